@@ -1,0 +1,43 @@
+"""Errors that reach the user as one message, never as a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+_CHOICES_LISTED = 12
+_LONGEST_QUOTE = 60
+
+
+class ReportgenError(Exception):
+    """Bad settings or data. The message gives the place, the value found and the remedy."""
+
+    exit_code = 2
+
+
+class DeliveryError(ReportgenError):
+    """The input was fine, but something could not be written, uploaded, sent or verified."""
+
+    exit_code = 1
+
+
+def quoted(value: object) -> str:
+    """A user's value as it stands in a message: in quotes, on one line, and of readable length."""
+    text = "".join(
+        char if char.isprintable() else repr(char)[1:-1] for char in str(value)[: _LONGEST_QUOTE + 1]
+    )
+    return f'"{text[:_LONGEST_QUOTE]}…"' if len(text) > _LONGEST_QUOTE else f'"{text}"'
+
+
+def listed(values: Iterable[object]) -> str:
+    """The first few values, quoted, and how many more there are."""
+    values = list(values)
+    shown = ", ".join(quoted(value) for value in values[:_CHOICES_LISTED])
+    more = len(values) - _CHOICES_LISTED
+    return f"{shown} and {more:,} more" if more > 0 else shown
+
+
+def suggestion(found: str, choices: Iterable[str]) -> str:
+    """The remedy for a name that is not among the choices."""
+    choices = list(choices)
+    if close := get_close_matches(found, choices, n=1):
+        return f"Did you mean {quoted(close[0])}?"
+    return f"Choose from {listed(choices)}." if choices else "None is defined."

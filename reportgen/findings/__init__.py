@@ -1,0 +1,15 @@
+"""What a signer should know, each kind under a stable code."""
+
+from types import MappingProxyType
+
+from reportgen.findings import about_data, about_model
+from reportgen.findings.kind import Kind
+
+KINDS = MappingProxyType(
+    {
+        entry.code: entry
+        for module in (about_model, about_data)
+        for entry in vars(module).values()
+        if isinstance(entry, Kind)
+    }
+)

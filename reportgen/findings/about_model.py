@@ -1,0 +1,146 @@
+"""Findings that arise from the figures."""
+
+from reportgen.findings.kind import Kind
+from reportgen.resources import translatable as _
+
+ONE_CLASS = Kind(
+    "one-class",
+    "critical",
+    _("The data holds one class only"),
+    _("Every case has the same true label, so this data cannot show whether the model tells cases apart."),
+)
+SCORE_INVERTED = Kind(
+    "score-inverted",
+    "critical",
+    _("The score points the wrong way"),
+    _(
+        "Positives tend to score lower than negatives (ROC AUC {auc:number}, where random is 0.5). "
+        "The score may belong to the other class. It was not flipped."
+    ),
+)
+RULE_UNMET = Kind(
+    "threshold-rule-unmet",
+    "critical",
+    _("A threshold rule cannot be met"),
+    _("No threshold meets the rule “{threshold}”, so there are no figures for it."),
+)
+NO_THRESHOLD = Kind(
+    "no-threshold",
+    "warning",
+    _("No threshold is set"),
+    _(
+        "The scores are not probabilities and no threshold was given, so no case counts as flagged or cleared."
+    ),
+)
+SUSPICIOUSLY_PERFECT = Kind(
+    "suspiciously-perfect",
+    "warning",
+    _("The result is suspiciously good"),
+    _(
+        "The model separates the classes almost without error. Check that it was not trained on these "
+        "cases and that no input gives the answer away."
+    ),
+)
+TUNED_ON_TEST = Kind(
+    "threshold-tuned-on-test",
+    "warning",
+    _("A threshold was tuned on the test data"),
+    _(
+        "The threshold “{threshold}” was chosen on the cases that it is judged on, so its results "
+        "look better than they will be in use."
+    ),
+)
+WEAK_GROUP = Kind(
+    "weak-group",
+    "warning",
+    _("One group is served clearly worse"),
+    _("{metric:metric} is {value:share} for {slice} “{group}”, against {rest:share} elsewhere."),
+)
+FEW_POSITIVES = Kind(
+    "few-positives",
+    "warning",
+    _("There are few positives"),
+    _("The number of positives is only {positives:count}, so the figures that rest on them are uncertain."),
+)
+FEW_NEGATIVES = Kind(
+    "few-negatives",
+    "warning",
+    _("There are few negatives"),
+    _("The number of negatives is only {negatives:count}, so the figures that rest on them are uncertain."),
+)
+SMALL_CLASSES = Kind(
+    "small-classes",
+    "warning",
+    _("Some classes have few cases"),
+    _(
+        "Classes with fewer than {minimum:count} cases: {small:count} of {classes:count}. Their figures, and "
+        "averages over classes, are less certain than the intervals say."
+    ),
+)
+FEW_CLUSTERS = Kind(
+    "few-clusters",
+    "warning",
+    _("There are few independent clusters"),
+    _(
+        "The number of independent clusters is only {clusters:count}, so the intervals are themselves uncertain."
+    ),
+)
+ACCURACY_MISLEADING = Kind(
+    "accuracy-misleading",
+    "warning",
+    _("Accuracy says little here"),
+    _(
+        "The model is {accuracy:share} accurate, but always giving the commonest answer would be "
+        "{baseline:share} accurate. Judge it by what it catches and misses."
+    ),
+)
+OVER_CAPACITY = Kind(
+    "over-capacity",
+    "warning",
+    _("The workload exceeds capacity"),
+    _("The model flags {flag_rate:share} of cases, more than the {capacity:share} that can be reviewed."),
+)
+COSTS_MORE_THAN_NOTHING = Kind(
+    "no-saving",
+    "warning",
+    _("The model saves nothing"),
+    _("At the operating threshold its errors cost at least as much as flagging nothing would."),
+)
+MISCALIBRATED = Kind(
+    "miscalibrated",
+    "warning",
+    _("Scores should not be read as chances"),
+    _("Where the model gave a chance of about {expected:share}, the true rate was {observed:share}."),
+)
+CHAMPION_NOT_COMPARABLE = Kind(
+    "champion-threshold-missing",
+    "warning",
+    _("The champion has no matching threshold"),
+    _("The champion has no usable value for the threshold “{threshold}”, so the two are not compared there."),
+)
+CHAMPION_TUNED_ON_TEST = Kind(
+    "champion-tuned-on-test",
+    "note",
+    _("The champion's threshold was tuned on the test data"),
+    _(
+        "The tuning data has no champion scores, so the champion's threshold “{threshold}” was solved on "
+        "the test data. That favours the champion."
+    ),
+)
+CERTAIN_AND_WRONG = Kind(
+    "certain-and-wrong",
+    "note",
+    _("Log loss was capped"),
+    _(
+        "The model gave the true class a probability of 0 at least once. Uncapped, log loss would be infinite."
+    ),
+)
+SCORES_ON_GRID = Kind(
+    "scores-on-grid",
+    "note",
+    _("Scores were put on a grid"),
+    _(
+        "Counts at every threshold are exact. ROC AUC is off by at most {auc_error:bound} and average "
+        "precision by at most {ap_error:bound}; their intervals are widened by as much."
+    ),
+)

@@ -1,0 +1,377 @@
+"""Every metric. Settings, the CSV, the glossary and the invariant tests all read this catalogue."""
+
+from types import MappingProxyType
+
+import numpy as np
+
+from reportgen.resources import translatable as _
+from reportgen.stats.arrays import Floats
+from reportgen.stats.metric import Counts, Influence, Loss, Metric, OfCounts, OfRanking, Rate, Tally
+
+AVERAGES = ("macro", "weighted", "micro")
+SMALLEST_PROBABILITY = float(np.finfo(np.float64).eps)
+_UNBOUNDED = (0.0, np.inf)
+
+rows = Metric("rows", _("Cases"), _("The number of cases evaluated."), "", None, _UNBOUNDED, "count")
+positives = Metric(
+    "positives", _("Positives"), _("The cases that the model should flag."), "", None, _UNBOUNDED, "count"
+)
+
+
+@Rate(
+    "prevalence",
+    _("Prevalence"),
+    _("The share of all cases that are positive."),
+    "(TP + FN) / N",
+    better=None,
+    at_threshold=False,
+)
+def prevalence(c: Counts) -> tuple[Floats, Floats]:
+    return c.tp + c.fn, c.fp + c.tn
+
+
+@OfRanking(
+    "average_precision",
+    _("Average precision"),
+    _(
+        "Precision averaged over every level of recall. A random model scores the prevalence; a perfect one, 1."
+    ),
+    "Σ precision × Δrecall",
+    unit="number",
+    averaged=True,
+)
+def average_precision(tally: Tally) -> Influence:
+    """The step sum, never the trapezoid, which is optimistic (Davis and Goadrich 2006)."""
+    caught = np.cumsum(tally.positive)
+    flagged = np.maximum(caught + np.cumsum(tally.negative), np.finfo(np.float64).tiny)
+    precision = caught / flagged
+    pull = tally.positive / caught[-1] / flagged
+    value = float(np.sum(tally.positive * precision) / caught[-1])
+    # A row changes the precision at its own bin and at every lower one.
+    negative = -np.cumsum((pull * precision)[::-1])[::-1]
+    positive = (precision - value) / caught[-1] + np.cumsum(pull[::-1])[::-1] + negative
+    return Influence(value, positive, negative)
+
+
+@OfRanking(
+    "roc_auc",
+    _("ROC AUC"),
+    _("The chance that a positive case scores above a negative one. Random is 0.5; perfect is 1."),
+    unit="number",
+    averaged=True,
+    pairwise=True,
+)
+def roc_auc(tally: Tally) -> Influence:
+    """The Mann-Whitney statistic, ties counting half; the influences are DeLong's placements."""
+    positive_total, negative_total = tally.positive.sum(), tally.negative.sum()
+    negatives_below = 1 - (np.cumsum(tally.negative) - tally.negative / 2) / negative_total
+    positives_above = (np.cumsum(tally.positive) - tally.positive / 2) / positive_total
+    value = float(np.sum(tally.positive * negatives_below) / positive_total)
+    return Influence(
+        value, (negatives_below - value) / positive_total, (positives_above - value) / negative_total
+    )
+
+
+@Loss(
+    "brier",
+    _("Brier score"),
+    _("The mean squared gap between the probability given and what happened. Lower is better."),
+    "Σ (p − y)² / N",
+    better="lower",
+    unit="number",
+)
+def brier(probability_of_truth: Floats) -> Floats:
+    return np.square(1 - probability_of_truth)
+
+
+@Loss(
+    "log_loss",
+    _("Log loss"),
+    _("A penalty on probabilities that grows steeply for confident mistakes. Lower is better."),
+    "−Σ ln p(y) / N",
+    better="lower",
+    range=_UNBOUNDED,
+    unit="number",
+)
+def log_loss(probability_of_truth: Floats) -> Floats:
+    return -np.log(np.maximum(probability_of_truth, SMALLEST_PROBABILITY))
+
+
+threshold = Metric(
+    "threshold",
+    _("Threshold"),
+    _("A case is flagged when its score is at or above this value."),
+    better=None,
+    range=(-np.inf, np.inf),
+    unit="number",
+    at_threshold=True,
+)
+
+
+@OfCounts(
+    "tp", _("Caught"), _("Positives that were flagged: true positives."), "TP", "higher", _UNBOUNDED, "count"
+)
+def tp(c: Counts) -> Floats:
+    return c.tp
+
+
+@OfCounts(
+    "fp",
+    _("False alarms"),
+    _("Negatives that were flagged: false positives, or type I errors."),
+    "FP",
+    "lower",
+    _UNBOUNDED,
+    "count",
+)
+def fp(c: Counts) -> Floats:
+    return c.fp
+
+
+@OfCounts(
+    "fn",
+    _("Misses"),
+    _("Positives that were not flagged: false negatives, or type II errors."),
+    "FN",
+    "lower",
+    _UNBOUNDED,
+    "count",
+)
+def fn(c: Counts) -> Floats:
+    return c.fn
+
+
+@OfCounts(
+    "tn",
+    _("Rightly cleared"),
+    _("Negatives that were not flagged: true negatives."),
+    "TN",
+    "higher",
+    _UNBOUNDED,
+    "count",
+)
+def tn(c: Counts) -> Floats:
+    return c.tn
+
+
+@OfCounts("flagged", _("Flagged"), _("The cases that the model flags."), "TP + FP", None, _UNBOUNDED, "count")
+def flagged(c: Counts) -> Floats:
+    return c.tp + c.fp
+
+
+@Rate("flag_rate", _("Workload"), _("The share of all cases that are flagged."), "(TP + FP) / N", "lower")
+def flag_rate(c: Counts) -> tuple[Floats, Floats]:
+    return c.tp + c.fp, c.fn + c.tn
+
+
+@Rate(
+    "precision",
+    _("Precision"),
+    _("The share of flagged cases that really are positive."),
+    "TP / (TP + FP)",
+    undefined="nothing-flagged",
+    averaged=True,
+)
+def precision(c: Counts) -> tuple[Floats, Floats]:
+    return c.tp, c.fp
+
+
+@Rate(
+    "recall",
+    _("Recall"),
+    _("The share of positives that the model catches."),
+    "TP / (TP + FN)",
+    undefined="no-positives",
+    averaged=True,
+)
+def recall(c: Counts) -> tuple[Floats, Floats]:
+    return c.tp, c.fn
+
+
+@Rate(
+    "specificity",
+    _("Specificity"),
+    _("The share of negatives that are rightly cleared."),
+    "TN / (TN + FP)",
+    undefined="no-negatives",
+    averaged=True,
+)
+def specificity(c: Counts) -> tuple[Floats, Floats]:
+    return c.tn, c.fp
+
+
+@Rate(
+    "npv",
+    _("Negative predictive value"),
+    _("The share of cleared cases that really are negative."),
+    "TN / (TN + FN)",
+    undefined="everything-flagged",
+)
+def npv(c: Counts) -> tuple[Floats, Floats]:
+    return c.tn, c.fn
+
+
+@Rate(
+    "fpr",
+    _("False alarm rate"),
+    _("The share of negatives that are flagged by mistake."),
+    "FP / (FP + TN)",
+    better="lower",
+    undefined="no-negatives",
+)
+def fpr(c: Counts) -> tuple[Floats, Floats]:
+    return c.fp, c.tn
+
+
+@Rate(
+    "fnr",
+    _("Miss rate"),
+    _("The share of positives that the model misses."),
+    "FN / (TP + FN)",
+    better="lower",
+    undefined="no-positives",
+)
+def fnr(c: Counts) -> tuple[Floats, Floats]:
+    return c.fn, c.tp
+
+
+@Rate(
+    "accuracy",
+    _("Accuracy"),
+    _("The share of all cases decided rightly. It flatters a model when one class is rare."),
+    "(TP + TN) / N",
+)
+def accuracy(c: Counts) -> tuple[Floats, Floats]:
+    return c.tp + c.tn, c.fp + c.fn
+
+
+@Rate("error_rate", _("Error rate"), _("The share of all cases decided wrongly."), "(FP + FN) / N", "lower")
+def error_rate(c: Counts) -> tuple[Floats, Floats]:
+    return c.fp + c.fn, c.tp + c.tn
+
+
+@OfCounts(
+    "balanced_accuracy",
+    _("Balanced accuracy"),
+    _("Accuracy as if every class were equally common."),
+    "(TP / (TP + FN) + TN / (TN + FP)) / 2",
+)
+def balanced_accuracy(c: Counts) -> Floats:
+    return (recall.value(c) + specificity.value(c)) / 2
+
+
+@Rate(
+    "f1",
+    _("F1"),
+    _("One number for precision and recall, high only when both are."),
+    "2 TP / (2 TP + FP + FN)",
+    unit="number",
+    undefined="no-positives",
+    averaged=True,
+)
+def f1(c: Counts) -> tuple[Floats, Floats]:
+    return 2 * c.tp, c.fp + c.fn
+
+
+@Rate(
+    "f_beta",
+    _("F-beta"),
+    _("Like F1, with recall counted β times as important as precision."),
+    "(1 + β²) TP / ((1 + β²) TP + β² FN + FP)",
+    unit="number",
+    undefined="no-positives",
+    averaged=True,
+)
+def f_beta(c: Counts) -> tuple[Floats, Floats]:
+    return (1 + c.beta**2) * c.tp, c.beta**2 * c.fn + c.fp
+
+
+@OfCounts(
+    "mcc",
+    _("Matthews correlation"),
+    _("The correlation between the model's decisions and the truth. Random is 0; perfect is 1."),
+    "(TP·TN − FP·FN) / √((TP + FP)(TP + FN)(TN + FP)(TN + FN))",
+    range=(-1.0, 1.0),
+    unit="number",
+    undefined="no-variation",
+)
+def mcc(c: Counts) -> Floats:
+    margins = (c.tp + c.fp) * (c.tp + c.fn) * (c.tn + c.fp) * (c.tn + c.fn)
+    return (c.tp * c.tn - c.fp * c.fn) / np.sqrt(margins)
+
+
+@OfCounts(
+    "kappa",
+    _("Cohen's kappa"),
+    _("Agreement with the truth beyond what chance gives. Random is 0; perfect is 1."),
+    "2 (TP·TN − FP·FN) / ((TP + FP)(FP + TN) + (TP + FN)(FN + TN))",
+    range=(-1.0, 1.0),
+    unit="number",
+    undefined="no-variation",
+)
+def kappa(c: Counts) -> Floats:
+    chance = (c.tp + c.fp) * (c.fp + c.tn) + (c.tp + c.fn) * (c.fn + c.tn)
+    return 2 * (c.tp * c.tn - c.fp * c.fn) / chance
+
+
+@OfCounts(
+    "lift",
+    _("Lift"),
+    _("How many times more often a flagged case is positive than one picked at random."),
+    "(TP / (TP + FP)) / ((TP + FN) / N)",
+    range=_UNBOUNDED,
+    unit="number",
+    undefined="nothing-flagged",
+)
+def lift(c: Counts) -> Floats:
+    return precision.value(c) / prevalence.value(c)
+
+
+cost = Metric(
+    "cost",
+    _("Cost"),
+    _("The total cost of the false alarms and the misses in this data."),
+    better="lower",
+    range=_UNBOUNDED,
+    unit="money",
+    undefined="no-costs",
+    at_threshold=True,
+)
+
+
+@OfCounts(
+    "net_benefit",
+    _("Net benefit"),
+    _("Positives caught per case, less false alarms weighed by the odds of the threshold t."),
+    "(TP − FP · t / (1 − t)) / N",
+    range=(-np.inf, 1.0),
+    unit="number",
+    undefined="not-probability",
+)
+def net_benefit(c: Counts) -> Floats:
+    return (c.tp - c.fp * c.odds) / c.total
+
+
+roc_auc_ovo = Metric(
+    "roc_auc_ovo",
+    _("ROC AUC, class against class"),
+    _("ROC AUC averaged over every pair of classes."),
+    unit="number",
+    undefined="undefined-class",
+)
+
+METRICS = MappingProxyType(
+    {entry.key: entry for entry in list(globals().values()) if isinstance(entry, Metric)}
+)
+"""Every metric above by its key, in the order of the CSV."""
+
+AVERAGED_KEYS = tuple(f"{key}_{average}" for key in METRICS if METRICS[key].averaged for average in AVERAGES)
+GATEABLE_KEYS = (*(key for key in METRICS if METRICS[key].has_interval), *AVERAGED_KEYS)
+
+
+def split_key(key: str) -> tuple[Metric, str | None]:
+    """The metric behind a key, and its average: `recall_macro` is recall and "macro"."""
+    if key in METRICS:
+        return METRICS[key], None
+    base, _separator, average = key.rpartition("_")
+    return METRICS[base], average

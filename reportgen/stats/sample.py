@@ -1,0 +1,46 @@
+"""How rows were sampled: what each weighs, and how much evidence it is."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.stats.arrays import Flags, Floats, Indices
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Optional per-row arrays. With none, every row is one independent case."""
+
+    count: Floats | None = None
+    """How many cases the row stands for: a whole number above zero."""
+    weight: Floats | None = None
+    """The sampling weight of each of those cases, above zero; their mean, if they differ."""
+    weight_square: Floats | None = None
+    """The mean of their squared weights, if they differ."""
+    cluster: Indices | None = None
+    """Rows with the same number, zero or more, are not independent."""
+
+    def take(self, rows: Flags | Indices | slice) -> "Sample":
+        arrays = (getattr(self, entry.name) for entry in fields(self))
+        return Sample(*(None if array is None else array[rows] for array in arrays))
+
+    @cached_property
+    def mass(self) -> Floats | None:
+        """What each row adds to a total. None: 1."""
+        return _product(self.count, self.weight)
+
+    @cached_property
+    def square(self) -> Floats | None:
+        """What each row adds to the variance of a total, were rows independent. None: 1."""
+        if self.weight is None:
+            return self.count
+        return _product(
+            self.count, np.square(self.weight) if self.weight_square is None else self.weight_square
+        )
+
+
+def _product(left: Floats | None, right: Floats | None) -> Floats | None:
+    if left is None or right is None:
+        return right if left is None else left
+    return left * right

@@ -1,12 +1,15 @@
 """Sentences and numbers in one language: gettext catalogues and Babel's formats."""
 
+from collections.abc import Mapping, Sequence
 from gettext import GNUTranslations, NullTranslations
 from io import BytesIO
 from math import ceil, floor, log10
 from pathlib import Path
 from string import Formatter
+from typing import Any
 
-from babel import Locale
+from babel import Locale, UnknownLocaleError
+from babel.lists import format_list
 from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po
 from babel.numbers import format_decimal, format_percent
@@ -21,6 +24,7 @@ _AVERAGE_LABELS = {
     "weighted": _("{metric} (weighted average)"),
     "micro": _("{metric} (micro average)"),
 }
+_FORMATS = ("count", "number", "share", "bound", "metric")
 
 
 class Language(Formatter):
@@ -29,26 +33,52 @@ class Language(Formatter):
     def __init__(self, code: str = "en", templates: Path | None = None) -> None:
         self.code = code
         self.translations = _translations(code, templates)
-        self.locale = Locale.parse(code)
+        try:
+            self.locale = Locale.parse(code)
+        except (UnknownLocaleError, ValueError) as error:
+            raise ReportgenError(
+                f"report.language: {quoted(code)} is no language code. Name the catalogue like de.po or pt_BR.po."
+            ) from error
 
     def say(self, sentence: str, /, **values: object) -> str:
         return self.format(self.translations.gettext(sentence), **values)
 
+    def say_counted(self, one: str, many: str, n: int, /, **values: object) -> str:
+        """The form of a sentence that suits the count, which it knows as `n`."""
+        return self.format(self.translations.ngettext(one, many, n), n=n, **values)
+
+    def get_field(self, field_name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[Any, str]:
+        # Sentences come from users' templates and catalogues too: no `{value.attribute}`.
+        if field_name not in kwargs:
+            raise ReportgenError(
+                f"A sentence in language {quoted(self.code)} has the unknown placeholder "
+                f"{quoted(field_name)}. {suggestion(field_name, kwargs)}"
+            )
+        return kwargs[field_name], field_name
+
     def format_field(self, value: object, format_spec: str) -> str:
+        if format_spec and format_spec not in _FORMATS:
+            raise ReportgenError(
+                f"A sentence in language {quoted(self.code)} has the unknown format "
+                f"{quoted(format_spec)}. {suggestion(format_spec, _FORMATS)}"
+            )
         return str(getattr(self, format_spec)(value) if format_spec else value)
 
+    def listed(self, items: Sequence[str]) -> str:
+        return format_list(items, locale=self.locale)
+
     def count(self, value: float) -> str:
-        return format_decimal(round(value), locale=self.locale)
+        return self.number(value, 0)
 
     def number(self, value: float, decimals: int = 3) -> str:
-        return format_decimal(value, "#,##0." + "0" * decimals, locale=self.locale)
+        return format_decimal(round(value, decimals) or 0, _pattern(decimals), self.locale).replace("-", "−")
 
     def share(self, value: float, decimals: int = 1) -> str:
         """A percentage that reads 0% or 100% only if it is."""
         distance = min(abs(value), abs(1 - value))
         if distance > 1e-9:
             decimals = max(decimals, -floor(log10(100 * distance)))
-        return format_percent(value, f"#,##0.{'0' * decimals}%", locale=self.locale)
+        return format_percent(value, _pattern(decimals) + "%", self.locale).replace("-", "−")
 
     def bound(self, value: float) -> str:
         """An upper bound, rounded up so that it still holds."""
@@ -58,6 +88,10 @@ class Language(Formatter):
         metric, average = split_key(key)
         label = self.say(metric.label)
         return self.say(_AVERAGE_LABELS[average], metric=label) if average else label
+
+
+def _pattern(decimals: int) -> str:
+    return f"#,##0.{'0' * decimals}".rstrip(".")
 
 
 def _translations(code: str, templates: Path | None) -> NullTranslations:

@@ -1,0 +1,74 @@
+"""`metrics.csv`: every figure, unrounded, one a row."""
+
+import csv
+import re
+from collections.abc import Iterator
+from io import StringIO
+
+from reportgen.rendering.text import visible
+from reportgen.report import NOTES, Figures, Report, Results
+
+COLUMNS = ("model", "slice", "group", "class", "threshold", "metric", "value", "low", "high", "note")
+
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\n]")
+
+_Row = tuple[str, ...]
+
+
+def metrics_csv(report: Report) -> bytes:
+    """UTF-8 with a byte-order mark, without which Excel garbles names."""
+    text = StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(COLUMNS)
+    writer.writerows(_rows(report))
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _rows(report: Report) -> Iterator[_Row]:
+    yield from _of_results(report.candidate, "candidate")
+    if report.projection:
+        for threshold, figures in report.projection.at.items():
+            yield from _of_figures(figures, ("candidate", "", "", "", threshold), "_projected")
+    if comparison := report.comparison:
+        yield from _of_results(comparison.champion, "champion")
+        yield from _of_results(comparison.difference, "difference")
+        for threshold, equal in comparison.equal_workload.items():
+            for model, figures in (("champion", equal.champion), ("difference", equal.difference)):
+                yield from _of_figures(figures, (model, "", "", "", threshold), "_equal_workload")
+    for slice_ in report.slices:
+        for group in slice_.groups:
+            models = {
+                "candidate": group.candidate,
+                "champion": group.champion,
+                "difference": group.difference,
+            }
+            for model, results in models.items():
+                if results:
+                    yield from _of_results(results, model, slice_.name, group.name)
+
+
+def _of_results(
+    results: Results, model: str, slice_name: str = "", group: str = "", class_name: str = ""
+) -> Iterator[_Row]:
+    for threshold, figures in (("", results.overall), *results.at.items()):
+        yield from _of_figures(figures, (model, slice_name, group, class_name, threshold))
+    for name, of_class in results.classes.items():
+        yield from _of_results(of_class, model, slice_name, group, name)
+
+
+def _of_figures(figures: Figures, place: _Row, suffix: str = "") -> Iterator[_Row]:
+    names = [_as_text(name) for name in place]
+    for key, estimate in figures.items():
+        numbers = (_exact(estimate.value), _exact(estimate.low), _exact(estimate.high))
+        yield (*names, key + suffix, *numbers, NOTES[estimate.note] if estimate.note else "")
+
+
+def _as_text(name: str) -> str:
+    """A leading apostrophe stops a spreadsheet from running a name as a formula."""
+    name = visible(name)
+    return f"'{name}" if _FORMULA.match(name) and not _NUMBER.fullmatch(name) else name
+
+
+def _exact(number: float | None) -> str:
+    return "" if number is None else repr(float(number)).removesuffix(".0")

@@ -1,1 +1,34 @@
-"""Sign-off reports for classifiers."""
+"""Sign-off reports for classifiers: predictions in, HTML and PDF out, attached to the MLflow run.
+
+    report = reportgen.evaluate("predictions.csv", label="y", score="p")
+    folder = reportgen.render(report, "report")
+    reportgen.attach(folder, "models:/fraud/7")
+    reportgen.send(folder, to="risk@example.com")
+
+The names in `__all__` are the public API. Every module is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from reportgen.errors import ReportgenError
+
+if TYPE_CHECKING:
+    from reportgen.api import attach, evaluate, render, send
+    from reportgen.delivery.prediction_log import log_predictions
+    from reportgen.report import Report
+
+__all__ = ["Report", "ReportgenError", "attach", "evaluate", "log_predictions", "render", "send"]
+
+_HOMES = {"Report": "report", "log_predictions": "delivery.prediction_log"}
+
+
+def __getattr__(name: str) -> object:
+    """Each name loads on first use, so that importing the package costs nothing."""
+    if name not in __all__:
+        raise AttributeError(f"module 'reportgen' has no attribute {name!r}")
+    return getattr(import_module(f"reportgen.{_HOMES.get(name, 'api')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

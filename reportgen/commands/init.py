@@ -1,0 +1,42 @@
+"""`reportgen init`."""
+
+import os
+import shlex
+from pathlib import Path
+
+from reportgen.commands.terminal import say, step
+from reportgen.errors import DeliveryError, ReportgenError
+from reportgen.settings.loading import load_settings
+from reportgen.settings.paths import is_uri
+from reportgen.sources.loading import open_source
+from reportgen.sources.starter import starter_settings
+
+
+def init(source: str, output: Path, tracking_uri: str | None) -> None:
+    if os.path.lexists(output):
+        raise ReportgenError(f"{output} exists, and is never overwritten. Name another file with -o.")
+    settings = load_settings(None, {"source": source})
+    with step("Reading the columns"):
+        text = starter_settings(open_source(settings, tracking_uri), _as_seen_from(output, source))
+    try:
+        _write_new(output, text)
+    except OSError as error:
+        raise DeliveryError(f"Cannot write {output}: {error.strerror}. Name another file with -o.") from None
+    say(f"Wrote {output}. Read it through, then: reportgen run -c {shlex.quote(str(output))}")
+
+
+def _as_seen_from(output: Path, source: str) -> str:
+    """Paths in a settings file start at the file."""
+    if is_uri(source) or Path(source).is_absolute() or source.startswith("~"):
+        return source
+    return Path(os.path.relpath(source, output.parent.resolve())).as_posix()
+
+
+def _write_new(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch(exist_ok=False)
+    try:
+        path.write_text(text, encoding="utf-8")
+    except OSError:
+        path.unlink()
+        raise

@@ -1,0 +1,14 @@
+"""`reportgen render`."""
+
+from pathlib import Path
+
+from reportgen.commands.summary import say_files
+from reportgen.commands.terminal import step
+from reportgen.delivery.documents import DOCUMENTS
+from reportgen.delivery.rebuilding import rebuild_bundle
+
+
+def render(source: Path, folder: Path | None, language: str | None, templates: Path | None) -> None:
+    with step("Writing the report"):
+        bundle = rebuild_bundle(source, folder, DOCUMENTS, language, templates)
+    say_files(bundle)

@@ -1,0 +1,48 @@
+"""A report in a few lines of the terminal."""
+
+from types import MappingProxyType
+
+from reportgen.commands.terminal import say
+from reportgen.delivery.bundle import Bundle
+from reportgen.language import Language
+from reportgen.rendering.gates import gate_text, worst_first
+from reportgen.rendering.summary import summary
+from reportgen.rendering.wording import Wording
+from reportgen.report import Gate, Report
+
+EXIT_CODES = MappingProxyType({"pass": 0, "not_assessed": 0, "fail": 3, "inconclusive": 4})
+
+_COLOURS = {"pass": "green", "fail": "red", "inconclusive": "yellow", "not_assessed": "default"}
+_GATES_LISTED = 20
+
+
+def say_summary(report: Report) -> None:
+    language = Language()
+    sentences, words = summary(report, language), Wording(report, language)
+    say(f"\n{sentences.verdict}", f"bold {_COLOURS[report.verdict]}")
+    say(f"{sentences.reason}\n{sentences.outcome}")
+    if gates := worst_first(report):
+        say("\nGates", "bold")
+        for gate in gates[:_GATES_LISTED]:
+            say(_gate_line(gate, words), _COLOURS[gate.status])
+        if len(gates) > _GATES_LISTED:
+            say(f"  and {len(gates) - _GATES_LISTED:,} more")
+    if report.findings:
+        say("\nFindings", "bold")
+        for finding in report.findings:
+            say(f"  {finding.severity:<9}{finding.code}: {finding.message}")
+    say("")
+
+
+def say_files(bundle: Bundle) -> None:
+    say(f"Report {bundle.report.id} is in:")
+    for name in bundle.files:
+        say(f"  {bundle.folder / name}")
+
+
+def _gate_line(gate: Gate, words: Wording) -> str:
+    text = gate_text(gate, words)
+    name = text.name if gate.blocking else f"{text.name} (advisory)"
+    result = f"{text.result} for {text.worst}" if text.worst else text.result
+    interval = f" ({text.interval})" if text.interval else ""
+    return f"  {gate.status:<13}{name}: {text.measure} {text.requirement}; result {result}{interval}"

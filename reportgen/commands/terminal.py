@@ -1,0 +1,30 @@
+"""Messages and progress, on stderr."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.text import Text
+
+
+def say(message: str, style: str | None = None) -> None:
+    """Users' text stays text: no markup, and no control character that a terminal would obey."""
+    Console(stderr=True, soft_wrap=True).print(Text(_printable(message), style=style or ""))
+
+
+@contextmanager
+def step(doing: str) -> Iterator[None]:
+    """A spinner on a terminal; a line in a log."""
+    if sys.stderr.isatty():
+        with Console(stderr=True).status(Text(_printable(doing))):
+            yield
+    else:
+        say(f"{doing}...")
+        yield
+
+
+def _printable(text: str) -> str:
+    return "".join(
+        char if char.isprintable() or char in "\n\xa0\u202f" else repr(char)[1:-1] for char in text
+    )

@@ -1,0 +1,56 @@
+"""The names of a bundle's files, and the manifest that says which of them are ours and what they held."""
+
+from hashlib import sha256
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import ValidationError
+
+from reportgen.delivery.report_json import require_known_version
+from reportgen.report import SCHEMA_VERSION, Part
+
+HTML = "report.html"
+PDF = "report.pdf"
+REPORT_JSON = "report.json"
+METRICS_CSV = "metrics.csv"
+SIGNOFFS = "signoffs.json"
+SIGNED_PDF = "report-signed.pdf"
+MANIFEST = "manifest.json"
+
+REPORT_FILES = (HTML, PDF, REPORT_JSON, METRICS_CSV)
+SIGNING_FILES = (SIGNOFFS, SIGNED_PDF)
+ALL_FILES = (*REPORT_FILES, *SIGNING_FILES, MANIFEST)
+
+
+def digest(content: bytes) -> str:
+    return sha256(content).hexdigest()
+
+
+class Manifest(Part):
+    generator: Literal["reportgen"]
+    schema_version: int = SCHEMA_VERSION
+    language: str
+    """With `templates`: how the documents were rendered, for the signed copy and the mail to match."""
+    templates: str | None = None
+    files: dict[str, str]
+    """The SHA-256 of each file, by name."""
+
+    def listing(self, contents: dict[str, bytes]) -> Self:
+        hashes = {name: digest(content) for name, content in contents.items()}
+        return self.model_copy(update={"files": self.files | hashes})
+
+    def dump(self) -> bytes:
+        return self.model_dump_json(indent=2).encode() + b"\n"
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    """None if there is none, or if the file of that name is not ours."""
+    if not (folder / MANIFEST).is_file():
+        return None
+    content = (folder / MANIFEST).read_bytes()
+    try:
+        require_known_version(content, folder / MANIFEST)
+        manifest = Manifest.model_validate_json(content)
+    except ValidationError:
+        return None
+    return manifest if {REPORT_JSON} <= set(manifest.files) <= set(ALL_FILES) - {MANIFEST} else None

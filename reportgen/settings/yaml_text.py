@@ -1,0 +1,107 @@
+"""YAML as plain dicts, lists and text. Only the model knows that `NO` is a region and `1.10` a version."""
+
+import re
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent
+from ruamel.yaml.nodes import Node, ScalarNode, SequenceNode
+
+from reportgen.errors import ReportgenError, quoted
+
+MAX_BYTES = 256 * 1024
+MAX_DEPTH = 20
+MAX_VALUES = 50_000
+
+_STANDARD_TAG = "tag:yaml.org,2002:"
+_TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep. No setting needs more than 5."
+
+
+def read_yaml(path: Path) -> Any:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise ReportgenError(f"{path}: cannot read the settings: {error.strerror}. Check the path.") from None
+    if len(content) > MAX_BYTES:
+        raise ReportgenError(f"{path}: larger than {MAX_BYTES // 1024} KB. Is it a settings file?")
+    try:
+        return parse_yaml(content.decode("utf-8-sig"), str(path))
+    except UnicodeDecodeError:
+        raise ReportgenError(f"{path}: not UTF-8 text. Save the settings as UTF-8.") from None
+
+
+def parse_yaml(text: str, place: str) -> Any:
+    reader = _Reader(text, place)
+    try:
+        return reader.read()
+    except MarkedYAMLError as error:
+        line = error.problem_mark.line
+        raise reader.refusal(line, f"not valid YAML ({error.problem}). {reader.remedy(line)}") from None
+    except YAMLError as error:
+        raise ReportgenError(f"{place}: {str(error).splitlines()[0]}. Save it as plain UTF-8 text.") from None
+
+
+class _Reader:
+    def __init__(self, text: str, place: str) -> None:
+        self.text = text
+        self.place = place
+        self.values: Iterator[int] = count()
+
+    def read(self) -> Any:
+        depth = 0
+        for event in YAML(typ="safe", pure=True).parse(self.text):
+            depth += isinstance(event, CollectionStartEvent) - isinstance(event, CollectionEndEvent)
+            if depth > MAX_DEPTH:
+                raise self.refusal(event.start_mark.line, _TOO_DEEP)
+        root = YAML(typ="safe", pure=True).compose(self.text)
+        return None if root is None else self.plain(root, 0)
+
+    def plain(self, node: Node, depth: int) -> Any:
+        line = node.start_mark.line
+        if depth > MAX_DEPTH:
+            raise self.refusal(line, _TOO_DEEP)
+        if next(self.values) > MAX_VALUES:
+            raise self.refusal(line, f"more than {MAX_VALUES:,} values with aliases expanded. Use fewer.")
+        if not str(node.tag).startswith(_STANDARD_TAG):
+            raise self.refusal(line, f"{quoted(node.tag)} is read as a YAML tag. Put the value in quotes.")
+        if isinstance(node, ScalarNode):
+            return None if node.tag == _STANDARD_TAG + "null" else node.value
+        if isinstance(node, SequenceNode):
+            return [self.plain(item, depth + 1) for item in node.value]
+        return self.mapping(node, depth + 1)
+
+    def mapping(self, node: Node, depth: int) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        for key, value in node.value:
+            line = key.start_mark.line
+            if not isinstance(key, ScalarNode):
+                raise self.refusal(line, "a list or mapping stands where a key belongs. Put it in quotes.")
+            if key.value in own:
+                raise self.refusal(line, f"duplicate key {quoted(key.value)}. Keep one.")
+            own[key.value] = self.plain(value, depth)
+            if own[key.value] is None and re.search(r": +#[^\s#]", self.line(line)):
+                raise self.refusal(line, f"# starts a comment, so {quoted(key.value)} is empty. Use quotes.")
+        merged = own.pop("<<", [])
+        for other in merged if isinstance(merged, list) else [merged]:
+            if not isinstance(other, dict):
+                raise self.refusal(node.start_mark.line, "<< merges mappings only. Name a mapping's anchor.")
+            own = other | own
+        return own
+
+    def line(self, number: int) -> str:
+        return "".join(self.text.splitlines()[number : number + 1])
+
+    def remedy(self, number: int) -> str:
+        if "\t" in self.line(number):
+            return "Use spaces, not tabs."
+        if "\\" in self.line(number):
+            return "Put a path with backslashes in single quotes."
+        return "Check the indentation and brackets, and put text that holds : or starts with * in quotes."
+
+    def refusal(self, line: int, problem: str) -> ReportgenError:
+        return ReportgenError(f"{self.place}, line {line + 1}: {problem}")

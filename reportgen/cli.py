@@ -4,9 +4,8 @@ import os
 import sys
 import traceback
 from collections.abc import Sequence
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -36,11 +35,6 @@ LanguageCode = Annotated[str | None, Option(metavar="en|zh", help="The document'
 TrackingUri = Annotated[
     str | None, Option(metavar="URI", help="The MLflow server. Unset: MLFLOW_TRACKING_URI.")
 ]
-
-
-class Decision(StrEnum):
-    APPROVE = "approve"
-    REJECT = "reject"
 
 
 def _print_version(asked: bool) -> None:
@@ -213,7 +207,7 @@ def signoff(
     folder: BundleFolder,
     by: Annotated[str, Option(metavar="NAME", help="Who decides.")],
     role: Annotated[str, Option("--role", metavar="ROLE", help="One of report.signers, if those are set.")],
-    decision: Annotated[Decision, Option(help="What they decide.")],
+    decision: Annotated[Literal["approve", "reject"], Option(help="What they decide.")],
     note: Annotated[
         str | None, Option(metavar="TEXT", help="Why. Needed to approve a report that did not pass.")
     ] = None,
@@ -224,7 +218,7 @@ def signoff(
     """
     from reportgen.commands.signoff import signoff
 
-    signoff(folder, by, role, decision.value, note)
+    signoff(folder, by, role, decision, note)
 
 
 @app.command()
@@ -233,12 +227,16 @@ def verify(
     recompute: Annotated[
         bool, Option("--recompute", help="Also read the source again and compare the numbers.")
     ] = False,
+    predict: Annotated[
+        bool,
+        Option("--predict", help="Let --recompute load the model, if the report did. This runs its code."),
+    ] = False,
     tracking_uri: TrackingUri = None,
 ) -> None:
     """Check that a report and its sign-offs are unchanged."""
     from reportgen.commands.verify import verify
 
-    verify(folder, recompute, tracking_uri)
+    verify(folder, recompute, predict, tracking_uri)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

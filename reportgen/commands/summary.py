@@ -4,6 +4,7 @@ from types import MappingProxyType
 
 from reportgen.commands.terminal import say
 from reportgen.delivery.bundle import Bundle
+from reportgen.delivery.signoff_log import yet_to_sign
 from reportgen.language import Language
 from reportgen.rendering.gates import gate_text, worst_first
 from reportgen.rendering.summary import summary
@@ -38,6 +39,16 @@ def say_files(bundle: Bundle) -> None:
     say(f"Report {bundle.report.id} is in:")
     for name in bundle.files:
         say(f"  {bundle.folder / name}")
+
+
+def say_signoffs(bundle: Bundle) -> None:
+    say(f"Sign-off: {bundle.signoff_state}")
+    for each in bundle.signoffs:
+        decision = f"{each.decision} (waiver)" if each.waiver else each.decision
+        note = f": {each.note}" if each.note else ""
+        say(f"  {each.at:%Y-%m-%d %H:%M} UTC  {each.by} ({each.role})  {decision}{note}")
+    if waiting := yet_to_sign(bundle.signoffs, bundle.report.settings.report.signers):
+        say(f"  Yet to sign: {', '.join(waiting)}")
 
 
 def _gate_line(gate: Gate, words: Wording) -> str:

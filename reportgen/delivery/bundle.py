@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from reportgen.delivery.documents import Format, render_documents, templates_folder
 from reportgen.delivery.manifest import (
     ALL_FILES,
+    DRAFT,
     MANIFEST,
     METRICS_CSV,
     REPORT_FILES,
@@ -18,6 +19,7 @@ from reportgen.delivery.manifest import (
     SIGNOFFS,
     Manifest,
     digest,
+    holds_draft,
     read_manifest,
 )
 from reportgen.delivery.report_json import dump_report, parse_report
@@ -40,6 +42,10 @@ class Bundle:
     @property
     def files(self) -> tuple[str, ...]:
         return tuple(self.contents)
+
+    @property
+    def templates(self) -> Path | None:
+        return templates_folder(self.manifest.templates or self.report.settings.report.templates)
 
     @property
     def signoffs(self) -> tuple[SignOff, ...]:
@@ -95,7 +101,7 @@ def writing(folder: Path) -> Iterator[None]:
             raise ReportgenError(f"{folder} is a file. Name a folder for the report.")
         folder.mkdir(parents=True, exist_ok=True)
         with locked(folder):
-            settle(folder, ALL_FILES)
+            settle(folder, (*ALL_FILES, DRAFT))
             yield
     except OSError as error:
         raise DeliveryError(
@@ -117,7 +123,7 @@ def _replaceable(folder: Path, contents: Mapping[str, bytes]) -> list[str]:
             raise ReportgenError(
                 f"{path} exists, and no {MANIFEST} of reportgen lists it. Move it, or name another folder."
             )
-    return [name for name in ours if name in REPORT_FILES]
+    return [*(name for name in ours if name in REPORT_FILES), *([DRAFT] if holds_draft(folder) else [])]
 
 
 def open_bundle(folder: Path) -> Bundle:

@@ -16,6 +16,11 @@ METRICS_CSV = "metrics.csv"
 SIGNOFFS = "signoffs.json"
 SIGNED_PDF = "report-signed.pdf"
 MANIFEST = "manifest.json"
+# These two lie in the folder, but are no part of the report: they are neither listed nor attached.
+RECEIPTS = "report-receipts.jsonl"
+DRAFT = "report-draft.eml"
+# `X-Unsent` makes a mail program open the draft for editing.
+DRAFT_HEADERS = b"X-Mailer: reportgen\r\nX-Unsent: 1\r\n"
 
 REPORT_FILES = (HTML, PDF, REPORT_JSON, METRICS_CSV)
 SIGNING_FILES = (SIGNOFFS, SIGNED_PDF)
@@ -24,6 +29,10 @@ ALL_FILES = (*REPORT_FILES, *SIGNING_FILES, MANIFEST)
 
 def digest(content: bytes) -> str:
     return sha256(content).hexdigest()
+
+
+def holds_draft(folder: Path) -> bool:
+    return (folder / DRAFT).is_file() and (folder / DRAFT).read_bytes().startswith(DRAFT_HEADERS)
 
 
 class Manifest(Part):

@@ -1,0 +1,80 @@
+"""Read a report's sources again and compare the numbers."""
+
+from collections.abc import Iterator
+from itertools import islice
+from math import isclose
+from typing import Any
+
+from reportgen.errors import DeliveryError, ReportgenError, quoted
+from reportgen.evaluation.assessment import assess
+from reportgen.report import Report
+from reportgen.settings.loading import load_settings
+from reportgen.settings.paths import is_uri
+from reportgen.sources.loading import load
+
+_DIFFERENCES_LISTED = 12
+_SOURCE_KEYS = {
+    "model": "model.uri",
+    "test": "data.source",
+    "tuning": "tuning.source",
+    "champion": "champion.source",
+}
+# Wording and circumstances may differ between two runs; a figure may not.
+_NOT_FIGURES: dict[str, Any] = {
+    **dict.fromkeys(["id", "created", "settings", "findings", "methods", "versions", "logo"], True),
+    "data": {"origins"},
+}
+
+
+def recompute(report: Report, tracking_uri: str | None, *, predict: bool) -> None:
+    """Raises unless the same data gives the same figures."""
+    settings = report.settings
+    if not (settings.data.source or settings.model.uri):
+        raise ReportgenError(
+            "This report was made from a table in memory, so it has no source to read again."
+        )
+    if settings.data.predict and not predict:
+        raise ReportgenError(
+            f"Recomputing loads {quoted(settings.model.uri)}, which runs its code. Add --predict to allow it."
+        )
+    fresh = assess(
+        load(load_settings(settings, {"report.logo": None, **_pinned(report)}), None, tracking_uri)
+    )
+    stated, now = (each.model_dump(mode="json", exclude=_NOT_FIGURES) for each in (report, fresh))
+    lines = list(islice(_differences(stated, now, ()), _DIFFERENCES_LISTED + 1))
+    if len(lines) > _DIFFERENCES_LISTED:
+        lines[-1] = "and more"
+    if lines:
+        same_data = report.data.sha256 == fresh.data.sha256
+        cause = "the data is the same, but the figures differ" if same_data else "the data has changed"
+        raise DeliveryError("\n  ".join([f"Report {report.id} fails verification: {cause}.", *lines]))
+
+
+def _pinned(report: Report) -> dict[str, str]:
+    """An alias may have moved since, so each is replaced by the version that it named then."""
+    pinned = {}
+    given = report.settings.model_dump()
+    for role, origin in report.data.origins.items():
+        section, _, key = _SOURCE_KEYS.get(role, "").partition(".")
+        source = (given.get(section) or {}).get(key)
+        if source and is_uri(source) and origin.version and origin.version.alias:
+            pinned[f"{section}.{key}"] = f"models:/{origin.version.name}/{origin.version.version}"
+    return pinned
+
+
+def _differences(stated: Any, now: Any, key: tuple[object, ...]) -> Iterator[str]:
+    place = ".".join(map(str, key))
+    if stated == now:
+        return
+    if isinstance(stated, dict) and isinstance(now, dict):
+        for name in stated | now:
+            yield from _differences(stated.get(name), now.get(name), (*key, name))
+    elif isinstance(stated, list) and isinstance(now, list):
+        if len(stated) != len(now):
+            yield f"{place}: {len(stated):,} entries in the report, {len(now):,} now"
+        else:
+            for position, pair in enumerate(zip(stated, now, strict=True)):
+                yield from _differences(*pair, (*key, position))
+    # Sums may differ in their last digits between machines.
+    elif not (isinstance(stated, float) and isinstance(now, float) and isclose(stated, now, abs_tol=1e-12)):
+        yield f"{place}: {quoted(stated)} in the report, {quoted(now)} now"

@@ -1,0 +1,102 @@
+"""Mail a bundle once to each recipient, with a receipt for each who was served."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from reportgen.delivery.bundle import Bundle, read_bundle, reading, writing
+from reportgen.delivery.mail import compose, parties
+from reportgen.delivery.manifest import DRAFT, DRAFT_HEADERS, RECEIPTS, holds_draft
+from reportgen.delivery.smtp import server_from
+from reportgen.delivery.transaction import replace_files
+from reportgen.errors import DeliveryError, ReportgenError
+from reportgen.report import Part
+
+
+class Receipt(Part):
+    edition: str
+    """What was sent: the report's id, its language and its last sign-off."""
+    to: str
+    at: datetime
+    message_id: str
+
+
+@dataclass(frozen=True)
+class Sent:
+    served: list[str]
+    skipped: list[str]
+
+
+def send_bundle(folder: Path, to: Sequence[str], sender: str | None, *, again: bool) -> Sent:
+    with reading(folder):
+        bundle = read_bundle(folder)
+        people = parties(bundle, to, sender)
+        if not people.recipients:
+            raise ReportgenError("There is no recipient. Give --to, or set email.to.")
+        if not people.sender:
+            raise ReportgenError("There is no sender. Give --from, or set email.from.")
+        server, edition = server_from(os.environ), _edition(bundle)
+        done = set() if again else {each.to.lower() for each in _receipts(folder) if each.edition == edition}
+        skipped = [address for address in people.recipients if address.lower() in done]
+        pending = [address for address in people.recipients if address not in skipped]
+        if not pending:
+            return Sent([], skipped)
+        message = compose(bundle, people)
+        # A folder that can take no receipt stops the command before anyone is mailed.
+        _record(folder, [])
+        refused = server.send(message, people.sender.addr_spec, pending)
+        served = [address for address in pending if address not in refused]
+        now, message_id = datetime.now(UTC), str(message["Message-ID"])
+        _record(folder, [Receipt(edition=edition, to=each, at=now, message_id=message_id) for each in served])
+    if refused:
+        lines = [f"The server refused {address}: {reason}" for address, reason in refused.items()]
+        raise DeliveryError(
+            "\n".join([*lines, f"Sent to {', '.join(served) or 'nobody'}. A retry skips those served."])
+        )
+    return Sent(served, skipped)
+
+
+def write_draft(folder: Path, to: Sequence[str], sender: str | None) -> Path:
+    """A draft may lack its addresses: they can be typed in the mail program."""
+    with reading(folder):
+        bundle = read_bundle(folder)
+    message = compose(bundle, parties(bundle, to, sender))
+    path = folder / DRAFT
+    with writing(folder):
+        if path.exists() and not holds_draft(folder):
+            raise ReportgenError(f"{path} exists, and is not a draft that reportgen wrote. Move it.")
+        replace_files(folder, {DRAFT: DRAFT_HEADERS + message.as_bytes()})
+    return path
+
+
+def _edition(bundle: Bundle) -> str:
+    return " ".join([bundle.report.id, bundle.manifest.language, *(entry.seal for entry in bundle.log[-1:])])
+
+
+def _receipts(folder: Path) -> list[Receipt]:
+    path = folder / RECEIPTS
+    receipts = []
+    for number, line in enumerate(path.read_bytes().splitlines() if path.exists() else [], 1):
+        try:
+            receipts += [Receipt.model_validate_json(line)] if line.strip() else []
+        except ValidationError:
+            raise DeliveryError(
+                f"{path}, line {number}: damaged, so it is unknown who has the report. "
+                "Remove that line, or send to everyone with --again."
+            ) from None
+    return receipts
+
+
+def _record(folder: Path, receipts: Sequence[Receipt]) -> None:
+    try:
+        with (folder / RECEIPTS).open("a", encoding="utf-8") as file:
+            file.writelines(receipt.model_dump_json() + "\n" for receipt in receipts)
+    except OSError as error:
+        served = ", ".join(receipt.to for receipt in receipts) or "nobody"
+        raise DeliveryError(
+            f"Cannot write {folder / RECEIPTS}: {error.strerror}. Sent to {served}."
+        ) from None

@@ -29,7 +29,7 @@ NOTES = MappingProxyType(
         "no-costs": _("no costs are set"),
         "no-threshold": _("no threshold could be set"),
         "undefined-class": _("it is undefined for one of the classes"),
-        "one-cluster": _("one cluster gives no interval"),
+        "no-disagreement": _("the two models never disagree on these cases"),
         "on-grid": _("the scores were put on a grid"),
         "clipped": _("a probability of 0 for the true class was counted as 2.2e-16"),
         "tuned-on-test": _("the threshold was tuned on the data that it is judged on"),
@@ -84,7 +84,7 @@ class Curve(Part):
 class Threshold(Part):
     name: str
     value: float | None
-    """None: the rule cannot be met."""
+    """None: the rule cannot be met or, for multiclass, each class has its own value."""
     rule: Rule | None = None
     solved_on: Literal["tuning", "test"] | None = None
     champion_value: float | None = None

@@ -18,6 +18,12 @@ SCORE_INVERTED = Kind(
         "The score may belong to the other class. It was not flipped."
     ),
 )
+NO_SKILL = Kind(
+    "no-better-than-random",
+    "critical",
+    _("The model is no better than chance"),
+    _("Its scores rank the cases no better than drawing lots would."),
+)
 RULE_UNMET = Kind(
     "threshold-rule-unmet",
     "critical",
@@ -28,9 +34,7 @@ NO_THRESHOLD = Kind(
     "no-threshold",
     "warning",
     _("No threshold is set"),
-    _(
-        "The scores are not probabilities and no threshold was given, so no case counts as flagged or cleared."
-    ),
+    _("The scores are not probabilities and no threshold was given, so no case is flagged or cleared."),
 )
 SUSPICIOUSLY_PERFECT = Kind(
     "suspiciously-perfect",
@@ -81,9 +85,7 @@ FEW_CLUSTERS = Kind(
     "few-clusters",
     "warning",
     _("There are few independent clusters"),
-    _(
-        "The number of independent clusters is only {clusters:count}, so the intervals are themselves uncertain."
-    ),
+    _("The number of independent clusters is only {clusters:count}, so even the intervals are uncertain."),
 )
 ACCURACY_MISLEADING = Kind(
     "accuracy-misleading",
@@ -131,9 +133,7 @@ CERTAIN_AND_WRONG = Kind(
     "certain-and-wrong",
     "note",
     _("Log loss was capped"),
-    _(
-        "The model gave the true class a probability of 0 at least once. Uncapped, log loss would be infinite."
-    ),
+    _("The model gave the true class a probability of 0 at least once, so uncapped it is infinite."),
 )
 SCORES_ON_GRID = Kind(
     "scores-on-grid",

@@ -17,6 +17,7 @@ from reportgen.errors import quoted, suggestion
 from reportgen.stats.catalogue import GATEABLE_KEYS, METRICS, split_key
 
 MAX_THRESHOLDS = 200
+DEFAULT_THRESHOLDS = (0.5, 0.1, 0.3, 0.7, 0.9)
 EVERY_CLASS = "*"
 
 Scale = Literal["probability", "logit", "raw"]
@@ -42,10 +43,10 @@ def _gateable(key: str) -> str:
 
 def _tunable(key: str) -> str:
     tunable = [name for name in GATEABLE_KEYS if name in METRICS and METRICS[name].at_threshold]
+    # Its exchange rate is the threshold itself, so it cannot compare one threshold with another.
+    tunable.remove("net_benefit")
     if key not in tunable:
-        raise ValueError(
-            f"no metric {quoted(key)} that varies with the threshold. {suggestion(key, tunable)}"
-        )
+        raise ValueError(f"no metric {quoted(key)} that can choose a threshold. {suggestion(key, tunable)}")
     return key
 
 

@@ -33,9 +33,7 @@ def prevalence(c: Counts) -> tuple[Floats, Floats]:
 @OfRanking(
     "average_precision",
     _("Average precision"),
-    _(
-        "Precision averaged over every level of recall. A random model scores the prevalence; a perfect one, 1."
-    ),
+    _("Precision averaged over every level of recall. Random is the prevalence; perfect is 1."),
     "Σ precision × Δrecall",
     unit="number",
     averaged=True,

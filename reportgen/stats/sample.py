@@ -1,6 +1,6 @@
 """How rows were sampled: what each weighs, and how much evidence it is."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,7 +23,11 @@ class Sample:
 
     def take(self, rows: Flags | Indices | slice) -> "Sample":
         arrays = (getattr(self, entry.name) for entry in fields(self))
-        return Sample(*(None if array is None else array[rows] for array in arrays))
+        taken = Sample(*(None if array is None else array[rows] for array in arrays))
+        if taken.cluster is None:
+            return taken
+        # Renumbered, so that summing by cluster in a small group stays cheap.
+        return replace(taken, cluster=np.unique(taken.cluster, return_inverse=True)[1])
 
     @cached_property
     def mass(self) -> Floats | None:
@@ -35,12 +39,18 @@ class Sample:
         """What each row adds to the variance of a total, were rows independent. None: 1."""
         if self.weight is None:
             return self.count
-        return _product(
-            self.count, np.square(self.weight) if self.weight_square is None else self.weight_square
-        )
+        squared = np.square(self.weight) if self.weight_square is None else self.weight_square
+        return _product(self.count, squared)
+
+    def cases(self, among: Flags) -> int:
+        """How many cases the marked rows stand for, whatever their weights."""
+        return int(np.count_nonzero(among) if self.count is None else self.count[among].sum())
+
+
+def times(values: Floats, factor: Floats | None, rows: slice = slice(None)) -> Floats:
+    """Values multiplied by a sample's `mass` or `square`."""
+    return values if factor is None else values * factor[rows]
 
 
 def _product(left: Floats | None, right: Floats | None) -> Floats | None:
-    if left is None or right is None:
-        return right if left is None else left
-    return left * right
+    return right if left is None else times(left, right)

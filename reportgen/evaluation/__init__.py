@@ -1,0 +1,1 @@
+"""From Predictions to a Report."""

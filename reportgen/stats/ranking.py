@@ -1,0 +1,153 @@
+"""Each class's scores, sorted once. Curves, rules and ranking metrics all search them."""
+
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.stats.arrays import Flags, Floats, Indices
+from reportgen.stats.cells import Cells, blocks
+from reportgen.stats.metric import Influence, Tally
+from reportgen.stats.sample import Sample, times
+
+_LOOKUP_FROM_ROWS = 50_000
+_LOOKUP_SLOTS = 1 << 21
+
+
+class SortedScores:
+    """One class's scores, lowest first."""
+
+    def __init__(self, score: Floats, members: Flags, sample: Sample) -> None:
+        self._all_scores, self._members, self._sample = score, members, sample
+        if sample.mass is None:
+            # Sorting values is several times faster than finding their order.
+            self.scores = score[members]
+            self.scores.sort()
+        else:
+            self.scores = score[self._rows]
+
+    @cached_property
+    def _rows(self) -> Indices:
+        rows = np.flatnonzero(self._members)
+        return rows[np.argsort(self._all_scores[rows])]
+
+    def _running(self, per_row: Floats | None) -> Floats | None:
+        return None if per_row is None else np.concatenate([[0.0], np.cumsum(per_row[self._rows])])
+
+    @cached_property
+    def _running_mass(self) -> Floats | None:
+        return self._running(self._sample.mass)
+
+    @cached_property
+    def _running_square(self) -> Floats | None:
+        return self._running_mass if self._sample.weight is None else self._running(self._sample.square)
+
+    def positions(self, thresholds: Floats) -> Indices:
+        """How many rows lie below each threshold, and lastly how many there are."""
+        return np.append(np.searchsorted(self.scores, thresholds), len(self.scores))
+
+    def mass_below(self, positions: Indices) -> Floats:
+        return _pick(self._running_mass, positions)
+
+    def square_below(self, positions: Indices) -> Floats:
+        return _pick(self._running_square, positions)
+
+    def cost_below(self, positions: Indices, cost: Floats | float) -> Floats:
+        if isinstance(cost, np.ndarray):
+            return _pick(self._running(times(cost, self._sample.mass)), positions)
+        return cost * self.mass_below(positions)
+
+    def quantiles(self, shares: Floats) -> Floats:
+        """The scores below which these shares of the class's weight lie."""
+        if self._running_mass is None:
+            rows = (shares * len(self.scores)).astype(np.intp)
+        else:
+            rows = np.searchsorted(self._running_mass, shares * self._running_mass[-1], side="right") - 1
+        return self.scores[np.minimum(rows, len(self.scores) - 1)] if len(self.scores) else self.scores
+
+
+class Ranking:
+    """One model's scores for the negatives and the positives. Thresholds must have the scores' dtype."""
+
+    def __init__(self, label: Flags, score: Floats, sample: Sample) -> None:
+        self.label, self.score, self.sample = label, score, sample
+        self.negatives = SortedScores(score, ~label, sample)
+        self.positives = SortedScores(score, label, sample)
+
+    def cells(self, thresholds: Floats) -> Cells:
+        """The confusion table at each threshold, as if rows were independent."""
+        total: list[Floats] = []
+        square: list[Floats] = []
+        for side in (self.negatives, self.positives):
+            positions = side.positions(thresholds)
+            for table, below in ((total, side.mass_below(positions)), (square, side.square_below(positions))):
+                table += [below[:-1], below[-1] - below[:-1]]
+        return Cells(np.stack(total, axis=-1), np.stack(square, axis=-1))
+
+    def cost(self, thresholds: Floats, false_alarm: Floats | float, miss: Floats | float) -> Floats:
+        cleared = self.negatives.cost_below(self.negatives.positions(thresholds), false_alarm)
+        missed = self.positives.cost_below(self.positives.positions(thresholds), miss)
+        total: Floats = cleared[-1] - cleared[:-1] + missed[:-1]
+        return total
+
+    @cached_property
+    def levels(self) -> Floats:
+        """The distinct scores of the positives, lowest first: the only places where recall changes."""
+        scores = self.positives.scores
+        return scores[np.diff(scores, prepend=scores.dtype.type(-np.inf)) > 0]
+
+    @cached_property
+    def _edges(self) -> Floats:
+        """Each level gets a bin of its own; the negatives between two levels share one."""
+        just_above = np.nextafter(self.levels, self.levels.dtype.type(np.inf))
+        return np.stack([self.levels, just_above], axis=-1).ravel()
+
+    @cached_property
+    def tallies(self) -> tuple[Tally, Tally]:
+        """The weight in each bin, and the sum of the squared weights."""
+        mass: list[Floats] = []
+        square: list[Floats] = []
+        for side in (self.positives, self.negatives):
+            positions = side.positions(self._edges)
+            mass.append(_per_bin(side.mass_below(positions)))
+            square.append(mass[-1] if self.sample.weight is None else _per_bin(side.square_below(positions)))
+        return Tally(*mass), Tally(*square)
+
+    def influence_of_rows(self, influence: Influence) -> Floats:
+        """Spread the bins' influence over the rows, in their original order."""
+        return np.concatenate([influence.negative[::-1], influence.positive[::-1]]).take(self._slots)
+
+    @cached_property
+    def _slots(self) -> Indices:
+        slots = _locate(self.score, self._edges)
+        slots[self.label] += len(self._edges) + 1
+        return slots
+
+
+def _pick(running: Floats | None, positions: Indices) -> Floats:
+    return positions.astype(np.float64) if running is None else running[positions]
+
+
+def _per_bin(below: Floats) -> Floats:
+    return np.diff(below, prepend=0.0)[::-1]
+
+
+def _locate(values: Floats, edges: Floats) -> Indices:
+    """`searchsorted(edges, values, "right")`, with a lookup table that spares most rows the search."""
+    lowest, span = float(edges[0]), float(edges[-1]) - float(edges[0])
+    if len(values) < _LOOKUP_FROM_ROWS or not 1e-30 < span < 1e30:
+        return np.searchsorted(edges, values, side="right")
+    slots = min(_LOOKUP_SLOTS, 16 * len(edges))
+
+    def slot_of(scores: Floats) -> Indices:
+        position: Floats = np.clip((scores - lowest) * (slots / span) + 1, 0, slots + 2)
+        return position.astype(np.intp)
+
+    edges_in_slot = np.bincount(slot_of(edges), minlength=slots + 3)
+    lookup = np.where(edges_in_slot, -1, np.cumsum(edges_in_slot)).astype(np.int32)
+    found = np.empty(len(values), dtype=np.intp)
+    for rows in blocks(len(values)):
+        block = lookup.take(slot_of(values[rows]))
+        unsure = np.flatnonzero(block < 0)
+        block[unsure] = np.searchsorted(edges, values[rows][unsure], side="right")
+        found[rows] = block
+    return found

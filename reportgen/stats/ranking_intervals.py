@@ -1,0 +1,98 @@
+"""Intervals for metrics of the order of the scores, from each row's influence on them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.stats.arrays import Floats
+from reportgen.stats.clustering import Clustering, clustering_of_sample, design_effect_of_rows
+from reportgen.stats.intervals import (
+    Interval,
+    around_difference,
+    logit_wald,
+    never_disagree,
+    newcombe,
+    wilson,
+)
+from reportgen.stats.metric import Influence, OfRanking
+from reportgen.stats.ranking import Ranking
+from reportgen.stats.sample import times
+
+# Set by the coverage simulation: how much of the evidence is lost where negatives outweigh positives.
+_HEAVY_NEGATIVES = 0.3
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """A ranking metric of one model. Both classes must be present."""
+
+    metric: OfRanking
+    ranking: Ranking
+
+    @cached_property
+    def influence(self) -> Influence:
+        return self.metric.compute(self.ranking.tallies[0])
+
+    @cached_property
+    def _sizes(self) -> tuple[float, float]:
+        """Kish's effective numbers of positives and of negatives."""
+        mass, square = self.ranking.tallies
+        return (
+            float(mass.positive.sum() ** 2 / square.positive.sum()),
+            float(mass.negative.sum() ** 2 / square.negative.sum()),
+        )
+
+    def interval(self) -> Interval:
+        value, positive, negative = self.influence
+        value = min(max(value, 0.0), 1.0)
+        square = self.ranking.tallies[1]
+        variance = self._variance(
+            np.sum(square.positive * positive**2), np.sum(square.negative * negative**2)
+        )
+        clustered = self.ranking.sample.cluster is not None
+        effect = self._design_effect(self.ranking.influence_of_rows(self.influence)) if clustered else 1.0
+        if self.metric.pairwise:
+            delong = logit_wald(value, variance * effect)
+            score = newcombe(value, *(size / effect for size in self._sizes))
+            return Interval(value, min(delong[0], score[0]), max(delong[1], score[1]))
+        size = (
+            min(value * (1 - value) / variance if variance else np.inf, self._size_cap(value))
+            or self._sizes[0]
+        )
+        size /= effect
+        # Every positive counts itself as caught, which biases small samples upwards by about half a case.
+        low = wilson(max(value - 0.5 / size, 0.0), size)[0]
+        return Interval(value, float(low), float(wilson(value, size)[1]))
+
+    def minus(self, other: "Ranked") -> tuple[Interval, bool]:
+        """The paired difference (DeLong's, for ROC AUC), and whether the two models never disagree."""
+        rows = self.ranking.influence_of_rows(self.influence)
+        rows -= other.ranking.influence_of_rows(other.influence)
+        effect = self._design_effect(rows) if self.ranking.sample.cluster is not None else 1.0
+        spread = times(np.square(rows, out=rows), self.ranking.sample.square)
+        of_positives = spread[self.ranking.label].sum()
+        variance = self._variance(of_positives, max(spread.sum() - of_positives, 0.0)) * effect
+        step = effect / min(self._sizes)
+        same = never_disagree(variance, step)
+        value, low, high = around_difference(self.influence.value - other.influence.value, variance, step)
+        return Interval(value, max(low, -1.0), min(high, 1.0)), same
+
+    def _variance(self, of_positives: float, of_negatives: float) -> float:
+        parts = zip((of_positives, of_negatives), self._sizes, strict=True)
+        return float(sum(part * size / max(size - 1, 0.5) for part, size in parts))
+
+    def _size_cap(self, value: float) -> float:
+        """The positives, or fewer where a few heavy negatives near the top could have gone unseen."""
+        mass, square = self.ranking.tallies
+        heavier = square.negative.sum() / mass.negative.sum() / (square.positive.sum() / mass.positive.sum())
+        return self._sizes[0] / (1 + _HEAVY_NEGATIVES * value * max(float(heavier) - 1, 0.0))
+
+    def _design_effect(self, influence: Floats) -> float:
+        return design_effect_of_rows(influence, self.ranking.sample, 1 / min(self._sizes), self._clustering)
+
+    @cached_property
+    def _clustering(self) -> Clustering:
+        """Of the rarer class."""
+        rarer = self.ranking.label == (self._sizes[0] <= self._sizes[1])
+        return clustering_of_sample(self.ranking.sample.take(rarer))

@@ -9,3 +9,119 @@ ROWS_DROPPED = Kind(
     _("Some rows were left out"),
     _("{dropped:count} of {total:count} rows lacked a needed value and count in no figure."),
 )
+TUNING_OVERLAP = Kind(
+    "tuning-overlaps-test",
+    "warning",
+    _("The tuning and test data share cases"),
+    _(
+        "Test cases that are also in the tuning data: {shared:count} of {total:count}. Thresholds were "
+        "chosen on them, so the results look better than they will be in use."
+    ),
+)
+REPEATED_IDS = Kind(
+    "repeated-ids",
+    "warning",
+    _("Some cases appear more than once"),
+    _(
+        "Rows that repeat the id of another: {repeated:count} of {total:count}. Each was counted as "
+        "separate evidence, so the results may be less certain than they look."
+    ),
+)
+CONFIDENCE_SUSPECTED = Kind(
+    "confidence-suspected",
+    "warning",
+    _("The score may not mean what this report assumes"),
+    _(
+        "No score in “{column}” is under 0.5. It may say how sure the model is of its own answer, not how "
+        "likely a case is to be positive. If so, the figures in this report are wrong."
+    ),
+)
+NOT_SUMMING_TO_ONE = Kind(
+    "scores-do-not-sum-to-one",
+    "warning",
+    _("The scores of the classes do not add up to 100%"),
+    _("They were used to rank cases and not read as chances. The score of a class may be missing."),
+)
+UNKNOWN_CLASS_PREDICTED = Kind(
+    "unknown-class-predicted",
+    "warning",
+    _("The model gives an answer that is never right"),
+    _("“{column}” holds answers, such as “{value}”, that are no case's true label. They count as errors."),
+)
+LABELS_UNUSED = Kind(
+    "labels-unused",
+    "note",
+    _("Some labelled cases have no prediction"),
+    _(
+        "Cases in the table of labels that the test data does not hold: {unused:count}. They count in no figure."
+    ),
+)
+TUNING_ROWS_DROPPED = Kind(
+    "tuning-rows-dropped",
+    "note",
+    _("Some tuning rows were left out"),
+    _("{dropped:count} of {total:count} tuning rows lacked a needed value and helped to set no threshold."),
+)
+ZERO_WEIGHT_ROWS = Kind(
+    "zero-weight-rows",
+    "note",
+    _("Some rows count for nothing"),
+    _("Rows left out because their count or weight is zero: {rows:count}."),
+)
+LABEL_INFERRED = Kind(
+    "label-inferred",
+    "note",
+    _("The true label was found by its name"),
+    _("The true label was read from “{column}”."),
+)
+OUTPUT_INFERRED = Kind(
+    "output-inferred",
+    "note",
+    _("The model's output was found by its name"),
+    _("The model's output was read from “{column}”."),
+)
+ID_INFERRED = Kind(
+    "id-inferred",
+    "note",
+    _("The id was found by its name"),
+    _("The tables were matched on “{column}”."),
+)
+THRESHOLD_FROM_FILE = Kind(
+    "threshold-from-file",
+    "note",
+    _("The threshold came with the predictions"),
+    _("No threshold was set, so the one that the file states was used: {threshold}."),
+)
+CONFIDENCE_CONVERTED = Kind(
+    "confidence-converted",
+    "note",
+    _("The score was converted"),
+    _(
+        "“{column}” says how sure the model is of its own answer. It was turned into the chance that a case "
+        "is positive."
+    ),
+)
+SCORES_SUBTRACTED = Kind(
+    "scores-subtracted",
+    "note",
+    _("Two scores were made into one"),
+    _("The score is the positive class's score less the other class's. Thresholds apply to that difference."),
+)
+PERCENTAGES = Kind(
+    "percentages-read",
+    "note",
+    _("Scores were written as percentages"),
+    _("In “{column}”, a score such as 90% was read as 0.9."),
+)
+WORD_KEPT = Kind(
+    "word-kept-as-value",
+    "note",
+    _("A word that can mean “missing” was kept"),
+    _("In “{column}”, “{value}” was read as a value like any other, not as a gap in the data."),
+)
+SPELLINGS_MERGED = Kind(
+    "spellings-merged",
+    "note",
+    _("Different spellings were read as one"),
+    _("In “{column}”, values that differ only in spelling, as “Yes” and “yes” do, were counted together."),
+)

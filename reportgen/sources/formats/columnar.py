@@ -1,0 +1,52 @@
+"""Parquet and Feather, whose columns have types and can be read one at a time."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+
+from reportgen.settings.model import DataSettings
+from reportgen.sources.column import Column, is_text
+from reportgen.sources.formats.header import column_positions
+
+_BATCH_ROWS = 1 << 18
+
+
+class ParquetFile:
+    def __init__(self, path: Path, data: DataSettings) -> None:
+        import pyarrow.parquet
+
+        self._open = partial(pyarrow.parquet.ParquetFile, path, pre_buffer=False, buffer_size=1 << 20)
+        with self._open() as file:
+            self._metadata, self._schema = file.metadata, file.schema_arrow
+        self._positions = column_positions(self._schema.names)
+        self.names = tuple(self._positions)
+
+    def read(self, names: Sequence[str]) -> Mapping[str, Column]:
+        return {name: Column(name, self._metadata.num_rows, partial(self._chunks, name)) for name in names}
+
+    def _chunks(self, name: str) -> Iterator[pa.Array]:
+        field = self._schema.field(self._positions[name])
+        coded = [field.name] if is_text(field.type) else None
+        with self._open(metadata=self._metadata, read_dictionary=coded) as file:
+            for batch in file.iter_batches(_BATCH_ROWS, columns=[field.name], use_threads=False):
+                yield batch.column(field.name)
+
+
+class FeatherFile:
+    def __init__(self, path: Path, data: DataSettings) -> None:
+        self._path = path
+        with pa.OSFile(str(path)) as file:
+            self._positions = column_positions(pa.ipc.open_file(file).schema.names)
+        self.names = tuple(self._positions)
+
+    def read(self, names: Sequence[str]) -> Mapping[str, Column]:
+        ordered = sorted(names, key=self._positions.__getitem__)
+        options = pa.ipc.IpcReadOptions(included_fields=[self._positions[name] for name in ordered])
+        with pa.OSFile(str(self._path)) as file:
+            table = pa.ipc.open_file(file, options=options).read_all()
+        return {
+            name: Column(name, table.num_rows, cells.iterchunks)
+            for name, cells in zip(ordered, table.columns, strict=True)
+        }

@@ -1,0 +1,171 @@
+"""CSV and its relatives. Every cell is read as text, so that nothing is retyped on the way in."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.csv
+
+from reportgen.errors import ReportgenError, quoted
+from reportgen.settings.model import DataSettings
+from reportgen.sources.column import Column
+from reportgen.sources.formats.header import (
+    blank_rows,
+    body_columns,
+    column_positions,
+    expected_names,
+    find_header,
+    recognised,
+)
+from reportgen.sources.formats.streams import open_bytes, open_text
+from reportgen.sources.values.numbers import decimal_mark_of
+
+_DELIMITERS = "\t;|,"
+_SAMPLE_CHARACTERS = 1 << 20
+_SAMPLE_ROWS = 200
+_BLOCK_BYTES = 1 << 22
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    delimiter: str
+    header: list[str]
+    header_line: int
+    body: list[list[str]]
+    fit: tuple[bool, int, float]
+
+
+class DelimitedFile:
+    def __init__(self, path: Path, data: DataSettings) -> None:
+        self._path, self._encoding = path, data.encoding
+        with open_text(path, data.encoding) as text:
+            sample = text.read(_SAMPLE_CHARACTERS).removeprefix("\ufeff")
+        expected = expected_names(data)
+        dialects = [found for mark in _DELIMITERS if (found := _dialect(sample, mark, expected))]
+        if not dialects or "\0" in sample:
+            raise ReportgenError("holds no table of text. Export it again, or set data.encoding.")
+        self._dialect = max(dialects, key=lambda dialect: dialect.fit)
+        self._positions = column_positions(self._dialect.header)
+        self.names = tuple(self._positions)
+
+    def read(self, names: Sequence[str]) -> Mapping[str, Column]:
+        # A totals row shows in the first column, and a quote that is never closed in the last.
+        wanted = {0, len(self._dialect.header) - 1, self._positions[self.names[0]]}
+        cells = self._cells(sorted(wanted | {self._positions[name] for name in names}))
+        first_row = self._dialect.header_line + 1
+        if cells.num_rows and _runs_on(cells.columns[-1][-1].as_py()) and not self._quotes_pair_up():
+            raise ReportgenError(
+                f"row {first_row + cells.num_rows - 1} opens a quote that is never closed. Close or remove it."
+            )
+        blank = blank_rows(cells)
+        if blank.any() and cells.num_columns < len(self._dialect.header):
+            blank = blank_rows(self._cells(range(len(self._dialect.header))))
+        mark = decimal_mark_of(cell for row in self._dialect.body for cell in row[:100])
+        return body_columns(cells, blank, first_row, mark)
+
+    def _quotes_pair_up(self) -> bool:
+        with open_text(self._path, self._encoding) as text:
+            return sum(line.count('"') for line in text) % 2 == 0
+
+    def _cells(self, positions: Sequence[int]) -> pa.Table:
+        try:
+            return self._parse(positions)
+        except pa.ArrowInvalid:
+            return self._parse_row_by_row(positions)
+
+    def _parse_row_by_row(self, positions: Sequence[int]) -> pa.Table:
+        """On one thread, where rows have numbers: skip blank rows of any width and name a ragged one."""
+        ragged = []
+
+        def judge(row: pyarrow.csv.InvalidRow) -> str:
+            if not row.text.replace(self._dialect.delimiter, "").strip():
+                return "skip"
+            ragged.append(row)
+            return "error"
+
+        with open_text(self._path, self._encoding) as text:
+            # Decodes every line, so that a wrong encoding is named as the cause.
+            lines = sum(1 for _ in text)
+        try:
+            return (
+                self._parse(positions, judge) if lines > self._dialect.header_line else _no_rows(self.names)
+            )
+        except pa.ArrowInvalid as error:
+            if not ragged:
+                raise
+            raise ReportgenError(
+                f"row {ragged[0].number} has {ragged[0].actual_columns} cells where the header has "
+                f"{ragged[0].expected_columns}: {quoted(ragged[0].text)}. Complete or delete the row, and put "
+                f"quotes around any value that holds {quoted(self._dialect.delimiter)}."
+            ) from error
+
+    def _parse(self, positions: Sequence[int], judge: object = None) -> pa.Table:
+        names = [cell.strip() or f" {at + 1}" for at, cell in enumerate(self._dialect.header)]
+        with open_bytes(self._path) as stream:
+            return pyarrow.csv.read_csv(
+                stream,
+                pyarrow.csv.ReadOptions(
+                    column_names=names,
+                    skip_rows=self._dialect.header_line,
+                    encoding=self._encoding,
+                    use_threads=judge is None,
+                    block_size=_BLOCK_BYTES,
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self._dialect.delimiter,
+                    newlines_in_values=True,
+                    ignore_empty_lines=False,
+                    invalid_row_handler=judge,
+                ),
+                pyarrow.csv.ConvertOptions(
+                    include_columns=[names[at] for at in positions],
+                    column_types=dict.fromkeys(names, pa.string()),
+                ),
+            )
+
+
+def _no_rows(names: Sequence[str]) -> pa.Table:
+    return pa.schema([(name, pa.string()) for name in names]).empty_table()
+
+
+def _runs_on(cell: str) -> bool:
+    return "\n" in cell or "\r" in cell
+
+
+def _dialect(sample: str, delimiter: str, expected: frozenset[str]) -> _Dialect | None:
+    """How the start of the file reads with this delimiter, and how well."""
+    reader = csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter)
+    rows, lines = [], []
+    try:
+        for row in islice(reader, _SAMPLE_ROWS):
+            rows.append(row)
+            lines.append(reader.line_num)
+    except csv.Error:  # A cell too long for the sample ends it.
+        pass
+    if not any(cell.strip() for row in rows for cell in row):
+        return None
+    at = find_header(rows, expected)
+    body = [row for row in rows[at + 1 :] if any(cell.strip() for cell in row)]
+    header = _aligned(rows[at], body)
+    matching = sum(len(row) == len(header) for row in body) / len(body) if body else 1
+    fit = (len(rows[at]) > 1, recognised(header, expected), matching)
+    return _Dialect(delimiter, header, lines[at], body, fit)
+
+
+def _aligned(header: list[str], body: list[list[str]]) -> list[str]:
+    """The header at the rows' width, if they differ only by trailing delimiters or R's row names."""
+    if not body:
+        return header
+    width = Counter(map(len, body)).most_common(1)[0][0]
+    rows = [row for row in body if len(row) == width]
+    if width <= len(header):
+        return header if any(cell.strip() for cell in header[width:]) else header[:width]
+    if not any(cell.strip() for row in rows for cell in row[len(header) :]):
+        return header + [""] * (width - len(header))
+    has_row_names = width == len(header) + 1 and len({row[0] for row in rows}) == len(rows) > 2
+    return ["", *header] if has_row_names else header

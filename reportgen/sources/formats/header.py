@@ -1,0 +1,97 @@
+"""Finding the table in a grid of text that a person or a spreadsheet laid out."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.errors import ReportgenError, quoted
+from reportgen.settings.model import DataSettings
+from reportgen.sources.buffers import to_numpy
+from reportgen.sources.column import Column
+from reportgen.sources.layouts import USUAL_NAMES, folded
+from reportgen.stats.arrays import Flags
+
+_HEADER_WITHIN = 50
+_TOTALS = r"^\s*((grand |sub)?totals?( .*)?|sum|summe|gesamt|合计|总计)[:：]?\s*$"
+
+
+def expected_names(data: DataSettings) -> frozenset[str]:
+    scores = data.score.values() if isinstance(data.score, dict) else [data.score]
+    named = (data.label, data.predicted, data.id, data.count, data.weight, data.cluster, *scores)
+    return USUAL_NAMES | {folded(name) for name in named if name}
+
+
+def recognised(row: Sequence[str], expected: frozenset[str]) -> int:
+    return len({folded(cell) for cell in row if not cell.isdigit()} & expected)
+
+
+def find_header(rows: Sequence[Sequence[str]], expected: frozenset[str]) -> int:
+    """The row that holds the most expected names; of equals, the first that spans the table."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    if not any(filled):
+        raise ReportgenError("holds no table. Export it again.")
+    usual = Counter(reversed([count for count in filled if count])).most_common(1)[0][0]
+    enough = max(min(max(filled), 2), usual - 1)
+    spanning = [at for at, count in enumerate(filled) if count >= enough]
+    return max(spanning[:_HEADER_WITHIN], key=lambda at: recognised(rows[at], expected))
+
+
+def column_positions(header: Iterable[object]) -> dict[str, int]:
+    """Where each named column is. One with no name, such as R's row names, is left out."""
+    positions: dict[str, int] = {}
+    for position, cell in enumerate(header):
+        name = str(cell).strip()
+        if name in positions:
+            raise ReportgenError(
+                f"the header names {quoted(name)} twice, as columns {positions[name] + 1} and {position + 1}. "
+                "Rename or remove one."
+            )
+        if name:
+            positions[name] = position
+    if not positions:
+        raise ReportgenError("the table is empty: it has no named columns.")
+    return positions
+
+
+def blank_rows(cells: pa.Table) -> Flags:
+    blank = np.ones(cells.num_rows, bool)
+    for column in cells.columns:
+        blank &= np.concatenate([_blank(chunk) for chunk in column.chunks] or [blank])
+        if not blank.any():
+            break
+    return blank
+
+
+def _blank(chunk: pa.Array) -> Flags:
+    return to_numpy(pc.utf8_is_space(chunk)) | (to_numpy(pc.binary_length(chunk)) == 0)
+
+
+def body_columns(
+    cells: pa.Table, blank: Flags, first_row: int, decimal_mark: str | None = None
+) -> dict[str, Column]:
+    """The columns without their blank rows. Rows keep the numbers that a spreadsheet shows."""
+    template = Column("", cells.num_rows, list, lambda row: f"row {first_row + row}", decimal_mark)
+    columns = {
+        name: replace(template, name=name, chunks=cells[name].iterchunks) for name in cells.column_names
+    }
+    if blank.all():
+        return {name: replace(column, rows=0, chunks=list) for name, column in columns.items()}
+    _refuse_totals(cells, len(blank) - 1 - int(blank[::-1].argmin()), first_row)
+    return {name: column.where(~blank) for name, column in columns.items()} if blank.any() else columns
+
+
+def _refuse_totals(cells: pa.Table, last: int, first_row: int) -> None:
+    for name, column in zip(cells.column_names, cells.columns, strict=True):
+        if not column[last].as_py().strip():
+            continue
+        says_total = pc.match_substring_regex(column.slice(last, 1), _TOTALS, ignore_case=True)[0].as_py()
+        if says_total and pc.sum(pc.equal(column, column[last])).as_py() == 1:
+            raise ReportgenError(
+                f"row {first_row + last}, column {quoted(name)}: {quoted(column[last].as_py())} marks a row of "
+                "totals, which is not a case. Delete the row."
+            )
+        return

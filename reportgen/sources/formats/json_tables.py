@@ -1,0 +1,82 @@
+"""JSON as records, lines, columns, or the split and table layouts of pandas and MLflow."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from reportgen.errors import ReportgenError, quoted
+from reportgen.settings.model import DataSettings
+from reportgen.sources.column import Part
+from reportgen.sources.formats.memory import MemoryTable, from_columns
+from reportgen.sources.formats.streams import open_text
+
+
+def open_json(path: Path, data: DataSettings) -> Part:
+    with open_text(path, data.encoding) as stream:
+        documents = _documents(stream.read().removeprefix("\ufeff"))
+    match documents:
+        case [{"columns": list(header), "data": list(rows)}] | [[list(header), *rows]]:
+            return _from_rows(header, rows)
+        case [list(records)] | [{"schema": dict(), "data": list(records)}]:
+            return _from_records(records)
+        case [dict(document)] if document:
+            return _from_object(document)
+    return _from_records(documents)
+
+
+def _documents(text: str) -> list[Any]:
+    """One value, or one a line."""
+    decoder = json.JSONDecoder(object_pairs_hook=_object)
+    documents, at = [], 0
+    try:
+        while True:
+            while text[at : at + 1].isspace():
+                at += 1
+            if at == len(text):
+                return documents
+            document, at = decoder.raw_decode(text, at)
+            documents.append(document)
+    except (ValueError, RecursionError) as error:
+        raise ReportgenError(f"is not valid JSON ({error}). Mend it there, or export it again.") from error
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise ReportgenError(f"an object has the key {quoted(key)} twice. Rename or remove one.")
+    return found
+
+
+def _from_object(document: dict[str, Any]) -> Part:
+    values = list(document.values())
+    lists = [value for value in values if isinstance(value, list)]
+    if len(lists) == 1 and lists[0] and isinstance(lists[0][0], dict):
+        return _from_records(lists[0])
+    if len(lists) == len(values):
+        return from_columns(document)
+    if all(isinstance(value, dict) for value in values):
+        if all(key.isdigit() for key in document):
+            return _from_records(values)
+        index = list(dict.fromkeys(key for value in values for key in value))
+        return MemoryTable(document, lambda at: [values[at].get(key) for key in index])
+    return _from_records([document])
+
+
+def _from_rows(header: list[Any], rows: list[Any]) -> Part:
+    for number, row in enumerate(rows, 1):
+        if not isinstance(row, list) or len(row) != len(header):
+            raise ReportgenError(
+                f"row {number}, {quoted(row)}, does not have the header's {len(header)} cells. Complete or "
+                "delete it."
+            )
+    return MemoryTable(header, lambda at: [row[at] for row in rows])
+
+
+def _from_records(records: list[Any]) -> Part:
+    for number, record in enumerate(records, 1):
+        if not isinstance(record, dict):
+            raise ReportgenError(f"row {number}, {quoted(record)}, is not an object with a key per column.")
+    names = list(dict.fromkeys(name for record in records for name in record))
+    return MemoryTable(names, lambda at: [record.get(names[at]) for record in records])

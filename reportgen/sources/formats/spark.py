@@ -1,0 +1,37 @@
+"""A Spark DataFrame, whose rows stay on the cluster."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from reportgen.sources.column import Column, Part
+from reportgen.sources.formats.header import column_positions
+from reportgen.sources.formats.memory import from_columns
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+_DISTINCT_VALUES = 5_000
+
+
+class SparkTable:
+    """It shows only a column's distinct values, which is enough to infer roles from."""
+
+    def __init__(self, frame: "DataFrame") -> None:
+        positions = column_positions(frame.columns)
+        self.names = tuple(positions)
+        self.frame = frame.toDF(*(f"c{at}" for at in range(len(frame.columns))))
+        self.aliases = {name: f"c{at}" for name, at in positions.items()}
+        """Plain names, since Spark reads a dot in a name as a path."""
+
+    def read(self, names: Sequence[str]) -> Mapping[str, Column]:
+        return {name: self._distinct(name) for name in names}
+
+    def _distinct(self, name: str) -> Column:
+        rows = self.frame.select(self.aliases[name]).distinct().limit(_DISTINCT_VALUES).collect()
+        values = [list(cell.toArray()) if hasattr(cell, "toArray") else cell for (cell,) in rows]
+        return from_columns({name: values}).read([name])[name]
+
+
+def spark_frame(parts: Mapping[str, Part]) -> SparkTable | None:
+    found: Iterable[SparkTable] = (part for part in parts.values() if isinstance(part, SparkTable))
+    return next(iter(found), None)

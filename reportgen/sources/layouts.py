@@ -1,0 +1,89 @@
+"""The column names that tools write. Teaching reportgen another tool is one more entry here."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Names are as `folded` gives them. In one, `{label}` is the label column and `{class}` a class."""
+
+    tool: str
+    score: tuple[str, ...] = ()
+    per_class: tuple[str, ...] = ()
+    predicted: tuple[str, ...] = ()
+    confidence: Literal["always", "if never under half"] | None = None
+    """Whether `score`, beside `predicted`, is the confidence in the predicted class."""
+    names_classes: bool = False
+    """Every column that fits `per_class` is a class, even one that no label shows."""
+    positive: str | None = None
+    threshold: str | None = None
+    """With `positive`: columns in which the file states its own."""
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+LABELS = _names(
+    "label labels y y_true ytrue y_test target targets truth ground_truth true_label true_class actual actuals "
+    "actual_label actual_class obs observed outcome class gold"
+)
+IDS = _names("id row_id case_id record_id sample_id uuid")
+
+LAYOUTS = (
+    Layout(
+        "scikit-learn scripts, MLflow tables and Spark ML",
+        score=_names(
+            "score scores y_score y_scores y_prob y_proba y_pred_prob y_pred_proba prob probs proba probability "
+            "probabilities pred_prob pred_proba predict_proba predicted_probability p_{label} prob_{label} "
+            "proba_{label} {label}_score {label}_prob {label}_proba {label}_probability"
+        ),
+        per_class=_names(
+            "p_{class} prob_{class} proba_{class} probability_{class} score_{class} y_score_{class} "
+            "y_prob_{class} y_proba_{class} prob_class_{class} {class}_prob {class}_probability {class}_score"
+        ),
+        predicted=_names(
+            "predicted prediction predictions pred preds y_pred ypred y_hat yhat predicted_label pred_label "
+            "predicted_class outputs"
+        ),
+    ),
+    Layout(
+        "PyCaret",
+        score=("prediction_score",),
+        per_class=("prediction_score_{class}",),
+        predicted=("prediction_label",),
+        confidence="always",
+        names_classes=True,
+    ),
+    Layout(
+        "Hugging Face and PyCaret 2", score=("score",), predicted=("label",), confidence="if never under half"
+    ),
+    Layout("H2O and AutoGluon", per_class=("p{class}", "{class}"), predicted=("predict",)),
+    Layout("tidymodels", per_class=(".pred_{class}",), predicted=(".pred_class",), names_classes=True),
+    Layout(
+        "DataRobot",
+        per_class=("{label}_{class}_prediction",),
+        predicted=("{label}_prediction",),
+        names_classes=True,
+        positive="positive_class",
+        threshold="threshold",
+    ),
+    Layout("BigQuery ML", score=("predicted_{label}_probs",), predicted=("predicted_{label}",)),
+    Layout(
+        "Ludwig",
+        score=("{label}_probability",),
+        per_class=("{label}_probabilities_{class}",),
+        predicted=("{label}_predictions",),
+        confidence="always",
+        names_classes=True,
+    ),
+)
+
+USUAL_NAMES = frozenset(LABELS).union(*(layout.score + layout.predicted for layout in LAYOUTS))
+
+
+def folded(name: str) -> str:
+    """A column's name without what people vary: case, and spaces or hyphens for underscores."""
+    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "_", name.strip().casefold())

@@ -1,0 +1,128 @@
+"""Columns of a few distinct values. Text is tidied once per value, never once per row."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from reportgen.sources.buffers import nulls, to_arrow, to_numpy
+from reportgen.sources.column import Column, plain
+from reportgen.stats.arrays import Flags, Indices
+
+_MOST_SPELLINGS = np.iinfo(np.int16).max
+_ROWS_IN_CACHE = 1 << 17
+_WHOLE_NUMBER = re.compile(r"[+-]?(0|[1-9]\d*)([.,]0+)?|[+-]?\d\.\d+[eE][+-]?\d\d?", re.ASCII)
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]000")
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?%?", re.ASCII)
+_SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|#+)|Err:\d{3}")
+
+
+class TooManyValuesError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Categories:
+    values: tuple[str, ...]
+    """Each occurs at least once. An empty cell is ""."""
+    index: Indices
+
+    def rows(self, chosen: Sequence[bool]) -> Flags:
+        """Which rows hold one of the chosen values."""
+        if sum(chosen) == 1:
+            return np.equal(self.index, chosen.index(True))  # type: ignore[no-any-return]
+        return np.array(chosen)[self.index]
+
+    def recoded(self, codes: Sequence[int]) -> Indices:
+        return _looked_up(np.array(codes, np.int32), self.index)
+
+
+def read_categories(column: Column) -> Categories:
+    """Raises TooManyValuesError as soon as there are more than any limit on classes or groups allows."""
+    codes: dict[str, int] = {}
+    tidied: dict[str | None, str] = {}
+    index = np.empty(column.rows, np.int16)
+    for span, chunk in column.spans(_ROWS_IN_CACHE):
+        cells, local = _encoded(column, chunk)
+        if len(cells) > _MOST_SPELLINGS:
+            raise TooManyValuesError
+        tidied |= {cell: tidy(cell or "") for cell in cells if cell not in tidied}
+        lookup = [codes.setdefault(tidied[cell], len(codes)) for cell in cells]
+        if len(codes) > _MOST_SPELLINGS:
+            raise TooManyValuesError
+        index[span] = _looked_up(np.array(lookup, np.int16), local)
+    categories = Categories(tuple(codes), index)
+    if any(errors := [bool(_SPREADSHEET_ERROR.fullmatch(value)) for value in codes]):
+        raise column.refusal(
+            categories.rows(errors), "is a spreadsheet error. Correct it, or empty the cell."
+        )
+    return categories
+
+
+def tidy(text: str) -> str:
+    """Without stray spaces, and with one spelling for a whole number or a boolean. "01" is a code and stays."""
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    if _WHOLE_NUMBER.fullmatch(text) and not _THOUSANDS.fullmatch(text):
+        number = Decimal(text.replace(",", "."))
+        return str(int(number)) if number == int(number) else text
+    if text in ("1.000", "-1.000"):
+        return text.removesuffix(".000")
+    return text.lower() if text.lower() in ("true", "false") else text
+
+
+def is_number(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(text))
+
+
+def is_fraction(text: str) -> bool:
+    return is_number(text) and not text.lstrip("+-").isdigit()
+
+
+def natural_order(name: str) -> tuple[float, list[tuple[int, str]], str]:
+    """Numbers by value, then text, in which "fold 2" comes before "fold 10"."""
+    number = float(name.replace(",", ".").rstrip("%")) if is_number(name) else np.inf
+    pieces = re.split(r"([0-9]+)", name.casefold())
+    return number, [(len(piece) if at % 2 else 0, piece) for at, piece in enumerate(pieces)], name
+
+
+def _encoded(column: Column, chunk: pa.Array) -> tuple[list[str | None], NDArray[Any]]:
+    """The distinct cells as text, and each row's position among them."""
+    kind = chunk.type
+    if not chunk.null_count and (
+        pa.types.is_integer(kind) or pa.types.is_floating(kind) or kind == pa.bool_()
+    ):
+        values = to_numpy(chunk)
+        low, high = values.min(), values.max()
+        is_high = values == high
+        if np.count_nonzero(is_high) + np.count_nonzero(values == low) == len(values) and low != high:
+            return [str(low), str(high)], is_high.view(np.int8)
+    if not pa.types.is_dictionary(kind):
+        cells = plain(chunk)
+        unhashable = pa.types.is_nested(cells.type) or pa.types.is_null(cells.type)
+        chunk = pc.dictionary_encode(column.as_text(cells) if unhashable else cells)
+    positions, blank = to_numpy(chunk.indices), len(chunk.dictionary)
+    if chunk.null_count:
+        positions = np.where(nulls(chunk.indices), np.int64(blank), positions)
+    used = np.bincount(positions.astype(np.intp), minlength=blank + 1) > 0
+    distinct = plain(chunk.dictionary).filter(to_arrow(used[:-1]))
+    spelled = column.as_text(distinct).to_pylist()
+    if pa.types.is_floating(distinct.type):
+        spelled = [None if cell == "nan" else cell for cell in spelled]
+    if not used[:-1].all():
+        positions = (np.cumsum(used) - 1)[positions]
+    return spelled + [None] * int(used[-1]), positions
+
+
+def _looked_up(lookup: NDArray[Any], index: NDArray[Any]) -> NDArray[Any]:
+    if np.array_equal(lookup, np.arange(len(lookup))):
+        return index.astype(lookup.dtype)
+    if len(lookup) == 2:
+        return lookup[0] + index.astype(lookup.dtype) * (lookup[1] - lookup[0])  # type: ignore[no-any-return]
+    return lookup[index]  # type: ignore[no-any-return]

@@ -1,0 +1,121 @@
+"""Calendar days, from typed columns or the usual spellings. A time stamp counts on the day that it shows."""
+
+import re
+from collections.abc import Callable
+from datetime import date, datetime, timedelta
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from reportgen.errors import quoted
+from reportgen.sources.buffers import holds, nulls, to_numpy
+from reportgen.sources.column import Column
+from reportgen.sources.values.numbers import MISSING_WORDS
+
+Days = NDArray[np.datetime64]
+
+_EPOCH = date(1970, 1, 1)
+_SPREADSHEET_EPOCH = date(1899, 12, 30)
+_TIME_OF_DAY = r"(?i)(T|,? +(at )?)\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]\.?m\.?)? ?(Z|UTC|GMT|[A-Z]{1,3}T)? ?([+-]\d\d:?(\d\d)?)?"
+_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|\bof\b")
+_MONTHS = "january february march april may june july august september october november december".split()
+_ORDERS = {"dmy": "%d/%m/%Y", "mdy": "%m/%d/%Y", "ymd": "%y/%m/%d"}
+# Seconds, milliseconds, microseconds and nanoseconds since 1970, told apart by their digits.
+_TICKS_PER_SECOND = {9: 1, 10: 1, 12: 10**3, 13: 10**3, 15: 10**6, 16: 10**6, 18: 10**9, 19: 10**9}
+
+
+def read_days(column: Column, date_format: str | None) -> Days:
+    """NaT where a date is missing."""
+    cells = column.whole()
+    if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
+        local = pc.local_timestamp(cells) if getattr(cells.type, "tz", None) else cells
+        days = to_numpy(local.cast(pa.date32(), safe=False)).astype("datetime64[D]")
+        days[nulls(cells)] = np.datetime64("NaT")
+        return days
+    text = column.as_text(cells)
+    if holds(pc.match_substring_regex(text, r"^(\d{4}-\d\d-\d\d([T ]|$)|$)")).sum() + text.null_count == len(
+        text
+    ):
+        text, date_format = (
+            pc.utf8_slice_codeunits(text, 0, 10),
+            date_format if "%Y-%d" in str(date_format) else None,
+        )
+    elif date_format is None or not re.search("%[HIX]", date_format):
+        text = pc.replace_substring_regex(text, _TIME_OF_DAY, "")
+    coded = pc.dictionary_encode(text, null_encoding="encode")
+    spellings = [cell or "" for cell in coded.dictionary.to_pylist()]
+    index = to_numpy(coded.indices)
+    return _only_reading(column, spellings, index, date_format)[index]
+
+
+def _only_reading(column: Column, spellings: list[str], index: NDArray[np.int32], form: str | None) -> Days:
+    parsers: list[Callable[[str], date]] = (
+        [lambda text: datetime.strptime(text, form).date()]
+        if form
+        else [partial(_parsed, order=order) for order in _ORDERS]
+    )
+    blank = np.array([not text or text.lower() in MISSING_WORDS for text in spellings])
+    readings = [np.array([_tried(parse, text) for text in spellings], "datetime64[D]") for parse in parsers]
+    failures = [np.isnat(days) & ~blank for days in readings]
+    whole = [days for days, failed in zip(readings, failures, strict=True) if not failed.any()]
+    if not whole:
+        expected = f"data.date_format, {quoted(form)}" if form else "the other rows"
+        raise column.refusal(
+            min(failures, key=np.count_nonzero)[index],
+            f"is not a date that fits {expected}. Write it as 2026-03-31, or set data.date_format.",
+        )
+    for other in whole[1:]:
+        if (differs := (other != whole[0]) & ~blank).any():
+            at = differs.argmax()
+            raise column.refusal(
+                index == at,
+                f"could be {whole[0][at]} or {other[at]}: the order of day and month is ambiguous. Set "
+                'data.date_format, for example to "%d/%m/%Y" or "%m/%d/%Y".',
+            )
+    return whole[0]
+
+
+def _tried(parse: Callable[[str], date], text: str) -> date | None:
+    try:
+        return parse(text)
+    except (ValueError, OverflowError, re.error):
+        return None
+
+
+def _parsed(text: str, order: str) -> date:
+    """`order` settles only what the spelling leaves open."""
+    if re.fullmatch(r"\d{5,}\.\d+|\d+", text):
+        return _from_number(text.partition(".")[0])
+    fields = re.findall(r"[0-9]+|[^\W\d年月日]+", _WEEKDAY.sub("", text.lower()))
+    numbers = [field for field in fields if field.isdigit()]
+    if words := [field for field in fields if not field.isdigit()]:
+        (word,) = words
+        (month,) = (at for at, name in enumerate(_MONTHS, 1) if len(word) > 2 and name.startswith(word))
+        if len(numbers) == 1 and len(numbers[0]) == 4:
+            return date(int(numbers[0]), month, 1)
+        day, year = reversed(numbers) if numbers and len(numbers[0]) == 4 else numbers
+        return date(_year(year), month, int(day))
+    if len(numbers) == 2 and max(map(len, numbers)) == 4:
+        year, month_number = sorted(numbers, key=len, reverse=True)
+        return date(int(year), int(month_number), 1)
+    if numbers and len(numbers[0]) == 4:
+        order = "ymd"
+    parts = dict(zip(order, numbers, strict=True))
+    return date(_year(parts["y"]), int(parts["m"]), int(parts["d"]))
+
+
+def _year(digits: str) -> int:
+    return datetime.strptime(digits, "%y" if len(digits) == 2 else "%Y").year
+
+
+def _from_number(digits: str) -> date:
+    if len(digits) == 5:
+        return _SPREADSHEET_EPOCH + timedelta(int(digits))
+    if len(digits) in _TICKS_PER_SECOND:
+        return _EPOCH + timedelta(int(digits) // _TICKS_PER_SECOND[len(digits)] // 86_400)
+    if len(digits) in (6, 8) and digits.startswith(("19", "20")):
+        return date(int(digits[:4]), int(digits[4:6]), int(digits[6:] or 1))
+    raise ValueError(digits)

@@ -1,6 +1,7 @@
 """Sentences and numbers in one language: gettext catalogues and Babel's formats."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from gettext import GNUTranslations, NullTranslations
 from io import BytesIO
 from math import ceil, floor, log10
@@ -9,6 +10,7 @@ from string import Formatter
 from typing import Any
 
 from babel import Locale, UnknownLocaleError
+from babel.dates import format_date
 from babel.lists import format_list
 from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po
@@ -37,7 +39,7 @@ class Language(Formatter):
             self.locale = Locale.parse(code)
         except (UnknownLocaleError, ValueError) as error:
             raise ReportgenError(
-                f"report.language: {quoted(code)} is no language code. Name the catalogue like de.po or pt_BR.po."
+                f"report.language: {quoted(code)} is no language code, as de and pt_BR are."
             ) from error
 
     def say(self, sentence: str, /, **values: object) -> str:
@@ -63,6 +65,9 @@ class Language(Formatter):
                 f"{quoted(format_spec)}. {suggestion(format_spec, _FORMATS)}"
             )
         return str(getattr(self, format_spec)(value) if format_spec else value)
+
+    def date(self, moment: datetime) -> str:
+        return format_date(moment, "long", "en_GB" if self.code == "en" else self.locale)
 
     def listed(self, items: Sequence[str]) -> str:
         return format_list(items, locale=self.locale)

@@ -16,6 +16,21 @@ VERDICT_WORDS = {
     "inconclusive": _("Inconclusive"),
     "not_assessed": _("Not assessed"),
 }
+REQUESTS = {
+    "pass": _(
+        "Please approve or reject this model for use. The report checks the criteria; the decision is yours."
+    ),
+    "fail": _(
+        "Please approve or reject this model for use. Approving despite the failure is a waiver: give your reason."
+    ),
+    "inconclusive": _(
+        "Please approve or reject this model for use, or ask for more test data. "
+        "Approving now is a waiver: give your reason."
+    ),
+    "not_assessed": _(
+        "Please approve or reject this model for use. Approving without criteria is a waiver: give your reason."
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -70,8 +85,8 @@ def _reason(words: Wording) -> str:
 
 def _margin(required: list[Gate], words: Wording) -> str:
     if all(gate.basis == "interval" for gate in required):
-        return words.say("The margin is too wide to be put down to chance.")
-    return words.say("Not every result was required to allow for chance.")
+        return words.say("That holds even after allowing for chance in the test data.")
+    return words.say("At least one was judged with no allowance for chance.")
 
 
 def _advisory(words: Wording) -> str | None:

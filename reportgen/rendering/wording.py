@@ -5,6 +5,7 @@ from functools import reduce
 from math import floor, log10
 
 from reportgen.language import Language
+from reportgen.rendering.palette import palette
 from reportgen.rendering.text import short_name
 from reportgen.report import NOTES, Estimate, Figures, Report, Results, Threshold
 from reportgen.stats.catalogue import METRICS, split_key
@@ -33,7 +34,7 @@ def usual_decimals(key: str) -> int:
 
 
 class Wording:
-    """Every number and recurring term of a document goes through here, so that it reads the same throughout."""
+    """Every number and recurring term goes through here, so that it reads the same throughout."""
 
     def __init__(self, report: Report, language: Language) -> None:
         self.report = report
@@ -41,6 +42,7 @@ class Wording:
         self.say = language.say
         self.say_counted = language.say_counted
         self.share = language.share
+        self.colours = palette(report.settings.report.accent)
         self.figures = figures_at(report.candidate, report.operating)
         self.operating = next((each for each in report.thresholds if each.name == report.operating), None)
 
@@ -70,6 +72,14 @@ class Wording:
     @property
     def title(self) -> str:
         return short_name(self.report.settings.report.title or self.say("Model sign-off report"), 90)
+
+    @property
+    def champion(self) -> str:
+        """As a column or a curve is headed."""
+        champion = self.report.settings.champion
+        if champion and champion.name:
+            return self.say("Current model ({name})", name=short_name(champion.name, 24))
+        return self.say("Current model")
 
     def metric(self, key: str) -> str:
         label = self.language.metric(key)

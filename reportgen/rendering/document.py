@@ -1,0 +1,58 @@
+"""A Report as HTML and as PDF."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from reportgen.language import Language
+from reportgen.rendering.environment import Templates, templates_folder
+from reportgen.rendering.fonts import FAMILY, embedded_fonts, font_files
+from reportgen.rendering.printer import Printer
+from reportgen.rendering.template_context import template_context
+from reportgen.rendering.wording import Wording
+from reportgen.report import Report, SignOff
+
+
+class Document:
+    """Sections and charts are built once, for both forms. Ask for the PDF first: it is the quicker order."""
+
+    def __init__(
+        self,
+        report: Report,
+        *,
+        language: str | None = None,
+        templates: Path | None = None,
+        signoffs: Sequence[SignOff] = (),
+    ) -> None:
+        settings = report.settings.report
+        folder = templates_folder(templates, settings.templates)
+        self._report = report
+        self._signoffs = tuple(signoffs)
+        self._words = Wording(report, Language(language or settings.language, folder))
+        self._templates = Templates(self._words.language, folder)
+
+    def html(self) -> str:
+        return self._render("html", embedded_fonts())
+
+    def pdf(self, report_json: bytes) -> bytes:
+        """A tagged PDF with those bytes embedded as `report.json`."""
+        with Printer() as printer:
+            return printer.print(self._render("pdf", font_files()), report_json, self._report.created)
+
+    @cached_property
+    def _view(self) -> dict[str, object]:
+        # Only now does matplotlib load, alongside WeasyPrint in the printer.
+        from reportgen.rendering.sections import sections
+
+        return sections(self._words, self._signoffs)
+
+    def _render(self, medium: str, fonts: dict[str, str]) -> str:
+        return self._templates.render(
+            "report.html",
+            **template_context(self._words),
+            signoffs=self._signoffs,
+            medium=medium,
+            view=self._view,
+            typeface={"family": FAMILY, "urls": fonts},
+            colours=self._words.colours,
+        )

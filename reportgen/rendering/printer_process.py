@@ -1,0 +1,86 @@
+"""The child process that turns HTML into a PDF: a pickled job on stdin, a pickled answer on stdout.
+
+It is run by its path and imports nothing of reportgen, so that it starts at once.
+"""
+
+import gc
+import logging
+import os
+import pickle
+import sys
+from contextlib import redirect_stdout
+from datetime import datetime
+from io import BytesIO
+from typing import Any
+
+PAGE_ONE_SCALES = (1.0, 0.92, 0.84, 0.76, 0.68, 0.6)
+PAGE_ONE_END = "end-of-decision"
+
+
+class _Problems(logging.Handler):
+    """WeasyPrint only logs a missing glyph or a dropped picture, and prints on."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.glyphs: set[str] = set()
+        self.errors: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if ".notdef" in str(record.msg) and isinstance(record.args, tuple):
+            self.glyphs.add(str(record.args[0]))
+        elif record.levelno >= logging.ERROR:
+            self.errors.append(record.getMessage())
+
+
+def _print(html: str, report_json: bytes, created: datetime, files: list[str]) -> bytes:
+    from weasyprint import CSS, HTML, Attachment
+    from weasyprint.text.fonts import FontConfiguration
+    from weasyprint.urls import URLFetcher
+
+    class Fetcher(URLFetcher):  # type: ignore[misc]
+        def fetch(self, url: str, headers: Any = None) -> Any:
+            if not (url.startswith("data:") or url in files):
+                raise ValueError("only data: URLs are read")
+            return super().fetch(url, headers)
+
+    fetcher, fonts = Fetcher(), FontConfiguration()
+    source = HTML(string=html, url_fetcher=fetcher, base_url="about:blank")
+    for scale in PAGE_ONE_SCALES:
+        shrunk = CSS(string=f".decision {{ font-size: {scale}rem }}", url_fetcher=fetcher)
+        document = source.render(fonts, stylesheets=[shrunk], pdf_tags=True)
+        if not any(PAGE_ONE_END in page.anchors for page in document.pages[1:]):
+            break
+    attachment = Attachment(
+        file_obj=BytesIO(report_json),
+        name="report.json",
+        description="report.json",
+        created=created,
+        modified=created,
+        relationship="Data",
+        url_fetcher=fetcher,
+    )
+    pdf: bytes = document.write_pdf(attachments=[attachment], pdf_variant="pdf/a-3a", pdf_tags=True)
+    return pdf
+
+
+def _answer() -> tuple[str, object]:
+    problems = _Problems()
+    logging.getLogger("weasyprint").addHandler(problems)
+    try:
+        import weasyprint  # noqa: F401
+    except OSError as error:
+        return "no-pango", str(error)
+    pdf = _print(**pickle.load(sys.stdin.buffer))
+    if problems.errors:
+        return "errors", problems.errors
+    return ("glyphs", sorted(problems.glyphs)) if problems.glyphs else ("pdf", pdf)
+
+
+if __name__ == "__main__":
+    gc.set_threshold(200_000)
+    with redirect_stdout(sys.stderr):
+        answer = _answer()
+    pickle.dump(answer, sys.stdout.buffer)
+    sys.stdout.flush()
+    # Freeing the page tree object by object would take longer than writing it did.
+    os._exit(0)

@@ -1,0 +1,154 @@
+"""What the report rests on, and what is needed to make it again."""
+
+from collections.abc import Iterator, Mapping
+from io import StringIO
+
+from ruamel.yaml import YAML
+
+from reportgen.rendering.exhibits import Row, Table, text_cell
+from reportgen.rendering.findings import finding_text
+from reportgen.rendering.sections.glossary import glossary
+from reportgen.rendering.sections.marked import in_order
+from reportgen.rendering.text import short_name, shortened
+from reportgen.rendering.wording import UNDEFINED, Wording, value_of
+from reportgen.report import Origin, Report, Run
+from reportgen.resources import translatable as _
+
+_ORIGIN_NAMES = {
+    "model": _("Model"),
+    "test": _("Test data"),
+    "labels": _("Labels"),
+    "tuning": _("Tuning data"),
+    "champion": _("Champion"),
+}
+_SCALE_NAMES = {
+    "probability": _("Probabilities"),
+    "logit": _("Logits"),
+    "raw": _("Raw scores, which are not probabilities"),
+    None: _("Labels, with no scores"),
+}
+_MOST_ITEMS = 60
+_LONGEST_TEXT = 4_000
+_LONGEST_SETTINGS = 12_000
+
+
+def audit(words: Wording) -> dict[str, object]:
+    report, model = words.report, words.report.settings.model
+    settings = _settings(report)
+    test = report.data.origins.get("test")
+    purpose = shortened(model.purpose or "", _LONGEST_TEXT)
+    return {
+        "purpose": purpose if purpose != shortened(purpose, 240) else "",
+        "intended_use": shortened(model.intended_use or "", _LONGEST_TEXT),
+        "limitations": [shortened(text, _LONGEST_TEXT) for text in model.limitations],
+        "findings": [finding_text(finding, words, 200) for finding in report.findings[:_MOST_ITEMS]],
+        "more_findings": max(0, len(report.findings) - _MOST_ITEMS),
+        "facts": list(_facts(words)),
+        "thresholds": _exact_thresholds(words),
+        "methods": [words.language.translations.gettext(sentence) for sentence in report.methods],
+        "in_memory": not (report.settings.data.source or (test and test.sha256)),
+        "settings": settings[:_LONGEST_SETTINGS],
+        "settings_cut": len(settings) > _LONGEST_SETTINGS,
+        "glossary": glossary(words),
+    }
+
+
+def _facts(words: Wording) -> Iterator[tuple[str, str]]:
+    report, data, say = words.report, words.report.data, words.say
+    for role, origin in data.origins.items():
+        yield say(_ORIGIN_NAMES[role]), _origin(origin, words)
+    rows = value_of(words.figures, "rows") or 0
+    if report.multiclass:
+        yield (
+            say("Cases"),
+            say("{rows:count}, in {classes:count} classes", rows=rows, classes=len(data.classes)),
+        )
+    else:
+        positives = value_of(words.figures, "positives") or 0
+        yield (
+            say("Cases"),
+            say("{rows:count}, of which {positives:count} positive", rows=rows, positives=positives),
+        )
+    yield say("Model output"), say(_SCALE_NAMES[data.scale])
+    if data.weighted:
+        yield say("Weights"), say("Counts and costs are sums of weights.")
+    if data.clusters is not None:
+        yield say("Independent clusters"), words.count(data.clusters)
+    if run := next(
+        (
+            data.origins[role].run
+            for role in ("model", "test")
+            if role in data.origins and data.origins[role].run
+        ),
+        None,
+    ):
+        yield from _run(run, words)
+    yield say("Values evaluated"), f"SHA-256 {data.sha256}"
+    yield say("Cases and labels"), f"SHA-256 {data.cases_sha256}"
+    yield say("Report"), report.id
+    yield say("Software"), ", ".join(f"{name} {version}" for name, version in report.versions.items())
+
+
+def _origin(origin: Origin, words: Wording) -> str:
+    lines = [short_name(origin.location, 400)]
+    if origin.version and origin.version.alias:
+        alias, version = short_name(origin.version.alias), short_name(origin.version.version)
+        lines.append(words.say("“{alias}” was version {version}", alias=alias, version=version))
+    if origin.sha256:
+        lines.append(f"SHA-256 {origin.sha256}")
+    return "\n".join(lines)
+
+
+def _run(run: Run, words: Wording) -> Iterator[tuple[str, str]]:
+    say = words.say
+    yield say("MLflow run"), f"{short_name(run.name, 80)} ({run.id})" if run.name else run.id
+    if run.git_commit:
+        yield say("Git commit"), short_name(run.git_commit, 80)
+    metrics = {name: UNDEFINED if value is None else f"{value:.6g}" for name, value in run.metrics.items()}
+    for label, items in (
+        (say("Run parameters"), run.parameters),
+        (say("Run metrics"), metrics),
+        (say("Run tags"), run.tags),
+    ):
+        if items:
+            yield label, _pairs(items, words)
+
+
+def _pairs(items: Mapping[str, str], words: Wording) -> str:
+    pairs = [
+        f"{short_name(name, 60)} = {shortened(value, 100)}"
+        for name, value in list(items.items())[:_MOST_ITEMS]
+    ]
+    if len(items) > _MOST_ITEMS:
+        pairs.append(words.say("{more:count} more in report.json", more=len(items) - _MOST_ITEMS))
+    return " · ".join(pairs)
+
+
+def _exact_thresholds(words: Wording) -> Table | None:
+    """Those that a rule solved. A fixed one is in the settings, digit for digit."""
+    say, compared = words.say, words.report.comparison is not None
+    solved_on = {"tuning": say("Tuning data"), "test": say("Test data"), None: say("Set by hand")}
+    rows = []
+    for threshold in in_order(words.report):
+        if threshold.rule:
+            values = [threshold.value, *([threshold.champion_value] if compared else [])]
+            exact = [UNDEFINED if value is None else repr(value) for value in values]
+            rows.append(
+                Row(
+                    [
+                        text_cell(text)
+                        for text in (short_name(threshold.name), solved_on[threshold.solved_on], *exact)
+                    ]
+                )
+            )
+    head = [say("Threshold"), say("Solved on"), say("This model"), *([words.champion] if compared else [])]
+    note = say("Deploy these digits: a rounded threshold flags other cases.")
+    return Table(say("Exact values of the thresholds that rules chose"), head, rows, note) if rows else None
+
+
+def _settings(report: Report) -> str:
+    yaml, text = YAML(typ="safe", pure=True), StringIO()
+    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    yaml.width = 110
+    yaml.dump(report.settings.model_dump(mode="json", exclude_defaults=True, exclude={"email"}), text)
+    return text.getvalue()

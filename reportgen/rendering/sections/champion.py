@@ -1,0 +1,168 @@
+"""The model against the champion, on the same cases."""
+
+from reportgen.rendering.conclusions import against_champion, change
+from reportgen.rendering.curves import draw_f1_contours, draw_precision_recall, has_both_classes
+from reportgen.rendering.exhibits import Cell, Chart, Key, Row, Table, bare_cell, figure_cell, text_cell
+from reportgen.rendering.plot import WIDE, Axis, plotting
+from reportgen.rendering.sections.marked import marked, marked_points
+from reportgen.rendering.sections.measures import judging_keys
+from reportgen.rendering.text import short_name
+from reportgen.rendering.wording import Wording, figures_at, value_of
+from reportgen.report import Comparison, Enclosure, Figures
+from reportgen.resources import translatable as _
+
+_HEADLINE_KEYS = frozenset(
+    ["average_precision", "roc_auc", "brier", "log_loss", "flag_rate", "precision", "recall", "f1", "cost"]
+)
+_CHANGE_WORDS = {"better": _("Better"), "worse": _("Worse"), "unclear": _("No clear change")}
+_CHANGE_STATUSES = {"better": "up", "worse": "down", "unclear": "level"}
+_MOST_CROSSINGS = 3
+
+
+def champion(words: Wording) -> dict[str, object] | None:
+    if (comparison := words.report.comparison) is None:
+        return None
+    general = words.say("The champion is the current model. Both were judged on the same cases.")
+    return {
+        "lead": words.sentences(general, against_champion(words)),
+        "differences": _differences(comparison, words),
+        "chart": _curves(comparison, words),
+        "changes": _changes(comparison, words),
+    }
+
+
+def _differences(comparison: Comparison, words: Wording) -> Table | None:
+    report, say = words.report, words.say
+    old, difference = (
+        figures_at(each, report.operating) for each in (comparison.champion, comparison.difference)
+    )
+    gated = {gate.metric for gate in report.gates}
+    shown = _HEADLINE_KEYS | gated | ({"accuracy"} if report.multiclass else set())
+    keys = [key for key in judging_keys([difference]) if key in shown or key.removesuffix("_macro") in shown]
+    rows = [_row(key, words.metric(key), old, difference, words) for key in keys]
+    changes = [change(key, difference[key]) for key in keys]
+    if equal := comparison.equal_workload.get(report.operating or ""):
+        for key in ("precision", "recall"):
+            if value_of(equal.difference, key) is not None:
+                label = say("{metric} at the same workload", metric=words.metric(key))
+                rows.append(_row(key, label, equal.champion, equal.difference, words))
+                changes.append(change(key, equal.difference[key]))
+    title = say(
+        "Of {total:count} measures, this model is clearly better on {better:count} and clearly worse on {worse:count}",
+        total=len(rows),
+        better=changes.count("better"),
+        worse=changes.count("worse"),
+    )
+    head = [say("Measure"), say("This model"), words.champion, say("Difference"), say("Reading")]
+    note = say("A change is clear when its 95% interval excludes zero. “pts” are percentage points.")
+    if words.operating and words.operating.value is not None and words.operating.champion_value is not None:
+        thresholds = say(
+            "The thresholds are {new} for this model and {old} for the current one.",
+            new=words.score(words.operating.value),
+            old=words.score(words.operating.champion_value),
+        )
+        note = words.sentences(note, thresholds)
+    return Table(title, head, rows, note, inline=True) if rows else None
+
+
+def _row(key: str, label: str, old: Figures, difference: Figures, words: Wording) -> Row:
+    reading = change(key, difference[key])
+    return Row(
+        [
+            text_cell(label),
+            bare_cell(words, key, words.figures.get(key)),
+            bare_cell(words, key, old.get(key)),
+            figure_cell(words, key, difference[key], signed=True),
+            Cell(words.say(_CHANGE_WORDS[reading]), kind="text", status=_CHANGE_STATUSES[reading]),
+        ]
+    )
+
+
+def _changes(comparison: Comparison, words: Wording) -> Table | None:
+    report, say = words.report, words.say
+    letters = marked(report) if report.thresholds else {"": ""}
+    rows = []
+    for name, letter in letters.items():
+        if (changes := comparison.changes.get(name)) is None:
+            continue
+        counts = (
+            changes.newly_caught,
+            changes.newly_missed,
+            changes.new_false_alarms,
+            changes.false_alarms_removed,
+        )
+        difference = figures_at(comparison.difference, name)
+        cells = [
+            text_cell(short_name(name, 32) or say("This model"), badge=letter),
+            *(Cell(words.count(count)) for count in counts),
+            *(figure_cell(words, key, difference.get(key), signed=True) for key in ("precision", "recall")),
+        ]
+        rows.append(Row(cells, "main" if name == report.operating else ""))
+    title = say("Cases that the two models decide differently")
+    if main := comparison.changes.get(report.operating or ""):
+        title = say(
+            "Switching would newly catch {caught} of the {positives} and newly miss {missed}",
+            caught=words.count(main.newly_caught),
+            missed=words.count(main.newly_missed),
+            positives=words.positives,
+        )
+    head = [
+        say("Threshold") if report.thresholds else say("Model"),
+        *(say("Newly caught"), say("Newly missed"), say("New false alarms"), say("False alarms removed")),
+        *(say("Change in precision"), say("Change in recall")),
+    ]
+    return Table(title, head, rows) if rows else None
+
+
+def _curves(comparison: Comparison, words: Wording) -> Chart | None:
+    say, curve = words.say, words.report.curve
+    if not (curve and comparison.curve and comparison.enclosure and has_both_classes(curve)):
+        return None
+    prevalence = curve.positives / (curve.positives + curve.negatives)
+    with plotting(words.language, words.colours, Axis(), Axis(), WIDE) as plot:
+        draw_f1_contours(plot)
+        plot.level(prevalence)
+        draw_precision_recall(plot, curve, "main")
+        draw_precision_recall(plot, comparison.curve, "second")
+        plot.points(marked_points(words.report, "recall", "precision"))
+        svg = plot.svg()
+    legend = [
+        Key("main", say("This model")),
+        Key("second", words.champion),
+        Key("reference", say("Prevalence {share:share}", share=prevalence)),
+        Key("faint", say("Equal F1")),
+    ]
+    x_title, y_title = (
+        say("Recall (share of positives caught)"),
+        say("Precision (share of flags that are right)"),
+    )
+    return Chart(_enclosure(comparison.enclosure, words), x_title, y_title, svg, legend)
+
+
+def _enclosure(enclosure: Enclosure, words: Wording) -> str:
+    say, crossings, ahead = words.say, enclosure.crossings, enclosure.leader == "candidate"
+    if enclosure.leader == "same":
+        return say("The two precision-recall curves are the same")
+    if not crossings and ahead:
+        return say(
+            "This model's curve encloses the current model's: it is at least as precise at every recall"
+        )
+    if not crossings:
+        return say(
+            "The current model's curve encloses this model's: it is at least as precise at every recall"
+        )
+    if len(crossings) > _MOST_CROSSINGS:
+        return say(
+            "Neither curve encloses the other: they cross {times:count} times, between a recall of {first} and {last}",
+            times=len(crossings),
+            first=words.share(crossings[0], 0),
+            last=words.share(crossings[-1], 0),
+        )
+    recalls = words.language.listed([words.share(recall, 0) for recall in crossings])
+    if ahead:
+        return say(
+            "This model leads at low recall; the curves cross at a recall of {recalls}", recalls=recalls
+        )
+    return say(
+        "The current model leads at low recall; the curves cross at a recall of {recalls}", recalls=recalls
+    )

@@ -1,0 +1,32 @@
+"""What every template may rely on. docs/templates.md describes it."""
+
+from reportgen.errors import ReportgenError, quoted, suggestion
+from reportgen.rendering.summary import summary
+from reportgen.rendering.wording import Wording
+from reportgen.report import Estimate
+from reportgen.stats.catalogue import AVERAGED_KEYS, METRICS
+
+
+def template_context(words: Wording) -> dict[str, object]:
+    def label(key: str) -> str:
+        return words.metric(_known(key))
+
+    def figure(key: str, estimate: Estimate) -> str:
+        return words.figure(_known(key), estimate.value)
+
+    def interval(key: str, estimate: Estimate) -> str:
+        return words.interval(_known(key), estimate)
+
+    return {
+        "report": words.report,
+        "summary": summary(words.report, words.language),
+        "label": label,
+        "figure": figure,
+        "interval": interval,
+    }
+
+
+def _known(key: str) -> str:
+    if key not in METRICS and key not in AVERAGED_KEYS:
+        raise ReportgenError(f"no metric {quoted(key)}. {suggestion(key, [*METRICS, *AVERAGED_KEYS])}")
+    return key

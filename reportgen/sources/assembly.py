@@ -5,12 +5,13 @@ from typing import Literal
 
 import numpy as np
 
+from reportgen.errors import ReportgenError
 from reportgen.findings import about_data
-from reportgen.predictions import Inputs, Predictions
+from reportgen.predictions import Inputs, Output, Predictions
 from reportgen.report import Finding, Origin
 from reportgen.settings.model import Settings
 from reportgen.sources.classes import Classes
-from reportgen.sources.formats.spark import spark_frame
+from reportgen.sources.formats.spark import spark_table
 from reportgen.sources.frame import Cases, Frame
 from reportgen.sources.inference import infer_settings, named_columns, with_champion, with_data
 from reportgen.sources.joins import join_champion, join_labels
@@ -31,10 +32,14 @@ def assemble(
     findings: list[Finding] = []
     own = Frame(test)
     tables = Cases(own, Frame(labels) if labels else own, Frame(champion) if champion else own)
-    if any(spark_frame(table.parts) is not None for table in (test, champion, tuning, labels) if table):
+    if any(spark_table(table.parts) for table in (champion, tuning, labels) if table):
+        raise ReportgenError(
+            "Only the test data can be a Spark DataFrame. Join the others to it, or use files."
+        )
+    if spark := spark_table(test.parts):
         from reportgen.sources.spark_counts import read_from_spark
 
-        settings, reading = read_from_spark(settings, tables, tuning, findings)
+        settings, reading = read_from_spark(settings, tables, spark, findings)
     else:
         settings = infer_settings(settings, tables, findings)
         reading = read_predictions(_joined(tables, settings.data.id or "", findings), settings)
@@ -97,4 +102,20 @@ def _read_tuning(
     if reading.ids is not None and test.ids is not None:
         shared = int(np.count_nonzero(positions_in(test.ids, reading.ids) >= 0))
         findings += [about_data.TUNING_OVERLAP(shared=shared, total=len(test.ids))] if shared else []
-    return reading.predictions
+    tuned_on, judged = reading.predictions, test.predictions
+    if not judged.on_grid:
+        return tuned_on
+    return replace(
+        tuned_on,
+        candidate=_on_grid_of(judged.candidate, tuned_on.candidate),
+        champion=judged.champion and tuned_on.champion and _on_grid_of(judged.champion, tuned_on.champion),
+    )
+
+
+def _on_grid_of(test: Output, tuning: Output) -> Output:
+    """Rules then settle on grid points, where the test data's counts are exact."""
+    if test.score is None or tuning.score is None:
+        return tuning
+    grid = np.unique(test.score)
+    below = grid[np.maximum(np.searchsorted(grid, tuning.score, side="right") - 1, 0)]
+    return replace(tuning, score=below)

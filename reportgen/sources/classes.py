@@ -67,7 +67,8 @@ def read_labels(column: Column, declared: Iterable[str] = ()) -> Labels:
     if any(lists := [bool(re.fullmatch(r"\[[^()]*\]", key)) and key not in named for key in keys]):
         raise column.refusal(
             categories.rows(lists),
-            "is a list of labels. Multilabel data is not supported: report on each label as its own 0/1 column.",
+            "is a list of labels. Multilabel data is not supported: report on each label as its own 0/1 "
+            "column.",
         )
     return Labels(column, categories, missing)
 
@@ -113,8 +114,8 @@ class Classes:
         if any(unknown := [at is None for at in positions]):
             raise labels.column.refusal(
                 labels.categories.rows(unknown),
-                f"is not one of the classes {listed(filter(None, self.names))}. Correct it, or name every class "
-                "in data.classes or data.score.",
+                f"is not one of the classes {listed(filter(None, self.names))}. Correct it, or name every "
+                "class in data.classes or data.score.",
             )
         if self.is_binary:
             return labels.categories.rows([at == 1 for at in positions])
@@ -140,8 +141,8 @@ def settle_classes(names: Sequence[str], positive: str | None, labels: Column) -
     if len(names) > 2:
         if positive is not None:
             raise ReportgenError(
-                f"data.positive: there are {len(names)} classes ({listed(names)}), and each is judged against "
-                "the rest. Remove data.positive, or correct the labels if there should be two."
+                f"data.positive: there are {len(names)} classes ({listed(names)}), and each is judged "
+                "against the rest. Remove data.positive, or correct the labels if there should be two."
             )
         return Classes(tuple(names))
     positive = usual_positive(names) if positive is None else positive

@@ -94,18 +94,17 @@ class Part(Protocol):
 class MissingValuesError(ReportgenError):
     """Rows lack a value that they need. With `data.missing: drop` they are left out instead."""
 
-    def __init__(self, column: Column, rows: Flags) -> None:
+    def __init__(self, column: Column, rows: Flags, count: int) -> None:
         super().__init__(
-            f"{column.title}: a value is missing in {np.count_nonzero(rows):,} of {len(rows):,} rows, first at "
-            f"{column.place(int(rows.argmax()))}. Fill them in, or set data.missing to drop to leave them out."
+            f"{column.title}, {column.place(int(rows.argmax()))}: the value is missing (rows like it: "
+            f"{count:,}). Fill them in, or set data.missing to drop to leave them out."
         )
-        self.rows = rows
-        self.title = column.title
+        self.column, self.rows = column, rows
 
 
 def require(column: Column, missing: Flags) -> None:
     if missing.any():
-        raise MissingValuesError(column, missing)
+        raise MissingValuesError(column, missing, int(np.count_nonzero(missing)))
 
 
 def plain(chunk: pa.Array) -> pa.Array:

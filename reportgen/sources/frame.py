@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from reportgen.errors import ReportgenError, listed, quoted, suggestion
 from reportgen.sources.column import Column
+from reportgen.sources.formats.spark import spark_table
 from reportgen.sources.layouts import folded
 from reportgen.sources.tables import Table
 from reportgen.stats.arrays import Flags
@@ -40,13 +41,16 @@ class Frame:
 
     def load(self, names: Iterable[str | None]) -> None:
         """Read those of the columns that exist, together: a text file is then parsed once."""
+        if spark_table(self.table.parts):
+            return
         found = dict.fromkeys(self.find(name) for name in names if name)
         if wanted := [name for name in found if name and name not in self.loaded]:
             self.loaded.update(self.table.read(wanted))
 
     def column(self, name: str, key: str) -> Column:
         name = self.resolve(name, key)
-        self.load([name])
+        if name not in self.loaded:
+            self.loaded.update(self.table.read([name]))
         column = self.loaded[name]
         for step in self.steps:
             column = step(column)
@@ -63,6 +67,8 @@ class Cases:
     candidate: Frame
     labels: Frame
     champion: Frame
+    are_cells: bool = False
+    """Each row sums up many, in the columns that `sampling` names."""
 
     def column(self, name: str, key: str) -> Column:
         """A column that describes the case, which may have come with the labels."""
@@ -70,5 +76,8 @@ class Cases:
         return (self.labels if with_labels else self.candidate).column(name, key)
 
     def where(self, kept: Flags) -> "Cases":
-        frames = (self.candidate, self.labels, self.champion)
-        return Cases(*(frame.then(lambda column: column.where(kept)) for frame in frames))
+        candidate, labels, champion = (
+            frame.then(lambda column: column.where(kept))
+            for frame in (self.candidate, self.labels, self.champion)
+        )
+        return replace(self, candidate=candidate, labels=labels, champion=champion)

@@ -54,8 +54,8 @@ def _ids(frame: Frame, name: str) -> pa.Array:
     ids = read_ids(column)
     if ids.null_count:
         raise ReportgenError(
-            f"{column.title}, {column.place(int(nulls(ids).argmax()))}: the id is missing, so the row cannot be "
-            "joined. Fill it in, or delete the row."
+            f"{column.title}, {column.place(int(nulls(ids).argmax()))}: the id is missing, so the row cannot "
+            "be joined. Fill it in, or delete the row."
         )
     return ids
 
@@ -63,8 +63,8 @@ def _ids(frame: Frame, name: str) -> pa.Array:
 def _refuse_repeats(frame: Frame, ids: pa.Array) -> None:
     if (again := positions_in(ids, ids) != np.arange(len(ids))).any():
         raise ReportgenError(
-            f"{frame.location}: duplicate ids: {_examples(ids, again)}. A join needs one row per id, so remove "
-            "the repeats or choose another data.id."
+            f"{frame.location}: duplicate ids: {_examples(ids, again)}. A join needs one row per id, so "
+            "remove the repeats or choose another data.id."
         )
 
 

@@ -27,8 +27,8 @@ def _names(text: str) -> tuple[str, ...]:
 
 
 LABELS = _names(
-    "label labels y y_true ytrue y_test target targets truth ground_truth true_label true_class actual actuals "
-    "actual_label actual_class obs observed outcome class gold"
+    "label labels y y_true ytrue y_test target targets truth ground_truth true_label true_class actual "
+    "actuals actual_label actual_class obs observed outcome class gold"
 )
 IDS = _names("id row_id case_id record_id sample_id uuid")
 
@@ -36,7 +36,8 @@ LAYOUTS = (
     Layout(
         "scikit-learn scripts, MLflow tables and Spark ML",
         score=_names(
-            "score scores y_score y_scores y_prob y_proba y_pred_prob y_pred_proba prob probs proba probability "
+            "score scores y_score y_scores y_prob y_proba y_pred_prob y_pred_proba prob probs proba "
+            "probability "
             "probabilities pred_prob pred_proba predict_proba predicted_probability p_{label} prob_{label} "
             "proba_{label} {label}_score {label}_prob {label}_proba {label}_probability"
         ),

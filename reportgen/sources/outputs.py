@@ -100,8 +100,8 @@ def as_output(said: Said, classes: Classes, scale: Scale | None, findings: list[
     if scale == "probability" and not within:
         raise said.refusal(
             (values < 0) | (values > 1),
-            f"is not a probability, which lies between 0 and 1. Correct it, or set {said.key}.scale to raw or "
-            "logit.",
+            f"is not a probability, which lies between 0 and 1. Correct it, or set {said.key}.scale to raw "
+            "or logit.",
         )
     settled: Scale = scale or ("probability" if within else "raw")
     if said.width == 1:
@@ -119,8 +119,9 @@ def _positive_score(said: Said, values: Floats, classes: Classes, findings: list
     if not classes.is_binary:
         raise ReportgenError(
             f"{said.columns[0].title}: one score cannot rank {len(classes.names)} labels "
-            f"({listed(classes.names)}). Give {said.key}.score a column per class, or use {said.key}.predicted; "
-            "if there should be two labels, correct the others. Regression is not supported."
+            f"({listed(classes.names)}). Give {said.key}.score a column per class, or use "
+            f"{said.key}.predicted; if there should be two labels, correct the others. Regression is not "
+            "supported."
         )
     if said.classes and classes.positions(said.classes) != [1]:
         raise ReportgenError(
@@ -162,7 +163,8 @@ def _sums_to_one(said: Said, values: Floats, *, declared: bool) -> bool:
     if declared and wrong.any():
         row, first = int(wrong.argmax()), said.columns[0]
         raise ReportgenError(
-            f"{first.location}, {first.place(row)}: the probabilities of the classes sum to {totals[row]:.4g}, "
-            f"not 1. Add any class that is missing from {said.key}.score, or set {said.key}.scale to raw."
+            f"{first.location}, {first.place(row)}: the probabilities of the classes sum to "
+            f"{totals[row]:.4g}, not 1. Add any class that is missing from {said.key}.score, or set "
+            f"{said.key}.scale to raw."
         )
     return not wrong.any()

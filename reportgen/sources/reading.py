@@ -24,7 +24,7 @@ from reportgen.sources.column import MissingValuesError
 from reportgen.sources.frame import Cases, Frame
 from reportgen.sources.outputs import Said, as_output, read_said
 from reportgen.sources.roles import Roles
-from reportgen.sources.sampling import read_costs, read_sample
+from reportgen.sources.sampling import read_costs, read_sample, rows_behind
 from reportgen.sources.slicing import read_grouping
 from reportgen.sources.values.ids import cases_sha256, fingerprints, read_ids, repeats
 from reportgen.sources.values.numbers import MISSING_WORDS
@@ -47,7 +47,7 @@ class Reading:
 def read_predictions(cases: Cases, settings: Settings, classes: Classes | None = None) -> Reading:
     """Rows are left out and the rest read anew, so what is left out shapes no class, scale or group."""
     data = settings.data
-    total = rows = cases.labels.column(data.label or "", "data.label").rows
+    total = rows_behind(cases, np.ones(cases.labels.column(data.label or "", "data.label").rows, bool))
     dropped = weightless = 0
     while True:
         try:
@@ -56,13 +56,13 @@ def read_predictions(cases: Cases, settings: Settings, classes: Classes | None =
                 reading = _read(cases, settings, sample, classes)
                 break
             gone, cause = sample.mass == 0, "has a count or weight of zero"
-            weightless += int(gone.sum())
+            weightless += rows_behind(cases, gone)
         except MissingValuesError as gap:
+            gone, cause = gap.rows, f"is missing a value in the column {quoted(gap.column.name)}"
             if data.missing == "refuse":
-                raise
-            gone, cause = gap.rows, f"is missing a value ({gap.title})"
-            dropped += int(gone.sum())
-        if dropped + weightless == rows:
+                raise MissingValuesError(gap.column, gone, rows_behind(cases, gone)) from None
+            dropped += rows_behind(cases, gone)
+        if gone.all():
             raise ReportgenError(f"{cases.candidate.location}: no rows are left, as every one {cause}.")
         cases = cases.where(~gone)
     if weightless:
@@ -141,8 +141,8 @@ def _said(
     if len(names) != said.width or not (data.classes or {*map(class_key, labels.values)} <= {*names}):
         raise ReportgenError(
             f"{said.columns[0].title}: holds {said.width} scores a row, and the labels are "
-            f"{listed(distinct_classes(labels.values))}. List {said.width} classes in data.classes, in the order "
-            "of the scores."
+            f"{listed(distinct_classes(labels.values))}. List {said.width} classes in data.classes, in the "
+            "order of the scores."
         )
     return replace(said, classes=names)
 
@@ -181,8 +181,8 @@ def _check_predicted(predicted: Labels, actual: Sequence[str], findings: list[Fi
         return
     if len(strange) == len(said) or len(actual) == len(said) == 2:
         raise ReportgenError(
-            f"{predicted.column.title}: the model predicts {listed(said)}, but the labels are {listed(actual)}. "
-            "Spell the classes alike, or list them all in data.classes if they do differ."
+            f"{predicted.column.title}: the model predicts {listed(said)}, but the labels are "
+            f"{listed(actual)}. Spell the classes alike, or list them all in data.classes if they do differ."
         )
     findings.append(about_data.UNKNOWN_CLASS_PREDICTED(column=predicted.column.name, value=strange[0]))
 
@@ -199,8 +199,8 @@ def _check_champion_labels(
     if differs.any():
         places = ", ".join(theirs.column.place(int(row)) for row in np.flatnonzero(differs)[:5])
         raise ReportgenError(
-            f"{theirs.column.title}: labels conflict with the candidate's in {differs.sum():,} of {len(label):,} "
-            f"rows, such as {places}. Judge both models against the same labels."
+            f"{theirs.column.title}: labels conflict with the candidate's in {differs.sum():,} of "
+            f"{len(label):,} rows, such as {places}. Judge both models against the same labels."
         )
 
 

@@ -11,6 +11,12 @@ from reportgen.sources.values.numbers import read_complete_numbers, read_numbers
 from reportgen.stats.arrays import Flags, Floats
 from reportgen.stats.sample import Sample
 
+# The columns of a table of cells, each of which sums up many rows.
+CELL_ROWS = "(rows)"
+CELL_COUNT = "(count)"
+CELL_WEIGHT = "(weight)"
+CELL_WEIGHT_SQUARE = "(squared weight)"
+
 # Past these, a count is no longer exact as a double, and sums of squared weights overflow.
 _LARGEST_COUNT = 2.0**53
 _WEIGHT_RANGE = (1e-100, 1e100)
@@ -33,7 +39,17 @@ def read_sample(cases: Cases, data: DataSettings) -> Sample:
         ids = read_ids(column := cases.column(data.cluster, "data.cluster"))
         require(column, nulls(ids))
         cluster = numbered(ids)
-    return Sample(count=count, weight=weight, cluster=cluster)
+    square = (
+        _amounts(cases.column(CELL_WEIGHT_SQUARE, "data.weight")) if cases.are_cells and data.weight else None
+    )
+    return Sample(count, weight, square, cluster)
+
+
+def rows_behind(cases: Cases, chosen: Flags) -> int:
+    """How many of the user's rows these are."""
+    if cases.are_cells:
+        return int(_amounts(cases.column(CELL_ROWS, "data"))[chosen].sum())
+    return int(np.count_nonzero(chosen))
 
 
 def _amounts(column: Column) -> Floats:

@@ -17,6 +17,7 @@ from reportgen.settings.model import DataSettings
 from reportgen.sources.column import Column, Part, stacked
 from reportgen.sources.files import find_files, open_file, start_hashing
 from reportgen.sources.formats.memory import open_in_memory
+from reportgen.sources.formats.spark import spark_table
 from reportgen.sources.values.natural import natural_values
 
 if TYPE_CHECKING:
@@ -58,6 +59,10 @@ class Table:
 
     def to_pandas(self) -> "pd.DataFrame":
         """Every column, with text that spells numbers or booleans turned into them."""
+        if spark_table(self.parts):
+            raise ReportgenError(
+                "data.predict: does not work with a Spark DataFrame. Score the rows in Spark."
+            )
         columns = {name: natural_values(column) for name, column in self.read(self.names).items()}
         frame: pd.DataFrame = pa.table(columns).to_pandas()
         return frame
@@ -84,8 +89,8 @@ def _check_same_columns(parts: Mapping[str, Part], source: str) -> None:
     for file, part in others:
         if differing := set(part.names) ^ set(model.names):
             raise ReportgenError(
-                f"{source}: {quoted(first)} and {quoted(file)} are not parts of one table, as only one has the "
-                f"column {quoted(min(differing))}. Name one file, or a glob that matches the parts alone."
+                f"{source}: {quoted(first)} and {quoted(file)} are not parts of one table, as only one has "
+                f"the column {quoted(min(differing))}. Name one file, or a glob that matches the parts alone."
             )
 
 
@@ -109,5 +114,6 @@ def _reading(location: str) -> Iterator[None]:
     except (OSError, pa.ArrowException) as error:
         reason = " ".join(str(error).split()).rstrip(".")
         raise ReportgenError(
-            f"{location}: cannot be read ({reason[:200]!r}). Check that the file is whole, or export it again."
+            f"{location}: cannot be read ({reason[:200]!r}). Check that the file is whole, or export it "
+            "again."
         ) from error

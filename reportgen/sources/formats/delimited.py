@@ -60,7 +60,8 @@ class DelimitedFile:
         first_row = self._dialect.header_line + 1
         if cells.num_rows and _runs_on(cells.columns[-1][-1].as_py()) and not self._quotes_pair_up():
             raise ReportgenError(
-                f"row {first_row + cells.num_rows - 1} opens a quote that is never closed. Close or remove it."
+                f"row {first_row + cells.num_rows - 1} opens a quote that is never closed. Close or remove "
+                "it."
             )
         blank = blank_rows(cells)
         if blank.any() and cells.num_columns < len(self._dialect.header):
@@ -100,8 +101,8 @@ class DelimitedFile:
                 raise
             raise ReportgenError(
                 f"row {ragged[0].number} has {ragged[0].actual_columns} cells where the header has "
-                f"{ragged[0].expected_columns}: {quoted(ragged[0].text)}. Complete or delete the row, and put "
-                f"quotes around any value that holds {quoted(self._dialect.delimiter)}."
+                f"{ragged[0].expected_columns}: {quoted(ragged[0].text)}. Complete or delete the row, and "
+                f"put quotes around any value that holds {quoted(self._dialect.delimiter)}."
             ) from error
 
     def _parse(self, positions: Sequence[int], judge: object = None) -> pa.Table:

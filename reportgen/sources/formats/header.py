@@ -47,8 +47,8 @@ def column_positions(header: Iterable[object]) -> dict[str, int]:
         name = str(cell).strip()
         if name in positions:
             raise ReportgenError(
-                f"the header names {quoted(name)} twice, as columns {positions[name] + 1} and {position + 1}. "
-                "Rename or remove one."
+                f"the header names {quoted(name)} twice, as columns {positions[name] + 1} and "
+                f"{position + 1}. Rename or remove one."
             )
         if name:
             positions[name] = position
@@ -91,7 +91,7 @@ def _refuse_totals(cells: pa.Table, last: int, first_row: int) -> None:
         says_total = pc.match_substring_regex(column.slice(last, 1), _TOTALS, ignore_case=True)[0].as_py()
         if says_total and pc.sum(pc.equal(column, column[last])).as_py() == 1:
             raise ReportgenError(
-                f"row {first_row + last}, column {quoted(name)}: {quoted(column[last].as_py())} marks a row of "
-                "totals, which is not a case. Delete the row."
+                f"row {first_row + last}, column {quoted(name)}: {quoted(column[last].as_py())} marks a row "
+                "of totals, which is not a case. Delete the row."
             )
         return

@@ -38,7 +38,8 @@ def open_in_memory(table: Any) -> Part:
         arrow = table if isinstance(table, pa.Table) else pa.RecordBatchReader.from_stream(table).read_all()
         return MemoryTable(arrow.column_names, arrow.column)
     raise ReportgenError(
-        "is not a table. Give a path, a pandas, polars or Spark DataFrame, an Arrow table, or a dict of columns."
+        "is not a table. Give a path, a pandas, polars or Spark DataFrame, an Arrow table, or a dict of "
+        "columns."
     )
 
 

@@ -1,6 +1,6 @@
 """A Spark DataFrame, whose rows stay on the cluster."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from reportgen.sources.column import Column, Part
@@ -32,6 +32,5 @@ class SparkTable:
         return from_columns({name: values}).read([name])[name]
 
 
-def spark_frame(parts: Mapping[str, Part]) -> SparkTable | None:
-    found: Iterable[SparkTable] = (part for part in parts.values() if isinstance(part, SparkTable))
-    return next(iter(found), None)
+def spark_table(parts: Mapping[str, Part]) -> SparkTable | None:
+    return next((part for part in parts.values() if isinstance(part, SparkTable)), None)

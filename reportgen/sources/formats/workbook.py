@@ -69,7 +69,8 @@ def _chosen_sheet(path: Path, sheet: str | None) -> Grid:
         unpacked = sum(member.file_size for member in archive.infolist())
         if unpacked > MAX_UNPACKED_BYTES:
             raise ReportgenError(
-                f"unpacks to {unpacked:,} bytes, past the limit of {MAX_UNPACKED_BYTES:,}. Save the sheet as CSV."
+                f"unpacks to {unpacked:,} bytes, past the limit of {MAX_UNPACKED_BYTES:,}. Save the sheet as "
+                "CSV."
             )
         members = _sheet_members(archive)
         workbook = CalamineWorkbook.from_path(path)

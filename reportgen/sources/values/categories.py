@@ -67,7 +67,7 @@ def read_categories(column: Column) -> Categories:
 
 
 def tidy(text: str) -> str:
-    """Without stray spaces, and with one spelling for a whole number or a boolean. "01" is a code and stays."""
+    """No stray spaces, and one spelling for a whole number or a boolean. "01" is a code and stays."""
     text = " ".join(unicodedata.normalize("NFC", text).split())
     if _WHOLE_NUMBER.fullmatch(text) and not _THOUSANDS.fullmatch(text):
         number = Decimal(text.replace(",", "."))

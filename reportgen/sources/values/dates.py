@@ -19,10 +19,14 @@ Days = NDArray[np.datetime64]
 
 _EPOCH = date(1970, 1, 1)
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
-_TIME_OF_DAY = r"(?i)(T|,? +(at )?)\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]\.?m\.?)? ?(Z|UTC|GMT|[A-Z]{1,3}T)? ?([+-]\d\d:?(\d\d)?)?"
+_TIME_OF_DAY = (
+    r"(?i)(T|,? +(at )?)\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]\.?m\.?)?"
+    r" ?(Z|UTC|[A-Z]{1,3}T)? ?([+-]\d\d:?(\d\d)?)?"
+)
+_ISO_OR_BLANK = r"^(\d{4}-\d\d-\d\d([T ]|$)|$)"
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|\bof\b")
-_MONTHS = "january february march april may june july august september october november december".split()
-_ORDERS = {"dmy": "%d/%m/%Y", "mdy": "%m/%d/%Y", "ymd": "%y/%m/%d"}
+_MONTHS = "january february march april may june july august september october november december"
+_ORDERS = ("dmy", "mdy", "ymd")
 # Seconds, milliseconds, microseconds and nanoseconds since 1970, told apart by their digits.
 _TICKS_PER_SECOND = {9: 1, 10: 1, 12: 10**3, 13: 10**3, 15: 10**6, 16: 10**6, 18: 10**9, 19: 10**9}
 
@@ -36,13 +40,9 @@ def read_days(column: Column, date_format: str | None) -> Days:
         days[nulls(cells)] = np.datetime64("NaT")
         return days
     text = column.as_text(cells)
-    if holds(pc.match_substring_regex(text, r"^(\d{4}-\d\d-\d\d([T ]|$)|$)")).sum() + text.null_count == len(
-        text
-    ):
-        text, date_format = (
-            pc.utf8_slice_codeunits(text, 0, 10),
-            date_format if "%Y-%d" in str(date_format) else None,
-        )
+    is_iso = holds(pc.match_substring_regex(text, _ISO_OR_BLANK)) | nulls(text)
+    if is_iso.all() and "%Y-%d" not in (date_format or ""):
+        text, date_format = pc.utf8_slice_codeunits(text, 0, 10), None
     elif date_format is None or not re.search("%[HIX]", date_format):
         text = pc.replace_substring_regex(text, _TIME_OF_DAY, "")
     coded = pc.dictionary_encode(text, null_encoding="encode")
@@ -93,7 +93,9 @@ def _parsed(text: str, order: str) -> date:
     numbers = [field for field in fields if field.isdigit()]
     if words := [field for field in fields if not field.isdigit()]:
         (word,) = words
-        (month,) = (at for at, name in enumerate(_MONTHS, 1) if len(word) > 2 and name.startswith(word))
+        (month,) = (
+            at for at, name in enumerate(_MONTHS.split(), 1) if len(word) > 2 and name.startswith(word)
+        )
         if len(numbers) == 1 and len(numbers[0]) == 4:
             return date(int(numbers[0]), month, 1)
         day, year = reversed(numbers) if numbers and len(numbers[0]) == 4 else numbers

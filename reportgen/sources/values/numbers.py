@@ -129,8 +129,8 @@ def _decimal_mark(column: Column, text: pa.Array, missing: Flags) -> str:
     if not dot.all() and not comma.all():
         raise column.refusal(
             ~dot,
-            f"has a decimal comma, but {column.place(int(comma.argmin()))} has a decimal point. Write all rows "
-            "alike.",
+            f"has a decimal comma, but {column.place(int(comma.argmin()))} has a decimal point. Write all "
+            "rows alike.",
         )
     if not (dot.all() and comma.all()):
         return "." if dot.all() else ","

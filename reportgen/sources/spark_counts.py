@@ -1,0 +1,220 @@
+"""Reading a Spark DataFrame: reduce it on the cluster to counts, then read those like any table."""
+
+from dataclasses import replace
+
+from pyspark.errors import PySparkException
+from pyspark.sql import Column, types
+from pyspark.sql import functions as sql
+
+from reportgen.errors import ReportgenError, listed, quoted
+from reportgen.findings import about_data
+from reportgen.report import Finding
+from reportgen.settings.model import DEFAULT_THRESHOLDS, Rule, Scale, Settings
+from reportgen.sources.classes import distinct_classes, read_labels, settle_classes
+from reportgen.sources.formats.spark import SparkTable
+from reportgen.sources.frame import Cases, Frame
+from reportgen.sources.inference import infer_settings, with_champion, with_data
+from reportgen.sources.reading import Reading, declared_classes, read_predictions
+from reportgen.sources.roles import Roles, confidence_partner
+from reportgen.sources.sampling import CELL_COUNT, CELL_WEIGHT
+from reportgen.sources.spark_cells import Grouped, require_numbers, slice_key
+from reportgen.sources.spark_grid import grid_points, quantiles, rounded_down
+from reportgen.sources.tables import Table
+
+MAX_CELLS = 500_000
+# Every quantile, then every fourth and so on, until the cells fit.
+_COARSENESS = (1, 4, 16, 64)
+
+
+def read_from_spark(
+    settings: Settings, tables: Cases, spark: SparkTable, findings: list[Finding]
+) -> tuple[Settings, Reading]:
+    _refuse_unsupported(settings, tables)
+    try:
+        settings = infer_settings(settings, tables, findings)
+        reducer = _Reducer(settings, tables.candidate, spark)
+        findings += reducer.repeated_ids()
+        grouped, reduced = reducer.exact()
+        if on_grid := not grouped.fits(MAX_CELLS):
+            grouped, reduced = reducer.on_grid()
+        cells = Frame(Table(tables.candidate.table.origin, {"cells": grouped.fetch()}))
+    except PySparkException as error:
+        reason = str(error).strip().splitlines()[0]
+        raise ReportgenError(f"Spark could not count the rows: {reason}") from error
+    reading = read_predictions(Cases(cells, cells, cells, are_cells=True), reduced)
+    if settings.data.positive is None and reducer.positive:
+        settings = with_data(settings, positive=reducer.positive)
+    return settings, replace(reading, predictions=replace(reading.predictions, on_grid=on_grid))
+
+
+def _refuse_unsupported(settings: Settings, tables: Cases) -> None:
+    costs = settings.costs
+    remedies = {
+        "data.cluster": settings.data.cluster and "Take a sample of whole clusters with toPandas().",
+        "data.labels_from": tables.labels is not tables.candidate and "Join the labels in Spark.",
+        "champion.source": tables.champion is not tables.candidate
+        and "Join its score in Spark, as a column.",
+        "costs.false_positive": costs and isinstance(costs.false_positive, str) and "Give a number.",
+        "costs.false_negative": costs and isinstance(costs.false_negative, str) and "Give a number.",
+        "data.id": settings.data.id
+        and settings.tuning
+        and "Unset it: ids cannot be checked against tuning data.",
+    }
+    for key, remedy in remedies.items():
+        if remedy:
+            raise ReportgenError(
+                f"{key}: does not work with a Spark DataFrame, which is reduced to counts. {remedy}"
+            )
+
+
+class _Reducer:
+    """Each way to reduce gives the grouping, and the settings under which its cells are read."""
+
+    def __init__(self, settings: Settings, frame: Frame, spark: SparkTable) -> None:
+        self._settings, self._frame, self._spark = settings, frame, spark
+        self._label = frame.resolve(settings.data.label or "", "data.label")
+        self._models = {"data": Roles(settings.data.score, settings.data.predicted)}
+        if champion := settings.champion:
+            self._models["champion"] = Roles(champion.score, champion.predicted)
+        self.positive: str | None = None
+
+    def repeated_ids(self) -> list[Finding]:
+        if self._settings.data.id is None:
+            return []
+        ids = self._column(self._settings.data.id, "data.id")
+        total, present, distinct = self._spark.frame.agg(
+            sql.count("*"), sql.count(ids), sql.countDistinct(ids)
+        ).collect()[0]
+        return (
+            [about_data.REPEATED_IDS(repeated=present - distinct, total=total)] if present > distinct else []
+        )
+
+    def exact(self) -> tuple[Grouped, Settings]:
+        keys = {}
+        for key, roles in self._models.items():
+            names = [self._frame.resolve(name, f"{key}.score") for name in roles.columns]
+            partners = [
+                found[1] for name in names if (found := confidence_partner(self._frame, name, self._label))
+            ]
+            keys |= {name: self._column(name, key) for name in names + partners}
+        return self._grouped(keys, self._settings)
+
+    def on_grid(self) -> tuple[Grouped, Settings]:
+        settings, keys, scores = self._settings, {}, {}
+        scales = {"data": settings.data.scale, "champion": settings.champion and settings.champion.scale}
+        for key, roles in self._models.items():
+            if roles.score is None:
+                keys |= {self._frame.resolve(name, key): self._column(name, key) for name in roles.columns}
+                continue
+            name, score = self._one_score(roles, key, scales[key])
+            scores[name] = score
+            settings = (with_data if key == "data" else with_champion)(settings, score=name, predicted=None)
+        label = self._column(self._label, "data.label")
+        points = {name: quantiles(self._spark.frame, score, label) for name, score in scores.items()}
+        for every in _COARSENESS if scores else ():
+            for name, score in scores.items():
+                kind = self._kind(score)
+                float32 = isinstance(kind, types.FloatType)
+                grid = grid_points(points[name], every, self._thresholds(), float32=float32)
+                keys[name] = rounded_down(score, grid).cast("float" if float32 else "double")
+            grouped, reduced = self._grouped(keys, settings)
+            if grouped.fits(MAX_CELLS):
+                return grouped, reduced
+        raise ReportgenError(
+            f"slices: their groups make more than {MAX_CELLS:,} combinations with the labels and scores, too "
+            "many to fetch from Spark. Use fewer slices, or coarser ones."
+        )
+
+    def _one_score(self, roles: Roles, key: str, scale: Scale | None) -> tuple[str, Column]:
+        """The positive class's score, and the name under which it is fetched."""
+        data, score = self._settings.data, roles.score
+        labels = read_labels(self._frame.column(self._label, "data.label"), declared_classes(data))
+        found = distinct_classes(labels.values)
+        name = self._frame.resolve(roles.columns[0], f"{key}.score")
+        cells = self._column(name, key)
+        is_vector = isinstance(self._kind(cells), types.ArrayType)
+        names = list(score) if isinstance(score, dict) else data.classes or ("0", "1")
+        if len(found) > 2 or len(names) > 2 or (is_vector and self._any(sql.size(cells) > 2)):
+            raise self._too_fine(key, "scores for more than two classes", "Give the predicted label instead.")
+        if isinstance(score, str) and not is_vector:
+            require_numbers(name, self._kind(cells), f"{key}.score")
+            partner = confidence_partner(self._frame, name, self._label)
+            if partner and (partner[0].confidence == "always" or not self._any(cells < 0.5)):
+                raise self._too_fine(key, "a confidence", "Give the positive class's probability instead.")
+            return name, cells
+        classes = settle_classes(names, data.positive, labels.column)
+        if None in classes.positions(found):
+            raise ReportgenError(
+                f"{labels.column.title}: the labels are {listed(found)}, but the scores are for "
+                f"{listed(names)}. Name the classes in data.classes or {key}.score."
+            )
+        at = names.index(classes.names[1])
+        if isinstance(score, dict):
+            name = self._frame.resolve(score[names[at]], f"{key}.score")
+        cells = sql.try_element_at(cells, sql.lit(at + 1)) if is_vector else self._column(name, key)
+        require_numbers(name, self._kind(cells), f"{key}.score")
+        if scale not in (None, "probability") or self._any((cells < 0) | ((cells > 1) & ~sql.isnan(cells))):
+            raise self._too_fine(
+                key, "two scores that are not probabilities", "Give their difference instead."
+            )
+        self.positive = classes.names[1]
+        return name, cells
+
+    def _too_fine(self, key: str, what: str, remedy: str) -> ReportgenError:
+        return ReportgenError(
+            f"{key}.score: the Spark DataFrame has more than {MAX_CELLS:,} distinct rows, and {what} cannot "
+            f"be put on a grid. {remedy}"
+        )
+
+    def _thresholds(self) -> list[float]:
+        fixed = [value for value in self._settings.thresholds.values() if not isinstance(value, Rule)]
+        champion = self._settings.champion
+        return [*fixed, *DEFAULT_THRESHOLDS, 0.0, *(champion.thresholds.values() if champion else ())]
+
+    def _grouped(self, outputs: dict[str, Column], settings: Settings) -> tuple[Grouped, Settings]:
+        keys, slices, data = (
+            {self._label: self._column(self._label, "data.label"), **outputs},
+            {},
+            settings.data,
+        )
+        for name, one in settings.slices.items():
+            cells = self._column(one.column, f"slices.{name}.column")
+            fetched_as = self._frame.resolve(one.column, name)
+            while fetched_as in keys:
+                fetched_as += "'"
+            keys[fetched_as] = slice_key(cells, self._kind(cells), one)
+            slices[name] = one.model_copy(update={"column": fetched_as})
+        count, weight = self._amount(data.count, "data.count"), self._amount(data.weight, "data.weight")
+        settings = with_data(
+            settings.model_copy(update={"slices": slices}),
+            id=None,
+            count=CELL_COUNT,
+            weight=data.weight and CELL_WEIGHT,
+            positive=data.positive or self.positive,
+        )
+        return Grouped(self._spark.frame, keys, count, weight), settings
+
+    def _amount(self, name: str | None, key: str) -> Column | None:
+        if name is None:
+            return None
+        require_numbers(name, self._kind(cells := self._column(name, key)), key)
+        return cells
+
+    def _column(self, name: str, key: str) -> Column:
+        cells = sql.col(self._spark.aliases[self._frame.resolve(name, key)])
+        kind = self._kind(cells)
+        if isinstance(kind, types.UserDefinedType):
+            from pyspark.ml.functions import vector_to_array
+
+            return vector_to_array(cells)
+        if isinstance(kind, types.StructType | types.MapType):
+            raise ReportgenError(
+                f"{key}: the Spark column {quoted(name)} is nested. Select the field you need."
+            )
+        return cells
+
+    def _kind(self, cells: Column) -> types.DataType:
+        return self._spark.frame.select(cells).schema[0].dataType
+
+    def _any(self, condition: Column) -> bool:
+        return not self._spark.frame.where(condition).isEmpty()

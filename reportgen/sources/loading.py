@@ -1,45 +1,92 @@
 """From settings to Inputs: find each table, wherever it is, and hand it to the assembly."""
 
+import re
 from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.predictions import Inputs
-from reportgen.settings.model import DataSettings, Settings
+from reportgen.settings.model import Settings
 from reportgen.sources.assembly import assemble
+from reportgen.sources.gathered import Gathered, open_beside
+from reportgen.sources.mlflow.gathering import candidate_table, gather
+from reportgen.sources.mlflow.roles import changed
+from reportgen.sources.mlflow.store import Store
 from reportgen.sources.tables import Table, open_table
+from reportgen.tracking.connection import connect
+from reportgen.tracking.uris import is_mlflow_uri
 
 MAX_LOGO_BYTES = 500_000
 _LOGO_TYPES = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".svg": "image/svg+xml"}
+_NO_SOURCE = "data.source: not set. Name a file, runs:/ID or models:/NAME/VERSION."
 
 
 def load(settings: Settings, data: object | None = None, tracking_uri: str | None = None) -> Inputs:
     """Everything that the settings name. `data` is an in-memory table that stands in for `data.source`."""
     logo = _logo(settings.report.logo)
-    test = open_source(settings, tracking_uri) if data is None else open_table(data, settings.data)
-    if settings.model.name is None and data is None:
-        name = Path(test.origin.location).name.partition(".")[0]
-        settings = settings.model_copy(update={"model": settings.model.model_copy(update={"name": name})})
-    reading = DataSettings(encoding=settings.data.encoding)
-    champion, tuning, labels = settings.champion, settings.tuning, settings.data.labels_from
-    inputs = assemble(
-        settings,
-        test,
-        champion=open_table(champion.source, reading) if champion and champion.source else None,
-        tuning=open_table(tuning.source, reading.model_copy(update={"sheet": tuning.sheet}))
-        if tuning
-        else None,
-        labels=open_table(labels, reading) if labels else None,
-    )
-    return replace(inputs, logo=logo)
+    if data is None and settings.data.source is None and (settings.data.predict or not settings.model.uri):
+        raise ReportgenError(_NO_SOURCE)
+    if settings.data.predict and not settings.model.uri:
+        raise ReportgenError("data.predict: no model to load. Name it with --model, such as models:/NAME/7.")
+    if not _names_mlflow(settings):
+        return _assembled(_local(settings, data), logo)
+    with _store(tracking_uri) as store:
+        return _assembled(gather(store, settings, data), logo)
 
 
 def open_source(settings: Settings, tracking_uri: str | None = None) -> Table:
     """The table at `data.source`."""
-    if settings.data.source is None:
-        raise ReportgenError("data.source: not set. Name a file, runs:/ID or models:/NAME/VERSION.")
-    return open_table(settings.data.source, settings.data)
+    source = settings.data.source
+    if source is None:
+        raise ReportgenError(_NO_SOURCE)
+    if not is_mlflow_uri(source):
+        return open_table(source, settings.data)
+    with _store(tracking_uri) as store:
+        # Into memory, since the download ends with this block.
+        _settings, table = candidate_table(store, settings, source)
+        return replace(open_table(table.to_pandas(), settings.data), origin=table.hashed_origin())
+
+
+def _names_mlflow(settings: Settings) -> bool:
+    others = [section.source for section in (settings.data, settings.champion, settings.tuning) if section]
+    return bool(settings.model.uri) or any(map(is_mlflow_uri, [*others, settings.data.labels_from]))
+
+
+@contextmanager
+def _store(tracking_uri: str | None) -> Iterator[Store]:
+    with connect(tracking_uri) as client, TemporaryDirectory(prefix="reportgen-") as scratch:
+        yield Store(client, Path(scratch))
+
+
+def _local(settings: Settings, data: object | None) -> Gathered:
+    champion, tuning, labels = settings.champion, settings.tuning, settings.data.labels_from
+    return Gathered(
+        settings,
+        open_table(settings.data.source if data is None else data, settings.data),
+        champion=open_beside(champion.source, settings) if champion and champion.source else None,
+        tuning=open_beside(tuning.source, settings, tuning.sheet) if tuning else None,
+        labels=open_beside(labels, settings) if labels else None,
+    )
+
+
+def _assembled(tables: Gathered, logo: str | None) -> Inputs:
+    settings = tables.settings
+    if settings.model.name is None and settings.data.source:
+        settings = changed(settings, "model", name=_file_name(settings.data.source))
+    inputs = assemble(
+        settings, tables.test, champion=tables.champion, tuning=tables.tuning, labels=tables.labels
+    )
+    return replace(inputs, origins={**inputs.origins, **tables.origins}, logo=logo)
+
+
+def _file_name(source: str) -> str | None:
+    """Without its extensions; for a glob, its folder's."""
+    names = [name for name in Path(source).parts[1:] if "*" not in name]
+    return re.sub(r"(\.[A-Za-z]\w*)+$", "", names[-1]) or None if names else None
 
 
 def _logo(location: str | None) -> str | None:

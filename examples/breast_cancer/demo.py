@@ -1,0 +1,103 @@
+"""Train two models, register them in MLflow, and attach a report that compares the second with the first.
+
+python examples/breast_cancer/demo.py [FOLDER]
+"""
+
+import argparse
+import logging
+import os
+import shlex
+import sys
+from pathlib import Path
+
+# MLflow reads these when it is imported.
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+os.environ["MLFLOW_DISABLE_AGENT_HINT"] = "true"
+
+import mlflow
+import pandas as pd
+import sklearn
+from sklearn.datasets import load_breast_cancer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import train_test_split
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import reportgen
+
+NAME = "breast-cancer"
+SETTINGS = Path(__file__).with_name("settings.yaml")
+
+
+def train_and_register(run_name: str, features: list[str]) -> str:
+    """A training script as a team would have it. One line is for reportgen."""
+    cancer = load_breast_cancer(as_frame=True)
+    diagnosis = pd.Series(cancer.target_names[cancer.target])
+    train, holdout = train_test_split(cancer.data, test_size=0.5, stratify=diagnosis, random_state=0)
+    model = make_pipeline(StandardScaler(), LogisticRegression())
+    model.fit(train[features], diagnosis[train.index])
+
+    with mlflow.start_run(run_name=run_name):
+        mlflow.log_params({"model": "logistic regression", "features": len(features), "seed": 0})
+        mlflow.log_metric("training_accuracy", model.score(train[features], diagnosis[train.index]))
+        logged = mlflow.sklearn.log_model(
+            model, name="model", pip_requirements=[f"scikit-learn=={sklearn.__version__}"]
+        )
+        reportgen.log_predictions(
+            diagnosis[holdout.index],
+            model.predict_proba(holdout[features]),
+            classes=model.classes_,
+            positive="malignant",
+            ids=holdout.index,
+            slices=holdout[["mean radius"]],
+        )
+    return mlflow.MlflowClient().create_model_version(NAME, logged.model_uri, logged.run_id).version
+
+
+def register_both(folder: Path) -> None:
+    """Each step is skipped if an earlier run of the demo has done it."""
+    client = mlflow.MlflowClient()
+    if client.get_experiment_by_name(NAME) is None:
+        client.create_experiment(NAME, (folder / "artifacts").as_uri())
+    mlflow.set_experiment(NAME)
+    if not client.search_registered_models(f"name = '{NAME}'"):
+        client.create_registered_model(NAME)
+    models = {
+        "size and texture": ["mean radius", "mean texture"],
+        "all measurements": list(load_breast_cancer().feature_names),
+    }
+    registered = len(client.search_model_versions(f"name = '{NAME}'"))
+    for run_name, features in list(models.items())[registered:]:
+        print(f"Registered version {train_and_register(run_name, features)}: {run_name}.")
+    client.set_registered_model_alias(NAME, "champion", "1")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Run the breast-cancer demo.")
+    parser.add_argument("folder", nargs="?", type=Path, default=Path("build/demo"))
+    folder = parser.parse_args().folder.resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    store = f"sqlite:///{folder / 'mlflow.db'}"
+    logging.getLogger("mlflow").setLevel(logging.ERROR)
+    mlflow.set_tracking_uri(store)
+    mlflow.set_registry_uri(store)
+    register_both(folder)
+
+    report = reportgen.evaluate(f"models:/{NAME}/2", SETTINGS)
+    bundle = reportgen.render(report, folder / "report")
+    place = reportgen.attach(bundle)
+
+    ui = [str(Path(sys.executable).with_name("mlflow")), "ui", "--backend-store-uri", store]
+    print(f"\nVerdict:   {report.verdict}")
+    print(f"PDF:       {bundle / 'report.pdf'}")
+    print(f"HTML:      {bundle / 'report.html'}")
+    print(f"Attached:  {place}")
+    print(f"\nTo see it in MLflow, run\n  {shlex.join(ui)}")
+    print(f"and open http://127.0.0.1:5000/#/models/{NAME}/versions/2")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except reportgen.ReportgenError as error:
+        sys.exit(str(error))

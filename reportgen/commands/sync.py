@@ -1,0 +1,65 @@
+"""`reportgen sync`: a report on every registered version, and an index of them."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import quote
+
+from reportgen.commands.terminal import say, step
+from reportgen.delivery.attachment import attach_bundle, fetch_attached
+from reportgen.delivery.bundle import Bundle, open_bundle, write_bundle, writing
+from reportgen.delivery.documents import templates_folder
+from reportgen.delivery.manifest import HTML, MANIFEST, PDF
+from reportgen.errors import ReportgenError
+from reportgen.evaluation.assessment import assess
+from reportgen.evaluation.identity import report_id
+from reportgen.language import Language
+from reportgen.rendering.index import IndexEntry, index_html
+from reportgen.settings.model import Settings
+from reportgen.sources.loading import load
+from reportgen.sources.mlflow.versions import settings_by_version
+from reportgen.tracking.faults import UnreachableError
+
+INDEX = "index.html"
+
+
+def sync(name: str, settings: Settings, folder: Path, tracking_uri: str | None) -> int:
+    """The exit code says whether every version has a report, not what the reports say."""
+    Language(settings.report.language, templates_folder(settings.report.templates))
+    entries, exit_code = [], 0
+    for version, own_settings in settings_by_version(name, settings, tracking_uri).items():
+        try:
+            with step(f"Version {version}"):
+                bundle, outcome = _bring_up_to_date(own_settings, folder / version, tracking_uri)
+        except UnreachableError:
+            raise
+        except ReportgenError as error:
+            say(f"Version {version}: no report. {error}", "red")
+            entries.append(IndexEntry(version, None, None, problem=str(error)))
+            exit_code = max(exit_code, error.exit_code)
+        else:
+            say(f"Version {version}: {bundle.report.verdict.replace('_', ' ')} ({outcome})")
+            link = quote((bundle.folder / HTML).relative_to(folder).as_posix())
+            entries.append(IndexEntry(version, bundle.report, link))
+    _write_index(index_html(name, entries, language=settings.report.language), folder)
+    say(f"Index: {folder / INDEX}")
+    return exit_code
+
+
+def _bring_up_to_date(settings: Settings, parent: Path, tracking_uri: str | None) -> tuple[Bundle, str]:
+    inputs = load(settings, None, tracking_uri)
+    identity = report_id(inputs)
+    folder = parent / identity
+    if bundle := fetch_attached(str(settings.model.uri), identity, folder, tracking_uri):
+        return bundle, "already attached"
+    bundle = open_bundle(folder) if (folder / MANIFEST).exists() else None
+    if bundle is None or not {HTML, PDF} <= set(bundle.files):
+        bundle = write_bundle(assess(inputs), folder)
+    attach_bundle(bundle, None, tracking_uri)
+    return bundle, "attached"
+
+
+def _write_index(html: str, folder: Path) -> None:
+    with writing(folder), TemporaryDirectory(dir=folder) as staging:
+        draft = Path(staging) / INDEX
+        draft.write_text(html, encoding="utf-8")
+        draft.replace(folder / INDEX)

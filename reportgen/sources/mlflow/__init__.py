@@ -1,0 +1,1 @@
+"""Predictions that a run holds, or that a logged model makes on request."""

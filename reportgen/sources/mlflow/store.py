@@ -1,0 +1,50 @@
+"""Tables from MLflow, downloaded to a scratch folder."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from reportgen.errors import ReportgenError
+from reportgen.settings.model import DataSettings
+from reportgen.sources.mlflow.search import RunSearch
+from reportgen.sources.tables import Table, open_table
+from reportgen.tracking.logged import LoggedRoles, read_roles
+from reportgen.tracking.provenance import origin_of
+from reportgen.tracking.targets import Target, resolve
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+
+@dataclass(frozen=True)
+class Download:
+    table: Table
+    file: Path
+    roles: LoggedRoles | None
+
+
+@dataclass(frozen=True)
+class Store:
+    client: "MlflowClient"
+    scratch: Path
+    _targets: dict[str, Target] = field(default_factory=dict)
+
+    def target(self, uri: str) -> Target:
+        """Resolved once, so an alias that moves meanwhile cannot mix two versions in one report."""
+        if uri not in self._targets:
+            self._targets[uri] = resolve(self.client, uri)
+        return self._targets[uri]
+
+    def search(self, uri: str) -> RunSearch:
+        return RunSearch(self.client, self.target(uri))
+
+    def download(self, uri: str, path: str, reading: DataSettings) -> Download:
+        target = self.target(uri)
+        file = self.search(uri).artifacts.download(path, self.scratch)
+        location = target.uri if target.is_model or target.path else f"{target.uri}/{path}"
+        try:
+            table = open_table(str(file), reading)
+        except ReportgenError as error:
+            raise ReportgenError(str(error).replace(str(file), location)) from None
+        origin = origin_of(replace(target, uri=location))
+        return Download(replace(table, origin=origin), file, read_roles(file))

@@ -1,0 +1,102 @@
+"""MLflow's failures, each as one message with a remedy and without a secret."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import unquote
+
+from reportgen.errors import ReportgenError
+from reportgen.tracking.redaction import HIDDEN, redacted
+
+_LONGEST_CAUSE = 300
+# A missing alias is reported as an invalid value.
+_ABSENT = ("RESOURCE_DOES_NOT_EXIST", "NOT_FOUND", "INVALID_PARAMETER_VALUE")
+
+
+class StoreError(ReportgenError):
+    """MLflow refused or failed a request."""
+
+
+class UnreachableError(StoreError):
+    """MLflow does not answer, so further requests are pointless."""
+
+
+@contextmanager
+def if_absent(message: str) -> Iterator[None]:
+    """Words MLflow's "there is no such thing" in the caller's terms."""
+    from mlflow.exceptions import MlflowException
+
+    try:
+        yield
+    except MlflowException as error:
+        if error.error_code not in _ABSENT:
+            raise
+        raise ReportgenError(message) from None
+
+
+def is_store_fault(error: Exception) -> bool:
+    """Whether the error came through MLflow, which lets those of every storage library pass."""
+    frame = error.__traceback__
+    while frame is not None:
+        if frame.tb_frame.f_globals.get("__name__", "").startswith(("mlflow.", "sqlalchemy.")):
+            return True
+        frame = frame.tb_next
+    return False
+
+
+def explained(error: Exception, address: str) -> StoreError:
+    from requests import ConnectionError, Timeout
+
+    place = f"MLflow at {redacted(address)}"
+    causes = list(_causes(error))
+    statuses = {_status(cause) for cause in causes}
+    if 401 in statuses:
+        return StoreError(
+            f"{place} wants a valid login (401). Set MLFLOW_TRACKING_USERNAME and "
+            "MLFLOW_TRACKING_PASSWORD, or MLFLOW_TRACKING_TOKEN."
+        )
+    if 403 in statuses:
+        return StoreError(
+            f"{place} denies access (403). Ask its administrator for permission on the experiment and the "
+            "model, and check that the server allows this host name."
+        )
+    if "not in a valid JSON format" in str(error) or "ENDPOINT_NOT_FOUND" in map(_code, causes):
+        return StoreError(
+            f"{place} answered with a web page, perhaps a login form. Check the address, and set "
+            "MLFLOW_TRACKING_TOKEN if a proxy guards it."
+        )
+    if any(isinstance(cause, ConnectionError | Timeout) for cause in causes):
+        return UnreachableError(
+            f"{place} does not answer: {cause_of(causes[-1], address)}. Check the address and that the "
+            "server is running. For a slow one, set MLFLOW_HTTP_REQUEST_TIMEOUT in seconds."
+        )
+    return StoreError(f"{place} failed: {cause_of(error, address)}.")
+
+
+def cause_of(error: BaseException, address: str = "") -> str:
+    """What another library said, on one short line."""
+    text = " ".join(str(error).split()) or type(error).__name__
+    password = address.partition("://")[2].rpartition("@")[0].partition(":")[2]
+    logins = [os.environ.get(name) for name in ("MLFLOW_TRACKING_PASSWORD", "MLFLOW_TRACKING_TOKEN")]
+    for secret in filter(None, [password, unquote(password), *logins]):
+        text = text.replace(secret, HIDDEN)
+    return "".join(filter(str.isprintable, redacted(text)[:_LONGEST_CAUSE])).rstrip(".")
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def _code(error: BaseException) -> object:
+    return getattr(error, "error_code", None)
+
+
+def _status(error: BaseException) -> int | None:
+    by_code: dict[object, int] = {
+        "UNAUTHENTICATED": 401,
+        "CUSTOMER_UNAUTHORIZED": 401,
+        "PERMISSION_DENIED": 403,
+    }
+    return by_code.get(_code(error)) or getattr(getattr(error, "response", None), "status_code", None)

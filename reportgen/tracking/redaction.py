@@ -1,0 +1,33 @@
+"""Keeps passwords and tokens out of reports and messages."""
+
+import re
+from collections.abc import Mapping
+
+HIDDEN = "***"
+
+# Whole words only: `max_tokens`, `tokenizer` and `sort_key` are ordinary parameters.
+_SECRET_NAME = (
+    r"(?:[a-z]*(?:password|passwd|passphrase|secret)s?|pwd|credentials?|auth|authorization|signature|sig"
+    r"|(?:access|auth|api)?token|(?:api|access|account|private|secret|signing|license)[-_. ]?key)"
+)
+_SECRET_KEY = re.compile(rf"(?<![a-z]){_SECRET_NAME}(?![a-z])", re.IGNORECASE)
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+# Up to the last @, since an unescaped password can hold both @ and /.
+_USER_INFO = re.compile(r"(?<=://)(?:[^\s/:]*:\S*|[^\s/]*)@")
+_ASSIGNMENT = re.compile(
+    rf"""((?<![a-z]){_SECRET_NAME}["']?(?:\s?[=:]\s?|%3D))(?:"[^"]*"|'[^']*'|(?:Bearer |Basic )?[^\s&;,]+)""",
+    re.IGNORECASE,
+)
+
+
+def redacted(text: str) -> str:
+    """The text without the credentials in its URLs, queries and connection strings."""
+    return _ASSIGNMENT.sub(rf"\1{HIDDEN}", _USER_INFO.sub(f"{HIDDEN}@", text))
+
+
+def redacted_values(entries: Mapping[str, str]) -> dict[str, str]:
+    """Parameters or tags in key order, with every value hidden whose key sounds like a secret."""
+    return {
+        key: HIDDEN if _SECRET_KEY.search(_CAMEL_HUMP.sub("_", key)) else redacted(value)
+        for key, value in sorted(entries.items())
+    }

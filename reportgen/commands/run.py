@@ -6,10 +6,11 @@ from pathlib import Path
 from reportgen.commands.summary import EXIT_CODES, say_files, say_summary
 from reportgen.commands.terminal import step
 from reportgen.delivery.bundle import check_unsigned, write_bundle
-from reportgen.delivery.documents import parse_formats, templates_folder
+from reportgen.delivery.documents import parse_formats
 from reportgen.errors import ReportgenError
 from reportgen.evaluation.assessment import assess
 from reportgen.language import Language
+from reportgen.rendering.environment import templates_folder
 from reportgen.report import Report
 from reportgen.settings.loading import load_settings
 from reportgen.settings.model import Settings
@@ -35,7 +36,7 @@ def run(
             "or settings with data.source, as in reportgen run -c reportgen.yaml."
         )
     # What can be refused without the data is refused before it is read.
-    Language(settings.report.language, templates_folder(settings.report.templates))
+    Language(settings.report.language, templates_folder(None, settings.report.templates))
     check_unsigned(folder)
     report = _evaluate(settings, tracking_uri)
     say_summary(report)

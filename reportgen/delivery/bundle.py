@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from reportgen.delivery.documents import Format, render_documents, templates_folder
+from reportgen.delivery.documents import Format, render_documents
 from reportgen.delivery.manifest import (
     ALL_FILES,
     DRAFT,
@@ -26,6 +26,7 @@ from reportgen.delivery.report_json import dump_report, parse_report
 from reportgen.delivery.signoff_log import Entry, SignOffState, log_faults, parse_log, signoff_state
 from reportgen.delivery.transaction import locked, replace_files, settle
 from reportgen.errors import DeliveryError, ReportgenError
+from reportgen.rendering.environment import templates_folder
 from reportgen.rendering.metrics_csv import metrics_csv
 from reportgen.report import Report, SignOff
 
@@ -45,7 +46,7 @@ class Bundle:
 
     @property
     def templates(self) -> Path | None:
-        return templates_folder(self.manifest.templates or self.report.settings.report.templates)
+        return templates_folder(None, self.manifest.templates or self.report.settings.report.templates)
 
     @property
     def signoffs(self) -> tuple[SignOff, ...]:
@@ -68,7 +69,7 @@ def write_bundle(
     """If a document cannot be made for want of Pango or a font, the rest is written before that is raised."""
     report_json = report_json or dump_report(report)
     language = language or report.settings.report.language
-    templates = templates_folder(templates or report.settings.report.templates) if formats else None
+    templates = templates_folder(templates, report.settings.report.templates) if formats else None
     documents, failure = render_documents(report, report_json, formats, language, templates)
     contents = documents | {REPORT_JSON: report_json, METRICS_CSV: metrics_csv(report)}
     manifest = Manifest(

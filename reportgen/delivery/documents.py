@@ -22,17 +22,6 @@ def parse_formats(given: str | Collection[str]) -> tuple[Format, ...]:
     return tuple(kind for kind in DOCUMENTS if kind in names)
 
 
-def templates_folder(location: str | Path | None) -> Path | None:
-    if location is None:
-        return None
-    if not Path(location).is_dir():
-        raise ReportgenError(
-            f"report.templates: there is no folder {location}. Restore it, or name another with "
-            "reportgen render --templates; an empty folder gives the shipped templates."
-        )
-    return Path(location).resolve()
-
-
 def render_documents(
     report: Report, report_json: bytes, formats: Collection[Format], language: str, templates: Path | None
 ) -> tuple[dict[str, bytes], DeliveryError | None]:

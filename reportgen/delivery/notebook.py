@@ -1,9 +1,7 @@
 """A Report that shows its document in a notebook."""
 
 from html import escape
-from typing import Self
 
-from reportgen.delivery.documents import templates_folder
 from reportgen.report import Report
 
 
@@ -11,7 +9,7 @@ class NotebookReport(Report):
     """Equal to the plain Report, and serialised as it is."""
 
     @classmethod
-    def of(cls, report: Report) -> Self:
+    def of(cls, report: Report) -> "NotebookReport":
         return cls.model_construct(report.model_fields_set, **dict(report))
 
     def __eq__(self, other: object) -> bool:
@@ -24,7 +22,7 @@ class NotebookReport(Report):
     def _repr_html_(self) -> str:
         from reportgen.rendering.document import Document
 
-        html = Document(self, templates=templates_folder(self.settings.report.templates)).html()
+        html = Document(self).html()
         return (
             f'<iframe title="Report {escape(self.id)}" sandbox="allow-scripts" srcdoc="{escape(html)}" '
             'style="width: 100%; height: 50rem; border: 0"></iframe>'

@@ -41,7 +41,7 @@ def _signoff(bundle: Bundle, by: str, role: str, decision: Decision, note: str |
     waiver = decision == "approve" and report.verdict != "pass"
     if waiver and not note:
         raise ReportgenError(
-            f"The verdict is {quoted(report.verdict)}, so an approval is a waiver. Give the reason with --note."
+            f"The verdict is {quoted(report.verdict)}, so approving is a waiver. Say why with --note."
         )
     return SignOff(
         by=_one_line(by, "--by", MAX_NAME),

@@ -108,7 +108,11 @@ def _key_remedy(key: Key) -> str:
     if name.isdigit():
         return "A comma inside { } starts a new key: write numbers as 1250.5."
     if not get_close_matches(name.lower(), choices, cutoff=0.8):
-        homes = [".".join((*home, name)) for home, other in sections() if name in fields(other)]
+        homes = [
+            ".".join((*home, match))
+            for home, other in sections()
+            for match in get_close_matches(name.lower(), fields(other), n=1, cutoff=0.8)
+        ]
         if homes:
-            return f"Did you mean {' or '.join(homes)}? Check the indentation."
+            return f"Did you mean {' or '.join(homes)}?"
     return suggestion(name.lower(), choices)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -72,6 +72,7 @@ class _Reader:
         if isinstance(node, ScalarNode):
             return None if node.tag == _STANDARD_TAG + "null" else node.value
         if isinstance(node, SequenceNode):
+            self.refuse_comma_in_number(node)
             return [self.plain(item, depth + 1) for item in node.value]
         return self.mapping(node, depth + 1)
 
@@ -92,6 +93,19 @@ class _Reader:
                 raise self.refusal(node.start_mark.line, "<< merges mappings only. Name a mapping's anchor.")
             own = other | own
         return own
+
+    def refuse_comma_in_number(self, node: SequenceNode) -> None:
+        """YAML reads `[0,5, 0,7]` as four numbers and `[1,000]` as two. `[100,1000]` is left alone."""
+        pairs = list(pairwise(node.value))
+        tight = [(left, right) for left, right in pairs if right.start_mark.index == left.end_mark.index + 1]
+        for left, right in tight:
+            written = self.text[left.start_mark.index : right.end_mark.index]
+            if re.fullmatch(r"-?\d+,\d+" if len(tight) < len(pairs) else r"-?\d+,0\d+", written):
+                raise self.refusal(
+                    left.start_mark.line,
+                    f"{quoted(written)} could be one number or two. Write a decimal point and no thousands "
+                    "separator, with a space after each comma.",
+                )
 
     def line(self, number: int) -> str:
         return "".join(self.text.splitlines()[number : number + 1])

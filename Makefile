@@ -1,0 +1,60 @@
+# Each target sets up what it needs in .venv. It takes Python 3.11 or newer, and make.
+PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11; do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+
+export PATH := $(BIN):$(PATH)
+export MLFLOW_DISABLE_TELEMETRY := true
+
+.PHONY: demo test lint bench wheel-check generated surface pins
+.PRECIOUS: $(VENV)/.has-%
+
+# Train a model, log it to MLflow, make its report and attach it.
+demo: $(VENV)/.has-examples
+	@.ci/system-packages pango || true
+	$(VENV)/bin/python examples/breast_cancer/demo.py
+
+test: $(VENV)/.has-test
+	@.ci/system-packages pango chromium poppler cjk-fonts java || true
+	$(VENV)/bin/python -m pytest -n 2 --dist loadgroup $(PYTEST_FLAGS)
+
+lint: $(VENV)/.has-test $(VENV)/.has-lint
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports
+
+bench: $(VENV)/.has-examples
+	@.ci/system-packages pango || true
+	$(VENV)/bin/python benchmarks/speed.py
+
+# Install the built wheel outside the checkout and make a PDF with it.
+wheel-check: $(VENV)/bin/uv
+	@.ci/system-packages pango cjk-fonts poppler || true
+	.ci/check-wheel
+
+# Rewrite the JSON Schemas and docs/settings.md from the models.
+generated: $(VENV)/.has-test
+	$(VENV)/bin/python -m tests.settings.generated
+
+# Add new flags, keys, finding codes and blocks to the promised public surface.
+surface: $(VENV)/.has-test
+	$(VENV)/bin/python -m tests.command.surface
+
+# Bring constraints.txt in line with pyproject.toml. PIN_FLAGS=--upgrade moves to the newest versions.
+pins: $(VENV)/bin/uv
+	$(VENV)/bin/uv pip compile --quiet --system-certs --universal --python-version 3.11 --all-extras \
+		--no-annotate --custom-compile-command "make pins" $(PIN_FLAGS) -o constraints.txt pyproject.toml
+
+$(VENV)/bin/uv:
+	@test -n "$(PYTHON)" || { echo "Python 3.11 or newer was not found. Name it: make PYTHON=..." >&2; exit 1; }
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || PYTHON=$(PYTHON) .ci/system-packages venv
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check 'uv>=0.11'
+
+# uv is many times quicker, but only pip knows a mirror that pip.conf names.
+$(VENV)/.has-%: pyproject.toml constraints.txt | $(VENV)/bin/uv
+	$(VENV)/bin/uv pip install --quiet --system-certs --python $(VENV) -c constraints.txt -e '.[$*]' \
+		|| $(VENV)/bin/python -m pip install -c constraints.txt -e '.[$*]'
+	@touch $@

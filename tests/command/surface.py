@@ -1,0 +1,79 @@
+"""The public surface, one promise a line. Add today's to the snapshot with: make surface"""
+
+import inspect
+import re
+from pathlib import Path
+
+from typer.main import get_command
+
+import reportgen
+from reportgen.cli import app
+from reportgen.commands.summary import EXIT_CODES
+from reportgen.findings import KINDS
+from reportgen.resources import TEMPLATES
+from reportgen.settings.keys import fields, sections
+from reportgen.stats.catalogue import METRICS
+
+SNAPSHOT = Path(__file__).with_name("surface.txt")
+
+
+def _api():
+    for name in reportgen.__all__:
+        yield f"api {name}"
+        if inspect.isfunction(function := getattr(reportgen, name)):
+            for position, parameter in enumerate(inspect.signature(function).parameters.values()):
+                place = f" at {position}" if parameter.kind <= parameter.POSITIONAL_OR_KEYWORD else ""
+                yield f"api {name}({parameter.replace(annotation=parameter.empty)}){place}"
+            required = [
+                parameter.name
+                for parameter in inspect.signature(function).parameters.values()
+                if parameter.default is parameter.empty
+            ]
+            yield f"api {name} requires {required}"
+    yield from (f"api Report.{name}" for name in reportgen.Report.model_fields)
+
+
+def _commands():
+    group = get_command(app)
+    for name, command in {"reportgen": group, **group.commands}.items():
+        arguments = [each for each in command.params if each.param_type_name == "argument"]
+        yield from (f"command {name} argument {n} {each.metavar}" for n, each in enumerate(arguments))
+        yield f"command {name} requires {[each.opts[0] for each in command.params if each.required]}"
+        for option in (each for each in command.params if each not in arguments):
+            kind = (
+                "switch" if option.is_flag else "repeated" if option.multiple else f"default {option.default}"
+            )
+            yield from (f"command {name} {flag} {kind}" for flag in option.opts)
+    yield from (f"exit {verdict} {code}" for verdict, code in EXIT_CODES.items())
+
+
+def _settings():
+    for key, section in sections():
+        required = [name for name, field in fields(section).items() if field.is_required()]
+        yield f"setting {'.'.join(key) or 'top'} requires {required}"
+        for name, field in fields(section).items():
+            default = f" default {field.default}" if isinstance(field.default, str | int | float) else ""
+            yield f"setting {'.'.join((*key, name))}{default}"
+
+
+def _templates():
+    for path in TEMPLATES.rglob("*"):
+        if path.is_file() and not path.name.startswith(".") and path.parent.name != "translations":
+            name = path.relative_to(TEMPLATES).as_posix()
+            yield f"template {name}"
+            for block in re.findall(r"{%[-+]?\s*block\s+(\w+)", path.read_text(encoding="utf-8")):
+                yield f"template {name} block {block}"
+
+
+def surface():
+    codes = [*(f"finding {code}" for code in KINDS), *(f"metric {key}" for key in METRICS)]
+    return {*_api(), *_commands(), *_settings(), *_templates(), *codes}
+
+
+def promised():
+    return set(SNAPSHOT.read_text(encoding="utf-8").splitlines())
+
+
+if __name__ == "__main__":
+    SNAPSHOT.touch()
+    SNAPSHOT.write_text("\n".join(sorted(promised() | surface())) + "\n", encoding="utf-8")

@@ -1,0 +1,137 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from reportgen.commands import run as run_command
+from tests.command.running import PREDICTIONS, contents, reportgen
+
+COLUMNS = ["--label", "y", "--score", "s"]
+RUN = ["run", "p.csv", *COLUMNS, "--format", "json"]
+
+
+@pytest.fixture(autouse=True)
+def _beside_predictions(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("p.csv").write_text(PREDICTIONS)
+
+
+def stored():
+    return json.loads(Path("report/report.json").read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("limit", "code", "verdict", "says"),
+    [
+        (0.7, 0, "pass", "Criteria met"),
+        (0.78, 4, "inconclusive", "Inconclusive"),
+        (0.9, 3, "fail", "Criteria not met"),
+        (None, 0, "not_assessed", "Not assessed"),
+    ],
+)
+def test_the_exit_code_follows_the_verdict_and_the_report_is_written(limit, code, verdict, says):
+    gate = ["--set", f"gates.catches={{metric: recall, at_least: {limit}}}"] if limit else []
+    outcome = reportgen(*RUN, "--threshold", "0.7", *gate)
+    assert (outcome.code, stored()["verdict"], outcome.stdout) == (code, verdict, "")
+    assert says in outcome.said
+    assert "Evaluating 2,000 rows" in outcome.said
+    assert str(Path("report/metrics.csv")) in outcome.said
+    assert ("catches: Recall" in outcome.said) == bool(limit)
+
+
+def test_flags_reach_the_report():
+    Path("s.yaml").write_text("data: {source: other.csv, label: other}\nthresholds: [0.2]")
+    flags = "-c s.yaml --threshold 0.7 --threshold 0 --slice region --positive 0 --language zh"
+    assert reportgen(*RUN, *flags.split()).code == 0
+    report = stored()
+    assert [threshold["name"] for threshold in report["thresholds"]] == ["0.7", "0"]
+    assert {group["name"] for group in report["slices"][0]["groups"]} == {"NO", "SE"}
+    assert (report["data"]["classes"][1], report["settings"]["report"]["language"]) == ("0", "zh")
+
+
+def test_what_was_inferred_is_printed():
+    Path("p.csv").write_text(PREDICTIONS.replace("y,s,", "y_true,y_score,"))
+    said = reportgen("run", "p.csv", "--format", "json").said
+    assert "y_true" in said
+    assert "y_score" in said
+
+
+def test_the_same_input_gives_the_same_bytes(monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1700000000")
+    reportgen(*RUN)
+    reportgen(*RUN, "-o", "again")
+    assert contents(Path("report")) == contents(Path("again")) != {}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "says"),
+    [
+        (["run"], "No predictions"),
+        (["run", "nothing.csv"], "nothing.csv"),
+        ([*RUN, "-c", "nothing.yaml"], "nothing.yaml"),
+        ([*RUN, "--format", "htm"], '"html"'),
+        ([*RUN, "--threshold", "0,7"], "decimal point"),
+        ([*RUN, "--set", "data.missing"], "key.path=value"),
+        ([*RUN, "--set", "data.mising=drop"], '"missing"'),
+        ([*RUN, "--language", "xx"], '"xx"'),
+        ([*RUN, "-o", "p.csv"], "is a file"),
+        ([*RUN, "--lable", "y"], "--label"),
+        (["render", "nothing"], "nothing"),
+        (["attach", "nothing"], "no report there"),
+    ],
+)
+def test_bad_input_gets_a_message_and_writes_nothing(arguments, says):
+    outcome = reportgen(*arguments)
+    assert (outcome.code, says in outcome.said) == (2, True), outcome.said
+    assert [path.name for path in Path().iterdir()] == ["p.csv"]
+
+
+def test_names_are_printed_as_text():
+    Path("s.yaml").write_text('gates: {"[red]\\e[2J": {metric: recall, at_least: 0.5}}')
+    said = reportgen(*RUN, "-c", "s.yaml", "-o", "out\x1b[2J").said
+    assert "[red]\\x1b[2J" in said
+    assert "\x1b" not in said
+
+
+def test_a_bug_exits_with_1_and_keeps_its_text_to_itself(monkeypatch):
+    def fail(_):
+        raise RuntimeError("https://me:hunter2@example.com")
+
+    monkeypatch.setattr(run_command, "assess", fail)
+    monkeypatch.delenv("REPORTGEN_DEBUG", raising=False)
+    outcome = reportgen(*RUN)
+    assert (outcome.code, "RuntimeError (run.py" in outcome.said, "hunter2" in outcome.said) == (
+        1,
+        True,
+        False,
+    )
+
+
+def test_init_writes_settings_that_run_and_never_overwrites():
+    Path("p.csv").write_text(PREDICTIONS.replace("y,s,", "y_true,y_score,"))
+    for file, flags in (("reportgen.yaml", []), ("deep/er/s.yaml", ["-o", "deep/er/s.yaml"])):
+        assert reportgen("init", "p.csv", *flags).code == 0
+        assert reportgen("run", "-c", file, "--format", "json").code == 0
+        Path(file).write_text("mine")
+        assert (reportgen("init", "p.csv", *flags).code, Path(file).read_text()) == (2, "mine")
+
+
+def test_version():
+    assert reportgen("--version").stdout.startswith("reportgen 1.")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"),
+    [
+        (["--help"], {"pandas", "numpy", "pydantic", "matplotlib", "mlflow", "weasyprint"}),
+        (RUN, {"matplotlib", "mlflow", "weasyprint"}),
+    ],
+)
+def test_heavy_libraries_load_only_when_used(arguments, unwanted):
+    command = [sys.executable, "-X", "importtime", "-m", "reportgen", *arguments]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in log.splitlines()}
+    assert "typer" in loaded
+    assert not loaded & unwanted

@@ -1,0 +1,102 @@
+"""The files that follow from the models. Rewrite them with: python -m tests.settings.generated"""
+
+import json
+from pathlib import Path
+
+from pydantic.json_schema import GenerateJsonSchema
+
+from reportgen.report import Report
+from reportgen.settings import yaml_text
+from reportgen.settings.keys import fields, section_at, sections
+from reportgen.settings.model import MAX_THRESHOLDS, Settings
+from reportgen.stats.catalogue import GATEABLE_KEYS, METRICS
+
+ROOT = Path(__file__).parents[2]
+_TYPE_WORDS = {"string": "text", "integer": "whole number", "boolean": "`true`, `false`", "object": "mapping"}
+
+
+class _AsPeopleWriteIt(GenerateJsonSchema):
+    """Adds what the model's validators accept and refuse, which pydantic cannot see."""
+
+    def function_before_schema(self, schema):
+        plain = super().function_before_schema(schema)
+        if plain.get("type") == "string":
+            return {"type": ["string", "number", "boolean"]}
+        return {"anyOf": [plain, {"type": "array", "items": {"type": "number"}, "maxItems": MAX_THRESHOLDS}]}
+
+    def default_schema(self, schema):
+        plain = self.generate_inner(schema["schema"])
+        if "$ref" in plain or plain.get("type") in ("object", "array"):
+            return {"anyOf": [plain, {"type": "null"}]}
+        return super().default_schema(schema)
+
+    def field_title_should_be_set(self, schema):
+        return False
+
+
+def settings_schema():
+    schema = Settings.model_json_schema(schema_generator=_AsPeopleWriteIt)
+    gate = schema["$defs"]["GateSettings"]
+    gate["properties"]["metric"]["enum"] = list(GATEABLE_KEYS)
+    gate["oneOf"] = [
+        {"required": [limit], "properties": {limit: {"type": "number"}}}
+        for limit in ("at_least", "at_most", "max_worsening")
+    ]
+    return schema
+
+
+def _dumped(schema):
+    return json.dumps({"$schema": GenerateJsonSchema.schema_dialect} | schema, indent=1) + "\n"
+
+
+def _type(schema):
+    if "anyOf" in schema:
+        return " or ".join(dict.fromkeys(filter(None, map(_type, schema["anyOf"]))))
+    if 0 < len(schema.get("enum", ())) < 10:
+        return ", ".join(f"`{choice}`" for choice in schema["enum"])
+    kind = schema.get("type", "object")
+    kind = kind[0] if isinstance(kind, list) else kind
+    return {"null": "", "array": "list", **_TYPE_WORDS}.get(kind, kind)
+
+
+def _default(field):
+    if field.is_required():
+        return "required"
+    return "" if field.default in (None, (), {}) else f"`{json.dumps(field.default).strip(chr(34))}`"
+
+
+def _tables():
+    schema = settings_schema()
+    for key, section in sections():
+        properties = (schema["$defs"][section.__name__] if key else schema)["properties"]
+        yield f"## `{'.'.join(key)}`\n\n{section.__doc__}\n" if key else "## Top level\n"
+        yield "| Key | Type | Default | Meaning |\n|---|---|---|---|"
+        for name, field in fields(section).items():
+            if inner := section_at((*key, name)) or (not field.description and section_at((*key, name, ""))):
+                yield f"| `{name}` | mapping | | {inner.__doc__} |"
+            else:
+                yield f"| `{name}` | {_type(properties[name])} | {_default(field)} | {field.description} |"
+        yield ""
+
+
+def settings_page():
+    return (Path(__file__).with_name("settings_page.txt").read_text(encoding="utf-8")).format(
+        tables="\n".join(_tables()),
+        metrics=", ".join(f"`{key}`" for key in GATEABLE_KEYS if key in METRICS),
+        averages=", ".join(f"`{key}`" for key in GATEABLE_KEYS if key not in METRICS),
+        kilobytes=yaml_text.MAX_BYTES // 1024,
+        depth=yaml_text.MAX_DEPTH,
+        values=yaml_text.MAX_VALUES,
+        thresholds=MAX_THRESHOLDS,
+    )
+
+
+GENERATED = {
+    "config/settings.schema.json": lambda: _dumped(settings_schema()),
+    "config/report.schema.json": lambda: _dumped(Report.model_json_schema()),
+    "docs/settings.md": settings_page,
+}
+
+if __name__ == "__main__":
+    for name, make in GENERATED.items():
+        (ROOT / name).write_text(make(), encoding="utf-8")

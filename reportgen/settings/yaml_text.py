@@ -19,6 +19,14 @@ MAX_VALUES = 50_000
 
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep. No setting needs more than 5."
+_REMEDIES = {
+    "\t": "Use spaces, not tabs.",
+    "\xa0": "Replace the no-break space, which comes with text from a web page, by a plain one.",
+    "：": "Replace the full-width colon by a plain one and a space.",
+    "```": "Remove the lines with ```, which belong to Markdown.",
+    "\\": "Put a path with backslashes in single quotes.",
+}
+_USUAL_REMEDY = "Check the indentation and brackets, and put text that holds : or starts with * in quotes."
 
 
 def read_yaml(path: Path) -> Any:
@@ -111,11 +119,9 @@ class _Reader:
         return "".join(self.text.splitlines()[number : number + 1])
 
     def remedy(self, number: int) -> str:
-        if "\t" in self.line(number):
-            return "Use spaces, not tabs."
-        if "\\" in self.line(number):
-            return "Put a path with backslashes in single quotes."
-        return "Check the indentation and brackets, and put text that holds : or starts with * in quotes."
+        """The parser often stumbles only on the line after the cause."""
+        near = self.line(number) + self.line(max(number - 1, 0))
+        return next((remedy for sign, remedy in _REMEDIES.items() if sign in near), _USUAL_REMEDY)
 
     def refusal(self, line: int, problem: str) -> ReportgenError:
         return ReportgenError(f"{self.place}, line {line + 1}: {problem}")

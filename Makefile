@@ -6,6 +6,8 @@ BIN := $(abspath $(VENV))/bin
 
 export PATH := $(BIN):$(PATH)
 export MLFLOW_DISABLE_TELEMETRY := true
+# uv compiles nothing when it installs, so without this every start would compile the libraries again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint bench wheel-check generated surface pins
 .PRECIOUS: $(VENV)/.has-%

@@ -4,7 +4,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
 from reportgen.errors import ReportgenError, quoted
-from reportgen.report import SCHEMA_VERSION, Report
+from reportgen.report import SCHEMA_VERSION, Report, Slice
 
 
 class _Versioned(BaseModel):
@@ -13,12 +13,18 @@ class _Versioned(BaseModel):
 
 def dump_report(report: Report) -> bytes:
     """One top-level key a line. Classes and groups, which can be thousands, leave out what is None."""
-    content = report.model_dump(mode="json", exclude={"slices": {"__all__": {"groups"}}})
-    content["candidate"] = report.candidate.model_dump(mode="json", exclude_none=True)
-    for dumped, slice_ in zip(content["slices"], report.slices, strict=True):
-        dumped["groups"] = [group.model_dump(mode="json", exclude_none=True) for group in slice_.groups]
-    lines = (b"%s: %s" % (to_json(key), to_json(value)) for key, value in content.items())
-    return b"{\n%s\n}\n" % b",\n".join(lines)
+    small = report.model_dump(mode="json", exclude={"candidate", "slices"})
+    values = {key: to_json(value) for key, value in small.items()}
+    values["candidate"] = to_json(report.candidate, exclude_none=True)
+    values["slices"] = b"[%s]" % b",".join(map(_dump_slice, report.slices))
+    return b"{\n%s\n}\n" % b",\n".join(
+        b'"%s": %s' % (key.encode(), values[key]) for key in Report.model_fields
+    )
+
+
+def _dump_slice(slice_: Slice) -> bytes:
+    head = to_json(slice_, exclude={"groups"}).removesuffix(b"}")
+    return b'%s,"groups":%s}' % (head, to_json(slice_.groups, exclude_none=True))
 
 
 def parse_report(content: bytes, place: object) -> Report:

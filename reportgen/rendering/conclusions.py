@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Literal
 
 from reportgen.rendering.gates import plain_name
-from reportgen.rendering.text import short_name
+from reportgen.rendering.text import short_name, shortened
 from reportgen.rendering.wording import Wording, exact_decimals, figures_at, value_of
 from reportgen.report import Estimate, Slice, Threshold
 from reportgen.resources import translatable as _
@@ -12,6 +12,7 @@ from reportgen.stats.catalogue import split_key
 
 Change = Literal["better", "worse", "unclear"]
 
+_FULL_PAGE = 6
 _CHANGE_SENTENCES = {
     "better": _("That is a clear improvement."),
     "worse": _("That is clearly worse."),
@@ -31,14 +32,32 @@ def conclusions(words: Wording, findings_shown: Collection[str]) -> list[tuple[s
     say = words.say
     topics = [
         (say("Current model"), against_champion(words)),
-        (say("Commonest mistake"), commonest_confusions(words, 1)),
+        (say("Mistakes"), commonest_confusions(words, 2)),
         (say("Workload"), "" if "over-capacity" in findings_shown else workload(words)),
         (say("Cost"), saving(words)),
         (say("Projection"), projection(words)),
         (say("Groups"), "" if "weak-group" in findings_shown else _widest_gap(words)),
         (say("Scores"), "" if "miscalibrated" in findings_shown else calibration_conclusion(words)),
     ]
-    return [(topic, sentence) for topic, sentence in topics if sentence]
+    found = [(topic, sentence) for topic, sentence in topics if sentence]
+    if_room = [
+        (say("Certainty"), _certainty(words)),
+        *((say("Known limit"), shortened(text, 200)) for text in words.report.settings.model.limitations),
+    ]
+    room = max(0, _FULL_PAGE - len(found) - len(findings_shown))
+    return found + [(topic, sentence) for topic, sentence in if_room if sentence][:room]
+
+
+def _certainty(words: Wording) -> str:
+    recall = words.figures.get("recall", Estimate())
+    if recall.low is None or recall.high is None:
+        return ""
+    return words.say(
+        "The test is a sample: the true share of {positives} caught is likely between {low} and {high}.",
+        low=words.share(recall.low, 0),
+        high=words.share(recall.high, 0),
+        positives=words.positives,
+    )
 
 
 def change(key: str, difference: Estimate) -> Change:
@@ -65,7 +84,7 @@ def against_champion(words: Wording) -> str:
     for key in ("recall_macro", "average_precision", "f1", "accuracy"):
         if value_of(differences, key) is not None:
             stated = say(
-                "{measure} is {new}, against {old} for the current model.",
+                "{measure}: {new}, against {old} for the current model.",
                 measure=plain_name(key, words),
                 new=words.figure(key, value_of(words.figures, key)),
                 old=words.figure(key, value_of(figures_at(comparison.champion, report.operating), key)),
@@ -79,18 +98,21 @@ def commonest_confusions(words: Wording, most: int) -> str:
         return ""
     names = words.report.data.classes
     mistakes = [cell for cell in multiclass.confusions if cell.actual != cell.predicted]
-    total = words.count(sum(cell.count for cell in mistakes))
-    return words.sentences(
-        *(
-            words.say(
-                "Taking “{actual}” for “{predicted}” makes up {count} of the {total} mistakes in the test.",
-                actual=short_name(names[cell.actual], 28),
-                predicted=short_name(names[cell.predicted], 28),
-                count=words.count(cell.count),
-                total=total,
-            )
-            for cell in mistakes[:most]
+    if not mistakes:
+        return ""
+    commonest = [
+        words.say(
+            "“{actual}” taken for “{predicted}” ({count})",
+            actual=short_name(names[cell.actual], 28),
+            predicted=short_name(names[cell.predicted], 28),
+            count=words.count(cell.count),
         )
+        for cell in mistakes[:most]
+    ]
+    return words.say(
+        "Mistakes in the test: {total}, most often {commonest}.",
+        total=words.count(sum(cell.count for cell in mistakes)),
+        commonest=words.language.listed(commonest),
     )
 
 
@@ -183,7 +205,7 @@ def spread(slice_: Slice, words: Wording, measure: str) -> str:
     if slice_.worst is None or slice_.best is None or not slice_.gap:
         return ""
     return words.say(
-        "{measure} by “{slice}” runs from {low} for “{worst}” to {high} for “{best}”.",
+        "{measure} runs from {low} for {slice} “{worst}” to {high} for “{best}”.",
         measure=measure,
         slice=short_name(slice_.name, 28),
         low=words.figure(slice_.metric, values[slice_.worst]),

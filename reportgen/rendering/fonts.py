@@ -28,5 +28,5 @@ def _as_woff(path: str) -> str:
     packed = BytesIO()
     with TTFont(path, recalcTimestamp=False, recalcBBoxes=False) as font:
         font.flavor = "woff"
-        font.save(packed)
+        font.save(packed, reorderTables=None)
     return f"data:font/woff;base64,{b64encode(packed.getvalue()).decode()}"

@@ -132,4 +132,4 @@ def _telling_decimals(gate: Gate) -> int | None:
 
 
 def _side(figure: float, limit: float) -> int:
-    return 0 if isclose(figure, limit, rel_tol=1e-14, abs_tol=1e-13) else 1 if figure > limit else -1
+    return 0 if isclose(figure, limit, rel_tol=1e-12, abs_tol=1e-10) else 1 if figure > limit else -1

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from io import StringIO
 from typing import Any
+from zlib import crc32
 
 import matplotlib
 import numpy as np
@@ -23,7 +24,7 @@ HALF, WIDE = (240, 150), (500, 130)
 """Sizes in points."""
 
 _MARGIN_LEFT, _MARGIN_RIGHT, _MARGIN_TOP, _MARGIN_BOTTOM = 30, 12, 7, 15
-_LABEL_REACH = 14
+_LABEL_REACH = 11
 _STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "reportgen",
@@ -100,8 +101,8 @@ class Plot:
         colour = self._colours.accent if style == "main" else self._colours.soft
         self._axes.fill(corners_x.ravel(), corners_y.ravel(), color=colour, lw=0, clip_on=False)
 
-    def points(self, points: Sequence[tuple[float, float, str]]) -> None:
-        """Lettered dots. Those too close for a label each share one."""
+    def points(self, points: Sequence[tuple[float, float, str]], *, rising: bool = False) -> None:
+        """Lettered dots; those too close for a label each share one. Beside a rising line, labels go below."""
         clusters: list[tuple[float, float, list[str]]] = []
         for x, y, letter in points:
             if not (self._x.low <= x <= self._x.high and self._y.low <= y <= self._y.high):
@@ -115,19 +116,17 @@ class Plot:
         for x, y, letters in clusters:
             across, up = self._on_page((x, y))
             room_right = self._area[0] - across > 8 * len(letters) + 6
-            room_above = self._area[1] - up > 8
-            offset = (4 if room_right else -5, 4 if room_above and room_right else -11)
+            room_above = self._area[1] - up > 8 and not (rising and up > 12)
+            offset = (5 if room_right else -5, 4 if (room_above and room_right) or up < 12 else -11)
             align = "left" if room_right else "right"
             self._text(x, y, " ".join(letters), offset, ha=align, color=self._colours.ink, weight="bold")
 
     def svg(self) -> str:
         drawn = StringIO()
-        self._figure.savefig(drawn, format="svg")
-        svg = drawn.getvalue()
-        svg = re.sub(r'<metadata>.*?</metadata>| id="[\w.]+_\d+"', "", svg[svg.index("<svg") :], flags=re.S)
-        svg = re.sub(r"(?<=\.\d\d)\d+(?=[ \n])", "", svg)
-        # matplotlib lays text out in its own font; anchors keep it in place in the document's.
-        return " ".join(svg.split()).replace("'DejaVu Sans'", f"'{FAMILY}'")
+        self._figure.savefig(
+            drawn, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
+        )
+        return _for_embedding(drawn.getvalue())
 
     def _draw(self, x: ArrayLike, y: ArrayLike, **style: Any) -> None:
         (line,) = self._axes.plot(x, y, scalex=False, scaley=False, **({"clip_on": False} | style))
@@ -154,9 +153,8 @@ def plotting(
     language: Language, colours: Palette, x: Axis, y: Axis, size: tuple[int, int] = HALF
 ) -> Iterator[Plot]:
     """Inside, the user's own matplotlib settings do not apply; afterwards they are as they were."""
-    defaults = {key: value for key, value in dict.items(matplotlib.rcParamsDefault) if key != "backend"}
     with matplotlib.rc_context():
-        dict.update(matplotlib.rcParams, defaults)
+        matplotlib.rcdefaults()
         matplotlib.rcParams.update(_STYLE)
         yield Plot(language, colours, x, y, size)
 
@@ -171,3 +169,13 @@ def _round_ticks(axis: Axis, language: Language) -> list[tuple[float, str]]:
         divisor, suffix = next((10**n, s) for n, s in ((9, "G"), (6, "M"), (3, "k")) if step >= 10**n / 5)
         return [(value, f"{value / divisor:g}{suffix}" if value else "0") for value in inside]
     return [(value, show(round(value, 15), decimals)) for value in inside]
+
+
+def _for_embedding(svg: str) -> str:
+    """Lean, as WeasyPrint pays for every node, and with ids that no other chart on the page has."""
+    svg = " ".join(svg[svg.index("<svg") :].split())
+    svg = re.sub(r"</?g\b[^>]*>|<style.*?</style>", "", svg)
+    svg = re.sub(r"(?<=\.\d\d)\d+(?= )", "", svg)
+    svg = re.sub(r'(id="|url\(#|href="#)', rf"\g<1>c{crc32(svg.encode()):x}", svg)
+    # matplotlib lays text out in its own font; anchors keep it in place in the document's.
+    return svg.replace("'DejaVu Sans'", f"'{FAMILY}'").replace("<svg ", '<svg stroke-linejoin="round" ')

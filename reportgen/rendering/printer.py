@@ -26,7 +26,7 @@ class Printer:
     def __enter__(self) -> Self:
         script = Path(__file__).with_name("printer_process.py")
         self._process = subprocess.Popen(
-            [sys.executable, "-P", script],
+            [sys.executable, "-P", script, *font_files().values()],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -44,7 +44,6 @@ class Printer:
             "html": html,
             "report_json": report_json,
             "created": created,
-            "files": [*font_files().values()],
         }
         output, log = self._process.communicate(pickle.dumps(job))
         if self._process.returncode:

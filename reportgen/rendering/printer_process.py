@@ -13,7 +13,7 @@ from datetime import datetime
 from io import BytesIO
 from typing import Any
 
-PAGE_ONE_SCALES = (1.0, 0.92, 0.84, 0.76, 0.68, 0.6)
+PAGE_ONE_SCALES = (1.0, 0.9, 0.8, 0.7, 0.6)
 PAGE_ONE_END = "end-of-decision"
 
 
@@ -32,45 +32,51 @@ class _Problems(logging.Handler):
             self.errors.append(record.getMessage())
 
 
-def _print(html: str, report_json: bytes, created: datetime, files: list[str]) -> bytes:
-    from weasyprint import CSS, HTML, Attachment
-    from weasyprint.text.fonts import FontConfiguration
-    from weasyprint.urls import URLFetcher
+class _Press:
+    def __init__(self, font_urls: list[str]) -> None:
+        from weasyprint.text.fonts import FontConfiguration
+        from weasyprint.urls import URLFetcher
 
-    class Fetcher(URLFetcher):  # type: ignore[misc]
-        def fetch(self, url: str, headers: Any = None) -> Any:
-            if not (url.startswith("data:") or url in files):
-                raise ValueError("only data: URLs are read")
-            return super().fetch(url, headers)
+        class Fetcher(URLFetcher):  # type: ignore[misc]
+            def fetch(self, url: str, headers: Any = None) -> Any:
+                if not (url.startswith("data:") or url in font_urls):
+                    raise ValueError("only data: URLs are read")
+                return super().fetch(url, headers)
 
-    fetcher, fonts = Fetcher(), FontConfiguration()
-    source = HTML(string=html, url_fetcher=fetcher, base_url="about:blank")
-    for scale in PAGE_ONE_SCALES:
-        shrunk = CSS(string=f".decision {{ font-size: {scale}rem }}", url_fetcher=fetcher)
-        document = source.render(fonts, stylesheets=[shrunk], pdf_tags=True)
-        if not any(PAGE_ONE_END in page.anchors for page in document.pages[1:]):
-            break
-    attachment = Attachment(
-        file_obj=BytesIO(report_json),
-        name="report.json",
-        description="report.json",
-        created=created,
-        modified=created,
-        relationship="Data",
-        url_fetcher=fetcher,
-    )
-    pdf: bytes = document.write_pdf(attachments=[attachment], pdf_variant="pdf/a-3a", pdf_tags=True)
-    return pdf
+        self._fetcher, self._fonts = Fetcher(), FontConfiguration()
+
+    def print(self, html: str, report_json: bytes, created: datetime) -> bytes:
+        from weasyprint import CSS, HTML, Attachment
+
+        source = HTML(string=html, url_fetcher=self._fetcher, base_url="about:blank")
+        for scale in PAGE_ONE_SCALES:
+            shrunk = CSS(string=f".decision {{ font-size: {scale}rem }}", url_fetcher=self._fetcher)
+            document = source.render(self._fonts, stylesheets=[shrunk], pdf_tags=True)
+            if not any(PAGE_ONE_END in page.anchors for page in document.pages[1:]):
+                break
+        attachment = Attachment(
+            file_obj=BytesIO(report_json),
+            name="report.json",
+            description="report.json",
+            created=created,
+            modified=created,
+            relationship="Data",
+            url_fetcher=self._fetcher,
+        )
+        pdf: bytes = document.write_pdf(attachments=[attachment], pdf_variant="pdf/a-3a", pdf_tags=True)
+        return pdf
 
 
 def _answer() -> tuple[str, object]:
-    problems = _Problems()
-    logging.getLogger("weasyprint").addHandler(problems)
     try:
-        import weasyprint  # noqa: F401
+        press = _Press(font_urls=sys.argv[1:])
     except OSError as error:
         return "no-pango", str(error)
-    pdf = _print(**pickle.load(sys.stdin.buffer))
+    # What WeasyPrint sets up on first use is then done while the parent is still drawing.
+    press.print("<table><td>Warm up", b"", datetime.now())
+    problems = _Problems()
+    logging.getLogger("weasyprint").addHandler(problems)
+    pdf = press.print(**pickle.load(sys.stdin.buffer))
     if problems.errors:
         return "errors", problems.errors
     return ("glyphs", sorted(problems.glyphs)) if problems.glyphs else ("pdf", pdf)

@@ -90,14 +90,16 @@ def _margin(required: list[Gate], words: Wording) -> str:
 
 
 def _advisory(words: Wording) -> str | None:
-    open_ = sum(not gate.blocking and gate.status != "pass" for gate in words.report.gates)
-    if not open_:
-        return None
-    return words.say_counted(
-        "One advisory criterion is not shown to be met.",
-        "{n:count} advisory criteria are not shown to be met.",
-        open_,
-    )
+    statuses = [gate.status for gate in words.report.gates if not gate.blocking]
+    if failed := statuses.count("fail"):
+        return words.say_counted(
+            "It fails one advisory criterion.", "It fails {n:count} advisory criteria.", failed
+        )
+    if open_ := statuses.count("inconclusive"):
+        return words.say_counted(
+            "One advisory criterion is inconclusive.", "{n:count} advisory criteria are inconclusive.", open_
+        )
+    return None
 
 
 def _shortfall(gate: Gate, words: Wording) -> str:

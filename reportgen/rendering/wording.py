@@ -11,6 +11,7 @@ from reportgen.report import NOTES, Estimate, Figures, Report, Results, Threshol
 from reportgen.stats.catalogue import METRICS, split_key
 
 UNDEFINED = "–"
+_ROUNDING = 1e-12
 _USUAL_DECIMALS = {"share": 1, "number": 3, "count": 0, "money": 0}
 _UNTELLING_LABELS = frozenset({"1", "1.0", "true", "yes", "positive"})
 
@@ -128,6 +129,12 @@ class Wording:
         """Signed, and for a share in percentage points."""
         if value is None:
             return UNDEFINED
+        if abs(value) < _ROUNDING:
+            value = 0.0
+        elif decimals is None and split_key(key)[0].unit in ("share", "number"):
+            # A bound that excludes zero must not read as zero.
+            size = abs(value) * (100 if split_key(key)[0].unit == "share" else 1)
+            decimals = max(usual_decimals(key), -floor(log10(2 * size)))
         sign = "+" if value > 0 else "−" if value < 0 else ""
         return sign + self.distance(key, abs(value), decimals)
 
@@ -144,6 +151,10 @@ class Wording:
             return ""
         show = self.difference if signed else self.figure
         low, high = (show(key, bound, decimals) for bound in (estimate.low, estimate.high))
+        if not signed and decimals is None and split_key(key)[0].unit == "number" and estimate.high < 1:
+            high = self.language.number(estimate.high)
+        if split_key(key)[0].unit == "money" and not (signed or decimals):
+            high = self.count(estimate.high)
         return self.say("{low} to {high}", low=low, high=high)
 
     def score(self, value: float) -> str:
@@ -157,7 +168,7 @@ class Wording:
         """How a threshold was chosen, in words; nothing for a fixed one."""
         if not (rule := threshold.rule):
             return ""
-        terms = [self.say("best {metric}", metric=self.metric(rule.best))] if rule.best else []
+        terms = [self.say("optimised for {metric}", metric=self.metric(rule.best))] if rule.best else []
         for key, floor_ in rule.at_least.items():
             terms.append(f"{self.metric(key)} ≥ {self.figure(key, floor_, exact_decimals(key, floor_))}")
         if rule.capacity:
@@ -176,4 +187,4 @@ def _decimals_short_of_one(value: float) -> int:
     """Only a perfect score reads 1.000."""
     if 0.9995 <= value < 1 - 1e-9:
         return -floor(log10(1 - value))
-    return 1 if abs(value) >= 100 else 3
+    return 1 if abs(value) >= 10 else 3

@@ -41,7 +41,7 @@ def audit(words: Wording) -> dict[str, object]:
         "purpose": purpose if purpose != shortened(purpose, 240) else "",
         "intended_use": shortened(model.intended_use or "", _LONGEST_TEXT),
         "limitations": [shortened(text, _LONGEST_TEXT) for text in model.limitations],
-        "findings": [finding_text(finding, words, 200) for finding in report.findings[:_MOST_ITEMS]],
+        "findings": [finding_text(finding, words) for finding in report.findings[:_MOST_ITEMS]],
         "more_findings": max(0, len(report.findings) - _MOST_ITEMS),
         "facts": list(_facts(words)),
         "thresholds": _exact_thresholds(words),
@@ -74,14 +74,8 @@ def _facts(words: Wording) -> Iterator[tuple[str, str]]:
         yield say("Weights"), say("Counts and costs are sums of weights.")
     if data.clusters is not None:
         yield say("Independent clusters"), words.count(data.clusters)
-    if run := next(
-        (
-            data.origins[role].run
-            for role in ("model", "test")
-            if role in data.origins and data.origins[role].run
-        ),
-        None,
-    ):
+    runs = (origin.run for role in ("model", "test") if (origin := data.origins.get(role)) and origin.run)
+    if run := next(runs, None):
         yield from _run(run, words)
     yield say("Values evaluated"), f"SHA-256 {data.sha256}"
     yield say("Cases and labels"), f"SHA-256 {data.cases_sha256}"

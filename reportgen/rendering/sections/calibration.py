@@ -12,7 +12,7 @@ from reportgen.report import Calibration, Curve
 from reportgen.stats import catalogue
 from reportgen.stats.metric import Counts
 
-_DECISION_RANGE = 0.99
+_DECISION_RANGE = 0.95
 
 
 def calibration(words: Wording) -> dict[str, object] | None:
@@ -58,8 +58,8 @@ def _reliability(found: Calibration, words: Wording) -> Chart:
     elif interval:
         title = say("Observed is {ratio} times expected ({interval})", ratio=ratio, interval=interval)
     legend = [
-        Key("main", say("Observed")),
-        Key("third", say("95% interval")),
+        Key("dot", say("Observed")),
+        Key("range", say("95% interval")),
         Key("reference", say("Perfect")),
     ]
     return Chart(title, _score_title(words), say("How often it came true"), svg, legend)
@@ -112,9 +112,7 @@ def _decision_curve(curve: Curve, words: Wording) -> Chart | None:
         svg = plot.svg()
     ahead = (model > np.maximum(flag_all, 0))[chance >= 0.01]
     if ahead.size and ahead.all():
-        title = say(
-            "Decision curve: the model beats flagging everything or nothing at every threshold from 0.01"
-        )
+        title = say("Decision curve: the model beats flagging everything or nothing from 0.01 to 0.95")
     elif ahead.any():
         title = say("Decision curve: the model beats flagging everything or nothing where its line is on top")
     else:

@@ -48,7 +48,7 @@ def _differences(comparison: Comparison, words: Wording) -> Table | None:
                 rows.append(_row(key, label, equal.champion, equal.difference, words))
                 changes.append(change(key, equal.difference[key]))
     title = say(
-        "Of {total:count} measures, this model is clearly better on {better:count} and clearly worse on {worse:count}",
+        "Clearly better on {better:count} of {total:count} measures, clearly worse on {worse:count}",
         total=len(rows),
         better=changes.count("better"),
         worse=changes.count("worse"),
@@ -136,13 +136,14 @@ def _curves(comparison: Comparison, words: Wording) -> Chart | None:
         say("Recall (share of positives caught)"),
         say("Precision (share of flags that are right)"),
     )
-    return Chart(_enclosure(comparison.enclosure, words), x_title, y_title, svg, legend)
+    note = say("Gaps in precision of less than one percentage point count as ties.")
+    return Chart(_enclosure(comparison.enclosure, words), x_title, y_title, svg, legend, note)
 
 
 def _enclosure(enclosure: Enclosure, words: Wording) -> str:
     say, crossings, ahead = words.say, enclosure.crossings, enclosure.leader == "candidate"
     if enclosure.leader == "same":
-        return say("The two precision-recall curves are the same")
+        return say("The two precision-recall curves lie on top of each other")
     if not crossings and ahead:
         return say(
             "This model's curve encloses the current model's: it is at least as precise at every recall"

@@ -11,7 +11,7 @@ _MOST_NAMED = 6
 _MOST_WITH_SHARES = 12
 _MOST_WHOLE = 20
 _MOST_CONFUSED = 11
-_LONGEST_DENSE_COUNT = 4
+_LONGEST_DENSE_COUNT = 5
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def class_matrix(multiclass: Multiclass, words: Wording) -> dict[str, object]:
     predicted = [sum(counts[row, column] for row in range(size)) for column in range(size)]
     dense = size > _MOST_WITH_SHARES
     # Twenty columns have no room for long counts.
-    as_shares = dense and len(words.count(max(*actual, *predicted))) > _LONGEST_DENSE_COUNT + 1
+    as_shares = dense and len(words.count(max(*actual, *predicted))) > _LONGEST_DENSE_COUNT
 
     def square(row: int, column: int) -> Square:
         if not (count := counts[row, column]):
@@ -43,20 +43,10 @@ def class_matrix(multiclass: Multiclass, words: Wording) -> dict[str, object]:
         share = count / actual[row]
         kind = "right" if row == column else "often" if share >= 0.05 else "wrong"
         if as_shares:
-            return Square(
-                words.share(share, 0)
-                if 0.01 <= share <= 0.99 or share == 1
-                else "<1%"
-                if share < 0.5
-                else ">99%",
-                "",
-                kind,
-            )
-        return Square(
-            words.count(count),
-            "" if dense else words.share(share, 0),
-            "" if row == column == len(kept) else kind,
-        )
+            return Square(_whole_percent(share, words), "", kind)
+        shown = "" if dense else _whole_percent(share, words)
+        # Among the pooled classes, right and wrong answers share one square.
+        return Square(words.count(count), shown, "" if row == column == len(kept) else kind)
 
     numbered = any(short_name(label, 14 if size <= _MOST_NAMED else 4) != label for label in labels)
     columns = (
@@ -107,3 +97,9 @@ def _kept(multiclass: Multiclass, classes: int) -> list[int]:
     by_size = sorted(multiclass.confusions, key=lambda cell: cell.actual == cell.predicted)
     involved = Counter(position for cell in by_size for position in (cell.actual, cell.predicted))
     return list(involved)[:_MOST_CONFUSED]
+
+
+def _whole_percent(share: float, words: Wording) -> str:
+    if share < 0.005 or 0.995 <= share < 1:
+        return f"<{words.share(0.01, 0)}" if share < 0.5 else f">{words.share(0.99, 0)}"
+    return words.share(round(share, 2), 0)

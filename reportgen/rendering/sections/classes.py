@@ -16,7 +16,6 @@ from reportgen.rendering.exhibits import (
 )
 from reportgen.rendering.plot import WIDE, Axis, plotting
 from reportgen.rendering.sections.class_matrix import class_matrix
-from reportgen.rendering.sections.marked import marked
 from reportgen.rendering.sections.measures import baselines, judging_keys, measures_table
 from reportgen.rendering.text import short_name
 from reportgen.rendering.wording import Wording, figures_at, value_of
@@ -25,6 +24,7 @@ from reportgen.stats.catalogue import AVERAGES, split_key
 
 _MOST_CLASSES = 20
 _MOST_AT_THRESHOLDS = 4
+_MOST_THRESHOLDS = 6
 
 
 def classes(words: Wording) -> dict[str, object] | None:
@@ -112,14 +112,13 @@ def _curves(multiclass: Multiclass, words: Wording) -> Chart | None:
 def _at_thresholds(words: Wording) -> Table | None:
     report, say = words.report, words.say
     names = weakest_classes(report)[:_MOST_AT_THRESHOLDS]
-    thresholds = list(marked(report)) or list(report.candidate.classes[names[0]].at)[:5]
-    if not thresholds or not report.candidate.classes[names[0]].at:
+    if not (thresholds := list(report.candidate.classes[names[0]].at)[:_MOST_THRESHOLDS]):
         return None
     rows = []
     for name in names:
         at = [figures_at(report.candidate.classes[name], threshold) for threshold in thresholds]
-        for key in ("recall", "precision"):
-            label = text_cell(short_name(name, 32) if key == "recall" else "")
+        for key in ("threshold", "recall", "precision"):
+            label = text_cell(short_name(name, 32) if key == "threshold" else "")
             rows.append(
                 Row(
                     [
@@ -153,5 +152,5 @@ def _averages(words: Wording) -> Table:
 
 def _measures(words: Wording) -> Table:
     whole = {key: estimate for key, estimate in words.figures.items() if not split_key(key)[1]}
-    title = words.say("Every measure, beside what no model would achieve")
+    title = words.say("Every measure, beside baselines that need no model")
     return measures_table(title, words, {words.say("This model"): whole}, baselines(words))

@@ -14,6 +14,7 @@ from reportgen.report import Gate
 
 _MOST_GATES = 5
 _MOST_CLASSES = 3
+_FEW_LINES = 9
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ def decision(words: Wording) -> dict[str, object]:
     report, model = words.report, words.report.settings.model
     gates = worst_first(report)
     shown, left = headline_findings(words)
+    points = conclusions(words, {finding.code for finding in shown})
     return {
         "title": words.title,
         "model": words.model,
@@ -45,7 +47,12 @@ def decision(words: Wording) -> dict[str, object]:
         "baseline": _baseline(words),
         "gates": [gate_text(gate, words) for gate in gates[:_MOST_GATES]],
         "gates_note": _gates_note(gates, words),
-        "conclusions": conclusions(words, {finding.code for finding in shown}),
+        "conclusions": points,
+        "roomy": min(len(gates), _MOST_GATES)
+        + len(points)
+        + 2 * len(shown)
+        + len(report.settings.report.signers)
+        <= _FEW_LINES,
         "findings": shown,
         "more_findings": left,
     }
@@ -95,7 +102,7 @@ def _binary_splits(words: Wording) -> list[Split]:
         splits.append(Split(title, recall, right, say("{count} missed", count=missed), "miss"))
     if (precision := value_of(words.figures, "precision")) is not None:
         title = say("Of {count} flagged", count=flagged)
-        right = say("{count} rightly ({share})", count=caught, share=words.share(precision))
+        right = say("{count} correct ({share})", count=caught, share=words.share(precision))
         wrong = words.say_counted(
             "{alarms} false alarm", "{alarms} false alarms", 1 if alarms == "1" else 2, alarms=alarms
         )

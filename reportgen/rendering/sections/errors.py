@@ -113,7 +113,7 @@ def _roc(curve: Curve, words: Wording) -> Chart:
     with plotting(words.language, words.colours, Axis(), Axis()) as plot:
         plot.line([0, 1], [0, 1], "reference")
         plot.line(from_zero(along(curve, catalogue.fpr)), from_zero(along(curve, catalogue.recall)), "main")
-        plot.points(marked_points(words.report, "fpr", "recall"))
+        plot.points(marked_points(words.report, "fpr", "recall"), rising=True)
         svg = plot.svg()
     title = say(
         "ROC AUC is {value}, where chance gives 0.5",
@@ -136,7 +136,7 @@ def _measures(letters: dict[str, str], words: Wording) -> Table:
         heading = f"{letters[report.operating]} · {short_name(report.operating, 24)}"
     note = words.sentences(
         say("Small figures are 95% intervals; metrics.csv has them for every threshold."),
-        say("A dash marks a figure that is undefined or does not apply."),
+        say("A dash marks a figure that is undefined. The first rows need no threshold."),
     )
-    title = say("Every measure, beside what no model would achieve")
+    title = say("Every measure, beside baselines that need no model")
     return measures_table(title, words, {heading: words.figures}, others | baselines(words), note)

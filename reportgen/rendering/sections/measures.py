@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from reportgen.rendering.exhibits import Row, Table, bare_cell, figure_cell, text_cell
+from reportgen.rendering.exhibits import Cell, Row, Table, bare_cell, figure_cell, text_cell
 from reportgen.rendering.wording import Wording, in_catalogue_order, value_of
 from reportgen.report import Figures
 from reportgen.resources import translatable as _
@@ -35,7 +35,10 @@ def measures_table(
             [
                 text_cell(words.metric(key)),
                 *(figure_cell(words, key, figures.get(key)) for figures in columns.values()),
-                *(bare_cell(words, key, figures.get(key)) for figures in beside.values()),
+                *(
+                    bare_cell(words, key, figures[key]) if key in figures else Cell()
+                    for figures in beside.values()
+                ),
             ]
         )
         for key in judging_keys(columns.values())

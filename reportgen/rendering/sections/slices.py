@@ -39,7 +39,7 @@ def slices(words: Wording) -> dict[str, object] | None:
         )
         if weak
         else say("No group is shown to be clearly weaker than the rest."),
-        say("Bars are 95% intervals, and the upright line is the figure for all cases."),
+        say("Bars and brackets give 95% intervals; the upright line is the figure for all cases."),
         say(
             "{shown:count} of {total:count} slices are shown; metrics.csv has all.",
             shown=len(shown),
@@ -75,9 +75,8 @@ def _table(slice_: Slice, words: Wording) -> Table:
     say, groups, overall = words.say, _worst(slice_), _overall(slice_, words)
     sample = figures_at(groups[0].candidate, slice_.threshold)
     counts = [key for key in ("rows", "positives", "prevalence") if key in sample]
-    second = [
-        key for key in ("precision", "recall_macro", "accuracy") if key in sample and key != slice_.metric
-    ][:1]
+    judged = ("accuracy", "recall_macro") if words.report.multiclass else ("precision", "recall")
+    second = [key for key in judged if key in sample and key != slice_.metric]
     span = span_of([_estimate(group, slice_) for group in groups], overall)
     rows = []
     for group in groups:
@@ -109,7 +108,7 @@ def _table(slice_: Slice, words: Wording) -> Table:
         else None,
     )
     title = spread(slice_, words, words.metric(slice_.metric)).rstrip(".。")
-    return Table(title or _plain_title(slice_, words), head, rows, note, inline=True)
+    return Table(title or _plain_title(slice_, words), head, rows, note, inline=len(second) < 2)
 
 
 def _plain_title(slice_: Slice, words: Wording) -> str:
@@ -147,8 +146,8 @@ def _trend(slice_: Slice, words: Wording) -> Chart | None:
         end=shown[positions[-1]].name,
     )
     legend = [
-        Key("main", words.metric(key)),
-        Key("third", say("95% interval")),
+        Key("dot", words.metric(key)),
+        Key("range", say("95% interval")),
         Key("reference", say("All cases")),
     ]
     note = (

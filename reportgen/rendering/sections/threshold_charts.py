@@ -85,7 +85,7 @@ def _gains(curve: Curve, words: Wording) -> Chart:
             Key("reference", say("At random")),
             *_capacity_line(plot, words),
         ]
-        plot.points(marked_points(report, "flag_rate", "recall"))
+        plot.points(marked_points(report, "flag_rate", "recall"), rising=True)
         svg = plot.svg()
     if (lift := value_of(figures_at(report.candidate, report.operating), "lift")) is None:
         title = say("Gains: what each workload catches")

@@ -7,7 +7,8 @@ from reportgen.rendering.sections.measures import baselines
 from reportgen.rendering.sections.threshold_charts import threshold_charts
 from reportgen.rendering.text import short_name
 from reportgen.rendering.wording import Wording, exact_decimals, figures_at, value_of
-from reportgen.report import Figures, Threshold
+from reportgen.report import Estimate, Figures, Threshold
+from reportgen.stats.catalogue import METRICS
 
 _MOST_WITH_INTERVALS = 12
 
@@ -56,7 +57,11 @@ def _comparison(words: Wording) -> Table:
         )
         rows.append(Row([name, *cells], "main" if threshold.name == report.operating else ""))
     for label, figures in baselines(words).items():
-        rows.append(Row([text_cell(label), *_cells(figures, keys, words, None)], "muted"))
+        expected = {
+            key: _rounded(estimate) if METRICS[key].unit == "count" else estimate
+            for key, estimate in figures.items()
+        }
+        rows.append(Row([text_cell(label), *_cells(expected, keys, words, None)], "muted"))
     head = [say("Threshold"), *(words.metric(key) for key in keys)]
     if report.capacity is not None:
         head.append(say("Capacity"))
@@ -66,6 +71,10 @@ def _comparison(words: Wording) -> Table:
         say("Savings are against flagging nothing.") if report.settings.costs else None,
     )
     return Table(_title(words), head, rows, note)
+
+
+def _rounded(count: Estimate) -> Estimate:
+    return Estimate(round(count.value)) if count.value and count.value >= 10 else count
 
 
 def _title(words: Wording) -> str:

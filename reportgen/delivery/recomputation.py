@@ -9,16 +9,9 @@ from reportgen.errors import DeliveryError, ReportgenError, quoted
 from reportgen.evaluation.assessment import assess
 from reportgen.report import Report
 from reportgen.settings.loading import load_settings
-from reportgen.settings.paths import is_uri
 from reportgen.sources.loading import load
 
 _DIFFERENCES_LISTED = 12
-_SOURCE_KEYS = {
-    "model": "model.uri",
-    "test": "data.source",
-    "tuning": "tuning.source",
-    "champion": "champion.source",
-}
 # Wording and circumstances may differ between two runs; a figure may not.
 _NOT_FIGURES: dict[str, Any] = {
     **dict.fromkeys(["id", "created", "settings", "findings", "methods", "versions", "logo"], True),
@@ -29,7 +22,7 @@ _NOT_FIGURES: dict[str, Any] = {
 def recompute(report: Report, tracking_uri: str | None, *, predict: bool) -> None:
     """Raises unless the same data gives the same figures."""
     settings = report.settings
-    if not (settings.data.source or settings.model.uri):
+    if settings.data.source is None:
         raise ReportgenError(
             "This report was made from a table in memory, so it has no source to read again."
         )
@@ -37,9 +30,7 @@ def recompute(report: Report, tracking_uri: str | None, *, predict: bool) -> Non
         raise ReportgenError(
             f"Recomputing loads {quoted(settings.model.uri)}, which runs its code. Add --predict to allow it."
         )
-    fresh = assess(
-        load(load_settings(settings, {"report.logo": None, **_pinned(report)}), None, tracking_uri)
-    )
+    fresh = assess(load(load_settings(settings, {"report.logo": None}), None, tracking_uri))
     stated, now = (each.model_dump(mode="json", exclude=_NOT_FIGURES) for each in (report, fresh))
     lines = list(islice(_differences(stated, now, ()), _DIFFERENCES_LISTED + 1))
     if len(lines) > _DIFFERENCES_LISTED:
@@ -48,18 +39,6 @@ def recompute(report: Report, tracking_uri: str | None, *, predict: bool) -> Non
         same_data = report.data.sha256 == fresh.data.sha256
         cause = "the data is the same, but the figures differ" if same_data else "the data has changed"
         raise DeliveryError("\n  ".join([f"Report {report.id} fails verification: {cause}.", *lines]))
-
-
-def _pinned(report: Report) -> dict[str, str]:
-    """An alias may have moved since, so each is replaced by the version that it named then."""
-    pinned = {}
-    given = report.settings.model_dump()
-    for role, origin in report.data.origins.items():
-        section, _, key = _SOURCE_KEYS.get(role, "").partition(".")
-        source = (given.get(section) or {}).get(key)
-        if source and is_uri(source) and origin.version and origin.version.alias:
-            pinned[f"{section}.{key}"] = f"models:/{origin.version.name}/{origin.version.version}"
-    return pinned
 
 
 def _differences(stated: Any, now: Any, key: tuple[object, ...]) -> Iterator[str]:

@@ -52,9 +52,7 @@ LABELS_UNUSED = Kind(
     "labels-unused",
     "note",
     _("Some labelled cases have no prediction"),
-    _(
-        "Cases in the table of labels that the test data does not hold: {unused:count}. They count in no figure."
-    ),
+    _("Labelled cases that the test data does not hold: {unused:count}. They count in no figure."),
 )
 TUNING_ROWS_DROPPED = Kind(
     "tuning-rows-dropped",

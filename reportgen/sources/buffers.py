@@ -28,7 +28,8 @@ def nulls(array: pa.Array) -> Flags:
 
 def holds(condition: pa.Array) -> Flags:
     """Where a condition is true and not null."""
-    return to_numpy(condition) & ~nulls(condition)
+    true: Flags = to_numpy(condition)
+    return true & ~nulls(condition)
 
 
 def to_arrow(values: NDArray[Any], valid: Flags | None = None) -> pa.Array:

@@ -3,7 +3,7 @@
 import glob
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -20,7 +20,7 @@ from reportgen.sources.formats.json_tables import open_json
 from reportgen.sources.formats.streams import COMPRESSIONS
 from reportgen.sources.formats.workbook import open_workbook
 
-_READERS = {
+_READERS: Mapping[tuple[str, ...], Callable[[Path, DataSettings], Part]] = {
     (".csv", ".tsv", ".tab", ".txt", ""): DelimitedFile,
     (".parquet", ".pq", ".parq"): ParquetFile,
     (".feather", ".arrow", ".ipc"): FeatherFile,
@@ -85,7 +85,7 @@ def open_file(file: File, data: DataSettings) -> Part:
             f"{quoted(suffix)} files are not read. Save the table as .csv, .tsv, .parquet, .feather, .json, "
             ".jsonl or .xlsx."
         )
-    part: Part = reader(path, data)  # type: ignore[operator]
+    part = reader(path, data)
     folders = (folder.split("=", 1) for folder in file.name.split("/")[:-1] if "=" in folder)
     partitions = {
         unquote(name): "" if value == _NULL_PARTITION else unquote(value)

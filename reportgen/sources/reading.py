@@ -80,6 +80,7 @@ def _read(cases: Cases, settings: Settings, sample: Sample, classes: Classes | N
     if champion := settings.champion:
         roles = Roles(champion.score, champion.predicted)
         models.append(_said(cases, cases.champion, roles, "champion", data, labels, declared))
+    _refuse_repeated_header(labels, models[0].predicted)
     classes = classes or _find_classes(labels, models, data, findings)
     label = classes.code(labels)
     if champion and cases.champion.table is not cases.candidate.table:
@@ -128,7 +129,9 @@ def _said(
     labels: Labels,
     declared: Sequence[str],
 ) -> Said:
-    label = frame.find(data.label or "") if cases.labels.table is cases.candidate.table else None
+    label = (
+        frame.find(data.label or "") if cases.labels.table is cases.candidate.table or key != "data" else None
+    )
     if frame.table is cases.labels.table and label in map(frame.find, roles.columns):
         raise ReportgenError(
             f"{key}: the column {quoted(label)} is given as both the true label and the model's output. Name "
@@ -171,6 +174,18 @@ def _find_classes(
     if len(names) > 2 and models[0].width == 1:
         return Classes(tuple(names))  # Refused as its output is read.
     return settle_classes(names, positive, labels.column)
+
+
+def _refuse_repeated_header(labels: Labels, predicted: Labels | None) -> None:
+    """Among hard labels, the header of a second file that was pasted in would pass for a case."""
+    if predicted is None or not all(one.column.name in one.values for one in (labels, predicted)):
+        return
+    first, second = (
+        one.categories.rows([value == one.column.name for value in one.categories.values])
+        for one in (labels, predicted)
+    )
+    if (first & second).any():
+        raise labels.column.refusal(first & second, "repeats the header. Delete the row.")
 
 
 def _check_predicted(predicted: Labels, actual: Sequence[str], findings: list[Finding]) -> None:

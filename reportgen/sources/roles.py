@@ -76,9 +76,10 @@ def infer_output(
             for template in layout.per_class
             if (reading := _per_class(names, template, layout, label, classes, positive))
         ]
-        single = [] if per_class and layout.confidence else matching(names, layout.score, label)
-        readings += [reading for reading in dict.fromkeys(single) if reading not in readings]
-        readings += [reading for reading in per_class if reading not in readings]
+        single = matching(names, layout.score, label)
+        readings += [reading for reading in (*single, *per_class) if reading not in readings]
+        if per_class and layout.confidence:
+            readings = [reading for reading in readings if reading not in single]
     mapped = {name for reading in readings if isinstance(reading, dict) for name in reading.values()}
     readings = [reading for reading in readings if isinstance(reading, dict) or reading not in mapped]
     if len(classes) > 2:
@@ -147,7 +148,7 @@ def _per_class(
                 columns[spelled.get(key, match[1])] = name
     if len(columns) > 1 and columns.keys() >= set(classes):
         return {name: columns[name] for name in sorted(columns, key=natural_order)}
-    if len(classes) > 2 or template == "{class}":
+    if len(classes) > 2 or template == "{class}" or len(columns.keys() | set(classes)) > 2:
         return None
     wanted = class_key(positive or usual_positive(classes) or "")
     return next((column for name, column in columns.items() if class_key(name) == wanted), None)

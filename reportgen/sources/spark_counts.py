@@ -90,7 +90,7 @@ class _Reducer:
         )
 
     def exact(self) -> tuple[Grouped, Settings]:
-        keys = {}
+        keys: dict[str, Column] = {}
         for key, roles in self._models.items():
             names = [self._frame.resolve(name, f"{key}.score") for name in roles.columns]
             partners = [
@@ -100,8 +100,12 @@ class _Reducer:
         return self._grouped(keys, self._settings)
 
     def on_grid(self) -> tuple[Grouped, Settings]:
-        settings, keys, scores = self._settings, {}, {}
-        scales = {"data": settings.data.scale, "champion": settings.champion and settings.champion.scale}
+        settings, scores = self._settings, {}
+        keys: dict[str, Column] = {}
+        scales = {
+            "data": settings.data.scale,
+            "champion": settings.champion.scale if settings.champion else None,
+        }
         for key, roles in self._models.items():
             if roles.score is None:
                 keys |= {self._frame.resolve(name, key): self._column(name, key) for name in roles.columns}

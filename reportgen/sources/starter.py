@@ -153,7 +153,8 @@ def _data_lines(data: DataSettings, source: str, table: Table, guesses: dict[str
     }
     for key, meaning in meanings.items():
         if (value := getattr(data, key)) is not None:
-            yield f"  {key}: {_yaml(value)}    # {'A GUESS, PLEASE CHECK: ' if key in guesses else ''}{meaning}"
+            doubt = "A GUESS, PLEASE CHECK: " if key in guesses else ""
+            yield f"  {key}: {_yaml(value)}    # {doubt}{meaning}"
         elif data.label is None:
             yield f"  # {key}: ...    # {meaning}"
     for name in matching(table.names, IDS)[:1]:

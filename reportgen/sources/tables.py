@@ -71,7 +71,9 @@ class Table:
 def open_table(source: str | object, data: DataSettings) -> Table:
     """Open a file, a folder or glob of part files, or a pandas, polars, Arrow or Spark table."""
     if not isinstance(source, str | PathLike):
-        location = f"{type(source).__module__.partition('.')[0]}.{type(source).__name__}"
+        location = f"{type(source).__module__.partition('.')[0]}.{type(source).__name__}".removeprefix(
+            "builtins."
+        )
         with _reading(location):
             return Table(Origin(location=location), {location: open_in_memory(source)})
     files = find_files(fspath(source))

@@ -23,7 +23,7 @@ from reportgen.sources.formats.header import (
     recognised,
 )
 from reportgen.sources.formats.streams import open_bytes, open_text
-from reportgen.sources.values.numbers import decimal_mark_of
+from reportgen.sources.values.numbers import EITHER_MARK, decimal_mark_of
 
 _DELIMITERS = "\t;|,"
 _SAMPLE_CHARACTERS = 1 << 20
@@ -67,7 +67,8 @@ class DelimitedFile:
         if blank.any() and cells.num_columns < len(self._dialect.header):
             blank = blank_rows(self._cells(range(len(self._dialect.header))))
         mark = decimal_mark_of(cell for row in self._dialect.body for cell in row[:100])
-        return body_columns(cells, blank, first_row, mark)
+        unshown = EITHER_MARK if self._dialect.delimiter == ";" else None
+        return body_columns(cells, blank, first_row, mark or unshown)
 
     def _quotes_pair_up(self) -> bool:
         with open_text(self._path, self._encoding) as text:

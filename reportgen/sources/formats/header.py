@@ -67,7 +67,7 @@ def blank_rows(cells: pa.Table) -> Flags:
 
 
 def _blank(chunk: pa.Array) -> Flags:
-    return to_numpy(pc.utf8_is_space(chunk)) | (to_numpy(pc.binary_length(chunk)) == 0)
+    return np.logical_or(to_numpy(pc.utf8_is_space(chunk)), to_numpy(pc.binary_length(chunk)) == 0)
 
 
 def body_columns(

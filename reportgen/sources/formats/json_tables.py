@@ -28,7 +28,8 @@ def open_json(path: Path, data: DataSettings) -> Part:
 def _documents(text: str) -> list[Any]:
     """One value, or one a line."""
     decoder = json.JSONDecoder(object_pairs_hook=_object)
-    documents, at = [], 0
+    documents: list[Any] = []
+    at = 0
     try:
         while True:
             while text[at : at + 1].isspace():

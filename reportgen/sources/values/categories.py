@@ -37,7 +37,7 @@ class Categories:
     def rows(self, chosen: Sequence[bool]) -> Flags:
         """Which rows hold one of the chosen values."""
         if sum(chosen) == 1:
-            return np.equal(self.index, chosen.index(True))  # type: ignore[no-any-return]
+            return np.equal(self.index, chosen.index(True))
         return np.array(chosen)[self.index]
 
     def recoded(self, codes: Sequence[int]) -> Indices:

@@ -48,7 +48,7 @@ def read_days(column: Column, date_format: str | None) -> Days:
     coded = pc.dictionary_encode(text, null_encoding="encode")
     spellings = [cell or "" for cell in coded.dictionary.to_pylist()]
     index = to_numpy(coded.indices)
-    return _only_reading(column, spellings, index, date_format)[index]
+    return _only_reading(column, spellings, index, date_format).take(index)
 
 
 def _only_reading(column: Column, spellings: list[str], index: NDArray[np.int32], form: str | None) -> Days:

@@ -14,6 +14,9 @@ from reportgen.stats.arrays import Flags, Floats
 
 MISSING_WORDS = frozenset({"na", "n/a", "nan", "null", "none", "<na>", "nat", "\\n", "-", "–", "—", "."})
 
+# As `Column.decimal_mark`: the file is of a kind that often has decimal commas, but does not show its mark.
+EITHER_MARK = "?"
+
 _MISSING = (
     "^(" + "|".join(re.escape(word) if word.isascii() else word for word in sorted(MISSING_WORDS)) + ")?$"
 )
@@ -88,7 +91,7 @@ def _plain_numbers(column: Column) -> Floats | None:
     values = None
     for span, stored in column.spans():
         chunk = plain(stored)
-        if is_text(chunk.type) and column.decimal_mark == ",":
+        if is_text(chunk.type) and column.decimal_mark in (",", EITHER_MARK):
             return None
         try:
             piece = as_floats(chunk)
@@ -134,12 +137,16 @@ def _decimal_mark(column: Column, text: pa.Array, missing: Flags) -> str:
         )
     if not (dot.all() and comma.all()):
         return "." if dot.all() else ","
-    if column.decimal_mark is None and (unclear := holds(pc.match_substring(text, ","))).any():
-        raise column.refusal(
-            unclear,
-            "could hold a decimal comma or a separator of thousands. Write it with a point, or neither.",
-        )
-    return column.decimal_mark or "."
+    if column.decimal_mark in _SPELLINGS:
+        return column.decimal_mark
+    for mark, word in ((",", "comma"), (".", "point"))[: 2 if column.decimal_mark == EITHER_MARK else 1]:
+        if (unclear := holds(pc.match_substring(text, mark)) & ~missing).any():
+            raise column.refusal(
+                unclear,
+                f"could hold a decimal {word} or a separator of thousands. Leave out the separator, or write "
+                "a fourth decimal.",
+            )
+    return "."
 
 
 def _matches(text: pa.Array, pattern: str) -> Flags:

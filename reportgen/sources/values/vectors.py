@@ -45,9 +45,9 @@ def read_vectors(column: Column) -> Vectors:
         raise column.refusal(
             0, "starts a column that does not hold one number per class in each row."
         ) from error
-    if (infinite := np.isinf(vectors.values).any(axis=1)).any():
+    if (infinite := np.isinf(vectors.values).max(axis=1)).any():
         raise column.refusal(infinite, "holds an infinite score. Replace it with a finite number.")
-    require(column, np.isnan(vectors.values).any(axis=1))
+    require(column, np.isnan(vectors.values.max(axis=1)))
     return vectors
 
 

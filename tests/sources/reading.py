@@ -1,0 +1,44 @@
+"""Shortcuts from a table to Inputs."""
+
+import pytest
+
+from reportgen.errors import ReportgenError
+from reportgen.settings.model import Settings
+from reportgen.sources.assembly import assemble
+from reportgen.sources.tables import open_table
+
+LABEL = [True, False, True, False, False]
+SCORE = [0.9, 0.6, 0.4, 0.3, 0.1]
+FIVE = {"y": [1, 0, 1, 0, 0], "score": SCORE}
+
+
+def read(source, tables=None, *, settings=None, **data):
+    """`tables` holds the champion, tuning and labels tables; other keywords are `data` settings."""
+    settings = Settings.model_validate({"data": data, **(settings or {})})
+    others = {role: open_table(table, settings.data) for role, table in (tables or {}).items()}
+    return assemble(settings, open_table(source, settings.data), **others)
+
+
+def refusal(*args, **kwargs):
+    with pytest.raises(ReportgenError) as caught:
+        read(*args, **kwargs)
+    return str(caught.value)
+
+
+def assert_five(inputs):
+    assert inputs.test.label.tolist() == LABEL
+    assert inputs.test.candidate.score.tolist() == SCORE
+
+
+def codes(inputs):
+    return {finding.code for finding in inputs.findings}
+
+
+def values_of(inputs, code):
+    (finding,) = (finding for finding in inputs.findings if finding.code == code)
+    return finding.values
+
+
+def groups(inputs, name="by"):
+    grouping = inputs.test.slices[name]
+    return [grouping.names[at] for at in grouping.index]

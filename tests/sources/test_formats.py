@@ -1,0 +1,249 @@
+import gzip
+import hashlib
+import json
+import subprocess
+import sys
+import zipfile
+from datetime import date
+from decimal import Decimal
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from reportgen.settings.model import DataSettings
+from reportgen.sources.formats import workbook
+from reportgen.sources.tables import open_table
+from tests.sources.reading import FIVE, SCORE, assert_five, groups, read, refusal
+
+FRAME = pd.DataFrame(FIVE)
+CSV = FRAME.to_csv(index=False)
+BY_REGION = {"slices": {"by": {"column": "region"}}}
+WRITERS = {
+    "p.csv": FRAME.to_csv,
+    "p.tsv": lambda path: FRAME.to_csv(path, sep="\t"),
+    **{f"p.csv.{suffix}": FRAME.to_csv for suffix in ("gz", "bz2", "xz", "zip")},
+    "p.csv.zst": lambda path: path.write_bytes(pa.compress(CSV.encode(), "zstd", asbytes=True)),
+    "P.CSV": FRAME.to_csv,
+    "p.parquet": FRAME.to_parquet,
+    "p.feather": FRAME.to_feather,
+    "p.xlsx": FRAME.to_excel,
+    "p.jsonl.gz": lambda path: FRAME.to_json(path, orient="records", lines=True),
+    "lists.json": lambda path: path.write_text(json.dumps(FIVE)),
+    "wrapped.json": lambda path: path.write_text(json.dumps({"v": 1, "rows": FRAME.to_dict("records")})),
+    **{
+        f"{orient}.json": lambda path, orient=orient: path.write_text(
+            json.dumps(json.loads(FRAME.to_json(orient=orient)))
+        )
+        for orient in ("records", "split", "columns", "index", "table")
+    },
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_format_gives_the_same_rows_and_its_hash(tmp_path, name):
+    WRITERS[name](tmp_path / name)
+    inputs = read(str(tmp_path / name))
+    assert_five(inputs)
+    assert inputs.origins["test"].sha256 == hashlib.sha256((tmp_path / name).read_bytes()).hexdigest()
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        FRAME,
+        FRAME.convert_dtypes(),
+        FRAME.convert_dtypes(dtype_backend="pyarrow"),
+        FRAME.astype("category"),
+        FRAME.astype(object),
+        FRAME.astype(str),
+        FRAME.set_index("y"),
+        FRAME.assign(y=[True, "0", 1.0, "no", 0]),
+        FRAME.assign(y=pd.Categorical(FIVE["y"], categories=[7, 1, 0])),
+        pl.DataFrame(FIVE),
+        pl.DataFrame(FIVE).with_columns(pl.col("y").cast(pl.String)),
+        pl.DataFrame(FIVE).with_columns(pl.col("y").cast(pl.String).cast(pl.Categorical)),
+        pa.table(FIVE),
+        pa.record_batch(FIVE),
+        pa.concat_tables([pa.table(FIVE)[:2], pa.table(FIVE)[2:2], pa.table(FIVE)[2:]]),
+        FIVE,
+        FIVE | {"score": [Decimal(str(score)) for score in SCORE]},
+        FIVE | {"score": np.array(SCORE, np.float16)},
+        FIVE | {"score": np.array(SCORE, ">f8"), "y": np.array(FIVE["y"], bool)},
+    ],
+)
+def test_tables_in_memory(table):
+    assert_five(read(table))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeffHoldout results;\r\n;\r\nLabel "
+        ";Score\r\n1;0,9\r\n0;0,6\r\n;\r\n1;0,4\r\n0;0,3\r\n0;0,1\r\n;\r\n",
+        '"","truth","prob"\n"1",TRUE,0.9\n"2",FALSE,0.6\n"3",TRUE,0.4\n"4",FALSE,0.3\n"5",FALSE,1e-01\n',
+        '"y"\t"score"\n"1"\t1\t0.9\n"2"\t0\t0.6\n"3"\t1\t0.4\n"4"\t0\t0.3\n"5"\t0\t0.1\n',
+        "sep=,\n" + CSV,
+        "Exported,2026-03-01\nBy,risk team\n\n" + CSV,
+        '"Two-line\ntitle"\n' + CSV,
+        CSV.replace("\n", ",\n").replace("score,", "score"),
+        CSV.replace("score", "score,"),
+        CSV + " \n,,,,\n",
+        CSV.replace("\n", "\r"),
+    ],
+)
+def test_files_as_people_save_them(save, text):
+    assert_five(read(save(text)))
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "words"),
+    [
+        ("Title\ny,score\n1,0.9\n\n0,#DIV/0!\n", "p.csv", ["row 5", '"score"', "#DIV/0!"]),
+        ("y,score\n1,0.9\n#N/A,0.2\n", "p.csv", ["row 3", '"y"', "#N/A"]),
+        ("y,score\n1,0.9\n0,-inf\n", "p.csv", ["row 3", "-inf"]),
+        ("y,score\n1,0.9\n1,0.8\n0,0,2\n", "p.csv", ["row 4", "3 cells", "0,0,2"]),
+        ("y,score\n1,0,9\n0,0,8\n0,0,2\n", "p.csv", ["row 2", "3 cells"]),
+        ("y,score,x\n1,0.9,a\n1,0.8\n0,0.1,b\n", "p.csv", ["row 3", "2 cells"]),
+        ("id,y,score\na,1,0.5\nb,0,0.2\nTotal,1,0.7\n\n", "p.csv", ["row 4", "Total"]),
+        ("y,score,score\n1,0.9,0.8\n", "p.csv", ['"score" twice', "2 and 3"]),
+        ('y,score,note\n1,0.9,ok\n1,0.8,"open\n0,0.1,x\n', "p.csv", ["row 3", "never closed"]),
+        ("y,score,note\n1,0.9,a\n,,b\n", "p.csv", ["row 3", "missing"]),
+        ("y,pred\na,a\nb,c\ny,pred\nc,c\n", "p.csv", ["row 4", "header"]),
+        ("y,score\né,0.9\n".encode("cp1252"), "p.csv", ["data.encoding"]),
+        (CSV.encode("utf-16"), "p.csv", ["data.encoding"]),
+        ("", "p.csv", ["empty"]),
+        ("y,score", "p.csv", ["no rows"]),
+        ("y,score\n,\n", "p.csv", ["no rows"]),
+        (gzip.compress(CSV.encode())[:-12], "p.csv.gz", ["unpacked"]),
+        (CSV, "p.parquet", ["cannot be read"]),
+        (CSV, "p.xlsx", ["workbook"]),
+        (CSV, "p.pkl", [".pkl", "not read"]),
+        ('{"y": 1}\n{"y": ', "p.jsonl", ["line 2"]),
+        ('[{"y": 1, "y": 0}]', "p.json", ["twice"]),
+        ("[" * 100_000, "p.json", ["not valid JSON"]),
+        ("[]", "p.json", ["empty"]),
+        ('{"columns": ["y", "score"], "data": [[1, 0.2], [0]]}', "p.json", ["row 2"]),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_faulty_file_is_refused_with_the_place(save, content, name, words):
+    message = refusal(path := save(content, name))
+    assert path in message
+    assert [word for word in words if word not in message] == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "gb18030", "utf-8-sig"])
+def test_a_declared_encoding(save, encoding):
+    path = save("标签,score\n欺诈,0.9\n正常,0.1\n".encode(encoding))
+    assert read(path, encoding=encoding, label="标签", positive="欺诈").test.classes == ("正常", "欺诈")
+    assert "no encoding" in refusal(path, encoding="klingon")
+
+
+def test_a_url_is_not_fetched_and_a_missing_file_is_named(tmp_path):
+    assert "not fetched" in refusal("https://example.invalid/p.csv")
+    assert "no such file" in refusal(str(tmp_path / "p.csv"))
+    assert "no data files" in refusal(str(tmp_path / "*.csv"))
+    assert "is not a table" in refusal(FRAME["y"])
+
+
+def test_part_files_with_partition_folders(tmp_path, save):
+    save("", "t/_SUCCESS")
+    save("crc", "t/region=EU/.part-0.parquet.crc")
+    save("stale", "t/_temporary/part-9.parquet")
+    (tmp_path / "t/region=US%2FCA").mkdir()
+    FRAME[:2].to_parquet(tmp_path / "t/region=EU/part-0.parquet")
+    FRAME[2:].astype({"y": float}).to_parquet(tmp_path / "t/region=US%2FCA/part-0.parquet")
+    for source in ("t", "t/*/part-*.parquet"):
+        inputs = read(str(tmp_path / source), settings=BY_REGION)
+        assert_five(inputs)
+        assert groups(inputs) == ["EU"] * 2 + ["US/CA"] * 3
+    (tmp_path / "t/_delta_log").mkdir()
+    for source in ("t", "t/*/part-*.parquet", "t/region=EU"):
+        assert "Delta" in refusal(str(tmp_path / source))
+
+
+def test_parts_must_agree_and_a_fault_names_its_part(tmp_path, save):
+    save(CSV, "a.csv")
+    save("score,y\n0.1,0\nx,1\n", "b.csv")
+    assert "row 3 of b.csv" in refusal(str(tmp_path))
+    save("y,other\n0,0.1\n", "b.csv")
+    assert "not parts of one table" in refusal(str(tmp_path))
+
+
+def _workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return str(path)
+
+
+def test_sheets_titles_dates_and_errors_in_a_workbook(tmp_path):
+    rows = [[], [None, "Results"], [None, "y", "score", "day"]]
+    rows += [[None, y, score, date(2026, 3, 1)] for y, score in zip(*FIVE.values(), strict=True)]
+    path = _workbook(tmp_path / "p.xlsx", good=rows, bad=[*rows, [None, 1, "#DIV/0!"]])
+    assert '"good", "bad"' in refusal(path)
+    assert 'mean "good"' in refusal(path, sheet="god")
+    inputs = read(path, sheet="good", settings={"slices": {"by": {"column": "day", "every": "month"}}})
+    assert_five(inputs)
+    assert set(groups(inputs)) == {"2026-03"}
+    assert 'row 9: "#DIV/0!"' in refusal(path, sheet="bad", missing="drop")
+
+
+def test_a_workbook_past_a_limit_is_not_unpacked(tmp_path, monkeypatch):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = 1
+    book.save(path := tmp_path / "p.xlsx")
+    assert "cells" in refusal(str(path))
+    monkeypatch.setattr(workbook, "MAX_UNPACKED_BYTES", 100_000)
+    with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/padding.xml", " " * 100_000)
+    assert "unpacks to" in refusal(str(path))
+
+
+def test_many_batches_keep_their_order_and_precision(tmp_path):
+    random = np.random.default_rng(0)
+    label, score = np.arange(600_000) % 7 == 0, random.random(600_000, np.float32)
+    label[:300_000] = False
+    region = np.array(["EU", "US", "APAC"])[random.integers(3, size=600_000)]
+    pq.write_table(pa.table({"y": label, "score": score, "region": region}), tmp_path / "p.parquet", 250_001)
+    inputs = read(str(tmp_path / "p.parquet"), settings=BY_REGION)
+    assert inputs.test.candidate.score.dtype == np.float32
+    assert np.array_equal(inputs.test.candidate.score, score)
+    assert np.array_equal(inputs.test.label, label)
+    assert np.array_equal(groups(inputs), region)
+
+
+def test_parquet_and_csv_are_read_without_pandas(tmp_path):
+    frame = FRAME.assign(id=list("abcde"), day=pd.Timestamp("2026-03-01"), w=[1, 0, 2, None, 1])
+    frame.to_csv(tmp_path / "p.csv", sep=";", decimal=",")
+    frame.to_parquet(tmp_path / "p.parquet")
+    script = """
+import sys
+from reportgen.settings.model import Settings
+from reportgen.sources.assembly import assemble
+from reportgen.sources.tables import open_table
+slices = {"a": {"column": "id"}, "b": {"column": "day", "every": "week"}, "c": {"column": "w", "bins": [2]}}
+settings = Settings(data={"id": "id", "weight": "w", "missing": "drop"}, slices=slices)
+csv, parquet = (open_table(name, settings.data) for name in ("p.csv", "p.parquet"))
+assemble(settings, csv, champion=parquet, tuning=parquet)
+assemble(settings, parquet, labels=csv)
+print(sorted({"pandas", "pyspark"} & set(sys.modules)))
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert done.stdout == "[]\n", done.stderr
+
+
+def test_features_get_natural_types(save):
+    path = save("n;x;zip;flag;name\n1;0,5;01234;TRUE;a\n2;;10115;false;\n")
+    frame = open_table(path, DataSettings()).to_pandas()
+    assert frame.iloc[0].tolist() == [1, 0.5, "01234", True, "a"]
+    assert [frame[name].dtype.kind for name in ("n", "x", "flag")] == ["i", "f", "b"]
+    assert frame.iloc[1].isna().tolist() == [False, True, False, False, True]

@@ -1,0 +1,81 @@
+from tests.sources.reading import FIVE, SCORE, assert_five, codes, groups, read, refusal, values_of
+
+IDS = ["01", "1", "3", "4", "5"]
+TEST = FIVE | {"id": IDS}
+OLD = {"id": IDS[::-1], "score": [0.5, 0.4, 0.3, 0.2, 0.1]}
+
+
+def test_labels_and_their_columns_are_joined_by_id():
+    labels = {"id": ["9", *IDS[::-1]], "target": [1, 0, 0, 1, 0, 1], "region": list("zedcba")}
+    inputs = read(
+        {"id": IDS, "target": SCORE}, {"labels": labels}, settings={"slices": {"by": {"column": "region"}}}
+    )
+    assert_five(inputs)
+    assert groups(inputs) == list("abcde")
+    assert values_of(inputs, "labels-unused") == {"unused": 1}
+    assert inputs.settings.data.id == "id"
+
+
+def test_rows_that_have_no_label():
+    scores, labels = {"id": IDS, "score": SCORE}, {"id": [1, 3, 4, 5], "y": [0, 1, 0, 0]}
+    assert 'id "01": the value is missing' in refusal(scores, {"labels": labels})
+    dropped = read(scores, {"labels": labels}, missing="drop")
+    assert values_of(dropped, "rows-dropped") == {"dropped": 1, "total": 5}
+    assert dropped.test.candidate.score.tolist() == SCORE[1:]
+    assert 'duplicate ids: "3"' in refusal(scores, {"labels": labels | {"id": [1, 3, 3, 5]}})
+    assert "none of the ids" in refusal(scores, {"labels": labels | {"id": list("abcd")}})
+
+
+def test_the_champion_is_paired_by_id_and_needs_no_labels():
+    inputs = read(TEST, {"champion": OLD})
+    assert inputs.test.champion.score.tolist() == [0.1, 0.2, 0.3, 0.4, 0.5]
+    assert (inputs.settings.champion.score, inputs.settings.champion.scale) == ("score", "probability")
+    hard = read(
+        TEST, {"champion": {"id": OLD["id"], "y": ["no", "no", "yes", None, "yes"], "pred": [1, 0, 0, 0, 0]}}
+    )
+    assert hard.test.champion.predicted.tolist() == [False] * 4 + [True]
+
+
+def test_a_champion_on_other_cases_is_refused_with_examples():
+    message = refusal(TEST, {"champion": OLD | {"id": ["zz9", *IDS[:4]]}})
+    assert '"zz9"' in message
+    assert '"5"' in message
+    assert 'duplicate ids: "1"' in refusal(TEST, {"champion": OLD | {"id": ["1", *IDS[:4]]}})
+    assert "id is missing" in refusal(TEST, {"champion": OLD | {"id": ["", *IDS[:4]]}})
+    assert 'such as id "5"' in refusal(TEST, {"champion": OLD | {"y": [1, 0, 1, 0, 1]}})
+    assert "data.id" in refusal(FIVE, {"champion": FIVE})
+
+
+def test_a_row_that_the_champion_lacks_is_dropped_for_both():
+    inputs = read(TEST, {"champion": OLD | {"score": [None, 0.4, 0.3, 0.2, 0.1]}}, missing="drop")
+    assert inputs.test.candidate.score.tolist() == SCORE[:4]
+    assert inputs.test.champion.score.tolist() == [0.1, 0.2, 0.3, 0.4]
+
+
+def test_tuning_data_takes_the_test_classes_and_scale():
+    test = TEST | {"score": [9, 6, 4, 3, 1], "region": list("aabbb")}
+    tuning = {"id": [1, 77], "y": ["FALSE", "FALSE"], "score": [0.2, 0.3]}
+    inputs = read(
+        test, {"tuning": tuning, "champion": OLD}, settings={"slices": {"by": {"column": "region"}}}
+    )
+    assert (inputs.tuning.classes, inputs.tuning.candidate.scale) == (("0", "1"), "raw")
+    assert inputs.tuning.champion is None
+    assert values_of(inputs, "tuning-overlaps-test") == {"shared": 1, "total": 5}
+    assert "not a probability" in refusal(FIVE, {"tuning": test})
+    assert "not one of the classes" in refusal(FIVE, {"tuning": tuning | {"y": [0, 2]}})
+
+
+def test_tuning_data_may_hold_the_champion_and_lack_ids():
+    table = FIVE | {"old": OLD["score"]}
+    inputs = read(table | {"id": IDS}, {"tuning": table}, id="id", settings={"champion": {"score": "old"}})
+    assert inputs.tuning.champion.score.tolist() == OLD["score"]
+    assert "tuning-overlaps-test" not in codes(inputs)
+
+
+def test_the_hash_of_cases_ignores_order_scores_and_id_types():
+    def cases(**columns):
+        return read(TEST | columns, id="id").test.cases_sha256
+
+    assert cases() == cases(id=IDS[::-1], y=FIVE["y"][::-1])
+    assert cases(id=[1, 2, 3, 4, 5]) == cases(id=list("12345")) == cases(id=[1.0, 2.0, 3.0, 4.0, 5.0])
+    assert len({cases(), cases(y=[0, 1, 1, 0, 0]), cases(id=["10", *IDS[1:]])}) == 3

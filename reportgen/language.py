@@ -14,7 +14,7 @@ from babel.dates import format_date
 from babel.lists import format_list
 from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po
-from babel.numbers import format_decimal, format_percent
+from babel.numbers import format_compact_decimal, format_decimal, format_percent
 
 from reportgen.errors import ReportgenError, quoted, suggestion
 from reportgen.resources import TRANSLATIONS
@@ -84,6 +84,9 @@ class Language(Formatter):
         if distance > 1e-9:
             decimals = max(decimals, -floor(log10(100 * distance)))
         return format_percent(value, _pattern(decimals) + "%", self.locale).replace("-", "−")
+
+    def compact(self, value: float) -> str:
+        return format_compact_decimal(value, locale=self.locale, fraction_digits=2).replace("-", "−")
 
     def bound(self, value: float) -> str:
         """An upper bound, rounded up so that it still holds."""

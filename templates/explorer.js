@@ -1,6 +1,6 @@
 // The what-if slider. It divides stored counts and estimates nothing.
 for (const explorer of document.querySelectorAll("#explorer")) {
-  const { curve, start, currency } = JSON.parse(explorer.dataset.stored);
+  const { curve, start } = JSON.parse(explorer.dataset.stored);
   const slider = explorer.querySelector("input");
   const dot = explorer.querySelector("circle");
   const last = curve.threshold.length - 1;
@@ -29,7 +29,7 @@ for (const explorer of document.querySelectorAll("#explorer")) {
       precision: share(precision(n)),
       recall: share(tp / curve.positives),
       flag_rate: share((tp + fp) / (curve.positives + curve.negatives)),
-      cost: curve.cost && `${currency} ${count(curve.cost[n])}`.trim(),
+      cost: curve.cost && count(curve.cost[n]),
     };
     for (const field of explorer.querySelectorAll("[data-shows]")) field.textContent = shown[field.dataset.shows];
     slider.setAttribute("aria-valuetext", shown.threshold);

@@ -1,7 +1,7 @@
 """A gate in words, with enough digits that no figure seems to contradict its status."""
 
 from dataclasses import dataclass
-from math import isclose
+from math import ceil, isclose, log10
 
 from reportgen.rendering.text import short_name
 from reportgen.rendering.wording import Wording, exact_decimals, usual_decimals
@@ -32,7 +32,7 @@ _PLAIN_CLASS_NAMES = {
     "recall": _("Share of {cases} recognised"),
     "precision": _("Share of answers that are right"),
 }
-_MOST_DECIMALS = 12
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ class GateText:
     plain_measure: str
     requirement: str
     result: str
+    plain_result: str
     interval: str
     worst: str
     """The group or class that the result is from."""
@@ -79,6 +80,7 @@ def gate_text(gate: Gate, words: Wording) -> GateText:
         plain_measure=_with_scope(plain_name(gate.metric, words), gate, words),
         requirement=_requirement(gate, words),
         result=show(gate.metric, gate.estimate.value, decimals),
+        plain_result=_plain_result(gate, decimals, words),
         interval=words.interval(gate.metric, gate.estimate, decimals, signed=signed),
         worst=" / ".join(short_name(name, 28) for name in worst),
         blocking=gate.blocking,
@@ -118,18 +120,29 @@ def _requirement(gate: Gate, words: Wording) -> str:
     return words.say("at most {limit} worse than the current model", limit=limit)
 
 
-def _telling_decimals(gate: Gate) -> int | None:
-    """Decimals at which every figure stays on its own side of the limit; None if the usual ones do."""
+def _telling_decimals(gate: Gate) -> int:
+    """Enough decimals that rounding, which moves a figure by half a unit at most, cannot reach the limit."""
     scale = 100 if split_key(gate.metric)[0].unit == "share" else 1
-    limit = round(boundary(gate) * scale, _MOST_DECIMALS)
-    estimate = gate.estimate
-    figures = [each * scale for each in (estimate.value, estimate.low, estimate.high) if each is not None]
-    usual = usual_decimals(gate.metric)
-    for decimals in range(usual, _MOST_DECIMALS):
-        if all(_side(round(figure, decimals), limit) == _side(figure, limit) for figure in figures):
-            return None if decimals == usual else decimals
-    return _MOST_DECIMALS
+    limit, estimate = boundary(gate), gate.estimate
+    decimals = usual_decimals(gate.metric)
+    for figure in (estimate.value, estimate.low, estimate.high):
+        if figure is None:
+            continue
+        if isclose(figure, limit, rel_tol=_ROUNDING, abs_tol=_ROUNDING):
+            decimals = max(decimals, exact_decimals(gate.metric, limit))
+        else:
+            decimals = max(decimals, ceil(-log10(1.99 * scale * abs(figure - limit))))
+    return decimals
 
 
-def _side(figure: float, limit: float) -> int:
-    return 0 if isclose(figure, limit, rel_tol=1e-12, abs_tol=1e-10) else 1 if figure > limit else -1
+def _plain_result(gate: Gate, decimals: int, words: Wording) -> str:
+    """A difference reads as "better" or "worse", whichever way its metric points."""
+    value = gate.estimate.value
+    if gate.requirement != "max_worsening" or value is None:
+        return words.figure(gate.metric, value, decimals)
+    if abs(value) < _ROUNDING:
+        return words.say("no change")
+    amount = words.distance(gate.metric, abs(value), decimals)
+    if (value > 0) == needs_high(gate):
+        return words.say("{amount} better", amount=amount)
+    return words.say("{amount} worse", amount=amount)

@@ -25,7 +25,7 @@ HALF, WIDE = (240, 150), (500, 130)
 
 _MARGIN_LEFT, _MARGIN_RIGHT, _MARGIN_TOP, _MARGIN_BOTTOM = 30, 12, 7, 15
 _LABEL_REACH = 11
-_STYLE = {
+_STYLE: dict[Any, object] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "reportgen",
     "font.family": "DejaVu Sans",
@@ -102,7 +102,7 @@ class Plot:
         self._axes.fill(corners_x.ravel(), corners_y.ravel(), color=colour, lw=0, clip_on=False)
 
     def points(self, points: Sequence[tuple[float, float, str]], *, rising: bool = False) -> None:
-        """Lettered dots; those too close for a label each share one. Beside a rising line, labels go below."""
+        """Lettered dots; close ones share a label. Beside a rising line, labels go below."""
         clusters: list[tuple[float, float, list[str]]] = []
         for x, y, letter in points:
             if not (self._x.low <= x <= self._x.high and self._y.low <= y <= self._y.high):
@@ -129,15 +129,16 @@ class Plot:
         return _for_embedding(drawn.getvalue())
 
     def _draw(self, x: ArrayLike, y: ArrayLike, **style: Any) -> None:
-        (line,) = self._axes.plot(x, y, scalex=False, scaley=False, **({"clip_on": False} | style))
+        style.setdefault("clip_on", False)
+        (line,) = self._axes.plot(x, y, scalex=False, scaley=False, **style)
         if "clip_box" in style:
             line.set_clip_box(style["clip_box"])
 
     def _text(self, x: float, y: float, text: str, offset: tuple[float, float], **style: Any) -> None:
         across, up = self._on_page((x, y))
         place = ((across + offset[0]) / self._area[0], (up + offset[1]) / self._area[1])
-        style = {"color": self._colours.muted, "zorder": 8} | style
-        self._axes.text(*place, text, transform=self._axes.transAxes, **style)
+        style.setdefault("color", self._colours.muted)
+        self._axes.text(*place, text, transform=self._axes.transAxes, zorder=8, **style)
 
     def _on_page(self, point: Sequence[float]) -> tuple[float, float]:
         x, y = self._x, self._y
@@ -166,7 +167,7 @@ def _round_ticks(axis: Axis, language: Language) -> list[tuple[float, str]]:
     decimals = max(0, -int(np.floor(np.log10(step * (100 if axis.percent else 1)) + 1e-6)))
     show: Callable[[float, int], str] = language.share if axis.percent else language.number
     if not axis.percent and step >= 1000:
-        divisor, suffix = next((10**n, s) for n, s in ((9, "G"), (6, "M"), (3, "k")) if step >= 10**n / 5)
+        divisor, suffix = next((10**n, s) for n, s in ((9, "B"), (6, "M"), (3, "k")) if step >= 10**n / 5)
         return [(value, f"{value / divisor:g}{suffix}" if value else "0") for value in inside]
     return [(value, show(round(value, 15), decimals)) for value in inside]
 

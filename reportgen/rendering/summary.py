@@ -17,18 +17,16 @@ VERDICT_WORDS = {
     "not_assessed": _("Not assessed"),
 }
 REQUESTS = {
-    "pass": _(
-        "Please approve or reject this model for use. The report checks the criteria; the decision is yours."
-    ),
+    "pass": _("Please approve or reject the model. The report checks the criteria; the decision is yours."),
     "fail": _(
-        "Please approve or reject this model for use. Approving despite the failure is a waiver: give your reason."
+        "Please approve or reject the model. Approving despite the failure is a waiver: give your reason."
     ),
     "inconclusive": _(
-        "Please approve or reject this model for use, or ask for more test data. "
+        "Please approve or reject the model, or ask for more test data. "
         "Approving now is a waiver: give your reason."
     ),
     "not_assessed": _(
-        "Please approve or reject this model for use. Approving without criteria is a waiver: give your reason."
+        "Please approve or reject the model. Approving without criteria is a waiver: give your reason."
     ),
 }
 
@@ -58,7 +56,9 @@ def _reason(words: Wording) -> str:
     alike = sum(gate.status == report.verdict for gate in required)
     if report.verdict == "pass":
         return words.sentences(
-            words.say_counted(
+            words.say("The model meets both required criteria.")
+            if total == 2
+            else words.say_counted(
                 "The model meets its one required criterion.",
                 "The model meets all {n:count} required criteria.",
                 total,
@@ -107,7 +107,11 @@ def _shortfall(gate: Gate, words: Wording) -> str:
     if gate.estimate.value is None:
         why = words.note(gate.note or gate.estimate.note or "no-threshold")
         return say("{measure} cannot be measured: {why}.", measure=text.plain_measure, why=why)
-    result = say("{result} for “{name}”", result=text.result, name=text.worst) if text.worst else text.result
+    result = (
+        say("{result} for “{name}”", result=text.plain_result, name=text.worst)
+        if text.worst
+        else text.plain_result
+    )
     stated = say(
         "{measure} must be {requirement}; the result is {result}.",
         measure=text.plain_measure,

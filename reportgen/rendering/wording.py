@@ -12,6 +12,7 @@ from reportgen.stats.catalogue import METRICS, split_key
 
 UNDEFINED = "–"
 _ROUNDING = 1e-12
+_LONGEST_AMOUNT = 10**7
 _USUAL_DECIMALS = {"share": 1, "number": 3, "count": 0, "money": 0}
 _UNTELLING_LABELS = frozenset({"1", "1.0", "true", "yes", "positive"})
 
@@ -84,7 +85,10 @@ class Wording:
 
     def metric(self, key: str) -> str:
         label = self.language.metric(key)
-        if split_key(key)[0].key != "f_beta":
+        metric, costs = split_key(key)[0], self.report.settings.costs
+        if metric.unit == "money" and costs and costs.currency:
+            return self.say("{metric} ({currency})", metric=label, currency=short_name(costs.currency, 12))
+        if metric.key != "f_beta":
             return label
         return self.say("{metric}, β = {beta}", metric=label, beta=f"{self.report.settings.beta:g}")
 
@@ -104,8 +108,12 @@ class Wording:
             return self.language.count(value)
         return self.language.number(value, max(1, 1 - floor(log10(abs(value)))))
 
-    def money(self, value: float, decimals: int | None = None) -> str:
-        amount = self.language.number(value, decimals) if decimals else self.count(value)
+    def amount(self, value: float) -> str:
+        """Money in a table, whose heading gives the currency."""
+        return self.language.compact(value) if abs(value) >= _LONGEST_AMOUNT else self.count(value)
+
+    def money(self, value: float) -> str:
+        amount = self.amount(value)
         costs = self.report.settings.costs
         if not (costs and costs.currency):
             return amount
@@ -122,7 +130,7 @@ class Wording:
             case "count":
                 return self.count(value)
             case "money":
-                return self.money(value, decimals)
+                return self.amount(value) if decimals is None else self.language.number(value, decimals)
         return self.language.number(value, _decimals_short_of_one(value) if decimals is None else decimals)
 
     def difference(self, key: str, value: float | None, decimals: int | None = None) -> str:
@@ -153,8 +161,7 @@ class Wording:
         low, high = (show(key, bound, decimals) for bound in (estimate.low, estimate.high))
         if not signed and decimals is None and split_key(key)[0].unit == "number" and estimate.high < 1:
             high = self.language.number(estimate.high)
-        if split_key(key)[0].unit == "money" and not (signed or decimals):
-            high = self.count(estimate.high)
+
         return self.say("{low} to {high}", low=low, high=high)
 
     def score(self, value: float) -> str:

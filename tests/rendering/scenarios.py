@@ -108,7 +108,10 @@ SCENARIOS = {
             "slices": {"region": {"column": "region"}},
         },
     ),
-    "raw": lambda: (binary_table(), {"data": {"label": "y", "score": "raw"}, "slices": {"region": {"column": "region"}}}),
+    "raw": lambda: (
+        binary_table(),
+        {"data": {"label": "y", "score": "raw"}, "slices": {"region": {"column": "region"}}},
+    ),
     "logit": lambda: (binary_table().eval("p = raw / 20 - 4"), {"data": BINARY | {"scale": "logit"}}),
     "constant": lambda: (binary_table(50).assign(p=0.3), {"data": BINARY}),
     "unmet": lambda: _full(thresholds={"strict": {"best": "recall", "at_least": {"precision": 0.999}}}),
@@ -145,5 +148,11 @@ def report_of(scenario):
 def signoff(role, decision="approve", note=None, waiver=False):
     at = datetime(2026, 3, 4, 9, 30, tzinfo=UTC)
     return SignOff(
-        by=f"{role} signer", role=role, decision=decision, note=note, waiver=waiver, at=at, report_sha256="0" * 64
+        by=f"{role} signer",
+        role=role,
+        decision=decision,
+        note=note,
+        waiver=waiver,
+        at=at,
+        report_sha256="0" * 64,
     )

@@ -74,7 +74,7 @@ def _facts(words: Wording) -> Iterator[tuple[str, str]]:
         yield say("Weights"), say("Counts and costs are sums of weights.")
     if data.clusters is not None:
         yield say("Independent clusters"), words.count(data.clusters)
-    runs = (origin.run for role in ("model", "test") if (origin := data.origins.get(role)) and origin.run)
+    runs = (found.run for of in ("model", "test") if (found := data.origins.get(of)) and found.run)
     if run := next(runs, None):
         yield from _run(run, words)
     yield say("Values evaluated"), f"SHA-256 {data.sha256}"
@@ -121,10 +121,10 @@ def _pairs(items: Mapping[str, str], words: Wording) -> str:
 def _exact_thresholds(words: Wording) -> Table | None:
     """Those that a rule solved. A fixed one is in the settings, digit for digit."""
     say, compared = words.say, words.report.comparison is not None
-    solved_on = {"tuning": say("Tuning data"), "test": say("Test data"), None: say("Set by hand")}
+    solved_on = {"tuning": say("Tuning data"), "test": say("Test data")}
     rows = []
     for threshold in in_order(words.report):
-        if threshold.rule:
+        if threshold.solved_on and not words.report.multiclass:
             values = [threshold.value, *([threshold.champion_value] if compared else [])]
             exact = [UNDEFINED if value is None else repr(value) for value in values]
             rows.append(

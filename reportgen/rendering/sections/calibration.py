@@ -98,7 +98,8 @@ def _decision_curve(curve: Curve, words: Wording) -> Chart | None:
         return None
     chance = chance[usable]
     odds = chance / (1 - chance)
-    model = catalogue.net_benefit.value(Counts(*(cell[usable] for cell in counts(curve)[:4]), odds=odds))
+    tp, fp, fn, tn = (cell[usable] for cell in counts(curve)[:4])
+    model = catalogue.net_benefit.value(Counts(tp, fp, fn, tn, odds=odds))
     everyone = np.full_like(odds, curve.positives), np.full_like(odds, curve.negatives), 0 * odds, 0 * odds
     flag_all = catalogue.net_benefit.value(Counts(*everyone, odds=odds))
     top = curve.positives / (curve.positives + curve.negatives)
@@ -110,9 +111,14 @@ def _decision_curve(curve: Curve, words: Wording) -> Chart | None:
         if not is_logit:
             plot.points(marked_points(words.report, "threshold", "net_benefit"))
         svg = plot.svg()
+    judged = chance[chance >= 0.01]
     ahead = (model > np.maximum(flag_all, 0))[chance >= 0.01]
     if ahead.size and ahead.all():
-        title = say("Decision curve: the model beats flagging everything or nothing from 0.01 to 0.95")
+        title = say(
+            "Decision curve: the model beats flagging everything or nothing from {low} to {high}",
+            low=words.language.number(judged.min(), 2),
+            high=words.language.number(judged.max(), 2),
+        )
     elif ahead.any():
         title = say("Decision curve: the model beats flagging everything or nothing where its line is on top")
     else:

@@ -154,7 +154,7 @@ def _enclosure(enclosure: Enclosure, words: Wording) -> str:
         )
     if len(crossings) > _MOST_CROSSINGS:
         return say(
-            "Neither curve encloses the other: they cross {times:count} times, between a recall of {first} and {last}",
+            "Neither curve encloses the other: they cross {times:count} times from recall {first} to {last}",
             times=len(crossings),
             first=words.share(crossings[0], 0),
             last=words.share(crossings[-1], 0),

@@ -55,7 +55,7 @@ def class_matrix(multiclass: Multiclass, words: Wording) -> dict[str, object]:
         else [short_name(each) for each in labels]
     )
     rows = (
-        [f"{column}  {short_name(label, 20)}" for column, label in zip(columns, labels, strict=True)]
+        [f"{column}. {short_name(label, 20)}" for column, label in zip(columns, labels, strict=True)]
         if numbered
         else list(columns)
     )
@@ -75,12 +75,10 @@ def class_matrix(multiclass: Multiclass, words: Wording) -> dict[str, object]:
         ],
         "totals": [] if as_shares else [words.count(count) for count in (*predicted, sum(actual))],
         "note": words.sentences(
-            say(
-                "Right answers lie on the diagonal. Shares are of the row; darker mistakes are 5% of it or more."
-            ),
+            say("The diagonal is right. Shares are of the row; darker mistakes are 5% of it or more."),
             say("Columns are numbered as the rows are.") if numbered else None,
             say(
-                "These are the {shown:count} most confused of {total:count} classes; report.json has every cell.",
+                "These are the {shown:count} most confused of {total:count} classes; report.json has all.",
                 shown=len(kept),
                 total=len(names),
             )

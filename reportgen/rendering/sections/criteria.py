@@ -24,14 +24,19 @@ def criteria(words: Wording) -> dict[str, object] | None:
 
 def _row(gate: Gate, words: Wording) -> Row:
     text, limit = gate_text(gate, words), boundary(gate)
-    wanted = "above" if needs_high(gate) else "below"
+
     requirement = words.say("{measure}: {requirement}", measure=text.measure, requirement=text.requirement)
     return Row(
         [
             text_cell(text.name.replace("_", "_\u200b"), "" if gate.blocking else words.say("advisory")),
             text_cell(requirement, _remarks(gate, text.worst, words)),
             Cell(text.result, text.interval),
-            bar_cell(gate.estimate, span_of([gate.estimate], limit), limit, wanted),
+            bar_cell(
+                gate.estimate,
+                span_of([gate.estimate], limit),
+                limit,
+                "above" if needs_high(gate) else "below",
+            ),
             Cell(text.status_word, kind="text", status=gate.status),
         ]
     )

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from reportgen.rendering.conclusions import conclusions
+from reportgen.rendering.exhibits import Cell, Row, Table, bare_cell, text_cell
 from reportgen.rendering.findings import headline_findings
-from reportgen.rendering.gates import gate_text, worst_first
+from reportgen.rendering.gates import gate_text, plain_name, worst_first
 from reportgen.rendering.outcome import outcome
 from reportgen.rendering.sections.classes import weakest_classes
+from reportgen.rendering.sections.points import points
 from reportgen.rendering.text import short_name, shortened
 from reportgen.rendering.wording import Wording, value_of
 from reportgen.report import Gate
@@ -15,6 +16,8 @@ from reportgen.report import Gate
 _MOST_GATES = 5
 _MOST_CLASSES = 3
 _FEW_LINES = 9
+_KEY_METRICS = ("recall", "precision", "average_precision")
+_KEY_CLASS_METRICS = ("recall_macro", "f1_macro", "accuracy")
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ def decision(words: Wording) -> dict[str, object]:
     report, model = words.report, words.report.settings.model
     gates = worst_first(report)
     shown, left = headline_findings(words)
-    points = conclusions(words, {finding.code for finding in shown})
+    conclusions = points(words, {finding.code for finding in shown})
     return {
         "title": words.title,
         "model": words.model,
@@ -46,10 +49,11 @@ def decision(words: Wording) -> dict[str, object]:
         "splits": _class_splits(words) if report.multiclass else _binary_splits(words),
         "baseline": _baseline(words),
         "gates": [gate_text(gate, words) for gate in gates[:_MOST_GATES]],
+        "key_figures": None if gates else _key_figures(words),
         "gates_note": _gates_note(gates, words),
-        "conclusions": points,
-        "roomy": min(len(gates), _MOST_GATES)
-        + len(points)
+        "conclusions": conclusions,
+        "roomy": min(len(gates) or 4, _MOST_GATES)
+        + len(conclusions)
         + 2 * len(shown)
         + len(report.settings.report.signers)
         <= _FEW_LINES,
@@ -67,6 +71,27 @@ def _tested_on(words: Wording) -> str:
     return words.say(
         "{rows:count} {cases} ({source})", rows=rows, cases=words.cases, source=short_name(source, 36)
     )
+
+
+def _key_figures(words: Wording) -> Table:
+    """What stands in for the criteria when there are none."""
+    say, report = words.say, words.report
+    found = report.baselines
+    baseline = found.get("majority") or found.get("random") or found.get("nothing") or {}
+    rows = [
+        Row(
+            [
+                text_cell(plain_name(key, words)),
+                bare_cell(words, key, words.figures[key]),
+                Cell(words.interval(key, words.figures[key])),
+                bare_cell(words, key, baseline.get(key)),
+            ]
+        )
+        for key in (_KEY_CLASS_METRICS if report.multiclass else _KEY_METRICS)
+        if value_of(words.figures, key) is not None
+    ]
+    against = say("Always the commonest class") if report.multiclass else say("At random")
+    return Table("", [say("Measure"), say("Result"), say("Likely range"), against], rows, inline=True)
 
 
 def _gates_note(gates: list[Gate], words: Wording) -> str:

@@ -64,10 +64,11 @@ def _matrices_title(words: Wording) -> str:
     fp, fn = value_of(words.figures, "fp"), value_of(words.figures, "fn")
     if fp is None or fn is None:
         return words.say("Confusion matrices")
+    counts = {"misses": words.count(fn), "alarms": words.count(fp)}
+    if words.operating is None:
+        return words.say("Confusion matrix: {misses} missed and {alarms} flagged by mistake", **counts)
     return words.say(
-        "Confusion matrix: {misses} missed and {alarms} flagged by mistake in the test data",
-        misses=words.count(fn),
-        alarms=words.count(fp),
+        "Confusion matrices: the operating threshold misses {misses} and flags {alarms} by mistake", **counts
     )
 
 
@@ -124,7 +125,7 @@ def _roc(curve: Curve, words: Wording) -> Chart:
 
 
 def _measures(letters: dict[str, str], words: Wording) -> Table:
-    """Intervals at the operating threshold; the others beside it without, which keeps the table to one glance."""
+    """Intervals at the operating threshold alone, so that the table fits the page."""
     report, say = words.report, words.say
     others: dict[str, Figures] = {
         f"{letter} · {short_name(name, 12)}": report.candidate.at[name]
@@ -133,7 +134,7 @@ def _measures(letters: dict[str, str], words: Wording) -> Table:
     }
     heading = say("This model")
     if report.operating in letters:
-        heading = f"{letters[report.operating]} · {short_name(report.operating, 24)}"
+        heading = f"{letters[report.operating]} · {short_name(report.operating, 16)}"
     note = words.sentences(
         say("Small figures are 95% intervals; metrics.csv has them for every threshold."),
         say("A dash marks a figure that is undefined. The first rows need no threshold."),

@@ -19,5 +19,4 @@ def explorer(words: Wording) -> dict[str, object] | None:
                 abs(curve.threshold[n] - (words.figures["threshold"].value or 0)),
             ),
         )
-    costs = report.settings.costs
-    return {"curve": curve.model_dump(), "start": start, "currency": ((costs and costs.currency) or "")[:12]}
+    return {"curve": curve.model_dump(), "start": start}

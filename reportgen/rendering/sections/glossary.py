@@ -16,9 +16,7 @@ def glossary(words: Wording) -> list[tuple[str, str, str]]:
     terms = [
         (
             say("95% interval"),
-            say(
-                "The range in which the true figure plausibly lies, given that the test data is only a sample."
-            ),
+            say("The range in which the true figure is likely to lie, as the test data is only a sample."),
             "",
         )
     ]

@@ -38,6 +38,7 @@ def signatures(words: Wording, signoffs: Sequence[SignOff]) -> dict[str, object]
     ]
     return {
         "request": words.say(REQUESTS[words.report.verdict]) if any(not line.by for line in lines) else "",
+        "asks_reason": not signoffs and words.report.verdict != "pass",
         "lines": lines[:_MOST_LINES],
         "more": max(0, len(lines) - _MOST_LINES),
         "record": complete if signoffs or len(lines) > _MOST_LINES else [],
@@ -48,7 +49,7 @@ def _line(signoff: SignOff, words: Wording, name_width: int, note_width: int) ->
     if signoff.decision == "reject":
         status, decision = "fail", words.say("Rejected")
     elif signoff.waiver:
-        status, decision = "inconclusive", words.say("Approved with a waiver")
+        status, decision = "waiver", words.say("Approved with a waiver")
     else:
         status, decision = "pass", words.say("Approved")
     return Line(

@@ -81,7 +81,7 @@ def _table(slice_: Slice, words: Wording) -> Table:
     rows = []
     for group in groups:
         figures, estimate = figures_at(group.candidate, slice_.threshold), _estimate(group, slice_)
-        name = say("(no value)") if group.missing else short_name(group.name, 36)
+        name = say("(missing)") if group.missing else short_name(group.name, 36)
         mark = say("clearly weaker") if group.weak else say("too few to judge") if group.small else ""
         cells = [
             text_cell(name, mark),

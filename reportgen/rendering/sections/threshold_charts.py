@@ -40,7 +40,8 @@ def _trade_off(curve: Curve, words: Wording, size: tuple[int, int]) -> Chart:
         svg = plot.svg()
     if (met := np.flatnonzero((recall >= precision) & (recall > 0))).size and met[0] > np.argmax(recall > 0):
         title = say(
-            "Recall overtakes precision at a threshold of about {value}", value=f"{scores[met[0]]:.2g}"
+            "Recall overtakes precision at a threshold of about {value}",
+            value=words.score(float(f"{scores[met[0]]:.2g}")),
         )
     else:
         title = say("Recall falls as the threshold rises")

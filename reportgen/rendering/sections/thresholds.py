@@ -1,6 +1,5 @@
 """The thresholds side by side: what each catches, what it costs, and whether the team can keep up."""
 
-from reportgen.rendering import conclusions
 from reportgen.rendering.exhibits import Cell, Row, Table, bare_cell, figure_cell, text_cell
 from reportgen.rendering.sections.marked import in_order, marked
 from reportgen.rendering.sections.measures import baselines
@@ -42,7 +41,16 @@ def _lead(words: Wording) -> str:
     else:
         name = short_name(operating.name)
         chosen = say("Page 1 uses the operating threshold “{name}”, at {value}.", name=name, value=value)
-    return words.sentences(general, chosen, conclusions.capacity_cost(operating, words))
+    return words.sentences(general, chosen, _capacity_cost(operating, words))
+
+
+def _capacity_cost(threshold: Threshold, words: Wording) -> str:
+    if not threshold.capacity_cost or threshold.capacity_cost < 0:
+        return ""
+    return words.say(
+        "The capacity limit costs {amount}, against the cheapest threshold with no limit.",
+        amount=words.money(threshold.capacity_cost),
+    )
 
 
 def _comparison(words: Wording) -> Table:
@@ -82,7 +90,7 @@ def _title(words: Wording) -> str:
     if precision is None or recall is None:
         return words.say("What each threshold flags")
     return words.say(
-        "The operating threshold catches {recall:share} of {positives}, and {precision:share} of its flags are right",
+        "The operating threshold catches {recall:share} of {positives}; {precision:share} of flags are right",
         recall=recall,
         precision=precision,
         positives=words.positives,
@@ -109,8 +117,8 @@ def _cells(figures: Figures, keys: list[str], words: Wording, threshold: Thresho
         cells["flagged"] = Cell(
             cells["flagged"].text, words.figure("flag_rate", value_of(figures, "flag_rate"))
         )
-    if threshold and threshold.saving is not None and "cost" in cells:
-        amount = words.count(abs(threshold.saving))
+    if detailed and threshold and threshold.saving is not None and "cost" in cells:
+        amount = words.amount(abs(threshold.saving))
         saved = threshold.saving >= 0
         detail = (
             words.say("saves {amount}", amount=amount) if saved else words.say("adds {amount}", amount=amount)

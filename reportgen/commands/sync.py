@@ -7,12 +7,12 @@ from urllib.parse import quote
 from reportgen.commands.terminal import say, step
 from reportgen.delivery.attachment import attach_bundle, fetch_attached
 from reportgen.delivery.bundle import Bundle, open_bundle, write_bundle, writing
-from reportgen.delivery.documents import templates_folder
 from reportgen.delivery.manifest import HTML, MANIFEST, PDF
 from reportgen.errors import ReportgenError
 from reportgen.evaluation.assessment import assess
 from reportgen.evaluation.identity import report_id
 from reportgen.language import Language
+from reportgen.rendering.environment import templates_folder
 from reportgen.rendering.index import IndexEntry, index_html
 from reportgen.settings.model import Settings
 from reportgen.sources.loading import load
@@ -24,7 +24,7 @@ INDEX = "index.html"
 
 def sync(name: str, settings: Settings, folder: Path, tracking_uri: str | None) -> int:
     """The exit code says whether every version has a report, not what the reports say."""
-    Language(settings.report.language, templates_folder(settings.report.templates))
+    Language(settings.report.language, templates_folder(None, settings.report.templates))
     entries, exit_code = [], 0
     for version, own_settings in settings_by_version(name, settings, tracking_uri).items():
         try:

@@ -29,7 +29,7 @@ from reportgen.report import SignOff
 from reportgen.tracking.artifacts import REPORTS_FOLDER, Artifacts
 
 _RECORDS = "signoff-records"
-_DATE = re.compile(rb"<time\b.*?</time>", re.DOTALL)
+_DATE = re.compile(rb'<time\b.*?</time>|<meta name="dcterms.created"[^>]*>', re.DOTALL)
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,8 @@ def prediction_table(
 
     columns = {"label": _column("labels", labels)}
     present = sorted({str(label) for label in columns["label"].unique().drop_null().to_pylist()})
+    if not present:
+        raise ReportgenError("labels: no rows have one. Pass the truth for each case.")
     by_class = {} if scores is None else _scores_by_class(scores, classes, present)
     flagged = _positive(
         positive, list(by_class) or present, len(by_class) or (2 if scores is not None else None)

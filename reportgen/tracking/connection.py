@@ -2,8 +2,10 @@
 
 import logging
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from http import HTTPStatus
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -38,12 +40,8 @@ def connect(tracking_uri: str | None = None) -> Iterator["MlflowClient"]:
         try:
             with _only_errors_logged():
                 _check_exists(address)
-                client = mlflow.MlflowClient(address)
-                if address.startswith(("http:", "https:")):
-                    with _environment(_FIRST_REQUEST):
-                        client.search_experiments(max_results=1)
                 with _environment(_LATER_REQUESTS):
-                    yield client
+                    yield mlflow.MlflowClient(address)
         except Exception as error:
             if isinstance(error, ReportgenError) or not is_store_fault(error):
                 raise
@@ -57,12 +55,31 @@ def _check_exists(address: str) -> None:
     from mlflow.utils.file_utils import local_file_uri_to_path
     from mlflow.utils.uri import get_uri_scheme, is_local_uri
 
-    if is_local_uri(address):
+    if address.startswith(("http:", "https:")):
+        exists = _answers(address)
+    elif re.match(r"[\w.-]+:\d+(/|$)", address):
+        exists = False  # A host and port without http://
+    elif is_local_uri(address):
         exists = any(Path(local_file_uri_to_path(address)).glob("*/meta.yaml"))
     else:
         exists = get_uri_scheme(address) not in DATABASE_ENGINES or _has_tables(address)
     if not exists:
         raise StoreError(f"There is no MLflow store at {redacted(address)}. {_NAME_THE_STORE}")
+
+
+def _answers(address: str) -> bool:
+    """Asked without the client, which loses the status of a refusal that a proxy words in JSON."""
+    from mlflow.utils.credentials import get_default_host_creds
+    from mlflow.utils.rest_utils import augmented_raise_for_status, http_request, verify_rest_response
+
+    endpoint = "/api/2.0/mlflow/experiments/search"
+    with _environment(_FIRST_REQUEST):
+        response = http_request(get_default_host_creds(address), endpoint, "GET", params={"max_results": 1})
+    if response.status_code == HTTPStatus.NOT_FOUND:
+        return False
+    augmented_raise_for_status(response)
+    verify_rest_response(response, endpoint)
+    return True
 
 
 def _has_tables(address: str) -> bool:

@@ -60,7 +60,7 @@ def explained(error: Exception, address: str) -> StoreError:
             f"{place} denies access (403). Ask its administrator for permission on the experiment and the "
             "model, and check that the server allows this host name."
         )
-    if "not in a valid JSON format" in str(error) or "ENDPOINT_NOT_FOUND" in map(_code, causes):
+    if "not in a valid JSON format" in str(error):
         return StoreError(
             f"{place} answered with a web page, perhaps a login form. Check the address, and set "
             "MLFLOW_TRACKING_TOKEN if a proxy guards it."
@@ -89,14 +89,12 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__ or error.__context__
 
 
-def _code(error: BaseException) -> object:
-    return getattr(error, "error_code", None)
-
-
 def _status(error: BaseException) -> int | None:
     by_code: dict[object, int] = {
         "UNAUTHENTICATED": 401,
         "CUSTOMER_UNAUTHORIZED": 401,
         "PERMISSION_DENIED": 403,
     }
-    return by_code.get(_code(error)) or getattr(getattr(error, "response", None), "status_code", None)
+    return by_code.get(getattr(error, "error_code", None)) or getattr(
+        getattr(error, "response", None), "status_code", None
+    )

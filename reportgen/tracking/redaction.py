@@ -7,15 +7,16 @@ HIDDEN = "***"
 
 # Whole words only: `max_tokens`, `tokenizer` and `sort_key` are ordinary parameters.
 _SECRET_NAME = (
-    r"(?:[a-z]*(?:password|passwd|passphrase|secret)s?|pwd|credentials?|auth|authorization|signature|sig"
+    r"(?:[a-z]{0,20}(?:password|passwd|passphrase|secret)s?|pwd|credentials?|auth|authorization|signature|sig"
     r"|(?:access|auth|api)?token|(?:api|access|account|private|secret|signing|license)[-_. ]?key)"
 )
-_SECRET_KEY = re.compile(rf"(?<![a-z]){_SECRET_NAME}(?![a-z])", re.IGNORECASE)
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_WORD_START = r"(?:(?<![a-z])|(?<=%3B)|(?-i:(?<=[a-z])(?=[A-Z])))"
+_SECRET_KEY = re.compile(rf"{_WORD_START}{_SECRET_NAME}(?-i:(?![a-z]))", re.IGNORECASE)
 # Up to the last @, since an unescaped password can hold both @ and /.
 _USER_INFO = re.compile(r"(?<=://)(?:[^\s/:]*:\S*|[^\s/]*)@")
 _ASSIGNMENT = re.compile(
-    rf"""((?<![a-z]){_SECRET_NAME}["']?(?:\s?[=:]\s?|%3D))(?:"[^"]*"|'[^']*'|(?:Bearer |Basic )?[^\s&;,]+)""",
+    rf"""({_WORD_START}{_SECRET_NAME}["']?(?:\s?[=:]\s?|%3D)|--(?:\w+-)*{_SECRET_NAME} )"""
+    r"""(?:"[^"]*"|'[^']*'|(?:Bearer |Basic )?[^\s&;,]+)""",
     re.IGNORECASE,
 )
 
@@ -28,6 +29,5 @@ def redacted(text: str) -> str:
 def redacted_values(entries: Mapping[str, str]) -> dict[str, str]:
     """Parameters or tags in key order, with every value hidden whose key sounds like a secret."""
     return {
-        key: HIDDEN if _SECRET_KEY.search(_CAMEL_HUMP.sub("_", key)) else redacted(value)
-        for key, value in sorted(entries.items())
+        key: HIDDEN if _SECRET_KEY.search(key) else redacted(value) for key, value in sorted(entries.items())
     }

@@ -33,12 +33,13 @@ def columns_of(
         return Columns({column: _decoded(values.iloc[:, 0], answer, labels, data, uri)}, predicted=column)
     own = answer.classes
     if own is None:
+        outputs = [str(name) for name in values.columns]
         output = named.removeprefix(prefix) if isinstance(named, str) else None
         if values.shape[1] == 1:
             return Columns({f"{prefix}score": values.iloc[:, 0]}, f"{prefix}score")
-        if output in values and not _among(labels, values) and not _is_numbered(list(values)):
+        if output in outputs and not _among(labels, outputs) and not _is_numbered(outputs):
             return Columns({f"{prefix}{output}": values[output]}, f"{prefix}{output}")
-        own = list(values)
+        own = outputs
     names = _class_names(own, labels, data, uri)
     if len(names) > 2:
         score = {name: f"{prefix}{name}" for name in names}

@@ -92,7 +92,7 @@ class LoadedModel:
             floats = {"double": "float64", "float": "float32"}
             types = {spec.name: floats.get(getattr(spec.type, "name", "")) for spec in schema.inputs}
             numeric = features.select_dtypes("number")
-            return features.astype({name: types[name] for name in numeric if types.get(name)})
+            return features.astype({name: wanted for name in numeric if (wanted := types.get(name))})
         return features
 
     def _trained_on(self) -> list[str] | None:

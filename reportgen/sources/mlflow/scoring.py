@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal
 
+import pandas as pd
+
 from reportgen.errors import ReportgenError, quoted, suggestion
 from reportgen.settings.model import DataSettings, Settings
 from reportgen.sources.mlflow.answers import columns_of
@@ -31,7 +33,7 @@ def scored(table: Table, labels: Table | None, models: Models, settings: Setting
         )
     classes = [str(label) for label in truth[data.label].dropna().unique() if str(label).strip()]
 
-    added = {}
+    added: dict[str, pd.Series[float]] = {}
     for section, model in models.items():
         own = getattr(settings, section)
         answer = model.answer(rows, [data.label, data.id, data.count, data.weight, data.cluster])

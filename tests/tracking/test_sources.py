@@ -1,0 +1,180 @@
+"""Finding the predictions that a URI names."""
+
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from reportgen import ReportgenError, evaluate, log_predictions
+from tests.command.running import reportgen
+from tests.tracking.registry import auc, holdout
+
+COLUMNS = {"label": "y", "score": "p"}
+RULE = {"careful": {"best": "f1"}}
+
+
+def true_auc(table):
+    return pytest.approx(roc_auc_score(table.y, table.p))
+
+
+def test_a_run_artifact_brings_the_runs_record_without_secrets(either):
+    tags = {"mlflow.source.git.commit": "4f2a", "team": "risk", "apiKey": "s3cret", "reportgen.id": "old"}
+    run_id = either.run({"out/p.csv": holdout()}, run_name="tuned", tags=tags)
+    either.client.log_param(run_id, "db", "postgresql://ann:s3cret@db/cases")
+    either.client.log_param(run_id, "max_tokens", 5)
+    either.client.log_metric(run_id, "loss", float("nan"))
+    report = evaluate(f"runs:/{run_id}/out/p.csv", **COLUMNS)
+    origin = report.data.origins["test"]
+    assert auc(report.candidate) == true_auc(holdout())
+    assert (origin.location, len(origin.sha256)) == (f"runs:/{run_id}/out/p.csv", 64)
+    assert (report.settings.model.name, origin.run.git_commit) == ("tuned", "4f2a")
+    assert origin.run.parameters == {"db": "postgresql://***@db/cases", "max_tokens": "5"}
+    assert origin.run.tags == {"apiKey": "***", "team": "risk"}
+    assert origin.run.metrics == {"loss": None}
+    assert "s3cret" not in report.model_dump_json()
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_every_spelling_of_a_version_gives_one_report(either):
+    either.logged(holdout(1))
+    uri = either.logged(holdout(3))
+    either.client.transition_model_version_stage(either.name, "1", "Production")
+    either.client.transition_model_version_stage(either.name, "2", "Staging")
+    base = f"models:/{either.name}"
+    spellings = {
+        None: uri,
+        "live": either.alias("live", 2),
+        "latest": f"{base}/latest",
+        "staging": f"{base}/staging",
+    }
+    reports = {alias: evaluate(spelling) for alias, spelling in spellings.items()}
+    assert len({report.id for report in reports.values()}) == 1
+    for alias, report in reports.items():
+        assert auc(report.candidate) == true_auc(holdout(3))
+        assert (report.settings.data.source, report.settings.model.version) == (uri, "2")
+        assert report.data.origins["test"].version.alias == alias
+
+
+def test_latest_is_the_highest_number_not_the_last_in_the_alphabet(store):
+    run_id = store.version(store.logged().rpartition("/")[2]).run_id
+    for _ in range(9):
+        store.register(run_id)
+    assert evaluate(f"models:/{store.name}/latest").settings.model.version == "10"
+
+
+def test_recomputing_reads_the_same_versions_after_the_aliases_move(either):
+    for skill in (1, 2, 3):
+        either.logged(holdout(skill))
+    flags = [either.alias("next", 2), "--champion", either.alias("champion", 1)]
+    assert reportgen("run", *flags, "--format", "json").code == 0
+    either.alias("next", 3)
+    either.alias("champion", 2)
+    outcome = reportgen("verify", "report", "--recompute")
+    assert outcome.code == 0, outcome.said
+
+
+@pytest.mark.parametrize("name", ["eval.json", "deep/eval.parquet"])
+def test_the_only_table_is_found_among_other_files(store, name):
+    run_id = store.run({"config.json": "{}", "model/MLmodel": "", "model/example.csv": holdout(0)})
+    store.client.log_table(run_id, holdout(), name)
+    report = evaluate(f"runs:/{run_id}", **COLUMNS)
+    assert auc(report.candidate) == true_auc(holdout())
+    assert report.data.origins["test"].location == f"runs:/{run_id}/{name}"
+
+
+def test_of_several_tables_the_settings_choose(either):
+    uri = either.register(either.run({"a.csv": holdout(1), "b/c.csv": holdout(3)}))
+    with pytest.raises(ReportgenError, match=r'"a.csv", "b/c.csv". Name one with data.artifact'):
+        evaluate(uri, **COLUMNS)
+    assert auc(evaluate(uri, artifact="b/c.csv", **COLUMNS).candidate) == true_auc(holdout(3))
+
+
+def test_a_folder_of_parts_is_one_table(either):
+    run_id = either.run({"scored/part-0.csv": holdout()[:150], "scored/part-1.csv": holdout()[150:]})
+    assert auc(evaluate(f"runs:/{run_id}/scored", **COLUMNS).candidate) == true_auc(holdout())
+
+
+def test_logged_predictions_come_before_other_tables(store):
+    run_id = store.run({"train.csv": holdout(4)})
+    log_predictions(holdout().y, holdout().p, run_id=run_id)
+    assert auc(evaluate(f"runs:/{run_id}").candidate) == true_auc(holdout())
+
+
+def test_a_local_table_can_be_about_a_version(store):
+    uri = store.logged(holdout(1))
+    report = evaluate(holdout(3), model=store.alias("next", 1), **COLUMNS)
+    assert auc(report.candidate) == true_auc(holdout(3))
+    assert (report.settings.model.uri, report.settings.model.name) == (uri, store.name)
+    assert report.data.origins["model"].version.alias == "next"
+
+
+def test_one_versions_scores_are_not_reported_under_another(store):
+    first, second = store.logged(holdout(1)), store.logged(holdout(3))
+    for mixed in ({"model": second}, {"tuning": second}, {"settings": {"model": {"version": 2}}}):
+        with pytest.raises(ReportgenError, match="but the report is about"):
+            evaluate(first, **mixed)
+
+
+def test_two_models_of_one_run_keep_their_own_predictions(store):
+    run_id = store.run()
+    models = {skill: store.model_in(run_id) for skill in (1, 3)}
+    versions = {skill: store.register(run_id, model) for skill, model in models.items()}
+    log_predictions(holdout(3).y, holdout(3).p, run_id=run_id)
+    for named in (None, "reportgen-predictions/test.parquet"):
+        with pytest.raises(ReportgenError, match="several models"):
+            evaluate(versions[1], artifact=named)
+    for skill, model in models.items():
+        log_predictions(holdout(skill).y, holdout(skill).p, model=model, run_id=run_id)
+    for skill in models:
+        assert auc(evaluate(versions[skill]).candidate) == true_auc(holdout(skill))
+        assert auc(evaluate(models[skill]).candidate) == true_auc(holdout(skill))
+    copy = store.client.copy_model_version(versions[1], f"{store.name}-live")
+    assert auc(evaluate(f"models:/{copy.name}/1").candidate) == true_auc(holdout(1))
+
+
+def test_predictions_logged_for_one_model_are_not_given_to_the_other(store):
+    run_id = store.run()
+    scored, other = store.model_in(run_id), store.model_in(run_id)
+    log_predictions(holdout().y, holdout().p, model=scored, run_id=run_id)
+    with pytest.raises(ReportgenError, match="several models"):
+        evaluate(store.register(run_id, other))
+
+
+def test_a_logged_champion_is_joined_to_a_local_table_by_id(store):
+    champion = store.logged(holdout(1).sample(frac=1, random_state=0))
+    report = evaluate(holdout(3), champion=champion, id="case", **COLUMNS)
+    assert auc(report.comparison.champion) == true_auc(holdout(1))
+    assert report.settings.champion.name == f"{store.name} v1"
+    with pytest.raises(ReportgenError, match="label"):
+        evaluate(holdout(3).assign(y=lambda table: 1 - table.y), champion=champion, id="case", score="p")
+
+
+def test_a_champion_logged_for_the_other_class(store):
+    old, new = holdout(1), holdout(3)
+    words = old.y.map({1: "bad", 0: "good"})
+    both, one, candidate = store.run(), store.run(), store.run()
+    scores = pd.DataFrame({"good": 1 - old.p, "bad": old.p})
+    log_predictions(words, scores, positive="good", ids=old.case, run_id=both)
+    log_predictions(words, scores.good, positive="good", ids=old.case, run_id=one)
+    log_predictions(words, new.p, positive="bad", ids=new.case, run_id=candidate)
+    assert auc(evaluate(f"runs:/{candidate}", champion=f"runs:/{both}").comparison.champion) == true_auc(old)
+    with pytest.raises(ReportgenError, match='has a score for "good", but the positive class is "bad"'):
+        evaluate(f"runs:/{candidate}", champion=f"runs:/{one}")
+
+
+def test_rules_are_solved_on_the_logged_tuning_rows(store):
+    uri, tuning = store.logged(), holdout(seed=1)
+    with pytest.raises(ReportgenError, match="tuning=True"):
+        evaluate(uri, tuning=uri, thresholds=RULE)
+    log_predictions(tuning.y, tuning.p, ids=tuning.case, tuning=True, run_id=store.version().run_id)
+    tuning.to_parquet("tuning.parquet")
+    local = evaluate(holdout(), tuning="tuning.parquet", thresholds=RULE, **COLUMNS)
+    report = evaluate(uri, thresholds=RULE)
+    assert report.thresholds == local.thresholds
+    assert report.thresholds[0].solved_on == "tuning"
+    assert evaluate(None, report.settings).id == report.id
+
+
+def test_init_writes_settings_that_run(store):
+    uri = store.register(store.run({"p.csv": holdout().rename(columns={"y": "label", "p": "score"})}))
+    assert reportgen("init", uri).code == 0
+    assert reportgen("run", "-c", "reportgen.yaml", "--format", "json").code == 0

@@ -48,6 +48,15 @@ UNKNOWN_CLASS_PREDICTED = Kind(
     _("The model gives an answer that is never right"),
     _("“{column}” holds answers, such as “{value}”, that are no case's true label. They count as errors."),
 )
+CLASSES_MERGED = Kind(
+    "classes-merged",
+    "warning",
+    _("Labels that are spelled alike were read as one class"),
+    _(
+        "In “{column}”, labels that differ only in spelling, as “A” and “a” do, were counted together. If they "
+        "are different classes, the figures in this report are wrong."
+    ),
+)
 LABELS_UNUSED = Kind(
     "labels-unused",
     "note",

@@ -14,6 +14,7 @@ from reportgen.sources.values.categories import (
     is_number,
     natural_order,
     read_categories,
+    spelling_key,
     tidy,
 )
 from reportgen.sources.values.numbers import MISSING_WORDS
@@ -26,7 +27,7 @@ _NUMBERED = re.compile(r"label_(\d+)")
 
 def class_key(name: str) -> str:
     """What all spellings of one class share: `1`, `1.0`, `TRUE`, `Yes` and `LABEL_1`."""
-    key = tidy(name).casefold()
+    key = spelling_key(name)
     numbered = _NUMBERED.fullmatch(key)
     return numbered[1] if numbered else _SYNONYMS.get(key, key)
 

@@ -11,6 +11,7 @@ from reportgen.sources.frame import Cases, Frame
 from reportgen.sources.reading import declared_classes
 from reportgen.sources.roles import (
     Roles,
+    holds_scores,
     infer_id,
     infer_label,
     infer_output,
@@ -87,13 +88,9 @@ def _infer_output(settings: Settings, cases: Cases, frame: Frame, key: str) -> R
         labels.complete()
     named = named_columns(settings if key == "data" else with_data(settings, score=None, predicted=None))
     taken = {frame.find(name) or "" for name in named}
-    same_name = frame.find(labels.column.name)
-    if (
-        same_name
-        and cases.labels is not cases.candidate
-        and not output_candidates(frame.table.names, same_name)
-    ):
-        # A competition's submission names its scores after the label.
+    # A competition's submission names its scores after the label.
+    same_name = cases.labels is not cases.candidate and frame.find(labels.column.name)
+    if same_name and not output_candidates(frame.table.names, same_name) and holds_scores(frame, same_name):
         return Roles(score=same_name)
     classes = data.classes or distinct_classes(labels.values)
     return infer_output(frame, labels.column.name, classes, data.positive, taken, key)

@@ -92,7 +92,7 @@ def infer_output(
     if readings:
         return Roles(score=readings[0])
     name = _only(_predicted_candidates(names, label), frame, "the model's score or predicted label", remedy)
-    return Roles(score=name) if _holds_scores(frame, name) else Roles(predicted=name)
+    return Roles(score=name) if holds_scores(frame, name) else Roles(predicted=name)
 
 
 def confidence_partner(frame: Frame, score: str, label: str | None) -> tuple[Layout, str] | None:
@@ -158,7 +158,7 @@ def _loosely(text: str) -> str:
     return re.escape(text).replace("_", r"[\s_-]")
 
 
-def _holds_scores(frame: Frame, name: str) -> bool:
+def holds_scores(frame: Frame, name: str) -> bool:
     """A column such as `prediction` holds labels in one script and probabilities in the next."""
     column = frame.column(name, "data")
     if holds_vectors(column):

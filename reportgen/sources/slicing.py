@@ -18,6 +18,7 @@ from reportgen.sources.values.categories import (
     is_number,
     natural_order,
     read_categories,
+    spelling_key,
 )
 from reportgen.sources.values.dates import read_days
 from reportgen.sources.values.numbers import MISSING_WORDS, read_numbers
@@ -48,12 +49,14 @@ def _by_category(column: Column, findings: list[Finding]) -> Grouping:
     among_numbers = bool(others) and all(is_number(value) or value in ("true", "false") for value in others)
     spelled: dict[str, str] = {}
     for value in sorted(others if among_numbers else others + words):
-        if spelled.setdefault(value.casefold(), value) != value:
+        if spelled.setdefault(spelling_key(value), value) != value:
             findings.append(about_data.SPELLINGS_MERGED(column=column.name))
     findings += [
         about_data.WORD_KEPT(column=column.name, value=word) for word in words if word in spelled.values()
     ]
-    groups = Categories(tuple(spelled.get(value.casefold(), "") for value in found.values), found.index)
+    groups = Categories(
+        tuple(spelled.get(spelling_key(value), "") if value else "" for value in found.values), found.index
+    )
     return _grouping(groups, sorted(spelled.values(), key=natural_order))
 
 

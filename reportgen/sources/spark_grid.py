@@ -18,7 +18,7 @@ def quantiles(frame: DataFrame, score: Column, label: Column) -> list[Floats]:
     finite = frame.select(score.cast("double").alias("score"), label.alias("label")).where(
         sql.abs(value) < np.inf
     )
-    shares = sql.transform(sql.sequence(sql.lit(1), sql.lit(QUANTILES - 1)), lambda step: step / QUANTILES)
+    shares = sql.expr(f"array({', '.join(f'{step / QUANTILES}D' for step in range(1, QUANTILES))})")
     inner = sql.percentile_approx(value, shares, _ACCURACY)
     points = sql.concat(sql.array(sql.min(value)), inner, sql.array(sql.max(value)))
     return [np.array(row[-1]) for row in finite.rollup("label").agg(points).collect()]

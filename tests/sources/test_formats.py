@@ -119,7 +119,7 @@ def test_files_as_people_save_them(save, text):
         ("", "p.csv", ["empty"]),
         ("y,score", "p.csv", ["no rows"]),
         ("y,score\n,\n", "p.csv", ["no rows"]),
-        (gzip.compress(CSV.encode())[:-12], "p.csv.gz", ["unpacked"]),
+        (gzip.compress(CSV.encode())[:-12], "p.csv.gz", ["Truncated"]),
         (CSV, "p.parquet", ["cannot be read"]),
         (CSV, "p.xlsx", ["workbook"]),
         (CSV, "p.pkl", [".pkl", "not read"]),
@@ -190,6 +190,7 @@ def test_sheets_titles_dates_and_errors_in_a_workbook(tmp_path):
     rows += [[None, y, score, date(2026, 3, 1)] for y, score in zip(*FIVE.values(), strict=True)]
     path = _workbook(tmp_path / "p.xlsx", good=rows, bad=[*rows, [None, 1, "#DIV/0!"]])
     assert '"good", "bad"' in refusal(path)
+    assert_five(read(_workbook(tmp_path / "q.xlsx", notes=[["Read me"], ["y", "the truth"]], data=rows)))
     assert 'mean "good"' in refusal(path, sheet="god")
     inputs = read(path, sheet="good", settings={"slices": {"by": {"column": "day", "every": "month"}}})
     assert_five(inputs)

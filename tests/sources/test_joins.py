@@ -23,6 +23,7 @@ def test_rows_that_have_no_label():
     assert values_of(dropped, "rows-dropped") == {"dropped": 1, "total": 5}
     assert dropped.test.candidate.score.tolist() == SCORE[1:]
     assert 'duplicate ids: "3"' in refusal(scores, {"labels": labels | {"id": [1, 3, 3, 5]}})
+    assert "cannot tell" in refusal({"id": IDS, "y": FIVE["y"], "s": SCORE}, {"labels": labels})
     assert "none of the ids" in refusal(scores, {"labels": labels | {"id": list("abcd")}})
 
 

@@ -51,6 +51,7 @@ def test_unclear_numbers_are_refused(cells, cause):
 def test_the_rest_of_a_file_settles_an_unclear_mark(save):
     path = save("y;score;w\n1;0,9;1.200\n0;0,1;3\n")
     assert read(path, weight="w").test.sample.weight.tolist() == [1200, 3]
+    assert "decimal point or a separator" in refusal(save("y;score;w\n1;9;1.200\n0;1;3\n"), weight="w")
 
 
 def test_scale():
@@ -101,6 +102,7 @@ def test_declared_classes_that_differ_in_case_stay_apart():
     table = {"y": ["a", "A", "b"], "pred": ["A", "A", "b"]}
     assert read(table, classes=["a", "A", "b"]).test.label.tolist() == [0, 1, 2]
     assert "spellings-merged" in codes(read(table, positive="b"))
+    assert "classes-merged" in codes(read({"y": list("aAbc"), "pred": list("aabc")}))
 
 
 def test_dropped_rows_shape_nothing():
@@ -169,6 +171,7 @@ def test_groups_by_category():
     assert (grouping.names, grouping.missing) == (("(missing)", "EU", "F2", "F10", "NA", "((missing))"), 5)
     assert grouping.index.tolist() == [4, 1, 1, 5, 5, 0, 3, 2]
     assert {"word-kept-as-value", "spellings-merged"} <= codes(inputs)
+    assert groups(read(**_sliced(["North", "North.", "Ｎｏｒｔｈ", "North\u200b"]))) == ["North"] * 4
     assert groups(read(**_sliced(["01", "1", "1.0", "NA"]))) == ["01", "1", "1", "(missing)"]
     assert groups(read(**_sliced(np.array([2, np.nan, 0.1], np.float32)))) == ["2", "(missing)", "0.1"]
     assert "limit of 10,000" in refusal(**_sliced(np.arange(MAX_GROUPS + 1)))

@@ -47,8 +47,12 @@ class DelimitedFile:
             sample = text.read(_SAMPLE_CHARACTERS).removeprefix("\ufeff")
         expected = expected_names(data)
         dialects = [found for mark in _DELIMITERS if (found := _dialect(sample, mark, expected))]
-        if not dialects or "\0" in sample:
-            raise ReportgenError("holds no table of text. Export it again, or set data.encoding.")
+        if "\0" in sample:
+            raise ReportgenError(
+                "holds a NUL character, which text does not. Remove it, or set data.encoding."
+            )
+        if not dialects:
+            raise ReportgenError("holds no table. Export it again.")
         self._dialect = max(dialects, key=lambda dialect: dialect.fit)
         self._positions = column_positions(self._dialect.header)
         self.names = tuple(self._positions)

@@ -1,13 +1,12 @@
 """The bytes of a text file that may be compressed."""
 
-import bz2
-import gzip
 import io
 import lzma
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -25,10 +24,11 @@ def _only_member(path: Path) -> IO[bytes]:
 
 
 COMPRESSIONS: dict[str, Any] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
+    ".gz": partial(pa.input_stream, compression="gzip"),
+    ".gzip": partial(pa.input_stream, compression="gzip"),
+    ".bz2": partial(pa.input_stream, compression="bz2"),
     ".xz": lzma.open,
-    ".zst": pa.input_stream,
+    ".zst": partial(pa.input_stream, compression="zstd"),
     ".zip": _only_member,
 }
 

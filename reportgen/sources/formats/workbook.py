@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
+from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
 import pyarrow as pa
@@ -20,11 +21,16 @@ from reportgen.sources.formats.header import (
     column_positions,
     expected_names,
     find_header,
+    recognised,
 )
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineWorkbook
 
 MAX_UNPACKED_BYTES = 500_000_000
 MAX_CELLS = 50_000_000
 
+_SAMPLE_ROWS = 200
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 _ERROR_CELL = re.compile(rb'(<(?:\w+:)?c\s[^>]*\bt="e"[^>]*(?<!/)>).*?<(?:\w+:)?v>([^<]*)<', re.DOTALL)
 
@@ -43,13 +49,14 @@ class _Sheet:
 def open_workbook(path: Path, data: DataSettings) -> Part:
     from python_calamine import CalamineError
 
+    expected = expected_names(data)
     try:
-        grid = _chosen_sheet(path, data.sheet)
+        grid = _chosen_sheet(path, data.sheet, expected)
     except (CalamineError, zipfile.BadZipFile, zlib.error, KeyError, ElementTree.ParseError) as error:
         raise ReportgenError(
             f"is not a workbook that can be read ({error}). Save it again as .xlsx, without a password."
         ) from error
-    at = find_header(grid[:200], expected_names(data))
+    at = find_header(grid[:_SAMPLE_ROWS], expected)
     names = tuple(column_positions(grid[at]))
     cells = pa.table(
         {
@@ -62,7 +69,8 @@ def open_workbook(path: Path, data: DataSettings) -> Part:
     return _Sheet(names, body_columns(cells, blank_rows(cells), first_row=at + 2))
 
 
-def _chosen_sheet(path: Path, sheet: str | None) -> Grid:
+def _chosen_sheet(path: Path, sheet: str | None, expected: frozenset[str]) -> Grid:
+    """Unless one is named: the only sheet with cells, or the only one with the columns expected."""
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     with zipfile.ZipFile(path) as archive:
@@ -74,15 +82,22 @@ def _chosen_sheet(path: Path, sheet: str | None) -> Grid:
             )
         members = _sheet_members(archive)
         workbook = CalamineWorkbook.from_path(path)
-        if sheet is None:
-            shown = [one.name for one in workbook.sheets_metadata if one.visible == SheetVisibleEnum.Visible]
-            filled = [name for name in shown if _FILLED_CELL.search(archive.read(members[name]))] or shown
-            if len(filled) != 1:
-                raise ReportgenError(f"has the sheets {listed(filled)}. Choose one with data.sheet.")
-            sheet = filled[0]
-        if sheet not in members:
+        if sheet is not None and sheet not in members:
             raise ReportgenError(f"has no sheet {quoted(sheet)}. {suggestion(sheet, members)}")
-        xml = archive.read(members[sheet])
+        shown = [one.name for one in workbook.sheets_metadata if one.visible == SheetVisibleEnum.Visible]
+        grids = {
+            name: _grid(workbook, name, archive.read(members[name])) for name in ([sheet] if sheet else shown)
+        }
+    filled = [name for name, grid in grids.items() if grid]
+    fitting = [
+        name for name in filled if any(recognised(row, expected) > 1 for row in grids[name][:_SAMPLE_ROWS])
+    ]
+    if len(choices := fitting or filled) > 1:
+        raise ReportgenError(f"has the sheets {listed(choices)}. Choose one with data.sheet.")
+    return grids[choices[0]] if choices else []
+
+
+def _grid(workbook: "CalamineWorkbook", sheet: str, xml: bytes) -> Grid:
     _check_extent(xml)
     rows = workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
     grid = [[_as_text(cell) for cell in row] for row in rows]

@@ -77,6 +77,13 @@ def tidy(text: str) -> str:
     return text.lower() if text.lower() in ("true", "false") else text
 
 
+def spelling_key(text: str) -> str:
+    """A value without its case, letter width, invisible characters and closing full stop."""
+    visible = "".join(char for char in text if unicodedata.category(char) != "Cf")
+    key = tidy(unicodedata.normalize("NFKC", visible)).casefold()
+    return key.removesuffix(".") or key
+
+
 def is_number(text: str) -> bool:
     return bool(_NUMBER.fullmatch(text))
 

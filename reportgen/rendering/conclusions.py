@@ -100,19 +100,20 @@ def calibration_conclusion(words: Wording) -> str:
 
 def spread(slice_: Slice, words: Wording, measure: str) -> str:
     """From the worst group to the best."""
-    values = {
-        group.name: value_of(figures_at(group.candidate, slice_.threshold), slice_.metric)
-        for group in slice_.groups
-        if group.name in (slice_.best, slice_.worst)
-    }
-    if slice_.worst is None or slice_.best is None or not slice_.gap:
+    if not slice_.gap:
         return ""
+    worst, best = (
+        next(each for each in slice_.groups if each.name == name) for name in (slice_.worst, slice_.best)
+    )
+    low, high = (
+        value_of(figures_at(each.candidate, slice_.threshold), slice_.metric) for each in (worst, best)
+    )
     return words.say(
         "{measure} runs from {low} for {slice} “{worst}” to {high} for “{best}”.",
         measure=measure,
         slice=short_name(slice_.name, 28),
-        low=words.figure(slice_.metric, values[slice_.worst]),
-        worst=short_name(slice_.worst, 28),
-        high=words.figure(slice_.metric, values[slice_.best]),
-        best=short_name(slice_.best, 28),
+        low=words.figure(slice_.metric, low),
+        worst=words.group(worst),
+        high=words.figure(slice_.metric, high),
+        best=words.group(best),
     )

@@ -1,5 +1,6 @@
 """The mail that carries the PDF: page 1 in a few lines, for a phone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,11 +8,12 @@ from reportgen.language import Language
 from reportgen.rendering.conclusions import against_champion
 from reportgen.rendering.environment import Templates, templates_folder
 from reportgen.rendering.findings import headline_findings
-from reportgen.rendering.summary import REQUESTS, summary
+from reportgen.rendering.signatures import signatures
+from reportgen.rendering.summary import summary
 from reportgen.rendering.template_context import template_context
 from reportgen.rendering.text import shortened
 from reportgen.rendering.wording import Wording
-from reportgen.report import Report
+from reportgen.report import Report, SignOff
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,13 @@ class MailBody:
     html: str
 
 
-def mail_body(report: Report, *, language: str | None = None, templates: Path | None = None) -> MailBody:
+def mail_body(
+    report: Report,
+    *,
+    language: str | None = None,
+    templates: Path | None = None,
+    signoffs: Sequence[SignOff] = (),
+) -> MailBody:
     settings = report.settings.report
     folder = templates_folder(templates, settings.templates)
     words = Wording(report, Language(language or settings.language, folder))
@@ -31,10 +39,10 @@ def mail_body(report: Report, *, language: str | None = None, templates: Path | 
         "purpose": shortened(report.settings.model.purpose or "", 240),
         "champion": against_champion(words),
         "findings": headline_findings(words)[0],
-        "request": words.say(REQUESTS[report.verdict]),
+        "signatures": signatures(words, signoffs),
         "confidentiality": shortened(settings.confidentiality or "", 200),
     }
-    context = template_context(words) | {"view": view, "colours": words.colours}
+    context = template_context(words) | {"signoffs": tuple(signoffs), "view": view, "colours": words.colours}
     render = Templates(words.language, folder).render
     verdict = summary(report, words.language).verdict
     subject = words.say("{verdict}: {model}", verdict=verdict, model=words.model)

@@ -115,10 +115,12 @@ class Plot:
                 letters.append(letter)
         for x, y, letters in clusters:
             across, up = self._on_page((x, y))
-            room_right = self._area[0] - across > 8 * len(letters) + 6
-            room_above = self._area[1] - up > 8 and not (rising and up > 12)
-            offset = (5 if room_right else -5, 4 if (room_above and room_right) or up < 12 else -11)
-            align = "left" if room_right else "right"
+            above = up < 12 or not (rising or self._area[1] - up < 8)
+            # The side on which the line is not, if the label fits there.
+            width = 8 * len(letters) + 6
+            right = across < width or (self._area[0] - across > width and (above or rising))
+            offset = (5 if right else -5, 4 if above and (right or up < 12) else -11)
+            align = "left" if right else "right"
             self._text(x, y, " ".join(letters), offset, ha=align, color=self._colours.ink, weight="bold")
 
     def svg(self) -> str:

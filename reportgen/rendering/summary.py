@@ -16,19 +16,6 @@ VERDICT_WORDS = {
     "inconclusive": _("Inconclusive"),
     "not_assessed": _("Not assessed"),
 }
-REQUESTS = {
-    "pass": _("Please approve or reject the model. The report checks the criteria; the decision is yours."),
-    "fail": _(
-        "Please approve or reject the model. Approving despite the failure is a waiver: give your reason."
-    ),
-    "inconclusive": _(
-        "Please approve or reject the model, or ask for more test data. "
-        "Approving now is a waiver: give your reason."
-    ),
-    "not_assessed": _(
-        "Please approve or reject the model. Approving without criteria is a waiver: give your reason."
-    ),
-}
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from math import floor, log10
 from reportgen.language import Language
 from reportgen.rendering.palette import palette
 from reportgen.rendering.text import short_name
-from reportgen.report import NOTES, Estimate, Figures, Report, Results, Threshold
+from reportgen.report import NOTES, Estimate, Figures, Group, Report, Results, Threshold
 from reportgen.stats.catalogue import METRICS, split_key
 
 UNDEFINED = "–"
@@ -90,7 +90,11 @@ class Wording:
             return self.say("{metric} ({currency})", metric=label, currency=short_name(costs.currency, 12))
         if metric.key != "f_beta":
             return label
-        return self.say("{metric}, β = {beta}", metric=label, beta=f"{self.report.settings.beta:g}")
+        beta = format(self.report.settings.beta, "g")
+        return self.say("{metric}, β = {beta}", metric=label, beta=beta)
+
+    def group(self, group: Group, width: int = 28) -> str:
+        return self.say("(missing)") if group.missing else short_name(group.name, width)
 
     def sentences(self, *sentences: str | None) -> str:
         """Joined as the language joins them: Chinese puts no space between."""
@@ -162,6 +166,9 @@ class Wording:
         if not signed and decimals is None and split_key(key)[0].unit == "number" and estimate.high < 1:
             high = self.language.number(estimate.high)
 
+        if signed and split_key(key)[0].unit == "share":
+            # The unit is said once, after the upper bound.
+            low = low.removesuffix(self.say("{points} pts", points=""))
         return self.say("{low} to {high}", low=low, high=high)
 
     def score(self, value: float) -> str:

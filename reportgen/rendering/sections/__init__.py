@@ -10,9 +10,9 @@ from reportgen.rendering.sections.criteria import criteria
 from reportgen.rendering.sections.decision import decision
 from reportgen.rendering.sections.errors import errors
 from reportgen.rendering.sections.explorer import explorer
-from reportgen.rendering.sections.signatures import signatures
 from reportgen.rendering.sections.slices import slices
 from reportgen.rendering.sections.thresholds import thresholds
+from reportgen.rendering.signatures import signatures
 from reportgen.rendering.wording import Wording
 from reportgen.report import SignOff
 

@@ -143,7 +143,7 @@ def _class_splits(words: Wording) -> list[Split]:
             right = words.say("{share} recognised", share=words.share(recall))
             splits.append(
                 Split(
-                    title, recall, right, words.say("{count} missed", count=words.share(1 - recall)), "miss"
+                    title, recall, right, words.say("{share} missed", share=words.share(1 - recall)), "miss"
                 )
             )
     return splits

@@ -81,10 +81,10 @@ def _table(slice_: Slice, words: Wording) -> Table:
     rows = []
     for group in groups:
         figures, estimate = figures_at(group.candidate, slice_.threshold), _estimate(group, slice_)
-        name = say("(missing)") if group.missing else short_name(group.name, 36)
+
         mark = say("clearly weaker") if group.weak else say("too few to judge") if group.small else ""
         cells = [
-            text_cell(name, mark),
+            text_cell(words.group(group, 36), mark),
             *(bare_cell(words, key, figures.get(key)) for key in counts),
             *(figure_cell(words, key, figures.get(key)) for key in (*second, slice_.metric)),
             bar_cell(estimate, span, overall),

@@ -4,11 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC
 
-from reportgen.rendering.summary import REQUESTS
 from reportgen.rendering.text import short_name, shortened
 from reportgen.rendering.wording import Wording
 from reportgen.report import SignOff
+from reportgen.resources import translatable as _
 
+_REQUESTS = {
+    "pass": _("Please approve or reject the model. The report checks the criteria; the decision is yours."),
+    "fail": _(
+        "Please approve or reject the model. Approving despite the failure is a waiver: give your reason."
+    ),
+    "inconclusive": _(
+        "Please approve or reject the model, or ask for more test data. "
+        "Approving now is a waiver: give your reason."
+    ),
+    "not_assessed": _(
+        "Please approve or reject the model. Approving without criteria is a waiver: give your reason."
+    ),
+}
 _MOST_LINES = 5
 
 
@@ -37,7 +50,7 @@ def signatures(words: Wording, signoffs: Sequence[SignOff]) -> dict[str, object]
         Line(short_name(role, 200), decision=words.say("Yet to sign")) for role in roles if role not in signed
     ]
     return {
-        "request": words.say(REQUESTS[words.report.verdict]) if any(not line.by for line in lines) else "",
+        "request": words.say(_REQUESTS[words.report.verdict]) if any(not line.by for line in lines) else "",
         "asks_reason": not signoffs and words.report.verdict != "pass",
         "lines": lines[:_MOST_LINES],
         "more": max(0, len(lines) - _MOST_LINES),

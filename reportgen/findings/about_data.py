@@ -53,8 +53,8 @@ CLASSES_MERGED = Kind(
     "warning",
     _("Labels that are spelled alike were read as one class"),
     _(
-        "In “{column}”, labels that differ only in spelling, as “A” and “a” do, were counted together. If they "
-        "are different classes, the figures in this report are wrong."
+        "In “{column}”, labels that differ only in spelling, as “A” and “a” do, were counted together. If "
+        "they are different classes, the figures in this report are wrong."
     ),
 )
 LABELS_UNUSED = Kind(

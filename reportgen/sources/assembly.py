@@ -37,7 +37,7 @@ def assemble(
             "Only the test data can be a Spark DataFrame. Join the others to it, or use files."
         )
     if spark := spark_table(test.parts):
-        from reportgen.sources.spark_counts import read_from_spark
+        from reportgen.sources.spark.counting import read_from_spark
 
         settings, reading = read_from_spark(settings, tables, spark, findings)
     else:

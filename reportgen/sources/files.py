@@ -44,6 +44,8 @@ def find_files(source: str) -> list[File]:
             f"a source that starts with {quoted(scheme[0])} is not fetched. Download the table and give its "
             "path, or log it to an MLflow run."
         )
+    if not source.strip():
+        raise ReportgenError("a source is blank. Name a file, a folder or a glob.")
     path = Path(source).expanduser().absolute()
     try:
         return [File(path, path.name)] if path.is_file() else _part_files(path)

@@ -85,7 +85,9 @@ def _infer_output(settings: Settings, cases: Cases, frame: Frame, key: str) -> R
     data = settings.data
     labels = read_labels(cases.labels.column(data.label or "", "data.label"), declared_classes(data))
     if not labels.values:
-        labels.complete()
+        raise ReportgenError(
+            f"{labels.column.title}: every label is missing. Check that it is the right column."
+        )
     named = named_columns(settings if key == "data" else with_data(settings, score=None, predicted=None))
     taken = {frame.find(name) or "" for name in named}
     # A competition's submission names its scores after the label.

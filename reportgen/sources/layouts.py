@@ -86,5 +86,5 @@ USUAL_NAMES = frozenset(LABELS).union(*(layout.score + layout.predicted for layo
 
 
 def folded(name: str) -> str:
-    """A column's name without what people vary: case, and spaces or hyphens for underscores."""
-    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "_", name.strip().casefold())
+    """A column's name without what varies: case, spaces or hyphens for underscores, numpy's "# "."""
+    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "_", name.strip().removeprefix("# ").casefold())

@@ -118,6 +118,8 @@ def _read(cases: Cases, settings: Settings, sample: Sample, classes: Classes | N
 
 
 def declared_classes(data: DataSettings) -> tuple[str, ...]:
+    if data.classes and len(data.classes) < 2:
+        raise ReportgenError(f"data.classes: only {listed(data.classes)}. List every class, two or more.")
     if isinstance(data.score, dict) and len(data.score) > 1:
         return tuple(data.score)
     return data.classes or ((data.positive,) if data.positive else ())

@@ -73,8 +73,8 @@ def frame(rows, tmp_path_factory):
 
 @pytest.fixture
 def low_bound(frame, monkeypatch):
-    monkeypatch.setattr("reportgen.sources.spark_counts.MAX_CELLS", 3_000)
-    monkeypatch.setattr("reportgen.sources.spark_grid.QUANTILES", 64)
+    monkeypatch.setattr("reportgen.sources.spark.reducer.MAX_CELLS", 3_000)
+    monkeypatch.setattr("reportgen.sources.spark.grid.QUANTILES", 64)
 
 
 def _numbers(figures, keys):
@@ -136,6 +136,13 @@ def test_a_vector_goes_on_a_grid_and_a_tuned_rule_lands_on_it(frame, rows, low_b
     report = assess(read(vectors, {"tuning": tuning}, settings={"thresholds": {"cut": {"capacity": 0.3}}}))
     fixed = {"thresholds": {"cut": report.thresholds[0].value}}
     _assert_same_counts(report, assess(read(local, settings=fixed)))
+
+
+def test_multiclass_labels_are_counted(frame, rows):
+    three = frame.select(frame["n"].alias("y"), (frame["y"] + 1).alias("prediction"))
+    report = assess(read(three))
+    assert report.data.classes == ("1", "2", "3")
+    assert report.candidate.overall["accuracy"].value == pytest.approx((rows["n"] == rows["y"] + 1).mean())
 
 
 def test_gaps_and_repeats_are_counted_in_rows(frame, rows):

@@ -177,6 +177,13 @@ def test_groups_by_category():
     assert "limit of 10,000" in refusal(**_sliced(np.arange(MAX_GROUPS + 1)))
 
 
+def test_groups_that_pandas_made():
+    assert groups(read(**_sliced(pd.Series(pd.cut([1, 7], [0, 5, 10]))))) == ["(0, 5]", "(5, 10]"]
+    months = pd.Series(pd.period_range("2026-03", periods=2, freq="M"))
+    assert groups(read(**_sliced(months, every="quarter"))) == ["2026-Q1", "2026-Q2"]
+    assert groups(read(**_sliced(months.dt.to_timestamp()))) == ["2026-03-01", "2026-04-01"]
+
+
 def test_groups_by_bin():
     inputs = read(**_sliced([1000, 99.9, None, 100], bins=[100, 1000, 5000]))
     assert inputs.test.slices["by"].names == ("< 100", "100 – 1000", "1000 – 5000", "(missing)")
@@ -216,5 +223,6 @@ def test_day_and_month_are_never_guessed():
     assert "could be 2026-02-01 or 2026-01-02" in refusal(**unclear)
     assert groups(read(**unclear, date_format="%m/%d/%Y")) == ["2026-01", "2026-03"]
     assert groups(read(**_sliced(["01/02/2026", "13/04/2026"], every="month"))) == ["2026-02", "2026-04"]
+    assert "not a date" in refusal(**_sliced([20454], every="month"))
     assert "not a date" in refusal(**_sliced(["13/01/2026", "01/13/2026"], every="month"))
     assert 'row 2: "2026-02-30"' in refusal(**_sliced(["2026-01-30", "2026-02-30"], every="month"))

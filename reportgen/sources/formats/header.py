@@ -10,13 +10,13 @@ import pyarrow.compute as pc
 
 from reportgen.errors import ReportgenError, quoted
 from reportgen.settings.model import DataSettings
-from reportgen.sources.buffers import to_numpy
+from reportgen.sources.buffers import holds, to_numpy
 from reportgen.sources.column import Column
 from reportgen.sources.layouts import USUAL_NAMES, folded
 from reportgen.stats.arrays import Flags
 
 _HEADER_WITHIN = 50
-_TOTALS = r"^\s*((grand |sub)?totals?( .*)?|sum|summe|gesamt|合计|总计)[:：]?\s*$"
+_TOTALS = r"^\s*((grand |sub)?totals?( result| général| general)?|sum|summe|gesamt|合计|总计)[:：]?\s*$"
 
 
 def expected_names(data: DataSettings) -> frozenset[str]:
@@ -67,7 +67,8 @@ def blank_rows(cells: pa.Table) -> Flags:
 
 
 def _blank(chunk: pa.Array) -> Flags:
-    return np.logical_or(to_numpy(pc.utf8_is_space(chunk)), to_numpy(pc.binary_length(chunk)) == 0)
+    empty: Flags = to_numpy(pc.binary_length(chunk)) == 0
+    return empty | holds(pc.utf8_is_space(chunk))
 
 
 def body_columns(
@@ -86,12 +87,9 @@ def body_columns(
 
 def _refuse_totals(cells: pa.Table, last: int, first_row: int) -> None:
     for name, column in zip(cells.column_names, cells.columns, strict=True):
-        if not column[last].as_py().strip():
-            continue
         says_total = pc.match_substring_regex(column.slice(last, 1), _TOTALS, ignore_case=True)[0].as_py()
         if says_total and pc.sum(pc.equal(column, column[last])).as_py() == 1:
             raise ReportgenError(
                 f"row {first_row + last}, column {quoted(name)}: {quoted(column[last].as_py())} marks a row "
                 "of totals, which is not a case. Delete the row."
             )
-        return

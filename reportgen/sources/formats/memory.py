@@ -76,10 +76,19 @@ def _converted(values: Any) -> pa.Array:
             return pa.FixedSizeListArray.from_arrays(pa.array(numbers.ravel()), numbers.shape[1])
         if numbers.ndim == 1:
             return pa.array(numbers)
+    # Arrow would hold the bins of pandas.cut as pairs, and periods as bare numbers.
+    if hasattr(dtype, "categories") and _is_span(values.dtype.categories.dtype):
+        values = getattr(values, "array", values).rename_categories(str)
+    elif _is_span(dtype):
+        return _converted(values.astype("category"))
     try:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):  # Mixed types, which text can hold side by side.
         return pa.array([_as_text(value) for value in values], pa.large_string())
+
+
+def _is_span(dtype: object) -> bool:
+    return str(dtype).startswith(("interval[", "period["))
 
 
 def _as_text(value: object) -> str | None:

@@ -18,7 +18,7 @@ from reportgen.stats.arrays import Flags, Indices
 
 _MOST_SPELLINGS = np.iinfo(np.int16).max
 _ROWS_IN_CACHE = 1 << 17
-_WHOLE_NUMBER = re.compile(r"[+-]?(0|[1-9]\d*)([.,]0+)?|[+-]?\d\.\d+[eE][+-]?\d\d?", re.ASCII)
+_WHOLE_NUMBER = re.compile(r"[+-]?(0|[1-9]\d{0,30})([.,]0+)?|[+-]?\d\.\d+[eE][+-]?\d\d?", re.ASCII)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]000")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?%?", re.ASCII)
 _SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|#+)|Err:\d{3}")
@@ -113,23 +113,35 @@ def _encoded(column: Column, chunk: pa.Array) -> tuple[list[str | None], NDArray
     if not pa.types.is_dictionary(kind):
         cells = plain(chunk)
         unhashable = pa.types.is_nested(cells.type) or pa.types.is_null(cells.type)
-        chunk = pc.dictionary_encode(column.as_text(cells) if unhashable else cells)
-    positions, blank = to_numpy(chunk.indices), len(chunk.dictionary)
+        coded = pc.dictionary_encode(column.as_text(cells) if unhashable else cells, null_encoding="encode")
+        return _spelled(column, coded.dictionary), to_numpy(coded.indices)
+    # A stored dictionary may hold values that no row has.
+    positions, blank = to_numpy(chunk.indices).astype(np.intp), len(chunk.dictionary)
     if chunk.null_count:
-        positions = np.where(nulls(chunk.indices), np.int64(blank), positions)
-    used = np.bincount(positions.astype(np.intp), minlength=blank + 1) > 0
-    distinct = plain(chunk.dictionary).filter(to_arrow(used[:-1]))
-    spelled = column.as_text(distinct).to_pylist()
-    if pa.types.is_floating(distinct.type):
-        spelled = [None if cell == "nan" else cell for cell in spelled]
+        positions[nulls(chunk.indices)] = blank
+    used = np.bincount(positions, minlength=blank + 1) > 0
     if not used[:-1].all():
         positions = (np.cumsum(used) - 1)[positions]
-    return spelled + [None] * int(used[-1]), positions
+    distinct = plain(chunk.dictionary).filter(to_arrow(used[:-1]))
+    return _spelled(column, distinct) + [None] * int(used[-1]), positions
+
+
+def _spelled(column: Column, distinct: pa.Array) -> list[str | None]:
+    text = column.as_text(distinct)
+    if pa.types.is_floating(distinct.type):
+        text = pc.replace_substring(text, "nan", "")
+    elif pa.types.is_timestamp(distinct.type):
+        text = pc.replace_substring_regex(text, r"( 00:00:00)?(\.0+)?$", "")
+    return list(text.to_pylist())
 
 
 def _looked_up(lookup: NDArray[Any], index: NDArray[Any]) -> NDArray[Any]:
     if np.array_equal(lookup, np.arange(len(lookup))):
         return index.astype(lookup.dtype)
     if len(lookup) == 2:
-        return lookup[0] + index.astype(lookup.dtype) * (lookup[1] - lookup[0])  # type: ignore[no-any-return]
-    return lookup[index]  # type: ignore[no-any-return]
+        return np.asarray(lookup[0] + index.astype(lookup.dtype) * (lookup[1] - lookup[0]))
+    found = np.empty(len(index), lookup.dtype)
+    for start in range(0, len(index), _ROWS_IN_CACHE):
+        block = slice(start, start + _ROWS_IN_CACHE)
+        lookup.take(index[block], out=found[block], mode="clip")
+    return found

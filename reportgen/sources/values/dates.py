@@ -19,6 +19,8 @@ Days = NDArray[np.datetime64]
 
 _EPOCH = date(1970, 1, 1)
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
+# 1982 to 2064. A lower number could as well count days since 1970.
+_SPREADSHEET_DAYS = range(30_000, 60_000)
 _TIME_OF_DAY = (
     r"(?i)(T|,? +(at )?)\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]\.?m\.?)?"
     r" ?(Z|UTC|[A-Z]{1,3}T)? ?([+-]\d\d:?(\d\d)?)?"
@@ -114,7 +116,7 @@ def _year(digits: str) -> int:
 
 
 def _from_number(digits: str) -> date:
-    if len(digits) == 5:
+    if int(digits) in _SPREADSHEET_DAYS:
         return _SPREADSHEET_EPOCH + timedelta(int(digits))
     if len(digits) in _TICKS_PER_SECOND:
         return _EPOCH + timedelta(int(digits) // _TICKS_PER_SECOND[len(digits)] // 86_400)

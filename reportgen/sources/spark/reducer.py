@@ -1,8 +1,5 @@
-"""Reading a Spark DataFrame: reduce it on the cluster to counts, then read those like any table."""
+"""Choosing the keys that Spark groups by: the scores themselves if the cells fit, else grid points."""
 
-from dataclasses import replace
-
-from pyspark.errors import PySparkException
 from pyspark.sql import Column, types
 from pyspark.sql import functions as sql
 
@@ -12,62 +9,20 @@ from reportgen.report import Finding
 from reportgen.settings.model import DEFAULT_THRESHOLDS, Rule, Scale, Settings
 from reportgen.sources.classes import distinct_classes, read_labels, settle_classes
 from reportgen.sources.formats.spark import SparkTable
-from reportgen.sources.frame import Cases, Frame
-from reportgen.sources.inference import infer_settings, with_champion, with_data
-from reportgen.sources.reading import Reading, declared_classes, read_predictions
+from reportgen.sources.frame import Frame
+from reportgen.sources.inference import with_champion, with_data
+from reportgen.sources.reading import declared_classes
 from reportgen.sources.roles import Roles, confidence_partner
 from reportgen.sources.sampling import CELL_COUNT, CELL_WEIGHT
-from reportgen.sources.spark_cells import Grouped, require_numbers, slice_key
-from reportgen.sources.spark_grid import grid_points, quantiles, rounded_down
-from reportgen.sources.tables import Table
+from reportgen.sources.spark.cells import Grouped, require_numbers, slice_key
+from reportgen.sources.spark.grid import grid_points, quantiles, rounded_down
 
 MAX_CELLS = 500_000
 # Every quantile, then every fourth and so on, until the cells fit.
 _COARSENESS = (1, 4, 16, 64)
 
 
-def read_from_spark(
-    settings: Settings, tables: Cases, spark: SparkTable, findings: list[Finding]
-) -> tuple[Settings, Reading]:
-    _refuse_unsupported(settings, tables)
-    try:
-        settings = infer_settings(settings, tables, findings)
-        reducer = _Reducer(settings, tables.candidate, spark)
-        findings += reducer.repeated_ids()
-        grouped, reduced = reducer.exact()
-        if on_grid := not grouped.fits(MAX_CELLS):
-            grouped, reduced = reducer.on_grid()
-        cells = Frame(Table(tables.candidate.table.origin, {"cells": grouped.fetch()}))
-    except PySparkException as error:
-        reason = str(error).strip().splitlines()[0]
-        raise ReportgenError(f"Spark could not count the rows: {reason}") from error
-    reading = read_predictions(Cases(cells, cells, cells, are_cells=True), reduced)
-    if settings.data.positive is None and reducer.positive:
-        settings = with_data(settings, positive=reducer.positive)
-    return settings, replace(reading, predictions=replace(reading.predictions, on_grid=on_grid))
-
-
-def _refuse_unsupported(settings: Settings, tables: Cases) -> None:
-    costs = settings.costs
-    remedies = {
-        "data.cluster": settings.data.cluster and "Take a sample of whole clusters with toPandas().",
-        "data.labels_from": tables.labels is not tables.candidate and "Join the labels in Spark.",
-        "champion.source": tables.champion is not tables.candidate
-        and "Join its score in Spark, as a column.",
-        "costs.false_positive": costs and isinstance(costs.false_positive, str) and "Give a number.",
-        "costs.false_negative": costs and isinstance(costs.false_negative, str) and "Give a number.",
-        "data.id": settings.data.id
-        and settings.tuning
-        and "Unset it: ids cannot be checked against tuning data.",
-    }
-    for key, remedy in remedies.items():
-        if remedy:
-            raise ReportgenError(
-                f"{key}: does not work with a Spark DataFrame, which is reduced to counts. {remedy}"
-            )
-
-
-class _Reducer:
+class Reducer:
     """Each way to reduce gives the grouping, and the settings under which its cells are read."""
 
     def __init__(self, settings: Settings, frame: Frame, spark: SparkTable) -> None:
@@ -89,7 +44,7 @@ class _Reducer:
             [about_data.REPEATED_IDS(repeated=present - distinct, total=total)] if present > distinct else []
         )
 
-    def exact(self) -> tuple[Grouped, Settings]:
+    def exact(self) -> tuple[Grouped, Settings] | None:
         keys: dict[str, Column] = {}
         for key, roles in self._models.items():
             names = [self._frame.resolve(name, f"{key}.score") for name in roles.columns]
@@ -97,7 +52,8 @@ class _Reducer:
                 found[1] for name in names if (found := confidence_partner(self._frame, name, self._label))
             ]
             keys |= {name: self._column(name, key) for name in names + partners}
-        return self._grouped(keys, self._settings)
+        grouped, reduced = self._grouped(keys, self._settings)
+        return (grouped, reduced) if grouped.fits(MAX_CELLS) else None
 
     def on_grid(self) -> tuple[Grouped, Settings]:
         settings, scores = self._settings, {}

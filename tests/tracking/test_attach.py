@@ -11,6 +11,8 @@ from reportgen.tracking.artifacts import Artifacts
 from tests.command.running import contents, reportgen
 from tests.tracking.registry import holdout
 
+pytestmark = pytest.mark.xdist_group("mlflow")
+
 SIGNERS = {"report": {"signers": ["Owner", "Risk"]}}
 
 

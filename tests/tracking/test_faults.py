@@ -15,6 +15,8 @@ from tests.command.running import reportgen
 from tests.tracking.registry import holdout
 from tests.tracking.servers import answering, free_port
 
+pytestmark = pytest.mark.xdist_group("mlflow")
+
 PASSWORD = "hunter2"
 
 

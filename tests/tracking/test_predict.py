@@ -15,7 +15,7 @@ from reportgen import ReportgenError, evaluate
 from tests.command.running import reportgen
 from tests.tracking.registry import auc
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*Add type hints")
+pytestmark = [pytest.mark.xdist_group("mlflow"), pytest.mark.filterwarnings("ignore:.*Add type hints")]
 
 RANDOM = np.random.default_rng(0)
 X = pd.DataFrame(

@@ -7,6 +7,8 @@ import pytest
 from reportgen import ReportgenError, evaluate, log_predictions
 from tests.tracking.registry import auc, holdout
 
+pytestmark = pytest.mark.xdist_group("mlflow")
+
 
 def test_values_are_stored_exactly_and_a_rerun_replaces_them(either):
     scores, ids = [0.49999999999999994, 0.5, 1e-300, 0.9], ["01", "1", "001", "NA"]

@@ -8,6 +8,8 @@ from reportgen import ReportgenError, evaluate, log_predictions
 from tests.command.running import reportgen
 from tests.tracking.registry import auc, holdout
 
+pytestmark = pytest.mark.xdist_group("mlflow")
+
 COLUMNS = {"label": "y", "score": "p"}
 RULE = {"careful": {"best": "f1"}}
 

@@ -10,6 +10,8 @@ from reportgen.tracking import targets
 from tests.command.running import reportgen
 from tests.tracking.registry import holdout
 
+pytestmark = pytest.mark.xdist_group("mlflow")
+
 
 def linked_reports(folder):
     links = re.findall(r'href="([^"]+/report\.html)"', (folder / "index.html").read_text(encoding="utf-8"))

@@ -16,7 +16,7 @@ from reportgen.sources.column import Column
 from reportgen.sources.frame import Cases, Frame
 from reportgen.sources.inference import infer_settings, named_columns
 from reportgen.sources.layouts import IDS, folded
-from reportgen.sources.roles import Roles, label_candidates, matching, stated_in_file
+from reportgen.sources.roles import Roles, infer_output, label_candidates, matching, stated_in_file
 from reportgen.sources.tables import Table
 from reportgen.sources.values.numbers import read_numbers
 
@@ -113,8 +113,9 @@ def _with_roles(frame: Frame, survey: _Survey, guesses: dict[str, str]) -> Setti
 
     two_valued = [name for name, classes in survey.classes.items() if len(classes) == 2]
     named = label_candidates(frame.table.names)
-    if not named and len(two_valued) == 1:
-        guesses["label"] = two_valued[0]
+    scored = [name for name, classes in survey.classes.items() if _has_class_scores(frame, name, classes)]
+    if not named and len(scored or two_valued) == 1:
+        guesses["label"] = (scored or two_valued)[0]
     try:
         settings = inferred()
     except ReportgenError:
@@ -129,6 +130,12 @@ def _with_roles(frame: Frame, survey: _Survey, guesses: dict[str, str]) -> Setti
         )
         settings = inferred()
     return settings
+
+
+def _has_class_scores(frame: Frame, label: str, classes: list[str]) -> bool:
+    with suppress(ReportgenError):
+        return isinstance(infer_output(frame, label, classes, None, [label], "data").score, dict)
+    return False
 
 
 def _likely_positive(column: Column, classes: list[str], settings: Settings) -> str:

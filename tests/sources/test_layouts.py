@@ -186,4 +186,6 @@ def test_the_starter_runs_as_it_is(save, text):
 def test_the_starter_marks_guesses_and_open_choices():
     guessed = starter_settings(open_table({"a": WORDS, "b": SCORE}, DataSettings()), "p.csv")
     assert guessed.count("A GUESS") == 3
+    sizes = {"size": SIZES, **dict(zip(SIZES, np.transpose(THREE), strict=True))}
+    assert '\n  label: "size"' in starter_settings(open_table(sizes, DataSettings()), "p.csv")
     assert starter_settings(open_table(FIVE | {"target": Y}, DataSettings()), "p.csv").startswith("# TO DO")

@@ -13,7 +13,7 @@ from babel import Locale, UnknownLocaleError
 from babel.dates import format_date
 from babel.lists import format_list
 from babel.messages.mofile import write_mo
-from babel.messages.pofile import read_po
+from babel.messages.pofile import PoFileError, read_po
 from babel.numbers import format_compact_decimal, format_decimal, format_percent
 
 from reportgen.errors import ReportgenError, quoted, suggestion
@@ -48,6 +48,14 @@ class Language(Formatter):
     def say_counted(self, one: str, many: str, n: int, /, **values: object) -> str:
         """The form of a sentence that suits the count, which it knows as `n`."""
         return self.format(self.translations.ngettext(one, many, n), n=n, **values)
+
+    def parse(self, format_string: str) -> list[tuple[str, str | None, str | None, str | None]]:  # type: ignore[override]
+        try:
+            return list(super().parse(format_string))
+        except ValueError as error:
+            raise ReportgenError(
+                f"The sentence {quoted(format_string)} has a stray brace. Write it twice."
+            ) from error
 
     def get_field(self, field_name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[Any, str]:
         # Sentences come from users' templates and catalogues too: no `{value.attribute}`.
@@ -112,7 +120,11 @@ def _translations(code: str, templates: Path | None) -> NullTranslations:
             f"report.language: no catalogue for {quoted(code)}. {suggestion(code, ['en', *catalogues])}"
         )
     compiled = BytesIO()
-    with catalogues[code].open("rb") as file:
-        write_mo(compiled, read_po(file))
+    try:
+        with catalogues[code].open("rb") as file:
+            catalogue = read_po(file, abort_invalid=True)
+    except (PoFileError, ValueError) as error:
+        raise ReportgenError(f"{catalogues[code]}: not a gettext catalogue in UTF-8. {error}") from error
+    write_mo(compiled, catalogue)
     compiled.seek(0)
     return GNUTranslations(compiled)

@@ -4,7 +4,7 @@ for (const explorer of document.querySelectorAll("#explorer")) {
   const slider = explorer.querySelector("input");
   const dot = explorer.querySelector("circle");
   const last = curve.threshold.length - 1;
-  const format = (value, options) => value.toLocaleString(document.documentElement.lang, options);
+  const format = (value, options) => value.toLocaleString(document.documentElement.lang, { roundingMode: "halfEven", ...options });
   const count = (value) => format(value, Math.abs(value) < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
   const share = (value) => {
     if (Number.isNaN(value)) return "–";

@@ -181,4 +181,6 @@ def _for_embedding(svg: str) -> str:
     svg = re.sub(r"(?<=\.\d\d)\d+(?= )", "", svg)
     svg = re.sub(r'(id="|url\(#|href="#)', rf"\g<1>c{crc32(svg.encode()):x}", svg)
     # matplotlib lays text out in its own font; anchors keep it in place in the document's.
-    return svg.replace("'DejaVu Sans'", f"'{FAMILY}'").replace("<svg ", '<svg stroke-linejoin="round" ')
+    return svg.replace("'DejaVu Sans'", f"'{FAMILY}'").replace(
+        "<svg ", '<svg aria-hidden="true" stroke-linejoin="round" '
+    )

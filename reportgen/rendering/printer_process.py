@@ -13,7 +13,7 @@ from datetime import datetime
 from io import BytesIO
 from typing import Any
 
-PAGE_ONE_SCALES = (1.0, 0.9, 0.8, 0.7, 0.6)
+PAGE_ONE_SCALES = (0.95, 0.9, 0.85, 0.8, 0.7, 0.6, 0.5)
 PAGE_ONE_END = "end-of-decision"
 
 
@@ -46,14 +46,17 @@ class _Press:
         self._fetcher, self._fonts = Fetcher(), FontConfiguration()
 
     def print(self, html: str, report_json: bytes, created: datetime) -> bytes:
-        from weasyprint import CSS, HTML, Attachment
+        from weasyprint import HTML, Attachment
 
         source = HTML(string=html, url_fetcher=self._fetcher, base_url="about:blank")
-        for scale in PAGE_ONE_SCALES:
-            shrunk = CSS(string=f".decision {{ font-size: {scale}rem }}", url_fetcher=self._fetcher)
-            document = source.render(self._fonts, stylesheets=[shrunk], pdf_tags=True)
-            if not any(PAGE_ONE_END in page.anchors for page in document.pages[1:]):
-                break
+        document = self._lay_out(source, "")
+        if _overflows(document):
+            for scale in PAGE_ONE_SCALES:
+                shrunk = f".decision {{ font-size: {scale}rem }}"
+                # Trying a size on page 1 alone is much quicker.
+                if not _overflows(self._lay_out(source, shrunk + ".decision ~ * { display: none }")):
+                    break
+            document = self._lay_out(source, shrunk)
         attachment = Attachment(
             file_obj=BytesIO(report_json),
             name="report.json",
@@ -65,6 +68,17 @@ class _Press:
         )
         pdf: bytes = document.write_pdf(attachments=[attachment], pdf_variant="pdf/a-3a", pdf_tags=True)
         return pdf
+
+    def _lay_out(self, source: Any, style: str) -> Any:
+        from weasyprint import CSS
+
+        return source.render(
+            self._fonts, stylesheets=[CSS(string=style, url_fetcher=self._fetcher)], pdf_tags=True
+        )
+
+
+def _overflows(document: Any) -> bool:
+    return any(PAGE_ONE_END in page.anchors for page in document.pages[1:])
 
 
 def _answer() -> tuple[str, object]:

@@ -11,7 +11,7 @@ _MOST_NAMED = 6
 _MOST_WITH_SHARES = 12
 _MOST_WHOLE = 20
 _MOST_CONFUSED = 11
-_LONGEST_DENSE_COUNT = 5
+_DIGITS_ACROSS = 100
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,8 @@ def class_matrix(multiclass: Multiclass, words: Wording) -> dict[str, object]:
     actual = [sum(counts[row, column] for column in range(size)) for row in range(size)]
     predicted = [sum(counts[row, column] for row in range(size)) for column in range(size)]
     dense = size > _MOST_WITH_SHARES
-    # Twenty columns have no room for long counts.
-    as_shares = dense and len(words.count(max(*actual, *predicted))) > _LONGEST_DENSE_COUNT
+    # Many columns have no room for long counts.
+    as_shares = size * len(words.count(max(*actual, *predicted))) > _DIGITS_ACROSS
 
     def square(row: int, column: int) -> Square:
         if not (count := counts[row, column]):

@@ -19,6 +19,8 @@ from reportgen.rendering.wording import Wording, figures_at, value_of
 from reportgen.report import Curve, Figures
 from reportgen.stats import catalogue
 
+_LONG_COUNT = 10**7
+
 
 @dataclass(frozen=True)
 class Matrix:
@@ -34,9 +36,11 @@ def errors(words: Wording) -> dict[str, object] | None:
         return None
     letters = marked(report) if report.data.scale else {"": ""}
     curve = report.curve
+    long_counts = (value_of(words.figures, "tn") or 0) >= _LONG_COUNT
     return {
         "lead": _lead(words),
         "matrices_title": _matrices_title(words),
+        "matrices_per_row": 2 if len(letters) in (1, 2, 4) or long_counts else 3,
         "matrices": [_matrix(name, letter, words) for name, letter in letters.items()],
         "charts": [_precision_recall(curve, words), _roc(curve, words)]
         if curve and has_both_classes(curve)

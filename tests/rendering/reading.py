@@ -1,0 +1,58 @@
+"""Reading documents back."""
+
+import re
+from functools import cache
+from html import unescape
+from io import BytesIO
+
+import pdfplumber
+from pypdf import PdfReader
+
+from reportgen.rendering.document import Document
+from tests.rendering.scenarios import report_of
+
+
+@cache
+def document_of(scenario, language=None):
+    return Document(report_of(scenario), language=language)
+
+
+@cache
+def html_of(scenario, language=None):
+    return document_of(scenario, language).html()
+
+
+@cache
+def pdf_of(scenario, language=None):
+    return document_of(scenario, language).pdf(b'{"stands for": "report.json"}')
+
+
+def text_of(html, section=None):
+    """What a reader sees, of the whole page or from one section's id to the next heading with an id."""
+    if section:
+        html = re.search(rf'id="{section}"[^>]*>(.*?)(<h2 id=|</main>)', html, re.S)[1]
+    html = re.sub(r"<(style|script|svg)\b.*?</\1>", " ", html, flags=re.S)
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", html)).replace("\u200b", "").split())
+
+
+@cache
+def pages_of(pdf):
+    return [" ".join(page.extract_text().split()) for page in PdfReader(BytesIO(pdf)).pages]
+
+
+def characters_outside_margins(pdf, margin=46):
+    with pdfplumber.open(BytesIO(pdf)) as opened:
+        return [
+            (page.page_number, char["text"])
+            for page in opened.pages
+            for char in page.chars
+            if char["text"].strip() and (char["x0"] < margin or char["x1"] > page.width - margin)
+        ]
+
+
+def with_settings(report, **changes):
+    """The report with other keys in `settings.report`."""
+    settings = report.settings.model_copy(
+        update={"report": report.settings.report.model_copy(update=changes)}
+    )
+    return report.model_copy(update={"settings": settings})

@@ -1,0 +1,154 @@
+import re
+from collections import Counter
+from html import unescape
+
+import matplotlib
+import pytest
+from ruamel.yaml import YAML
+
+import reportgen
+from reportgen.rendering.document import Document
+from reportgen.rendering.index import IndexEntry, index_html
+from reportgen.report import Report
+from reportgen.stats.catalogue import METRICS
+from tests.rendering.reading import html_of, text_of
+from tests.rendering.scenarios import HOSTILE_NAMES, SCENARIOS, report_of, signoff
+
+pytestmark = pytest.mark.xdist_group("rendering")
+
+
+def sections_of(scenario):
+    return re.findall(r'<h2 id="(\w+)"', html_of(scenario))
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_every_state_gives_one_small_file_that_stands_alone(scenario):
+    html = html_of(scenario)
+    assert len(html.encode()) < 1_000_000
+    assert not re.findall(r'(?:src=|href=|url\()"?(?!"|data:|#)', html)
+    assert html.count("<script") == 1
+    assert not re.search(r"\b(None|nan|NaN|inf)\b", text_of(html))
+    assert max(Counter(re.findall(r' id="([^"]+)"', html)).values()) == 1
+
+
+def test_a_section_with_nothing_to_say_is_left_out():
+    assert sections_of("pass") == [
+        "criteria",
+        "thresholds",
+        "errors",
+        "champion",
+        "slices",
+        "calibration",
+        "audit",
+    ]
+    assert sections_of("plain") == ["thresholds", "errors", "calibration", "audit"]
+    assert sections_of("labels") == ["errors", "champion", "slices", "audit"]
+    assert sections_of("1000 classes") == ["errors", "audit"]
+
+
+def test_a_stored_report_renders_the_same_whatever_the_users_matplotlib_settings():
+    stored = Report.model_validate_json(report_of("plain").model_dump_json())
+    expected = html_of("plain")
+    with matplotlib.rc_context({"font.size": 30, "savefig.bbox": "tight", "lines.marker": "x"}):
+        assert Document(stored).html() == expected
+        assert matplotlib.rcParams["font.size"] == 30
+
+
+def test_hostile_names_show_as_text():
+    text = text_of(html_of("hostile"), "slices")
+    for name in (*HOSTILE_NAMES[:5], "bell\\x07", "W" * 20):
+        assert name in text
+    assert "\x07" not in html_of("hostile")
+
+
+def test_capacity_is_marked_unused_or_exceeded():
+    text = text_of(html_of("pass"), "thresholds")
+    assert re.search(
+        r"wide 0.1 947 .* exceeded by 547 B review .* fully used C block .* unused 357 spare", text
+    )
+    assert "Flagging nothing 0 0 0 415" in text
+
+
+def test_the_confusion_matrix_has_the_stored_counts_and_totals():
+    at = report_of("plain").candidate.at["0.5"]
+    tp, fp, fn, tn = (int(at[key].value) for key in ("tp", "fp", "fn", "tn"))
+    assert (
+        f"Positive {tp} caught {fn} missed {tp + fn} "
+        f"Negative {fp} false alarms {tn:,} rightly cleared {fp + tn:,} Total {tp + fp} {fn + tn:,} 4,000"
+    ) in text_of(html_of("plain"), "errors")
+
+
+def test_an_unmet_rule_and_an_inconclusive_gate_say_so():
+    assert "strict cannot be met" in text_of(html_of("unmet"), "thresholds")
+    more = report_of("inconclusive").gates[0].more_cases
+    for section in ("decision", "criteria"):
+        assert f"About {more:,} more cases would settle it" in text_of(html_of("inconclusive"), section)
+
+
+def test_of_many_groups_the_worst_are_shown_and_small_ones_marked():
+    text = text_of(html_of("hostile"), "slices")
+    assert "the worst 12 of 300 groups" in text
+    assert f"{report_of('hostile').slices[1].worst} (too few to judge)" in text
+
+
+def test_a_thousand_classes_are_pooled_without_losing_a_case():
+    text = text_of(html_of("1000 classes"), "errors")
+    totals = re.search(r"Total ([\d, ]+) 20,000 The diagonal", text)[1]
+    assert sum(int(total.replace(",", "")) for total in totals.split()) == 20_000
+    assert "11 most confused of 1,000 classes" in text
+
+
+def test_the_glossary_explains_every_binary_metric_of_the_catalogue():
+    text = text_of(html_of("pass"), "audit")
+    assert [key for key, metric in METRICS.items() if metric.meaning not in text] == ["roc_auc_ovo"]
+    assert "type II error" in text
+
+
+def test_the_audit_sections_settings_reproduce_the_report():
+    report, html = report_of("pass"), html_of("pass")
+    settings = YAML(typ="safe").load(unescape(re.search(r"<pre>(.*?)</pre>", html, re.S)[1]))
+    assert reportgen.evaluate(SCENARIOS["pass"]()[0], settings).id == report.id
+    assert repr(report.thresholds[0].value) in text_of(html, "audit")
+
+
+def test_the_signature_block_shows_decisions_waivers_and_who_is_missing():
+    assert text_of(html_of("1000 classes"), "decision").count("Approve Reject") == 1
+    report = report_of("one class")
+    settings = report.settings.report.model_copy(update={"signers": ("Owner", "Risk", "Audit")})
+    report = report.model_copy(update={"settings": report.settings.model_copy(update={"report": settings})})
+    signoffs = [
+        signoff("Owner", "reject", "Too soon"),
+        signoff("Owner", note="<b>For a month</b>", waiver=True),
+        signoff("Risk", "reject"),
+    ]
+    html = Document(report, signoffs=signoffs).html()
+    page_one = text_of(html, "decision")
+    assert (
+        "Owner signer Approved with a waiver Recorded 2026-03-04 09:30 UTC “<b>For a month</b>”" in page_one
+    )
+    assert "Risk signer Rejected" in page_one
+    assert "Audit Yet to sign" in page_one
+    assert "Too soon" not in page_one
+    assert "Too soon" in text_of(html, "audit")
+
+
+def test_the_index_lists_versions_newest_first_and_marks_other_data():
+    entries = [
+        IndexEntry("10", report_of("pass"), "10/report.html"),
+        IndexEntry("9", report_of("fail"), "javascript:alert(1)"),
+        IndexEntry("2", None, None, "no <predictions>"),
+        IndexEntry("1", report_of("one class"), None),
+    ]
+    html = index_html("<fraud>", entries)
+    assert re.search(
+        r"<fraud> .* Version 10 Criteria met 4,000 58.1% 53.3% to 62.7% .* Version 9 Criteria not met .* "
+        r"Version 2 No report no <predictions> Version 1 † different test data Inconclusive",
+        text_of(html),
+    )
+    assert re.findall(r'<a href="([^"]*)"', html) == ["10/report.html"]
+    assert "Version 10, prevalence 10.4% Version 9, prevalence 10.4%" in text_of(html)
+    assert max(Counter(re.findall(r' id="([^"]+)"', html)).values()) == 1
+
+
+def test_an_index_with_no_report_is_still_a_page():
+    assert "No report" in text_of(index_html("fraud", [IndexEntry("1", None, None, "no run")]))

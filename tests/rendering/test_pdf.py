@@ -1,0 +1,123 @@
+import re
+from base64 import b64encode
+from io import BytesIO
+from pathlib import Path
+
+import matplotlib
+import pytest
+from PIL import Image
+from pypdf import PdfReader
+
+from reportgen.errors import DeliveryError
+from reportgen.rendering.document import Document
+from tests.rendering.reading import characters_outside_margins, html_of, pages_of, pdf_of, with_settings
+from tests.rendering.scenarios import report_of
+
+pytestmark = pytest.mark.xdist_group("rendering")
+
+
+def tags(element):
+    element = element.get_object()
+    if isinstance(element, list):
+        for child in element:
+            yield from tags(child)
+    elif isinstance(element, dict):
+        yield element
+        if "/K" in element:
+            yield from tags(element["/K"])
+
+
+def test_every_page_names_the_model_the_report_and_its_number():
+    pages = pages_of(pdf_of("pass"))
+    for number, page in enumerate(pages, start=1):
+        assert "Fraud detector" in page
+        assert re.search("[Vv]ersion 7", page)
+        assert report_of("pass").id in page
+        assert f"Page {number} of {len(pages)}" in page
+
+
+def test_sections_are_bookmarked():
+    outline = PdfReader(BytesIO(pdf_of("pass"))).outline
+    titles = [entry.title for entry in outline if not isinstance(entry, list)]
+    assert titles == [
+        "Decision",
+        "Criteria",
+        "Thresholds",
+        "Errors",
+        "Against the champion",
+        "Slices",
+        "Calibration",
+        "Data, limits and audit",
+    ]
+
+
+def test_it_embeds_the_report_and_describes_every_chart():
+    reader = PdfReader(BytesIO(pdf_of("pass")))
+    assert reader.attachments["report.json"] == [b'{"stands for": "report.json"}']
+    figures = [tag for tag in tags(reader.root_object["/StructTreeRoot"]) if tag.get("/S") == "/Figure"]
+    assert len(figures) == html_of("pass").count('class="drawing"') == 10
+    assert all(figure["/Alt"].startswith("Chart of ") for figure in figures)
+
+
+def test_no_table_is_cut_by_a_page_break():
+    pages = pages_of(pdf_of("pass"))
+    for title, end in [("Every measure, beside", "A dash marks"), ("Clearly better on", "excludes zero")]:
+        assert end in next(page for page in pages if title in page)
+
+
+@pytest.mark.parametrize("scenario", ["hostile", "20 classes"])
+def test_page_one_is_one_page_and_nothing_leaves_the_margins(scenario):
+    pages = pages_of(pdf_of(scenario))
+    assert "Signature and date" in pages[0]
+    assert re.match(r"2 ?(Criteria|Errors)", pages[1])
+    assert characters_outside_margins(pdf_of(scenario)) == []
+
+
+def test_chinese_reads_back_with_the_agreed_terms():
+    text = "".join(pages_of(pdf_of("labels", "zh")))
+    for term in ("精准率", "召回率", "准确率", "混淆矩阵", "阈值", "误报", "漏报", "第 1 页"):
+        assert term in text
+
+
+def test_a_branded_single_page_is_the_same_bytes_each_time():
+    logo = BytesIO()
+    Image.new("RGB", (900, 300), "teal").save(logo, "PNG")
+    report = with_settings(
+        report_of("one class"), one_page=True, paper="Letter", title="Risk review", confidentiality="Secret"
+    )
+    document = Document(
+        report.model_copy(update={"logo": f"data:image/png;base64,{b64encode(logo.getvalue()).decode()}"})
+    )
+    pdf = document.pdf(b"{}")
+    (page,) = PdfReader(BytesIO(pdf)).pages
+    assert (page.mediabox.width, page.mediabox.height, len(page.images)) == (612, 792, 1)
+    assert all(words in pages_of(pdf)[0] for words in ("Risk review", "Secret", "Page 1 of 1"))
+    assert document.pdf(b"{}") == pdf
+    assert "Glossary" in document.html()
+
+
+def test_without_pango_the_message_gives_the_install_line_and_the_html_still_works(
+    tmp_path, monkeypatch, capfd
+):
+    # The printer is a process of its own, which finds this module first.
+    (tmp_path / "sitecustomize.py").write_text(
+        "import cffi\n"
+        "def dlopen(self, name, flags=0): raise OSError(f'cannot load library {name}')\n"
+        "cffi.FFI.dlopen = dlopen\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    document = Document(report_of("one class"))
+    with pytest.raises(DeliveryError, match=r"Pango.*Install it: .*pango"):
+        document.pdf(b"{}")
+    assert "Glossary" in document.html()
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_missing_font_is_named_and_never_printed_as_boxes(tmp_path, monkeypatch):
+    latin_only = Path(matplotlib.get_data_path(), "fonts", "ttf")
+    (tmp_path / "fonts.conf").write_text(
+        f"<fontconfig><dir>{latin_only}</dir><cachedir>{tmp_path}</cachedir></fontconfig>"
+    )
+    monkeypatch.setenv("FONTCONFIG_FILE", str(tmp_path / "fonts.conf"))
+    with pytest.raises(DeliveryError, match=r"Noto Sans CJK SC.*fonts-noto-cjk"):
+        Document(with_settings(report_of("one class"), one_page=True), language="zh").pdf(b"{}")

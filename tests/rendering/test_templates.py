@@ -1,0 +1,108 @@
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+from threading import Thread
+
+import pytest
+
+from reportgen.errors import ReportgenError
+from reportgen.rendering.document import Document
+from reportgen.rendering.mail_body import mail_body
+from tests.rendering.reading import text_of, with_settings
+from tests.rendering.scenarios import report_of
+
+pytestmark = pytest.mark.xdist_group("rendering")
+EXAMPLE = Path(__file__).parents[2] / "examples" / "custom_section"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "templates" / "sections").mkdir(parents=True)
+    (tmp_path / "private.txt").write_text("private words")
+    return tmp_path / "templates"
+
+
+def document(folder, **settings):
+    return Document(with_settings(report_of("one class"), **settings), templates=folder)
+
+
+def test_the_example_adds_a_section_that_the_contents_list():
+    html = Document(report_of("labels"), templates=EXAMPLE).html()
+    assert '<a href="#monitoring">Monitoring plan</a>' in html
+    assert "Recall 75.0% 57.9% to 86.7%" in text_of(html, "monitoring")
+    assert html.index('id="slices"') < html.index('id="monitoring"') < html.index('id="audit"')
+
+
+def test_one_file_can_be_replaced_wrapped_or_emptied(folder):
+    (folder / "sections/errors.html").write_text("")
+    (folder / "sections/audit.html").write_text(
+        '{% include "reportgen/sections/audit.html" %}{{ "<The end>" }}'
+    )
+    (folder / "mail.txt").write_text("{{ summary.verdict }} <{{ report.id }}>")
+    html = document(folder).html()
+    assert 'id="errors"' not in html
+    assert "Glossary" in html
+    assert "&lt;The end&gt;" in html
+    report = with_settings(report_of("pass"), templates=str(folder))
+    assert mail_body(report).text == f"Criteria met <{report.id}>"
+
+
+@pytest.mark.parametrize(
+    ("source", "said"),
+    [
+        ("{% if %}", "Expected an expression"),
+        ("{{ reprot.id }}", "'reprot' is undefined"),
+        ("{{ 1 / 0 }}", "division by zero"),
+        ('{{ label("recal") }}', 'Did you mean "recall"'),
+        ("{{ report.__class__.__mro__ }}", "unsafe"),
+        ('{{ report.parse_file("PRIVATE") }}', "unsafe"),
+        ("{{ report.candidate.overall.clear() }}", "unsafe"),
+        ('{{ say("{r.__class__}", r=report) }}', "unknown placeholder"),
+        ('{{ say("{r:__init__}", r=report) }}', "unknown format"),
+        ("{{ say.__self__ }}", "unsafe"),
+        ('{% include "../private.txt" %}', "no template"),
+        ('{% include "link.html" %}', "leaves the templates folder"),
+        ('{% include "mail.txt" %}', "includes itself"),
+    ],
+)
+def test_a_mistake_or_an_escape_is_refused_with_file_and_line(folder, source, said):
+    private = folder.parent / "private.txt"
+    (folder / "link.html").symlink_to(private)
+    (folder / "mail.txt").write_text("First line\n" + source.replace("PRIVATE", str(private)))
+    with pytest.raises(ReportgenError, match=rf"mail.txt, line 2: .*{said}") as raised:
+        mail_body(report_of("one class"), templates=folder)
+    assert raised.value.exit_code == 2
+    assert "private words" not in str(raised.value)
+
+
+def test_a_missing_folder_is_named(tmp_path):
+    with pytest.raises(ReportgenError, match=r"no folder .*gone"):
+        document(tmp_path / "gone")
+
+
+def test_printing_asks_no_server(folder):
+    requests = []
+
+    class Recorder(BaseHTTPRequestHandler):
+        def do_GET(self):
+            requests.append(self.path)
+            self.send_error(404)
+
+    with HTTPServer(("127.0.0.1", 0), Recorder) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}"
+        (folder / "report.html").write_text(
+            f'<link rel="stylesheet" href="{address}/a.css"><img src="{address}/b.png" alt="b">'
+            f'<svg><image href="{address}/c.png" width="9" height="9"/></svg>'
+        )
+        with pytest.raises(ReportgenError, match="data: URLs"):
+            document(folder).pdf(b"{}")
+        server.shutdown()
+    assert requests == []
+
+
+def test_printing_embeds_no_file(folder):
+    (folder / "report.html").write_text(
+        f'<link rel="attachment" href="{(folder.parent / "private.txt").as_uri()}">Text'
+    )
+    with pytest.raises(ReportgenError, match="data: URLs"):
+        document(folder).pdf(b"{}")

@@ -70,7 +70,8 @@ def _check_exists(address: str) -> None:
 def _answers(address: str) -> bool:
     """Asked without the client, which loses the status of a refusal that a proxy words in JSON."""
     from mlflow.utils.credentials import get_default_host_creds
-    from mlflow.utils.rest_utils import augmented_raise_for_status, http_request, verify_rest_response
+    from mlflow.utils.request_utils import augmented_raise_for_status
+    from mlflow.utils.rest_utils import http_request, verify_rest_response
 
     endpoint = "/api/2.0/mlflow/experiments/search"
     with _environment(_FIRST_REQUEST):

@@ -44,7 +44,9 @@ def compose(bundle: Bundle, parties: Parties) -> EmailMessage:
         raise ReportgenError(
             f"{bundle.folder} holds no {PDF}. Make it with: reportgen render {bundle.folder}"
         )
-    body = mail_body(bundle.report, language=bundle.manifest.language, templates=bundle.templates)
+    body = mail_body(
+        bundle.report, language=bundle.manifest.language, templates=bundle.templates, signoffs=bundle.signoffs
+    )
     message = EmailMessage(policy.SMTP.clone(cte_type="7bit"))
     message["Subject"] = _header_text(body.subject)
     for header, value in (("From", parties.sender), ("To", parties.to), ("Cc", parties.cc)):

@@ -1,5 +1,6 @@
 import hashlib
 import json
+from email import message_from_bytes, policy
 
 import pytest
 from pypdf import PdfReader
@@ -40,7 +41,9 @@ def test_the_signed_copy_shows_the_signer_and_is_what_is_sent(folder):
     assert set(bundle.files) == set(after)
     assert bundle.signoffs[0].report_sha256 == hashlib.sha256(before["report.json"]).hexdigest()
     assert reportgen("send", folder, "--dry-run").code == 0
-    assert b'filename="report-signed.pdf"' in (folder / "report-draft.eml").read_bytes()
+    mail = message_from_bytes((folder / "report-draft.eml").read_bytes(), policy=policy.default)
+    assert [part.get_content() for part in mail.iter_attachments()] == [after["report-signed.pdf"]]
+    assert "A. Owner" in mail.get_body("plain").get_content()
 
 
 def test_the_state_follows_each_person_s_latest_decision(bare):

@@ -65,7 +65,7 @@ def _locate(detail: ErrorDetails, given: Any) -> tuple[Key, bool]:
         is_branch = not (part in given if isinstance(given, Mapping) else isinstance(part, int))
         if not is_branch:
             key.append(str(part))
-            given = given[part] if isinstance(given, Mapping | list) else None
+            given = given[part] if isinstance(given, Mapping) else None
     if detail["type"] == "missing":
         return (*key, str(detail["loc"][-1])), False
     return tuple(key), is_branch and detail["type"].endswith("_type")

@@ -49,7 +49,7 @@ class Language(Formatter):
         """The form of a sentence that suits the count, which it knows as `n`."""
         return self.format(self.translations.ngettext(one, many, n), n=n, **values)
 
-    def parse(self, format_string: str) -> list[tuple[str, str | None, str | None, str | None]]:  # type: ignore[override]
+    def parse(self, format_string: str) -> list[tuple[str, str | None, str | None, str | None]]:
         try:
             return list(super().parse(format_string))
         except ValueError as error:

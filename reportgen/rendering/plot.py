@@ -20,7 +20,7 @@ from reportgen.rendering.fonts import FAMILY
 from reportgen.rendering.palette import Palette
 from reportgen.report import Estimate
 
-HALF, WIDE = (240, 150), (500, 130)
+HALF, WIDE = (240, 138), (500, 124)
 """Sizes in points."""
 
 _MARGIN_LEFT, _MARGIN_RIGHT, _MARGIN_TOP, _MARGIN_BOTTOM = 30, 12, 7, 15

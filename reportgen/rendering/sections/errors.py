@@ -45,7 +45,8 @@ def errors(words: Wording) -> dict[str, object] | None:
         "charts": [_precision_recall(curve, words), _roc(curve, words)]
         if curve and has_both_classes(curve)
         else [],
-        "measures": _measures(letters, words),
+        "of_scores": _of_scores(words) if report.data.scale else None,
+        "of_decisions": _of_decisions(letters, words),
         "projection": None if report.data.scale else projection_table(words),
     }
 
@@ -128,20 +129,29 @@ def _roc(curve: Curve, words: Wording) -> Chart:
     return Chart(title, words.metric("fpr"), say("Recall (share of positives caught)"), svg, legend)
 
 
-def _measures(letters: dict[str, str], words: Wording) -> Table:
+def _of_scores(words: Wording) -> Table:
+    say, report = words.say, words.report
+    columns = {say("This model"): _only(words.figures, at_threshold=False)}
+    beside = {say("At random"): report.baselines.get("nothing", {})}
+    return measures_table(say("Measures that need no threshold"), words, columns, beside)
+
+
+def _of_decisions(letters: dict[str, str], words: Wording) -> Table:
     """Intervals at the operating threshold alone, so that the table fits the page."""
     report, say = words.report, words.say
-    others: dict[str, Figures] = {
-        f"{letter} · {short_name(name, 12)}": report.candidate.at[name]
-        for name, letter in letters.items()
-        if letter and name != report.operating
+    headings = {name: f"{letter} · {short_name(name, 12)}" for name, letter in letters.items() if letter}
+    others = {
+        heading: report.candidate.at[name] for name, heading in headings.items() if name != report.operating
     }
-    heading = say("This model")
-    if report.operating in letters:
-        heading = f"{letters[report.operating]} · {short_name(report.operating, 16)}"
+    figures = _only(words.figures, at_threshold=True) if report.data.scale else words.figures
+    columns = {headings.get(report.operating or "", say("This model")): figures}
     note = words.sentences(
         say("Small figures are 95% intervals; metrics.csv has them for every threshold."),
-        say("A dash marks a figure that is undefined. The first rows need no threshold."),
+        say("A dash marks a figure that is undefined."),
     )
     title = say("Every measure, beside baselines that need no model")
-    return measures_table(title, words, {heading: words.figures}, others | baselines(words), note)
+    return measures_table(title, words, columns, others | baselines(words), note)
+
+
+def _only(figures: Figures, *, at_threshold: bool) -> Figures:
+    return {key: each for key, each in figures.items() if catalogue.METRICS[key].at_threshold == at_threshold}

@@ -38,6 +38,7 @@ def listed(values: Iterable[object]) -> str:
 def suggestion(found: str, choices: Iterable[str]) -> str:
     """The remedy for a name that is not among the choices."""
     choices = list(choices)
-    if close := get_close_matches(found, choices, n=1):
-        return f"Did you mean {quoted(close[0])}?"
+    by_lower_case = {choice.casefold(): choice for choice in choices}
+    if close := get_close_matches(found.casefold(), by_lower_case, n=1):
+        return f"Did you mean {quoted(by_lower_case[close[0]])}?"
     return f"Choose from {listed(choices)}." if choices else "None is defined."

@@ -1,6 +1,6 @@
 import os
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 
@@ -10,6 +10,8 @@ settings.register_profile(
     deadline=None,
     max_examples=40,
     database=None,
+    # Most examples are seeds, which shrinking cannot make any clearer.
+    phases=[Phase.explicit, Phase.generate],
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")

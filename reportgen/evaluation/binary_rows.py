@@ -9,8 +9,7 @@ import numpy as np
 from reportgen.predictions import Output, Predictions
 from reportgen.settings.model import Scale
 from reportgen.stats.arrays import Flags, Floats
-from reportgen.stats.cells import Cells, blocks, cross
-from reportgen.stats.clustering import clustering_of_sample
+from reportgen.stats.cells import Cells, cross
 from reportgen.stats.means import Population
 from reportgen.stats.ranking import Ranking
 from reportgen.stats.sample import Sample, times
@@ -56,9 +55,7 @@ class BinaryRows:
 
     @cached_property
     def population(self) -> Population:
-        clustering = None if self.sample.cluster is None else clustering_of_sample(self.sample)
-        mass, unit = float(self.by_label.total.sum()), float(self.by_label.class_unit.max())
-        return Population(len(self.label), self.sample, mass, unit, clustering)
+        return Population.of(self.label, self.sample)
 
     def stored(self, thresholds: Floats | list[float] | float) -> Floats:
         """Thresholds in the scores' own precision, so that a float32 0.7 meets 0.7."""
@@ -76,7 +73,7 @@ class BinaryRows:
         """What these scores say as probabilities; NaN on a raw scale."""
         score = score.astype(np.float64, copy=False)
         if self.scale == "logit":
-            return 1 / (1 + np.exp(-score))
+            return np.asarray(1 / (1 + np.exp(-score)))
         return score if self.scale == "probability" else np.full_like(score, np.nan)
 
     def probability_of_truth(self, rows: slice) -> Floats:
@@ -84,7 +81,8 @@ class BinaryRows:
         if self.scale == "logit":
             return self.probability(np.where(self.label[rows], self.score[rows], -self.score[rows]))
         gap: Floats = np.subtract(self.score[rows], ~self.label[rows], dtype=np.float64)
-        return np.abs(gap)
+        np.abs(gap, out=gap)
+        return gap
 
     def odds(self, thresholds: Floats | float | None) -> Floats:
         """How many false alarms' worth a catch is, to someone who chose the threshold."""
@@ -97,17 +95,28 @@ class BinaryRows:
         return np.where(self.label[rows], miss, false_alarm).astype(np.float64, copy=False)
 
     @cached_property
-    def cost_by_label(self) -> tuple[float, float]:
+    def cost_by_label(self) -> Floats:
         """The cost of flagging every negative, and of missing every positive."""
-        negatives, positives = sum(
-            np.bincount(self.label[rows], times(self.cost_if_wrong(rows), self.sample.mass, rows), 2)
-            for rows in blocks(len(self.label))
-        ) + np.zeros(2)
-        return float(negatives), float(positives)
+        return self._cost_moment(1)
 
     @cached_property
-    def dearest_error(self) -> float:
-        return max(float(self.cost_if_wrong(rows).max()) for rows in blocks(len(self.label)))
+    def unseen_cost(self) -> float:
+        """What one more error of the dearer kind would add, each case counting in proportion to its cost."""
+        typical = np.nan_to_num(self._cost_moment(2) / self.cost_by_label)
+        return float(np.max(typical * self.by_label.class_unit))
+
+    def _cost_moment(self, power: int) -> Floats:
+        assert self.costs is not None
+        return np.array(
+            [
+                times(cost**power, self.sample.mass)[self.label == is_positive].sum()
+                if isinstance(cost, np.ndarray)
+                else cost**power * total
+                for is_positive, cost, total in zip(
+                    (False, True), self.costs, self.by_label.total, strict=True
+                )
+            ]
+        )
 
 
 def is_decided(rows: BinaryRows, name: str, cutoffs: Cutoffs) -> bool:

@@ -35,6 +35,7 @@ def identity_of(inputs: Inputs) -> Identity:
     data = _digest(*_contents(test))
     # Defaults are left out, so that a key added by a later release does not rename old reports.
     settings = inputs.settings.model_dump(mode="json", exclude=_NOT_IDENTIFYING, exclude_defaults=True)
+    settings = {key: value for key, value in settings.items() if value != {}}
     tuning = inputs.tuning and _digest(*_contents(inputs.tuning))
     reading = [(finding.code, finding.values) for finding in inputs.findings if finding.severity != "note"]
     cases = test.cases_sha256 or _digest(

@@ -1,6 +1,6 @@
 """Every metric of one model on binary rows. Many groups or classes are measured in one go."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -66,20 +66,18 @@ def grid_error(metric: OfRanking, rows: BinaryRows) -> float:
     return GRID_ERRORS[metric.key](rows.ranking.tallies[0]) if rows.on_grid else 0.0
 
 
-def losses(metric: Loss, probability_of_truth: Callable[[slice], Floats]) -> Amounts:
+def losses(metric: Loss, probability_of_truth: Amounts) -> Amounts:
     return lambda block: metric.compute(probability_of_truth(block))
 
 
-def unseen_loss(metric: Loss) -> float:
+def unseen_loss(metric: Loss, population: Population) -> float:
     """However good a model looks, its next case could be given even odds."""
-    return float(metric.compute(np.array(0.5)))
+    return float(metric.compute(np.array(0.5))) * population.unit
 
 
-def mean_loss(
-    metric: Loss, probability_of_truth: Callable[[slice], Floats], population: Population
-) -> Estimate:
+def mean_loss(metric: Loss, probability_of_truth: Amounts, population: Population) -> Estimate:
     mean = mean_of(losses(metric, probability_of_truth), population)
-    value, low, high = mean.interval(unseen_loss(metric))
+    value, low, high = mean.interval(unseen_loss(metric, population))
     clipped = np.isinf(metric.range[1]) and mean.largest >= metric.compute(np.array(0.0))
     return estimate(metric, value, low, min(high, metric.range[1]), "clipped" if clipped else None)
 
@@ -110,9 +108,8 @@ def _decided(rows: BinaryRows, threshold: float | None) -> tuple[Figures, Cells]
     flags = rows.flags(threshold)
     figures = {} if threshold is None or rows.score is None else {"threshold": Estimate(threshold)}
     if rows.costs is not None:
-        per_case = mean_of(costs_incurred(rows, flags), rows.population).interval(rows.dearest_error)
-        value, low, high = (part * rows.population.mass for part in per_case)
-        figures["cost"] = estimate(catalogue.cost, value, low, high)
+        total = mean_of(costs_incurred(rows, flags), rows.population, as_total=True)
+        figures["cost"] = estimate(catalogue.cost, *total.interval(rows.unseen_cost))
     return figures, cross(rows.label, [flags], rows.sample)
 
 

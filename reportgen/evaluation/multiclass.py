@@ -9,8 +9,8 @@ import numpy as np
 from reportgen.evaluation.binary_rows import BinaryRows
 from reportgen.evaluation.curves import curve_of
 from reportgen.evaluation.figures import estimate, in_order
-from reportgen.evaluation.measuring import losses, mean_loss, unseen_loss
-from reportgen.evaluation.pairing import AGREE, mean_difference
+from reportgen.evaluation.measuring import mean_loss
+from reportgen.evaluation.pairing import AGREE, loss_difference
 from reportgen.predictions import Output, Predictions
 from reportgen.report import Confusion, Estimate, Figures, Multiclass, Results
 from reportgen.stats import catalogue
@@ -18,7 +18,6 @@ from reportgen.stats.arrays import Floats, Indices
 from reportgen.stats.averaged import Averaged
 from reportgen.stats.averaged_decisions import of_decisions
 from reportgen.stats.averaged_scores import of_scores
-from reportgen.stats.clustering import clustering_of_sample
 from reportgen.stats.intervals import Interval
 from reportgen.stats.means import Population
 from reportgen.stats.metric import OfRanking
@@ -69,12 +68,7 @@ class MulticlassRows:
 
     @cached_property
     def population(self) -> Population:
-        sample = self.predictions.sample
-        mass, square = (np.bincount(self.label, per_row) for per_row in (sample.mass, sample.square))
-        clustering = None if sample.cluster is None else clustering_of_sample(sample)
-        return Population(
-            len(self.label), sample, float(mass.sum()), float(np.nanmax(square / mass)), clustering
-        )
+        return Population.of(self.label, self.predictions.sample)
 
     def against_rest(self, position: int) -> BinaryRows:
         score = None if self.score is None else np.ascontiguousarray(self.score[:, position])
@@ -118,10 +112,11 @@ def overall_differences(candidate: MulticlassRows, champion: MulticlassRows) -> 
         interval, agree = ours.minus(theirs, candidate.population)
         figures[key] = _estimate(key, interval, AGREE if agree else None)
     if candidate.has_probabilities and champion.has_probabilities:
-        metric = catalogue.log_loss
-        our_loss, their_loss = (losses(metric, rows.probability_of_truth) for rows in (candidate, champion))
-        figures["log_loss"] = mean_difference(
-            metric, our_loss, their_loss, candidate.population, unseen_loss(metric)
+        figures["log_loss"] = loss_difference(
+            catalogue.log_loss,
+            candidate.probability_of_truth,
+            champion.probability_of_truth,
+            candidate.population,
         )
     return _completed(figures, scored=candidate.score is not None and champion.score is not None)
 

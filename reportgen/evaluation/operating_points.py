@@ -84,4 +84,4 @@ def _projected(metric: Rate, prevalence: float, total: Floats) -> Floats:
 def _cost_of_flagging(rows: BinaryRows, share: float) -> float:
     assert rows.costs is not None
     all_negatives, all_positives = rows.cost_by_label
-    return share * all_negatives + (1 - share) * all_positives
+    return float(share * all_negatives + (1 - share) * all_positives)

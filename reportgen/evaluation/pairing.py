@@ -59,12 +59,18 @@ def differences(pairs: Iterable[Pair], beta: float, of_scores: bool = True) -> l
     return [results_of(overall, at) for overall, at in found]
 
 
-def mean_difference(
-    metric: Metric, ours: Amounts, theirs: Amounts, population: Population, unseen: float, scale: float = 1.0
+def loss_difference(metric: Loss, ours: Amounts, theirs: Amounts, population: Population) -> Estimate:
+    """From each model's probabilities for the true class."""
+    # Two models' losses on one case differ by far less than either loss.
+    unseen = unseen_loss(metric, population) / 4
+    return _mean_difference(metric, losses(metric, ours), losses(metric, theirs), population, unseen)
+
+
+def _mean_difference(
+    metric: Metric, ours: Amounts, theirs: Amounts, population: Population, unseen: float
 ) -> Estimate:
-    mean = mean_of(lambda block: ours(block) - theirs(block), population)
-    value, low, high = (part * scale for part in mean.signed_interval(unseen))
-    return estimate(metric, value, low, high, None if mean.largest else AGREE)
+    mean = mean_of(lambda block: ours(block) - theirs(block), population, as_total=metric.unit == "money")
+    return estimate(metric, *mean.signed_interval(unseen), None if mean.largest else AGREE)
 
 
 def _of_scores(metric: OfRanking | Loss, pair: Pair) -> Estimate:
@@ -72,8 +78,9 @@ def _of_scores(metric: OfRanking | Loss, pair: Pair) -> Estimate:
     if reason := why_undefined(metric, candidate) or why_undefined(metric, champion):
         return Estimate(note=reason)
     if isinstance(metric, Loss):
-        ours, theirs = (losses(metric, rows.probability_of_truth) for rows in (candidate, champion))
-        return mean_difference(metric, ours, theirs, candidate.population, unseen_loss(metric))
+        return loss_difference(
+            metric, candidate.probability_of_truth, champion.probability_of_truth, candidate.population
+        )
     (value, low, high), agree = Ranked(metric, candidate.ranking).minus(Ranked(metric, champion.ranking))
     error = grid_error(metric, candidate) + grid_error(metric, champion)
     note = "on-grid" if candidate.on_grid else AGREE if agree else None
@@ -88,9 +95,8 @@ def _decided(pair: Pair, name: str) -> _Table | None:
     figures: Figures = {}
     if candidate.costs is not None:
         incurred = costs_incurred(candidate, ours), costs_incurred(candidate, theirs)
-        population = candidate.population
-        figures["cost"] = mean_difference(
-            catalogue.cost, *incurred, population, candidate.dearest_error, population.mass
+        figures["cost"] = _mean_difference(
+            catalogue.cost, *incurred, candidate.population, candidate.unseen_cost
         )
     odds = candidate.odds(our_cutoffs[name]), champion.odds(their_cutoffs[name])
     return _Table(figures, cross(candidate.label, [ours, theirs], candidate.sample), odds)

@@ -17,6 +17,8 @@ class Averaged(NamedTuple):
     """Per unit of weight in each row."""
     step: float
     """The most that one unit of weight can move the value by turning from right to wrong."""
+    optimism: float = 0.0
+    """How much too high the value tends to be in a sample of this size."""
 
     def interval(self, population: Population, lowest: float) -> Interval:
         """Wilson's interval at the effective size, for a metric that lies between `lowest` and 1."""
@@ -25,7 +27,8 @@ class Averaged(NamedTuple):
         span = 1 - lowest
         share = min(max((self.value - lowest) / span, 0.0), 1.0)
         variance, step, effect = self._spread(population)
-        low, high = wilson(share, effective_size(share, variance / span**2, step / span) / effect)
+        size = effective_size(share, variance / span**2, step / span) / effect
+        low, high = wilson(share - self.optimism / span, size)[0], wilson(share, size)[1]
         return Interval(self.value, lowest + span * float(low), lowest + span * float(high))
 
     def minus(self, other: "Averaged", population: Population) -> tuple[Interval, bool]:

@@ -9,6 +9,7 @@ from reportgen.stats.arrays import Floats, Indices
 from reportgen.stats.averaged import NO_VALUE, Averaged
 from reportgen.stats.metric import OfRanking
 from reportgen.stats.ranking import Ranking
+from reportgen.stats.ranking_intervals import optimism
 from reportgen.stats.sample import Sample, times
 
 
@@ -24,7 +25,7 @@ def of_scores(label: Indices, score: Floats, sample: Sample) -> Iterator[tuple[s
     for metric in metrics:
         for average in ("macro", "weighted"):
             yield f"{metric.key}_{average}", by_class.get((metric.key, average), NO_VALUE)
-        value, influence, step = _of_ranking(metric, pooled)
+        value, influence, step, _ = _of_ranking(metric, pooled)
         yield f"{metric.key}_micro", Averaged(value, influence.reshape(-1, classes).sum(axis=1), step)
     yield "roc_auc_ovo", _one_against_one(label, score, sample, class_mass) if complete else NO_VALUE
 
@@ -32,7 +33,10 @@ def of_scores(label: Indices, score: Floats, sample: Sample) -> Iterator[tuple[s
 def _of_ranking(metric: OfRanking, ranking: Ranking) -> Averaged:
     tally = ranking.tallies[0]
     influence = metric.compute(tally)
-    return Averaged(influence.value, ranking.influence_of_rows(influence), float(1 / tally.positive.sum()))
+    bias = 0.0 if metric.pairwise else optimism(ranking)
+    return Averaged(
+        influence.value, ranking.influence_of_rows(influence), float(1 / tally.positive.sum()), bias
+    )
 
 
 def _by_class(
@@ -40,20 +44,23 @@ def _by_class(
 ) -> dict[tuple[str, str], Averaged]:
     classes, mass = len(class_mass), float(class_mass.sum())
     shares = np.stack([np.full(classes, 1 / classes), class_mass / mass])
-    values = np.empty((len(metrics), classes))
+    values, biases = np.empty((2, len(metrics), classes))
     influences = np.zeros((len(metrics), len(shares), len(label)))
     for position in range(classes):
         ranking = Ranking(label == position, np.ascontiguousarray(score[:, position]), sample)
         for index, metric in enumerate(metrics):
-            values[index, position], influence, _ = _of_ranking(metric, ranking)
+            values[index, position], influence, _, biases[index, position] = _of_ranking(metric, ranking)
             influences[index] += shares[:, position, None] * influence
     averages = {}
-    for metric, per_class, (macro, weighted) in zip(metrics, values, influences, strict=True):
+    for metric, per_class, bias, (macro, weighted) in zip(metrics, values, biases, influences, strict=True):
+        macro_bias, weighted_bias = (float(value) for value in shares @ bias)
         macro_value, weighted_value = (float(value) for value in shares @ per_class)
         # A row also shifts the weights of the weighted average towards its own class.
         weighted = weighted + (per_class[label] - weighted_value) / mass
-        averages[metric.key, "macro"] = Averaged(macro_value, macro, float(1 / classes / class_mass.min()))
-        averages[metric.key, "weighted"] = Averaged(weighted_value, weighted, 1 / mass)
+        averages[metric.key, "macro"] = Averaged(
+            macro_value, macro, float(1 / classes / class_mass.min()), macro_bias
+        )
+        averages[metric.key, "weighted"] = Averaged(weighted_value, weighted, 1 / mass, weighted_bias)
     return averages
 
 

@@ -44,7 +44,9 @@ def share_intervals(cells: Cells, hits: Floats, others: Floats, z: float = Z) ->
 
     (hit_unit, hit_cases), (other_unit, other_cases) = unit_and_cases(hits), unit_and_cases(others)
     cases = hit_cases + other_cases
-    bounds = wilson(hit_cases / cases, cases / _design_effect(share, cells), z)
+    size = cases / _design_effect(share, cells)
+    slack = _slack(np.minimum(hit_cases, other_cases)[..., None], cells)[..., 0]
+    bounds = wilson((hit_cases - slack) / cases, size, z)[0], wilson((hit_cases + slack) / cases, size, z)[1]
     low, high = (hit_unit * bound / (hit_unit * bound + other_unit * (1 - bound)) for bound in bounds)
     return Intervals(share(cells.total), low, high)
 
@@ -57,9 +59,10 @@ def square_and_add(statistic: Statistic, cells: Cells) -> Intervals:
     """
     unit = cells.class_unit
     unit = (cells.square + unit**2) / (cells.total + unit) * _design_effect(statistic, cells)[..., None]
-    effects = np.stack(
-        [_effects(statistic, cells, bound * unit) for bound in poisson_score(cells.total / unit)]
-    )
+    cases = cells.total / unit
+    slack = _slack(cases, cells)
+    bounds = poisson_score(cases - slack)[0], poisson_score(cases + slack)[1]
+    effects = np.stack([_effects(statistic, cells, bound * unit) for bound in bounds])
     down, up = np.minimum(effects.min(axis=0), 0), np.maximum(effects.max(axis=0), 0)
     value = statistic(cells.total)
     return Intervals(value, value - np.linalg.norm(down, axis=-1), value + np.linalg.norm(up, axis=-1))
@@ -69,6 +72,13 @@ def is_unmoved(statistic: Statistic, cells: Cells) -> Flags:
     """Whether more cases like those seen would leave the statistic as it is."""
     unmoved: Flags = np.abs(_effects(statistic, cells, 2 * cells.total)).max(axis=-1) < 1e-14
     return unmoved
+
+
+def _slack(cases: Floats, cells: Cells) -> Floats:
+    """A continuity correction for fewer than ten cases, when one class's cases outweigh the other's."""
+    unit = cells.class_unit
+    imbalance = 1 - unit.min(axis=-1, keepdims=True) / unit.max(axis=-1, keepdims=True)
+    return np.asarray(0.5 * imbalance * np.clip(2 - cases / 5, 0, 1))
 
 
 def _effects(statistic: Statistic, cells: Cells, moved: Floats) -> Floats:

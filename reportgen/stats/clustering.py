@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen.stats.arrays import Floats
-from reportgen.stats.intervals import Z
+from reportgen.stats.intervals import student_factor
 from reportgen.stats.sample import Sample, times
 
 
@@ -33,8 +33,7 @@ def design_effect(clustered: Floats, independent: Floats, step: Floats, clusteri
     observed = np.fmax(clustered / independent, 1.0)
     telling_cases = np.nan_to_num(independent / np.square(step))
     freedom = np.maximum(clustering.number - 1, 1e-3)
-    student = 1 + (Z**2 + 1) / (4 * freedom) + (5 * Z**4 + 16 * Z**2 + 3) / (96 * freedom**2)
-    few_clusters = 1 + (student**2 * (1 + 1 / freedom) - 1) * (1 - 1 / clustering.size)
+    few_clusters = 1 + (student_factor(freedom) ** 2 * (1 + 1 / freedom) - 1) * (1 - 1 / clustering.size)
     few_cases = (clustering.size - 1) / np.square(1 + telling_cases)
     raised = np.minimum(observed * few_clusters + few_cases, clustering.size)
     return np.asarray(np.maximum(observed, raised))

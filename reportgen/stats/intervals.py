@@ -32,13 +32,20 @@ UNDEFINED = Interval(np.nan, np.nan, np.nan)
 
 def wilson(share: Floats | float, size: Floats | float, z: float = Z) -> tuple[Floats, Floats]:
     """Wilson's (1927) score interval."""
+    share = np.clip(share, 0.0, 1.0)
     centre = (size * share + z**2 / 2) / (size + z**2)
     half = z * np.sqrt(size * share * (1 - share) + z**2 / 4) / (size + z**2)
     return np.where(share == 0, 0.0, centre - half), np.where(share == 1, 1.0, centre + half)
 
 
+def student_factor(freedom: Floats | float) -> Floats | float:
+    """How much larger Student's quantile is than the normal one, by Fisher's expansion."""
+    return 1 + (Z**2 + 1) / (4 * freedom) + (5 * Z**4 + 16 * Z**2 + 3) / (96 * freedom**2)
+
+
 def poisson_score(count: Floats) -> tuple[Floats, Floats]:
     """The score interval for a count. It is not [0, 0] for a count of zero."""
+    count = np.maximum(count, 0.0)
     centre, half = count + Z**2 / 2, Z * np.sqrt(count + Z**2 / 4)
     return np.where(count == 0, 0.0, centre - half), centre + half
 
@@ -89,12 +96,6 @@ def newcombe(auc: float, positives: float, negatives: float) -> tuple[float, flo
         return outside
 
     return edge(0.0), edge(1.0)
-
-
-def around_difference(difference: float, variance: float, step: float) -> Interval:
-    """The normal interval for a paired difference; score-type where the two models never disagree."""
-    half = Z**2 * step / (1 + Z**2 * step) if never_disagree(variance, step) else Z * sqrt(variance)
-    return Interval(difference, difference - half, difference + half)
 
 
 def never_disagree(variance: float, step: float) -> bool:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.stats.arrays import Floats
+from reportgen.stats.arrays import Flags, Floats, Indices
 from reportgen.stats.cells import blocks
-from reportgen.stats.clustering import Clustering, design_effect_of_rows
+from reportgen.stats.clustering import Clustering, clustering_of_sample, design_effect_of_rows
 from reportgen.stats.intervals import Interval, Z, gamma
 from reportgen.stats.sample import Sample, times
 
@@ -24,45 +24,65 @@ class Population(NamedTuple):
     mass: float
     unit: float
     """The weight of one case of the heaviest class."""
+    units: Floats | None
+    """The weight of one case of each row's class. None: 1."""
     clustering: Clustering | None
+
+    @classmethod
+    def of(cls, label: Flags | Indices, sample: Sample) -> "Population":
+        mass = float(len(label) if sample.mass is None else sample.mass.sum())
+        clustering = None if sample.cluster is None else clustering_of_sample(sample)
+        if sample.weight is None:
+            return cls(len(label), sample, mass, 1.0, None, clustering)
+        by_class = np.bincount(label, sample.square) / np.bincount(label, sample.mass)
+        return cls(len(label), sample, mass, float(np.nanmax(by_class)), by_class.take(label), clustering)
 
 
 class Mean(NamedTuple):
+    """Or, if it was asked for, the total over as many cases as there are."""
+
     value: float
     variance: float
     largest: float
     """The largest amount, ignoring its sign."""
-    step_per_amount: float
-    """How far one more case with an amount of 1 would move the mean."""
+    heaviest: float
+    """The largest weighted amount. `unseen`, below, is another such that one more case could bring."""
+    per_weight: float
+    """How far a weighted amount of 1 moves the mean."""
 
     def interval(self, unseen: float) -> Interval:
-        """For amounts that are never negative, of which the next could be as large as `unseen`."""
-        step = max(self.largest, unseen) * self.step_per_amount
+        """For amounts that are never negative."""
+        step = max(self.heaviest, unseen) * self.per_weight
         return Interval(self.value, *gamma(self.value, self.variance, step))
 
     def signed_interval(self, unseen: float) -> Interval:
-        """For differences between two models' amounts, allowing for one more large one either way."""
-        step = (self.largest or Z * unseen) * self.step_per_amount
+        """For differences between two models' amounts. With none seen, it is the score interval."""
+        step = max(self.heaviest, Z * unseen) * self.per_weight
         half = Z * sqrt(self.variance + step**2)
         return Interval(self.value, self.value - half, self.value + half)
 
 
-def mean_of(amounts: Amounts, population: Population) -> Mean:
-    sample = population.sample
-    total = first = second = largest = 0.0
+def mean_of(amounts: Amounts, population: Population, as_total: bool = False) -> Mean:
+    sample, units = population.sample, population.units
+    total = first = second = largest = heaviest = 0.0
     for rows in blocks(population.rows):
         amount = amounts(rows)
         block_total = float(times(amount, sample.mass, rows).sum())
         spread = times(amount, sample.square, rows)
         total += block_total
-        first += block_total if sample.weight is None else float(spread.sum())
+        first += block_total if units is None else float(spread.sum())
         second += float(np.einsum("i,i", spread, amount))
-        largest = max(largest, float(amount.max()), -float(amount.min()))
+        largest = max(largest, _magnitude(amount))
+        heaviest = largest if units is None else max(heaviest, _magnitude(amount * units[rows]))
     mean = total / population.mass
     square = population.rows if sample.square is None else float(sample.square.sum())
-    variance = max(second - 2 * mean * first + mean**2 * square, 0.0) / population.mass**2
+    variance = max(second - 2 * mean * first + mean**2 * square, 0.0)
     effect = 1.0
     if population.clustering is not None:
-        centred = amounts(slice(None)) - mean
-        effect = design_effect_of_rows(centred, sample, largest * population.unit, population.clustering)
-    return Mean(mean, variance * effect, largest, effect * population.unit / population.mass)
+        effect = design_effect_of_rows(amounts(slice(None)) - mean, sample, heaviest, population.clustering)
+    per = 1.0 if as_total else population.mass
+    return Mean(total / per, variance * effect / per**2, largest, heaviest, effect / per)
+
+
+def _magnitude(amounts: Floats) -> float:
+    return max(float(amounts.max()), -float(amounts.min()))

@@ -139,7 +139,8 @@ def _locate(values: Floats, edges: Floats) -> Indices:
     slots = min(_LOOKUP_SLOTS, 16 * len(edges))
 
     def slot_of(scores: Floats) -> Indices:
-        position: Floats = np.clip((scores - lowest) * (slots / span) + 1, 0, slots + 2)
+        offset = np.subtract(scores, lowest, dtype=np.float64)
+        position: Floats = np.clip(offset * (slots / span) + 1, 0, slots + 2)
         return position.astype(np.intp)
 
     edges_in_slot = np.bincount(slot_of(edges), minlength=slots + 3)

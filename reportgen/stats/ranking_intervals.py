@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import hypot, sqrt
 
 import numpy as np
 
@@ -9,18 +10,21 @@ from reportgen.stats.arrays import Floats
 from reportgen.stats.clustering import Clustering, clustering_of_sample, design_effect_of_rows
 from reportgen.stats.intervals import (
     Interval,
-    around_difference,
+    Z,
     logit_wald,
     never_disagree,
     newcombe,
+    student_factor,
     wilson,
 )
 from reportgen.stats.metric import Influence, OfRanking
 from reportgen.stats.ranking import Ranking
 from reportgen.stats.sample import times
 
-# Set by the coverage simulation: how much of the evidence is lost where negatives outweigh positives.
+# The allowances for small samples in this file were set by the simulation in benchmarks/coverage.py.
 _HEAVY_NEGATIVES = 0.3
+_UNSEEN = 0.3
+_NORMAL_FROM = 100
 
 
 @dataclass(frozen=True)
@@ -56,13 +60,9 @@ class Ranked:
             delong = logit_wald(value, variance * effect)
             score = newcombe(value, *(size / effect for size in self._sizes))
             return Interval(value, min(delong[0], score[0]), max(delong[1], score[1]))
-        size = (
-            min(value * (1 - value) / variance if variance else np.inf, self._size_cap(value))
-            or self._sizes[0]
-        )
-        size /= effect
-        # Every positive counts itself as caught, which biases small samples upwards by about half a case.
-        low = wilson(max(value - 0.5 / size, 0.0), size)[0]
+        capped = self._capped_size(value)
+        size = (min(value * (1 - value) / variance, capped) if variance and value < 1 else capped) / effect
+        low = wilson(value - max(0.5 / size, optimism(self.ranking)), size)[0]
         return Interval(value, float(low), float(wilson(value, size)[1]))
 
     def minus(self, other: "Ranked") -> tuple[Interval, bool]:
@@ -73,20 +73,26 @@ class Ranked:
         spread = times(np.square(rows, out=rows), self.ranking.sample.square)
         of_positives = spread[self.ranking.label].sum()
         variance = self._variance(of_positives, max(spread.sum() - of_positives, 0.0)) * effect
-        step = effect / min(self._sizes)
-        same = never_disagree(variance, step)
-        value, low, high = around_difference(self.influence.value - other.influence.value, variance, step)
-        return Interval(value, max(low, -1.0), min(high, 1.0)), same
+        rarer = min(self._sizes)
+        same = never_disagree(variance, 1 / rarer)
+        half = Z**2 / (rarer / effect + Z**2) if same else Z * sqrt(variance)
+        # A small sample may hold none of the few cases on which the models differ most.
+        if self.metric.pairwise:
+            half = max(half, Z * _UNSEEN / rarer)
+        else:
+            half = hypot(half, Z * optimism(self.ranking))
+        if rarer < _NORMAL_FROM:
+            half *= float(student_factor(max(rarer - 1, 1.0)))
+        value = self.influence.value - other.influence.value
+        return Interval(value, max(value - half, -1.0), min(value + half, 1.0)), same
 
     def _variance(self, of_positives: float, of_negatives: float) -> float:
         parts = zip((of_positives, of_negatives), self._sizes, strict=True)
         return float(sum(part * size / max(size - 1, 0.5) for part, size in parts))
 
-    def _size_cap(self, value: float) -> float:
+    def _capped_size(self, value: float) -> float:
         """The positives, or fewer where a few heavy negatives near the top could have gone unseen."""
-        mass, square = self.ranking.tallies
-        heavier = square.negative.sum() / mass.negative.sum() / (square.positive.sum() / mass.positive.sum())
-        return self._sizes[0] / (1 + _HEAVY_NEGATIVES * value * max(float(heavier) - 1, 0.0))
+        return self._sizes[0] / (1 + _HEAVY_NEGATIVES * value * (_negatives_outweigh(self.ranking) - 1))
 
     def _design_effect(self, influence: Floats) -> float:
         return design_effect_of_rows(influence, self.ranking.sample, 1 / min(self._sizes), self._clustering)
@@ -96,3 +102,18 @@ class Ranked:
         """Of the rarer class."""
         rarer = self.ranking.label == (self._sizes[0] <= self._sizes[1])
         return clustering_of_sample(self.ranking.sample.take(rarer))
+
+
+def optimism(ranking: Ranking) -> float:
+    """How much too high average precision tends to be: every positive counts itself as caught."""
+    mass, square = ranking.tallies
+    return float(
+        0.6 * _negatives_outweigh(ranking) ** 0.75 * square.positive.sum() / mass.positive.sum() ** 2
+    )
+
+
+def _negatives_outweigh(ranking: Ranking) -> float:
+    """How many positives one negative weighs; at least one."""
+    mass, square = ranking.tallies
+    positive, negative = (squares.sum() / masses.sum() for squares, masses in zip(square, mass, strict=True))
+    return max(float(negative / positive), 1.0)

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+from reportgen.stats.averaged_decisions import of_decisions
+from reportgen.stats.averaged_scores import of_scores
+from reportgen.stats.catalogue import METRICS
+from reportgen.stats.intervals import gamma, student_factor
+from reportgen.stats.metric import Influence, OfRanking
+from reportgen.stats.ranking import Ranking
+from reportgen.stats.sample import Sample
+from reportgen.stats.significance import fisher_lower, holm
+from tests.evaluation.building import random_binary, random_multiclass, seeds
+
+
+@pytest.mark.parametrize(
+    "metric", [m for m in METRICS.values() if isinstance(m, OfRanking)], ids=lambda m: m.key
+)
+@given(seed=seeds)
+def test_influence_is_the_effect_of_more_weight_on_a_row(metric, seed):
+    random, label, score, _ = random_binary(seed)
+    weight, nudge = random.uniform(1, 3, len(label)), random.normal(0, 1e-6, len(label))
+    before, after = (Ranking(label, score, Sample(weight=each)) for each in (weight, weight + nudge))
+    influence = metric.compute(before.tallies[0])
+    moved = metric.compute(after.tallies[0]).value - influence.value
+    assert before.influence_of_rows(influence) @ nudge == pytest.approx(moved, rel=1e-3, abs=1e-12)
+
+
+def test_the_influence_on_every_multiclass_average_is_its_derivative():
+    random, label, score, _ = random_multiclass(0)
+    weight, nudge = random.uniform(1, 3, len(label)), random.normal(0, 1e-6, len(label))
+
+    def averages(weight):
+        predicted = score.argmax(axis=1)
+        matrix = np.bincount(label * 4 + predicted, weight, 16).reshape(4, 4)
+        return dict(of_decisions(label, predicted, matrix, 2.0)) | dict(
+            of_scores(label, score, Sample(weight=weight))
+        )
+
+    before, after = averages(weight), averages(weight + nudge)
+    for key, averaged in before.items():
+        assert averaged.influence @ nudge == pytest.approx(
+            after[key].value - averaged.value, rel=1e-3, abs=1e-12
+        ), key
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+@pytest.mark.parametrize("decimals", [2, 12])
+def test_rows_of_a_large_table_land_in_the_bins_that_were_tallied(dtype, decimals):
+    random = np.random.default_rng(0)
+    label = random.random(200_000) < 0.05
+    ranking = Ranking(label, np.round(random.normal(label, 3), decimals).astype(dtype), Sample())
+    tally = ranking.tallies[0]
+    number = np.arange(len(tally.positive), dtype=float)
+    bins = ranking.influence_of_rows(Influence(0, number, number)).astype(int)
+    assert np.array_equal(np.bincount(bins, ~label, len(number)), tally.negative)
+    assert np.array_equal(np.bincount(bins, label, len(number)), tally.positive)
+
+
+@given(st.lists(st.integers(0, 300), min_size=4, max_size=4))
+def test_fisher_agrees_with_scipy_where_the_first_share_is_lower(table):
+    a, b, c, d = table
+    expected = stats.fisher_exact([[a, b], [c, d]], alternative="less").pvalue if a * d < b * c else 1
+    assert fisher_lower(a, a + b, c, c + d) == pytest.approx(expected)
+
+
+@given(st.lists(st.floats(0, 0.06), min_size=1, max_size=6))
+def test_holm_agrees_with_statsmodels(p_values):
+    assert sorted(holm(p_values)) == np.flatnonzero(multipletests(p_values, method="holm")[0]).tolist()
+
+
+def test_the_approximate_quantiles_are_close_to_scipys():
+    assert gamma(10, 10, 1) == pytest.approx(
+        (stats.gamma.ppf(0.025, 10), stats.gamma.ppf(0.975, 11)), rel=0.002
+    )
+    assert student_factor(9) * stats.norm.ppf(0.975) == pytest.approx(stats.t.ppf(0.975, 9), rel=0.002)

@@ -65,12 +65,12 @@ class Binary:
         return odds / (1 + odds)
 
     def models(self, label, evidence, sample, miss_cost):
+        threshold = float(self.probability(np.array(self.separations[0] - 0.65), self.separations[0]))
         for values, separation in zip(evidence, self.separations, strict=True):
             output = Output(self.probability(values, separation), "probability")
             predictions = Predictions(
                 ("0", "1"), label, output, sample=sample, costs=(FALSE_ALARM_COST, miss_cost)
             )
-            threshold = float(self.probability(np.array(separation - 0.65), separation))
             yield Model(rows_of(predictions, output, BETA), [{"t": threshold * (1 - 1e-12)}])
 
     def draw(self, random):
@@ -109,7 +109,7 @@ class FourClasses:
     design: str
     model: str
     positives: int
-    prevalence: float = CLASS_SHARES[-1]
+    prevalence: float = float(CLASS_SHARES[-1])
 
     def draw(self, random, rows=None):
         kept = np.array([0.1 if self.design == "weights" else 1.0, 1, 1, 1])

@@ -26,6 +26,8 @@ NOTES = MappingProxyType(
         "no-variation": _("the labels or the decisions are all the same"),
         "no-scores": _("the model gave labels, not scores"),
         "not-probability": _("it needs a probability"),
+        "no-odds": _("it needs one threshold that is a probability below 1"),
+        "no-lift": _("nothing is flagged, or there are no positives"),
         "no-costs": _("no costs are set"),
         "no-threshold": _("no threshold could be set"),
         "undefined-class": _("it is undefined for one of the classes"),
@@ -93,7 +95,7 @@ class Threshold(Part):
     saving: float | None = None
     """The cost of flagging nothing less the cost here."""
     capacity_cost: float | None = None
-    """What the capacity limit costs here, against the cheapest threshold with no limit."""
+    """The cost at the cheapest threshold within this rule's capacity, less that at the cheapest of all."""
 
     @property
     def tuned_on_test(self) -> bool:
@@ -173,6 +175,7 @@ class Comparison(Part):
     changes: dict[str, Changes] = {}
     """By threshold name ("" for hard labels). Empty for multiclass."""
     equal_workload: dict[str, EqualWorkload] = {}
+    """Without the thresholds at which ties keep the champion from coming close to the workload."""
     curve: Curve | None = None
     enclosure: Enclosure | None = None
 

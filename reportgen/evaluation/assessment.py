@@ -21,7 +21,7 @@ from reportgen.evaluation.gates import judge, verdict_of
 from reportgen.evaluation.identity import Identity, identity_of
 from reportgen.evaluation.measuring import grid_error
 from reportgen.evaluation.methods import methods_of
-from reportgen.evaluation.models import Model, Rows, results_for
+from reportgen.evaluation.models import Model, Rows, results_of_one
 from reportgen.evaluation.operating_points import (
     always_the_commonest_class,
     capacity_of,
@@ -31,7 +31,12 @@ from reportgen.evaluation.operating_points import (
 )
 from reportgen.evaluation.scrutiny import scrutinise
 from reportgen.evaluation.slices import slice_of
-from reportgen.evaluation.thresholds import candidate_model, champion_model, wanted_thresholds
+from reportgen.evaluation.thresholds import (
+    candidate_model,
+    champion_model,
+    wanted_thresholds,
+    without_false_tuning,
+)
 from reportgen.evaluation.weak_groups import mark_weak_groups
 from reportgen.findings import about_model
 from reportgen.predictions import Inputs
@@ -44,6 +49,7 @@ def assess(inputs: Inputs) -> Report:
     settings, test = inputs.settings, inputs.test
     wanted = wanted_thresholds(settings, test)
     check_feasible(inputs, wanted)
+    stated, inputs = inputs, without_false_tuning(inputs)
     operating = None if test.is_multiclass else settings.operating or next(iter(wanted), None)
     capacity = capacity_of(wanted, operating)
     # A division by zero gives NaN, and NaN becomes "undefined".
@@ -51,15 +57,20 @@ def assess(inputs: Inputs) -> Report:
         np.errstate(all="ignore"),
         ThreadPoolExecutor(1, initializer=np.seterr, initargs=("ignore",)) as aside,
     ):
-        identity = aside.submit(identity_of, inputs)
         candidate, champion = candidate_model(inputs, wanted), champion_model(inputs, wanted)
+        of_champion = champion and aside.submit(results_of_one, champion, settings.beta)
+        identity = aside.submit(identity_of, stated)
         calibration = aside.submit(_calibration, candidate.rows)
         slices = [
             aside.submit(slice_of, name, test, candidate, champion, settings, operating)
             for name in test.slices
         ]
-        results = results_for([candidate], settings.beta)[0]
-        comparison = champion and compare(candidate, champion, results, settings.beta)
+        results = results_of_one(candidate, settings.beta)
+        comparison = (
+            compare(candidate, champion, results, of_champion, settings.beta, aside)
+            if champion and of_champion
+            else None
+        )
         of_task = _parts_of_task(inputs, candidate, results, operating)
         marked_slices, weak_groups = mark_weak_groups([one.result() for one in slices], results, operating)
         report = Report(

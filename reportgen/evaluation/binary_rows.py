@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from reportgen.predictions import Output, Predictions
 from reportgen.settings.model import Scale
 from reportgen.stats.arrays import Flags, Floats
 from reportgen.stats.cells import Cells, cross
+from reportgen.stats.lazy import lazy
 from reportgen.stats.means import Population
 from reportgen.stats.ranking import Ranking
 from reportgen.stats.sample import Sample, times
@@ -43,17 +43,17 @@ class BinaryRows:
             predictions.on_grid,
         )
 
-    @cached_property
+    @lazy
     def ranking(self) -> Ranking:
         assert self.score is not None
         return Ranking(self.label, self.score, self.sample)
 
-    @cached_property
+    @lazy
     def by_label(self) -> Cells:
         """The negatives and the positives."""
         return cross(self.label, [], self.sample)
 
-    @cached_property
+    @lazy
     def population(self) -> Population:
         return Population.of(self.label, self.sample)
 
@@ -94,12 +94,12 @@ class BinaryRows:
         false_alarm, miss = (cost[rows] if isinstance(cost, np.ndarray) else cost for cost in self.costs)
         return np.where(self.label[rows], miss, false_alarm).astype(np.float64, copy=False)
 
-    @cached_property
+    @lazy
     def cost_by_label(self) -> Floats:
         """The cost of flagging every negative, and of missing every positive."""
         return self._cost_moment(1)
 
-    @cached_property
+    @lazy
     def unseen_cost(self) -> float:
         """What one more error of the dearer kind would add, each case counting in proportion to its cost."""
         typical = np.nan_to_num(self._cost_moment(2) / self.cost_by_label)

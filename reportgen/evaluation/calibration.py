@@ -17,6 +17,7 @@ from reportgen.stats.sample import times
 _BINS = 10
 _EXAMPLE = 0.8
 _WIDEST_USEFUL_INTERVAL = 0.3
+_TOTAL_TOLERANCE = 0.1
 
 
 def calibration_of(rows: BinaryRows) -> Calibration:
@@ -42,14 +43,15 @@ def calibration_of(rows: BinaryRows) -> Calibration:
     share, low, high = share_intervals(cells, *sides, z=NormalDist().inv_cdf(1 - 0.025 / len(filled)))
     stated = mean[filled]
     off = ((stated < low) | (stated > high)) & _is_material(stated, share)
-    example = int(np.argmin(np.abs(stated - _EXAMPLE) + (~off if off.any() else 0)))
     ratio, ratio_low, ratio_high = map(
         float, square_and_add(lambda total: total[_BINS:].sum() / (total * np.tile(mean, 2)).sum(), cells)
     )
+    if not off.any() and (ratio_low > 1 + _TOTAL_TOLERANCE or ratio_high < 1 - _TOTAL_TOLERANCE):
+        # Errors too small or too thinly spread to show in any bin still add up: point to the largest.
+        off[np.argmax(np.sign(ratio - 1) * (positives - expected)[filled])] = True
+    example = int(np.argmin(np.abs(stated - _EXAMPLE) + (~off if off.any() else 0)))
     return Calibration(
-        conclusion=_conclusion(
-            np.sign(stated - share)[off], bins[example], ratio_low < 1.1 and ratio_high > 0.9
-        ),
+        conclusion=_conclusion(np.sign(stated - share)[off], bins[example]),
         bins=bins,
         example=example,
         observed=positives.sum(),
@@ -80,9 +82,9 @@ def _is_material(stated: Floats, observed: Floats) -> Flags:
 
 
 def _conclusion(
-    directions: Floats, example: ScoreBin, total_agrees: bool
+    directions: Floats, example: ScoreBin
 ) -> Literal["calibrated", "overstates", "understates", "mixed", "unclear"]:
     if len(directions):
         return "overstates" if directions.min() > 0 else "understates" if directions.max() < 0 else "mixed"
     low, high = example.observed.low or 0.0, example.observed.high or 1.0
-    return "calibrated" if total_agrees and high - low <= _WIDEST_USEFUL_INTERVAL else "unclear"
+    return "calibrated" if high - low <= _WIDEST_USEFUL_INTERVAL else "unclear"

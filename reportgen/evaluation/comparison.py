@@ -1,31 +1,40 @@
 """The candidate against the champion on all rows."""
 
+from concurrent.futures import Executor, Future
+
 from reportgen.evaluation.binary_rows import BinaryRows, is_decided
 from reportgen.evaluation.curves import curve_of, enclosure_of
 from reportgen.evaluation.measuring import measure
-from reportgen.evaluation.models import Model, differences_for, results_for
+from reportgen.evaluation.models import Model, differences_for
 from reportgen.evaluation.pairing import Pair, differences
 from reportgen.evaluation.rules import within_capacity
 from reportgen.report import Changes, Comparison, EqualWorkload, Results
 from reportgen.stats.cells import cross
 
+_NEARLY_EQUAL = 0.98
 
-def compare(candidate: Model, champion: Model, results: Results, beta: float) -> Comparison:
-    comparison = Comparison(
-        champion=results_for([champion], beta)[0],
-        difference=differences_for([(candidate, champion)], beta)[0],
-    )
+
+def compare(
+    candidate: Model, champion: Model, results: Results, own: Future[Results], beta: float, aside: Executor
+) -> Comparison:
+    """`own` brings the champion's results, and `aside` is the second core."""
     ours, theirs = candidate.rows, champion.rows
     if not (isinstance(ours, BinaryRows) and isinstance(theirs, BinaryRows)):
-        return comparison
+        return Comparison(difference=differences_for([(candidate, champion)], beta)[0], champion=own.result())
     pair = Pair(ours, theirs, candidate.cutoffs[0], champion.cutoffs[0])
-    update: dict[str, object] = {"changes": _changes(pair)}
-    if theirs.score is not None:
-        update["equal_workload"] = _at_equal_workload(pair, results, beta)
-        update["curve"] = curve_of(theirs, pair.champion_cutoffs.values())
-        if ours.score is not None and ours.by_label.total.all():
-            update["enclosure"] = enclosure_of(ours.ranking, theirs.ranking)
-    return comparison.model_copy(update=update)
+    changes, equal_workload = (
+        aside.submit(_changes, pair),
+        aside.submit(_at_equal_workload, pair, results, beta),
+    )
+    both_rank = ours.score is not None and theirs.score is not None and ours.by_label.total.all()
+    return Comparison(
+        champion=own.result(),
+        difference=differences([pair], beta)[0],
+        curve=None if theirs.score is None else curve_of(theirs, pair.champion_cutoffs.values()),
+        enclosure=enclosure_of(ours.ranking, theirs.ranking) if both_rank else None,
+        changes=changes.result(),
+        equal_workload=equal_workload.result(),
+    )
 
 
 def _changes(pair: Pair) -> dict[str, Changes]:
@@ -45,6 +54,8 @@ def _changes(pair: Pair) -> dict[str, Changes]:
 
 
 def _at_equal_workload(pair: Pair, results: Results, beta: float) -> dict[str, EqualWorkload]:
+    if pair.champion.score is None:
+        return {}
     workloads = {name: figures["flag_rate"].value for name, figures in results.at.items()}
     matched = {name: within_capacity(pair.champion, share) for name, share in workloads.items() if share}
     pair = pair._replace(
@@ -55,4 +66,5 @@ def _at_equal_workload(pair: Pair, results: Results, beta: float) -> dict[str, E
     return {
         name: EqualWorkload(threshold=threshold, champion=champion.at[name], difference=difference.at[name])
         for name, threshold in matched.items()
+        if (champion.at[name]["flag_rate"].value or 0.0) >= _NEARLY_EQUAL * (workloads[name] or 0.0)
     }

@@ -45,6 +45,10 @@ def results_for(models: Iterable[Model], beta: float) -> list[Results]:
     return _nested(measure(parts(), beta), wholes)
 
 
+def results_of_one(model: Model, beta: float) -> Results:
+    return results_for([model], beta)[0]
+
+
 def differences_for(pairs: Iterable[tuple[Model, Model]], beta: float) -> list[Results]:
     wholes: list[tuple[Sequence[str], Figures]] = []
 

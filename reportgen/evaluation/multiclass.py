@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from reportgen.stats.averaged import Averaged
 from reportgen.stats.averaged_decisions import of_decisions
 from reportgen.stats.averaged_scores import of_scores
 from reportgen.stats.intervals import Interval
+from reportgen.stats.lazy import lazy
 from reportgen.stats.means import Population
 from reportgen.stats.metric import OfRanking
 
@@ -35,7 +35,7 @@ class MulticlassRows:
     output: Output
     beta: float
 
-    @cached_property
+    @lazy
     def score(self) -> Floats | None:
         """Logits become probabilities, since a logit means nothing without those of the other classes."""
         score = self.output.score
@@ -49,24 +49,24 @@ class MulticlassRows:
     def has_probabilities(self) -> bool:
         return self.output.scale in ("probability", "logit")
 
-    @cached_property
+    @lazy
     def label(self) -> Indices:
         return self.predictions.label.astype(np.intp)
 
-    @cached_property
+    @lazy
     def predicted(self) -> Indices:
         if self.output.predicted is not None:
             return self.output.predicted.astype(np.intp)
         assert self.output.score is not None
         return np.asarray(self.output.score.argmax(axis=1))
 
-    @cached_property
+    @lazy
     def matrix(self) -> Floats:
         classes = len(self.predictions.classes)
         counts = np.bincount(self.label * classes + self.predicted, self.predictions.sample.mass, classes**2)
         return counts.astype(np.float64).reshape(classes, classes)
 
-    @cached_property
+    @lazy
     def population(self) -> Population:
         return Population.of(self.label, self.predictions.sample)
 

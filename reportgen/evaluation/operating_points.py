@@ -37,10 +37,12 @@ def with_consequences(
         update["capacity_left"] = (floor(allowed) if rows.sample.weight is None else allowed) - flagged
     if cost is not None:
         update["saving"] = _cost_of_flagging(rows, 0.0) - cost
-    if cost is not None and threshold.rule and threshold.rule.capacity and rows.costs:
-        cheapest = solve(Rule(best="cost"), tuning or rows, beta=1.0)
-        assert cheapest is not None
-        update["capacity_cost"] = cost - float(rows.ranking.cost(rows.stored([cheapest]), *rows.costs)[0])
+    if threshold.rule and threshold.rule.capacity and rows.costs:
+        rules = Rule(best="cost", capacity=threshold.rule.capacity), Rule(best="cost")
+        within, free = (solve(rule, tuning or rows, beta=1.0) for rule in rules)
+        if within is not None and free is not None:
+            costs = rows.ranking.cost(rows.stored([within, free]), *rows.costs)
+            update["capacity_cost"] = float(costs[0] - costs[1])
     return threshold.model_copy(update=update)
 
 

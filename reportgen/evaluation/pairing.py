@@ -41,7 +41,7 @@ class Pair(NamedTuple):
 class _Table(NamedTuple):
     figures: Figures
     cells: Cells
-    odds: tuple[Floats, Floats]
+    odds: Floats
 
 
 def differences(pairs: Iterable[Pair], beta: float, of_scores: bool = True) -> list[Results]:
@@ -98,12 +98,14 @@ def _decided(pair: Pair, name: str) -> _Table | None:
         figures["cost"] = _mean_difference(
             catalogue.cost, *incurred, candidate.population, candidate.unseen_cost
         )
-    odds = candidate.odds(our_cutoffs[name]), champion.odds(their_cutoffs[name])
+    # Net benefits can be compared only at one exchange rate between catches and false alarms.
+    odds = candidate.odds(our_cutoffs[name])
+    odds = np.where(odds == champion.odds(their_cutoffs[name]), odds, np.nan)
     return _Table(figures, cross(candidate.label, [ours, theirs], candidate.sample), odds)
 
 
 def _add_count_metrics(tables: list[_Table], beta: float) -> None:
-    cells, odds = stack([table.cells for table in tables]), np.stack([table.odds for table in tables], axis=1)
+    cells, odds = stack([table.cells for table in tables]), np.stack([table.odds for table in tables])
     for metric in COUNT_METRICS:
         if not metric.at_threshold:
             continue
@@ -118,4 +120,4 @@ def _add_count_metrics(tables: list[_Table], beta: float) -> None:
 
 def _difference(metric: Rate | OfCounts, beta: float, odds: Floats, total: Floats) -> Floats:
     ours, theirs = split_pair(total)
-    return metric.value(counts_of(ours, beta, odds[0])) - metric.value(counts_of(theirs, beta, odds[1]))
+    return metric.value(counts_of(ours, beta, odds)) - metric.value(counts_of(theirs, beta, odds))

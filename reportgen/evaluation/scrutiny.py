@@ -56,6 +56,8 @@ def _about_thresholds(report: Report, champion_tuned_on_test: bool) -> Iterator[
         own = report.settings.champion.thresholds if report.settings.champion else {}
         if threshold.champion_value is None:
             yield about_model.CHAMPION_NOT_COMPARABLE(threshold=name)
+        elif threshold.rule is None and name not in own and report.data.champion_scale == "raw":
+            yield about_model.CHAMPION_THRESHOLD_ASSUMED(threshold=name)
         elif champion_tuned_on_test and threshold.rule and threshold.rule.uses_labels and name not in own:
             yield about_model.CHAMPION_TUNED_ON_TEST(threshold=name)
 

@@ -1,7 +1,10 @@
 """Turning the thresholds that were asked for into values, once per model."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import repeat
+
+import numpy as np
 
 from reportgen.evaluation.binary_rows import PREDICTED, BinaryRows, Cutoffs
 from reportgen.evaluation.models import Model, Rows, questions, rows_of
@@ -17,6 +20,19 @@ def wanted_thresholds(settings: Settings, test: Predictions) -> dict[str, float 
         return settings.thresholds
     defaults = {"probability": DEFAULT_THRESHOLDS, "logit": (0.0,)}.get(test.candidate.scale or "", ())
     return {threshold_name(value): value for value in defaults}
+
+
+def without_false_tuning(inputs: Inputs) -> Inputs:
+    """The test data under another name, in any order, is no tuning data."""
+    test, tuning = inputs.test, inputs.tuning
+    if tuning is None or tuning.candidate.score is None or test.candidate.score is None:
+        return inputs
+    same = len(tuning.label) == len(test.label) and tuning.label.sum() == test.label.sum()
+    if same and np.array_equal(
+        np.sort(tuning.candidate.score, axis=0), np.sort(test.candidate.score, axis=0)
+    ):
+        return replace(inputs, tuning=None)
+    return inputs
 
 
 def candidate_model(inputs: Inputs, wanted: Wanted) -> Model:
@@ -35,14 +51,12 @@ def champion_model(inputs: Inputs, wanted: Wanted) -> Model | None:
     shared = {name: ask if same_scale or isinstance(ask, Rule) else None for name, ask in wanted.items()}
     tuning_rows = rows_of(tuning, tuning.champion, beta) if tuning and tuning.champion else None
     model = _solved(rows_of(test, test.champion, beta), tuning_rows, shared | own, beta)
-    if test.is_multiclass or test.candidate.score is not None:
-        return model._replace(cutoffs=model.cutoffs if test.is_multiclass else [_named(model.cutoffs[0])])
-    # Against hard labels, a champion with scores has the one threshold that it was given.
-    return model._replace(cutoffs=[{PREDICTED: next(iter(own.values()), None)}])
-
-
-def _named(cutoffs: Cutoffs) -> Cutoffs:
-    return {name: value for name, value in cutoffs.items() if name != PREDICTED}
+    if test.is_multiclass:
+        return model
+    if test.candidate.score is None:
+        # Against hard labels, a champion with scores has the one threshold that it was given.
+        return model._replace(cutoffs=[{PREDICTED: next(iter(own.values()), None)}])
+    return model._replace(cutoffs=[{name: model.cutoffs[0][name] for name in wanted}])
 
 
 def _solved(rows: Rows, tuning: Rows | None, wanted: Wanted, beta: float) -> Model:

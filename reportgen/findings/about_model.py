@@ -57,7 +57,7 @@ TUNED_ON_TEST = Kind(
 WEAK_GROUP = Kind(
     "weak-group",
     "warning",
-    _("One group is served clearly worse"),
+    _("The model is clearly weaker for a group"),
     _("{metric:metric} is {value:share} for {slice} “{group}”, against {rest:share} elsewhere."),
 )
 FEW_POSITIVES = Kind(
@@ -119,6 +119,15 @@ CHAMPION_NOT_COMPARABLE = Kind(
     "warning",
     _("The champion has no matching threshold"),
     _("The champion has no usable value for the threshold “{threshold}”, so the two are not compared there."),
+)
+CHAMPION_THRESHOLD_ASSUMED = Kind(
+    "champion-threshold-assumed",
+    "warning",
+    _("The champion's threshold was assumed"),
+    _(
+        "The champion was given the same number for the threshold “{threshold}”. That is fair only if "
+        "both models score on one scale."
+    ),
 )
 CHAMPION_TUNED_ON_TEST = Kind(
     "champion-tuned-on-test",

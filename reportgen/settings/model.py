@@ -57,6 +57,7 @@ def _check_in_range(key: str, limit: float) -> None:
 
 
 Text = Annotated[str, BeforeValidator(_as_text)]
+Name = Annotated[str, Field(min_length=1), BeforeValidator(_as_text)]
 Share = Annotated[float, Field(gt=0, le=1)]
 AmountOrColumn = Annotated[float | str, Field(union_mode="left_to_right")]
 ScoreColumns = Text | dict[Text, Text]
@@ -326,7 +327,7 @@ class Settings(Section):
     data: DataSettings = DataSettings()
     tuning: TuningSettings | None = None
     champion: ChampionSettings | None = None
-    thresholds: dict[Text, FiniteFloat | Rule] = Field({}, max_length=MAX_THRESHOLDS)
+    thresholds: dict[Name, FiniteFloat | Rule] = Field({}, max_length=MAX_THRESHOLDS)
     """Numbers or rules by name, or a plain list. Unset, for probabilities: 0.5, then 0.1, 0.3, 0.7, 0.9."""
     operating: Text | None = None
     """The threshold that page 1 and gates use. Unset: the first."""
@@ -335,8 +336,8 @@ class Settings(Section):
     """How many times as much recall counts as precision in `f_beta`."""
     prevalence: Annotated[float, Field(gt=0, lt=1)] | None = None
     """The share of positives expected in production, for a projection beside what was observed."""
-    slices: dict[Text, SliceSettings] = {}
-    gates: dict[Text, GateSettings] = {}
+    slices: dict[Name, SliceSettings] = {}
+    gates: dict[Name, GateSettings] = {}
     report: ReportSettings = ReportSettings()
     email: EmailSettings = EmailSettings()
 

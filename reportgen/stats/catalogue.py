@@ -319,7 +319,7 @@ def kappa(c: Counts) -> Floats:
     "(TP / (TP + FP)) / ((TP + FN) / N)",
     range=_UNBOUNDED,
     unit="number",
-    undefined="nothing-flagged",
+    undefined="no-lift",
 )
 def lift(c: Counts) -> Floats:
     return precision.value(c) / prevalence.value(c)
@@ -344,7 +344,7 @@ cost = Metric(
     "(TP − FP · t / (1 − t)) / N",
     range=(-np.inf, 1.0),
     unit="number",
-    undefined="not-probability",
+    undefined="no-odds",
 )
 def net_benefit(c: Counts) -> Floats:
     return (c.tp - c.fp * c.odds) / c.total

@@ -1,16 +1,13 @@
 """Each class's scores, sorted once. Curves, rules and ranking metrics all search them."""
 
-from functools import cached_property
-
 import numpy as np
 
 from reportgen.stats.arrays import Flags, Floats, Indices
-from reportgen.stats.cells import Cells, blocks
+from reportgen.stats.cells import Cells
+from reportgen.stats.lazy import lazy
+from reportgen.stats.locating import locate
 from reportgen.stats.metric import Influence, Tally
 from reportgen.stats.sample import Sample, times
-
-_LOOKUP_FROM_ROWS = 50_000
-_LOOKUP_SLOTS = 1 << 21
 
 
 class SortedScores:
@@ -25,7 +22,7 @@ class SortedScores:
         else:
             self.scores = score[self._rows]
 
-    @cached_property
+    @lazy
     def _rows(self) -> Indices:
         rows = np.flatnonzero(self._members)
         return rows[np.argsort(self._all_scores[rows])]
@@ -33,11 +30,11 @@ class SortedScores:
     def _running(self, per_row: Floats | None) -> Floats | None:
         return None if per_row is None else np.concatenate([[0.0], np.cumsum(per_row[self._rows])])
 
-    @cached_property
+    @lazy
     def _running_mass(self) -> Floats | None:
         return self._running(self._sample.mass)
 
-    @cached_property
+    @lazy
     def _running_square(self) -> Floats | None:
         return self._running_mass if self._sample.weight is None else self._running(self._sample.square)
 
@@ -89,19 +86,19 @@ class Ranking:
         total: Floats = cleared[-1] - cleared[:-1] + missed[:-1]
         return total
 
-    @cached_property
+    @lazy
     def levels(self) -> Floats:
         """The distinct scores of the positives, lowest first: the only places where recall changes."""
         scores = self.positives.scores
         return scores[np.diff(scores, prepend=scores.dtype.type(-np.inf)) > 0]
 
-    @cached_property
+    @lazy
     def _edges(self) -> Floats:
         """Each level gets a bin of its own; the negatives between two levels share one."""
         just_above = np.nextafter(self.levels, self.levels.dtype.type(np.inf))
         return np.stack([self.levels, just_above], axis=-1).ravel()
 
-    @cached_property
+    @lazy
     def tallies(self) -> tuple[Tally, Tally]:
         """The weight in each bin, and the sum of the squared weights."""
         mass: list[Floats] = []
@@ -116,9 +113,9 @@ class Ranking:
         """Spread the bins' influence over the rows, in their original order."""
         return np.concatenate([influence.negative[::-1], influence.positive[::-1]]).take(self._slots)
 
-    @cached_property
+    @lazy
     def _slots(self) -> Indices:
-        slots = _locate(self.score, self._edges)
+        slots = locate(self.score, self._edges)
         slots[self.label] += len(self._edges) + 1
         return slots
 
@@ -129,26 +126,3 @@ def _pick(running: Floats | None, positions: Indices) -> Floats:
 
 def _per_bin(below: Floats) -> Floats:
     return np.diff(below, prepend=0.0)[::-1]
-
-
-def _locate(values: Floats, edges: Floats) -> Indices:
-    """`searchsorted(edges, values, "right")`, with a lookup table that spares most rows the search."""
-    lowest, span = float(edges[0]), float(edges[-1]) - float(edges[0])
-    if len(values) < _LOOKUP_FROM_ROWS or not 1e-30 < span < 1e30:
-        return np.searchsorted(edges, values, side="right")
-    slots = min(_LOOKUP_SLOTS, 16 * len(edges))
-
-    def slot_of(scores: Floats) -> Indices:
-        offset = np.subtract(scores, lowest, dtype=np.float64)
-        position: Floats = np.clip(offset * (slots / span) + 1, 0, slots + 2)
-        return position.astype(np.intp)
-
-    edges_in_slot = np.bincount(slot_of(edges), minlength=slots + 3)
-    lookup = np.where(edges_in_slot, -1, np.cumsum(edges_in_slot)).astype(np.int32)
-    found = np.empty(len(values), dtype=np.intp)
-    for rows in blocks(len(values)):
-        block = lookup.take(slot_of(values[rows]))
-        unsure = np.flatnonzero(block < 0)
-        block[unsure] = np.searchsorted(edges, values[rows][unsure], side="right")
-        found[rows] = block
-    return found

@@ -1,8 +1,7 @@
 """Intervals for metrics of the order of the scores, from each row's influence on them."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from math import hypot, sqrt
+from math import hypot, log, sqrt
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from reportgen.stats.intervals import (
     student_factor,
     wilson,
 )
+from reportgen.stats.lazy import lazy
 from reportgen.stats.metric import Influence, OfRanking
 from reportgen.stats.ranking import Ranking
 from reportgen.stats.sample import times
@@ -34,11 +34,11 @@ class Ranked:
     metric: OfRanking
     ranking: Ranking
 
-    @cached_property
+    @lazy
     def influence(self) -> Influence:
         return self.metric.compute(self.ranking.tallies[0])
 
-    @cached_property
+    @lazy
     def _sizes(self) -> tuple[float, float]:
         """Kish's effective numbers of positives and of negatives."""
         mass, square = self.ranking.tallies
@@ -97,7 +97,7 @@ class Ranked:
     def _design_effect(self, influence: Floats) -> float:
         return design_effect_of_rows(influence, self.ranking.sample, 1 / min(self._sizes), self._clustering)
 
-    @cached_property
+    @lazy
     def _clustering(self) -> Clustering:
         """Of the rarer class."""
         rarer = self.ranking.label == (self._sizes[0] <= self._sizes[1])
@@ -105,11 +105,13 @@ class Ranked:
 
 
 def optimism(ranking: Ranking) -> float:
-    """How much too high average precision tends to be: every positive counts itself as caught."""
+    """How much too high average precision tends to be.
+
+    Every positive counts itself as caught, and heavy negatives among the top scores often go unsampled.
+    """
     mass, square = ranking.tallies
-    return float(
-        0.6 * _negatives_outweigh(ranking) ** 0.75 * square.positive.sum() / mass.positive.sum() ** 2
-    )
+    positives = float(mass.positive.sum() ** 2 / square.positive.sum())
+    return (0.6 + 0.09 * (_negatives_outweigh(ranking) - 1) * log(positives)) / positives
 
 
 def _negatives_outweigh(ranking: Ranking) -> float:

@@ -1,11 +1,11 @@
 """How rows were sampled: what each weighs, and how much evidence it is."""
 
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 
 import numpy as np
 
 from reportgen.stats.arrays import Flags, Floats, Indices
+from reportgen.stats.lazy import lazy
 
 
 @dataclass(frozen=True)
@@ -29,12 +29,12 @@ class Sample:
         # Renumbered, so that summing by cluster in a small group stays cheap.
         return replace(taken, cluster=np.unique(taken.cluster, return_inverse=True)[1])
 
-    @cached_property
+    @lazy
     def mass(self) -> Floats | None:
         """What each row adds to a total. None: 1."""
         return _product(self.count, self.weight)
 
-    @cached_property
+    @lazy
     def square(self) -> Floats | None:
         """What each row adds to the variance of a total, were rows independent. None: 1."""
         if self.weight is None:

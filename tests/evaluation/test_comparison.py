@@ -96,3 +96,26 @@ def test_either_model_may_give_hard_labels(candidate, champion, settings):
     report = report_of([1, 1, 0], candidate, settings, champion=champion)
     difference = report.comparison.difference.figures(report.operating)
     assert (difference["recall"].value, difference["roc_auc"].note) == (0.5, "no-scores")
+
+
+def test_no_equal_workload_is_claimed_where_ties_keep_the_champion_far_from_it():
+    score = np.linspace(0.01, 0.99, 99)
+    champion = np.select([score > 0.9, score > 0.4], [0.95, 0.6], 0.1)
+    assert (
+        report_of(score > 0.3, score, {"thresholds": [0.5]}, champion=champion).comparison.equal_workload
+        == {}
+    )
+
+
+def test_net_benefits_at_different_thresholds_are_not_compared():
+    runs = [(50, 1, 0.9, 0.9), (50, 0, 0.7, 0.7)]
+    at = compared(
+        runs, {"thresholds": {"same": 0.3, "own": 0.3}, "champion": {"thresholds": {"own": 0.6}}}
+    ).comparison.difference.at
+    assert (at["same"]["net_benefit"].value, at["own"]["net_benefit"].value) == (0, None)
+
+
+def test_one_number_on_two_raw_scales_is_a_finding():
+    assert "champion-threshold-assumed" in codes(
+        compared([(50, 1, 9.0, 700.0), (50, 0, 2.0, 300.0)], {"thresholds": [5]})
+    )

@@ -71,6 +71,11 @@ def test_calibration_says_whether_a_score_is_a_chance(distort, rows, conclusion)
     assert ("miscalibrated" in codes(report)) == (conclusion not in ("calibrated", "unclear"))
 
 
+def test_small_chances_that_are_several_times_too_low_are_miscalibrated():
+    report = report_of([1, 0], [0.001, 0.001], count=[8_000, 992_000])
+    assert report.calibration.conclusion == "understates"
+
+
 @given(seeds)
 def test_the_error_stated_for_a_grid_is_a_bound(seed):
     _, label, score, _ = random_binary(seed)

@@ -138,3 +138,15 @@ def test_the_projection_mixes_the_classes_anew():
     assert projected["flag_rate"].value == pytest.approx(caught + false_alarms)
     assert projected["precision"].value == pytest.approx(caught / (caught + false_alarms))
     assert projected["precision"].low < projected["precision"].value < projected["precision"].high < 0.35
+
+
+def test_the_test_data_given_again_as_tuning_data_does_not_let_a_gate_pass():
+    label, score = columns(FRAUD)
+    asked = {"thresholds": {"t": {"best": "f1"}}, "gates": {"g": {"metric": "recall", "at_least": 0.3}}}
+    report = report_of(label, score, asked, tuning=predictions(label[::-1], score[::-1]))
+    assert (report.verdict, report.thresholds[0].solved_on) == ("inconclusive", "test")
+
+
+def test_a_capacity_that_does_not_bind_costs_nothing():
+    report = report_of(*columns(FRAUD), {"thresholds": {"t": {"capacity": 0.9}}}, costs=(1.0, 1.0))
+    assert report.thresholds[0].capacity_cost == 0

@@ -49,10 +49,11 @@ def test_the_influence_on_every_multiclass_average_is_its_derivative():
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
 @pytest.mark.parametrize("decimals", [2, 12])
-def test_rows_of_a_large_table_land_in_the_bins_that_were_tallied(dtype, decimals):
+@pytest.mark.parametrize("gap", [1, 20])
+def test_rows_of_a_large_table_land_in_the_bins_that_were_tallied(dtype, decimals, gap):
     random = np.random.default_rng(0)
     label = random.random(200_000) < 0.05
-    ranking = Ranking(label, np.round(random.normal(label, 3), decimals).astype(dtype), Sample())
+    ranking = Ranking(label, np.round(random.normal(gap * label, 3), decimals).astype(dtype), Sample())
     tally = ranking.tallies[0]
     number = np.arange(len(tally.positive), dtype=float)
     bins = ranking.influence_of_rows(Influence(0, number, number)).astype(int)

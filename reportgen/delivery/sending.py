@@ -6,23 +6,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from reportgen.delivery.bundle import Bundle, read_bundle, reading, writing
 from reportgen.delivery.mail import compose, parties
-from reportgen.delivery.manifest import DRAFT, DRAFT_HEADERS, RECEIPTS, holds_draft
+from reportgen.delivery.manifest import DRAFT, DRAFT_HEADERS, holds_draft
+from reportgen.delivery.receipts import Receipt, read_receipts, record, reserve_room
 from reportgen.delivery.smtp import server_from
 from reportgen.delivery.transaction import replace_files
 from reportgen.errors import DeliveryError, ReportgenError
-from reportgen.report import Part
-
-
-class Receipt(Part):
-    edition: str
-    """What was sent: the report's id, its language and its last sign-off."""
-    to: str
-    at: datetime
-    message_id: str
 
 
 @dataclass(frozen=True)
@@ -40,18 +30,19 @@ def send_bundle(folder: Path, to: Sequence[str], sender: str | None, *, again: b
         if not people.sender:
             raise ReportgenError("There is no sender. Give --from, or set email.from.")
         server, edition = server_from(os.environ), _edition(bundle)
-        done = set() if again else {each.to.lower() for each in _receipts(folder) if each.edition == edition}
+        earlier = [] if again else read_receipts(folder)
+        done = {each.to.lower() for each in earlier if each.edition == edition}
         skipped = [address for address in people.recipients if address.lower() in done]
         pending = [address for address in people.recipients if address not in skipped]
         if not pending:
             return Sent([], skipped)
         message = compose(bundle, people)
-        # A folder that can take no receipt stops the command before anyone is mailed.
-        _record(folder, [])
+        now, message_id = datetime.now(UTC), str(message["Message-ID"])
+        receipts = [Receipt(edition=edition, to=each, at=now, message_id=message_id) for each in pending]
+        reserve_room(folder, receipts)
         refused = server.send(message, people.sender.addr_spec, pending)
         served = [address for address in pending if address not in refused]
-        now, message_id = datetime.now(UTC), str(message["Message-ID"])
-        _record(folder, [Receipt(edition=edition, to=each, at=now, message_id=message_id) for each in served])
+        record(folder, [receipt for receipt in receipts if receipt.to in served])
     if refused:
         lines = [f"The server refused {address}: {reason}" for address, reason in refused.items()]
         raise DeliveryError(
@@ -75,28 +66,3 @@ def write_draft(folder: Path, to: Sequence[str], sender: str | None) -> Path:
 
 def _edition(bundle: Bundle) -> str:
     return " ".join([bundle.report.id, bundle.manifest.language, *(entry.seal for entry in bundle.log[-1:])])
-
-
-def _receipts(folder: Path) -> list[Receipt]:
-    path = folder / RECEIPTS
-    receipts = []
-    for number, line in enumerate(path.read_bytes().splitlines() if path.exists() else [], 1):
-        try:
-            receipts += [Receipt.model_validate_json(line)] if line.strip() else []
-        except ValidationError:
-            raise DeliveryError(
-                f"{path}, line {number}: damaged, so it is unknown who has the report. "
-                "Remove that line, or send to everyone with --again."
-            ) from None
-    return receipts
-
-
-def _record(folder: Path, receipts: Sequence[Receipt]) -> None:
-    try:
-        with (folder / RECEIPTS).open("a", encoding="utf-8") as file:
-            file.writelines(receipt.model_dump_json() + "\n" for receipt in receipts)
-    except OSError as error:
-        served = ", ".join(receipt.to for receipt in receipts) or "nobody"
-        raise DeliveryError(
-            f"Cannot write {folder / RECEIPTS}: {error.strerror}. Sent to {served}."
-        ) from None

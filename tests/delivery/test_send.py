@@ -1,5 +1,6 @@
 """Mail through a real SMTP server on the loopback address."""
 
+import resource
 import socket
 import ssl
 from email import message_from_bytes, policy
@@ -120,6 +121,27 @@ def test_a_retry_skips_those_served(serve, folder):
     assert reportgen("send", folder, "--again").code == 0
     assert mailbox.recipients == [BOTH[:1], BOTH[1:], BOTH]
     assert reportgen("verify", folder).code == 0
+
+
+def test_nobody_is_mailed_without_room_for_the_receipts(serve, folder):
+    mailbox = serve()
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (200, limits[1]))
+    try:
+        outcome = reportgen("send", folder)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (outcome.code, "Nothing was sent" in outcome.said, mailbox.mails) == (1, True, [])
+    assert [api.send(folder), api.send(folder)] == [BOTH, []]
+    assert len((folder / "report-receipts.jsonl").read_text().splitlines()) == 2
+
+
+def test_receipts_saved_without_a_last_line_end_are_kept(serve, folder):
+    serve()
+    api.send(folder, to=BOTH[0])
+    path = folder / "report-receipts.jsonl"
+    path.write_text(path.read_text().strip())
+    assert [api.send(folder), api.send(folder)] == [BOTH[1:], []]
 
 
 def test_a_signed_copy_is_news_to_everyone(serve, folder):

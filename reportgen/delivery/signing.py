@@ -1,12 +1,13 @@
 """Add a sign-off to a bundle. The report's own files stay as they are."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 from unicodedata import category
 
 from reportgen.delivery.bundle import Bundle, open_bundle, read_bundle, writing
-from reportgen.delivery.manifest import MANIFEST, PDF, REPORT_JSON, SIGNED_PDF, SIGNOFFS
+from reportgen.delivery.manifest import DRAFT, MANIFEST, PDF, REPORT_JSON, SIGNED_PDF, SIGNOFFS, holds_draft
 from reportgen.delivery.signoff_log import extended_log
 from reportgen.delivery.transaction import replace_files
 from reportgen.errors import DeliveryError, ReportgenError, quoted, suggestion
@@ -31,7 +32,9 @@ def sign_bundle(folder: Path, by: str, role: str, decision: Decision, note: str 
         added = {SIGNOFFS: extended_log(bundle.log, signoff, bundle.manifest.files)}
         if PDF in bundle.contents:
             added[SIGNED_PDF] = _signed_copy(bundle, signoff)
-        replace_files(folder, added | {MANIFEST: bundle.manifest.listing(added).dump()})
+        # An earlier draft carries a PDF without this decision.
+        stale = dict.fromkeys([DRAFT] if holds_draft(folder) else [])
+        replace_files(folder, stale | added | {MANIFEST: bundle.manifest.listing(added).dump()})
         return read_bundle(folder)
 
 
@@ -43,9 +46,14 @@ def _signoff(bundle: Bundle, by: str, role: str, decision: Decision, note: str |
         raise ReportgenError(
             f"The verdict is {quoted(report.verdict)}, so approving is a waiver. Say why with --note."
         )
+    signers = report.settings.report.signers
+    role = _respelt(_one_line(role, "--role", MAX_NAME), signers or [each.role for each in bundle.signoffs])
+    # A record can never be taken back, so a mistyped role is refused.
+    if signers and role not in signers:
+        raise ReportgenError(f"--role: {quoted(role)} is not in report.signers. {suggestion(role, signers)}")
     return SignOff(
-        by=_one_line(by, "--by", MAX_NAME),
-        role=_known_role(_one_line(role, "--role", MAX_NAME), report.settings.report.signers),
+        by=_respelt(_one_line(by, "--by", MAX_NAME), [each.by for each in bundle.signoffs]),
+        role=role,
         decision=decision,
         note=note,
         waiver=waiver,
@@ -61,14 +69,10 @@ def _one_line(text: str, flag: str, longest: int) -> str:
     return line
 
 
-def _known_role(role: str, signers: tuple[str, ...]) -> str:
-    """A record can never be taken back, so a mistyped role is refused."""
-    for signer in signers:
-        if " ".join(signer.split()).casefold() == role.casefold():
-            return signer
-    if signers:
-        raise ReportgenError(f"--role: {quoted(role)} is not in report.signers. {suggestion(role, signers)}")
-    return role
+def _respelt(name: str, known: Sequence[str]) -> str:
+    """The known spelling of a name, so that "ann lee" can lift the rejection of "Ann Lee"."""
+    alike = (each for each in known if " ".join(each.split()).casefold() == name.casefold())
+    return name if name in known else next(alike, name)
 
 
 def _signed_copy(bundle: Bundle, signoff: SignOff) -> bytes:

@@ -5,6 +5,7 @@ from email import message_from_bytes, policy
 import pytest
 from pypdf import PdfReader
 
+from reportgen import evaluate
 from reportgen.delivery.bundle import open_bundle, write_bundle
 from tests.command.running import contents, reportgen
 
@@ -26,6 +27,7 @@ def relist(folder):
 
 def test_the_signed_copy_shows_the_signer_and_is_what_is_sent(folder):
     before = contents(folder)
+    assert reportgen("send", folder, "--dry-run").code == 0
     outcome = sign(folder, role="model OWNER")
     assert (outcome.code, "Yet to sign: Risk" in outcome.said) == (0, True)
     after = contents(folder)
@@ -57,6 +59,15 @@ def test_the_state_follows_each_person_s_latest_decision(bare):
         assert sign(bare, by, role, decision).code == 0
         assert open_bundle(bare).signoff_state == state
     assert [signoff.by for signoff in open_bundle(bare).signoffs] == ["A", "B", "C", "B"]
+
+
+@pytest.mark.parametrize("signers", [(), ("Risk",)])
+def test_other_capitals_name_the_same_person_and_role(predictions, tmp_path, signers):
+    report = evaluate(predictions, label="y", score="s", report={"signers": signers})
+    write_bundle(report, tmp_path, ())
+    sign(tmp_path, "Ann Lee", "Risk", "reject")
+    sign(tmp_path, "ann  lee", "RISK", "approve", "--note", "Mended")
+    assert open_bundle(tmp_path).signoff_state == "approved"
 
 
 def test_approving_what_did_not_pass_is_a_waiver_that_needs_a_note(failed_report, tmp_path):

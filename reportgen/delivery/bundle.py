@@ -1,5 +1,6 @@
 """The output folder: written as one step, and opened only if it is as it was written."""
 
+import shlex
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -68,6 +69,9 @@ def write_bundle(
 ) -> Bundle:
     """If a document cannot be made for want of Pango or a font, the rest is written before that is raised."""
     report_json = report_json or dump_report(report)
+    retry = ["reportgen", "render", str(folder)]
+    for flag, value in (("--language", language), ("--templates", templates)):
+        retry += [flag, str(value)] if value else []
     language = language or report.settings.report.language
     templates = templates_folder(templates, report.settings.report.templates) if formats else None
     documents, failure = render_documents(report, report_json, formats, language, templates)
@@ -82,7 +86,7 @@ def write_bundle(
     if failure:
         raise DeliveryError(
             f"{failure}\nThe rest is written to {folder}: {', '.join(contents)}. "
-            f"After installing, finish with: reportgen render {folder}"
+            f"After installing, finish with: {shlex.join(retry)}"
         )
     return Bundle(folder, report, manifest, contents)
 
@@ -121,9 +125,12 @@ def _replaceable(folder: Path, contents: Mapping[str, bytes]) -> list[str]:
         path = folder / name
         taken = path.is_dir() or (name not in ours and (path.exists() or path.is_symlink()))
         if taken and not (path.is_file() and path.read_bytes() == content):
-            raise ReportgenError(
-                f"{path} exists, and no {MANIFEST} of reportgen lists it. Move it, or name another folder."
+            why = (
+                "is damaged or another program's"
+                if name == MANIFEST
+                else f"no {MANIFEST} of reportgen lists it"
             )
+            raise ReportgenError(f"{path} exists, and {why}. Move it, or name another folder.")
     return [*(name for name in ours if name in REPORT_FILES), *([DRAFT] if holds_draft(folder) else [])]
 
 

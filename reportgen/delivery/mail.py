@@ -1,5 +1,6 @@
 """The mail for a bundle: who gets it, what it says and what it carries."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from email import policy
@@ -41,9 +42,8 @@ def parties(bundle: Bundle, to: Sequence[str], sender: str | None) -> Parties:
 def compose(bundle: Bundle, parties: Parties) -> EmailMessage:
     name = next((name for name in (SIGNED_PDF, PDF) if name in bundle.contents), None)
     if name is None:
-        raise ReportgenError(
-            f"{bundle.folder} holds no {PDF}. Make it with: reportgen render {bundle.folder}"
-        )
+        command = shlex.join(["reportgen", "render", str(bundle.folder)])
+        raise ReportgenError(f"{bundle.folder} holds no {PDF}. Make it with: {command}")
     body = mail_body(
         bundle.report, language=bundle.manifest.language, templates=bundle.templates, signoffs=bundle.signoffs
     )

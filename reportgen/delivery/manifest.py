@@ -4,7 +4,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from reportgen.delivery.report_json import require_known_version
 from reportgen.report import SCHEMA_VERSION, Part
@@ -35,6 +35,10 @@ def holds_draft(folder: Path) -> bool:
     return (folder / DRAFT).is_file() and (folder / DRAFT).read_bytes().startswith(DRAFT_HEADERS)
 
 
+class _Ours(BaseModel):
+    generator: Literal["reportgen"]
+
+
 class Manifest(Part):
     generator: Literal["reportgen"]
     schema_version: int = SCHEMA_VERSION
@@ -58,6 +62,7 @@ def read_manifest(folder: Path) -> Manifest | None:
         return None
     content = (folder / MANIFEST).read_bytes()
     try:
+        _Ours.model_validate_json(content)
         require_known_version(content, folder / MANIFEST)
         manifest = Manifest.model_validate_json(content)
     except ValidationError:

@@ -7,7 +7,7 @@ from typing import Any
 
 from reportgen.errors import DeliveryError, ReportgenError, quoted
 from reportgen.evaluation.assessment import assess
-from reportgen.report import Report
+from reportgen.report import Data, Report
 from reportgen.settings.loading import load_settings
 from reportgen.sources.loading import load
 
@@ -36,9 +36,16 @@ def recompute(report: Report, tracking_uri: str | None, *, predict: bool) -> Non
     if len(lines) > _DIFFERENCES_LISTED:
         lines[-1] = "and more"
     if lines:
-        same_data = report.data.sha256 == fresh.data.sha256
-        cause = "the data is the same, but the figures differ" if same_data else "the data has changed"
-        raise DeliveryError("\n  ".join([f"Report {report.id} fails verification: {cause}.", *lines]))
+        heading = f"Report {report.id} fails verification: {_cause(report.data, fresh.data)}."
+        raise DeliveryError("\n  ".join([heading, *lines]))
+
+
+def _cause(stated: Data, now: Data) -> str:
+    if stated.sha256 != now.sha256:
+        return "the data has changed"
+    if len({data.origins["tuning"].sha256 for data in (stated, now) if "tuning" in data.origins}) > 1:
+        return "the tuning data has changed"
+    return "the data is the same, but the figures differ"
 
 
 def _differences(stated: Any, now: Any, key: tuple[object, ...]) -> Iterator[str]:

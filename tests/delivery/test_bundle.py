@@ -42,11 +42,17 @@ def test_a_change_of_format_removes_our_documents_only(report, folder):
 
 @pytest.mark.parametrize("name", ["report.json", "metrics.csv", "manifest.json"])
 def test_another_s_file_of_the_same_name_is_never_replaced(report, tmp_path, name):
-    (tmp_path / name).write_text('{"files": {"report.json": "x"}}')
+    (tmp_path / name).write_text('{"schema_version": 3, "files": {"report.json": "x"}}')
     before = contents(tmp_path)
     with pytest.raises(ReportgenError, match=f"{name} exists") as refusal:
         write_bundle(report, tmp_path, ())
     assert (refusal.value.exit_code, contents(tmp_path)) == (2, before)
+
+
+def test_a_newer_bundle_is_not_taken_for_another_s(report, bare):
+    (bare / "manifest.json").write_text('{"generator": "reportgen", "schema_version": 2}')
+    with pytest.raises(ReportgenError, match="Upgrade reportgen"):
+        write_bundle(report, bare, ())
 
 
 def test_a_manifest_cannot_claim_other_files(report, bare):
@@ -102,9 +108,9 @@ def test_render_says_that_the_templates_are_gone(predictions, tmp_path):
 def test_without_pango_the_rest_is_written(folder, tmp_path, monkeypatch):
     (tmp_path / "weasyprint.py").write_text("raise OSError(\"cannot load library 'libpango-1.0-0'\")")
     monkeypatch.syspath_prepend(tmp_path)
-    outcome = reportgen("render", folder)
+    outcome = reportgen("render", folder, "--language", "zh")
     assert outcome.code == 1
     assert "Install it: " in outcome.said
-    assert f"reportgen render {folder}" in outcome.said
+    assert f"reportgen render {folder} --language zh" in outcome.said
     assert set(open_bundle(folder).files) == set(contents(folder))
     assert set(contents(folder)) == {"report.html", "report.json", "metrics.csv", "manifest.json"}

@@ -37,6 +37,17 @@ def test_recompute_notices_changed_data(tmp_path):
     assert (outcome.code, "the data has changed" in outcome.said) == (1, True)
 
 
+def test_recompute_tells_changed_tuning_data_from_changed_arithmetic(predictions, tmp_path):
+    tuning = tmp_path / "tuning.csv"
+    tuning.write_text("y,s\n1,0.8\n0,0.2\n")
+    rule = {"review": {"capacity": 0.5}}
+    report = api.evaluate(predictions, label="y", score="s", tuning=tuning, thresholds=rule)
+    folder = api.render(report, tmp_path / "out", formats="json")
+    tuning.write_text("y,s\n1,0.7\n0,0.2\n")
+    outcome = reportgen("verify", folder, "--recompute")
+    assert (outcome.code, "the tuning data has changed" in outcome.said) == (1, True)
+
+
 def test_recompute_notices_a_forged_verdict(failed_report, tmp_path):
     write_bundle(failed_report.model_copy(update={"verdict": "pass"}), tmp_path, ())
     outcome = reportgen("verify", tmp_path, "--recompute")

@@ -14,7 +14,7 @@ from reportgen.settings.model import Settings, threshold_name
 from reportgen.settings.overrides import apply_override
 from reportgen.settings.paths import make_paths_absolute
 from reportgen.settings.references import broken_references, respell_threshold_names
-from reportgen.settings.yaml_text import MAX_DEPTH, read_yaml
+from reportgen.settings.yaml_text import MAX_DEPTH, TOO_DEEP, read_yaml
 
 _PROBLEMS_LISTED = 50
 
@@ -30,6 +30,9 @@ def load_settings(settings: SettingsLike, overrides: Mapping[str, object]) -> Se
     if file:
         make_paths_absolute(given, file.parent.resolve())
     mistakes = _name_listed_thresholds(given)
+    if overrides.get("predicted") and "score" not in overrides:
+        # With two classes a score is preferred, so the file's would silently win over the flag.
+        apply_override(given, "score", None)
     for name, value in overrides.items():
         apply_override(given, name, _plain(value))
         mistakes += _name_listed_thresholds(given)
@@ -49,7 +52,7 @@ def load_settings(settings: SettingsLike, overrides: Mapping[str, object]) -> Se
 def _plain(value: Any, depth: int = 0) -> Any:
     """A copy made of dicts, lists and scalars, whatever Python objects were passed."""
     if depth > MAX_DEPTH:
-        raise ReportgenError(f"settings: nested more than {MAX_DEPTH} levels deep. No setting needs over 5.")
+        raise ReportgenError(f"settings: {TOO_DEEP}")
     if isinstance(value, BaseModel):
         value = value.model_dump(exclude_defaults=True)
     elif hasattr(value, "tolist"):

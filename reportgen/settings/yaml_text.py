@@ -18,7 +18,7 @@ MAX_DEPTH = 20
 MAX_VALUES = 50_000
 
 _STANDARD_TAG = "tag:yaml.org,2002:"
-_TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep. No setting needs more than 5."
+TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep. No setting needs more than 5."
 _REMEDIES = {
     "\t": "Use spaces, not tabs.",
     "\xa0": "Replace the no-break space, which comes with text from a web page, by a plain one.",
@@ -65,14 +65,14 @@ class _Reader:
         for event in YAML(typ="safe", pure=True).parse(self.text):
             depth += isinstance(event, CollectionStartEvent) - isinstance(event, CollectionEndEvent)
             if depth > MAX_DEPTH:
-                raise self.refusal(event.start_mark.line, _TOO_DEEP)
+                raise self.refusal(event.start_mark.line, TOO_DEEP)
         root = YAML(typ="safe", pure=True).compose(self.text)
         return None if root is None else self.plain(root, 0)
 
     def plain(self, node: Node, depth: int) -> Any:
         line = node.start_mark.line
         if depth > MAX_DEPTH:
-            raise self.refusal(line, _TOO_DEEP)
+            raise self.refusal(line, TOO_DEEP)
         if next(self.values) > MAX_VALUES:
             raise self.refusal(line, f"more than {MAX_VALUES:,} values with aliases expanded. Use fewer.")
         if not str(node.tag).startswith(_STANDARD_TAG):

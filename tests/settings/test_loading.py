@@ -84,6 +84,13 @@ def test_overrides_win_and_keep_the_rest(load):
     assert load_settings(settings, {}) == settings
 
 
+def test_the_predicted_flag_replaces_the_file_s_score(load):
+    assert load("data: {score: s}", predicted="hat").data.score is None
+    assert load("data: {score: s}", predicted="hat", score="t").data.score == "t"
+    assert load("data: {score: s}", "data.predicted=hat").data.score == "s"
+    assert load("", predicted="hat").data.predicted == "hat"
+
+
 def test_the_caller_s_mapping_is_left_alone():
     given = {"data": {"source": "p.csv"}, "thresholds": [0.5]}
     load_settings(given, {"label": "y"})

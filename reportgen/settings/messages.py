@@ -23,6 +23,7 @@ _REMEDIES = {
     "less_than_equal": "Give a number of at most {le:g}.",
     "string": "Give one piece of text, in quotes if it holds : or a bracket.",
     "string_pattern_mismatch": 'Give a colour such as "#1f4e79".',
+    "string_too_short": "Give a name that is not empty.",
     "too_long": "Give at most {max_length:,}.",
     "too_short": "Give at least {min_length:,}.",
     "tuple": "Give a list, as in [first, second].",

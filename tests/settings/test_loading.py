@@ -187,3 +187,8 @@ ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(
 def test_a_bad_file_gets_its_cause(load, text, says):
     with pytest.raises(ReportgenError, match=says):
         load(text)
+
+
+def test_an_empty_name_gets_a_remedy(load):
+    with pytest.raises(ReportgenError, match="Give a name that is not empty"):
+        load('thresholds: {"": 0.5}')

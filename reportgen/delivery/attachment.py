@@ -14,6 +14,7 @@ from reportgen.delivery.signoff_log import signoff_state
 from reportgen.delivery.transaction import replace_files
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.report import Origin, Report
+from reportgen.settings.model import Settings
 from reportgen.tracking.artifacts import Artifacts
 from reportgen.tracking.connection import connect
 from reportgen.tracking.faults import StoreError
@@ -23,6 +24,15 @@ from reportgen.tracking.uris import is_mlflow_uri, version_uri
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+
+
+def check_attachable(settings: Settings) -> None:
+    """Refuse, before any work, to attach a report that will be about nothing in MLflow."""
+    if not (settings.model.uri or is_mlflow_uri(settings.data.source)):
+        raise ReportgenError(
+            "--attach: the predictions come from no MLflow run or model. Name one with --model runs:/ID or "
+            "--model models:/NAME/7, or leave out --attach."
+        )
 
 
 def attach_bundle(bundle: Bundle, uri: str | None = None, tracking_uri: str | None = None) -> str:

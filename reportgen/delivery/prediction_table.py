@@ -1,6 +1,7 @@
 """The arguments of `log_predictions` as one Arrow table. Mistakes are refused while the script still runs."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,19 @@ import pandas as pd
 import pyarrow as pa
 
 from reportgen.errors import ReportgenError, listed, quoted
-from reportgen.settings.model import SliceSettings
-from reportgen.sources.classes import class_key, usual_positive
+from reportgen.predictions import MAX_GROUPS
+from reportgen.report import Origin
+from reportgen.settings.model import DataSettings, Settings, SliceSettings
+from reportgen.sources.assembly import assemble
+from reportgen.sources.classes import class_key, read_labels, usual_positive
+from reportgen.sources.column import Column
+from reportgen.sources.formats.memory import as_arrow, check_rows_match
+from reportgen.sources.mlflow.roles import with_candidate_roles
+from reportgen.sources.tables import open_table
 from reportgen.tracking.logged import ROLES_KEY, LoggedRoles
 
-_MOST_NUMBERS_AS_GROUPS = 20
+_PLACE = "log_predictions"
+_MOST_FRACTIONS_AS_GROUPS = 20
 
 
 def prediction_table(
@@ -29,10 +38,12 @@ def prediction_table(
         raise ReportgenError("log_predictions: give either scores or predicted.")
     sliced, further = _by_name("slices", slices), _by_name("extra", extra)
     given = {"labels": labels, "scores": scores, "predicted": predicted, "ids": ids} | further | sliced
-    _check_rows_match({name: values for name, values in given.items() if values is not None})
+    check_rows_match({name: values for name, values in given.items() if values is not None})
 
-    columns = {"label": _column("labels", labels)}
-    present = sorted({str(label) for label in columns["label"].unique().drop_null().to_pylist()})
+    columns = {"label": as_arrow(labels)}
+    present = sorted(
+        read_labels(Column("labels", len(labels), columns["label"].iterchunks, location=_PLACE)).values
+    )
     if not present:
         raise ReportgenError("labels: no rows have one. Pass the truth for each case.")
     by_class = {} if scores is None else _scores_by_class(scores, classes, present)
@@ -40,17 +51,17 @@ def prediction_table(
         positive, list(by_class) or present, len(by_class) or (2 if scores is not None else None)
     )
     if scores is None:
-        columns["predicted"] = _column("predicted", predicted)
+        columns["predicted"] = as_arrow(predicted)
     elif not by_class:
         by_class = {str(flagged): scores}
-    columns |= {f"score_{name}": _scores(values) for name, values in by_class.items()}
+    columns |= {f"score_{name}": as_arrow(values) for name, values in by_class.items()}
     if ids is not None:
-        columns["id"] = _column("ids", ids)
+        columns["id"] = as_arrow(ids)
     if taken := columns.keys() & (further | sliced):
         raise ReportgenError(
             f"log_predictions: the name {listed(sorted(taken))} is taken. Rename that column."
         )
-    columns |= {name: _column(name, values) for name, values in (further | sliced).items()}
+    columns |= {name: as_arrow(values) for name, values in (further | sliced).items()}
     roles = LoggedRoles(
         label="label",
         positive=flagged,
@@ -59,7 +70,16 @@ def prediction_table(
         id=None if ids is None else "id",
         slices={name: _slice(name, columns[name]) for name in sliced},
     )
-    return pa.table(columns, metadata={ROLES_KEY: roles.model_dump_json(exclude_none=True)})
+    table = pa.table(columns, metadata={ROLES_KEY: roles.model_dump_json(exclude_none=True)})
+    _check_readable(table, roles)
+    return table
+
+
+def _check_readable(table: pa.Table, roles: LoggedRoles) -> None:
+    """Read as a report will read it. Whether to drop rows with gaps is for the report's settings to say."""
+    data = DataSettings(missing="drop", classes=tuple(roles.scores) if len(roles.scores) > 1 else None)
+    settings = with_candidate_roles(Settings(data=data), roles, _PLACE)
+    assemble(settings, replace(open_table(table, data), origin=Origin(location=_PLACE)))
 
 
 def _by_name(argument: str, columns: Any) -> dict[str, Any]:
@@ -75,48 +95,15 @@ def _by_name(argument: str, columns: Any) -> dict[str, Any]:
     return {str(name): columns[name] for name in names}
 
 
-def _check_rows_match(given: Mapping[str, Any]) -> None:
-    for name, values in given.items():
-        if isinstance(values, str) or not hasattr(values, "__len__"):
-            raise ReportgenError(f"{name}: {quoted(values)} is not a column. Pass the values, one a case.")
-        if len(values) != len(given["labels"]):
-            raise ReportgenError(
-                f"{name}: {len(values):,} rows for {len(given['labels']):,} labels. Pass one a case."
-            )
-    indexes = [
-        (name, values.index) for name, values in given.items() if isinstance(values, pd.Series | pd.DataFrame)
-    ]
-    for name, index in indexes[1:]:
-        first, order = indexes[0]
-        if not index.equals(order) and index.isin(order).all():
-            raise ReportgenError(
-                f"{name} has the index of {first} in another order, and rows are matched by position. "
-                "Align them with .loc, or pass .to_numpy() if the positions are right."
-            )
-
-
-def _column(name: str, values: Any) -> pa.Array:
-    if getattr(values, "shape", ())[1:] == (1,):
-        values = np.asarray(values)[:, 0]
-    try:
-        column = pa.array(values, from_pandas=True)
-    except (pa.ArrowException, TypeError) as error:
-        raise ReportgenError(
-            f"{name}: not one column of one type ({error}). Pass one value a case."
-        ) from None
-    return column.dictionary_decode() if isinstance(column, pa.DictionaryArray) else column
-
-
-def _scores(values: Any) -> pa.Array:
-    column = _column("scores", values)
-    if not (pa.types.is_floating(column.type) or pa.types.is_integer(column.type)):
-        raise ReportgenError(f"scores: values of type {column.type}. Pass numbers, or labels as predicted=.")
-    return column
-
-
 def _scores_by_class(scores: Any, classes: Iterable[object] | None, present: list[str]) -> dict[str, Any]:
     """Empty for a single column."""
-    matrix = np.asarray(scores)
+    try:
+        matrix = np.asarray(scores)
+        matrix = np.stack(list(matrix)) if matrix.ndim == 1 and np.ndim(matrix[0]) else matrix
+    except ValueError:
+        raise ReportgenError("scores: rows differ in length. Pass one score per class in each.") from None
+    if matrix.ndim > 2:
+        raise ReportgenError(f"scores: has the shape {matrix.shape}. Pass rows by classes.")
     if matrix.ndim == 1 or matrix.shape[1] == 1:
         if len(present) > 2:
             raise ReportgenError(f"scores: one column for the labels {listed(present)}. Pass one per class.")
@@ -131,6 +118,9 @@ def _scores_by_class(scores: Any, classes: Iterable[object] | None, present: lis
             f"scores: {matrix.shape[1]} columns for the classes {listed(names)}, but the labels are "
             f"{listed(present)}. Pass classes=, the label of each column in order, such as model.classes_."
         )
+    headers = [class_key(name) for name in getattr(scores, "columns", ()) if isinstance(name, str)]
+    if set(headers) == keys and headers != list(map(class_key, names)):
+        raise ReportgenError(f"classes: {listed(names)} is not the order of the score columns. Leave it out.")
     return dict(zip(names, matrix.T, strict=True))
 
 
@@ -146,11 +136,14 @@ def _positive(positive: object, classes: list[str], count: int | None) -> str | 
     return flagged
 
 
-def _slice(name: str, column: pa.Array) -> SliceSettings:
+def _slice(name: str, column: pa.ChunkedArray) -> SliceSettings:
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
         return SliceSettings(column=name, every="month")
-    if pa.types.is_floating(column.type) and len(column.unique()) > _MOST_NUMBERS_AS_GROUPS:
-        values = column.drop_null().to_numpy()
+    # Whole numbers may be codes, so they stay groups for as long as a slice can hold them.
+    is_whole = pa.types.is_integer(column.type)
+    is_number = is_whole or pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)
+    if is_number and len(column.unique()) > (MAX_GROUPS if is_whole else _MOST_FRACTIONS_AS_GROUPS):
+        values = column.drop_null().to_numpy().astype(float)
         quartiles = np.quantile(values[np.isfinite(values)], [0.25, 0.5, 0.75])
         return SliceSettings(column=name, bins=tuple(sorted({float(f"{edge:.3g}") for edge in quartiles})))
     return SliceSettings(column=name)

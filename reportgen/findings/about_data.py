@@ -87,6 +87,18 @@ OUTPUT_INFERRED = Kind(
     _("The model's output was found by its name"),
     _("The model's output was read from “{column}”."),
 )
+CHAMPION_INFERRED = Kind(
+    "champion-inferred",
+    "note",
+    _("The champion's column was not named"),
+    _("The champion's output was read from “{column}” in its own table."),
+)
+PREDICTIONS_ASSUMED = Kind(
+    "predictions-assumed",
+    "note",
+    _("The training run logged several models"),
+    _("Nothing in the run says which of them made the predictions. They were taken to be those of {model}."),
+)
 ID_INFERRED = Kind(
     "id-inferred",
     "note",

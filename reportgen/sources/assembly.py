@@ -10,10 +10,11 @@ from reportgen.findings import about_data
 from reportgen.predictions import Inputs, Output, Predictions
 from reportgen.report import Finding, Origin
 from reportgen.settings.model import Settings
+from reportgen.sources.changes import changed
 from reportgen.sources.classes import Classes
 from reportgen.sources.formats.spark import spark_table
 from reportgen.sources.frame import Cases, Frame
-from reportgen.sources.inference import infer_settings, named_columns, with_champion, with_data
+from reportgen.sources.inference import infer_settings, named_columns
 from reportgen.sources.joins import join_champion, join_labels
 from reportgen.sources.reading import Reading, read_predictions
 from reportgen.sources.roles import Roles
@@ -76,8 +77,8 @@ def _joined(tables: Cases, id_name: str, findings: list[Finding]) -> Cases:
 
 def _as_read(settings: Settings, test: Predictions) -> Settings:
     positive = None if test.is_multiclass else test.classes[1]
-    settings = with_data(settings, positive=positive, scale=test.candidate.scale)
-    return with_champion(settings, scale=test.champion.scale) if test.champion else settings
+    settings = changed(settings, "data", positive=positive, scale=test.candidate.scale)
+    return changed(settings, "champion", scale=test.champion.scale) if test.champion else settings
 
 
 def _read_tuning(
@@ -90,7 +91,7 @@ def _read_tuning(
         if not all(map(tuning.find, theirs)) or {*map(tuning.find, theirs)} & {*map(tuning.find, outputs)}:
             champion = None
     settings = settings.model_copy(update={"slices": {}, "champion": champion})
-    settings = with_data(settings, id=data.id and tuning.find(data.id))
+    settings = changed(settings, "data", id=data.id and tuning.find(data.id))
     tuning.load(named_columns(settings))
     labels = tuning
     has_labels = tuning.find(data.label or "") not in (None, *map(tuning.find, outputs))

@@ -29,6 +29,8 @@ class Column:
     decimal_mark: str | None = None
     """What the rest of a text file uses, if it shows."""
     location: str = ""
+    stored_type: pa.DataType | None = None
+    """None in a format whose every cell is text."""
 
     @property
     def title(self) -> str:
@@ -136,4 +138,5 @@ def stacked(columns: Mapping[str, Column]) -> Column:
         lambda: (chunk for piece in pieces for chunk in piece.chunks()),
         place,
         marks.pop() if len(marks) == 1 else None,
+        stored_type=pieces[0].stored_type if len({piece.stored_type for piece in pieces}) == 1 else None,
     )

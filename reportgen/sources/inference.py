@@ -5,28 +5,23 @@ from collections.abc import Iterator
 from reportgen.errors import ReportgenError
 from reportgen.findings import about_data
 from reportgen.report import Finding
-from reportgen.settings.model import ChampionSettings, Settings, threshold_name
+from reportgen.settings.model import ChampionSettings, DataSettings, Settings, threshold_name
+from reportgen.sources.changes import changed
 from reportgen.sources.classes import distinct_classes, read_labels
 from reportgen.sources.frame import Cases, Frame
+from reportgen.sources.layouts import LABELS
 from reportgen.sources.reading import declared_classes
 from reportgen.sources.roles import (
     Roles,
     holds_scores,
+    id_candidates,
     infer_id,
     infer_label,
     infer_output,
+    matching,
     output_candidates,
     stated_in_file,
 )
-
-
-def with_data(settings: Settings, **values: object) -> Settings:
-    return settings.model_copy(update={"data": settings.data.model_copy(update=values)})
-
-
-def with_champion(settings: Settings, **values: object) -> Settings:
-    champion = settings.champion or ChampionSettings()
-    return settings.model_copy(update={"champion": champion.model_copy(update=values)})
 
 
 def named_columns(settings: Settings) -> Iterator[str]:
@@ -45,12 +40,12 @@ def infer_settings(settings: Settings, cases: Cases, findings: list[Finding]) ->
     candidate, labels, champion = cases.candidate, cases.labels, cases.champion
     if given.label is None:
         outputs = Roles(given.score, given.predicted).columns if labels is candidate else []
-        settings = with_data(
-            settings, label=infer_label(labels, [labels.find(name) or "" for name in outputs])
+        settings = changed(
+            settings, "data", label=infer_label(labels, [labels.find(name) or "" for name in outputs])
         )
     label = labels.resolve(settings.data.label or "", "data.label")
     if given.id is None and (others := [frame for frame in (labels, champion) if frame is not candidate]):
-        settings = with_data(settings, id=infer_id(candidate, others[0]))
+        settings = changed(settings, "data", id=infer_id(candidate, others[0]))
     has_output = given.score is not None or given.predicted is not None
     candidate.load(
         [*named_columns(settings), *([] if has_output else output_candidates(candidate.table.names, label))]
@@ -58,15 +53,15 @@ def infer_settings(settings: Settings, cases: Cases, findings: list[Finding]) ->
     labels.load(named_columns(settings))
     positive, threshold = stated_in_file(candidate, label)
     if given.positive is None and positive is not None:
-        settings = with_data(settings, positive=positive)
+        settings = changed(settings, "data", positive=positive)
     if not settings.thresholds and threshold is not None:
         settings = settings.model_copy(update={"thresholds": {threshold_name(threshold): threshold}})
         findings.append(about_data.THRESHOLD_FROM_FILE(threshold=threshold_name(threshold)))
     if not has_output:
         roles = _infer_output(settings, cases, candidate, "data")
-        settings = with_data(settings, score=roles.score, predicted=roles.predicted)
+        settings = changed(settings, "data", score=roles.score, predicted=roles.predicted)
     if settings.champion or champion is not candidate:
-        settings = _infer_champion(settings, cases)
+        settings = _infer_champion(settings, cases, findings)
     before, after = (Roles(data.score, data.predicted) for data in (given, settings.data))
     inferred = {
         about_data.LABEL_INFERRED: [] if given.label else [label],
@@ -88,7 +83,9 @@ def _infer_output(settings: Settings, cases: Cases, frame: Frame, key: str) -> R
         raise ReportgenError(
             f"{labels.column.title}: every label is missing. Check that it is the right column."
         )
-    named = named_columns(settings if key == "data" else with_data(settings, score=None, predicted=None))
+    named = named_columns(
+        settings if key == "data" else changed(settings, "data", score=None, predicted=None)
+    )
     taken = {frame.find(name) or "" for name in named}
     # A competition's submission names its scores after the label.
     same_name = cases.labels is not cases.candidate and frame.find(labels.column.name)
@@ -98,7 +95,7 @@ def _infer_output(settings: Settings, cases: Cases, frame: Frame, key: str) -> R
     return infer_output(frame, labels.column.name, classes, data.positive, taken, key)
 
 
-def _infer_champion(settings: Settings, cases: Cases) -> Settings:
+def _infer_champion(settings: Settings, cases: Cases, findings: list[Finding]) -> Settings:
     given, frame = settings.champion or ChampionSettings(), cases.champion
     roles = Roles(given.score, given.predicted)
     if not roles.columns:
@@ -108,6 +105,28 @@ def _infer_champion(settings: Settings, cases: Cases) -> Settings:
             )
         roles = Roles(settings.data.score, settings.data.predicted)
         if not all(map(frame.find, roles.columns)):
-            roles = _infer_output(settings, cases, frame, "champion")
+            try:
+                roles = _infer_output(settings, cases, frame, "champion")
+            except ReportgenError:
+                if (only := _only_score(cases, settings.data)) is None:
+                    raise
+                roles = only
+        findings.append(about_data.CHAMPION_INFERRED(column=_shown(roles.columns)))
     frame.load([settings.data.id, settings.data.label, *roles.columns])
-    return with_champion(settings, score=roles.score, predicted=roles.predicted)
+    champion = given.model_copy(update={"score": roles.score, "predicted": roles.predicted})
+    return settings.model_copy(update={"champion": champion})
+
+
+def _only_score(cases: Cases, data: DataSettings) -> Roles | None:
+    """A champion's table of ids, perhaps labels, and one column of scores under any name."""
+    frame, names = cases.champion, cases.champion.table.names
+    known = {
+        frame.find(data.label or ""),
+        frame.find(data.id or ""),
+        *id_candidates(names),
+        *matching(names, LABELS),
+    }
+    others = [name for name in names if name not in known]
+    if len(others) == 1 and not cases.candidate.find(others[0]) and holds_scores(frame, others[0]):
+        return Roles(score=others[0])
+    return None

@@ -7,6 +7,7 @@ from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.sources.buffers import nulls, to_arrow
 from reportgen.sources.column import Column
 from reportgen.sources.frame import Frame
+from reportgen.sources.roles import id_candidates
 from reportgen.sources.values.ids import positions_in, read_ids
 from reportgen.stats.arrays import Flags, Indices
 
@@ -30,7 +31,9 @@ def join_labels(predictions: Frame, labels: Frame, id_name: str) -> tuple[Frame,
 
 
 def join_champion(candidate: Frame, champion: Frame, id_name: str) -> Frame:
-    ids, others = _ids(candidate, id_name), _ids(champion, id_name)
+    """The champion may have another name for the id. Its labels must then bear the match out."""
+    their_name = champion.find(id_name) or next(iter(id_candidates(champion.table.names)), id_name)
+    ids, others = _ids(candidate, id_name), _ids(champion, their_name)
     _refuse_repeats(candidate, ids)
     _refuse_repeats(champion, others)
     positions = positions_in(ids, others)

@@ -12,9 +12,9 @@ from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.predictions import Inputs
 from reportgen.settings.model import Settings
 from reportgen.sources.assembly import assemble
+from reportgen.sources.changes import changed
 from reportgen.sources.gathered import Gathered, open_beside
 from reportgen.sources.mlflow.gathering import candidate_table, gather
-from reportgen.sources.mlflow.roles import changed
 from reportgen.sources.mlflow.store import Store
 from reportgen.sources.tables import Table, open_table
 from reportgen.tracking.connection import connect
@@ -35,7 +35,10 @@ def load(settings: Settings, data: object | None = None, tracking_uri: str | Non
     if not _names_mlflow(settings):
         return _assembled(_local(settings, data), logo)
     with _store(tracking_uri) as store:
-        return _assembled(gather(store, settings, data), logo)
+        inputs = _assembled(gather(store, settings, data), logo)
+        return replace(
+            inputs, findings=(*inputs.findings, *{one.message: one for one in store.findings}.values())
+        )
 
 
 def open_source(settings: Settings, tracking_uri: str | None = None) -> Table:
@@ -47,8 +50,10 @@ def open_source(settings: Settings, tracking_uri: str | None = None) -> Table:
         return open_table(source, settings.data)
     with _store(tracking_uri) as store:
         # Into memory, since the download ends with this block.
-        _settings, table = candidate_table(store, settings, source)
-        return replace(open_table(table.to_pandas(), settings.data), origin=table.hashed_origin())
+        logged, table = candidate_table(store, settings, source)
+        return replace(
+            open_table(table.to_pandas(), settings.data), origin=table.hashed_origin(), roles=logged.data
+        )
 
 
 def _names_mlflow(settings: Settings) -> bool:

@@ -1,6 +1,7 @@
 """From aligned tables whose roles are known to Predictions."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,6 +21,7 @@ from reportgen.sources.classes import (
 )
 from reportgen.sources.column import MissingValuesError
 from reportgen.sources.frame import Cases, Frame
+from reportgen.sources.layouts import IDS
 from reportgen.sources.outputs import Said, as_output, read_said
 from reportgen.sources.reconciling import (
     about_labels,
@@ -27,7 +29,7 @@ from reportgen.sources.reconciling import (
     find_classes,
     refuse_repeated_header,
 )
-from reportgen.sources.roles import Roles
+from reportgen.sources.roles import Roles, matching
 from reportgen.sources.sampling import read_costs, read_sample, rows_behind
 from reportgen.sources.slicing import read_grouping
 from reportgen.sources.values.ids import cases_sha256, fingerprints, read_ids, repeats
@@ -36,6 +38,8 @@ from reportgen.stats.sample import Sample
 
 # With fewer rows than this, scores may all lie above a half by chance.
 _ROWS_TO_SUSPECT = 5
+# Past this, reading a column that no setting names takes noticeable time.
+_ROWS_TO_CHECK_UNASKED = 500_000
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,7 @@ def _read(cases: Cases, settings: Settings, sample: Sample, classes: Classes | N
     classes = classes or find_classes(labels, models, data, findings)
     label = classes.code(labels)
     if champion and cases.champion.table is not cases.candidate.table:
-        check_champion_labels(cases.champion, roles, labels, label, classes)
+        check_champion_labels(cases.champion, models[1], data, label, classes)
     scales = [data.scale, champion.scale if champion else None]
     outputs = [as_output(said, classes, scale, findings) for said, scale in zip(models, scales, strict=False)]
     findings += about_labels(labels, classes)
@@ -109,12 +113,24 @@ def _read(cases: Cases, settings: Settings, sample: Sample, classes: Classes | N
         classes.names, label, outputs[0], outputs[1] if champion else None, sample, costs, slices
     )
     if data.id is None:
-        return Reading(predictions, findings, None)
+        return Reading(predictions, findings + _about_unnamed_id(cases, data, len(label)), None)
     ids = read_ids(cases.candidate.column(data.id, "data.id"))
     prints = fingerprints(ids)
     if data.cluster is None and (repeated := repeats(ids, prints)):
         findings.append(about_data.REPEATED_IDS(repeated=repeated, total=len(ids)))
     return Reading(replace(predictions, cases_sha256=cases_sha256(prints, label)), findings, ids)
+
+
+def _about_unnamed_id(cases: Cases, data: DataSettings, rows: int) -> list[Finding]:
+    """A column called `id` shows repeated cases even if the settings do not name it."""
+    names = matching(cases.candidate.table.names, IDS)
+    if len(names) != 1 or data.cluster or data.count or rows > _ROWS_TO_CHECK_UNASKED:
+        return []
+    with suppress(ReportgenError):
+        ids = read_ids(cases.candidate.column(names[0], "data.id"))
+        if repeated := repeats(ids, fingerprints(ids)):
+            return [about_data.REPEATED_IDS(repeated=repeated, total=rows)]
+    return []
 
 
 def declared_classes(data: DataSettings) -> tuple[str, ...]:

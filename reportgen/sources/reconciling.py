@@ -1,10 +1,11 @@
 """Making one set of classes from the labels and what each model said, or saying why they disagree."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
-from reportgen.errors import ReportgenError, listed
+from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.findings import about_data
 from reportgen.report import Finding
 from reportgen.settings.model import DataSettings
@@ -19,7 +20,7 @@ from reportgen.sources.classes import (
 )
 from reportgen.sources.frame import Frame
 from reportgen.sources.outputs import Said
-from reportgen.sources.roles import Roles
+from reportgen.sources.roles import label_candidates
 from reportgen.sources.values.numbers import MISSING_WORDS
 from reportgen.stats.arrays import Flags, Indices
 
@@ -77,20 +78,40 @@ def _check_predicted(predicted: Labels, actual: Sequence[str], findings: list[Fi
 
 
 def check_champion_labels(
-    champion: Frame, roles: Roles, labels: Labels, label: Flags | Indices, classes: Classes
+    champion: Frame, said: Said, data: DataSettings, label: Flags | Indices, classes: Classes
 ) -> None:
-    name = champion.find(labels.column.name)
-    if name is None or name in map(champion.find, roles.columns):
+    theirs = _champion_labels(champion, said, data.label or "", classes)
+    if theirs is None:
+        if not champion.find(data.id or ""):
+            raise ReportgenError(
+                f"data.id: no column {quoted(data.id)} in {champion.location}, and no labels there to show "
+                "that another column means the same cases. Give the id the same name in both tables."
+            )
         return
-    theirs = read_labels(champion.column(name, "data.label"), classes.names)
     codes = [-1 if at is None else at for at in classes.positions(theirs.categories.values)]
     differs = (theirs.categories.recoded(codes) != label) & ~theirs.categories.rows(theirs.missing)
     if differs.any():
         places = ", ".join(theirs.column.place(int(row)) for row in np.flatnonzero(differs)[:5])
         raise ReportgenError(
             f"{theirs.column.title}: labels conflict with the candidate's in {differs.sum():,} of "
-            f"{len(label):,} rows, such as {places}. Judge both models against the same labels."
+            f"{len(label):,} rows, such as {places}. Judge both models against the same labels, or rename "
+            "the column if it is not the truth."
         )
+
+
+def _champion_labels(champion: Frame, said: Said, name: str, classes: Classes) -> Labels | None:
+    """Under the candidate's name for them, else under a usual name if they are the same classes."""
+    outputs = {
+        column.name for column in (*said.columns, *([said.predicted.column] if said.predicted else []))
+    }
+    if same := champion.find(name):
+        return None if same in outputs else read_labels(champion.column(same, "data.label"), classes.names)
+    for usual in label_candidates([other for other in champion.table.names if other not in outputs]):
+        with suppress(ReportgenError):
+            theirs = read_labels(champion.column(usual, "data.label"), classes.names)
+            if theirs.values and None not in classes.positions(theirs.values):
+                return theirs
+    return None
 
 
 def about_labels(labels: Labels, classes: Classes) -> list[Finding]:

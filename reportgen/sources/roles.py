@@ -30,9 +30,17 @@ class Roles:
 
 
 def matching(names: Iterable[str], templates: Iterable[str], label: str = "") -> list[str]:
-    stems = {folded(label), folded(label).removeprefix("is_")}
-    wanted = {template.replace("{label}", stem) for template in templates for stem in stems}
+    wanted = _filled(templates, label)
     return [name for name in names if folded(name) in wanted]
+
+
+def _filled(templates: Iterable[str], label: str) -> set[str]:
+    stems = {folded(label), folded(label).removeprefix("is_")}
+    return {template.replace("{label}", stem) for template in templates for stem in stems}
+
+
+def id_candidates(names: Sequence[str]) -> list[str]:
+    return matching(names, IDS) or [name for name in names if folded(name).endswith("_id")]
 
 
 def label_candidates(names: Sequence[str]) -> list[str]:
@@ -41,12 +49,7 @@ def label_candidates(names: Sequence[str]) -> list[str]:
         return usual
     named_after = [one for layout in LAYOUTS for one in layout.score + layout.predicted if "{label}" in one]
     known = {folded(name) for name in names}
-    return [
-        name
-        for name in names
-        if any(one.replace("{label}", folded(name).removeprefix("is_")) in known for one in named_after)
-        or any(one.replace("{label}", folded(name)) in known for one in named_after)
-    ]
+    return [name for name in names if not known.isdisjoint(_filled(named_after, name))]
 
 
 def output_candidates(names: Sequence[str], label: str) -> list[str]:
@@ -60,7 +63,7 @@ def infer_label(frame: Frame, taken: Collection[str]) -> str:
 
 def infer_id(frame: Frame, other: Frame) -> str:
     shared = [name for name in frame.table.names if other.find(name)]
-    found = matching(shared, IDS) or [name for name in shared if folded(name).endswith("_id")]
+    found = id_candidates(shared) or id_candidates(frame.table.names)
     return _only(found, frame, f"the id to join {other.location} on", "data.id")
 
 

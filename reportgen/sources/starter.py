@@ -59,19 +59,20 @@ class _Survey:
 
 
 def starter_settings(table: Table, source: str) -> str:
-    """It runs as it is, unless the columns leave a choice: the file then starts by saying which."""
+    """Settings that run as they are. If the columns leave a choice, that is an error."""
     frame = Frame(table)
     survey = _survey(frame)
     guesses: dict[str, str] = {}
-    settings, problem, metric = Settings(), None, "recall"
     try:
-        settings = _with_roles(frame, survey, guesses)
-        inputs = assemble(settings, table)
-        settings, metric = inputs.settings, "accuracy" if inputs.test.is_multiclass else "recall"
+        roles = Settings(data=table.roles) if table.roles.label else _with_roles(frame, survey, guesses)
+        inputs = assemble(roles, table)
     except ReportgenError as error:
-        problem = str(error)
+        raise ReportgenError(
+            f"{error}\nNo settings were written, as they would not run. Flags and settings go to reportgen "
+            "run, as in: reportgen run SOURCE --label COLUMN --score COLUMN --set data.missing=drop"
+        ) from error
+    settings, metric = inputs.settings, "accuracy" if inputs.test.is_multiclass else "recall"
     sections = [
-        _comment(f"TO DO before this runs: {problem}") if problem else "",
         _MODEL,
         "\n".join(_data_lines(settings.data, source, table, guesses)) + "\n",
         _THRESHOLDS if settings.data.score and metric == "recall" else "",
@@ -162,8 +163,6 @@ def _data_lines(data: DataSettings, source: str, table: Table, guesses: dict[str
         if (value := getattr(data, key)) is not None:
             doubt = "A GUESS, PLEASE CHECK: " if key in guesses else ""
             yield f"  {key}: {_yaml(value)}    # {doubt}{meaning}"
-        elif data.label is None:
-            yield f"  # {key}: ...    # {meaning}"
     for name in matching(table.names, IDS)[:1]:
         yield f"  # id: {_yaml(name)}    # to find repeated cases, and to join other tables"
     yield "  # missing: drop    # leave out rows that lack a label or score; the report says how many"

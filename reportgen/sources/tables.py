@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
@@ -16,7 +16,7 @@ from reportgen.report import Origin
 from reportgen.settings.model import DataSettings
 from reportgen.sources.column import Column, Part, stacked
 from reportgen.sources.files import find_files, open_file, start_hashing
-from reportgen.sources.formats.memory import open_in_memory
+from reportgen.sources.formats.memory import PandasTable, open_in_memory
 from reportgen.sources.formats.spark import spark_table
 from reportgen.sources.values.natural import natural_values
 
@@ -31,6 +31,8 @@ class Table:
     """By file name. All have the same columns."""
     sha256: Future[str] | None = None
     """The files are hashed while they are read."""
+    roles: DataSettings = field(default_factory=DataSettings)
+    """What was logged with the table about its columns."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -58,11 +60,15 @@ class Table:
         return columns
 
     def to_pandas(self) -> "pd.DataFrame":
-        """Every column, with text that spells numbers or booleans turned into them."""
+        """Every column, typed as a model would have seen it in training."""
+        import pandas as pd
+
         if spark_table(self.parts):
             raise ReportgenError(
                 "data.predict: does not work with a Spark DataFrame. Score the rows in Spark."
             )
+        if isinstance(part := next(iter(self.parts.values())), PandasTable):
+            return pd.DataFrame(part.arrays())
         columns = {name: natural_values(column) for name, column in self.read(self.names).items()}
         frame: pd.DataFrame = pa.table(columns).to_pandas()
         return frame

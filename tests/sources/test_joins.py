@@ -1,3 +1,5 @@
+import pytest
+
 from tests.sources.reading import FIVE, SCORE, assert_five, codes, groups, read, refusal, values_of
 
 IDS = ["01", "1", "3", "4", "5"]
@@ -80,3 +82,33 @@ def test_the_hash_of_cases_ignores_order_scores_and_id_types():
     assert cases() == cases(id=IDS[::-1], y=FIVE["y"][::-1])
     assert cases(id=[1, 2, 3, 4, 5]) == cases(id=list("12345")) == cases(id=[1.0, 2.0, 3.0, 4.0, 5.0])
     assert len({cases(), cases(y=[0, 1, 1, 0, 0]), cases(id=["10", *IDS[1:]])}) == 3
+
+
+NEW = {"case_id": [1, 2, 3], "y": [1, 0, 0], "score": [0.9, 0.2, 0.1]}
+BACKWARDS = [0.3, 0.4, 0.8]
+
+
+@pytest.mark.parametrize(
+    ("champion", "column"),
+    [
+        ({"case_id": [3, 2, 1], "p_old": BACKWARDS}, "p_old"),
+        ({"id": [3, 2, 1], "target": [0, 0, 1], "prob": BACKWARDS}, "prob"),
+        ({"case_id": [3, 2, 1], "class": ["first", "second", "first"], "score": BACKWARDS}, "score"),
+    ],
+)
+def test_a_champion_with_other_names_for_its_columns(champion, column):
+    inputs = read(NEW, {"champion": champion})
+    assert inputs.test.champion.score.tolist() == BACKWARDS[::-1]
+    assert values_of(inputs, "champion-inferred") == {"column": column}
+
+
+@pytest.mark.parametrize(
+    ("champion", "message"),
+    [
+        ({"id": [1, 2, 3], "score": BACKWARDS}, "Give the id the same name"),
+        ({"id": [1, 2, 3], "target": [0, 0, 1], "score": BACKWARDS}, "labels conflict"),
+        ({"case_id": [3, 2, 1], "p_old": BACKWARDS, "p_older": BACKWARDS}, "champion.score"),
+    ],
+)
+def test_a_champion_that_may_not_match_is_refused(champion, message):
+    assert message in refusal(NEW, {"champion": champion})

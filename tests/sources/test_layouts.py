@@ -2,6 +2,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from reportgen.errors import ReportgenError
 from reportgen.settings.loading import load_settings
 from reportgen.settings.model import DataSettings
 from reportgen.sources.assembly import assemble
@@ -183,9 +184,16 @@ def test_the_starter_runs_as_it_is(save, text):
     assert_five(assemble(settings, open_table(settings.data.source, settings.data)))
 
 
-def test_the_starter_marks_guesses_and_open_choices():
+def test_the_starter_marks_guesses():
     guessed = starter_settings(open_table({"a": WORDS, "b": SCORE}, DataSettings()), "p.csv")
     assert guessed.count("A GUESS") == 3
     sizes = {"size": SIZES, **dict(zip(SIZES, np.transpose(THREE), strict=True))}
     assert '\n  label: "size"' in starter_settings(open_table(sizes, DataSettings()), "p.csv")
-    assert starter_settings(open_table(FIVE | {"target": Y}, DataSettings()), "p.csv").startswith("# TO DO")
+
+
+@pytest.mark.parametrize(
+    ("more", "cause"), [({"target": Y}, "could be"), ({"y": [1, 0, 1, 0, None]}, "missing")]
+)
+def test_a_starter_that_would_not_run_is_refused(more, cause):
+    with pytest.raises(ReportgenError, match=f"(?s){cause}.*No settings were written"):
+        starter_settings(open_table(FIVE | more, DataSettings()), "p.csv")

@@ -14,6 +14,8 @@ import pytest
 from reportgen.evaluation.assessment import assess
 from tests.sources.reading import codes, read, refusal, values_of
 
+pytestmark = pytest.mark.xdist_group("spark")
+
 ROWS = 6_000
 SETTINGS = {
     "thresholds": {"block": 0.7, "odd": 0.3337},

@@ -5,8 +5,10 @@ from pathlib import Path
 import pytest
 
 from reportgen import ReportgenError, attach, evaluate, render
+from reportgen.delivery.attachment import check_attachable
 from reportgen.delivery.bundle import open_bundle
 from reportgen.errors import DeliveryError
+from reportgen.settings.model import Settings
 from reportgen.tracking.artifacts import Artifacts
 from tests.command.running import contents, reportgen
 from tests.tracking.registry import holdout
@@ -70,14 +72,15 @@ def test_attaching_marks_run_and_version_and_leaves_the_rest_alone(either):
     assert either.version().description.startswith(f"Trained on *May*.\n\n[Sign-off report {report.id}](#/")
 
 
-def test_attaching_again_or_a_rerun_on_another_day_changes_nothing(either, monkeypatch):
+@pytest.mark.parametrize(("either", "formats"), [("store", "html"), ("server", "json")], indirect=["either"])
+def test_attaching_again_or_a_rerun_on_another_day_changes_nothing(either, formats, monkeypatch):
     uri = either.logged()
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "1700000000")
-    place = attach(bundle(uri, formats="html"))
+    place = attach(bundle(uri, formats=formats))
     before = either.state()
     assert attach("report") == place
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "1800000000")
-    assert attach(bundle(uri, "rerun", formats="html")) == place
+    assert attach(bundle(uri, "rerun", formats=formats)) == place
     assert contents(Path("rerun")) != contents(Path("report"))
     assert either.state() == before
 
@@ -211,3 +214,11 @@ def test_a_failed_upload_keeps_the_bundle_and_gives_the_command_to_retry(store):
         attach(folder)
     assert open_bundle(folder).report.verdict == "pass"
     assert store.version().tags == {}
+
+
+def test_settings_that_name_nothing_in_mlflow_cannot_be_attached():
+    local = {"data": {"source": "p.csv"}}
+    with pytest.raises(ReportgenError, match="--model runs:/ID"):
+        check_attachable(Settings.model_validate(local))
+    check_attachable(Settings.model_validate(local | {"model": {"uri": "models:/fraud/1"}}))
+    check_attachable(Settings.model_validate({"data": {"source": "runs:/1/p.csv"}}))

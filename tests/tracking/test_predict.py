@@ -104,7 +104,8 @@ def test_candidate_and_champion_score_the_same_rows_whatever_their_class_order(s
     old, new = LogisticRegression().fit(X[["b"]], WORDS), LogisticRegression().fit(X, WORDS)
     champion, candidate = sklearn_model(server, old), sklearn_model(server, new)
     table(WORDS).to_csv("rows.csv", index=False)
-    settings = {"positive": "bad", "champion": server.alias("champion", 1), "tuning": "rows.csv"}
+    table(WORDS)[:150].to_csv("tuning.csv", index=False)
+    settings = {"positive": "bad", "champion": server.alias("champion", 1), "tuning": "tuning.csv"}
     report = predicted(candidate, "rows.csv", thresholds={"review": {"capacity": 0.1}}, **settings)
     assert auc(report.candidate) == pytest.approx(roc_auc_score(Y, new.predict_proba(X)[:, 0]))
     assert auc(report.comparison.champion) == pytest.approx(
@@ -195,3 +196,11 @@ def test_a_models_code_runs_only_when_asked(store, tmp_path):
     assert not (tmp_path / "ran").exists()
     assert reportgen(*flags, "--predict").code == 0
     assert (tmp_path / "ran").exists()
+
+
+def test_categorical_features_reach_the_model_as_categories(store):
+    features = pd.DataFrame({"grade": pd.Categorical(GRADES.astype(str), ["2", "0", "1"])})
+    model = lightgbm.LGBMClassifier(n_estimators=3, n_jobs=1, verbose=-1).fit(features, Y)
+    features.assign(y=Y).to_parquet("rows.parquet")
+    report = predicted(register(store, mlflow.lightgbm, model), "rows.parquet")
+    assert auc(report.candidate) == pytest.approx(roc_auc_score(Y, model.predict_proba(features)[:, 1]))

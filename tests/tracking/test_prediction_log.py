@@ -69,7 +69,7 @@ def test_slice_columns_become_slices_unless_the_settings_have_their_own(store):
     report = evaluate(uri, slices=["region"], costs={"false_positive": 0, "false_negative": "loss"})
     assert [one.name for one in report.slices] == ["region"]
     missed = table.amount[(table.y == 1) & (table.p < 0.5)].sum()
-    assert report.candidate.at["0.5"]["cost"].value == pytest.approx(missed)
+    assert report.candidate.at["0.5"]["cost"].value == missed
 
 
 def test_polars_columns(store):
@@ -84,10 +84,10 @@ def test_polars_columns(store):
     ("labels", "arguments", "message"),
     [
         ([0, 1], {}, "either scores or predicted"),
-        ([0, 1], {"scores": [0.1]}, "1 rows for 2 labels"),
+        ([0, 1], {"scores": [0.1]}, "1 rows for 2 in labels"),
         ([0, 1], {"scores": "p"}, "is not a column"),
-        ([0, 1], {"scores": ["a", "b"]}, "Pass numbers"),
-        ([0, "a"], {"scores": [0.1, 0.2]}, "one type"),
+        ([0, 1], {"scores": ["a", "b"]}, "is not a finite number"),
+        ([0, "a"], {"scores": [0.1, 0.2]}, 'The classes are "0", "a"'),
         ([], {"scores": []}, "no rows"),
         (["a", "b"], {"scores": [0.1, 0.2]}, "positive="),
         (["a", "b"], {"scores": [0.1, 0.2], "positive": "c"}, "is not a class"),
@@ -103,3 +103,27 @@ def test_polars_columns(store):
 def test_mistakes_are_refused_in_the_script(store, labels, arguments, message):
     with pytest.raises(ReportgenError, match=message):
         log_predictions(labels, **arguments)
+
+
+def test_a_gate_keeps_the_logged_slice_that_it_judges(store):
+    table = holdout().assign(band=lambda rows: pd.cut(rows.p, 3))
+    uri = log_predictions(table.y, table.p, slices=table[["region", "band"]], run_id=store.run())
+    gates = {"everywhere": {"metric": "recall", "slice": "region", "at_least": 0.1}}
+    report = evaluate(uri, slices=["band"], gates=gates)
+    assert {one.name: len(one.groups) for one in report.slices} == {"band": 3, "region": 2}
+    assert report.verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"scores": [[0.1], [0.1, 0.9], [0.2, 0.8]]}, "differ in length"),
+        ({"scores": np.zeros((3, 3, 1))}, "shape"),
+        ({"scores": np.eye(3), "positive": 1}, "there are 3 classes"),
+        ({"predicted": [0.1, 0.5, 0.7]}, "is not a class"),
+        ({"scores": pd.DataFrame(np.eye(3), columns=["2", "1", "0"]), "classes": [0, 1, 2]}, "not the order"),
+    ],
+)
+def test_what_no_report_could_read_is_not_logged(arguments, message):
+    with pytest.raises(ReportgenError, match=message):
+        log_predictions([0, 1, 2], **arguments)

@@ -180,3 +180,21 @@ def test_init_writes_settings_that_run(store):
     uri = store.register(store.run({"p.csv": holdout().rename(columns={"y": "label", "p": "score"})}))
     assert reportgen("init", uri).code == 0
     assert reportgen("run", "-c", "reportgen.yaml", "--format", "json").code == 0
+
+
+def test_init_keeps_the_roles_that_were_logged(store):
+    table, run_id = holdout(), store.run()
+    scores = table.assign(rare=table.p, usual=1 - table.p)[["rare", "usual"]]
+    log_predictions(table.y.map({1: "rare", 0: "usual"}), scores, positive="usual", run_id=run_id)
+    assert reportgen("init", f"runs:/{run_id}").code == 0
+    assert evaluate(None, "reportgen.yaml").data.classes == ("rare", "usual")
+
+
+def test_a_runs_table_goes_to_its_only_registered_model(store):
+    run_id = store.run({"p.csv": holdout()})
+    by_autolog, by_hand = store.model_in(run_id), store.model_in(run_id)
+    report = evaluate(store.register(run_id, by_hand), **COLUMNS)
+    assert auc(report.candidate) == true_auc(holdout())
+    assert "predictions-assumed" in {finding.code for finding in report.findings}
+    with pytest.raises(ReportgenError, match="several models"):
+        evaluate(by_autolog, **COLUMNS)

@@ -26,7 +26,9 @@ def test_sync_reports_on_each_version_once_and_passes_over_a_bad_one(server, mon
     server.logged(holdout(0.5))
     server.register(server.run())
     server.logged(holdout(3, seed=1))
-    Path("gates.yaml").write_text("gates: {ranks: {metric: roc_auc, at_least: 0.8}}")
+    Path("gates.yaml").write_text(
+        "gates: {ranks: {metric: roc_auc, at_least: 0.8}}\nreport: {one_page: true}"
+    )
 
     first = reportgen("sync", server.name, "-c", "gates.yaml", "-o", "here")
     assert first.code == 2

@@ -24,10 +24,13 @@ class ParquetFile:
         self.names = tuple(self._positions)
 
     def read(self, names: Sequence[str]) -> Mapping[str, Column]:
-        return {name: Column(name, self._metadata.num_rows, partial(self._chunks, name)) for name in names}
+        fields = {name: self._schema.field(self._positions[name]) for name in names}
+        return {
+            name: Column(name, self._metadata.num_rows, partial(self._chunks, field), stored_type=field.type)
+            for name, field in fields.items()
+        }
 
-    def _chunks(self, name: str) -> Iterator[pa.Array]:
-        field = self._schema.field(self._positions[name])
+    def _chunks(self, field: pa.Field) -> Iterator[pa.Array]:
         coded = [field.name] if is_text(field.type) else None
         with self._open(metadata=self._metadata, read_dictionary=coded) as file:
             for batch in file.iter_batches(_BATCH_ROWS, columns=[field.name], use_threads=False):
@@ -47,6 +50,6 @@ class FeatherFile:
         with pa.OSFile(str(self._path)) as file:
             table = pa.ipc.open_file(file, options=options).read_all()
         return {
-            name: Column(name, table.num_rows, cells.iterchunks)
+            name: Column(name, table.num_rows, cells.iterchunks, stored_type=cells.type)
             for name, cells in zip(ordered, table.columns, strict=True)
         }

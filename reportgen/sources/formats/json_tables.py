@@ -8,7 +8,7 @@ from typing import Any
 from reportgen.errors import ReportgenError, quoted
 from reportgen.settings.model import DataSettings
 from reportgen.sources.column import Part
-from reportgen.sources.formats.memory import MemoryTable, from_columns
+from reportgen.sources.formats.memory import MemoryTable, from_columns, from_records
 from reportgen.sources.formats.streams import open_text
 
 
@@ -19,10 +19,10 @@ def open_json(path: Path, data: DataSettings) -> Part:
         case [{"columns": list(header), "data": list(rows)}] | [[list(header), *rows]]:
             return _from_rows(header, rows)
         case [list(records)] | [{"schema": dict(), "data": list(records)}]:
-            return _from_records(records)
+            return from_records(records)
         case [dict(document)] if document:
             return _from_object(document)
-    return _from_records(documents)
+    return from_records(documents)
 
 
 def _documents(text: str) -> list[Any]:
@@ -54,15 +54,15 @@ def _from_object(document: dict[str, Any]) -> Part:
     values = list(document.values())
     lists = [value for value in values if isinstance(value, list)]
     if len(lists) == 1 and lists[0] and isinstance(lists[0][0], dict):
-        return _from_records(lists[0])
+        return from_records(lists[0])
     if len(lists) == len(values):
         return from_columns(document)
     if all(isinstance(value, dict) for value in values):
         if all(key.isdigit() for key in document):
-            return _from_records(values)
+            return from_records(values)
         index = list(dict.fromkeys(key for value in values for key in value))
         return MemoryTable(document, lambda at: [values[at].get(key) for key in index])
-    return _from_records([document])
+    return from_records([document])
 
 
 def _from_rows(header: list[Any], rows: list[Any]) -> Part:
@@ -73,11 +73,3 @@ def _from_rows(header: list[Any], rows: list[Any]) -> Part:
                 "delete it."
             )
     return MemoryTable(header, lambda at: [row[at] for row in rows])
-
-
-def _from_records(records: list[Any]) -> Part:
-    for number, record in enumerate(records, 1):
-        if not isinstance(record, dict):
-            raise ReportgenError(f"row {number}, {quoted(record)}, is not an object with a key per column.")
-    names = list(dict.fromkeys(name for record in records for name in record))
-    return MemoryTable(names, lambda at: [record.get(names[at]) for record in records])

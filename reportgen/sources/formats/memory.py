@@ -1,7 +1,7 @@
 """Tables that are already in memory: pandas, polars, Arrow, or a mapping from name to values."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set, Sized
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,25 @@ class MemoryTable:
         self.names = tuple(self._positions)
 
     def read(self, names: Sequence[str]) -> Mapping[str, Column]:
-        cells = {name: _as_arrow(self._values_at(self._positions[name])) for name in names}
-        return {name: Column(name, len(values), values.iterchunks) for name, values in cells.items()}
+        cells = {name: as_arrow(self._values_at(self._positions[name])) for name in names}
+        return {
+            name: Column(name, len(values), values.iterchunks, stored_type=values.type)
+            for name, values in cells.items()
+        }
+
+
+class PandasTable(MemoryTable):
+    def __init__(self, frame: Any) -> None:
+        levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+        width = len(frame.columns)
+        super().__init__(
+            [*frame.columns, *levels],
+            lambda at: frame.iloc[:, at] if at < width else frame.index.get_level_values(levels[at - width]),
+        )
+
+    def arrays(self) -> dict[str, Any]:
+        """Each column with the very type that pandas gave it."""
+        return {name: self._values_at(at).array for name, at in self._positions.items()}
 
 
 def open_in_memory(table: Any) -> Part:
@@ -29,43 +46,75 @@ def open_in_memory(table: Any) -> Part:
 
         return SparkTable(table)
     if "pandas" in libraries and hasattr(table, "columns"):
-        return _from_pandas(table)
+        return PandasTable(table)
     if "polars" in libraries and hasattr(table, "to_series"):
         return MemoryTable(table.columns, lambda at: table.to_series(at).to_arrow())
     if isinstance(table, Mapping):
         return from_columns(table)
+    if isinstance(table, list) and table and isinstance(table[0], Mapping):
+        return from_records(table)
     if hasattr(table, "__arrow_c_stream__") and not hasattr(table, "dtype"):
         arrow = table if isinstance(table, pa.Table) else pa.RecordBatchReader.from_stream(table).read_all()
         return MemoryTable(arrow.column_names, arrow.column)
     raise ReportgenError(
-        "is not a table. Give a path, a pandas, polars or Spark DataFrame, an Arrow table, or a dict of "
-        "columns."
-    )
-
-
-def _from_pandas(frame: Any) -> Part:
-    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    width = len(frame.columns)
-    return MemoryTable(
-        [*frame.columns, *levels],
-        lambda at: frame.iloc[:, at] if at < width else frame.index.get_level_values(levels[at - width]),
+        "is not a table with named columns. Give a path, a pandas, polars or Spark DataFrame, an Arrow "
+        'table, or arrays by name: {"label": y_true, "score": y_score}.'
     )
 
 
 def from_columns(columns: Mapping[Any, Any]) -> Part:
-    values = list(columns.values())
+    check_rows_match(columns)
+    return MemoryTable(columns, list(columns.values()).__getitem__)
+
+
+def from_records(records: list[Any]) -> Part:
+    for number, record in enumerate(records, 1):
+        if not isinstance(record, Mapping):
+            raise ReportgenError(f"row {number}, {quoted(record)}, is not an object with a key per column.")
+    names = list(dict.fromkeys(name for record in records for name in record))
+    return MemoryTable(names, lambda at: [record.get(names[at]) for record in records])
+
+
+def check_rows_match(columns: Mapping[Any, Any]) -> None:
+    """Separate columns are paired by position, so they need one length and one order."""
+    first = next(iter(columns), None)
     for name, cells in columns.items():
-        if isinstance(cells, str | Mapping) or not isinstance(cells, Sized) or len(cells) != len(values[0]):
+        if isinstance(cells, str | Mapping | Set) or not isinstance(cells, Sized) or _shape(cells) == ():
+            raise ReportgenError(f"{name}: {quoted(cells)} is not a column. Give the values, one a case.")
+        if len(cells) != len(columns[first]):
             raise ReportgenError(
-                f"{quoted(name)} is not a column as long as the others. Give each column one value a row."
+                f"{name}: {len(cells):,} rows for {len(columns[first]):,} in {first}. Give one a case."
             )
-    return MemoryTable(columns, values.__getitem__)
+    indexed = [name for name, cells in columns.items() if hasattr(cells, "iloc")]
+    for name in indexed[1:]:
+        index, order = columns[name].index, columns[indexed[0]].index
+        if not index.equals(order) and index.isin(order).all():
+            raise ReportgenError(
+                f"{name} has the index of {indexed[0]} in another order, and rows are matched by position. "
+                "Align them with .loc, or pass .to_numpy() if the positions are right."
+            )
 
 
-def _as_arrow(values: Any) -> pa.ChunkedArray:
+def as_arrow(values: Any) -> pa.ChunkedArray:
+    """One value a row. A matrix gives a list a row, and a DataFrame with named columns an object a row."""
+    if _shape(values)[1:] == (1,):
+        values = np.asarray(values)[:, 0]
+    elif len(_shape(values)) == 2 and not isinstance(values, np.ndarray):
+        values = _side_by_side(values)
     if not isinstance(values, pa.Array | pa.ChunkedArray):
         values = _converted(values)
     return values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
+
+
+def _shape(values: Any) -> tuple[int, ...]:
+    return tuple(values.shape) if hasattr(values, "shape") else (len(values),)
+
+
+def _side_by_side(matrix: Any) -> Any:
+    values, names = np.asarray(matrix), list(getattr(matrix, "columns", ()))
+    if names in ([], list(range(len(names)))):
+        return values
+    return pa.StructArray.from_arrays([_converted(column) for column in values.T], list(map(str, names)))
 
 
 def _converted(values: Any) -> pa.Array:

@@ -4,12 +4,11 @@ from dataclasses import replace
 
 from reportgen.errors import ReportgenError, quoted
 from reportgen.settings.model import DataSettings, Rule, Settings, TuningSettings
-from reportgen.sources.frame import Frame
+from reportgen.sources.changes import changed
 from reportgen.sources.gathered import Gathered, open_beside
-from reportgen.sources.mlflow.roles import changed, with_candidate_roles, with_champion_roles
+from reportgen.sources.mlflow.roles import with_candidate_roles, with_champion_roles
 from reportgen.sources.mlflow.search import is_table_name
-from reportgen.sources.mlflow.store import Download, Store
-from reportgen.sources.roles import Roles, infer_label
+from reportgen.sources.mlflow.store import Store
 from reportgen.sources.tables import Table, open_table
 from reportgen.tracking.provenance import origin_of
 from reportgen.tracking.targets import Target
@@ -111,28 +110,7 @@ def _with_champion(store: Store, gathered: Gathered) -> Gathered:
     settings = _champion_named(settings, store.target(source))
     if found.roles:
         settings = with_champion_roles(settings, found.roles, found.table.origin.location)
-    return replace(gathered, settings=settings, champion=_as_candidate_spells(found, gathered))
-
-
-def _as_candidate_spells(champion: Download, gathered: Gathered) -> Table:
-    """The join looks for the id and the label under the candidate's names for them."""
-    if champion.roles is None:
-        return champion.table
-    data = gathered.settings.data
-    label = data.label or infer_label(
-        Frame(gathered.labels or gathered.test), Roles(data.score, data.predicted).columns
-    )
-    pairs = [(champion.roles.id, data.id), (champion.roles.label, label)]
-    renamed = {logged: wanted for logged, wanted in pairs if logged and wanted and logged != wanted}
-    if not renamed:
-        return champion.table
-    import pyarrow.parquet as pq
-
-    rows = pq.read_table(champion.file)
-    rows = rows.select([name for name in rows.column_names if name not in renamed.values()])
-    return replace(
-        open_table(rows.rename_columns(renamed), DataSettings()), origin=champion.table.hashed_origin()
-    )
+    return replace(gathered, settings=settings, champion=found.table)
 
 
 def _champion_named(settings: Settings, target: Target) -> Settings:

@@ -1,18 +1,12 @@
 """Settings from the roles that `log_predictions` stored. The user's own settings come first."""
 
 from collections.abc import Iterable, Mapping
-from typing import Literal
 
 from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.settings.model import Settings
+from reportgen.sources.changes import changed
 from reportgen.sources.classes import class_key, usual_positive
 from reportgen.tracking.logged import LoggedRoles
-
-
-def changed(
-    settings: Settings, section: Literal["model", "data", "tuning", "champion"], **values: object
-) -> Settings:
-    return settings.model_copy(update={section: getattr(settings, section).model_copy(update=values)})
 
 
 def with_candidate_roles(settings: Settings, roles: LoggedRoles, uri: str) -> Settings:
@@ -25,7 +19,9 @@ def with_candidate_roles(settings: Settings, roles: LoggedRoles, uri: str) -> Se
         score = _score(roles.scores, positive, uri)
         settings = changed(settings, "data", score=score, predicted=roles.predicted)
     _check_class(settings.data.score, roles, positive, "data.score")
-    return settings.model_copy(update={"slices": settings.slices or roles.slices})
+    gated = {gate.slice for gate in settings.gates.values()} - settings.slices.keys()
+    logged = {name: one for name, one in roles.slices.items() if name in gated or not settings.slices}
+    return settings.model_copy(update={"slices": settings.slices | logged})
 
 
 def with_champion_roles(settings: Settings, roles: LoggedRoles, uri: str) -> Settings:

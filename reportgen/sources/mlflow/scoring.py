@@ -8,9 +8,9 @@ import pandas as pd
 
 from reportgen.errors import ReportgenError, quoted, suggestion
 from reportgen.settings.model import DataSettings, Settings
+from reportgen.sources.changes import changed
 from reportgen.sources.mlflow.answers import columns_of
 from reportgen.sources.mlflow.models import LoadedModel
-from reportgen.sources.mlflow.roles import changed
 from reportgen.sources.tables import Table, open_table
 
 Models = Mapping[Literal["data", "champion"], LoadedModel]

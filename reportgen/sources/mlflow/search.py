@@ -44,6 +44,11 @@ class RunSearch:
         paths = [logged_path(split, model) for model in [*(models if len(models) == 1 else []), None]]
         return next(filter(self.artifacts.exists, paths), None)
 
+    def is_unattributed(self, path: str) -> bool:
+        """Whether another of the run's models could have made this table."""
+        is_own = path.startswith(f"{LOGGED_FOLDER}/{self._target.model_id}/")
+        return self._target.is_model and len(logged_models(self._run)) > 1 and not is_own
+
     def _only_table(self, split: Split, key: str) -> str:
         tables = self._tables()
         # What was logged for another split or model is never taken for want of anything else.
@@ -76,16 +81,22 @@ class RunSearch:
         return f"The run holds no table, only {listed(files)}." if files else "The run holds no table."
 
     def _check_one_model(self, is_named: bool) -> None:
-        """A run's table says nothing of which of its models made it."""
+        """A run's table is taken for that of its only registered model, as autolog logs a second copy."""
         run_id = self._run.info.run_id
-        versions = list(versions_where(self._client, "run_id", run_id))
-        models = {self._model_behind(version) for version in versions} if len(versions) > 1 else set()
-        if len(models) > 1 or (len(logged_models(self._run)) > 1 and not is_named):
+        registered = set(map(self._model_behind, versions_where(self._client, "run_id", run_id)))
+        is_the_one = self._target.model_id in registered or (
+            self._target.version and not self._target.model_id
+        )
+        is_open = not is_named and len(logged_models(self._run)) > 1
+        if len(registered) > 1 or (is_open and (not is_the_one or self._has_tables_by_model())):
             raise ReportgenError(
                 f"{self._target.uri}: run {run_id} logged several models, and nothing says whose predictions "
                 "are whose. Pass model= to reportgen.log_predictions, or name the table: "
                 f"runs:/{run_id}/PATH. {self._holds(self._tables())}"
             )
+
+    def _has_tables_by_model(self) -> bool:
+        return any(self.artifacts.names(LOGGED_FOLDER).values())
 
     def _model_behind(self, version: "ModelVersion") -> str:
         location = self._client.get_model_version_download_uri(version.name, version.version)

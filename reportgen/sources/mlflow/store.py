@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reportgen.errors import ReportgenError
+from reportgen.findings import about_data
+from reportgen.report import Finding
 from reportgen.settings.model import DataSettings
 from reportgen.sources.mlflow.search import RunSearch
 from reportgen.sources.tables import Table, open_table
@@ -19,7 +21,6 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Download:
     table: Table
-    file: Path
     roles: LoggedRoles | None
 
 
@@ -27,6 +28,7 @@ class Download:
 class Store:
     client: "MlflowClient"
     scratch: Path
+    findings: list[Finding] = field(default_factory=list)
     _targets: dict[str, Target] = field(default_factory=dict)
 
     def target(self, uri: str) -> Target:
@@ -46,5 +48,7 @@ class Store:
             table = open_table(str(file), reading)
         except ReportgenError as error:
             raise ReportgenError(str(error).replace(str(file), location)) from None
+        if self.search(uri).is_unattributed(path):
+            self.findings.append(about_data.PREDICTIONS_ASSUMED(model=target.uri))
         origin = origin_of(replace(target, uri=location))
-        return Download(replace(table, origin=origin), file, read_roles(file))
+        return Download(replace(table, origin=origin), read_roles(file))

@@ -2,7 +2,7 @@
 
 from reportgen.errors import ReportgenError, quoted
 from reportgen.settings.model import Settings
-from reportgen.sources.mlflow.roles import changed
+from reportgen.sources.changes import changed
 from reportgen.tracking.connection import connect
 from reportgen.tracking.targets import registered_model, resolve, versions_where
 from reportgen.tracking.uris import is_mlflow_uri, parse, version_uri

@@ -7,9 +7,10 @@ from pyspark.errors import PySparkException
 from reportgen.errors import ReportgenError
 from reportgen.report import Finding
 from reportgen.settings.model import Settings
+from reportgen.sources.changes import changed
 from reportgen.sources.formats.spark import SparkTable
 from reportgen.sources.frame import Cases, Frame
-from reportgen.sources.inference import infer_settings, with_data
+from reportgen.sources.inference import infer_settings
 from reportgen.sources.reading import Reading, read_predictions
 from reportgen.sources.spark.reducer import Reducer
 from reportgen.sources.tables import Table
@@ -31,7 +32,7 @@ def read_from_spark(
         raise ReportgenError(f"Spark could not count the rows: {reason}") from error
     reading = read_predictions(Cases(cells, cells, cells, are_cells=True), reduced)
     if settings.data.positive is None and reducer.positive:
-        settings = with_data(settings, positive=reducer.positive)
+        settings = changed(settings, "data", positive=reducer.positive)
     return settings, replace(reading, predictions=replace(reading.predictions, on_grid=exact is None))
 
 

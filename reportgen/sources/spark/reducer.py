@@ -1,5 +1,7 @@
 """Choosing the keys that Spark groups by: the scores themselves if the cells fit, else grid points."""
 
+from typing import Literal
+
 from pyspark.sql import Column, types
 from pyspark.sql import functions as sql
 
@@ -7,10 +9,10 @@ from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.findings import about_data
 from reportgen.report import Finding
 from reportgen.settings.model import DEFAULT_THRESHOLDS, Rule, Scale, Settings
+from reportgen.sources.changes import changed
 from reportgen.sources.classes import distinct_classes, read_labels, settle_classes
 from reportgen.sources.formats.spark import SparkTable
 from reportgen.sources.frame import Frame
-from reportgen.sources.inference import with_champion, with_data
 from reportgen.sources.reading import declared_classes
 from reportgen.sources.roles import Roles, confidence_partner
 from reportgen.sources.sampling import CELL_COUNT, CELL_WEIGHT
@@ -28,7 +30,9 @@ class Reducer:
     def __init__(self, settings: Settings, frame: Frame, spark: SparkTable) -> None:
         self._settings, self._frame, self._spark = settings, frame, spark
         self._label = frame.resolve(settings.data.label or "", "data.label")
-        self._models = {"data": Roles(settings.data.score, settings.data.predicted)}
+        self._models: dict[Literal["data", "champion"], Roles] = {
+            "data": Roles(settings.data.score, settings.data.predicted)
+        }
         if champion := settings.champion:
             self._models["champion"] = Roles(champion.score, champion.predicted)
         self.positive: str | None = None
@@ -68,7 +72,7 @@ class Reducer:
                 continue
             name, score = self._one_score(roles, key, scales[key])
             scores[name] = score
-            settings = (with_data if key == "data" else with_champion)(settings, score=name, predicted=None)
+            settings = changed(settings, key, score=name, predicted=None)
         label = self._column(self._label, "data.label")
         points = {name: quantiles(self._spark.frame, score, label) for name, score in scores.items()}
         for every in _COARSENESS if scores else ():
@@ -145,8 +149,9 @@ class Reducer:
             keys[fetched_as] = slice_key(cells, self._kind(cells), one)
             slices[name] = one.model_copy(update={"column": fetched_as})
         count, weight = self._amount(data.count, "data.count"), self._amount(data.weight, "data.weight")
-        settings = with_data(
+        settings = changed(
             settings.model_copy(update={"slices": slices}),
+            "data",
             id=None,
             count=CELL_COUNT,
             weight=data.weight and CELL_WEIGHT,

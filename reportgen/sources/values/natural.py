@@ -13,9 +13,12 @@ from reportgen.sources.values.numbers import read_numbers
 _CODE = r"^[+-]?(0\d|\d{16,}$)"
 
 
-def natural_values(column: Column) -> pa.Array:
+def natural_values(column: Column) -> pa.Array | pa.ChunkedArray:
+    """Its stored type if it has one. Otherwise text that spells numbers or booleans becomes them."""
+    if column.stored_type is not None and pa.types.is_dictionary(column.stored_type):
+        return pa.chunked_array(column.chunks())
     cells = column.whole()
-    if not is_text(cells.type):
+    if column.stored_type is not None or not is_text(cells.type):
         return cells
     text = column.as_text(cells)
     if holds(pc.match_substring_regex(text, "(?i)^(true|false)$")).all():

@@ -9,7 +9,7 @@ export MLFLOW_DISABLE_TELEMETRY := true
 # uv compiles nothing when it installs, so without this every start would compile the libraries again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench wheel-check generated surface pins
+.PHONY: demo test lint bench coverage sample wheel-check generated surface pins
 .PRECIOUS: $(VENV)/.has-%
 
 # Train a model, log it to MLflow, make its report and attach it.
@@ -27,9 +27,19 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
 
-bench: $(VENV)/.has-examples
+# Time reportgen beside its peers. It takes about a quarter of an hour, and 2 GB of temporary files.
+bench: $(VENV)/.has-bench $(VENV)/evidently/.ready
 	@.ci/system-packages pango || true
-	$(VENV)/bin/python benchmarks/speed.py
+	$(VENV)/bin/python -m benchmarks.speed --evidently $(VENV)/evidently/bin/python
+
+# Simulate how often each interval holds the truth. It takes about half an hour on two cores.
+coverage: $(VENV)/.has-bench
+	$(VENV)/bin/python -m benchmarks.coverage
+
+# Remake examples/sample-report.pdf and the README's picture.
+sample: $(VENV)/.has-examples
+	@.ci/system-packages pango poppler || true
+	$(VENV)/bin/python examples/make_sample.py
 
 # Install the built wheel outside the checkout and make a PDF with it.
 wheel-check: $(VENV)/bin/uv
@@ -54,6 +64,12 @@ $(VENV)/bin/uv:
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || PYTHON=$(PYTHON) .ci/system-packages venv
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check 'uv>=0.11'
+
+# Evidently needs an older pandas, and so an environment of its own.
+$(VENV)/evidently/.ready: | $(VENV)/bin/uv
+	$(VENV)/bin/uv venv --quiet --allow-existing --python $(VENV)/bin/python $(@D)
+	$(VENV)/bin/uv pip install --quiet --system-certs --python $(@D) evidently 'pandas<3.1' pyarrow
+	@touch $@
 
 # uv is many times quicker, but only pip knows a mirror that pip.conf names.
 $(VENV)/.has-%: pyproject.toml constraints.txt | $(VENV)/bin/uv

@@ -7,7 +7,7 @@ model:
   intended_use: A demonstration of the report. It is not a medical device.
   limitations:
     - All samples come from one public data set (Wisconsin Diagnostic Breast Cancer; Wolberg, Street and Mangasarian).
-    - The holdout has 285 samples, so every interval is wide.
+    - The holdout has 285 samples, so every figure is rough.
 
 # The alias is resolved when the report is made, and the version is recorded.
 champion:
@@ -33,4 +33,4 @@ gates:
 
 report:
   signers: [Model owner, Clinical reviewer]
-  per: {count: 100, cases: samples, positive: malignant masses}
+  per: {cases: samples, positive: malignant masses}

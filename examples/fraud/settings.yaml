@@ -36,7 +36,7 @@ operating: review
 costs: {false_positive: 10, false_negative: amount, currency: EUR}
 
 # The holdout is richer in fraud than live traffic is expected to be.
-prevalence: 0.012
+prevalence: 0.015
 
 slices:
   region: {column: region}

@@ -99,11 +99,10 @@ def assess(inputs: Inputs) -> Report:
         )
         findings = [*inputs.findings, *weak_groups, *_grid_findings(candidate.rows, results)]
     gates = tuple(judge(name, gate, report) for name, gate in settings.gates.items())
+    report = report.model_copy(update={"gates": gates, "verdict": verdict_of(gates)})
     findings += scrutinise(report, champion_tuned_on_test=bool(inputs.tuning and not inputs.tuning.champion))
     findings.sort(key=lambda finding: get_args(Severity).index(finding.severity))
-    return report.model_copy(
-        update={"gates": gates, "verdict": verdict_of(gates), "findings": tuple(findings)}
-    )
+    return report.model_copy(update={"findings": tuple(findings)})
 
 
 def _parts_of_task(

@@ -14,6 +14,7 @@ def scrutinise(report: Report, champion_tuned_on_test: bool) -> Iterator[Finding
     yield from _about_discrimination(report)
     yield from _about_thresholds(report, champion_tuned_on_test)
     yield from _about_evidence(report)
+    yield from _about_projection(report)
     yield from _about_usefulness(report)
     yield from _about_probabilities(report)
 
@@ -77,6 +78,20 @@ def _about_evidence(report: Report) -> Iterator[Finding]:
         yield about_model.FEW_CLUSTERS(clusters=report.data.clusters)
 
 
+def _about_projection(report: Report) -> Iterator[Finding]:
+    """Gates judge what was observed, and precision falls when positives are rarer."""
+    if report.projection is None:
+        return
+    for gate in report.gates:
+        value = report.projection.at.get(gate.threshold or "", {}).get(gate.metric, Estimate()).value
+        if value is None or gate.slice or gate.status == "fail" or gate.requirement == "max_worsening":
+            continue
+        if value < gate.limit if gate.requirement == "at_least" else value > gate.limit:
+            yield about_model.PROJECTION_MISSES_GATE(
+                metric=gate.metric, value=value, limit=gate.limit, prevalence=report.projection.prevalence
+            )
+
+
 def _about_usefulness(report: Report) -> Iterator[Finding]:
     figures = report.candidate.figures(report.operating)
     operating = next((entry for entry in report.thresholds if entry.name == report.operating), None)
@@ -87,7 +102,9 @@ def _about_usefulness(report: Report) -> Iterator[Finding]:
         and flag_rate.value is not None
         and (flag_rate.low or 0.0) > report.capacity
     ):
-        yield about_model.OVER_CAPACITY(flag_rate=flag_rate.value, capacity=report.capacity)
+        yield about_model.OVER_CAPACITY(
+            excess=flag_rate.value / report.capacity - 1, capacity=report.capacity
+        )
     if operating is not None and operating.saving is not None and operating.saving <= 0:
         yield about_model.COSTS_MORE_THAN_NOTHING()
     accuracy = figures.get("accuracy", Estimate()).value

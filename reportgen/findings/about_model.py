@@ -100,7 +100,16 @@ OVER_CAPACITY = Kind(
     "over-capacity",
     "warning",
     _("The workload exceeds capacity"),
-    _("The model flags {flag_rate:share} of cases, more than the {capacity:share} that can be reviewed."),
+    _("The model flags {excess:share} more than can be reviewed, which is {capacity:share} of all cases."),
+)
+PROJECTION_MISSES_GATE = Kind(
+    "projection-misses-gate",
+    "warning",
+    _("A criterion may not hold in use"),
+    _(
+        "{metric:metric} would be about {value:share} if {prevalence:share} of live cases are positive. "
+        "The limit is {limit:share}."
+    ),
 )
 COSTS_MORE_THAN_NOTHING = Kind(
     "no-saving",

@@ -14,7 +14,7 @@ Change = Literal["better", "worse", "unclear"]
 _CHANGE_SENTENCES = {
     "better": _("That is a clear improvement."),
     "worse": _("That is clearly worse."),
-    "unclear": _("The test shows no clear difference."),
+    "unclear": _("A difference of that size could be luck."),
 }
 _CALIBRATION_SENTENCES = {
     "calibrated": _("The model's scores can be read as chances."),
@@ -66,8 +66,10 @@ def commonest_confusions(words: Wording, most: int) -> str:
     if not mistakes:
         return ""
     commonest = [
-        words.say(
-            "“{actual}” taken for “{predicted}” ({count})",
+        words.say_counted(
+            "“{actual}” taken for “{predicted}” (once)",
+            "“{actual}” taken for “{predicted}” ({count} times)",
+            1 if cell.count == 1 else 2,
             actual=short_name(names[cell.actual], 28),
             predicted=short_name(names[cell.predicted], 28),
             count=words.count(cell.count),
@@ -91,11 +93,20 @@ def calibration_conclusion(words: Wording) -> str:
     return words.sentences(
         conclusion,
         words.say(
-            "Where it said {expected}, it came true {observed} of the time.",
+            "Where it gave a chance of {expected}, that came true {observed} of the time.",
             expected=words.share(example.expected, 0),
             observed=words.share(example.observed.value, 0),
         ),
     )
+
+
+def no_weak_group(words: Wording) -> str:
+    """Names what was searched, which with no threshold is nothing."""
+    if words.report.multiclass:
+        return words.say("No group is shown to get clearly more wrong answers than the rest.")
+    if value_of(words.figures, "tp") is None:
+        return ""
+    return words.say("No group is shown to get a clearly larger share of misses or of wrong flags.")
 
 
 def spread(slice_: Slice, words: Wording, measure: str) -> str:

@@ -20,8 +20,8 @@ _PLAIN_NAMES = {
     "fpr": _("Share of other {cases} flagged by mistake"),
     "specificity": _("Share of other {cases} rightly cleared"),
     "accuracy": _("Share of {cases} decided rightly"),
-    "average_precision": _("Ranking quality (average precision)"),
-    "roc_auc": _("Ranking quality (ROC AUC)"),
+    "average_precision": _("Ranking quality from 0 to 1 (average precision)"),
+    "roc_auc": _("Ranking quality from 0 to 1 (ROC AUC)"),
     "f1": _("Balance of misses and false alarms (F1)"),
     "brier": _("Error in the stated chances (Brier score)"),
     "log_loss": _("Error in the stated chances (log loss)"),
@@ -104,7 +104,7 @@ def _with_scope(measure: str, gate: Gate, words: Wording) -> str:
         measure = say("{measure} in every “{name}” group", measure=measure, name=short_name(gate.slice, 28))
     if gate.threshold not in (None, words.report.operating):
         name = short_name(gate.threshold or "", 28)
-        measure = say("{measure} at threshold “{name}”", measure=measure, name=name)
+        measure = say("{measure}, at the separate threshold “{name}”", measure=measure, name=name)
     return measure
 
 

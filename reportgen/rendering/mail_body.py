@@ -33,12 +33,14 @@ def mail_body(
     settings = report.settings.report
     folder = templates_folder(templates, settings.templates)
     words = Wording(report, Language(language or settings.language, folder))
+    findings, more_findings = headline_findings(words)
     view = {
         "title": words.title,
         "model": words.model,
         "purpose": shortened(report.settings.model.purpose or "", 240),
         "champion": against_champion(words),
-        "findings": headline_findings(words)[0],
+        "findings": findings,
+        "more_findings": more_findings,
         "signatures": signatures(words, signoffs),
         "confidentiality": shortened(settings.confidentiality or "", 200),
     }

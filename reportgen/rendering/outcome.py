@@ -41,7 +41,7 @@ def outcome(words: Wording) -> Outcome | None:
 
 
 def scaled(counts: Sequence[float], base: int) -> Outcome:
-    """Rounded by largest remainder, with decimals if a count that is not zero would otherwise read 0."""
+    """Rounded by largest remainder, with decimals if a count would otherwise be off by over a tenth."""
     decimals = 0
     while True:
         units = base * 10**decimals
@@ -50,7 +50,7 @@ def scaled(counts: Sequence[float], base: int) -> Outcome:
         by_remainder = sorted(range(len(exact)), key=lambda n: rounded[n] - exact[n])
         for position in by_remainder[: units - sum(rounded)]:
             rounded[position] += 1
-        if all(shown or not count for shown, count in zip(rounded, counts, strict=True)):
+        if all(abs(shown - count) <= count / 10 for shown, count in zip(rounded, exact, strict=True)):
             return Outcome(base, False, tuple(shown / 10**decimals for shown in rounded), decimals)
         decimals += 1
 
@@ -60,6 +60,6 @@ def _round_base(counts: Sequence[float], weighted: bool) -> int | None:
     total = sum(counts)
     rarest = min(count for count in counts if count) / total
     base = _USUAL_BASE if weighted or total >= _USUAL_BASE else _SMALLEST_BASE
-    while base * rarest < 5 and base < 10**9:
+    while base * rarest < 10 and base < 10**9:
         base *= 10
     return base if weighted or base <= total else None

@@ -12,14 +12,15 @@ from reportgen.resources import translatable as _
 _REQUESTS = {
     "pass": _("Please approve or reject the model. The report checks the criteria; the decision is yours."),
     "fail": _(
-        "Please approve or reject the model. Approving despite the failure is a waiver: give your reason."
+        "Please approve or reject the model. To approve it anyway is an exception (a waiver): say why."
     ),
     "inconclusive": _(
-        "Please approve or reject the model, or ask for more test data. "
-        "Approving now is a waiver: give your reason."
+        "Please approve the model, or reject it until there is more evidence. "
+        "To approve it now is an exception (a waiver): say why."
     ),
     "not_assessed": _(
-        "Please approve or reject the model. Approving without criteria is a waiver: give your reason."
+        "Please approve or reject the model. To approve it without criteria is an exception (a waiver): "
+        "say why."
     ),
 }
 _MOST_LINES = 5
@@ -51,7 +52,7 @@ def signatures(words: Wording, signoffs: Sequence[SignOff]) -> dict[str, object]
     ]
     return {
         "request": words.say(_REQUESTS[words.report.verdict]) if any(not line.by for line in lines) else "",
-        "asks_reason": not signoffs and words.report.verdict != "pass",
+        "asks_reason": not signoffs,
         "lines": lines[:_MOST_LINES],
         "more": max(0, len(lines) - _MOST_LINES),
         "record": complete if signoffs or len(lines) > _MOST_LINES else [],

@@ -63,7 +63,7 @@ def _reason(words: Wording) -> str:
     else:
         headline = words.say_counted(
             "This test cannot tell whether the one required criterion is met.",
-            "This test cannot settle {alike:count} of {n:count} required criteria.",
+            "This test cannot decide {alike:count} of {n:count} required criteria.",
             total,
             alike=alike,
         )
@@ -72,16 +72,18 @@ def _reason(words: Wording) -> str:
 
 def _margin(required: list[Gate], words: Wording) -> str:
     if all(gate.basis == "interval" for gate in required):
-        return words.say("That holds even after allowing for chance in the test data.")
-    return words.say("At least one was judged with no allowance for chance.")
+        return words.say("The margins are too large to be luck.")
+    return words.say("At least one was judged on the result alone, which may be luck.")
 
 
 def _advisory(words: Wording) -> str | None:
-    statuses = [gate.status for gate in words.report.gates if not gate.blocking]
+    advisory = [gate for gate in worst_first(words.report) if not gate.blocking]
+    statuses = [gate.status for gate in advisory]
     if failed := statuses.count("fail"):
-        return words.say_counted(
+        counted = words.say_counted(
             "It fails one advisory criterion.", "It fails {n:count} advisory criteria.", failed
         )
+        return words.sentences(counted, _shortfall(advisory[0], words))
     if open_ := statuses.count("inconclusive"):
         return words.say_counted(
             "One advisory criterion is inconclusive.", "{n:count} advisory criteria are inconclusive.", open_
@@ -93,6 +95,8 @@ def _shortfall(gate: Gate, words: Wording) -> str:
     say, text = words.say, gate_text(gate, words)
     if gate.estimate.value is None:
         why = words.note(gate.note or gate.estimate.note or "no-threshold")
+        if text.worst:
+            why = say("for “{name}”, {why}", name=text.worst, why=why)
         return say("{measure} cannot be measured: {why}.", measure=text.plain_measure, why=why)
     result = (
         say("{result} for “{name}”", result=text.plain_result, name=text.worst)
@@ -108,8 +112,14 @@ def _shortfall(gate: Gate, words: Wording) -> str:
     if gate.status == "fail":
         return stated
     if gate.note:
-        return words.sentences(stated, say("That settles nothing, because {why}.", why=words.note(gate.note)))
-    return words.sentences(stated, say("The true figure could lie on either side of the limit."))
+        return words.sentences(stated, say("That proves nothing, because {why}.", why=words.note(gate.note)))
+    return words.sentences(
+        stated,
+        say(
+            "That is too close to call: the true figure could be anywhere from {interval}.",
+            interval=text.interval,
+        ),
+    )
 
 
 def _outcome(words: Wording) -> str:

@@ -147,6 +147,8 @@ class Wording:
             # A bound that excludes zero must not read as zero.
             size = abs(value) * (100 if split_key(key)[0].unit == "share" else 1)
             decimals = max(usual_decimals(key), -floor(log10(2 * size)))
+            if split_key(key)[0].unit == "number" and 0.001 <= size < 0.01:
+                decimals = 4
         sign = "+" if value > 0 else "−" if value < 0 else ""
         return sign + self.distance(key, abs(value), decimals)
 

@@ -31,6 +31,12 @@ def test_a_sound_model_has_no_finding():
         ("few-clusters", FRAUD, {}, {"cluster": np.arange(10_000) % 5}),
         ("no-threshold", [(50, 1, 8.0), (50, 0, 2.0)], {}, {}),
         ("over-capacity", FRAUD, {"thresholds": {"low": 0.5, "review": {"capacity": 0.02}}}, {}),
+        (
+            "projection-misses-gate",
+            FRAUD,
+            {"prevalence": 0.005, "gates": {"g": {"metric": "precision", "at_least": 0.3}}},
+            {},
+        ),
         ("no-saving", FRAUD, {}, {"costs": (100.0, 1.0)}),
         ("certain-and-wrong", [(1, 1, 0.0), (50, 1, 0.8), (50, 0, 0.2)], {}, {}),
         ("small-classes", [(50, 0, 0), (50, 1, 1), (3, 2, 1)], {}, {"classes": 3}),

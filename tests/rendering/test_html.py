@@ -82,7 +82,7 @@ def test_an_unmet_rule_and_an_inconclusive_gate_say_so():
     assert "strict cannot be met" in text_of(html_of("unmet"), "thresholds")
     more = report_of("inconclusive").gates[0].more_cases
     for section in ("decision", "criteria"):
-        assert f"About {more:,} more cases would settle it" in text_of(html_of("inconclusive"), section)
+        assert f"About {more:,} more test cases would decide it" in text_of(html_of("inconclusive"), section)
 
 
 def test_of_many_groups_the_worst_are_shown_and_small_ones_marked():

@@ -40,7 +40,7 @@ def test_a_rare_miss_does_not_vanish_at_a_small_base():
     [
         ("pass", "Criteria met", "meets both required criteria"),
         ("fail", "Criteria not met", "Share of frauds caught must be at least 90%; the result is 58.1%."),
-        ("inconclusive", "Inconclusive", "either side of the limit"),
+        ("inconclusive", "Inconclusive", "too close to call"),
         ("one class", "Inconclusive", "cannot be measured: there are no positives"),
         ("unmet", "Inconclusive", "No threshold meets the rule “strict”"),
         ("raw", "Not assessed", "No threshold is set"),

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -78,3 +80,9 @@ def test_the_approximate_quantiles_are_close_to_scipys():
         (stats.gamma.ppf(0.025, 10), stats.gamma.ppf(0.975, 11)), rel=0.002
     )
     assert student_factor(9) * stats.norm.ppf(0.975) == pytest.approx(stats.t.ppf(0.975, 9), rel=0.002)
+
+
+def test_the_methods_page_lists_every_metric():
+    page = (Path(__file__).parents[2] / "docs/methods.md").read_text(encoding="utf-8")
+    section = page.partition("## Metrics")[2].partition("\n## ")[0]
+    assert [key for key in METRICS if f"`{key}`" not in section] == []

@@ -111,13 +111,14 @@ def _decision_curve(curve: Curve, words: Wording) -> Chart | None:
         if not is_logit:
             plot.points(marked_points(words.report, "threshold", "net_benefit"))
         svg = plot.svg()
-    judged = chance[chance >= 0.01]
-    ahead = (model > np.maximum(flag_all, 0))[chance >= 0.01]
+    # Far below the prevalence, every model flags everything.
+    telling = chance >= min(0.01, top / 2)
+    judged, ahead = chance[telling], (model > np.maximum(flag_all, 0))[telling]
     if ahead.size and ahead.all():
         title = say(
             "Decision curve: the model beats flagging everything or nothing from {low} to {high}",
-            low=words.language.number(judged.min(), 2),
-            high=words.language.number(judged.max(), 2),
+            low=words.score(float(f"{judged.min():.2g}")),
+            high=words.score(float(f"{judged.max():.2g}")),
         )
     elif ahead.any():
         title = say("Decision curve: the model beats flagging everything or nothing where its line is on top")

@@ -48,7 +48,9 @@ def _differences(comparison: Comparison, words: Wording) -> Table | None:
                 rows.append(_row(key, label, equal.champion, equal.difference, words))
                 changes.append(change(key, equal.difference[key]))
     title = say(
-        "Clearly better on {better:count} of {total:count} measures, clearly worse on {worse:count}",
+        _("Clearly better on {better:count} of {total:count} measures, clearly worse on {worse:count}")
+        if "worse" in changes
+        else _("Clearly better on {better:count} of {total:count} measures, clearly worse on none"),
         total=len(rows),
         better=changes.count("better"),
         worse=changes.count("worse"),

@@ -15,7 +15,7 @@ from reportgen.report import Gate
 
 _MOST_GATES = 5
 _MOST_CLASSES = 3
-_FEW_LINES = 9
+_FEW_LINES = 12
 _KEY_METRICS = ("recall", "precision", "average_precision")
 _KEY_CLASS_METRICS = ("recall_macro", "f1_macro", "accuracy")
 
@@ -28,7 +28,6 @@ class Split:
     share: float
     right: str
     wrong: str
-    wrong_kind: str
 
 
 def decision(words: Wording) -> dict[str, object]:
@@ -97,13 +96,11 @@ def _key_figures(words: Wording) -> Table:
 def _gates_note(gates: list[Gate], words: Wording) -> str:
     say, shown, notes = words.say, gates[:_MOST_GATES], []
     if unsettled := next((gate for gate in shown if gate.status == "inconclusive"), None):
-        notes.append(
-            say("Inconclusive: the test cannot show on which side of the limit the true figure lies.")
-        )
+        notes.append(say("Inconclusive: the test cannot show whether the true figure meets the limit."))
         if unsettled.more_cases:
             more = unsettled.more_cases
             notes.append(
-                say("About {more:count} more cases would settle it, if the result holds.", more=more)
+                say("About {more:count} more test cases would decide it, if the result holds.", more=more)
             )
     if not all(gate.blocking for gate in shown):
         notes.append(say("Advisory criteria do not count towards the verdict."))
@@ -120,18 +117,20 @@ def _binary_splits(words: Wording) -> list[Split]:
     caught, alarms, missed, positives, flagged = (
         number(count, counted.decimals) for count in (tp, fp, fn, tp + fn, tp + fp)
     )
+    # Scaled counts are rounded, so a share with decimals would not match them.
+    decimals = 1 if counted.is_actual else 0
     splits = []
     if (recall := value_of(words.figures, "recall")) is not None:
         title = say("Of {count} {cases}", count=positives, cases=words.positives)
-        right = say("{count} caught ({share})", count=caught, share=words.share(recall))
-        splits.append(Split(title, recall, right, say("{count} missed", count=missed), "miss"))
+        right = say("{count} caught ({share})", count=caught, share=words.share(recall, decimals))
+        splits.append(Split(title, recall, right, say("{count} missed", count=missed)))
     if (precision := value_of(words.figures, "precision")) is not None:
         title = say("Of {count} flagged", count=flagged)
-        right = say("{count} correct ({share})", count=caught, share=words.share(precision))
+        right = say("{count} correct ({share})", count=caught, share=words.share(precision, decimals))
         wrong = words.say_counted(
             "{alarms} false alarm", "{alarms} false alarms", 1 if alarms == "1" else 2, alarms=alarms
         )
-        splits.append(Split(title, precision, right, wrong, "alarm"))
+        splits.append(Split(title, precision, right, wrong))
     return splits
 
 
@@ -142,9 +141,7 @@ def _class_splits(words: Wording) -> list[Split]:
             title = words.say("Class “{name}”", name=short_name(name, 24))
             right = words.say("{share} recognised", share=words.share(recall))
             splits.append(
-                Split(
-                    title, recall, right, words.say("{share} missed", share=words.share(1 - recall)), "miss"
-                )
+                Split(title, recall, right, words.say("{share} missed", share=words.share(1 - recall)))
             )
     return splits
 

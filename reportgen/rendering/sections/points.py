@@ -6,32 +6,38 @@ from reportgen.rendering.conclusions import (
     against_champion,
     calibration_conclusion,
     commonest_confusions,
+    no_weak_group,
     spread,
 )
 from reportgen.rendering.gates import plain_name
 from reportgen.rendering.text import shortened
-from reportgen.rendering.wording import Wording, exact_decimals, value_of
+from reportgen.rendering.wording import Wording, exact_decimals, figures_at, value_of
 from reportgen.report import Estimate
 
-_FULL_PAGE = 6
+_FULL_PAGE = 7
 
 
 def points(words: Wording, findings_shown: Collection[str]) -> list[tuple[str, str]]:
     """Topics and sentences, leaving out what a finding on the same page says already."""
     say = words.say
+    model = words.report.settings.model
     topics = [
         (say("Current model"), against_champion(words)),
         (say("Mistakes"), commonest_confusions(words, 2)),
         (say("Workload"), "" if "over-capacity" in findings_shown else _workload(words)),
-        (say("Cost"), _saving(words)),
+        (say("Cost"), words.sentences(_saving(words), _champion_cost(words))),
         (say("Projection"), _projection(words)),
         (say("Groups"), "" if "weak-group" in findings_shown else _groups(words)),
-        (say("Scores"), "" if "miscalibrated" in findings_shown else calibration_conclusion(words)),
+        (say("Intended use"), shortened(model.intended_use or "", 200)),
     ]
     found = [(topic, sentence) for topic, sentence in topics if sentence]
     if_room = [
         (say("Certainty"), _certainty(words)),
-        *((say("Known limit"), shortened(text, 200)) for text in words.report.settings.model.limitations),
+        *(
+            ("" if n else say("Known limits"), shortened(text, 200))
+            for n, text in enumerate(model.limitations)
+        ),
+        (say("Scores"), "" if "miscalibrated" in findings_shown else calibration_conclusion(words)),
     ]
     room = max(0, _FULL_PAGE - len(found) - len(findings_shown))
     return found + [(topic, sentence) for topic, sentence in if_room if sentence][:room]
@@ -59,6 +65,11 @@ def _workload(words: Wording) -> str:
         "capacity": words.share(capacity, exact_decimals("flag_rate", capacity)),
         "cases": words.cases,
     }
+    if words.operating.capacity_left < 0 and (words.figures["flag_rate"].low or 0) <= capacity:
+        return words.say(
+            "It flags {rate} of {cases}: over the {capacity} that can be reviewed, by no more than luck.",
+            **shares,
+        )
     if words.operating.capacity_left < 0:
         return words.say(
             "It flags {rate} of {cases}, more than the {capacity} that can be reviewed.", **shares
@@ -82,6 +93,14 @@ def _saving(words: Wording) -> str:
         )
     return words.say(
         "On the test data its errors cost {cost}, which is {amount} less than flagging nothing.", **amounts
+    )
+
+
+def _champion_cost(words: Wording) -> str:
+    comparison = words.report.comparison
+    cost = value_of(figures_at(comparison.champion, words.report.operating), "cost") if comparison else None
+    return (
+        "" if cost is None else words.say("The current model's errors cost {cost}.", cost=words.money(cost))
     )
 
 
@@ -109,12 +128,17 @@ def _groups(words: Wording) -> str:
     groups = [group for each in slices for group in each.groups]
     if weak := next((each for each in slices if any(group.weak for group in each.groups)), None):
         return spread(weak, words, plain_name(weak.metric, words))
-    if all(each.gap is None for each in slices):
+    has_failed = any(gate.slice and gate.status == "fail" for gate in words.report.gates)
+    if has_failed or all(each.gap is None for each in slices):
         return ""
     small = sum(group.small for group in groups)
     return words.sentences(
-        words.say("No group is shown to be clearly weaker than the rest."),
-        words.say("Too small to judge: {small:count} of {total:count}.", small=small, total=len(groups))
+        no_weak_group(words),
+        words.say(
+            "Groups with too few cases to check: {small:count} of {total:count}.",
+            small=small,
+            total=len(groups),
+        )
         if small
         else None,
     )

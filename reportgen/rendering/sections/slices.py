@@ -1,6 +1,6 @@
 """Each slice's groups, worst first; periods as a trend."""
 
-from reportgen.rendering.conclusions import spread
+from reportgen.rendering.conclusions import no_weak_group, spread
 from reportgen.rendering.exhibits import (
     Chart,
     Key,
@@ -38,7 +38,7 @@ def slices(words: Wording) -> dict[str, object] | None:
             weak,
         )
         if weak
-        else say("No group is shown to be clearly weaker than the rest."),
+        else no_weak_group(words),
         say("Bars and brackets give 95% intervals; the upright line is the figure for all cases."),
         say(
             "{shown:count} of {total:count} slices are shown; metrics.csv has all.",

@@ -1,5 +1,7 @@
 """What changes as the threshold moves."""
 
+from math import ceil, log10
+
 import numpy as np
 
 from reportgen.rendering.curves import along, from_zero, has_both_classes
@@ -41,7 +43,7 @@ def _trade_off(curve: Curve, words: Wording, size: tuple[int, int]) -> Chart:
     if (met := np.flatnonzero((recall >= precision) & (recall > 0))).size and met[0] > np.argmax(recall > 0):
         title = say(
             "Recall overtakes precision at a threshold of about {value}",
-            value=words.score(float(f"{scores[met[0]]:.2g}")),
+            value=words.score(round(float(scores[met[0]]), 2 - ceil(log10(high - low)))),
         )
     else:
         title = say("Recall falls as the threshold rises")

@@ -132,7 +132,8 @@ def _capacity(threshold: Threshold | None, words: Wording) -> Cell:
         return Cell()
     if left < 0:
         return Cell(words.say("exceeded"), words.say("by {count}", count=words.count(-left)))
-    if left < 1:
+    mass = sum(value_of(words.report.baselines["nothing"], key) or 0 for key in ("fn", "tn"))
+    if left < mass / (value_of(words.figures, "rows") or 1):
         return Cell(words.say("fully used"))
     return Cell(words.say("unused"), words.say("{count} spare", count=words.count(left)))
 

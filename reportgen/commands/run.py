@@ -5,6 +5,7 @@ from pathlib import Path
 
 from reportgen.commands.summary import EXIT_CODES, say_files, say_summary
 from reportgen.commands.terminal import step
+from reportgen.delivery.attachment import check_attachable
 from reportgen.delivery.bundle import check_unsigned, write_bundle
 from reportgen.delivery.documents import parse_formats
 from reportgen.errors import ReportgenError
@@ -38,6 +39,8 @@ def run(
     # What can be refused without the data is refused before it is read.
     Language(settings.report.language, templates_folder(None, settings.report.templates))
     check_unsigned(folder)
+    if then_attach:
+        check_attachable(settings)
     report = _evaluate(settings, tracking_uri)
     say_summary(report)
     with step("Writing the report"):

@@ -26,14 +26,14 @@ def curve_of(rows: BinaryRows, keep: Iterable[float | None], points: int = 200) 
             ranking.positives.quantiles(np.linspace(0, 1, points)),
             ranking.negatives.quantiles(np.concatenate([np.linspace(0, 1, points // 2), top])),
         ]
-    round_numbers = (
-        [step / 20 for step in range(1, 20)] if rows.scale == "probability" and not rows.on_grid else []
-    )
-    wanted = [*round_numbers, *(value for value in keep if value is not None)]
+    negatives, positives = rows.by_label.total.tolist()
+    wanted = [value for value in keep if value is not None]
+    if rows.scale == "probability" and not rows.on_grid:
+        # A decision curve shows a model at its most useful where the threshold is the prevalence.
+        wanted += [step / 20 for step in range(1, 20)] + [float(f"{positives / (positives + negatives):.2g}")]
     written = {*map(as_written, np.concatenate(observed)), *map(float, wanted)}
     thresholds = sorted(written, reverse=True)
     counts = counts_of(ranking.cells(rows.stored(thresholds)).total)
-    negatives, positives = rows.by_label.total.tolist()
     return Curve(
         positives=positives,
         negatives=negatives,

@@ -38,13 +38,7 @@ def _threshold_problems(
         test.is_multiclass and test.candidate.scale == "logit"
     )
     for name, ask in wanted.items():
-        if isinstance(ask, Rule):
-            if ask.best == "cost" and test.costs is None:
-                yield (
-                    f"thresholds.{name}.best: cost needs costs. "
-                    "Set costs.false_positive and costs.false_negative."
-                )
-        elif is_probability and not 0 <= ask <= 1:
+        if is_probability and not isinstance(ask, Rule) and not 0 <= ask <= 1:
             yield (
                 f"thresholds.{name}: {ask:g} lies outside the scores, which are probabilities. "
                 "Write 70% as 0.7, or set data.scale to raw."
@@ -99,10 +93,6 @@ def _gate_references(
         yield f": {gate.metric} needs a threshold, and raw scores have no default. Give one with --threshold."
     if gate.slice is not None and gate.slice not in test.slices:
         yield f".slice: no slice {quoted(gate.slice)}. {suggestion(gate.slice, test.slices)}"
-    if gate.max_worsening is not None and test.champion is None:
-        yield ".max_worsening: there is no champion to compare with. Give one with --champion."
-    if gate.metric == "cost" and test.costs is None:
-        yield ".metric: cost needs costs. Set costs.false_positive and costs.false_negative."
 
 
 def _gate_classes(gate: GateSettings, test: Predictions, wanted: Mapping[str, float | Rule]) -> Iterator[str]:

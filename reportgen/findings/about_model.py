@@ -100,7 +100,7 @@ OVER_CAPACITY = Kind(
     "over-capacity",
     "warning",
     _("The workload exceeds capacity"),
-    _("The model flags {excess:share} more than can be reviewed, which is {capacity:share} of all cases."),
+    _("Only {capacity:share} of cases can be reviewed, and the model flags {excess:share} more than that."),
 )
 PROJECTION_MISSES_GATE = Kind(
     "projection-misses-gate",

@@ -304,7 +304,7 @@ class ReportSettings(Section):
     """Make the PDF page 1 alone. The HTML stays whole."""
     templates: str | None = None
     """A folder whose templates replace the shipped ones of the same name."""
-    signers: tuple[Text, ...] = ()
+    signers: tuple[Name, ...] = ()
     """The roles that sign."""
     per: PerSettings = PerSettings()
 

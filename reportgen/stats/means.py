@@ -77,6 +77,8 @@ def mean_of(amounts: Amounts, population: Population, as_total: bool = False) ->
     mean = total / population.mass
     square = population.rows if sample.square is None else float(sample.square.sum())
     variance = max(second - 2 * mean * first + mean**2 * square, 0.0)
+    # Amounts that happen to be all alike do not show that the next could not be zero.
+    variance = max(variance, (Z * mean * population.unit) ** 2)
     effect = 1.0
     if population.clustering is not None:
         effect = design_effect_of_rows(amounts(slice(None)) - mean, sample, heaviest, population.clustering)

@@ -126,7 +126,6 @@ def test_an_average_over_an_undefined_class_is_undefined():
         ({"metric": "recall", "threshold": "0.55"}, False, 'no threshold "0.55". Did you mean "0.5"'),
         ({"metric": "roc_auc", "threshold": "0.5"}, False, "does not depend on a threshold"),
         ({"metric": "recall", "slice": "region"}, False, 'no slice "region"'),
-        ({"metric": "cost"}, False, "cost needs costs"),
         ({"metric": "recall_macro"}, False, "three or more classes"),
         ({"metric": "recall", "class": "1"}, False, "two classes"),
         ({"metric": "recall"}, True, "use recall_macro"),

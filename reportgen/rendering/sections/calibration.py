@@ -20,7 +20,7 @@ def calibration(words: Wording) -> dict[str, object] | None:
     if (found := report.calibration) is None:
         return None
     totals = {
-        "expected": words.count(round(found.expected) if found.expected >= 10 else found.expected),
+        "expected": words.count(round(found.expected, 0 if found.expected >= 10 else 4)),
         "observed": words.count(found.observed),
     }
     if report.multiclass:

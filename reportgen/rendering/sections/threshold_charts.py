@@ -41,9 +41,12 @@ def _trade_off(curve: Curve, words: Wording, size: tuple[int, int]) -> Chart:
         plot.points(marked_points(report, "threshold", "recall"))
         svg = plot.svg()
     if (met := np.flatnonzero((recall >= precision) & (recall > 0))).size and met[0] > np.argmax(recall > 0):
+        crossing = float(scores[met[0]])
+        # Two digits of the distance to the nearer end of the axis.
+        room = min(crossing - low, high - crossing) or high - low
         title = say(
             "Recall overtakes precision at a threshold of about {value}",
-            value=words.score(round(float(scores[met[0]]), 2 - ceil(log10(high - low)))),
+            value=words.score(round(crossing, 2 - ceil(log10(room)))),
         )
     else:
         title = say("Recall falls as the threshold rises")

@@ -104,7 +104,7 @@ class Plot:
     def points(self, points: Sequence[tuple[float, float, str]], *, rising: bool = False) -> None:
         """Lettered dots; close ones share a label. Beside a rising line, labels go below."""
         clusters: list[tuple[float, float, list[str]]] = []
-        for x, y, letter in points:
+        for x, y, letter in sorted(points):
             if not (self._x.low <= x <= self._x.high and self._y.low <= y <= self._y.high):
                 continue
             self._draw([x], [y], marker="o", ms=5, mfc="white", mec=self._colours.accent, mew=1.3, zorder=7)

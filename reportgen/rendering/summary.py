@@ -72,7 +72,7 @@ def _reason(words: Wording) -> str:
 
 def _margin(required: list[Gate], words: Wording) -> str:
     if all(gate.basis == "interval" for gate in required):
-        return words.say("The margins are too large to be luck.")
+        return words.say("The test is large enough to be confident of that.")
     return words.say("At least one was judged on the result alone, which may be luck.")
 
 

@@ -45,7 +45,7 @@ def _trade_off(curve: Curve, words: Wording, size: tuple[int, int]) -> Chart:
         # Two digits of the distance to the nearer end of the axis.
         room = min(crossing - low, high - crossing) or high - low
         title = say(
-            "Recall overtakes precision at a threshold of about {value}",
+            "Recall and precision meet at a threshold of about {value}",
             value=words.score(round(crossing, 2 - ceil(log10(room)))),
         )
     else:

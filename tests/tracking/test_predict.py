@@ -204,3 +204,12 @@ def test_categorical_features_reach_the_model_as_categories(store):
     features.assign(y=Y).to_parquet("rows.parquet")
     report = predicted(register(store, mlflow.lightgbm, model), "rows.parquet")
     assert auc(report.candidate) == pytest.approx(roc_auc_score(Y, model.predict_proba(features)[:, 1]))
+
+
+def test_categories_meet_a_signature_as_plain_values(store):
+    rows = table().assign(region=WORDS)
+    signature = infer_signature(rows[["region"]])
+    uri = pyfunc_model(
+        store, lambda features: np.where(features.region == "bad", 0.9, 0.1), signature=signature
+    )
+    assert auc(predicted(uri, rows.astype({"region": "category"})).candidate) == 1

@@ -70,6 +70,10 @@ class LoadedModel:
             return Answer(pd.DataFrame(native.predict_proba(features)), classes)
         if classes and len(classes) == 2 and hasattr(native, "decision_function"):
             return Answer(pd.DataFrame(native.decision_function(features)), classes, is_margin=True)
+        if self._pyfunc.metadata.get_input_schema():
+            # A signature has no categorical type, and rejects one.
+            categories = features.select_dtypes("category")
+            features = features.assign(**{name: categories[name].to_numpy() for name in categories.columns})
         values = pd.DataFrame(self._pyfunc.predict(features))
         if type(native).__name__ == "Booster" and not _is_labels(values):
             # XGBoost and LightGBM number their classes from 0.

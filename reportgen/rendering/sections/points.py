@@ -14,7 +14,7 @@ from reportgen.rendering.text import shortened
 from reportgen.rendering.wording import Wording, exact_decimals, figures_at, value_of
 from reportgen.report import Estimate
 
-_FULL_PAGE = 7
+_FULL_PAGE = 6
 
 
 def points(words: Wording, findings_shown: Collection[str]) -> list[tuple[str, str]]:
@@ -67,7 +67,7 @@ def _workload(words: Wording) -> str:
     }
     if words.operating.capacity_left < 0 and (words.figures["flag_rate"].low or 0) <= capacity:
         return words.say(
-            "It flags {rate} of {cases}: over the {capacity} that can be reviewed, by no more than luck.",
+            "It flags {rate} of {cases}, which is about the {capacity} that can be reviewed.",
             **shares,
         )
     if words.operating.capacity_left < 0:

@@ -41,7 +41,7 @@ def apply_override(given: dict[str, Any], name: str, value: Any) -> None:
 
 def _assign(given: dict[str, Any], key: Key, value: object) -> None:
     """A section keeps the keys that the value leaves out; anything else is replaced."""
-    if value and isinstance(value, Mapping) and "thresholds" not in key and section_at(key):
+    if isinstance(value, Mapping) and value and "thresholds" not in key and section_at(key):
         for name, inner in value.items():
             _assign(given, (*key, name), inner)
         return

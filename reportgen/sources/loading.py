@@ -69,13 +69,23 @@ def _store(tracking_uri: str | None) -> Iterator[Store]:
 
 def _local(settings: Settings, data: object | None) -> Gathered:
     champion, tuning, labels = settings.champion, settings.tuning, settings.data.labels_from
+    test = open_table(settings.data.source if data is None else data, settings.data)
+    if champion and champion.source and not Path(champion.source).exists():
+        _refuse_column_as_source(Path(champion.source).name, test)
     return Gathered(
         settings,
-        open_table(settings.data.source if data is None else data, settings.data),
+        test,
         champion=open_beside(champion.source, settings) if champion and champion.source else None,
         tuning=open_beside(tuning.source, settings, tuning.sheet) if tuning else None,
         labels=open_beside(labels, settings) if labels else None,
     )
+
+
+def _refuse_column_as_source(name: str, test: Table) -> None:
+    if name in test.names:
+        raise ReportgenError(
+            f"champion.source: {quoted(name)} is a column, not a file. Name it in champion.score instead."
+        )
 
 
 def _assembled(tables: Gathered, logo: str | None) -> Inputs:

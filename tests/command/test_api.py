@@ -60,3 +60,12 @@ def test_a_result_is_a_plain_report_that_shows_itself(table):
     [(tag, attributes)] = tags
     assert (tag, attributes["sandbox"]) == ("iframe", "allow-scripts")
     assert "Not assessed" in attributes["srcdoc"]
+
+
+def test_a_champion_given_in_the_wrong_form_is_told_the_right_one(table):
+    with pytest.raises(reportgen.ReportgenError, match="Give keys with values: source"):
+        reportgen.evaluate(table, label="y", score="s", champion=table)
+    with pytest.raises(
+        reportgen.ReportgenError, match=r"is a column, not a file\. Name it in champion\.score"
+    ):
+        reportgen.evaluate(table.assign(old=0.5), label="y", score="s", champion="old")

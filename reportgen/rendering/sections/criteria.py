@@ -61,6 +61,9 @@ def _remarks(gate: Gate, worst: str, words: Wording) -> str:
         remarks.append(say("Note: {why}.", why=words.note(note)))
     if gate.more_cases:
         remarks.append(
-            say("About {more:count} more cases would settle it, if the result holds.", more=gate.more_cases)
+            say(
+                "About {more:count} more test cases would decide it, if the result holds.",
+                more=gate.more_cases,
+            )
         )
     return words.sentences(*remarks)

@@ -14,7 +14,7 @@ from reportgen.sources.column import Column, is_text, plain, require
 from reportgen.sources.values.numbers import as_floats
 from reportgen.stats.arrays import Floats, Indices
 
-_SPARK_VECTOR = ["type", "size", "indices", "values"]
+_SPARK_VECTOR = frozenset(["type", "size", "indices", "values"])
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def _literal(text: str) -> object:
 
 def _from_struct(column: Column, cells: pa.Array) -> Vectors:
     fields = dict(zip((field.name for field in cells.type), cells.flatten(), strict=True))
-    if list(fields) != _SPARK_VECTOR:
+    if fields.keys() != _SPARK_VECTOR:
         if not fields:
             raise column.refusal(0, "holds no scores.")
         return Vectors(np.column_stack([as_floats(field) for field in fields.values()]), tuple(fields))

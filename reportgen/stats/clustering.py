@@ -33,9 +33,9 @@ def design_effect(clustered: Floats, independent: Floats, step: Floats, clusteri
     observed = np.fmax(clustered / independent, 1.0)
     telling_cases = np.nan_to_num(independent / np.square(step))
     freedom = np.maximum(clustering.number - 1, 1e-3)
-    few_clusters = 1 + (student_factor(freedom) ** 2 * (1 + 1 / freedom) - 1) * (1 - 1 / clustering.size)
-    few_cases = (clustering.size - 1) / np.square(1 + telling_cases)
-    raised = np.minimum(observed * few_clusters + few_cases, clustering.size)
+    doubt = student_factor(freedom) ** 2 * (1 + 1 / freedom) - 1 + 1 / (1 + telling_cases)
+    unseen = (clustering.size - 1) / np.square(1 + telling_cases)
+    raised = np.minimum(observed * (1 + doubt * (1 - 1 / clustering.size)) + unseen, clustering.size)
     return np.asarray(np.maximum(observed, raised))
 
 

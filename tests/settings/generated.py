@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from reportgen.report import Report
+from reportgen.report import Estimate, Report
 from reportgen.settings import yaml_text
 from reportgen.settings.keys import fields, section_at, sections
 from reportgen.settings.model import MAX_THRESHOLDS, Settings
@@ -42,6 +42,13 @@ def settings_schema():
         {"required": [limit], "properties": {limit: {"type": "number"}}}
         for limit in ("at_least", "at_most", "max_worsening")
     ]
+    return schema
+
+
+def report_schema():
+    schema = Report.model_json_schema()
+    # Only newer versions of pydantic take a dataclass's docstring.
+    schema["$defs"]["Estimate"]["description"] = Estimate.__doc__
     return schema
 
 
@@ -93,7 +100,7 @@ def settings_page():
 
 GENERATED = {
     "config/settings.schema.json": lambda: _dumped(settings_schema()),
-    "config/report.schema.json": lambda: _dumped(Report.model_json_schema()),
+    "config/report.schema.json": lambda: _dumped(report_schema()),
     "docs/settings.md": settings_page,
 }
 

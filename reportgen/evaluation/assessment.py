@@ -4,7 +4,7 @@ import os
 import platform
 import time
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any, get_args
@@ -46,63 +46,66 @@ from reportgen.stats import catalogue
 
 
 def assess(inputs: Inputs) -> Report:
-    settings, test = inputs.settings, inputs.test
-    wanted = wanted_thresholds(settings, test)
+    wanted = wanted_thresholds(inputs.settings, inputs.test)
     check_feasible(inputs, wanted)
-    stated, inputs = inputs, without_false_tuning(inputs)
-    operating = None if test.is_multiclass else settings.operating or next(iter(wanted), None)
-    capacity = capacity_of(wanted, operating)
+    honest = without_false_tuning(inputs)
     # A division by zero gives NaN, and NaN becomes "undefined".
     with (
         np.errstate(all="ignore"),
         ThreadPoolExecutor(1, initializer=np.seterr, initargs=("ignore",)) as aside,
     ):
-        candidate, champion = candidate_model(inputs, wanted), champion_model(inputs, wanted)
-        of_champion = champion and aside.submit(results_of_one, champion, settings.beta)
-        identity = aside.submit(identity_of, stated)
-        calibration = aside.submit(_calibration, candidate.rows)
-        slices = [
-            aside.submit(slice_of, name, test, candidate, champion, settings, operating)
-            for name in test.slices
-        ]
-        results = results_of_one(candidate, settings.beta)
-        comparison = (
-            compare(candidate, champion, results, of_champion, settings.beta, aside)
-            if champion and of_champion
-            else None
-        )
-        of_task = _parts_of_task(inputs, candidate, results, operating)
-        marked_slices, weak_groups = mark_weak_groups([one.result() for one in slices], results, operating)
-        report = Report(
-            id=identity.result().id,
-            verdict="not_assessed",
-            gates=(),
-            findings=(),
-            created=datetime.fromtimestamp(int(os.environ.get("SOURCE_DATE_EPOCH") or time.time()), UTC),
-            settings=settings,
-            data=_data(inputs, identity.result()),
-            thresholds=_thresholds(inputs, wanted, candidate, champion, results, capacity),
-            operating=operating,
-            capacity=capacity,
-            candidate=results,
-            comparison=comparison,
-            slices=marked_slices,
-            calibration=calibration.result(),
-            methods=methods_of(inputs),
-            versions={
-                "reportgen": version("reportgen"),
-                "python": platform.python_version(),
-                "numpy": np.__version__,
-            },
-            logo=inputs.logo,
-            **of_task,
-        )
-        findings = [*inputs.findings, *weak_groups, *_grid_findings(candidate.rows, results)]
-    gates = tuple(judge(name, gate, report) for name, gate in settings.gates.items())
+        report = _measured(honest, wanted, aside.submit(identity_of, inputs), aside)
+    gates = tuple(judge(name, gate, report) for name, gate in inputs.settings.gates.items())
     report = report.model_copy(update={"gates": gates, "verdict": verdict_of(gates)})
-    findings += scrutinise(report, champion_tuned_on_test=bool(inputs.tuning and not inputs.tuning.champion))
+    champion_tuned_on_test = bool(honest.tuning and not honest.tuning.champion)
+    findings = [*report.findings, *scrutinise(report, champion_tuned_on_test)]
     findings.sort(key=lambda finding: get_args(Severity).index(finding.severity))
     return report.model_copy(update={"findings": tuple(findings)})
+
+
+def _measured(
+    inputs: Inputs, wanted: Mapping[str, float | Rule], identity: Future[Identity], aside: Executor
+) -> Report:
+    """Every figure, not yet judged. What can be done apart goes `aside`, to the second core."""
+    settings, test = inputs.settings, inputs.test
+    operating = None if test.is_multiclass else settings.operating or next(iter(wanted), None)
+    capacity = capacity_of(wanted, operating)
+    candidate, champion = candidate_model(inputs, wanted), champion_model(inputs, wanted)
+    of_champion = champion and aside.submit(results_of_one, champion, settings.beta)
+    calibration = aside.submit(_calibration, candidate.rows)
+    slices = [
+        aside.submit(slice_of, name, test, candidate, champion, settings, operating) for name in test.slices
+    ]
+    results = results_of_one(candidate, settings.beta)
+    comparison = None
+    if champion and of_champion:
+        comparison = compare(candidate, champion, results, of_champion, settings.beta, aside)
+    of_task = _parts_of_task(inputs, candidate, results, operating)
+    marked_slices, weak_groups = mark_weak_groups([one.result() for one in slices], results, operating)
+    return Report(
+        id=identity.result().id,
+        verdict="not_assessed",
+        gates=(),
+        findings=(*inputs.findings, *weak_groups, *_grid_findings(candidate.rows, results)),
+        created=datetime.fromtimestamp(int(os.environ.get("SOURCE_DATE_EPOCH") or time.time()), UTC),
+        settings=settings,
+        data=_data(inputs, identity.result()),
+        thresholds=_thresholds(inputs, wanted, candidate, champion, results, capacity),
+        operating=operating,
+        capacity=capacity,
+        candidate=results,
+        comparison=comparison,
+        slices=marked_slices,
+        calibration=calibration.result(),
+        methods=methods_of(inputs),
+        versions={
+            "reportgen": version("reportgen"),
+            "python": platform.python_version(),
+            "numpy": np.__version__,
+        },
+        logo=inputs.logo,
+        **of_task,
+    )
 
 
 def _parts_of_task(

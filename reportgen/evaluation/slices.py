@@ -77,9 +77,9 @@ def _take(test: Predictions, output: Output, rows: Indices) -> Predictions:
 
     return replace(
         test,
-        label=test.label[rows],
+        label=test.label.take(rows),
         candidate=Output(
-            score=None if output.score is None else output.score[rows],
+            score=None if output.score is None else output.score.take(rows, axis=0),
             scale=output.scale,
             predicted=None if output.predicted is None else output.predicted[rows],
         ),

@@ -61,8 +61,9 @@ def differences(pairs: Iterable[Pair], beta: float, of_scores: bool = True) -> l
 
 def loss_difference(metric: Loss, ours: Amounts, theirs: Amounts, population: Population) -> Estimate:
     """From each model's probabilities for the true class."""
-    # Two models' losses on one case differ by far less than either loss.
-    unseen = unseen_loss(metric, population) / 4
+    # Two models' losses on a case differ by far less than either loss, and most in the rare, light class.
+    lighter = 1.0 if population.units is None else float(population.units.min()) / population.unit
+    unseen = unseen_loss(metric, population) * lighter / 4
     return _mean_difference(metric, losses(metric, ours), losses(metric, theirs), population, unseen)
 
 

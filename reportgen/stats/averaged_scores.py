@@ -30,6 +30,12 @@ def of_scores(label: Indices, score: Floats, sample: Sample) -> Iterator[tuple[s
     yield "roc_auc_ovo", _one_against_one(label, score, sample, class_mass) if complete else NO_VALUE
 
 
+def _macro_step(label: Indices, sample: Sample, class_mass: Floats) -> float:
+    """One case moves a macro average most in the class that has the fewest, whatever they weigh."""
+    unit = np.bincount(label, sample.square) / class_mass
+    return float(np.max(unit / class_mass) / unit.max() / len(class_mass))
+
+
 def _of_ranking(metric: OfRanking, ranking: Ranking) -> Averaged:
     tally = ranking.tallies[0]
     influence = metric.compute(tally)
@@ -58,7 +64,7 @@ def _by_class(
         # A row also shifts the weights of the weighted average towards its own class.
         weighted = weighted + (per_class[label] - weighted_value) / mass
         averages[metric.key, "macro"] = Averaged(
-            macro_value, macro, float(1 / classes / class_mass.min()), macro_bias
+            macro_value, macro, _macro_step(label, sample, class_mass), macro_bias
         )
         averages[metric.key, "weighted"] = Averaged(weighted_value, weighted, 1 / mass, weighted_bias)
     return averages
@@ -77,4 +83,4 @@ def _one_against_one(label: Indices, score: Floats, sample: Sample, class_mass: 
         influence += one.influence * balance / classes
     # The classes' weights are fixed here, so a row moves the value only against its own class's mean.
     influence -= (np.bincount(label, times(influence, sample.mass), classes) / class_mass)[label]
-    return Averaged(value, influence, float(1 / classes / class_mass.min()))
+    return Averaged(value, influence, _macro_step(label, sample, class_mass))

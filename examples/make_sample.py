@@ -21,7 +21,9 @@ def main() -> None:
         report = reportgen.evaluate(None, folder / "settings.yaml")
         # A report records absolute paths, which would mean nothing to the sample's readers.
         portable = report.model_dump_json().replace(f"{folder}{os.sep}", "")
-        bundle = reportgen.render(reportgen.Report.model_validate_json(portable), folder / "report", formats="pdf")
+        bundle = reportgen.render(
+            reportgen.Report.model_validate_json(portable), folder / "report", formats="pdf"
+        )
         shutil.copyfile(bundle / "report.pdf", SAMPLE)
     subprocess.run(["pdftoppm", "-png", "-r", "110", "-singlefile", SAMPLE, PICTURE], check=True)
 

@@ -8,7 +8,8 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from reportgen.resources import translatable as _
-from reportgen.settings.model import Requirement, Rule, Scale, Settings
+from reportgen.settings.model import Requirement, Rule, Scale
+from reportgen.settings.stored import StoredSettings
 
 SCHEMA_VERSION = 1
 
@@ -308,7 +309,7 @@ class Report(Part):
     findings: tuple[Finding, ...]
     """Most severe first."""
     created: datetime
-    settings: Settings
+    settings: StoredSettings
     """With inferred columns and the model's name and version filled in."""
     data: Data
     thresholds: tuple[Threshold, ...]
@@ -326,7 +327,8 @@ class Report(Part):
     calibration: Calibration | None = None
     multiclass: Multiclass | None = None
     methods: tuple[str, ...]
-    """How the figures were computed, in English sentences that the catalogues translate."""
+    """How the figures were computed, in English. Documents word them anew from `method_codes`."""
+    method_codes: tuple[str, ...] = ()
     versions: dict[str, str]
     """Of reportgen, Python and the libraries behind the numbers."""
     logo: str | None = None

@@ -10,7 +10,7 @@ from reportgen.delivery.bundle import Bundle, open_bundle, write_bundle, writing
 from reportgen.delivery.manifest import HTML, MANIFEST, PDF
 from reportgen.errors import ReportgenError
 from reportgen.evaluation.assessment import assess
-from reportgen.evaluation.identity import report_id
+from reportgen.evaluation.identity import identity_of
 from reportgen.language import Language
 from reportgen.rendering.environment import templates_folder
 from reportgen.rendering.index import IndexEntry, index_html
@@ -47,10 +47,11 @@ def sync(name: str, settings: Settings, folder: Path, tracking_uri: str | None) 
 
 def _bring_up_to_date(settings: Settings, parent: Path, tracking_uri: str | None) -> tuple[Bundle, str]:
     inputs = load(settings, None, tracking_uri)
-    identity = report_id(inputs)
-    folder = parent / identity
-    if bundle := fetch_attached(str(settings.model.uri), identity, folder, tracking_uri):
-        return bundle, "already attached"
+    identity = identity_of(inputs)
+    for known in dict.fromkeys([identity.id, identity.as_written]):
+        if bundle := fetch_attached(str(settings.model.uri), known, parent / known, tracking_uri):
+            return bundle, "already attached"
+    folder = parent / identity.id
     bundle = open_bundle(folder) if (folder / MANIFEST).exists() else None
     if bundle is None or not {HTML, PDF} <= set(bundle.files):
         bundle = write_bundle(assess(inputs), folder)

@@ -14,13 +14,15 @@ from reportgen.sources.loading import load
 _DIFFERENCES_LISTED = 12
 # Wording and circumstances may differ between two runs; a figure may not.
 _NOT_FIGURES: dict[str, Any] = {
-    **dict.fromkeys(["id", "created", "settings", "findings", "methods", "versions", "logo"], True),
+    **dict.fromkeys(
+        ["id", "created", "settings", "findings", "methods", "method_codes", "versions", "logo"], True
+    ),
     "data": {"origins"},
 }
 
 
 def recompute(report: Report, tracking_uri: str | None, *, predict: bool) -> None:
-    """Raises unless the same data gives the same figures."""
+    """Raises unless the same data gives the figures that the report holds. Any added since are no fault."""
     settings = report.settings
     if settings.data.source is None:
         raise ReportgenError(
@@ -31,7 +33,8 @@ def recompute(report: Report, tracking_uri: str | None, *, predict: bool) -> Non
             f"Recomputing loads {quoted(settings.model.uri)}, which runs its code. Add --predict to allow it."
         )
     fresh = assess(load(load_settings(settings, {"report.logo": None}), None, tracking_uri))
-    stated, now = (each.model_dump(mode="json", exclude=_NOT_FIGURES) for each in (report, fresh))
+    stated = report.model_dump(mode="json", exclude=_NOT_FIGURES, exclude_unset=True)
+    now = fresh.model_dump(mode="json")
     lines = list(islice(_differences(stated, now, ()), _DIFFERENCES_LISTED + 1))
     if len(lines) > _DIFFERENCES_LISTED:
         lines[-1] = "and more"
@@ -53,8 +56,8 @@ def _differences(stated: Any, now: Any, key: tuple[object, ...]) -> Iterator[str
     if stated == now:
         return
     if isinstance(stated, dict) and isinstance(now, dict):
-        for name in stated | now:
-            yield from _differences(stated.get(name), now.get(name), (*key, name))
+        for name in stated:
+            yield from _differences(stated[name], now.get(name), (*key, name))
     elif isinstance(stated, list) and isinstance(now, list):
         if len(stated) != len(now):
             yield f"{place}: {len(stated):,} entries in the report, {len(now):,} now"

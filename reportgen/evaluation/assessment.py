@@ -39,6 +39,7 @@ from reportgen.evaluation.thresholds import (
 )
 from reportgen.evaluation.weak_groups import mark_weak_groups
 from reportgen.findings import about_model
+from reportgen.methods import METHODS
 from reportgen.predictions import Inputs
 from reportgen.report import Calibration, Data, Estimate, Finding, Report, Results, Severity, Threshold
 from reportgen.settings.model import Rule
@@ -97,7 +98,8 @@ def _measured(
         comparison=comparison,
         slices=marked_slices,
         calibration=calibration.result(),
-        methods=methods_of(inputs),
+        methods=tuple(METHODS[code] for code in methods_of(inputs)),
+        method_codes=methods_of(inputs),
         versions={
             "reportgen": version("reportgen"),
             "python": platform.python_version(),

@@ -1,14 +1,18 @@
 """The hashes that name a report and its data."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from hashlib import sha256
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from reportgen.predictions import Inputs, Output, Predictions
+from reportgen.settings.model import Rule, Section, Settings
 from reportgen.stats.arrays import Flags, Indices
+
+if TYPE_CHECKING:
+    from _hashlib import HASH
 
 # Where the files were and who gets the mail make no difference to the report.
 _NOT_IDENTIFYING: dict[str, set[str] | bool] = {
@@ -22,26 +26,51 @@ _NOT_IDENTIFYING: dict[str, set[str] | bool] = {
 
 class Identity(NamedTuple):
     id: str
+    as_written: str
+    """The id that format 1 gave, which depended on the order of every key."""
     data_sha256: str
     cases_sha256: str
 
 
-def report_id(inputs: Inputs) -> str:
-    return identity_of(inputs).id
-
-
 def identity_of(inputs: Inputs) -> Identity:
-    test = inputs.test
-    data = _digest(*_contents(test))
-    # Defaults are left out, so that a key added by a later release does not rename old reports.
-    settings = inputs.settings.model_dump(mode="json", exclude=_NOT_IDENTIFYING, exclude_defaults=True)
-    settings = {key: value for key, value in settings.items() if value != {}}
-    tuning = inputs.tuning and _digest(*_contents(inputs.tuning))
+    test, written = inputs.test, inputs.settings
+    rows = _hashed(sha256(), _contents(test))
+    tuning = inputs.tuning and _hashed(sha256(), _contents(inputs.tuning)).hexdigest()
     reading = [(finding.code, finding.values) for finding in inputs.findings if finding.severity != "note"]
-    cases = test.cases_sha256 or _digest(
-        test.classes, _compact(test.label), test.sample.count, test.sample.weight
+    ordered = _in_fixed_order(written)
+    data = {
+        order: _hashed(rows.copy(), _groups(test, order)).hexdigest()
+        for order in {tuple(ordered.slices), tuple(written.slices)}
+    }
+
+    def id_under(settings: Settings) -> str:
+        # Defaults are left out, so that a key added by a later release does not rename old reports.
+        given = settings.model_dump(mode="json", exclude=_NOT_IDENTIFYING, exclude_defaults=True)
+        given = {key: value for key, value in given.items() if value != {}}
+        parts = data[tuple(settings.slices)], tuning, given, reading, inputs.logo
+        return _hashed(sha256(), parts).hexdigest()[:12]
+
+    labels = test.classes, _compact(test.label), test.sample.count, test.sample.weight
+    cases = test.cases_sha256 or _hashed(sha256(), labels).hexdigest()
+    return Identity(id_under(ordered), id_under(written), data[tuple(written.slices)], cases)
+
+
+def _in_fixed_order(settings: Settings) -> Settings:
+    """By kind, as settings files tend to list them, and then by name. Thresholds and classes keep theirs."""
+    gates = sorted(settings.gates.items(), key=lambda gate: (gate[1].slice or "", gate[0]))
+    slices = sorted(settings.slices.items(), key=lambda one: (bool(one[1].every), bool(one[1].bins), one[0]))
+    thresholds = {
+        name: _sorted_at(ask, "at_least") if isinstance(ask, Rule) else ask
+        for name, ask in settings.thresholds.items()
+    }
+    champion = settings.champion and _sorted_at(settings.champion, "thresholds")
+    return settings.model_copy(
+        update={"gates": dict(gates), "slices": dict(slices), "thresholds": thresholds, "champion": champion}
     )
-    return Identity(_digest(data, tuning, settings, reading, inputs.logo)[:12], data, cases)
+
+
+def _sorted_at(section: Section, key: str) -> Section:
+    return section.model_copy(update={key: dict(sorted(getattr(section, key).items()))})
 
 
 def _contents(predictions: Predictions) -> Iterator[object]:
@@ -51,8 +80,11 @@ def _contents(predictions: Predictions) -> Iterator[object]:
     for output in (predictions.candidate, predictions.champion or Output()):
         yield from (output.score, output.scale, _compact(output.predicted))
     yield from predictions.costs or ()
-    for name, grouping in predictions.slices.items():
-        yield from (name, grouping.names, _compact(grouping.index))
+
+
+def _groups(predictions: Predictions, slices: Iterable[str]) -> Iterator[object]:
+    for name in slices:
+        yield from (name, predictions.slices[name].names, _compact(predictions.slices[name].index))
 
 
 def _compact(codes: Flags | Indices | None) -> object:
@@ -62,12 +94,11 @@ def _compact(codes: Flags | Indices | None) -> object:
     return codes.astype(np.min_scalar_type(int(codes.max())), copy=False)
 
 
-def _digest(*parts: object) -> str:
-    digest = sha256()
+def _hashed(digest: "HASH", parts: Iterable[object]) -> "HASH":
     for part in parts:
         if isinstance(part, np.ndarray):
             digest.update(f"{part.dtype}{part.shape}".encode())
             digest.update(np.ascontiguousarray(part).data)
         else:
             digest.update(json.dumps(part).encode())
-    return digest.hexdigest()
+    return digest

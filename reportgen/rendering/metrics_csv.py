@@ -61,7 +61,8 @@ def _of_figures(figures: Figures, place: _Row, suffix: str = "") -> Iterator[_Ro
     names = [_as_text(name) for name in place]
     for key, estimate in figures.items():
         numbers = (_exact(estimate.value), _exact(estimate.low), _exact(estimate.high))
-        yield (*names, key + suffix, *numbers, NOTES[estimate.note] if estimate.note else "")
+        note = estimate.note or ""
+        yield (*names, _as_text(key + suffix), *numbers, NOTES.get(note) or _as_text(note))
 
 
 def _as_text(name: str) -> str:

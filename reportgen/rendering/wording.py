@@ -27,8 +27,8 @@ def value_of(figures: Figures, key: str) -> float | None:
 
 
 def in_catalogue_order(keys: Iterable[str]) -> list[str]:
-    order = list(METRICS)
-    return sorted(keys, key=lambda key: order.index(split_key(key)[0].key))
+    order = {key: position for position, key in enumerate(METRICS)}
+    return sorted(keys, key=lambda key: order.get(split_key(key)[0].key, len(order)))
 
 
 def usual_decimals(key: str) -> int:
@@ -104,7 +104,7 @@ class Wording:
         return reduce(lambda first, second: self.say("{first} {second}", first=first, second=second), said)
 
     def note(self, code: str) -> str:
-        return self.say(NOTES[code])
+        return self.say(NOTES.get(code, code))
 
     def count(self, value: float) -> str:
         """A small sum of weights keeps its decimals, and never reads 0 unless it is."""

@@ -10,6 +10,7 @@ from pydantic import (
     Field,
     FiniteFloat,
     field_validator,
+    model_serializer,
     model_validator,
 )
 
@@ -71,6 +72,11 @@ class Section(BaseModel):
         validate_by_name=True,
         serialize_by_alias=True,
     )
+
+    @model_serializer(mode="wrap")
+    def _with_unknown_keys(self, dump: Any) -> Any:
+        """Only a stored report's settings can have any."""
+        return dump(self) | (self.model_extra or {})
 
 
 class ModelSettings(Section):

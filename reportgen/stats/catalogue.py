@@ -368,8 +368,11 @@ GATEABLE_KEYS = (*(key for key in METRICS if METRICS[key].has_interval), *AVERAG
 
 
 def split_key(key: str) -> tuple[Metric, str | None]:
-    """The metric behind a key, and its average: `recall_macro` is recall and "macro"."""
-    if key in METRICS:
-        return METRICS[key], None
+    """The metric behind a key, and its average: `recall_macro` is recall and "macro".
+
+    A stored report may hold a metric that this release lacks. It goes by its key, as a plain number.
+    """
     base, _separator, average = key.rpartition("_")
-    return METRICS[base], average
+    if key not in METRICS and base in METRICS and average in AVERAGES:
+        return METRICS[base], average
+    return METRICS.get(key) or Metric(key, key, "", "", None, (-np.inf, np.inf), "number"), None

@@ -5,6 +5,7 @@ from io import StringIO
 
 from ruamel.yaml import YAML
 
+from reportgen.methods import methods_in
 from reportgen.rendering.exhibits import Row, Table, text_cell
 from reportgen.rendering.findings import finding_text
 from reportgen.rendering.sections.glossary import glossary
@@ -45,7 +46,9 @@ def audit(words: Wording) -> dict[str, object]:
         "more_findings": max(0, len(report.findings) - _MOST_ITEMS),
         "facts": list(_facts(words)),
         "thresholds": _exact_thresholds(words),
-        "methods": [words.language.translations.gettext(sentence) for sentence in report.methods],
+        "methods": [
+            words.language.translations.gettext(sentence) for sentence in methods_in(report).values()
+        ],
         "in_memory": not (report.settings.data.source or (test and test.sha256)),
         "settings": settings[:_LONGEST_SETTINGS],
         "settings_cut": len(settings) > _LONGEST_SETTINGS,

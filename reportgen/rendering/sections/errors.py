@@ -16,7 +16,7 @@ from reportgen.rendering.sections.measures import baselines, measures_table
 from reportgen.rendering.sections.thresholds import projection_table
 from reportgen.rendering.text import short_name
 from reportgen.rendering.wording import Wording, figures_at, value_of
-from reportgen.report import Curve, Figures
+from reportgen.report import Curve
 from reportgen.stats import catalogue
 
 _LONG_COUNT = 10**7
@@ -131,7 +131,7 @@ def _roc(curve: Curve, words: Wording) -> Chart:
 
 def _of_scores(words: Wording) -> Table:
     say, report = words.say, words.report
-    columns = {say("This model"): _only(words.figures, at_threshold=False)}
+    columns = {say("This model"): report.candidate.overall}
     beside = {say("At random"): report.baselines.get("nothing", {})}
     return measures_table(say("Measures that need no threshold"), words, columns, beside)
 
@@ -143,7 +143,7 @@ def _of_decisions(letters: dict[str, str], words: Wording) -> Table:
     others = {
         heading: report.candidate.at[name] for name, heading in headings.items() if name != report.operating
     }
-    figures = _only(words.figures, at_threshold=True) if report.data.scale else words.figures
+    figures = report.candidate.at.get(report.operating or "", {}) if report.data.scale else words.figures
     columns = {headings.get(report.operating or "", say("This model")): figures}
     note = words.sentences(
         say("Small figures are 95% intervals; metrics.csv has them for every threshold."),
@@ -151,7 +151,3 @@ def _of_decisions(letters: dict[str, str], words: Wording) -> Table:
     )
     title = say("Every measure, beside baselines that need no model")
     return measures_table(title, words, columns, others | baselines(words), note)
-
-
-def _only(figures: Figures, *, at_threshold: bool) -> Figures:
-    return {key: each for key, each in figures.items() if catalogue.METRICS[key].at_threshold == at_threshold}

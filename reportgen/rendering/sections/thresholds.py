@@ -7,7 +7,7 @@ from reportgen.rendering.sections.threshold_charts import threshold_charts
 from reportgen.rendering.text import short_name
 from reportgen.rendering.wording import Wording, exact_decimals, figures_at, value_of
 from reportgen.report import Estimate, Figures, Threshold
-from reportgen.stats.catalogue import METRICS
+from reportgen.stats.catalogue import split_key
 
 _MOST_WITH_INTERVALS = 12
 
@@ -66,7 +66,7 @@ def _comparison(words: Wording) -> Table:
         rows.append(Row([name, *cells], "main" if threshold.name == report.operating else ""))
     for label, figures in baselines(words).items():
         expected = {
-            key: _rounded(estimate) if METRICS[key].unit == "count" else estimate
+            key: _rounded(estimate) if split_key(key)[0].unit == "count" else estimate
             for key, estimate in figures.items()
         }
         rows.append(Row([text_cell(label), *_cells(expected, keys, words, None)], "muted"))

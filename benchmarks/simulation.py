@@ -8,7 +8,7 @@ from zlib import crc32
 
 import numpy as np
 
-from reportgen.evaluation.binary_rows import PREDICTED
+from reportgen.evaluation.binary.rows import PREDICTED
 from reportgen.evaluation.models import Model, differences_for, results_for, rows_of
 from reportgen.predictions import Output, Predictions
 from reportgen.stats.catalogue import split_key

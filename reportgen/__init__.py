@@ -15,12 +15,12 @@ from reportgen.errors import ReportgenError
 
 if TYPE_CHECKING:
     from reportgen.api import attach, evaluate, render, send
-    from reportgen.delivery.prediction_log import log_predictions
-    from reportgen.report import Report
+    from reportgen.report.model import Report
+    from reportgen.tracking.log.log_predictions import log_predictions
 
 __all__ = ["Report", "ReportgenError", "attach", "evaluate", "log_predictions", "render", "send"]
 
-_HOMES = {"Report": "report", "log_predictions": "delivery.prediction_log"}
+_HOMES = {"Report": "report.model", "log_predictions": "tracking.log.log_predictions"}
 
 
 def __getattr__(name: str) -> object:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from reportgen.report import Report
+from reportgen.report.model import Report
 
 
 def evaluate(
@@ -36,10 +36,10 @@ def evaluate(
     >>> report.verdict, report.candidate.at["0.5"]["recall"].value
     ('not_assessed', 0.5)
     """
-    from reportgen.delivery.notebook import NotebookReport
-    from reportgen.evaluation.assessment import assess
-    from reportgen.settings.loading import load_settings
-    from reportgen.sources.loading import load
+    from reportgen.evaluation.assess import assess
+    from reportgen.rendering.notebook import NotebookReport
+    from reportgen.settings.load import load_settings
+    from reportgen.workflows.inputs import load
 
     given: dict[str, object] = {name: value for name, value in overrides.items() if value is not None}
     is_location = isinstance(data, str | os.PathLike)
@@ -70,9 +70,9 @@ def render(
         ReportgenError: The folder holds a signed bundle or cannot be written, or Pango or a font is
             missing. In the last case the rest of the bundle is written.
     """
-    from reportgen.delivery.bundle import write_bundle
-    from reportgen.delivery.documents import parse_formats
-    from reportgen.delivery.rebuilding import rebuild_bundle
+    from reportgen.bundle.documents import parse_formats
+    from reportgen.bundle.folder import write_bundle
+    from reportgen.bundle.rebuild import rebuild_bundle
 
     kinds = parse_formats(formats)
     folder = Path(output) if output else None
@@ -95,8 +95,8 @@ def attach(folder: str | Path, uri: str | None = None, *, tracking_uri: str | No
     Raises:
         ReportgenError: The bundle fails verification, or the upload fails. The local bundle stays whole.
     """
-    from reportgen.delivery.attachment import attach_bundle
-    from reportgen.delivery.bundle import open_bundle
+    from reportgen.bundle.folder import open_bundle
+    from reportgen.tracking.attach.attachment import attach_bundle
 
     return attach_bundle(open_bundle(Path(folder)), uri, tracking_uri)
 
@@ -124,7 +124,7 @@ def send(
         ReportgenError: The bundle fails verification, or the server fails or refuses a recipient. Those
             who were served have a receipt, so calling again is safe.
     """
-    from reportgen.delivery.sending import send_bundle, write_draft
+    from reportgen.mail.send import send_bundle, write_draft
 
     recipients = [to] if isinstance(to, str) else to
     if dry_run:

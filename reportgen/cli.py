@@ -159,8 +159,8 @@ def attach(
     tracking_uri: TrackingUri = None,
 ) -> None:
     """Upload a report and its sign-offs to MLflow."""
+    from reportgen.bundle.folder import open_bundle
     from reportgen.commands.attach import attach
-    from reportgen.delivery.bundle import open_bundle
 
     attach(open_bundle(folder), uri, tracking_uri)
 
@@ -177,7 +177,7 @@ def sync(
     It also writes an index of all versions. It is safe to interrupt and to run again.
     """
     from reportgen.commands.sync import sync
-    from reportgen.settings.loading import load_settings
+    from reportgen.settings.load import load_settings
 
     raise typer.Exit(sync(name, load_settings(config, {}), output, tracking_uri))
 

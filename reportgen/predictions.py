@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from reportgen.report import Finding, Origin
-from reportgen.settings.model import Scale, Settings
+from reportgen.report.model import Finding, Origin
+from reportgen.settings.inputs import Scale
+from reportgen.settings.model import Settings
 from reportgen.stats.arrays import Flags, Floats, Indices
 from reportgen.stats.sample import Sample
 

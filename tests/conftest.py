@@ -1,7 +1,9 @@
 import os
 
+import pytest
 from hypothesis import HealthCheck, Phase, settings
 
+pytest_plugins = ["tests.bundles", "tests.tracking.stores"]
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 
 settings.register_profile(
@@ -15,3 +17,10 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    monkeypatch.delenv("MLFLOW_REGISTRY_URI", raising=False)

@@ -1,8 +1,8 @@
 """`reportgen attach`."""
 
+from reportgen.bundle.folder import Bundle
 from reportgen.commands.terminal import say, step
-from reportgen.delivery.attachment import attach_bundle
-from reportgen.delivery.bundle import Bundle
+from reportgen.tracking.attach.attachment import attach_bundle
 
 
 def attach(bundle: Bundle, uri: str | None, tracking_uri: str | None) -> None:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from reportgen.commands.terminal import say, step
 from reportgen.errors import DeliveryError, ReportgenError
-from reportgen.settings.loading import load_settings
+from reportgen.settings.load import load_settings
 from reportgen.settings.paths import is_uri
-from reportgen.sources.loading import open_source
-from reportgen.sources.starter import starter_settings
+from reportgen.sources.starter_settings import starter_settings
+from reportgen.workflows.inputs import open_source
 
 
 def init(source: str, output: Path, tracking_uri: str | None) -> None:

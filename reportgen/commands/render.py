@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from reportgen.bundle.documents import DOCUMENTS
+from reportgen.bundle.rebuild import rebuild_bundle
 from reportgen.commands.summary import say_files
 from reportgen.commands.terminal import step
-from reportgen.delivery.documents import DOCUMENTS
-from reportgen.delivery.rebuilding import rebuild_bundle
 
 
 def render(source: Path, folder: Path | None, language: str | None, templates: Path | None) -> None:

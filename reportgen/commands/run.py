@@ -3,20 +3,20 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from reportgen.bundle.documents import parse_formats
+from reportgen.bundle.folder import check_unsigned, write_bundle
 from reportgen.commands.summary import EXIT_CODES, say_files, say_summary
 from reportgen.commands.terminal import step
-from reportgen.delivery.attachment import check_attachable
-from reportgen.delivery.bundle import check_unsigned, write_bundle
-from reportgen.delivery.documents import parse_formats
 from reportgen.errors import ReportgenError
-from reportgen.evaluation.assessment import assess
+from reportgen.evaluation.assess import assess
 from reportgen.language import Language
-from reportgen.rendering.environment import templates_folder
-from reportgen.report import Report
-from reportgen.settings.loading import load_settings
+from reportgen.rendering.templates import templates_folder
+from reportgen.report.model import Report
+from reportgen.settings.load import load_settings
 from reportgen.settings.model import Settings
 from reportgen.settings.overrides import parse_assignment
-from reportgen.sources.loading import load
+from reportgen.tracking.attach.attachment import check_attachable
+from reportgen.workflows.inputs import load
 
 
 def run(

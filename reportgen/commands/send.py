@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from reportgen.commands.terminal import say, step
-from reportgen.delivery.sending import send_bundle, write_draft
+from reportgen.mail.send import send_bundle, write_draft
 
 
 def send(folder: Path, to: Sequence[str], sender: str | None, dry_run: bool, again: bool) -> None:

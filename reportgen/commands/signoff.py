@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from reportgen.approval.sign import Decision, sign_bundle
+from reportgen.bundle.manifest import SIGNED_PDF
 from reportgen.commands.summary import say_signoffs
 from reportgen.commands.terminal import say, step
-from reportgen.delivery.manifest import SIGNED_PDF
-from reportgen.delivery.signing import Decision, sign_bundle
 
 
 def signoff(folder: Path, by: str, role: str, decision: Decision, note: str | None) -> None:

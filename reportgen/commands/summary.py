@@ -2,14 +2,15 @@
 
 from types import MappingProxyType
 
+from reportgen.bundle.folder import Bundle
+from reportgen.bundle.signoff_log import yet_to_sign
 from reportgen.commands.terminal import say
-from reportgen.delivery.bundle import Bundle
-from reportgen.delivery.signoff_log import yet_to_sign
 from reportgen.language import Language
-from reportgen.rendering.gates import gate_text, worst_first
-from reportgen.rendering.summary import summary
-from reportgen.rendering.wording import Wording
-from reportgen.report import Gate, Report
+from reportgen.rendering.words.gates import gate_text, worst_first
+from reportgen.rendering.words.summary import summary
+from reportgen.rendering.words.wording import Wording
+from reportgen.report.gates import Gate
+from reportgen.report.model import Report
 
 EXIT_CODES = MappingProxyType({"pass": 0, "not_assessed": 0, "fail": 3, "inconclusive": 4})
 

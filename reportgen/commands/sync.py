@@ -4,20 +4,20 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
+from reportgen.bundle.folder import Bundle, open_bundle, write_bundle, writing
+from reportgen.bundle.manifest import HTML, MANIFEST, PDF
 from reportgen.commands.terminal import say, step
-from reportgen.delivery.attachment import attach_bundle, fetch_attached
-from reportgen.delivery.bundle import Bundle, open_bundle, write_bundle, writing
-from reportgen.delivery.manifest import HTML, MANIFEST, PDF
 from reportgen.errors import ReportgenError
-from reportgen.evaluation.assessment import assess
+from reportgen.evaluation.assess import assess
 from reportgen.evaluation.identity import identity_of
 from reportgen.language import Language
-from reportgen.rendering.environment import templates_folder
-from reportgen.rendering.index import IndexEntry, index_html
+from reportgen.rendering.templates import templates_folder
+from reportgen.rendering.version_index import IndexEntry, index_html
 from reportgen.settings.model import Settings
-from reportgen.sources.loading import load
-from reportgen.sources.mlflow.versions import settings_by_version
-from reportgen.tracking.faults import UnreachableError
+from reportgen.tracking.attach.attachment import attach_bundle, fetch_attached
+from reportgen.tracking.errors import UnreachableError
+from reportgen.tracking.read.versions import settings_by_version
+from reportgen.workflows.inputs import load
 
 INDEX = "index.html"
 

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+from reportgen.bundle.folder import open_bundle
+from reportgen.bundle.manifest import ALL_FILES, MANIFEST, REPORT_JSON, digest, read_manifest
 from reportgen.commands.summary import say_signoffs
 from reportgen.commands.terminal import say, step
-from reportgen.delivery.bundle import open_bundle
-from reportgen.delivery.manifest import ALL_FILES, MANIFEST, REPORT_JSON, digest, read_manifest
-from reportgen.delivery.report_json import parse_report
 from reportgen.errors import DeliveryError
-from reportgen.report import Report
+from reportgen.report.model import Report
+from reportgen.report.stored_json import parse_report
 
 
 def verify(path: Path, recompute: bool, predict: bool, tracking_uri: str | None) -> None:
@@ -21,10 +21,10 @@ def verify(path: Path, recompute: bool, predict: bool, tracking_uri: str | None)
     else:
         report = _read_lone_pdf(path)
     if recompute:
-        from reportgen.delivery import recomputation
+        from reportgen.workflows.recompute import check_recomputed
 
         with step("Reading the source again"):
-            recomputation.recompute(report, tracking_uri, predict=predict)
+            check_recomputed(report, tracking_uri, predict=predict)
         say(f"The source is unchanged and gives the same figures as {REPORT_JSON}.", "green")
 
 
@@ -37,7 +37,7 @@ def _verify_bundle(folder: Path) -> Report:
 
 
 def _read_lone_pdf(path: Path) -> Report:
-    from reportgen.delivery.embedded import embedded_report_json
+    from reportgen.bundle.embedded_json import embedded_report_json
 
     content = embedded_report_json(path)
     report = parse_report(content, path)

@@ -6,9 +6,11 @@ from math import ceil, floor, log10
 from typing import NamedTuple
 
 from reportgen.errors import ReportgenError, quoted
-from reportgen.evaluation.pairing import AGREE
-from reportgen.report import Estimate, Gate, Report, Results, Status, Verdict
-from reportgen.settings.model import EVERY_CLASS, GateSettings
+from reportgen.evaluation.binary.differences import AGREE
+from reportgen.report.figures import Estimate, Results
+from reportgen.report.gates import Gate, Status, Verdict
+from reportgen.report.model import Report
+from reportgen.settings.criteria import EVERY_CLASS, GateSettings
 from reportgen.stats.catalogue import split_key
 from reportgen.stats.metric import Rate
 

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from reportgen.predictions import Inputs, Output, Predictions
-from reportgen.settings.model import Rule, Section, Settings
+from reportgen.settings.criteria import Rule
+from reportgen.settings.model import Settings
+from reportgen.settings.section import Section
 from reportgen.stats.arrays import Flags, Indices
 
 if TYPE_CHECKING:

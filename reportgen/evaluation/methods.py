@@ -1,7 +1,7 @@
 """Which methods a report's figures rest on."""
 
 from reportgen.predictions import Inputs
-from reportgen.settings.model import Rule
+from reportgen.settings.criteria import Rule
 
 
 def methods_of(inputs: Inputs) -> tuple[str, ...]:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from reportgen.evaluation.binary_rows import BinaryRows, Cutoffs
-from reportgen.evaluation.measuring import measure
-from reportgen.evaluation.multiclass import MulticlassRows, overall_differences, overall_figures
-from reportgen.evaluation.pairing import Pair, differences
+from reportgen.evaluation.binary.differences import Pair, differences
+from reportgen.evaluation.binary.metrics import measure
+from reportgen.evaluation.binary.rows import BinaryRows, Cutoffs
+from reportgen.evaluation.multiclass.metrics import MulticlassRows, overall_differences, overall_figures
 from reportgen.predictions import Output, Predictions
-from reportgen.report import Figures, Results
+from reportgen.report.figures import Figures, Results
 
 Rows = BinaryRows | MulticlassRows
 

@@ -6,10 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from reportgen.evaluation.figures import counts_in
+from reportgen.evaluation.estimates import counts_in
 from reportgen.evaluation.models import Model, differences_for, results_for, rows_of
 from reportgen.predictions import Grouping, Output, Predictions
-from reportgen.report import Group, Results, Slice
+from reportgen.report.figures import Results
+from reportgen.report.model import Group, Slice
 from reportgen.settings.model import Settings
 from reportgen.stats.arrays import Floats, Indices
 from reportgen.stats.catalogue import split_key

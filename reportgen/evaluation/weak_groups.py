@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.evaluation.figures import counts_in
+from reportgen.evaluation.estimates import counts_in
 from reportgen.findings import about_model
-from reportgen.report import Finding, Results, Slice
+from reportgen.report.figures import Results
+from reportgen.report.model import Finding, Slice
 from reportgen.stats import catalogue
 from reportgen.stats.metric import Rate
 from reportgen.stats.significance import cases_behind, fisher_lower, holm

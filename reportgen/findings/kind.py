@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from reportgen.language import Language
-from reportgen.report import Finding, Severity
+from reportgen.report.model import Finding, Severity
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,13 @@ from functools import cached_property
 from pathlib import Path
 
 from reportgen.language import Language
-from reportgen.rendering.environment import Templates, templates_folder
 from reportgen.rendering.fonts import FAMILY, embedded_fonts, font_files
-from reportgen.rendering.printer import Printer
+from reportgen.rendering.pdf.printer import Printer
 from reportgen.rendering.template_context import template_context
-from reportgen.rendering.wording import Wording
-from reportgen.report import Report, SignOff
+from reportgen.rendering.templates import Templates, templates_folder
+from reportgen.rendering.words.wording import Wording
+from reportgen.report.model import Report
+from reportgen.report.signoff import SignOff
 
 
 class Document:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from reportgen.rendering.wording import UNDEFINED, Wording
-from reportgen.report import Estimate
+from reportgen.rendering.words.wording import UNDEFINED, Wording
+from reportgen.report.figures import Estimate
 
 Style = Literal["main", "second", "third", "fourth", "reference", "faint", "limit"]
 SERIES_STYLES: tuple[Style, ...] = ("main", "second", "third", "fourth")

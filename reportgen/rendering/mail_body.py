@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reportgen.language import Language
-from reportgen.rendering.conclusions import against_champion
-from reportgen.rendering.environment import Templates, templates_folder
-from reportgen.rendering.findings import headline_findings
-from reportgen.rendering.signatures import signatures
-from reportgen.rendering.summary import summary
 from reportgen.rendering.template_context import template_context
-from reportgen.rendering.text import shortened
-from reportgen.rendering.wording import Wording
-from reportgen.report import Report, SignOff
+from reportgen.rendering.templates import Templates, templates_folder
+from reportgen.rendering.words.conclusions import against_champion
+from reportgen.rendering.words.findings import headline_findings
+from reportgen.rendering.words.signatures import signatures
+from reportgen.rendering.words.summary import summary
+from reportgen.rendering.words.user_text import shortened
+from reportgen.rendering.words.wording import Wording
+from reportgen.report.model import Report
+from reportgen.report.signoff import SignOff
 
 
 @dataclass(frozen=True)

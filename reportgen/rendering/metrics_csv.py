@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from io import StringIO
 
-from reportgen.rendering.text import visible
-from reportgen.report import NOTES, Figures, Report, Results
+from reportgen.rendering.words.user_text import visible
+from reportgen.report.figures import NOTES, Figures, Results
+from reportgen.report.model import Report
 
 COLUMNS = ("model", "slice", "group", "class", "threshold", "metric", "value", "low", "high", "note")
 

@@ -1,9 +1,9 @@
 """What every template may rely on. docs/templates.md describes it."""
 
 from reportgen.errors import ReportgenError, quoted, suggestion
-from reportgen.rendering.summary import summary
-from reportgen.rendering.wording import Wording
-from reportgen.report import Estimate
+from reportgen.rendering.words.summary import summary
+from reportgen.rendering.words.wording import Wording
+from reportgen.report.figures import Estimate
 from reportgen.stats.catalogue import AVERAGED_KEYS, METRICS
 
 

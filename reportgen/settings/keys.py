@@ -5,7 +5,8 @@ from typing import get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from reportgen.settings.model import Section, Settings
+from reportgen.settings.model import Settings
+from reportgen.settings.section import Section
 
 ANY_NAME = "NAME"
 

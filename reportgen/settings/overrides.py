@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from reportgen.errors import ReportgenError, quoted
+from reportgen.settings.inputs import DataSettings
 from reportgen.settings.keys import Key, fields, section_at
-from reportgen.settings.model import DataSettings
 from reportgen.settings.yaml_text import parse_yaml
 
 _SHORT_NAMES = {name: ("data", name) for name in fields(DataSettings)} | {"language": ("report", "language")}

@@ -52,7 +52,7 @@ class Metric:
     range: tuple[float, float] = (0.0, 1.0)
     unit: Literal["share", "number", "count", "money"] = "share"
     undefined: str = "one-class"
-    """Why the metric has no value when it has none: a key of `reportgen.report.NOTES`."""
+    """Why the metric has no value when it has none: a key of `reportgen.report.figures.NOTES`."""
     at_threshold: bool = False
     averaged: bool = False
     """Whether multiclass reports carry its macro, weighted and micro averages."""

@@ -1,1 +1,1 @@
-"""What reading from MLflow and writing to it share. MLflow itself loads only inside `connect`."""
+"""All that touches MLflow. MLflow itself loads only inside `connection.connect`."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reportgen.errors import ReportgenError
-from reportgen.tracking.faults import StoreError, explained, is_store_fault
+from reportgen.tracking.errors import StoreError, explained, is_store_fault
 from reportgen.tracking.redaction import redacted
 
 if TYPE_CHECKING:

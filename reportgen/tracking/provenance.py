@@ -3,7 +3,7 @@
 from math import isfinite
 from typing import TYPE_CHECKING
 
-from reportgen.report import ModelVersion, Origin, Run
+from reportgen.report.model import ModelVersion, Origin, Run
 from reportgen.tracking.redaction import redacted, redacted_values
 from reportgen.tracking.targets import Target
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from reportgen.errors import ReportgenError, listed, quoted, suggestion
-from reportgen.tracking.faults import if_absent
+from reportgen.tracking.errors import if_absent
 from reportgen.tracking.uris import Reference, is_mlflow_uri, parse, version_uri
 
 if TYPE_CHECKING:

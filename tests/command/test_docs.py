@@ -15,7 +15,7 @@ from textwrap import dedent
 
 import pytest
 
-from reportgen.settings.loading import load_settings
+from reportgen.settings.load import load_settings
 from tests.command.running import reportgen
 
 ROOT = Path(__file__).parents[2]

@@ -3,9 +3,9 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from reportgen.evaluation.assessment import assess
+from reportgen.evaluation.assess import assess
 from reportgen.predictions import Grouping, Inputs, Output, Predictions
-from reportgen.report import Origin
+from reportgen.report.model import Origin
 from reportgen.settings.model import Settings
 from reportgen.stats.sample import Sample
 

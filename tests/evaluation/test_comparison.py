@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from reportgen.report import Changes, Enclosure
+from reportgen.report.model import Changes, Enclosure
 from tests.evaluation.building import codes, columns, predictions, report_of
 
 

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reportgen.report import NOTES, Report
+from reportgen.report.figures import NOTES
+from reportgen.report.model import Report
 from reportgen.stats.catalogue import GATEABLE_KEYS, METRICS, split_key
 from tests.evaluation.building import all_figures, random_binary, random_multiclass, report_of, seeds
 

@@ -8,8 +8,8 @@ import pytest
 from pypdf import PdfReader
 
 import reportgen
-from reportgen.delivery.bundle import open_bundle
-from reportgen.delivery.report_json import parse_report
+from reportgen.bundle.folder import open_bundle
+from reportgen.report.stored_json import parse_report
 from tests.command.running import reportgen as command
 
 FROZEN = Path(__file__).parent / "1"

@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 import reportgen
-from reportgen.delivery.report_json import parse_report
 from reportgen.evaluation.identity import identity_of
-from reportgen.settings.loading import load_settings
-from reportgen.sources.loading import load
+from reportgen.report.stored_json import parse_report
+from reportgen.settings.load import load_settings
+from reportgen.workflows.inputs import load
 from tests.formats.test_format_1 import lost
 
 FROZEN = Path(__file__).parent / "1"

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import reportgen
-from reportgen.report import SignOff
+from reportgen.report.signoff import SignOff
 
 HOSTILE_NAMES = ("$5_to_$9", "<script>alert(1)</script>", "=1+1", "_other", "华东地区", "bell\x07", "W" * 200)
 LONG_TEXT = "A long account of what the model does and why anyone should care about it. " * 40

@@ -8,11 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reportgen.language import Language
-from reportgen.rendering.gates import gate_text
-from reportgen.rendering.outcome import scaled
 from reportgen.rendering.palette import palette
-from reportgen.rendering.wording import Wording
-from reportgen.report import Estimate, Gate
+from reportgen.rendering.words.gates import gate_text
+from reportgen.rendering.words.scaled_counts import scaled
+from reportgen.rendering.words.wording import Wording
+from reportgen.report.figures import Estimate
+from reportgen.report.gates import Gate
 from tests.rendering.scenarios import report_of
 
 pytestmark = pytest.mark.xdist_group("rendering")

@@ -8,8 +8,8 @@ from ruamel.yaml import YAML
 
 import reportgen
 from reportgen.rendering.document import Document
-from reportgen.rendering.index import IndexEntry, index_html
-from reportgen.report import Report
+from reportgen.rendering.version_index import IndexEntry, index_html
+from reportgen.report.model import Report
 from reportgen.stats.catalogue import METRICS
 from tests.rendering.reading import html_of, text_of
 from tests.rendering.scenarios import HOSTILE_NAMES, SCENARIOS, report_of, signoff

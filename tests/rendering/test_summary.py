@@ -4,7 +4,7 @@ import pytest
 import reportgen
 from reportgen.language import Language
 from reportgen.rendering.mail_body import mail_body
-from reportgen.rendering.summary import summary
+from reportgen.rendering.words.summary import summary
 from tests.rendering.reading import text_of
 from tests.rendering.scenarios import report_of, signoff
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from reportgen.report import Estimate, Report
+from reportgen.report.figures import Estimate
+from reportgen.report.model import Report
 from reportgen.settings import yaml_text
 from reportgen.settings.keys import fields, section_at, sections
 from reportgen.settings.model import MAX_THRESHOLDS, Settings

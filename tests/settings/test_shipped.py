@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 
 import reportgen
 from reportgen.resources import CONFIG
-from reportgen.settings.loading import load_settings
+from reportgen.settings.load import load_settings
 from tests.settings.generated import GENERATED, ROOT
 
 STARTERS = sorted(CONFIG.glob("*.yaml"))

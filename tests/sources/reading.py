@@ -4,8 +4,8 @@ import pytest
 
 from reportgen.errors import ReportgenError
 from reportgen.settings.model import Settings
-from reportgen.sources.assembly import assemble
-from reportgen.sources.tables import open_table
+from reportgen.sources.formats.table import open_table
+from reportgen.sources.tables_to_inputs import inputs_from
 
 LABEL = [True, False, True, False, False]
 SCORE = [0.9, 0.6, 0.4, 0.3, 0.1]
@@ -16,7 +16,7 @@ def read(source, tables=None, *, settings=None, **data):
     """`tables` holds the champion, tuning and labels tables; other keywords are `data` settings."""
     settings = Settings.model_validate({"data": data, **(settings or {})})
     others = {role: open_table(table, settings.data) for role, table in (tables or {}).items()}
-    return assemble(settings, open_table(source, settings.data), **others)
+    return inputs_from(settings, open_table(source, settings.data), **others)
 
 
 def refusal(*args, **kwargs):

@@ -15,9 +15,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from reportgen.settings.model import DataSettings
+from reportgen.settings.inputs import DataSettings
 from reportgen.sources.formats import workbook
-from reportgen.sources.tables import open_table
+from reportgen.sources.formats.table import open_table
 from tests.sources.reading import FIVE, SCORE, assert_five, groups, read, refusal
 
 FRAME = pd.DataFrame(FIVE)
@@ -231,13 +231,13 @@ def test_parquet_and_csv_are_read_without_pandas(tmp_path):
     script = """
 import sys
 from reportgen.settings.model import Settings
-from reportgen.sources.assembly import assemble
+from reportgen.sources.assembly import inputs_from
 from reportgen.sources.tables import open_table
 slices = {"a": {"column": "id"}, "b": {"column": "day", "every": "week"}, "c": {"column": "w", "bins": [2]}}
 settings = Settings(data={"id": "id", "weight": "w", "missing": "drop"}, slices=slices)
 csv, parquet = (open_table(name, settings.data) for name in ("p.csv", "p.parquet"))
-assemble(settings, csv, champion=parquet, tuning=parquet)
-assemble(settings, parquet, labels=csv)
+inputs_from(settings, csv, champion=parquet, tuning=parquet)
+inputs_from(settings, parquet, labels=csv)
 print(sorted({"pandas", "pyspark"} & set(sys.modules)))
 """
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)

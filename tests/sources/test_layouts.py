@@ -3,11 +3,11 @@ import pyarrow as pa
 import pytest
 
 from reportgen.errors import ReportgenError
-from reportgen.settings.loading import load_settings
-from reportgen.settings.model import DataSettings
-from reportgen.sources.assembly import assemble
-from reportgen.sources.starter import starter_settings
-from reportgen.sources.tables import open_table
+from reportgen.settings.inputs import DataSettings
+from reportgen.settings.load import load_settings
+from reportgen.sources.formats.table import open_table
+from reportgen.sources.starter_settings import starter_settings
+from reportgen.sources.tables_to_inputs import inputs_from
 from tests.sources.reading import FIVE, SCORE, assert_five, codes, read, refusal
 
 Y = FIVE["y"]
@@ -78,7 +78,7 @@ def test_a_layout_is_recognised_and_its_settings_repeat_it(tool):
     assert_five(inputs)
     assert inputs.test.candidate.predicted is None
     assert "output-inferred" in codes(inputs)
-    again = assemble(inputs.settings, open_table(table, DataSettings()))
+    again = inputs_from(inputs.settings, open_table(table, DataSettings()))
     assert_five(again)
     assert again.settings == inputs.settings
     assert "output-inferred" not in codes(again)
@@ -181,7 +181,7 @@ def test_two_logits_become_their_difference():
 def test_the_starter_runs_as_it_is(save, text):
     table = open_table(save(text), DataSettings())
     settings = load_settings(save(starter_settings(table, "p.csv"), "settings.yaml"), {})
-    assert_five(assemble(settings, open_table(settings.data.source, settings.data)))
+    assert_five(inputs_from(settings, open_table(settings.data.source, settings.data)))
 
 
 def test_the_starter_marks_guesses():

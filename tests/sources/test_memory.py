@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reportgen.settings.model import DataSettings
-from reportgen.sources.tables import open_table
+from reportgen.settings.inputs import DataSettings
+from reportgen.sources.formats.table import open_table
 from tests.sources.reading import FIVE, SCORE, assert_five, codes, read, refusal, values_of
 
 Y = np.array(FIVE["y"])

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reportgen.evaluation.assessment import assess
+from reportgen.evaluation.assess import assess
 from tests.sources.reading import codes, read, refusal, values_of
 
 pytestmark = pytest.mark.xdist_group("spark")

@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 from reportgen import ReportgenError, attach, evaluate, render
-from reportgen.delivery.attachment import check_attachable
-from reportgen.delivery.bundle import open_bundle
+from reportgen.bundle.folder import open_bundle
 from reportgen.errors import DeliveryError
 from reportgen.settings.model import Settings
 from reportgen.tracking.artifacts import Artifacts
+from reportgen.tracking.attach.attachment import check_attachable
 from tests.command.running import contents, reportgen
 from tests.tracking.registry import holdout
 

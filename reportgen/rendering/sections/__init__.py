@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 
 from reportgen.rendering.sections.audit import audit
+from reportgen.rendering.sections.binary.errors import errors
+from reportgen.rendering.sections.binary.explorer import explorer
+from reportgen.rendering.sections.binary.thresholds import thresholds
 from reportgen.rendering.sections.calibration import calibration
 from reportgen.rendering.sections.champion import champion
-from reportgen.rendering.sections.classes import classes
 from reportgen.rendering.sections.criteria import criteria
 from reportgen.rendering.sections.decision import decision
-from reportgen.rendering.sections.errors import errors
-from reportgen.rendering.sections.explorer import explorer
+from reportgen.rendering.sections.multiclass.classes import classes
 from reportgen.rendering.sections.slices import slices
-from reportgen.rendering.sections.thresholds import thresholds
-from reportgen.rendering.signatures import signatures
-from reportgen.rendering.wording import Wording
-from reportgen.report import SignOff
+from reportgen.rendering.words.signatures import signatures
+from reportgen.rendering.words.wording import Wording
+from reportgen.report.signoff import SignOff
 
 
 def sections(words: Wording, signoffs: Sequence[SignOff]) -> dict[str, object]:

@@ -5,14 +5,14 @@ from io import StringIO
 
 from ruamel.yaml import YAML
 
-from reportgen.methods import methods_in
 from reportgen.rendering.exhibits import Row, Table, text_cell
-from reportgen.rendering.findings import finding_text
 from reportgen.rendering.sections.glossary import glossary
-from reportgen.rendering.sections.marked import in_order
-from reportgen.rendering.text import short_name, shortened
-from reportgen.rendering.wording import UNDEFINED, Wording, value_of
-from reportgen.report import Origin, Report, Run
+from reportgen.rendering.sections.marked_thresholds import in_order
+from reportgen.rendering.words.findings import finding_text
+from reportgen.rendering.words.user_text import short_name, shortened
+from reportgen.rendering.words.wording import UNDEFINED, Wording, value_of
+from reportgen.report.methods import methods_in
+from reportgen.report.model import Origin, Report, Run
 from reportgen.resources import translatable as _
 
 _ORIGIN_NAMES = {

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from reportgen.rendering.conclusions import calibration_conclusion
-from reportgen.rendering.curves import counts, has_both_classes
+from reportgen.rendering.charts.curves import counts, has_both_classes
+from reportgen.rendering.charts.plot import WIDE, Axis, plotting
 from reportgen.rendering.exhibits import Chart, Key
-from reportgen.rendering.plot import WIDE, Axis, plotting
-from reportgen.rendering.sections.marked import marked_points
-from reportgen.rendering.wording import Wording
-from reportgen.report import Calibration, Curve
+from reportgen.rendering.sections.marked_thresholds import marked_points
+from reportgen.rendering.words.conclusions import calibration_conclusion
+from reportgen.rendering.words.wording import Wording
+from reportgen.report.model import Calibration, Curve
 from reportgen.stats import catalogue
 from reportgen.stats.metric import Counts
 

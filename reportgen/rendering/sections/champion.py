@@ -1,14 +1,15 @@
 """The model against the champion, on the same cases."""
 
-from reportgen.rendering.conclusions import against_champion, change
-from reportgen.rendering.curves import draw_f1_contours, draw_precision_recall, has_both_classes
+from reportgen.rendering.charts.curves import draw_f1_contours, draw_precision_recall, has_both_classes
+from reportgen.rendering.charts.plot import WIDE, Axis, plotting
 from reportgen.rendering.exhibits import Cell, Chart, Key, Row, Table, bare_cell, figure_cell, text_cell
-from reportgen.rendering.plot import WIDE, Axis, plotting
-from reportgen.rendering.sections.marked import marked, marked_points
-from reportgen.rendering.sections.measures import judging_keys
-from reportgen.rendering.text import short_name
-from reportgen.rendering.wording import Wording, figures_at, value_of
-from reportgen.report import Comparison, Enclosure, Figures
+from reportgen.rendering.sections.marked_thresholds import marked, marked_points
+from reportgen.rendering.sections.metric_tables import judging_keys
+from reportgen.rendering.words.conclusions import against_champion, change
+from reportgen.rendering.words.user_text import short_name
+from reportgen.rendering.words.wording import Wording, figures_at, value_of
+from reportgen.report.figures import Figures
+from reportgen.report.model import Comparison, Enclosure
 from reportgen.resources import translatable as _
 
 _HEADLINE_KEYS = frozenset(

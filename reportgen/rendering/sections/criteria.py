@@ -1,9 +1,9 @@
 """Each gate: what it requires, the result, and the interval drawn against the limit."""
 
 from reportgen.rendering.exhibits import Cell, Row, Table, bar_cell, span_of, text_cell
-from reportgen.rendering.gates import boundary, gate_text, needs_high
-from reportgen.rendering.wording import Wording
-from reportgen.report import Gate
+from reportgen.rendering.words.gates import boundary, gate_text, needs_high
+from reportgen.rendering.words.wording import Wording
+from reportgen.report.gates import Gate
 
 
 def criteria(words: Wording) -> dict[str, object] | None:

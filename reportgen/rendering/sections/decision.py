@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from reportgen.rendering.exhibits import Cell, Row, Table, bare_cell, text_cell
-from reportgen.rendering.findings import headline_findings
-from reportgen.rendering.gates import gate_text, plain_name, worst_first
-from reportgen.rendering.outcome import outcome
-from reportgen.rendering.sections.classes import weakest_classes
-from reportgen.rendering.sections.points import points
-from reportgen.rendering.text import short_name, shortened
-from reportgen.rendering.wording import Wording, value_of
-from reportgen.report import Gate
+from reportgen.rendering.sections.decision_notes import points
+from reportgen.rendering.sections.multiclass.classes import weakest_classes
+from reportgen.rendering.words.findings import headline_findings
+from reportgen.rendering.words.gates import gate_text, plain_name, worst_first
+from reportgen.rendering.words.scaled_counts import outcome
+from reportgen.rendering.words.user_text import short_name, shortened
+from reportgen.rendering.words.wording import Wording, value_of
+from reportgen.report.gates import Gate
 
 _MOST_GATES = 5
 _MOST_CLASSES = 3

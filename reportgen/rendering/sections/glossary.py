@@ -1,6 +1,6 @@
 """The terms that this report uses: the catalogue's metrics, and a few of the document's own."""
 
-from reportgen.rendering.wording import Wording, value_of
+from reportgen.rendering.words.wording import Wording, value_of
 from reportgen.stats.catalogue import METRICS, split_key
 
 

@@ -1,6 +1,6 @@
 """Each slice's groups, worst first; periods as a trend."""
 
-from reportgen.rendering.conclusions import no_weak_group, spread
+from reportgen.rendering.charts.plot import WIDE, Axis, plotting
 from reportgen.rendering.exhibits import (
     Chart,
     Key,
@@ -12,10 +12,11 @@ from reportgen.rendering.exhibits import (
     span_of,
     text_cell,
 )
-from reportgen.rendering.plot import WIDE, Axis, plotting
-from reportgen.rendering.text import short_name
-from reportgen.rendering.wording import Wording, figures_at, value_of
-from reportgen.report import Estimate, Group, Slice
+from reportgen.rendering.words.conclusions import no_weak_group, spread
+from reportgen.rendering.words.user_text import short_name
+from reportgen.rendering.words.wording import Wording, figures_at, value_of
+from reportgen.report.figures import Estimate
+from reportgen.report.model import Group, Slice
 from reportgen.stats.catalogue import split_key
 
 _MOST_SLICES = 16

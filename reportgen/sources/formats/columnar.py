@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from reportgen.settings.model import DataSettings
-from reportgen.sources.column import Column, is_text
+from reportgen.settings.inputs import DataSettings
 from reportgen.sources.formats.header import column_positions
+from reportgen.sources.values.column import Column, is_text
 
 _BATCH_ROWS = 1 << 18
 

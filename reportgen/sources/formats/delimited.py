@@ -12,8 +12,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from reportgen.errors import ReportgenError, quoted
-from reportgen.settings.model import DataSettings
-from reportgen.sources.column import Column
+from reportgen.settings.inputs import DataSettings
 from reportgen.sources.formats.header import (
     blank_rows,
     body_columns,
@@ -23,6 +22,7 @@ from reportgen.sources.formats.header import (
     recognised,
 )
 from reportgen.sources.formats.streams import open_bytes, open_text
+from reportgen.sources.values.column import Column
 from reportgen.sources.values.numbers import EITHER_MARK, decimal_mark_of
 
 _DELIMITERS = "\t;|,"

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.errors import ReportgenError, quoted
-from reportgen.settings.model import DataSettings
-from reportgen.sources.buffers import holds, to_numpy
-from reportgen.sources.column import Column
-from reportgen.sources.layouts import USUAL_NAMES, folded
+from reportgen.settings.inputs import DataSettings
+from reportgen.sources.columns.layouts import USUAL_NAMES, folded
+from reportgen.sources.values.buffers import holds, to_numpy
+from reportgen.sources.values.column import Column
 from reportgen.stats.arrays import Flags
 
 _HEADER_WITHIN = 50

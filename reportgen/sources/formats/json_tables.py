@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.errors import ReportgenError, quoted
-from reportgen.settings.model import DataSettings
-from reportgen.sources.column import Part
+from reportgen.settings.inputs import DataSettings
 from reportgen.sources.formats.memory import MemoryTable, from_columns, from_records
 from reportgen.sources.formats.streams import open_text
+from reportgen.sources.values.column import Part
 
 
 def open_json(path: Path, data: DataSettings) -> Part:

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import ReportgenError, quoted
-from reportgen.sources.column import Column, Part
 from reportgen.sources.formats.header import column_positions
+from reportgen.sources.values.column import Column, Part
 
 
 class MemoryTable:

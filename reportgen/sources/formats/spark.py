@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from reportgen.sources.column import Column, Part
 from reportgen.sources.formats.header import column_positions
 from reportgen.sources.formats.memory import from_columns
+from reportgen.sources.values.column import Column, Part
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame

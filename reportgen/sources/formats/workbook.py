@@ -13,8 +13,7 @@ from xml.etree import ElementTree
 import pyarrow as pa
 
 from reportgen.errors import ReportgenError, listed, quoted, suggestion
-from reportgen.settings.model import DataSettings
-from reportgen.sources.column import Column, Part
+from reportgen.settings.inputs import DataSettings
 from reportgen.sources.formats.header import (
     blank_rows,
     body_columns,
@@ -23,6 +22,7 @@ from reportgen.sources.formats.header import (
     find_header,
     recognised,
 )
+from reportgen.sources.values.column import Column, Part
 
 if TYPE_CHECKING:
     from python_calamine import CalamineWorkbook

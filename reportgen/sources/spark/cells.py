@@ -9,10 +9,10 @@ from pyspark.sql import Column, DataFrame, types
 from pyspark.sql import functions as sql
 
 from reportgen.errors import ReportgenError, quoted
-from reportgen.settings.model import SliceSettings
-from reportgen.sources import column as local
+from reportgen.settings.inputs import SliceSettings
 from reportgen.sources.formats.memory import from_columns
-from reportgen.sources.sampling import CELL_COUNT, CELL_ROWS, CELL_WEIGHT, CELL_WEIGHT_SQUARE
+from reportgen.sources.values import column as local
+from reportgen.sources.weights_and_costs import CELL_COUNT, CELL_ROWS, CELL_WEIGHT, CELL_WEIGHT_SQUARE
 
 
 def slice_key(cells: Column, kind: types.DataType, settings: SliceSettings) -> Column:

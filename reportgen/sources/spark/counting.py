@@ -5,15 +5,15 @@ from dataclasses import replace
 from pyspark.errors import PySparkException
 
 from reportgen.errors import ReportgenError
-from reportgen.report import Finding
+from reportgen.report.model import Finding
 from reportgen.settings.model import Settings
 from reportgen.sources.changes import changed
+from reportgen.sources.columns.frame import Cases, Frame
+from reportgen.sources.columns.inference import infer_settings
+from reportgen.sources.columns_to_arrays import Reading, read_predictions
 from reportgen.sources.formats.spark import SparkTable
-from reportgen.sources.frame import Cases, Frame
-from reportgen.sources.inference import infer_settings
-from reportgen.sources.reading import Reading, read_predictions
+from reportgen.sources.formats.table import Table
 from reportgen.sources.spark.reducer import Reducer
-from reportgen.sources.tables import Table
 
 
 def read_from_spark(

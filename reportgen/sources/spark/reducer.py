@@ -7,17 +7,19 @@ from pyspark.sql import functions as sql
 
 from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.findings import about_data
-from reportgen.report import Finding
-from reportgen.settings.model import DEFAULT_THRESHOLDS, Rule, Scale, Settings
+from reportgen.report.model import Finding
+from reportgen.settings.criteria import Rule
+from reportgen.settings.inputs import Scale
+from reportgen.settings.model import DEFAULT_THRESHOLDS, Settings
 from reportgen.sources.changes import changed
-from reportgen.sources.classes import distinct_classes, read_labels, settle_classes
+from reportgen.sources.columns.frame import Frame
+from reportgen.sources.columns.roles import Roles, confidence_partner
+from reportgen.sources.columns_to_arrays import declared_classes
 from reportgen.sources.formats.spark import SparkTable
-from reportgen.sources.frame import Frame
-from reportgen.sources.reading import declared_classes
-from reportgen.sources.roles import Roles, confidence_partner
-from reportgen.sources.sampling import CELL_COUNT, CELL_WEIGHT
 from reportgen.sources.spark.cells import Grouped, require_numbers, slice_key
 from reportgen.sources.spark.grid import grid_points, quantiles, rounded_down
+from reportgen.sources.values.classes import distinct_classes, read_labels, settle_classes
+from reportgen.sources.weights_and_costs import CELL_COUNT, CELL_WEIGHT
 
 MAX_CELLS = 500_000
 # Every quantile, then every fourth and so on, until the cells fit.

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reportgen.sources.buffers import nulls, to_arrow, to_numpy
-from reportgen.sources.column import Column, plain
+from reportgen.sources.values.buffers import nulls, to_arrow, to_numpy
+from reportgen.sources.values.column import Column, plain
 from reportgen.stats.arrays import Flags, Indices
 
 _MOST_SPELLINGS = np.iinfo(np.int16).max

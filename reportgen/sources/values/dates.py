@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from reportgen.errors import quoted
-from reportgen.sources.buffers import holds, nulls, to_numpy
-from reportgen.sources.column import Column
+from reportgen.sources.values.buffers import holds, nulls, to_numpy
+from reportgen.sources.values.column import Column
 from reportgen.sources.values.numbers import MISSING_WORDS
 
 Days = NDArray[np.datetime64]

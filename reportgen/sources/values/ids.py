@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reportgen.sources.buffers import holds, nulls, to_arrow, to_numpy
-from reportgen.sources.column import Column
+from reportgen.sources.values.buffers import holds, nulls, to_arrow, to_numpy
+from reportgen.sources.values.column import Column
 from reportgen.stats.arrays import Flags, Indices
 
 Fingerprints = NDArray[np.uint64]

@@ -5,8 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.errors import ReportgenError
-from reportgen.sources.buffers import holds, to_arrow
-from reportgen.sources.column import Column, is_text
+from reportgen.sources.values.buffers import holds, to_arrow
+from reportgen.sources.values.column import Column, is_text
 from reportgen.sources.values.numbers import read_numbers
 
 # A leading zero, or more digits than a double holds, marks a code and not an amount.

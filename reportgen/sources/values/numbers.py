@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.sources.buffers import holds, nulls, to_arrow, to_numpy
-from reportgen.sources.column import Column, is_text, plain, require
+from reportgen.sources.values.buffers import holds, nulls, to_arrow, to_numpy
+from reportgen.sources.values.column import Column, is_text, plain, require
 from reportgen.stats.arrays import Flags, Floats
 
 MISSING_WORDS = frozenset({"na", "n/a", "nan", "null", "none", "<na>", "nat", "\\n", "-", "–", "—", "."})

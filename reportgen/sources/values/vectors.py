@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from reportgen.errors import ReportgenError
 from reportgen.predictions import MAX_CLASSES
-from reportgen.sources.buffers import holds, nulls, to_arrow, to_numpy
-from reportgen.sources.column import Column, is_text, plain, require
+from reportgen.sources.values.buffers import holds, nulls, to_arrow, to_numpy
+from reportgen.sources.values.column import Column, is_text, plain, require
 from reportgen.sources.values.numbers import as_floats
 from reportgen.stats.arrays import Floats, Indices
 

@@ -1,0 +1,71 @@
+"""The names of a bundle's files, and the manifest that says which of them are ours and what they held."""
+
+from hashlib import sha256
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel, ValidationError
+
+from reportgen.report.figures import Part
+from reportgen.report.model import SCHEMA_VERSION
+from reportgen.report.stored_json import require_known_version
+
+HTML = "report.html"
+PDF = "report.pdf"
+REPORT_JSON = "report.json"
+METRICS_CSV = "metrics.csv"
+SIGNOFFS = "signoffs.json"
+SIGNED_PDF = "report-signed.pdf"
+MANIFEST = "manifest.json"
+# These two lie in the folder, but are no part of the report: they are neither listed nor attached.
+RECEIPTS = "report-receipts.jsonl"
+DRAFT = "report-draft.eml"
+# `X-Unsent` makes a mail program open the draft for editing.
+DRAFT_HEADERS = b"X-Mailer: reportgen\r\nX-Unsent: 1\r\n"
+
+REPORT_FILES = (HTML, PDF, REPORT_JSON, METRICS_CSV)
+SIGNING_FILES = (SIGNOFFS, SIGNED_PDF)
+ALL_FILES = (*REPORT_FILES, *SIGNING_FILES, MANIFEST)
+
+
+def digest(content: bytes) -> str:
+    return sha256(content).hexdigest()
+
+
+def holds_draft(folder: Path) -> bool:
+    return (folder / DRAFT).is_file() and (folder / DRAFT).read_bytes().startswith(DRAFT_HEADERS)
+
+
+class _Ours(BaseModel):
+    generator: Literal["reportgen"]
+
+
+class Manifest(Part):
+    generator: Literal["reportgen"]
+    schema_version: int = SCHEMA_VERSION
+    language: str
+    """With `templates`: how the documents were rendered, for the signed copy and the mail to match."""
+    templates: str | None = None
+    files: dict[str, str]
+    """The SHA-256 of each file, by name."""
+
+    def listing(self, contents: dict[str, bytes]) -> Self:
+        hashes = {name: digest(content) for name, content in contents.items()}
+        return self.model_copy(update={"files": self.files | hashes})
+
+    def dump(self) -> bytes:
+        return self.model_dump_json(indent=2).encode() + b"\n"
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    """None if there is none, or if the file of that name is not ours."""
+    if not (folder / MANIFEST).is_file():
+        return None
+    content = (folder / MANIFEST).read_bytes()
+    try:
+        _Ours.model_validate_json(content)
+        require_known_version(content, folder / MANIFEST)
+        manifest = Manifest.model_validate_json(content)
+    except ValidationError:
+        return None
+    return manifest if {REPORT_JSON} <= set(manifest.files) <= set(ALL_FILES) - {MANIFEST} else None

@@ -1,0 +1,36 @@
+"""A bundle made again from a stored `report.json`, whose bytes it keeps."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from reportgen.bundle.atomic_write import locked
+from reportgen.bundle.documents import Format
+from reportgen.bundle.folder import Bundle, check_unsigned, write_bundle
+from reportgen.bundle.manifest import MANIFEST, REPORT_JSON, digest, read_manifest
+from reportgen.errors import DeliveryError, ReportgenError
+from reportgen.report.stored_json import parse_report
+
+
+def rebuild_bundle(
+    source: Path,
+    folder: Path | None,
+    formats: Collection[Format],
+    language: str | None,
+    templates: Path | None,
+) -> Bundle:
+    path = source / REPORT_JSON if source.is_dir() else source
+    try:
+        with locked(path.parent):
+            content = path.read_bytes()
+            manifest = read_manifest(path.parent) if path.name == REPORT_JSON else None
+    except OSError as error:
+        raise ReportgenError(f"{path}: {error.strerror}. Name a {REPORT_JSON} or its folder.") from None
+    report = parse_report(content, path)
+    # A new manifest would otherwise vouch for edited numbers.
+    if manifest and manifest.files[REPORT_JSON] != digest(content):
+        raise DeliveryError(
+            f"{path} has changed since {MANIFEST} listed it. Restore it, or make the report again."
+        )
+    folder = folder or path.parent
+    check_unsigned(folder)
+    return write_bundle(report, folder, formats, language=language, templates=templates, report_json=content)

@@ -1,0 +1,1 @@
+"""Two classes: a score or a decision on one yes-or-no question."""

@@ -1,0 +1,126 @@
+"""Every metric of one model on binary rows. Many groups or classes are measured in one go."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from reportgen.evaluation.binary.rows import PREDICTED, BinaryRows, Cutoffs, is_decided
+from reportgen.evaluation.estimates import COUNT_METRICS, estimate, estimates, in_order, without_threshold
+from reportgen.report.figures import Estimate, Figures, Results
+from reportgen.stats import catalogue
+from reportgen.stats.arrays import Flags, Floats
+from reportgen.stats.cell_intervals import metric_intervals, share_intervals
+from reportgen.stats.cells import Cells, counts_of, cross, stack
+from reportgen.stats.grid import GRID_ERRORS
+from reportgen.stats.intervals import Intervals
+from reportgen.stats.means import Amounts, Population, mean_of
+from reportgen.stats.metric import Loss, OfRanking
+from reportgen.stats.ranking_intervals import Ranked
+
+SCORE_METRICS = tuple(metric for metric in catalogue.METRICS.values() if isinstance(metric, OfRanking | Loss))
+
+
+def measure(
+    parts: Iterable[tuple[BinaryRows, Cutoffs]], beta: float, of_scores: bool = True
+) -> list[Results]:
+    """Parts are read one at a time and let go; the intervals of all their tables are then taken at once."""
+    found: list[tuple[Figures, dict[str, Figures]]] = []
+    by_label: list[Cells] = []
+    tables: list[tuple[Figures, Cells, Floats]] = []
+    for rows, cutoffs in parts:
+        at: dict[str, Figures] = {}
+        for name, threshold in cutoffs.items():
+            if not is_decided(rows, name, cutoffs):
+                at[name] = without_threshold()
+            else:
+                at[name], cells = _decided(rows, threshold)
+                tables.append((at[name], cells, rows.odds(threshold)))
+        found.append((_overall(rows) if of_scores else {}, at))
+        by_label.append(rows.by_label)
+    prevalences = share_intervals(stack(by_label), np.array([0.0, 1.0]), np.array([1.0, 0.0]))
+    for (overall, _), prevalence in zip(found, estimates(catalogue.prevalence, prevalences), strict=True):
+        overall["prevalence"] = prevalence
+    if tables:
+        _add_count_metrics(tables, beta)
+    return [results_of(overall, at) for overall, at in found]
+
+
+def results_of(overall: Figures, at: dict[str, Figures]) -> Results:
+    """Figures of predicted labels belong to no threshold, so they join the overall ones."""
+    overall = overall | at.get(PREDICTED, {})
+    at = {name: in_order(figures) for name, figures in at.items() if name != PREDICTED}
+    return Results.model_construct(overall=in_order(overall), at=at, classes={})
+
+
+def why_undefined(metric: OfRanking | Loss, rows: BinaryRows) -> str | None:
+    if rows.score is None:
+        return "no-scores"
+    if isinstance(metric, Loss):
+        return "not-probability" if rows.scale == "raw" else "on-grid" if rows.on_grid else None
+    if not rows.by_label.total.all():
+        return "no-negatives" if rows.by_label.total[1] else "no-positives"
+    return "on-grid" if rows.on_grid and metric.key not in GRID_ERRORS else None
+
+
+def grid_error(metric: OfRanking, rows: BinaryRows) -> float:
+    return GRID_ERRORS[metric.key](rows.ranking.tallies[0]) if rows.on_grid else 0.0
+
+
+def losses(metric: Loss, probability_of_truth: Amounts) -> Amounts:
+    return lambda block: metric.compute(probability_of_truth(block))
+
+
+def unseen_loss(metric: Loss, population: Population) -> float:
+    """However good a model looks, its next case could be given even odds."""
+    return float(metric.compute(np.array(0.5))) * population.unit
+
+
+def mean_loss(metric: Loss, probability_of_truth: Amounts, population: Population) -> Estimate:
+    mean = mean_of(losses(metric, probability_of_truth), population)
+    value, low, high = mean.interval(unseen_loss(metric, population))
+    clipped = np.isinf(metric.range[1]) and mean.largest >= metric.compute(np.array(0.0))
+    return estimate(metric, value, low, min(high, metric.range[1]), "clipped" if clipped else None)
+
+
+def costs_incurred(rows: BinaryRows, flags: Flags) -> Amounts:
+    return lambda block: rows.cost_if_wrong(block) * (flags[block] != rows.label[block])
+
+
+def _overall(rows: BinaryRows) -> Figures:
+    positives = rows.sample.cases(rows.label)
+    figures = {
+        "rows": Estimate(float(positives + rows.sample.cases(~rows.label))),
+        "positives": Estimate(float(positives)),
+    }
+    for metric in SCORE_METRICS:
+        if reason := why_undefined(metric, rows):
+            figures[metric.key] = Estimate(note=reason)
+        elif isinstance(metric, Loss):
+            figures[metric.key] = mean_loss(metric, rows.probability_of_truth, rows.population)
+        else:
+            (value, low, high), error = Ranked(metric, rows.ranking).interval(), grid_error(metric, rows)
+            note = "on-grid" if rows.on_grid else None
+            figures[metric.key] = estimate(metric, value, max(low - error, 0.0), min(high + error, 1.0), note)
+    return figures
+
+
+def _decided(rows: BinaryRows, threshold: float | None) -> tuple[Figures, Cells]:
+    flags = rows.flags(threshold)
+    figures = {} if threshold is None or rows.score is None else {"threshold": Estimate(threshold)}
+    if rows.costs is not None:
+        total = mean_of(costs_incurred(rows, flags), rows.population, as_total=True)
+        figures["cost"] = estimate(catalogue.cost, *total.interval(rows.unseen_cost))
+    return figures, cross(rows.label, [flags], rows.sample)
+
+
+def _add_count_metrics(tables: list[tuple[Figures, Cells, Floats]], beta: float) -> None:
+    cells, odds = stack([table[1] for table in tables]), np.stack([table[2] for table in tables])
+    for metric in COUNT_METRICS:
+        if not metric.at_threshold:
+            continue
+        if metric.has_interval:
+            intervals = metric_intervals(metric, cells, beta, odds)
+        else:
+            intervals = Intervals(*[metric.value(counts_of(cells.total, beta, odds))] * 3)
+        for (figures, _, _), found in zip(tables, estimates(metric, intervals), strict=True):
+            figures[metric.key] = found

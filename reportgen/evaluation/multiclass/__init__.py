@@ -1,0 +1,1 @@
+"""Three or more classes: each against the rest, and the metrics over all of them."""

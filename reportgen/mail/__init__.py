@@ -1,0 +1,1 @@
+"""Mailing a report over SMTP, and the receipts that say who has it."""

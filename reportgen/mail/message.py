@@ -1,0 +1,90 @@
+"""The mail for a bundle: who gets it, what it says and what it carries."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from email import policy
+from email.errors import MessageError
+from email.headerregistry import Address
+from email.message import EmailMessage
+from email.utils import formatdate, make_msgid
+
+from reportgen.bundle.folder import Bundle
+from reportgen.bundle.manifest import PDF, SIGNED_PDF
+from reportgen.errors import ReportgenError, quoted
+from reportgen.rendering.mail_body import mail_body
+from reportgen.rendering.words.user_text import visible
+
+
+@dataclass(frozen=True)
+class Parties:
+    sender: Address | None
+    to: tuple[Address, ...]
+    cc: tuple[Address, ...]
+
+    @property
+    def recipients(self) -> list[str]:
+        """Each mailbox once, however it is capitalised."""
+        return list({each.addr_spec.lower(): each.addr_spec for each in (*self.to, *self.cc)}.values())
+
+
+def parties(bundle: Bundle, to: Sequence[str], sender: str | None) -> Parties:
+    """Recipients that are given replace all those of the settings, so that a trial reaches nobody else."""
+    settings = bundle.report.settings.email
+    sender = sender or settings.from_
+    senders = _addresses([sender] if sender else [], "from")
+    if len(senders) > 1:
+        raise ReportgenError(f"from: found {quoted(sender)}. Give one address.")
+    copies = _addresses(() if to else settings.cc, "cc")
+    return Parties(senders[0] if senders else None, _addresses(to or settings.to, "to"), copies)
+
+
+def compose(bundle: Bundle, parties: Parties) -> EmailMessage:
+    name = next((name for name in (SIGNED_PDF, PDF) if name in bundle.contents), None)
+    if name is None:
+        command = shlex.join(["reportgen", "render", str(bundle.folder)])
+        raise ReportgenError(f"{bundle.folder} holds no {PDF}. Make it with: {command}")
+    body = mail_body(
+        bundle.report, language=bundle.manifest.language, templates=bundle.templates, signoffs=bundle.signoffs
+    )
+    message = EmailMessage(policy.SMTP.clone(cte_type="7bit"))
+    message["Subject"] = _header_text(body.subject)
+    for header, value in (("From", parties.sender), ("To", parties.to), ("Cc", parties.cc)):
+        if value:
+            message[header] = value
+    message["Date"] = formatdate(localtime=True)
+    message["Message-ID"] = make_msgid(domain=parties.sender.domain if parties.sender else "localhost")
+    message.set_content(body.text)
+    message.add_alternative(body.html, subtype="html")
+    message.add_attachment(bundle.contents[name], maintype="application", subtype="pdf", filename=name)
+    return message
+
+
+def _header_text(text: str) -> str:
+    """One line. "=?" would open an encoded word, which can hide a line break."""
+    return visible(" ".join(text.split())).replace("=?", "= ?")
+
+
+def _addresses(entries: Sequence[str], place: str) -> tuple[Address, ...]:
+    addresses: list[Address] = []
+    for entry in entries:
+        try:
+            addresses += _parse(entry)
+        except (ValueError, IndexError, AttributeError, MessageError):  # The parser raises all of these.
+            raise ReportgenError(
+                f"{place}: found {quoted(entry)}. Give an address such as risk@example.com "
+                "or Model risk <risk@example.com>, with commas between several."
+            ) from None
+    return tuple(addresses)
+
+
+def _parse(entry: str) -> list[Address]:
+    header = policy.default.header_factory("To", entry)
+    # A dot in a name, as in "J. Smith", counts as a defect, but an obsolete and harmless one.
+    defects = [defect for defect in header.defects if "period in 'phrase'" not in str(defect)]
+    if defects or not header.addresses or "\n" in entry or "\r" in entry:
+        raise ValueError(entry)
+    return [
+        Address(_header_text(each.display_name), each.username, each.domain.encode("idna").decode())
+        for each in header.addresses
+    ]

@@ -1,0 +1,68 @@
+"""Mail a bundle once to each recipient, with a receipt for each who was served."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from reportgen.bundle.atomic_write import replace_files
+from reportgen.bundle.folder import Bundle, read_bundle, reading, writing
+from reportgen.bundle.manifest import DRAFT, DRAFT_HEADERS, holds_draft
+from reportgen.errors import DeliveryError, ReportgenError
+from reportgen.mail.message import compose, parties
+from reportgen.mail.receipts import Receipt, read_receipts, record, reserve_room
+from reportgen.mail.smtp import server_from
+
+
+@dataclass(frozen=True)
+class Sent:
+    served: list[str]
+    skipped: list[str]
+
+
+def send_bundle(folder: Path, to: Sequence[str], sender: str | None, *, again: bool) -> Sent:
+    with reading(folder):
+        bundle = read_bundle(folder)
+        people = parties(bundle, to, sender)
+        if not people.recipients:
+            raise ReportgenError("There is no recipient. Give --to, or set email.to.")
+        if not people.sender:
+            raise ReportgenError("There is no sender. Give --from, or set email.from.")
+        server, edition = server_from(os.environ), _edition(bundle)
+        earlier = [] if again else read_receipts(folder)
+        done = {each.to.lower() for each in earlier if each.edition == edition}
+        skipped = [address for address in people.recipients if address.lower() in done]
+        pending = [address for address in people.recipients if address not in skipped]
+        if not pending:
+            return Sent([], skipped)
+        message = compose(bundle, people)
+        now, message_id = datetime.now(UTC), str(message["Message-ID"])
+        receipts = [Receipt(edition=edition, to=each, at=now, message_id=message_id) for each in pending]
+        reserve_room(folder, receipts)
+        refused = server.send(message, people.sender.addr_spec, pending)
+        served = [address for address in pending if address not in refused]
+        record(folder, [receipt for receipt in receipts if receipt.to in served])
+    if refused:
+        lines = [f"The server refused {address}: {reason}" for address, reason in refused.items()]
+        raise DeliveryError(
+            "\n".join([*lines, f"Sent to {', '.join(served) or 'nobody'}. A retry skips those served."])
+        )
+    return Sent(served, skipped)
+
+
+def write_draft(folder: Path, to: Sequence[str], sender: str | None) -> Path:
+    """A draft may lack its addresses: they can be typed in the mail program."""
+    with reading(folder):
+        bundle = read_bundle(folder)
+    message = compose(bundle, parties(bundle, to, sender))
+    path = folder / DRAFT
+    with writing(folder):
+        if path.exists() and not holds_draft(folder):
+            raise ReportgenError(f"{path} exists, and is not a draft that reportgen wrote. Move it.")
+        replace_files(folder, {DRAFT: DRAFT_HEADERS + message.as_bytes()})
+    return path
+
+
+def _edition(bundle: Bundle) -> str:
+    return " ".join([bundle.report.id, bundle.manifest.language, *(entry.seal for entry in bundle.log[-1:])])

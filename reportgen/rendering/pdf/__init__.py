@@ -1,0 +1,1 @@
+"""Printing HTML to PDF."""

@@ -1,0 +1,33 @@
+"""The few thresholds that charts mark with a letter and that wide tables show side by side."""
+
+from string import ascii_uppercase
+
+from reportgen.rendering.words.wording import figures_at, value_of
+from reportgen.report.model import Report, Threshold
+
+_MOST_MARKED = 5
+
+
+def in_order(report: Report) -> list[Threshold]:
+    """Lowest first; rules that cannot be met last."""
+    return sorted(report.thresholds, key=lambda each: (each.value is None, each.value or 0))
+
+
+def marked(report: Report) -> dict[str, str]:
+    """Letters by name: for the operating threshold, those of gates, and then the first that were set."""
+    usable = [each.name for each in report.thresholds if each.value is not None]
+    gated = {gate.threshold for gate in report.gates}
+    chosen = sorted(usable, key=lambda name: (name != report.operating, name not in gated))[:_MOST_MARKED]
+    return dict(
+        zip((each.name for each in in_order(report) if each.name in chosen), ascii_uppercase, strict=False)
+    )
+
+
+def marked_points(report: Report, x: str, y: str) -> list[tuple[float, float, str]]:
+    points = []
+    for name, letter in marked(report).items():
+        figures = figures_at(report.candidate, name)
+        across, up = value_of(figures, x), value_of(figures, y)
+        if across is not None and up is not None:
+            points.append((across, up, letter))
+    return points

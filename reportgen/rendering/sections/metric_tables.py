@@ -1,0 +1,46 @@
+"""Tables of whatever metrics the Report holds, in the catalogue's order."""
+
+from collections.abc import Collection, Mapping
+
+from reportgen.rendering.exhibits import Cell, Row, Table, bare_cell, figure_cell, text_cell
+from reportgen.rendering.words.wording import Wording, in_catalogue_order, value_of
+from reportgen.report.figures import Figures
+from reportgen.resources import translatable as _
+from reportgen.stats.catalogue import split_key
+
+_BASELINE_NAMES = {
+    "random": _("Flagging at random"),
+    "nothing": _("Flagging nothing"),
+    "majority": _("Always the commonest class"),
+}
+
+
+def baselines(words: Wording) -> dict[str, Figures]:
+    found = words.report.baselines
+    return {words.say(_BASELINE_NAMES[name]): figures for name, figures in found.items() if figures}
+
+
+def judging_keys(columns: Collection[Figures]) -> list[str]:
+    """The metrics that have an interval, and a value in one of the columns at least."""
+    keys = {key: None for figures in columns for key in figures if value_of(figures, key) is not None}
+    return in_catalogue_order(key for key in keys if split_key(key)[0].has_interval)
+
+
+def measures_table(
+    title: str, words: Wording, columns: Mapping[str, Figures], beside: Mapping[str, Figures], note: str = ""
+) -> Table:
+    """A row for each metric: the columns with intervals, and those `beside` them without."""
+    rows = [
+        Row(
+            [
+                text_cell(words.metric(key)),
+                *(figure_cell(words, key, figures.get(key)) for figures in columns.values()),
+                *(
+                    bare_cell(words, key, figures[key]) if key in figures else Cell()
+                    for figures in beside.values()
+                ),
+            ]
+        )
+        for key in judging_keys(columns.values())
+    ]
+    return Table(title, [words.say("Measure"), *columns, *beside], rows, note, inline=len(columns) <= 2)

@@ -1,0 +1,156 @@
+"""A multiclass model's errors: which classes are mistaken for which, and how each fares."""
+
+from collections import Counter
+
+from reportgen.rendering.charts.curves import draw_f1_contours, draw_precision_recall, has_both_classes
+from reportgen.rendering.charts.plot import WIDE, Axis, plotting
+from reportgen.rendering.exhibits import (
+    SERIES_STYLES,
+    Chart,
+    Key,
+    Row,
+    Table,
+    bare_cell,
+    figure_cell,
+    text_cell,
+)
+from reportgen.rendering.sections.metric_tables import baselines, judging_keys, measures_table
+from reportgen.rendering.sections.multiclass.confusion_matrix import class_matrix
+from reportgen.rendering.words.conclusions import commonest_confusions
+from reportgen.rendering.words.user_text import short_name
+from reportgen.rendering.words.wording import Wording, figures_at, value_of
+from reportgen.report.model import Multiclass, Report
+from reportgen.stats.catalogue import AVERAGES, split_key
+
+_MOST_CLASSES = 20
+_MOST_AT_THRESHOLDS = 4
+_MOST_THRESHOLDS = 6
+
+
+def classes(words: Wording) -> dict[str, object] | None:
+    if (multiclass := words.report.multiclass) is None:
+        return None
+    return {
+        "lead": commonest_confusions(words, 3) or words.say("The model made no mistake on the test data."),
+        "matrix": class_matrix(multiclass, words),
+        "table": _by_class(words),
+        "chart": _curves(multiclass, words),
+        "thresholds": _at_thresholds(words),
+        "averages": _averages(words),
+        "measures": _measures(words),
+    }
+
+
+def weakest_classes(report: Report) -> list[str]:
+    """By recall; classes with no cases last."""
+    recalls = {name: value_of(each.overall, "recall") for name, each in report.candidate.classes.items()}
+    return sorted(recalls, key=lambda name: (recalls[name] is None, recalls[name] or 0))
+
+
+def _by_class(words: Wording) -> Table:
+    report, say = words.report, words.say
+    names = weakest_classes(report)
+    keys = ["recall", "precision", "f1", *(["average_precision"] if report.data.scale else [])]
+    rows = []
+    for name in names[:_MOST_CLASSES]:
+        figures = report.candidate.classes[name].overall
+        cells = [figure_cell(words, key, figures.get(key)) for key in keys]
+        rows.append(
+            Row([text_cell(short_name(name, 32)), bare_cell(words, "rows", figures.get("positives")), *cells])
+        )
+    title = say(
+        "The weakest class is “{name}”, with {recall} recognised",
+        name=short_name(names[0], 32),
+        recall=words.figure("recall", value_of(report.candidate.classes[names[0]].overall, "recall")),
+    )
+    note = say("Each class is judged against all the others. Small figures are 95% intervals.")
+    if len(names) > _MOST_CLASSES:
+        note = words.sentences(note, _only_weakest(_MOST_CLASSES, words))
+    return Table(title, [say("Class"), say("Cases"), *map(words.metric, keys)], rows, note, inline=True)
+
+
+def _only_weakest(shown: int, words: Wording) -> str:
+    return words.say(
+        "These are the weakest {shown:count} of {total:count} classes; metrics.csv has all.",
+        shown=shown,
+        total=len(words.report.data.classes),
+    )
+
+
+def _curves(multiclass: Multiclass, words: Wording) -> Chart | None:
+    say, results = words.say, words.report.candidate.classes
+    areas = {
+        name: value_of(results[name].overall, "average_precision") or 0.0
+        for name, curve in multiclass.curves.items()
+        if has_both_classes(curve)
+    }
+    if not (names := sorted(areas, key=areas.__getitem__)):
+        return None
+    legend = []
+    with plotting(words.language, words.colours, Axis(), Axis(), WIDE) as plot:
+        draw_f1_contours(plot)
+        for name, style in zip(names, SERIES_STYLES, strict=False):
+            curve = multiclass.curves[name]
+            draw_precision_recall(plot, curve, style)
+            share = curve.positives / (curve.positives + curve.negatives)
+            legend.append(
+                Key(style, say("“{name}”, prevalence {share:share}", name=short_name(name, 24), share=share))
+            )
+        svg = plot.svg()
+    title = say(
+        "Class “{name}” is the hardest to tell from the rest: its average precision is {value}",
+        name=short_name(names[0], 32),
+        value=words.figure("average_precision", areas[names[0]]),
+    )
+    x_title, y_title = (
+        say("Recall (share of positives caught)"),
+        say("Precision (share of flags that are right)"),
+    )
+    return Chart(title, x_title, y_title, svg, [*legend, Key("faint", say("Equal F1"))])
+
+
+def _at_thresholds(words: Wording) -> Table | None:
+    report, say = words.report, words.say
+    names = weakest_classes(report)[:_MOST_AT_THRESHOLDS]
+    if not (thresholds := list(report.candidate.classes[names[0]].at)[:_MOST_THRESHOLDS]):
+        return None
+    rows = []
+    for name in names:
+        at = [figures_at(report.candidate.classes[name], threshold) for threshold in thresholds]
+        for key in ("threshold", "recall", "precision"):
+            label = text_cell(short_name(name, 32) if key == "threshold" else "")
+            rows.append(
+                Row(
+                    [
+                        label,
+                        text_cell(words.metric(key)),
+                        *(bare_cell(words, key, each.get(key)) for each in at),
+                    ]
+                )
+            )
+    head = [say("Class"), say("Measure"), *(short_name(threshold, 14) for threshold in thresholds)]
+    note = _only_weakest(len(names), words) if len(names) < len(report.data.classes) else ""
+    return Table(say("If a class were flagged whenever its own score reached a threshold"), head, rows, note)
+
+
+def _averages(words: Wording) -> Table:
+    say = words.say
+    averaged = Counter(split_key(key)[0].key for key in judging_keys([words.figures]) if split_key(key)[1])
+    rows = [
+        Row(
+            [
+                text_cell(words.metric(key)),
+                *(figure_cell(words, key, words.figures.get(f"{key}_{average}")) for average in AVERAGES),
+            ]
+        )
+        for key in averaged
+    ]
+    head = [say("Measure"), say("Macro average"), say("Weighted average"), say("Micro average")]
+    note = say("Macro counts every class alike, weighted counts each by its size, and micro pools all cases.")
+    return Table(say("Averages over the classes"), head, rows, note, inline=True)
+
+
+def _measures(words: Wording) -> Table:
+    whole = {key: estimate for key, estimate in words.figures.items() if not split_key(key)[1]}
+    title = words.say("Every measure, beside baselines that need no model")
+    return measures_table(title, words, {words.say("This model"): whole}, baselines(words))

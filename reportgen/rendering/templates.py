@@ -1,0 +1,132 @@
+"""Jinja, sandboxed and autoescaped, with a user's templates ahead of the shipped ones."""
+
+import re
+from base64 import b64encode
+from collections.abc import Callable
+from pathlib import Path
+from traceback import extract_tb
+from typing import Any
+
+from jinja2 import (
+    ChoiceLoader,
+    Environment,
+    FileSystemLoader,
+    PrefixLoader,
+    StrictUndefined,
+    TemplateNotFound,
+    TemplateSyntaxError,
+)
+from jinja2.exceptions import SecurityError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from markupsafe import Markup
+from pydantic import BaseModel
+
+from reportgen.errors import ReportgenError, quoted
+from reportgen.language import Language
+from reportgen.rendering.words.user_text import visible
+from reportgen.resources import TEMPLATES
+
+
+class _Sandbox(ImmutableSandboxedEnvironment):
+    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        # A template sees the Report's fields alone: some of pydantic's methods read files.
+        if isinstance(obj, BaseModel):
+            return attr in type(obj).model_fields
+        return super().is_safe_attribute(obj, attr, value)
+
+
+class _OwnFolder(FileSystemLoader):
+    def get_source(self, environment: Environment, template: str) -> tuple[str, str, Callable[[], bool]]:
+        try:
+            found = super().get_source(environment, template)
+        except UnicodeDecodeError as error:
+            path = Path(self.searchpath[0], template)
+            raise ReportgenError(f"{path}: not UTF-8 text. Save the template as UTF-8.") from error
+        if not Path(found[1]).resolve().is_relative_to(self.searchpath[0]):
+            raise ReportgenError(f"{found[1]}: a link that leaves the templates folder. Copy the file in.")
+        return found
+
+
+def templates_folder(given: Path | None, in_settings: str | None) -> Path | None:
+    if not (named := given or in_settings):
+        return None
+    if not Path(named).is_dir():
+        raise ReportgenError(
+            f"report.templates: no folder {named}. Restore it, or name another "
+            "(render --templates; an empty folder gives the shipped templates)."
+        )
+    return Path(named).resolve()
+
+
+class Templates:
+    def __init__(self, language: Language, folder: Path | None = None) -> None:
+        self._folder = folder
+        shipped = FileSystemLoader(TEMPLATES)
+        own = [_OwnFolder(folder)] if folder else []
+        self._environment = _Sandbox(
+            loader=ChoiceLoader([*own, shipped, PrefixLoader({"reportgen": shipped})]),
+            autoescape=lambda name: not (name or "").endswith(".txt"),
+            undefined=StrictUndefined,
+            finalize=_shown,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self._environment.filters |= {
+            "css_string": _css_string,
+            "css_url": _css_url,
+            "svg_url": _svg_url,
+            "headings": _headings,
+        }
+        self._environment.globals |= {"say": language.say, "language": language.code.replace("_", "-")}
+
+    def render(self, name: str, **context: object) -> str:
+        try:
+            return self._environment.get_template(name).render(context)
+        except Exception as error:
+            if (place := self._place_in_own_template(error)) is None:
+                raise
+            raise ReportgenError(f"{place}: {_problem(error)}") from error
+
+    def _place_in_own_template(self, error: Exception) -> str | None:
+        """Jinja puts templates' files and lines into the traceback."""
+        for frame in reversed(extract_tb(error.__traceback__)):
+            if self._folder and Path(frame.filename).is_relative_to(self._folder):
+                return f"{frame.filename}, line {frame.lineno}"
+        return None
+
+
+def _problem(error: Exception) -> str:
+    if isinstance(error, TemplateNotFound):
+        return f"no template {quoted(error.name)} in the templates folder or among the shipped ones."
+    if isinstance(error, RecursionError):
+        return 'the template includes itself. To extend a shipped one, write {% extends "reportgen/NAME" %}.'
+    if isinstance(error, SecurityError):
+        return f"{error} A template may read the report's fields and nothing else."
+    return visible(str(error.message if isinstance(error, TemplateSyntaxError) else error))
+
+
+def _shown(value: object) -> object:
+    if value is None:
+        return ""
+    return visible(value) if type(value) is str else value
+
+
+def _css_string(text: str) -> Markup:
+    escaped = "".join(char if char.isalnum() else f"\\{ord(char):06x}" for char in visible(text))
+    return Markup(f'"{escaped}"')
+
+
+def _css_url(url: str) -> Markup:
+    """For the fonts' own URLs, which are percent-encoded or base64 and so need no escaping."""
+    return Markup(f'"{url}"')
+
+
+def _svg_url(svg: str) -> str:
+    return f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
+
+
+def _headings(html: str) -> list[tuple[str, str]]:
+    """The id and text of each section's heading, so that a user's section is listed too."""
+    found = re.findall(r'<h2[^>]* id="([\w-]+)"[^>]*>(.*?)</h2>', html, flags=re.S)
+    return [(anchor, Markup(heading).striptags()) for anchor, heading in found]

@@ -1,0 +1,1 @@
+"""A report's figures and conclusions as sentences, in any language."""

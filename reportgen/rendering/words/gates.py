@@ -1,0 +1,149 @@
+"""A gate in words, with enough digits that no figure seems to contradict its status."""
+
+from dataclasses import dataclass
+from math import ceil, isclose, log10
+
+from reportgen.rendering.words.user_text import short_name
+from reportgen.rendering.words.wording import Wording, exact_decimals, usual_decimals
+from reportgen.report.gates import Gate, Status
+from reportgen.report.model import Report
+from reportgen.resources import translatable as _
+from reportgen.stats.catalogue import split_key
+
+STATUS_WORDS = {"pass": _("Met"), "fail": _("Not met"), "inconclusive": _("Inconclusive")}
+
+# For page 1. Any other metric goes by its label.
+_PLAIN_NAMES = {
+    "recall": _("Share of {positives} caught"),
+    "fnr": _("Share of {positives} missed"),
+    "precision": _("Share of flags that are right"),
+    "flag_rate": _("Share of {cases} flagged"),
+    "fpr": _("Share of other {cases} flagged by mistake"),
+    "specificity": _("Share of other {cases} rightly cleared"),
+    "accuracy": _("Share of {cases} decided rightly"),
+    "average_precision": _("Ranking quality from 0 to 1 (average precision)"),
+    "roc_auc": _("Ranking quality from 0 to 1 (ROC AUC)"),
+    "f1": _("Balance of misses and false alarms (F1)"),
+    "brier": _("Error in the stated chances (Brier score)"),
+    "log_loss": _("Error in the stated chances (log loss)"),
+    "recall_macro": _("Share recognised, averaged over classes"),
+    "f1_macro": _("Balance of errors, averaged over classes (F1)"),
+}
+_PLAIN_CLASS_NAMES = {
+    "recall": _("Share of {cases} recognised"),
+    "precision": _("Share of answers that are right"),
+}
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class GateText:
+    name: str
+    status: Status
+    status_word: str
+    measure: str
+    plain_measure: str
+    requirement: str
+    result: str
+    plain_result: str
+    interval: str
+    worst: str
+    """The group or class that the result is from."""
+    blocking: bool
+
+
+def worst_first(report: Report) -> list[Gate]:
+    order = ["fail", "inconclusive", "pass"]
+    return sorted(report.gates, key=lambda gate: (not gate.blocking, order.index(gate.status)))
+
+
+def boundary(gate: Gate) -> float:
+    """The limit on the scale of the gate's estimate, which for `max_worsening` is a difference."""
+    return -gate.limit if gate.requirement == "max_worsening" and needs_high(gate) else gate.limit
+
+
+def needs_high(gate: Gate) -> bool:
+    if gate.requirement == "max_worsening":
+        return split_key(gate.metric)[0].better == "higher"
+    return gate.requirement == "at_least"
+
+
+def gate_text(gate: Gate, words: Wording) -> GateText:
+    decimals = _telling_decimals(gate)
+    signed = gate.requirement == "max_worsening"
+    show = words.difference if signed else words.figure
+    worst = [name for name in (gate.group, gate.class_name if gate.every_class else None) if name is not None]
+    return GateText(
+        name=short_name(gate.name),
+        status=gate.status,
+        status_word=words.say(STATUS_WORDS[gate.status]),
+        measure=_with_scope(words.metric(gate.metric), gate, words),
+        plain_measure=_with_scope(plain_name(gate.metric, words), gate, words),
+        requirement=_requirement(gate, words),
+        result=show(gate.metric, gate.estimate.value, decimals),
+        plain_result=_plain_result(gate, decimals, words),
+        interval=words.interval(gate.metric, gate.estimate, decimals, signed=signed),
+        worst=" / ".join(short_name(name, 28) for name in worst),
+        blocking=gate.blocking,
+    )
+
+
+def plain_name(key: str, words: Wording) -> str:
+    names = _PLAIN_NAMES | (_PLAIN_CLASS_NAMES if words.report.data.task == "multiclass" else {})
+    if key not in names:
+        return words.metric(key)
+    return words.say(names[key], positives=words.positives, cases=words.cases)
+
+
+def _with_scope(measure: str, gate: Gate, words: Wording) -> str:
+    say = words.say
+    if gate.every_class:
+        measure = say("{measure} in every class", measure=measure)
+    elif gate.class_name is not None:
+        measure = say("{measure} in class “{name}”", measure=measure, name=short_name(gate.class_name, 28))
+    if gate.slice is not None:
+        measure = say("{measure} in every “{name}” group", measure=measure, name=short_name(gate.slice, 28))
+    if gate.threshold not in (None, words.report.operating):
+        name = short_name(gate.threshold or "", 28)
+        measure = say("{measure}, at the separate threshold “{name}”", measure=measure, name=name)
+    return measure
+
+
+def _requirement(gate: Gate, words: Wording) -> str:
+    decimals = exact_decimals(gate.metric, gate.limit)
+    if gate.requirement == "at_least":
+        return words.say("at least {limit}", limit=words.figure(gate.metric, gate.limit, decimals))
+    if gate.requirement == "at_most":
+        return words.say("at most {limit}", limit=words.figure(gate.metric, gate.limit, decimals))
+    if not gate.limit:
+        return words.say("no worse than the current model")
+    limit = words.distance(gate.metric, gate.limit, decimals)
+    return words.say("at most {limit} worse than the current model", limit=limit)
+
+
+def _telling_decimals(gate: Gate) -> int:
+    """Enough decimals that rounding, which moves a figure by half a unit at most, cannot reach the limit."""
+    scale = 100 if split_key(gate.metric)[0].unit == "share" else 1
+    limit, estimate = boundary(gate), gate.estimate
+    decimals = usual_decimals(gate.metric)
+    for figure in (estimate.value, estimate.low, estimate.high):
+        if figure is None:
+            continue
+        if isclose(figure, limit, rel_tol=_ROUNDING, abs_tol=_ROUNDING):
+            decimals = max(decimals, exact_decimals(gate.metric, limit))
+        else:
+            decimals = max(decimals, ceil(-log10(1.99 * scale * abs(figure - limit))))
+    return decimals
+
+
+def _plain_result(gate: Gate, decimals: int, words: Wording) -> str:
+    """A difference reads as "better" or "worse", whichever way its metric points."""
+    value = gate.estimate.value
+    if gate.requirement != "max_worsening" or value is None:
+        return words.figure(gate.metric, value, decimals)
+    if abs(value) < _ROUNDING:
+        return words.say("no change")
+    amount = words.distance(gate.metric, abs(value), decimals)
+    if (value > 0) == needs_high(gate):
+        return words.say("{amount} better", amount=amount)
+    return words.say("{amount} worse", amount=amount)

@@ -1,0 +1,207 @@
+"""One report's figures and terms, in one language."""
+
+from collections.abc import Iterable
+from functools import reduce
+from math import floor, log10
+
+from reportgen.language import Language
+from reportgen.rendering.palette import palette
+from reportgen.rendering.words.user_text import short_name
+from reportgen.report.figures import NOTES, Estimate, Figures, Results
+from reportgen.report.model import Group, Report, Threshold
+from reportgen.stats.catalogue import METRICS, split_key
+
+UNDEFINED = "–"
+_ROUNDING = 1e-12
+_LONGEST_AMOUNT = 10**7
+_USUAL_DECIMALS = {"share": 1, "number": 3, "count": 0, "money": 0}
+_UNTELLING_LABELS = frozenset({"1", "1.0", "true", "yes", "positive"})
+
+
+def figures_at(results: Results, threshold: str | None) -> Figures:
+    """The overall figures, with those at the threshold if the model has any there."""
+    return results.figures(threshold if threshold in results.at else None)
+
+
+def value_of(figures: Figures, key: str) -> float | None:
+    return figures[key].value if key in figures else None
+
+
+def in_catalogue_order(keys: Iterable[str]) -> list[str]:
+    order = {key: position for position, key in enumerate(METRICS)}
+    return sorted(keys, key=lambda key: order.get(split_key(key)[0].key, len(order)))
+
+
+def usual_decimals(key: str) -> int:
+    return _USUAL_DECIMALS[split_key(key)[0].unit]
+
+
+class Wording:
+    """Every number and recurring term goes through here, so that it reads the same throughout."""
+
+    def __init__(self, report: Report, language: Language) -> None:
+        self.report = report
+        self.language = language
+        self.say = language.say
+        self.say_counted = language.say_counted
+        self.share = language.share
+        self.colours = palette(report.settings.report.accent)
+        self.figures = figures_at(report.candidate, report.operating)
+        self.operating = next((each for each in report.thresholds if each.name == report.operating), None)
+
+    @property
+    def cases(self) -> str:
+        return short_name(self.report.settings.report.per.cases or self.say("cases"), 32)
+
+    @property
+    def positives(self) -> str:
+        if word := self.report.settings.report.per.positive:
+            return short_name(word, 32)
+        label = self.report.data.classes[-1]
+        if self.report.data.task == "multiclass" or label.lower() in _UNTELLING_LABELS:
+            return self.say("positive {cases}", cases=self.cases)
+        return self.say("“{label}” {cases}", label=short_name(label, 24), cases=self.cases)
+
+    @property
+    def model_name(self) -> str:
+        return short_name(self.report.settings.model.name or self.say("Unnamed model"), 72)
+
+    @property
+    def model(self) -> str:
+        if not (version := self.report.settings.model.version):
+            return self.model_name
+        return self.say("{name}, version {version}", name=self.model_name, version=short_name(version, 20))
+
+    @property
+    def title(self) -> str:
+        return short_name(self.report.settings.report.title or self.say("Model sign-off report"), 90)
+
+    @property
+    def champion(self) -> str:
+        """As a column or a curve is headed."""
+        champion = self.report.settings.champion
+        if champion and champion.name:
+            return self.say("Current model ({name})", name=short_name(champion.name, 24))
+        return self.say("Current model")
+
+    def metric(self, key: str) -> str:
+        label = self.language.metric(key)
+        metric, costs = split_key(key)[0], self.report.settings.costs
+        if metric.unit == "money" and costs and costs.currency:
+            return self.say("{metric} ({currency})", metric=label, currency=short_name(costs.currency, 12))
+        if metric.key != "f_beta":
+            return label
+        beta = format(self.report.settings.beta, "g")
+        return self.say("{metric}, β = {beta}", metric=label, beta=beta)
+
+    def group(self, group: Group, width: int = 28) -> str:
+        return self.say("(missing)") if group.missing else short_name(group.name, width)
+
+    def sentences(self, *sentences: str | None) -> str:
+        """Joined as the language joins them: Chinese puts no space between."""
+        said = [sentence for sentence in sentences if sentence]
+        if not said:
+            return ""
+        return reduce(lambda first, second: self.say("{first} {second}", first=first, second=second), said)
+
+    def note(self, code: str) -> str:
+        return self.say(NOTES.get(code, code))
+
+    def count(self, value: float) -> str:
+        """A small sum of weights keeps its decimals, and never reads 0 unless it is."""
+        if abs(value) >= 100 or (round(value) and abs(value - round(value)) < 1e-6) or not value:
+            return self.language.count(value)
+        return self.language.number(value, max(1, 1 - floor(log10(abs(value)))))
+
+    def amount(self, value: float) -> str:
+        """Money in a table, whose heading gives the currency."""
+        return self.language.compact(value) if abs(value) >= _LONGEST_AMOUNT else self.count(value)
+
+    def money(self, value: float) -> str:
+        amount = self.amount(value)
+        costs = self.report.settings.costs
+        if not (costs and costs.currency):
+            return amount
+        return self.say("{currency} {amount}", currency=short_name(costs.currency, 12), amount=amount)
+
+    def figure(self, key: str, value: float | None, decimals: int | None = None) -> str:
+        if value is None:
+            return UNDEFINED
+        if key == "threshold":
+            return self.score(value)
+        match split_key(key)[0].unit:
+            case "share":
+                return self.share(value, 1 if decimals is None else decimals)
+            case "count":
+                return self.count(value)
+            case "money":
+                return self.amount(value) if decimals is None else self.language.number(value, decimals)
+        return self.language.number(value, _decimals_short_of_one(value) if decimals is None else decimals)
+
+    def difference(self, key: str, value: float | None, decimals: int | None = None) -> str:
+        """Signed, and for a share in percentage points."""
+        if value is None:
+            return UNDEFINED
+        if abs(value) < _ROUNDING:
+            value = 0.0
+        elif decimals is None and split_key(key)[0].unit in ("share", "number"):
+            # A bound that excludes zero must not read as zero.
+            size = abs(value) * (100 if split_key(key)[0].unit == "share" else 1)
+            decimals = max(usual_decimals(key), -floor(log10(2 * size)))
+            if split_key(key)[0].unit == "number" and 0.001 <= size < 0.01:
+                decimals = 4
+        sign = "+" if value > 0 else "−" if value < 0 else ""
+        return sign + self.distance(key, abs(value), decimals)
+
+    def distance(self, key: str, value: float, decimals: int | None = None) -> str:
+        if split_key(key)[0].unit != "share":
+            return self.figure(key, value, decimals)
+        points = self.language.number(100 * value, 1 if decimals is None else decimals)
+        return self.say("{points} pts", points=points)
+
+    def interval(
+        self, key: str, estimate: Estimate, decimals: int | None = None, *, signed: bool = False
+    ) -> str:
+        if estimate.low is None or estimate.high is None:
+            return ""
+        show = self.difference if signed else self.figure
+        low, high = (show(key, bound, decimals) for bound in (estimate.low, estimate.high))
+        if not signed and decimals is None and split_key(key)[0].unit == "number" and estimate.high < 1:
+            high = self.language.number(estimate.high)
+
+        if signed and split_key(key)[0].unit == "share":
+            # The unit is said once, after the upper bound.
+            low = low.removesuffix(self.say("{points} pts", points=""))
+        return self.say("{low} to {high}", low=low, high=high)
+
+    def score(self, value: float) -> str:
+        """Four digits, or as many as tell a score from the whole number beside it."""
+        digits = 4
+        while (rounded := float(f"{value:.{digits}g}")) != value and rounded.is_integer() and digits < 17:
+            digits += 1
+        return f"{value:.{digits}g}".replace("-", "−")
+
+    def rule(self, threshold: Threshold) -> str:
+        """How a threshold was chosen, in words; nothing for a fixed one."""
+        if not (rule := threshold.rule):
+            return ""
+        terms = [self.say("optimised for {metric}", metric=self.metric(rule.best))] if rule.best else []
+        for key, floor_ in rule.at_least.items():
+            terms.append(f"{self.metric(key)} ≥ {self.figure(key, floor_, exact_decimals(key, floor_))}")
+        if rule.capacity:
+            share = self.share(rule.capacity, exact_decimals("flag_rate", rule.capacity))
+            terms.append(self.say("flag at most {share}", share=share))
+        return self.language.listed(terms)
+
+
+def exact_decimals(key: str, limit: float) -> int:
+    """The fewest decimals that show a limit as it was written."""
+    shown = limit * 100 if split_key(key)[0].unit == "share" else limit
+    return next((n for n in range(12) if abs(round(shown, n) - shown) <= 1e-13 * abs(shown)), 12)
+
+
+def _decimals_short_of_one(value: float) -> int:
+    """Only a perfect score reads 1.000."""
+    if 0.9995 <= value < 1 - 1e-9:
+        return -floor(log10(1 - value))
+    return 1 if abs(value) >= 10 else 3

@@ -1,0 +1,63 @@
+"""A figure with its interval, and the figures of one model on one set of rows."""
+
+from dataclasses import dataclass
+from types import MappingProxyType
+
+from pydantic import BaseModel, ConfigDict
+
+from reportgen.resources import translatable as _
+
+NOTES = MappingProxyType(
+    {
+        "no-positives": _("there are no positives"),
+        "no-negatives": _("there are no negatives"),
+        "one-class": _("only one class is present"),
+        "nothing-flagged": _("nothing is flagged"),
+        "everything-flagged": _("everything is flagged"),
+        "no-variation": _("the labels or the decisions are all the same"),
+        "no-scores": _("the model gave labels, not scores"),
+        "not-probability": _("it needs a probability"),
+        "no-odds": _("it needs one threshold that is a probability below 1"),
+        "no-lift": _("nothing is flagged, or there are no positives"),
+        "no-costs": _("no costs are set"),
+        "no-threshold": _("no threshold could be set"),
+        "undefined-class": _("it is undefined for one of the classes"),
+        "no-disagreement": _("the two models never disagree on these cases"),
+        "on-grid": _("the scores were put on a grid"),
+        "clipped": _("a probability of 0 for the true class was counted as 2.2e-16"),
+        "tuned-on-test": _("the threshold was tuned on the data that it is judged on"),
+    }
+)
+"""Why a figure is undefined or needs care, by the code that `Estimate.note` and `Gate.note` hold."""
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """A figure with its two-sided 95% interval. Undefined: no value, and a note that says why."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    note: str | None = None
+
+
+Figures = dict[str, Estimate]
+
+
+class Results(Part):
+    """One model's figures on one set of rows, by metric key."""
+
+    overall: Figures
+    """What needs no threshold. For hard labels and multiclass, that includes the decisions."""
+    at: dict[str, Figures] = {}
+    """By threshold name."""
+    classes: dict[str, "Results"] = {}
+    """Multiclass: each class against the rest."""
+
+    def figures(self, threshold: str | None = None) -> Figures:
+        """The overall figures together with those at a threshold."""
+        return self.overall | (self.at[threshold] if threshold is not None else {})

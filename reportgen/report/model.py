@@ -1,0 +1,251 @@
+"""The Report: everything a document shows, and nothing else. It is saved as `report.json`."""
+
+from datetime import datetime
+from typing import Literal
+
+from reportgen.report.figures import Estimate, Figures, Part, Results
+from reportgen.report.gates import Gate, Verdict
+from reportgen.settings.criteria import Rule
+from reportgen.settings.inputs import Scale
+from reportgen.settings.stored import StoredSettings
+
+SCHEMA_VERSION = 1
+
+Severity = Literal["critical", "warning", "note"]
+
+
+class Curve(Part):
+    """Exact weighted counts at a few hundred thresholds, highest first. Every curve is drawn from these."""
+
+    positives: float
+    negatives: float
+    threshold: tuple[float, ...]
+    tp: tuple[float, ...]
+    fp: tuple[float, ...]
+    cost: tuple[float, ...] | None = None
+
+
+class Threshold(Part):
+    name: str
+    value: float | None
+    """None: the rule cannot be met or, for multiclass, each class has its own value."""
+    rule: Rule | None = None
+    solved_on: Literal["tuning", "test"] | None = None
+    champion_value: float | None = None
+    capacity_left: float | None = None
+    """Cases that `Report.capacity` allows less those flagged here: negative when it is exceeded."""
+    saving: float | None = None
+    """The cost of flagging nothing less the cost here."""
+    capacity_cost: float | None = None
+    """The cost at the cheapest threshold within this rule's capacity, less that at the cheapest of all."""
+
+    @property
+    def tuned_on_test(self) -> bool:
+        return self.solved_on == "test" and self.rule is not None and self.rule.uses_labels
+
+
+class Projection(Part):
+    """`precision` and `flag_rate` by threshold name ("" for hard labels), had the prevalence been this."""
+
+    prevalence: float
+    at: dict[str, Figures]
+
+
+class Finding(Part):
+    code: str
+    severity: Severity
+    message: str
+    """In English. Documents word it anew from `code` and `values`."""
+    values: dict[str, int | float | str] = {}
+
+
+class Changes(Part):
+    """Weighted cases that the candidate decides otherwise than the champion."""
+
+    newly_caught: float
+    newly_missed: float
+    new_false_alarms: float
+    false_alarms_removed: float
+
+
+class EqualWorkload(Part):
+    """The champion, allowed to flag as many cases as the candidate does and no more."""
+
+    threshold: float | None
+    champion: Figures
+    difference: Figures
+
+
+class Enclosure(Part):
+    """How the two precision-recall curves lie."""
+
+    leader: Literal["candidate", "champion", "same"]
+    """The curve on top at the lowest recall."""
+    crossings: tuple[float, ...] = ()
+    """The recalls at which the lead changes. None: the leader's curve encloses the other."""
+
+
+class Comparison(Part):
+    champion: Results
+    difference: Results
+    """Candidate minus champion, with paired intervals."""
+    changes: dict[str, Changes] = {}
+    """By threshold name ("" for hard labels). Empty for multiclass."""
+    equal_workload: dict[str, EqualWorkload] = {}
+    """Without the thresholds at which ties keep the champion from coming close to the workload."""
+    curve: Curve | None = None
+    enclosure: Enclosure | None = None
+
+
+class Group(Part):
+    name: str
+    missing: bool = False
+    """The rows that have no value in the slice's column."""
+    small: bool
+    """Too few cases behind the slice's metric to judge."""
+    weak: bool = False
+    """Clearly weaker than the other groups together, after Holm's correction."""
+    candidate: Results
+    champion: Results | None = None
+    """With `difference`, only in slices that have a `max_worsening` gate."""
+    difference: Results | None = None
+
+
+class Slice(Part):
+    name: str
+    kind: Literal["category", "bins", "period"]
+    metric: str
+    threshold: str | None
+    """With `metric`: what the groups are ranked by."""
+    groups: tuple[Group, ...]
+    """Worst first and undefined last; periods in time order."""
+    best: str | None = None
+    worst: str | None = None
+    gap: float | None = None
+
+
+class ScoreBin(Part):
+    """Probabilities from `low` up to `high`; the last bin includes 1."""
+
+    low: float
+    high: float
+    positives: float
+    negatives: float
+    expected: float
+    """The mean probability."""
+    observed: Estimate
+    """The share of positives."""
+
+
+class Calibration(Part):
+    """For multiclass, of the top class's probability against whether that class is right."""
+
+    conclusion: Literal["calibrated", "overstates", "understates", "mixed", "unclear"]
+    bins: tuple[ScoreBin, ...]
+    """Those of ten equal bins that hold any case."""
+    example: int
+    """The index of the bin that shows the conclusion best."""
+    observed: float
+    """Positives, weighted."""
+    expected: float
+    """The sum of the probabilities, weighted."""
+    ratio: Estimate
+    """Observed over expected."""
+
+
+class Confusion(Part):
+    actual: int
+    predicted: int
+    """Both are positions in `Data.classes`."""
+    count: float
+
+
+class Multiclass(Part):
+    confusions: tuple[Confusion, ...]
+    """The cells of the confusion matrix that are not zero, largest first."""
+    curves: dict[str, Curve] = {}
+    """One against the rest, for the classes with the lowest average precision."""
+
+
+class Run(Part):
+    """An MLflow run, without secrets and without what reportgen itself logged."""
+
+    id: str
+    experiment_id: str
+    name: str | None = None
+    git_commit: str | None = None
+    parameters: dict[str, str] = {}
+    metrics: dict[str, float | None] = {}
+    tags: dict[str, str] = {}
+
+
+class ModelVersion(Part):
+    name: str
+    version: str
+    alias: str | None = None
+    """The alias, stage or `latest` that was asked for and resolved to this version."""
+
+
+class Origin(Part):
+    """Where a table or a model came from."""
+
+    location: str
+    """An absolute path, an MLflow URI with its alias resolved, or the type of an in-memory table."""
+    sha256: str | None = None
+    """Of the file; for several, of their hashes in order."""
+    run: Run | None = None
+    version: ModelVersion | None = None
+
+
+class Data(Part):
+    task: Literal["binary", "multiclass"]
+    classes: tuple[str, ...]
+    """Binary: the negative class ("" if none is present), then the positive."""
+    scale: Scale | None
+    """None: the model gave hard labels."""
+    champion_scale: Scale | None = None
+    weighted: bool = False
+    """Confusion counts and costs are then sums of weights; `rows` and `positives` are not."""
+    clusters: int | None = None
+    sha256: str
+    """Of the values that were evaluated, whatever the file format."""
+    cases_sha256: str
+    """Of the cases and their labels alone: equal for two models judged on the same data."""
+    origins: dict[Literal["model", "test", "labels", "tuning", "champion"], Origin]
+
+
+class Report(Part):
+    """The result of an evaluation. It holds no rows, ids or secrets, and renders without its data."""
+
+    schema_version: int = SCHEMA_VERSION
+    id: str
+    """A hash of the inputs and settings."""
+    verdict: Verdict
+    gates: tuple[Gate, ...]
+    findings: tuple[Finding, ...]
+    """Most severe first."""
+    created: datetime
+    settings: StoredSettings
+    """With inferred columns and the model's name and version filled in."""
+    data: Data
+    thresholds: tuple[Threshold, ...]
+    operating: str | None
+    """None for hard labels, for multiclass, and for raw scores with no threshold set."""
+    capacity: float | None = None
+    """The share of cases that can be reviewed: the operating rule's, else the first rule's that has one."""
+    candidate: Results
+    baselines: dict[Literal["nothing", "random", "majority"], Figures]
+    """Binary: flagging nothing, and at random at the operating workload. Multiclass: the commonest class."""
+    curve: Curve | None = None
+    projection: Projection | None = None
+    comparison: Comparison | None = None
+    slices: tuple[Slice, ...] = ()
+    calibration: Calibration | None = None
+    multiclass: Multiclass | None = None
+    methods: tuple[str, ...]
+    """How the figures were computed, in English. Documents word them anew from `method_codes`."""
+    method_codes: tuple[str, ...] = ()
+    versions: dict[str, str]
+    """Of reportgen, Python and the libraries behind the numbers."""
+    logo: str | None = None
+    """A `data:` URI, so that the report renders without the file."""

@@ -1,0 +1,118 @@
+"""The settings that say what a model must achieve: threshold rules and gates."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    Field,
+    FiniteFloat,
+    model_validator,
+)
+
+from reportgen.errors import quoted, suggestion
+from reportgen.settings.section import Section, Text
+from reportgen.stats.catalogue import GATEABLE_KEYS, METRICS, split_key
+
+EVERY_CLASS = "*"
+
+
+def _gateable(key: str) -> str:
+    if key in METRICS and key not in GATEABLE_KEYS:
+        raise ValueError(f"{quoted(key)} has no interval to judge. Use a rate, such as flag_rate or recall.")
+    if key not in GATEABLE_KEYS:
+        raise ValueError(f"no metric {quoted(key)}. {suggestion(key, GATEABLE_KEYS)}")
+    return key
+
+
+def _tunable(key: str) -> str:
+    tunable = [name for name in GATEABLE_KEYS if name in METRICS and METRICS[name].at_threshold]
+    # Its exchange rate is the threshold itself, so it cannot compare one threshold with another.
+    tunable.remove("net_benefit")
+    if key not in tunable:
+        raise ValueError(f"no metric {quoted(key)} that can choose a threshold. {suggestion(key, tunable)}")
+    return key
+
+
+def _check_in_range(key: str, limit: float) -> None:
+    low, high = split_key(key)[0].range
+    if not low <= limit <= high:
+        raise ValueError(f"{key} lies between {low:g} and {high:g}, not at {limit:g}. Write 80% as 0.8.")
+
+
+Share = Annotated[float, Field(gt=0, le=1)]
+
+
+class Rule(Section):
+    """A threshold that is solved from the data."""
+
+    capacity: Share | None = None
+    """The largest share of cases that may be flagged. Alone: the lowest threshold within it."""
+    best: Annotated[str, AfterValidator(_tunable)] | None = None
+    """The metric to make as good as the limits allow."""
+    at_least: dict[Annotated[str, AfterValidator(_tunable)], FiniteFloat] = {}
+    """Floors that the lower end of each metric's interval must meet."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.capacity is None and not self.uses_labels:
+            raise ValueError("an empty rule. Give capacity, best or at_least.")
+        for key, floor in self.at_least.items():
+            if METRICS[key].better != "higher":
+                raise ValueError(f"at_least cannot hold {key}, where lower is better. Use its opposite.")
+            _check_in_range(key, floor)
+        return self
+
+    @property
+    def uses_labels(self) -> bool:
+        return bool(self.best or self.at_least)
+
+
+Requirement = Literal["at_least", "at_most", "max_worsening"]
+
+
+class GateSettings(Section):
+    """A criterion. Give exactly one of at_least, at_most and max_worsening."""
+
+    metric: Annotated[str, AfterValidator(_gateable)]
+    """The metric to judge."""
+    at_least: FiniteFloat | None = None
+    """The lowest acceptable value."""
+    at_most: FiniteFloat | None = None
+    """The highest acceptable value."""
+    max_worsening: Annotated[FiniteFloat, Field(ge=0)] | None = None
+    """How much worse than the champion's the value may be."""
+    threshold: Text | None = None
+    """The threshold's name. Unset: the operating threshold."""
+    slice: Text | None = None
+    """A slice, every group of which must meet the limit."""
+    class_: Text | None = Field(None, alias="class")
+    """Multiclass: the class to judge, or `"*"` for every class."""
+    basis: Literal["interval", "estimate"] = "interval"
+    """Judge the whole 95% interval, or the estimate alone."""
+    blocking: bool = True
+    """Whether the gate counts towards the verdict."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if len(self._limits()) != 1:
+            raise ValueError(
+                f"{len(self._limits())} limits. Give one of at_least, at_most and max_worsening."
+            )
+        requirement, limit = self.limit
+        if requirement != "max_worsening":
+            _check_in_range(self.metric, limit)
+        elif split_key(self.metric)[0].better is None:
+            raise ValueError(f"{self.metric} is the same for every model. Use at_least or at_most.")
+        return self
+
+    def _limits(self) -> list[tuple[Requirement, float]]:
+        given: dict[Requirement, float | None] = {
+            "at_least": self.at_least,
+            "at_most": self.at_most,
+            "max_worsening": self.max_worsening,
+        }
+        return [(requirement, limit) for requirement, limit in given.items() if limit is not None]
+
+    @property
+    def limit(self) -> tuple[Requirement, float]:
+        return self._limits()[0]

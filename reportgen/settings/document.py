@@ -1,0 +1,44 @@
+"""The settings that say how the document looks."""
+
+from typing import Annotated, Literal
+
+from pydantic import (
+    Field,
+)
+
+from reportgen.settings.section import Name, Section, Text
+
+
+class PerSettings(Section):
+    """The words of page 1: "Of every 10,000 transactions ... 120 frauds caught"."""
+
+    count: Annotated[int, Field(gt=0, le=10**12)] | None = None
+    """How many cases page 1 speaks of. Unset: a round number that suits the data."""
+    cases: Text | None = None
+    """The business's word for cases, in the plural."""
+    positive: Text | None = None
+    """The business's word for positives, in the plural."""
+
+
+class ReportSettings(Section):
+    """How the document looks."""
+
+    language: str = "en"
+    """`en`, `zh`, or any language with a catalogue among the templates."""
+    title: Text | None = None
+    """The document's title."""
+    logo: str | None = None
+    """A PNG, JPEG or SVG file."""
+    accent: str = Field("#1f4e79", pattern=r"^#([0-9a-fA-F]{3}){1,2}$")
+    """The one colour of headings and charts, in quotes: `"#1f4e79"`."""
+    confidentiality: Text | None = None
+    """A line at the foot of every page."""
+    paper: Literal["A4", "Letter"] = "A4"
+    """The PDF's paper size."""
+    one_page: bool = False
+    """Make the PDF page 1 alone. The HTML stays whole."""
+    templates: str | None = None
+    """A folder whose templates replace the shipped ones of the same name."""
+    signers: tuple[Name, ...] = ()
+    """The roles that sign."""
+    per: PerSettings = PerSettings()

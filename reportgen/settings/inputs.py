@@ -1,0 +1,142 @@
+"""The settings that say which model is judged, and where its data and columns are."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    Field,
+    FiniteFloat,
+    field_validator,
+    model_validator,
+)
+
+from reportgen.settings.section import Section, Text
+
+Scale = Literal["probability", "logit", "raw"]
+Period = Literal["day", "week", "month", "quarter", "year"]
+AmountOrColumn = Annotated[float | str, Field(union_mode="left_to_right")]
+ScoreColumns = Text | dict[Text, Text]
+
+
+class ModelSettings(Section):
+    """What is being signed off."""
+
+    name: Text | None = None
+    """The model's name. Unset: its name in the registry, else the run's, else the file's."""
+    version: Text | None = None
+    """The version under review."""
+    uri: str | None = None
+    """The MLflow model or run that the report is about and is attached to."""
+    owner: Text | None = None
+    """The person or team that answers for the model."""
+    purpose: Text | None = None
+    """What the model does, in one sentence for page 1."""
+    intended_use: Text | None = None
+    """Where and how the model is meant to be used."""
+    limitations: tuple[Text, ...] = ()
+    """What the model is known not to do."""
+
+
+class DataSettings(Section):
+    """The predictions that are judged."""
+
+    source: str | None = None
+    """A file, folder or glob, `runs:/ID[/PATH]`, `models:/NAME/7` or `models:/NAME@alias`."""
+    artifact: str | None = None
+    """The predictions' path within the run, when a run holds several tables."""
+    sheet: Text | None = None
+    """The sheet of a workbook."""
+    encoding: str = "utf-8"
+    """The encoding of a text file."""
+    date_format: str | None = None
+    """How dates are written, such as `%d/%m/%Y`, when day and month could be either way round."""
+    label: Text | None = None
+    """The column with the truth."""
+    positive: Text | None = None
+    """The label that the model should flag. Inferred only for 0/1, -1/1, true/false and yes/no."""
+    score: ScoreColumns | None = None
+    """The column with the score; for multiclass, a list column or a mapping from class to column."""
+    classes: tuple[Text, ...] | None = None
+    """The classes in the order of a list or vector score column."""
+    predicted: Text | None = None
+    """The column with the predicted label, for a model that gives no score."""
+    scale: Scale | None = None
+    """What a score is. Unset: probability if all lie in [0, 1], else raw."""
+    id: Text | None = None
+    """The column that identifies a case. Joins need it."""
+    labels_from: str | None = None
+    """Another table that holds the labels, joined on `id`."""
+    count: Text | None = None
+    """The column that says how many cases a row stands for. It adds evidence."""
+    weight: Text | None = None
+    """The column with the sampling weight. Rescaling it changes no rate and no rate's interval."""
+    cluster: Text | None = None
+    """The column that groups rows which are not independent, such as one customer's."""
+    missing: Literal["refuse", "drop"] = "refuse"
+    """What to do with a row that lacks a label or score. The report states what was dropped."""
+    predict: bool = False
+    """Load `model.uri` and score the rows. This runs the model's code."""
+
+
+class TuningSettings(Section):
+    """The data on which threshold rules are solved."""
+
+    source: str
+    """Any source that `data.source` takes, with the same columns."""
+    artifact: str | None = None
+    """The tuning data's path within the run."""
+    sheet: Text | None = None
+    """The sheet of a workbook."""
+
+
+class ChampionSettings(Section):
+    """The model in use, to compare with."""
+
+    source: str | None = None
+    """The champion's predictions, joined on `data.id`. Unset: a column of the same table."""
+    name: Text | None = None
+    """What the report calls the champion."""
+    score: ScoreColumns | None = None
+    """The champion's score column. Unset: the same name as `data.score`."""
+    predicted: Text | None = None
+    """The column with the champion's predicted label."""
+    scale: Scale | None = None
+    """What the champion's score is. Unset: probability if all lie in [0, 1], else raw."""
+    thresholds: dict[Text, FiniteFloat] = {}
+    """The champion's own value for a named threshold."""
+
+
+class CostSettings(Section):
+    """What each kind of error costs."""
+
+    false_positive: AmountOrColumn
+    """The cost of a false alarm: a number or a column."""
+    false_negative: AmountOrColumn
+    """The cost of a miss: a number or a column."""
+    currency: Text | None = None
+    """A currency code such as EUR, or any other unit."""
+
+    @field_validator("false_positive", "false_negative")
+    @classmethod
+    def _check(cls, cost: float | str) -> float | str:
+        if isinstance(cost, float) and not 0 <= cost < float("inf"):
+            raise ValueError(f"a cost of {cost:g}. Give a finite number, zero or more.")
+        return cost
+
+
+class SliceSettings(Section):
+    """One way to split the cases into groups."""
+
+    column: Text
+    """The column to group by."""
+    bins: tuple[FiniteFloat, ...] | None = Field(None, min_length=1)
+    """Rising edges for a numeric column. An edge belongs to the bin above it."""
+    every: Period | None = None
+    """The calendar period for a date column."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.bins and self.every:
+            raise ValueError("both bins and every. Keep one.")
+        if self.bins and list(self.bins) != sorted(set(self.bins)):
+            raise ValueError(f"bins {list(self.bins)} do not rise. List each edge once, lowest first.")
+        return self

@@ -1,0 +1,1 @@
+"""A classifier's labels and outputs as arrays over one set of classes."""

@@ -1,0 +1,174 @@
+"""What one model said, from its columns to an Output."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.errors import ReportgenError, listed, quoted
+from reportgen.findings import about_data
+from reportgen.predictions import Output
+from reportgen.report.model import Finding
+from reportgen.settings.inputs import Scale
+from reportgen.sources.columns.frame import Frame
+from reportgen.sources.columns.roles import Roles, confidence_partner
+from reportgen.sources.values.classes import Classes, Labels, read_labels
+from reportgen.sources.values.column import Column
+from reportgen.sources.values.numbers import Numbers, read_complete_numbers
+from reportgen.sources.values.vectors import holds_vectors, read_vectors
+from reportgen.stats.arrays import Flags, Floats
+
+# Each probability may have been rounded to two places.
+_ROUNDING_PER_CLASS = 0.00501
+_MOST_ROUNDING = 0.05
+
+
+@dataclass(frozen=True)
+class Answers:
+    """One model's columns, before the classes are settled."""
+
+    key: str
+    """Its section of the settings."""
+    columns: tuple[Column, ...] = ()
+    scores: Numbers | None = None
+    """One a row, or rows by classes."""
+    classes: tuple[str, ...] | None = None
+    """Whose scores they are, if the columns, the cells or the settings say."""
+    predicted: Labels | None = None
+    is_confidence: bool = False
+
+    @property
+    def width(self) -> int:
+        return 0 if self.scores is None else self.scores.values[0].size
+
+    def refusal(self, wrong: Flags, problem: str) -> ReportgenError:
+        row, at = divmod(int(wrong.argmax()), wrong[0].size)
+        return self.columns[min(at, len(self.columns) - 1)].refusal(row, problem)
+
+
+def read_answers(frame: Frame, roles: Roles, key: str, label: str | None, declared: Sequence[str]) -> Answers:
+    """`label` is the frame's column of true labels, if it has one."""
+    frame.load(roles.columns)
+    answers = Answers(key)
+    if isinstance(roles.score, dict):
+        answers = _read_per_class(frame, roles.score, key)
+    elif roles.score is not None:
+        answers = _read_one_column(frame, roles.score, key, label, declared)
+    if roles.predicted is not None and (answers.width == 0 or answers.width > 2):
+        column = frame.column(roles.predicted, f"{key}.predicted")
+        return replace(answers, predicted=read_labels(column, declared).complete())
+    return answers
+
+
+def _read_per_class(frame: Frame, names: dict[str, str], key: str) -> Answers:
+    if not names or len(set(names.values())) < len(names):
+        raise ReportgenError(
+            f"{key}.score: give each class a column of its own, not {listed(names.values())}."
+        )
+    columns = tuple(frame.column(name, f"{key}.score") for name in names.values())
+    each = [read_complete_numbers(column) for column in columns]
+    values = np.column_stack([one.values for one in each]) if len(each) > 1 else each[0].values
+    low, high = min(one.low for one in each), max(one.high for one in each)
+    return Answers(
+        key, columns, Numbers(values, low, high, any(one.percentages for one in each)), tuple(names)
+    )
+
+
+def _read_one_column(
+    frame: Frame, name: str, key: str, label: str | None, declared: Sequence[str]
+) -> Answers:
+    column = frame.column(name, f"{key}.score")
+    if holds_vectors(column):
+        vectors = read_vectors(column)
+        values = vectors.values if vectors.values.shape[1] > 1 else vectors.values[:, 0]
+        return Answers(
+            key, (column,), Numbers(values, float(values.min()), float(values.max())), vectors.classes
+        )
+    scores = read_complete_numbers(column)
+    if (partner := confidence_partner(frame, column.name, label)) and scores.high <= 1:
+        layout, predicted = partner
+        if scores.low >= (0 if layout.confidence == "always" else 0.5):
+            labels = read_labels(frame.column(predicted, key), declared).complete()
+            return Answers(key, (column,), scores, predicted=labels, is_confidence=True)
+    return Answers(key, (column,), scores)
+
+
+def as_output(answers: Answers, classes: Classes, scale: Scale | None, findings: list[Finding]) -> Output:
+    predicted = classes.code(answers.predicted) if answers.predicted else None
+    if answers.scores is None:
+        return Output(predicted=predicted)
+    name, values = answers.columns[0].name, answers.scores.values
+    if answers.scores.percentages:
+        findings.append(about_data.PERCENTAGES(column=name))
+    within = answers.scores.low >= 0 and answers.scores.high <= 1
+    if scale == "probability" and not within:
+        raise answers.refusal(
+            (values < 0) | (values > 1),
+            f"is not a probability, which lies between 0 and 1. Correct it, or set {answers.key}.scale to "
+            "raw or logit.",
+        )
+    settled: Scale = scale or ("probability" if within else "raw")
+    if answers.width == 1:
+        return Output(_positive_score(answers, values, classes, findings), settled)
+    values = _in_class_order(answers, values, classes)
+    if classes.is_binary:
+        return Output(_from_two_scores(values, settled, findings), settled)
+    if settled == "probability" and not _sums_to_one(answers, values, declared=scale is not None):
+        findings.append(about_data.NOT_SUMMING_TO_ONE())
+        settled = "raw"
+    return Output(values, settled, values.argmax(axis=1) if predicted is None else predicted)
+
+
+def _positive_score(answers: Answers, values: Floats, classes: Classes, findings: list[Finding]) -> Floats:
+    if not classes.is_binary:
+        raise ReportgenError(
+            f"{answers.columns[0].title}: one score cannot rank {len(classes.names)} labels "
+            f"({listed(classes.names)}). Give {answers.key}.score a column per class, or use "
+            f"{answers.key}.predicted; if there should be two labels, correct the others. Regression is not "
+            "supported."
+        )
+    if answers.classes and classes.positions(answers.classes) != [1]:
+        raise ReportgenError(
+            f"{answers.key}.score: it is the score of {quoted(answers.classes[0])}, but the positive class "
+            f"is {quoted(classes.names[1])}. Give that class's score, or change data.positive."
+        )
+    if not answers.is_confidence or answers.predicted is None:
+        return values
+    findings.append(about_data.CONFIDENCE_CONVERTED(column=answers.columns[0].name))
+    # Rounded, because 1 - 0.9 falls just short of the threshold 0.1.
+    opposite = np.round(1 - values.astype(float), 15 if values.dtype == float else 7).astype(values.dtype)
+    return np.where(classes.code(answers.predicted), values, opposite)
+
+
+def _in_class_order(answers: Answers, values: Floats, classes: Classes) -> Floats:
+    positions = classes.positions(answers.classes or ())
+    order = [at for at in positions if at is not None]
+    if sorted(order) != list(range(len(classes.names))) or len(positions) != len(order):
+        raise ReportgenError(
+            f"{answers.key}.score: it has scores for {listed(answers.classes or ())}, but the classes are "
+            f"{listed(classes.names)}. Give one score for each class."
+        )
+    return values if order == sorted(order) else values[:, np.argsort(order)]
+
+
+def _from_two_scores(values: Floats, scale: Scale, findings: list[Finding]) -> Floats:
+    negative, positive = values.T
+    totals = negative + positive
+    if scale == "probability" or (scale == "raw" and np.allclose(totals, totals[0], rtol=1e-3)):
+        return np.ascontiguousarray(positive)
+    findings.append(about_data.SCORES_SUBTRACTED())
+    difference: Floats = positive - negative
+    return difference
+
+
+def _sums_to_one(answers: Answers, values: Floats, *, declared: bool) -> bool:
+    totals = values.sum(axis=1, dtype=float)
+    wrong = np.abs(totals - 1) > min(_ROUNDING_PER_CLASS * values.shape[1], _MOST_ROUNDING)
+    if declared and wrong.any():
+        row, first = int(wrong.argmax()), answers.columns[0]
+        raise ReportgenError(
+            f"{first.location}, {first.place(row)}: the probabilities of the classes sum to "
+            f"{totals[row]:.4g}, not 1. Add any class that is missing from {answers.key}.score, or set "
+            f"{answers.key}.scale to raw."
+        )
+    return not wrong.any()

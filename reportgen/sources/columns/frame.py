@@ -1,0 +1,83 @@
+"""A table's columns by name, as they stand after joins and after rows were left out."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+
+from reportgen.errors import ReportgenError, listed, quoted, suggestion
+from reportgen.sources.columns.layouts import folded
+from reportgen.sources.formats.spark import spark_table
+from reportgen.sources.formats.table import Table
+from reportgen.sources.values.column import Column
+from reportgen.stats.arrays import Flags
+
+
+@dataclass(frozen=True)
+class Frame:
+    table: Table
+    steps: tuple[Callable[[Column], Column], ...] = ()
+    loaded: dict[str, Column] = field(default_factory=dict)
+
+    @property
+    def location(self) -> str:
+        return self.table.origin.location
+
+    def find(self, name: str) -> str | None:
+        """The table's own spelling of a name."""
+        if name.strip() in self.table.names:
+            return name.strip()
+        alike = [known for known in self.table.names if folded(known) == folded(name)]
+        if len(alike) > 1:
+            raise ReportgenError(
+                f"{self.location}: {quoted(name)} could be {listed(alike)}. Spell it exactly."
+            )
+        return alike[0] if alike else None
+
+    def resolve(self, name: str, key: str) -> str:
+        if found := self.find(name):
+            return found
+        raise ReportgenError(
+            f"{key}: no column {quoted(name)} in {self.location}. {suggestion(name, self.table.names)}"
+        )
+
+    def load(self, names: Iterable[str | None]) -> None:
+        """Read those of the columns that exist, together: a text file is then parsed once."""
+        if spark_table(self.table.parts):
+            return
+        found = dict.fromkeys(self.find(name) for name in names if name)
+        if wanted := [name for name in found if name and name not in self.loaded]:
+            self.loaded.update(self.table.read(wanted))
+
+    def column(self, name: str, key: str) -> Column:
+        name = self.resolve(name, key)
+        if name not in self.loaded:
+            self.loaded.update(self.table.read([name]))
+        column = self.loaded[name]
+        for step in self.steps:
+            column = step(column)
+        return column
+
+    def then(self, step: Callable[[Column], Column]) -> "Frame":
+        return replace(self, steps=(*self.steps, step))
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Up to three tables, aligned row by row. Without a join they are one and the same."""
+
+    candidate: Frame
+    labels: Frame
+    champion: Frame
+    are_cells: bool = False
+    """Each row sums up many, in the columns that `sampling` names."""
+
+    def column(self, name: str, key: str) -> Column:
+        """A column that describes the case, which may have come with the labels."""
+        with_labels = not self.candidate.find(name) and self.labels.find(name)
+        return (self.labels if with_labels else self.candidate).column(name, key)
+
+    def where(self, kept: Flags) -> "Cases":
+        candidate, labels, champion = (
+            frame.then(lambda column: column.where(kept))
+            for frame in (self.candidate, self.labels, self.champion)
+        )
+        return replace(self, candidate=candidate, labels=labels, champion=champion)

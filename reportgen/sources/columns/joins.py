@@ -1,0 +1,84 @@
+"""Lining up another table's rows with the predictions, by id."""
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.errors import ReportgenError, listed, quoted
+from reportgen.sources.columns.frame import Frame
+from reportgen.sources.columns.roles import id_candidates
+from reportgen.sources.values.buffers import nulls, to_arrow
+from reportgen.sources.values.column import Column
+from reportgen.sources.values.ids import positions_in, read_ids
+from reportgen.stats.arrays import Flags, Indices
+
+_EXAMPLES = 5
+
+
+def join_labels(predictions: Frame, labels: Frame, id_name: str) -> tuple[Frame, int]:
+    """The labels in the order of the predictions, and how many labels have no prediction."""
+    ids, others = _ids(predictions, id_name), _ids(labels, id_name)
+    _refuse_repeats(labels, others)
+    positions = positions_in(ids, others)
+    if (positions < 0).all():
+        raise ReportgenError(
+            f"data.labels_from: {labels.location} has none of the ids of {predictions.location}: "
+            f"{_examples(others, np.ones(len(others), bool))} against {_examples(ids, positions < 0)}. "
+            "Check data.id, and that both spell ids alike."
+        )
+    used = np.zeros(len(others), bool)
+    used[positions[positions >= 0]] = True
+    return _aligned(labels, positions, ids), int(np.count_nonzero(~used))
+
+
+def join_champion(candidate: Frame, champion: Frame, id_name: str) -> Frame:
+    """The champion may have another name for the id. Its labels must then bear the match out."""
+    their_name = champion.find(id_name) or next(iter(id_candidates(champion.table.names)), id_name)
+    ids, others = _ids(candidate, id_name), _ids(champion, their_name)
+    _refuse_repeats(candidate, ids)
+    _refuse_repeats(champion, others)
+    positions = positions_in(ids, others)
+    unused = np.ones(len(others), bool)
+    unused[positions[positions >= 0]] = False
+    unmatched = [
+        f"only in {frame.location}: {_examples(values, rows)}"
+        for frame, values, rows in ((candidate, ids, positions < 0), (champion, others, unused))
+        if rows.any()
+    ]
+    if unmatched:
+        raise ReportgenError(
+            f"champion.source: the two models were scored on different rows. Ids {'; '.join(unmatched)}. "
+            "Score both on the same cases."
+        )
+    return _aligned(champion, positions, ids)
+
+
+def _ids(frame: Frame, name: str) -> pa.Array:
+    column = frame.column(name, "data.id")
+    ids = read_ids(column)
+    if ids.null_count:
+        raise ReportgenError(
+            f"{column.title}, {column.place(int(nulls(ids).argmax()))}: the id is missing, so the row cannot "
+            "be joined. Fill it in, or delete the row."
+        )
+    return ids
+
+
+def _refuse_repeats(frame: Frame, ids: pa.Array) -> None:
+    if (again := positions_in(ids, ids) != np.arange(len(ids))).any():
+        raise ReportgenError(
+            f"{frame.location}: duplicate ids: {_examples(ids, again)}. A join needs one row per id, so "
+            "remove the repeats or choose another data.id."
+        )
+
+
+def _examples(ids: pa.Array, rows: Flags) -> str:
+    chosen = ids.filter(to_arrow(rows))
+    more = f" and {len(chosen) - _EXAMPLES:,} more" if len(chosen) > _EXAMPLES else ""
+    return listed(chosen[:_EXAMPLES].to_pylist()) + more
+
+
+def _aligned(frame: Frame, positions: Indices, ids: pa.Array) -> Frame:
+    def take(column: Column) -> Column:
+        return column.take(positions, lambda row: f"id {quoted(ids[row].as_py())}")
+
+    return frame.then(take)

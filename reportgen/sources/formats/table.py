@@ -1,0 +1,127 @@
+"""A table from files or from memory, whose columns are read only when they are asked for."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from os import PathLike, fspath
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from reportgen.errors import ReportgenError, quoted
+from reportgen.report.model import Origin
+from reportgen.settings.inputs import DataSettings
+from reportgen.sources.formats.files import find_files, open_file, start_hashing
+from reportgen.sources.formats.memory import PandasTable, open_in_memory
+from reportgen.sources.formats.spark import spark_table
+from reportgen.sources.values.column import Column, Part, stacked
+from reportgen.sources.values.natural import natural_values
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Table:
+    origin: Origin
+    parts: Mapping[str, Part]
+    """By file name. All have the same columns."""
+    sha256: Future[str] | None = None
+    """The files are hashed while they are read."""
+    roles: DataSettings = field(default_factory=DataSettings)
+    """What was logged with the table about its columns."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return next(iter(self.parts.values())).names
+
+    def hashed_origin(self) -> Origin:
+        if self.sha256 is None:
+            return self.origin
+        with _reading(self.origin.location):
+            return self.origin.model_copy(update={"sha256": self.sha256.result()})
+
+    def read(self, names: Sequence[str]) -> dict[str, Column]:
+        location = self.origin.location
+        parts = {}
+        for file, part in self.parts.items():
+            with _reading(location if len(self.parts) == 1 else f"{location}, {file}"):
+                parts[file] = part.read(names)
+        columns = {}
+        for name in names:
+            pieces = {file: part[name] for file, part in parts.items()}
+            column = stacked(pieces) if len(pieces) > 1 else next(iter(pieces.values()))
+            if not column.rows:
+                raise ReportgenError(f"{location}: the table has no rows, so there is nothing to evaluate.")
+            columns[name] = replace(column, location=location, chunks=partial(_chunks, column, location))
+        return columns
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """Every column, typed as a model would have seen it in training."""
+        import pandas as pd
+
+        if spark_table(self.parts):
+            raise ReportgenError(
+                "data.predict: does not work with a Spark DataFrame. Score the rows in Spark."
+            )
+        if isinstance(part := next(iter(self.parts.values())), PandasTable):
+            return pd.DataFrame(part.arrays())
+        columns = {name: natural_values(column) for name, column in self.read(self.names).items()}
+        frame: pd.DataFrame = pa.table(columns).to_pandas()
+        return frame
+
+
+def open_table(source: str | object, data: DataSettings) -> Table:
+    """Open a file, a folder or glob of part files, or a pandas, polars, Arrow or Spark table."""
+    if not isinstance(source, str | PathLike):
+        location = f"{type(source).__module__.partition('.')[0]}.{type(source).__name__}".removeprefix(
+            "builtins."
+        )
+        with _reading(location):
+            return Table(Origin(location=location), {location: open_in_memory(source)})
+    files = find_files(fspath(source))
+    parts = {}
+    for file in files:
+        with _reading(str(file.path)):
+            parts[file.name] = open_file(file, data)
+    _check_same_columns(parts, fspath(source))
+    origin = Origin(location=str(Path(source).expanduser().absolute()))
+    return Table(origin, parts, start_hashing(files))
+
+
+def _check_same_columns(parts: Mapping[str, Part], source: str) -> None:
+    (first, model), *others = parts.items()
+    for file, part in others:
+        if differing := set(part.names) ^ set(model.names):
+            raise ReportgenError(
+                f"{source}: {quoted(first)} and {quoted(file)} are not parts of one table, as only one has "
+                f"the column {quoted(min(differing))}. Name one file, or a glob that matches the parts alone."
+            )
+
+
+def _chunks(column: Column, location: str) -> Iterator[pa.Array]:
+    with _reading(location):
+        yield from column.chunks()
+
+
+@contextmanager
+def _reading(location: str) -> Iterator[None]:
+    """Readers say what is wrong; this adds where."""
+    try:
+        yield
+    except ReportgenError as error:
+        raise ReportgenError(f"{location}: {error}") from error
+    except UnicodeError as error:
+        raise ReportgenError(
+            f"{location}: the text is not in the encoding expected ({error}). Save it as UTF-8, or set "
+            "data.encoding, for example to cp1252, gb18030 or utf-16."
+        ) from error
+    except (OSError, pa.ArrowException) as error:
+        reason = " ".join(str(error).split()).rstrip(".")
+        raise ReportgenError(
+            f"{location}: cannot be read ({reason[:200]!r}). Check that the file is whole, or export it "
+            "again."
+        ) from error

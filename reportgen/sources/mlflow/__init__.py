@@ -1,1 +1,0 @@
-"""Predictions that a run holds, or that a logged model makes on request."""

@@ -1,0 +1,118 @@
+"""The groups of a slice: by category, numeric bin or calendar period."""
+
+from collections.abc import Sequence
+from datetime import date
+from itertools import pairwise
+
+import numpy as np
+
+from reportgen.errors import ReportgenError
+from reportgen.findings import about_data
+from reportgen.predictions import MAX_GROUPS, Grouping
+from reportgen.report.model import Finding
+from reportgen.settings.inputs import Period, SliceSettings
+from reportgen.settings.model import threshold_name
+from reportgen.sources.values.categories import (
+    Categories,
+    TooManyValuesError,
+    is_number,
+    natural_order,
+    read_categories,
+    spelling_key,
+)
+from reportgen.sources.values.column import Column
+from reportgen.sources.values.dates import read_days
+from reportgen.sources.values.numbers import MISSING_WORDS, read_numbers
+
+MISSING_GROUP = "(missing)"
+
+
+def read_grouping(
+    column: Column, settings: SliceSettings, date_format: str | None, findings: list[Finding]
+) -> Grouping:
+    try:
+        if settings.bins:
+            return _by_bin(column, settings.bins)
+        if settings.every:
+            return _by_period(column, settings.every, date_format)
+        return _by_category(column, findings)
+    except TooManyValuesError:
+        raise ReportgenError(
+            f"{column.title}: more groups than the limit of {MAX_GROUPS:,} for a slice. Give the slice bins "
+            "for numbers, a longer period (every) for dates, or a coarser column."
+        ) from None
+
+
+def _by_category(column: Column, findings: list[Finding]) -> Grouping:
+    found = read_categories(column)
+    words = [value for value in found.values if value.casefold() in MISSING_WORDS]
+    others = [value for value in found.values if value and value not in words]
+    among_numbers = bool(others) and all(is_number(value) or value in ("true", "false") for value in others)
+    spelled: dict[str, str] = {}
+    for value in sorted(others if among_numbers else others + words):
+        if spelled.setdefault(spelling_key(value), value) != value:
+            findings.append(about_data.SPELLINGS_MERGED(column=column.name))
+    findings += [
+        about_data.WORD_KEPT(column=column.name, value=word) for word in words if word in spelled.values()
+    ]
+    groups = Categories(
+        tuple(spelled.get(spelling_key(value), "") if value else "" for value in found.values), found.index
+    )
+    return _grouping(groups, sorted(spelled.values(), key=natural_order))
+
+
+def _by_bin(column: Column, edges: Sequence[float]) -> Grouping:
+    values = read_numbers(column).values
+    shown = [threshold_name(edge) for edge in edges]
+    names = [f"< {shown[0]}", *(f"{low} – {high}" for low, high in pairwise(shown)), f"≥ {shown[-1]}", ""]
+    with np.errstate(over="ignore"):
+        index = np.searchsorted(np.array(edges, values.dtype), values, side="right")
+    index[np.isnan(values)] = len(names) - 1
+    return _used_groups(names, index)
+
+
+def _by_period(column: Column, period: Period, date_format: str | None) -> Grouping:
+    days = read_days(column, date_format)
+    missing = np.isnat(days)
+    if (wrong := (days < np.datetime64(date.min)) | (days > np.datetime64(date.max))).any():
+        raise ReportgenError(
+            f"{column.title}, {column.place(int(wrong.argmax()))}: the year is out of range."
+        )
+    first = np.datetime64(date.min) if missing.all() else days[~missing].min()
+    index = np.where(missing, 0, (days - first).view(np.int64) + 1)
+    used = np.bincount(index) > 0
+    names = [""] * len(used)
+    for at in np.flatnonzero(used[1:]):
+        names[at + 1] = _period_name((first + at).item(), period)
+    return _used_groups(names, index)
+
+
+def _period_name(day: date, period: Period) -> str:
+    if period == "week":
+        return "{:04}-W{:02}".format(*day.isocalendar())
+    if period == "quarter":
+        return f"{day.year:04}-Q{(day.month + 2) // 3}"
+    return day.isoformat()[: {"year": 4, "month": 7, "day": 10}[period]]
+
+
+def _used_groups(names: Sequence[str], index: np.ndarray) -> Grouping:
+    used = np.bincount(index, minlength=len(names)) > 0
+    kept = tuple(name for name, is_used in zip(names, used, strict=True) if is_used)
+    groups = Categories(kept, (np.cumsum(used, dtype=np.int32) - 1)[index])
+    return _grouping(groups, list(dict.fromkeys(filter(None, kept))))
+
+
+def _grouping(groups: Categories, names: list[str]) -> Grouping:
+    """`names` are the groups in order; rows with no value follow them."""
+    positions = {name: at for at, name in enumerate(names)}
+    missing = len(names) if "" in groups.values else None
+    if missing is not None:
+        name = MISSING_GROUP
+        while name in positions:
+            name = f"({name})"
+        names = [*names, name]
+    if len(names) > MAX_GROUPS:
+        raise TooManyValuesError
+    return Grouping(
+        tuple(names), groups.recoded([positions.get(one, len(positions)) for one in groups.values]), missing
+    )

@@ -1,0 +1,170 @@
+"""Which classes there are, which one is positive, and which spellings mean the same class."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from reportgen.errors import ReportgenError, listed, quoted, suggestion
+from reportgen.predictions import MAX_CLASSES
+from reportgen.sources.values.categories import (
+    Categories,
+    TooManyValuesError,
+    is_fraction,
+    is_number,
+    natural_order,
+    read_categories,
+    spelling_key,
+    tidy,
+)
+from reportgen.sources.values.column import Column, require
+from reportgen.sources.values.numbers import MISSING_WORDS
+from reportgen.stats.arrays import Flags, Indices
+
+_SYNONYMS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+_OPPOSITES = {"0": "1", "-1": "1", "false": "true", "no": "yes"}
+_NUMBERED = re.compile(r"label_(\d+)")
+
+
+def class_key(name: str) -> str:
+    """What all spellings of one class share: `1`, `1.0`, `TRUE`, `Yes` and `LABEL_1`."""
+    key = spelling_key(name)
+    numbered = _NUMBERED.fullmatch(key)
+    return numbered[1] if numbered else _SYNONYMS.get(key, key)
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A column of true or predicted labels."""
+
+    column: Column
+    categories: Categories
+    missing: tuple[bool, ...]
+    """For each of the values, whether it means that there is no label."""
+
+    @property
+    def values(self) -> list[str]:
+        return [value for value, gone in zip(self.categories.values, self.missing, strict=True) if not gone]
+
+    def complete(self) -> "Labels":
+        if any(self.missing):
+            require(self.column, self.categories.rows(self.missing))
+        return self
+
+
+def read_labels(column: Column, declared: Iterable[str] = ()) -> Labels:
+    """`NA` is a missing label among numbers or booleans, and otherwise a class."""
+    try:
+        categories = read_categories(column)
+    except TooManyValuesError:
+        raise _too_many(column) from None
+    named = {class_key(name) for name in declared}
+    keys = [class_key(value) for value in categories.values]
+    others = [key for key in keys if key and key not in MISSING_WORDS]
+    are_numbers = bool(others) and all(map(is_number, others))
+    marks_gaps = are_numbers or (len(named) > 1 and named.issuperset(others))
+    missing = tuple(not key or (marks_gaps and key in MISSING_WORDS and key not in named) for key in keys)
+    if len(set(others)) > MAX_CLASSES:
+        raise _too_many(column)
+    if any(lists := [bool(re.fullmatch(r"\[[^()]*\]", key)) and key not in named for key in keys]):
+        raise column.refusal(
+            categories.rows(lists),
+            "is a list of labels. Multilabel data is not supported: report on each label as its own 0/1 "
+            "column.",
+        )
+    return Labels(column, categories, missing)
+
+
+def _too_many(column: Column) -> ReportgenError:
+    return ReportgenError(
+        f"{column.title}: more different values than the limit of {MAX_CLASSES:,} classes. Check that it is "
+        "the right column; regression is not supported."
+    )
+
+
+def refuse_measurements(labels: Labels) -> None:
+    fractions = [is_fraction(value) for value in labels.categories.values]
+    if any(fractions) and all(map(is_number, labels.values)):
+        raise labels.column.refusal(
+            labels.categories.rows(fractions),
+            "is not a class. Regression is not supported; give a score as data.score, and classes that are "
+            "fractions as data.classes.",
+        )
+
+
+@dataclass(frozen=True)
+class Classes:
+    names: tuple[str, ...]
+    """As `Predictions.classes`."""
+
+    @property
+    def is_binary(self) -> bool:
+        return len(self.names) == 2
+
+    def positions(self, values: Sequence[str]) -> list[int | None]:
+        """An exact spelling wins, so that declared classes such as "a" and "A" stay apart."""
+        exact = {tidy(name): at for at, name in enumerate(self.names)}
+        alike = {class_key(name): at for at, name in enumerate(self.names)}
+        found = [exact.get(tidy(value), alike.get(class_key(value))) for value in values]
+        others = {class_key(value) for value, at in zip(values, found, strict=True) if at is None}
+        if not self.names[0] and len(others) == 1:
+            return [at or 0 for at in found]
+        return found
+
+    def code(self, labels: Labels) -> Flags | Indices:
+        positions = self.positions(labels.categories.values)
+        if any(unknown := [at is None for at in positions]):
+            raise labels.column.refusal(
+                labels.categories.rows(unknown),
+                f"is not one of the classes {listed(filter(None, self.names))}. Correct it, or name every "
+                "class in data.classes or data.score.",
+            )
+        if self.is_binary:
+            return labels.categories.rows([at == 1 for at in positions])
+        return labels.categories.recoded([at or 0 for at in positions])
+
+
+def distinct_classes(*spellings: Iterable[str]) -> list[str]:
+    """One name per class, from the first of the lists that has it, whatever the order of rows."""
+    names: dict[str, str] = {}
+    for values in spellings:
+        for value in sorted(values, key=lambda value: (value.isupper(), value)):
+            names.setdefault(class_key(value), value)
+    return sorted(names.values(), key=natural_order)
+
+
+def settle_classes(names: Sequence[str], positive: str | None, labels: Column) -> Classes:
+    if len(names) > MAX_CLASSES:
+        raise _too_many(labels)
+    if len({tidy(name) for name in names}) < len(names) or not all(map(tidy, names)):
+        raise ReportgenError(
+            f"data.classes: {listed(names)} holds a blank or a repeat. Name each class once."
+        )
+    if len(names) > 2:
+        if positive is not None:
+            raise ReportgenError(
+                f"data.positive: there are {len(names)} classes ({listed(names)}), and each is judged "
+                "against the rest. Remove data.positive, or correct the labels if there should be two."
+            )
+        return Classes(tuple(names))
+    positive = usual_positive(names) if positive is None else positive
+    if positive is None or not tidy(positive):
+        raise ReportgenError(
+            f"{labels.title}: which of {listed(names)} is the positive class, the one that the model should "
+            "flag? Say so with --positive or data.positive."
+        )
+    matching = [name for name in names if name == positive] or [
+        name for name in names if class_key(name) == class_key(positive)
+    ]
+    negatives = [name for name in names if name not in matching[:1]]
+    if len(negatives) > 1:
+        raise ReportgenError(
+            f"data.positive: no label {quoted(positive)} in {labels.title}. {suggestion(positive, names)}"
+        )
+    return Classes((negatives[0] if negatives else "", matching[0] if matching else tidy(positive)))
+
+
+def usual_positive(names: Sequence[str]) -> str | None:
+    keys = {class_key(name): name for name in names}
+    if not (keys.keys() <= {"0", "1"} or keys.keys() <= {"-1", "1"}):
+        return None
+    return keys.get("1") or _OPPOSITES.get(names[0].casefold(), "1")

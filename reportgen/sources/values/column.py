@@ -1,0 +1,142 @@
+"""One column's cells as they are stored, and where each one is, for messages."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.errors import ReportgenError, quoted
+from reportgen.sources.values.buffers import to_arrow
+from reportgen.stats.arrays import Flags, Indices
+
+
+def _counted_from_one(row: int) -> str:
+    return f"row {row + 1}"
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    rows: int
+    chunks: Callable[[], Iterable[pa.Array]]
+    """Read anew at each call, so that a large file is never in memory twice."""
+    place: Callable[[int], str] = _counted_from_one
+    decimal_mark: str | None = None
+    """What the rest of a text file uses, if it shows."""
+    location: str = ""
+    stored_type: pa.DataType | None = None
+    """None in a format whose every cell is text."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.location}, column {quoted(self.name)}"
+
+    def spans(self, longest: int | None = None) -> Iterator[tuple[slice, pa.Array]]:
+        """Each chunk with the rows that it covers."""
+        start = 0
+        for chunk in filter(len, self.chunks()):
+            step = longest or len(chunk)
+            for offset in range(0, len(chunk), step):
+                piece = chunk.slice(offset, step)
+                yield slice(start, start + len(piece)), piece
+                start += len(piece)
+
+    def whole(self) -> pa.Array:
+        chunks = [plain(chunk) for _, chunk in self.spans()]
+        if len({chunk.type for chunk in chunks}) > 1:
+            chunks = [self.as_text(chunk) for chunk in chunks]
+        return chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks)
+
+    def as_text(self, chunk: pa.Array) -> pa.Array:
+        try:
+            return pc.utf8_trim_whitespace(plain(chunk).cast(pa.large_string()))
+        except (pa.ArrowNotImplementedError, pa.ArrowInvalid) as error:
+            raise ReportgenError(
+                f"{self.title}: holds {chunk.type}, where one plain value a row is needed. "
+                "Several labels for one case (multilabel) are not supported."
+            ) from error
+
+    def where(self, kept: Flags) -> "Column":
+        return replace(
+            self,
+            rows=int(np.count_nonzero(kept)),
+            chunks=lambda: (plain(chunk).filter(to_arrow(kept[span])) for span, chunk in self.spans()),
+            place=lambda row: self.place(int(np.flatnonzero(kept)[row])),
+        )
+
+    def take(self, rows: Indices, place: Callable[[int], str]) -> "Column":
+        """The cells at these rows, and a null for each -1."""
+        return replace(
+            self, rows=len(rows), chunks=lambda: [self.whole().take(to_arrow(rows, rows >= 0))], place=place
+        )
+
+    def cell(self, row: int) -> object:
+        return next(chunk[row - span.start].as_py() for span, chunk in self.spans() if row < span.stop)
+
+    def refusal(self, wrong: Flags | int, problem: str) -> ReportgenError:
+        """An error that shows the first wrong cell. `problem` goes on from its value: "is not a date"."""
+        row = wrong if isinstance(wrong, int) else int(wrong.argmax())
+        return ReportgenError(f"{self.title}, {self.place(row)}: {quoted(self.cell(row))} {problem}")
+
+
+class Part(Protocol):
+    """One file, or a table in memory."""
+
+    @property
+    def names(self) -> tuple[str, ...]: ...
+
+    def read(self, names: Sequence[str]) -> Mapping[str, Column]: ...
+
+
+class MissingValuesError(ReportgenError):
+    """Rows lack a value that they need. With `data.missing: drop` they are left out instead."""
+
+    def __init__(self, column: Column, rows: Flags, count: int) -> None:
+        super().__init__(
+            f"{column.title}, {column.place(int(rows.argmax()))}: the value is missing (rows like it: "
+            f"{count:,}). Fill them in, or set data.missing to drop to leave them out."
+        )
+        self.column, self.rows = column, rows
+
+
+def require(column: Column, missing: Flags) -> None:
+    if missing.any():
+        raise MissingValuesError(column, missing, int(np.count_nonzero(missing)))
+
+
+def plain(chunk: pa.Array) -> pa.Array:
+    """Without the encodings that most compute functions do not take."""
+    if isinstance(chunk, pa.ExtensionArray):
+        chunk = chunk.storage
+    if pa.types.is_dictionary(chunk.type):
+        return plain(chunk.dictionary).take(chunk.indices)
+    return chunk.cast(pa.large_string()) if pa.types.is_string_view(chunk.type) else chunk
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
+
+
+def stacked(columns: Mapping[str, Column]) -> Column:
+    """The same column of several files, by file name, as one."""
+    files, pieces = list(columns), list(columns.values())
+    starts = [0, *accumulate(piece.rows for piece in pieces)]
+
+    def place(row: int) -> str:
+        at = bisect_right(starts, row) - 1
+        return f"{pieces[at].place(row - starts[at])} of {files[at]}"
+
+    marks = {piece.decimal_mark for piece in pieces} - {None}
+    return Column(
+        pieces[0].name,
+        starts[-1],
+        lambda: (chunk for piece in pieces for chunk in piece.chunks()),
+        place,
+        marks.pop() if len(marks) == 1 else None,
+        stored_type=pieces[0].stored_type if len({piece.stored_type for piece in pieces}) == 1 else None,
+    )

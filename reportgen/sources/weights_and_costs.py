@@ -1,0 +1,77 @@
+"""The columns that say how much a row counts and what an error on it costs."""
+
+import numpy as np
+
+from reportgen.settings.inputs import CostSettings, DataSettings
+from reportgen.sources.columns.frame import Cases
+from reportgen.sources.values.buffers import nulls
+from reportgen.sources.values.column import Column, require
+from reportgen.sources.values.ids import numbered, read_ids
+from reportgen.sources.values.numbers import read_complete_numbers, read_numbers
+from reportgen.stats.arrays import Flags, Floats
+from reportgen.stats.sample import Sample
+
+# The columns of a table of cells, each of which sums up many rows.
+CELL_ROWS = "(rows)"
+CELL_COUNT = "(count)"
+CELL_WEIGHT = "(weight)"
+CELL_WEIGHT_SQUARE = "(squared weight)"
+
+# Past these, a count is no longer exact as a double, and sums of squared weights overflow.
+_LARGEST_COUNT = 2.0**53
+_WEIGHT_RANGE = (1e-100, 1e100)
+
+
+def read_sample(cases: Cases, data: DataSettings) -> Sample:
+    """Counts and weights may still be zero here."""
+    count = weight = cluster = None
+    if data.count:
+        count = _amounts(column := cases.column(data.count, "data.count"))
+        if (wrong := (count != np.floor(count)) | (count > _LARGEST_COUNT)).any():
+            raise column.refusal(
+                wrong, "is not a whole number of cases. A sampling weight goes in data.weight."
+            )
+    if data.weight:
+        weight = _amounts(column := cases.column(data.weight, "data.weight"))
+        if (wrong := (weight > _WEIGHT_RANGE[1]) | ((weight > 0) & (weight < _WEIGHT_RANGE[0]))).any():
+            raise column.refusal(wrong, "is too extreme a weight to compute with. Rescale the column.")
+    if data.cluster:
+        ids = read_ids(column := cases.column(data.cluster, "data.cluster"))
+        require(column, nulls(ids))
+        cluster = numbered(ids)
+    square = (
+        _amounts(cases.column(CELL_WEIGHT_SQUARE, "data.weight")) if cases.are_cells and data.weight else None
+    )
+    return Sample(count, weight, square, cluster)
+
+
+def rows_behind(cases: Cases, chosen: Flags) -> int:
+    """How many of the user's rows these are."""
+    if cases.are_cells:
+        return int(_amounts(cases.column(CELL_ROWS, "data"))[chosen].sum())
+    return int(np.count_nonzero(chosen))
+
+
+def _amounts(column: Column) -> Floats:
+    numbers = read_complete_numbers(column)
+    if numbers.low < 0:
+        raise column.refusal(numbers.values < 0, "is negative. Give zero or more.")
+    return numbers.values.astype(float, copy=False)
+
+
+def read_costs(cases: Cases, costs: CostSettings, positive: Flags) -> tuple[Floats | float, Floats | float]:
+    return (
+        _cost(cases, costs.false_positive, "costs.false_positive", ~positive),
+        _cost(cases, costs.false_negative, "costs.false_negative", positive),
+    )
+
+
+def _cost(cases: Cases, cost: float | str, key: str, applies: Flags) -> Floats | float:
+    if not isinstance(cost, str):
+        return cost
+    column = cases.column(cost, key)
+    values = np.where(applies, read_numbers(column).values.astype(float, copy=False), 0.0)
+    require(column, np.isnan(values))
+    if (negative := values < 0).any():
+        raise column.refusal(negative, "is a negative cost. Give zero or more.")
+    return values

@@ -1,0 +1,1 @@
+"""Putting a report on its run and model version."""

@@ -1,0 +1,1 @@
+"""Storing predictions on a run while a model trains."""

@@ -1,0 +1,1 @@
+"""Finding and downloading the predictions that a run holds."""

@@ -1,0 +1,54 @@
+"""Tables from MLflow, downloaded to a scratch folder."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from reportgen.errors import ReportgenError
+from reportgen.findings import about_data
+from reportgen.report.model import Finding
+from reportgen.settings.inputs import DataSettings
+from reportgen.sources.formats.table import Table, open_table
+from reportgen.tracking.logged_format import LoggedRoles, read_roles
+from reportgen.tracking.provenance import origin_of
+from reportgen.tracking.read.run_search import RunSearch
+from reportgen.tracking.targets import Target, resolve
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+
+@dataclass(frozen=True)
+class Download:
+    table: Table
+    roles: LoggedRoles | None
+
+
+@dataclass(frozen=True)
+class Store:
+    client: "MlflowClient"
+    scratch: Path
+    findings: list[Finding] = field(default_factory=list)
+    _targets: dict[str, Target] = field(default_factory=dict)
+
+    def target(self, uri: str) -> Target:
+        """Resolved once, so an alias that moves meanwhile cannot mix two versions in one report."""
+        if uri not in self._targets:
+            self._targets[uri] = resolve(self.client, uri)
+        return self._targets[uri]
+
+    def search(self, uri: str) -> RunSearch:
+        return RunSearch(self.client, self.target(uri))
+
+    def download(self, uri: str, path: str, reading: DataSettings) -> Download:
+        target = self.target(uri)
+        file = self.search(uri).artifacts.download(path, self.scratch)
+        location = target.uri if target.is_model or target.path else f"{target.uri}/{path}"
+        try:
+            table = open_table(str(file), reading)
+        except ReportgenError as error:
+            raise ReportgenError(str(error).replace(str(file), location)) from None
+        if self.search(uri).is_unattributed(path):
+            self.findings.append(about_data.PREDICTIONS_ASSUMED(model=target.uri))
+        origin = origin_of(replace(target, uri=location))
+        return Download(replace(table, origin=origin), read_roles(file))

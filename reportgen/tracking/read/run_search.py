@@ -1,0 +1,111 @@
+"""Which of a run's files holds the predictions."""
+
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
+
+from reportgen.errors import ReportgenError, listed, quoted
+from reportgen.tracking.artifacts import Artifacts
+from reportgen.tracking.logged_format import LOGGED_FOLDER, Split, logged_path
+from reportgen.tracking.targets import Target, model_id_of, versions_where
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+    from mlflow.entities import Run
+    from mlflow.entities.model_registry import ModelVersion
+
+_TABLE_SUFFIXES = {".parquet", ".csv", ".tsv", ".feather", ".arrow", ".jsonl", ".ndjson", ".xlsx"}
+_NO_RUN = "Name the predictions' table as the source and the model with --model."
+
+
+class RunSearch:
+    def __init__(self, client: "MlflowClient", target: Target) -> None:
+        self._client = client
+        self._target = target
+        self._run = target.live_run(_NO_RUN)
+        self.artifacts = Artifacts(client, self._run.info.artifact_uri)
+
+    def path(self, split: Split, named: str | None, key: str) -> str:
+        """The path in the URI or the settings, else that of `log_predictions`, else the only table's."""
+        named = self._target.path or (named and named.strip("/"))
+        if named and not self.artifacts.exists(named):
+            raise ReportgenError(
+                f"{self._target.uri}: the run has no artifact {quoted(named)}. {self._holds(self._tables())}"
+            )
+        own = logged_path(split, self._target.model_id)
+        if self._target.model_id and named in (None, own) and self.artifacts.exists(own):
+            return own
+        if self._target.is_model:
+            self._check_one_model(is_named=bool(named))
+        return named or self.logged(split) or self._only_table(split, key)
+
+    def logged(self, split: Split) -> str | None:
+        """Where `log_predictions` has put this split, for this model or for the run as a whole."""
+        models = [self._target.model_id] if self._target.is_model else logged_models(self._run)
+        paths = [logged_path(split, model) for model in [*(models if len(models) == 1 else []), None]]
+        return next(filter(self.artifacts.exists, paths), None)
+
+    def is_unattributed(self, path: str) -> bool:
+        """Whether another of the run's models could have made this table."""
+        is_own = path.startswith(f"{LOGGED_FOLDER}/{self._target.model_id}/")
+        return self._target.is_model and len(logged_models(self._run)) > 1 and not is_own
+
+    def _only_table(self, split: Split, key: str) -> str:
+        tables = self._tables()
+        # What was logged for another split or model is never taken for want of anything else.
+        if len(tables) == 1 and not tables[0].startswith(f"{LOGGED_FOLDER}/"):
+            return tables[0]
+        call = (
+            "reportgen.log_predictions(..., tuning=True)"
+            if split == "tuning"
+            else "reportgen.log_predictions"
+        )
+        remedy = f"Name one with {key}, or call {call} in training."
+        if not tables:
+            remedy = (
+                f"MLflow's evaluate and autolog store no scores. Call {call} in training, "
+                "or score a table now: reportgen run TABLE --model URI --predict."
+            )
+        raise ReportgenError(f"{self._target.uri}: no predictions to choose. {self._holds(tables)} {remedy}")
+
+    def _tables(self) -> list[str]:
+        """JSON is mostly configuration, so it counts only if `log_table` wrote it or no other does."""
+        files = list(self.artifacts.walk())
+        noted = self._run.data.tags.get("mlflow.loggedArtifacts", "")
+        tables = [path for path in files if is_table_name(path) or f'"{path}"' in noted]
+        return tables or [path for path in files if path.lower().endswith(".json")]
+
+    def _holds(self, tables: list[str]) -> str:
+        if tables:
+            return f"Its tables are {listed(tables)}."
+        files = list(self.artifacts.walk())
+        return f"The run holds no table, only {listed(files)}." if files else "The run holds no table."
+
+    def _check_one_model(self, is_named: bool) -> None:
+        """A run's table is taken for that of its only registered model, as autolog logs a second copy."""
+        run_id = self._run.info.run_id
+        registered = set(map(self._model_behind, versions_where(self._client, "run_id", run_id)))
+        is_the_one = self._target.model_id in registered or (
+            self._target.version and not self._target.model_id
+        )
+        is_open = not is_named and len(logged_models(self._run)) > 1
+        if len(registered) > 1 or (is_open and (not is_the_one or self._has_tables_by_model())):
+            raise ReportgenError(
+                f"{self._target.uri}: run {run_id} logged several models, and nothing says whose predictions "
+                "are whose. Pass model= to reportgen.log_predictions, or name the table: "
+                f"runs:/{run_id}/PATH. {self._holds(self._tables())}"
+            )
+
+    def _has_tables_by_model(self) -> bool:
+        return any(self.artifacts.names(LOGGED_FOLDER).values())
+
+    def _model_behind(self, version: "ModelVersion") -> str:
+        location = self._client.get_model_version_download_uri(version.name, version.version)
+        return model_id_of(self._client, version) or location
+
+
+def is_table_name(path: str) -> bool:
+    return bool(_TABLE_SUFFIXES.intersection(PurePosixPath(path.lower()).suffixes))
+
+
+def logged_models(run: "Run") -> list[str]:
+    return sorted({output.model_id for output in run.outputs.model_outputs}) if run.outputs else []

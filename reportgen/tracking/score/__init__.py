@@ -1,0 +1,1 @@
+"""Making predictions with a logged model, for `--predict`."""

@@ -1,0 +1,66 @@
+"""Fixtures: real MLflow stores, each with an empty model of its own."""
+
+import os
+import shutil
+from uuid import uuid4
+
+import pytest
+
+from tests.tracking.servers import mlflow_server
+
+
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    folder = tmp_path_factory.mktemp("empty")
+    SqlAlchemyStore(f"sqlite:///{folder}/mlflow.db", str(folder / "files"))
+    return folder / "mlflow.db"
+
+
+@pytest.fixture(scope="session")
+def sqlite_uri(empty_database, tmp_path_factory):
+    return f"sqlite:///{shutil.copy(empty_database, tmp_path_factory.mktemp('sqlite'))}"
+
+
+@pytest.fixture(scope="session")
+def server_uri(empty_database, tmp_path_factory):
+    """REPORTGEN_TEST_SERVER names a disposable server of another release to test against."""
+    if given := os.environ.get("REPORTGEN_TEST_SERVER"):
+        yield given
+        return
+    folder = tmp_path_factory.mktemp("server")
+    shutil.copy(empty_database, folder)
+    with mlflow_server(folder) as uri:
+        yield uri
+
+
+@pytest.fixture
+def registry_at(monkeypatch, tmp_path_factory):
+    from mlflow import MlflowClient
+
+    from tests.tracking.registry import Registry
+
+    def make(uri):
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
+        client, name = MlflowClient(uri), f"fraud-{uuid4().hex[:6]}"
+        files = None if uri.startswith("http") else tmp_path_factory.mktemp("artifacts").as_uri()
+        client.create_registered_model(name)
+        return Registry(uri, client, client.create_experiment(name, files), name)
+
+    return make
+
+
+@pytest.fixture
+def store(registry_at, sqlite_uri):
+    return registry_at(sqlite_uri)
+
+
+@pytest.fixture
+def server(registry_at, server_uri):
+    return registry_at(server_uri)
+
+
+@pytest.fixture(params=["store", "server"])
+def either(request):
+    return request.getfixturevalue(request.param)

@@ -1,0 +1,87 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from reportgen.bundle.folder import open_bundle
+from reportgen.settings.load import load_settings
+from reportgen.tracking import targets
+from reportgen.tracking.read.versions import settings_by_version
+from tests.command.running import reportgen
+from tests.tracking.registry import holdout
+
+pytestmark = pytest.mark.xdist_group("mlflow")
+
+
+def linked_reports(folder):
+    links = re.findall(r'href="([^"]+/report\.html)"', (folder / "index.html").read_text(encoding="utf-8"))
+    return {
+        report.settings.model.version: report
+        for report in (open_bundle((folder / link).parent).report for link in links)
+    }
+
+
+def test_sync_reports_on_each_version_once_and_passes_over_a_bad_one(server, monkeypatch):
+    monkeypatch.setattr(targets, "PAGE_SIZE", 2)
+    server.logged(holdout(0.5))
+    server.register(server.run())
+    server.logged(holdout(3, seed=1))
+    Path("gates.yaml").write_text(
+        "gates: {ranks: {metric: roc_auc, at_least: 0.8}}\nreport: {one_page: true}"
+    )
+
+    first = reportgen("sync", server.name, "-c", "gates.yaml", "-o", "here")
+    assert first.code == 2
+    assert re.search(r"Version 2: no report.*log_predictions", first.said)
+    reports = linked_reports(Path("here"))
+    assert {number: report.verdict for number, report in reports.items()} == {"1": "fail", "3": "pass"}
+    assert [server.version(number).tags.get("reportgen.verdict") for number in (1, 2, 3)] == [
+        "fail",
+        None,
+        "pass",
+    ]
+
+    before = [server.state(number) for number in (1, 3)]
+    server.client.delete_model_version(server.name, "2")
+    elsewhere = reportgen("sync", server.name, "-c", "gates.yaml", "-o", "elsewhere")
+    assert (elsewhere.code, elsewhere.said.count("already attached")) == (0, 2)
+    assert linked_reports(Path("elsewhere")) == reports
+
+    # As if the first sync had been stopped just before it finished version 3.
+    server.client.update_model_version(server.name, "3", "")
+    server.client.delete_model_version_tag(server.name, "3", "reportgen.verdict")
+    resumed = reportgen("sync", server.name, "-c", "gates.yaml", "-o", "here")
+    assert "Version 3: pass (attached)" in resumed.said
+    assert [server.state(number) for number in (1, 3)] == before
+
+
+@pytest.mark.parametrize("settings", ["data: {source: p.csv}", "tuning: {source: 'models:/other/1'}"])
+def test_one_table_of_scores_is_not_reported_under_every_version(store, settings):
+    store.logged()
+    Path("s.yaml").write_text(settings)
+    outcome = reportgen("sync", store.name, "-c", "s.yaml")
+    assert (outcome.code, "the same scores" in outcome.said) == (2, True)
+
+
+def test_each_version_meets_one_champion_with_its_own_model_and_tuning_rows(store):
+    first, second = store.logged(), store.logged()
+    shared = {"champion": store.alias("champion", 1), "model.version": 7}
+    own = settings_by_version(store.name, load_settings(None, shared | {"tuning": first}), None)["2"]
+    assert (own.model.uri, own.data.source, own.tuning.source) == (second, second, second)
+    assert (own.champion.source, own.model.version) == (first, None)
+    scoring = load_settings(None, shared | {"data.source": "rows.csv", "predict": True})
+    own = settings_by_version(store.name, scoring, None)["2"]
+    assert (own.model.uri, own.data.source) == (second, scoring.data.source)
+
+
+def test_a_name_with_a_quote(store):
+    name = f"{store.name}'s model"
+    store.client.create_registered_model(name)
+    store.client.create_model_version(name, "s3://bucket/model")
+    assert list(settings_by_version(name, load_settings(None, {}), None)) == ["1"]
+
+
+@pytest.mark.parametrize(("suffix", "message"), [("", "has no versions"), ("x", "no registered model")])
+def test_nothing_to_sync(store, suffix, message):
+    outcome = reportgen("sync", store.name + suffix)
+    assert (outcome.code, message in outcome.said, Path("report").exists()) == (2, True, False)

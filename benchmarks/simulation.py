@@ -8,15 +8,16 @@ from zlib import crc32
 
 import numpy as np
 
-from reportgen.evaluation.binary.rows import PREDICTED
-from reportgen.evaluation.models import Model, differences_for, results_for, rows_of
-from reportgen.predictions import Output, Predictions
+from reportgen.evaluation.assess import TASKS
+from reportgen.predictions import Inputs, Output, Predictions
+from reportgen.settings.model import Settings
 from reportgen.stats.catalogue import split_key
 from reportgen.stats.intervals import Z
 from reportgen.stats.sample import Sample
 
 DESIGNS = ("plain", "ties", "weights", "clusters")
 AUC = {"weak": 0.7, "strong": 0.95}
+MODELS = ("candidate", "champion")
 BETA = 2.0
 CHAMPION_STRENGTH = 0.85
 SHARED_NOISE = 0.8
@@ -64,14 +65,14 @@ class Binary:
         odds = self.prevalence / (1 - self.prevalence) * np.exp(separation * evidence - separation**2 / 2)
         return odds / (1 + odds)
 
-    def models(self, label, evidence, sample, miss_cost):
+    def inputs(self, label, evidence, sample, miss_cost):
         threshold = float(self.probability(np.array(self.separations[0] - 0.65), self.separations[0]))
-        for values, separation in zip(evidence, self.separations, strict=True):
-            output = Output(self.probability(values, separation), "probability")
-            predictions = Predictions(
-                ("0", "1"), label, output, sample=sample, costs=(FALSE_ALARM_COST, miss_cost)
-            )
-            yield Model(rows_of(predictions, output, BETA), [{"t": threshold * (1 - 1e-12)}])
+        outputs = {
+            name: Output(self.probability(values, separation), "probability")
+            for name, values, separation in zip(MODELS, evidence, self.separations, strict=True)
+        }
+        test = Predictions("binary", ("0", "1"), label, outputs, sample, (FALSE_ALARM_COST, miss_cost))
+        return Inputs(Settings(beta=BETA, thresholds={"t": threshold * (1 - 1e-12)}), test, {})
 
     def draw(self, random):
         kept = 0.1 if self.design == "weights" else 1.0
@@ -91,7 +92,7 @@ class Binary:
         evidence = [
             part[:, 0] + separation * label for part, separation in zip(noise, self.separations, strict=True)
         ]
-        return list(self.models(label, evidence, sample, amount))
+        return self.inputs(label, evidence, sample, amount)
 
     def population(self):
         """A fine grid of scores, each weighted by its density."""
@@ -99,7 +100,7 @@ class Binary:
         label = np.arange(len(grid)) >= len(grid) // 2
         weight = np.exp(-(grid**2) / 2) * np.where(label, self.prevalence, 1 - self.prevalence)
         evidence = [grid + separation * label for separation in self.separations]
-        return list(self.models(label, evidence, Sample(weight=weight), MEAN_AMOUNT))
+        return self.inputs(label, evidence, Sample(weight=weight), MEAN_AMOUNT)
 
 
 @dataclass(frozen=True)
@@ -122,23 +123,27 @@ class FourClasses:
             cluster=cluster if self.design == "clusters" else None,
         )
         strength = {"weak": 1.0, "strong": 2.5}[self.model]
-        models = []
-        for part, separation in zip(noise, (strength, CHAMPION_STRENGTH * strength), strict=True):
+        outputs = {}
+        for name, part, separation in zip(
+            MODELS, noise, (strength, CHAMPION_STRENGTH * strength), strict=True
+        ):
             evidence = part + separation * np.eye(len(shares))[label]
             evidence = np.round(evidence) if self.design == "ties" else evidence
-            output = Output(separation * evidence + np.log(CLASS_SHARES), "logit")
-            predictions = Predictions(tuple("abcd"), label, output, sample=sample)
-            models.append(Model(rows_of(predictions, output, BETA), [{PREDICTED: None}] * len(shares)))
-        return models
+            outputs[name] = Output(separation * evidence + np.log(CLASS_SHARES), "logit")
+        return Inputs(
+            Settings(beta=BETA), Predictions("multiclass", tuple("abcd"), label, outputs, sample), {}
+        )
 
     def population(self):
         return self.draw(np.random.default_rng(0), rows=round(300 * self.positives / self.prevalence))
 
 
-def estimates(pairs):
-    """For each pair: (value, low, high) by (metric, whether it is a difference). Cost is per case."""
-    singles = results_for((candidate for candidate, _ in pairs), BETA)
-    for (candidate, _), *results in zip(pairs, singles, differences_for(pairs, BETA), strict=True):
+def estimates(draws):
+    """For each draw: (value, low, high) by (metric, whether it is a difference). Cost is per case."""
+    tasks = [TASKS[inputs.test.task](inputs) for inputs in draws]
+    pairs = [tuple(map(task.model, MODELS)) for task in tasks]
+    singles = tasks[0].measure(candidate for candidate, _ in pairs)
+    for (candidate, _), *results in zip(pairs, singles, tasks[0].differences(pairs), strict=True):
         yield {
             (key, paired): np.array([found.value, found.low, found.high])
             / (candidate.rows.population.mass if key == "cost" else 1)

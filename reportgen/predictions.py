@@ -1,21 +1,23 @@
 """Validated arrays, one entry a row. Every source ends here and every number starts here."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
-from reportgen.report.model import Finding, Origin
+import numpy as np
+
+from reportgen.report.model import Finding, Origin, OriginRole, TaskName
 from reportgen.settings.inputs import Scale
 from reportgen.settings.model import Settings
 from reportgen.stats.arrays import Flags, Floats, Indices
 from reportgen.stats.sample import Sample
 
+CANDIDATE, CHAMPION = "candidate", "champion"
 MAX_CLASSES = 2_000
 MAX_GROUPS = 10_000
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(NamedTuple):
     """What one model said: a score, a predicted label or, for multiclass, both."""
 
     score: Floats | None = None
@@ -37,12 +39,13 @@ class Grouping:
 
 @dataclass(frozen=True)
 class Predictions:
+    task: TaskName
     classes: tuple[str, ...]
     """Binary: the negative class ("" if none is present), then the positive."""
     label: Flags | Indices
     """Binary: whether the row is positive. Multiclass: a position in `classes`."""
-    candidate: Output
-    champion: Output | None = None
+    outputs: Mapping[str, Output]
+    """By the model's name. The one under review is `CANDIDATE`."""
     sample: Sample = field(default_factory=Sample)
     costs: tuple[Floats | float, Floats | float] | None = None
     """Of a false alarm and of a miss: finite and not negative."""
@@ -53,8 +56,19 @@ class Predictions:
     """Scores were rounded down to grid points, among them every fixed threshold."""
 
     @property
-    def is_multiclass(self) -> bool:
-        return len(self.classes) > 2
+    def candidate(self) -> Output:
+        return self.outputs[CANDIDATE]
+
+    def take(self, rows: Indices, models: Iterable[str]) -> "Predictions":
+        """These rows, with these models' outputs. They are not sliced again."""
+
+        def taken(values: Any) -> Any:
+            return values.take(rows, axis=0) if isinstance(values, np.ndarray) else values
+
+        outputs = {name: Output(*map(taken, self.outputs[name])) for name in models}
+        costs = self.costs and (taken(self.costs[0]), taken(self.costs[1]))
+        sample = self.sample.take(rows)
+        return replace(self, label=taken(self.label), outputs=outputs, sample=sample, costs=costs, slices={})
 
 
 @dataclass(frozen=True)
@@ -64,7 +78,7 @@ class Inputs:
     settings: Settings
     """With inferred columns and the model's name and version filled in."""
     test: Predictions
-    origins: Mapping[Literal["model", "test", "labels", "tuning", "champion"], Origin]
+    origins: Mapping[OriginRole, Origin]
     tuning: Predictions | None = None
     """It has a champion only if the tuning table holds the champion's column."""
     findings: tuple[Finding, ...] = ()

@@ -6,10 +6,10 @@ from reportgen.bundle.folder import Bundle
 from reportgen.bundle.signoff_log import yet_to_sign
 from reportgen.commands.terminal import say
 from reportgen.language import Language
-from reportgen.rendering.words.gates import gate_text, worst_first
+from reportgen.rendering.words.gates import gate_text
 from reportgen.rendering.words.summary import summary
 from reportgen.rendering.words.wording import Wording
-from reportgen.report.gates import Gate
+from reportgen.report.gates import Gate, worst_first
 from reportgen.report.model import Report
 
 EXIT_CODES = MappingProxyType({"pass": 0, "not_assessed": 0, "fail": 3, "inconclusive": 4})
@@ -23,7 +23,7 @@ def say_summary(report: Report) -> None:
     sentences, words = summary(report, language), Wording(report, language)
     say(f"\n{sentences.verdict}", f"bold {_COLOURS[report.verdict]}")
     say(f"{sentences.reason}\n{sentences.outcome}")
-    if gates := worst_first(report):
+    if gates := worst_first(report.gates):
         say("\nGates", "bold")
         for gate in gates[:_GATES_LISTED]:
             say(_gate_line(gate, words), _COLOURS[gate.status])

@@ -6,26 +6,14 @@ from math import ceil, floor, log10
 from typing import NamedTuple
 
 from reportgen.errors import ReportgenError, quoted
-from reportgen.evaluation.binary.differences import AGREE
+from reportgen.evaluation.estimates import AGREE
 from reportgen.report.figures import Estimate, Results
-from reportgen.report.gates import Gate, Status, Verdict
+from reportgen.report.gates import WORST_FIRST, Gate, Status, Verdict
 from reportgen.report.model import Report
 from reportgen.settings.criteria import EVERY_CLASS, GateSettings
 from reportgen.stats.catalogue import split_key
 from reportgen.stats.metric import Rate
-
-_WORST_FIRST: tuple[Status, ...] = ("fail", "inconclusive", "pass")
-# A value that is the limit but for binary rounding, such as 0.7 - 0.8 against -0.1, meets it.
-_ROUNDING = 1e-12
-
-
-class _Limit(NamedTuple):
-    value: float
-    sign: int
-    """1 for a floor, -1 for a ceiling."""
-
-    def margin(self, figure: float) -> float:
-        return self.sign * (figure - self.value) + _ROUNDING * max(1.0, abs(self.value))
+from reportgen.stats.rounding import ROUNDING
 
 
 class _Judged(NamedTuple):
@@ -36,56 +24,42 @@ class _Judged(NamedTuple):
 
 
 def judge(name: str, asked: GateSettings, report: Report) -> Gate:
-    requirement, given = asked.limit
-    limit = _limit(asked)
     threshold = (asked.threshold or report.operating) if split_key(asked.metric)[0].at_threshold else None
-    judged = [
-        _Judged(_status(found, limit, asked), found, group, class_name)
-        for group, class_name, results in _subjects(asked, report)
-        for found in [_figure(name, asked, results, threshold)]
-    ]
-    worst = min(
-        judged, key=lambda entry: (_WORST_FIRST.index(entry.status), _pessimistic_margin(entry, limit))
-    )
-    status, note = worst.status, worst.estimate.note if worst.estimate.value is None else None
-    tuned = any(entry.name == threshold and entry.tuned_on_test for entry in report.thresholds)
-    if tuned and asked.basis == "interval" and status != "fail" and note is None:
-        status, note = "inconclusive", "tuned-on-test"
-    is_over_many = asked.slice is not None or asked.class_ == EVERY_CLASS
-    can_settle = status == "inconclusive" and note is None
-    return Gate(
+    gate = Gate(
         name=name,
-        status=status,
+        status="inconclusive",
         metric=asked.metric,
-        requirement=requirement,
-        limit=given,
+        requirement=asked.limit[0],
+        limit=asked.limit[1],
         basis=asked.basis,
         blocking=asked.blocking,
         threshold=threshold,
         slice=asked.slice,
         every_class=asked.class_ == EVERY_CLASS,
-        estimate=worst.estimate,
-        group=worst.group,
-        class_name=worst.class_name,
-        statuses=Counter(entry.status for entry in judged) if is_over_many else {},
-        note=note,
-        more_cases=_more_cases(judged, limit, asked, report.candidate.overall["rows"])
-        if can_settle
-        else None,
+        estimate=Estimate(),
     )
+    judged = [
+        _Judged(_status(found, gate), found, group, class_name)
+        for group, class_name, results in _subjects(asked, report)
+        for found in [_figure(gate, results)]
+    ]
+    worst = min(judged, key=lambda entry: (WORST_FIRST.index(entry.status), _margin(entry.estimate, gate)))
+    status, note = worst.status, worst.estimate.note if worst.estimate.value is None else None
+    tuned = any(entry.name == threshold and entry.tuned_on_test for entry in report.thresholds)
+    if tuned and asked.basis == "interval" and status != "fail" and note is None:
+        status, note = "inconclusive", "tuned-on-test"
+    outcome = worst._asdict() | {"status": status, "note": note}
+    if gate.slice is not None or gate.every_class:
+        outcome["statuses"] = dict(Counter(entry.status for entry in judged))
+    if status == "inconclusive" and note is None:
+        outcome["more_cases"] = _more_cases(judged, gate, report.candidate.overall["rows"])
+    return gate.model_copy(update=outcome)
 
 
 def verdict_of(gates: Sequence[Gate]) -> Verdict:
     """Advisory gates alone are no assessment: nothing was required, so nothing was passed."""
     statuses = {gate.status for gate in gates if gate.blocking}
-    return next((status for status in _WORST_FIRST if status in statuses), "not_assessed")
-
-
-def _limit(asked: GateSettings) -> _Limit:
-    requirement, given = asked.limit
-    if requirement == "max_worsening":
-        return _Limit(-given, 1) if split_key(asked.metric)[0].better == "higher" else _Limit(given, -1)
-    return _Limit(given, 1 if requirement == "at_least" else -1)
+    return next((status for status in WORST_FIRST if status in statuses), "not_assessed")
 
 
 def _subjects(asked: GateSettings, report: Report) -> Iterator[tuple[str | None, str | None, Results]]:
@@ -106,33 +80,33 @@ def _subjects(asked: GateSettings, report: Report) -> Iterator[tuple[str | None,
                 yield group, class_name, of_class
 
 
-def _figure(name: str, asked: GateSettings, results: Results, threshold: str | None) -> Estimate:
-    figures = results.figures(threshold)
-    if asked.metric not in figures:
+def _figure(gate: Gate, results: Results) -> Estimate:
+    figures = results.figures(gate.threshold)
+    if gate.metric not in figures:
         raise ReportgenError(
-            f"gates.{name}.metric: this report has no {quoted(asked.metric)}. Choose another."
+            f"gates.{gate.name}.metric: this report has no {quoted(gate.metric)}. Choose another."
         )
-    return figures[asked.metric]
+    return figures[gate.metric]
 
 
-def _status(found: Estimate, limit: _Limit, asked: GateSettings) -> Status:
+def _status(found: Estimate, gate: Gate) -> Status:
     if found.value is None or found.low is None or found.high is None:
         return "inconclusive"
-    ends = (found.value,) if asked.basis == "estimate" else (found.low, found.high)
-    meets = [limit.margin(end) >= 0 for end in ends]
+    ends = (found.value,) if gate.basis == "estimate" else (found.low, found.high)
+    meets = [gate.margin(end) >= 0 for end in ends]
     return "pass" if all(meets) else "inconclusive" if any(meets) else "fail"
 
 
-def _pessimistic_margin(entry: _Judged, limit: _Limit) -> float:
+def _margin(found: Estimate, gate: Gate) -> float:
     """An undefined figure comes first: no number of like cases would settle it."""
-    return -float("inf") if entry.estimate.value is None else limit.margin(entry.estimate.value)
+    return -float("inf") if found.value is None else gate.margin(found.value)
 
 
-def _more_cases(judged: list[_Judged], limit: _Limit, asked: GateSettings, rows: Estimate) -> int | None:
+def _more_cases(judged: list[_Judged], gate: Gate, rows: Estimate) -> int | None:
     """Counted over the whole data, so that for a slice the groups keep their shares."""
-    if split_key(asked.metric)[0].unit == "money":
+    if split_key(gate.metric)[0].unit == "money":
         return None
-    factors = [_growth(entry.estimate, limit, asked) for entry in judged if entry.status == "inconclusive"]
+    factors = [_growth(entry.estimate, gate) for entry in judged if entry.status == "inconclusive"]
     more = (rows.value or 0.0) * (max(factors) - 1)
     if not more < 1e12:
         return None
@@ -140,20 +114,20 @@ def _more_cases(judged: list[_Judged], limit: _Limit, asked: GateSettings, rows:
     return max(ceil(more / two_digits), 1) * two_digits
 
 
-def _growth(found: Estimate, limit: _Limit, asked: GateSettings) -> float:
+def _growth(found: Estimate, gate: Gate) -> float:
     """How many times the data it takes for the interval to shrink to one side of the limit."""
     assert found.value is not None
-    end = found.low if found.value > limit.value else found.high
+    end = found.low if found.value > gate.boundary else found.high
     assert end is not None
-    if abs(found.value - limit.value) <= _ROUNDING:
+    if abs(found.value - gate.boundary) <= ROUNDING:
         return float("inf")
-    too_wide = (found.value - end) / (found.value - limit.value)
+    too_wide = (found.value - end) / (found.value - gate.boundary)
     if found.note == AGREE:
         # With no disagreement the interval shrinks with the cases, not with their square root.
         return too_wide / (1 - min(abs(end), 0.99))
-    if isinstance(split_key(asked.metric)[0], Rate) and asked.max_worsening is None:
+    if isinstance(split_key(gate.metric)[0], Rate) and gate.requirement != "max_worsening":
         # Wilson's interval takes its variance at its own end.
-        if limit.value in (0, 1) or end in (0, 1):
+        if gate.boundary in (0, 1) or end in (0, 1):
             return float("inf")
-        return too_wide**2 * limit.value * (1 - limit.value) / (end * (1 - end))
+        return too_wide**2 * gate.boundary * (1 - gate.boundary) / (end * (1 - end))
     return too_wide**2

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from reportgen.predictions import Inputs, Output, Predictions
+from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output, Predictions
 from reportgen.settings.criteria import Rule
 from reportgen.settings.model import Settings
 from reportgen.settings.section import Section
@@ -79,7 +79,7 @@ def _contents(predictions: Predictions) -> Iterator[object]:
     sample = predictions.sample
     yield from (predictions.classes, _compact(predictions.label), predictions.on_grid)
     yield from (sample.count, sample.weight, sample.weight_square, _compact(sample.cluster))
-    for output in (predictions.candidate, predictions.champion or Output()):
+    for output in (predictions.outputs.get(name, Output()) for name in (CANDIDATE, CHAMPION)):
         yield from (output.score, output.scale, _compact(output.predicted))
     yield from predictions.costs or ()
 

@@ -1,66 +1,42 @@
 """Each group of a slice, measured at the thresholds that were resolved on all rows."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import Literal
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
-from reportgen.evaluation.estimates import counts_in
-from reportgen.evaluation.models import Model, differences_for, results_for, rows_of
-from reportgen.predictions import Grouping, Output, Predictions
+from reportgen.evaluation.task import FEW_CASES, Task
+from reportgen.predictions import CANDIDATE, CHAMPION, Grouping, Inputs
 from reportgen.report.figures import Results
 from reportgen.report.model import Group, Slice
 from reportgen.settings.model import Settings
-from reportgen.stats.arrays import Floats, Indices
+from reportgen.stats.arrays import Indices
 from reportgen.stats.catalogue import split_key
-from reportgen.stats.metric import Rate
-
-FEW_CASES = 30
 
 
-def slice_of(
-    name: str,
-    test: Predictions,
-    candidate: Model,
-    champion: Model | None,
-    settings: Settings,
-    operating: str | None,
-) -> Slice:
-    grouping, beta = test.slices[name], settings.beta
+def slice_of(name: str, task: Task[Any], models: Mapping[str, Any], inputs: Inputs) -> Slice:
+    settings, grouping = inputs.settings, inputs.test.slices[name]
     members = _members(grouping)
 
-    def per_group(model: Model, output: Output) -> Iterator[Model]:
-        for rows in members:
-            part = _take(test, output, rows)
-            yield Model(rows_of(part, part.candidate, beta), model.cutoffs)
+    def per_group(model: str) -> Iterator[Any]:
+        return (task.within(models[model], inputs.test.take(rows, [model])) for rows in members)
 
-    ours = results_for(per_group(candidate, test.candidate), beta)
-    theirs: list[Results] | list[None] = [None] * len(members)
-    gaps = theirs
-    compared = any(gate.slice == name and gate.max_worsening is not None for gate in settings.gates.values())
-    if compared and champion and test.champion:
-        theirs = results_for(per_group(champion, test.champion), beta)
-        pairs = zip(per_group(candidate, test.candidate), per_group(champion, test.champion), strict=True)
-        gaps = differences_for(pairs, beta)
-
-    metric, threshold = _ranked_by(name, settings, operating, ours[0])
-    groups = [
+    measured = {"candidate": task.measure(per_group(CANDIDATE))}
+    if any(gate.slice == name and gate.max_worsening is not None for gate in settings.gates.values()):
+        measured["champion"] = task.measure(per_group(CHAMPION))
+        measured["difference"] = task.differences(zip(per_group(CANDIDATE), per_group(CHAMPION), strict=True))
+    metric, threshold = _ranked_by(name, settings, task, measured["candidate"][0])
+    groups = tuple(
         Group(
             name=group,
             missing=position == grouping.missing,
-            small=_cases_behind(metric, threshold, ours[position]) < FEW_CASES,
-            candidate=ours[position],
-            champion=theirs[position],
-            difference=gaps[position],
+            small=task.denominator(metric, measured["candidate"][position], threshold)[0] < FEW_CASES,
+            **{field: results[position] for field, results in measured.items()},
         )
         for position, group in enumerate(grouping.names)
-    ]
-    asked = settings.slices[name]
-    kind: Literal["category", "bins", "period"] = (
-        "period" if asked.every else "bins" if asked.bins else "category"
     )
-    return _ranked(Slice(name=name, kind=kind, metric=metric, threshold=threshold, groups=tuple(groups)))
+    kind = "period" if settings.slices[name].every else "bins" if settings.slices[name].bins else "category"
+    return _ranked(Slice(name=name, kind=kind, metric=metric, threshold=threshold, groups=groups))
 
 
 def _members(grouping: Grouping) -> list[Indices]:
@@ -72,59 +48,15 @@ def _members(grouping: Grouping) -> list[Indices]:
     )
 
 
-def _take(test: Predictions, output: Output, rows: Indices) -> Predictions:
-    def of_rows(cost: Floats | float) -> Floats | float:
-        return cost[rows] if isinstance(cost, np.ndarray) else cost
-
-    return replace(
-        test,
-        label=test.label.take(rows),
-        candidate=Output(
-            score=None if output.score is None else output.score.take(rows, axis=0),
-            scale=output.scale,
-            predicted=None if output.predicted is None else output.predicted[rows],
-        ),
-        champion=None,
-        sample=test.sample.take(rows),
-        costs=(of_rows(test.costs[0]), of_rows(test.costs[1])) if test.costs else None,
-    )
-
-
-def _ranked_by(
-    name: str, settings: Settings, operating: str | None, example: Results
-) -> tuple[str, str | None]:
-    """What the slice's first gate judges; without one, the share of the positives that is caught."""
+def _ranked_by(name: str, settings: Settings, task: Task[Any], example: Results) -> tuple[str, str | None]:
+    """What the slice's first gate judges; without one, the task's choice."""
     for gate in settings.gates.values():
         metric = split_key(gate.metric)[0]
         # A total such as cost would rank the groups by their size.
         if gate.slice == name and gate.class_ is None and metric.better and metric.unit != "money":
-            return gate.metric, (gate.threshold or operating) if metric.at_threshold else None
-    if example.classes:
-        return "accuracy", None
-    return ("recall", operating) if "recall" in example.figures(operating) else ("roc_auc", None)
-
-
-def _cases_behind(key: str, threshold: str | None, results: Results) -> float:
-    """The cases in a rate's denominator; for other metrics, those of the rarer class."""
-    figures, metric = results.figures(threshold), split_key(key)[0]
-    rows = figures["rows"].value or 0.0
-    if results.classes:
-        return rows
-    positives = figures["positives"].value or 0.0
-    counts = counts_in(figures)
-    if counts is None or not isinstance(metric, Rate):
-        return min(positives, rows - positives)
-    # Weighted counts are scaled back to the cases that were seen.
-    per_positive, per_negative = np.nan_to_num(
-        [positives / (counts.tp + counts.fn), (rows - positives) / (counts.fp + counts.tn)]
-    )
-    seen = counts._replace(
-        tp=counts.tp * per_positive,
-        fn=counts.fn * per_positive,
-        fp=counts.fp * per_negative,
-        tn=counts.tn * per_negative,
-    )
-    return round(float(np.add(*metric.compute(seen))))
+            return gate.metric, (gate.threshold or task.operating) if metric.at_threshold else None
+    key = next(key for key in task.group_metrics if key in example.figures(task.operating))
+    return key, task.operating if split_key(key)[0].at_threshold else None
 
 
 def _ranked(found: Slice) -> Slice:

@@ -1,16 +1,12 @@
 """Searching all slices for groups that are clearly weaker than the rest."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from reportgen.evaluation.estimates import counts_in
+from reportgen.evaluation.task import Task
 from reportgen.findings import about_model
-from reportgen.report.figures import Results
+from reportgen.report.figures import Contrast, Estimate, Results
 from reportgen.report.model import Finding, Slice
-from reportgen.stats import catalogue
-from reportgen.stats.metric import Rate
 from reportgen.stats.significance import cases_behind, fisher_lower, holm
 
 # With millions of rows every gap is significant; a smaller one than this is not worth a signer's time.
@@ -18,77 +14,47 @@ _SMALLEST_GAP = 0.05
 _FINDINGS_KEPT = 10
 
 
-class _Share(NamedTuple):
-    value: float
-    weight: float
-    cases: float
-    """The effective number, after weights and clusters."""
-
-
-class _Contrast(NamedTuple):
+class _Test(NamedTuple):
     slice: str
     group: str
-    metric: str
-    value: float
-    rest: float
+    against_rest: Contrast
     p_value: float
 
 
 def mark_weak_groups(
-    slices: Sequence[Slice], whole: Results, operating: str | None
+    slices: Sequence[Slice], whole: Results, task: Task[Any]
 ) -> tuple[tuple[Slice, ...], list[Finding]]:
-    """Recall and precision are searched; for multiclass, accuracy."""
-    metrics = [catalogue.accuracy] if whole.classes else [catalogue.recall, catalogue.precision]
-    contrasts = [
-        entry for one in slices for metric in metrics for entry in _contrasts(one, metric, whole, operating)
-    ]
-    weak: dict[tuple[str, str], _Contrast] = {}
-    for position in sorted(holm([entry.p_value for entry in contrasts])):
-        weak.setdefault((contrasts[position].slice, contrasts[position].group), contrasts[position])
-    marked = tuple(
-        one.model_copy(
-            update={
-                "groups": tuple(
-                    group.model_copy(update={"weak": True}) if (one.name, group.name) in weak else group
-                    for group in one.groups
-                )
-            }
-        )
-        for one in slices
-    )
-    clearest = sorted(weak.values(), key=lambda entry: entry.p_value)[:_FINDINGS_KEPT]
-    return marked, [
-        about_model.WEAK_GROUP(slice=e.slice, group=e.group, metric=e.metric, value=e.value, rest=e.rest)
-        for e in clearest
-    ]
+    tests = [test for one in slices for key in task.searched_rates for test in _tests(one, key, whole, task)]
+    weak: dict[tuple[str, str], _Test] = {}
+    for position in sorted(holm([test.p_value for test in tests])):
+        weak.setdefault(tests[position][:2], tests[position])
+
+    def marked(one: Slice) -> Slice:
+        groups = (each.model_copy(update={"weak": (one.name, each.name) in weak}) for each in one.groups)
+        return one.model_copy(update={"groups": tuple(groups)})
+
+    return tuple(map(marked, slices)), [
+        about_model.WEAK_GROUP(slice=name, group=group, metric=key, value=value or 0.0, rest=rest or 0.0)
+        for name, group, (key, value, rest, _), _ in sorted(weak.values(), key=lambda test: test.p_value)
+    ][:_FINDINGS_KEPT]
 
 
-def _contrasts(one: Slice, metric: Rate, whole: Results, operating: str | None) -> Iterator[_Contrast]:
-    overall = _share(metric, whole, operating)
-    shares = {
-        group.name: share for group in one.groups if (share := _share(metric, group.candidate, operating))
-    }
-    if overall is None or len(shares) < 2:
+def _tests(one: Slice, key: str, whole: Results, task: Task[Any]) -> Iterator[_Test]:
+    def share_in(results: Results) -> tuple[float, float, float] | None:
+        """The rate, the weight behind it, and the effective cases after weights and clusters."""
+        found = results.figures(task.operating).get(key)
+        if found is None or found.value is None or found.low is None or found.high is None:
+            return None
+        cases = cases_behind(found.value, found.high if found.value < 0.5 else found.low)
+        return found.value, task.denominator(key, results, task.operating)[1], cases
+
+    shares = {group.name: share for group in one.groups if (share := share_in(group.candidate))}
+    if (overall := share_in(whole)) is None or len(shares) < 2:
         return
+    all_value, all_weight, all_cases = overall
     for name, (value, weight, cases) in shares.items():
-        rest_weight = overall.weight - weight
-        rest = float(np.clip((overall.value * overall.weight - value * weight) / rest_weight, 0, 1))
-        rest_cases = overall.cases * rest_weight / overall.weight
-        p_value = 1.0
-        if rest - value >= _SMALLEST_GAP:
-            p_value = fisher_lower(
-                round(value * cases), round(cases), round(rest * rest_cases), round(rest_cases)
-            )
-        yield _Contrast(one.name, name, metric.key, value, rest, p_value)
-
-
-def _share(metric: Rate, results: Results, threshold: str | None) -> _Share | None:
-    figures = results.figures(threshold)
-    found = figures.get(metric.key)
-    counts = counts_in(next(iter(results.classes.values())).overall if results.classes else figures)
-    if found is None or found.value is None or found.low is None or found.high is None or counts is None:
-        return None
-    weight = float(np.add(*metric.compute(counts)))
-    return _Share(
-        found.value, weight, cases_behind(found.value, found.high if found.value < 0.5 else found.low)
-    )
+        rest = min(max((all_value * all_weight - value * weight) / (all_weight - weight), 0.0), 1.0)
+        rest_cases = all_cases * (all_weight - weight) / all_weight
+        table = map(round, (value * cases, cases, rest * rest_cases, rest_cases))
+        p_value = fisher_lower(*table) if rest - value >= _SMALLEST_GAP else 1.0
+        yield _Test(one.name, name, Contrast(key, value, rest, Estimate(value - rest)), p_value)

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from types import MappingProxyType
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
 from reportgen.resources import translatable as _
+from reportgen.stats.catalogue import split_key
 
 NOTES = MappingProxyType(
     {
@@ -61,3 +63,26 @@ class Results(Part):
     def figures(self, threshold: str | None = None) -> Figures:
         """The overall figures together with those at a threshold."""
         return self.overall | (self.at[threshold] if threshold is not None else {})
+
+
+class Contrast(NamedTuple):
+    """One metric on two sides: two models on the same rows, or one model on two sets of rows."""
+
+    metric: str
+    ours: float | None
+    theirs: float | None
+    difference: Estimate
+    """Ours minus theirs."""
+
+    @classmethod
+    def paired(cls, metric: str, ours: Figures, theirs: Figures, differences: Figures) -> "Contrast":
+        first, second, difference = (side.get(metric, Estimate()) for side in (ours, theirs, differences))
+        return cls(metric, first.value, second.value, difference)
+
+    @property
+    def reading(self) -> Literal["better", "worse", "unclear"]:
+        """Clear when the whole interval lies on one side of zero."""
+        low, high, better = self.difference.low, self.difference.high, split_key(self.metric)[0].better
+        if low is None or high is None or better is None or low <= 0 <= high:
+            return "unclear"
+        return "better" if (low > 0) == (better == "higher") else "worse"

@@ -1,12 +1,16 @@
 """A criterion as it was judged, and the verdict."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from reportgen.report.figures import Estimate, Part
 from reportgen.settings.criteria import Requirement
+from reportgen.stats.catalogue import split_key
+from reportgen.stats.rounding import ROUNDING
 
 Status = Literal["pass", "fail", "inconclusive"]
 Verdict = Literal["pass", "fail", "inconclusive", "not_assessed"]
+WORST_FIRST: tuple[Status, ...] = ("fail", "inconclusive", "pass")
 
 
 class Gate(Part):
@@ -32,3 +36,23 @@ class Gate(Part):
     """Why the gate is inconclusive, when more than a wide interval is the cause."""
     more_cases: int | None = None
     """About how many more cases like these would settle an inconclusive gate, if the estimate holds."""
+
+    @property
+    def needs_high(self) -> bool:
+        if self.requirement == "max_worsening":
+            return split_key(self.metric)[0].better == "higher"
+        return self.requirement == "at_least"
+
+    @property
+    def boundary(self) -> float:
+        """The limit on the scale of the estimate, which for `max_worsening` is a difference."""
+        return -self.limit if self.requirement == "max_worsening" and self.needs_high else self.limit
+
+    def margin(self, figure: float) -> float:
+        """Zero or more if the figure meets the limit."""
+        beyond = figure - self.boundary if self.needs_high else self.boundary - figure
+        return beyond + ROUNDING * max(1.0, abs(self.limit))
+
+
+def worst_first(gates: Iterable[Gate]) -> list[Gate]:
+    return sorted(gates, key=lambda gate: (not gate.blocking, WORST_FIRST.index(gate.status)))

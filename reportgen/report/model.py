@@ -11,6 +11,8 @@ from reportgen.settings.stored import StoredSettings
 
 SCHEMA_VERSION = 1
 
+TaskName = Literal["binary", "multiclass"]
+OriginRole = Literal["model", "test", "labels", "tuning", "champion"]
 Severity = Literal["critical", "warning", "note"]
 
 
@@ -198,7 +200,7 @@ class Origin(Part):
 
 
 class Data(Part):
-    task: Literal["binary", "multiclass"]
+    task: TaskName
     classes: tuple[str, ...]
     """Binary: the negative class ("" if none is present), then the positive."""
     scale: Scale | None
@@ -211,7 +213,7 @@ class Data(Part):
     """Of the values that were evaluated, whatever the file format."""
     cases_sha256: str
     """Of the cases and their labels alone: equal for two models judged on the same data."""
-    origins: dict[Literal["model", "test", "labels", "tuning", "champion"], Origin]
+    origins: dict[OriginRole, Origin]
 
 
 class Report(Part):

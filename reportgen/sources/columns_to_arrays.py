@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.findings import about_data
-from reportgen.predictions import Predictions
+from reportgen.predictions import CANDIDATE, CHAMPION, Predictions
 from reportgen.report.model import Finding
 from reportgen.settings.inputs import DataSettings
 from reportgen.settings.model import Settings
@@ -107,7 +107,13 @@ def _read(cases: Cases, settings: Settings, sample: Sample, classes: Classes | N
         for name, one in settings.slices.items()
     }
     predictions = Predictions(
-        classes.names, label, outputs[0], outputs[1] if champion else None, sample, costs, slices
+        "binary" if classes.is_binary else "multiclass",
+        classes.names,
+        label,
+        dict(zip((CANDIDATE, CHAMPION), outputs, strict=False)),
+        sample,
+        costs,
+        slices,
     )
     if data.id is None:
         return Reading(predictions, findings + _about_unnamed_id(cases, data, len(label)), None)

@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
 
-from reportgen.report.model import Origin
+from reportgen.report.model import Origin, OriginRole
 from reportgen.settings.inputs import DataSettings
 from reportgen.settings.model import Settings
 from reportgen.sources.formats.table import Table, open_table
@@ -17,9 +16,7 @@ class OpenTables:
     champion: Table | None = None
     tuning: Table | None = None
     labels: Table | None = None
-    origins: Mapping[Literal["model", "test", "labels", "tuning", "champion"], Origin] = field(
-        default_factory=dict
-    )
+    origins: Mapping[OriginRole, Origin] = field(default_factory=dict)
     """Of what is not a table: the model that the report is about, and a champion that scored the rows."""
 
 

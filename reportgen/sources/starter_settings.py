@@ -72,7 +72,7 @@ def starter_settings(table: Table, source: str) -> str:
             f"{error}\nNo settings were written, as they would not run. Flags and settings go to reportgen "
             "run, as in: reportgen run SOURCE --label COLUMN --score COLUMN --set data.missing=drop"
         ) from error
-    settings, metric = inputs.settings, "accuracy" if inputs.test.is_multiclass else "recall"
+    settings, metric = inputs.settings, "accuracy" if inputs.test.task == "multiclass" else "recall"
     sections = [
         _MODEL,
         "\n".join(_data_lines(settings.data, source, table, guesses)) + "\n",

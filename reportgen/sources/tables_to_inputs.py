@@ -1,14 +1,13 @@
 """From open tables to all that an evaluation needs."""
 
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 
 from reportgen.errors import ReportgenError
 from reportgen.findings import about_data
-from reportgen.predictions import Inputs, Output, Predictions
-from reportgen.report.model import Finding, Origin
+from reportgen.predictions import CHAMPION, Inputs, Output, Predictions
+from reportgen.report.model import Finding, Origin, OriginRole
 from reportgen.settings.model import Settings
 from reportgen.sources.changes import changed
 from reportgen.sources.columns.frame import Cases, Frame
@@ -49,7 +48,7 @@ def inputs_from(
         findings.append(about_data.ROWS_DROPPED(dropped=reading.dropped, total=reading.total))
     settings = _as_read(settings, reading.predictions)
     tuned_on = _read_tuning(settings, Frame(tuning), tables, reading, findings) if tuning else None
-    origins: dict[Literal["model", "test", "labels", "tuning", "champion"], Origin | None] = {
+    origins: dict[OriginRole, Origin | None] = {
         "test": test.hashed_origin(),
         "labels": labels.hashed_origin() if labels else None,
         "tuning": tuning.hashed_origin() if tuning else None,
@@ -76,9 +75,13 @@ def _joined(tables: Cases, id_name: str, findings: list[Finding]) -> Cases:
 
 
 def _as_read(settings: Settings, test: Predictions) -> Settings:
-    positive = None if test.is_multiclass else test.classes[1]
+    positive = test.classes[1] if test.task == "binary" else None
     settings = changed(settings, "data", positive=positive, scale=test.candidate.scale)
-    return changed(settings, "champion", scale=test.champion.scale) if test.champion else settings
+    return (
+        changed(settings, "champion", scale=test.outputs[CHAMPION].scale)
+        if CHAMPION in test.outputs
+        else settings
+    )
 
 
 def _read_tuning(
@@ -106,11 +109,8 @@ def _read_tuning(
     tuned_on, judged = reading.predictions, test.predictions
     if not judged.on_grid:
         return tuned_on
-    return replace(
-        tuned_on,
-        candidate=_on_grid_of(judged.candidate, tuned_on.candidate),
-        champion=judged.champion and tuned_on.champion and _on_grid_of(judged.champion, tuned_on.champion),
-    )
+    on_grid = {name: _on_grid_of(judged.outputs[name], output) for name, output in tuned_on.outputs.items()}
+    return replace(tuned_on, outputs=on_grid)
 
 
 def _on_grid_of(test: Output, tuning: Output) -> Output:
@@ -119,4 +119,4 @@ def _on_grid_of(test: Output, tuning: Output) -> Output:
         return tuning
     grid = np.unique(test.score)
     below = grid[np.maximum(np.searchsorted(grid, tuning.score, side="right") - 1, 0)]
-    return replace(tuning, score=below)
+    return tuning._replace(score=below)

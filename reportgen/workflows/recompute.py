@@ -9,6 +9,7 @@ from reportgen.errors import DeliveryError, ReportgenError, quoted
 from reportgen.evaluation.assess import assess
 from reportgen.report.model import Data, Report
 from reportgen.settings.load import load_settings
+from reportgen.stats.rounding import ROUNDING
 from reportgen.workflows.inputs import load
 
 _DIFFERENCES_LISTED = 12
@@ -65,5 +66,7 @@ def _differences(stated: Any, now: Any, key: tuple[object, ...]) -> Iterator[str
             for position, pair in enumerate(zip(stated, now, strict=True)):
                 yield from _differences(*pair, (*key, position))
     # Sums may differ in their last digits between machines.
-    elif not (isinstance(stated, float) and isinstance(now, float) and isclose(stated, now, abs_tol=1e-12)):
+    elif not (
+        isinstance(stated, float) and isinstance(now, float) and isclose(stated, now, abs_tol=ROUNDING)
+    ):
         yield f"{place}: {quoted(stated)} in the report, {quoted(now)} now"

@@ -46,10 +46,11 @@ def predictions(
         names, index = np.unique(groups, return_inverse=True)
         slices["g"] = Grouping(tuple(map(str, names)), index)
     return Predictions(
+        task="multiclass" if classes else "binary",
         classes=tuple(map(str, range(classes or 2))),
         label=np.asarray(label, dtype=int if classes else bool),
-        candidate=score if isinstance(score, Output) else output(score),
-        champion=None if champion is None else output(champion),
+        outputs={"candidate": score if isinstance(score, Output) else output(score)}
+        | ({} if champion is None else {"champion": output(champion)}),
         sample=Sample(
             **{key: np.asarray(v, dtype=int if key == "cluster" else float) for key, v in sample.items()}
         ),

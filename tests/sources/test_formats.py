@@ -231,8 +231,8 @@ def test_parquet_and_csv_are_read_without_pandas(tmp_path):
     script = """
 import sys
 from reportgen.settings.model import Settings
-from reportgen.sources.assembly import inputs_from
-from reportgen.sources.tables import open_table
+from reportgen.sources.tables_to_inputs import inputs_from
+from reportgen.sources.formats.table import open_table
 slices = {"a": {"column": "id"}, "b": {"column": "day", "every": "week"}, "c": {"column": "w", "bins": [2]}}
 settings = Settings(data={"id": "id", "weight": "w", "missing": "drop"}, slices=slices)
 csv, parquet = (open_table(name, settings.data) for name in ("p.csv", "p.parquet"))

@@ -31,12 +31,12 @@ def test_rows_that_have_no_label():
 
 def test_the_champion_is_paired_by_id_and_needs_no_labels():
     inputs = read(TEST, {"champion": OLD})
-    assert inputs.test.champion.score.tolist() == [0.1, 0.2, 0.3, 0.4, 0.5]
+    assert inputs.test.outputs["champion"].score.tolist() == [0.1, 0.2, 0.3, 0.4, 0.5]
     assert (inputs.settings.champion.score, inputs.settings.champion.scale) == ("score", "probability")
     hard = read(
         TEST, {"champion": {"id": OLD["id"], "y": ["no", "no", "yes", None, "yes"], "pred": [1, 0, 0, 0, 0]}}
     )
-    assert hard.test.champion.predicted.tolist() == [False] * 4 + [True]
+    assert hard.test.outputs["champion"].predicted.tolist() == [False] * 4 + [True]
 
 
 def test_a_champion_on_other_cases_is_refused_with_examples():
@@ -52,7 +52,7 @@ def test_a_champion_on_other_cases_is_refused_with_examples():
 def test_a_row_that_the_champion_lacks_is_dropped_for_both():
     inputs = read(TEST, {"champion": OLD | {"score": [None, 0.4, 0.3, 0.2, 0.1]}}, missing="drop")
     assert inputs.test.candidate.score.tolist() == SCORE[:4]
-    assert inputs.test.champion.score.tolist() == [0.1, 0.2, 0.3, 0.4]
+    assert inputs.test.outputs["champion"].score.tolist() == [0.1, 0.2, 0.3, 0.4]
 
 
 def test_tuning_data_takes_the_test_classes_and_scale():
@@ -62,7 +62,7 @@ def test_tuning_data_takes_the_test_classes_and_scale():
         test, {"tuning": tuning, "champion": OLD}, settings={"slices": {"by": {"column": "region"}}}
     )
     assert (inputs.tuning.classes, inputs.tuning.candidate.scale) == (("0", "1"), "raw")
-    assert inputs.tuning.champion is None
+    assert list(inputs.tuning.outputs) == ["candidate"]
     assert values_of(inputs, "tuning-overlaps-test") == {"shared": 1, "total": 5}
     assert "not a probability" in refusal(FIVE, {"tuning": test})
     assert "not one of the classes" in refusal(FIVE, {"tuning": tuning | {"y": [0, 2]}})
@@ -71,7 +71,7 @@ def test_tuning_data_takes_the_test_classes_and_scale():
 def test_tuning_data_may_hold_the_champion_and_lack_ids():
     table = FIVE | {"old": OLD["score"]}
     inputs = read(table | {"id": IDS}, {"tuning": table}, id="id", settings={"champion": {"score": "old"}})
-    assert inputs.tuning.champion.score.tolist() == OLD["score"]
+    assert inputs.tuning.outputs["champion"].score.tolist() == OLD["score"]
     assert "tuning-overlaps-test" not in codes(inputs)
 
 
@@ -98,7 +98,7 @@ BACKWARDS = [0.3, 0.4, 0.8]
 )
 def test_a_champion_with_other_names_for_its_columns(champion, column):
     inputs = read(NEW, {"champion": champion})
-    assert inputs.test.champion.score.tolist() == BACKWARDS[::-1]
+    assert inputs.test.outputs["champion"].score.tolist() == BACKWARDS[::-1]
     assert values_of(inputs, "champion-inferred") == {"column": column}
 
 

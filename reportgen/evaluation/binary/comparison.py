@@ -1,55 +1,21 @@
-"""The candidate against the champion on all rows."""
+"""Where two models decide differently, and how they compare when they flag equally many."""
 
-from concurrent.futures import Executor, Future
-
-from reportgen.evaluation.binary.curves import curve_of, enclosure_of
-from reportgen.evaluation.binary.differences import Pair, differences
+from reportgen.evaluation.binary.differences import differences
 from reportgen.evaluation.binary.metrics import measure
-from reportgen.evaluation.binary.rows import BinaryRows, is_decided
+from reportgen.evaluation.binary.rows import BinaryModel
 from reportgen.evaluation.binary.threshold_rules import within_capacity
-from reportgen.evaluation.models import Model, differences_for
 from reportgen.report.figures import Results
-from reportgen.report.model import Changes, Comparison, EqualWorkload
+from reportgen.report.model import Changes, EqualWorkload
 from reportgen.stats.cells import cross
 
 _NEARLY_EQUAL = 0.98
 
 
-def compare(
-    candidate: Model,
-    champion: Model,
-    results: Results,
-    own: Future[Results],
-    beta: float,
-    second_core: Executor,
-) -> Comparison:
-    """`own` brings the champion's results."""
-    ours, theirs = candidate.rows, champion.rows
-    if not (isinstance(ours, BinaryRows) and isinstance(theirs, BinaryRows)):
-        return Comparison(difference=differences_for([(candidate, champion)], beta)[0], champion=own.result())
-    pair = Pair(ours, theirs, candidate.cutoffs[0], champion.cutoffs[0])
-    changes, equal_workload = (
-        second_core.submit(_changes, pair),
-        second_core.submit(_at_equal_workload, pair, results, beta),
-    )
-    both_rank = ours.score is not None and theirs.score is not None and ours.by_label.total.all()
-    return Comparison(
-        champion=own.result(),
-        difference=differences([pair], beta)[0],
-        curve=None if theirs.score is None else curve_of(theirs, pair.champion_cutoffs.values()),
-        enclosure=enclosure_of(ours.ranking, theirs.ranking) if both_rank else None,
-        changes=changes.result(),
-        equal_workload=equal_workload.result(),
-    )
-
-
-def _changes(pair: Pair) -> dict[str, Changes]:
-    ours, theirs, our_cutoffs, their_cutoffs = pair
+def changes_of(ours: BinaryModel, theirs: BinaryModel) -> dict[str, Changes]:
     changes = {}
-    for name in our_cutoffs:
-        if is_decided(ours, name, our_cutoffs) and is_decided(theirs, name, their_cutoffs):
-            flags = ours.flags(our_cutoffs[name]), theirs.flags(their_cutoffs[name])
-            negatives, positives = cross(ours.label, flags, ours.sample).total.reshape(2, 2, 2)
+    for name in ours.cutoffs:
+        if len(flags := [each for model in (ours, theirs) if (each := model.flags(name)) is not None]) == 2:
+            negatives, positives = cross(ours.rows.label, flags, ours.rows.sample).total.reshape(2, 2, 2)
             changes[name] = Changes(
                 newly_caught=positives[1, 0],
                 newly_missed=positives[0, 1],
@@ -59,16 +25,15 @@ def _changes(pair: Pair) -> dict[str, Changes]:
     return changes
 
 
-def _at_equal_workload(pair: Pair, results: Results, beta: float) -> dict[str, EqualWorkload]:
-    if pair.champion.score is None:
-        return {}
+def at_equal_workload(
+    ours: BinaryModel, theirs: BinaryModel, results: Results, beta: float
+) -> dict[str, EqualWorkload]:
     workloads = {name: figures["flag_rate"].value for name, figures in results.at.items()}
-    matched = {name: within_capacity(pair.champion, share) for name, share in workloads.items() if share}
-    pair = pair._replace(
-        candidate_cutoffs={name: pair.candidate_cutoffs[name] for name in matched}, champion_cutoffs=matched
-    )
-    champion = measure([(pair.champion, matched)], beta, of_scores=False)[0]
-    difference = differences([pair], beta, of_scores=False)[0]
+    matched = {name: within_capacity(theirs.rows, share) for name, share in workloads.items() if share}
+    ours = ours._replace(cutoffs={name: ours.cutoffs[name] for name in matched})
+    theirs = theirs._replace(cutoffs=matched)
+    (champion,) = measure([theirs], beta, of_scores=False)
+    (difference,) = differences([(ours, theirs)], beta, of_scores=False)
     return {
         name: EqualWorkload(threshold=threshold, champion=champion.at[name], difference=difference.at[name])
         for name, threshold in matched.items()

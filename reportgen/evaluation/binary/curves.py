@@ -9,6 +9,7 @@ from reportgen.report.model import Curve, Enclosure
 from reportgen.stats.arrays import Floats
 from reportgen.stats.cells import counts_of
 from reportgen.stats.ranking import Ranking
+from reportgen.stats.rounding import ROUNDING
 
 _RECALLS = np.arange(1, 101) / 100
 _VISIBLE_GAP = 0.01
@@ -57,6 +58,6 @@ def enclosure_of(candidate: Ranking, champion: Ranking) -> Enclosure:
 
 
 def _precision_at_recalls(ranking: Ranking) -> Floats:
-    thresholds = ranking.positives.quantiles(1 - _RECALLS + 1e-12)
+    thresholds = ranking.positives.quantiles(1 - _RECALLS + ROUNDING)
     counts = counts_of(ranking.cells(thresholds).total)
     return counts.tp / (counts.tp + counts.fp)

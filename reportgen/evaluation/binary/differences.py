@@ -1,4 +1,4 @@
-"""Candidate minus champion on the same binary rows, with paired intervals."""
+"""One model minus another on the same binary rows, with paired intervals."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen.evaluation.binary.metrics import (
+    COUNT_METRICS,
     SCORE_METRICS,
     costs_incurred,
     grid_error,
@@ -15,9 +16,10 @@ from reportgen.evaluation.binary.metrics import (
     results_of,
     unseen_loss,
     why_undefined,
+    without_threshold,
 )
-from reportgen.evaluation.binary.rows import BinaryRows, Cutoffs, is_decided
-from reportgen.evaluation.estimates import COUNT_METRICS, estimate, estimates, without_threshold
+from reportgen.evaluation.binary.rows import BinaryModel, BinaryRows
+from reportgen.evaluation.estimates import AGREE, estimate, estimates
 from reportgen.report.figures import Estimate, Figures, Results
 from reportgen.stats import catalogue
 from reportgen.stats.arrays import Floats
@@ -28,15 +30,6 @@ from reportgen.stats.means import Amounts, Population, mean_of
 from reportgen.stats.metric import Loss, Metric, OfCounts, OfRanking, Rate
 from reportgen.stats.ranking_intervals import Ranked
 
-AGREE = "no-disagreement"
-
-
-class Pair(NamedTuple):
-    candidate: BinaryRows
-    champion: BinaryRows
-    candidate_cutoffs: Cutoffs
-    champion_cutoffs: Cutoffs
-
 
 class _Table(NamedTuple):
     figures: Figures
@@ -44,16 +37,19 @@ class _Table(NamedTuple):
     odds: Floats
 
 
-def differences(pairs: Iterable[Pair], beta: float, of_scores: bool = True) -> list[Results]:
+def differences(
+    pairs: Iterable[tuple[BinaryModel, BinaryModel]], beta: float, of_scores: bool = True
+) -> list[Results]:
     found: list[tuple[Figures, dict[str, Figures]]] = []
     tables: list[_Table] = []
-    for pair in pairs:
+    for ours, theirs in pairs:
         at: dict[str, Figures] = {}
-        for name in pair.candidate_cutoffs:
-            if table := _decided(pair, name):
+        for name in ours.cutoffs:
+            if table := _decided(ours, theirs, name):
                 tables.append(table)
             at[name] = table.figures if table else without_threshold()
-        found.append(({metric.key: _of_scores(metric, pair) for metric in SCORE_METRICS if of_scores}, at))
+        scored = SCORE_METRICS if of_scores else ()
+        found.append(({metric.key: _of_scores(metric, ours.rows, theirs.rows) for metric in scored}, at))
     if tables:
         _add_count_metrics(tables, beta)
     return [results_of(overall, at) for overall, at in found]
@@ -74,35 +70,31 @@ def _mean_difference(
     return estimate(metric, *mean.signed_interval(unseen), None if mean.largest else AGREE)
 
 
-def _of_scores(metric: OfRanking | Loss, pair: Pair) -> Estimate:
-    candidate, champion = pair.candidate, pair.champion
-    if reason := why_undefined(metric, candidate) or why_undefined(metric, champion):
+def _of_scores(metric: OfRanking | Loss, ours: BinaryRows, theirs: BinaryRows) -> Estimate:
+    if reason := why_undefined(metric, ours) or why_undefined(metric, theirs):
         return Estimate(note=reason)
     if isinstance(metric, Loss):
         return loss_difference(
-            metric, candidate.probability_of_truth, champion.probability_of_truth, candidate.population
+            metric, ours.probability_of_truth, theirs.probability_of_truth, ours.population
         )
-    (value, low, high), agree = Ranked(metric, candidate.ranking).minus(Ranked(metric, champion.ranking))
-    error = grid_error(metric, candidate) + grid_error(metric, champion)
-    note = "on-grid" if candidate.on_grid else AGREE if agree else None
+    (value, low, high), agree = Ranked(metric, ours.ranking).minus(Ranked(metric, theirs.ranking))
+    error = grid_error(metric, ours) + grid_error(metric, theirs)
+    note = "on-grid" if ours.on_grid else AGREE if agree else None
     return estimate(metric, value, low - error, high + error, note)
 
 
-def _decided(pair: Pair, name: str) -> _Table | None:
-    candidate, champion, our_cutoffs, their_cutoffs = pair
-    if not (is_decided(candidate, name, our_cutoffs) and is_decided(champion, name, their_cutoffs)):
+def _decided(ours: BinaryModel, theirs: BinaryModel, name: str) -> _Table | None:
+    rows, our_flags, their_flags = ours.rows, ours.flags(name), theirs.flags(name)
+    if our_flags is None or their_flags is None:
         return None
-    ours, theirs = candidate.flags(our_cutoffs[name]), champion.flags(their_cutoffs[name])
     figures: Figures = {}
-    if candidate.costs is not None:
-        incurred = costs_incurred(candidate, ours), costs_incurred(candidate, theirs)
-        figures["cost"] = _mean_difference(
-            catalogue.cost, *incurred, candidate.population, candidate.unseen_cost
-        )
+    if rows.costs is not None:
+        incurred = costs_incurred(rows, our_flags), costs_incurred(rows, their_flags)
+        figures["cost"] = _mean_difference(catalogue.cost, *incurred, rows.population, rows.unseen_cost)
     # Net benefits can be compared only at one exchange rate between catches and false alarms.
-    odds = candidate.odds(our_cutoffs[name])
-    odds = np.where(odds == champion.odds(their_cutoffs[name]), odds, np.nan)
-    return _Table(figures, cross(candidate.label, [ours, theirs], candidate.sample), odds)
+    odds = rows.odds(ours.cutoffs[name])
+    odds = np.where(odds == theirs.rows.odds(theirs.cutoffs[name]), odds, np.nan)
+    return _Table(figures, cross(rows.label, [our_flags, their_flags], rows.sample), odds)
 
 
 def _add_count_metrics(tables: list[_Table], beta: float) -> None:

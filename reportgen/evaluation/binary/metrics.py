@@ -1,11 +1,12 @@
 """Every metric of one model on binary rows. Many groups or classes are measured in one go."""
 
 from collections.abc import Iterable
+from math import isfinite
 
 import numpy as np
 
-from reportgen.evaluation.binary.rows import PREDICTED, BinaryRows, Cutoffs, is_decided
-from reportgen.evaluation.estimates import COUNT_METRICS, estimate, estimates, in_order, without_threshold
+from reportgen.evaluation.binary.rows import PREDICTED, BinaryModel, BinaryRows
+from reportgen.evaluation.estimates import estimate, estimates, in_order
 from reportgen.report.figures import Estimate, Figures, Results
 from reportgen.stats import catalogue
 from reportgen.stats.arrays import Flags, Floats
@@ -14,26 +15,26 @@ from reportgen.stats.cells import Cells, counts_of, cross, stack
 from reportgen.stats.grid import GRID_ERRORS
 from reportgen.stats.intervals import Intervals
 from reportgen.stats.means import Amounts, Population, mean_of
-from reportgen.stats.metric import Loss, OfRanking
+from reportgen.stats.metric import Counts, Loss, OfCounts, OfRanking, Rate
 from reportgen.stats.ranking_intervals import Ranked
 
+COUNT_METRICS = tuple(metric for metric in catalogue.METRICS.values() if isinstance(metric, Rate | OfCounts))
+THRESHOLD_KEYS = tuple(key for key, metric in catalogue.METRICS.items() if metric.at_threshold)
 SCORE_METRICS = tuple(metric for metric in catalogue.METRICS.values() if isinstance(metric, OfRanking | Loss))
 
 
-def measure(
-    parts: Iterable[tuple[BinaryRows, Cutoffs]], beta: float, of_scores: bool = True
-) -> list[Results]:
-    """Parts are read one at a time and let go; the intervals of all their tables are then taken at once."""
+def measure(models: Iterable[BinaryModel], beta: float, of_scores: bool = True) -> list[Results]:
+    """Models are read one at a time and let go; the intervals of all their tables are then taken at once."""
     found: list[tuple[Figures, dict[str, Figures]]] = []
     by_label: list[Cells] = []
     tables: list[tuple[Figures, Cells, Floats]] = []
-    for rows, cutoffs in parts:
-        at: dict[str, Figures] = {}
-        for name, threshold in cutoffs.items():
-            if not is_decided(rows, name, cutoffs):
+    for model in models:
+        rows, at = model.rows, dict[str, Figures]()
+        for name, threshold in model.cutoffs.items():
+            if (flags := model.flags(name)) is None:
                 at[name] = without_threshold()
             else:
-                at[name], cells = _decided(rows, threshold)
+                at[name], cells = _decided(rows, flags, threshold)
                 tables.append((at[name], cells, rows.odds(threshold)))
         found.append((_overall(rows) if of_scores else {}, at))
         by_label.append(rows.by_label)
@@ -104,8 +105,7 @@ def _overall(rows: BinaryRows) -> Figures:
     return figures
 
 
-def _decided(rows: BinaryRows, threshold: float | None) -> tuple[Figures, Cells]:
-    flags = rows.flags(threshold)
+def _decided(rows: BinaryRows, flags: Flags, threshold: float | None) -> tuple[Figures, Cells]:
     figures = {} if threshold is None or rows.score is None else {"threshold": Estimate(threshold)}
     if rows.costs is not None:
         total = mean_of(costs_incurred(rows, flags), rows.population, as_total=True)
@@ -124,3 +124,25 @@ def _add_count_metrics(tables: list[tuple[Figures, Cells, Floats]], beta: float)
             intervals = Intervals(*[metric.value(counts_of(cells.total, beta, odds))] * 3)
         for (figures, _, _), found in zip(tables, estimates(metric, intervals), strict=True):
             figures[metric.key] = found
+
+
+def plain_figures(counts: Counts) -> Figures:
+    """The metrics of counts that were not observed, and so have no interval."""
+    values = {metric: float(metric.value(counts)) for metric in COUNT_METRICS}
+    return {
+        metric.key: Estimate(value) if isfinite(value) else Estimate(note=metric.undefined)
+        for metric, value in values.items()
+    }
+
+
+def without_threshold() -> Figures:
+    return dict.fromkeys(THRESHOLD_KEYS, Estimate(note="no-threshold"))
+
+
+def counts_in(figures: Figures) -> Counts | None:
+    """The confusion counts among some figures, if they have any."""
+    values = [figures.get(key, Estimate()).value for key in ("tp", "fp", "fn", "tn")]
+    if None in values:
+        return None
+    tp, fp, fn, tn = np.array(values)
+    return Counts(tp, fp, fn, tn)

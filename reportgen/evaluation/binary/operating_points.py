@@ -6,10 +6,11 @@ from math import floor
 
 import numpy as np
 
-from reportgen.evaluation.binary.rows import BinaryRows, Cutoffs, is_decided
+from reportgen.evaluation.binary.metrics import plain_figures
+from reportgen.evaluation.binary.rows import BinaryModel, BinaryRows
 from reportgen.evaluation.binary.threshold_rules import solve
-from reportgen.evaluation.estimates import estimate, plain_figures
-from reportgen.report.figures import Estimate, Figures, Results
+from reportgen.evaluation.estimates import estimate
+from reportgen.report.figures import Estimate, Figures
 from reportgen.report.model import Projection, Threshold
 from reportgen.settings.criteria import Rule
 from reportgen.stats import catalogue
@@ -17,6 +18,7 @@ from reportgen.stats.arrays import Floats
 from reportgen.stats.cell_intervals import square_and_add
 from reportgen.stats.cells import counts_of, cross
 from reportgen.stats.metric import Rate
+from reportgen.stats.rounding import ROUNDING
 
 
 def capacity_of(wanted: Mapping[str, float | Rule], operating: str | None) -> float | None:
@@ -34,7 +36,7 @@ def with_consequences(
     flagged, cost = figures["flagged"].value, figures.get("cost", Estimate()).value
     update: dict[str, float] = {}
     if capacity is not None and flagged is not None:
-        allowed = capacity * rows.population.mass * (1 + 1e-12)
+        allowed = capacity * rows.population.mass * (1 + ROUNDING)
         update["capacity_left"] = (floor(allowed) if rows.sample.weight is None else allowed) - flagged
     if cost is not None:
         update["saving"] = _cost_of_flagging(rows, 0.0) - cost
@@ -59,18 +61,13 @@ def flagging_at_random(rows: BinaryRows, share: float, beta: float) -> Figures:
     return figures
 
 
-def always_the_commonest_class(results: Results) -> Figures:
-    share = max(of_class.overall["prevalence"].value or 0.0 for of_class in results.classes.values())
-    return {"accuracy": Estimate(share), "error_rate": Estimate(1 - share)}
-
-
-def projection_of(rows: BinaryRows, cutoffs: Cutoffs, prevalence: float) -> Projection:
+def projection_of(model: BinaryModel, prevalence: float) -> Projection:
     """Recall and the false alarm rate are kept, and the classes are mixed anew."""
-    at: dict[str, Figures] = {}
-    for name, threshold in cutoffs.items():
-        if not is_decided(rows, name, cutoffs):
+    rows, at = model.rows, dict[str, Figures]()
+    for name in model.cutoffs:
+        if (flags := model.flags(name)) is None:
             continue
-        cells = cross(rows.label, [rows.flags(threshold)], rows.sample)
+        cells = cross(rows.label, [flags], rows.sample)
         at[name] = {}
         for metric in (catalogue.precision, catalogue.flag_rate):
             value, low, high = map(float, square_and_add(partial(_projected, metric, prevalence), cells))

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.predictions import Output, Predictions
+from reportgen.predictions import Predictions
 from reportgen.settings.inputs import Scale
 from reportgen.stats.arrays import Flags, Floats
 from reportgen.stats.cells import Cells, cross
@@ -32,7 +33,8 @@ class BinaryRows:
     on_grid: bool = False
 
     @classmethod
-    def of(cls, predictions: Predictions, output: Output) -> "BinaryRows":
+    def of(cls, predictions: Predictions, model: str) -> "BinaryRows":
+        output = predictions.outputs[model]
         return cls(
             predictions.label.astype(np.bool_, copy=False),
             output.score,
@@ -119,9 +121,15 @@ class BinaryRows:
         )
 
 
-def is_decided(rows: BinaryRows, name: str, cutoffs: Cutoffs) -> bool:
-    """Whether there are decisions under this name: by a threshold, or the model's own labels."""
-    return cutoffs[name] is not None or rows.score is None or name == PREDICTED
+class BinaryModel(NamedTuple):
+    rows: BinaryRows
+    cutoffs: Cutoffs
+    name: str = ""
+
+    def flags(self, name: str) -> Flags | None:
+        """The decisions under this name, by a threshold or the model's own labels, if there are any."""
+        is_decided = self.cutoffs[name] is not None or self.rows.score is None or name == PREDICTED
+        return self.rows.flags(self.cutoffs[name]) if is_decided else None
 
 
 def as_written(score: np.floating) -> float:

@@ -11,9 +11,7 @@ from reportgen.stats.arrays import Flags, Floats
 from reportgen.stats.cell_intervals import metric_intervals
 from reportgen.stats.cells import blocks, counts_of, cross
 from reportgen.stats.metric import OfCounts, Rate
-
-# Keeps 0.29 × 100 cases at 29, and two equal values of a metric equal.
-_ROUNDING = 1e-12
+from reportgen.stats.rounding import ROUNDING
 
 
 def solve(rule: Rule, rows: BinaryRows, beta: float) -> float | None:
@@ -32,7 +30,7 @@ def solve(rule: Rule, rows: BinaryRows, beta: float) -> float | None:
         if not allowed.any():
             return None
         best = merit[allowed].max()
-        winner = as_written(candidates[allowed & (merit >= best - _ROUNDING * abs(best))][-1])
+        winner = as_written(candidates[allowed & (merit >= best - ROUNDING * abs(best))][-1])
         if rows.sample.cluster is None or _holds_with_clusters(rule, rows, winner, beta):
             return winner
         merit[candidates == rows.stored(winner)] = np.nan
@@ -42,7 +40,7 @@ def solve(rule: Rule, rows: BinaryRows, beta: float) -> float | None:
 def within_capacity(rows: BinaryRows, share: float) -> float | None:
     """The lowest score that flags at most this share of the cases."""
     ranking = rows.ranking
-    allowed = share * rows.population.mass * (1 + _ROUNDING)
+    allowed = share * rows.population.mass * (1 + ROUNDING)
 
     def fits(score: np.floating) -> bool:
         counts = counts_of(ranking.cells(np.array([score])).total)

@@ -1,78 +1,58 @@
 """Turning the thresholds that were asked for into values, once per model."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from itertools import repeat
+from collections.abc import Iterator, Mapping
 
-import numpy as np
-
+from reportgen.errors import quoted, suggestion
 from reportgen.evaluation.binary.rows import PREDICTED, BinaryRows, Cutoffs
 from reportgen.evaluation.binary.threshold_rules import solve
-from reportgen.evaluation.models import Model, Rows, questions, rows_of
-from reportgen.predictions import Inputs, Predictions
+from reportgen.predictions import CHAMPION, Inputs
+from reportgen.report.model import Threshold
 from reportgen.settings.criteria import Rule
-from reportgen.settings.model import DEFAULT_THRESHOLDS, Settings, threshold_name
 
-Wanted = Mapping[str, float | Rule | None]
-
-
-def wanted_thresholds(settings: Settings, test: Predictions) -> dict[str, float | Rule]:
-    if settings.thresholds or test.is_multiclass:
-        return settings.thresholds
-    defaults = {"probability": DEFAULT_THRESHOLDS, "logit": (0.0,)}.get(test.candidate.scale or "", ())
-    return {threshold_name(value): value for value in defaults}
+Wanted = Mapping[str, float | Rule]
 
 
-def without_false_tuning(inputs: Inputs) -> Inputs:
-    """The test data under another name, in any order, is no tuning data."""
-    test, tuning = inputs.test, inputs.tuning
-    if tuning is None or tuning.candidate.score is None or test.candidate.score is None:
-        return inputs
-    same = len(tuning.label) == len(test.label) and tuning.label.sum() == test.label.sum()
-    if same and np.array_equal(
-        np.sort(tuning.candidate.score, axis=0), np.sort(test.candidate.score, axis=0)
-    ):
-        return replace(inputs, tuning=None)
-    return inputs
+def own_values(inputs: Inputs, model: str) -> Mapping[str, float]:
+    champion = inputs.settings.champion
+    return champion.thresholds if champion and model == CHAMPION else {}
 
 
-def candidate_model(inputs: Inputs, wanted: Wanted) -> Model:
-    beta, test, tuning = inputs.settings.beta, inputs.test, inputs.tuning
-    tuning_rows = rows_of(tuning, tuning.candidate, beta) if tuning else None
-    return _solved(rows_of(test, test.candidate, beta), tuning_rows, wanted, beta)
+def cutoffs_of(model: str, rows: BinaryRows, tuning: BinaryRows, wanted: Wanted, inputs: Inputs) -> Cutoffs:
+    """A model takes its own value where one is set, else the candidate's number or rule."""
+    same_scale = inputs.test.outputs[model].scale == inputs.test.candidate.scale
+    asked = {name: ask if same_scale or isinstance(ask, Rule) else None for name, ask in wanted.items()}
+    asked |= own_values(inputs, model)
+    cutoffs: dict[str, float | None] = {PREDICTED: None} if rows.predicted is not None else {}
+    if rows.score is None:
+        return cutoffs | dict.fromkeys(asked)
+    beta = inputs.settings.beta
+    return cutoffs | {
+        name: solve(ask, tuning, beta) if isinstance(ask, Rule) else ask for name, ask in asked.items()
+    }
 
 
-def champion_model(inputs: Inputs, wanted: Wanted) -> Model | None:
-    """The champion takes its own value where one is set, else the same number or rule."""
-    beta, test, tuning = inputs.settings.beta, inputs.test, inputs.tuning
-    if test.champion is None:
-        return None
-    own = inputs.settings.champion.thresholds if inputs.settings.champion else {}
-    same_scale = test.champion.scale == test.candidate.scale
-    shared = {name: ask if same_scale or isinstance(ask, Rule) else None for name, ask in wanted.items()}
-    tuning_rows = rows_of(tuning, tuning.champion, beta) if tuning and tuning.champion else None
-    model = _solved(rows_of(test, test.champion, beta), tuning_rows, shared | own, beta)
-    if test.is_multiclass:
-        return model
-    if test.candidate.score is None:
-        # Against hard labels, a champion with scores has the one threshold that it was given.
-        return model._replace(cutoffs=[{PREDICTED: next(iter(own.values()), None)}])
-    return model._replace(cutoffs=[{name: model.cutoffs[0][name] for name in wanted}])
-
-
-def _solved(rows: Rows, tuning: Rows | None, wanted: Wanted, beta: float) -> Model:
-    has_rules = any(isinstance(ask, Rule) for ask in wanted.values())
-    tuning_questions = questions(tuning) if tuning and has_rules else repeat(None)
-    pairs = zip(questions(rows), tuning_questions, strict=False)
-    return Model(
-        rows, [_cutoffs(question, tuned_on or question, wanted, beta) for question, tuned_on in pairs]
+def as_asked(wanted: Wanted, inputs: Inputs) -> tuple[Threshold, ...]:
+    return tuple(
+        Threshold(name=name, value=None, rule=ask, solved_on="tuning" if inputs.tuning else "test")
+        if isinstance(ask, Rule)
+        else Threshold(name=name, value=ask)
+        for name, ask in wanted.items()
     )
 
 
-def _cutoffs(rows: BinaryRows, tuning: BinaryRows, wanted: Wanted, beta: float) -> Cutoffs:
-    cutoffs: dict[str, float | None] = {PREDICTED: None} if rows.predicted is not None else {}
-    if rows.score is None:
-        return cutoffs | dict.fromkeys(wanted)
-    return cutoffs | {
-        name: solve(ask, tuning, beta) if isinstance(ask, Rule) else ask for name, ask in wanted.items()
-    }
+def threshold_problems(wanted: Wanted, inputs: Inputs, *, are_probabilities: bool) -> Iterator[str]:
+    if wanted and inputs.test.candidate.score is None:
+        yield "thresholds: the model gives labels, not scores. Name a score column, or remove the thresholds."
+    for name, ask in wanted.items():
+        if are_probabilities and not isinstance(ask, Rule) and not 0 <= ask <= 1:
+            yield (
+                f"thresholds.{name}: {ask:g} lies outside the scores, which are probabilities. "
+                "Write 70% as 0.7, or set data.scale to raw."
+            )
+    if (operating := inputs.settings.operating) is not None and operating not in wanted:
+        yield f"operating: no threshold {quoted(operating)}. {suggestion(operating, wanted)}"
+
+
+def unknown_own_values(wanted: Wanted, inputs: Inputs) -> Iterator[str]:
+    for name in own_values(inputs, CHAMPION).keys() - wanted.keys():
+        yield f"champion.thresholds: no threshold {quoted(name)}. {suggestion(name, wanted)}"

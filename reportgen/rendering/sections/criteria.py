@@ -1,7 +1,7 @@
 """Each gate: what it requires, the result, and the interval drawn against the limit."""
 
 from reportgen.rendering.exhibits import Cell, Row, Table, bar_cell, span_of, text_cell
-from reportgen.rendering.words.gates import boundary, gate_text, needs_high
+from reportgen.rendering.words.gates import gate_text
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.gates import Gate
 
@@ -23,7 +23,7 @@ def criteria(words: Wording) -> dict[str, object] | None:
 
 
 def _row(gate: Gate, words: Wording) -> Row:
-    text, limit = gate_text(gate, words), boundary(gate)
+    text, limit = gate_text(gate, words), gate.boundary
 
     requirement = words.say("{measure}: {requirement}", measure=text.measure, requirement=text.requirement)
     return Row(
@@ -35,7 +35,7 @@ def _row(gate: Gate, words: Wording) -> Row:
                 gate.estimate,
                 span_of([gate.estimate], limit),
                 limit,
-                "above" if needs_high(gate) else "below",
+                "above" if gate.needs_high else "below",
             ),
             Cell(text.status_word, kind="text", status=gate.status),
         ]

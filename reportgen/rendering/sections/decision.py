@@ -7,11 +7,11 @@ from reportgen.rendering.exhibits import Cell, Row, Table, bare_cell, text_cell
 from reportgen.rendering.sections.decision_notes import points
 from reportgen.rendering.sections.multiclass.classes import weakest_classes
 from reportgen.rendering.words.findings import headline_findings
-from reportgen.rendering.words.gates import gate_text, plain_name, worst_first
+from reportgen.rendering.words.gates import gate_text, plain_name
 from reportgen.rendering.words.scaled_counts import outcome
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import Wording, value_of
-from reportgen.report.gates import Gate
+from reportgen.report.gates import Gate, worst_first
 
 _MOST_GATES = 5
 _MOST_CLASSES = 3
@@ -32,7 +32,7 @@ class Split:
 
 def decision(words: Wording) -> dict[str, object]:
     report, model = words.report, words.report.settings.model
-    gates = worst_first(report)
+    gates = worst_first(report.gates)
     shown, left = headline_findings(words)
     conclusions = points(words, {finding.code for finding in shown})
     return {

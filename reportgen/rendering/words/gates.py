@@ -6,9 +6,9 @@ from math import ceil, isclose, log10
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording, exact_decimals, usual_decimals
 from reportgen.report.gates import Gate, Status
-from reportgen.report.model import Report
 from reportgen.resources import translatable as _
 from reportgen.stats.catalogue import split_key
+from reportgen.stats.rounding import ROUNDING
 
 STATUS_WORDS = {"pass": _("Met"), "fail": _("Not met"), "inconclusive": _("Inconclusive")}
 
@@ -33,7 +33,6 @@ _PLAIN_CLASS_NAMES = {
     "recall": _("Share of {cases} recognised"),
     "precision": _("Share of answers that are right"),
 }
-_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -50,22 +49,6 @@ class GateText:
     worst: str
     """The group or class that the result is from."""
     blocking: bool
-
-
-def worst_first(report: Report) -> list[Gate]:
-    order = ["fail", "inconclusive", "pass"]
-    return sorted(report.gates, key=lambda gate: (not gate.blocking, order.index(gate.status)))
-
-
-def boundary(gate: Gate) -> float:
-    """The limit on the scale of the gate's estimate, which for `max_worsening` is a difference."""
-    return -gate.limit if gate.requirement == "max_worsening" and needs_high(gate) else gate.limit
-
-
-def needs_high(gate: Gate) -> bool:
-    if gate.requirement == "max_worsening":
-        return split_key(gate.metric)[0].better == "higher"
-    return gate.requirement == "at_least"
 
 
 def gate_text(gate: Gate, words: Wording) -> GateText:
@@ -124,12 +107,12 @@ def _requirement(gate: Gate, words: Wording) -> str:
 def _telling_decimals(gate: Gate) -> int:
     """Enough decimals that rounding, which moves a figure by half a unit at most, cannot reach the limit."""
     scale = 100 if split_key(gate.metric)[0].unit == "share" else 1
-    limit, estimate = boundary(gate), gate.estimate
+    limit, estimate = gate.boundary, gate.estimate
     decimals = usual_decimals(gate.metric)
     for figure in (estimate.value, estimate.low, estimate.high):
         if figure is None:
             continue
-        if isclose(figure, limit, rel_tol=_ROUNDING, abs_tol=_ROUNDING):
+        if isclose(figure, limit, rel_tol=ROUNDING, abs_tol=ROUNDING):
             decimals = max(decimals, exact_decimals(gate.metric, limit))
         else:
             decimals = max(decimals, ceil(-log10(1.99 * scale * abs(figure - limit))))
@@ -141,9 +124,9 @@ def _plain_result(gate: Gate, decimals: int, words: Wording) -> str:
     value = gate.estimate.value
     if gate.requirement != "max_worsening" or value is None:
         return words.figure(gate.metric, value, decimals)
-    if abs(value) < _ROUNDING:
+    if abs(value) < ROUNDING:
         return words.say("no change")
     amount = words.distance(gate.metric, abs(value), decimals)
-    if (value > 0) == needs_high(gate):
+    if (value > 0) == gate.needs_high:
         return words.say("{amount} better", amount=amount)
     return words.say("{amount} worse", amount=amount)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from reportgen.language import Language
-from reportgen.rendering.words.gates import gate_text, worst_first
+from reportgen.rendering.words.gates import gate_text
 from reportgen.rendering.words.scaled_counts import Outcome, outcome
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
-from reportgen.report.gates import Gate
+from reportgen.report.gates import Gate, worst_first
 from reportgen.report.model import Report
 from reportgen.resources import translatable as _
 
@@ -33,7 +33,7 @@ def summary(report: Report, language: Language) -> Summary:
 
 def _reason(words: Wording) -> str:
     report = words.report
-    required = [gate for gate in worst_first(report) if gate.blocking]
+    required = [gate for gate in worst_first(report.gates) if gate.blocking]
     if not required:
         if report.gates:
             return words.say(
@@ -78,7 +78,7 @@ def _margin(required: list[Gate], words: Wording) -> str:
 
 
 def _advisory(words: Wording) -> str | None:
-    advisory = [gate for gate in worst_first(words.report) if not gate.blocking]
+    advisory = [gate for gate in worst_first(words.report.gates) if not gate.blocking]
     statuses = [gate.status for gate in advisory]
     if failed := statuses.count("fail"):
         counted = words.say_counted(

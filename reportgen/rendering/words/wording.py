@@ -10,9 +10,9 @@ from reportgen.rendering.words.user_text import short_name
 from reportgen.report.figures import NOTES, Estimate, Figures, Results
 from reportgen.report.model import Group, Report, Threshold
 from reportgen.stats.catalogue import METRICS, split_key
+from reportgen.stats.rounding import ROUNDING
 
 UNDEFINED = "–"
-_ROUNDING = 1e-12
 _LONGEST_AMOUNT = 10**7
 _USUAL_DECIMALS = {"share": 1, "number": 3, "count": 0, "money": 0}
 _UNTELLING_LABELS = frozenset({"1", "1.0", "true", "yes", "positive"})
@@ -142,7 +142,7 @@ class Wording:
         """Signed, and for a share in percentage points."""
         if value is None:
             return UNDEFINED
-        if abs(value) < _ROUNDING:
+        if abs(value) < ROUNDING:
             value = 0.0
         elif decimals is None and split_key(key)[0].unit in ("share", "number"):
             # A bound that excludes zero must not read as zero.

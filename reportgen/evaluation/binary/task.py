@@ -1,0 +1,142 @@
+"""The Task for two classes."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from reportgen.evaluation.binary import operating_points, thresholds
+from reportgen.evaluation.binary.calibration import calibration_of
+from reportgen.evaluation.binary.comparison import at_equal_workload, changes_of
+from reportgen.evaluation.binary.curves import curve_of, enclosure_of
+from reportgen.evaluation.binary.differences import differences
+from reportgen.evaluation.binary.findings import binary_findings
+from reportgen.evaluation.binary.metrics import counts_in, measure
+from reportgen.evaluation.binary.rows import PREDICTED, BinaryModel, BinaryRows
+from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output, Predictions
+from reportgen.report.figures import Estimate, Results
+from reportgen.report.model import Finding, Report
+from reportgen.settings.criteria import GateSettings, Rule
+from reportgen.settings.model import DEFAULT_THRESHOLDS, threshold_name
+from reportgen.stats.catalogue import METRICS, split_key
+from reportgen.stats.metric import Counts, Rate
+
+
+class BinaryTask:
+    group_metrics: Sequence[str] = ("recall", "roc_auc")
+    searched_rates: Sequence[str] = ("recall", "precision")
+
+    def __init__(self, inputs: Inputs) -> None:
+        self._inputs, self._settings, self._output = inputs, inputs.settings, inputs.test.candidate
+        defaults = {"probability": DEFAULT_THRESHOLDS, "logit": (0.0,)}.get(self._output.scale or "", ())
+        self.thresholds: thresholds.Wanted = self._settings.thresholds or {
+            threshold_name(t): t for t in defaults
+        }
+        self.operating = self._settings.operating or next(iter(self.thresholds), None)
+
+    def setting_problems(self) -> Iterator[str]:
+        inputs, are_probabilities = self._inputs, self._output.scale == "probability"
+        yield from thresholds.threshold_problems(self.thresholds, inputs, are_probabilities=are_probabilities)
+        if self._output.score is not None or inputs.test.outputs.get(CHAMPION, Output()).score is None:
+            yield from thresholds.unknown_own_values(self.thresholds, inputs)
+        elif len(thresholds.own_values(inputs, CHAMPION)) != 1:
+            yield (
+                "champion.thresholds: the champion gives scores and the candidate labels. "
+                "Give it one threshold."
+            )
+
+    def gate_problems(self, gate: GateSettings) -> Iterator[str]:
+        key, is_undecided = gate.metric, self._output.score is not None and not self.thresholds
+        if is_undecided and split_key(key)[0].at_threshold and gate.threshold is None:
+            yield f": {key} needs a threshold, and raw scores have no default. Give one with --threshold."
+        if key not in METRICS or key == "roc_auc_ovo":
+            yield f".metric: {key} is for three or more classes. Use the plain metric."
+        if gate.class_ is not None:
+            yield ".class: with two classes every metric is about the positive one. Remove it."
+
+    def tables_per_group(self) -> int:
+        return len(self.thresholds)
+
+    def model(self, name: str) -> BinaryModel:
+        inputs, rows = self._inputs, BinaryRows.of(self._inputs.test, name)
+        cutoffs = thresholds.cutoffs_of(name, rows, self._tuning(name) or rows, self.thresholds, inputs)
+        if self._output.score is None:
+            # Against hard labels, a champion with scores has the one threshold that it was given.
+            cutoffs = {PREDICTED: next(iter(thresholds.own_values(inputs, name).values()), None)}
+        elif name != CANDIDATE:
+            cutoffs = {key: cutoffs[key] for key in self.thresholds}
+        return BinaryModel(rows, cutoffs, name)
+
+    def within(self, model: BinaryModel, part: Predictions) -> BinaryModel:
+        return model._replace(rows=BinaryRows.of(part, model.name))
+
+    def measure(self, models: Iterable[BinaryModel]) -> list[Results]:
+        return measure(models, self._settings.beta)
+
+    def differences(self, pairs: Iterable[tuple[BinaryModel, BinaryModel]]) -> list[Results]:
+        return differences(pairs, self._settings.beta)
+
+    def denominator(self, key: str, results: Results, threshold: str | None) -> tuple[float, float]:
+        """For a metric that is no rate, the cases of the rarer class."""
+        figures, metric = results.figures(threshold), split_key(key)[0]
+        positives = figures["positives"].value or 0.0
+        negatives = (figures["rows"].value or 0.0) - positives
+        if (c := counts_in(figures)) is None or not isinstance(metric, Rate):
+            return min(positives, negatives), np.nan
+        # Weighted counts are scaled back to the cases that were seen.
+        per_positive, per_negative = np.nan_to_num([positives / (c.tp + c.fn), negatives / (c.fp + c.tn)])
+        seen = Counts(c.tp * per_positive, c.fp * per_negative, c.fn * per_positive, c.tn * per_negative)
+        return round(float(np.add(*metric.compute(seen)))), float(np.add(*metric.compute(c)))
+
+    def details(self, models: Mapping[str, BinaryModel], results: Results) -> dict[str, Any]:
+        model, champion, beta = models[CANDIDATE], models.get(CHAMPION), self._settings.beta
+        rows, tuning, prevalence = model.rows, self._tuning(CANDIDATE), self._settings.prevalence
+        capacity = operating_points.capacity_of(self.thresholds, self.operating)
+        workload = results.figures(self.operating).get("flag_rate", Estimate()).value
+        shares = {"nothing": 0.0} | ({} if workload is None else {"random": workload})
+        solved = [
+            operating_points.with_consequences(one, rows, tuning, results.at[one.name], capacity).model_copy(
+                update={
+                    "value": model.cutoffs[one.name],
+                    "champion_value": champion and champion.cutoffs[one.name],
+                }
+            )
+            for one in thresholds.as_asked(self.thresholds, self._inputs)
+        ]
+        has_chances = rows.scale in ("probability", "logit") and not rows.on_grid
+        return {
+            "thresholds": solved,
+            "capacity": capacity,
+            "baselines": {
+                key: operating_points.flagging_at_random(rows, n, beta) for key, n in shares.items()
+            },
+            "curve": None if rows.score is None else curve_of(rows, model.cutoffs.values()),
+            "projection": operating_points.projection_of(model, prevalence) if prevalence else None,
+            "calibration": calibration_of(rows) if has_chances else None,
+        }
+
+    def comparison(self, candidate: BinaryModel, champion: BinaryModel, results: Results) -> dict[str, Any]:
+        ours, theirs = candidate.rows, champion.rows
+        found: dict[str, Any] = {"changes": changes_of(candidate, champion)}
+        if theirs.score is not None:
+            found["equal_workload"] = at_equal_workload(candidate, champion, results, self._settings.beta)
+            found["curve"] = curve_of(theirs, champion.cutoffs.values())
+            if ours.score is not None and ours.by_label.total.all():
+                found["enclosure"] = enclosure_of(ours.ranking, theirs.ranking)
+        return found
+
+    def findings(self, report: Report, candidate: BinaryModel) -> Iterator[Finding]:
+        lacks_tuning = bool(self._inputs.tuning) and self._tuning(CHAMPION) is None
+        return binary_findings(report, candidate.rows, champion_tuned_on_test=lacks_tuning)
+
+    def methods(self) -> dict[str, bool]:
+        return {
+            "intervals": True,
+            **dict.fromkeys(["flagging", "ranking"], self._output.score is not None),
+            "floors": any(isinstance(ask, Rule) and ask.at_least for ask in self.thresholds.values()),
+            "projection": self._settings.prevalence is not None,
+        }
+
+    def _tuning(self, name: str) -> BinaryRows | None:
+        tuning = self._inputs.tuning
+        return BinaryRows.of(tuning, name) if tuning and name in tuning.outputs else None

@@ -1,0 +1,82 @@
+"""One model's answers among several classes, and each class against the rest as a binary question."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.evaluation.binary.rows import BinaryRows
+from reportgen.predictions import Output, Predictions
+from reportgen.stats.arrays import Floats, Indices
+from reportgen.stats.averaged import Averaged
+from reportgen.stats.averaged_decisions import of_decisions
+from reportgen.stats.averaged_scores import of_scores
+from reportgen.stats.lazy import lazy
+from reportgen.stats.means import Population
+
+
+@dataclass(frozen=True)
+class MulticlassRows:
+    predictions: Predictions
+    output: Output
+    beta: float
+
+    @lazy
+    def score(self) -> Floats | None:
+        """Logits become probabilities, since a logit means nothing without those of the other classes."""
+        score = self.output.score
+        if score is None or self.output.scale != "logit":
+            return score
+        powers: Floats = np.exp(score.astype(np.float64) - score.max(axis=1, keepdims=True))
+        powers /= powers.sum(axis=1, keepdims=True)
+        return powers
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self.output.scale in ("probability", "logit")
+
+    @lazy
+    def label(self) -> Indices:
+        return self.predictions.label.astype(np.intp)
+
+    @lazy
+    def predicted(self) -> Indices:
+        if self.output.predicted is not None:
+            return self.output.predicted.astype(np.intp)
+        assert self.output.score is not None
+        return np.asarray(self.output.score.argmax(axis=1))
+
+    @lazy
+    def matrix(self) -> Floats:
+        classes = len(self.predictions.classes)
+        counts = np.bincount(self.label * classes + self.predicted, self.predictions.sample.mass, classes**2)
+        return counts.astype(np.float64).reshape(classes, classes)
+
+    @lazy
+    def population(self) -> Population:
+        return Population.of(self.label, self.predictions.sample)
+
+    def against_rest(self, position: int) -> BinaryRows:
+        score = None if self.score is None else np.ascontiguousarray(self.score[:, position])
+        scale = "probability" if self.has_probabilities else self.output.scale
+        return BinaryRows(
+            self.label == position, score, scale, self.predicted == position, self.predictions.sample
+        )
+
+    def questions(self) -> Iterator[BinaryRows]:
+        return map(self.against_rest, range(len(self.predictions.classes)))
+
+    def top_class(self) -> BinaryRows:
+        """Whether the predicted class is right, scored by its probability."""
+        assert self.score is not None
+        score = self.score[np.arange(len(self.label)), self.predicted]
+        return BinaryRows(self.label == self.predicted, score, "probability", None, self.predictions.sample)
+
+    def probability_of_truth(self, rows: slice) -> Floats:
+        assert self.score is not None
+        return np.take_along_axis(self.score[rows], self.label[rows, None], axis=1)[:, 0].astype(np.float64)
+
+    def averages(self) -> Iterator[tuple[str, Averaged]]:
+        yield from of_decisions(self.label, self.predicted, self.matrix, self.beta)
+        if self.score is not None:
+            yield from of_scores(self.label, self.score, self.predictions.sample)

@@ -1,0 +1,158 @@
+"""The Task for three or more classes."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from reportgen.errors import quoted, suggestion
+from reportgen.evaluation.binary import findings, thresholds
+from reportgen.evaluation.binary.calibration import calibration_of
+from reportgen.evaluation.binary.differences import differences
+from reportgen.evaluation.binary.metrics import measure
+from reportgen.evaluation.binary.rows import BinaryModel, Cutoffs
+from reportgen.evaluation.multiclass.metrics import (
+    confusions_and_curves,
+    overall_differences,
+    overall_figures,
+)
+from reportgen.evaluation.multiclass.rows import MulticlassRows
+from reportgen.evaluation.task import FEW_CASES
+from reportgen.findings import about_model
+from reportgen.predictions import CANDIDATE, Inputs, Predictions
+from reportgen.report.figures import Estimate, Figures, Results
+from reportgen.report.model import Finding, Report
+from reportgen.settings.criteria import EVERY_CLASS, GateSettings, Rule
+from reportgen.stats.catalogue import METRICS
+
+_OF_ALL_CLASSES = ("accuracy", "error_rate", "balanced_accuracy", "mcc", "kappa", "log_loss")
+
+
+class MulticlassModel(NamedTuple):
+    rows: MulticlassRows
+    cutoffs: Sequence[Cutoffs]
+    name: str
+
+    def by_class(self) -> Iterator[BinaryModel]:
+        return map(BinaryModel, self.rows.questions(), self.cutoffs)
+
+
+class MulticlassTask:
+    operating: str | None = None
+    group_metrics: Sequence[str] = ("accuracy",)
+    searched_rates: Sequence[str] = ("accuracy",)
+
+    def __init__(self, inputs: Inputs) -> None:
+        self._inputs, self._classes, self._beta = inputs, inputs.test.classes, inputs.settings.beta
+        self.thresholds: thresholds.Wanted = inputs.settings.thresholds
+
+    def setting_problems(self) -> Iterator[str]:
+        inputs, are_probabilities = (
+            self._inputs,
+            self._inputs.test.candidate.scale in ("probability", "logit"),
+        )
+        yield from thresholds.threshold_problems(self.thresholds, inputs, are_probabilities=are_probabilities)
+        yield from thresholds.unknown_own_values(self.thresholds, inputs)
+        for key in ("costs", "prevalence", "operating"):
+            if getattr(inputs.settings, key) is not None:
+                yield f"{key}: this is for two classes, and the data has {len(self._classes)}. Remove it."
+
+    def gate_problems(self, gate: GateSettings) -> Iterator[str]:
+        key, is_average = gate.metric, gate.metric not in METRICS or gate.metric == "roc_auc_ovo"
+        if gate.class_ is None and not is_average and key not in _OF_ALL_CLASSES:
+            average = f"use {key}_macro, or " if METRICS[key].averaged else ""
+            yield f'.metric: {key} is per class: {average}add class: NAME, or class: "*" for every class.'
+        elif gate.class_ is None and gate.threshold is not None:
+            yield ".threshold: a threshold applies to one class against the rest. Add class, or remove it."
+        elif gate.class_ is not None and is_average:
+            yield f".class: {key} is over all classes. Remove class, or use the plain metric."
+        elif gate.class_ is not None and gate.class_ not in (EVERY_CLASS, *self._classes):
+            yield f".class: no class {quoted(gate.class_)}. {suggestion(gate.class_, self._classes)}"
+
+    def tables_per_group(self) -> int:
+        return len(self._classes) * (1 + len(self.thresholds))
+
+    def model(self, name: str) -> MulticlassModel:
+        inputs, tuning, rows = self._inputs, self._inputs.tuning, self._rows(self._inputs.test, name)
+        tuned_on = self._rows(tuning, name) if tuning and name in tuning.outputs else None
+        cutoffs = [
+            thresholds.cutoffs_of(
+                name, one, tuned_on.against_rest(n) if tuned_on else one, self.thresholds, inputs
+            )
+            for n, one in enumerate(rows.questions())
+        ]
+        return MulticlassModel(rows, cutoffs, name)
+
+    def within(self, model: MulticlassModel, part: Predictions) -> MulticlassModel:
+        return model._replace(rows=self._rows(part, model.name))
+
+    def measure(self, models: Iterable[MulticlassModel]) -> list[Results]:
+        wholes: list[Figures] = []
+
+        def classes() -> Iterator[BinaryModel]:
+            for model in models:
+                wholes.append(overall_figures(model.rows))
+                yield from model.by_class()
+
+        return self._nested(measure(classes(), self._beta), wholes)
+
+    def differences(self, pairs: Iterable[tuple[MulticlassModel, MulticlassModel]]) -> list[Results]:
+        wholes: list[Figures] = []
+
+        def classes() -> Iterator[tuple[BinaryModel, BinaryModel]]:
+            for ours, theirs in pairs:
+                wholes.append(overall_differences(ours.rows, theirs.rows))
+                yield from zip(ours.by_class(), theirs.by_class(), strict=True)
+
+        return self._nested(differences(classes(), self._beta), wholes)
+
+    def denominator(self, key: str, results: Results, threshold: str | None) -> tuple[float, float]:
+        counts = results.classes[self._classes[0]].overall
+        weight = sum(counts[cell].value or 0.0 for cell in ("tp", "tn", "fp", "fn"))
+        return results.overall["rows"].value or 0.0, weight
+
+    def details(self, models: Mapping[str, MulticlassModel], results: Results) -> dict[str, Any]:
+        rows = models[CANDIDATE].rows
+        commonest = max(of_class.overall["prevalence"].value or 0.0 for of_class in results.classes.values())
+        return {
+            "thresholds": thresholds.as_asked(self.thresholds, self._inputs),
+            "baselines": {
+                "majority": {"accuracy": Estimate(commonest), "error_rate": Estimate(1 - commonest)}
+            },
+            "multiclass": confusions_and_curves(rows, results),
+            "calibration": calibration_of(rows.top_class()) if rows.has_probabilities else None,
+        }
+
+    def comparison(
+        self, candidate: MulticlassModel, champion: MulticlassModel, results: Results
+    ) -> dict[str, Any]:
+        return {}
+
+    def findings(self, report: Report, candidate: MulticlassModel) -> Iterator[Finding]:
+        classes = list(report.candidate.classes.values())
+        sizes = [int(results.overall["positives"].value or 0) for results in classes]
+        yield from findings.about_discrimination(report, "roc_auc_macro", sizes)
+        for threshold in report.thresholds:
+            yield from findings.about_threshold(threshold, classes)
+        if small := sum(size < FEW_CASES for size in sizes):
+            yield about_model.SMALL_CLASSES(small=small, classes=len(sizes), minimum=FEW_CASES)
+        yield from findings.about_clusters(report)
+        yield from findings.about_accuracy(report, report.baselines["majority"]["accuracy"].value or 0.0)
+        yield from findings.about_probabilities(report)
+
+    def methods(self) -> dict[str, bool]:
+        return {
+            **dict.fromkeys(["intervals", "classes"], True),
+            "ranking": self._inputs.test.candidate.score is not None,
+            "floors": any(isinstance(ask, Rule) and ask.at_least for ask in self.thresholds.values()),
+        }
+
+    def _rows(self, predictions: Predictions, name: str) -> MulticlassRows:
+        return MulticlassRows(predictions, predictions.outputs[name], self._beta)
+
+    def _nested(self, by_class: list[Results], wholes: list[Figures]) -> list[Results]:
+        rest = iter(by_class)
+        return [
+            Results.model_construct(
+                overall=whole, at={}, classes={name: next(rest) for name in self._classes}
+            )
+            for whole in wholes
+        ]

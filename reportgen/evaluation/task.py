@@ -1,0 +1,59 @@
+"""What shared code needs to know of a kind of model. Each task's folder has one class that answers it."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Protocol, TypeVar
+
+from reportgen.predictions import Predictions
+from reportgen.report.figures import Results
+from reportgen.report.model import Finding, Report
+from reportgen.settings.criteria import GateSettings, Rule
+
+Model = TypeVar("Model")
+FEW_CASES = 30
+
+
+class Task(Protocol[Model]):
+    """It is made from the Inputs. `Model` is its own view of one model's answers on a set of rows."""
+
+    thresholds: Mapping[str, float | Rule]
+    """Those of the settings, else its defaults."""
+    operating: str | None
+    group_metrics: Sequence[str]
+    """A slice with no gate ranks its groups by the first of these that they have."""
+    searched_rates: Sequence[str]
+    """The rates on which a group can be called weak."""
+
+    def setting_problems(self) -> Iterator[str]:
+        """What the settings ask that this task, or these outputs, cannot give."""
+
+    def gate_problems(self, gate: GateSettings) -> Iterator[str]:
+        """The same for one gate. Each goes on from the gate's key: ".metric: ..."."""
+
+    def tables_per_group(self) -> int: ...
+
+    def model(self, name: str) -> Model:
+        """On all test rows, with its thresholds solved."""
+
+    def within(self, model: Model, part: Predictions) -> Model:
+        """On the part's rows, at the same thresholds."""
+
+    def measure(self, models: Iterable[Model]) -> list[Results]:
+        """Many at once, as a slice may have thousands of groups."""
+
+    def differences(self, pairs: Iterable[tuple[Model, Model]]) -> list[Results]:
+        """The first of each pair minus the second, with paired intervals."""
+
+    def denominator(self, key: str, results: Results, threshold: str | None) -> tuple[float, float]:
+        """The cases behind a metric, and their weight."""
+
+    def details(self, models: Mapping[str, Model], results: Results) -> dict[str, Any]:
+        """The Report's fields that this task fills, such as `thresholds`, `baselines` and `curve`."""
+
+    def comparison(self, candidate: Model, champion: Model, results: Results) -> dict[str, Any]:
+        """The same for the Comparison."""
+
+    def findings(self, report: Report, candidate: Model) -> Iterator[Finding]:
+        """In order of importance within each severity."""
+
+    def methods(self) -> dict[str, bool]:
+        """Whether it used each of its methods, by code."""

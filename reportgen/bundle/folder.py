@@ -24,12 +24,12 @@ from reportgen.bundle.manifest import (
     holds_draft,
     read_manifest,
 )
-from reportgen.bundle.signoff_log import Entry, SignOffState, log_faults, parse_log, signoff_state
+from reportgen.bundle.signoff_log import Entry, log_faults, parse_log
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.rendering.metrics_csv import metrics_csv
 from reportgen.rendering.templates import templates_folder
 from reportgen.report.model import Report
-from reportgen.report.signoff import SignOff
+from reportgen.report.signoff import SignOff, SignOffState, signoff_state
 from reportgen.report.stored_json import dump_report, parse_report
 
 

@@ -2,15 +2,12 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal
 
 from pydantic import TypeAdapter
 
 from reportgen.bundle.manifest import REPORT_FILES, REPORT_JSON, SIGNOFFS, digest
 from reportgen.report.figures import Part
 from reportgen.report.signoff import SignOff
-
-SignOffState = Literal["unsigned", "pending", "approved", "rejected"]
 
 
 class Entry(Part):
@@ -42,20 +39,6 @@ def log_faults(log: Sequence[Entry], hashes: Mapping[str, str]) -> Iterator[str]
         for name in REPORT_FILES:
             if hashes.get(name) != signed.get(name):
                 yield f"{name} is not the file that sign-off {position + 1} was given for"
-
-
-def signoff_state(signoffs: Sequence[SignOff], signers: Sequence[str]) -> SignOffState:
-    """A person's latest decision in a role counts, so that only whoever rejected can lift a rejection."""
-    if not signoffs:
-        return "unsigned"
-    latest = {(signoff.role, signoff.by): signoff.decision for signoff in signoffs}
-    if "reject" in latest.values():
-        return "rejected"
-    return "pending" if yet_to_sign(signoffs, signers) else "approved"
-
-
-def yet_to_sign(signoffs: Sequence[SignOff], signers: Sequence[str]) -> list[str]:
-    return [role for role in signers if all(signoff.role != role for signoff in signoffs)]
 
 
 def _seal(signoff: SignOff, files: Mapping[str, str], before: Sequence[Entry]) -> str:

@@ -3,7 +3,6 @@
 from types import MappingProxyType
 
 from reportgen.bundle.folder import Bundle
-from reportgen.bundle.signoff_log import yet_to_sign
 from reportgen.commands.terminal import say
 from reportgen.language import Language
 from reportgen.rendering.words.gates import gate_text
@@ -11,6 +10,7 @@ from reportgen.rendering.words.summary import summary
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.gates import Gate, worst_first
 from reportgen.report.model import Report
+from reportgen.report.signoff import yet_to_sign
 
 EXIT_CODES = MappingProxyType({"pass": 0, "not_assessed": 0, "fail": 3, "inconclusive": 4})
 

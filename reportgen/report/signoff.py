@@ -1,5 +1,6 @@
-"""A decision on a report."""
+"""A decision on a report, and where several decisions leave it."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -17,3 +18,23 @@ class SignOff(Part):
     """An approval although the verdict is not `pass`."""
     at: datetime
     report_sha256: str
+
+
+SignOffState = Literal["unsigned", "pending", "approved", "rejected"]
+
+
+def standing(signoffs: Sequence[SignOff]) -> list[SignOff]:
+    """A person's latest decision in a role counts, so that only whoever rejected can lift a rejection."""
+    return list({(signoff.role, signoff.by): signoff for signoff in signoffs}.values())
+
+
+def signoff_state(signoffs: Sequence[SignOff], signers: Sequence[str]) -> SignOffState:
+    if not signoffs:
+        return "unsigned"
+    if any(signoff.decision == "reject" for signoff in standing(signoffs)):
+        return "rejected"
+    return "pending" if yet_to_sign(signoffs, signers) else "approved"
+
+
+def yet_to_sign(signoffs: Sequence[SignOff], signers: Sequence[str]) -> list[str]:
+    return [role for role in signers if all(signoff.role != role for signoff in signoffs)]

@@ -198,3 +198,11 @@ def test_a_runs_table_goes_to_its_only_registered_model(store):
     assert "predictions-assumed" in {finding.code for finding in report.findings}
     with pytest.raises(ReportgenError, match="several models"):
         evaluate(by_autolog, **COLUMNS)
+
+
+@pytest.mark.parametrize("name", ["scores.pq", "scores.parquet"])
+def test_a_run_is_searched_for_every_suffix_that_is_read(store, name):
+    run_id = store.client.create_run(store.experiment).info.run_id
+    holdout().to_parquet(name)
+    store.client.log_artifact(run_id, name)
+    assert evaluate(f"runs:/{run_id}", label="y", score="p").settings.data.artifact == name

@@ -76,17 +76,23 @@ def _part_files(path: Path) -> list[File]:
     return files
 
 
+def is_table_name(name: str) -> bool:
+    """Whether the name alone says so: most text and JSON files are no tables."""
+    return _suffix(Path(name)) in {suffix for known in _READERS for suffix in known} - {"", ".txt", ".json"}
+
+
+def _suffix(path: Path) -> str:
+    return (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
+
+
 def open_file(file: File, data: DataSettings) -> Part:
-    path = file.path
-    suffix = (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
+    path, suffix = file.path, _suffix(file.path)
     if not path.stat().st_size:
         raise ReportgenError("the file is empty. Export the table again.")
     reader = next((reader for suffixes, reader in _READERS.items() if suffix in suffixes), None)
     if reader is None:
-        raise ReportgenError(
-            f"{quoted(suffix)} files are not read. Save the table as .csv, .tsv, .parquet, .feather, .json, "
-            ".jsonl or .xlsx."
-        )
+        usual = ", ".join(suffixes[0] for suffixes in _READERS)
+        raise ReportgenError(f"{quoted(suffix)} files are not read. Save the table as one of {usual}.")
     part = reader(path, data)
     folders = (folder.split("=", 1) for folder in file.name.split("/")[:-1] if "=" in folder)
     partitions = {

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from reportgen.bundle.atomic_write import replace_files
 from reportgen.bundle.folder import Bundle, open_bundle, writing
 from reportgen.bundle.manifest import ALL_FILES, HTML, MANIFEST, PDF, REPORT_JSON
-from reportgen.bundle.signoff_log import signoff_state
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.report.model import Origin, Report
+from reportgen.report.signoff import signoff_state
 from reportgen.settings.model import Settings
 from reportgen.tracking.artifacts import Artifacts
 from reportgen.tracking.attach.files import AttachedFiles

@@ -1,9 +1,9 @@
 """Which of a run's files holds the predictions."""
 
-from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from reportgen.errors import ReportgenError, listed, quoted
+from reportgen.sources.formats.files import is_table_name
 from reportgen.tracking.artifacts import Artifacts
 from reportgen.tracking.logged_format import LOGGED_FOLDER, Split, logged_path
 from reportgen.tracking.targets import Target, model_id_of, versions_where
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from mlflow.entities import Run
     from mlflow.entities.model_registry import ModelVersion
 
-_TABLE_SUFFIXES = {".parquet", ".csv", ".tsv", ".feather", ".arrow", ".jsonl", ".ndjson", ".xlsx"}
 _NO_RUN = "Name the predictions' table as the source and the model with --model."
 
 
@@ -101,10 +100,6 @@ class RunSearch:
     def _model_behind(self, version: "ModelVersion") -> str:
         location = self._client.get_model_version_download_uri(version.name, version.version)
         return model_id_of(self._client, version) or location
-
-
-def is_table_name(path: str) -> bool:
-    return bool(_TABLE_SUFFIXES.intersection(PurePosixPath(path.lower()).suffixes))
 
 
 def logged_models(run: "Run") -> list[str]:

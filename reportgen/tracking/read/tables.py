@@ -7,12 +7,12 @@ from reportgen.settings.criteria import Rule
 from reportgen.settings.inputs import DataSettings, TuningSettings
 from reportgen.settings.model import Settings
 from reportgen.sources.changes import changed
+from reportgen.sources.formats.files import is_table_name
 from reportgen.sources.formats.table import Table, open_table
 from reportgen.sources.open_tables import OpenTables, open_beside
 from reportgen.tracking.provenance import origin_of
 from reportgen.tracking.read.downloads import Store
 from reportgen.tracking.read.logged_columns import with_candidate_roles, with_champion_roles
-from reportgen.tracking.read.run_search import is_table_name
 from reportgen.tracking.targets import Target
 from reportgen.tracking.uris import is_mlflow_uri
 

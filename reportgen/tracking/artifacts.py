@@ -1,9 +1,12 @@
 """The files of a run or a model."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import TYPE_CHECKING
+
+from reportgen.tracking.errors import faults_explained
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -12,16 +15,19 @@ REPORTS_FOLDER = "reportgen"
 
 
 class Artifacts:
-    """Uses the artifact store itself: the client's calls mix in logged models and fail on a 2.x server."""
+    """Uses MLflow's private repository: the public calls mix in logged models and fail on a 2.x server."""
 
     def __init__(self, client: "MlflowClient", location: str) -> None:
         from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
-        self._repository = get_artifact_repository(location, tracking_uri=client.tracking_uri)
+        self._explained = partial(faults_explained, client.tracking_uri, Exception)
+        with self._explained():
+            self._repository = get_artifact_repository(location, tracking_uri=client.tracking_uri)
 
     def names(self, folder: str = "") -> dict[str, bool]:
         """What lies directly in the folder, and whether each is itself a folder."""
-        entries = self._repository.list_artifacts(folder or None)
+        with self._explained():
+            entries = self._repository.list_artifacts(folder or None)
         return {entry.path.rpartition("/")[2]: entry.is_dir for entry in entries}
 
     def exists(self, path: str) -> bool:
@@ -41,7 +47,9 @@ class Artifacts:
                 yield from self.walk(path)
 
     def download(self, path: str, scratch: Path) -> Path:
-        return Path(self._repository.download_artifacts(path, mkdtemp(dir=scratch)))
+        with self._explained():
+            return Path(self._repository.download_artifacts(path, mkdtemp(dir=scratch)))
 
     def upload(self, file: Path, folder: str) -> None:
-        self._repository.log_artifact(str(file), folder)
+        with self._explained():
+            self._repository.log_artifact(str(file), folder)

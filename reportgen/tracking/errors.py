@@ -34,33 +34,36 @@ def if_absent(message: str) -> Iterator[None]:
         raise ReportgenError(message) from None
 
 
-def is_store_fault(error: Exception) -> bool:
-    """Whether the error came through MLflow, which lets those of every storage library pass."""
-    frame = error.__traceback__
-    while frame is not None:
-        if frame.tb_frame.f_globals.get("__name__", "").startswith(("mlflow.", "sqlalchemy.")):
-            return True
-        frame = frame.tb_next
-    return False
+@contextmanager
+def faults_explained(address: str, also: type[Exception] = OSError) -> Iterator[None]:
+    """Around a storage library or a database driver, whose own errors MLflow lets pass, pass Exception."""
+    from mlflow.exceptions import MlflowException
+    from yaml import YAMLError  # type: ignore[import-untyped]
+
+    try:
+        yield
+    except (MlflowException, YAMLError, also) as error:
+        # Chaining would print the address, password and all, with the traceback.
+        raise _explained(error, address) from None
 
 
-def explained(error: Exception, address: str) -> StoreError:
-    from requests import ConnectionError, Timeout
+def _explained(error: Exception, address: str) -> StoreError:
+    from requests import ConnectionError, JSONDecodeError, Timeout
 
-    place = f"MLflow at {redacted(address)}"
-    causes = list(_causes(error))
-    statuses = {_status(cause) for cause in causes}
-    if 401 in statuses:
+    place, causes = f"MLflow at {redacted(address)}", list(_causes(error))
+    codes = {getattr(cause, "error_code", None) for cause in causes}
+    codes |= {getattr(getattr(cause, "response", None), "status_code", None) for cause in causes}
+    if codes & {401, "UNAUTHENTICATED", "CUSTOMER_UNAUTHORIZED"}:
         return StoreError(
             f"{place} wants a valid login (401). Set MLFLOW_TRACKING_USERNAME and "
             "MLFLOW_TRACKING_PASSWORD, or MLFLOW_TRACKING_TOKEN."
         )
-    if 403 in statuses:
+    if codes & {403, "PERMISSION_DENIED"}:
         return StoreError(
             f"{place} denies access (403). Ask its administrator for permission on the experiment and the "
             "model, and check that the server allows this host name."
         )
-    if "not in a valid JSON format" in str(error):
+    if isinstance(error, JSONDecodeError):
         return StoreError(
             f"{place} answered with a web page, perhaps a login form. Check the address, and set "
             "MLFLOW_TRACKING_TOKEN if a proxy guards it."
@@ -87,14 +90,3 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
     while error is not None:
         yield error
         error = error.__cause__ or error.__context__
-
-
-def _status(error: BaseException) -> int | None:
-    by_code: dict[object, int] = {
-        "UNAUTHENTICATED": 401,
-        "CUSTOMER_UNAUTHORIZED": 401,
-        "PERMISSION_DENIED": 403,
-    }
-    return by_code.get(getattr(error, "error_code", None)) or getattr(
-        getattr(error, "response", None), "status_code", None
-    )

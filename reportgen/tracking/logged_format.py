@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Literal
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 from pydantic import BaseModel, ValidationError
 
 from reportgen.errors import ReportgenError
@@ -31,9 +33,6 @@ def logged_path(split: Split, model_id: str | None = None) -> str:
 
 def read_roles(file: Path) -> LoggedRoles | None:
     """None for a table that `log_predictions` did not write."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
     try:
         stored = (pq.read_schema(file).metadata or {}).get(ROLES_KEY)
     except (pa.ArrowException, OSError):

@@ -19,14 +19,9 @@ _LEFT_OUT = (OWN_PREFIX, _GIT_COMMIT, "mlflow.runName", "mlflow.loggedArtifacts"
 
 
 def origin_of(target: Target) -> Origin:
-    version = target.version
-    return Origin(
-        location=target.uri,
-        run=_run(target.run) if target.run else None,
-        version=ModelVersion(name=version.name, version=str(version.version), alias=target.alias)
-        if version
-        else None,
-    )
+    found = target.version
+    version = ModelVersion(name=found.name, version=str(found.version), alias=target.alias) if found else None
+    return Origin(location=target.uri, run=_run(target.run) if target.run else None, version=version)
 
 
 def _run(run: "entities.Run") -> Run:

@@ -1,6 +1,7 @@
 """What a URI stands for at this moment: a run, a registered version or a logged model."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -97,26 +98,22 @@ def _version(client: "MlflowClient", reference: Reference) -> "ModelVersion":
     # One version per stage: the highest of them is the latest.
     by_stage = {version.current_stage.lower(): version.version for version in model.latest_versions or ()}
     latest = {"latest": max(by_stage.values(), key=int)} if by_stage else {}
-    number = reference.version
+    number, lacks = reference.version, f"Model {quoted(model.name)} has no"
     if reference.alias:
         if (number := (model.aliases | latest).get(reference.alias)) is None:
             remedy = suggestion(reference.alias, model.aliases)
-            raise ReportgenError(
-                f"Model {quoted(model.name)} has no alias {quoted(reference.alias)}. {remedy}"
-            )
+            raise ReportgenError(f"{lacks} alias {quoted(reference.alias)}. {remedy}")
     elif number and not number.isdecimal() and (number := (by_stage | latest).get(number.lower())) is None:
         raise ReportgenError(
-            f"Model {quoted(model.name)} has no version in the stage {quoted(reference.version)}. "
+            f"{lacks} version in the stage {quoted(reference.version)}. "
             f"Give a number, or an alias after an @: {listed(model.aliases) or 'none is set'}."
         )
     remedy = f"Its latest is {latest['latest']}." if latest else "Register one."
-    with if_absent(f"Model {quoted(model.name)} has no version {number}. {remedy}"):
+    with if_absent(f"{lacks} version {number}. {remedy}"):
         return client.get_model_version(model.name, str(number))
 
 
 def _run_if_any(client: "MlflowClient", run_id: str | None) -> "Run | None":
-    try:
-        with if_absent("The run was purged."):
-            return client.get_run(run_id) if run_id else None
-    except ReportgenError:
-        return None
+    with suppress(ReportgenError), if_absent("The run was purged."):
+        return client.get_run(run_id) if run_id else None
+    return None

@@ -5,7 +5,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import pyarrow.parquet as pq
+
 from reportgen.errors import DeliveryError, ReportgenError, quoted
+from reportgen.tracking.artifacts import Artifacts
+from reportgen.tracking.connection import connect
+from reportgen.tracking.errors import StoreError
+from reportgen.tracking.log.prediction_table import prediction_table
+from reportgen.tracking.logged_format import logged_path
+from reportgen.tracking.targets import resolve
 
 
 def log_predictions(
@@ -44,15 +52,6 @@ def log_predictions(
     Raises:
         ReportgenError: The arguments do not fit together, or the upload fails.
     """
-    import pyarrow.parquet as pq
-
-    from reportgen.tracking.artifacts import Artifacts
-    from reportgen.tracking.connection import connect
-    from reportgen.tracking.errors import StoreError
-    from reportgen.tracking.log.prediction_table import prediction_table
-    from reportgen.tracking.logged_format import logged_path
-    from reportgen.tracking.targets import resolve
-
     table = prediction_table(labels, scores, predicted, classes, positive, ids, slices, extra)
     try:
         with connect() as client, TemporaryDirectory() as scratch:
@@ -75,8 +74,6 @@ def log_predictions(
 def _active_run_id() -> str:
     import mlflow
 
-    if (run := mlflow.active_run()) is None:
-        raise ReportgenError(
-            "No run is active. Call log_predictions inside mlflow.start_run(), or pass run_id."
-        )
-    return str(run.info.run_id)
+    if run := mlflow.active_run():
+        return str(run.info.run_id)
+    raise ReportgenError("No run is active. Call log_predictions inside mlflow.start_run(), or pass run_id.")

@@ -53,11 +53,7 @@ class RunSearch:
         # What was logged for another split or model is never taken for want of anything else.
         if len(tables) == 1 and not tables[0].startswith(f"{LOGGED_FOLDER}/"):
             return tables[0]
-        call = (
-            "reportgen.log_predictions(..., tuning=True)"
-            if split == "tuning"
-            else "reportgen.log_predictions"
-        )
+        call = "reportgen.log_predictions" + ("(..., tuning=True)" if split == "tuning" else "")
         remedy = f"Name one with {key}, or call {call} in training."
         if not tables:
             remedy = (
@@ -81,11 +77,9 @@ class RunSearch:
 
     def _check_one_model(self, is_named: bool) -> None:
         """A run's table is taken for that of its only registered model, as autolog logs a second copy."""
-        run_id = self._run.info.run_id
+        run_id, model_id = self._run.info.run_id, self._target.model_id
         registered = set(map(self._model_behind, versions_where(self._client, "run_id", run_id)))
-        is_the_one = self._target.model_id in registered or (
-            self._target.version and not self._target.model_id
-        )
+        is_the_one = model_id in registered if model_id else self._target.version is not None
         is_open = not is_named and len(logged_models(self._run)) > 1
         if len(registered) > 1 or (is_open and (not is_the_one or self._has_tables_by_model())):
             raise ReportgenError(

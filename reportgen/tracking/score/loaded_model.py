@@ -1,7 +1,7 @@
 """Load a logged model and ask it about a table. This runs the model's own code."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -60,7 +60,7 @@ class LoadedModel:
                 f"{self.uri} gave {len(answer.values):,} answers for {len(table):,} rows, not one a row."
             )
         if answer.values.index.sort_values().equals(table.index):
-            return Answer(answer.values.sort_index(), answer.classes, answer.is_labels, answer.is_margin)
+            return replace(answer, values=answer.values.sort_index())
         return answer
 
     def _ask(self, features: pd.DataFrame) -> Answer:

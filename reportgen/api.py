@@ -36,17 +36,16 @@ def evaluate(
     >>> report.verdict, report.candidate.at["0.5"]["recall"].value
     ('not_assessed', 0.5)
     """
-    from reportgen.evaluation.assess import assess
     from reportgen.rendering.notebook import NotebookReport
     from reportgen.settings.load import load_settings
-    from reportgen.workflows.inputs import load
+    from reportgen.workflows import run
 
     given: dict[str, object] = {name: value for name, value in overrides.items() if value is not None}
     is_location = isinstance(data, str | os.PathLike)
     if data is not None:
         given["data.source"] = data if is_location else None
-    inputs = load(load_settings(settings, given), None if is_location else data, tracking_uri)
-    return NotebookReport.of(assess(inputs))
+    table = None if is_location else data
+    return NotebookReport.of(run.evaluate(load_settings(settings, given), table, tracking_uri))
 
 
 def render(

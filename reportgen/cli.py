@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from reportgen.commands.terminal import say
+from reportgen.commands.terminal import say, step
 from reportgen.errors import ReportgenError
 
 app = typer.Typer(
@@ -101,6 +101,8 @@ def run(
     inconclusive (4).
     """
     from reportgen.commands.run import run
+    from reportgen.settings.load import load_settings
+    from reportgen.settings.overrides import parse_assignment
 
     flags = {
         "source": source,
@@ -115,7 +117,9 @@ def run(
         "predict": predict,
         "language": language,
     }
-    raise typer.Exit(run(config, flags, assignments or [], output, formats, attach, tracking_uri))
+    given = {name: value for name, value in flags.items() if value}
+    settings = load_settings(config, given | dict(map(parse_assignment, assignments or [])))
+    raise typer.Exit(run(settings, output, formats, attach, tracking_uri))
 
 
 @app.command()
@@ -144,9 +148,12 @@ def render(
     ] = None,
 ) -> None:
     """Make the documents again from report.json, without the data."""
-    from reportgen.commands.render import render
+    from reportgen.bundle.rebuild import rebuild_bundle
+    from reportgen.commands.summary import say_files
 
-    render(source, output, language, templates)
+    with step("Writing the report"):
+        bundle = rebuild_bundle(source, output, ("html", "pdf"), language, templates)
+    say_files(bundle)
 
 
 @app.command()
@@ -160,7 +167,7 @@ def attach(
 ) -> None:
     """Upload a report and its sign-offs to MLflow."""
     from reportgen.bundle.folder import open_bundle
-    from reportgen.commands.attach import attach
+    from reportgen.commands.deliver import attach
 
     attach(open_bundle(folder), uri, tracking_uri)
 
@@ -176,10 +183,19 @@ def sync(
 
     It also writes an index of all versions. It is safe to interrupt and to run again.
     """
-    from reportgen.commands.sync import sync
+    from reportgen.bundle.manifest import INDEX
     from reportgen.settings.load import load_settings
+    from reportgen.workflows.sync import sync
 
-    raise typer.Exit(sync(name, load_settings(config, {}), output, tracking_uri))
+    exit_code = 0  # It says whether every version has a report, not what the reports say.
+    for version, outcome in sync(name, load_settings(config, {}), output, tracking_uri, step):
+        if isinstance(outcome, ReportgenError):
+            say(f"Version {version}: no report. {outcome}", "red")
+            exit_code = max(exit_code, outcome.exit_code)
+        else:
+            say(f"Version {version}: {outcome}")
+    say(f"Index: {output / INDEX}")
+    raise typer.Exit(exit_code)
 
 
 @app.command()
@@ -197,7 +213,7 @@ def send(
 
     The server comes from REPORTGEN_SMTP_HOST, _PORT, _SECURITY (starttls, ssl or none), _USER and _PASSWORD.
     """
-    from reportgen.commands.send import send
+    from reportgen.commands.deliver import send
 
     send(folder, to or [], sender, dry_run, again)
 
@@ -216,9 +232,15 @@ def signoff(
 
     Records are only ever added. This is a record, not proof of identity.
     """
-    from reportgen.commands.signoff import signoff
+    from reportgen.approval.sign import sign_bundle
+    from reportgen.bundle.manifest import SIGNED_PDF
+    from reportgen.commands.summary import say_signoffs
 
-    signoff(folder, by, role, decision, note)
+    with step("Recording the sign-off"):
+        bundle = sign_bundle(folder, by, role, decision, note)
+    say_signoffs(bundle)
+    if SIGNED_PDF in bundle.files:
+        say(f"The signed copy is {folder / SIGNED_PDF}")
 
 
 @app.command()

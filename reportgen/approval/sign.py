@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
 from unicodedata import category
 
 from reportgen.bundle.atomic_write import replace_files
@@ -12,12 +11,10 @@ from reportgen.bundle.manifest import DRAFT, MANIFEST, PDF, REPORT_JSON, SIGNED_
 from reportgen.bundle.signoff_log import extended_log
 from reportgen.errors import DeliveryError, ReportgenError, quoted, suggestion
 from reportgen.rendering.document import Document
-from reportgen.report.signoff import SignOff
+from reportgen.report.signoff import Decision, SignOff
 
 MAX_NAME = 200
 MAX_NOTE = 2_000
-
-Decision = Literal["approve", "reject"]
 
 
 def sign_bundle(folder: Path, by: str, role: str, decision: Decision, note: str | None) -> Bundle:

@@ -13,6 +13,7 @@ from reportgen.bundle.documents import Format, render_documents
 from reportgen.bundle.manifest import (
     ALL_FILES,
     DRAFT,
+    INDEX,
     MANIFEST,
     METRICS_CSV,
     REPORT_FILES,
@@ -107,7 +108,7 @@ def writing(folder: Path) -> Iterator[None]:
             raise ReportgenError(f"{folder} is a file. Name a folder for the report.")
         folder.mkdir(parents=True, exist_ok=True)
         with locked(folder):
-            settle(folder, (*ALL_FILES, DRAFT))
+            settle(folder, (*ALL_FILES, DRAFT, INDEX))
             yield
     except OSError as error:
         raise DeliveryError(

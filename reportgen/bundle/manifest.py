@@ -17,9 +17,10 @@ METRICS_CSV = "metrics.csv"
 SIGNOFFS = "signoffs.json"
 SIGNED_PDF = "report-signed.pdf"
 MANIFEST = "manifest.json"
-# These two lie in the folder, but are no part of the report: they are neither listed nor attached.
+# These lie in the folder, but are no part of the report: they are neither listed nor attached.
 RECEIPTS = "report-receipts.jsonl"
 DRAFT = "report-draft.eml"
+INDEX = "index.html"
 # `X-Unsent` makes a mail program open the draft for editing.
 DRAFT_HEADERS = b"X-Mailer: reportgen\r\nX-Unsent: 1\r\n"
 

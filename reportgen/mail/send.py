@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from reportgen.bundle.atomic_write import replace_files
-from reportgen.bundle.folder import Bundle, read_bundle, reading, writing
+from reportgen.bundle.folder import Bundle, open_bundle, read_bundle, reading, writing
 from reportgen.bundle.manifest import DRAFT, DRAFT_HEADERS, holds_draft
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.mail.message import compose, parties
@@ -53,8 +53,7 @@ def send_bundle(folder: Path, to: Sequence[str], sender: str | None, *, again: b
 
 def write_draft(folder: Path, to: Sequence[str], sender: str | None) -> Path:
     """A draft may lack its addresses: they can be typed in the mail program."""
-    with reading(folder):
-        bundle = read_bundle(folder)
+    bundle = open_bundle(folder)
     message = compose(bundle, parties(bundle, to, sender))
     path = folder / DRAFT
     with writing(folder):

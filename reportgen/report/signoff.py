@@ -6,21 +6,21 @@ from typing import Literal
 
 from reportgen.report.figures import Part
 
+Decision = Literal["approve", "reject"]
+SignOffState = Literal["unsigned", "pending", "approved", "rejected"]
+
 
 class SignOff(Part):
     """One person's decision on one report. A record, not proof of identity."""
 
     by: str
     role: str
-    decision: Literal["approve", "reject"]
+    decision: Decision
     note: str | None = None
     waiver: bool
     """An approval although the verdict is not `pass`."""
     at: datetime
     report_sha256: str
-
-
-SignOffState = Literal["unsigned", "pending", "approved", "rejected"]
 
 
 def standing(signoffs: Sequence[SignOff]) -> list[SignOff]:

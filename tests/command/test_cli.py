@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from reportgen.commands import run as run_command
+from reportgen.workflows import run as run_workflow
 from tests.command.running import PREDICTIONS, contents, reportgen
 
 COLUMNS = ["--label", "y", "--score", "s"]
@@ -99,7 +99,7 @@ def test_a_bug_exits_with_1_and_keeps_its_text_to_itself(monkeypatch):
     def fail(_):
         raise RuntimeError("https://me:hunter2@example.com")
 
-    monkeypatch.setattr(run_command, "assess", fail)
+    monkeypatch.setattr(run_workflow, "assess", fail)
     monkeypatch.delenv("REPORTGEN_DEBUG", raising=False)
     outcome = reportgen(*RUN)
     assert (outcome.code, "RuntimeError (run.py" in outcome.said, "hunter2" in outcome.said) == (

@@ -9,7 +9,7 @@ from reportgen.bundle.folder import open_bundle
 from reportgen.errors import DeliveryError
 from reportgen.settings.model import Settings
 from reportgen.tracking.artifacts import Artifacts
-from reportgen.tracking.attach.attachment import check_attachable
+from reportgen.workflows.run import check_runnable
 from tests.command.running import contents, reportgen
 from tests.tracking.registry import holdout
 
@@ -219,6 +219,6 @@ def test_a_failed_upload_keeps_the_bundle_and_gives_the_command_to_retry(store):
 def test_settings_that_name_nothing_in_mlflow_cannot_be_attached():
     local = {"data": {"source": "p.csv"}}
     with pytest.raises(ReportgenError, match="--model runs:/ID"):
-        check_attachable(Settings.model_validate(local))
-    check_attachable(Settings.model_validate(local | {"model": {"uri": "models:/fraud/1"}}))
-    check_attachable(Settings.model_validate({"data": {"source": "runs:/1/p.csv"}}))
+        check_runnable(Settings.model_validate(local), Path("report"), attach=True)
+    for settings in (local | {"model": {"uri": "models:/fraud/1"}}, {"data": {"source": "runs:/1/p.csv"}}):
+        check_runnable(Settings.model_validate(settings), Path("report"), attach=True)

@@ -12,7 +12,6 @@ from reportgen.bundle.manifest import ALL_FILES, HTML, MANIFEST, PDF, REPORT_JSO
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.report.model import Origin, Report
 from reportgen.report.signoff import signoff_state
-from reportgen.settings.model import Settings
 from reportgen.tracking.artifacts import Artifacts
 from reportgen.tracking.attach.files import AttachedFiles
 from reportgen.tracking.attach.tags import is_linked, link_version, mark_run, mark_version, tags_of
@@ -24,15 +23,6 @@ from reportgen.tracking.uris import is_mlflow_uri, version_uri
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
-
-
-def check_attachable(settings: Settings) -> None:
-    """Refuse, before any work, to attach a report that will be about nothing in MLflow."""
-    if not (settings.model.uri or is_mlflow_uri(settings.data.source)):
-        raise ReportgenError(
-            "--attach: the predictions come from no MLflow run or model. Name one with --model runs:/ID or "
-            "--model models:/NAME/7, or leave out --attach."
-        )
 
 
 def attach_bundle(bundle: Bundle, uri: str | None = None, tracking_uri: str | None = None) -> str:

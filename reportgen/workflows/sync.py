@@ -1,12 +1,12 @@
-"""`reportgen sync`: a report on every registered version, and an index of them."""
+"""A report on every registered version, and an index of them."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
+from reportgen.bundle.atomic_write import replace_files
 from reportgen.bundle.folder import Bundle, open_bundle, write_bundle, writing
-from reportgen.bundle.manifest import HTML, MANIFEST, PDF
-from reportgen.commands.terminal import say, step
+from reportgen.bundle.manifest import HTML, INDEX, MANIFEST, PDF
 from reportgen.errors import ReportgenError
 from reportgen.evaluation.assess import assess
 from reportgen.evaluation.identity import identity_of
@@ -18,14 +18,15 @@ from reportgen.tracking.attach.attachment import attach_bundle, fetch_attached
 from reportgen.tracking.errors import UnreachableError
 from reportgen.tracking.read.versions import settings_by_version
 from reportgen.workflows.inputs import load
+from reportgen.workflows.run import Step
 
-INDEX = "index.html"
 
-
-def sync(name: str, settings: Settings, folder: Path, tracking_uri: str | None) -> int:
-    """The exit code says whether every version has a report, not what the reports say."""
+def sync(
+    name: str, settings: Settings, folder: Path, tracking_uri: str | None, step: Step
+) -> Iterator[tuple[str, str | ReportgenError]]:
+    """Each version in turn, with what became of it. The index is written after the last."""
     Language(settings.report.language, templates_folder(None, settings.report.templates))
-    entries, exit_code = [], 0
+    entries = []
     for version, own_settings in settings_by_version(name, settings, tracking_uri).items():
         try:
             with step(f"Version {version}"):
@@ -33,16 +34,15 @@ def sync(name: str, settings: Settings, folder: Path, tracking_uri: str | None) 
         except UnreachableError:
             raise
         except ReportgenError as error:
-            say(f"Version {version}: no report. {error}", "red")
             entries.append(IndexEntry(version, None, None, problem=str(error)))
-            exit_code = max(exit_code, error.exit_code)
+            yield version, error
         else:
-            say(f"Version {version}: {bundle.report.verdict.replace('_', ' ')} ({outcome})")
             link = quote((bundle.folder / HTML).relative_to(folder).as_posix())
             entries.append(IndexEntry(version, bundle.report, link))
-    _write_index(index_html(name, entries, language=settings.report.language), folder)
-    say(f"Index: {folder / INDEX}")
-    return exit_code
+            yield version, f"{bundle.report.verdict.replace('_', ' ')} ({outcome})"
+    html = index_html(name, entries, language=settings.report.language)
+    with writing(folder):
+        replace_files(folder, {INDEX: html.encode()})
 
 
 def _bring_up_to_date(settings: Settings, parent: Path, tracking_uri: str | None) -> tuple[Bundle, str]:
@@ -57,10 +57,3 @@ def _bring_up_to_date(settings: Settings, parent: Path, tracking_uri: str | None
         bundle = write_bundle(assess(inputs), folder)
     attach_bundle(bundle, None, tracking_uri)
     return bundle, "attached"
-
-
-def _write_index(html: str, folder: Path) -> None:
-    with writing(folder), TemporaryDirectory(dir=folder) as staging:
-        draft = Path(staging) / INDEX
-        draft.write_text(html, encoding="utf-8")
-        draft.replace(folder / INDEX)

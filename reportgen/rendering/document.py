@@ -7,9 +7,10 @@ from pathlib import Path
 from reportgen.language import Language
 from reportgen.rendering.fonts import FAMILY, embedded_fonts, font_files
 from reportgen.rendering.pdf.printer import Printer
+from reportgen.rendering.sections import sections
+from reportgen.rendering.tasks import wording
 from reportgen.rendering.template_context import template_context
 from reportgen.rendering.templates import Templates, templates_folder
-from reportgen.rendering.words.wording import Wording
 from reportgen.report.model import Report
 from reportgen.report.signoff import SignOff
 
@@ -29,7 +30,7 @@ class Document:
         folder = templates_folder(templates, settings.templates)
         self._report = report
         self._signoffs = tuple(signoffs)
-        self._words = Wording(report, Language(language or settings.language, folder))
+        self._words = wording(report, Language(language or settings.language, folder))
         self._templates = Templates(self._words.language, folder)
 
     def html(self) -> str:
@@ -42,18 +43,8 @@ class Document:
 
     @cached_property
     def _view(self) -> dict[str, object]:
-        # Only now does matplotlib load, alongside WeasyPrint in the printer.
-        from reportgen.rendering.sections import sections
-
         return sections(self._words, self._signoffs)
 
     def _render(self, medium: str, fonts: dict[str, str]) -> str:
-        return self._templates.render(
-            "report.html",
-            **template_context(self._words),
-            signoffs=self._signoffs,
-            medium=medium,
-            view=self._view,
-            typeface={"family": FAMILY, "urls": fonts},
-            colours=self._words.colours,
-        )
+        context = template_context(self._words, self._signoffs) | {"view": self._view, "medium": medium}
+        return self._templates.render("report.html", **context, typeface={"family": FAMILY, "urls": fonts})

@@ -70,6 +70,16 @@ class Chart:
     note: str = ""
 
 
+@dataclass(frozen=True)
+class Split:
+    """A bar in two parts: what went right, and what went wrong."""
+
+    title: str
+    share: float
+    right: str
+    wrong: str
+
+
 def text_cell(text: str, detail: str = "", badge: str = "") -> Cell:
     return Cell(text, detail, "text", badge=badge)
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reportgen.language import Language
+from reportgen.rendering.tasks import wording
 from reportgen.rendering.template_context import template_context
 from reportgen.rendering.templates import Templates, templates_folder
 from reportgen.rendering.words.conclusions import against_champion
 from reportgen.rendering.words.findings import headline_findings
 from reportgen.rendering.words.signatures import signatures
-from reportgen.rendering.words.summary import summary
+from reportgen.rendering.words.summary import VERDICT_WORDS
 from reportgen.rendering.words.user_text import shortened
-from reportgen.rendering.words.wording import Wording
 from reportgen.report.model import Report
 from reportgen.report.signoff import SignOff
 
@@ -33,7 +33,7 @@ def mail_body(
 ) -> MailBody:
     settings = report.settings.report
     folder = templates_folder(templates, settings.templates)
-    words = Wording(report, Language(language or settings.language, folder))
+    words = wording(report, Language(language or settings.language, folder))
     findings, more_findings = headline_findings(words)
     view = {
         "title": words.title,
@@ -45,8 +45,9 @@ def mail_body(
         "signatures": signatures(words, signoffs),
         "confidentiality": shortened(settings.confidentiality or "", 200),
     }
-    context = template_context(words) | {"signoffs": tuple(signoffs), "view": view, "colours": words.colours}
+    context = template_context(words, signoffs) | {"view": view}
     render = Templates(words.language, folder).render
-    verdict = summary(report, words.language).verdict
-    subject = words.say("{verdict}: {model}", verdict=verdict, model=words.model)
+    subject = words.say(
+        "{verdict}: {model}", verdict=words.say(VERDICT_WORDS[report.verdict]), model=words.model
+    )
     return MailBody(subject, render("mail.txt", **context), render("mail.html", **context))

@@ -1,13 +1,16 @@
 """What every template may rely on. docs/templates.md describes it."""
 
+from collections.abc import Sequence
+
 from reportgen.errors import ReportgenError, quoted, suggestion
-from reportgen.rendering.words.summary import summary
+from reportgen.rendering.words.summary import summary_of
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Estimate
+from reportgen.report.signoff import SignOff
 from reportgen.stats.catalogue import AVERAGED_KEYS, METRICS
 
 
-def template_context(words: Wording) -> dict[str, object]:
+def template_context(words: Wording, signoffs: Sequence[SignOff]) -> dict[str, object]:
     def label(key: str) -> str:
         return words.metric(_known(key))
 
@@ -19,7 +22,9 @@ def template_context(words: Wording) -> dict[str, object]:
 
     return {
         "report": words.report,
-        "summary": summary(words.report, words.language),
+        "summary": summary_of(words),
+        "signoffs": tuple(signoffs),
+        "colours": words.colours,
         "label": label,
         "figure": figure,
         "interval": interval,

@@ -5,22 +5,21 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from reportgen.language import Language
-from reportgen.rendering.charts.curves import draw_f1_contours, draw_precision_recall, has_both_classes
-from reportgen.rendering.charts.plot import HALF, WIDE, Axis, plotting
-from reportgen.rendering.exhibits import SERIES_STYLES, Cell, Chart, Key, figure_cell, span_of
+from reportgen.rendering.charts.curves import has_both_classes, precision_recall_chart, prevalence_of
+from reportgen.rendering.charts.plot import HALF, WIDE
+from reportgen.rendering.charts.trend import trend_plot
+from reportgen.rendering.exhibits import Cell, Chart, figure_cell
 from reportgen.rendering.fonts import FAMILY, embedded_fonts
 from reportgen.rendering.palette import palette
+from reportgen.rendering.tasks import wording
 from reportgen.rendering.templates import Templates
 from reportgen.rendering.words.summary import VERDICT_WORDS
 from reportgen.rendering.words.user_text import short_name, shortened
-from reportgen.rendering.words.wording import Wording, value_of
+from reportgen.rendering.words.wording import Wording
+from reportgen.report.judgements import value_of
 from reportgen.report.model import Report
-from reportgen.stats.catalogue import split_key
 
-_HEADLINE_KEYS = ("recall", "precision", "average_precision", "roc_auc")
-_MULTICLASS_KEYS = ("recall_macro", "precision_macro", "f1_macro", "accuracy")
 _MOST_DRAWN = 60
-_MOST_TICKS = 8
 
 
 @dataclass(frozen=True)
@@ -46,9 +45,9 @@ def index_html(name: str, entries: Sequence[IndexEntry], *, language: str = "en"
     """Versions that are numbers are put in order; any others stay as given."""
     speech = Language(language)
     entries = sorted(entries, key=lambda entry: int(entry.version) if entry.version.isdecimal() else 0)
-    reported = {entry.version: Wording(entry.report, speech) for entry in entries if entry.report}
+    reported = {entry.version: wording(entry.report, speech) for entry in entries if entry.report}
     latest = next(reversed(reported.values()), None)
-    wanted = _MULTICLASS_KEYS if latest and latest.report.multiclass else _HEADLINE_KEYS
+    wanted = latest.task.headline_metrics if latest else ()
     keys = [
         key for key in wanted if any(value_of(each.figures, key) is not None for each in reported.values())
     ]
@@ -90,53 +89,32 @@ def _line(entry: IndexEntry, words: Wording | None, keys: list[str], marks: dict
 
 
 def _trend(key: str, reported: dict[str, Wording], marks: dict[str, str]) -> Chart | None:
-    known = [
-        (version, words) for version, words in reported.items() if value_of(words.figures, key) is not None
-    ]
+    known = [(version, words) for version, words in reported.items() if words.value(key) is not None]
     if len(known := known[-_MOST_DRAWN:]) < 2:
         return None
-    words, metric = known[-1][1], split_key(key)[0]
-    estimates = [each.figures[key] for _version, each in known]
-    low, high = span_of(estimates)
-    ticks = [(n, short_name(version, 6) + marks[version]) for n, (version, _words) in enumerate(known)]
-    x = Axis(-0.5, len(known) - 0.5, ticks=ticks[:: len(ticks) // -_MOST_TICKS])
-    y = Axis(max(low, metric.range[0]), min(high, metric.range[1]), percent=metric.unit == "share")
-    with plotting(words.language, words.colours, x, y, (HALF[0], 110)) as plot:
-        plot.intervals(range(len(known)), estimates)
-        svg = plot.svg()
+    words, estimates = known[-1][1], [each.figures[key] for _version, each in known]
+    named = [(short_name(version, 6) + marks[version], each.figures[key]) for version, each in known]
+    plot = trend_plot(key, named, words, (HALF[0], 110))
+    plot.intervals(range(len(known)), estimates)
     title = words.say(
         "{metric} went from {first} to {last}",
         metric=words.metric(key),
         first=words.figure(key, estimates[0].value),
         last=words.figure(key, estimates[-1].value),
     )
-    return Chart(title, words.say("Version"), words.say("With its 95% interval"), svg)
+    return plot.chart(title, words.say("Version"), words.say("With its 95% interval"))
 
 
 def _curves(reported: dict[str, Wording], marks: dict[str, str]) -> Chart | None:
-    curves = {
-        version: curve
-        for version, words in reversed(reported.items())
-        if (curve := words.report.curve) and has_both_classes(curve)
-    }
+    curves = []
+    for version, words in reversed(reported.items()):
+        if (curve := words.report.curve) and has_both_classes(curve):
+            label, share = short_name(version, 20) + marks[version], prevalence_of(curve)
+            curves.append(
+                (words.say("Version {version}, prevalence {share:share}", version=label, share=share), curve)
+            )
     if not curves:
         return None
-    words, legend = reported[next(iter(curves))], []
-    say = words.say
-    with plotting(words.language, words.colours, Axis(), Axis(), (WIDE[0], 190)) as plot:
-        draw_f1_contours(plot)
-        for (version, curve), style in zip(curves.items(), SERIES_STYLES, strict=False):
-            draw_precision_recall(plot, curve, style)
-            share = curve.positives / (curve.positives + curve.negatives)
-            label = short_name(version, 20) + marks[version]
-            legend.append(
-                Key(style, say("Version {version}, prevalence {share:share}", version=label, share=share))
-            )
-        svg = plot.svg()
-    return Chart(
-        say("Precision against recall for the newest versions: higher is better"),
-        say("Recall (share of positives caught)"),
-        say("Precision (share of flags that are right)"),
-        svg,
-        [*legend, Key("faint", say("Equal F1"))],
-    )
+    words = next(reversed(reported.values()))
+    title = words.say("Precision against recall for the newest versions: higher is better")
+    return precision_recall_chart(title, curves, words, (WIDE[0], 190))

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from reportgen.language import Language
 from reportgen.rendering.palette import palette
+from reportgen.rendering.tasks import wording
 from reportgen.rendering.words.gates import gate_text
 from reportgen.rendering.words.scaled_counts import scaled
-from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Estimate
 from reportgen.report.gates import Gate
 from tests.rendering.scenarios import report_of
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.xdist_group("rendering")
 
 @pytest.fixture(scope="module")
 def words():
-    return Wording(report_of("pass"), Language())
+    return wording(report_of("pass"), Language())
 
 
 def numbers_in(text):

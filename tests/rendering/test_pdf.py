@@ -3,8 +3,8 @@ from base64 import b64encode
 from io import BytesIO
 from pathlib import Path
 
-import matplotlib
 import pytest
+from font_source_sans_pro import font_files_ttf
 from PIL import Image
 from pypdf import PdfReader
 
@@ -114,7 +114,7 @@ def test_without_pango_the_message_gives_the_install_line_and_the_html_still_wor
 
 
 def test_a_missing_font_is_named_and_never_printed_as_boxes(tmp_path, monkeypatch):
-    latin_only = Path(matplotlib.get_data_path(), "fonts", "ttf")
+    latin_only = Path(font_files_ttf["SourceSansPro"]).parent
     (tmp_path / "fonts.conf").write_text(
         f"<fontconfig><dir>{latin_only}</dir><cachedir>{tmp_path}</cachedir></fontconfig>"
     )

@@ -1,9 +1,12 @@
 """Lines to draw, as ratios of a Curve's stored counts."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from reportgen.rendering.charts.plot import Plot
-from reportgen.rendering.exhibits import Style
+from reportgen.rendering.charts.plot import Axis, Plot
+from reportgen.rendering.exhibits import SERIES_STYLES, Chart
+from reportgen.rendering.words.wording import Wording
 from reportgen.report.model import Curve
 from reportgen.stats import catalogue
 from reportgen.stats.arrays import Floats
@@ -31,17 +34,33 @@ def has_both_classes(curve: Curve) -> bool:
     return curve.positives > 0 and curve.negatives > 0
 
 
-def draw_precision_recall(plot: Plot, curve: Curve, style: Style) -> None:
-    """In steps, so that the area beneath is average precision."""
-    precision, recall = along(curve, catalogue.precision), along(curve, catalogue.recall)
-    defined = ~np.isnan(precision)
-    precision = precision[defined]
-    plot.line(from_zero(recall[defined]), np.concatenate([precision[:1], precision]), style, "steps-pre")
+def prevalence_of(curve: Curve) -> float:
+    return curve.positives / (curve.positives + curve.negatives)
 
 
-def draw_f1_contours(plot: Plot) -> None:
+def precision_recall_chart(
+    title: str,
+    curves: Sequence[tuple[str, Curve]],
+    words: Wording,
+    size: tuple[int, int],
+    points: Sequence[tuple[float, float, str]] | None = None,
+    note: str = "",
+) -> Chart:
+    """In steps, so that the area beneath is average precision. With points, the curves are of one test."""
+    say, plot = words.say, Plot(words, Axis(), Axis(), size)
+    for (name, curve), style in zip(curves, SERIES_STYLES, strict=False):
+        precision, recall = along(curve, catalogue.precision), along(curve, catalogue.recall)
+        defined = ~np.isnan(precision)
+        plot.steps(from_zero(recall[defined]), precision[defined], style, name)
+    if points is not None:
+        share = prevalence_of(curves[0][1])
+        plot.level(share, say("Prevalence {share:share}", share=share))
+        plot.points(points)
     for level in _F1_LEVELS:
         recall = level / 2 + np.geomspace(level / (2 - level) - level / 2, 1 - level / 2, 24)
         precision = level * recall / (2 * recall - level)
         plot.line(recall, precision, "faint")
         plot.label(1, precision[-1], f"{level:g}")
+    plot.key("faint", say("Equal F1"))
+    x_title = say("Recall (share of positives caught)")
+    return plot.chart(title, x_title, say("Precision (share of flags that are right)"), note)

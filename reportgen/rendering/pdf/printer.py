@@ -40,11 +40,7 @@ class Printer:
             self._process.kill()
 
     def print(self, html: str, report_json: bytes, created: datetime) -> bytes:
-        job = {
-            "html": html,
-            "report_json": report_json,
-            "created": created,
-        }
+        job = {"html": html, "report_json": report_json, "created": created}
         output, log = self._process.communicate(pickle.dumps(job))
         if self._process.returncode:
             cause = log.decode(errors="replace").strip().rpartition("\n")[2]

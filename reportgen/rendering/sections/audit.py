@@ -5,12 +5,10 @@ from io import StringIO
 
 from ruamel.yaml import YAML
 
-from reportgen.rendering.exhibits import Row, Table, text_cell
 from reportgen.rendering.sections.glossary import glossary
-from reportgen.rendering.sections.marked_thresholds import in_order
 from reportgen.rendering.words.findings import finding_text
 from reportgen.rendering.words.user_text import short_name, shortened
-from reportgen.rendering.words.wording import UNDEFINED, Wording, value_of
+from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.methods import methods_in
 from reportgen.report.model import Origin, Report, Run
 from reportgen.resources import translatable as _
@@ -45,7 +43,6 @@ def audit(words: Wording) -> dict[str, object]:
         "findings": [finding_text(finding, words) for finding in report.findings[:_MOST_ITEMS]],
         "more_findings": max(0, len(report.findings) - _MOST_ITEMS),
         "facts": list(_facts(words)),
-        "thresholds": _exact_thresholds(words),
         "methods": [
             words.language.translations.gettext(sentence) for sentence in methods_in(report).values()
         ],
@@ -60,18 +57,7 @@ def _facts(words: Wording) -> Iterator[tuple[str, str]]:
     report, data, say = words.report, words.report.data, words.say
     for role, origin in data.origins.items():
         yield say(_ORIGIN_NAMES[role]), _origin(origin, words)
-    rows = value_of(words.figures, "rows") or 0
-    if report.multiclass:
-        yield (
-            say("Cases"),
-            say("{rows:count}, in {classes:count} classes", rows=rows, classes=len(data.classes)),
-        )
-    else:
-        positives = value_of(words.figures, "positives") or 0
-        yield (
-            say("Cases"),
-            say("{rows:count}, of which {positives:count} positive", rows=rows, positives=positives),
-        )
+    yield say("Cases"), words.task.cases(words)
     yield say("Model output"), say(_SCALE_NAMES[data.scale])
     if data.weighted:
         yield say("Weights"), say("Counts and costs are sums of weights.")
@@ -119,28 +105,6 @@ def _pairs(items: Mapping[str, str], words: Wording) -> str:
     if len(items) > _MOST_ITEMS:
         pairs.append(words.say("{more:count} more in report.json", more=len(items) - _MOST_ITEMS))
     return " · ".join(pairs)
-
-
-def _exact_thresholds(words: Wording) -> Table | None:
-    """Those that a rule solved. A fixed one is in the settings, digit for digit."""
-    say, compared = words.say, words.report.comparison is not None
-    solved_on = {"tuning": say("Tuning data"), "test": say("Test data")}
-    rows = []
-    for threshold in in_order(words.report):
-        if threshold.solved_on and not words.report.multiclass:
-            values = [threshold.value, *([threshold.champion_value] if compared else [])]
-            exact = [UNDEFINED if value is None else repr(value) for value in values]
-            rows.append(
-                Row(
-                    [
-                        text_cell(text)
-                        for text in (short_name(threshold.name), solved_on[threshold.solved_on], *exact)
-                    ]
-                )
-            )
-    head = [say("Threshold"), say("Solved on"), say("This model"), *([words.champion] if compared else [])]
-    note = say("Deploy these digits: a rounded threshold flags other cases.")
-    return Table(say("Exact values of the thresholds that rules chose"), head, rows, note) if rows else None
 
 
 def _settings(report: Report) -> str:

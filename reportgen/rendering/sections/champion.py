@@ -1,14 +1,15 @@
 """The model against the champion, on the same cases."""
 
-from reportgen.rendering.charts.curves import draw_f1_contours, draw_precision_recall, has_both_classes
-from reportgen.rendering.charts.plot import WIDE, Axis, plotting
-from reportgen.rendering.exhibits import Cell, Chart, Key, Row, Table, bare_cell, figure_cell, text_cell
+from reportgen.rendering.charts.curves import has_both_classes, precision_recall_chart
+from reportgen.rendering.charts.plot import WIDE
+from reportgen.rendering.exhibits import Cell, Chart, Row, Table, figure_cell, text_cell
 from reportgen.rendering.sections.marked_thresholds import marked, marked_points
 from reportgen.rendering.sections.metric_tables import judging_keys
-from reportgen.rendering.words.conclusions import against_champion, change
+from reportgen.rendering.words.conclusions import against_champion
 from reportgen.rendering.words.user_text import short_name
-from reportgen.rendering.words.wording import Wording, figures_at, value_of
-from reportgen.report.figures import Figures
+from reportgen.rendering.words.wording import Wording
+from reportgen.report.figures import Contrast
+from reportgen.report.judgements import figures_at, value_of
 from reportgen.report.model import Comparison, Enclosure
 from reportgen.resources import translatable as _
 
@@ -37,17 +38,16 @@ def _differences(comparison: Comparison, words: Wording) -> Table | None:
     old, difference = (
         figures_at(each, report.operating) for each in (comparison.champion, comparison.difference)
     )
-    gated = {gate.metric for gate in report.gates}
-    shown = _HEADLINE_KEYS | gated | ({"accuracy"} if report.multiclass else set())
+    shown = {*_HEADLINE_KEYS, *words.task.champion_metrics, *(gate.metric for gate in report.gates)}
     keys = [key for key in judging_keys([difference]) if key in shown or key.removesuffix("_macro") in shown]
-    rows = [_row(key, words.metric(key), old, difference, words) for key in keys]
-    changes = [change(key, difference[key]) for key in keys]
+    contrasts = {words.metric(key): Contrast.paired(key, words.figures, old, difference) for key in keys}
     if equal := comparison.equal_workload.get(report.operating or ""):
         for key in ("precision", "recall"):
             if value_of(equal.difference, key) is not None:
                 label = say("{metric} at the same workload", metric=words.metric(key))
-                rows.append(_row(key, label, equal.champion, equal.difference, words))
-                changes.append(change(key, equal.difference[key]))
+                contrasts[label] = Contrast.paired(key, words.figures, equal.champion, equal.difference)
+    rows = [_row(label, contrast, words) for label, contrast in contrasts.items()]
+    changes = [contrast.reading for contrast in contrasts.values()]
     title = say(
         _("Clearly better on {better:count} of {total:count} measures, clearly worse on {worse:count}")
         if "worse" in changes
@@ -68,17 +68,11 @@ def _differences(comparison: Comparison, words: Wording) -> Table | None:
     return Table(title, head, rows, note, inline=True) if rows else None
 
 
-def _row(key: str, label: str, old: Figures, difference: Figures, words: Wording) -> Row:
-    reading = change(key, difference[key])
-    return Row(
-        [
-            text_cell(label),
-            bare_cell(words, key, words.figures.get(key)),
-            bare_cell(words, key, old.get(key)),
-            figure_cell(words, key, difference[key], signed=True),
-            Cell(words.say(_CHANGE_WORDS[reading]), kind="text", status=_CHANGE_STATUSES[reading]),
-        ]
-    )
+def _row(label: str, contrast: Contrast, words: Wording) -> Row:
+    key, reading = contrast.metric, contrast.reading
+    sides = [Cell(words.figure(key, value)) for value in (contrast.ours, contrast.theirs)]
+    status = Cell(words.say(_CHANGE_WORDS[reading]), kind="text", status=_CHANGE_STATUSES[reading])
+    return Row([text_cell(label), *sides, figure_cell(words, key, contrast.difference, signed=True), status])
 
 
 def _changes(comparison: Comparison, words: Wording) -> Table | None:
@@ -121,26 +115,10 @@ def _curves(comparison: Comparison, words: Wording) -> Chart | None:
     say, curve = words.say, words.report.curve
     if not (curve and comparison.curve and comparison.enclosure and has_both_classes(curve)):
         return None
-    prevalence = curve.positives / (curve.positives + curve.negatives)
-    with plotting(words.language, words.colours, Axis(), Axis(), WIDE) as plot:
-        draw_f1_contours(plot)
-        plot.level(prevalence)
-        draw_precision_recall(plot, curve, "main")
-        draw_precision_recall(plot, comparison.curve, "second")
-        plot.points(marked_points(words.report, "recall", "precision"))
-        svg = plot.svg()
-    legend = [
-        Key("main", say("This model")),
-        Key("second", words.champion),
-        Key("reference", say("Prevalence {share:share}", share=prevalence)),
-        Key("faint", say("Equal F1")),
-    ]
-    x_title, y_title = (
-        say("Recall (share of positives caught)"),
-        say("Precision (share of flags that are right)"),
-    )
+    curves = [(say("This model"), curve), (words.champion, comparison.curve)]
+    points = marked_points(words.report, "recall", "precision")
     note = say("Gaps in precision of less than one percentage point count as ties.")
-    return Chart(_enclosure(comparison.enclosure, words), x_title, y_title, svg, legend, note)
+    return precision_recall_chart(_enclosure(comparison.enclosure, words), curves, words, WIDE, points, note)
 
 
 def _enclosure(enclosure: Enclosure, words: Wording) -> str:

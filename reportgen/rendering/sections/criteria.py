@@ -1,7 +1,7 @@
 """Each gate: what it requires, the result, and the interval drawn against the limit."""
 
 from reportgen.rendering.exhibits import Cell, Row, Table, bar_cell, span_of, text_cell
-from reportgen.rendering.words.gates import gate_text
+from reportgen.rendering.words.gates import GateText, gate_text
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.gates import Gate
 
@@ -29,7 +29,7 @@ def _row(gate: Gate, words: Wording) -> Row:
     return Row(
         [
             text_cell(text.name.replace("_", "_\u200b"), "" if gate.blocking else words.say("advisory")),
-            text_cell(requirement, _remarks(gate, text.worst, words)),
+            text_cell(requirement, _remarks(gate, text, words)),
             Cell(text.result, text.interval),
             bar_cell(
                 gate.estimate,
@@ -42,7 +42,7 @@ def _row(gate: Gate, words: Wording) -> Row:
     )
 
 
-def _remarks(gate: Gate, worst: str, words: Wording) -> str:
+def _remarks(gate: Gate, text: GateText, words: Wording) -> str:
     say, remarks = words.say, []
     if gate.statuses:
         remarks.append(
@@ -53,17 +53,10 @@ def _remarks(gate: Gate, worst: str, words: Wording) -> str:
                 open=gate.statuses.get("inconclusive", 0),
             )
         )
-    if worst:
-        remarks.append(say("The result shown is the worst, for “{name}”.", name=worst))
+    if text.worst:
+        remarks.append(say("The result shown is the worst, for “{name}”.", name=text.worst))
     if gate.basis == "estimate":
         remarks.append(say("Judged on the result alone, not on its interval."))
     if note := gate.note or gate.estimate.note:
         remarks.append(say("Note: {why}.", why=words.note(note)))
-    if gate.more_cases:
-        remarks.append(
-            say(
-                "About {more:count} more test cases would decide it, if the result holds.",
-                more=gate.more_cases,
-            )
-        )
-    return words.sentences(*remarks)
+    return words.sentences(*remarks, text.remedy)

@@ -2,19 +2,21 @@
 
 from collections.abc import Collection
 
-from reportgen.rendering.words.conclusions import (
-    against_champion,
-    calibration_conclusion,
-    commonest_confusions,
-    no_weak_group,
-    spread,
-)
-from reportgen.rendering.words.gates import plain_name
+from reportgen.rendering.words.conclusions import against_champion, calibration_conclusion, spread
 from reportgen.rendering.words.user_text import shortened
-from reportgen.rendering.words.wording import Wording, exact_decimals, figures_at, value_of
+from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Estimate
+from reportgen.report.judgements import capacity_use, figures_at, value_of
+from reportgen.resources import translatable as _
 
 _FULL_PAGE = 6
+_WITHIN = _("It flags {rate} of {cases}, within the {capacity} that can be reviewed.")
+_WORKLOADS = {
+    "spare": _WITHIN,
+    "full": _WITHIN,
+    "about": _("It flags {rate} of {cases}, which is about the {capacity} that can be reviewed."),
+    "over": _("It flags {rate} of {cases}, more than the {capacity} that can be reviewed."),
+}
 
 
 def points(words: Wording, findings_shown: Collection[str]) -> list[tuple[str, str]]:
@@ -23,7 +25,7 @@ def points(words: Wording, findings_shown: Collection[str]) -> list[tuple[str, s
     model = words.report.settings.model
     topics = [
         (say("Current model"), against_champion(words)),
-        (say("Mistakes"), commonest_confusions(words, 2)),
+        (say("Mistakes"), words.task.mistakes(words)),
         (say("Workload"), "" if "over-capacity" in findings_shown else _workload(words)),
         (say("Cost"), words.sentences(_saving(words), _champion_cost(words))),
         (say("Projection"), _projection(words)),
@@ -56,29 +58,21 @@ def _certainty(words: Wording) -> str:
 
 
 def _workload(words: Wording) -> str:
-    capacity, rate = words.report.capacity, value_of(words.figures, "flag_rate")
-    if capacity is None or rate is None or not words.operating or words.operating.capacity_left is None:
+    capacity, rate = words.report.capacity, words.value("flag_rate")
+    use = capacity_use(words.report, words.operating) if words.operating else None
+    if capacity is None or rate is None or use is None:
         return ""
     decimals = next((n for n in range(1, 9) if round(100 * rate, n) != round(100 * capacity, n)), 1)
     shares = {
         "rate": words.share(rate, decimals),
-        "capacity": words.share(capacity, exact_decimals("flag_rate", capacity)),
+        "capacity": words.limit("flag_rate", capacity),
         "cases": words.cases,
     }
-    if words.operating.capacity_left < 0 and (words.figures["flag_rate"].low or 0) <= capacity:
-        return words.say(
-            "It flags {rate} of {cases}, which is about the {capacity} that can be reviewed.",
-            **shares,
-        )
-    if words.operating.capacity_left < 0:
-        return words.say(
-            "It flags {rate} of {cases}, more than the {capacity} that can be reviewed.", **shares
-        )
-    return words.say("It flags {rate} of {cases}, within the {capacity} that can be reviewed.", **shares)
+    return words.say(_WORKLOADS[use], **shares)
 
 
 def _saving(words: Wording) -> str:
-    cost = value_of(words.figures, "cost")
+    cost = words.value("cost")
     if cost is None:
         return ""
     nothing = value_of(words.report.baselines.get("nothing", {}), "cost")
@@ -86,14 +80,9 @@ def _saving(words: Wording) -> str:
     if saved is None:
         return words.say("On the test data its errors cost {cost}.", cost=words.money(cost))
     amounts = {"cost": words.money(cost), "amount": words.money(abs(saved))}
-    if saved < 0:
-        return words.say(
-            "On the test data its errors cost {cost}, which is {amount} more than flagging nothing.",
-            **amounts,
-        )
-    return words.say(
-        "On the test data its errors cost {cost}, which is {amount} less than flagging nothing.", **amounts
-    )
+    more = _("On the test data its errors cost {cost}, which is {amount} more than flagging nothing.")
+    less = _("On the test data its errors cost {cost}, which is {amount} less than flagging nothing.")
+    return words.say(more if saved < 0 else less, **amounts)
 
 
 def _champion_cost(words: Wording) -> str:
@@ -114,7 +103,7 @@ def _projection(words: Wording) -> str:
     return words.say(
         "If {prevalence} of live {cases} are {positives}, it would flag {rate:share}, and {precision:share} "
         "of its flags would be right.",
-        prevalence=words.share(projected.prevalence, exact_decimals("prevalence", projected.prevalence)),
+        prevalence=words.limit("prevalence", projected.prevalence),
         cases=words.cases,
         positives=words.positives,
         rate=rate,
@@ -127,13 +116,13 @@ def _groups(words: Wording) -> str:
     slices = words.report.slices
     groups = [group for each in slices for group in each.groups]
     if weak := next((each for each in slices if any(group.weak for group in each.groups)), None):
-        return spread(weak, words, plain_name(weak.metric, words))
+        return spread(weak, words, words.plain_name(weak.metric))
     has_failed = any(gate.slice and gate.status == "fail" for gate in words.report.gates)
     if has_failed or all(each.gap is None for each in slices):
         return ""
     small = sum(group.small for group in groups)
     return words.sentences(
-        no_weak_group(words),
+        words.task.no_weak_group(words),
         words.say(
             "Groups with too few cases to check: {small:count} of {total:count}.",
             small=small,

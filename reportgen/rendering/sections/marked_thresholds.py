@@ -2,7 +2,7 @@
 
 from string import ascii_uppercase
 
-from reportgen.rendering.words.wording import figures_at, value_of
+from reportgen.report.judgements import figures_at, value_of
 from reportgen.report.model import Report, Threshold
 
 _MOST_MARKED = 5

@@ -3,8 +3,9 @@
 from collections.abc import Collection, Mapping
 
 from reportgen.rendering.exhibits import Cell, Row, Table, bare_cell, figure_cell, text_cell
-from reportgen.rendering.words.wording import Wording, in_catalogue_order, value_of
+from reportgen.rendering.words.wording import Wording, in_catalogue_order
 from reportgen.report.figures import Figures
+from reportgen.report.judgements import value_of
 from reportgen.resources import translatable as _
 from reportgen.stats.catalogue import split_key
 
@@ -30,17 +31,9 @@ def measures_table(
     title: str, words: Wording, columns: Mapping[str, Figures], beside: Mapping[str, Figures], note: str = ""
 ) -> Table:
     """A row for each metric: the columns with intervals, and those `beside` them without."""
-    rows = [
-        Row(
-            [
-                text_cell(words.metric(key)),
-                *(figure_cell(words, key, figures.get(key)) for figures in columns.values()),
-                *(
-                    bare_cell(words, key, figures[key]) if key in figures else Cell()
-                    for figures in beside.values()
-                ),
-            ]
-        )
-        for key in judging_keys(columns.values())
-    ]
+    rows = []
+    for key in judging_keys(columns.values()):
+        cells = [figure_cell(words, key, figures.get(key)) for figures in columns.values()]
+        cells += [bare_cell(words, key, each[key]) if key in each else Cell() for each in beside.values()]
+        rows.append(Row([text_cell(words.metric(key)), *cells]))
     return Table(title, [words.say("Measure"), *columns, *beside], rows, note, inline=len(columns) <= 2)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from reportgen.findings import KINDS
 from reportgen.findings.about_model import WEAK_GROUP
-from reportgen.rendering.words.gates import plain_name
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.model import Finding, Severity
@@ -31,7 +30,7 @@ def finding_text(finding: Finding, words: Wording, *, plain: bool = False) -> Fi
     for name, value in finding.values.items():
         if plain and f"{{{name}:metric}}" in sentence:
             sentence = sentence.replace(f"{{{name}:metric}}", f"{{{name}}}")
-            values[name] = plain_name(str(value), words)
+            values[name] = words.plain_name(str(value))
         elif isinstance(value, str):
             values[name] = short_name(value, 48 if plain else 300)
     said = words.language.format(sentence, **values)

@@ -11,28 +11,7 @@ from reportgen.stats.catalogue import split_key
 from reportgen.stats.rounding import ROUNDING
 
 STATUS_WORDS = {"pass": _("Met"), "fail": _("Not met"), "inconclusive": _("Inconclusive")}
-
-# For page 1. Any other metric goes by its label.
-_PLAIN_NAMES = {
-    "recall": _("Share of {positives} caught"),
-    "fnr": _("Share of {positives} missed"),
-    "precision": _("Share of flags that are right"),
-    "flag_rate": _("Share of {cases} flagged"),
-    "fpr": _("Share of other {cases} flagged by mistake"),
-    "specificity": _("Share of other {cases} rightly cleared"),
-    "accuracy": _("Share of {cases} decided rightly"),
-    "average_precision": _("Ranking quality from 0 to 1 (average precision)"),
-    "roc_auc": _("Ranking quality from 0 to 1 (ROC AUC)"),
-    "f1": _("Balance of misses and false alarms (F1)"),
-    "brier": _("Error in the stated chances (Brier score)"),
-    "log_loss": _("Error in the stated chances (log loss)"),
-    "recall_macro": _("Share recognised, averaged over classes"),
-    "f1_macro": _("Balance of errors, averaged over classes (F1)"),
-}
-_PLAIN_CLASS_NAMES = {
-    "recall": _("Share of {cases} recognised"),
-    "precision": _("Share of answers that are right"),
-}
+_MORE_CASES = _("About {more:count} more test cases would decide it, if the result holds.")
 
 
 @dataclass(frozen=True)
@@ -49,6 +28,8 @@ class GateText:
     worst: str
     """The group or class that the result is from."""
     blocking: bool
+    remedy: str
+    """What would settle an inconclusive gate."""
 
 
 def gate_text(gate: Gate, words: Wording) -> GateText:
@@ -61,21 +42,15 @@ def gate_text(gate: Gate, words: Wording) -> GateText:
         status=gate.status,
         status_word=words.say(STATUS_WORDS[gate.status]),
         measure=_with_scope(words.metric(gate.metric), gate, words),
-        plain_measure=_with_scope(plain_name(gate.metric, words), gate, words),
+        plain_measure=_with_scope(words.plain_name(gate.metric), gate, words),
         requirement=_requirement(gate, words),
         result=show(gate.metric, gate.estimate.value, decimals),
         plain_result=_plain_result(gate, decimals, words),
         interval=words.interval(gate.metric, gate.estimate, decimals, signed=signed),
         worst=" / ".join(short_name(name, 28) for name in worst),
         blocking=gate.blocking,
+        remedy=words.say(_MORE_CASES, more=gate.more_cases) if gate.more_cases else "",
     )
-
-
-def plain_name(key: str, words: Wording) -> str:
-    names = _PLAIN_NAMES | (_PLAIN_CLASS_NAMES if words.report.data.task == "multiclass" else {})
-    if key not in names:
-        return words.metric(key)
-    return words.say(names[key], positives=words.positives, cases=words.cases)
 
 
 def _with_scope(measure: str, gate: Gate, words: Wording) -> str:

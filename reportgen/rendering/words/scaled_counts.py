@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import floor
 
-from reportgen.rendering.words.wording import Wording, value_of
+from reportgen.rendering.words.wording import Wording
 
 _USUAL_BASE = 10_000
 _SMALLEST_BASE = 1_000
@@ -16,24 +16,19 @@ class Outcome:
     is_actual: bool
     """The counts are those of the test data itself."""
     counts: tuple[float, ...]
-    """Binary: caught, false alarms, missed, rightly cleared. Multiclass: right, wrong."""
     decimals: int
 
+    def of_all(self, words: Wording) -> str:
+        if self.is_actual:
+            return words.say("Of the {base:count} {cases} tested", base=self.base, cases=words.cases)
+        return words.say("Of every {base:count} {cases}", base=self.base, cases=words.cases)
 
-def outcome(words: Wording) -> Outcome | None:
-    """None if no case is decided, for want of a threshold."""
+    def shown(self, words: Wording, *counts: float) -> list[str]:
+        return [words.language.number(count, self.decimals) for count in counts]
+
+
+def outcome(counts: Sequence[float], words: Wording) -> Outcome:
     report = words.report
-    if report.multiclass:
-        cells = report.multiclass.confusions
-        counts = [
-            sum(cell.count for cell in cells if cell.actual == cell.predicted),
-            sum(cell.count for cell in cells if cell.actual != cell.predicted),
-        ]
-    else:
-        found = [value_of(words.figures, key) for key in ("tp", "fp", "fn", "tn")]
-        if None in found:
-            return None
-        counts = [count or 0.0 for count in found]
     base = report.settings.report.per.count or _round_base(counts, report.data.weighted)
     if base is None:
         return Outcome(round(sum(counts)), True, tuple(counts), 0)

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 from reportgen.language import Language
 from reportgen.rendering.words.gates import gate_text
-from reportgen.rendering.words.scaled_counts import Outcome, outcome
-from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.gates import Gate, worst_first
 from reportgen.report.model import Report
@@ -27,8 +25,11 @@ class Summary:
 
 
 def summary(report: Report, language: Language) -> Summary:
-    words = Wording(report, language)
-    return Summary(words.say(VERDICT_WORDS[report.verdict]), _reason(words), _outcome(words))
+    return summary_of(Wording(report, language))
+
+
+def summary_of(words: Wording) -> Summary:
+    return Summary(words.say(VERDICT_WORDS[words.report.verdict]), _reason(words), words.task.outcome(words))
 
 
 def _reason(words: Wording) -> str:
@@ -121,52 +122,3 @@ def _shortfall(gate: Gate, words: Wording) -> str:
             interval=text.interval,
         ),
     )
-
-
-def _outcome(words: Wording) -> str:
-    say = words.say
-    if (counted := outcome(words)) is None:
-        if words.operating:
-            return say(
-                "No threshold meets the rule “{name}”, so the report cannot say what the model would flag.",
-                name=short_name(words.operating.name),
-            )
-        return say("No threshold is set, so the report can only say how well the model ranks the cases.")
-    if counted.is_actual:
-        of_all = say("Of the {base:count} {cases} tested", base=counted.base, cases=words.cases)
-    else:
-        of_all = say("Of every {base:count} {cases}", base=counted.base, cases=words.cases)
-    if not words.report.multiclass:
-        return _binary_outcome(of_all, counted, words)
-    right, wrong = (words.language.number(count, counted.decimals) for count in counted.counts)
-    return say(
-        "{of_all}, the model puts {wrong} in the wrong class and {right} in the right one.",
-        of_all=of_all,
-        right=right,
-        wrong=wrong,
-    )
-
-
-def _binary_outcome(of_all: str, counted: Outcome, words: Wording) -> str:
-    def shown(count: float) -> str:
-        return words.language.number(count, counted.decimals)
-
-    tp, fp, fn, _tn = counted.counts
-    flags = words.say("{of_all}, the model flags {flagged}.", of_all=of_all, flagged=shown(tp + fp))
-    alarms = words.say_counted(
-        "{alarms} false alarm", "{alarms} false alarms", 1 if shown(fp) == "1" else 2, alarms=shown(fp)
-    )
-    if not tp + fn:
-        errors = words.say(
-            "The data holds no {positives}, so that makes {alarms}.", positives=words.positives, alarms=alarms
-        )
-    else:
-        errors = words.say(
-            "It catches {caught} of the {total} {positives}, misses {missed} and raises {alarms}.",
-            caught=shown(tp),
-            total=shown(tp + fn),
-            positives=words.positives,
-            missed=shown(fn),
-            alarms=alarms,
-        )
-    return words.sentences(flags, errors)

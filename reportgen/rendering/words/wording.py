@@ -6,8 +6,10 @@ from math import floor, log10
 
 from reportgen.language import Language
 from reportgen.rendering.palette import palette
+from reportgen.rendering.words.task_view import TaskView
 from reportgen.rendering.words.user_text import short_name
-from reportgen.report.figures import NOTES, Estimate, Figures, Results
+from reportgen.report.figures import NOTES, Estimate
+from reportgen.report.judgements import figures_at, value_of
 from reportgen.report.model import Group, Report, Threshold
 from reportgen.stats.catalogue import METRICS, split_key
 from reportgen.stats.rounding import ROUNDING
@@ -15,16 +17,6 @@ from reportgen.stats.rounding import ROUNDING
 UNDEFINED = "–"
 _LONGEST_AMOUNT = 10**7
 _USUAL_DECIMALS = {"share": 1, "number": 3, "count": 0, "money": 0}
-_UNTELLING_LABELS = frozenset({"1", "1.0", "true", "yes", "positive"})
-
-
-def figures_at(results: Results, threshold: str | None) -> Figures:
-    """The overall figures, with those at the threshold if the model has any there."""
-    return results.figures(threshold if threshold in results.at else None)
-
-
-def value_of(figures: Figures, key: str) -> float | None:
-    return figures[key].value if key in figures else None
 
 
 def in_catalogue_order(keys: Iterable[str]) -> list[str]:
@@ -39,8 +31,11 @@ def usual_decimals(key: str) -> int:
 class Wording:
     """Every number and recurring term goes through here, so that it reads the same throughout."""
 
-    def __init__(self, report: Report, language: Language) -> None:
+    def __init__(self, report: Report, language: Language, task: TaskView | None = None) -> None:
+        from reportgen.rendering.tasks import task_view
+
         self.report = report
+        self.task = task or task_view(report)
         self.language = language
         self.say = language.say
         self.say_counted = language.say_counted
@@ -57,10 +52,7 @@ class Wording:
     def positives(self) -> str:
         if word := self.report.settings.report.per.positive:
             return short_name(word, 32)
-        label = self.report.data.classes[-1]
-        if self.report.data.task == "multiclass" or label.lower() in _UNTELLING_LABELS:
-            return self.say("positive {cases}", cases=self.cases)
-        return self.say("“{label}” {cases}", label=short_name(label, 24), cases=self.cases)
+        return self.task.positives(self)
 
     @property
     def model_name(self) -> str:
@@ -94,6 +86,17 @@ class Wording:
         beta = format(self.report.settings.beta, "g")
         return self.say("{metric}, β = {beta}", metric=label, beta=beta)
 
+    def plain_name(self, key: str) -> str:
+        if key not in self.task.plain_names:
+            return self.metric(key)
+        return self.say(self.task.plain_names[key], positives=self.positives, cases=self.cases)
+
+    def value(self, key: str) -> float | None:
+        return value_of(self.figures, key)
+
+    def shown(self, key: str) -> str:
+        return self.figure(key, self.value(key))
+
     def group(self, group: Group, width: int = 28) -> str:
         return self.say("(missing)") if group.missing else short_name(group.name, width)
 
@@ -103,6 +106,10 @@ class Wording:
         if not said:
             return ""
         return reduce(lambda first, second: self.say("{first} {second}", first=first, second=second), said)
+
+    def limit(self, key: str, value: float) -> str:
+        """With the digits that it was written with."""
+        return self.figure(key, value, exact_decimals(key, value))
 
     def note(self, code: str) -> str:
         return self.say(NOTES.get(code, code))
@@ -187,10 +194,9 @@ class Wording:
             return ""
         terms = [self.say("optimised for {metric}", metric=self.metric(rule.best))] if rule.best else []
         for key, floor_ in rule.at_least.items():
-            terms.append(f"{self.metric(key)} ≥ {self.figure(key, floor_, exact_decimals(key, floor_))}")
+            terms.append(f"{self.metric(key)} ≥ {self.limit(key, floor_)}")
         if rule.capacity:
-            share = self.share(rule.capacity, exact_decimals("flag_rate", rule.capacity))
-            terms.append(self.say("flag at most {share}", share=share))
+            terms.append(self.say("flag at most {share}", share=self.limit("flag_rate", rule.capacity)))
         return self.language.listed(terms)
 
 

@@ -2,20 +2,21 @@
 
 from dataclasses import dataclass
 
+from reportgen.rendering.binary.thresholds import projection_table
 from reportgen.rendering.charts.curves import (
     along,
-    draw_f1_contours,
-    draw_precision_recall,
     from_zero,
     has_both_classes,
+    precision_recall_chart,
+    prevalence_of,
 )
-from reportgen.rendering.charts.plot import Axis, plotting
-from reportgen.rendering.exhibits import Chart, Key, Table
-from reportgen.rendering.sections.binary.thresholds import projection_table
+from reportgen.rendering.charts.plot import HALF, Axis, Plot
+from reportgen.rendering.exhibits import Chart, Table
 from reportgen.rendering.sections.marked_thresholds import marked, marked_points
 from reportgen.rendering.sections.metric_tables import baselines, measures_table
 from reportgen.rendering.words.user_text import short_name
-from reportgen.rendering.words.wording import Wording, figures_at, value_of
+from reportgen.rendering.words.wording import Wording
+from reportgen.report.judgements import figures_at, value_of
 from reportgen.report.model import Curve
 from reportgen.stats import catalogue
 
@@ -30,13 +31,11 @@ class Matrix:
     counts: dict[str, str]
 
 
-def errors(words: Wording) -> dict[str, object] | None:
+def errors(words: Wording) -> dict[str, object]:
     report = words.report
-    if report.multiclass:
-        return None
     letters = marked(report) if report.data.scale else {"": ""}
     curve = report.curve
-    long_counts = (value_of(words.figures, "tn") or 0) >= _LONG_COUNT
+    long_counts = (words.value("tn") or 0) >= _LONG_COUNT
     return {
         "lead": _lead(words),
         "matrices_title": _matrices_title(words),
@@ -53,12 +52,11 @@ def errors(words: Wording) -> dict[str, object] | None:
 
 def _lead(words: Wording) -> str:
     report, say = words.report, words.say
-    prevalence = value_of(words.figures, "prevalence")
     lead = say(
         "A case is positive when its label is “{label}”, as {share} of these cases are. A miss is a positive "
         "that is not flagged; a false alarm is a negative that is.",
         label=short_name(report.data.classes[-1]),
-        share=words.figure("prevalence", prevalence),
+        share=words.shown("prevalence"),
     )
     return words.sentences(
         lead, say("Counts and costs are sums of weights.") if report.data.weighted else None
@@ -66,7 +64,7 @@ def _lead(words: Wording) -> str:
 
 
 def _matrices_title(words: Wording) -> str:
-    fp, fn = value_of(words.figures, "fp"), value_of(words.figures, "fn")
+    fp, fn = words.value("fp"), words.value("fn")
     if fp is None or fn is None:
         return words.say("Confusion matrices")
     counts = {"misses": words.count(fn), "alarms": words.count(fp)}
@@ -87,46 +85,23 @@ def _matrix(name: str, letter: str, words: Wording) -> Matrix:
 
 
 def _precision_recall(curve: Curve, words: Wording) -> Chart:
-    say = words.say
-    prevalence = curve.positives / (curve.positives + curve.negatives)
-    with plotting(words.language, words.colours, Axis(), Axis()) as plot:
-        draw_f1_contours(plot)
-        plot.level(prevalence)
-        draw_precision_recall(plot, curve, "main")
-        plot.points(marked_points(words.report, "recall", "precision"))
-        svg = plot.svg()
-    title = say(
+    title = words.say(
         "Average precision is {value}, where chance gives {chance}",
-        value=words.figure("average_precision", value_of(words.figures, "average_precision")),
-        chance=words.figure("average_precision", prevalence),
+        value=words.shown("average_precision"),
+        chance=words.figure("average_precision", prevalence_of(curve)),
     )
-    legend = [
-        Key("main", say("This model")),
-        Key("reference", say("Prevalence {share:share}", share=prevalence)),
-        Key("faint", say("Equal F1")),
-    ]
-    return Chart(
-        title,
-        say("Recall (share of positives caught)"),
-        say("Precision (share of flags that are right)"),
-        svg,
-        legend,
-    )
+    points = marked_points(words.report, "recall", "precision")
+    return precision_recall_chart(title, [(words.say("This model"), curve)], words, HALF, points)
 
 
 def _roc(curve: Curve, words: Wording) -> Chart:
-    say = words.say
-    with plotting(words.language, words.colours, Axis(), Axis()) as plot:
-        plot.line([0, 1], [0, 1], "reference")
-        plot.line(from_zero(along(curve, catalogue.fpr)), from_zero(along(curve, catalogue.recall)), "main")
-        plot.points(marked_points(words.report, "fpr", "recall"), rising=True)
-        svg = plot.svg()
-    title = say(
-        "ROC AUC is {value}, where chance gives 0.5",
-        value=words.figure("roc_auc", value_of(words.figures, "roc_auc")),
-    )
-    legend = [Key("main", say("This model")), Key("reference", say("At random"))]
-    return Chart(title, words.metric("fpr"), say("Recall (share of positives caught)"), svg, legend)
+    say, plot = words.say, Plot(words, Axis(), Axis())
+    fpr, recall = (from_zero(along(curve, rate)) for rate in (catalogue.fpr, catalogue.recall))
+    plot.line(fpr, recall, "main", say("This model"))
+    plot.line([0, 1], [0, 1], "reference", say("At random"))
+    plot.points(marked_points(words.report, "fpr", "recall"), rising=True)
+    title = say("ROC AUC is {value}, where chance gives 0.5", value=words.shown("roc_auc"))
+    return plot.chart(title, words.metric("fpr"), say("Recall (share of positives caught)"))
 
 
 def _of_scores(words: Wording) -> Table:

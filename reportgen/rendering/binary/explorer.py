@@ -5,8 +5,8 @@ from reportgen.rendering.words.wording import Wording
 
 
 def explorer(words: Wording) -> dict[str, object] | None:
-    report, curve = words.report, words.report.curve
-    if report.multiclass or curve is None or not has_both_classes(curve):
+    curve = words.report.curve
+    if curve is None or not has_both_classes(curve):
         return None
     start = len(curve.threshold) // 2
     if words.operating and words.operating.value is not None:

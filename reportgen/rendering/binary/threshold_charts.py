@@ -4,11 +4,12 @@ from math import ceil, log10
 
 import numpy as np
 
-from reportgen.rendering.charts.curves import along, from_zero, has_both_classes
-from reportgen.rendering.charts.plot import HALF, WIDE, Axis, Plot, plotting
-from reportgen.rendering.exhibits import Chart, Key
+from reportgen.rendering.charts.curves import along, from_zero, has_both_classes, prevalence_of
+from reportgen.rendering.charts.plot import HALF, WIDE, Axis, Plot
+from reportgen.rendering.exhibits import Chart
 from reportgen.rendering.sections.marked_thresholds import marked_points
-from reportgen.rendering.words.wording import Wording, figures_at, value_of
+from reportgen.rendering.words.wording import Wording
+from reportgen.report.judgements import value_of
 from reportgen.report.model import Curve
 from reportgen.stats import catalogue
 
@@ -30,16 +31,13 @@ def _trade_off(curve: Curve, words: Wording, size: tuple[int, int]) -> Chart:
     if high - low <= 1e-9 * abs(high):
         low, high = low - max(1, abs(low) / 2), high + max(1, abs(high) / 2)
     precision, recall = along(curve, catalogue.precision), along(curve, catalogue.recall)
-    with plotting(words.language, words.colours, Axis(low, high, percent=False), Axis(), size) as plot:
-        # Between two stored scores, the counts are those of the higher.
-        plot.line([*scores, low], [*recall, recall[-1]], "main", "steps-post")
-        plot.line([*scores, low], [*precision, precision[-1]], "second", "steps-post")
-        legend = [Key("main", words.metric("recall")), Key("second", words.metric("precision"))]
-        if words.operating and words.operating.value is not None:
-            plot.upright(words.operating.value)
-            legend.append(Key("limit", say("Operating threshold")))
-        plot.points(marked_points(report, "threshold", "recall"))
-        svg = plot.svg()
+    plot = Plot(words, Axis(low, high, percent=False), Axis(), size)
+    # Between two stored scores, the counts are those of the higher.
+    plot.steps([*scores, low], recall, "main", words.metric("recall"))
+    plot.steps([*scores, low], precision, "second", words.metric("precision"))
+    if words.operating and words.operating.value is not None:
+        plot.upright(words.operating.value, say("Operating threshold"))
+    plot.points(marked_points(report, "threshold", "recall"))
     if (met := np.flatnonzero((recall >= precision) & (recall > 0))).size and met[0] > np.argmax(recall > 0):
         crossing = float(scores[met[0]])
         # Two digits of the distance to the nearer end of the axis.
@@ -50,7 +48,7 @@ def _trade_off(curve: Curve, words: Wording, size: tuple[int, int]) -> Chart:
         )
     else:
         title = say("Recall falls as the threshold rises")
-    return Chart(title, say("Threshold"), say("Precision and recall"), svg, legend)
+    return plot.chart(title, say("Threshold"), say("Precision and recall"))
 
 
 def _cost(curve: Curve, words: Wording) -> Chart:
@@ -62,56 +60,46 @@ def _cost(curve: Curve, words: Wording) -> Chart:
     points = marked_points(report, "flag_rate", "cost")
     reach = _reach(words, workload[cheapest])
     top = max([*cost[workload <= reach], *(y for x, y, _letter in points if x <= reach), cost[0]]) * 1.08
-    with plotting(words.language, words.colours, Axis(0, reach), Axis(0, top or 1, percent=False)) as plot:
-        plot.line(workload, cost, "main")
-        legend = [Key("main", say("This model"))]
-        if nothing is not None:
-            plot.level(nothing)
-            legend.append(Key("reference", say("Flagging nothing")))
-        legend += _capacity_line(plot, words)
-        plot.points(points)
-        svg = plot.svg()
+    plot = Plot(words, Axis(0, reach), Axis(0, top or 1, percent=False))
+    plot.line(workload, cost, "main", say("This model"))
+    if nothing is not None:
+        plot.level(nothing, say("Flagging nothing"))
+    _capacity_line(plot, words)
+    plot.points(points)
     currency = report.settings.costs.currency if report.settings.costs else None
     y_title = (
         say("Cost of errors ({currency})", currency=currency[:12]) if currency else say("Cost of errors")
     )
     title = say("Cost is lowest when about {share:share} of cases are flagged", share=workload[cheapest])
-    return Chart(title, say("Workload (share of cases flagged)"), y_title, svg, legend)
+    return plot.chart(title, say("Workload (share of cases flagged)"), y_title)
 
 
 def _gains(curve: Curve, words: Wording) -> Chart:
     report, say = words.report, words.say
-    reach = _reach(words, 2 * curve.positives / (curve.positives + curve.negatives))
+    reach = _reach(words, 2 * prevalence_of(curve))
     workload, recall = (from_zero(along(curve, rate)) for rate in (catalogue.flag_rate, catalogue.recall))
-    with plotting(words.language, words.colours, Axis(0, reach), Axis()) as plot:
-        plot.line(workload, recall, "main")
-        plot.line([0, reach], [0, reach], "reference")
-        legend = [
-            Key("main", say("This model")),
-            Key("reference", say("At random")),
-            *_capacity_line(plot, words),
-        ]
-        plot.points(marked_points(report, "flag_rate", "recall"), rising=True)
-        svg = plot.svg()
-    if (lift := value_of(figures_at(report.candidate, report.operating), "lift")) is None:
+    plot = Plot(words, Axis(0, reach), Axis())
+    plot.line(workload, recall, "main", say("This model"))
+    plot.line([0, reach], [0, reach], "reference", say("At random"))
+    _capacity_line(plot, words)
+    plot.points(marked_points(report, "flag_rate", "recall"), rising=True)
+    if (lift := words.value("lift")) is None:
         title = say("Gains: what each workload catches")
     else:
         title = say(
             "Lift: the model catches {lift} times what chance would", lift=words.language.number(lift, 1)
         )
-    return Chart(
-        title, say("Workload (share of cases flagged)"), say("Gains (share of positives caught)"), svg, legend
+    return plot.chart(
+        title, say("Workload (share of cases flagged)"), say("Gains (share of positives caught)")
     )
 
 
 def _reach(words: Wording, of_interest: float) -> float:
     """With rare positives, all that matters happens at a small workload."""
-    operating = value_of(words.figures, "flag_rate") or 0
+    operating = words.value("flag_rate") or 0
     return min(1.0, 2.5 * max(of_interest, operating, words.report.capacity or 0)) or 1.0
 
 
-def _capacity_line(plot: Plot, words: Wording) -> list[Key]:
-    if words.report.capacity is None:
-        return []
-    plot.upright(words.report.capacity)
-    return [Key("limit", words.say("Capacity"))]
+def _capacity_line(plot: Plot, words: Wording) -> None:
+    if words.report.capacity is not None:
+        plot.upright(words.report.capacity, words.say("Capacity"))

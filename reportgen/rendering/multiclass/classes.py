@@ -2,24 +2,16 @@
 
 from collections import Counter
 
-from reportgen.rendering.charts.curves import draw_f1_contours, draw_precision_recall, has_both_classes
-from reportgen.rendering.charts.plot import WIDE, Axis, plotting
-from reportgen.rendering.exhibits import (
-    SERIES_STYLES,
-    Chart,
-    Key,
-    Row,
-    Table,
-    bare_cell,
-    figure_cell,
-    text_cell,
-)
+from reportgen.rendering.charts.curves import has_both_classes, precision_recall_chart, prevalence_of
+from reportgen.rendering.charts.plot import WIDE
+from reportgen.rendering.exhibits import Chart, Row, Table, bare_cell, figure_cell, text_cell
+from reportgen.rendering.multiclass.confusion_matrix import class_matrix
+from reportgen.rendering.multiclass.outcome import commonest_confusions
 from reportgen.rendering.sections.metric_tables import baselines, judging_keys, measures_table
-from reportgen.rendering.sections.multiclass.confusion_matrix import class_matrix
-from reportgen.rendering.words.conclusions import commonest_confusions
 from reportgen.rendering.words.user_text import short_name
-from reportgen.rendering.words.wording import Wording, figures_at, value_of
-from reportgen.report.model import Multiclass, Report
+from reportgen.rendering.words.wording import Wording
+from reportgen.report.judgements import figures_at, value_of, weakest_classes
+from reportgen.report.model import Multiclass
 from reportgen.stats.catalogue import AVERAGES, split_key
 
 _MOST_CLASSES = 20
@@ -39,12 +31,6 @@ def classes(words: Wording) -> dict[str, object] | None:
         "averages": _averages(words),
         "measures": _measures(words),
     }
-
-
-def weakest_classes(report: Report) -> list[str]:
-    """By recall; classes with no cases last."""
-    recalls = {name: value_of(each.overall, "recall") for name, each in report.candidate.classes.items()}
-    return sorted(recalls, key=lambda name: (recalls[name] is None, recalls[name] or 0))
 
 
 def _by_class(words: Wording) -> Table:
@@ -86,27 +72,18 @@ def _curves(multiclass: Multiclass, words: Wording) -> Chart | None:
     }
     if not (names := sorted(areas, key=areas.__getitem__)):
         return None
-    legend = []
-    with plotting(words.language, words.colours, Axis(), Axis(), WIDE) as plot:
-        draw_f1_contours(plot)
-        for name, style in zip(names, SERIES_STYLES, strict=False):
-            curve = multiclass.curves[name]
-            draw_precision_recall(plot, curve, style)
-            share = curve.positives / (curve.positives + curve.negatives)
-            legend.append(
-                Key(style, say("“{name}”, prevalence {share:share}", name=short_name(name, 24), share=share))
-            )
-        svg = plot.svg()
+    curves = []
+    for name in names:
+        label, curve = short_name(name, 24), multiclass.curves[name]
+        curves.append(
+            (say("“{name}”, prevalence {share:share}", name=label, share=prevalence_of(curve)), curve)
+        )
     title = say(
         "Class “{name}” is the hardest to tell from the rest: its average precision is {value}",
         name=short_name(names[0], 32),
         value=words.figure("average_precision", areas[names[0]]),
     )
-    x_title, y_title = (
-        say("Recall (share of positives caught)"),
-        say("Precision (share of flags that are right)"),
-    )
-    return Chart(title, x_title, y_title, svg, [*legend, Key("faint", say("Equal F1"))])
+    return precision_recall_chart(title, curves, words, WIDE)
 
 
 def _at_thresholds(words: Wording) -> Table | None:
@@ -119,15 +96,8 @@ def _at_thresholds(words: Wording) -> Table | None:
         at = [figures_at(report.candidate.classes[name], threshold) for threshold in thresholds]
         for key in ("threshold", "recall", "precision"):
             label = text_cell(short_name(name, 32) if key == "threshold" else "")
-            rows.append(
-                Row(
-                    [
-                        label,
-                        text_cell(words.metric(key)),
-                        *(bare_cell(words, key, each.get(key)) for each in at),
-                    ]
-                )
-            )
+            cells = [bare_cell(words, key, each.get(key)) for each in at]
+            rows.append(Row([label, text_cell(words.metric(key)), *cells]))
     head = [say("Class"), say("Measure"), *(short_name(threshold, 14) for threshold in thresholds)]
     note = _only_weakest(len(names), words) if len(names) < len(report.data.classes) else ""
     return Table(say("If a class were flagged whenever its own score reached a threshold"), head, rows, note)
@@ -136,15 +106,10 @@ def _at_thresholds(words: Wording) -> Table | None:
 def _averages(words: Wording) -> Table:
     say = words.say
     averaged = Counter(split_key(key)[0].key for key in judging_keys([words.figures]) if split_key(key)[1])
-    rows = [
-        Row(
-            [
-                text_cell(words.metric(key)),
-                *(figure_cell(words, key, words.figures.get(f"{key}_{average}")) for average in AVERAGES),
-            ]
-        )
-        for key in averaged
-    ]
+    rows = []
+    for key in averaged:
+        cells = [figure_cell(words, key, words.figures.get(f"{key}_{average}")) for average in AVERAGES]
+        rows.append(Row([text_cell(words.metric(key)), *cells]))
     head = [say("Measure"), say("Macro average"), say("Weighted average"), say("Micro average")]
     note = say("Macro counts every class alike, weighted counts each by its size, and micro pools all cases.")
     return Table(say("Averages over the classes"), head, rows, note, inline=True)

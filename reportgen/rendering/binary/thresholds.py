@@ -1,12 +1,13 @@
 """The thresholds side by side: what each catches, what it costs, and whether the team can keep up."""
 
+from reportgen.rendering.binary.threshold_charts import threshold_charts
 from reportgen.rendering.exhibits import Cell, Row, Table, bare_cell, figure_cell, text_cell
-from reportgen.rendering.sections.binary.threshold_charts import threshold_charts
 from reportgen.rendering.sections.marked_thresholds import in_order, marked
 from reportgen.rendering.sections.metric_tables import baselines
 from reportgen.rendering.words.user_text import short_name
-from reportgen.rendering.words.wording import Wording, exact_decimals, figures_at, value_of
+from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.figures import Estimate, Figures
+from reportgen.report.judgements import capacity_use, figures_at, value_of
 from reportgen.report.model import Threshold
 from reportgen.stats.catalogue import split_key
 
@@ -15,8 +16,6 @@ _MOST_WITH_INTERVALS = 12
 
 def thresholds(words: Wording) -> dict[str, object] | None:
     report = words.report
-    if report.multiclass or not (report.thresholds or report.curve):
-        return None
     charts = threshold_charts(words)
     if not (charts or report.thresholds):
         return None
@@ -87,7 +86,7 @@ def _rounded(count: Estimate) -> Estimate:
 
 
 def _title(words: Wording) -> str:
-    precision, recall = value_of(words.figures, "precision"), value_of(words.figures, "recall")
+    precision, recall = words.value("precision"), words.value("recall")
     if precision is None or recall is None:
         return words.say("What each threshold flags")
     return words.say(
@@ -133,8 +132,7 @@ def _capacity(threshold: Threshold | None, words: Wording) -> Cell:
         return Cell()
     if left < 0:
         return Cell(words.say("exceeded"), words.say("by {count}", count=words.count(-left)))
-    mass = sum(value_of(words.report.baselines["nothing"], key) or 0 for key in ("fn", "tn"))
-    if left < mass / (value_of(words.figures, "rows") or 1):
+    if capacity_use(words.report, threshold) == "full":
         return Cell(words.say("fully used"))
     return Cell(words.say("unused"), words.say("{count} spare", count=words.count(left)))
 
@@ -159,10 +157,26 @@ def projection_table(words: Wording) -> Table | None:
         ]
     title = say(
         "Projection: if {expected} of cases are positive, not the {observed} observed",
-        expected=words.share(projection.prevalence, exact_decimals("prevalence", projection.prevalence)),
-        observed=words.figure("prevalence", value_of(words.figures, "prevalence")),
+        expected=words.limit("prevalence", projection.prevalence),
+        observed=words.shown("prevalence"),
     )
     note = say(
         "A projection, not a measurement. It assumes that recall and the false alarm rate stay as they are."
     )
     return Table(title, head, rows, note, inline=True) if rows else None
+
+
+def exact_thresholds(words: Wording) -> Table | None:
+    """Those that a rule solved. A fixed one is in the settings, digit for digit."""
+    say, compared = words.say, words.report.comparison is not None
+    solved_on = {"tuning": say("Tuning data"), "test": say("Test data")}
+    rows = []
+    for threshold in in_order(words.report):
+        if threshold.solved_on:
+            values = [threshold.value, *([threshold.champion_value] if compared else [])]
+            exact = [UNDEFINED if value is None else repr(value) for value in values]
+            texts = (short_name(threshold.name), solved_on[threshold.solved_on], *exact)
+            rows.append(Row([text_cell(text) for text in texts]))
+    head = [say("Threshold"), say("Solved on"), say("This model"), *([words.champion] if compared else [])]
+    note = say("Deploy these digits: a rounded threshold flags other cases.")
+    return Table(say("Exact values of the thresholds that rules chose"), head, rows, note) if rows else None

@@ -1,0 +1,1 @@
+"""The words and sections of a report on two classes."""

@@ -1,0 +1,56 @@
+"""What a document says of a model that flags or clears each case."""
+
+from reportgen.rendering.binary.errors import errors
+from reportgen.rendering.binary.explorer import explorer
+from reportgen.rendering.binary.outcome import baseline, outcome_sentence, splits
+from reportgen.rendering.binary.thresholds import exact_thresholds, thresholds
+from reportgen.rendering.words.plain_names import PLAIN_NAMES
+from reportgen.rendering.words.task_view import ChanceWords, TaskView
+from reportgen.rendering.words.user_text import short_name
+from reportgen.rendering.words.wording import Wording
+from reportgen.resources import translatable as _
+
+_UNTELLING_LABELS = frozenset({"1", "1.0", "true", "yes", "positive"})
+
+
+def _positives(words: Wording) -> str:
+    if (label := words.report.data.classes[-1]).lower() in _UNTELLING_LABELS:
+        return words.say("positive {cases}", cases=words.cases)
+    return words.say("“{label}” {cases}", label=short_name(label, 24), cases=words.cases)
+
+
+def _cases(words: Wording) -> str:
+    rows, positives = words.value("rows"), words.value("positives")
+    return words.say("{rows:count}, of which {positives:count} positive", rows=rows, positives=positives)
+
+
+def _no_weak_group(words: Wording) -> str:
+    """Names what was searched, which with no threshold is nothing."""
+    said = words.say("No group is shown to get a clearly larger share of misses or of wrong flags.")
+    return "" if words.value("tp") is None else said
+
+
+BINARY = TaskView(
+    run_metrics=("average_precision", "roc_auc", "threshold", "precision", "recall", "f1", "flag_rate"),
+    headline_metrics=("recall", "precision", "average_precision", "roc_auc"),
+    key_metrics=("recall", "precision", "average_precision"),
+    group_metrics=("precision", "recall"),
+    champion_metrics=(),
+    glossary_metrics=(),
+    plain_names=PLAIN_NAMES
+    | {"recall": _("Share of {positives} caught"), "precision": _("Share of flags that are right")},
+    baseline=_("At random"),
+    chances=ChanceWords(
+        totals=_("In all, the scores promise {expected} positives, and there were {observed}."),
+        axis=_("Chance given by the model"),
+        spread=_("{first} of positives and {second} of negatives score 50% or more"),
+        came_true=_("Positives"),
+        did_not=_("Negatives"),
+    ),
+    positives=_positives,
+    cases=_cases,
+    outcome=outcome_sentence,
+    mistakes=lambda words: "",
+    no_weak_group=_no_weak_group,
+    sections=(splits, baseline, thresholds, explorer, errors, exact_thresholds),
+)

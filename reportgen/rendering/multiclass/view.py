@@ -1,0 +1,44 @@
+"""What a document says of a model that puts each case in one of several classes."""
+
+from reportgen.rendering.multiclass.classes import classes
+from reportgen.rendering.multiclass.outcome import baseline, commonest_confusions, outcome_sentence, splits
+from reportgen.rendering.words.plain_names import PLAIN_NAMES
+from reportgen.rendering.words.task_view import ChanceWords, TaskView
+from reportgen.resources import translatable as _
+
+_PLAIN_NAMES = {
+    "recall": _("Share of {cases} recognised"),
+    "precision": _("Share of answers that are right"),
+    "recall_macro": _("Share recognised, averaged over classes"),
+    "f1_macro": _("Balance of errors, averaged over classes (F1)"),
+}
+
+MULTICLASS = TaskView(
+    run_metrics=("balanced_accuracy", "precision_macro", "recall_macro", "f1_macro", "roc_auc_macro"),
+    headline_metrics=("recall_macro", "precision_macro", "f1_macro", "accuracy"),
+    key_metrics=("recall_macro", "f1_macro", "accuracy"),
+    group_metrics=("accuracy", "recall_macro"),
+    champion_metrics=("accuracy",),
+    glossary_metrics=("prevalence", "tp", "fp", "fn", "tn"),
+    plain_names=PLAIN_NAMES | _PLAIN_NAMES,
+    baseline=_("Always the commonest class"),
+    chances=ChanceWords(
+        totals=_("In all, the scores promise {expected} right answers, and there were {observed}."),
+        axis=_("Chance given to the chosen class"),
+        spread=_("{first} of right answers and {second} of wrong ones score 50% or more"),
+        came_true=_("Right answers"),
+        did_not=_("Wrong answers"),
+    ),
+    positives=lambda words: words.say("positive {cases}", cases=words.cases),
+    cases=lambda words: words.say(
+        "{rows:count}, in {classes:count} classes",
+        rows=words.value("rows"),
+        classes=len(words.report.data.classes),
+    ),
+    outcome=outcome_sentence,
+    mistakes=lambda words: commonest_confusions(words, 2),
+    no_weak_group=lambda words: words.say(
+        "No group is shown to get clearly more wrong answers than the rest."
+    ),
+    sections=(splits, baseline, classes),
+)

@@ -1,1 +1,0 @@
-"""The sections that only a report on two classes has."""

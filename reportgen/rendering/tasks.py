@@ -1,0 +1,18 @@
+"""Each task's view. A new task is a folder like `binary/`, and an entry here."""
+
+from reportgen.language import Language
+from reportgen.rendering.binary.view import BINARY
+from reportgen.rendering.multiclass.view import MULTICLASS
+from reportgen.rendering.words.task_view import TaskView
+from reportgen.rendering.words.wording import Wording
+from reportgen.report.model import Report
+
+_VIEWS = {"binary": BINARY, "multiclass": MULTICLASS}
+
+
+def task_view(report: Report) -> TaskView:
+    return _VIEWS[report.data.task]
+
+
+def wording(report: Report, language: Language) -> Wording:
+    return Wording(report, language, task_view(report))

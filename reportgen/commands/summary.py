@@ -5,8 +5,9 @@ from types import MappingProxyType
 from reportgen.bundle.folder import Bundle
 from reportgen.commands.terminal import say
 from reportgen.language import Language
+from reportgen.rendering.tasks import wording
 from reportgen.rendering.words.gates import gate_text
-from reportgen.rendering.words.summary import summary
+from reportgen.rendering.words.summary import summary_of
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.gates import Gate, worst_first
 from reportgen.report.model import Report
@@ -19,8 +20,8 @@ _GATES_LISTED = 20
 
 
 def say_summary(report: Report) -> None:
-    language = Language()
-    sentences, words = summary(report, language), Wording(report, language)
+    words = wording(report, Language())
+    sentences = summary_of(words)
     say(f"\n{sentences.verdict}", f"bold {_COLOURS[report.verdict]}")
     say(f"{sentences.reason}\n{sentences.outcome}")
     if gates := worst_first(report.gates):

@@ -14,7 +14,8 @@ import reportgen as api
 from reportgen.errors import ReportgenError
 from reportgen.language import Language
 from reportgen.mail.smtp import server_from
-from reportgen.rendering.words.summary import summary
+from reportgen.rendering.tasks import wording
+from reportgen.rendering.words.summary import summary_of
 from tests.command.running import reportgen
 
 pytestmark = [pytest.mark.xdist_group("bundles"), pytest.mark.filterwarnings("ignore:Session.login_data")]
@@ -96,7 +97,7 @@ def test_the_mail_gives_the_verdict_and_carries_the_pdf(serve, folder, report, s
     assert reportgen("send", folder).code == 0
     assert mailbox.recipients == [BOTH]
     mail = message_from_bytes(mailbox.mails[0].content, policy=policy.default)
-    sentences = summary(report, Language())
+    sentences = summary_of(wording(report, Language()))
     for kind in ("plain", "html"):
         body = " ".join(mail.get_body(kind).get_content().split())
         assert sentences.verdict in body

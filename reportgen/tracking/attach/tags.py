@@ -6,6 +6,7 @@ from time import time
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+from reportgen.rendering.tasks import task_view
 from reportgen.report.model import Report
 from reportgen.tracking.provenance import OWN_PREFIX
 
@@ -16,10 +17,6 @@ if TYPE_CHECKING:
 
 ID_TAG = f"{OWN_PREFIX}id"
 _VERDICT_TAG = f"{OWN_PREFIX}verdict"
-_HEADLINE_METRICS = {
-    "binary": ("average_precision", "roc_auc", "threshold", "precision", "recall", "f1", "flag_rate"),
-    "multiclass": ("balanced_accuracy", "precision_macro", "recall_macro", "f1_macro", "roc_auc_macro"),
-}
 
 
 def tags_of(report: Report, folder: str, signoff_state: str) -> dict[str, str]:
@@ -82,7 +79,7 @@ def is_linked(version: "ModelVersion", folder: str) -> bool:
 
 def _headline(report: Report) -> dict[str, float]:
     figures = report.candidate.figures(report.operating)
-    values = {key: figures[key].value for key in _HEADLINE_METRICS[report.data.task] if key in figures}
+    values = {key: figures[key].value for key in task_view(report).run_metrics if key in figures}
     return {f"{OWN_PREFIX}{key}": value for key, value in values.items() if value is not None}
 
 

@@ -10,7 +10,7 @@ from reportgen.report.model import Report
 _VIEWS = {"binary": BINARY, "multiclass": MULTICLASS}
 
 
-def task_view(report: Report) -> TaskView:
+def task_view(report: Report) -> TaskView[Wording]:
     return _VIEWS[report.data.task]
 
 

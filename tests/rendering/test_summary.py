@@ -4,7 +4,8 @@ import pytest
 import reportgen
 from reportgen.language import Language
 from reportgen.rendering.mail_body import mail_body
-from reportgen.rendering.words.summary import summary
+from reportgen.rendering.tasks import wording
+from reportgen.rendering.words.summary import summary_of
 from tests.rendering.reading import text_of
 from tests.rendering.scenarios import report_of, signoff
 
@@ -14,7 +15,7 @@ pytestmark = pytest.mark.xdist_group("rendering")
 def outcome_of(tp, fp, fn, tn, **per):
     table = pd.DataFrame({"y": [1, 0, 1, 0], "said": [1, 1, 0, 0], "n": [tp, fp, fn, tn]})
     report = reportgen.evaluate(table, {"report": {"per": per}}, label="y", predicted="said", count="n")
-    return summary(report, Language()).outcome
+    return summary_of(wording(report, Language())).outcome
 
 
 def test_the_outcome_is_in_the_business_words():
@@ -48,7 +49,7 @@ def test_a_rare_miss_does_not_vanish_at_a_small_base():
     ],
 )
 def test_the_verdict_comes_with_its_reason(scenario, verdict, said):
-    found = summary(report_of(scenario), Language())
+    found = summary_of(wording(report_of(scenario), Language()))
     assert found.verdict == verdict
     assert said in f"{found.reason} {found.outcome}"
 
@@ -56,7 +57,7 @@ def test_the_verdict_comes_with_its_reason(scenario, verdict, said):
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_both_parts_of_the_mail_say_what_page_one_says(language):
     report = report_of("fail")
-    mail, expected = mail_body(report, language=language), summary(report, Language(language))
+    mail, expected = mail_body(report, language=language), summary_of(wording(report, Language(language)))
     assert mail.subject.startswith(expected.verdict)
     for body in (mail.text, text_of(mail.html)):
         assert expected.reason in body

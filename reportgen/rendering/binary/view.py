@@ -30,7 +30,7 @@ def _no_weak_group(words: Wording) -> str:
     return "" if words.value("tp") is None else said
 
 
-BINARY = TaskView(
+BINARY = TaskView[Wording](
     run_metrics=("average_precision", "roc_auc", "threshold", "precision", "recall", "f1", "flag_rate"),
     headline_metrics=("recall", "precision", "average_precision", "roc_auc"),
     key_metrics=("recall", "precision", "average_precision"),

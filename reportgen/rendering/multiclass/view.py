@@ -4,6 +4,7 @@ from reportgen.rendering.multiclass.classes import classes
 from reportgen.rendering.multiclass.outcome import baseline, commonest_confusions, outcome_sentence, splits
 from reportgen.rendering.words.plain_names import PLAIN_NAMES
 from reportgen.rendering.words.task_view import ChanceWords, TaskView
+from reportgen.rendering.words.wording import Wording
 from reportgen.resources import translatable as _
 
 _PLAIN_NAMES = {
@@ -13,7 +14,7 @@ _PLAIN_NAMES = {
     "f1_macro": _("Balance of errors, averaged over classes (F1)"),
 }
 
-MULTICLASS = TaskView(
+MULTICLASS = TaskView[Wording](
     run_metrics=("balanced_accuracy", "precision_macro", "recall_macro", "f1_macro", "roc_auc_macro"),
     headline_metrics=("recall_macro", "precision_macro", "f1_macro", "accuracy"),
     key_metrics=("recall_macro", "f1_macro", "accuracy"),

@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 
-from reportgen.language import Language
 from reportgen.rendering.words.gates import gate_text
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.gates import Gate, worst_first
-from reportgen.report.model import Report
 from reportgen.resources import translatable as _
 
 VERDICT_WORDS = {
@@ -22,10 +20,6 @@ class Summary:
     verdict: str
     reason: str
     outcome: str
-
-
-def summary(report: Report, language: Language) -> Summary:
-    return summary_of(Wording(report, language))
 
 
 def summary_of(words: Wording) -> Summary:

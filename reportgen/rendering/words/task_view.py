@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
-if TYPE_CHECKING:
-    from reportgen.rendering.words.wording import Wording
-
-Phrase = Callable[["Wording"], str]
+Words = TypeVar("Words")
+"""Always `Wording`, which holds a TaskView and so cannot be imported here."""
 
 
 class ChanceWords(NamedTuple):
@@ -21,7 +19,7 @@ class ChanceWords(NamedTuple):
 
 
 @dataclass(frozen=True)
-class TaskView:
+class TaskView(Generic[Words]):
     run_metrics: tuple[str, ...]
     """Logged to an MLflow run."""
     headline_metrics: tuple[str, ...]
@@ -36,11 +34,11 @@ class TaskView:
     """Metrics in everyday words. Any other goes by its label."""
     baseline: str
     chances: ChanceWords
-    positives: Phrase
-    cases: Phrase
-    outcome: Phrase
+    positives: Callable[[Words], str]
+    cases: Callable[[Words], str]
+    outcome: Callable[[Words], str]
     """What the model gets right and wrong."""
-    mistakes: Phrase
-    no_weak_group: Phrase
-    sections: tuple[Callable[["Wording"], object], ...]
+    mistakes: Callable[[Words], str]
+    no_weak_group: Callable[[Words], str]
+    sections: tuple[Callable[[Words], object], ...]
     """Templates find what each returns in `view`, under the function's name."""

@@ -31,11 +31,9 @@ def usual_decimals(key: str) -> int:
 class Wording:
     """Every number and recurring term goes through here, so that it reads the same throughout."""
 
-    def __init__(self, report: Report, language: Language, task: TaskView | None = None) -> None:
-        from reportgen.rendering.tasks import task_view
-
+    def __init__(self, report: Report, language: Language, task: TaskView["Wording"]) -> None:
         self.report = report
-        self.task = task or task_view(report)
+        self.task = task
         self.language = language
         self.say = language.say
         self.say_counted = language.say_counted

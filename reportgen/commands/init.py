@@ -16,8 +16,8 @@ def init(source: str, output: Path, tracking_uri: str | None) -> None:
     if os.path.lexists(output):
         raise ReportgenError(f"{output} exists, and is never overwritten. Name another file with -o.")
     settings = load_settings(None, {"source": source})
-    with step("Reading the columns"):
-        text = starter_settings(open_source(settings, tracking_uri), _as_seen_from(output, source))
+    with step("Reading the columns"), open_source(settings, tracking_uri) as opened:
+        text = starter_settings(opened, _as_seen_from(output, source))
     try:
         _write_new(output, text)
     except OSError as error:

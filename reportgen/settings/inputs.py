@@ -2,12 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import (
-    Field,
-    FiniteFloat,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, FiniteFloat, field_validator, model_validator
 
 from reportgen.settings.section import Section, Text
 
@@ -75,6 +70,10 @@ class DataSettings(Section):
     """What to do with a row that lacks a label or score. The report states what was dropped."""
     predict: bool = False
     """Load `model.uri` and score the rows. This runs the model's code."""
+
+    def for_another_table(self, sheet: str | None = None) -> "DataSettings":
+        """A further file shares the predictions' encoding, but not their sheet."""
+        return DataSettings(encoding=self.encoding, sheet=sheet)
 
 
 class TuningSettings(Section):

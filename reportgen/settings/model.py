@@ -2,16 +2,9 @@
 
 from typing import Annotated, Any
 
-from pydantic import (
-    Field,
-    FiniteFloat,
-    field_validator,
-)
+from pydantic import Field, FiniteFloat, field_validator
 
-from reportgen.settings.criteria import (
-    GateSettings,
-    Rule,
-)
+from reportgen.settings.criteria import GateSettings, Rule
 from reportgen.settings.document import ReportSettings
 from reportgen.settings.inputs import (
     ChampionSettings,

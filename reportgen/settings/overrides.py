@@ -7,6 +7,7 @@ from typing import Any
 from reportgen.errors import ReportgenError, quoted
 from reportgen.settings.inputs import DataSettings
 from reportgen.settings.keys import Key, fields, section_at
+from reportgen.settings.model import Settings
 from reportgen.settings.yaml_text import parse_yaml
 
 _SHORT_NAMES = {name: ("data", name) for name in fields(DataSettings)} | {"language": ("report", "language")}
@@ -25,6 +26,14 @@ def parse_assignment(assignment: str) -> tuple[str, object]:
     if value in ("", "null") or value[0] in "[{'\"":
         return key, parse_yaml(value, f"--set {quoted(key)}")
     return key, value
+
+
+def overridden(settings: Settings, values: Mapping[str, object]) -> Settings:
+    """With these values, by dotted key, which the program has found and so need no checking."""
+    given = settings.model_dump(exclude_defaults=True)
+    for name, value in values.items():
+        apply_override(given, name, value)
+    return Settings.model_validate(given)
 
 
 def apply_override(given: dict[str, Any], name: str, value: Any) -> None:

@@ -1,106 +1,90 @@
 """From open tables to all that an evaluation needs."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from reportgen.errors import ReportgenError
 from reportgen.findings import about_data
-from reportgen.predictions import CHAMPION, Inputs, Output, Predictions
+from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output, Predictions
 from reportgen.report.model import Finding, Origin, OriginRole
-from reportgen.settings.model import Settings
-from reportgen.sources.changes import changed
+from reportgen.settings.model import Settings, threshold_name
+from reportgen.settings.overrides import overridden
 from reportgen.sources.columns.frame import Cases, Frame
-from reportgen.sources.columns.inference import infer_settings, named_columns
-from reportgen.sources.columns.joins import join_champion, join_labels
+from reportgen.sources.columns.inference import infer_roles
+from reportgen.sources.columns.joins import join_labels, joined
 from reportgen.sources.columns.roles import Roles
 from reportgen.sources.columns_to_arrays import Reading, read_predictions
 from reportgen.sources.formats.spark import spark_table
 from reportgen.sources.formats.table import Table
-from reportgen.sources.values.classes import Classes
+from reportgen.sources.readers import CLASSIFIER, Reader
 from reportgen.sources.values.ids import positions_in
 
+_ORIGINS: tuple[OriginRole, ...] = ("test", "labels", "tuning", "champion")
 
-def inputs_from(
-    settings: Settings,
-    test: Table,
-    *,
-    champion: Table | None = None,
-    tuning: Table | None = None,
-    labels: Table | None = None,
-) -> Inputs:
-    findings: list[Finding] = []
-    own = Frame(test)
-    tables = Cases(own, Frame(labels) if labels else own, Frame(champion) if champion else own)
-    if any(spark_table(table.parts) for table in (champion, tuning, labels) if table):
+
+@dataclass
+class OpenTables:
+    """The tables of one report, before their columns are read. Filled in as each source is opened."""
+
+    roles: Roles
+    tables: dict[OriginRole, Table]
+    resolved: dict[str, str | None] = field(default_factory=dict)
+    """By key of the settings: the model's name, and the versions and files that URIs stood for."""
+    origins: dict[OriginRole, Origin] = field(default_factory=dict)
+    """Of what is not a table: the model that the report is about, and a champion that scored the rows."""
+
+
+def inputs_from(settings: Settings, opened: OpenTables) -> Inputs:
+    tables, reader, findings = opened.tables, CLASSIFIER, list[Finding]()
+    if any(spark_table(table.parts) for role, table in tables.items() if role != "test"):
         raise ReportgenError(
             "Only the test data can be a Spark DataFrame. Join the others to it, or use files."
         )
-    if spark := spark_table(test.parts):
+    frames = {role: Frame(table) for role, table in tables.items()}
+    apart = {CHAMPION: frames["champion"]} if "champion" in frames else {}
+    cases = Cases(frames["test"], frames.get("labels", frames["test"]), apart)
+    if spark := spark_table(tables["test"].parts):
         from reportgen.sources.spark.counting import read_from_spark
 
-        settings, reading = read_from_spark(settings, tables, spark, findings)
+        roles, test = read_from_spark(settings, cases, opened.roles, reader, spark, findings)
     else:
-        settings = infer_settings(settings, tables, findings)
-        reading = read_predictions(_joined(tables, settings.data.id or "", findings), settings)
-    findings += reading.findings
-    if reading.dropped:
-        findings.append(about_data.ROWS_DROPPED(dropped=reading.dropped, total=reading.total))
-    settings = _as_read(settings, reading.predictions)
-    tuned_on = _read_tuning(settings, Frame(tuning), tables, reading, findings) if tuning else None
-    origins: dict[OriginRole, Origin | None] = {
-        "test": test.hashed_origin(),
-        "labels": labels.hashed_origin() if labels else None,
-        "tuning": tuning.hashed_origin() if tuning else None,
-        "champion": champion.hashed_origin() if champion else None,
-    }
+        roles = infer_roles(cases, opened.roles, reader.infer_output, findings)
+        test = read_predictions(joined(cases, roles.id or "", findings), roles, reader)
+    findings += test.findings
+    if test.dropped:
+        findings.append(about_data.ROWS_DROPPED(dropped=test.dropped, total=test.total))
+    roles, tuning = reader.as_read(roles, test.predictions), None
+    if "tuning" in frames:
+        tuning = _read_tuning(frames["tuning"], cases, roles, reader, test, findings)
+    found = opened.resolved | roles.by_settings_key()
+    if roles.threshold is not None and not settings.thresholds:
+        found["thresholds"] = [roles.threshold]
+        findings.insert(0, about_data.THRESHOLD_FROM_FILE(threshold=threshold_name(roles.threshold)))
     return Inputs(
-        settings,
-        reading.predictions,
-        {role: origin for role, origin in origins.items() if origin},
-        tuned_on,
+        overridden(settings, found),
+        test.predictions,
+        {role: tables[role].hashed_origin() for role in _ORIGINS if role in tables} | opened.origins,
+        tuning,
         tuple({finding.message: finding for finding in findings}.values()),
     )
 
 
-def _joined(tables: Cases, id_name: str, findings: list[Finding]) -> Cases:
-    if tables.labels is not tables.candidate:
-        labels, unused = join_labels(tables.candidate, tables.labels, id_name)
-        tables = replace(tables, labels=labels)
-        if unused:
-            findings.append(about_data.LABELS_UNUSED(unused=unused))
-    if tables.champion is not tables.candidate:
-        tables = replace(tables, champion=join_champion(tables.candidate, tables.champion, id_name))
-    return tables
-
-
-def _as_read(settings: Settings, test: Predictions) -> Settings:
-    positive = test.classes[1] if test.task == "binary" else None
-    settings = changed(settings, "data", positive=positive, scale=test.candidate.scale)
-    return (
-        changed(settings, "champion", scale=test.outputs[CHAMPION].scale)
-        if CHAMPION in test.outputs
-        else settings
-    )
-
-
 def _read_tuning(
-    settings: Settings, tuning: Frame, tables: Cases, test: Reading, findings: list[Finding]
+    tuning: Frame, cases: Cases, roles: Roles, reader: Reader, test: Reading, findings: list[Finding]
 ) -> Predictions:
-    data, champion = settings.data, settings.champion
-    outputs = Roles(data.score, data.predicted).columns
-    if champion:
-        theirs = Roles(champion.score, champion.predicted).columns
-        if not all(map(tuning.find, theirs)) or {*map(tuning.find, theirs)} & {*map(tuning.find, outputs)}:
-            champion = None
-    settings = settings.model_copy(update={"slices": {}, "champion": champion})
-    settings = changed(settings, "data", id=data.id and tuning.find(data.id))
-    tuning.load(named_columns(settings))
+    own = {*map(tuning.find, roles.outputs[CANDIDATE].columns)}
+    outputs = {
+        model: output
+        for model, output in roles.outputs.items()
+        if model == CANDIDATE or {*map(tuning.find, output.columns)}.isdisjoint({None, *own})
+    }
+    roles = replace(roles, outputs=outputs, slices={}, id=tuning.find(roles.id))
+    tuning.load(roles.columns)
     labels = tuning
-    has_labels = tuning.find(data.label or "") not in (None, *map(tuning.find, outputs))
-    if tables.labels is not tables.candidate and not has_labels:
-        labels, _ = join_labels(tuning, tables.labels, data.id or "")
-    reading = read_predictions(Cases(tuning, labels, tuning), settings, Classes(test.predictions.classes))
+    if cases.has_labels_apart and tuning.find(roles.label) in (None, *own):
+        labels, _ = join_labels(tuning, cases.labels, roles.id or "")
+    reading = read_predictions(Cases(tuning, labels), roles, reader, like=test.predictions)
     if reading.dropped:
         findings.append(about_data.TUNING_ROWS_DROPPED(dropped=reading.dropped, total=reading.total))
     if reading.ids is not None and test.ids is not None:

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from reportgen.settings.inputs import CostSettings, DataSettings
+from reportgen.settings.inputs import CostSettings
 from reportgen.sources.columns.frame import Cases
-from reportgen.sources.values.buffers import nulls
+from reportgen.sources.columns.roles import Roles
+from reportgen.sources.values.arrow_numpy import nulls
 from reportgen.sources.values.column import Column, require
 from reportgen.sources.values.ids import numbered, read_ids
 from reportgen.sources.values.numbers import read_complete_numbers, read_numbers
@@ -22,25 +23,27 @@ _LARGEST_COUNT = 2.0**53
 _WEIGHT_RANGE = (1e-100, 1e100)
 
 
-def read_sample(cases: Cases, data: DataSettings) -> Sample:
+def read_sample(cases: Cases, roles: Roles) -> Sample:
     """Counts and weights may still be zero here."""
     count = weight = cluster = None
-    if data.count:
-        count = _amounts(column := cases.column(data.count, "data.count"))
+    if roles.count:
+        count = _amounts(column := cases.column(roles.count, "data.count"))
         if (wrong := (count != np.floor(count)) | (count > _LARGEST_COUNT)).any():
             raise column.refusal(
                 wrong, "is not a whole number of cases. A sampling weight goes in data.weight."
             )
-    if data.weight:
-        weight = _amounts(column := cases.column(data.weight, "data.weight"))
+    if roles.weight:
+        weight = _amounts(column := cases.column(roles.weight, "data.weight"))
         if (wrong := (weight > _WEIGHT_RANGE[1]) | ((weight > 0) & (weight < _WEIGHT_RANGE[0]))).any():
             raise column.refusal(wrong, "is too extreme a weight to compute with. Rescale the column.")
-    if data.cluster:
-        ids = read_ids(column := cases.column(data.cluster, "data.cluster"))
+    if roles.cluster:
+        ids = read_ids(column := cases.column(roles.cluster, "data.cluster"))
         require(column, nulls(ids))
         cluster = numbered(ids)
     square = (
-        _amounts(cases.column(CELL_WEIGHT_SQUARE, "data.weight")) if cases.are_cells and data.weight else None
+        _amounts(cases.column(CELL_WEIGHT_SQUARE, "data.weight"))
+        if cases.are_cells and roles.weight
+        else None
     )
     return Sample(count, weight, square, cluster)
 

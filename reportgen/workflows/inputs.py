@@ -10,14 +10,14 @@ from tempfile import TemporaryDirectory
 
 from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.predictions import Inputs
+from reportgen.report.model import OriginRole
 from reportgen.settings.model import Settings
-from reportgen.sources.changes import changed
-from reportgen.sources.formats.table import Table, open_table
-from reportgen.sources.open_tables import OpenTables, open_beside
-from reportgen.sources.tables_to_inputs import inputs_from
+from reportgen.sources.columns.roles import Roles
+from reportgen.sources.formats.table import open_table
+from reportgen.sources.tables_to_inputs import OpenTables, inputs_from
 from reportgen.tracking.connection import connect
 from reportgen.tracking.read.downloads import Store
-from reportgen.tracking.read.tables import candidate_table, open_from_mlflow
+from reportgen.tracking.read.tables import add_from_mlflow, add_test
 from reportgen.tracking.uris import is_mlflow_uri
 
 MAX_LOGO_BYTES = 500_000
@@ -32,33 +32,29 @@ def load(settings: Settings, data: object | None = None, tracking_uri: str | Non
         raise ReportgenError(_NO_SOURCE)
     if settings.data.predict and not settings.model.uri:
         raise ReportgenError("data.predict: no model to load. Name it with --model, such as models:/NAME/7.")
-    if not _names_mlflow(settings):
-        return _read(_local(settings, data), logo)
+    opened = _open_local(settings, data)
+    sources = [settings.data.source, *_further_sources(settings).values()]
+    if not (settings.model.uri or any(map(is_mlflow_uri, sources))):
+        return replace(inputs_from(settings, opened), logo=logo)
     with _store(tracking_uri) as store:
-        inputs = _read(open_from_mlflow(store, settings, data), logo)
-        return replace(
-            inputs, findings=(*inputs.findings, *{one.message: one for one in store.findings}.values())
-        )
+        add_from_mlflow(store, settings, opened)
+        inputs = inputs_from(settings, opened)
+    about_store = {finding.message: finding for finding in store.findings}.values()
+    return replace(inputs, findings=(*inputs.findings, *about_store), logo=logo)
 
 
-def open_source(settings: Settings, tracking_uri: str | None = None) -> Table:
-    """The table at `data.source`."""
-    source = settings.data.source
-    if source is None:
+@contextmanager
+def open_source(settings: Settings, tracking_uri: str | None = None) -> Iterator[OpenTables]:
+    """The table at `data.source`. A download ends with the block."""
+    if settings.data.source is None:
         raise ReportgenError(_NO_SOURCE)
-    if not is_mlflow_uri(source):
-        return open_table(source, settings.data)
+    opened = _open_local(settings, None)
+    if not is_mlflow_uri(settings.data.source):
+        yield opened
+        return
     with _store(tracking_uri) as store:
-        # Into memory, since the download ends with this block.
-        logged, table = candidate_table(store, settings, source)
-        return replace(
-            open_table(table.to_pandas(), settings.data), origin=table.hashed_origin(), roles=logged.data
-        )
-
-
-def _names_mlflow(settings: Settings) -> bool:
-    others = [section.source for section in (settings.data, settings.champion, settings.tuning) if section]
-    return bool(settings.model.uri) or any(map(is_mlflow_uri, [*others, settings.data.labels_from]))
+        add_test(store, settings, settings.data.source, opened)
+        yield opened
 
 
 @contextmanager
@@ -67,35 +63,33 @@ def _store(tracking_uri: str | None) -> Iterator[Store]:
         yield Store(client, Path(scratch))
 
 
-def _local(settings: Settings, data: object | None) -> OpenTables:
-    champion, tuning, labels = settings.champion, settings.tuning, settings.data.labels_from
-    test = open_table(settings.data.source if data is None else data, settings.data)
-    if champion and champion.source and not Path(champion.source).exists():
-        _refuse_column_as_source(Path(champion.source).name, test)
-    return OpenTables(
-        settings,
-        test,
-        champion=open_beside(champion.source, settings) if champion and champion.source else None,
-        tuning=open_beside(tuning.source, settings, tuning.sheet) if tuning else None,
-        labels=open_beside(labels, settings) if labels else None,
-    )
+def _further_sources(settings: Settings) -> dict[OriginRole, str | None]:
+    return {
+        "champion": settings.champion.source if settings.champion else None,
+        "tuning": settings.tuning.source if settings.tuning else None,
+        "labels": settings.data.labels_from,
+    }
 
 
-def _refuse_column_as_source(name: str, test: Table) -> None:
-    if name in test.names:
-        raise ReportgenError(
-            f"champion.source: {quoted(name)} is a column, not a file. Name it in champion.score instead."
-        )
-
-
-def _read(tables: OpenTables, logo: str | None) -> Inputs:
-    settings = tables.settings
-    if settings.model.name is None and settings.data.source:
-        settings = changed(settings, "model", name=_file_name(settings.data.source))
-    inputs = inputs_from(
-        settings, tables.test, champion=tables.champion, tuning=tables.tuning, labels=tables.labels
-    )
-    return replace(inputs, origins={**inputs.origins, **tables.origins}, logo=logo)
+def _open_local(settings: Settings, data: object | None) -> OpenTables:
+    """Each table that is not in MLflow."""
+    opened, source = OpenTables(Roles.given_in(settings), {}), settings.data.source
+    if data is not None or (source is not None and not is_mlflow_uri(source)):
+        opened.tables["test"] = open_table(source if data is None else data, settings.data)
+    if settings.model.name is None and (source or data is None):
+        opened.resolved["model.name"] = _file_name(source or settings.model.uri or "")
+    for role, source in _further_sources(settings).items():
+        if not source or is_mlflow_uri(source):
+            continue
+        test, path = opened.tables.get("test"), Path(source)
+        if role == "champion" and test and path.name in test.names and not path.exists():
+            raise ReportgenError(
+                f"champion.source: {quoted(path.name)} is a column, not a file. Name it in "
+                "champion.score instead."
+            )
+        sheet = settings.tuning.sheet if settings.tuning and role == "tuning" else None
+        opened.tables[role] = open_table(source, settings.data.for_another_table(sheet))
+    return opened
 
 
 def _file_name(source: str) -> str | None:

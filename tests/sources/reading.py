@@ -4,8 +4,9 @@ import pytest
 
 from reportgen.errors import ReportgenError
 from reportgen.settings.model import Settings
+from reportgen.sources.columns.roles import Roles
 from reportgen.sources.formats.table import open_table
-from reportgen.sources.tables_to_inputs import inputs_from
+from reportgen.sources.tables_to_inputs import OpenTables, inputs_from
 
 LABEL = [True, False, True, False, False]
 SCORE = [0.9, 0.6, 0.4, 0.3, 0.1]
@@ -14,9 +15,16 @@ FIVE = {"y": [1, 0, 1, 0, 0], "score": SCORE}
 
 def read(source, tables=None, *, settings=None, **data):
     """`tables` holds the champion, tuning and labels tables; other keywords are `data` settings."""
-    settings = Settings.model_validate({"data": data, **(settings or {})})
-    others = {role: open_table(table, settings.data) for role, table in (tables or {}).items()}
-    return inputs_from(settings, open_table(source, settings.data), **others)
+    champion = {"champion": {}} if "champion" in (tables or {}) else {}
+    settings = Settings.model_validate({"data": data, **champion, **(settings or {})})
+    return inputs_from(settings, opened(source, settings, tables))
+
+
+def opened(source, settings=Settings(), tables=None):  # noqa: B008 - settings are frozen
+    tables = {"test": source, **(tables or {})}
+    return OpenTables(
+        Roles.given_in(settings), {role: open_table(one, settings.data) for role, one in tables.items()}
+    )
 
 
 def refusal(*args, **kwargs):

@@ -231,13 +231,12 @@ def test_parquet_and_csv_are_read_without_pandas(tmp_path):
     script = """
 import sys
 from reportgen.settings.model import Settings
-from reportgen.sources.tables_to_inputs import inputs_from
-from reportgen.sources.formats.table import open_table
+from reportgen.settings.overrides import overridden
+from reportgen.workflows.inputs import load
 slices = {"a": {"column": "id"}, "b": {"column": "day", "every": "week"}, "c": {"column": "w", "bins": [2]}}
 settings = Settings(data={"id": "id", "weight": "w", "missing": "drop"}, slices=slices)
-csv, parquet = (open_table(name, settings.data) for name in ("p.csv", "p.parquet"))
-inputs_from(settings, csv, champion=parquet, tuning=parquet)
-inputs_from(settings, parquet, labels=csv)
+load(overridden(settings, {"source": "p.csv", "champion": "p.parquet", "tuning": "p.parquet"}))
+load(overridden(settings, {"source": "p.parquet", "labels_from": "p.csv"}))
 print(sorted({"pandas", "pyspark"} & set(sys.modules)))
 """
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)

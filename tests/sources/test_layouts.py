@@ -3,12 +3,10 @@ import pyarrow as pa
 import pytest
 
 from reportgen.errors import ReportgenError
-from reportgen.settings.inputs import DataSettings
 from reportgen.settings.load import load_settings
-from reportgen.sources.formats.table import open_table
 from reportgen.sources.starter_settings import starter_settings
 from reportgen.sources.tables_to_inputs import inputs_from
-from tests.sources.reading import FIVE, SCORE, assert_five, codes, read, refusal
+from tests.sources.reading import FIVE, SCORE, assert_five, codes, opened, read, refusal
 
 Y = FIVE["y"]
 OTHER = [0.1, 0.4, 0.6, 0.7, 0.9]
@@ -78,7 +76,7 @@ def test_a_layout_is_recognised_and_its_settings_repeat_it(tool):
     assert_five(inputs)
     assert inputs.test.candidate.predicted is None
     assert "output-inferred" in codes(inputs)
-    again = inputs_from(inputs.settings, open_table(table, DataSettings()))
+    again = inputs_from(inputs.settings, opened(table, inputs.settings))
     assert_five(again)
     assert again.settings == inputs.settings
     assert "output-inferred" not in codes(again)
@@ -179,16 +177,16 @@ def test_two_logits_become_their_difference():
     ],
 )
 def test_the_starter_runs_as_it_is(save, text):
-    table = open_table(save(text), DataSettings())
+    table = opened(save(text))
     settings = load_settings(save(starter_settings(table, "p.csv"), "settings.yaml"), {})
-    assert_five(inputs_from(settings, open_table(settings.data.source, settings.data)))
+    assert_five(inputs_from(settings, opened(settings.data.source, settings)))
 
 
 def test_the_starter_marks_guesses():
-    guessed = starter_settings(open_table({"a": WORDS, "b": SCORE}, DataSettings()), "p.csv")
+    guessed = starter_settings(opened({"a": WORDS, "b": SCORE}), "p.csv")
     assert guessed.count("A GUESS") == 3
     sizes = {"size": SIZES, **dict(zip(SIZES, np.transpose(THREE), strict=True))}
-    assert '\n  label: "size"' in starter_settings(open_table(sizes, DataSettings()), "p.csv")
+    assert '\n  label: "size"' in starter_settings(opened(sizes), "p.csv")
 
 
 @pytest.mark.parametrize(
@@ -196,4 +194,4 @@ def test_the_starter_marks_guesses():
 )
 def test_a_starter_that_would_not_run_is_refused(more, cause):
     with pytest.raises(ReportgenError, match=f"(?s){cause}.*No settings were written"):
-        starter_settings(open_table(FIVE | more, DataSettings()), "p.csv")
+        starter_settings(opened(FIVE | more), "p.csv")

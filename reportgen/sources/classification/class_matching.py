@@ -8,11 +8,7 @@ import numpy as np
 from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.findings import about_data
 from reportgen.report.model import Finding
-from reportgen.settings.inputs import DataSettings
-from reportgen.sources.classification.outputs import Answers
-from reportgen.sources.columns.frame import Frame
-from reportgen.sources.columns.roles import label_candidates
-from reportgen.sources.values.classes import (
+from reportgen.sources.classification.classes import (
     Classes,
     Labels,
     class_key,
@@ -21,16 +17,18 @@ from reportgen.sources.values.classes import (
     refuse_measurements,
     settle_classes,
 )
+from reportgen.sources.classification.outputs import Answers
+from reportgen.sources.columns.frame import Frame
+from reportgen.sources.columns.roles import Roles
+from reportgen.sources.layouts import label_candidates
 from reportgen.sources.values.numbers import MISSING_WORDS
 from reportgen.stats.arrays import Flags, Indices
 
 
-def find_classes(
-    labels: Labels, models: Sequence[Answers], data: DataSettings, findings: list[Finding]
-) -> Classes:
+def find_classes(labels: Labels, models: Sequence[Answers], roles: Roles, findings: list[Finding]) -> Classes:
     scored = next((answers.classes for answers in models if answers.width > 1), None)
-    positive = data.positive
-    if declared := scored or data.classes:
+    positive = roles.positive
+    if declared := scored or roles.classes:
         # A class keeps the labels' spelling: a vector's class "1" may be their "yes".
         spelled = {class_key(name): name for name in distinct_classes(labels.values)}
         are_apart = len({*map(class_key, declared)}) == len(declared)
@@ -77,14 +75,15 @@ def _check_predicted(predicted: Labels, actual: Sequence[str], findings: list[Fi
     findings.append(about_data.UNKNOWN_CLASS_PREDICTED(column=predicted.column.name, value=strange[0]))
 
 
-def check_champion_labels(
-    champion: Frame, answers: Answers, data: DataSettings, label: Flags | Indices, classes: Classes
+def check_own_labels(
+    frame: Frame, answers: Answers, roles: Roles, label: Flags | Indices, classes: Classes
 ) -> None:
-    theirs = _champion_labels(champion, answers, data.label or "", classes)
+    """A model's own table may hold labels, which must then be the same."""
+    theirs = _own_labels(frame, answers, roles.label, classes)
     if theirs is None:
-        if not champion.find(data.id or ""):
+        if not frame.find(roles.id):
             raise ReportgenError(
-                f"data.id: no column {quoted(data.id)} in {champion.location}, and no labels there to show "
+                f"data.id: no column {quoted(roles.id)} in {frame.location}, and no labels there to show "
                 "that another column means the same cases. Give the id the same name in both tables."
             )
         return
@@ -99,17 +98,17 @@ def check_champion_labels(
         )
 
 
-def _champion_labels(champion: Frame, answers: Answers, name: str, classes: Classes) -> Labels | None:
+def _own_labels(frame: Frame, answers: Answers, name: str, classes: Classes) -> Labels | None:
     """Under the candidate's name for them, else under a usual name if they are the same classes."""
     outputs = {
         column.name
         for column in (*answers.columns, *([answers.predicted.column] if answers.predicted else []))
     }
-    if same := champion.find(name):
-        return None if same in outputs else read_labels(champion.column(same, "data.label"), classes.names)
-    for usual in label_candidates([other for other in champion.table.names if other not in outputs]):
+    if same := frame.find(name):
+        return None if same in outputs else read_labels(frame.column(same, "data.label"), classes.names)
+    for usual in label_candidates([other for other in frame.table.names if other not in outputs]):
         with suppress(ReportgenError):
-            theirs = read_labels(champion.column(usual, "data.label"), classes.names)
+            theirs = read_labels(frame.column(usual, "data.label"), classes.names)
             if theirs.values and None not in classes.positions(theirs.values):
                 return theirs
     return None

@@ -10,9 +10,10 @@ from reportgen.findings import about_data
 from reportgen.predictions import Output
 from reportgen.report.model import Finding
 from reportgen.settings.inputs import Scale
+from reportgen.sources.classification.classes import Classes, Labels, read_labels
+from reportgen.sources.classification.output_columns import confidence_partner
 from reportgen.sources.columns.frame import Frame
-from reportgen.sources.columns.roles import Roles, confidence_partner
-from reportgen.sources.values.classes import Classes, Labels, read_labels
+from reportgen.sources.columns.roles import OutputColumns
 from reportgen.sources.values.column import Column
 from reportgen.sources.values.numbers import Numbers, read_complete_numbers
 from reportgen.sources.values.vectors import holds_vectors, read_vectors
@@ -46,16 +47,16 @@ class Answers:
         return self.columns[min(at, len(self.columns) - 1)].refusal(row, problem)
 
 
-def read_answers(frame: Frame, roles: Roles, key: str, label: str | None, declared: Sequence[str]) -> Answers:
+def read_answers(frame: Frame, output: OutputColumns, label: str | None, declared: Sequence[str]) -> Answers:
     """`label` is the frame's column of true labels, if it has one."""
-    frame.load(roles.columns)
-    answers = Answers(key)
-    if isinstance(roles.score, dict):
-        answers = _read_per_class(frame, roles.score, key)
-    elif roles.score is not None:
-        answers = _read_one_column(frame, roles.score, key, label, declared)
-    if roles.predicted is not None and (answers.width == 0 or answers.width > 2):
-        column = frame.column(roles.predicted, f"{key}.predicted")
+    frame.load(output.columns)
+    answers = Answers(key := output.key)
+    if isinstance(output.score, dict):
+        answers = _read_per_class(frame, output.score, key)
+    elif output.score is not None:
+        answers = _read_one_column(frame, output.score, key, label, declared)
+    if output.predicted is not None and (answers.width == 0 or answers.width > 2):
+        column = frame.column(output.predicted, f"{key}.predicted")
         return replace(answers, predicted=read_labels(column, declared).complete())
     return answers
 

@@ -1,12 +1,13 @@
 """A table's columns by name, as they stand after joins and after rows were left out."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from reportgen.errors import ReportgenError, listed, quoted, suggestion
-from reportgen.sources.columns.layouts import folded
 from reportgen.sources.formats.spark import spark_table
 from reportgen.sources.formats.table import Table
+from reportgen.sources.layouts import folded
 from reportgen.sources.values.column import Column
 from reportgen.stats.arrays import Flags
 
@@ -21,8 +22,10 @@ class Frame:
     def location(self) -> str:
         return self.table.origin.location
 
-    def find(self, name: str) -> str | None:
+    def find(self, name: str | None) -> str | None:
         """The table's own spelling of a name."""
+        if not name:
+            return None
         if name.strip() in self.table.names:
             return name.strip()
         alike = [known for known in self.table.names if folded(known) == folded(name)]
@@ -43,7 +46,7 @@ class Frame:
         """Read those of the columns that exist, together: a text file is then parsed once."""
         if spark_table(self.table.parts):
             return
-        found = dict.fromkeys(self.find(name) for name in names if name)
+        found = dict.fromkeys(map(self.find, names))
         if wanted := [name for name in found if name and name not in self.loaded]:
             self.loaded.update(self.table.read(wanted))
 
@@ -62,13 +65,21 @@ class Frame:
 
 @dataclass(frozen=True)
 class Cases:
-    """Up to three tables, aligned row by row. Without a join they are one and the same."""
+    """Tables that are aligned row by row. Without a join they are one and the same."""
 
     candidate: Frame
     labels: Frame
-    champion: Frame
+    models_apart: Mapping[str, Frame] = field(default_factory=dict)
+    """The tables of the models that have their own, by name."""
     are_cells: bool = False
-    """Each row sums up many, in the columns that `sampling` names."""
+    """Each row sums up many, in the columns that `weights_and_costs` names."""
+
+    @property
+    def has_labels_apart(self) -> bool:
+        return self.labels.table is not self.candidate.table
+
+    def frame_of(self, model: str) -> Frame:
+        return self.models_apart.get(model, self.candidate)
 
     def column(self, name: str, key: str) -> Column:
         """A column that describes the case, which may have come with the labels."""
@@ -76,8 +87,6 @@ class Cases:
         return (self.labels if with_labels else self.candidate).column(name, key)
 
     def where(self, kept: Flags) -> "Cases":
-        candidate, labels, champion = (
-            frame.then(lambda column: column.where(kept))
-            for frame in (self.candidate, self.labels, self.champion)
-        )
-        return replace(self, candidate=candidate, labels=labels, champion=champion)
+        step = partial(Column.where, kept=kept)
+        apart = {model: frame.then(step) for model, frame in self.models_apart.items()}
+        return Cases(self.candidate.then(step), self.labels.then(step), apart, self.are_cells)

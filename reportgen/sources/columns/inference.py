@@ -1,133 +1,137 @@
-"""Settings with every column that they leave open filled in from the tables."""
+"""The roles that the settings leave open, found by column name. Two readings that fit are an error."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
-from reportgen.errors import ReportgenError
+import numpy as np
+
+from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.findings import about_data
+from reportgen.predictions import CANDIDATE
 from reportgen.report.model import Finding
-from reportgen.settings.inputs import ChampionSettings, DataSettings
-from reportgen.settings.model import Settings, threshold_name
-from reportgen.sources.changes import changed
 from reportgen.sources.columns.frame import Cases, Frame
-from reportgen.sources.columns.layouts import LABELS
-from reportgen.sources.columns.roles import (
-    Roles,
-    holds_scores,
+from reportgen.sources.columns.roles import Roles
+from reportgen.sources.layouts import (
+    LABELS,
+    LAYOUTS,
     id_candidates,
-    infer_id,
-    infer_label,
-    infer_output,
+    label_candidates,
     matching,
     output_candidates,
-    stated_in_file,
 )
-from reportgen.sources.columns_to_arrays import declared_classes
-from reportgen.sources.values.classes import distinct_classes, read_labels
+from reportgen.sources.values.categories import TooManyValuesError, read_categories
+from reportgen.sources.values.numbers import read_numbers
+from reportgen.sources.values.vectors import holds_vectors
+
+InferOutput = Callable[[Cases, Roles, str], Roles]
+"""Finds the columns of the model with this name, which depend on the kind of model."""
 
 
-def named_columns(settings: Settings) -> Iterator[str]:
-    data, champion, costs = settings.data, settings.champion, settings.costs
-    amounts = (costs.false_positive, costs.false_negative) if costs else ()
-    named = (data.label, data.id, data.count, data.weight, data.cluster, *amounts)
-    yield from (name for name in named if isinstance(name, str))
-    yield from Roles(data.score, data.predicted).columns
-    yield from Roles(champion.score, champion.predicted).columns if champion else ()
-    yield from (one.column for one in settings.slices.values())
-
-
-def infer_settings(settings: Settings, cases: Cases, findings: list[Finding]) -> Settings:
+def infer_roles(cases: Cases, given: Roles, infer_output: InferOutput, findings: list[Finding]) -> Roles:
     """The tables need not be aligned yet."""
-    given = settings.data
-    candidate, labels, champion = cases.candidate, cases.labels, cases.champion
-    if given.label is None:
-        outputs = Roles(given.score, given.predicted).columns if labels is candidate else []
-        settings = changed(
-            settings, "data", label=infer_label(labels, [labels.find(name) or "" for name in outputs])
-        )
-    label = labels.resolve(settings.data.label or "", "data.label")
-    if given.id is None and (others := [frame for frame in (labels, champion) if frame is not candidate]):
-        settings = changed(settings, "data", id=infer_id(candidate, others[0]))
-    has_output = given.score is not None or given.predicted is not None
+    candidate, own = cases.candidate, given.outputs[CANDIDATE]
+    roles = replace(given, label=given.label or _label(cases, given), id=given.id or _id(cases))
+    label = cases.labels.resolve(roles.label, "data.label")
     candidate.load(
-        [*named_columns(settings), *([] if has_output else output_candidates(candidate.table.names, label))]
+        [*roles.columns, *([] if own.is_named else output_candidates(candidate.table.names, label))]
     )
-    labels.load(named_columns(settings))
-    positive, threshold = stated_in_file(candidate, label)
-    if given.positive is None and positive is not None:
-        settings = changed(settings, "data", positive=positive)
-    if not settings.thresholds and threshold is not None:
-        settings = settings.model_copy(update={"thresholds": {threshold_name(threshold): threshold}})
-        findings.append(about_data.THRESHOLD_FROM_FILE(threshold=threshold_name(threshold)))
-    if not has_output:
-        roles = _infer_output(settings, cases, candidate, "data")
-        settings = changed(settings, "data", score=roles.score, predicted=roles.predicted)
-    if settings.champion or champion is not candidate:
-        settings = _infer_champion(settings, cases, findings)
-    before, after = (Roles(data.score, data.predicted) for data in (given, settings.data))
+    cases.labels.load(roles.columns)
+    roles = _with_stated(candidate, label, roles)
+    if not own.is_named:
+        roles = infer_output(cases, roles, CANDIDATE)
+    for model, output in given.outputs.items():
+        if model != CANDIDATE and not output.is_named:
+            roles = _like_candidate(cases, roles, model, infer_output)
+            findings.append(about_data.CHAMPION_INFERRED(column=_shown(roles.outputs[model].columns)))
+        cases.frame_of(model).load([roles.id, roles.label, *roles.outputs[model].columns])
     inferred = {
         about_data.LABEL_INFERRED: [] if given.label else [label],
-        about_data.OUTPUT_INFERRED: [] if before == after else after.columns,
-        about_data.ID_INFERRED: [] if given.id or not settings.data.id else [settings.data.id],
+        about_data.OUTPUT_INFERRED: [] if own.is_named else roles.outputs[CANDIDATE].columns,
+        about_data.ID_INFERRED: [] if given.id or not roles.id else [roles.id],
     }
     findings += [kind(column=_shown(names)) for kind, names in inferred.items() if names]
-    return settings
+    return roles
 
 
 def _shown(names: list[str]) -> str:
     return ", ".join(names) if len(names) <= 4 else f"{names[0]} … {names[-1]}"
 
 
-def _infer_output(settings: Settings, cases: Cases, frame: Frame, key: str) -> Roles:
-    data = settings.data
-    labels = read_labels(cases.labels.column(data.label or "", "data.label"), declared_classes(data))
-    if not labels.values:
-        raise ReportgenError(
-            f"{labels.column.title}: every label is missing. Check that it is the right column."
-        )
-    named = named_columns(
-        settings if key == "data" else changed(settings, "data", score=None, predicted=None)
-    )
-    taken = {frame.find(name) or "" for name in named}
-    # A competition's submission names its scores after the label.
-    same_name = cases.labels is not cases.candidate and frame.find(labels.column.name)
-    if same_name and not output_candidates(frame.table.names, same_name) and holds_scores(frame, same_name):
-        return Roles(score=same_name)
-    classes = data.classes or distinct_classes(labels.values)
-    return infer_output(frame, labels.column.name, classes, data.positive, taken, key)
+def _label(cases: Cases, roles: Roles) -> str:
+    frame = cases.labels
+    taken = [] if cases.has_labels_apart else [*map(frame.find, roles.outputs[CANDIDATE].columns)]
+    found = [name for name in label_candidates(frame.table.names) if name not in taken]
+    return only(found, frame, "the true label", "--label or data.label")
 
 
-def _infer_champion(settings: Settings, cases: Cases, findings: list[Finding]) -> Settings:
-    given, frame = settings.champion or ChampionSettings(), cases.champion
-    roles = Roles(given.score, given.predicted)
-    if not roles.columns:
-        if frame is cases.candidate:
-            raise ReportgenError(
-                "champion: give its source, or the column that holds its score or predicted label."
-            )
-        roles = Roles(settings.data.score, settings.data.predicted)
-        if not all(map(frame.find, roles.columns)):
-            try:
-                roles = _infer_output(settings, cases, frame, "champion")
-            except ReportgenError:
-                if (only := _only_score(cases, settings.data)) is None:
-                    raise
-                roles = only
-        findings.append(about_data.CHAMPION_INFERRED(column=_shown(roles.columns)))
-    frame.load([settings.data.id, settings.data.label, *roles.columns])
-    champion = given.model_copy(update={"score": roles.score, "predicted": roles.predicted})
-    return settings.model_copy(update={"champion": champion})
+def _id(cases: Cases) -> str | None:
+    """Only a join needs one."""
+    other = cases.labels if cases.has_labels_apart else next(iter(cases.models_apart.values()), None)
+    if other is None:
+        return None
+    names = cases.candidate.table.names
+    found = id_candidates([name for name in names if other.find(name)]) or id_candidates(names)
+    return only(found, cases.candidate, f"the id to join {other.location} on", "data.id")
 
 
-def _only_score(cases: Cases, data: DataSettings) -> Roles | None:
-    """A champion's table of ids, perhaps labels, and one column of scores under any name."""
-    frame, names = cases.champion, cases.champion.table.names
-    known = {
-        frame.find(data.label or ""),
-        frame.find(data.id or ""),
-        *id_candidates(names),
-        *matching(names, LABELS),
-    }
-    others = [name for name in names if name not in known]
-    if len(others) == 1 and not cases.candidate.find(others[0]) and holds_scores(frame, others[0]):
-        return Roles(score=others[0])
+def _with_stated(frame: Frame, label: str, roles: Roles) -> Roles:
+    """The positive class and the threshold, from a layout that repeats them in every row."""
+    for layout in LAYOUTS:
+        if layout.positive and layout.threshold and matching(frame.table.names, layout.predicted, label):
+            positive, stated = (_constant(frame, name) for name in (layout.positive, layout.threshold))
+            threshold = read_numbers(frame.column(layout.threshold, "data")).low if stated else None
+            return replace(roles, positive=roles.positive or positive, threshold=threshold)
+    return roles
+
+
+def _constant(frame: Frame, name: str) -> str | None:
+    with suppress(TooManyValuesError):
+        if frame.find(name) and len(values := read_categories(frame.column(name, "data")).values) == 1:
+            return values[0] or None
     return None
+
+
+def _like_candidate(cases: Cases, roles: Roles, model: str, infer_output: InferOutput) -> Roles:
+    """In its own table: the candidate's columns, else a layout's, else the one that is no id or label."""
+    frame, theirs = cases.frame_of(model), roles.outputs[CANDIDATE]
+    if model not in cases.models_apart:
+        raise ReportgenError(
+            f"{model}: give its source, or the column that holds its score or predicted label."
+        )
+    if all(map(frame.find, theirs.columns)):
+        return roles.with_output(model, score=theirs.score, predicted=theirs.predicted)
+    try:
+        return infer_output(cases, roles, model)
+    except ReportgenError:
+        names = frame.table.names
+        known = {
+            frame.find(roles.label),
+            frame.find(roles.id),
+            *id_candidates(names),
+            *matching(names, LABELS),
+        }
+        others = [name for name in names if name not in known]
+        if len(others) != 1 or cases.candidate.find(others[0]) or not holds_scores(frame, others[0]):
+            raise
+        return roles.with_output(model, score=others[0])
+
+
+def holds_scores(frame: Frame, name: str) -> bool:
+    """A column such as `prediction` holds labels in one script and probabilities in the next."""
+    column = frame.column(name, "data")
+    with suppress(ReportgenError):
+        return holds_vectors(column) or bool((np.mod(read_numbers(column).values, 1) > 0).any())
+    return False
+
+
+def only(found: Sequence[str], frame: Frame, role: str, remedy: str) -> str:
+    if len(found) == 1:
+        return found[0]
+    if found:
+        choices = " or ".join(map(quoted, found))
+        raise ReportgenError(f"{frame.location}: {role} could be {choices}. Choose with {remedy}.")
+    raise ReportgenError(
+        f"{frame.location}: cannot tell which of the columns {listed(frame.table.names)} holds {role}. "
+        f"Name it with {remedy}."
+    )

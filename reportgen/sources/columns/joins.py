@@ -4,14 +4,24 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import ReportgenError, listed, quoted
-from reportgen.sources.columns.frame import Frame
-from reportgen.sources.columns.roles import id_candidates
-from reportgen.sources.values.buffers import nulls, to_arrow
-from reportgen.sources.values.column import Column
+from reportgen.findings import about_data
+from reportgen.report.model import Finding
+from reportgen.sources.columns.frame import Cases, Frame
+from reportgen.sources.layouts import id_candidates
+from reportgen.sources.values.arrow_numpy import nulls, to_arrow
 from reportgen.sources.values.ids import positions_in, read_ids
 from reportgen.stats.arrays import Flags, Indices
 
 _EXAMPLES = 5
+
+
+def joined(cases: Cases, id_name: str, findings: list[Finding]) -> Cases:
+    candidate, labels = cases.candidate, cases.labels
+    if cases.has_labels_apart:
+        labels, unused = join_labels(candidate, labels, id_name)
+        findings += [about_data.LABELS_UNUSED(unused=unused)] if unused else []
+    apart = {model: _join_model(candidate, frame, id_name) for model, frame in cases.models_apart.items()}
+    return Cases(candidate, labels, apart)
 
 
 def join_labels(predictions: Frame, labels: Frame, id_name: str) -> tuple[Frame, int]:
@@ -25,20 +35,17 @@ def join_labels(predictions: Frame, labels: Frame, id_name: str) -> tuple[Frame,
             f"{_examples(others, np.ones(len(others), bool))} against {_examples(ids, positions < 0)}. "
             "Check data.id, and that both spell ids alike."
         )
-    used = np.zeros(len(others), bool)
-    used[positions[positions >= 0]] = True
-    return _aligned(labels, positions, ids), int(np.count_nonzero(~used))
+    return _aligned(labels, positions, ids), int(np.count_nonzero(_unused(others, positions)))
 
 
-def join_champion(candidate: Frame, champion: Frame, id_name: str) -> Frame:
+def _join_model(candidate: Frame, champion: Frame, id_name: str) -> Frame:
     """The champion may have another name for the id. Its labels must then bear the match out."""
     their_name = champion.find(id_name) or next(iter(id_candidates(champion.table.names)), id_name)
     ids, others = _ids(candidate, id_name), _ids(champion, their_name)
     _refuse_repeats(candidate, ids)
     _refuse_repeats(champion, others)
     positions = positions_in(ids, others)
-    unused = np.ones(len(others), bool)
-    unused[positions[positions >= 0]] = False
+    unused = _unused(others, positions)
     unmatched = [
         f"only in {frame.location}: {_examples(values, rows)}"
         for frame, values, rows in ((candidate, ids, positions < 0), (champion, others, unused))
@@ -78,7 +85,8 @@ def _examples(ids: pa.Array, rows: Flags) -> str:
 
 
 def _aligned(frame: Frame, positions: Indices, ids: pa.Array) -> Frame:
-    def take(column: Column) -> Column:
-        return column.take(positions, lambda row: f"id {quoted(ids[row].as_py())}")
+    return frame.then(lambda column: column.take(positions, lambda row: f"id {quoted(ids[row].as_py())}"))
 
-    return frame.then(take)
+
+def _unused(others: pa.Array, positions: Indices) -> Flags:
+    return np.equal(np.bincount(positions[positions >= 0], minlength=len(others)), 0)

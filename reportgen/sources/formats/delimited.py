@@ -16,6 +16,7 @@ from reportgen.settings.inputs import DataSettings
 from reportgen.sources.formats.header import (
     blank_rows,
     body_columns,
+    cell_names,
     column_positions,
     expected_names,
     find_header,
@@ -97,10 +98,10 @@ class DelimitedFile:
         with open_text(self._path, self._encoding) as text:
             # Decodes every line, so that a wrong encoding is named as the cause.
             lines = sum(1 for _ in text)
+        if lines <= self._dialect.header_line:
+            return pa.schema([(name, pa.string()) for name in self.names]).empty_table()
         try:
-            return (
-                self._parse(positions, judge) if lines > self._dialect.header_line else _no_rows(self.names)
-            )
+            return self._parse(positions, judge)
         except pa.ArrowInvalid as error:
             if not ragged:
                 raise
@@ -111,7 +112,7 @@ class DelimitedFile:
             ) from error
 
     def _parse(self, positions: Sequence[int], judge: object = None) -> pa.Table:
-        names = [cell.strip() or f" {at + 1}" for at, cell in enumerate(self._dialect.header)]
+        names = cell_names(self._dialect.header)
         with open_bytes(self._path) as stream:
             return pyarrow.csv.read_csv(
                 stream,
@@ -133,10 +134,6 @@ class DelimitedFile:
                     column_types=dict.fromkeys(names, pa.string()),
                 ),
             )
-
-
-def _no_rows(names: Sequence[str]) -> pa.Table:
-    return pa.schema([(name, pa.string()) for name in names]).empty_table()
 
 
 def _runs_on(cell: str) -> bool:

@@ -17,7 +17,7 @@ from reportgen.sources.formats.delimited import DelimitedFile
 from reportgen.sources.formats.json_tables import open_json
 from reportgen.sources.formats.streams import COMPRESSIONS
 from reportgen.sources.formats.workbook import open_workbook
-from reportgen.sources.values.buffers import repeated
+from reportgen.sources.values.arrow_numpy import repeated
 from reportgen.sources.values.column import Column, Part
 
 _READERS: Mapping[tuple[str, ...], Callable[[Path, DataSettings], Part]] = {
@@ -31,14 +31,8 @@ _TRANSACTION_LOGS = {"_delta_log": "a Delta", ".hoodie": "a Hudi", "metadata/*.m
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
-@dataclass(frozen=True)
-class File:
-    path: Path
-    name: str
-    """Its path within the folder that was given."""
-
-
-def find_files(source: str) -> list[File]:
+def find_files(source: str) -> dict[str, Path]:
+    """By their paths within the folder that was given."""
     if scheme := re.match(r"[A-Za-z][\w+.-]+:/", source):
         raise ReportgenError(
             f"a source that starts with {quoted(scheme[0])} is not fetched. Download the table and give its "
@@ -48,25 +42,25 @@ def find_files(source: str) -> list[File]:
         raise ReportgenError("a source is blank. Name a file, a folder or a glob.")
     path = Path(source).expanduser().absolute()
     try:
-        return [File(path, path.name)] if path.is_file() else _part_files(path)
+        return {path.name: path} if path.is_file() else _part_files(path)
     except (OSError, ValueError) as error:
         raise ReportgenError(f"{quoted(source)} cannot be opened: {error}. Check the path.") from error
 
 
-def _part_files(path: Path) -> list[File]:
+def _part_files(path: Path) -> dict[str, Path]:
     root = next(folder for folder in (path, *path.parents) if folder.is_dir())
     matches = [path] if path == root else list(root.glob(str(path.relative_to(root))))
     found = {file for match in matches for file in (match, *match.rglob("*")) if file.is_file()}
-    files = [
-        File(file, file.relative_to(root).as_posix())
+    files = {
+        file.relative_to(root).as_posix(): file
         for file in sorted(found)
         if not any(part.startswith(("_", ".", "~$")) for part in file.relative_to(root).parts)
-    ]
+    }
     if not files and (matches or glob.has_magic(str(path))):
         raise ReportgenError(f"{path}: holds no data files. Check the path.")
     if not files:
         raise ReportgenError(f"{path}: no such file or folder. Check the path.")
-    for folder in {folder for file in files for folder in file.path.parents}:
+    for folder in {folder for file in files.values() for folder in file.parents}:
         for log, kind in _TRANSACTION_LOGS.items():
             if (folder / log).exists() or ("*" in log and any(folder.glob(log))):
                 raise ReportgenError(
@@ -85,8 +79,8 @@ def _suffix(path: Path) -> str:
     return (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
 
 
-def open_file(file: File, data: DataSettings) -> Part:
-    path, suffix = file.path, _suffix(file.path)
+def open_file(path: Path, relative: str, data: DataSettings) -> Part:
+    suffix = _suffix(path)
     if not path.stat().st_size:
         raise ReportgenError("the file is empty. Export the table again.")
     reader = next((reader for suffixes, reader in _READERS.items() if suffix in suffixes), None)
@@ -94,7 +88,7 @@ def open_file(file: File, data: DataSettings) -> Part:
         usual = ", ".join(suffixes[0] for suffixes in _READERS)
         raise ReportgenError(f"{quoted(suffix)} files are not read. Save the table as one of {usual}.")
     part = reader(path, data)
-    folders = (folder.split("=", 1) for folder in file.name.split("/")[:-1] if "=" in folder)
+    folders = (folder.split("=", 1) for folder in relative.split("/")[:-1] if "=" in folder)
     partitions = {
         unquote(name): "" if value == _NULL_PARTITION else unquote(value)
         for name, value in folders
@@ -127,16 +121,16 @@ class _Partitioned:
         }
 
 
-def start_hashing(files: Sequence[File]) -> Future[str]:
+def start_hashing(files: Sequence[Path]) -> Future[str]:
     pool = ThreadPoolExecutor(1)
     future = pool.submit(_sha256, files)
     pool.shutdown(wait=False)
     return future
 
 
-def _sha256(files: Sequence[File]) -> str:
+def _sha256(files: Sequence[Path]) -> str:
     digests = []
     for file in files:
-        with file.path.open("rb") as stream:
+        with file.open("rb") as stream:
             digests.append(hashlib.file_digest(stream, "sha256").hexdigest())
     return digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()

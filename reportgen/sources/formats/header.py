@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from reportgen.errors import ReportgenError, quoted
 from reportgen.settings.inputs import DataSettings
-from reportgen.sources.columns.layouts import USUAL_NAMES, folded
-from reportgen.sources.values.buffers import holds, to_numpy
+from reportgen.sources.layouts import USUAL_NAMES, folded
+from reportgen.sources.values.arrow_numpy import holds, to_numpy
 from reportgen.sources.values.column import Column
 from reportgen.stats.arrays import Flags
 
@@ -55,6 +55,11 @@ def column_positions(header: Iterable[object]) -> dict[str, int]:
     if not positions:
         raise ReportgenError("the table is empty: it has no named columns.")
     return positions
+
+
+def cell_names(header: Sequence[str]) -> list[str]:
+    """A name for every column, even one that has none."""
+    return [cell.strip() or f" {at + 1}" for at, cell in enumerate(header)]
 
 
 def blank_rows(cells: pa.Table) -> Flags:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
@@ -18,7 +18,7 @@ from reportgen.sources.formats.files import find_files, open_file, start_hashing
 from reportgen.sources.formats.memory import PandasTable, open_in_memory
 from reportgen.sources.formats.spark import spark_table
 from reportgen.sources.values.column import Column, Part, stacked
-from reportgen.sources.values.natural import natural_values
+from reportgen.sources.values.model_inputs import as_model_input
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,8 +31,6 @@ class Table:
     """By file name. All have the same columns."""
     sha256: Future[str] | None = None
     """The files are hashed while they are read."""
-    roles: DataSettings = field(default_factory=DataSettings)
-    """What was logged with the table about its columns."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -69,7 +67,7 @@ class Table:
             )
         if isinstance(part := next(iter(self.parts.values())), PandasTable):
             return pd.DataFrame(part.arrays())
-        columns = {name: natural_values(column) for name, column in self.read(self.names).items()}
+        columns = {name: as_model_input(column) for name, column in self.read(self.names).items()}
         frame: pd.DataFrame = pa.table(columns).to_pandas()
         return frame
 
@@ -84,12 +82,12 @@ def open_table(source: str | object, data: DataSettings) -> Table:
             return Table(Origin(location=location), {location: open_in_memory(source)})
     files = find_files(fspath(source))
     parts = {}
-    for file in files:
-        with _reading(str(file.path)):
-            parts[file.name] = open_file(file, data)
+    for name, path in files.items():
+        with _reading(str(path)):
+            parts[name] = open_file(path, name, data)
     _check_same_columns(parts, fspath(source))
     origin = Origin(location=str(Path(source).expanduser().absolute()))
-    return Table(origin, parts, start_hashing(files))
+    return Table(origin, parts, start_hashing([*files.values()]))
 
 
 def _check_same_columns(parts: Mapping[str, Part], source: str) -> None:

@@ -17,6 +17,7 @@ from reportgen.settings.inputs import DataSettings
 from reportgen.sources.formats.header import (
     blank_rows,
     body_columns,
+    cell_names,
     column_positions,
     expected_names,
     find_header,
@@ -58,14 +59,10 @@ def open_workbook(path: Path, data: DataSettings) -> Part:
         ) from error
     at = find_header(grid[:_SAMPLE_ROWS], expected)
     names = tuple(column_positions(grid[at]))
-    cells = pa.table(
-        {
-            name.strip() or f" {position + 1}": pa.array(
-                [row[position] for row in grid[at + 1 :]], pa.string()
-            )
-            for position, name in enumerate(grid[at])
-        }
-    )
+    columns = [
+        pa.array([row[place] for row in grid[at + 1 :]], pa.string()) for place in range(len(grid[at]))
+    ]
+    cells = pa.table(columns, cell_names(grid[at]))
     return _Sheet(names, body_columns(cells, blank_rows(cells), first_row=at + 2))
 
 

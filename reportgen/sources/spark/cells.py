@@ -1,7 +1,7 @@
 """Grouping a Spark DataFrame into cells, and fetching those as a table."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +11,7 @@ from pyspark.sql import functions as sql
 from reportgen.errors import ReportgenError, quoted
 from reportgen.settings.inputs import SliceSettings
 from reportgen.sources.formats.memory import from_columns
-from reportgen.sources.values import column as local
+from reportgen.sources.values.column import Part
 from reportgen.sources.weights_and_costs import CELL_COUNT, CELL_ROWS, CELL_WEIGHT, CELL_WEIGHT_SQUARE
 
 
@@ -68,7 +68,7 @@ class Grouped:
     def fits(self, bound: int) -> bool:
         return self._cells().limit(bound + 1).count() <= bound
 
-    def fetch(self) -> local.Part:
+    def fetch(self) -> Part:
         cells = self._cells()
         rows = cells.orderBy(*cells.columns[: len(self.keys) + 2]).collect()
         names = [*self.keys, None, None, CELL_ROWS, CELL_COUNT, CELL_WEIGHT, CELL_WEIGHT_SQUARE]
@@ -77,7 +77,7 @@ class Grouped:
             for at, (name, field) in enumerate(zip(names, cells.schema.fields, strict=True))
             if name is not None
         }
-        return _Cells(from_columns(columns))
+        return from_columns(columns)
 
 
 def require_numbers(name: str, kind: types.DataType, key: str) -> None:
@@ -93,18 +93,3 @@ def _typed(values: list[object], kind: types.DataType) -> object:
     if isinstance(kind, types.ArrayType) and isinstance(kind.elementType, types.FloatType):
         return pa.array(values, pa.list_(pa.float32()))
     return values
-
-
-@dataclass(frozen=True)
-class _Cells:
-    """A cell's number would mean nothing in a message."""
-
-    part: local.Part
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return self.part.names
-
-    def read(self, names: Sequence[str]) -> Mapping[str, local.Column]:
-        columns = self.part.read(names)
-        return {name: replace(column, place=lambda _: "some row") for name, column in columns.items()}

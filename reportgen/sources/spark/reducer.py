@@ -1,6 +1,6 @@
 """Choosing the keys that Spark groups by: the scores themselves if the cells fit, else grid points."""
 
-from typing import Literal
+from dataclasses import replace
 
 from pyspark.sql import Column, types
 from pyspark.sql import functions as sql
@@ -8,17 +8,18 @@ from pyspark.sql import functions as sql
 from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.findings import about_data
 from reportgen.report.model import Finding
-from reportgen.settings.criteria import Rule
-from reportgen.settings.inputs import Scale
-from reportgen.settings.model import DEFAULT_THRESHOLDS, Settings
-from reportgen.sources.changes import changed
+from reportgen.sources.classification.classes import (
+    declared_classes,
+    distinct_classes,
+    read_labels,
+    settle_classes,
+)
+from reportgen.sources.classification.output_columns import confidence_partner
 from reportgen.sources.columns.frame import Frame
-from reportgen.sources.columns.roles import Roles, confidence_partner
-from reportgen.sources.columns_to_arrays import declared_classes
+from reportgen.sources.columns.roles import OutputColumns, Roles
 from reportgen.sources.formats.spark import SparkTable
 from reportgen.sources.spark.cells import Grouped, require_numbers, slice_key
 from reportgen.sources.spark.grid import grid_points, quantiles, rounded_down
-from reportgen.sources.values.classes import distinct_classes, read_labels, settle_classes
 from reportgen.sources.weights_and_costs import CELL_COUNT, CELL_WEIGHT
 
 MAX_CELLS = 500_000
@@ -27,22 +28,17 @@ _COARSENESS = (1, 4, 16, 64)
 
 
 class Reducer:
-    """Each way to reduce gives the grouping, and the settings under which its cells are read."""
+    """Each way to reduce gives the grouping, and the roles of its cells' columns."""
 
-    def __init__(self, settings: Settings, frame: Frame, spark: SparkTable) -> None:
-        self._settings, self._frame, self._spark = settings, frame, spark
-        self._label = frame.resolve(settings.data.label or "", "data.label")
-        self._models: dict[Literal["data", "champion"], Roles] = {
-            "data": Roles(settings.data.score, settings.data.predicted)
-        }
-        if champion := settings.champion:
-            self._models["champion"] = Roles(champion.score, champion.predicted)
-        self.positive: str | None = None
+    def __init__(self, roles: Roles, frame: Frame, spark: SparkTable) -> None:
+        self._roles, self._frame, self._spark = roles, frame, spark
+        self._label = frame.resolve(roles.label, "data.label")
+        self._positive: str | None = None
 
     def repeated_ids(self) -> list[Finding]:
-        if self._settings.data.id is None:
+        if self._roles.id is None:
             return []
-        ids = self._column(self._settings.data.id, "data.id")
+        ids = self._column(self._roles.id, "data.id")
         total, present, distinct = self._spark.frame.agg(
             sql.count("*"), sql.count(ids), sql.countDistinct(ids)
         ).collect()[0]
@@ -50,40 +46,37 @@ class Reducer:
             [about_data.REPEATED_IDS(repeated=present - distinct, total=total)] if present > distinct else []
         )
 
-    def exact(self) -> tuple[Grouped, Settings] | None:
+    def exact(self) -> tuple[Grouped, Roles] | None:
         keys: dict[str, Column] = {}
-        for key, roles in self._models.items():
-            names = [self._frame.resolve(name, f"{key}.score") for name in roles.columns]
+        for output in self._roles.outputs.values():
+            names = [self._frame.resolve(name, f"{output.key}.score") for name in output.columns]
             partners = [
                 found[1] for name in names if (found := confidence_partner(self._frame, name, self._label))
             ]
-            keys |= {name: self._column(name, key) for name in names + partners}
-        grouped, reduced = self._grouped(keys, self._settings)
+            keys |= {name: self._column(name, output.key) for name in names + partners}
+        grouped, reduced = self._grouped(keys, self._roles)
         return (grouped, reduced) if grouped.fits(MAX_CELLS) else None
 
-    def on_grid(self) -> tuple[Grouped, Settings]:
-        settings, scores = self._settings, {}
+    def on_grid(self, thresholds: list[float]) -> tuple[Grouped, Roles]:
+        roles, scores = self._roles, {}
         keys: dict[str, Column] = {}
-        scales = {
-            "data": settings.data.scale,
-            "champion": settings.champion.scale if settings.champion else None,
-        }
-        for key, roles in self._models.items():
-            if roles.score is None:
-                keys |= {self._frame.resolve(name, key): self._column(name, key) for name in roles.columns}
+        for model, output in self._roles.outputs.items():
+            if output.score is None:
+                name = self._frame.resolve(output.columns[0], output.key)
+                keys[name] = self._column(name, output.key)
                 continue
-            name, score = self._one_score(roles, key, scales[key])
+            name, score = self._one_score(output)
             scores[name] = score
-            settings = changed(settings, key, score=name, predicted=None)
+            roles = roles.with_output(model, score=name, predicted=None)
         label = self._column(self._label, "data.label")
         points = {name: quantiles(self._spark.frame, score, label) for name, score in scores.items()}
         for every in _COARSENESS if scores else ():
             for name, score in scores.items():
                 kind = self._kind(score)
                 float32 = isinstance(kind, types.FloatType)
-                grid = grid_points(points[name], every, self._thresholds(), float32=float32)
+                grid = grid_points(points[name], every, thresholds, float32=float32)
                 keys[name] = rounded_down(score, grid).cast("float" if float32 else "double")
-            grouped, reduced = self._grouped(keys, settings)
+            grouped, reduced = self._grouped(keys, roles)
             if grouped.fits(MAX_CELLS):
                 return grouped, reduced
         raise ReportgenError(
@@ -91,15 +84,15 @@ class Reducer:
             "many to fetch from Spark. Use fewer slices, or coarser ones."
         )
 
-    def _one_score(self, roles: Roles, key: str, scale: Scale | None) -> tuple[str, Column]:
+    def _one_score(self, output: OutputColumns) -> tuple[str, Column]:
         """The positive class's score, and the name under which it is fetched."""
-        data, score = self._settings.data, roles.score
-        labels = read_labels(self._frame.column(self._label, "data.label"), declared_classes(data))
+        roles, key, score = self._roles, output.key, output.score
+        labels = read_labels(self._frame.column(self._label, "data.label"), declared_classes(roles))
         found = distinct_classes(labels.values)
-        name = self._frame.resolve(roles.columns[0], f"{key}.score")
+        name = self._frame.resolve(output.columns[0], f"{key}.score")
         cells = self._column(name, key)
         is_vector = isinstance(self._kind(cells), types.ArrayType)
-        names = list(score) if isinstance(score, dict) else data.classes or ("0", "1")
+        names = list(score) if isinstance(score, dict) else roles.classes or ("0", "1")
         if len(found) > 2 or len(names) > 2 or (is_vector and self._any(sql.size(cells) > 2)):
             raise self._too_fine(key, "scores for more than two classes", "Give the predicted label instead.")
         if isinstance(score, str) and not is_vector:
@@ -108,7 +101,7 @@ class Reducer:
             if partner and (partner[0].confidence == "always" or not self._any(cells < 0.5)):
                 raise self._too_fine(key, "a confidence", "Give the positive class's probability instead.")
             return name, cells
-        classes = settle_classes(names, data.positive, labels.column)
+        classes = settle_classes(names, roles.positive, labels.column)
         if None in classes.positions(found):
             raise ReportgenError(
                 f"{labels.column.title}: the labels are {listed(found)}, but the scores are for "
@@ -119,11 +112,13 @@ class Reducer:
             name = self._frame.resolve(score[names[at]], f"{key}.score")
         cells = sql.try_element_at(cells, sql.lit(at + 1)) if is_vector else self._column(name, key)
         require_numbers(name, self._kind(cells), f"{key}.score")
-        if scale not in (None, "probability") or self._any((cells < 0) | ((cells > 1) & ~sql.isnan(cells))):
+        if output.scale not in (None, "probability") or self._any(
+            (cells < 0) | ((cells > 1) & ~sql.isnan(cells))
+        ):
             raise self._too_fine(
                 key, "two scores that are not probabilities", "Give their difference instead."
             )
-        self.positive = classes.names[1]
+        self._positive = classes.names[1]
         return name, cells
 
     def _too_fine(self, key: str, what: str, remedy: str) -> ReportgenError:
@@ -132,34 +127,19 @@ class Reducer:
             f"be put on a grid. {remedy}"
         )
 
-    def _thresholds(self) -> list[float]:
-        fixed = [value for value in self._settings.thresholds.values() if not isinstance(value, Rule)]
-        champion = self._settings.champion
-        return [*fixed, *DEFAULT_THRESHOLDS, 0.0, *(champion.thresholds.values() if champion else ())]
-
-    def _grouped(self, outputs: dict[str, Column], settings: Settings) -> tuple[Grouped, Settings]:
-        keys, slices, data = (
-            {self._label: self._column(self._label, "data.label"), **outputs},
-            {},
-            settings.data,
-        )
-        for name, one in settings.slices.items():
+    def _grouped(self, outputs: dict[str, Column], roles: Roles) -> tuple[Grouped, Roles]:
+        keys, slices = {self._label: self._column(self._label, "data.label"), **outputs}, {}
+        for name, one in roles.slices.items():
             cells = self._column(one.column, f"slices.{name}.column")
             fetched_as = self._frame.resolve(one.column, name)
             while fetched_as in keys:
                 fetched_as += "'"
             keys[fetched_as] = slice_key(cells, self._kind(cells), one)
             slices[name] = one.model_copy(update={"column": fetched_as})
-        count, weight = self._amount(data.count, "data.count"), self._amount(data.weight, "data.weight")
-        settings = changed(
-            settings.model_copy(update={"slices": slices}),
-            "data",
-            id=None,
-            count=CELL_COUNT,
-            weight=data.weight and CELL_WEIGHT,
-            positive=data.positive or self.positive,
-        )
-        return Grouped(self._spark.frame, keys, count, weight), settings
+        count, weight = self._amount(roles.count, "data.count"), self._amount(roles.weight, "data.weight")
+        roles = replace(roles, id=None, slices=slices, positive=roles.positive or self._positive)
+        cells_roles = replace(roles, count=CELL_COUNT, weight=roles.weight and CELL_WEIGHT)
+        return Grouped(self._spark.frame, keys, count, weight), cells_roles
 
     def _amount(self, name: str | None, key: str) -> Column | None:
         if name is None:

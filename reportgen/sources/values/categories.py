@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reportgen.sources.values.buffers import nulls, to_arrow, to_numpy
+from reportgen.sources.values.arrow_numpy import nulls, to_arrow, to_numpy
 from reportgen.sources.values.column import Column, plain
 from reportgen.stats.arrays import Flags, Indices
 
@@ -86,10 +86,6 @@ def spelling_key(text: str) -> str:
 
 def is_number(text: str) -> bool:
     return bool(_NUMBER.fullmatch(text))
-
-
-def is_fraction(text: str) -> bool:
-    return is_number(text) and not text.lstrip("+-").isdigit()
 
 
 def natural_order(name: str) -> tuple[float, list[tuple[int, str]], str]:

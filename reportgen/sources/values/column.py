@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.errors import ReportgenError, quoted
-from reportgen.sources.values.buffers import to_arrow
+from reportgen.sources.values.arrow_numpy import to_arrow
 from reportgen.stats.arrays import Flags, Indices
 
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from reportgen.errors import quoted
-from reportgen.sources.values.buffers import holds, nulls, to_numpy
+from reportgen.sources.values.arrow_numpy import holds, nulls, to_numpy
 from reportgen.sources.values.column import Column
 from reportgen.sources.values.numbers import MISSING_WORDS
 

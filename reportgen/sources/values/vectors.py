@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from reportgen.errors import ReportgenError
 from reportgen.predictions import MAX_CLASSES
-from reportgen.sources.values.buffers import holds, nulls, to_arrow, to_numpy
+from reportgen.sources.values.arrow_numpy import holds, nulls, to_arrow, to_numpy
 from reportgen.sources.values.column import Column, is_text, plain, require
 from reportgen.sources.values.numbers import as_floats
 from reportgen.stats.arrays import Floats, Indices

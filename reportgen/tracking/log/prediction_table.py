@@ -13,10 +13,11 @@ from reportgen.predictions import MAX_GROUPS
 from reportgen.report.model import Origin
 from reportgen.settings.inputs import DataSettings, SliceSettings
 from reportgen.settings.model import Settings
+from reportgen.sources.classification.classes import class_key, read_labels, usual_positive
+from reportgen.sources.columns.roles import Roles
 from reportgen.sources.formats.memory import as_arrow, check_rows_match
 from reportgen.sources.formats.table import open_table
-from reportgen.sources.tables_to_inputs import inputs_from
-from reportgen.sources.values.classes import class_key, read_labels, usual_positive
+from reportgen.sources.tables_to_inputs import OpenTables, inputs_from
 from reportgen.sources.values.column import Column
 from reportgen.tracking.logged_format import ROLES_KEY, LoggedRoles
 from reportgen.tracking.read.logged_columns import with_candidate_roles
@@ -79,8 +80,10 @@ def prediction_table(
 def _check_readable(table: pa.Table, roles: LoggedRoles) -> None:
     """Read as a report will read it. Whether to drop rows with gaps is for the report's settings to say."""
     data = DataSettings(missing="drop", classes=tuple(roles.scores) if len(roles.scores) > 1 else None)
-    settings = with_candidate_roles(Settings(data=data), roles, _PLACE)
-    inputs_from(settings, replace(open_table(table, data), origin=Origin(location=_PLACE)))
+    settings, test = Settings(data=data), replace(open_table(table, data), origin=Origin(location=_PLACE))
+    inputs_from(
+        settings, OpenTables(with_candidate_roles(Roles.given_in(settings), roles, _PLACE), {"test": test})
+    )
 
 
 def _by_name(argument: str, columns: Any) -> dict[str, Any]:

@@ -19,12 +19,6 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Download:
-    table: Table
-    roles: LoggedRoles | None
-
-
-@dataclass(frozen=True)
 class Store:
     client: "MlflowClient"
     scratch: Path
@@ -40,7 +34,7 @@ class Store:
     def search(self, uri: str) -> RunSearch:
         return RunSearch(self.client, self.target(uri))
 
-    def download(self, uri: str, path: str, reading: DataSettings) -> Download:
+    def download(self, uri: str, path: str, reading: DataSettings) -> tuple[Table, LoggedRoles | None]:
         target = self.target(uri)
         file = self.search(uri).artifacts.download(path, self.scratch)
         location = target.uri if target.is_model or target.path else f"{target.uri}/{path}"
@@ -51,4 +45,4 @@ class Store:
         if self.search(uri).is_unattributed(path):
             self.findings.append(about_data.PREDICTIONS_ASSUMED(model=target.uri))
         origin = origin_of(replace(target, uri=location))
-        return Download(replace(table, origin=origin), read_roles(file))
+        return replace(table, origin=origin), read_roles(file)

@@ -1,40 +1,34 @@
-"""Settings from the roles that `log_predictions` stored. The user's own settings come first."""
+"""The roles that `log_predictions` stored. The user's own settings come first."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 from reportgen.errors import ReportgenError, listed, quoted
-from reportgen.settings.model import Settings
-from reportgen.sources.changes import changed
-from reportgen.sources.values.classes import class_key, usual_positive
+from reportgen.predictions import CANDIDATE, CHAMPION
+from reportgen.sources.classification.classes import class_key, usual_positive
+from reportgen.sources.columns.roles import Roles
 from reportgen.tracking.logged_format import LoggedRoles
 
 
-def with_candidate_roles(settings: Settings, roles: LoggedRoles, uri: str) -> Settings:
-    data = settings.data
-    positive = data.positive or roles.positive
-    settings = changed(
-        settings, "data", label=data.label or roles.label, id=data.id or roles.id, positive=positive
-    )
-    if not (data.score or data.predicted):
-        score = _score(roles.scores, positive, uri)
-        settings = changed(settings, "data", score=score, predicted=roles.predicted)
-    _check_class(settings.data.score, roles, positive, "data.score")
-    gated = {gate.slice for gate in settings.gates.values()} - settings.slices.keys()
-    logged = {name: one for name, one in roles.slices.items() if name in gated or not settings.slices}
-    return settings.model_copy(update={"slices": settings.slices | logged})
+def with_candidate_roles(
+    roles: Roles, logged: LoggedRoles, uri: str, gated: Collection[str | None] = ()
+) -> Roles:
+    """Logged slices are used if the settings have none, or if they are among those that gates name."""
+    slices = {
+        name: one
+        for name, one in logged.slices.items()
+        if name not in roles.slices and (name in gated or not roles.slices)
+    }
+    roles = replace(roles, label=roles.label or logged.label, id=roles.id or logged.id)
+    roles = replace(roles, positive=roles.positive or logged.positive, slices={**roles.slices, **slices})
+    return _with_output(roles, CANDIDATE, logged, uri)
 
 
-def with_champion_roles(settings: Settings, roles: LoggedRoles, uri: str) -> Settings:
+def with_champion_roles(roles: Roles, logged: LoggedRoles, uri: str) -> Roles:
     """The champion's score is that of the candidate's positive class, whichever it was logged with."""
-    positive = settings.data.positive
-    if positive is None and 0 < len(roles.scores) <= 2:
-        positive = positive_among(roles.scores, None, uri)
-        settings = changed(settings, "data", positive=positive)
-    if settings.champion and not (settings.champion.score or settings.champion.predicted):
-        score = _score(roles.scores, positive, uri)
-        settings = changed(settings, "champion", score=score, predicted=roles.predicted)
-    _check_class(settings.champion and settings.champion.score, roles, positive, "champion.score")
-    return settings
+    if roles.positive is None and 0 < len(logged.scores) <= 2:
+        roles = replace(roles, positive=positive_among(logged.scores, None, uri))
+    return _with_output(roles, CHAMPION, logged, uri)
 
 
 def positive_among(classes: Iterable[str], positive: str | None, uri: str) -> str:
@@ -52,16 +46,15 @@ def positive_among(classes: Iterable[str], positive: str | None, uri: str) -> st
     )
 
 
-def _score(scores: Mapping[str, str], positive: str | None, uri: str) -> str | dict[str, str] | None:
-    if 0 < len(scores) <= 2:
-        return scores[positive_among(scores, positive, uri)]
-    return dict(scores) or None
-
-
-def _check_class(score: object, roles: LoggedRoles, positive: str | None, key: str) -> None:
-    for name, column in roles.scores.items():
-        if column == score and positive and class_key(name) != class_key(positive):
+def _with_output(roles: Roles, model: str, logged: LoggedRoles, uri: str) -> Roles:
+    own, scores, positive = roles.outputs[model], logged.scores, roles.positive
+    if not own.is_named:
+        score = scores[positive_among(scores, positive, uri)] if 0 < len(scores) <= 2 else scores or None
+        return roles.with_output(model, score=score, predicted=logged.predicted)
+    for name, column in scores.items():
+        if column == own.score and positive and class_key(name) != class_key(positive):
             raise ReportgenError(
-                f"{key}: {quoted(column)} was logged as the score for {quoted(name)}, but the positive class "
-                f"is {quoted(positive)}. Leave {key} unset, or change data.positive."
+                f"{own.key}.score: {quoted(column)} was logged as the score for {quoted(name)}, but the "
+                f"positive class is {quoted(positive)}. Leave {own.key}.score unset, or change data.positive."
             )
+    return roles

@@ -2,7 +2,7 @@
 
 from reportgen.errors import ReportgenError, quoted
 from reportgen.settings.model import Settings
-from reportgen.sources.changes import changed
+from reportgen.settings.overrides import overridden
 from reportgen.tracking.connection import connect
 from reportgen.tracking.targets import registered_model, resolve, versions_where
 from reportgen.tracking.uris import is_mlflow_uri, parse, version_uri
@@ -16,7 +16,9 @@ def settings_by_version(name: str, settings: Settings, tracking_uri: str | None)
         registered_model(client, name)
         numbers = sorted({int(version.version) for version in versions_where(client, "name", name)})
         if settings.champion and is_mlflow_uri(settings.champion.source):
-            settings = changed(settings, "champion", source=resolve(client, settings.champion.source).uri)
+            settings = overridden(
+                settings, {"champion.source": resolve(client, settings.champion.source).uri}
+            )
     if not numbers:
         raise ReportgenError(f"Model {quoted(name)} has no versions. Register one.")
     return {str(number): _for_version(settings, version_uri(name, number)) for number in numbers}
@@ -37,8 +39,5 @@ def _check_own_predictions(name: str, settings: Settings) -> None:
 
 
 def _for_version(settings: Settings, uri: str) -> Settings:
-    settings = changed(settings, "model", uri=uri, version=None)
-    if settings.data.predict:
-        return settings
-    settings = changed(settings, "data", source=uri)
-    return changed(settings, "tuning", source=uri) if settings.tuning else settings
+    own = [] if settings.data.predict else ["data.source", *(["tuning.source"] if settings.tuning else [])]
+    return overridden(settings, {"model.uri": uri, "model.version": None, **dict.fromkeys(own, uri)})

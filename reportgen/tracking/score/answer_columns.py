@@ -6,15 +6,16 @@ from dataclasses import dataclass
 import pandas as pd
 
 from reportgen.errors import ReportgenError, listed
-from reportgen.settings.inputs import DataSettings, Scale
-from reportgen.sources.values.classes import class_key
+from reportgen.settings.inputs import Scale
+from reportgen.sources.classification.classes import class_key
+from reportgen.sources.columns.roles import Roles
 from reportgen.tracking.read.logged_columns import positive_among
 from reportgen.tracking.score.loaded_model import Answer
 
 
 @dataclass(frozen=True)
 class Columns:
-    """New columns for the table, and the settings that name them."""
+    """New columns for the table, and the roles that name them."""
 
     values: dict[str, "pd.Series[float]"]
     score: str | dict[str, str] | None = None
@@ -24,13 +25,13 @@ class Columns:
 
 
 def columns_of(
-    answer: Answer, labels: Collection[str], data: DataSettings, named: object, prefix: str, uri: str
+    answer: Answer, labels: Collection[str], roles: Roles, named: object, prefix: str, uri: str
 ) -> Columns:
     """`named` is the score setting, which can pick one of several outputs of a pyfunc model."""
     values = answer.values.reset_index(drop=True).rename(columns=str)
     if answer.is_labels:
         column = f"{prefix}predicted"
-        return Columns({column: _decoded(values.iloc[:, 0], answer, labels, data, uri)}, predicted=column)
+        return Columns({column: _decoded(values.iloc[:, 0], answer, labels, roles, uri)}, predicted=column)
     own = answer.classes
     if own is None:
         outputs = [str(name) for name in values.columns]
@@ -40,12 +41,12 @@ def columns_of(
         if output in outputs and not _among(labels, outputs) and not _is_numbered(outputs):
             return Columns({f"{prefix}{output}": values[output]}, f"{prefix}{output}")
         own = outputs
-    names = _class_names(own, labels, data, uri)
+    names = _class_names(own, labels, roles, uri)
     if len(names) > 2:
         score = {name: f"{prefix}{name}" for name in names}
         return Columns({score[name]: values.iloc[:, place] for place, name in enumerate(names)}, score)
 
-    positive = positive_among(names, data.positive, uri)
+    positive = positive_among(names, roles.positive, uri)
     scores = values.iloc[:, min(names.index(positive), values.shape[1] - 1)]
     is_margin = answer.is_margin or not scores.dropna().between(0, 1).all()
     if values.shape[1] == 1 and positive == names[0]:
@@ -55,20 +56,20 @@ def columns_of(
 
 
 def _decoded(
-    predicted: "pd.Series[float]", answer: Answer, labels: Collection[str], data: DataSettings, uri: str
+    predicted: "pd.Series[float]", answer: Answer, labels: Collection[str], roles: Roles, uri: str
 ) -> "pd.Series[float]":
     own = answer.classes
     if own is None:
-        if data.classes is None or _among(predicted.dropna().astype(str).unique(), data.classes):
+        if roles.classes is None or _among(predicted.dropna().astype(str).unique(), roles.classes):
             return predicted
-        own = range(len(data.classes))
-    return predicted.map(dict(zip(own, _class_names(own, labels, data, uri), strict=True)))
+        own = range(len(roles.classes))
+    return predicted.map(dict(zip(own, _class_names(own, labels, roles, uri), strict=True)))
 
 
-def _class_names(own: Sequence[object], labels: Collection[str], data: DataSettings, uri: str) -> list[str]:
+def _class_names(own: Sequence[object], labels: Collection[str], roles: Roles, uri: str) -> list[str]:
     """The model's order stands. `data.classes` only names classes that the model knows as 0, 1, 2."""
     names = [str(name) for name in own]
-    given = data.classes or ()
+    given = roles.classes or ()
     if given and not _among(given, names) and _is_numbered(names) and len(given) == len(names):
         names = list(given)
     if not _among(labels, names):

@@ -2,45 +2,47 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Literal
 
 import pandas as pd
 
 from reportgen.errors import ReportgenError, quoted, suggestion
 from reportgen.settings.inputs import DataSettings
-from reportgen.settings.model import Settings
-from reportgen.sources.changes import changed
+from reportgen.sources.columns.roles import Roles
 from reportgen.sources.formats.table import Table, open_table
+from reportgen.sources.tables_to_inputs import OpenTables
+from reportgen.tracking.read.downloads import Store
 from reportgen.tracking.score.answer_columns import columns_of
 from reportgen.tracking.score.loaded_model import LoadedModel
-
-Models = Mapping[Literal["data", "champion"], LoadedModel]
-"""By the section of the settings that names each one's columns."""
-
-_PREFIXES = {"data": "candidate:", "champion": "champion:"}
+from reportgen.tracking.targets import Target
 
 
-def scored(table: Table, labels: Table | None, models: Models, settings: Settings) -> tuple[Table, Settings]:
-    """The table with each model's columns added, and the settings that name them."""
-    rows = table.to_pandas().reset_index(drop=True)
-    data = settings.data
-    truth = rows if labels is None or data.label in rows else labels.to_pandas()
-    if data.label is None or data.label not in truth:
-        found = (
-            "not set, and data.predict needs it" if data.label is None else f"no column {quoted(data.label)}"
-        )
-        raise ReportgenError(
-            f"data.label: {found}. {suggestion(data.label or 'label', map(str, truth.columns))}"
-        )
-    classes = [str(label) for label in truth[data.label].dropna().unique() if str(label).strip()]
+def add_scores(store: Store, targets: Mapping[str, Target], opened: OpenTables) -> None:
+    """`targets` are the models, by name."""
+    models = {name: LoadedModel(store.client, target, store.scratch) for name, target in targets.items()}
+    tables = opened.tables
+    if "tuning" in tables:
+        tables["tuning"], _ = _scored(tables["tuning"], tables.get("labels"), models, opened.roles)
+    tables["test"], opened.roles = _scored(tables["test"], tables.get("labels"), models, opened.roles)
+
+
+def _scored(
+    table: Table, labels: Table | None, models: Mapping[str, LoadedModel], roles: Roles
+) -> tuple[Table, Roles]:
+    """The table with each model's columns added, and the roles that name them."""
+    rows, label = table.to_pandas().reset_index(drop=True), roles.label
+    truth = rows if labels is None or label in rows else labels.to_pandas()
+    if label not in truth:
+        found = f"no column {quoted(label)}" if label else "not set, and data.predict needs it"
+        raise ReportgenError(f"data.label: {found}. {suggestion(label or 'label', map(str, truth.columns))}")
+    classes = [str(name) for name in truth[label].dropna().unique() if str(name).strip()]
 
     added: dict[str, pd.Series[float]] = {}
-    for section, model in models.items():
-        own = getattr(settings, section)
-        answer = model.answer(rows, [data.label, data.id, data.count, data.weight, data.cluster])
-        columns = columns_of(answer, classes, settings.data, own.score, _PREFIXES[section], model.uri)
+    for name, model in models.items():
+        own = roles.outputs[name]
+        answer = model.answer(rows, [label, roles.id, roles.count, roles.weight, roles.cluster])
+        columns = columns_of(answer, classes, roles, own.score, f"{name}:", model.uri)
         added |= columns.values
         scale = (own.scale or columns.scale) if columns.score else None
-        settings = changed(settings, section, score=columns.score, predicted=columns.predicted, scale=scale)
-        settings = changed(settings, "data", positive=settings.data.positive or columns.positive)
-    return replace(open_table(rows.assign(**added), DataSettings()), origin=table.hashed_origin()), settings
+        roles = roles.with_output(name, score=columns.score, predicted=columns.predicted, scale=scale)
+        roles = replace(roles, positive=roles.positive or columns.positive)
+    return replace(open_table(rows.assign(**added), DataSettings()), origin=table.hashed_origin()), roles

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.errors import ReportgenError
-from reportgen.sources.values.buffers import holds, to_arrow
+from reportgen.sources.values.arrow_numpy import holds, to_arrow
 from reportgen.sources.values.column import Column, is_text
 from reportgen.sources.values.numbers import read_numbers
 
@@ -13,7 +13,7 @@ from reportgen.sources.values.numbers import read_numbers
 _CODE = r"^[+-]?(0\d|\d{16,}$)"
 
 
-def natural_values(column: Column) -> pa.Array | pa.ChunkedArray:
+def as_model_input(column: Column) -> pa.Array | pa.ChunkedArray:
     """Its stored type if it has one. Otherwise text that spells numbers or booleans becomes them."""
     if column.stored_type is not None and pa.types.is_dictionary(column.stored_type):
         return pa.chunked_array(column.chunks())

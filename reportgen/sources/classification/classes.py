@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from reportgen.errors import ReportgenError, listed, quoted, suggestion
-from reportgen.predictions import MAX_CLASSES
+from reportgen.predictions import CANDIDATE, MAX_CLASSES
+from reportgen.sources.columns.roles import Roles
 from reportgen.sources.values.categories import (
     Categories,
     TooManyValuesError,
-    is_fraction,
     is_number,
     natural_order,
     read_categories,
@@ -30,6 +30,14 @@ def class_key(name: str) -> str:
     key = spelling_key(name)
     numbered = _NUMBERED.fullmatch(key)
     return numbered[1] if numbered else _SYNONYMS.get(key, key)
+
+
+def declared_classes(roles: Roles) -> tuple[str, ...]:
+    if roles.classes and len(roles.classes) < 2:
+        raise ReportgenError(f"data.classes: only {listed(roles.classes)}. List every class, two or more.")
+    if isinstance(score := roles.outputs[CANDIDATE].score, dict) and len(score) > 1:
+        return tuple(score)
+    return roles.classes or ((roles.positive,) if roles.positive else ())
 
 
 @dataclass(frozen=True)
@@ -82,7 +90,7 @@ def _too_many(column: Column) -> ReportgenError:
 
 
 def refuse_measurements(labels: Labels) -> None:
-    fractions = [is_fraction(value) for value in labels.categories.values]
+    fractions = [is_number(value) and not value.lstrip("+-").isdigit() for value in labels.categories.values]
     if any(fractions) and all(map(is_number, labels.values)):
         raise labels.column.refusal(
             labels.categories.rows(fractions),

@@ -1,6 +1,7 @@
 """The column names that tools write. Teaching reportgen another tool is one more entry here."""
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -88,3 +89,30 @@ USUAL_NAMES = frozenset(LABELS).union(*(layout.score + layout.predicted for layo
 def folded(name: str) -> str:
     """A column's name without what varies: case, spaces or hyphens for underscores, numpy's "# "."""
     return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "_", name.strip().removeprefix("# ").casefold())
+
+
+def matching(names: Iterable[str], templates: Iterable[str], label: str = "") -> list[str]:
+    wanted = _filled(templates, label)
+    return [name for name in names if folded(name) in wanted]
+
+
+def _filled(templates: Iterable[str], label: str) -> set[str]:
+    stems = {folded(label), folded(label).removeprefix("is_")}
+    return {template.replace("{label}", stem) for template in templates for stem in stems}
+
+
+def id_candidates(names: Sequence[str]) -> list[str]:
+    return matching(names, IDS) or [name for name in names if folded(name).endswith("_id")]
+
+
+def label_candidates(names: Sequence[str]) -> list[str]:
+    """Columns with a usual name, else those that another is named after, as `p_fraud` is after `is_fraud`."""
+    if usual := matching(names, LABELS):
+        return usual
+    named_after = [one for layout in LAYOUTS for one in layout.score + layout.predicted if "{label}" in one]
+    known = {folded(name) for name in names}
+    return [name for name in names if not known.isdisjoint(_filled(named_after, name))]
+
+
+def output_candidates(names: Sequence[str], label: str) -> list[str]:
+    return matching(names, (one for layout in LAYOUTS for one in layout.score + layout.predicted), label)

@@ -12,7 +12,7 @@ from reportgen.stats.arrays import Flags
 def to_numpy(array: pa.Array) -> NDArray[Any]:
     """Numbers without a copy, or booleans. What stands in the place of a null is arbitrary."""
     if pa.types.is_boolean(array.type):
-        return _bits(array, 1) if len(array) else np.zeros(0, bool)
+        return _bits(array) if len(array) else np.zeros(0, bool)
     kind = (
         "f" if pa.types.is_floating(array.type) else "u" if pa.types.is_unsigned_integer(array.type) else "i"
     )
@@ -45,9 +45,9 @@ def repeated(text: str, times: int) -> pa.Array:
     return pa.DictionaryArray.from_arrays(to_arrow(np.zeros(times, np.int8)), word)
 
 
-def _bits(array: pa.Array, buffer: int) -> Flags:
+def _bits(array: pa.Array) -> Flags:
     first, skipped = divmod(array.offset, 8)
-    packed = np.frombuffer(array.buffers()[buffer], np.uint8, offset=first)
+    packed = np.frombuffer(array.buffers()[1], np.uint8, offset=first)
     return np.unpackbits(packed, count=skipped + len(array), bitorder="little")[skipped:].view(bool)
 
 

@@ -1,0 +1,87 @@
+"""A classifier's columns as Predictions: binary if there are two classes, else multiclass."""
+
+from dataclasses import replace
+
+from reportgen.errors import ReportgenError, listed, quoted
+from reportgen.findings import about_data
+from reportgen.predictions import CANDIDATE, Predictions
+from reportgen.report.model import Finding
+from reportgen.sources.classification import class_matching
+from reportgen.sources.classification.classes import (
+    Classes,
+    Labels,
+    class_key,
+    declared_classes,
+    distinct_classes,
+    read_labels,
+)
+from reportgen.sources.classification.outputs import Answers, as_output, read_answers
+from reportgen.sources.columns.frame import Cases
+from reportgen.sources.columns.roles import Roles
+from reportgen.sources.weights_and_costs import read_costs
+from reportgen.stats.arrays import Flags, Indices
+
+# With fewer rows than this, scores may all lie above a half by chance.
+_ROWS_TO_SUSPECT = 5
+
+
+def read_classifier(
+    cases: Cases, roles: Roles, like: Predictions | None, findings: list[Finding]
+) -> Predictions:
+    declared = like.classes if like else declared_classes(roles)
+    labels = read_labels(cases.labels.column(roles.label, "data.label"), declared).complete()
+    models = {model: _answers(cases, roles, model, labels, declared) for model in roles.outputs}
+    class_matching.refuse_repeated_header(labels, models[CANDIDATE].predicted)
+    classes = (
+        Classes(like.classes)
+        if like
+        else class_matching.find_classes(labels, [*models.values()], roles, findings)
+    )
+    label = classes.code(labels)
+    for model, frame in cases.models_apart.items():
+        class_matching.check_own_labels(frame, models[model], roles, label, classes)
+    outputs = {
+        model: as_output(one, classes, roles.outputs[model].scale, findings) for model, one in models.items()
+    }
+    findings += class_matching.about_labels(labels, classes)
+    findings += [
+        about_data.CONFIDENCE_SUSPECTED(column=answers.columns[0].name)
+        for model, answers in models.items()
+        if outputs[model].scale == "probability" and _looks_like_confidence(answers, label)
+    ]
+    if not classes.is_binary:
+        return Predictions("multiclass", classes.names, label, outputs)
+    costs = read_costs(cases, roles.costs, label.astype(bool, copy=False)) if roles.costs else None
+    return Predictions("binary", classes.names, label, outputs, costs=costs)
+
+
+def as_read(roles: Roles, read: Predictions) -> Roles:
+    outputs = {model: replace(one, scale=read.outputs[model].scale) for model, one in roles.outputs.items()}
+    return replace(roles, outputs=outputs, positive=read.classes[1] if read.task == "binary" else None)
+
+
+def _answers(cases: Cases, roles: Roles, model: str, labels: Labels, declared: tuple[str, ...]) -> Answers:
+    frame, output = cases.frame_of(model), roles.outputs[model]
+    label = None if model == CANDIDATE and cases.has_labels_apart else frame.find(roles.label)
+    if frame.table is cases.labels.table and label in map(frame.find, output.columns):
+        raise ReportgenError(
+            f"{output.key}: the column {quoted(label)} is given as both the true label and the model's "
+            "output. Name another, or take the labels from data.labels_from."
+        )
+    answers = read_answers(frame, output, label, declared)
+    if answers.width < 2 or answers.classes:
+        return answers
+    names = roles.classes or tuple(map(str, range(answers.width)))
+    if len(names) != answers.width or not (roles.classes or {*map(class_key, labels.values)} <= {*names}):
+        raise ReportgenError(
+            f"{answers.columns[0].title}: holds {answers.width} scores a row, and the labels are "
+            f"{listed(distinct_classes(labels.values))}. List {answers.width} classes in data.classes, in "
+            "the order of the scores."
+        )
+    return replace(answers, classes=names)
+
+
+def _looks_like_confidence(answers: Answers, label: Flags | Indices) -> bool:
+    if answers.scores is None or answers.width != 1 or answers.is_confidence or len(label) < _ROWS_TO_SUSPECT:
+        return False
+    return answers.scores.high > answers.scores.low >= 0.5 and bool(label.any() and not label.all())

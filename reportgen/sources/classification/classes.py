@@ -176,3 +176,18 @@ def usual_positive(names: Sequence[str]) -> str | None:
     if not (keys.keys() <= {"0", "1"} or keys.keys() <= {"-1", "1"}):
         return None
     return keys.get("1") or _OPPOSITES.get(names[0].casefold(), "1")
+
+
+def positive_among(classes: Iterable[str], positive: str | None, uri: str) -> str:
+    """The positive class as this model spells it."""
+    classes = list(classes)
+    wanted = positive or usual_positive(classes)
+    if wanted is None:
+        raise ReportgenError(f"{uri} scores {listed(classes)}. Say which class to flag with data.positive.")
+    for name in classes:
+        if class_key(name) == class_key(wanted):
+            return name
+    raise ReportgenError(
+        f"{uri} has a score for {listed(classes)}, but the positive class is {quoted(wanted)}. "
+        "Change data.positive, or log that class's score, with the labels spelt the same way."
+    )

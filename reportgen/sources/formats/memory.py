@@ -41,10 +41,6 @@ class PandasTable(MemoryTable):
 
 def open_in_memory(table: Any) -> Part:
     libraries = {kind.__module__.partition(".")[0] for kind in type(table).__mro__}
-    if "pyspark" in libraries and hasattr(table, "sparkSession"):
-        from reportgen.sources.formats.spark import SparkTable
-
-        return SparkTable(table)
     if "pandas" in libraries and hasattr(table, "columns"):
         return PandasTable(table)
     if "polars" in libraries and hasattr(table, "to_series"):

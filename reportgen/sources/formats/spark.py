@@ -1,7 +1,7 @@
 """A Spark DataFrame, whose rows stay on the cluster."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard
 
 from reportgen.sources.formats.header import column_positions
 from reportgen.sources.formats.memory import from_columns
@@ -30,6 +30,11 @@ class SparkTable:
         rows = self.frame.select(self.aliases[name]).distinct().limit(_DISTINCT_VALUES).collect()
         values = [list(cell.toArray()) if hasattr(cell, "toArray") else cell for (cell,) in rows]
         return from_columns({name: values}).read([name])[name]
+
+
+def is_spark_frame(table: object) -> TypeGuard["DataFrame"]:
+    is_pyspark = any(kind.__module__.partition(".")[0] == "pyspark" for kind in type(table).__mro__)
+    return is_pyspark and hasattr(table, "sparkSession")
 
 
 def spark_table(parts: Mapping[str, Part]) -> SparkTable | None:

@@ -16,7 +16,7 @@ from reportgen.report.model import Origin
 from reportgen.settings.inputs import DataSettings
 from reportgen.sources.formats.files import find_files, open_file, start_hashing
 from reportgen.sources.formats.memory import PandasTable, open_in_memory
-from reportgen.sources.formats.spark import spark_table
+from reportgen.sources.formats.spark import SparkTable, is_spark_frame, spark_table
 from reportgen.sources.values.column import Column, Part, stacked
 from reportgen.sources.values.model_inputs import as_model_input
 
@@ -79,7 +79,8 @@ def open_table(source: str | object, data: DataSettings) -> Table:
             "builtins."
         )
         with _reading(location):
-            return Table(Origin(location=location), {location: open_in_memory(source)})
+            part = SparkTable(source) if is_spark_frame(source) else open_in_memory(source)
+        return Table(Origin(location=location), {location: part})
     files = find_files(fspath(source))
     parts = {}
     for name, path in files.items():

@@ -1,11 +1,11 @@
 """The roles that `log_predictions` stored. The user's own settings come first."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import replace
 
-from reportgen.errors import ReportgenError, listed, quoted
+from reportgen.errors import ReportgenError, quoted
 from reportgen.predictions import CANDIDATE, CHAMPION
-from reportgen.sources.classification.classes import class_key, usual_positive
+from reportgen.sources.classification.classes import class_key, positive_among
 from reportgen.sources.columns.roles import Roles
 from reportgen.tracking.logged_format import LoggedRoles
 
@@ -29,21 +29,6 @@ def with_champion_roles(roles: Roles, logged: LoggedRoles, uri: str) -> Roles:
     if roles.positive is None and 0 < len(logged.scores) <= 2:
         roles = replace(roles, positive=positive_among(logged.scores, None, uri))
     return _with_output(roles, CHAMPION, logged, uri)
-
-
-def positive_among(classes: Iterable[str], positive: str | None, uri: str) -> str:
-    """The positive class as this model spells it."""
-    classes = list(classes)
-    wanted = positive or usual_positive(classes)
-    if wanted is None:
-        raise ReportgenError(f"{uri} scores {listed(classes)}. Say which class to flag with data.positive.")
-    for name in classes:
-        if class_key(name) == class_key(wanted):
-            return name
-    raise ReportgenError(
-        f"{uri} has a score for {listed(classes)}, but the positive class is {quoted(wanted)}. "
-        "Change data.positive, or log that class's score, with the labels spelt the same way."
-    )
 
 
 def _with_output(roles: Roles, model: str, logged: LoggedRoles, uri: str) -> Roles:

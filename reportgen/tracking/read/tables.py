@@ -41,9 +41,12 @@ def add_from_mlflow(store: Store, settings: Settings, opened: OpenTables) -> Non
         else:
             _add_champion(store, settings, source, opened)
     if to_score:
+        from reportgen.tracking.score.loaded_model import LoadedModel
         from reportgen.tracking.score.scored_table import add_scores
 
-        add_scores(store, to_score, opened)
+        add_scores(
+            {name: LoadedModel(store.client, one, store.scratch) for name, one in to_score.items()}, opened
+        )
 
 
 def add_test(store: Store, settings: Settings, uri: str, opened: OpenTables) -> None:

@@ -7,9 +7,8 @@ import pandas as pd
 
 from reportgen.errors import ReportgenError, listed
 from reportgen.settings.inputs import Scale
-from reportgen.sources.classification.classes import class_key
+from reportgen.sources.classification.classes import class_key, positive_among
 from reportgen.sources.columns.roles import Roles
-from reportgen.tracking.read.logged_columns import positive_among
 from reportgen.tracking.score.loaded_model import Answer
 
 

@@ -10,15 +10,11 @@ from reportgen.settings.inputs import DataSettings
 from reportgen.sources.columns.roles import Roles
 from reportgen.sources.formats.table import Table, open_table
 from reportgen.sources.tables_to_inputs import OpenTables
-from reportgen.tracking.read.downloads import Store
 from reportgen.tracking.score.answer_columns import columns_of
 from reportgen.tracking.score.loaded_model import LoadedModel
-from reportgen.tracking.targets import Target
 
 
-def add_scores(store: Store, targets: Mapping[str, Target], opened: OpenTables) -> None:
-    """`targets` are the models, by name."""
-    models = {name: LoadedModel(store.client, target, store.scratch) for name, target in targets.items()}
+def add_scores(models: Mapping[str, LoadedModel], opened: OpenTables) -> None:
     tables = opened.tables
     if "tuning" in tables:
         tables["tuning"], _ = _scored(tables["tuning"], tables.get("labels"), models, opened.roles)

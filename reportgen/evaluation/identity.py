@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,9 +12,6 @@ from reportgen.settings.criteria import Rule
 from reportgen.settings.model import Settings
 from reportgen.settings.section import Section
 from reportgen.stats.arrays import Flags, Indices
-
-if TYPE_CHECKING:
-    from _hashlib import HASH
 
 # Where the files were and who gets the mail make no difference to the report.
 _NOT_IDENTIFYING: dict[str, set[str] | bool] = {
@@ -96,7 +93,7 @@ def _compact(codes: Flags | Indices | None) -> object:
     return codes.astype(np.min_scalar_type(int(codes.max())), copy=False)
 
 
-def _hashed(digest: "HASH", parts: Iterable[object]) -> "HASH":
+def _hashed(digest: Any, parts: Iterable[object]) -> Any:
     for part in parts:
         if isinstance(part, np.ndarray):
             digest.update(f"{part.dtype}{part.shape}".encode())

@@ -16,7 +16,7 @@ MAX_TABLES = 100_000
 def check_settings_fit(task: Task[Any], inputs: Inputs) -> None:
     problems = list(task.setting_problems())
     groups = 1 + sum(len(grouping.names) for grouping in inputs.test.slices.values())
-    if (tables := groups * task.tables_per_group()) > MAX_TABLES:
+    if (tables := groups * task.tables_per_group) > MAX_TABLES:
         problems.append(
             f"slices: groups × classes × thresholds come to {tables:,} tables, and the limit is "
             f"{MAX_TABLES:,}. Use fewer thresholds or coarser slices."

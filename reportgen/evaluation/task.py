@@ -18,6 +18,7 @@ class Task(Protocol[Model]):
     thresholds: Mapping[str, float | Rule]
     """Those of the settings, else its defaults."""
     operating: str | None
+    tables_per_group: int
     group_metrics: Sequence[str]
     """A slice with no gate ranks its groups by the first of these that they have."""
     searched_rates: Sequence[str]
@@ -28,8 +29,6 @@ class Task(Protocol[Model]):
 
     def gate_problems(self, gate: GateSettings) -> Iterator[str]:
         """The same for one gate. Each goes on from the gate's key: ".metric: ..."."""
-
-    def tables_per_group(self) -> int: ...
 
     def model(self, name: str) -> Model:
         """On all test rows, with its thresholds solved."""

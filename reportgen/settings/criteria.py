@@ -1,6 +1,6 @@
 """The settings that say what a model must achieve: threshold rules and gates."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -106,12 +106,7 @@ class GateSettings(Section):
         return self
 
     def _limits(self) -> list[tuple[Requirement, float]]:
-        given: dict[Requirement, float | None] = {
-            "at_least": self.at_least,
-            "at_most": self.at_most,
-            "max_worsening": self.max_worsening,
-        }
-        return [(requirement, limit) for requirement, limit in given.items() if limit is not None]
+        return [(key, limit) for key in get_args(Requirement) if (limit := getattr(self, key)) is not None]
 
     @property
     def limit(self) -> tuple[Requirement, float]:

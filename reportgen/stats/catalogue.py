@@ -1,5 +1,6 @@
 """Every metric. Settings, the CSV, the glossary and the invariant tests all read this catalogue."""
 
+from functools import partial
 from types import MappingProxyType
 
 import numpy as np
@@ -11,6 +12,7 @@ from reportgen.stats.metric import Counts, Influence, Loss, Metric, OfCounts, Of
 AVERAGES = ("macro", "weighted", "micro")
 SMALLEST_PROBABILITY = float(np.finfo(np.float64).eps)
 _UNBOUNDED = (0.0, np.inf)
+_count = partial(OfCounts, range=_UNBOUNDED, unit="count")
 
 rows = Metric("rows", _("Cases"), _("The number of cases evaluated."), "", None, _UNBOUNDED, "count")
 positives = Metric(
@@ -106,53 +108,39 @@ threshold = Metric(
 )
 
 
-@OfCounts(
-    "tp", _("Caught"), _("Positives that were flagged: true positives."), "TP", "higher", _UNBOUNDED, "count"
-)
+@_count("tp", _("Caught"), _("Positives that were flagged: true positives."), "TP")
 def tp(c: Counts) -> Floats:
     return c.tp
 
 
-@OfCounts(
+@_count(
     "fp",
     _("False alarms"),
     _("Negatives that were flagged: false positives, or type I errors."),
     "FP",
     "lower",
-    _UNBOUNDED,
-    "count",
 )
 def fp(c: Counts) -> Floats:
     return c.fp
 
 
-@OfCounts(
+@_count(
     "fn",
     _("Misses"),
     _("Positives that were not flagged: false negatives, or type II errors."),
     "FN",
     "lower",
-    _UNBOUNDED,
-    "count",
 )
 def fn(c: Counts) -> Floats:
     return c.fn
 
 
-@OfCounts(
-    "tn",
-    _("Rightly cleared"),
-    _("Negatives that were not flagged: true negatives."),
-    "TN",
-    "higher",
-    _UNBOUNDED,
-    "count",
-)
+@_count("tn", _("Rightly cleared"), _("Negatives that were not flagged: true negatives."), "TN")
 def tn(c: Counts) -> Floats:
     return c.tn
 
 
-@OfCounts("flagged", _("Flagged"), _("The cases that the model flags."), "TP + FP", None, _UNBOUNDED, "count")
+@_count("flagged", _("Flagged"), _("The cases that the model flags."), "TP + FP", None)
 def flagged(c: Counts) -> Floats:
     return c.tp + c.fp
 

@@ -3,20 +3,17 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
+from reportgen.evaluation.binary.batch import Table, results_from
 from reportgen.evaluation.binary.metrics import (
-    COUNT_METRICS,
     SCORE_METRICS,
     costs_incurred,
     grid_error,
     losses,
-    results_of,
     unseen_loss,
     why_undefined,
-    without_threshold,
 )
 from reportgen.evaluation.binary.rows import BinaryModel, BinaryRows
 from reportgen.evaluation.estimates import AGREE, estimate, estimates
@@ -24,35 +21,24 @@ from reportgen.report.figures import Estimate, Figures, Results
 from reportgen.stats import catalogue
 from reportgen.stats.arrays import Floats
 from reportgen.stats.cell_intervals import is_unmoved, square_and_add
-from reportgen.stats.cells import Cells, counts_of, cross, split_pair, stack
+from reportgen.stats.cells import Cells, counts_of, cross, split_pair
 from reportgen.stats.intervals import Intervals
 from reportgen.stats.means import Amounts, Population, mean_of
 from reportgen.stats.metric import Loss, Metric, OfCounts, OfRanking, Rate
 from reportgen.stats.ranking_intervals import Ranked
 
 
-class _Table(NamedTuple):
-    figures: Figures
-    cells: Cells
-    odds: Floats
-
-
 def differences(
     pairs: Iterable[tuple[BinaryModel, BinaryModel]], beta: float, of_scores: bool = True
 ) -> list[Results]:
-    found: list[tuple[Figures, dict[str, Figures]]] = []
-    tables: list[_Table] = []
-    for ours, theirs in pairs:
-        at: dict[str, Figures] = {}
-        for name in ours.cutoffs:
-            if table := _decided(ours, theirs, name):
-                tables.append(table)
-            at[name] = table.figures if table else without_threshold()
-        scored = SCORE_METRICS if of_scores else ()
-        found.append(({metric.key: _of_scores(metric, ours.rows, theirs.rows) for metric in scored}, at))
-    if tables:
-        _add_count_metrics(tables, beta)
-    return [results_of(overall, at) for overall, at in found]
+    subjects = (
+        (
+            {metric.key: _of_scores(metric, ours.rows, theirs.rows) for metric in SCORE_METRICS if of_scores},
+            {name: _decided(ours, theirs, name) for name in ours.cutoffs},
+        )
+        for ours, theirs in pairs
+    )
+    return results_from(subjects, partial(_of_counts, beta))
 
 
 def loss_difference(metric: Loss, ours: Amounts, theirs: Amounts, population: Population) -> Estimate:
@@ -83,7 +69,7 @@ def _of_scores(metric: OfRanking | Loss, ours: BinaryRows, theirs: BinaryRows) -
     return estimate(metric, value, low - error, high + error, note)
 
 
-def _decided(ours: BinaryModel, theirs: BinaryModel, name: str) -> _Table | None:
+def _decided(ours: BinaryModel, theirs: BinaryModel, name: str) -> Table | None:
     rows, our_flags, their_flags = ours.rows, ours.flags(name), theirs.flags(name)
     if our_flags is None or their_flags is None:
         return None
@@ -94,21 +80,15 @@ def _decided(ours: BinaryModel, theirs: BinaryModel, name: str) -> _Table | None
     # Net benefits can be compared only at one exchange rate between catches and false alarms.
     odds = rows.odds(ours.cutoffs[name])
     odds = np.where(odds == theirs.rows.odds(theirs.cutoffs[name]), odds, np.nan)
-    return _Table(figures, cross(rows.label, [our_flags, their_flags], rows.sample), odds)
+    return Table(figures, cross(rows.label, [our_flags, their_flags], rows.sample), odds)
 
 
-def _add_count_metrics(tables: list[_Table], beta: float) -> None:
-    cells, odds = stack([table.cells for table in tables]), np.stack([table.odds for table in tables])
-    for metric in COUNT_METRICS:
-        if not metric.at_threshold:
-            continue
-        statistic = partial(_difference, metric, beta, odds)
-        span = metric.range[1] - metric.range[0]
-        value, low, high = square_and_add(statistic, cells)
-        found = estimates(metric, Intervals(value, np.maximum(low, -span), np.minimum(high, span)))
-        for table, entry, agree in zip(tables, found, is_unmoved(statistic, cells), strict=True):
-            agree = agree and metric.has_interval and entry.value == 0
-            table.figures[metric.key] = replace(entry, note=AGREE) if agree else entry
+def _of_counts(beta: float, metric: Rate | OfCounts, cells: Cells, odds: Floats) -> list[Estimate]:
+    statistic, span = partial(_difference, metric, beta, odds), metric.range[1] - metric.range[0]
+    value, low, high = square_and_add(statistic, cells)
+    found = estimates(metric, Intervals(value, np.maximum(low, -span), np.minimum(high, span)))
+    agree = is_unmoved(statistic, cells) & (value == 0) & metric.has_interval
+    return [replace(entry, note=AGREE) if same else entry for entry, same in zip(found, agree, strict=True)]
 
 
 def _difference(metric: Rate | OfCounts, beta: float, odds: Floats, total: Floats) -> Floats:

@@ -1,56 +1,38 @@
 """Every metric of one model on binary rows. Many groups or classes are measured in one go."""
 
 from collections.abc import Iterable
-from math import isfinite
 
 import numpy as np
 
-from reportgen.evaluation.binary.rows import PREDICTED, BinaryModel, BinaryRows
-from reportgen.evaluation.estimates import estimate, estimates, in_order
+from reportgen.evaluation.binary.batch import Table, results_from
+from reportgen.evaluation.binary.rows import BinaryModel, BinaryRows
+from reportgen.evaluation.estimates import estimate, estimates
 from reportgen.report.figures import Estimate, Figures, Results
 from reportgen.stats import catalogue
-from reportgen.stats.arrays import Flags, Floats
+from reportgen.stats.arrays import Flags
 from reportgen.stats.cell_intervals import metric_intervals, share_intervals
-from reportgen.stats.cells import Cells, counts_of, cross, stack
+from reportgen.stats.cells import cross, stack
 from reportgen.stats.grid import GRID_ERRORS
-from reportgen.stats.intervals import Intervals
 from reportgen.stats.means import Amounts, Population, mean_of
-from reportgen.stats.metric import Counts, Loss, OfCounts, OfRanking, Rate
+from reportgen.stats.metric import Counts, Loss, OfRanking
 from reportgen.stats.ranking_intervals import Ranked
 
-COUNT_METRICS = tuple(metric for metric in catalogue.METRICS.values() if isinstance(metric, Rate | OfCounts))
-THRESHOLD_KEYS = tuple(key for key, metric in catalogue.METRICS.items() if metric.at_threshold)
 SCORE_METRICS = tuple(metric for metric in catalogue.METRICS.values() if isinstance(metric, OfRanking | Loss))
 
 
 def measure(models: Iterable[BinaryModel], beta: float, of_scores: bool = True) -> list[Results]:
-    """Models are read one at a time and let go; the intervals of all their tables are then taken at once."""
-    found: list[tuple[Figures, dict[str, Figures]]] = []
-    by_label: list[Cells] = []
-    tables: list[tuple[Figures, Cells, Floats]] = []
+    """Models are read one at a time and let go."""
+    subjects, by_label = [], []
     for model in models:
-        rows, at = model.rows, dict[str, Figures]()
-        for name, threshold in model.cutoffs.items():
-            if (flags := model.flags(name)) is None:
-                at[name] = without_threshold()
-            else:
-                at[name], cells = _decided(rows, flags, threshold)
-                tables.append((at[name], cells, rows.odds(threshold)))
-        found.append((_overall(rows) if of_scores else {}, at))
-        by_label.append(rows.by_label)
+        at = {name: _decided(model, name) for name in model.cutoffs}
+        subjects.append((_overall(model.rows) if of_scores else {}, at))
+        by_label.append(model.rows.by_label)
     prevalences = share_intervals(stack(by_label), np.array([0.0, 1.0]), np.array([1.0, 0.0]))
-    for (overall, _), prevalence in zip(found, estimates(catalogue.prevalence, prevalences), strict=True):
+    for (overall, _), prevalence in zip(subjects, estimates(catalogue.prevalence, prevalences), strict=True):
         overall["prevalence"] = prevalence
-    if tables:
-        _add_count_metrics(tables, beta)
-    return [results_of(overall, at) for overall, at in found]
-
-
-def results_of(overall: Figures, at: dict[str, Figures]) -> Results:
-    """Figures of predicted labels belong to no threshold, so they join the overall ones."""
-    overall = overall | at.get(PREDICTED, {})
-    at = {name: in_order(figures) for name, figures in at.items() if name != PREDICTED}
-    return Results.model_construct(overall=in_order(overall), at=at, classes={})
+    return results_from(
+        subjects, lambda metric, cells, odds: estimates(metric, metric_intervals(metric, cells, beta, odds))
+    )
 
 
 def why_undefined(metric: OfRanking | Loss, rows: BinaryRows) -> str | None:
@@ -105,38 +87,15 @@ def _overall(rows: BinaryRows) -> Figures:
     return figures
 
 
-def _decided(rows: BinaryRows, flags: Flags, threshold: float | None) -> tuple[Figures, Cells]:
+def _decided(model: BinaryModel, name: str) -> Table | None:
+    rows, threshold = model.rows, model.cutoffs[name]
+    if (flags := model.flags(name)) is None:
+        return None
     figures = {} if threshold is None or rows.score is None else {"threshold": Estimate(threshold)}
     if rows.costs is not None:
         total = mean_of(costs_incurred(rows, flags), rows.population, as_total=True)
         figures["cost"] = estimate(catalogue.cost, *total.interval(rows.unseen_cost))
-    return figures, cross(rows.label, [flags], rows.sample)
-
-
-def _add_count_metrics(tables: list[tuple[Figures, Cells, Floats]], beta: float) -> None:
-    cells, odds = stack([table[1] for table in tables]), np.stack([table[2] for table in tables])
-    for metric in COUNT_METRICS:
-        if not metric.at_threshold:
-            continue
-        if metric.has_interval:
-            intervals = metric_intervals(metric, cells, beta, odds)
-        else:
-            intervals = Intervals(*[metric.value(counts_of(cells.total, beta, odds))] * 3)
-        for (figures, _, _), found in zip(tables, estimates(metric, intervals), strict=True):
-            figures[metric.key] = found
-
-
-def plain_figures(counts: Counts) -> Figures:
-    """The metrics of counts that were not observed, and so have no interval."""
-    values = {metric: float(metric.value(counts)) for metric in COUNT_METRICS}
-    return {
-        metric.key: Estimate(value) if isfinite(value) else Estimate(note=metric.undefined)
-        for metric, value in values.items()
-    }
-
-
-def without_threshold() -> Figures:
-    return dict.fromkeys(THRESHOLD_KEYS, Estimate(note="no-threshold"))
+    return Table(figures, cross(rows.label, [flags], rows.sample), rows.odds(threshold))
 
 
 def counts_in(figures: Figures) -> Counts | None:

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from functools import partial
-from math import floor
+from math import floor, isfinite
 
 import numpy as np
 
-from reportgen.evaluation.binary.metrics import plain_figures
+from reportgen.evaluation.binary.batch import COUNT_METRICS
 from reportgen.evaluation.binary.rows import BinaryModel, BinaryRows
 from reportgen.evaluation.binary.threshold_rules import solve
 from reportgen.evaluation.estimates import estimate
@@ -39,7 +39,7 @@ def with_consequences(
         allowed = capacity * rows.population.mass * (1 + ROUNDING)
         update["capacity_left"] = (floor(allowed) if rows.sample.weight is None else allowed) - flagged
     if cost is not None:
-        update["saving"] = _cost_of_flagging(rows, 0.0) - cost
+        update["saving"] = float(rows.cost_by_label[1]) - cost
     if threshold.rule and threshold.rule.capacity and rows.costs:
         rules = Rule(best="cost", capacity=threshold.rule.capacity), Rule(best="cost")
         within, free = (solve(rule, tuning or rows, beta=1.0) for rule in rules)
@@ -53,11 +53,12 @@ def flagging_at_random(rows: BinaryRows, share: float, beta: float) -> Figures:
     """What to expect from flagging this share of the cases blindly."""
     negatives, positives = rows.by_label.total
     total = np.array([negatives * (1 - share), negatives * share, positives * (1 - share), positives * share])
-    figures = plain_figures(counts_of(total, beta))
+    values = {metric: float(metric.value(counts_of(total, beta))) for metric in COUNT_METRICS}
+    figures = {m.key: Estimate(v) if isfinite(v) else Estimate(note=m.undefined) for m, v in values.items()}
     if positives and negatives:
         figures |= {"average_precision": figures["prevalence"], "roc_auc": Estimate(0.5)}
     if rows.costs is not None:
-        figures["cost"] = Estimate(_cost_of_flagging(rows, share))
+        figures["cost"] = Estimate(float(rows.cost_by_label @ [share, 1 - share]))
     return figures
 
 
@@ -79,9 +80,3 @@ def projection_of(model: BinaryModel, prevalence: float) -> Projection:
 def _projected(metric: Rate, prevalence: float, total: Floats) -> Floats:
     by_class = total.reshape(2, 2) / total.reshape(2, 2).sum(axis=1, keepdims=True)
     return metric.value(counts_of((by_class * [[1 - prevalence], [prevalence]]).ravel()))
-
-
-def _cost_of_flagging(rows: BinaryRows, share: float) -> float:
-    assert rows.costs is not None
-    all_negatives, all_positives = rows.cost_by_label
-    return float(share * all_negatives + (1 - share) * all_positives)

@@ -33,6 +33,7 @@ class BinaryTask:
             threshold_name(t): t for t in defaults
         }
         self.operating = self._settings.operating or next(iter(self.thresholds), None)
+        self.tables_per_group = len(self.thresholds)
 
     def setting_problems(self) -> Iterator[str]:
         inputs, are_probabilities = self._inputs, self._output.scale == "probability"
@@ -53,9 +54,6 @@ class BinaryTask:
             yield f".metric: {key} is for three or more classes. Use the plain metric."
         if gate.class_ is not None:
             yield ".class: with two classes every metric is about the positive one. Remove it."
-
-    def tables_per_group(self) -> int:
-        return len(self.thresholds)
 
     def model(self, name: str) -> BinaryModel:
         inputs, rows = self._inputs, BinaryRows.of(self._inputs.test, name)

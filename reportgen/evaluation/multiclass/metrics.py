@@ -60,15 +60,11 @@ def confusions_and_curves(rows: MulticlassRows, results: Results) -> Multiclass:
         for position, (name, of_class) in enumerate(results.classes.items())
         if (value := of_class.overall["average_precision"].value) is not None
     )
-    curves = {
-        name: curve_of(rows.against_rest(position), _thresholds_used(results.classes[name]), points=100)
-        for _, position, name in ranked[:_CURVES_KEPT]
-    }
+    curves = {}
+    for _, position, name in ranked[:_CURVES_KEPT]:
+        used = [figures["threshold"].value for figures in results.classes[name].at.values()]
+        curves[name] = curve_of(rows.against_rest(position), used, points=100)
     return Multiclass(confusions=confusions, curves=curves)
-
-
-def _thresholds_used(results: Results) -> list[float | None]:
-    return [figures["threshold"].value for figures in results.at.values()]
 
 
 def _estimate(key: str, interval: Interval, note: str | None = None) -> Estimate:

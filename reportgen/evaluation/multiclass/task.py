@@ -43,6 +43,7 @@ class MulticlassTask:
     def __init__(self, inputs: Inputs) -> None:
         self._inputs, self._classes, self._beta = inputs, inputs.test.classes, inputs.settings.beta
         self.thresholds: thresholds.Wanted = inputs.settings.thresholds
+        self.tables_per_group = len(self._classes) * (1 + len(self.thresholds))
 
     def setting_problems(self) -> Iterator[str]:
         inputs, are_probabilities = (
@@ -66,9 +67,6 @@ class MulticlassTask:
             yield f".class: {key} is over all classes. Remove class, or use the plain metric."
         elif gate.class_ is not None and gate.class_ not in (EVERY_CLASS, *self._classes):
             yield f".class: no class {quoted(gate.class_)}. {suggestion(gate.class_, self._classes)}"
-
-    def tables_per_group(self) -> int:
-        return len(self._classes) * (1 + len(self.thresholds))
 
     def model(self, name: str) -> MulticlassModel:
         inputs, tuning, rows = self._inputs, self._inputs.tuning, self._rows(self._inputs.test, name)

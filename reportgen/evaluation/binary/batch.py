@@ -1,0 +1,43 @@
+"""Results for many groups or classes at once: the intervals of all their tables are taken in one go."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from reportgen.evaluation.binary.rows import PREDICTED
+from reportgen.evaluation.estimates import in_order
+from reportgen.report.figures import Estimate, Figures, Results
+from reportgen.stats.arrays import Floats
+from reportgen.stats.catalogue import METRICS
+from reportgen.stats.cells import Cells, stack
+from reportgen.stats.metric import OfCounts, Rate
+
+COUNT_METRICS = tuple(metric for metric in METRICS.values() if isinstance(metric, Rate | OfCounts))
+_NO_THRESHOLD = {key: Estimate(note="no-threshold") for key, metric in METRICS.items() if metric.at_threshold}
+
+
+class Table(NamedTuple):
+    figures: Figures
+    cells: Cells
+    odds: Floats
+
+
+def results_from(
+    subjects: Iterable[tuple[Figures, dict[str, Table | None]]],
+    estimates_of: Callable[[Rate | OfCounts, Cells, Floats], list[Estimate]],
+) -> list[Results]:
+    """Each subject has its overall figures, and a table under each name that has decisions."""
+    subjects = list(subjects)
+    if tables := [table for _, at in subjects for table in at.values() if table]:
+        cells, odds = stack([table.cells for table in tables]), np.stack([table.odds for table in tables])
+        for metric in (metric for metric in COUNT_METRICS if metric.at_threshold):
+            for table, found in zip(tables, estimates_of(metric, cells, odds), strict=True):
+                table.figures[metric.key] = found
+    results = []
+    for overall, by_name in subjects:
+        at = {name: in_order(table.figures if table else _NO_THRESHOLD) for name, table in by_name.items()}
+        # Figures of predicted labels belong to no threshold, so they join the overall ones.
+        overall = in_order(overall | at.pop(PREDICTED, {}))
+        results.append(Results.model_construct(overall=overall, at=at, classes={}))
+    return results

@@ -47,7 +47,7 @@ def identity_of(inputs: Inputs) -> Identity:
         given = settings.model_dump(mode="json", exclude=_NOT_IDENTIFYING, exclude_defaults=True)
         given = {key: value for key, value in given.items() if value != {}}
         parts = data[tuple(settings.slices)], tuning, given, reading, inputs.logo
-        return _hashed(sha256(), parts).hexdigest()[:12]
+        return str(_hashed(sha256(), parts).hexdigest()[:12])
 
     labels = test.classes, _compact(test.label), test.sample.count, test.sample.weight
     cases = test.cases_sha256 or _hashed(sha256(), labels).hexdigest()

@@ -1,17 +1,27 @@
-"""The files of a run or a model."""
+"""The files of a run or a model.
 
+Some stores, such as Azure ML's, neither overwrite nor delete. There a second `test.parquet` is stored as
+`test.reportgen-2.parquet`, and the newest of these revisions stands for the plain name.
+"""
+
+import re
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
-from tempfile import mkdtemp
+from itertools import count
+from pathlib import Path, PurePosixPath
+from shutil import copyfile
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
-from reportgen.tracking.errors import faults_explained
+from reportgen.tracking.errors import StoreError, UnreachableError, faults_explained
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+    from mlflow.entities import Run
 
 REPORTS_FOLDER = "reportgen"
+_REVISION = re.compile(r"\.reportgen-([1-9]\d*)(?=(\.[^.]+)?$)")
 
 
 class Artifacts:
@@ -19,16 +29,16 @@ class Artifacts:
 
     def __init__(self, client: "MlflowClient", location: str) -> None:
         from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+        from mlflow.utils.uri import add_databricks_profile_info_to_artifact_uri as with_profile
 
-        self._explained = partial(faults_explained, client.tracking_uri, Exception)
+        address = client.tracking_uri
+        self._explained = partial(faults_explained, address, Exception)
         with self._explained():
-            self._repository = get_artifact_repository(location, tracking_uri=client.tracking_uri)
+            self._repository = get_artifact_repository(with_profile(location, address), tracking_uri=address)
 
     def names(self, folder: str = "") -> dict[str, bool]:
         """What lies directly in the folder, and whether each is itself a folder."""
-        with self._explained():
-            entries = self._repository.list_artifacts(folder or None)
-        return {entry.path.rpartition("/")[2]: entry.is_dir for entry in entries}
+        return {_REVISION.sub("", name): is_folder for name, is_folder in self._stored(folder).items()}
 
     def exists(self, path: str) -> bool:
         folder, _slash, name = path.rpartition("/")
@@ -47,9 +57,48 @@ class Artifacts:
                 yield from self.walk(path)
 
     def download(self, path: str, scratch: Path) -> Path:
+        """A file's newest revision, or a folder as it is stored."""
+        folder, slash, name = path.rpartition("/")
+        stored = folder + slash + _revised(name, self._newest(folder, name)) if name else path
         with self._explained():
-            return Path(self._repository.download_artifacts(path, mkdtemp(dir=scratch)))
+            return Path(self._repository.download_artifacts(stored, mkdtemp(dir=scratch)))
 
     def upload(self, file: Path, folder: str) -> None:
+        """Takes the place of a file of the same name."""
+        for revision in count(self._newest(folder, file.name)):
+            name = _revised(file.name, revision)
+            try:
+                with TemporaryDirectory() as scratch, self._explained():
+                    self._repository.log_artifact(str(copyfile(file, Path(scratch) / name)), folder)
+            except StoreError as error:
+                # Azure ML's refusal is a bare Exception, so only the name being taken can tell it apart.
+                if isinstance(error, UnreachableError) or name not in self._stored(folder):
+                    raise
+            else:
+                return
+
+    def _stored(self, folder: str) -> dict[str, bool]:
         with self._explained():
-            self._repository.log_artifact(str(file), folder)
+            entries = self._repository.list_artifacts(folder or None)
+        paths = {PurePosixPath(entry.path): entry.is_dir for entry in entries}
+        # Azure ML also lists what is in `reportgen-predictions` when asked for `reportgen`.
+        return {path.name: is_dir for path, is_dir in paths.items() if str(path.parent).endswith(folder)}
+
+    def _newest(self, folder: str, name: str) -> int:
+        found = (_REVISION.search(each) for each in self._stored(folder) if _REVISION.sub("", each) == name)
+        return max((int(match[1]) for match in found if match), default=1)
+
+
+def artifact_link(client: "MlflowClient", run: "Run", path: str) -> str:
+    """It has no host, so it works under whatever name the reader reaches the server."""
+    page = f"experiments/{run.info.experiment_id}/runs/{run.info.run_id}/artifacts/{quote(path)}"
+    if client.tracking_uri.startswith("databricks"):
+        return f"/ml/{page}"
+    # Older releases of MLflow have no workspaces.
+    workspace = getattr(client.get_experiment(run.info.experiment_id), "workspace", "default")
+    return f"#/{page}" if workspace == "default" else f"#/{page}?workspace={quote(workspace, safe='')}"
+
+
+def _revised(name: str, revision: int) -> str:
+    path = PurePosixPath(name)
+    return name if revision == 1 else f"{path.stem}.reportgen-{revision}{path.suffix}"

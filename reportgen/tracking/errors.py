@@ -17,6 +17,10 @@ class StoreError(ReportgenError):
     """MLflow refused or failed a request."""
 
 
+class NoStoreError(StoreError):
+    """The address holds no store, and none is made by reading."""
+
+
 class UnreachableError(StoreError):
     """MLflow does not answer, so further requests are pointless."""
 
@@ -42,6 +46,8 @@ def faults_explained(address: str, also: type[Exception] = OSError) -> Iterator[
 
     try:
         yield
+    except ReportgenError:
+        raise
     except (MlflowException, YAMLError, also) as error:
         # Chaining would print the address, password and all, with the traceback.
         raise _explained(error, address) from None
@@ -54,10 +60,10 @@ def _explained(error: Exception, address: str) -> StoreError:
     codes = {getattr(cause, "error_code", None) for cause in causes}
     codes |= {getattr(getattr(cause, "response", None), "status_code", None) for cause in causes}
     if codes & {401, "UNAUTHENTICATED", "CUSTOMER_UNAUTHORIZED"}:
-        return StoreError(
-            f"{place} wants a valid login (401). Set MLFLOW_TRACKING_USERNAME and "
-            "MLFLOW_TRACKING_PASSWORD, or MLFLOW_TRACKING_TOKEN."
-        )
+        remedy = "Set MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD, or MLFLOW_TRACKING_TOKEN."
+        if address.startswith("databricks"):
+            remedy = "Renew the profile's login in .databrickscfg, or DATABRICKS_TOKEN."
+        return StoreError(f"{place} wants a valid login (401). {remedy}")
     if codes & {403, "PERMISSION_DENIED"}:
         return StoreError(
             f"{place} denies access (403). Ask its administrator for permission on the experiment and the "

@@ -1,20 +1,23 @@
 """What a URI stands for at this moment: a run, a registered version or a logged model."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from reportgen.errors import ReportgenError, listed, quoted, suggestion
 from reportgen.tracking.errors import if_absent
-from reportgen.tracking.uris import Reference, is_mlflow_uri, parse, version_uri
+from reportgen.tracking.registry import is_unity_catalog, stored_alias
+from reportgen.tracking.uris import Reference, parse, version_uri
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
-    from mlflow.entities import Run
+    from mlflow.entities import LoggedModel, Run
     from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 
 PAGE_SIZE = 1000
+_MODEL_FOLDER = re.compile(r"models/(m-[0-9a-f]{32})/artifacts/?$")
 
 
 @dataclass(frozen=True)
@@ -53,14 +56,16 @@ def resolve(client: "MlflowClient", uri: str) -> Target:
             model = client.get_logged_model(reference.model_id)
         return Target(model.model_uri, _run_if_any(client, model.source_run_id), model_id=model.model_id)
 
-    version = _version(client, reference)
+    alias = reference.alias and stored_alias(client, reference.alias)
+    version = _version(client, replace(reference, alias=alias))
     model_id = model_id_of(client, version)
-    run_id = version.run_id or (model_id and client.get_logged_model(model_id).source_run_id)
+    run_id = version.run_id or _reference(version.source).run_id
+    run_id = run_id or (model_id and client.get_logged_model(model_id).source_run_id)
     return Target(
         version_uri(version.name, version.version),
         _run_if_any(client, run_id),
         version=version,
-        alias=reference.alias or (None if str(reference.version).isdecimal() else reference.version),
+        alias=alias or (None if str(reference.version).isdecimal() else reference.version),
         model_id=model_id,
     )
 
@@ -71,7 +76,7 @@ def registered_model(client: "MlflowClient", name: str) -> "RegisteredModel":
 
 
 def versions_where(client: "MlflowClient", key: str, value: str) -> Iterator["ModelVersion"]:
-    """Every registered version with this `name` or `run_id`, across pages."""
+    """Every version with this `name` or `run_id`, across pages. Unity Catalog searches by name only."""
     mark = '"' if "'" in value else "'"
     token = None
     while True:
@@ -85,19 +90,54 @@ def versions_where(client: "MlflowClient", key: str, value: str) -> Iterator["Mo
 
 def model_id_of(client: "MlflowClient", version: "ModelVersion") -> str | None:
     """The logged model behind a version, through any copies. `ModelVersion.model_id` is often empty."""
-    source = client.get_model_version_download_uri(version.name, version.version)
-    for uri in (version.source, source):
-        if is_mlflow_uri(uri) and (model_id := parse(uri).model_id):
-            return model_id
-    folders = source.rstrip("/").split("/")
-    return folders[-2] if folders[-3:][::2] == ["models", "artifacts"] else version.model_id or None
+    for uri in (version.source, model_location(client, version)):
+        source = _reference(uri)
+        if source.model_id:
+            return source.model_id
+        if folder := _MODEL_FOLDER.search(uri or ""):
+            return folder[1]
+        if source.path and (run := _run_if_any(client, source.run_id)):
+            # MLflow 3 keeps a model outside its run, and reads `runs:/ID/NAME` as the model of that name.
+            named = [model.model_id for model in models_in(client, run) if model.name == source.path]
+            if len(named) == 1:
+                return str(named[0])
+    return version.model_id or None
+
+
+def model_location(client: "MlflowClient", version: "ModelVersion") -> str:
+    """Unity Catalog names its own copy, in a bucket that the user's login does not open."""
+    if is_unity_catalog(client):
+        return version.source or ""
+    return client.get_model_version_download_uri(version.name, version.version)
+
+
+def logged_models(run: "Run") -> list[str]:
+    return sorted({output.model_id for output in run.outputs.model_outputs}) if run.outputs else []
+
+
+def models_in(client: "MlflowClient", run: "Run") -> list["LoggedModel"]:
+    models = []
+    for model_id in logged_models(run):
+        with suppress(ReportgenError), if_absent("The model was deleted."):
+            models.append(client.get_logged_model(model_id))
+    return models
+
+
+def _reference(source: str | None) -> Reference:
+    """Empty for a source that is a place in a store."""
+    with suppress(ReportgenError):
+        return parse(source or "")
+    return Reference()
 
 
 def _version(client: "MlflowClient", reference: Reference) -> "ModelVersion":
     model = registered_model(client, str(reference.name))
-    # One version per stage: the highest of them is the latest.
     by_stage = {version.current_stage.lower(): version.version for version in model.latest_versions or ()}
-    latest = {"latest": max(by_stage.values(), key=int)} if by_stage else {}
+    # The highest version of some stage is the latest. Unity Catalog has no stages.
+    numbers = list(by_stage.values())
+    if is_unity_catalog(client):
+        numbers = [version.version for version in versions_where(client, "name", model.name)]
+    latest = {"latest": max(numbers, key=int)} if numbers else {}
     number, lacks = reference.version, f"Model {quoted(model.name)} has no"
     if reference.alias:
         if (number := (model.aliases | latest).get(reference.alias)) is None:

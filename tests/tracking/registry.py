@@ -9,6 +9,8 @@ import pandas as pd
 from mlflow import MlflowClient
 
 import reportgen
+from reportgen.tracking.connection import connect
+from reportgen.tracking.registry import version_tags
 
 
 def holdout(skill=2.0, seed=0, rows=400):
@@ -56,11 +58,11 @@ class Registry:
         reportgen.log_predictions(table.y, table.p, ids=table.case, run_id=run_id)
         return self.register(run_id, **options)
 
-    def model_in(self, run_id):
+    def model_in(self, run_id, name=None):
         """The URI of a new logged model without files."""
         from mlflow.entities import LoggedModelOutput
 
-        model = self.client.create_logged_model(self.experiment, source_run_id=run_id)
+        model = self.client.create_logged_model(self.experiment, name, source_run_id=run_id)
         self.client.log_outputs(run_id, [LoggedModelOutput(model.model_id, 0)])
         return model.model_uri
 
@@ -70,6 +72,11 @@ class Registry:
 
     def version(self, number=1):
         return self.client.get_model_version(self.name, str(number))
+
+    def tags(self, number=1):
+        """A version's, under their dotted names."""
+        with connect(self.uri) as client:
+            return version_tags(client, self.version(number))
 
     def files(self, run_id, folder="reportgen"):
         """What is attached to the run, by path."""

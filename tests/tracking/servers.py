@@ -52,19 +52,27 @@ def _listens(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-@contextmanager
 def answering(status, body):
     """Gives every request the same answer."""
+    return serving(lambda *_request: (status, body.encode()))
+
+
+@contextmanager
+def serving(answer):
+    """`answer` turns a request's method, target, headers and body into a status and a body."""
 
     class Handler(BaseHTTPRequestHandler):
-        def answer(self):
-            self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        def serve(self):
+            sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            headers = {name.lower(): value for name, value in self.headers.items()}
+            status, body = answer(self.command, self.path, headers, sent)
             self.send_response(status)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
-            self.wfile.write(body.encode())
+            if self.command != "HEAD":
+                self.wfile.write(body)
 
-        do_GET = do_POST = answer  # noqa: N815
+        do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = serve  # noqa: N815
 
         def log_message(self, *_arguments):
             pass

@@ -2,10 +2,13 @@
 
 import os
 import shutil
+from contextlib import ExitStack
+from dataclasses import replace
 from uuid import uuid4
 
 import pytest
 
+from tests.tracking import stand_ins
 from tests.tracking.servers import mlflow_server
 
 
@@ -63,4 +66,64 @@ def server(registry_at, server_uri):
 
 @pytest.fixture(params=["store", "server"])
 def either(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def behind(server, monkeypatch):
+    """Puts a rule between reportgen and the server. The registry's own client still goes there directly."""
+    with ExitStack() as proxies:
+
+        def make(rule):
+            uri = proxies.enter_context(stand_ins.proxy(server.uri, rule))
+            monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
+            return replace(server, uri=uri)
+
+        yield make
+
+
+@pytest.fixture
+def databricks(behind, monkeypatch, tmp_path_factory):
+    """Both profiles name the stand-in, and the default one has no valid login."""
+
+    def make(rule):
+        registry, profiles = behind(rule), tmp_path_factory.mktemp("databricks") / "profiles"
+        logins = {"DEFAULT": "expired", "team": stand_ins.TOKEN}
+        profiles.write_text(
+            "".join(
+                f"[{name}]\nhost = {registry.uri}\nauth_type = pat\ntoken = {token}\n"
+                for name, token in logins.items()
+            )
+        )
+        for name in [name for name in os.environ if name.startswith("DATABRICKS_")]:
+            monkeypatch.delenv(name)
+        monkeypatch.setenv("DATABRICKS_CONFIG_FILE", str(profiles))
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", "databricks://team")
+        return replace(registry, uri="databricks://team")
+
+    return make
+
+
+@pytest.fixture
+def unity_catalog(databricks):
+    return databricks(stand_ins.Databricks())
+
+
+@pytest.fixture
+def no_overwrite(behind):
+    return behind(stand_ins.no_overwrite)
+
+
+@pytest.fixture
+def no_delete(behind):
+    return behind(stand_ins.no_delete)
+
+
+@pytest.fixture
+def short_texts(behind):
+    return behind(stand_ins.short_texts)
+
+
+@pytest.fixture(params=["unity_catalog", "no_overwrite", "no_delete", "short_texts"])
+def stand_in(request):
     return request.getfixturevalue(request.param)

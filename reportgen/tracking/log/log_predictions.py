@@ -54,7 +54,7 @@ def log_predictions(
     """
     table = prediction_table(labels, scores, predicted, classes, positive, ids, slices, extra)
     try:
-        with connect() as client, TemporaryDirectory() as scratch:
+        with connect(patient=True) as client, TemporaryDirectory() as scratch:
             run_id = run_id or _active_run_id()
             run = resolve(client, f"runs:/{run_id}").live_run("")
             model_id = resolve(client, str(model)).model_id if model else None

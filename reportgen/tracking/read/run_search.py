@@ -1,18 +1,28 @@
 """Which of a run's files holds the predictions."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.sources.formats.files import is_table_name
 from reportgen.tracking.artifacts import Artifacts
+from reportgen.tracking.errors import NoStoreError
 from reportgen.tracking.logged_format import LOGGED_FOLDER, Split, logged_path
-from reportgen.tracking.targets import Target, model_id_of, versions_where
+from reportgen.tracking.registry import is_unity_catalog
+from reportgen.tracking.targets import (
+    Target,
+    logged_models,
+    model_id_of,
+    model_location,
+    models_in,
+    versions_where,
+)
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
-    from mlflow.entities import Run
     from mlflow.entities.model_registry import ModelVersion
 
+_VERSIONS_NOTE = "mlflow.modelVersions"
 _NO_RUN = "Name the predictions' table as the source and the model with --model."
 
 
@@ -78,7 +88,7 @@ class RunSearch:
     def _check_one_model(self, is_named: bool) -> None:
         """A run's table is taken for that of its only registered model, as autolog logs a second copy."""
         run_id, model_id = self._run.info.run_id, self._target.model_id
-        registered = set(map(self._model_behind, versions_where(self._client, "run_id", run_id)))
+        registered = self._registered_models()
         is_the_one = model_id in registered if model_id else self._target.version is not None
         is_open = not is_named and len(logged_models(self._run)) > 1
         if len(registered) > 1 or (is_open and (not is_the_one or self._has_tables_by_model())):
@@ -91,10 +101,17 @@ class RunSearch:
     def _has_tables_by_model(self) -> bool:
         return any(self.artifacts.names(LOGGED_FOLDER).values())
 
+    def _registered_models(self) -> set[str]:
+        """The run's models that have a version: each by its id, or else by where its files are."""
+        client, run_id = self._client, self._run.info.run_id
+        if not is_unity_catalog(client):
+            with suppress(NoStoreError):
+                return set(map(self._model_behind, versions_where(client, "run_id", run_id)))
+            return set()
+        # It searches by name only. Under other names, only the note that registering leaves can be seen.
+        noted = {model.model_id for model in models_in(client, self._run) if _VERSIONS_NOTE in model.tags}
+        same_name = versions_where(client, "name", self._target.version.name) if self._target.version else ()
+        return noted | {self._model_behind(one) for one in same_name if one.run_id == run_id}
+
     def _model_behind(self, version: "ModelVersion") -> str:
-        location = self._client.get_model_version_download_uri(version.name, version.version)
-        return model_id_of(self._client, version) or location
-
-
-def logged_models(run: "Run") -> list[str]:
-    return sorted({output.model_id for output in run.outputs.model_outputs}) if run.outputs else []
+        return model_id_of(self._client, version) or model_location(self._client, version)

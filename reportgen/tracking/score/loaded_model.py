@@ -10,8 +10,7 @@ import pandas as pd
 from reportgen.errors import ReportgenError, listed
 from reportgen.tracking.artifacts import Artifacts
 from reportgen.tracking.errors import cause_of
-from reportgen.tracking.read.run_search import logged_models
-from reportgen.tracking.targets import Target, resolve
+from reportgen.tracking.targets import Target, model_location, models_in, resolve
 from reportgen.tracking.uris import is_mlflow_uri
 
 if TYPE_CHECKING:
@@ -121,12 +120,12 @@ def _location(client: "MlflowClient", target: Target) -> tuple[str, str]:
     if target.model_id:
         return client.get_logged_model(target.model_id).artifact_location, ""
     if target.version:
-        source = client.get_model_version_download_uri(target.version.name, target.version.version)
+        source = model_location(client, target.version)
         return _location(client, resolve(client, source)) if is_mlflow_uri(source) else (source, "")
     run = target.live_run("Name a registered version.")
     if target.path and "MLmodel" in Artifacts(client, run.info.artifact_uri).names(target.path):
         return run.info.artifact_uri, target.path
-    models = [client.get_logged_model(model_id) for model_id in logged_models(run)]
+    models = models_in(client, run)
     matching = [model for model in models if target.path in (None, model.name)]
     if len(matching) != 1:
         there = listed(f"{model.name}: {model.model_uri}" for model in models) or "none"

@@ -2,17 +2,53 @@
 
 import smtplib
 import ssl
+from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from email.message import EmailMessage
 from ipaddress import ip_address
+from typing import Any
 
 from reportgen.errors import DeliveryError, ReportgenError, quoted, suggestion
 
 _PREFIX = "REPORTGEN_SMTP_"
 _PORTS = {"starttls": 587, "ssl": 465, "none": 25}
+_GREETING_SECONDS = 5
 _TIMEOUT_SECONDS = 60
+
+
+class _Session(smtplib.SMTP):
+    """When a server refuses and then hangs up, smtplib reports only the hanging up."""
+
+    _last_reply = (0, b"")
+
+    def getreply(self) -> tuple[int, bytes]:
+        try:
+            self._last_reply = super().getreply()
+        except smtplib.SMTPServerDisconnected:
+            self._raise_if_refused()
+            raise
+        return self._last_reply
+
+    def send(self, s: Any) -> None:
+        try:
+            super().send(s)
+        except smtplib.SMTPServerDisconnected:
+            self._raise_if_refused()
+            raise
+
+    def _raise_if_refused(self) -> None:
+        if self._last_reply[0] >= 400:
+            raise _HungUpError(*self._last_reply) from None
+
+
+class _TlsSession(_Session, smtplib.SMTP_SSL):
+    pass
+
+
+class _HungUpError(smtplib.SMTPResponseException, smtplib.SMTPServerDisconnected):
+    pass
 
 
 @dataclass(frozen=True)
@@ -30,7 +66,7 @@ class Server:
                 if self.security == "starttls":
                     session.starttls(context=ssl.create_default_context())
                 if self.user:
-                    session.login(self.user, self.password)
+                    self._log_in(session)
                 refused = session.send_message(message, sender, recipients)
                 # The mail is accepted by now, however the server takes its leave.
                 with suppress(OSError):
@@ -40,14 +76,41 @@ class Server:
             unsent = (421, b"the server closed the connection")
             refused = {address: error.recipients.get(address, unsent) for address in recipients}
         except (OSError, UnicodeError) as error:
-            raise DeliveryError(f"Mail server {self.host}:{self.port}: {self._explain(error)}") from None
+            raise self._fault(self._explain(error)) from None
         return {address: self._reply(*reply) for address, reply in refused.items()}
 
     def _connect(self) -> smtplib.SMTP:
         if self.security == "ssl":
             context = ssl.create_default_context()
-            return smtplib.SMTP_SSL(self.host, self.port, timeout=_TIMEOUT_SECONDS, context=context)
-        return smtplib.SMTP(self.host, self.port, timeout=_TIMEOUT_SECONDS)
+            return _TlsSession(self.host, self.port, timeout=_TIMEOUT_SECONDS, context=context)
+        # A server that expects TLS never greets, but some others make a client wait on purpose.
+        with suppress(TimeoutError, smtplib.SMTPServerDisconnected):
+            session = _Session(self.host, self.port, timeout=_GREETING_SECONDS)
+            assert session.sock is not None
+            session.sock.settimeout(_TIMEOUT_SECONDS)
+            return session
+        if self._expects_tls():
+            raise self._fault(f"it expects TLS from the first byte. Set {_PREFIX}SECURITY to ssl.")
+        return _Session(self.host, self.port, timeout=_TIMEOUT_SECONDS)
+
+    def _expects_tls(self) -> bool:
+        try:
+            ssl.get_server_certificate((self.host, self.port), timeout=_GREETING_SECONDS)
+        except OSError:
+            return False
+        return True
+
+    def _log_in(self, session: smtplib.SMTP) -> None:
+        try:
+            session.login(self.user, self.password)
+        except (smtplib.SMTPAuthenticationError, _HungUpError) as error:
+            reason = self._reply(error.smtp_code, error.smtp_error)
+            raise self._fault(
+                f"it refused the login ({reason}). Check {_PREFIX}USER and {_PREFIX}PASSWORD."
+            ) from None
+
+    def _fault(self, what: str) -> DeliveryError:
+        return DeliveryError(f"Mail server {self.host}:{self.port}: {what}")
 
     def _explain(self, error: Exception) -> str:
         match error:
@@ -56,8 +119,8 @@ class Server:
                     f"its certificate is not trusted ({error.verify_message}). "
                     "For a private authority, name its certificate in SSL_CERT_FILE."
                 )
-            case smtplib.SMTPAuthenticationError():
-                return f"it refused the login ({error.smtp_code}). Check {_PREFIX}USER and {_PREFIX}PASSWORD."
+            case ssl.SSLError() if self.security == "ssl":
+                return f"TLS failed ({error.reason}). If it uses STARTTLS, set {_PREFIX}SECURITY to starttls."
             case smtplib.SMTPNotSupportedError():
                 return f"{error} Check {_PREFIX}SECURITY, {_PREFIX}PORT and {_PREFIX}USER."
             case smtplib.SMTPResponseException():
@@ -67,10 +130,13 @@ class Server:
         return f"{error}. Check {_PREFIX}HOST, {_PREFIX}PORT and {_PREFIX}SECURITY."
 
     def _reply(self, code: int, text: bytes | str) -> str:
+        """On one line, and without the password, which a server may echo as it was sent."""
         reply = text.decode(errors="replace") if isinstance(text, bytes) else text
-        return " ".join(
-            [str(code), *(reply.replace(self.password, "***") if self.password else reply).split()]
-        )
+        if self.password:
+            logins = (f"\0{self.user}\0{self.password}", self.password)
+            for secret in (*(b64encode(login.encode()).decode() for login in logins), self.password):
+                reply = reply.replace(secret, "***")
+        return "".join(filter(str.isprintable, " ".join([str(code), *reply.split()])))
 
 
 def server_from(environment: Mapping[str, str]) -> Server:

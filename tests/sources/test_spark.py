@@ -164,6 +164,23 @@ def test_what_needs_rows_is_refused_by_name(frame, rows):
     assert "data.labels_from" in refusal(frame, {"labels": rows})
 
 
+def test_sparks_failures_are_one_line_with_the_cause(frame, rows, tmp_path):
+    from pyspark.sql import functions as sql
+
+    rows.to_parquet(tmp_path / "gone.parquet")
+    gone = frame.sparkSession.read.parquet(str(tmp_path / "gone.parquet"))
+    (tmp_path / "gone.parquet").unlink()
+    failing = {
+        "gone.parquet": gone,
+        "ZeroDivisionError": frame.withColumn("score", sql.udf(lambda _y: 1 / 0, "double")("y")),
+        "no such score": frame.withColumn("score", sql.raise_error("no such score").cast("double")),
+    }
+    for cause, broken in failing.items():
+        said = refusal(broken)
+        assert cause in said
+        assert "\n" not in said
+
+
 def test_the_documented_sql_gives_the_same_counts(rows):
     page = (Path(__file__).parents[2] / "docs/spark.md").read_text(encoding="utf-8")
     (query,) = re.findall(r"```sql\n(.*?)```", page, re.DOTALL)

@@ -17,9 +17,13 @@ class SparkTable:
     """It shows only a column's distinct values, which is enough to infer roles from."""
 
     def __init__(self, frame: "DataFrame") -> None:
-        positions = column_positions(frame.columns)
+        from reportgen.sources.spark.faults import spark_faults
+
+        with spark_faults():
+            frame.limit(0).isEmpty()  # On a stopped session, other calls fail with a bare AssertionError.
+            positions = column_positions(frame.columns)
+            self.frame = frame.toDF(*(f"c{at}" for at in range(len(frame.columns))))
         self.names = tuple(positions)
-        self.frame = frame.toDF(*(f"c{at}" for at in range(len(frame.columns))))
         self.aliases = {name: f"c{at}" for name, at in positions.items()}
         """Plain names, since Spark reads a dot in a name as a path."""
 

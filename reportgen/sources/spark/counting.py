@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-from pyspark.errors import PySparkException
-
 from reportgen.errors import ReportgenError
 from reportgen.report.model import Finding
 from reportgen.settings.model import DEFAULT_THRESHOLDS, Settings
@@ -14,6 +12,7 @@ from reportgen.sources.columns_to_arrays import Reading, read_predictions
 from reportgen.sources.formats.spark import SparkTable
 from reportgen.sources.formats.table import Table
 from reportgen.sources.readers import Reader
+from reportgen.sources.spark.faults import spark_faults
 from reportgen.sources.spark.reducer import Reducer
 
 
@@ -26,16 +25,13 @@ def read_from_spark(
     findings: list[Finding],
 ) -> tuple[Roles, Reading]:
     _refuse_unsupported(settings, tables)
-    try:
+    with spark_faults():
         roles = infer_roles(tables, given, reader.infer_output, findings)
         reducer = Reducer(roles, tables.candidate, spark)
         findings += reducer.repeated_ids()
         exact = reducer.exact()
         grouped, reduced = exact or reducer.on_grid(_thresholds(settings, roles))
         cells = Frame(Table(tables.candidate.table.origin, {"cells": grouped.fetch()}))
-    except PySparkException as error:
-        reason = str(error).strip().splitlines()[0]
-        raise ReportgenError(f"Spark could not count the rows: {reason}") from error
     # A cell's number would mean nothing in a message.
     cells = cells.then(lambda column: replace(column, place=lambda _: "some row"))
     reading = read_predictions(Cases(cells, cells, are_cells=True), reduced, reader)

@@ -17,7 +17,7 @@ class SparkTable:
     """It shows only a column's distinct values, which is enough to infer roles from."""
 
     def __init__(self, frame: "DataFrame") -> None:
-        from reportgen.sources.spark.faults import spark_faults
+        from reportgen.sources.formats.spark_faults import spark_faults
 
         with spark_faults():
             frame.limit(0).isEmpty()  # On a stopped session, other calls fail with a bare AssertionError.

@@ -1,1 +1,1 @@
-"""Reducing a Spark DataFrame to counts. Only this package imports pyspark."""
+"""Reducing a Spark DataFrame to counts."""

@@ -10,9 +10,9 @@ from reportgen.sources.columns.inference import infer_roles
 from reportgen.sources.columns.roles import Roles
 from reportgen.sources.columns_to_arrays import Reading, read_predictions
 from reportgen.sources.formats.spark import SparkTable
+from reportgen.sources.formats.spark_faults import spark_faults
 from reportgen.sources.formats.table import Table
 from reportgen.sources.readers import Reader
-from reportgen.sources.spark.faults import spark_faults
 from reportgen.sources.spark.reducer import Reducer
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import date
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,6 +36,8 @@ class Grouping:
     index: Indices
     missing: int | None = None
     """The position in `names` of the group of rows that have no value."""
+    absent: tuple[str, ...] = ()
+    """Groups that are not in `names`, because each of their rows was dropped for a missing value."""
 
 
 @dataclass(frozen=True)
@@ -85,3 +88,14 @@ class Inputs:
     """What reading the data brought to light."""
     logo: str | None = None
     """A `data:` URI."""
+    unscored: Predictions | None = None
+    """Labelled test rows that were dropped because the candidate gave no output, so it has no `outputs`.
+
+    A missing count, weight or cost is the largest seen, and a class that `test` lacks is its rarest.
+    """
+    same_case: Indices | None = None
+    """If ids repeat and no cluster is set: each test row's case, numbered from zero."""
+    own_tuning: Mapping[str, Predictions] = field(default_factory=dict)
+    """By name: the tuning rows that a model logged itself, if `tuning` does not hold that model."""
+    period: tuple[date, date] | None = None
+    """The first and last day of the test rows."""

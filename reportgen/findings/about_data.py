@@ -75,6 +75,12 @@ ZERO_WEIGHT_ROWS = Kind(
     _("Some rows count for nothing"),
     _("Rows left out because their count or weight is zero: {rows:count}."),
 )
+LABELS_IGNORED = Kind(
+    "labels-ignored",
+    "note",
+    _("Some labels mark rows to leave out"),
+    _("Rows left out because the settings ignore their label: {rows:count}."),
+)
 LABEL_INFERRED = Kind(
     "label-inferred",
     "note",

@@ -36,16 +36,22 @@ class DataSettings(Section):
 
     source: str | None = None
     """A file, folder or glob, `runs:/ID[/PATH]`, `models:/NAME/7` or `models:/NAME@alias`."""
+    description: Text | None = None
+    """Who or what is in the test data, in one sentence for page 1."""
     artifact: str | None = None
     """The predictions' path within the run, when a run holds several tables."""
     sheet: Text | None = None
     """The sheet of a workbook."""
     encoding: str = "utf-8"
     """The encoding of a text file."""
+    date: Text | None = None
+    """The column with each case's date, which gives the period on page 1."""
     date_format: str | None = None
     """How dates are written, such as `%d/%m/%Y`, when day and month could be either way round."""
     label: Text | None = None
     """The column with the truth."""
+    ignore_labels: tuple[Text, ...] = ()
+    """Labels, such as -100, whose rows are left out. The report states how many."""
     positive: Text | None = None
     """The label that the model should flag. Inferred only for 0/1, -1/1, true/false and yes/no."""
     score: ScoreColumns | None = None

@@ -1,6 +1,6 @@
 """The top level of the settings. Each key has its type, default and meaning."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, FiniteFloat, field_validator
 
@@ -39,6 +39,8 @@ class EmailSettings(Section):
 class Settings(Section):
     """Settings for one report."""
 
+    task: Literal["binary", "multiclass", "regression", "multilabel"] | None = None
+    """The kind of model. Unset: inferred where it is plain. Only binary and multiclass are supported yet."""
     model: ModelSettings = ModelSettings()
     data: DataSettings = DataSettings()
     tuning: TuningSettings | None = None

@@ -101,6 +101,11 @@ def _filled(templates: Iterable[str], label: str) -> set[str]:
     return {template.replace("{label}", stem) for template in templates for stem in stems}
 
 
+def unnamed_id(names: Sequence[str]) -> str | None:
+    """The one column that is plainly the id."""
+    return found[0] if len(found := matching(names, IDS)) == 1 else None
+
+
 def id_candidates(names: Sequence[str]) -> list[str]:
     return matching(names, IDS) or [name for name in names if folded(name).endswith("_id")]
 

@@ -1,23 +1,36 @@
-"""What reading leaves to the kind of model. Another kind is one more folder, and one more Reader here."""
+"""What reading leaves to the kind of model. Another kind is one more folder, and one more entry here."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
+from reportgen.errors import ReportgenError, listed
 from reportgen.predictions import Predictions
 from reportgen.report.model import Finding
 from reportgen.sources.classification.output_columns import infer_output
-from reportgen.sources.classification.reader import as_read, read_classifier
+from reportgen.sources.classification.reader import as_read, read_classifier, read_unscored
 from reportgen.sources.columns.frame import Cases
 from reportgen.sources.columns.inference import InferOutput
 from reportgen.sources.columns.roles import Roles
+from reportgen.stats.arrays import Flags
 
 
 class Reader(NamedTuple):
     infer_output: InferOutput
     read: Callable[[Cases, Roles, Predictions | None, list[Finding]], Predictions]
     """The labels, outputs and costs; coded like the predictions that are passed, if any are."""
+    read_unscored: Callable[[Cases, Roles, Predictions], tuple[Flags, Predictions]]
+    """Which rows have a label but no output of the candidate's; and every row's label and costs."""
     as_read: Callable[[Roles, Predictions], Roles]
     """The roles with what only the values could settle, such as a score's scale."""
 
 
-CLASSIFIER = Reader(infer_output, read_classifier, as_read)
+_CLASSIFIER = Reader(infer_output, read_classifier, read_unscored, as_read)
+_READERS = {None: _CLASSIFIER, "binary": _CLASSIFIER, "multiclass": _CLASSIFIER}
+
+
+def reader_for(task: str | None) -> Reader:
+    if task not in _READERS:
+        raise ReportgenError(
+            f"task: {task} is not supported yet. Choose from {listed(filter(None, _READERS))}."
+        )
+    return _READERS[task]

@@ -74,10 +74,6 @@ def _by_bin(column: Column, edges: Sequence[float]) -> Grouping:
 def _by_period(column: Column, period: Period, date_format: str | None) -> Grouping:
     days = read_days(column, date_format)
     missing = np.isnat(days)
-    if (wrong := (days < np.datetime64(date.min)) | (days > np.datetime64(date.max))).any():
-        raise ReportgenError(
-            f"{column.title}, {column.place(int(wrong.argmax()))}: the year is out of range."
-        )
     first = np.datetime64(date.min) if missing.all() else days[~missing].min()
     index = np.where(missing, 0, (days - first).view(np.int64) + 1)
     used = np.bincount(index) > 0

@@ -1,24 +1,23 @@
 """From open tables to all that an evaluation needs."""
 
-from dataclasses import dataclass, field, replace
-
-import numpy as np
+from dataclasses import dataclass, field
 
 from reportgen.errors import ReportgenError
 from reportgen.findings import about_data
-from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output, Predictions
+from reportgen.predictions import CHAMPION, Inputs
 from reportgen.report.model import Finding, Origin, OriginRole
 from reportgen.settings.model import Settings, threshold_name
 from reportgen.settings.overrides import overridden
 from reportgen.sources.columns.frame import Cases, Frame
 from reportgen.sources.columns.inference import infer_roles
-from reportgen.sources.columns.joins import join_labels, joined
+from reportgen.sources.columns.joins import joined
 from reportgen.sources.columns.roles import Roles
 from reportgen.sources.columns_to_arrays import Reading, read_predictions
 from reportgen.sources.formats.spark import spark_table
 from reportgen.sources.formats.table import Table
-from reportgen.sources.readers import CLASSIFIER, Reader
-from reportgen.sources.values.ids import positions_in
+from reportgen.sources.readers import reader_for
+from reportgen.sources.tuning_rows import TuningReader
+from reportgen.stats.arrays import Indices
 
 _ORIGINS: tuple[OriginRole, ...] = ("test", "labels", "tuning", "champion")
 
@@ -33,10 +32,12 @@ class OpenTables:
     """By key of the settings: the model's name, and the versions and files that URIs stood for."""
     origins: dict[OriginRole, Origin] = field(default_factory=dict)
     """Of what is not a table: the model that the report is about, and a champion that scored the rows."""
+    own_tuning: dict[str, tuple[Table, str]] = field(default_factory=dict)
+    """By name: the tuning rows that a model logged itself, and their column of labels."""
 
 
 def inputs_from(settings: Settings, opened: OpenTables) -> Inputs:
-    tables, reader, findings = opened.tables, CLASSIFIER, list[Finding]()
+    tables, reader, findings = opened.tables, reader_for(settings.task), list[Finding]()
     if any(spark_table(table.parts) for role, table in tables.items() if role != "test"):
         raise ReportgenError(
             "Only the test data can be a Spark DataFrame. Join the others to it, or use files."
@@ -52,11 +53,17 @@ def inputs_from(settings: Settings, opened: OpenTables) -> Inputs:
         roles = infer_roles(cases, opened.roles, reader.infer_output, findings)
         test = read_predictions(joined(cases, roles.id or "", findings), roles, reader)
     findings += test.findings
+    same_case = _same_case(test, roles, findings)
     if test.dropped:
         findings.append(about_data.ROWS_DROPPED(dropped=test.dropped, total=test.total))
-    roles, tuning = reader.as_read(roles, test.predictions), None
-    if "tuning" in frames:
-        tuning = _read_tuning(frames["tuning"], cases, roles, reader, test, findings)
+    roles = reader.as_read(roles, test.predictions)
+    tunings = TuningReader(roles, reader, test, findings)
+    tuning = tunings.shared(frames["tuning"], cases) if "tuning" in frames else None
+    own_tuning = {
+        model: rows
+        for model, (table, label) in opened.own_tuning.items()
+        if not (tuning and model in tuning.outputs) and (rows := tunings.own(model, Frame(table), label))
+    }
     found = opened.resolved | roles.by_settings_key()
     if roles.threshold is not None and not settings.thresholds:
         found["thresholds"] = [roles.threshold]
@@ -67,40 +74,17 @@ def inputs_from(settings: Settings, opened: OpenTables) -> Inputs:
         {role: tables[role].hashed_origin() for role in _ORIGINS if role in tables} | opened.origins,
         tuning,
         tuple({finding.message: finding for finding in findings}.values()),
+        unscored=test.unscored,
+        same_case=same_case,
+        own_tuning=own_tuning,
+        period=test.period,
     )
 
 
-def _read_tuning(
-    tuning: Frame, cases: Cases, roles: Roles, reader: Reader, test: Reading, findings: list[Finding]
-) -> Predictions:
-    own = {*map(tuning.find, roles.outputs[CANDIDATE].columns)}
-    outputs = {
-        model: output
-        for model, output in roles.outputs.items()
-        if model == CANDIDATE or {*map(tuning.find, output.columns)}.isdisjoint({None, *own})
-    }
-    roles = replace(roles, outputs=outputs, slices={}, id=tuning.find(roles.id))
-    tuning.load(roles.columns)
-    labels = tuning
-    if cases.has_labels_apart and tuning.find(roles.label) in (None, *own):
-        labels, _ = join_labels(tuning, cases.labels, roles.id or "")
-    reading = read_predictions(Cases(tuning, labels), roles, reader, like=test.predictions)
-    if reading.dropped:
-        findings.append(about_data.TUNING_ROWS_DROPPED(dropped=reading.dropped, total=reading.total))
-    if reading.ids is not None and test.ids is not None:
-        shared = int(np.count_nonzero(positions_in(test.ids, reading.ids) >= 0))
-        findings += [about_data.TUNING_OVERLAP(shared=shared, total=len(test.ids))] if shared else []
-    tuned_on, judged = reading.predictions, test.predictions
-    if not judged.on_grid:
-        return tuned_on
-    on_grid = {name: _on_grid_of(judged.outputs[name], output) for name, output in tuned_on.outputs.items()}
-    return replace(tuned_on, outputs=on_grid)
-
-
-def _on_grid_of(test: Output, tuning: Output) -> Output:
-    """Rules then settle on grid points, where the test data's counts are exact."""
-    if test.score is None or tuning.score is None:
-        return tuning
-    grid = np.unique(test.score)
-    below = grid[np.maximum(np.searchsorted(grid, tuning.score, side="right") - 1, 0)]
-    return tuning._replace(score=below)
+def _same_case(test: Reading, roles: Roles, findings: list[Finding]) -> Indices | None:
+    """Beside counts, a column that no setting names may well repeat on purpose."""
+    if test.ids is None or roles.cluster or (roles.count and not test.ids.are_named):
+        return None
+    if (cases := test.ids.same_case()) is not None:
+        findings.append(about_data.REPEATED_IDS(repeated=len(cases) - int(cases.max()) - 1, total=len(cases)))
+    return cases

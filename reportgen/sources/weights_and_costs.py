@@ -48,6 +48,33 @@ def read_sample(cases: Cases, roles: Roles) -> Sample:
     return Sample(count, weight, square, cluster)
 
 
+def read_sample_at_worst(cases: Cases, roles: Roles) -> Sample:
+    """With the largest count or weight in place of a missing one, and no clusters."""
+    square = roles.weight and cases.are_cells and CELL_WEIGHT_SQUARE
+    names = (roles.count, roles.weight, square)
+    count, weight, squared = (
+        _gaps_filled(read_numbers(cases.column(name, "data")).values) if name else None for name in names
+    )
+    return Sample(count, weight, squared)
+
+
+def read_costs_at_worst(
+    cases: Cases, costs: CostSettings, positive: Flags
+) -> tuple[Floats | float, Floats | float]:
+    """With the largest cost of its kind in place of a missing one."""
+
+    def read(cost: float | str, applies: Flags) -> Floats | float:
+        if not isinstance(cost, str):
+            return cost
+        return _gaps_filled(np.where(applies, read_numbers(cases.column(cost, "costs")).values, 0))
+
+    return read(costs.false_positive, ~positive), read(costs.false_negative, positive)
+
+
+def _gaps_filled(amounts: Floats) -> Floats:
+    return np.where(amounts >= 0, amounts, np.nanmax(amounts, initial=0)).astype(float)
+
+
 def rows_behind(cases: Cases, chosen: Flags) -> int:
     """How many of the user's rows these are."""
     if cases.are_cells:

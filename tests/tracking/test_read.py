@@ -5,6 +5,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from reportgen import ReportgenError, evaluate, log_predictions
+from reportgen.settings.load import load_settings
+from reportgen.workflows.inputs import load
 from tests.command.running import reportgen
 from tests.tracking.registry import auc, holdout
 
@@ -174,6 +176,17 @@ def test_rules_are_solved_on_the_logged_tuning_rows(store):
     assert report.thresholds == local.thresholds
     assert report.thresholds[0].solved_on == "tuning"
     assert evaluate(None, report.settings).id == report.id
+
+
+def test_the_champion_brings_its_own_tuning_rows(store):
+    champion, tuning = store.logged(holdout(1)), holdout(1, seed=1)
+    log_predictions(tuning.y, tuning.p, tuning=True, run_id=store.version().run_id)
+    given = {"source": store.logged(holdout(3)), "champion": champion}
+    own = load(load_settings(None, given | {"thresholds": RULE})).own_tuning["champion"]
+    assert list(own.outputs) == ["champion"]
+    assert own.outputs["champion"].score.tolist() == tuning.p.tolist()
+    assert own.label.tolist() == tuning.y.tolist()
+    assert not load(load_settings(None, given)).own_tuning
 
 
 def test_init_writes_settings_that_run(store):

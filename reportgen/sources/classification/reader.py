@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.findings import about_data
 from reportgen.predictions import CANDIDATE, Predictions
@@ -18,7 +20,8 @@ from reportgen.sources.classification.classes import (
 from reportgen.sources.classification.outputs import Answers, as_output, read_answers
 from reportgen.sources.columns.frame import Cases
 from reportgen.sources.columns.roles import Roles
-from reportgen.sources.weights_and_costs import read_costs
+from reportgen.sources.values.column import MissingValuesError
+from reportgen.sources.weights_and_costs import read_costs, read_costs_at_worst
 from reportgen.stats.arrays import Flags, Indices
 
 # With fewer rows than this, scores may all lie above a half by chance.
@@ -37,6 +40,7 @@ def read_classifier(
         if like
         else class_matching.find_classes(labels, [*models.values()], roles, findings)
     )
+    _check_task(roles.task, classes, labels)
     label = classes.code(labels)
     for model, frame in cases.models_apart.items():
         class_matching.check_own_labels(frame, models[model], roles, label, classes)
@@ -55,14 +59,49 @@ def read_classifier(
     return Predictions("binary", classes.names, label, outputs, costs=costs)
 
 
+def read_unscored(cases: Cases, roles: Roles, test: Predictions) -> tuple[Flags, Predictions]:
+    labels = read_labels(cases.labels.column(roles.label, "data.label"), test.classes)
+    labelled = ~labels.categories.rows(labels.missing)
+    scored, label_column = labelled.copy(), _label_beside(cases, roles, CANDIDATE)
+    while True:
+        try:
+            read_answers(cases.where(scored).candidate, roles.outputs[CANDIDATE], label_column, test.classes)
+            break
+        except MissingValuesError as gap:
+            scored[scored.copy()] = ~gap.rows
+    rarest = int(np.bincount(test.label, minlength=len(test.classes)).argmin())
+    positions = dict(zip(labels.values, Classes(test.classes).positions(labels.values), strict=True))
+    codes = [rarest if (at := positions.get(value)) is None else at for value in labels.categories.values]
+    coded = labels.categories.recoded(codes)
+    label = coded == 1 if test.task == "binary" else coded
+    costs = (
+        read_costs_at_worst(cases, roles.costs, label.astype(bool)) if roles.costs and test.costs else None
+    )
+    return labelled & ~scored, Predictions(test.task, test.classes, label, {}, costs=costs)
+
+
+def _check_task(task: str | None, classes: Classes, labels: Labels) -> None:
+    if task and (task == "binary") != classes.is_binary:
+        remedy = "List every class in data.classes" if classes.is_binary else "Correct the labels"
+        raise ReportgenError(
+            f"task: {task}, but the classes of {labels.column.title} are "
+            f"{listed(filter(None, classes.names))}. {remedy}, or change task."
+        )
+
+
 def as_read(roles: Roles, read: Predictions) -> Roles:
     outputs = {model: replace(one, scale=read.outputs[model].scale) for model, one in roles.outputs.items()}
     return replace(roles, outputs=outputs, positive=read.classes[1] if read.task == "binary" else None)
 
 
+def _label_beside(cases: Cases, roles: Roles, model: str) -> str | None:
+    """The column of true labels in the model's table, if it has one."""
+    return None if model == CANDIDATE and cases.has_labels_apart else cases.frame_of(model).find(roles.label)
+
+
 def _answers(cases: Cases, roles: Roles, model: str, labels: Labels, declared: tuple[str, ...]) -> Answers:
     frame, output = cases.frame_of(model), roles.outputs[model]
-    label = None if model == CANDIDATE and cases.has_labels_apart else frame.find(roles.label)
+    label = _label_beside(cases, roles, model)
     if frame.table is cases.labels.table and label in map(frame.find, output.columns):
         raise ReportgenError(
             f"{output.key}: the column {quoted(label)} is given as both the true label and the model's "

@@ -19,6 +19,7 @@ from reportgen.sources.layouts import (
     label_candidates,
     matching,
     output_candidates,
+    unnamed_id,
 )
 from reportgen.sources.values.categories import TooManyValuesError, read_categories
 from reportgen.sources.values.numbers import read_numbers
@@ -34,7 +35,11 @@ def infer_roles(cases: Cases, given: Roles, infer_output: InferOutput, findings:
     roles = replace(given, label=given.label or _label(cases, given), id=given.id or _id(cases))
     label = cases.labels.resolve(roles.label, "data.label")
     candidate.load(
-        [*roles.columns, *([] if own.is_named else output_candidates(candidate.table.names, label))]
+        [
+            *roles.columns,
+            roles.id or unnamed_id(candidate.table.names),
+            *([] if own.is_named else output_candidates(candidate.table.names, label)),
+        ]
     )
     cases.labels.load(roles.columns)
     roles = _with_stated(candidate, label, roles)

@@ -37,13 +37,16 @@ class Roles:
     """By the model's name."""
     slices: Mapping[str, SliceSettings]
     costs: CostSettings | None
+    task: str | None
     label: str
+    ignore_labels: tuple[str, ...]
     id: str | None
     count: str | None
     weight: str | None
     cluster: str | None
     positive: str | None
     classes: tuple[str, ...] | None
+    date: str | None
     date_format: str | None
     missing: str
     threshold: float | None = None
@@ -60,12 +63,12 @@ class Roles:
         }
         same: dict[str, Any] = {name: value for name, value in data if name in cls.__dataclass_fields__}
         same["label"] = data.label or ""
-        return cls(outputs, settings.slices, settings.costs, **same)
+        return cls(outputs, settings.slices, settings.costs, settings.task, **same)
 
     @property
     def columns(self) -> list[str]:
         costs = (self.costs.false_positive, self.costs.false_negative) if self.costs else ()
-        named = (self.label, self.id, self.count, self.weight, self.cluster, *costs)
+        named = (self.label, self.id, self.count, self.weight, self.cluster, self.date, *costs)
         return [
             *(name for name in named if name and isinstance(name, str)),
             *(name for output in self.outputs.values() for name in output.columns),

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -64,6 +65,15 @@ def read_categories(column: Column) -> Categories:
             categories.rows(errors), "is a spreadsheet error. Correct it, or empty the cell."
         )
     return categories
+
+
+def rows_holding(column: Column, values: Sequence[str]) -> Flags:
+    """Which rows hold one of these values, however it is spelled."""
+    with suppress(TooManyValuesError):
+        if wanted := {*map(spelling_key, values)}:
+            found = read_categories(column)
+            return found.rows([spelling_key(value) in wanted for value in found.values])
+    return np.zeros(column.rows, bool)
 
 
 def tidy(text: str) -> str:

@@ -10,12 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reportgen.errors import quoted
+from reportgen.errors import ReportgenError, quoted
 from reportgen.sources.values.arrow_numpy import holds, nulls, to_numpy
 from reportgen.sources.values.column import Column
 from reportgen.sources.values.numbers import MISSING_WORDS
 
 Days = NDArray[np.datetime64]
+Period = tuple[date, date]
 
 _EPOCH = date(1970, 1, 1)
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
@@ -35,6 +36,24 @@ _TICKS_PER_SECOND = {9: 1, 10: 1, 12: 10**3, 13: 10**3, 15: 10**6, 16: 10**6, 18
 
 def read_days(column: Column, date_format: str | None) -> Days:
     """NaT where a date is missing."""
+    days = _days(column, date_format)
+    if (wrong := (days < np.datetime64(date.min)) | (days > np.datetime64(date.max))).any():
+        raise ReportgenError(
+            f"{column.title}, {column.place(int(wrong.argmax()))}: the year is out of range."
+        )
+    return days
+
+
+def period_of(column: Column, date_format: str | None) -> Period:
+    """The first and the last day."""
+    days = read_days(column, date_format)
+    if np.isnat(days).all():
+        raise ReportgenError(f"{column.title}: every date is missing. Check data.date, or unset it.")
+    first, last = np.array([np.nanmin(days), np.nanmax(days)]).tolist()
+    return first, last
+
+
+def _days(column: Column, date_format: str | None) -> Days:
     cells = column.whole()
     if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
         local = pc.local_timestamp(cells) if getattr(cells.type, "tz", None) else cells

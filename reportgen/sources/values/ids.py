@@ -64,10 +64,9 @@ def fingerprints(ids: pa.Array) -> Fingerprints:
     return np.concatenate([_text_fingerprints(piece) for piece in pieces])
 
 
-def repeats(ids: pa.Array, prints: Fingerprints) -> int:
-    """How many rows have the id of an earlier row."""
-    ordered = np.sort(prints[~nulls(ids)])
-    return int(np.count_nonzero(ordered[1:] == ordered[:-1]))
+def has_repeats(prints: Fingerprints) -> bool:
+    ordered = np.sort(prints)
+    return bool((ordered[1:] == ordered[:-1]).any())
 
 
 def cases_sha256(prints: Fingerprints, label: Flags | Indices) -> str:
@@ -79,8 +78,10 @@ def _text_fingerprints(text: pa.Array) -> Fingerprints:
     data = np.frombuffer(text.buffers()[2] or b"", np.uint8)[offsets[0] : offsets[-1]]
     offsets = offsets - offsets[0]
     lengths = np.diff(offsets)
-    within = np.arange(len(data)) - np.repeat(offsets[:-1], lengths)
     factors = _mixed(np.arange(1, lengths.max() + 1, dtype=np.uint64))
+    if lengths.min() == lengths.max():  # As UUIDs are: the same sums, several times faster.
+        return _mixed(np.einsum("ij,j->i", data.reshape(len(text), len(factors)), factors))
+    within = np.arange(len(data)) - np.repeat(offsets[:-1], lengths)
     sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(factors[within] * data)])
     return _mixed(np.diff(sums[offsets]))
 

@@ -3,7 +3,7 @@
 from reportgen.errors import ReportgenError, quoted
 from reportgen.predictions import CANDIDATE, CHAMPION
 from reportgen.settings.criteria import Rule
-from reportgen.settings.inputs import ModelSettings, TuningSettings
+from reportgen.settings.inputs import DataSettings, ModelSettings, TuningSettings
 from reportgen.settings.model import Settings
 from reportgen.sources.formats.files import is_table_name
 from reportgen.sources.tables_to_inputs import OpenTables
@@ -83,8 +83,7 @@ def _check_same_model(key: str, holder: Target, subject: Target | None, settings
 
 def _add_tuning(store: Store, settings: Settings, subject: Target | None, opened: OpenTables) -> None:
     tuning, source = settings.tuning, opened.resolved.get("data.source")
-    has_rules = any(isinstance(threshold, Rule) for threshold in settings.thresholds.values())
-    if tuning is None and has_rules and source and not store.target(source).path:
+    if tuning is None and _has_rules(settings) and source and not store.target(source).path:
         tuning = TuningSettings(source=source) if store.search(source).logged("tuning") else None
     if tuning is None or not is_mlflow_uri(tuning.source):
         return
@@ -108,3 +107,10 @@ def _add_champion(store: Store, settings: Settings, source: str, opened: OpenTab
     opened.tables["champion"], logged = store.download(source, path, settings.data.for_another_table())
     if logged:
         opened.roles = with_champion_roles(opened.roles, logged, opened.tables["champion"].origin.location)
+    if logged and _has_rules(settings) and not store.target(source).path and search.logged("tuning"):
+        path = search.path("tuning", None, "runs:/ID/PATH")
+        opened.own_tuning[CHAMPION] = store.download(source, path, DataSettings())[0], logged.label
+
+
+def _has_rules(settings: Settings) -> bool:
+    return any(isinstance(threshold, Rule) for threshold in settings.thresholds.values())

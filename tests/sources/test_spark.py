@@ -5,6 +5,7 @@ import re
 import shutil
 import sqlite3
 import sys
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -162,6 +163,10 @@ def test_what_needs_rows_is_refused_by_name(frame, rows):
     )
     assert "champion.source" in refusal(frame, {"champion": rows})
     assert "data.labels_from" in refusal(frame, {"labels": rows})
+
+
+def test_the_period_is_that_of_the_rows(frame):
+    assert read(frame, date="day").period == (date(2025, 12, 31), date(2026, 1, 1))
 
 
 def test_sparks_failures_are_one_line_with_the_cause(frame, rows, tmp_path):

@@ -13,7 +13,9 @@ from reportgen.sources.formats.spark import SparkTable
 from reportgen.sources.formats.spark_faults import spark_faults
 from reportgen.sources.formats.table import Table
 from reportgen.sources.readers import Reader
+from reportgen.sources.spark.cells import Grouped
 from reportgen.sources.spark.reducer import Reducer
+from reportgen.sources.values.dates import period_of
 
 
 def read_from_spark(
@@ -31,11 +33,19 @@ def read_from_spark(
         findings += reducer.repeated_ids()
         exact = reducer.exact()
         grouped, reduced = exact or reducer.on_grid(_thresholds(settings, roles))
-        cells = Frame(Table(tables.candidate.table.origin, {"cells": grouped.fetch()}))
-    # A cell's number would mean nothing in a message.
-    cells = cells.then(lambda column: replace(column, place=lambda _: "some row"))
+        cells, period = _fetched(grouped, tables), None
+        if roles.date:
+            days = _fetched(reducer.days(roles.date), tables).column(roles.date, "data.date")
+            period = period_of(days, roles.date_format)
     reading = read_predictions(Cases(cells, cells, are_cells=True), reduced, reader)
-    return roles, replace(reading, predictions=replace(reading.predictions, on_grid=exact is None))
+    predictions = replace(reading.predictions, on_grid=exact is None)
+    return roles, replace(reading, predictions=predictions, period=period)
+
+
+def _fetched(grouped: Grouped, tables: Cases) -> Frame:
+    cells = Frame(Table(tables.candidate.table.origin, {"cells": grouped.fetch()}))
+    # A cell's number would mean nothing in a message.
+    return cells.then(lambda column: replace(column, place=lambda _: "some row"))
 
 
 def _thresholds(settings: Settings, roles: Roles) -> list[float]:

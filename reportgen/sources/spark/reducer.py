@@ -8,6 +8,7 @@ from pyspark.sql import functions as sql
 from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.findings import about_data
 from reportgen.report.model import Finding
+from reportgen.settings.inputs import SliceSettings
 from reportgen.sources.classification.classes import (
     declared_classes,
     distinct_classes,
@@ -45,6 +46,18 @@ class Reducer:
         return (
             [about_data.REPEATED_IDS(repeated=present - distinct, total=total)] if present > distinct else []
         )
+
+    def days(self, name: str) -> Grouped:
+        """The distinct days of `data.date`, which as a key of the cells would multiply them."""
+        cells = self._column(name, "data.date")
+        day = slice_key(cells, self._kind(cells), SliceSettings(column=name, every="day"))
+        grouped = Grouped(self._spark.frame, {name: day}, None, None)
+        if not grouped.fits(MAX_CELLS):
+            raise ReportgenError(
+                f"data.date: the Spark column {quoted(name)} has more than {MAX_CELLS:,} distinct values. "
+                "Cast it to a date."
+            )
+        return grouped
 
     def exact(self) -> tuple[Grouped, Roles] | None:
         keys: dict[str, Column] = {}

@@ -36,10 +36,11 @@ class Document:
     def html(self) -> str:
         return self._render("html", embedded_fonts())
 
-    def pdf(self, report_json: bytes) -> bytes:
-        """A tagged PDF with those bytes embedded as `report.json`."""
+    def pdf(self, report_json: bytes, signoffs_json: bytes | None = None) -> bytes:
+        """A tagged PDF with those bytes embedded as `report.json` and `signoffs.json`."""
+        files = {"report.json": report_json} | ({"signoffs.json": signoffs_json} if signoffs_json else {})
         with Printer() as printer:
-            return printer.print(self._render("pdf", font_files()), report_json, self._report.created)
+            return printer.print(self._render("pdf", font_files()), files, self._report.created)
 
     @cached_property
     def _view(self) -> dict[str, object]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from reportgen.language import Language
@@ -18,6 +19,7 @@ from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.judgements import value_of
 from reportgen.report.model import Report
+from reportgen.report.signoff import SignOffState
 
 _MOST_DRAWN = 60
 
@@ -28,6 +30,7 @@ class IndexEntry:
     report: Report | None
     link: str | None
     problem: str | None = None
+    signoff: SignOffState | None = None
 
 
 @dataclass(frozen=True)
@@ -41,9 +44,11 @@ class _Line:
     cells: Sequence[Cell] = ()
 
 
-def index_html(name: str, entries: Sequence[IndexEntry], *, language: str = "en") -> str:
+def index_html(
+    name: str, entries: Sequence[IndexEntry], *, language: str = "en", templates: Path | None = None
+) -> str:
     """Versions that are numbers are put in order; any others stay as given."""
-    speech = Language(language)
+    speech = Language(language, templates)
     entries = sorted(entries, key=lambda entry: int(entry.version) if entry.version.isdecimal() else 0)
     reported = {entry.version: wording(entry.report, speech) for entry in entries if entry.report}
     latest = next(reversed(reported.values()), None)
@@ -60,7 +65,7 @@ def index_html(name: str, entries: Sequence[IndexEntry], *, language: str = "en"
         "trends": [chart for key in keys if (chart := _trend(key, reported, marks))],
         "curves": _curves(reported, marks),
     }
-    return Templates(speech).render(
+    return Templates(speech, templates).render(
         "index.html",
         view=view,
         medium="html",

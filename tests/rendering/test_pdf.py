@@ -1,4 +1,5 @@
 import re
+import sys
 from base64 import b64encode
 from io import BytesIO
 from pathlib import Path
@@ -111,6 +112,28 @@ def test_without_pango_the_message_gives_the_install_line_and_the_html_still_wor
         document.pdf(b"{}")
     assert "Glossary" in document.html()
     assert capfd.readouterr() == ("", "")
+
+
+def test_another_failure_to_start_is_not_blamed_on_pango(tmp_path, monkeypatch):
+    (tmp_path / "weasyprint.py").write_text("raise OSError(28, 'No space left on device')")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(DeliveryError, match=r"^WeasyPrint stopped.*No space left on device$"):
+        Document(report_of("one class")).pdf(b"{}")
+
+
+def test_on_a_mac_the_advice_is_homebrews(tmp_path, monkeypatch):
+    (tmp_path / "weasyprint.py").write_text("raise OSError(\"cannot load library 'libgobject-2.0-0'\")")
+    monkeypatch.syspath_prepend(tmp_path)
+    document = Document(report_of("one class"))
+    monkeypatch.setattr(sys, "platform", "darwin")
+    with pytest.raises(DeliveryError, match=r"libgobject.*brew install.*DYLD_FALLBACK_LIBRARY_PATH"):
+        document.pdf(b"{}")
+
+
+def test_signoffs_are_embedded_and_a_path_in_sys_path_does_no_harm(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path, tmp_path])
+    pdf = Document(with_settings(report_of("one class"), one_page=True)).pdf(b"{}", b"[]")
+    assert dict(PdfReader(BytesIO(pdf)).attachments) == {"report.json": [b"{}"], "signoffs.json": [b"[]"]}
 
 
 def test_a_missing_font_is_named_and_never_printed_as_boxes(tmp_path, monkeypatch):

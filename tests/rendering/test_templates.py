@@ -7,6 +7,7 @@ import pytest
 from reportgen.errors import ReportgenError
 from reportgen.rendering.document import Document
 from reportgen.rendering.mail_body import mail_body
+from reportgen.rendering.version_index import IndexEntry, index_html
 from tests.rendering.reading import text_of, with_settings
 from tests.rendering.scenarios import report_of
 
@@ -106,3 +107,12 @@ def test_printing_embeds_no_file(folder):
     )
     with pytest.raises(ReportgenError, match="data: URLs"):
         document(folder).pdf(b"{}")
+
+
+def test_the_index_takes_own_templates_and_languages(folder):
+    (folder / "translations").mkdir()
+    (folder / "translations/de.po").write_text('msgid "No report"\nmsgstr "Kein Bericht"\n')
+    (folder / "index.html").write_text('{% include "reportgen/index.html" %}The end')
+    html = index_html("fraud", [IndexEntry("1", None, None)], language="de", templates=folder)
+    assert "Kein Bericht" in html
+    assert html.endswith("The end")

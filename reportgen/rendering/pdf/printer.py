@@ -4,6 +4,7 @@ import os
 import pickle
 import subprocess
 import sys
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Self
@@ -14,9 +15,15 @@ from reportgen.rendering.fonts import font_files
 from reportgen.rendering.words.user_text import shortened
 
 _INSTALL_PANGO = {
-    "darwin": "brew install pango",
-    "win32": "pacman -S mingw-w64-ucrt-x86_64-pango (in MSYS2)",
-    "linux": "sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0",
+    "darwin": "brew install pango. On Apple Silicon, also set DYLD_FALLBACK_LIBRARY_PATH=/opt/homebrew/lib",
+    "win32": (
+        "pacman -S mingw-w64-ucrt-x86_64-pango in MSYS2, and set WEASYPRINT_DLL_DIRECTORIES to its "
+        "ucrt64\\bin folder"
+    ),
+    "linux": (
+        "apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 on Debian or Ubuntu; "
+        "elsewhere the package is named pango"
+    ),
 }
 
 
@@ -31,7 +38,7 @@ class Printer:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             # Notebooks add packages to sys.path at run time.
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, filter(None, sys.path)))},
         )
         return self
 
@@ -39,8 +46,8 @@ class Printer:
         with self._process:
             self._process.kill()
 
-    def print(self, html: str, report_json: bytes, created: datetime) -> bytes:
-        job = {"html": html, "report_json": report_json, "created": created}
+    def print(self, html: str, files: Mapping[str, bytes], created: datetime) -> bytes:
+        job = {"html": html, "files": files, "created": created}
         output, log = self._process.communicate(pickle.dumps(job))
         if self._process.returncode:
             cause = log.decode(errors="replace").strip().rpartition("\n")[2]
@@ -49,7 +56,8 @@ class Printer:
         if outcome == "no-pango":
             install = _INSTALL_PANGO.get(sys.platform, _INSTALL_PANGO["linux"])
             raise DeliveryError(
-                f"The PDF needs the Pango library, which was not found. Install it: {install}"
+                f"The PDF needs the Pango library, which did not load ({shortened(content, 200)}). "
+                f"Install it: {install}"
             )
         if outcome == "glyphs":
             raise DeliveryError(_missing_font(content))

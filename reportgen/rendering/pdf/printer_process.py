@@ -45,7 +45,7 @@ class _Press:
 
         self._fetcher, self._fonts = Fetcher(), FontConfiguration()
 
-    def print(self, html: str, report_json: bytes, created: datetime) -> bytes:
+    def print(self, html: str, files: dict[str, bytes], created: datetime) -> bytes:
         from weasyprint import HTML, Attachment
 
         source = HTML(string=html, url_fetcher=self._fetcher, base_url="about:blank")
@@ -57,16 +57,12 @@ class _Press:
                 if not _overflows(self._lay_out(source, shrunk + ".decision ~ * { display: none }")):
                     break
             document = self._lay_out(source, shrunk)
-        attachment = Attachment(
-            file_obj=BytesIO(report_json),
-            name="report.json",
-            description="report.json",
-            created=created,
-            modified=created,
-            relationship="Data",
-            url_fetcher=self._fetcher,
-        )
-        pdf: bytes = document.write_pdf(attachments=[attachment], pdf_variant="pdf/a-3a", pdf_tags=True)
+        stamp = {"created": created, "modified": created, "url_fetcher": self._fetcher}
+        attachments = [
+            Attachment(file_obj=BytesIO(content), name=name, description=name, relationship="Data", **stamp)
+            for name, content in files.items()
+        ]
+        pdf: bytes = document.write_pdf(attachments=attachments, pdf_variant="pdf/a-3a", pdf_tags=True)
         return pdf
 
     def _lay_out(self, source: Any, style: str) -> Any:
@@ -85,9 +81,12 @@ def _answer() -> tuple[str, object]:
     try:
         press = _Press(font_urls=sys.argv[1:])
     except OSError as error:
-        return "no-pango", str(error)
+        # cffi's words for a library that is absent. Any other error reaches the user as it is.
+        if not str(error).startswith("cannot load library"):
+            raise
+        return "no-pango", str(error).partition("  Additionally")[0]
     # What WeasyPrint sets up on first use is then done while the parent is still drawing.
-    press.print("<table><td>Warm up", b"", datetime.now())
+    press.print("<table><td>Warm up", {}, datetime.now())
     problems = _Problems()
     logging.getLogger("weasyprint").addHandler(problems)
     pdf = press.print(**pickle.load(sys.stdin.buffer))

@@ -28,6 +28,8 @@ class GateText:
     worst: str
     """The group or class that the result is from."""
     blocking: bool
+    reason: str
+    """Why the gate is inconclusive, when more than a wide interval is the cause."""
     remedy: str
     """What would settle an inconclusive gate."""
 
@@ -49,6 +51,7 @@ def gate_text(gate: Gate, words: Wording) -> GateText:
         interval=words.interval(gate.metric, gate.estimate, decimals, signed=signed),
         worst=" / ".join(short_name(name, 28) for name in worst),
         blocking=gate.blocking,
+        reason=words.say("Note: {why}.", why=words.note(gate.note)) if gate.note else "",
         remedy=words.say(_MORE_CASES, more=gate.more_cases) if gate.more_cases else "",
     )
 

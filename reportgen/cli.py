@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
+from reportgen.commands.single_values import SingleValuesCommand
 from reportgen.commands.terminal import say, step
 from reportgen.errors import ReportgenError
 
@@ -54,7 +55,7 @@ def _options(
     pass
 
 
-@app.command()
+@app.command(cls=SingleValuesCommand)
 def run(
     source: Annotated[str | None, Argument(metavar="SOURCE", help=_SOURCE)] = None,
     config: Config = None,
@@ -62,9 +63,14 @@ def run(
     label: Annotated[str | None, Option(metavar="COL", help="The column with the truth.")] = None,
     score: Annotated[str | None, Option(metavar="COL", help="The column with the score.")] = None,
     predicted: Annotated[
-        str | None, Option(metavar="COL", help="The column with predicted labels, if there is no score.")
+        str | None,
+        Option(metavar="COL", help="The column with predicted labels, beside or without --score."),
     ] = None,
     positive: Annotated[str | None, Option(metavar="VALUE", help="The label that should be flagged.")] = None,
+    task: Annotated[
+        Literal["binary", "multiclass", "regression", "multilabel"] | None,
+        Option(help="The kind of model. Unset: inferred where it is plain."),
+    ] = None,
     thresholds: Annotated[
         list[str] | None,
         Option(
@@ -110,6 +116,7 @@ def run(
         "score": score,
         "predicted": predicted,
         "positive": positive,
+        "task": task,
         "thresholds": thresholds,
         "slices": slices,
         "champion": champion,

@@ -30,7 +30,7 @@ from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.rendering.metrics_csv import metrics_csv
 from reportgen.rendering.templates import templates_folder
 from reportgen.report.model import Report
-from reportgen.report.signoff import SignOff, SignOffState, signoff_state
+from reportgen.report.signoff import Required, SignOff, SignOffState, signoff_state
 from reportgen.report.stored_json import dump_report, parse_report
 
 
@@ -57,7 +57,7 @@ class Bundle:
 
     @property
     def signoff_state(self) -> SignOffState:
-        return signoff_state(self.signoffs, self.report.settings.report.signers)
+        return signoff_state(self.signoffs, Required.by(self.report.settings))
 
 
 def write_bundle(

@@ -11,7 +11,7 @@ from reportgen.rendering.words.summary import summary_of
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.gates import Gate, worst_first
 from reportgen.report.model import Report
-from reportgen.report.signoff import yet_to_sign
+from reportgen.report.signoff import Required, yet_to_sign
 
 EXIT_CODES = MappingProxyType({"pass": 0, "not_assessed": 0, "fail": 3, "inconclusive": 4})
 
@@ -49,7 +49,7 @@ def say_signoffs(bundle: Bundle) -> None:
         decision = f"{each.decision} (waiver)" if each.waiver else each.decision
         note = f": {each.note}" if each.note else ""
         say(f"  {each.at:%Y-%m-%d %H:%M} UTC  {each.by} ({each.role})  {decision}{note}")
-    if waiting := yet_to_sign(bundle.signoffs, bundle.report.settings.report.signers):
+    if waiting := yet_to_sign(bundle.signoffs, Required.by(bundle.report.settings)):
         say(f"  Yet to sign: {', '.join(waiting)}")
 
 
@@ -58,4 +58,6 @@ def _gate_line(gate: Gate, words: Wording) -> str:
     name = text.name if gate.blocking else f"{text.name} (advisory)"
     result = f"{text.result} for {text.worst}" if text.worst else text.result
     interval = f" ({text.interval})" if text.interval else ""
-    return f"  {gate.status:<13}{name}: {text.measure} {text.requirement}; result {result}{interval}"
+    line = f"  {gate.status:<13}{name}: {text.measure} {text.requirement}; result {result}{interval}"
+    why = f"{text.reason} {text.remedy}".strip()
+    return f"{line}\n{'':15}{why}" if why else line

@@ -12,7 +12,7 @@ from reportgen.rendering.tasks import wording
 from reportgen.rendering.template_context import template_context
 from reportgen.rendering.templates import Templates, templates_folder
 from reportgen.report.model import Report
-from reportgen.report.signoff import SignOff
+from reportgen.report.signoff import Required, SignOff
 
 
 class Document:
@@ -25,11 +25,13 @@ class Document:
         language: str | None = None,
         templates: Path | None = None,
         signoffs: Sequence[SignOff] = (),
+        required: Required | None = None,
     ) -> None:
         settings = report.settings.report
         folder = templates_folder(templates, settings.templates)
         self._report = report
         self._signoffs = tuple(signoffs)
+        self._required = required
         self._words = wording(report, Language(language or settings.language, folder))
         self._templates = Templates(self._words.language, folder)
 
@@ -44,7 +46,7 @@ class Document:
 
     @cached_property
     def _view(self) -> dict[str, object]:
-        return sections(self._words, self._signoffs)
+        return sections(self._words, self._signoffs, self._required)
 
     def _render(self, medium: str, fonts: dict[str, str]) -> str:
         context = template_context(self._words, self._signoffs) | {"view": self._view, "medium": medium}

@@ -14,7 +14,7 @@ from reportgen.rendering.words.signatures import signatures
 from reportgen.rendering.words.summary import VERDICT_WORDS
 from reportgen.rendering.words.user_text import shortened
 from reportgen.report.model import Report
-from reportgen.report.signoff import SignOff
+from reportgen.report.signoff import Required, SignOff
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ def mail_body(
     language: str | None = None,
     templates: Path | None = None,
     signoffs: Sequence[SignOff] = (),
+    required: Required | None = None,
 ) -> MailBody:
     settings = report.settings.report
     folder = templates_folder(templates, settings.templates)
@@ -42,7 +43,7 @@ def mail_body(
         "champion": against_champion(words),
         "findings": findings,
         "more_findings": more_findings,
-        "signatures": signatures(words, signoffs),
+        "signatures": signatures(words, signoffs, required),
         "confidentiality": shortened(settings.confidentiality or "", 200),
     }
     context = template_context(words, signoffs) | {"view": view}

@@ -1,17 +1,23 @@
 """A decision on a report, and where several decisions leave it."""
 
-from collections.abc import Sequence
-from datetime import datetime
-from typing import Literal
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal, Self
+from unicodedata import normalize
+
+from pydantic import AwareDatetime
 
 from reportgen.report.figures import Part
+from reportgen.settings.model import Settings
 
 Decision = Literal["approve", "reject"]
+KnownBy = Literal["typed", "link", "sign_in"]
 SignOffState = Literal["unsigned", "pending", "approved", "rejected"]
 
 
 class SignOff(Part):
-    """One person's decision on one report. A record, not proof of identity."""
+    """One person's decision on one report. Fields at their default are left out of the record's hash."""
 
     by: str
     role: str
@@ -19,22 +25,90 @@ class SignOff(Part):
     note: str | None = None
     waiver: bool
     """An approval although the verdict is not `pass`."""
-    at: datetime
+    at: AwareDatetime
     report_sha256: str
+    conditions: tuple[str, ...] = ()
+    review_by: date | None = None
+    """The last day on which the approval holds."""
+    override: bool = False
+    """An approval that lifts the earlier rejections of colleagues in the same role."""
+    known_by: KnownBy = "typed"
+    """How the signer was known: a typed name, a personal link, or the company's sign-in."""
+    address: str | None = None
+    """The address that the link or the sign-in gave."""
 
 
-def standing(signoffs: Sequence[SignOff]) -> list[SignOff]:
-    """A person's latest decision in a role counts, so that only whoever rejected can lift a rejection."""
-    return list({(signoff.role, signoff.by): signoff for signoff in signoffs}.values())
+@dataclass(frozen=True)
+class Required:
+    """Whose approval is needed. With no roles, any one person's will do."""
+
+    roles: tuple[str, ...] = ()
+    distinct: bool = False
+
+    @classmethod
+    def by(cls, *settings: Settings) -> Self:
+        """All that any of the settings ask for."""
+        roles = {folded(role): role for each in settings for role in each.report.signers}
+        return cls(tuple(roles.values()), any(each.approval.distinct_signers for each in settings))
 
 
-def signoff_state(signoffs: Sequence[SignOff], signers: Sequence[str]) -> SignOffState:
+def folded(name: str) -> str:
+    """A person's or a role's name, whatever its capitals and spacing."""
+    return " ".join(normalize("NFKC", name).casefold().split())
+
+
+def same_person(one: SignOff, other: SignOff) -> bool:
+    if one.address and other.address:
+        return one.address.lower() == other.address.lower()
+    return folded(one.by) == folded(other.by)
+
+
+def standing(signoffs: Iterable[SignOff]) -> list[SignOff]:
+    """Each person's latest decision in a role, less the rejections that were overridden. Oldest first."""
+    left: list[SignOff] = []
+    for signoff in signoffs:
+        left = [*(earlier for earlier in left if not _supersedes(signoff, earlier)), signoff]
+    return left
+
+
+def _supersedes(later: SignOff, earlier: SignOff) -> bool:
+    overrides = later.override and earlier.decision == "reject"
+    return folded(later.role) == folded(earlier.role) and (overrides or same_person(later, earlier))
+
+
+def rejections(signoffs: Iterable[SignOff]) -> list[SignOff]:
+    return [signoff for signoff in standing(signoffs) if signoff.decision == "reject"]
+
+
+def approvals(signoffs: Iterable[SignOff]) -> list[SignOff]:
+    return [signoff for signoff in standing(signoffs) if signoff.decision == "approve"]
+
+
+def yet_to_sign(signoffs: Sequence[SignOff], required: Required) -> list[str]:
+    """Where signers must be distinct, a person's approval fills only the first open role that they signed."""
+    waiting = {folded(role): role for role in required.roles}
+    counted: list[SignOff] = []
+    for signoff in approvals(signoffs):
+        has_a_role = required.distinct and any(same_person(signoff, other) for other in counted)
+        if not has_a_role and folded(signoff.role) in waiting:
+            del waiting[folded(signoff.role)]
+            counted.append(signoff)
+    rejecting = {folded(signoff.role) for signoff in rejections(signoffs)}
+    return [role for key, role in waiting.items() if key not in rejecting]
+
+
+def signoff_state(signoffs: Sequence[SignOff], required: Required) -> SignOffState:
     if not signoffs:
         return "unsigned"
-    if any(signoff.decision == "reject" for signoff in standing(signoffs)):
+    if rejections(signoffs):
         return "rejected"
-    return "pending" if yet_to_sign(signoffs, signers) else "approved"
+    return "pending" if yet_to_sign(signoffs, required) else "approved"
 
 
-def yet_to_sign(signoffs: Sequence[SignOff], signers: Sequence[str]) -> list[str]:
-    return [role for role in signers if all(signoff.role != role for signoff in signoffs)]
+def conditions(signoffs: Iterable[SignOff]) -> list[str]:
+    return list(dict.fromkeys(text for signoff in approvals(signoffs) for text in signoff.conditions))
+
+
+def review_date(signoffs: Iterable[SignOff]) -> date | None:
+    """The earliest that any standing approval names."""
+    return min((signoff.review_by for signoff in approvals(signoffs) if signoff.review_by), default=None)

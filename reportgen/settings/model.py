@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, FiniteFloat, field_validator
 
+from reportgen.settings.approval import ApprovalSettings
 from reportgen.settings.criteria import GateSettings, Rule
 from reportgen.settings.document import ReportSettings
 from reportgen.settings.inputs import (
@@ -58,6 +59,7 @@ class Settings(Section):
     gates: dict[Name, GateSettings] = {}
     report: ReportSettings = ReportSettings()
     email: EmailSettings = EmailSettings()
+    approval: ApprovalSettings = ApprovalSettings()
 
     @field_validator("thresholds", mode="before")
     @classmethod

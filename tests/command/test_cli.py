@@ -43,7 +43,7 @@ def test_the_exit_code_follows_the_verdict_and_the_report_is_written(limit, code
 
 def test_flags_reach_the_report():
     Path("s.yaml").write_text("data: {source: other.csv, label: other}\nthresholds: [0.2]")
-    flags = "-c s.yaml --threshold 0.7 --threshold 0 --slice region --positive 0 --language zh"
+    flags = "-c s.yaml --threshold 0.7 --threshold 0 --slice region --positive 0 --language zh --label y"
     assert reportgen(*RUN, *flags.split()).code == 0
     report = stored()
     assert [threshold["name"] for threshold in report["thresholds"]] == ["0.7", "0"]
@@ -71,13 +71,19 @@ def test_the_same_input_gives_the_same_bytes(monkeypatch):
         (["run"], "No predictions"),
         (["run", "nothing.csv"], "nothing.csv"),
         ([*RUN, "-c", "nothing.yaml"], "nothing.yaml"),
-        ([*RUN, "--format", "htm"], '"html"'),
+        ([*RUN[:-1], "htm"], '"html"'),
         ([*RUN, "--threshold", "0,7"], "decimal point"),
         ([*RUN, "--set", "data.missing"], "key.path=value"),
         ([*RUN, "--set", "data.mising=drop"], '"missing"'),
         ([*RUN, "--language", "xx"], '"xx"'),
         ([*RUN, "-o", "p.csv"], "is a file"),
         ([*RUN, "--lable", "y"], "--label"),
+        (
+            [*RUN, "--champion", "a.csv", "--champion=b.csv"],
+            '--champion takes one value, but found "a.csv"',
+        ),
+        ([*RUN, "-o", "a", "--output", "b"], "--output takes one value"),
+        ([*RUN, "--task", "ranking"], "multilabel"),
         (["render", "nothing"], "nothing"),
         (["attach", "nothing"], "no report there"),
     ],

@@ -10,10 +10,13 @@ from reportgen.rendering.sections.decision import decision
 from reportgen.rendering.sections.slices import slices
 from reportgen.rendering.words.signatures import signatures
 from reportgen.rendering.words.wording import Wording
-from reportgen.report.signoff import SignOff
+from reportgen.report.signoff import Required, SignOff
 
 
-def sections(words: Wording, signoffs: Sequence[SignOff]) -> dict[str, object]:
+def sections(
+    words: Wording, signoffs: Sequence[SignOff], required: Required | None = None
+) -> dict[str, object]:
     """By name; None for a section with nothing to say."""
     builders = (decision, criteria, champion, slices, calibration, audit, *words.task.sections)
-    return {build.__name__: build(words) for build in builders} | {"signatures": signatures(words, signoffs)}
+    built = {build.__name__: build(words) for build in builders}
+    return built | {"signatures": signatures(words, signoffs, required)}

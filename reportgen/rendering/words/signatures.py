@@ -6,7 +6,7 @@ from datetime import UTC
 
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import Wording
-from reportgen.report.signoff import SignOff, standing, yet_to_sign
+from reportgen.report.signoff import Required, SignOff, standing, yet_to_sign
 from reportgen.resources import translatable as _
 
 _REQUESTS = {
@@ -36,13 +36,15 @@ class Line:
     at: str = ""
 
 
-def signatures(words: Wording, signoffs: Sequence[SignOff]) -> dict[str, object]:
+def signatures(
+    words: Wording, signoffs: Sequence[SignOff], required: Required | None = None
+) -> dict[str, object]:
     """Page 1 has each person's latest decision, rejections first; the audit section has every record."""
     latest = sorted(standing(signoffs), key=lambda each: each.decision != "reject")
     lines = [_line(each, words, 32, 140) for each in latest]
     waiting = words.say("Yet to sign") if signoffs else ""
-    signers = words.report.settings.report.signers or (() if signoffs else (words.say("Approver"),))
-    roles = yet_to_sign(signoffs, signers)
+    required = required or Required.by(words.report.settings)
+    roles = yet_to_sign(signoffs, required) if required.roles or signoffs else [words.say("Approver")]
     lines += [Line(short_name(role, 32), decision=waiting) for role in roles]
     complete = [_line(signoff, words, 200, 4000) for signoff in signoffs]
     complete += [Line(short_name(role, 200), decision=words.say("Yet to sign")) for role in roles]

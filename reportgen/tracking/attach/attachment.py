@@ -11,7 +11,7 @@ from reportgen.bundle.folder import Bundle, open_bundle, writing
 from reportgen.bundle.manifest import ALL_FILES, HTML, MANIFEST, PDF, REPORT_JSON
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.report.model import Origin, Report
-from reportgen.report.signoff import signoff_state
+from reportgen.report.signoff import Required, signoff_state
 from reportgen.tracking.artifacts import Artifacts
 from reportgen.tracking.attach.files import AttachedFiles
 from reportgen.tracking.attach.tags import is_linked, link_version, mark_run, mark_version, tags_of
@@ -40,7 +40,7 @@ def attach_bundle(bundle: Bundle, uri: str | None = None, tracking_uri: str | No
             report = bundle.report
             files = AttachedFiles(Artifacts(client, run.info.artifact_uri), report.id, Path(scratch))
             folder = files.add(bundle)
-            tags = tags_of(report, folder, signoff_state(files.signoffs(), report.settings.report.signers))
+            tags = tags_of(report, folder, signoff_state(files.signoffs(), Required.by(report.settings)))
             mark_run(client, run, report, tags)
             if target.version:
                 mark_version(client, target.version, tags)

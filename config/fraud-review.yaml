@@ -32,6 +32,7 @@ costs:
 gates:
   catches_fraud: {metric: recall, at_least: 0.55}
   alerts_worth_reviewing: {metric: precision, at_least: 0.5}
+  affordable: {metric: cost_per_case, at_most: 2}     # per transaction, so that fewer rows cannot help
   # no_regression: {metric: average_precision, max_worsening: 0.01}
   # every_region: {metric: recall, slice: region, at_least: 0.4, blocking: false}
 

@@ -12,13 +12,15 @@ from typing import Any, get_args
 import numpy as np
 
 from reportgen.evaluation.binary.task import BinaryTask
+from reportgen.evaluation.earned_pass import PassChecks
+from reportgen.evaluation.findings import shared_findings
 from reportgen.evaluation.gates import judge, verdict_of
 from reportgen.evaluation.identity import Identity, identity_of
 from reportgen.evaluation.multiclass.task import MulticlassTask
 from reportgen.evaluation.settings_checks import check_settings_fit
 from reportgen.evaluation.slices import slice_of
 from reportgen.evaluation.task import Task
-from reportgen.evaluation.tuning import without_false_tuning
+from reportgen.evaluation.tuning import overlap_without_ids, without_false_tuning
 from reportgen.evaluation.weak_groups import mark_weak_groups
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output
 from reportgen.report.methods import METHODS
@@ -38,9 +40,14 @@ def assess(inputs: Inputs) -> Report:
         identity = second_core.submit(identity_of, inputs)
         models = {name: task.model(name) for name in inputs.test.outputs}
         report = _measured(task, models, inputs, identity, second_core)
-        gates = tuple(judge(name, gate, report) for name, gate in inputs.settings.gates.items())
+        checks = PassChecks(task, models, inputs, report)
+        gates = tuple(judge(name, gate, report, checks) for name, gate in inputs.settings.gates.items())
         report = report.model_copy(update={"gates": gates, "verdict": verdict_of(gates)})
-        findings = [*report.findings, *task.findings(report, models[CANDIDATE])]
+        findings = [
+            *report.findings,
+            *shared_findings(report, task.group_metrics),
+            *task.findings(report, models[CANDIDATE]),
+        ]
     findings.sort(key=lambda finding: get_args(Severity).index(finding.severity))
     return report.model_copy(update={"findings": tuple(findings)})
 
@@ -56,6 +63,7 @@ def _measured(
     candidate, champion = models[CANDIDATE], models.get(CHAMPION)
     of_champion = champion and second_core.submit(task.measure, [champion])
     slices = [second_core.submit(slice_of, name, task, models, inputs) for name in inputs.test.slices]
+    overlap = second_core.submit(overlap_without_ids, inputs)
     (results,) = task.measure([candidate])
     of_pair = champion and second_core.submit(task.comparison, candidate, champion, results)
     details, comparison = task.details(models, results), None
@@ -68,7 +76,7 @@ def _measured(
         id=identity.result().id,
         verdict="not_assessed",
         gates=(),
-        findings=(*inputs.findings, *weak_groups),
+        findings=(*inputs.findings, *overlap.result(), *weak_groups),
         created=datetime.fromtimestamp(int(os.environ.get("SOURCE_DATE_EPOCH") or time.time()), UTC),
         settings=inputs.settings,
         data=_data(inputs, identity.result()),
@@ -91,11 +99,11 @@ def _measured(
 def _methods(task: Task[Any], inputs: Inputs) -> tuple[str, ...]:
     test = inputs.test
     used = task.methods() | {
-        "gates": bool(inputs.settings.gates),
-        "paired": CHAMPION in test.outputs,
-        "weak-groups": bool(test.slices),
-        "weights": test.sample.weight is not None,
-        "clusters": test.sample.cluster is not None,
+        "earned-passes": bool(inputs.settings.gates),
+        "published-paired": CHAMPION in test.outputs,
+        "rao-scott": bool(test.slices),
+        "effective-size": test.sample.weight is not None,
+        "cluster-sums": test.sample.cluster is not None,
     }
     return tuple(code for code in METHODS if used.get(code))
 
@@ -110,6 +118,7 @@ def _data(inputs: Inputs, identity: Identity) -> Data:
         champion_scale=test.outputs.get(CHAMPION, Output()).scale,
         weighted=test.sample.weight is not None,
         clusters=None if cluster is None else int(np.count_nonzero(np.bincount(cluster))),
+        period=inputs.period,
         sha256=identity.data_sha256,
         cases_sha256=identity.cases_sha256,
         origins=dict(inputs.origins),

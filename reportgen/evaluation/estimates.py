@@ -4,8 +4,9 @@ from math import isfinite
 
 from reportgen.report.figures import Estimate, Figures
 from reportgen.stats.catalogue import METRICS
-from reportgen.stats.intervals import Intervals
+from reportgen.stats.intervals import Interval, Intervals
 from reportgen.stats.metric import Metric
+from reportgen.stats.rounding import ROUNDING
 
 AGREE = "no-disagreement"
 
@@ -17,6 +18,12 @@ def estimate(metric: Metric, value: float, low: float, high: float, note: str | 
         return Estimate(float(value), note=note)
     # Rounding must not leave an estimate outside its own interval.
     return Estimate(float(value), float(min(low, value)), float(max(high, value)), note)
+
+
+def paired_estimate(metric: Metric, interval: Interval, nothing_varied: bool) -> Estimate:
+    (value, low, high), span = interval, metric.range[1] - metric.range[0]
+    note = AGREE if nothing_varied and abs(value) < ROUNDING else None
+    return estimate(metric, value, max(low, -span), min(high, span), note)
 
 
 def estimates(metric: Metric, intervals: Intervals) -> list[Estimate]:

@@ -36,22 +36,23 @@ def identity_of(inputs: Inputs) -> Identity:
     rows = _hashed(sha256(), _contents(test))
     tuning = inputs.tuning and _hashed(sha256(), _contents(inputs.tuning)).hexdigest()
     reading = [(finding.code, finding.values) for finding in inputs.findings if finding.severity != "note"]
+    own_tuning = [_hashed(sha256(), _contents(each)).hexdigest() for each in inputs.own_tuning.values()]
     ordered = _in_fixed_order(written)
     data = {
         order: _hashed(rows.copy(), _groups(test, order)).hexdigest()
         for order in {tuple(ordered.slices), tuple(written.slices)}
     }
 
-    def id_under(settings: Settings) -> str:
+    def id_under(settings: Settings, *more: str) -> str:
         # Defaults are left out, so that a key added by a later release does not rename old reports.
         given = settings.model_dump(mode="json", exclude=_NOT_IDENTIFYING, exclude_defaults=True)
         given = {key: value for key, value in given.items() if value != {}}
-        parts = data[tuple(settings.slices)], tuning, given, reading, inputs.logo
+        parts = data[tuple(settings.slices)], tuning, given, reading, inputs.logo, *more
         return str(_hashed(sha256(), parts).hexdigest()[:12])
 
     labels = test.classes, _compact(test.label), test.sample.count, test.sample.weight
     cases = test.cases_sha256 or _hashed(sha256(), labels).hexdigest()
-    return Identity(id_under(ordered), id_under(written), data[tuple(written.slices)], cases)
+    return Identity(id_under(ordered, *own_tuning), id_under(written), data[tuple(written.slices)], cases)
 
 
 def _in_fixed_order(settings: Settings) -> Settings:

@@ -16,7 +16,7 @@ from reportgen.stats.catalogue import split_key
 
 def slice_of(name: str, task: Task[Any], models: Mapping[str, Any], inputs: Inputs) -> Slice:
     settings, grouping = inputs.settings, inputs.test.slices[name]
-    members = _members(grouping)
+    members = members_of(grouping)
 
     def per_group(model: str) -> Iterator[Any]:
         return (task.within(models[model], inputs.test.take(rows, [model])) for rows in members)
@@ -39,7 +39,7 @@ def slice_of(name: str, task: Task[Any], models: Mapping[str, Any], inputs: Inpu
     return _ranked(Slice(name=name, kind=kind, metric=metric, threshold=threshold, groups=groups))
 
 
-def _members(grouping: Grouping) -> list[Indices]:
+def members_of(grouping: Grouping) -> list[Indices]:
     # numpy sorts 16-bit numbers by radix, in linear time.
     index = grouping.index.astype(np.min_scalar_type(len(grouping.names)), copy=False)
     order = np.argsort(index, kind="stable")
@@ -53,7 +53,7 @@ def _ranked_by(name: str, settings: Settings, task: Task[Any], example: Results)
     for gate in settings.gates.values():
         metric = split_key(gate.metric)[0]
         # A total such as cost would rank the groups by their size.
-        if gate.slice == name and gate.class_ is None and metric.better and metric.unit != "money":
+        if gate.slice == name and gate.class_ is None and metric.better and not metric.is_total:
             return gate.metric, (gate.threshold or task.operating) if metric.at_threshold else None
     key = next(key for key in task.group_metrics if key in example.figures(task.operating))
     return key, task.operating if split_key(key)[0].at_threshold else None

@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
-from reportgen.predictions import Predictions
+from reportgen.predictions import Output, Predictions
 from reportgen.report.figures import Results
+from reportgen.report.gates import Gate
 from reportgen.report.model import Finding, Report
 from reportgen.settings.criteria import GateSettings, Rule
+from reportgen.stats.exposure import Exposure
 
 Model = TypeVar("Model")
 FEW_CASES = 30
@@ -41,6 +43,12 @@ class Task(Protocol[Model]):
 
     def differences(self, pairs: Iterable[tuple[Model, Model]]) -> list[Results]:
         """The first of each pair minus the second, with paired intervals."""
+
+    def exposure(self, gate: Gate, class_name: str | None, models: list[Model]) -> Exposure:
+        """Of the gate's figure for one model, or for the first less the second."""
+
+    def made_up_output(self, model: Model, rows: Predictions, *, is_right: bool) -> Output:
+        """For rows that it gave no answer to: as wrong, or as right, as its answers can be."""
 
     def denominator(self, key: str, results: Results, threshold: str | None) -> tuple[float, float]:
         """The cases behind a metric, and their weight."""

@@ -4,7 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.predictions import Inputs
+from reportgen.findings import about_data, about_model
+from reportgen.predictions import Inputs, Predictions
+from reportgen.report.model import Finding
+from reportgen.settings.criteria import Rule
+from reportgen.stats.arrays import Floats
+from reportgen.stats.significance import are_too_alike
+
+_SCORES_COMPARED = 200_000
 
 
 def without_false_tuning(inputs: Inputs) -> Inputs:
@@ -18,3 +25,39 @@ def without_false_tuning(inputs: Inputs) -> Inputs:
     ):
         return replace(inputs, tuning=None)
     return inputs
+
+
+def tuning_rows(inputs: Inputs, model: str) -> Predictions | None:
+    shared = inputs.tuning if inputs.tuning and model in inputs.tuning.outputs else None
+    return shared or inputs.own_tuning.get(model)
+
+
+def overlap_without_ids(inputs: Inputs) -> list[Finding]:
+    """With no ids to tell by: whether labels and scores recur more than they would by chance."""
+    test, tuning = inputs.test, without_false_tuning(inputs).tuning
+    is_tuned = any(isinstance(ask, Rule) and ask.uses_labels for ask in inputs.settings.thresholds.values())
+    is_known = any(finding.code == about_data.TUNING_OVERLAP.code for finding in inputs.findings)
+    if tuning is None or not is_tuned or is_known or (test.cases_sha256 and tuning.cases_sha256):
+        return []
+    scores = _top_score(test), _top_score(tuning)
+    # Shared rows have the same score in both, so the highest scores show them as well as all would.
+    rank = max(len(scores[0]) - _SCORES_COMPARED, 0)
+    lowest = np.partition(scores[0], rank)[rank] if rank else -np.inf
+    kept = [score >= lowest for score in scores]
+    kinds = [
+        score[rows] + 1j * one.label[rows]
+        for one, score, rows in zip((test, tuning), scores, kept, strict=True)
+    ]
+    distinct, kind = np.unique(np.concatenate(kinds), return_inverse=True)
+    counts = (
+        np.bincount(own, None if one.sample.count is None else one.sample.count[rows], len(distinct)).astype(
+            float
+        )
+        for one, rows, own in zip((test, tuning), kept, np.split(kind, [len(kinds[0])]), strict=True)
+    )
+    return [about_model.TUNING_RESEMBLES_TEST()] if are_too_alike(*counts) else []
+
+
+def _top_score(rows: Predictions) -> Floats:
+    assert rows.candidate.score is not None
+    return np.asarray(rows.candidate.score.reshape(len(rows.label), -1).max(axis=1), dtype=np.float64)

@@ -7,7 +7,7 @@ from reportgen.evaluation.task import Task
 from reportgen.findings import about_model
 from reportgen.report.figures import Contrast, Estimate, Results
 from reportgen.report.model import Finding, Slice
-from reportgen.stats.significance import cases_behind, fisher_lower, holm
+from reportgen.stats.significance import cases_behind, holm, rao_scott_lower
 
 # With millions of rows every gap is significant; a smaller one than this is not worth a signer's time.
 _SMALLEST_GAP = 0.05
@@ -55,6 +55,5 @@ def _tests(one: Slice, key: str, whole: Results, task: Task[Any]) -> Iterator[_T
     for name, (value, weight, cases) in shares.items():
         rest = min(max((all_value * all_weight - value * weight) / (all_weight - weight), 0.0), 1.0)
         rest_cases = all_cases * (all_weight - weight) / all_weight
-        table = map(round, (value * cases, cases, rest * rest_cases, rest_cases))
-        p_value = fisher_lower(*table) if rest - value >= _SMALLEST_GAP else 1.0
+        p_value = rao_scott_lower(value, cases, rest, rest_cases) if rest - value >= _SMALLEST_GAP else 1.0
         yield _Test(one.name, name, Contrast(key, value, rest, Estimate(value - rest)), p_value)

@@ -54,6 +54,30 @@ TUNED_ON_TEST = Kind(
         "look better than they will be in use."
     ),
 )
+TUNING_RESEMBLES_TEST = Kind(
+    "tuning-resembles-test",
+    "warning",
+    _("The tuning and test data seem to share cases"),
+    _(
+        "The same labels and scores appear in both far more often than chance would have it. Thresholds "
+        "were chosen on them, so the results may look better than they will be in use."
+    ),
+)
+WORSE_THAN_CHAMPION = Kind(
+    "worse-than-champion",
+    "warning",
+    _("The model is clearly worse than the current one on a measure"),
+    _("{metric:metric}: this model does worse than the current one, by more than luck can explain."),
+)
+GATE_ON_TOTAL = Kind(
+    "gate-on-total-cost",
+    "warning",
+    _("A criterion limits the total cost"),
+    _(
+        "The criterion “{gate}” would be easier to meet with fewer test cases or smaller weights. A limit on "
+        "the cost per case would not."
+    ),
+)
 WEAK_GROUP = Kind(
     "weak-group",
     "warning",
@@ -92,8 +116,8 @@ ACCURACY_MISLEADING = Kind(
     "warning",
     _("Accuracy says little here"),
     _(
-        "The model is {accuracy:share} accurate, but always giving the commonest answer would be "
-        "{baseline:share} accurate. Judge it by what it catches and misses."
+        "Always giving the commonest answer would be {baseline:share} accurate, and the model, at "
+        "{accuracy:share}, does no better. Judge it by what it catches and misses."
     ),
 )
 OVER_CAPACITY = Kind(
@@ -126,25 +150,28 @@ MISCALIBRATED = Kind(
 CHAMPION_NOT_COMPARABLE = Kind(
     "champion-threshold-missing",
     "warning",
-    _("The champion has no matching threshold"),
-    _("The champion has no usable value for the threshold “{threshold}”, so the two are not compared there."),
+    _("The current model has no matching threshold"),
+    _(
+        "The current model has no usable value for the threshold “{threshold}”, so the two are not compared "
+        "there."
+    ),
 )
 CHAMPION_THRESHOLD_ASSUMED = Kind(
     "champion-threshold-assumed",
     "warning",
-    _("The champion's threshold was assumed"),
+    _("The current model's threshold was assumed"),
     _(
-        "The champion was given the same number for the threshold “{threshold}”. That is fair only if "
+        "The current model was given the same number for the threshold “{threshold}”. That is right only if "
         "both models score on one scale."
     ),
 )
 CHAMPION_TUNED_ON_TEST = Kind(
     "champion-tuned-on-test",
     "note",
-    _("The champion's threshold was tuned on the test data"),
+    _("The current model's threshold was tuned on the test data"),
     _(
-        "The tuning data has no champion scores, so the champion's threshold “{threshold}” was solved on "
-        "the test data. That favours the champion."
+        "The tuning data has no scores of the current model, so its threshold “{threshold}” was solved on "
+        "the test data. That favours the current model."
     ),
 )
 CERTAIN_AND_WRONG = Kind(

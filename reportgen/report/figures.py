@@ -28,9 +28,36 @@ NOTES = MappingProxyType(
         "on-grid": _("the scores were put on a grid"),
         "clipped": _("a probability of 0 for the true class was counted as 2.2e-16"),
         "tuned-on-test": _("the threshold was tuned on the data that it is judged on"),
+        "rare-failure": _("the test is too small to rule out a rare failure that would break the limit"),
+        "tuning-overlap": _("the threshold was tuned on some of the cases that it is judged on"),
+        "champion-threshold-guessed": _("the current model's threshold was guessed"),
+        "small-group": _("a group has too few cases to judge"),
+        "group-dropped": _("every case of one group was left out for missing values"),
+        "slice-empty": _("the column that should split the cases into groups is empty"),
+        "unscored-rows": _(
+            "the model gave no answer for some cases, and the result would not hold if they were errors"
+        ),
+        "repeated-cases": _("some cases appear more than once, and counted once they are too few"),
     }
 )
 """Why a figure is undefined or needs care, by the code that `Estimate.note` and `Gate.note` hold."""
+
+REMEDIES = MappingProxyType(
+    {
+        "no-positives": _("Test on data that holds positive cases."),
+        "no-negatives": _("Test on data that holds negative cases."),
+        "tuned-on-test": _("Choose the threshold on other data, or fix it beforehand."),
+        "rare-failure": _("Test on more cases, above all of those that were sampled thinly or cost most."),
+        "tuning-overlap": _("Choose the threshold on cases that are not in the test data."),
+        "champion-threshold-guessed": _("State the threshold that the current model really uses."),
+        "small-group": _("Test on at least 30 such cases in each group, or merge small groups."),
+        "group-dropped": _("Fill in the missing values, and test again."),
+        "slice-empty": _("Fill in that column, or name the right one."),
+        "unscored-rows": _("Have the model answer for those cases too."),
+        "repeated-cases": _("Remove the repeats, or test on more different cases."),
+    }
+)
+"""What would settle an inconclusive gate, by its note."""
 
 
 class Part(BaseModel):

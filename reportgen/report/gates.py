@@ -38,20 +38,27 @@ class Gate(Part):
     """About how many more cases like these would settle an inconclusive gate, if the estimate holds."""
 
     @property
+    def compares(self) -> bool:
+        return self.requirement == "max_worsening"
+
+    @property
     def needs_high(self) -> bool:
-        if self.requirement == "max_worsening":
+        if self.compares:
             return split_key(self.metric)[0].better == "higher"
         return self.requirement == "at_least"
 
     @property
     def boundary(self) -> float:
         """The limit on the scale of the estimate, which for `max_worsening` is a difference."""
-        return -self.limit if self.requirement == "max_worsening" and self.needs_high else self.limit
+        return -self.limit if self.compares and self.needs_high else self.limit
 
     def margin(self, figure: float) -> float:
         """Zero or more if the figure meets the limit."""
         beyond = figure - self.boundary if self.needs_high else self.boundary - figure
         return beyond + ROUNDING * max(1.0, abs(self.limit))
+
+    def is_met_by(self, *figures: float | None) -> bool:
+        return all(figure is not None and self.margin(figure) >= 0 for figure in figures)
 
 
 def worst_first(gates: Iterable[Gate]) -> list[Gate]:

@@ -10,6 +10,53 @@ METHODS = MappingProxyType(
         "flagging": _(
             "A case is flagged when its score is at or above the threshold. Tied scores are never split."
         ),
+        "published-intervals": _(
+            "Intervals are two-sided at 95%. Rates and F-scores use Wilson's (1927) interval, other "
+            "functions of the counts the square-and-add method (Newcombe 1998; Zou and Donner 2008), and "
+            "losses and costs Fay and Feuer's (1997) gamma interval."
+        ),
+        "published-ranking": _(
+            "Average precision is the step sum over every case, with the logit interval of Boyd, Eng and "
+            "Page (2013). ROC AUC takes the outer ends of the logit DeLong (1988) and the Newcombe (2006) "
+            "interval. Only the drawn curves are thinned."
+        ),
+        "published-classes": _(
+            "Unless the data names a predicted class, it is the one with the highest score. Each class is "
+            "measured against the rest. Over all classes, shares use Wilson's interval and other figures the "
+            "delta method (Takahashi and others 2022); they are undefined if any class is."
+        ),
+        "earned-passes": _(
+            "A criterion fails if its whole interval misses the limit. It passes if the whole interval meets "
+            "the limit, if it would also survive a failure too rare to have shown in the sample, and if it "
+            "rests on nothing guessed, leaked or left out. Otherwise it is inconclusive."
+        ),
+        "floors": _("A floor in a threshold rule must be met by the lower end of the interval."),
+        "published-paired": _(
+            "Differences between the models are paired on the same cases: Tango's (1998) interval for shares "
+            "of the same cases, DeLong's (1988) for ROC AUC, and the delta method for the rest (Kosinski "
+            "2013). Where the two models never differ, the rule of three gives the interval."
+        ),
+        "rao-scott": _(
+            "A group is called weak if it is at least five points below the rest and Rao and Scott's (1992) "
+            "test, or Fisher's for few cases, agrees after Holm's correction for all groups searched."
+        ),
+        "effective-size": _(
+            "Counts and costs are sums of weights. Intervals rest on the effective number of cases (Korn and "
+            "Graubard 1998), not on their weights."
+        ),
+        "cluster-sums": _(
+            "Variances are summed over clusters (for ROC AUC, Obuchowski 1997), with the degrees of freedom "
+            "of Bell and McCaffrey (2002)."
+        ),
+        "projection": _(
+            "The projection assumes that recall and the false alarm rate stay as they were observed."
+        ),
+    }
+)
+"""A changed method gets a new code, and the old one is retired."""
+
+RETIRED = MappingProxyType(
+    {
         "intervals": _(
             "Intervals are two-sided at 95%. Rates and F-scores use Wilson's interval, other functions of "
             "the counts Newcombe's square-and-add method, and losses and costs Fay and Feuer's gamma "
@@ -29,7 +76,6 @@ METHODS = MappingProxyType(
             "A criterion passes if its whole interval meets the limit, fails if the whole interval misses "
             "it, and is otherwise inconclusive."
         ),
-        "floors": _("A floor in a threshold rule must be met by the lower end of the interval."),
         "paired": _(
             "Differences from the champion are paired on the same cases: DeLong's method for ROC AUC, each "
             "case's influence for other score metrics, and score intervals for the counts."
@@ -42,16 +88,14 @@ METHODS = MappingProxyType(
             "Counts and costs are sums of weights. Intervals rest on the cases seen, not on their weights."
         ),
         "clusters": _("Intervals are widened for cases that share a cluster."),
-        "projection": _(
-            "The projection assumes that recall and the false alarm rate stay as they were observed."
-        ),
     }
 )
-"""A changed method gets a new code. The old one stays, as stored reports are worded from it."""
+"""Stored reports are still worded from these."""
 
 
 def methods_in(report: Report) -> dict[str, str]:
     """Sentences by code. Format 1 stored sentences alone, and a later release may store other codes."""
-    by_sentence = {sentence: code for code, sentence in METHODS.items()}
+    known = METHODS | RETIRED
+    by_sentence = {sentence: code for code, sentence in known.items()}
     codes = report.method_codes or [by_sentence.get(sentence, sentence) for sentence in report.methods]
-    return {code: METHODS.get(code, stored) for code, stored in zip(codes, report.methods, strict=False)}
+    return {code: known.get(code, stored) for code, stored in zip(codes, report.methods, strict=False)}

@@ -1,6 +1,6 @@
 """The Report: everything a document shows, and nothing else. It is saved as `report.json`."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
 from reportgen.report.figures import Estimate, Figures, Part, Results
@@ -42,8 +42,13 @@ class Threshold(Part):
     """The cost at the cheapest threshold within this rule's capacity, less that at the cheapest of all."""
 
     @property
+    def is_tuned(self) -> bool:
+        """Chosen by the labels, which flatters it on the rows that it was chosen on."""
+        return self.rule is not None and self.rule.uses_labels
+
+    @property
     def tuned_on_test(self) -> bool:
-        return self.solved_on == "test" and self.rule is not None and self.rule.uses_labels
+        return self.is_tuned and self.solved_on == "test"
 
 
 class Projection(Part):
@@ -209,6 +214,8 @@ class Data(Part):
     weighted: bool = False
     """Confusion counts and costs are then sums of weights; `rows` and `positives` are not."""
     clusters: int | None = None
+    period: tuple[date, date] | None = None
+    """The first and the last day of the test rows."""
     sha256: str
     """Of the values that were evaluated, whatever the file format."""
     cases_sha256: str

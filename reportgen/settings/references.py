@@ -33,9 +33,9 @@ def respell_threshold_names(given: Tree) -> None:
 def broken_references(given: Tree) -> Iterator[str]:
     """What is wrong whatever the data. Default thresholds and a run's logged slices are checked later."""
     thresholds = list(_part(given, "thresholds"))
-    for key, name in _thresholds_named(given):
+    for place, name in _thresholds_named(given):
         if thresholds and isinstance(name, str) and name not in thresholds:
-            yield problem(key, f"no threshold {quoted(name)}. {suggestion(name, thresholds)}")
+            yield problem(place, f"no threshold {quoted(name)}. {suggestion(name, thresholds)}")
     slices, source = list(_part(given, "slices")), _part(given, "data").get("source")
     slices_are_final = slices and isinstance(source, str) and not is_uri(source)
     for name, gate in _entries(given, "gates"):
@@ -51,9 +51,9 @@ def broken_references(given: Tree) -> Iterator[str]:
             )
     for group, field in (("gates", "metric"), ("thresholds", "best")):
         for name, entry in _entries(given, group):
-            if entry.get(field) == "cost" and "costs" not in given:
+            if (key := entry.get(field)) in ("cost", "cost_per_case") and "costs" not in given:
                 yield problem(
-                    (group, name, field), '"cost" needs costs. Set costs.false_positive and false_negative.'
+                    (group, name, field), f'"{key}" needs costs. Set costs.false_positive and false_negative.'
                 )
 
 

@@ -29,7 +29,8 @@ def of_decisions(
         if_right, if_missed, if_mistaken = (statistic(nudged_counts) - value).reshape(3, -1) / nudge
         by_cell = if_missed[:, None] + if_mistaken
         np.fill_diagonal(by_cell, if_right)
-        yield key, Averaged(value, by_cell[label, predicted], float(np.ptp(by_cell)))
+        is_share = key in ("accuracy", "error_rate", "recall_weighted") or key.endswith("_micro")
+        yield key, Averaged(value, by_cell[label, predicted], np.ptp(by_cell, axis=1), is_share)
 
 
 def _one_against_rest(per_class: Floats, beta: float) -> Counts:

@@ -9,7 +9,6 @@ from reportgen.stats.arrays import Floats, Indices
 from reportgen.stats.averaged import NO_VALUE, Averaged
 from reportgen.stats.metric import OfRanking
 from reportgen.stats.ranking import Ranking
-from reportgen.stats.ranking_intervals import optimism
 from reportgen.stats.sample import Sample, times
 
 
@@ -25,24 +24,25 @@ def of_scores(label: Indices, score: Floats, sample: Sample) -> Iterator[tuple[s
     for metric in metrics:
         for average in ("macro", "weighted"):
             yield f"{metric.key}_{average}", by_class.get((metric.key, average), NO_VALUE)
-        value, influence, step, _ = _of_ranking(metric, pooled)
-        yield f"{metric.key}_micro", Averaged(value, influence.reshape(-1, classes).sum(axis=1), step)
+        value, influence, steps, _ = _of_ranking(metric, pooled)
+        yield (
+            f"{metric.key}_micro",
+            Averaged(value, influence.reshape(-1, classes).sum(axis=1), steps.sum(keepdims=True)),
+        )
     yield "roc_auc_ovo", _one_against_one(label, score, sample, class_mass) if complete else NO_VALUE
 
 
-def _macro_step(label: Indices, sample: Sample, class_mass: Floats) -> float:
-    """One case moves a macro average most in the class that has the fewest, whatever they weigh."""
-    unit = np.bincount(label, sample.square) / class_mass
-    return float(np.max(unit / class_mass) / unit.max() / len(class_mass))
-
-
 def _of_ranking(metric: OfRanking, ranking: Ranking) -> Averaged:
-    tally = ranking.tallies[0]
-    influence = metric.compute(tally)
-    bias = 0.0 if metric.pairwise else optimism(ranking)
+    """Its steps are a negative's and a positive's."""
+    value, positive, negative = influence = metric.compute(ranking.tallies[0])
     return Averaged(
-        influence.value, ranking.influence_of_rows(influence), float(1 / tally.positive.sum()), bias
+        value, ranking.influence_of_rows(influence), np.array([np.ptp(negative), np.ptp(positive)])
     )
+
+
+def _steps(by_class: Floats) -> Floats:
+    """A case can rank last in its own class, and first in the other class where that does most harm."""
+    return np.asarray(by_class[:, 1] + by_class[:, 0].max())
 
 
 def _by_class(
@@ -50,23 +50,21 @@ def _by_class(
 ) -> dict[tuple[str, str], Averaged]:
     classes, mass = len(class_mass), float(class_mass.sum())
     shares = np.stack([np.full(classes, 1 / classes), class_mass / mass])
-    values, biases = np.empty((2, len(metrics), classes))
+    values, steps = np.empty((len(metrics), classes)), np.empty((len(metrics), classes, 2))
     influences = np.zeros((len(metrics), len(shares), len(label)))
     for position in range(classes):
         ranking = Ranking(label == position, np.ascontiguousarray(score[:, position]), sample)
         for index, metric in enumerate(metrics):
-            values[index, position], influence, _, biases[index, position] = _of_ranking(metric, ranking)
+            values[index, position], influence, steps[index, position], _ = _of_ranking(metric, ranking)
             influences[index] += shares[:, position, None] * influence
     averages = {}
-    for metric, per_class, bias, (macro, weighted) in zip(metrics, values, biases, influences, strict=True):
-        macro_bias, weighted_bias = (float(value) for value in shares @ bias)
+    for metric, per_class, step, (macro, weighted) in zip(metrics, values, steps, influences, strict=True):
+        macro_steps, weighted_steps = (_steps(share[:, None] * step) for share in shares)
         macro_value, weighted_value = (float(value) for value in shares @ per_class)
         # A row also shifts the weights of the weighted average towards its own class.
         weighted = weighted + (per_class[label] - weighted_value) / mass
-        averages[metric.key, "macro"] = Averaged(
-            macro_value, macro, _macro_step(label, sample, class_mass), macro_bias
-        )
-        averages[metric.key, "weighted"] = Averaged(weighted_value, weighted, 1 / mass, weighted_bias)
+        averages[metric.key, "macro"] = Averaged(macro_value, macro, macro_steps)
+        averages[metric.key, "weighted"] = Averaged(weighted_value, weighted, weighted_steps)
     return averages
 
 
@@ -75,12 +73,13 @@ def _one_against_one(label: Indices, score: Floats, sample: Sample, class_mass: 
     classes = len(class_mass)
     balance = 1 / class_mass[label]
     balanced = Sample(weight=times(balance, sample.mass))
-    value, influence = 0.0, np.zeros(len(label))
+    value, influence, steps = 0.0, np.zeros(len(label)), np.empty((classes, 2))
     for position in range(classes):
         ranking = Ranking(label == position, np.ascontiguousarray(score[:, position]), balanced)
         one = _of_ranking(catalogue.roc_auc, ranking)
         value += one.value / classes
+        steps[position] = one.steps / classes
         influence += one.influence * balance / classes
     # The classes' weights are fixed here, so a row moves the value only against its own class's mean.
     influence -= (np.bincount(label, times(influence, sample.mass), classes) / class_mass)[label]
-    return Averaged(value, influence, _macro_step(label, sample, class_mass))
+    return Averaged(value, influence, _steps(steps) / class_mass)

@@ -7,10 +7,9 @@ import numpy as np
 
 from reportgen.resources import translatable as _
 from reportgen.stats.arrays import Floats
-from reportgen.stats.metric import Counts, Influence, Loss, Metric, OfCounts, OfRanking, Rate, Tally
+from reportgen.stats.metric import Counts, Influence, Loss, Metric, OfCounts, OfRanking, Rate, Tally, Truth
 
 AVERAGES = ("macro", "weighted", "micro")
-SMALLEST_PROBABILITY = float(np.finfo(np.float64).eps)
 _UNBOUNDED = (0.0, np.inf)
 _count = partial(OfCounts, range=_UNBOUNDED, unit="count")
 
@@ -80,8 +79,8 @@ def roc_auc(tally: Tally) -> Influence:
     better="lower",
     unit="number",
 )
-def brier(probability_of_truth: Floats) -> Floats:
-    return np.square(1 - probability_of_truth)
+def brier(truth: Truth) -> Floats:
+    return np.square(1 - truth.probability())
 
 
 @Loss(
@@ -93,8 +92,8 @@ def brier(probability_of_truth: Floats) -> Floats:
     range=_UNBOUNDED,
     unit="number",
 )
-def log_loss(probability_of_truth: Floats) -> Floats:
-    return -np.log(np.maximum(probability_of_truth, SMALLEST_PROBABILITY))
+def log_loss(truth: Truth) -> Floats:
+    return -truth.log_probability()
 
 
 threshold = Metric(
@@ -317,6 +316,18 @@ cost = Metric(
     "cost",
     _("Cost"),
     _("The total cost of the false alarms and the misses in this data."),
+    better="lower",
+    range=_UNBOUNDED,
+    unit="money",
+    undefined="no-costs",
+    at_threshold=True,
+)
+
+
+cost_per_case = Metric(
+    "cost_per_case",
+    _("Cost per case"),
+    _("The cost of the false alarms and the misses, spread over all cases."),
     better="lower",
     range=_UNBOUNDED,
     unit="money",

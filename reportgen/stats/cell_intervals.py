@@ -1,68 +1,91 @@
 """Intervals for any function of a table's cells."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from reportgen.stats.arrays import Flags, Floats
-from reportgen.stats.cells import Cells, counts_of
-from reportgen.stats.clustering import Clustering, design_effect
-from reportgen.stats.intervals import Intervals, Z, poisson_score, wilson
+from reportgen.stats.cells import Cells, cell_of, counts_of, cross, split_pair
+from reportgen.stats.exposure import NO_WIDTH, UNSEEN, Exposure
+from reportgen.stats.intervals import Intervals, Z, poisson_score, quantile, tango, wilson
 from reportgen.stats.metric import OfCounts, Rate
+from reportgen.stats.population import Population, small_sample_factor
 
 Statistic = Callable[[Floats], Floats]
+_NUDGE = 1e-9
+
+
+def metric_of_cells(metric: Rate | OfCounts, beta: float, odds: Floats | float, total: Floats) -> Floats:
+    """Of one model's four cells; of the eight of two models, the first's minus the second's."""
+    if total.shape[-1] == 4:
+        return metric.value(counts_of(total, beta, odds))
+    ours, theirs = (metric.value(counts_of(each, beta, odds)) for each in split_pair(total))
+    return ours - theirs
 
 
 def metric_intervals(metric: Rate | OfCounts, cells: Cells, beta: float, odds: Floats | float) -> Intervals:
     """A metric of one model's four cells."""
+    if not metric.has_interval:
+        return Intervals(*[metric_of_cells(metric, beta, odds, cells.total)] * 3)
     if isinstance(metric, Rate):
         return share_intervals(cells, *metric.compute(counts_of(np.eye(4), beta)))
-    value, low, high = square_and_add(lambda total: metric.value(counts_of(total, beta, odds)), cells)
+    value, low, high = square_and_add(partial(metric_of_cells, metric, beta, odds), cells)
     return Intervals(value, np.maximum(low, metric.range[0]), np.minimum(high, metric.range[1]))
+
+
+def paired_intervals(metric: Rate | OfCounts, cells: Cells, beta: float, odds: Floats | float) -> Intervals:
+    """Tango's interval for a share of the same cases; else the delta method, as Kosinski (2013) has it."""
+    statistic = partial(metric_of_cells, metric, beta, odds)
+    value, variance, span = statistic(cells.total), _variance(statistic, cells), np.ptp(metric.range)
+    if not has_fixed_base(metric):
+        half, unseen = Z * np.sqrt(variance), _unseen_effects(statistic, cells)
+        down, up = np.where(half > NO_WIDTH, [-half, half], [unseen.min(axis=-1), unseen.max(axis=-1)])
+        return Intervals(value, np.maximum(value + down, -span), np.minimum(value + up, span))
+    assert isinstance(metric, Rate)
+    (ours, others), (theirs, _) = (metric.compute(counts_of(each)) for each in split_pair(np.eye(8)))
+    in_base = ours + others > 0
+    base = cells.total @ in_base
+    gained, lost = cells.total @ (ours > theirs) / base, cells.total @ (ours < theirs) / base
+    size = _effective_size(gained + lost - value**2, variance, base / (cells.unit * in_base).max(axis=-1))
+    return Intervals(value, *tango(gained, lost, size))
+
+
+def has_fixed_base(metric: Rate | OfCounts) -> bool:
+    """Whether it is a share of cases that the labels alone pick out, as recall is and precision is not."""
+    if not isinstance(metric, Rate):
+        return False
+    cleared, flagged = np.add(*metric.compute(counts_of(np.eye(4)))).reshape(2, 2).T
+    return bool((cleared == flagged).all())
 
 
 def share_intervals(cells: Cells, hits: Floats, others: Floats, z: float = Z) -> Intervals:
     """Wilson's interval for hits / (hits + others), each given by its coefficient on every cell.
 
-    The interval is taken on the numbers of cases behind the two sides and mapped back through their
-    weights. So equal weights give plain Wilson, and F1 gives Wilson on TP / (TP + FP + FN).
+    Each side is first scaled to count a case once, so that F1 gives Wilson on TP / (TP + FP + FN).
     """
+    per_hit, per_other = hits.max(axis=-1), others.max(axis=-1)
+    hits, others = hits / per_hit[..., None], others / per_other[..., None]
 
-    def share(total: Floats) -> Floats:
-        hit_total: Floats = (total * hits).sum(axis=-1)
-        other_total: Floats = (total * others).sum(axis=-1)
-        return hit_total / (hit_total + other_total)
+    def share_of(total: Floats) -> Floats:
+        return np.asarray((total * hits).sum(axis=-1) / (total * (hits + others)).sum(axis=-1))
 
-    unit = cells.class_unit
-
-    def unit_and_cases(side: Floats) -> tuple[Floats, Floats]:
-        # Each cell counts one unseen case, so that a heavy cell that happens to be empty is not overlooked.
-        side_unit = (side**2 * (cells.square + unit**2)).sum(axis=-1) / (side * (cells.total + unit)).sum(
-            axis=-1
-        )
-        return side_unit, (side * cells.total).sum(axis=-1) / side_unit
-
-    (hit_unit, hit_cases), (other_unit, other_cases) = unit_and_cases(hits), unit_and_cases(others)
-    cases = hit_cases + other_cases
-    size = cases / _design_effect(share, cells)
-    slack = _slack(np.minimum(hit_cases, other_cases)[..., None], cells)[..., 0]
-    bounds = wilson((hit_cases - slack) / cases, size, z)[0], wilson((hit_cases + slack) / cases, size, z)[1]
-    low, high = (hit_unit * bound / (hit_unit * bound + other_unit * (1 - bound)) for bound in bounds)
-    return Intervals(share(cells.total), low, high)
+    share, base = share_of(cells.total), (cells.total * (hits + others)).sum(axis=-1)
+    unseen = np.where(share == 0, *((cells.unit * side).max(axis=-1) for side in (hits, others)))
+    size = _effective_size(share * (1 - share), _variance(share_of, cells), base / unseen)
+    ends = (share, *wilson(share, size, z))
+    return Intervals(*(per_hit * end / (per_hit * end + per_other * (1 - end)) for end in ends))
 
 
 def square_and_add(statistic: Statistic, cells: Cells) -> Intervals:
     """Move each cell in turn to the ends of its score interval, and add the effects in quadrature.
 
-    This is Newcombe's (1998) square-and-add method. For a paired rate on which two models never
-    disagree it gives what Tango's interval gives.
+    This is Newcombe's (1998) method, as Zou and Donner (2008) extend it.
     """
-    unit = cells.class_unit
-    unit = (cells.square + unit**2) / (cells.total + unit) * _design_effect(statistic, cells)[..., None]
-    cases = cells.total / unit
-    slack = _slack(cases, cells)
-    bounds = poisson_score(cases - slack)[0], poisson_score(cases + slack)[1]
-    effects = np.stack([_effects(statistic, cells, bound * unit) for bound in bounds])
+    independent = (_gradient(statistic, cells) ** 2 * cells.square).sum(axis=-1)
+    design_effect = np.fmax(_variance(statistic, cells) / independent, 1.0)[..., None]
+    unit = np.where(cells.total > 0, cells.square / cells.total * design_effect, cells.unit)
+    effects = np.stack([_effects(statistic, cells, end * unit) for end in poisson_score(cells.total / unit)])
     down, up = np.minimum(effects.min(axis=0), 0), np.maximum(effects.max(axis=0), 0)
     value = statistic(cells.total)
     return Intervals(value, value - np.linalg.norm(down, axis=-1), value + np.linalg.norm(up, axis=-1))
@@ -74,11 +97,44 @@ def is_unmoved(statistic: Statistic, cells: Cells) -> Flags:
     return unmoved
 
 
-def _slack(cases: Floats, cells: Cells) -> Floats:
-    """A continuity correction for fewer than ten cases, when one class's cases outweigh the other's."""
-    unit = cells.class_unit
-    imbalance = 1 - unit.min(axis=-1, keepdims=True) / unit.max(axis=-1, keepdims=True)
-    return np.asarray(0.5 * imbalance * np.clip(2 - cases / 5, 0, 1))
+def exposure_of_cells(
+    metric: Rate | OfCounts, flags: Sequence[Flags], population: Population, beta: float, odds: Floats
+) -> Exposure:
+    """Of one model's decisions, or of the first's less the second's."""
+    statistic, cells = partial(metric_of_cells, metric, beta, odds), cross(population, flags)
+    value, moves = float(statistic(cells.total)), _unseen_effects(statistic, cells)
+    exposure = Exposure(value, value + moves.min(), value + moves.max())
+    if population.is_plain and (len(flags) == 1 or has_fixed_base(metric)):
+        return exposure
+    influence = _gradient(statistic, cells).take(cell_of(population.label, flags))
+    return exposure._replace(spread=population.spread(influence))
+
+
+def _unseen_effects(statistic: Statistic, cells: Cells) -> Floats:
+    return _effects(statistic, cells, cells.total + UNSEEN * cells.unit)
+
+
+def _effective_size(per_case: Floats, variance: Floats, otherwise: Floats) -> Floats:
+    """Korn and Graubard's (1998): the plain cases that would give this variance, if there is any."""
+    return np.where((per_case > 0) & (variance > 0), per_case / variance, otherwise)
+
+
+def _variance(statistic: Statistic, cells: Cells) -> Floats:
+    """By the delta method, as `Spread.variance` is. Clusters never lower it."""
+    gradient = _gradient(statistic, cells)
+    independent: Floats = (gradient**2 * cells.square).sum(axis=-1)
+    if cells.covariance is None:
+        return independent
+    freedom = np.where(gradient != 0, cells.freedom, np.inf).min(axis=-1)
+    gradient = gradient * small_sample_factor(cells.freedom)
+    clustered = np.einsum("...i,...ij,...j->...", gradient, cells.covariance, gradient)
+    return np.asarray(np.maximum(clustered, independent) * (quantile(freedom) / Z) ** 2)
+
+
+def _gradient(statistic: Statistic, cells: Cells) -> Floats:
+    """By a complex step, which loses no digits to a subtraction."""
+    moved = [statistic(cells.total * (1 + 1j * _NUDGE * cell)).imag for cell in np.eye(cells.total.shape[-1])]
+    return np.nan_to_num(np.stack(moved, axis=-1) / (_NUDGE * cells.total), posinf=0, neginf=0)
 
 
 def _effects(statistic: Statistic, cells: Cells, moved: Floats) -> Floats:
@@ -86,23 +142,3 @@ def _effects(statistic: Statistic, cells: Cells, moved: Floats) -> Floats:
     alone = np.eye(cells.total.shape[-1], dtype=np.bool_)
     changed = [statistic(np.where(cell, moved, cells.total)) for cell in alone]
     return np.nan_to_num(np.stack(changed, axis=-1) - statistic(cells.total)[..., None])
-
-
-def _design_effect(statistic: Statistic, cells: Cells) -> Floats:
-    if cells.covariance is None or cells.clustering is None:
-        return np.ones(cells.total.shape[:-1])
-    nudge = 1e-6 * (cells.total + cells.class_unit)
-    gradient = _effects(statistic, cells, cells.total + nudge) / nudge
-    steps = np.abs(gradient) * cells.class_unit
-    # The class in which one case matters most decides how few the clusters are.
-    decisive = steps.argmax(axis=-1)[..., None]
-    size, number = (
-        np.take_along_axis(np.broadcast_to(figure, steps.shape), decisive, axis=-1)[..., 0]
-        for figure in cells.clustering
-    )
-    return design_effect(
-        clustered=np.einsum("...i,...ij,...j->...", gradient, cells.covariance, gradient),
-        independent=(gradient**2 * cells.square).sum(axis=-1),
-        step=steps.max(axis=-1),
-        clustering=Clustering(size, number),
-    )

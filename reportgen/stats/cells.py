@@ -1,14 +1,13 @@
 """Rows summed into the cells of a table, with all that an interval needs."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from reportgen.stats.arrays import Flags, Floats, Indices
-from reportgen.stats.clustering import Clustering, clustering_of
 from reportgen.stats.metric import Counts
-from reportgen.stats.sample import Sample
+from reportgen.stats.population import Population
 
 _BLOCK = 1 << 16
 
@@ -19,17 +18,12 @@ class Cells(NamedTuple):
     total: Floats
     square: Floats
     """Each total's variance, were rows independent."""
+    unit: Floats = np.ones(1)
+    """What a case in each cell that the sample missed would weigh."""
     covariance: Floats | None = None
     """Between totals, when rows come in clusters."""
-    clustering: Clustering | None = None
-    """Of each cell's class."""
-
-    @property
-    def class_unit(self) -> Floats:
-        """The weight that one more case of each cell's class would have."""
-        overall = self.square.sum(axis=-1, keepdims=True) / self.total.sum(axis=-1, keepdims=True)
-        class_total = _by_class(self.total)
-        return np.where(class_total > 0, _by_class(self.square) / class_total, overall)
+    freedom: Floats = np.full(1, np.inf)
+    """The degrees of freedom of each cell's class."""
 
 
 def blocks(rows: int) -> Iterator[slice]:
@@ -37,40 +31,41 @@ def blocks(rows: int) -> Iterator[slice]:
     return (slice(start, start + _BLOCK) for start in range(0, rows, _BLOCK))
 
 
-def tabulate(cell: Indices, size: int, sample: Sample) -> Cells:
+def tabulate(cell: Indices, size: int, population: Population) -> Cells:
     """Sum rows by their cell's number."""
+    sample, cluster, covariance = population.sample, population.cluster, None
     if sample.mass is not None:
         total, square = np.bincount(cell, sample.mass, size), np.bincount(cell, sample.square, size)
     else:
         total = square = np.array([np.count_nonzero(cell == number) for number in range(size)])
-    cells = Cells(total.astype(np.float64), square.astype(np.float64))
-    if sample.cluster is None:
-        return cells
-    slots = (int(sample.cluster.max()) + 1) * size
-    by_cluster = np.bincount(sample.cluster.astype(np.intp) * size + cell, sample.mass, slots)
-    table = by_cluster.astype(np.float64).reshape(-1, size)
-    return cells._replace(
-        covariance=table.T @ table, clustering=clustering_of(_by_class(table), _by_class(cells.square))
-    )
+    if cluster is not None:
+        slots = (int(cluster.max()) + 1) * size
+        by_cluster = np.bincount(cluster.astype(np.intp) * size + cell, sample.mass, slots)
+        table = by_cluster.astype(np.float64).reshape(-1, size)
+        covariance = table.T @ table
+    unit, freedom = population.unit.repeat(size // 2), population.freedom.repeat(size // 2)
+    return Cells(total.astype(np.float64), square.astype(np.float64), unit, covariance, freedom)
 
 
-def cross(label: Flags, flags: Sequence[Flags], sample: Sample) -> Cells:
-    """The table of the label by each model's decision: tn, fp, fn, tp for one model."""
+def cell_of(label: Flags | Indices, flags: Sequence[Flags]) -> Indices:
+    """Each row's place in the table of the label by each model's decision: tn, fp, fn, tp for one model."""
     cell = label.astype(np.uint8)
     for flagged in flags:
         cell += cell
         cell += flagged.view(np.uint8)
-    return tabulate(cell, 2 << len(flags), sample)
+    return cell
+
+
+def cross(population: Population, flags: Sequence[Flags]) -> Cells:
+    return tabulate(cell_of(population.label, flags), 2 << len(flags), population)
 
 
 def stack(tables: Sequence[Cells]) -> Cells:
     """Many tables as one, along a new first axis."""
-    total, square = np.stack([t.total for t in tables]), np.stack([t.square for t in tables])
-    covariances = [t.covariance for t in tables if t.covariance is not None]
-    if not covariances:
-        return Cells(total, square)
-    size, number = np.stack([t.clustering for t in tables if t.clustering is not None], axis=1)
-    return Cells(total, square, np.stack(covariances), Clustering(size, number))
+    if any(table.covariance is not None for table in tables):
+        tables = [t._replace(covariance=np.diag(t.square)) if t.covariance is None else t for t in tables]
+    fields: list[Any] = [None if each[0] is None else np.stack(each) for each in zip(*tables, strict=True)]
+    return Cells(*fields)
 
 
 def counts_of(total: Floats, beta: float = 1.0, odds: Floats | float = np.nan) -> Counts:
@@ -83,9 +78,3 @@ def split_pair(total: Floats) -> tuple[Floats, Floats]:
     first = total[..., [0, 2, 4, 6]] + total[..., [1, 3, 5, 7]]
     second = total[..., [0, 1, 4, 5]] + total[..., [2, 3, 6, 7]]
     return first, second
-
-
-def _by_class(values: Floats) -> Floats:
-    half = values.shape[-1] // 2
-    sums: Floats = values.reshape(*values.shape[:-1], 2, half).sum(axis=-1)
-    return np.repeat(sums, half, axis=-1)

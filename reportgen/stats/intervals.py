@@ -1,14 +1,17 @@
-"""Closed-form 95% intervals, from which the others are built."""
+"""Published 95% intervals, from which the others are built. docs/methods.md has the sources."""
 
+from collections.abc import Callable
 from math import exp, log, sqrt
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from reportgen.stats.arrays import Floats
+from reportgen.stats.arrays import Flags, Floats
 
 Z = NormalDist().inv_cdf(0.975)
+# One cluster leaves no freedom. This much gives a finite quantile, and an interval that spans everything.
+_LEAST_FREEDOM = 0.1
 
 
 class Interval(NamedTuple):
@@ -38,9 +41,24 @@ def wilson(share: Floats | float, size: Floats | float, z: float = Z) -> tuple[F
     return np.where(share == 0, 0.0, centre - half), np.where(share == 1, 1.0, centre + half)
 
 
-def student_factor(freedom: Floats | float) -> Floats | float:
-    """How much larger Student's quantile is than the normal one, by Fisher's expansion."""
-    return 1 + (Z**2 + 1) / (4 * freedom) + (5 * Z**4 + 16 * Z**2 + 3) / (96 * freedom**2)
+def quantile(freedom: Floats | float) -> Floats:
+    """Student's 97.5% point. SciPy is slow to load, and data without clusters does not need it."""
+    if np.isinf(freedom).all():
+        return np.full_like(freedom, Z, dtype=np.float64)
+    from scipy.special import stdtrit
+
+    return np.where(np.isinf(freedom), Z, stdtrit(np.maximum(freedom, _LEAST_FREEDOM), 0.975))
+
+
+def tango(gained: Floats, lost: Floats, size: Floats) -> tuple[Floats, Floats]:
+    """Tango's (1998) score interval for a paired difference, from the shares that differ each way."""
+
+    def is_plausible(truth: Floats) -> Flags:
+        slope = (2 - gained + lost) * truth - gained - lost
+        likeliest_lost = (np.sqrt(np.maximum(slope**2 + 8 * lost * truth * (1 - truth), 0)) - slope) / 4
+        return size * (gained - lost - truth) ** 2 <= Z**2 * (2 * likeliest_lost + truth * (1 - truth))
+
+    return _edge(is_plausible, gained - lost, -1.0), _edge(is_plausible, gained - lost, 1.0)
 
 
 def poisson_score(count: Floats) -> tuple[Floats, Floats]:
@@ -50,26 +68,21 @@ def poisson_score(count: Floats) -> tuple[Floats, Floats]:
     return np.where(count == 0, 0.0, centre - half), centre + half
 
 
-def effective_size(share: float, variance: float, step: float) -> float:
-    """The number of coin flips that would give a share this variance.
-
-    `step` is how far one wrong case can move the share. One such case is counted in, which keeps the size
-    finite when none was seen, and leaves that of a plain proportion exactly as it is.
-    """
-    return (share * (1 - share) + step) / (variance + step**2)
-
-
 def gamma(mean: float, variance: float, step: float) -> tuple[float, float]:
     """Fay and Feuer's (1997) interval for a skewed sum of amounts, to which one more case can add `step`."""
     return _gamma_quantile(mean, variance, -Z), _gamma_quantile(mean + step, variance + step**2, Z)
 
 
 def _gamma_quantile(mean: float, variance: float, z: float) -> float:
-    """Wilson and Hilferty's approximation."""
     if mean <= 0:
         return 0.0
     spread = sqrt(variance) / mean / 3
-    return mean * max(1 - spread**2 + z * spread, 0.0) ** 3
+    if spread < 1 / 45:
+        # Wilson and Hilferty's formula is exact to five digits here, and spares loading SciPy.
+        return mean * (1 - spread**2 + z * spread) ** 3
+    from scipy.special import gammaincinv
+
+    return float(gammaincinv(mean**2 / variance, NormalDist().cdf(z))) * variance / mean
 
 
 def logit_wald(share: float, variance: float) -> tuple[float, float]:
@@ -88,15 +101,13 @@ def newcombe(auc: float, positives: float, negatives: float) -> tuple[float, flo
         shape = 1 + shared * ((1 - truth) / (2 - truth) + truth / (1 + truth))
         return (auc - truth) ** 2 * positives * negatives <= Z**2 * truth * (1 - truth) * shape
 
-    def edge(outside: float) -> float:
-        inside = auc
-        for _ in range(40):
-            middle = (inside + outside) / 2
-            inside, outside = (middle, outside) if is_plausible(middle) else (inside, middle)
-        return outside
-
-    return edge(0.0), edge(1.0)
+    return _edge(is_plausible, auc, 0.0), _edge(is_plausible, auc, 1.0)
 
 
-def never_disagree(variance: float, step: float) -> bool:
-    return variance <= (step * 1e-9) ** 2
+def _edge(is_plausible: Callable[[Any], Any], inside: Any, limit: float) -> Any:
+    """How far towards the limit values stay plausible, by bisection. It takes numbers or arrays."""
+    step = limit - inside
+    for _ in range(45):
+        step = step / 2
+        inside = inside + step * is_plausible(inside + step)
+    return inside + step

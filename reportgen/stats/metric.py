@@ -8,6 +8,8 @@ import numpy as np
 
 from reportgen.stats.arrays import Floats
 
+SMALLEST_PROBABILITY = float(np.finfo(np.float64).eps)
+
 
 class Counts(NamedTuple):
     """Weighted confusion counts, for any number of thresholds or groups at once."""
@@ -30,6 +32,19 @@ class Tally(NamedTuple):
 
     positive: Floats
     negative: Floats
+
+
+class Truth(NamedTuple):
+    """The probability that each row gave its true class. Logits give its logarithm, which is never cut."""
+
+    values: Floats
+    is_logarithm: bool = False
+
+    def probability(self) -> Floats:
+        return np.exp(self.values) if self.is_logarithm else self.values
+
+    def log_probability(self) -> Floats:
+        return self.values if self.is_logarithm else np.log(np.maximum(self.values, SMALLEST_PROBABILITY))
 
 
 class Influence(NamedTuple):
@@ -56,6 +71,11 @@ class Metric:
     at_threshold: bool = False
     averaged: bool = False
     """Whether multiclass reports carry its macro, weighted and micro averages."""
+
+    @property
+    def is_total(self) -> bool:
+        """It grows with the number of cases."""
+        return self.unit == "count" or self.key == "cost"
 
     @property
     def has_interval(self) -> bool:
@@ -109,5 +129,5 @@ class OfRanking(_Computed[Callable[[Tally], Influence]]):
 
 
 @dataclass(frozen=True)
-class Loss(_Computed[Callable[[Floats], Floats]]):
+class Loss(_Computed[Callable[[Truth], Floats]]):
     """The mean of a loss, given each row's probability for its true class. Gets the gamma interval."""

@@ -1,11 +1,13 @@
-"""Telling a weak group from an unlucky one."""
+"""Tests that tell a pattern from luck."""
 
 from collections.abc import Sequence
-from math import exp, lgamma
+from math import erfc, exp, lgamma, sqrt
 
 import numpy as np
 
+from reportgen.stats.arrays import Floats
 from reportgen.stats.intervals import Z
+from reportgen.stats.rounding import ROUNDING
 
 _TERMS = 20_000
 
@@ -13,6 +15,19 @@ _TERMS = 20_000
 def cases_behind(share: float, bound: float) -> float:
     """The number of independent cases for which Wilson's interval around `share` ends at `bound`."""
     return Z**2 * bound * (1 - bound) / (share - bound) ** 2
+
+
+def rao_scott_lower(share: float, size: float, other_share: float, other_size: float) -> float:
+    """The one-sided p-value that the first share is the lower, for sizes that are effective numbers of cases.
+
+    It is Rao and Scott's (1992) adjusted chi-square, with Yates's correction. Where a cell expects under five
+    cases the chi-square does not hold (Cochran 1954), and Fisher's test takes the adjusted table.
+    """
+    pooled = (share * size + other_share * other_size) / (size + other_size)
+    if min(size, other_size) * min(pooled, 1 - pooled) < 5:
+        return fisher_lower(*map(round, (share * size, size, other_share * other_size, other_size)))
+    per_case = 1 / size + 1 / other_size
+    return erfc((other_share - share - per_case / 2) / sqrt(2 * pooled * (1 - pooled) * per_case)) / 2
 
 
 def fisher_lower(hits: int, size: int, other_hits: int, other_size: int) -> float:
@@ -25,6 +40,20 @@ def fisher_lower(hits: int, size: int, other_hits: int, other_size: int) -> floa
     k = np.arange(hits, fewest, -1, dtype=np.float64)
     ratios = k * (other_size - all_hits + k) / ((size - k + 1) * (all_hits - k + 1))
     return exp(chance) * (1 + float(np.cumprod(ratios).sum()))
+
+
+def are_too_alike(first: Floats, second: Floats) -> bool:
+    """Whether two sets of counts of the same kinds agree too well to be separate samples.
+
+    They do if they differ by two cases at most, or if Zelterman's (1987) statistic for sparse tables lies
+    three standard errors below its mean, which separate samples do about once in a thousand times.
+    """
+    if np.abs(first - second).sum() <= 2:
+        return True
+    total, share = first + second, first.sum() / (first.sum() + second.sum())
+    excess = first - total * share
+    statistic = np.sum((excess**2 - (1 - 2 * share) * excess) / (total * share * (1 - share)) - 1)
+    return bool(statistic < -3 * np.sqrt(np.sum(2 * (1 - 1 / total))) - ROUNDING * len(total))
 
 
 def holm(p_values: Sequence[float], level: float = 0.05) -> list[int]:

@@ -159,3 +159,15 @@ def test_one_class_leaves_undefined_what_needs_both(only):
         assert (found[key].value, bool(found[key].note)) == (None, True)
     assert found["brier"].value == pytest.approx(sk.brier_score_loss([int(only)] * 3, [0.2, 0.6, 0.9]))
     assert report.findings[0].code == "one-class"
+
+
+def test_log_loss_from_large_logits_is_not_cut_off():
+    binary = report_of([1, 0], Output(np.array([-100.0, -50.0]), "logit")).candidate.overall["log_loss"]
+    logits = np.array([[0.0, 900, 0], [0, 900, 0], [0, 0, 900]])
+    several = report_of([0, 1, 2], Output(logits, "logit"), classes=3).candidate.overall["log_loss"]
+    assert (binary.value, binary.note, several.value, several.note) == (
+        pytest.approx(50),
+        None,
+        pytest.approx(300),
+        None,
+    )

@@ -10,7 +10,6 @@ from statsmodels.stats.multitest import multipletests
 from reportgen.stats.averaged_decisions import of_decisions
 from reportgen.stats.averaged_scores import of_scores
 from reportgen.stats.catalogue import METRICS
-from reportgen.stats.intervals import gamma, student_factor
 from reportgen.stats.metric import Influence, OfRanking
 from reportgen.stats.ranking import Ranking
 from reportgen.stats.sample import Sample
@@ -73,13 +72,6 @@ def test_fisher_agrees_with_scipy_where_the_first_share_is_lower(table):
 @given(st.lists(st.floats(0, 0.06), min_size=1, max_size=6))
 def test_holm_agrees_with_statsmodels(p_values):
     assert sorted(holm(p_values)) == np.flatnonzero(multipletests(p_values, method="holm")[0]).tolist()
-
-
-def test_the_approximate_quantiles_are_close_to_scipys():
-    assert gamma(10, 10, 1) == pytest.approx(
-        (stats.gamma.ppf(0.025, 10), stats.gamma.ppf(0.975, 11)), rel=0.002
-    )
-    assert student_factor(9) * stats.norm.ppf(0.975) == pytest.approx(stats.t.ppf(0.975, 9), rel=0.002)
 
 
 def test_the_methods_page_lists_every_metric():

@@ -72,7 +72,7 @@ def _binned(rows: BinaryRows) -> tuple[Cells, Floats]:
         position = np.minimum((probability * _BINS).astype(np.uint8), _BINS - 1)
         expected += np.bincount(position, times(probability, rows.sample.mass, block), _BINS)
         cell[block] = position + rows.label[block] * np.uint8(_BINS)
-    return tabulate(cell, 2 * _BINS, rows.sample), expected
+    return tabulate(cell, 2 * _BINS, rows.population), expected
 
 
 def _is_material(stated: Floats, observed: Floats) -> Flags:

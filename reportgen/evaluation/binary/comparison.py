@@ -15,7 +15,7 @@ def changes_of(ours: BinaryModel, theirs: BinaryModel) -> dict[str, Changes]:
     changes = {}
     for name in ours.cutoffs:
         if len(flags := [each for model in (ours, theirs) if (each := model.flags(name)) is not None]) == 2:
-            negatives, positives = cross(ours.rows.label, flags, ours.rows.sample).total.reshape(2, 2, 2)
+            negatives, positives = cross(ours.rows.population, flags).total.reshape(2, 2, 2)
             changes[name] = Changes(
                 newly_caught=positives[1, 0],
                 newly_missed=positives[0, 1],

@@ -7,24 +7,22 @@ from functools import partial
 import numpy as np
 
 from reportgen.evaluation.binary.batch import Table, results_from
+from reportgen.evaluation.binary.losses import loss_difference
 from reportgen.evaluation.binary.metrics import (
     SCORE_METRICS,
-    costs_incurred,
+    cost_figures,
     grid_error,
-    losses,
-    unseen_loss,
     why_undefined,
 )
 from reportgen.evaluation.binary.rows import BinaryModel, BinaryRows
-from reportgen.evaluation.estimates import AGREE, estimate, estimates
+from reportgen.evaluation.estimates import AGREE, estimate, estimates, paired_estimate
 from reportgen.report.figures import Estimate, Figures, Results
 from reportgen.stats import catalogue
 from reportgen.stats.arrays import Floats
-from reportgen.stats.cell_intervals import is_unmoved, square_and_add
-from reportgen.stats.cells import Cells, counts_of, cross, split_pair
-from reportgen.stats.intervals import Intervals
-from reportgen.stats.means import Amounts, Population, mean_of
-from reportgen.stats.metric import Loss, Metric, OfCounts, OfRanking, Rate
+from reportgen.stats.cell_intervals import is_unmoved, metric_of_cells, paired_intervals
+from reportgen.stats.cells import Cells, cross
+from reportgen.stats.means import signed_mean_interval
+from reportgen.stats.metric import Loss, OfCounts, OfRanking, Rate
 from reportgen.stats.ranking_intervals import Ranked
 
 
@@ -41,56 +39,44 @@ def differences(
     return results_from(subjects, partial(_of_counts, beta))
 
 
-def loss_difference(metric: Loss, ours: Amounts, theirs: Amounts, population: Population) -> Estimate:
-    """From each model's probabilities for the true class."""
-    # Two models' losses on a case differ by far less than either loss, and most in the rare, light class.
-    lighter = 1.0 if population.units is None else float(population.units.min()) / population.unit
-    unseen = unseen_loss(metric, population) * lighter / 4
-    return _mean_difference(metric, losses(metric, ours), losses(metric, theirs), population, unseen)
-
-
-def _mean_difference(
-    metric: Metric, ours: Amounts, theirs: Amounts, population: Population, unseen: float
-) -> Estimate:
-    mean = mean_of(lambda block: ours(block) - theirs(block), population, as_total=metric.unit == "money")
-    return estimate(metric, *mean.signed_interval(unseen), None if mean.largest else AGREE)
+def shared_odds(ours: BinaryModel, theirs: BinaryModel, name: str) -> Floats:
+    """Net benefits can be compared only at one exchange rate between catches and false alarms."""
+    odds = ours.rows.odds(ours.cutoffs[name])
+    return np.where(odds == theirs.rows.odds(theirs.cutoffs[name]), odds, np.nan)
 
 
 def _of_scores(metric: OfRanking | Loss, ours: BinaryRows, theirs: BinaryRows) -> Estimate:
     if reason := why_undefined(metric, ours) or why_undefined(metric, theirs):
         return Estimate(note=reason)
     if isinstance(metric, Loss):
-        return loss_difference(
-            metric, ours.probability_of_truth, theirs.probability_of_truth, ours.population
-        )
-    (value, low, high), agree = Ranked(metric, ours.ranking).minus(Ranked(metric, theirs.ranking))
-    error = grid_error(metric, ours) + grid_error(metric, theirs)
-    note = "on-grid" if ours.on_grid else AGREE if agree else None
-    return estimate(metric, value, low - error, high + error, note)
+        return loss_difference(metric, ours, theirs, theirs.population)
+    first, second = (Ranked(metric, rows.ranking, theirs.population) for rows in (ours, theirs))
+    if not ours.on_grid:
+        return paired_estimate(metric, *first.minus(second))
+    (value, low, high), error = first.minus(second)[0], grid_error(metric, ours) + grid_error(metric, theirs)
+    return estimate(metric, value, low - error, high + error, "on-grid")
 
 
 def _decided(ours: BinaryModel, theirs: BinaryModel, name: str) -> Table | None:
-    rows, our_flags, their_flags = ours.rows, ours.flags(name), theirs.flags(name)
+    rows, our_flags, their_flags = theirs.rows, ours.flags(name), theirs.flags(name)
     if our_flags is None or their_flags is None:
         return None
     figures: Figures = {}
     if rows.costs is not None:
-        incurred = costs_incurred(rows, our_flags), costs_incurred(rows, their_flags)
-        figures["cost"] = _mean_difference(catalogue.cost, *incurred, rows.population, rows.unseen_cost)
-    # Net benefits can be compared only at one exchange rate between catches and false alarms.
-    odds = rows.odds(ours.cutoffs[name])
-    odds = np.where(odds == theirs.rows.odds(theirs.cutoffs[name]), odds, np.nan)
-    return Table(figures, cross(rows.label, [our_flags, their_flags], rows.sample), odds)
+        costs = rows.costs_incurred(our_flags).minus(rows.costs_incurred(their_flags))
+        per_case = paired_estimate(catalogue.cost_per_case, *signed_mean_interval(costs, rows.population))
+        figures = cost_figures(costs, rows, per_case)
+    return Table(figures, cross(rows.population, [our_flags, their_flags]), shared_odds(ours, theirs, name))
 
 
 def _of_counts(beta: float, metric: Rate | OfCounts, cells: Cells, odds: Floats) -> list[Estimate]:
-    statistic, span = partial(_difference, metric, beta, odds), metric.range[1] - metric.range[0]
-    value, low, high = square_and_add(statistic, cells)
-    found = estimates(metric, Intervals(value, np.maximum(low, -span), np.minimum(high, span)))
-    agree = is_unmoved(statistic, cells) & (value == 0) & metric.has_interval
-    return [replace(entry, note=AGREE) if same else entry for entry, same in zip(found, agree, strict=True)]
-
-
-def _difference(metric: Rate | OfCounts, beta: float, odds: Floats, total: Floats) -> Floats:
-    ours, theirs = split_pair(total)
-    return metric.value(counts_of(ours, beta, odds)) - metric.value(counts_of(theirs, beta, odds))
+    intervals = paired_intervals(metric, cells, beta, odds)
+    agree = (
+        is_unmoved(partial(metric_of_cells, metric, beta, odds), cells)
+        & (intervals.value == 0)
+        & metric.has_interval
+    )
+    return [
+        replace(entry, note=AGREE) if same else entry
+        for entry, same in zip(estimates(metric, intervals), agree, strict=True)
+    ]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from reportgen.evaluation.binary.metrics import grid_error
 from reportgen.evaluation.binary.rows import BinaryRows
+from reportgen.evaluation.earned_pass import is_champion_value_guessed
 from reportgen.evaluation.task import FEW_CASES
 from reportgen.findings import about_model
 from reportgen.report.figures import Estimate, Results
@@ -31,7 +32,6 @@ def binary_findings(report: Report, rows: BinaryRows, *, champion_tuned_on_test:
         yield about_model.FEW_POSITIVES(positives=positives)
     if 0 < cases - positives < FEW_CASES:
         yield about_model.FEW_NEGATIVES(negatives=cases - positives)
-    yield from about_clusters(report)
     yield from _about_projection(report)
     yield from _about_usefulness(report)
     trivial = report.baselines["nothing"]["accuracy"].value or 0.0
@@ -64,15 +64,10 @@ def _about_champion(threshold: Threshold, report: Report, tuned_on_test: bool) -
     is_given = champion is not None and name in champion.thresholds
     if threshold.champion_value is None:
         yield about_model.CHAMPION_NOT_COMPARABLE(threshold=name)
-    elif threshold.rule is None and not is_given and report.data.champion_scale == "raw":
+    elif is_champion_value_guessed(threshold, report):
         yield about_model.CHAMPION_THRESHOLD_ASSUMED(threshold=name)
-    elif tuned_on_test and threshold.rule and threshold.rule.uses_labels and not is_given:
+    elif tuned_on_test and threshold.is_tuned and not is_given:
         yield about_model.CHAMPION_TUNED_ON_TEST(threshold=name)
-
-
-def about_clusters(report: Report) -> Iterator[Finding]:
-    if report.data.clusters is not None and report.data.clusters < FEW_CASES:
-        yield about_model.FEW_CLUSTERS(clusters=report.data.clusters)
 
 
 def _about_projection(report: Report) -> Iterator[Finding]:
@@ -81,9 +76,9 @@ def _about_projection(report: Report) -> Iterator[Finding]:
         return
     for gate in report.gates:
         value = report.projection.at.get(gate.threshold or "", {}).get(gate.metric, Estimate()).value
-        if value is None or gate.slice or gate.status == "fail" or gate.requirement == "max_worsening":
+        if value is None or gate.slice or gate.status == "fail" or gate.compares:
             continue
-        if gate.margin(value) < 0:
+        if not gate.is_met_by(value):
             yield about_model.PROJECTION_MISSES_GATE(
                 metric=gate.metric, value=value, limit=gate.limit, prevalence=report.projection.prevalence
             )

@@ -5,17 +5,18 @@ from collections.abc import Iterable
 import numpy as np
 
 from reportgen.evaluation.binary.batch import Table, results_from
+from reportgen.evaluation.binary.losses import mean_loss
 from reportgen.evaluation.binary.rows import BinaryModel, BinaryRows
 from reportgen.evaluation.estimates import estimate, estimates
 from reportgen.report.figures import Estimate, Figures, Results
 from reportgen.stats import catalogue
-from reportgen.stats.arrays import Flags
 from reportgen.stats.cell_intervals import metric_intervals, share_intervals
-from reportgen.stats.cells import cross, stack
+from reportgen.stats.cells import blocks, cross, stack
 from reportgen.stats.grid import GRID_ERRORS
-from reportgen.stats.means import Amounts, Population, mean_of
-from reportgen.stats.metric import Counts, Loss, OfRanking
+from reportgen.stats.means import Amounts, mean_interval
+from reportgen.stats.metric import Counts, Loss, OfRanking, Rate
 from reportgen.stats.ranking_intervals import Ranked
+from reportgen.stats.sample import times
 
 SCORE_METRICS = tuple(metric for metric in catalogue.METRICS.values() if isinstance(metric, OfRanking | Loss))
 
@@ -49,24 +50,15 @@ def grid_error(metric: OfRanking, rows: BinaryRows) -> float:
     return GRID_ERRORS[metric.key](rows.ranking.tallies[0]) if rows.on_grid else 0.0
 
 
-def losses(metric: Loss, probability_of_truth: Amounts) -> Amounts:
-    return lambda block: metric.compute(probability_of_truth(block))
-
-
-def unseen_loss(metric: Loss, population: Population) -> float:
-    """However good a model looks, its next case could be given even odds."""
-    return float(metric.compute(np.array(0.5))) * population.unit
-
-
-def mean_loss(metric: Loss, probability_of_truth: Amounts, population: Population) -> Estimate:
-    mean = mean_of(losses(metric, probability_of_truth), population)
-    value, low, high = mean.interval(unseen_loss(metric, population))
-    clipped = np.isinf(metric.range[1]) and mean.largest >= metric.compute(np.array(0.0))
-    return estimate(metric, value, low, min(high, metric.range[1]), "clipped" if clipped else None)
-
-
-def costs_incurred(rows: BinaryRows, flags: Flags) -> Amounts:
-    return lambda block: rows.cost_if_wrong(block) * (flags[block] != rows.label[block])
+def cost_figures(amounts: Amounts, rows: BinaryRows, per_case: Estimate) -> Figures:
+    """The total is summed anew, so that whole costs give a whole number."""
+    mass = rows.population.mass
+    total = sum(
+        float(times(amounts.of_rows(block), rows.sample.mass, block).sum())
+        for block in blocks(len(rows.label))
+    )
+    low, high = ((end or 0.0) * mass for end in (per_case.low, per_case.high))
+    return {"cost": estimate(catalogue.cost, total, low, high, per_case.note), "cost_per_case": per_case}
 
 
 def _overall(rows: BinaryRows) -> Figures:
@@ -79,10 +71,10 @@ def _overall(rows: BinaryRows) -> Figures:
         if reason := why_undefined(metric, rows):
             figures[metric.key] = Estimate(note=reason)
         elif isinstance(metric, Loss):
-            figures[metric.key] = mean_loss(metric, rows.probability_of_truth, rows.population)
+            figures[metric.key] = mean_loss(metric, rows, rows.population)
         else:
-            (value, low, high), error = Ranked(metric, rows.ranking).interval(), grid_error(metric, rows)
-            note = "on-grid" if rows.on_grid else None
+            value, low, high = Ranked(metric, rows.ranking, rows.population).interval()
+            error, note = grid_error(metric, rows), "on-grid" if rows.on_grid else None
             figures[metric.key] = estimate(metric, value, max(low - error, 0.0), min(high + error, 1.0), note)
     return figures
 
@@ -93,15 +85,29 @@ def _decided(model: BinaryModel, name: str) -> Table | None:
         return None
     figures = {} if threshold is None or rows.score is None else {"threshold": Estimate(threshold)}
     if rows.costs is not None:
-        total = mean_of(costs_incurred(rows, flags), rows.population, as_total=True)
-        figures["cost"] = estimate(catalogue.cost, *total.interval(rows.unseen_cost))
-    return Table(figures, cross(rows.label, [flags], rows.sample), rows.odds(threshold))
+        costs = rows.costs_incurred(flags)
+        per_case = estimate(catalogue.cost_per_case, *mean_interval(costs, rows.population))
+        figures |= cost_figures(costs, rows, per_case)
+    return Table(figures, cross(rows.population, [flags]), rows.odds(threshold))
 
 
-def counts_in(figures: Figures) -> Counts | None:
+def _counts_in(figures: Figures) -> Counts | None:
     """The confusion counts among some figures, if they have any."""
     values = [figures.get(key, Estimate()).value for key in ("tp", "fp", "fn", "tn")]
     if None in values:
         return None
     tp, fp, fn, tn = np.array(values)
     return Counts(tp, fp, fn, tn)
+
+
+def denominator(key: str, figures: Figures) -> tuple[float, float]:
+    """The cases in a rate's denominator, and their weight. For other metrics, the rarer class's cases."""
+    metric = catalogue.split_key(key)[0]
+    positives = figures["positives"].value or 0.0
+    negatives = (figures["rows"].value or 0.0) - positives
+    if (c := _counts_in(figures)) is None or not isinstance(metric, Rate):
+        return min(positives, negatives), np.nan
+    # Weighted counts are scaled back to the cases that were seen.
+    per_positive, per_negative = np.nan_to_num([positives / (c.tp + c.fn), negatives / (c.fp + c.tn)])
+    seen = Counts(c.tp * per_positive, c.fp * per_negative, c.fn * per_positive, c.tn * per_negative)
+    return round(float(np.add(*metric.compute(seen)))), float(np.add(*metric.compute(c)))

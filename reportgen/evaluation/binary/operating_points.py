@@ -58,7 +58,8 @@ def flagging_at_random(rows: BinaryRows, share: float, beta: float) -> Figures:
     if positives and negatives:
         figures |= {"average_precision": figures["prevalence"], "roc_auc": Estimate(0.5)}
     if rows.costs is not None:
-        figures["cost"] = Estimate(float(rows.cost_by_label @ [share, 1 - share]))
+        cost = float(rows.cost_by_label @ [share, 1 - share])
+        figures |= {"cost": Estimate(cost), "cost_per_case": Estimate(cost / rows.population.mass)}
     return figures
 
 
@@ -68,7 +69,7 @@ def projection_of(model: BinaryModel, prevalence: float) -> Projection:
     for name in model.cutoffs:
         if (flags := model.flags(name)) is None:
             continue
-        cells = cross(rows.label, [flags], rows.sample)
+        cells = cross(rows.population, [flags])
         at[name] = {}
         for metric in (catalogue.precision, catalogue.flag_rate):
             value, low, high = map(float, square_and_add(partial(_projected, metric, prevalence), cells))

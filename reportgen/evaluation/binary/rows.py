@@ -11,7 +11,9 @@ from reportgen.settings.inputs import Scale
 from reportgen.stats.arrays import Flags, Floats
 from reportgen.stats.cells import Cells, cross
 from reportgen.stats.lazy import lazy
-from reportgen.stats.means import Population
+from reportgen.stats.means import Amounts
+from reportgen.stats.metric import Truth
+from reportgen.stats.population import Population
 from reportgen.stats.ranking import Ranking
 from reportgen.stats.sample import Sample, times
 
@@ -53,11 +55,15 @@ class BinaryRows:
     @lazy
     def by_label(self) -> Cells:
         """The negatives and the positives."""
-        return cross(self.label, [], self.sample)
+        return cross(self.population, [])
 
     @lazy
     def population(self) -> Population:
-        return Population.of(self.label, self.sample)
+        if self.sample.weight is None:
+            return Population(self.label, self.sample)
+        score = self.flags(None).astype(np.float64) if self.score is None else self.score
+        is_separated = score[~self.label].max(initial=-np.inf) < score[self.label].min(initial=np.inf)
+        return Population(self.label, self.sample, is_separated=bool(is_separated))
 
     def stored(self, thresholds: Floats | list[float] | float) -> Floats:
         """Thresholds in the scores' own precision, so that a float32 0.7 meets 0.7."""
@@ -78,46 +84,50 @@ class BinaryRows:
             return np.asarray(1 / (1 + np.exp(-score)))
         return score if self.scale == "probability" else np.full_like(score, np.nan)
 
-    def probability_of_truth(self, rows: slice) -> Floats:
+    def truth(self, rows: slice) -> Truth:
         assert self.score is not None
+        return self._truth(self.score[rows], self.label[rows])
+
+    def least_truth(self) -> Truth:
+        """What the most confident scores would have given, had they been wrong."""
+        assert self.score is not None
+        return self._truth(np.array([self.score.min(), self.score.max()]), np.array([True, False]))
+
+    def _truth(self, score: Floats, label: Flags) -> Truth:
         if self.scale == "logit":
-            return self.probability(np.where(self.label[rows], self.score[rows], -self.score[rows]))
-        gap: Floats = np.subtract(self.score[rows], ~self.label[rows], dtype=np.float64)
-        np.abs(gap, out=gap)
-        return gap
+            return Truth(
+                -np.logaddexp(0.0, np.where(label, -score, score), dtype=np.float64), is_logarithm=True
+            )
+        gap: Floats = np.subtract(score, ~label, dtype=np.float64)
+        return Truth(np.abs(gap, out=gap))
 
     def odds(self, thresholds: Floats | float | None) -> Floats:
         """How many false alarms' worth a catch is, to someone who chose the threshold."""
         probability = self.probability(np.asarray(np.nan if thresholds is None else thresholds))
         return np.where((probability >= 0) & (probability < 1), probability / (1 - probability), np.nan)
 
-    def cost_if_wrong(self, rows: slice) -> Floats:
-        assert self.costs is not None
-        false_alarm, miss = (cost[rows] if isinstance(cost, np.ndarray) else cost for cost in self.costs)
-        return np.where(self.label[rows], miss, false_alarm).astype(np.float64, copy=False)
+    def costs_incurred(self, flags: Flags) -> Amounts:
+        def of_rows(rows: slice) -> Floats:
+            assert self.costs is not None
+            false_alarm, miss = (cost[rows] if isinstance(cost, np.ndarray) else cost for cost in self.costs)
+            return np.where(
+                flags[rows] != self.label[rows], np.where(self.label[rows], miss, false_alarm), 0.0
+            )
+
+        return Amounts(of_rows, self._dearest)
 
     @lazy
     def cost_by_label(self) -> Floats:
         """The cost of flagging every negative, and of missing every positive."""
-        return self._cost_moment(1)
+        everything_wrong = self.costs_incurred(~self.label).of_rows(slice(None))
+        return np.bincount(self.label, times(everything_wrong, self.sample.mass), 2).astype(np.float64)
 
     @lazy
-    def unseen_cost(self) -> float:
-        """What one more error of the dearer kind would add, each case counting in proportion to its cost."""
-        typical = np.nan_to_num(self._cost_moment(2) / self.cost_by_label)
-        return float(np.max(typical * self.by_label.class_unit))
-
-    def _cost_moment(self, power: int) -> Floats:
+    def _dearest(self) -> Floats:
         assert self.costs is not None
+        sides = zip(self.costs, (~self.label, self.label), strict=True)
         return np.array(
-            [
-                times(cost**power, self.sample.mass)[self.label == is_positive].sum()
-                if isinstance(cost, np.ndarray)
-                else cost**power * total
-                for is_positive, cost, total in zip(
-                    (False, True), self.costs, self.by_label.total, strict=True
-                )
-            ]
+            [cost[rows].max(initial=0) if isinstance(cost, np.ndarray) else cost for cost, rows in sides]
         )
 
 
@@ -130,6 +140,14 @@ class BinaryModel(NamedTuple):
         """The decisions under this name, by a threshold or the model's own labels, if there are any."""
         is_decided = self.cutoffs[name] is not None or self.rows.score is None or name == PREDICTED
         return self.rows.flags(self.cutoffs[name]) if is_decided else None
+
+    def extreme_scores(self) -> Floats:
+        """Just above and just below every score that it gave, and every threshold."""
+        assert self.rows.score is not None
+        thresholds = self.rows.stored([value for value in self.cutoffs.values() if value is not None])
+        known = np.append(thresholds, [self.rows.score.max(), self.rows.score.min()])
+        beyond = np.nextafter([known.max(), known.min()], np.array([np.inf, -np.inf], known.dtype))
+        return np.clip(beyond, 0, 1) if self.rows.scale == "probability" else np.asarray(beyond)
 
 
 def as_written(score: np.floating) -> float:

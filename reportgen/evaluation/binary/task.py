@@ -3,23 +3,24 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from reportgen.evaluation.binary import operating_points, thresholds
 from reportgen.evaluation.binary.calibration import calibration_of
 from reportgen.evaluation.binary.comparison import at_equal_workload, changes_of
 from reportgen.evaluation.binary.curves import curve_of, enclosure_of
 from reportgen.evaluation.binary.differences import differences
+from reportgen.evaluation.binary.exposure import binary_exposure
 from reportgen.evaluation.binary.findings import binary_findings
-from reportgen.evaluation.binary.metrics import counts_in, measure
+from reportgen.evaluation.binary.metrics import denominator, measure
 from reportgen.evaluation.binary.rows import PREDICTED, BinaryModel, BinaryRows
+from reportgen.evaluation.tuning import tuning_rows
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output, Predictions
 from reportgen.report.figures import Estimate, Results
+from reportgen.report.gates import Gate
 from reportgen.report.model import Finding, Report
 from reportgen.settings.criteria import GateSettings, Rule
 from reportgen.settings.model import DEFAULT_THRESHOLDS, threshold_name
 from reportgen.stats.catalogue import METRICS, split_key
-from reportgen.stats.metric import Counts, Rate
+from reportgen.stats.exposure import Exposure
 
 
 class BinaryTask:
@@ -74,17 +75,16 @@ class BinaryTask:
     def differences(self, pairs: Iterable[tuple[BinaryModel, BinaryModel]]) -> list[Results]:
         return differences(pairs, self._settings.beta)
 
+    def exposure(self, gate: Gate, class_name: str | None, models: list[BinaryModel]) -> Exposure:
+        return binary_exposure(gate.metric, gate.threshold, models, self._settings.beta)
+
+    def made_up_output(self, model: BinaryModel, rows: Predictions, *, is_right: bool) -> Output:
+        flagged, scale = rows.label == is_right, model.rows.scale
+        score = None if model.rows.score is None else model.extreme_scores().take(~flagged)
+        return Output(score, scale, None if model.rows.predicted is None else flagged)
+
     def denominator(self, key: str, results: Results, threshold: str | None) -> tuple[float, float]:
-        """For a metric that is no rate, the cases of the rarer class."""
-        figures, metric = results.figures(threshold), split_key(key)[0]
-        positives = figures["positives"].value or 0.0
-        negatives = (figures["rows"].value or 0.0) - positives
-        if (c := counts_in(figures)) is None or not isinstance(metric, Rate):
-            return min(positives, negatives), np.nan
-        # Weighted counts are scaled back to the cases that were seen.
-        per_positive, per_negative = np.nan_to_num([positives / (c.tp + c.fn), negatives / (c.fp + c.tn)])
-        seen = Counts(c.tp * per_positive, c.fp * per_negative, c.fn * per_positive, c.tn * per_negative)
-        return round(float(np.add(*metric.compute(seen)))), float(np.add(*metric.compute(c)))
+        return denominator(key, results.figures(threshold))
 
     def details(self, models: Mapping[str, BinaryModel], results: Results) -> dict[str, Any]:
         model, champion, beta = models[CANDIDATE], models.get(CHAMPION), self._settings.beta
@@ -129,12 +129,12 @@ class BinaryTask:
 
     def methods(self) -> dict[str, bool]:
         return {
-            "intervals": True,
-            **dict.fromkeys(["flagging", "ranking"], self._output.score is not None),
+            "published-intervals": True,
+            **dict.fromkeys(["flagging", "published-ranking"], self._output.score is not None),
             "floors": any(isinstance(ask, Rule) and ask.at_least for ask in self.thresholds.values()),
             "projection": self._settings.prevalence is not None,
         }
 
     def _tuning(self, name: str) -> BinaryRows | None:
-        tuning = self._inputs.tuning
-        return BinaryRows.of(tuning, name) if tuning and name in tuning.outputs else None
+        tuning = tuning_rows(self._inputs, name)
+        return BinaryRows.of(tuning, name) if tuning else None

@@ -9,7 +9,7 @@ from reportgen.settings.criteria import Rule
 from reportgen.stats import catalogue
 from reportgen.stats.arrays import Flags, Floats
 from reportgen.stats.cell_intervals import metric_intervals
-from reportgen.stats.cells import blocks, counts_of, cross
+from reportgen.stats.cells import Cells, blocks, counts_of, cross
 from reportgen.stats.metric import OfCounts, Rate
 from reportgen.stats.rounding import ROUNDING
 
@@ -62,7 +62,7 @@ def _candidates(rows: BinaryRows) -> Floats:
 
 def _merit(rule: Rule, rows: BinaryRows, candidates: Floats, beta: float) -> Floats:
     """Higher is better. Floors alone seek the most recall; a floor on recall alone, the highest threshold."""
-    if rule.best == "cost":
+    if rule.best in ("cost", "cost_per_case"):
         assert rows.costs is not None
         return -rows.ranking.cost(candidates, *rows.costs)
     rises_as_threshold_falls = {"recall", "npv"}
@@ -76,7 +76,7 @@ def _meets_floors(rule: Rule, rows: BinaryRows, candidates: Floats, beta: float,
     meets = np.ones(len(candidates), dtype=np.bool_)
     for block in blocks(len(candidates) if rule.at_least else 0):
         cells = rows.ranking.cells(candidates[block])
-        cells = cells._replace(total=cells.total / shrink, square=cells.square / shrink)
+        cells = Cells(cells.total / shrink, cells.square / shrink, rows.population.unit.repeat(2))
         for key, floor in rule.at_least.items():
             bounds = metric_intervals(_count_metric(key), cells, beta, rows.odds(candidates[block]))
             meets[block] &= bounds.low >= floor
@@ -84,7 +84,7 @@ def _meets_floors(rule: Rule, rows: BinaryRows, candidates: Floats, beta: float,
 
 
 def _holds_with_clusters(rule: Rule, rows: BinaryRows, threshold: float, beta: float) -> bool:
-    cells = cross(rows.label, [rows.flags(threshold)], rows.sample)
+    cells = cross(rows.population, [rows.flags(threshold)])
     return all(
         metric_intervals(_count_metric(key), cells, beta, rows.odds(threshold)).low >= floor
         for key, floor in rule.at_least.items()

@@ -1,16 +1,20 @@
 """The figures over all classes, the confusion matrix and the curves that are kept."""
 
+from collections.abc import Sequence
+from functools import reduce
+
 import numpy as np
 
 from reportgen.evaluation.binary.curves import curve_of
-from reportgen.evaluation.binary.differences import loss_difference
-from reportgen.evaluation.binary.metrics import mean_loss
-from reportgen.evaluation.estimates import AGREE, estimate, in_order
+from reportgen.evaluation.binary.losses import loss_difference, losses, mean_loss
+from reportgen.evaluation.estimates import estimate, in_order, paired_estimate
 from reportgen.evaluation.multiclass.rows import MulticlassRows
 from reportgen.report.figures import Estimate, Figures, Results
 from reportgen.report.model import Confusion, Multiclass
 from reportgen.stats import catalogue
-from reportgen.stats.intervals import Interval
+from reportgen.stats.averaged import Averaged
+from reportgen.stats.exposure import Exposure
+from reportgen.stats.means import Amounts, exposure_of_mean
 from reportgen.stats.metric import OfRanking
 
 _CURVES_KEPT = 12
@@ -24,28 +28,31 @@ def overall_figures(rows: MulticlassRows) -> Figures:
     cases = rows.predictions.sample.cases(np.ones(len(rows.label), dtype=np.bool_))
     figures = {"rows": Estimate(float(cases))}
     for key, averaged in rows.averages():
-        figures[key] = _estimate(
-            key, averaged.interval(rows.population, catalogue.split_key(key)[0].range[0])
-        )
+        metric, (value, low, high) = catalogue.split_key(key)[0], averaged.interval(rows.population)[0]
+        figures[key] = estimate(metric, value, max(low, metric.range[0]), min(high, metric.range[1]))
     if rows.has_probabilities:
-        figures["log_loss"] = mean_loss(catalogue.log_loss, rows.probability_of_truth, rows.population)
+        figures["log_loss"] = mean_loss(catalogue.log_loss, rows, rows.population)
     return _completed(figures, scored=rows.score is not None)
 
 
-def overall_differences(candidate: MulticlassRows, other: MulticlassRows) -> Figures:
+def overall_differences(ours: MulticlassRows, theirs: MulticlassRows) -> Figures:
     figures: Figures = {}
     # A model with no scores runs out of averages first.
-    for (key, ours), (_, theirs) in zip(candidate.averages(), other.averages(), strict=False):
-        interval, agree = ours.minus(theirs, candidate.population)
-        figures[key] = _estimate(key, interval, AGREE if agree else None)
-    if candidate.has_probabilities and other.has_probabilities:
-        figures["log_loss"] = loss_difference(
-            catalogue.log_loss,
-            candidate.probability_of_truth,
-            other.probability_of_truth,
-            candidate.population,
-        )
-    return _completed(figures, scored=candidate.score is not None and other.score is not None)
+    for (key, first), (_, second) in zip(ours.averages(), theirs.averages(), strict=False):
+        found = first.minus(second).interval(theirs.population)
+        figures[key] = paired_estimate(catalogue.split_key(key)[0], *found)
+    if ours.has_probabilities and theirs.has_probabilities:
+        figures["log_loss"] = loss_difference(catalogue.log_loss, ours, theirs, theirs.population)
+    return _completed(figures, scored=ours.score is not None and theirs.score is not None)
+
+
+def overall_exposure(key: str, models: Sequence[MulticlassRows]) -> Exposure:
+    population = models[-1].population
+    if key == "log_loss":
+        amounts = reduce(Amounts.minus, [losses(catalogue.log_loss, rows) for rows in models])
+        return exposure_of_mean(amounts, population)
+    averages = [next(found for name, found in rows.averages() if name == key) for rows in models]
+    return reduce(Averaged.minus, averages).exposure(population)
 
 
 def confusions_and_curves(rows: MulticlassRows, results: Results) -> Multiclass:
@@ -67,13 +74,9 @@ def confusions_and_curves(rows: MulticlassRows, results: Results) -> Multiclass:
     return Multiclass(confusions=confusions, curves=curves)
 
 
-def _estimate(key: str, interval: Interval, note: str | None = None) -> Estimate:
-    metric = catalogue.split_key(key)[0]
-    if np.isnan(interval.value) and key not in ("mcc", "kappa"):
-        return Estimate(note="undefined-class")
-    return estimate(metric, *interval, note)
-
-
 def _completed(figures: Figures, scored: bool) -> Figures:
+    for key, found in figures.items():
+        if found.value is None and key not in ("mcc", "kappa"):
+            figures[key] = Estimate(note="undefined-class")
     missing = Estimate(note="not-probability" if scored else "no-scores")
     return in_order(figures | {key: missing for key in (*_RANKING_KEYS, "log_loss") if key not in figures})

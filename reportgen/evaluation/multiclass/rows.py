@@ -12,7 +12,8 @@ from reportgen.stats.averaged import Averaged
 from reportgen.stats.averaged_decisions import of_decisions
 from reportgen.stats.averaged_scores import of_scores
 from reportgen.stats.lazy import lazy
-from reportgen.stats.means import Population
+from reportgen.stats.metric import Truth
+from reportgen.stats.population import Population
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,8 @@ class MulticlassRows:
 
     @lazy
     def population(self) -> Population:
-        return Population.of(self.label, self.predictions.sample)
+        is_separated = bool((self.label == self.predicted).all())
+        return Population(self.label, self.predictions.sample, len(self.predictions.classes), is_separated)
 
     def against_rest(self, position: int) -> BinaryRows:
         score = None if self.score is None else np.ascontiguousarray(self.score[:, position])
@@ -72,9 +74,19 @@ class MulticlassRows:
         score = self.score[np.arange(len(self.label)), self.predicted]
         return BinaryRows(self.label == self.predicted, score, "probability", None, self.predictions.sample)
 
-    def probability_of_truth(self, rows: slice) -> Floats:
+    def truth(self, rows: slice) -> Truth:
+        assert self.output.score is not None
+        score = self.output.score[rows]
+        own = np.take_along_axis(score, self.label[rows, None], axis=1)[:, 0].astype(np.float64)
+        if self.output.scale != "logit":
+            return Truth(own)
+        top = score.max(axis=1).astype(np.float64)
+        return Truth(own - top - np.log(np.exp(score - top[:, None]).sum(axis=1)), is_logarithm=True)
+
+    def least_truth(self) -> Truth:
+        """What the least likely class of all would have given, had it been the true one."""
         assert self.score is not None
-        return np.take_along_axis(self.score[rows], self.label[rows, None], axis=1)[:, 0].astype(np.float64)
+        return Truth(self.score.min(keepdims=True).ravel().astype(np.float64))
 
     def averages(self) -> Iterator[tuple[str, Averaged]]:
         yield from of_decisions(self.label, self.predicted, self.matrix, self.beta)

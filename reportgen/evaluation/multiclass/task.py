@@ -3,25 +3,32 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from reportgen.errors import quoted, suggestion
 from reportgen.evaluation.binary import findings, thresholds
 from reportgen.evaluation.binary.calibration import calibration_of
 from reportgen.evaluation.binary.differences import differences
-from reportgen.evaluation.binary.metrics import measure
+from reportgen.evaluation.binary.exposure import binary_exposure
+from reportgen.evaluation.binary.metrics import denominator, measure
 from reportgen.evaluation.binary.rows import BinaryModel, Cutoffs
 from reportgen.evaluation.multiclass.metrics import (
     confusions_and_curves,
     overall_differences,
+    overall_exposure,
     overall_figures,
 )
 from reportgen.evaluation.multiclass.rows import MulticlassRows
 from reportgen.evaluation.task import FEW_CASES
+from reportgen.evaluation.tuning import tuning_rows
 from reportgen.findings import about_model
-from reportgen.predictions import CANDIDATE, Inputs, Predictions
+from reportgen.predictions import CANDIDATE, Inputs, Output, Predictions
 from reportgen.report.figures import Estimate, Figures, Results
+from reportgen.report.gates import Gate
 from reportgen.report.model import Finding, Report
 from reportgen.settings.criteria import EVERY_CLASS, GateSettings, Rule
 from reportgen.stats.catalogue import METRICS
+from reportgen.stats.exposure import Exposure
 
 _OF_ALL_CLASSES = ("accuracy", "error_rate", "balanced_accuracy", "mcc", "kappa", "log_loss")
 
@@ -69,8 +76,12 @@ class MulticlassTask:
             yield f".class: no class {quoted(gate.class_)}. {suggestion(gate.class_, self._classes)}"
 
     def model(self, name: str) -> MulticlassModel:
-        inputs, tuning, rows = self._inputs, self._inputs.tuning, self._rows(self._inputs.test, name)
-        tuned_on = self._rows(tuning, name) if tuning and name in tuning.outputs else None
+        inputs, tuning, rows = (
+            self._inputs,
+            tuning_rows(self._inputs, name),
+            self._rows(self._inputs.test, name),
+        )
+        tuned_on = tuning and self._rows(tuning, name)
         cutoffs = [
             thresholds.cutoffs_of(
                 name, one, tuned_on.against_rest(n) if tuned_on else one, self.thresholds, inputs
@@ -102,7 +113,23 @@ class MulticlassTask:
 
         return self._nested(differences(classes(), self._beta), wholes)
 
+    def exposure(self, gate: Gate, class_name: str | None, models: list[MulticlassModel]) -> Exposure:
+        if class_name is None:
+            return overall_exposure(gate.metric, [model.rows for model in models])
+        at = self._classes.index(class_name)
+        of_class = [BinaryModel(model.rows.against_rest(at), model.cutoffs[at]) for model in models]
+        return binary_exposure(gate.metric, gate.threshold, of_class, self._beta)
+
+    def made_up_output(self, model: MulticlassModel, rows: Predictions, *, is_right: bool) -> Output:
+        score, scale, predicted = model.rows.output
+        answer = (rows.label.astype(np.intp) + (not is_right)) % len(self._classes)
+        if score is not None:
+            score = np.where(answer[:, None] == np.arange(len(self._classes)), score.max(), score.min())
+        return Output(score, scale, None if predicted is None else answer)
+
     def denominator(self, key: str, results: Results, threshold: str | None) -> tuple[float, float]:
+        if not results.classes:
+            return denominator(key, results.figures(threshold))
         counts = results.classes[self._classes[0]].overall
         weight = sum(counts[cell].value or 0.0 for cell in ("tp", "tn", "fp", "fn"))
         return results.overall["rows"].value or 0.0, weight
@@ -132,14 +159,13 @@ class MulticlassTask:
             yield from findings.about_threshold(threshold, classes)
         if small := sum(size < FEW_CASES for size in sizes):
             yield about_model.SMALL_CLASSES(small=small, classes=len(sizes), minimum=FEW_CASES)
-        yield from findings.about_clusters(report)
         yield from findings.about_accuracy(report, report.baselines["majority"]["accuracy"].value or 0.0)
         yield from findings.about_probabilities(report)
 
     def methods(self) -> dict[str, bool]:
         return {
-            **dict.fromkeys(["intervals", "classes"], True),
-            "ranking": self._inputs.test.candidate.score is not None,
+            **dict.fromkeys(["published-intervals", "published-classes"], True),
+            "published-ranking": self._inputs.test.candidate.score is not None,
             "floors": any(isinstance(ask, Rule) and ask.at_least for ask in self.thresholds.values()),
         }
 

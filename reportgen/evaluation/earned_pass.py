@@ -1,0 +1,132 @@
+"""Why a gate whose interval meets its limit may still not pass. These checks only ever withhold a pass."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from reportgen.evaluation.slices import members_of
+from reportgen.evaluation.task import FEW_CASES, Task
+from reportgen.evaluation.unscored import with_unscored
+from reportgen.findings import about_data, about_model
+from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Predictions
+from reportgen.report.figures import Estimate, Results
+from reportgen.report.gates import Gate
+from reportgen.report.model import Report, Threshold
+from reportgen.stats.arrays import Indices
+from reportgen.stats.catalogue import split_key
+from reportgen.stats.exposure import Exposure
+
+RARE_FAILURE = "rare-failure"
+_OVERLAPS = (about_data.TUNING_OVERLAP.code, about_model.TUNING_RESEMBLES_TEST.code)
+
+
+def is_champion_value_guessed(threshold: Threshold, report: Report) -> bool:
+    """A fixed number means the same for two probabilities, but not for two raw scores."""
+    champion = report.settings.champion
+    is_given = champion is not None and threshold.name in champion.thresholds
+    return threshold.rule is None and not is_given and report.data.champion_scale == "raw"
+
+
+class Subject(NamedTuple):
+    """What one figure of a gate is about: all rows or a group, and all classes or one."""
+
+    group: str | None
+    class_name: str | None
+
+    def within(self, results: Results) -> Results:
+        return results if self.class_name is None else results.classes[self.class_name]
+
+
+class _Rows:
+    """One version of the test rows, measured only as far as a gate asks."""
+
+    def __init__(self, test: Predictions, task: Task[Any], models: Mapping[str, Any]) -> None:
+        self._test, self._task, self._models = test, task, models
+        self._members: dict[str, dict[str | None, Indices]] = {}
+        self._figures: dict[tuple[str | None, bool], dict[str | None, Results]] = {}
+        self._last: tuple[object, list[Any]] = (None, [])
+
+    def exposure(self, gate: Gate, subject: Subject) -> Exposure:
+        # A group's classes are asked for one after another.
+        if self._last[0] != (asked := (gate.slice, gate.compares, subject.group)):
+            self._last = asked, self._judged_models(gate, subject.group)
+        return self._task.exposure(gate, subject.class_name, self._last[1])
+
+    def figure(self, gate: Gate, subject: Subject) -> Estimate:
+        if (key := (gate.slice, gate.compares)) not in self._figures:
+            groups = list(self._groups(gate.slice)) if gate.slice else [None]
+            models = (self._judged_models(gate, group) for group in groups)
+            if gate.compares:
+                measured = self._task.differences((ours, theirs) for ours, theirs in models)
+            else:
+                measured = self._task.measure(model for (model,) in models)
+            self._figures[key] = dict(zip(groups, measured, strict=True))
+        return subject.within(self._figures[key][subject.group]).figures(gate.threshold)[gate.metric]
+
+    def _judged_models(self, gate: Gate, group: str | None) -> list[Any]:
+        names = [CANDIDATE, CHAMPION] if gate.compares else [CANDIDATE]
+        if gate.slice is None:
+            return [self._models[name] for name in names]
+        part = self._test.take(self._groups(gate.slice)[group], names)
+        return [self._task.within(self._models[name], part) for name in names]
+
+    def _groups(self, name: str) -> dict[str | None, Indices]:
+        if name not in self._members:
+            grouping = self._test.slices[name]
+            self._members[name] = dict(zip(grouping.names, members_of(grouping), strict=True))
+        return self._members[name]
+
+
+class PassChecks:
+    """Each reason is a key of `NOTES`, and has its remedy in `REMEDIES`."""
+
+    def __init__(self, task: Task[Any], models: Mapping[str, Any], inputs: Inputs, report: Report) -> None:
+        self._task, self._test, self._report = task, inputs.test, report
+        self.as_tested = _Rows(inputs.test, task, models)
+        at_worst = {}
+        if inputs.unscored and report.settings.gates:
+            at_worst["unscored-rows"] = with_unscored(inputs.test, inputs.unscored, task, models)
+        if inputs.same_case is not None:
+            clustered = replace(inputs.test.sample, cluster=inputs.same_case)
+            at_worst["repeated-cases"] = replace(inputs.test, sample=clustered)
+        self._at_worst = {
+            reason: _Rows(rows, task, {name: task.within(model, rows) for name, model in models.items()})
+            for reason, rows in at_worst.items()
+        }
+
+    def against_gate(self, gate: Gate) -> str | None:
+        """What was assumed, leaked or left out, whatever the figures are."""
+        report = self._report
+        if threshold := next((entry for entry in report.thresholds if entry.name == gate.threshold), None):
+            if threshold.tuned_on_test:
+                return "tuned-on-test"
+            if threshold.is_tuned and any(finding.code in _OVERLAPS for finding in report.findings):
+                return "tuning-overlap"
+            if gate.compares and is_champion_value_guessed(threshold, report):
+                return "champion-threshold-guessed"
+        if grouping := self._test.slices.get(gate.slice or ""):
+            if grouping.missing is not None and len(grouping.names) == 1:
+                return "slice-empty"
+            if grouping.absent:
+                return "group-dropped"
+        return None
+
+    def against_figure(self, gate: Gate, subject: Subject, results: Results) -> str | None:
+        """`results` are the candidate's own, for the subject's group."""
+        cases = self._task.denominator(gate.metric, results, gate.threshold)[0]
+        if subject.group is not None and cases < FEW_CASES:
+            return "small-group"
+        if split_key(gate.metric)[0].unit == "money":
+            rows, positives = (results.overall[key].value for key in ("rows", "positives"))
+            if positives in (0, rows):
+                return "no-negatives" if positives else "no-positives"
+        if not gate.is_met_by(*self.as_tested.exposure(gate, subject).ends()):
+            return RARE_FAILURE
+        for reason, at_worst in self._at_worst.items():
+            found = at_worst.figure(gate, subject)
+            if not (
+                gate.is_met_by(found.low, found.high)
+                and gate.is_met_by(*at_worst.exposure(gate, subject).ends())
+            ):
+                return reason
+        return None

@@ -5,8 +5,11 @@ from itertools import islice
 from math import isclose
 from typing import Any
 
-from reportgen.errors import DeliveryError, ReportgenError, quoted
+from reportgen.errors import DeliveryError, ReportgenError, listed, quoted
 from reportgen.evaluation.assess import assess
+from reportgen.evaluation.gates import verdict_of
+from reportgen.report.figures import Results
+from reportgen.report.methods import methods_in
 from reportgen.report.model import Data, Report
 from reportgen.settings.load import load_settings
 from reportgen.stats.rounding import ROUNDING
@@ -15,15 +18,17 @@ from reportgen.workflows.inputs import load
 _DIFFERENCES_LISTED = 12
 # Wording and circumstances may differ between two runs; a figure may not.
 _NOT_FIGURES: dict[str, Any] = {
-    **dict.fromkeys(
-        ["id", "created", "settings", "findings", "methods", "method_codes", "versions", "logo"], True
-    ),
+    **dict.fromkeys(["id", "created", "settings", "findings", "methods", "versions", "logo"], True),
+    "method_codes": True,
     "data": {"origins"},
 }
 
 
-def check_recomputed(report: Report, tracking_uri: str | None, *, predict: bool) -> None:
-    """Raises unless the same data gives the figures that the report holds. Any added since are no fault."""
+def check_recomputed(report: Report, tracking_uri: str | None, *, predict: bool) -> list[str]:
+    """What to tell the user. Raises unless the same data gives the figures that the report holds.
+
+    Figures added since are no fault, and nor is a changed method: estimates alone are then compared.
+    """
     settings = report.settings
     if settings.data.source is None:
         raise ReportgenError(
@@ -34,8 +39,76 @@ def check_recomputed(report: Report, tracking_uri: str | None, *, predict: bool)
             f"Recomputing loads {quoted(settings.model.uri)}, which runs its code. Add --predict to allow it."
         )
     fresh = assess(load(load_settings(settings, {"report.logo": None}), None, tracking_uri))
-    stated = report.model_dump(mode="json", exclude=_NOT_FIGURES, exclude_unset=True)
-    now = fresh.model_dump(mode="json")
+    if methods_in(report).keys() <= methods_in(fresh).keys():
+        stated = report.model_dump(mode="json", exclude=_NOT_FIGURES, exclude_unset=True)
+        _require_same(stated, fresh.model_dump(mode="json"), report, fresh)
+        return ["The source is unchanged and gives the same figures as report.json."]
+    moved = _moved_thresholds(report, fresh)
+    _require_same(_estimates(report, moved), _estimates(fresh, moved), report, fresh)
+    # No method turns a pass into a failure, nor gives a verdict that does not follow from its gates.
+    failed = {new.name: "fail" for new in fresh.gates if new.status == "fail" and new.threshold not in moved}
+    passed = {old.name: "pass" for old in report.gates if old.status == "pass" and old.name in failed}
+    stated = {"verdict": report.verdict, "gates": passed}
+    _require_same(stated, {"verdict": verdict_of(report.gates), "gates": failed}, report, fresh)
+    return list(_about_changed_methods(report, fresh, moved))
+
+
+def _about_changed_methods(report: Report, fresh: Report, moved: set[str]) -> Iterator[str]:
+    yield "The source is unchanged and gives the same estimates as report.json."
+    yield "The methods have changed since the report was made, so its intervals were not compared."
+    if moved:
+        yield f"Nor were the figures at {listed(sorted(moved))}, where the rule now picks another threshold."
+    for old, new in zip(report.gates, fresh.gates, strict=True):
+        if old.status != new.status:
+            yield f"The gate {quoted(old.name)} is {old.status} in the report, and would now be {new.status}."
+    if report.verdict != fresh.verdict:
+        yield f"The verdict is {report.verdict} in the report, and would now be {fresh.verdict}."
+
+
+def _moved_thresholds(report: Report, fresh: Report) -> set[str]:
+    """A rule's floor rests on an interval, and the champion's rule on tuning rows that were once ignored."""
+    stated, now = (dict(_values(each)) for each in (report, fresh))
+    rules = {one.name: one.rule for one in report.thresholds if one.rule}
+    return {
+        name
+        for (*place, name, key), value in stated.items()
+        if key == "threshold" and name in rules and value != now.get((*place, name, key))
+        if rules[name].at_least or place[0] == "champion"
+    }
+
+
+def _estimates(report: Report, moved: set[str]) -> dict[str, Any]:
+    values = {
+        ".".join(filter(None, place)): value for place, value in _values(report) if place[-2] not in moved
+    }
+    if report.data.scale == "logit" or report.data.champion_scale == "logit":
+        # It was once cut off at 36 a row.
+        values = {place: value for place, value in values.items() if not place.endswith("log_loss")}
+    # A file's hash where there is one, as a later release may take more from the same file.
+    origins = {role: origin.sha256 for role, origin in report.data.origins.items() if origin.sha256}
+    is_file = "test" in origins and not report.settings.data.predict
+    return {"files": origins, **({} if is_file else {"data.sha256": report.data.sha256}), **values}
+
+
+def _values(report: Report) -> Iterator[tuple[tuple[str, ...], float | None]]:
+    """Each estimate by its place, which ends in the threshold's name and the metric."""
+
+    def within(results: Results | None, *place: str) -> Iterator[tuple[tuple[str, ...], float | None]]:
+        for name, figures in (("", results.overall), *results.at.items()) if results else ():
+            yield from (((*place, name, key), found.value) for key, found in figures.items())
+        for name, of_class in results.classes.items() if results else ():
+            yield from within(of_class, *place, name)
+
+    yield from within(report.candidate, "candidate")
+    for side in ("champion", "difference"):
+        yield from within(getattr(report.comparison, side, None), side)
+    for one in report.slices:
+        for group in one.groups:
+            for side in ("candidate", "champion", "difference"):
+                yield from within(getattr(group, side), side, one.name, group.name)
+
+
+def _require_same(stated: Any, now: Any, report: Report, fresh: Report) -> None:
     lines = list(islice(_differences(stated, now, ()), _DIFFERENCES_LISTED + 1))
     if len(lines) > _DIFFERENCES_LISTED:
         lines[-1] = "and more"

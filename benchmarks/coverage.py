@@ -1,21 +1,20 @@
-"""How often each interval holds the truth, by seeded simulation. Prints the tables of docs/methods.md."""
+"""How often intervals hold and gates pass, by seeded simulation. Prints the tables of docs/methods.md."""
 
+import argparse
 import sys
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
-from itertools import product
+from functools import partial
 from statistics import median
 
-from benchmarks.simulation import AUC, DESIGNS, Binary, FourClasses, simulate
+from benchmarks.scenarios import DEVELOPMENT, HELD_OUT, Binary, FourClasses
+from benchmarks.simulation import power, simulate
 from reportgen.stats.catalogue import split_key
 from reportgen.stats.metric import Loss, OfRanking, Rate
 
-LEAST_COVERAGE, MOST_FALSE_PASSES = 0.93, 0.05
-RUNS, RUNS_IN_DOUBT = 2_000, 10_000
-SCENARIOS = (
-    *(Binary(*cell) for cell in product(DESIGNS, AUC, (0.01, 0.1, 0.5), (30, 200, 2000))),
-    *(FourClasses(*cell) for cell in product(DESIGNS, AUC, (30, 200))),
-)
+LEAST_COVERAGE, MOST_FALSE_PASSES, LEAST_POWER = 0.93, 0.04, 0.85
+SETS = {"development": DEVELOPMENT, "held-out": HELD_OUT}
+ORDINARY = Binary("plain", "normal", 0.9, 0.1, 300)
 
 
 def method_of(scenario, key, paired):
@@ -23,56 +22,59 @@ def method_of(scenario, key, paired):
     if isinstance(metric, Loss):
         name = "Brier score, log loss"
     elif isinstance(scenario, FourClasses):
-        name = "Multiclass, of scores" if not metric.at_threshold else "Multiclass, of decisions"
-    elif isinstance(metric, OfRanking) or key == "cost":
+        name = "Multiclass"
+    elif isinstance(metric, OfRanking) or metric.unit == "money":
         name = metric.label
     else:
         name = "Rates, F-scores" if isinstance(metric, Rate) else "Other functions of counts"
     return f"{name}: difference" if paired else name
 
 
-def falls_short(outcome):
-    return outcome.coverage < LEAST_COVERAGE or outcome.false_pass > MOST_FALSE_PASSES
-
-
-def study(scenario):
-    """Among thousands of cells one falls short by chance. Its scenario is run on, and that result stands."""
-    outcomes = simulate(scenario, RUNS)
-    return simulate(scenario, RUNS_IN_DOUBT) if any(map(falls_short, outcomes.values())) else outcomes
-
-
-def table(heading, groups):
+def print_table(heading, groups):
     print(
-        f"\n| {heading} | Cells | Lowest coverage | Most false passes | Mean width | Nominal width | Ratio "
-        "(largest) |"
+        f"\n| {heading} | Cells | Most false passes | By the interval alone | Median coverage | Lowest "
+        "| Cells under 93% |"
     )
     print("|---|--:|--:|--:|--:|--:|--:|")
     for name, outcomes in groups.items():
-        coverage, false_passes, widths, nominal = zip(*outcomes, strict=True)
-        ratios = [outcome.width / outcome.nominal_width for outcome in outcomes]
+        coverage, false_passes, by_interval, *_ = zip(*outcomes, strict=True)
+        short = sum(each < LEAST_COVERAGE for each in coverage)
         print(
-            f"| {name} | {len(outcomes):,} | {min(coverage):.1%} | {max(false_passes):.1%} "
-            f"| {median(widths):.3f} | {median(nominal):.3f} | {median(ratios):.2f} ({max(ratios):.1f}) |"
+            f"| {name} | {len(outcomes):,} | {max(false_passes):.1%} | {max(by_interval):.1%} "
+            f"| {median(coverage):.1%} | {min(coverage):.1%} | {short} |"
         )
 
 
-def main():
-    with ProcessPoolExecutor() as pool:
-        return report(list(pool.map(study, SCENARIOS)))
-
-
-def report(results):
-    by_method, by_design, short = defaultdict(list), defaultdict(list), []
-    for scenario, outcomes in zip(SCENARIOS, results, strict=True):
+def print_set(name, results):
+    """Returns the number of cells that miss the target."""
+    by_method, by_design, missed = defaultdict(list), defaultdict(list), []
+    for scenario, outcomes in zip(SETS[name], results, strict=True):
         for (key, paired), outcome in outcomes.items():
             by_method[method_of(scenario, key, paired)].append(outcome)
-            by_design[f"{scenario.design}, {scenario.positives:,} positives"].append(outcome)
-            if falls_short(outcome):
-                short.append(f"- {scenario}, {key}{' difference' * paired}: {outcome}")
-    table("Method", dict(sorted(by_method.items())))
-    table("Design", by_design)
-    print(f"\nCells that fall short: {len(short)}", *short, sep="\n")
-    return 1 if short else 0
+            by_design[scenario.design].append(outcome)
+            if outcome.false_pass > MOST_FALSE_PASSES:
+                missed.append(f"- {scenario}, {key}{' difference' * paired}: {outcome.false_pass:.1%}")
+    print(f"\n## {name}")
+    print_table("Method", dict(sorted(by_method.items())))
+    print_table("Design", by_design | {"all": [each for group in by_design.values() for each in group]})
+    print(f"\nCells with over {MOST_FALSE_PASSES:.0%} false passes: {len(missed)}", *missed, sep="\n")
+    return len(missed)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=SETS, help="Work on a method with the development set alone.")
+    parser.add_argument("--runs", type=int, default=2_000)
+    asked, missed = parser.parse_args(), 0
+    with ProcessPoolExecutor() as pool:
+        for name in [asked.only] if asked.only else SETS:
+            missed += print_set(name, list(pool.map(partial(simulate, runs=asked.runs), SETS[name])))
+    print("\n## Passes with 300 positives and a limit four standard errors away\n")
+    for key in ("recall", "roc_auc"):
+        share, paired = (power(ORDINARY, key, asked.runs, each) for each in (False, True))
+        print(f"- {key}: {share:.1%}; its difference from the champion's: {paired:.1%}")
+        missed += share < LEAST_POWER
+    return 1 if missed else 0
 
 
 if __name__ == "__main__":

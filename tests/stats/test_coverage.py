@@ -1,26 +1,47 @@
-"""A quick part of benchmarks/coverage.py."""
+"""A quick part of benchmarks/coverage.py, on scenarios in which the interval alone passes far too often."""
 
 import pytest
 
-from benchmarks.simulation import Binary, FourClasses, simulate
+from benchmarks.coverage import LEAST_POWER, MOST_FALSE_PASSES, ORDINARY
+from benchmarks.scenarios import Binary, FourClasses
+from benchmarks.simulation import power, simulate
+
+
+@pytest.fixture(autouse=True)
+def _a_coarser_truth(monkeypatch):
+    monkeypatch.setattr("benchmarks.scenarios.TRUTH_ROWS", 200_000)
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        Binary("cleared 1 in 20", "normal", 0.95, 0.02, 50),
+        Binary("plain", "normal", 0.95, 0.2, 200, "lost positives"),
+        Binary("small clusters", "blind spot", 0.99, 0.2, 50),
+    ],
+    ids=str,
+)
+def test_few_gates_pass_with_the_limit_at_the_truth(scenario):
+    outcomes = simulate(scenario, 300)
+    # The target is for 2,000 runs. Fewer runs get two standard errors of room.
+    most = MOST_FALSE_PASSES + 2 * (0.04 * 0.96 / 300) ** 0.5
+    assert {name: found for name, found in outcomes.items() if found.false_pass > most} == {}
+    assert max(found.false_pass_by_interval for found in outcomes.values()) > 2 * most
 
 
 @pytest.mark.parametrize(
     ("scenario", "runs"),
-    [
-        (Binary("plain", "strong", 0.1, 30), 500),
-        (Binary("ties", "weak", 0.5, 200), 500),
-        (Binary("weights", "weak", 0.01, 30), 500),
-        (Binary("clusters", "strong", 0.1, 200), 500),
-        (FourClasses("plain", "strong", 30), 150),
-    ],
+    [(Binary("plain", "ties", 0.7, 0.5, 200), 500), (FourClasses("plain", "normal", 1.0, 60), 100)],
     ids=str,
 )
-def test_intervals_hold_the_truth_without_being_needlessly_wide(scenario, runs):
+def test_on_ordinary_data_intervals_hold_the_truth_without_being_needlessly_wide(scenario, runs):
     outcomes = simulate(scenario, runs)
-    # The targets are for 2,000 runs. Fewer runs get two standard errors of room.
     room = 2 * (0.05 * 0.95 / runs) ** 0.5
     assert len(outcomes) > 40
     assert {name: found for name, found in outcomes.items() if found.coverage < 0.93 - room} == {}
-    assert {name: found for name, found in outcomes.items() if found.false_pass > 0.05 + room} == {}
     assert sum(found.width / found.nominal_width for found in outcomes.values()) / len(outcomes) < 1.35
+
+
+@pytest.mark.parametrize("key", ["recall", "roc_auc"])
+def test_a_model_well_clear_of_the_limit_passes(key):
+    assert power(ORDINARY, key, 200) >= LEAST_POWER

@@ -1,0 +1,218 @@
+"""Synthetic classifiers and ways of sampling them, whose true metrics are known."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output, Predictions
+from reportgen.settings.model import Settings
+from reportgen.stats.sample import Sample
+
+BETA = 2.0
+FALSE_ALARM_COST, MEAN_AMOUNT = 10.0, 200.0
+CLASS_SHARES = np.array([0.4, 0.3, 0.2, 0.1])
+TRUTH_ROWS = 2_000_000
+
+# Each turns standard normal noise into the noise of a score, given the labels.
+SHAPES = {
+    "normal": lambda noise, label: noise,
+    "ties": lambda noise, label: noise,
+    "blind spot": lambda noise, label: np.where(label & (noise < -2.05), noise - 4, noise),
+    "heavy tails": lambda noise, label: np.sinh(noise) * 0.7,
+    "skewed": lambda noise, label: -special.log_ndtr(-noise) - 1,
+    "stray negatives": lambda noise, label: np.where(~label & (noise > 3.1), noise + 3, noise),
+    "wide positives": lambda noise, label: noise * np.where(label, 1.8, 1),
+}
+AMOUNTS = {
+    "lognormal": lambda random, rows: random.lognormal(-0.5, 1.0, rows),
+    "Pareto": lambda random, rows: (1 + random.pareto(2.5, rows)) * 0.6,
+    "rarely large": lambda random, rows: np.where(random.random(rows) < 0.05, 10.5, 0.5),
+    "fixed": lambda random, rows: np.ones(rows),
+}
+
+
+def clusters_of(design, random, rows, prevalence):
+    """Each row's cluster and label, and the share of a score's variance that its cluster has in common."""
+    label = random.random(rows) < prevalence
+    if design == "small clusters":
+        cluster = np.repeat(np.arange(rows), random.integers(1, 6, rows))[:rows]
+        return cluster, label[cluster], 0.5
+    if design == "negatives in 3 clusters":
+        return np.where(label, 3 + np.arange(rows), random.integers(0, 3, rows)), label, 0.3
+    if design == "uneven clusters":
+        return np.repeat(np.arange(rows), random.geometric(0.15, rows))[:rows], label, 0.5
+    if design == "15 sites":
+        return random.choice(15, rows, p=np.arange(3, 18) / 150), label, 0.1
+    return None, label, 0.0
+
+
+def chance_of_being_kept(design, random, label, distance, old_distance):
+    """`distance` is how far each score lies above the threshold."""
+    match design:
+        case "negatives 1 in 10":
+            return np.where(label, 1.0, 0.1)
+        case "cleared 1 in 20":
+            return np.where(distance >= 0, 1.0, 0.05)
+        case "lognormal weights":
+            return np.minimum(random.lognormal(-1.5, 1.0, len(label)), 1.0)
+        case "champion's cleared 1 in 8":
+            return np.where(old_distance >= 0, 1.0, 0.125)
+        case "three score strata":
+            return np.select([distance >= 0.5, distance >= -0.7], [1.0, 0.25], 1 / 16)
+        case "two regions":
+            return random.choice([1.0, 0.1], len(label), p=[0.3, 0.7])
+    return None
+
+
+@dataclass(frozen=True)
+class Binary:
+    """Judged at a threshold that catches about four positives in five. The champion is never the worse."""
+
+    design: str
+    shape: str
+    auc: float
+    """What the ROC AUC would be, were the shape normal."""
+    prevalence: float
+    positives: int
+    """Expected before any sampling."""
+    champion: str = "better"
+    amounts: str = "lognormal"
+
+    def draw(self, random):
+        rows = round(self.positives / self.prevalence)
+        cluster, label, shared = clusters_of(self.design, random, rows, self.prevalence)
+        noise = random.standard_normal((2, rows))
+        if cluster is not None:
+            common = random.standard_normal((2, cluster.max() + 1))[:, cluster]
+            noise = (1 - shared) ** 0.5 * noise + shared**0.5 * common
+        evidence = self._evidence(random, label, noise)
+        chance = chance_of_being_kept(self.design, random, label, *(evidence - self._cut))
+        kept = slice(None) if chance is None else random.random(rows) < chance
+        sample = Sample(weight=None if chance is None else 1 / chance[kept], cluster=cluster)
+        amount = MEAN_AMOUNT * AMOUNTS[self.amounts](random, rows) * label
+        return self._inputs(label[kept], evidence[:, kept], sample, amount[kept])
+
+    def population(self):
+        random, label = np.random.default_rng(0), np.arange(TRUTH_ROWS) % 2 == 0
+        evidence = self._evidence(random, label, random.standard_normal((2, TRUTH_ROWS)))
+        sample = Sample(weight=np.where(label, self.prevalence, 1 - self.prevalence))
+        return self._inputs(label, evidence, sample, MEAN_AMOUNT)
+
+    @property
+    def _separation(self):
+        return 2**0.5 * special.ndtri(self.auc)
+
+    @property
+    def _cut(self):
+        return self._separation - 0.8416
+
+    def _evidence(self, random, label, noise):
+        ours, other = (
+            SHAPES[self.shape](each, label) for each in (noise[0], 0.8 * noise[0] + 0.6 * noise[1])
+        )
+        ours, chance = ours + self._separation * label, random.random(len(label))
+        pair = {
+            "better": (ours, other + 1.15 * self._separation * label),
+            "equal": (ours, other + self._separation * label),
+            "lost positives": (np.where(label & (chance < 0.02), ours - self._separation - 1, ours), ours),
+            "new false alarms": (
+                np.where(~label & (chance < 0.002), ours + self._separation + 1, ours),
+                ours,
+            ),
+        }[self.champion]
+        return np.round(pair) if self.shape == "ties" else np.array(pair)
+
+    def _inputs(self, label, evidence, sample, amount):
+        def probability(values):
+            prior = special.logit(self.prevalence)
+            return special.expit(prior + self._separation * values - self._separation**2 / 2).clip(
+                1e-6, 1 - 1e-6
+            )
+
+        outputs = {
+            name: Output(probability(values), "probability")
+            for name, values in zip((CANDIDATE, CHAMPION), evidence, strict=True)
+        }
+        test = Predictions("binary", ("0", "1"), label, outputs, sample, (FALSE_ALARM_COST, amount))
+        return Inputs(Settings(beta=BETA, thresholds={"t": float(probability(self._cut))}), test, {})
+
+
+@dataclass(frozen=True)
+class FourClasses:
+    """Softmax scores. `positives` is the expected size of the rarest class."""
+
+    design: str
+    shape: str
+    separation: float
+    positives: int
+
+    def draw(self, random, rows=None):
+        rows = rows or round(self.positives / CLASS_SHARES[-1])
+        label = random.choice(len(CLASS_SHARES), rows, p=CLASS_SHARES)
+        cluster, _, shared = clusters_of(self.design, random, rows, 0)
+        noise = random.standard_normal((2, rows, len(CLASS_SHARES)))
+        if cluster is not None:
+            common = random.standard_normal((2, cluster.max() + 1, len(CLASS_SHARES)))[:, cluster]
+            noise = (1 - shared) ** 0.5 * noise + shared**0.5 * common
+        chance = chance_of_being_kept(self.design, random, label > 0, None, None)
+        kept = slice(None) if chance is None else random.random(rows) < chance
+        truth, outputs = np.eye(len(CLASS_SHARES), dtype=bool)[label], {}
+        for name, own, skill in (
+            (CANDIDATE, noise[0], 1.0),
+            (CHAMPION, 0.8 * noise[0] + 0.6 * noise[1], 1.15),
+        ):
+            evidence = SHAPES[self.shape](own, truth) + skill * self.separation * truth
+            outputs[name] = Output((self.separation * evidence + np.log(CLASS_SHARES))[kept], "logit")
+        sample = Sample(weight=None if chance is None else 1 / chance[kept], cluster=cluster)
+        return Inputs(
+            Settings(beta=BETA), Predictions("multiclass", tuple("abcd"), label[kept], outputs, sample), {}
+        )
+
+    def population(self):
+        return FourClasses("plain", self.shape, self.separation, 0).draw(
+            np.random.default_rng(0), TRUTH_ROWS // 4
+        )
+
+
+DEVELOPMENT = (
+    Binary("plain", "normal", 0.95, 0.1, 30),
+    Binary("plain", "normal", 0.7, 0.5, 200),
+    Binary("plain", "ties", 0.9, 0.1, 200),
+    Binary("plain", "blind spot", 0.99, 0.2, 100),
+    Binary("plain", "normal", 0.95, 0.2, 50, "lost positives"),
+    Binary("plain", "normal", 0.95, 0.2, 200, "lost positives"),
+    Binary("negatives 1 in 10", "normal", 0.95, 0.01, 30),
+    Binary("negatives 1 in 10", "normal", 0.7, 0.05, 200),
+    Binary("cleared 1 in 20", "normal", 0.95, 0.02, 50),
+    Binary("cleared 1 in 20", "normal", 0.95, 0.05, 500),
+    Binary("lognormal weights", "normal", 0.9, 0.1, 500),
+    Binary("small clusters", "normal", 0.95, 0.1, 30),
+    Binary("small clusters", "normal", 0.9, 0.2, 200),
+    Binary("negatives in 3 clusters", "normal", 0.9, 0.2, 100),
+    FourClasses("plain", "normal", 2.5, 30),
+    FourClasses("negatives 1 in 10", "normal", 1.0, 60),
+)
+"""Looked at while the methods were chosen."""
+
+HELD_OUT = (
+    Binary("plain", "heavy tails", 0.9, 0.05, 80, "equal", "Pareto"),
+    Binary("plain", "skewed", 0.8, 0.3, 400, "better", "rarely large"),
+    Binary("plain", "stray negatives", 0.97, 0.05, 120, "equal", "fixed"),
+    Binary("plain", "wide positives", 0.9, 0.15, 15, "better", "Pareto"),
+    Binary("plain", "heavy tails", 0.95, 0.1, 150, "new false alarms", "rarely large"),
+    Binary("plain", "skewed", 0.9, 0.4, 600, "lost positives", "Pareto"),
+    Binary("champion's cleared 1 in 8", "heavy tails", 0.95, 0.03, 100, "better", "fixed"),
+    Binary("champion's cleared 1 in 8", "wide positives", 0.9, 0.1, 400, "lost positives", "Pareto"),
+    Binary("three score strata", "skewed", 0.9, 0.05, 150, "equal", "rarely large"),
+    Binary("three score strata", "wide positives", 0.97, 0.1, 600, "new false alarms", "fixed"),
+    Binary("two regions", "stray negatives", 0.9, 0.1, 300, "better", "Pareto"),
+    Binary("two regions", "heavy tails", 0.8, 0.3, 1000, "lost positives", "fixed"),
+    Binary("uneven clusters", "skewed", 0.9, 0.1, 100, "equal", "Pareto"),
+    Binary("uneven clusters", "heavy tails", 0.95, 0.3, 400, "new false alarms", "fixed"),
+    Binary("15 sites", "wide positives", 0.9, 0.2, 300, "better", "rarely large"),
+    Binary("15 sites", "stray negatives", 0.8, 0.1, 60, "lost positives", "fixed"),
+    FourClasses("uneven clusters", "heavy tails", 2.0, 50),
+    FourClasses("two regions", "skewed", 1.5, 120),
+)
+"""Run only to report. Once a method is changed for one of these, that scenario belongs above."""

@@ -35,7 +35,7 @@ def mark_weak_groups(
 
     return tuple(map(marked, slices)), [
         about_model.WEAK_GROUP(slice=name, group=group, metric=key, value=value or 0.0, rest=rest or 0.0)
-        for name, group, (key, value, rest, _), _ in sorted(weak.values(), key=lambda test: test.p_value)
+        for name, group, (key, value, rest, *_), _ in sorted(weak.values(), key=lambda test: test.p_value)
     ][:_FINDINGS_KEPT]
 
 

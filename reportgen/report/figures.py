@@ -1,13 +1,17 @@
 """A figure with its interval, and the figures of one model on one set of rows."""
 
 from dataclasses import dataclass
+from math import isfinite
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from reportgen.resources import translatable as _
+from reportgen.stats import unpaired
 from reportgen.stats.catalogue import split_key
+from reportgen.stats.intervals import Intervals
 
 NOTES = MappingProxyType(
     {
@@ -24,6 +28,7 @@ NOTES = MappingProxyType(
         "no-costs": _("no costs are set"),
         "no-threshold": _("no threshold could be set"),
         "undefined-class": _("it is undefined for one of the classes"),
+        "no-ratio": _("the figure that it is divided by is zero"),
         "no-disagreement": _("the two models never disagree on these cases"),
         "on-grid": _("the scores were put on a grid"),
         "clipped": _("a probability of 0 for the true class was counted as 2.2e-16"),
@@ -73,6 +78,17 @@ class Estimate:
     high: float | None = None
     note: str | None = None
 
+    @classmethod
+    def of(cls, value: float, low: float, high: float) -> "Estimate":
+        """An end that is unknown or infinite is left open."""
+        known = [float(each) if isfinite(each) else None for each in (value, low, high)]
+        return cls(known[0], known[1], known[2])
+
+    @property
+    def numbers(self) -> Intervals:
+        """NaN for what it lacks."""
+        return Intervals(*np.array([self.value, self.low, self.high], dtype=np.float64))
+
 
 Figures = dict[str, Estimate]
 
@@ -100,11 +116,30 @@ class Contrast(NamedTuple):
     theirs: float | None
     difference: Estimate
     """Ours minus theirs."""
+    ratio: Estimate = Estimate()
+    """Ours over theirs: only between two sets of rows, and for a metric that cannot be negative."""
 
     @classmethod
     def paired(cls, metric: str, ours: Figures, theirs: Figures, differences: Figures) -> "Contrast":
         first, second, difference = (side.get(metric, Estimate()) for side in (ours, theirs, differences))
         return cls(metric, first.value, second.value, difference)
+
+    @classmethod
+    def unpaired(cls, metric: str, ours: Figures, theirs: Figures) -> "Contrast":
+        """For two sets of rows that share no case."""
+        first, second = (side.get(metric, Estimate()) for side in (ours, theirs))
+        if first.value is None or second.value is None:
+            undefined = Estimate(note=(first if first.value is None else second).note)
+            return cls(metric, first.value, second.value, undefined, undefined)
+        sides, ratio = (first.numbers, second.numbers), Estimate()
+        if split_key(metric)[0].range[0] >= 0:
+            ratio = (
+                Estimate.of(*map(float, unpaired.ratio(*sides)))
+                if second.value
+                else Estimate(note="no-ratio")
+            )
+        difference = Estimate.of(*map(float, unpaired.difference(*sides)))
+        return cls(metric, first.value, second.value, difference, ratio)
 
     @property
     def reading(self) -> Literal["better", "worse", "unclear"]:

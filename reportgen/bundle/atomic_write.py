@@ -37,13 +37,31 @@ def locked(folder: Path) -> Iterator[None]:
 
 def replace_files(folder: Path, contents: Mapping[str, bytes | None]) -> None:
     """Give each name its content; None removes it. The caller holds the lock and has called `settle`."""
+    before = {name: _content(folder / name) for name in contents}
+    try:
+        _switch(folder, before, contents)
+    except PermissionError:
+        # Windows refuses to replace a file that is open. Those that were replaced before it are put back.
+        if (folder / WORK).exists() and not any((folder / name).is_symlink() for name in contents):
+            shutil.rmtree(folder / WORK)
+            changed = [name for name in contents if _content(folder / name) != before[name]]
+            _switch(
+                folder, {name: contents[name] for name in changed}, {name: before[name] for name in changed}
+            )
+        raise
+
+
+def _content(path: Path) -> bytes | None:
+    return path.read_bytes() if path.exists() else None
+
+
+def _switch(folder: Path, before: Mapping[str, bytes | None], contents: Mapping[str, bytes | None]) -> None:
     work = folder / WORK
     work.mkdir()
     try:
         _store(work / "new", contents)
         if _link(work / _SWITCH, "old"):
-            present = {name: (folder / name).read_bytes() for name in contents if (folder / name).exists()}
-            _store(work / "staged", dict.fromkeys(contents) | present)
+            _store(work / "staged", before)
             (work / "staged").rename(work / "old")
             for name in contents:
                 _point(folder / name, f"{WORK}/{_SWITCH}/{name}", work)

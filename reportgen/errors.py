@@ -19,6 +19,12 @@ class DeliveryError(ReportgenError):
     exit_code = 1
 
 
+class NotApprovedError(ReportgenError):
+    """A version may not be promoted."""
+
+    exit_code = 5
+
+
 def quoted(value: object) -> str:
     """A user's value as it stands in a message: in quotes, on one line, and of readable length."""
     text = "".join(

@@ -47,6 +47,8 @@ class Manifest(Part):
     language: str
     """With `templates`: how the documents were rendered, for the signed copy and the mail to match."""
     templates: str | None = None
+    fetched: bool = False
+    """The bundle came from MLflow, so a templates folder that it names is somebody else's choice."""
     files: dict[str, str]
     """The SHA-256 of each file, by name."""
 
@@ -54,18 +56,25 @@ class Manifest(Part):
         hashes = {name: digest(content) for name, content in contents.items()}
         return self.model_copy(update={"files": self.files | hashes})
 
+    @property
+    def report_files(self) -> dict[str, str]:
+        """The hashes that signing leaves as they are."""
+        return {name: self.files[name] for name in REPORT_FILES if name in self.files}
+
     def dump(self) -> bytes:
         return self.model_dump_json(indent=2).encode() + b"\n"
 
 
 def read_manifest(folder: Path) -> Manifest | None:
     """None if there is none, or if the file of that name is not ours."""
-    if not (folder / MANIFEST).is_file():
-        return None
-    content = (folder / MANIFEST).read_bytes()
+    path = folder / MANIFEST
+    return parse_manifest(path.read_bytes(), path) if path.is_file() else None
+
+
+def parse_manifest(content: bytes, place: Path) -> Manifest | None:
     try:
         _Ours.model_validate_json(content)
-        require_known_version(content, folder / MANIFEST)
+        require_known_version(content, place)
         manifest = Manifest.model_validate_json(content)
     except ValidationError:
         return None

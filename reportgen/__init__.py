@@ -4,6 +4,8 @@
     folder = reportgen.render(report, "report")
     reportgen.attach(folder, "models:/fraud/7")
     reportgen.send(folder, to="risk@example.com")
+    reportgen.signoff("models:/fraud/7", by="Your name", role="Risk", decision="approve")
+    reportgen.promote("models:/fraud/7")
 
 The names in `__all__` are the public API. Every module is private.
 """
@@ -14,11 +16,22 @@ from typing import TYPE_CHECKING
 from reportgen.errors import ReportgenError
 
 if TYPE_CHECKING:
-    from reportgen.api import attach, evaluate, render, send
+    from reportgen.api import attach, evaluate, promote, render, send, signoff, status
     from reportgen.report.model import Report
     from reportgen.tracking.log.log_predictions import log_predictions
 
-__all__ = ["Report", "ReportgenError", "attach", "evaluate", "log_predictions", "render", "send"]
+__all__ = [
+    "Report",
+    "ReportgenError",
+    "attach",
+    "evaluate",
+    "log_predictions",
+    "promote",
+    "render",
+    "send",
+    "signoff",
+    "status",
+]
 
 _HOMES = {"Report": "report.model", "log_predictions": "tracking.log.log_predictions"}
 

@@ -1,11 +1,18 @@
 """The Python API. Each function loads its own libraries, so that none pays for another's."""
 
 import os
+import warnings
 from collections.abc import Collection, Mapping, Sequence
+from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from reportgen.report.model import Report
+from reportgen.report.signoff import SignOffState
+
+if TYPE_CHECKING:
+    from reportgen.approval.promotion import Promotion
+    from reportgen.approval.status import Status
 
 
 def evaluate(
@@ -55,15 +62,20 @@ def render(
     formats: str | Collection[str] = "html,pdf",
     language: str | None = None,
     templates: str | Path | None = None,
+    report_id: str | None = None,
+    tracking_uri: str | None = None,
 ) -> Path:
     """Write the bundle and return its folder. Other files there are left alone.
 
     Args:
-        report: A result of `evaluate`, a stored `report.json`, or the folder that holds one.
-        output: The folder to write. Unset: `report` for a result, else the stored file's own.
+        report: A result of `evaluate`, a stored `report.json`, the folder that holds one, or a version's
+            URI. A version's documents are downloaded with their sign-offs, unless another look is asked for.
+        output: The folder to write. Unset: the stored file's own, else `report`.
         formats: Any of `html` and `pdf`; `json` leaves both out.
         language: Unset: the settings' `report.language`.
         templates: A folder whose templates replace the shipped ones. Unset: `report.templates`.
+        report_id: One of the version's reports. Unset: its report of record.
+        tracking_uri: The MLflow server. Unset: `MLFLOW_TRACKING_URI`.
 
     Raises:
         ReportgenError: The folder holds a signed bundle or cannot be written, or Pango or a font is
@@ -71,14 +83,22 @@ def render(
     """
     from reportgen.bundle.documents import parse_formats
     from reportgen.bundle.folder import write_bundle
-    from reportgen.bundle.rebuild import rebuild_bundle
+    from reportgen.workflows.fetch import render_stored
 
     kinds = parse_formats(formats)
     folder = Path(output) if output else None
     own = Path(templates) if templates else None
     if isinstance(report, Report):
         return write_bundle(report, folder or Path("report"), kinds, language=language, templates=own).folder
-    return rebuild_bundle(Path(report), folder, kinds, language, own).folder
+    return render_stored(
+        report,
+        folder,
+        kinds,
+        language=language,
+        templates=own,
+        report_id=report_id,
+        tracking_uri=tracking_uri,
+    ).folder
 
 
 def attach(folder: str | Path, uri: str | None = None, *, tracking_uri: str | None = None) -> str:
@@ -97,7 +117,7 @@ def attach(folder: str | Path, uri: str | None = None, *, tracking_uri: str | No
     from reportgen.bundle.folder import open_bundle
     from reportgen.tracking.attach.attachment import attach_bundle
 
-    return attach_bundle(open_bundle(Path(folder)), uri, tracking_uri)
+    return attach_bundle(open_bundle(Path(folder)), uri, tracking_uri)[0]
 
 
 def send(
@@ -107,25 +127,133 @@ def send(
     sender: str | None = None,
     again: bool = False,
     dry_run: bool = False,
+    report_id: str | None = None,
+    templates: str | Path | None = None,
+    tracking_uri: str | None = None,
 ) -> list[str] | Path:
     """Mail a bundle's PDF, the signed copy if there is one, and return the addresses that were sent it.
 
     The server comes from `REPORTGEN_SMTP_HOST`, `_PORT`, `_SECURITY`, `_USER` and `_PASSWORD`.
 
     Args:
-        folder: The bundle.
+        folder: The bundle, or a version's URI.
         to: The recipients, in place of the settings' `email.to` and `email.cc`.
         sender: Unset: the settings' `email.from`.
         again: Also send to those whom a receipt shows to have this report.
-        dry_run: Contact no server; write an `.eml` draft into the folder and return its path.
+        dry_run: Contact no server; write an `.eml` draft into the folder, or for a URI into the working
+            directory, and return its path.
+        report_id: One of the version's reports. Unset: its report of record.
+        templates: The folder of the report's own templates, if it has moved or the report is a version's.
+        tracking_uri: The MLflow server. Unset: `MLFLOW_TRACKING_URI`.
 
     Raises:
         ReportgenError: The bundle fails verification, or the server fails or refuses a recipient. Those
             who were served have a receipt, so calling again is safe.
     """
-    from reportgen.mail.send import send_bundle, write_draft
+    from reportgen.workflows import send as workflow
 
-    recipients = [to] if isinstance(to, str) else to
+    recipients, own = [to] if isinstance(to, str) else to, Path(templates) if templates else None
+    request = workflow.Request(folder, recipients, sender, report_id, own, tracking_uri)
     if dry_run:
-        return write_draft(Path(folder), recipients, sender)
-    return send_bundle(Path(folder), recipients, sender, again=again).served
+        path, remarks = workflow.draft(request)
+        _warn(remarks)
+        return path
+    sent, remarks = workflow.send(request, again=again)
+    _warn(remarks)
+    return sent.served
+
+
+def signoff(
+    folder: str | Path,
+    *,
+    by: str,
+    role: str,
+    decision: Literal["approve", "reject"],
+    note: str | None = None,
+    conditions: str | Sequence[str] = (),
+    review_by: date | str | None = None,
+    override: bool = False,
+    report_id: str | None = None,
+    templates: str | Path | None = None,
+    tracking_uri: str | None = None,
+) -> SignOffState:
+    """Record a decision on a report, and return where that leaves it: pending, approved or rejected.
+
+    Args:
+        folder: The bundle, or a version's URI.
+        by: Who decides. This is a record, not proof of identity.
+        role: One of `report.signers`, if those are set.
+        decision: `approve` or `reject`.
+        note: Why. Needed to approve a report that did not pass, and with `override`.
+        conditions: The terms of an approval.
+        review_by: The last day on which the approval holds.
+        override: Set aside a colleague's rejection in this role.
+        report_id: The report that was read. Needed if the version has several.
+        templates: The folder of the report's own templates, if it has moved or the report is a version's.
+        tracking_uri: The MLflow server. Unset: `MLFLOW_TRACKING_URI`.
+
+    Raises:
+        ReportgenError: The answer is not allowed, or the report fails verification or cannot be written.
+    """
+    from reportgen.approval.answer import Answer
+    from reportgen.workflows.signoff import sign
+
+    terms = [conditions] if isinstance(conditions, str) else conditions
+    answer = Answer(by, role, decision, note, terms, review_by, override)
+    signed = sign(folder, answer, report_id, Path(templates) if templates else None, tracking_uri)
+    _warn(signed.remarks)
+    return signed.decisions.state
+
+
+def status(target: str, *, tracking_uri: str | None = None) -> list["Status"]:
+    """Where each version stands, oldest first, from its attached and verified files.
+
+    Each has the fields of `reportgen status --json`, and also `alarms`, the reasons for which `--check`
+    would fail, and `remarks`.
+
+    Args:
+        target: A version's URI, or the name of a registered model.
+        tracking_uri: The MLflow server. Unset: `MLFLOW_TRACKING_URI`.
+    """
+    from reportgen.workflows.status import statuses
+
+    return statuses(target, tracking_uri)
+
+
+def promote(
+    uri: str,
+    *,
+    alias: str = "champion",
+    settings: str | Path | Mapping[str, Any] | None = None,
+    trust: str | Path | None = None,
+    dry_run: bool = False,
+    tracking_uri: str | None = None,
+) -> "Promotion":
+    """Move an alias to an approved version.
+
+    It returns the record: `model`, `version`, `alias`, `replaced`, `report`, `by` and `at`.
+
+    Args:
+        uri: `models:/NAME/7` or `models:/NAME@alias`.
+        alias: The alias to move.
+        settings: A YAML file or a mapping, whose gates and signers the report must have.
+        trust: A certificate file. The approvals must carry its seal.
+        dry_run: Check everything; move nothing.
+        tracking_uri: The MLflow server. Unset: `MLFLOW_TRACKING_URI`.
+
+    Raises:
+        ReportgenError: With `exit_code` 5 and every reason, if the version may not be promoted.
+    """
+    from reportgen.settings.load import load_settings
+    from reportgen.workflows import promote as workflow
+
+    policy = None if settings is None else load_settings(settings, {})
+    certificate = None if trust is None else Path(trust)
+    promoted = workflow.promote(uri, alias, policy, certificate, dry_run=dry_run, tracking_uri=tracking_uri)
+    _warn(promoted.remarks)
+    return promoted.promotion
+
+
+def _warn(remarks: Sequence[str]) -> None:
+    for remark in remarks:
+        warnings.warn(remark, stacklevel=3)

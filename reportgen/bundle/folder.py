@@ -3,10 +3,8 @@
 import shlex
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
-
-from pydantic import ValidationError
 
 from reportgen.bundle.atomic_write import locked, replace_files, settle
 from reportgen.bundle.documents import Format, render_documents
@@ -18,46 +16,18 @@ from reportgen.bundle.manifest import (
     METRICS_CSV,
     REPORT_FILES,
     REPORT_JSON,
-    SIGNING_FILES,
     SIGNOFFS,
     Manifest,
-    digest,
     holds_draft,
     read_manifest,
 )
-from reportgen.bundle.signoff_log import Entry, log_faults, parse_log
+from reportgen.bundle.verified import Bundle, verified_bundle
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.rendering.metrics_csv import metrics_csv
 from reportgen.rendering.templates import templates_folder
 from reportgen.report.model import Report
-from reportgen.report.signoff import Required, SignOff, SignOffState, signoff_state
-from reportgen.report.stored_json import dump_report, parse_report
-
-
-@dataclass(frozen=True)
-class Bundle:
-    folder: Path
-    report: Report
-    manifest: Manifest
-    contents: Mapping[str, bytes]
-    """The bytes that were verified, by file name, with the manifest last."""
-    log: tuple[Entry, ...] = ()
-
-    @property
-    def files(self) -> tuple[str, ...]:
-        return tuple(self.contents)
-
-    @property
-    def templates(self) -> Path | None:
-        return templates_folder(None, self.manifest.templates or self.report.settings.report.templates)
-
-    @property
-    def signoffs(self) -> tuple[SignOff, ...]:
-        return tuple(entry.signoff for entry in self.log)
-
-    @property
-    def signoff_state(self) -> SignOffState:
-        return signoff_state(self.signoffs, Required.by(self.report.settings))
+from reportgen.report.stored_json import dump_report
+from reportgen.resources import TEMPLATES
 
 
 def write_bundle(
@@ -68,6 +38,7 @@ def write_bundle(
     language: str | None = None,
     templates: Path | None = None,
     report_json: bytes | None = None,
+    fetched: bool = False,
 ) -> Bundle:
     """If a document cannot be made for want of Pango or a font, the rest is written before that is raised."""
     report_json = report_json or dump_report(report)
@@ -75,11 +46,17 @@ def write_bundle(
     for flag, value in (("--language", language), ("--templates", templates)):
         retry += [flag, str(value)] if value else []
     language = language or report.settings.report.language
-    templates = templates_folder(templates, report.settings.report.templates) if formats else None
-    documents, failure = render_documents(report, report_json, formats, language, templates)
+    in_settings = None if fetched else report.settings.report.templates
+    templates = templates_folder(templates, in_settings) if formats else None
+    look = templates or (TEMPLATES if fetched else None)
+    documents, failure = render_documents(report, report_json, formats, language, look)
     contents = documents | {REPORT_JSON: report_json, METRICS_CSV: metrics_csv(report)}
     manifest = Manifest(
-        generator="reportgen", language=language, templates=str(templates) if templates else None, files={}
+        generator="reportgen",
+        language=language,
+        templates=str(templates) if templates else None,
+        fetched=fetched,
+        files={},
     ).listing(contents)
     contents[MANIFEST] = manifest.dump()
     with writing(folder):
@@ -91,6 +68,18 @@ def write_bundle(
             f"After installing, finish with: {shlex.join(retry)}"
         )
     return Bundle(folder, report, manifest, contents)
+
+
+def copy_bundle(bundle: Bundle, folder: Path) -> Bundle:
+    """It may take the place of an earlier copy of itself, but of no other signed report."""
+    with writing(folder):
+        is_signed = (folder / SIGNOFFS).exists()
+        if is_signed and bundle.holds(earlier := read_bundle(folder)):
+            stale = [*earlier.files, *([DRAFT] if holds_draft(folder) else [])]
+        else:
+            stale = _replaceable(folder, bundle.contents)
+        replace_files(folder, dict.fromkeys(stale) | dict(bundle.contents))
+    return replace(bundle, folder=folder)
 
 
 def check_unsigned(folder: Path) -> None:
@@ -113,7 +102,7 @@ def writing(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise DeliveryError(
             f"Cannot write to {folder}: {error.strerror}. Free some space, check the permissions, "
-            "or name another folder."
+            "close any of its files that is open, or name another folder."
         ) from None
 
 
@@ -155,32 +144,5 @@ def reading(folder: Path) -> Iterator[None]:
 
 def read_bundle(folder: Path) -> Bundle:
     """Verify and read a folder that the caller holds."""
-    manifest = read_manifest(folder)
-    if manifest is None:
-        raise _unverified(
-            folder, [f"{MANIFEST} is {'damaged' if (folder / MANIFEST).exists() else 'missing'}"]
-        )
-    names = [name for name in (*manifest.files, MANIFEST) if (folder / name).is_file()]
-    contents = {name: (folder / name).read_bytes() for name in names}
-    hashes = {name: digest(content) for name, content in contents.items()}
-    faults = [
-        f"{name} {'has changed' if name in hashes else 'is missing'}"
-        for name, expected in manifest.files.items()
-        if hashes.get(name) != expected
-    ]
-    faults += [
-        f"{name} is not listed in {MANIFEST}"
-        for name in SIGNING_FILES
-        if name not in manifest.files and (folder / name).exists()
-    ]
-    try:
-        log = parse_log(contents.get(SIGNOFFS, b"[]"))
-    except ValidationError:
-        raise _unverified(folder, [*faults, f"{SIGNOFFS} is damaged"]) from None
-    if faults := [*faults, *log_faults(log, hashes)]:
-        raise _unverified(folder, faults)
-    return Bundle(folder, parse_report(contents[REPORT_JSON], folder / REPORT_JSON), manifest, contents, log)
-
-
-def _unverified(folder: Path, faults: list[str]) -> DeliveryError:
-    return DeliveryError("\n  ".join([f"{folder} fails verification:", *faults]))
+    present = [name for name in ALL_FILES if (folder / name).is_file()]
+    return verified_bundle(folder, present, lambda name: (folder / name).read_bytes())

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from reportgen.bundle.atomic_write import locked
 from reportgen.bundle.documents import Format
-from reportgen.bundle.folder import Bundle, check_unsigned, write_bundle
+from reportgen.bundle.folder import check_unsigned, write_bundle
 from reportgen.bundle.manifest import MANIFEST, REPORT_JSON, digest, read_manifest
+from reportgen.bundle.verified import Bundle
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.report.stored_json import parse_report
 
@@ -33,4 +34,7 @@ def rebuild_bundle(
         )
     folder = folder or path.parent
     check_unsigned(folder)
-    return write_bundle(report, folder, formats, language=language, templates=templates, report_json=content)
+    fetched = manifest is not None and manifest.fetched
+    return write_bundle(
+        report, folder, formats, language=language, templates=templates, report_json=content, fetched=fetched
+    )

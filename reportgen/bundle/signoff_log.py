@@ -1,4 +1,4 @@
-"""`signoffs.json`: decisions in the order they were made, each sealed together with all before it."""
+"""`signoffs.json`: decisions in the order they were made, each hashed together with all before it."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -25,10 +25,15 @@ def parse_log(content: bytes) -> tuple[Entry, ...]:
     return _LOG.validate_json(content)
 
 
-def extended_log(log: Sequence[Entry], signoff: SignOff, hashes: Mapping[str, str]) -> bytes:
-    files = {name: hashes[name] for name in REPORT_FILES if name in hashes}
-    entry = Entry(signoff=signoff, files=files, seal=_seal(signoff, files, log))
-    return _LOG.dump_json((*log, entry), indent=2) + b"\n"
+def chained(signoffs: Sequence[SignOff], files: dict[str, str]) -> tuple[Entry, ...]:
+    log: list[Entry] = []
+    for signoff in signoffs:
+        log.append(Entry(signoff=signoff, files=files, seal=_seal(signoff, files, log)))
+    return tuple(log)
+
+
+def dump_log(log: tuple[Entry, ...]) -> bytes:
+    return _LOG.dump_json(log, indent=2) + b"\n"
 
 
 def log_faults(log: Sequence[Entry], hashes: Mapping[str, str]) -> Iterator[str]:

@@ -1,1 +1,1 @@
-"""What each command does and prints. `cli.py` holds the flags and loads these only when one runs."""
+"""One file a command: its flags, and what it prints. Each imports its workflow only when it runs."""

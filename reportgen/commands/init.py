@@ -3,16 +3,30 @@
 import os
 import shlex
 from pathlib import Path
+from typing import Annotated
 
+from typer import Argument, Option
+
+from reportgen.commands.flags import (
+    SOURCE,
+    TrackingUri,
+)
 from reportgen.commands.terminal import say, step
 from reportgen.errors import DeliveryError, ReportgenError
-from reportgen.settings.load import load_settings
-from reportgen.settings.paths import is_uri
-from reportgen.sources.starter_settings import starter_settings
-from reportgen.workflows.inputs import open_source
 
 
-def init(source: str, output: Path, tracking_uri: str | None) -> None:
+def init(
+    source: Annotated[str, Argument(metavar="SOURCE", help=SOURCE)],
+    output: Annotated[
+        Path, Option("-o", "--output", metavar="FILE", help="The file to write. It must not exist.")
+    ] = Path("reportgen.yaml"),
+    tracking_uri: TrackingUri = None,
+) -> None:
+    """Write a commented settings file from the columns found."""
+    from reportgen.settings.load import load_settings
+    from reportgen.sources.starter_settings import starter_settings
+    from reportgen.workflows.inputs import open_source
+
     if os.path.lexists(output):
         raise ReportgenError(f"{output} exists, and is never overwritten. Name another file with -o.")
     settings = load_settings(None, {"source": source})
@@ -27,6 +41,8 @@ def init(source: str, output: Path, tracking_uri: str | None) -> None:
 
 def _as_seen_from(output: Path, source: str) -> str:
     """Paths in a settings file start at the file."""
+    from reportgen.settings.paths import is_uri
+
     if is_uri(source) or Path(source).is_absolute() or source.startswith("~"):
         return source
     return Path(os.path.relpath(source, output.parent.resolve())).as_posix()

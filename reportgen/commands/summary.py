@@ -2,7 +2,8 @@
 
 from types import MappingProxyType
 
-from reportgen.bundle.folder import Bundle
+from reportgen.approval.decisions import Decisions
+from reportgen.bundle.verified import Bundle
 from reportgen.commands.terminal import say
 from reportgen.language import Language
 from reportgen.rendering.tasks import wording
@@ -11,7 +12,7 @@ from reportgen.rendering.words.summary import summary_of
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.gates import Gate, worst_first
 from reportgen.report.model import Report
-from reportgen.report.signoff import Required, yet_to_sign
+from reportgen.report.signoff import conditions, review_date
 
 EXIT_CODES = MappingProxyType({"pass": 0, "not_assessed": 0, "fail": 3, "inconclusive": 4})
 
@@ -43,14 +44,19 @@ def say_files(bundle: Bundle) -> None:
         say(f"  {bundle.folder / name}")
 
 
-def say_signoffs(bundle: Bundle) -> None:
-    say(f"Sign-off: {bundle.signoff_state}")
-    for each in bundle.signoffs:
-        decision = f"{each.decision} (waiver)" if each.waiver else each.decision
+def say_signoffs(decisions: Decisions) -> None:
+    say(f"Sign-off: {decisions.state}")
+    for each in decisions.signoffs:
+        marks = [mark for mark, is_set in (("waiver", each.waiver), ("override", each.override)) if is_set]
+        decision = f"{each.decision} ({', '.join(marks)})" if marks else each.decision
         note = f": {each.note}" if each.note else ""
         say(f"  {each.at:%Y-%m-%d %H:%M} UTC  {each.by} ({each.role})  {decision}{note}")
-    if waiting := yet_to_sign(bundle.signoffs, Required.by(bundle.report.settings)):
-        say(f"  Yet to sign: {', '.join(waiting)}")
+    if decisions.waiting:
+        say(f"  Yet to sign: {', '.join(decisions.waiting)}")
+    for text in conditions(decisions.signoffs):
+        say(f"  Condition: {text}")
+    if day := review_date(decisions.signoffs):
+        say(f"  Review by: {day}{' (overdue)' if decisions.is_overdue else ''}")
 
 
 def _gate_line(gate: Gate, words: Wording) -> str:

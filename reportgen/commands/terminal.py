@@ -1,7 +1,7 @@
 """Messages and progress, on stderr."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
@@ -11,6 +11,16 @@ from rich.text import Text
 def say(message: str, style: str | None = None) -> None:
     """Users' text stays text: no markup, and no control character that a terminal would obey."""
     Console(stderr=True, soft_wrap=True).print(Text(_printable(message), style=style or ""))
+
+
+def say_all(remarks: Iterable[str]) -> None:
+    for remark in remarks:
+        say(remark, "yellow")
+
+
+def show(result: str) -> None:
+    """On stdout, for a pipe."""
+    Console(soft_wrap=True).print(Text(_printable(result)))
 
 
 @contextmanager

@@ -1,50 +1,56 @@
 """`reportgen verify`."""
 
-from pathlib import Path
+from typing import Annotated
 
-from reportgen.bundle.folder import open_bundle
-from reportgen.bundle.manifest import ALL_FILES, MANIFEST, REPORT_JSON, digest, read_manifest
-from reportgen.commands.summary import say_signoffs
-from reportgen.commands.terminal import say, step
-from reportgen.errors import DeliveryError
-from reportgen.report.model import Report
-from reportgen.report.stored_json import parse_report
+from typer import Argument, Option
+
+from reportgen.commands.flags import (
+    ReportId,
+    TrackingUri,
+    Trust,
+)
+from reportgen.commands.terminal import say, say_all, step
 
 
-def verify(path: Path, recompute: bool, predict: bool, tracking_uri: str | None) -> None:
-    if not path.is_file():
-        report = _verify_bundle(path)
-    elif path.name in ALL_FILES and (manifest := read_manifest(path.parent)):
-        if path.name not in (*manifest.files, MANIFEST):
-            raise DeliveryError(f"{path} fails verification: it is not listed in {MANIFEST}.")
-        report = _verify_bundle(path.parent)
+def verify(
+    folder: Annotated[
+        str, Argument(metavar="DIR|URI", help="A report's folder, its PDF, or a version that has one.")
+    ],
+    recompute: Annotated[
+        bool, Option("--recompute", help="Also read the source again and compare the numbers.")
+    ] = False,
+    predict: Annotated[
+        bool,
+        Option("--predict", help="Let --recompute load the model, if the report did. This runs its code."),
+    ] = False,
+    trust: Trust = None,
+    report_id: ReportId = None,
+    tracking_uri: TrackingUri = None,
+) -> None:
+    """Check that a report and its sign-offs are unchanged."""
+    from reportgen.bundle.manifest import REPORT_JSON
+    from reportgen.commands.summary import say_signoffs
+    from reportgen.workflows.verify import verify
+
+    checked = verify(folder, report_id, trust, tracking_uri)
+    report = checked.report
+    if checked.files:
+        say(f"Report {report.id} is unchanged: {', '.join(checked.files)}.", "green")
+    elif checked.sealed_by:
+        say(f"{folder} holds report {report.id}, with its sign-offs as they stood at sealing.")
     else:
-        report = _read_lone_pdf(path)
+        say(
+            f"{folder} holds report {report.id}. Without the bundle, its pages and sign-offs are not checked."
+        )
+    if checked.sealed_by:
+        say(f"Sealed by {checked.sealed_by}, and unchanged since.", "green")
+    say(f"Verdict: {report.verdict}\nSHA-256 of {REPORT_JSON}: {checked.sha256}")
+    if checked.decisions:
+        say_signoffs(checked.decisions)
+    say_all(checked.remarks)
     if recompute:
         from reportgen.workflows.recompute import check_recomputed
 
         with step("Reading the source again"):
             check_recomputed(report, tracking_uri, predict=predict)
         say(f"The source is unchanged and gives the same figures as {REPORT_JSON}.", "green")
-
-
-def _verify_bundle(folder: Path) -> Report:
-    bundle = open_bundle(folder)
-    say(f"Report {bundle.report.id} is unchanged: {', '.join(bundle.manifest.files)}.", "green")
-    _say_identity(bundle.report, bundle.contents[REPORT_JSON])
-    say_signoffs(bundle)
-    return bundle.report
-
-
-def _read_lone_pdf(path: Path) -> Report:
-    from reportgen.bundle.embedded_json import embedded_report_json
-
-    content = embedded_report_json(path)
-    report = parse_report(content, path)
-    say(f"{path} holds report {report.id}. Without the bundle, its pages and sign-offs are not checked.")
-    _say_identity(report, content)
-    return report
-
-
-def _say_identity(report: Report, report_json: bytes) -> None:
-    say(f"Verdict: {report.verdict}\nSHA-256 of {REPORT_JSON}: {digest(report_json)}")

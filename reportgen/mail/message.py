@@ -1,6 +1,5 @@
 """The mail for a bundle: who gets it, what it says and what it carries."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from email import policy
@@ -9,11 +8,22 @@ from email.headerregistry import Address
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
 
-from reportgen.bundle.folder import Bundle
+import idna
+
+from reportgen.approval.decisions import Decisions
+from reportgen.bundle.look import Look
 from reportgen.bundle.manifest import PDF, SIGNED_PDF
+from reportgen.bundle.verified import Bundle
 from reportgen.errors import ReportgenError, quoted
 from reportgen.rendering.mail_body import mail_body
 from reportgen.rendering.words.user_text import visible
+
+
+@dataclass(frozen=True)
+class Mailing:
+    bundle: Bundle
+    decisions: Decisions
+    look: Look
 
 
 @dataclass(frozen=True)
@@ -39,13 +49,17 @@ def parties(bundle: Bundle, to: Sequence[str], sender: str | None) -> Parties:
     return Parties(senders[0] if senders else None, _addresses(to or settings.to, "to"), copies)
 
 
-def compose(bundle: Bundle, parties: Parties) -> EmailMessage:
+def compose(mailing: Mailing, parties: Parties) -> EmailMessage:
+    bundle, decisions, look = mailing.bundle, mailing.decisions, mailing.look
     name = next((name for name in (SIGNED_PDF, PDF) if name in bundle.contents), None)
     if name is None:
-        command = shlex.join(["reportgen", "render", str(bundle.folder)])
-        raise ReportgenError(f"{bundle.folder} holds no {PDF}. Make it with: {command}")
+        raise ReportgenError(f"{bundle.folder} holds no {PDF}. Make it with reportgen render.")
     body = mail_body(
-        bundle.report, language=bundle.manifest.language, templates=bundle.templates, signoffs=bundle.signoffs
+        bundle.report,
+        language=look.language,
+        templates=look.templates,
+        signoffs=decisions.signoffs,
+        required=decisions.required,
     )
     message = EmailMessage(policy.SMTP.clone(cte_type="7bit"))
     message["Subject"] = _header_text(body.subject)
@@ -85,6 +99,11 @@ def _parse(entry: str) -> list[Address]:
     if defects or not header.addresses or "\n" in entry or "\r" in entry:
         raise ValueError(entry)
     return [
-        Address(_header_text(each.display_name), each.username, each.domain.encode("idna").decode())
+        Address(_header_text(each.display_name), each.username, _in_ascii(each.domain))
         for each in header.addresses
     ]
+
+
+def _in_ascii(domain: str) -> str:
+    """Python's own codec follows the rules of 2003, which turn straße into strasse: another domain."""
+    return domain if domain.isascii() else idna.encode(domain, uts46=True).decode()

@@ -1,6 +1,7 @@
 """Who has been mailed which edition of the report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from pydantic import ValidationError
 from reportgen.bundle.manifest import RECEIPTS
 from reportgen.errors import DeliveryError
 from reportgen.report.figures import Part
+
+_NEXT = ".reportgen-receipts"
 
 
 class Receipt(Part):
@@ -33,27 +36,35 @@ def read_receipts(folder: Path) -> list[Receipt]:
     return receipts
 
 
-def reserve_room(folder: Path, receipts: Sequence[Receipt]) -> None:
-    """Blank lines that the receipts will overwrite, so that a full disk shows before anyone is mailed."""
-    _add(folder, b"\n" * len(_lines(receipts)), "Nothing was sent.")
+@contextmanager
+def room_for(folder: Path, receipts: Sequence[Receipt]) -> Iterator[None]:
+    """Holds the space that `record` will need, so that a full disk shows before anyone is mailed."""
+    try:
+        with _explained(folder, "Nothing was sent."):
+            (folder / _NEXT).write_bytes(_extended(folder, receipts))
+        yield
+    finally:
+        with suppress(OSError):
+            (folder / _NEXT).unlink()
 
 
 def record(folder: Path, receipts: Sequence[Receipt]) -> None:
-    _add(folder, _lines(receipts), f"Sent to {', '.join(each.to for each in receipts) or 'nobody'}.")
+    """The file is written whole: some drives cannot append."""
+    with _explained(folder, f"Sent to {', '.join(each.to for each in receipts) or 'nobody'}."):
+        (folder / _NEXT).write_bytes(_extended(folder, receipts))
+        (folder / _NEXT).replace(folder / RECEIPTS)
 
 
-def _lines(receipts: Sequence[Receipt]) -> bytes:
-    return "".join(receipt.model_dump_json() + "\n" for receipt in receipts).encode()
+def _extended(folder: Path, receipts: Sequence[Receipt]) -> bytes:
+    earlier = (folder / RECEIPTS).read_bytes().rstrip().splitlines() if (folder / RECEIPTS).exists() else []
+    return b"".join(
+        line + b"\n" for line in [*earlier, *(each.model_dump_json().encode() for each in receipts)]
+    )
 
 
-def _add(folder: Path, content: bytes, outcome: str) -> None:
-    """Write after the last line that is not blank."""
-    path = folder / RECEIPTS
+@contextmanager
+def _explained(folder: Path, outcome: str) -> Iterator[None]:
     try:
-        path.touch()
-        with path.open("r+b") as file:
-            end = file.seek(len(file.read().rstrip()))
-            file.write(b"\n" + content if end else content)
-            file.truncate()
+        yield
     except OSError as error:
-        raise DeliveryError(f"Cannot write {path}: {error.strerror}. {outcome}") from None
+        raise DeliveryError(f"Cannot write {folder / RECEIPTS}: {error.strerror}. {outcome}") from None

@@ -7,11 +7,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from reportgen.bundle.atomic_write import replace_files
-from reportgen.bundle.folder import Bundle, open_bundle, read_bundle, reading, writing
+from reportgen.bundle.folder import writing
 from reportgen.bundle.manifest import DRAFT, DRAFT_HEADERS, holds_draft
+from reportgen.bundle.verified import Bundle
 from reportgen.errors import DeliveryError, ReportgenError
-from reportgen.mail.message import compose, parties
-from reportgen.mail.receipts import Receipt, read_receipts, record, reserve_room
+from reportgen.mail.message import Mailing, compose, parties
+from reportgen.mail.receipts import Receipt, read_receipts, record, room_for
 from reportgen.mail.smtp import server_from
 
 
@@ -21,25 +22,24 @@ class Sent:
     skipped: list[str]
 
 
-def send_bundle(folder: Path, to: Sequence[str], sender: str | None, *, again: bool) -> Sent:
-    with reading(folder):
-        bundle = read_bundle(folder)
-        people = parties(bundle, to, sender)
-        if not people.recipients:
-            raise ReportgenError("There is no recipient. Give --to, or set email.to.")
-        if not people.sender:
-            raise ReportgenError("There is no sender. Give --from, or set email.from.")
-        server, edition = server_from(os.environ), _edition(bundle)
-        earlier = [] if again else read_receipts(folder)
-        done = {each.to.lower() for each in earlier if each.edition == edition}
-        skipped = [address for address in people.recipients if address.lower() in done]
-        pending = [address for address in people.recipients if address not in skipped]
-        if not pending:
-            return Sent([], skipped)
-        message = compose(bundle, people)
-        now, message_id = datetime.now(UTC), str(message["Message-ID"])
-        receipts = [Receipt(edition=edition, to=each, at=now, message_id=message_id) for each in pending]
-        reserve_room(folder, receipts)
+def send_mail(mailing: Mailing, to: Sequence[str], sender: str | None, folder: Path, *, again: bool) -> Sent:
+    """The receipts are kept in the folder, which the caller holds."""
+    people = parties(mailing.bundle, to, sender)
+    if not people.recipients:
+        raise ReportgenError("There is no recipient. Give --to, or set email.to.")
+    if not people.sender:
+        raise ReportgenError("There is no sender. Give --from, or set email.from.")
+    server, edition = server_from(os.environ), _edition(mailing.bundle)
+    earlier = [] if again else read_receipts(folder)
+    done = {each.to.lower() for each in earlier if each.edition == edition}
+    skipped = [address for address in people.recipients if address.lower() in done]
+    pending = [address for address in people.recipients if address not in skipped]
+    if not pending:
+        return Sent([], skipped)
+    message = compose(mailing, people)
+    now, message_id = datetime.now(UTC), str(message["Message-ID"])
+    receipts = [Receipt(edition=edition, to=each, at=now, message_id=message_id) for each in pending]
+    with room_for(folder, receipts):
         refused = server.send(message, people.sender.addr_spec, pending)
         served = [address for address in pending if address not in refused]
         record(folder, [receipt for receipt in receipts if receipt.to in served])
@@ -51,10 +51,9 @@ def send_bundle(folder: Path, to: Sequence[str], sender: str | None, *, again: b
     return Sent(served, skipped)
 
 
-def write_draft(folder: Path, to: Sequence[str], sender: str | None) -> Path:
+def write_draft(mailing: Mailing, to: Sequence[str], sender: str | None, folder: Path) -> Path:
     """A draft may lack its addresses: they can be typed in the mail program."""
-    bundle = open_bundle(folder)
-    message = compose(bundle, parties(bundle, to, sender))
+    message = compose(mailing, parties(mailing.bundle, to, sender))
     path = folder / DRAFT
     with writing(folder):
         if path.exists() and not holds_draft(folder):

@@ -13,10 +13,11 @@ from pathlib import Path
 
 import pytest
 
-from reportgen.approval.sign import sign_bundle
+from reportgen.approval.answer import Answer
 from reportgen.bundle import folder as bundle
 from reportgen.bundle.folder import open_bundle, write_bundle
 from reportgen.errors import DeliveryError
+from reportgen.workflows.signoff import sign
 from tests.command.running import contents
 
 pytestmark = [pytest.mark.xdist_group("bundles"), pytest.mark.filterwarnings("ignore:.*fork")]
@@ -137,12 +138,12 @@ def test_a_kill_while_signing_records_all_or_nothing(report, tmp_path):
 
         def work(folder=folder, number=number):
             at_operation(number, die, {"os.rename"})()
-            sign_bundle(folder, "First", "Risk", "approve", None)
+            sign(folder, Answer("First", "Risk", "approve"))
 
         code = exit_code(start(work))
         so_far = len(open_bundle(folder).signoffs)
         recorded.add(so_far)
-        assert len(sign_bundle(folder, "Second", "Risk", "approve", None).signoffs) == so_far + 1
+        assert len(sign(folder, Answer("Second", "Risk", "approve")).bundle.signoffs) == so_far + 1
         if code == 0:
             break
     assert recorded == {0, 1}
@@ -212,8 +213,6 @@ def test_runs_at_once_take_turns(report, failed_report, tmp_path):
 
 
 def test_signers_at_once_lose_no_record(bare):
-    processes = [
-        start(lambda n=n: sign_bundle(bare, f"Signer {n}", "Risk", "approve", None)) for n in range(4)
-    ]
+    processes = [start(lambda n=n: sign(bare, Answer(f"Signer {n}", "Risk", "approve"))) for n in range(4)]
     assert [exit_code(process) for process in processes] == [0] * 4
     assert len({signoff.by for signoff in open_bundle(bare).signoffs}) == 4

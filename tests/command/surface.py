@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from itertools import accumulate
 from pathlib import Path
 
 from typer.main import get_command
@@ -37,7 +38,10 @@ def _commands():
     group = get_command(app)
     for name, command in {"reportgen": group, **group.commands}.items():
         arguments = [each for each in command.params if each.param_type_name == "argument"]
-        yield from (f"command {name} argument {n} {each.metavar}" for n, each in enumerate(arguments))
+        for position, each in enumerate(arguments):
+            # An argument may come to take more, as from DIR to DIR|URI, and must still take what it took.
+            kinds = accumulate(each.metavar.split("|"), "{}|{}".format)
+            yield from (f"command {name} argument {position} {kind}" for kind in kinds)
         yield f"command {name} requires {[each.opts[0] for each in command.params if each.required]}"
         for option in (each for each in command.params if each not in arguments):
             kind = (

@@ -33,8 +33,12 @@ def own_tags(registry):
     """Those of version 1, which its run must share."""
     version = registry.version()
     tags = registry.client.get_run(version.run_id).data.tags
-    assert {key: tag for key, tag in tags.items() if key.startswith("reportgen.")} == version.tags
-    return {key.removeprefix("reportgen."): tag for key, tag in version.tags.items()}
+    assert version.tags.items() <= tags.items()
+    return {
+        key.removeprefix("reportgen."): tag
+        for key, tag in version.tags.items()
+        if not key.startswith("reportgen.attached.")
+    }
 
 
 def stored(registry, place):
@@ -94,21 +98,24 @@ def test_other_documents_with_the_same_id_land_beside_the_first(store):
     assert stored(store, first).contents == contents(Path("report"))
     assert stored(store, second).contents == contents(Path("restyled"))
     assert attach("restyled") == second
-    assert store.version().description.count("Sign-off report") == 2
+    assert store.version().description.count("Sign-off report") == 1
+    assert second.endswith(own_tags(store)["folder"])
 
 
-def test_tags_and_metrics_all_follow_the_last_report_attached(either):
+def test_tags_and_metrics_all_follow_the_newest_report_with_criteria(either):
     uri = either.logged()
     passing, failing = bundle(uri, "a"), bundle(uri, "b", recall=0.99, thresholds=[1.0])
-    for folder, verdict in [(passing, "pass"), (failing, "fail"), (passing, "pass")]:
+    plain = render(evaluate(uri), "c", formats="json")
+    steps = [(passing, passing, "pass"), *((each, failing, "fail") for each in (failing, passing, plain))]
+    for folder, of_record, verdict in steps:
         attach(folder)
-        report, tags = open_bundle(folder).report, own_tags(either)
+        report, tags = open_bundle(of_record).report, own_tags(either)
         assert (tags["id"], tags["verdict"]) == (report.id, verdict)
         precision = either.client.get_run(either.version().run_id).data.metrics["reportgen.precision"]
         expected = report.candidate.at[report.operating]["precision"].value
         assert math.isnan(precision) if expected is None else precision == expected
-    assert len(either.files(either.version().run_id)) == 6
-    assert either.version().description.count("Sign-off report") == 2
+    assert len(either.files(either.version().run_id)) == 9
+    assert either.version().description.count("Sign-off report") == 3
 
 
 @pytest.mark.parametrize("name", ["metrics.csv", "signoffs.json", "manifest.json"])
@@ -123,20 +130,25 @@ def test_an_interrupted_upload_is_completed_by_the_next(store, monkeypatch, name
         with pytest.raises(KeyboardInterrupt):
             attach(folder)
     place = attach(folder)
-    assert place.endswith(own_tags(store)["id"])
+    assert place.endswith(own_tags(store)["folder"])
+    assert len(store.client.list_artifacts(store.version().run_id, "reportgen")) == 1 + (
+        attached_before and name != "metrics.csv"
+    )
     assert stored(store, place).contents == contents(folder)
 
 
 def test_signoffs_are_carried_and_a_stale_copy_takes_none_away(either):
     folder = bundle(either.logged())
-    place = attach(folder)
+    first = attach(folder)
     shutil.copytree(folder, "stale")
     for role, state in [("Owner", "pending"), ("Risk", "approved")]:
         sign(folder, role)
-        assert (attach(folder), own_tags(either)["signoff"]) == (place, state)
+        place, tags = attach(folder), own_tags(either)
+        assert (place.endswith(tags["folder"]), tags["signoff"]) == (True, state)
     before = either.state()
-    assert attach("stale") == place
+    assert attach("stale") == first
     assert either.state() == before
+    assert stored(either, first).contents == contents(Path("stale"))
     assert len(stored(either, place).signoffs) == 2
 
 

@@ -51,7 +51,7 @@ def test_sync_reports_on_each_version_once_and_passes_over_a_bad_one(server, mon
     server.client.update_model_version(server.name, "3", "")
     server.client.delete_model_version_tag(server.name, "3", "reportgen.verdict")
     resumed = reportgen("sync", server.name, "-c", "gates.yaml", "-o", "here")
-    assert "Version 3: pass (attached)" in resumed.said
+    assert "Version 3: pass (already attached)" in resumed.said
     assert [server.state(number) for number in (1, 3)] == before
 
 

@@ -1,1 +1,1 @@
-"""Putting a report on its run and model version."""
+"""Reports on their run and model version. Files only accumulate; tags and links are a view of them."""

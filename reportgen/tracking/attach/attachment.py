@@ -1,95 +1,126 @@
 """Attach a bundle to the run that it is about, and to the model version if there is one."""
 
 import shlex
-from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
-from reportgen.bundle.atomic_write import replace_files
-from reportgen.bundle.folder import Bundle, open_bundle, writing
-from reportgen.bundle.manifest import ALL_FILES, HTML, MANIFEST, PDF, REPORT_JSON
+from reportgen.approval.decisions import now_after
+from reportgen.approval.history import AttachedReport, History
+from reportgen.bundle.manifest import HTML, PDF, REPORT_JSON, SIGNED_PDF
+from reportgen.bundle.verified import Bundle
 from reportgen.errors import DeliveryError, ReportgenError
-from reportgen.report.model import Origin, Report
-from reportgen.report.signoff import Required, signoff_state
-from reportgen.tracking.artifacts import Artifacts
-from reportgen.tracking.attach.files import AttachedFiles
-from reportgen.tracking.attach.tags import is_linked, link_version, mark_run, mark_version, tags_of
+from reportgen.tracking.artifacts import artifact_link
+from reportgen.tracking.attach.attached import Attached
+from reportgen.tracking.attach.description import link_line, linked_places, relinked
+from reportgen.tracking.attach.ledger import Attachment, read_ledger
+from reportgen.tracking.attach.subject import destination, subject_of
+from reportgen.tracking.attach.tags import mark_run, mark_version, tags_of
 from reportgen.tracking.connection import connect
 from reportgen.tracking.errors import StoreError
 from reportgen.tracking.redaction import redacted
-from reportgen.tracking.targets import Target, resolve
-from reportgen.tracking.uris import is_mlflow_uri, version_uri
+from reportgen.tracking.registry import set_version_tag
+from reportgen.tracking.targets import resolve
+from reportgen.tracking.uris import parse
 
-if TYPE_CHECKING:
-    from mlflow import MlflowClient
+_MOST_MENDINGS = 10
 
 
-def attach_bundle(bundle: Bundle, uri: str | None = None, tracking_uri: str | None = None) -> str:
-    """Return the `runs:/` URI of the folder that now holds the bundle."""
+def attach_bundle(
+    bundle: Bundle, uri: str | None = None, tracking_uri: str | None = None
+) -> tuple[str, History]:
+    """Return the `runs:/` URI of the folder that now holds the bundle, and all that is attached beside it."""
     retry = shlex.join(["reportgen", "attach", str(bundle.folder), *([uri] if uri else [])])
-    subject = _subject(bundle.report)
-    if (destination := uri or (subject.location if subject else None)) is None:
+    subject = subject_of(bundle.report)
+    if (named := uri or (subject.location if subject else None)) is None:
         raise ReportgenError(
             f"The report came from no MLflow run or model. Name one: {retry} runs:/ID, or models:/NAME/7."
         )
     try:
-        with connect(tracking_uri) as client, TemporaryDirectory() as scratch:
-            target = _target(client, destination, subject)
-            run = target.live_run(f"Name a run for the files: reportgen attach {bundle.folder} runs:/ID")
-            report = bundle.report
-            files = AttachedFiles(Artifacts(client, run.info.artifact_uri), report.id, Path(scratch))
-            folder = files.add(bundle)
-            tags = tags_of(report, folder, signoff_state(files.signoffs(), Required.by(report.settings)))
-            mark_run(client, run, report, tags)
-            if target.version:
-                mark_version(client, target.version, tags)
-                document = next(name for name in (HTML, PDF, REPORT_JSON) if name in bundle.files)
-                link_version(client, target.version, run, report, f"{folder}/{document}")
+        with connect(tracking_uri) as client, TemporaryDirectory(prefix="reportgen-") as scratch:
+            holder, marked = destination(client, bundle.report, named)
+            run = holder.live_run(f"Name a run for the files: reportgen attach {bundle.folder} runs:/ID")
+            return add_edition(Attached(client, marked, Path(scratch)), bundle, f"runs:/{run.info.run_id}")
     except StoreError as error:
         if tracking_uri:
             retry += f" --tracking-uri {shlex.quote(redacted(tracking_uri))}"
         raise DeliveryError(f"{error}\nThe report is whole in {bundle.folder}. Retry with: {retry}") from None
-    return f"runs:/{run.info.run_id}/{folder}"
 
 
-def fetch_attached(uri: str, report_id: str, folder: Path, tracking_uri: str | None) -> Bundle | None:
-    """The version's report with this id, if it was attached in full. It is copied to an empty `folder`."""
-    with connect(tracking_uri) as client, TemporaryDirectory() as scratch:
-        target = resolve(client, uri)
-        run = target.live_run("A report has nowhere to go. Register a model that was logged in a run.")
-        files = AttachedFiles(Artifacts(client, run.info.artifact_uri), report_id, Path(scratch))
-        for edition in files.editions():
-            complete = edition.is_whole and edition.names >= {HTML, PDF}
-            if complete and target.version and is_linked(target.version, edition.folder):
-                if not (folder / MANIFEST).exists():
-                    contents = {
-                        name: files.read(edition.folder, name) for name in ALL_FILES if name in edition.names
-                    }
-                    with writing(folder):
-                        replace_files(folder, contents)
-                return open_bundle(folder)
-    return None
+def add_edition(attached: Attached, bundle: Bundle, beside: str) -> tuple[str, History]:
+    """The files go to the run that `beside` names."""
+    check_writable(attached, beside)
+    files, earlier = attached.files(beside), _adopt(attached).editions
+    folder = files.add(bundle)
+    place, there = files.place(folder), files.bundle(folder)
+    if there and place not in _entered(attached):
+        _enter(attached, there, place, now_after(each.at for each in earlier))
+    return place, _mend(attached)
 
 
-def _subject(report: Report) -> Origin | None:
-    """The model or run in MLflow that the report is about."""
-    origins = (report.data.origins.get("model"), report.data.origins.get("test"))
-    return next((origin for origin in origins if origin and is_mlflow_uri(origin.location)), None)
+def check_writable(attached: Attached, place: str) -> None:
+    resolve(attached.client, f"runs:/{parse(place).run_id}").live_run("")
 
 
-def _target(client: "MlflowClient", uri: str, subject: Origin | None) -> Target:
-    """Refuses to put one version's verdict on another."""
-    target = resolve(client, uri)
-    if subject is None or subject.version is None:
-        return target
-    judged = version_uri(subject.version.name, subject.version.version)
-    if target.version and target.uri != judged:
-        raise ReportgenError(f"The report is about {judged}, not {target.uri}. Make one for that version.")
-    now = target if target.version else resolve(client, judged)
-    if subject.run and now.run and now.run.info.run_id != subject.run.id:
-        raise ReportgenError(
-            f"{judged} came from run {subject.run.id} when the report was made, but here it comes from "
-            f"{now.run.info.run_id}. Check the tracking URI, or make the report again."
-        )
-    return replace(target, version=now.version)
+def update_view(attached: Attached) -> History:
+    """Make the tags, metrics and links describe the report of record."""
+    _adopt(attached)
+    return _mend(attached)
+
+
+def _adopt(attached: Attached) -> History:
+    """Enter in the ledger what reportgen 1.0 attached, before the link or tag to it is rewritten."""
+    marked = attached.marked_places(attached.tags(), linked_places(attached.description()))
+    history, entered = attached.history(), _entered(attached)
+    for edition in history.editions:
+        if edition.place in marked and edition.place not in entered:
+            _enter(attached, edition.bundle, edition.place, edition.at)
+    return history
+
+
+def _mend(attached: Attached) -> History:
+    """Someone may attach while we write. So read again after writing, until there is nothing to mend."""
+    for _ in range(_MOST_MENDINGS):
+        history = attached.history()
+        if history.of_record is None or not _show(attached, history, history.of_record):
+            break
+    return history
+
+
+def _show(attached: Attached, history: History, record: AttachedReport) -> bool:
+    """Whether anything had to be written."""
+    client, version, reference = attached.client, attached.target.version, parse(record.current.place)
+    tags = tags_of(record.report, str(reference.path), history.state)
+    run = client.get_run(str(reference.run_id))
+    written = [run.info.lifecycle_stage == "active" and mark_run(client, run, record.report, tags)]
+    if version:
+        written.append(mark_version(client, version, tags))
+        others = [each for each in reversed(history.reports) if each is not record]
+        lines = [_link_line(attached, each) for each in (record, *others)]
+        # Read last: the owner may have edited the text during the upload.
+        text = attached.description()
+        if (new := relinked(text, {each.place for each in history.editions}, lines)) != text:
+            client.update_model_version(version.name, str(version.version), new)
+            written.append(True)
+    return any(written)
+
+
+def _entered(attached: Attached) -> set[str]:
+    return {each.place for each in read_ledger(attached.tags())[0]}
+
+
+def _enter(attached: Attached, bundle: Bundle, place: str, at: datetime) -> None:
+    key, value = Attachment.of(bundle, place, at).tag
+    if attached.target.version:
+        set_version_tag(attached.client, attached.target.version, key, value)
+    if (run := attached.files(place).run).info.lifecycle_stage == "active":
+        attached.client.set_tag(run.info.run_id, key, value, synchronous=True)
+
+
+def _link_line(attached: Attached, report: AttachedReport) -> str:
+    edition = report.current
+    document = next(name for name in (SIGNED_PDF, HTML, PDF, REPORT_JSON) if name in edition.bundle.files)
+    link = artifact_link(
+        attached.client, attached.files(edition.place).run, f"{parse(edition.place).path}/{document}"
+    )
+    return link_line(report.report, edition.name, link)

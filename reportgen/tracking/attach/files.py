@@ -1,156 +1,132 @@
-"""A report's files on a run. Sign-offs are added to them; nothing else there is ever replaced.
+"""What reportgen keeps on a run. Each file is written once.
 
-The first bundle with an id goes to `reportgen/<id>/`. One with the same id that cannot join it, being in
-another language or signed separately, is another edition and goes to `reportgen/<id>-<hash>/`.
+reportgen/<id>/                   the first bundle with that id
+reportgen/<id>-<hash>/            each later one: signed, in another language, or with other documents
+reportgen/<id>/signoff-records/   each sign-off once more, in a file of its own
+reportgen/<id>/receipts/          who was mailed the report
+reportgen/promotions/             who moved which alias
 """
 
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
+from typing import TYPE_CHECKING
 
-from pydantic import ValidationError
-
-from reportgen.bundle.folder import Bundle
-from reportgen.bundle.manifest import (
-    ALL_FILES,
-    HTML,
-    MANIFEST,
-    REPORT_FILES,
-    REPORT_JSON,
-    SIGNOFFS,
-    Manifest,
-    digest,
-)
-from reportgen.bundle.signoff_log import Entry, parse_log
-from reportgen.report.signoff import SignOff
+from reportgen.bundle.manifest import ALL_FILES, HTML, MANIFEST, REPORT_JSON, digest
+from reportgen.bundle.verified import Bundle, verified_bundle
+from reportgen.errors import DeliveryError
 from reportgen.tracking.artifacts import REPORTS_FOLDER, Artifacts
+from reportgen.tracking.provenance import OWN_PREFIX
 
-_RECORDS = "signoff-records"
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+    from mlflow.entities import Run
+
+RECORDS, RECEIPTS, PROMOTIONS = "signoff-records", "receipts", "promotions"
 _DATE = re.compile(rb'<time\b.*?</time>|<meta name="dcterms.created"[^>]*>', re.DOTALL)
 
 
-@dataclass(frozen=True)
-class Edition:
-    folder: str
-    names: frozenset[str]
-    manifest: Manifest | None
-    """It is uploaded last, so an interrupted upload has none."""
-    log: tuple[Entry, ...]
+class RunFiles:
+    """Folders are named from `reportgen/` on."""
 
-    @property
-    def is_whole(self) -> bool:
-        return self.manifest is not None and self.names >= set(self.manifest.files)
+    def __init__(self, client: "MlflowClient", run: "Run", scratch: Path) -> None:
+        self.run = run
+        self._client = client
+        self._artifacts = Artifacts(client, run.info.artifact_uri)
+        self._scratch = scratch
+        self._verified: dict[str, Bundle] = {}
 
+    def place(self, folder: str) -> str:
+        return f"runs:/{self.run.info.run_id}/{REPORTS_FOLDER}/{folder}"
 
-@dataclass(frozen=True)
-class AttachedFiles:
-    """All that one run holds under one report id."""
+    def folders(self) -> list[str]:
+        return sorted(
+            name
+            for name, is_folder in self._artifacts.names(REPORTS_FOLDER).items()
+            if is_folder and name != PROMOTIONS
+        )
 
-    artifacts: Artifacts
-    report_id: str
-    scratch: Path
+    def bundle(self, folder: str) -> Bundle | None:
+        """None if its upload has not ended: the manifest goes last."""
+        if folder not in self._verified and MANIFEST in (names := self._names(folder)):
+            self._verified[folder] = verified_bundle(
+                Path(self.place(folder)), names, partial(self._read, folder)
+            )
+        return self._verified.get(folder)
+
+    def notes(self, folder: str) -> dict[str, bytes]:
+        """The records, receipts or promotions in a folder, by name."""
+        return {
+            name: self._read(folder, name) for name in sorted(self._names(folder)) if name.endswith(".json")
+        }
+
+    def add_note(self, folder: str, content: bytes) -> None:
+        self._upload(folder, {f"{digest(content)[:16]}.json": content})
 
     def add(self, bundle: Bundle) -> str:
-        """Upload what is not there yet, and return the folder that holds the bundle."""
-        editions = self.editions()
-        self._record(bundle.log)
-        for edition in editions:
-            if _holds(edition, bundle) or self._is_rerun(bundle, edition):
-                return edition.folder
-        if edition_to_finish := next((each for each in editions if _leads_to(each, bundle)), None):
-            folder, there = edition_to_finish.folder, _already_there(edition_to_finish)
-        else:
-            suffix = f"-{digest(bundle.contents[MANIFEST])[:8]}" if editions else ""
-            folder, there = f"{REPORTS_FOLDER}/{self.report_id}{suffix}", set()
-        self._upload(
-            {name: content for name, content in bundle.contents.items() if name not in there}, folder
-        )
-        return folder
-
-    def editions(self) -> list[Edition]:
-        names = sorted(self.artifacts.names(REPORTS_FOLDER))
-        ours = [f"{REPORTS_FOLDER}/{name}" for name in names if name.partition("-")[0] == self.report_id]
-        return [self._edition(folder) for folder in ours]
-
-    def signoffs(self) -> list[SignOff]:
-        """Everyone's, on every edition, in the order they were made."""
-        folder = f"{REPORTS_FOLDER}/{self.report_id}/{_RECORDS}"
-        records = [self.read(folder, name) for name in sorted(self.artifacts.names(folder))]
-        return sorted(map(SignOff.model_validate_json, records), key=lambda signoff: signoff.at)
-
-    def read(self, folder: str, name: str) -> bytes:
-        return self.artifacts.download(f"{folder}/{name}", self.scratch).read_bytes()
-
-    def _edition(self, folder: str) -> Edition:
-        names = frozenset(self.artifacts.names(folder)).intersection(ALL_FILES)
-        try:
-            manifest = (
-                Manifest.model_validate_json(self.read(folder, MANIFEST)) if MANIFEST in names else None
-            )
-            log = parse_log(self.read(folder, SIGNOFFS)) if SIGNOFFS in names else ()
-        except ValidationError:
-            # Listing a name that no bundle has keeps a damaged edition from being used or written to.
-            return Edition(folder, names | {"damaged"}, None, ())
-        return Edition(folder, names, manifest, log)
-
-    def _record(self, log: tuple[Entry, ...]) -> None:
-        """Each sign-off also gets a file of its own, which two people attaching at once cannot lose."""
-        folder = f"{REPORTS_FOLDER}/{self.report_id}/{_RECORDS}"
+        """Upload the bundle unless all that it holds is there, and return the folder that holds it."""
+        report_id = bundle.report.id
+        for folder in self.folders():
+            with suppress(DeliveryError):  # A damaged bundle holds nothing, and is left as it is.
+                there = self.bundle(folder) if folder.partition("-")[0] == report_id else None
+                if there and (there.holds(bundle) or _is_rerun(bundle, there)):
+                    return folder
         records = {
             f"{position:04}-{entry.seal[:16]}.json": entry.signoff.model_dump_json(indent=2).encode()
-            for position, entry in enumerate(log, start=1)
+            for position, entry in enumerate(bundle.log, start=1)
         }
-        there = self.artifacts.names(folder) if records else {}
-        self._upload({name: record for name, record in records.items() if name not in there}, folder)
+        self._upload(f"{report_id}/{RECORDS}", records)
+        own = f"{report_id}-{digest(bundle.contents[MANIFEST])[:8]}"
+        folder = report_id if self._claims_plain_name(report_id, own) else own
+        if MANIFEST not in self._names(folder):
+            self._upload(folder, bundle.contents)
+        self.bundle(folder)  # Read back: nothing may point at files that did not arrive whole.
+        return folder
 
-    def _is_rerun(self, bundle: Bundle, edition: Edition) -> bool:
-        """Whether an unsigned bundle says what the edition says, but for the date."""
-        ours, theirs = bundle.manifest, edition.manifest
-        if bundle.log or theirs is None or not edition.is_whole or ours.language != theirs.language:
-            return False
-        if not set(ours.files) <= set(theirs.files):
-            return False
-        if ours.files[REPORT_JSON] == theirs.files[REPORT_JSON]:
-            return ours.files.items() <= theirs.files.items()
-        return all(
-            _undated(name, bundle.contents[name]) == _undated(name, self.read(edition.folder, name))
-            for name in (REPORT_JSON, HTML)
-            if name in ours.files
-        )
+    def _claims_plain_name(self, report_id: str, own: str) -> bool:
+        """Two first uploads at once would mix their files. Each leaves a claim, and yields to any other."""
+        prefix, run_id = f"{OWN_PREFIX}claim.", self.run.info.run_id
+        names = self._names(report_id).intersection(ALL_FILES)
+        if not names:
+            self._client.set_tag(run_id, prefix + own, self.place(report_id), synchronous=True)
+        claims = {key for key in self._client.get_run(run_id).data.tags if key.startswith(prefix + report_id)}
+        return claims == {prefix + own} and MANIFEST not in names
 
-    def _upload(self, contents: Mapping[str, bytes], folder: str) -> None:
-        staging = Path(mkdtemp(dir=self.scratch))
+    def _names(self, folder: str) -> set[str]:
+        return set(self._artifacts.names(f"{REPORTS_FOLDER}/{folder}"))
+
+    def _read(self, folder: str, name: str) -> bytes:
+        return self._artifacts.download(f"{REPORTS_FOLDER}/{folder}/{name}", self._scratch).read_bytes()
+
+    def _upload(self, folder: str, contents: Mapping[str, bytes]) -> None:
+        """A file is written again only if an interruption left a part of it."""
+        there, staging = self._names(folder) if contents else set(), Path(mkdtemp(dir=self._scratch))
         for name, content in contents.items():
-            (staging / name).write_bytes(content)
-            self.artifacts.upload(staging / name, folder)
+            if name not in there or _is_cut_short(self._read(folder, name), content):
+                (staging / name).write_bytes(content)
+                self._artifacts.upload(staging / name, f"{REPORTS_FOLDER}/{folder}")
 
 
-def _same_documents(edition: Edition, bundle: Bundle) -> bool:
-    theirs = edition.manifest.files if edition.manifest else {}
-    return all(theirs.get(name) == bundle.manifest.files.get(name) for name in REPORT_FILES)
+def _is_cut_short(there: bytes, whole: bytes) -> bool:
+    return there != whole and whole.startswith(there)
 
 
-def _holds(edition: Edition, bundle: Bundle) -> bool:
-    """The edition is the bundle, or the bundle with later sign-offs."""
-    if edition.manifest is None or not edition.is_whole or not _same_documents(edition, bundle):
+def _is_rerun(bundle: Bundle, there: Bundle) -> bool:
+    """Whether an unsigned bundle says what is there already, but for the date."""
+    ours, theirs = bundle.manifest, there.manifest
+    if bundle.log or ours.language != theirs.language or not set(ours.files) <= set(theirs.files):
         return False
-    if len(edition.log) > len(bundle.log):
-        return edition.log[: len(bundle.log)] == bundle.log
-    return edition.log == bundle.log and edition.manifest.files == bundle.manifest.files
-
-
-def _leads_to(edition: Edition, bundle: Bundle) -> bool:
-    """The bundle is the edition with later sign-offs, or can finish its interrupted upload."""
-    if edition.log != bundle.log[: len(edition.log)]:
-        return False
-    return _same_documents(edition, bundle) if edition.manifest else edition.names <= set(bundle.files)
-
-
-def _already_there(edition: Edition) -> set[str]:
-    return set(REPORT_FILES) & edition.names if edition.manifest else set()
+    if ours.files[REPORT_JSON] == theirs.files[REPORT_JSON]:
+        return ours.files.items() <= theirs.files.items()
+    return all(
+        _undated(name, bundle.contents[name]) == _undated(name, there.contents[name])
+        for name in (REPORT_JSON, HTML)
+        if name in ours.files
+    )
 
 
 def _undated(name: str, content: bytes) -> object:

@@ -1,35 +1,35 @@
-"""What MLflow's tables show of an attached report. Tags and metrics all describe the last one attached."""
+"""What MLflow's tables show of the report of record."""
 
 from collections.abc import Mapping
 from math import isnan, nan
 from time import time
 from typing import TYPE_CHECKING
-from urllib.parse import quote
 
 from reportgen.rendering.tasks import task_view
 from reportgen.report.model import Report
+from reportgen.report.signoff import SignOffState
 from reportgen.tracking.provenance import OWN_PREFIX
+from reportgen.tracking.registry import set_version_tag, version_tags
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
     from mlflow.entities import Run
     from mlflow.entities.model_registry import ModelVersion
 
-ID_TAG = f"{OWN_PREFIX}id"
-_VERDICT_TAG = f"{OWN_PREFIX}verdict"
+FOLDER_TAG = f"{OWN_PREFIX}folder"
+_CLEARING = ("pass", "approved")
 
 
-def tags_of(report: Report, folder: str, signoff_state: str) -> dict[str, str]:
-    """The verdict comes last, so that it is set only once the others are."""
+def tags_of(report: Report, folder: str, state: SignOffState) -> dict[str, str]:
     return {
-        ID_TAG: report.id,
-        f"{OWN_PREFIX}folder": folder,
-        f"{OWN_PREFIX}signoff": signoff_state,
-        _VERDICT_TAG: report.verdict,
+        f"{OWN_PREFIX}id": report.id,
+        FOLDER_TAG: folder,
+        f"{OWN_PREFIX}signoff": state,
+        f"{OWN_PREFIX}verdict": report.verdict,
     }
 
 
-def mark_run(client: "MlflowClient", run: "Run", report: Report, tags: Mapping[str, str]) -> None:
+def mark_run(client: "MlflowClient", run: "Run", report: Report, tags: Mapping[str, str]) -> bool:
     """One request through the client, which unlike `start_run` leaves the run's status and end time alone."""
     from mlflow.entities import Metric, RunTag
 
@@ -45,36 +45,20 @@ def mark_run(client: "MlflowClient", run: "Run", report: Report, tags: Mapping[s
     new_tags = [RunTag(key, tag) for key, tag in tags.items() if run.data.tags.get(key) != tag]
     if metrics or new_tags:
         client.log_batch(run.info.run_id, metrics=metrics, tags=new_tags, synchronous=True)
+    return bool(metrics or new_tags)
 
 
-def mark_version(client: "MlflowClient", version: "ModelVersion", tags: Mapping[str, str]) -> None:
-    there = dict(version.tags)
-    # Tags are set one by one. An interruption must not leave one report's verdict under another's id.
-    if there.get(ID_TAG) != tags[ID_TAG]:
-        for key in reversed([key for key in tags if key in there]):
-            client.delete_model_version_tag(version.name, version.version, key)
-        there = {}
-    for key, tag in tags.items():
-        if there.get(key) != tag:
-            client.set_model_version_tag(version.name, version.version, key, tag)
+def mark_version(client: "MlflowClient", version: "ModelVersion", tags: Mapping[str, str]) -> bool:
+    """Tags are set one by one, and never deleted, which takes a further permission.
 
-
-def link_version(
-    client: "MlflowClient", version: "ModelVersion", run: "Run", report: Report, path: str
-) -> None:
-    """The link has no host, so it works under whatever name the reader reaches the server."""
-    link = f"(#/experiments/{run.info.experiment_id}/runs/{run.info.run_id}/artifacts/{quote(path)})"
-    # Read again: the owner may have edited the text during the upload.
-    text = client.get_model_version(version.name, version.version).description or ""
-    if link not in text:
-        edition, verdict = path.split("/")[1], report.verdict.replace("_", " ")
-        line = f"[Sign-off report {edition}]{link}: {verdict}, {report.created:%Y-%m-%d}"
-        client.update_model_version(version.name, version.version, f"{text}\n\n{line}" if text else line)
-
-
-def is_linked(version: "ModelVersion", folder: str) -> bool:
-    """The link is the last thing that attaching writes."""
-    return f"/artifacts/{quote(folder)}/" in (version.description or "")
+    A `pass` or `approved` is the first to go and the last to come, so that an interruption leaves neither
+    beside a report that has not earned it.
+    """
+    there = version_tags(client, version)
+    changed = [key for key, tag in tags.items() if there.get(key) != tag]
+    for key in sorted(changed, key=lambda key: (there.get(key) not in _CLEARING, tags[key] in _CLEARING)):
+        set_version_tag(client, version, key, tags[key])
+    return bool(changed)
 
 
 def _headline(report: Report) -> dict[str, float]:

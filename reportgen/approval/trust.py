@@ -1,0 +1,54 @@
+"""What a trusted seal vouches for: the files inside the sealed PDF, and nothing beside it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from reportgen.approval.decisions import Decisions
+from reportgen.approval.history import AttachedReport, History
+from reportgen.approval.seal import check_seal
+from reportgen.bundle.embedded_json import embedded_files
+from reportgen.bundle.manifest import REPORT_JSON, SIGNED_PDF, SIGNOFFS
+from reportgen.bundle.verified import Bundle, unverified
+from reportgen.errors import DeliveryError
+from reportgen.report.signoff import SignOff
+
+
+def sealed_by(pdf: bytes, place: object, trust: Path) -> str:
+    try:
+        return check_seal(pdf, trust)
+    except DeliveryError as error:
+        raise unverified(place, [str(error)]) from None
+
+
+def bundle_sealed_by(bundle: Bundle, trust: Path) -> str:
+    if (pdf := bundle.contents.get(SIGNED_PDF)) is None:
+        raise unverified(bundle.folder, [f"It has no {SIGNED_PDF}, and so no seal."])
+    subject = sealed_by(pdf, bundle.folder, trust)
+    sealed = zip((REPORT_JSON, SIGNOFFS), embedded_files(pdf, bundle.folder), strict=True)
+    if differing := [name for name, content in sealed if content != bundle.contents.get(name)]:
+        raise unverified(bundle.folder, [f"{name} is not the one that was sealed" for name in differing])
+    return subject
+
+
+def seal_faults(bundle: Bundle, trust: Path) -> list[str]:
+    try:
+        bundle_sealed_by(bundle, trust)
+    except DeliveryError as error:
+        return [" ".join(str(error).split())]
+    return []
+
+
+def sealed_decisions(history: History, report: AttachedReport, trust: Path) -> Decisions:
+    """Without the approvals that no trusted seal covers. A rejection needs none."""
+    sealed: set[SignOff] = set()
+    for edition in history.editions:
+        if not seal_faults(edition.bundle, trust):
+            sealed.update(edition.bundle.signoffs)
+    reports = tuple(
+        replace(
+            each, signoffs=tuple(one for one in each.signoffs if one.decision == "reject" or one in sealed)
+        )
+        for each in history.reports
+    )
+    counted = replace(history, reports=reports).decisions(reports[history.reports.index(report)])
+    return replace(counted, required=history.decisions(report).required)

@@ -1,0 +1,67 @@
+"""What a team does with a version, in a line each. Reports have no documents unless a test asks for them."""
+
+import json
+from itertools import count
+from pathlib import Path
+
+import reportgen as api
+from reportgen.bundle.folder import open_bundle
+from reportgen.rendering.document import Document
+from tests.command.running import reportgen
+
+GATES = {"ranks": {"metric": "roc_auc", "at_least": 0.7}}
+FAILING = {"ranks": {"metric": "roc_auc", "at_least": 0.999}}
+ROLES = ("Owner", "Risk")
+
+
+def settings(signers=ROLES, gates=GATES, title=None, **more):
+    return {"gates": gates, "report": {"signers": list(signers), "title": title, "one_page": True}} | more
+
+
+def settings_file(name="settings.yaml", **options):
+    Path(name).write_text(json.dumps(settings(**options)))
+    return name
+
+
+def made(uri, formats="json", **options):
+    """The folder of a new report."""
+    folder = next(each for n in count() if not (each := Path(f"report-{n}")).exists())
+    return api.render(api.evaluate(uri, settings(**options)), folder, formats=formats)
+
+
+def reported(uri, **options):
+    """The id of a new, attached report."""
+    api.attach(folder := made(uri, **options))
+    return open_bundle(folder).report.id
+
+
+def sign(place, role, decision="approve", *more, by=None):
+    return reportgen(
+        "signoff", place, "--by", by or f"The {role}", "--role", role, "--decision", decision, *more
+    )
+
+
+def approve(place, *more):
+    for role in ROLES:
+        outcome = sign(place, role, "approve", *more)
+        assert outcome.code == 0, outcome.said
+
+
+def approved(uri, **options):
+    approve(uri, "--report", reported(uri, **options))
+    return uri
+
+
+def status(uri):
+    return json.loads(reportgen("status", uri, "--json").stdout)[0]
+
+
+def holder(registry, alias="champion"):
+    number = registry.client.get_registered_model(registry.name).aliases.get(alias)
+    return number and int(number)
+
+
+def without_printing(monkeypatch):
+    """For tests of what `sync` attaches, in which the pages would take nearly all the time."""
+    monkeypatch.setattr(Document, "html", lambda _self: "<html></html>")
+    monkeypatch.setattr(Document, "pdf", lambda _self, *_files: b"%PDF")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from reportgen.evaluation.miscalibrated_groups import miscalibrated_groups
 from reportgen.evaluation.task import FEW_CASES
 from reportgen.findings import about_model
 from reportgen.report.figures import Contrast
@@ -11,6 +12,7 @@ from reportgen.stats.catalogue import split_key
 
 def shared_findings(report: Report, headline_metrics: Sequence[str]) -> Iterator[Finding]:
     yield from _losses_to_champion(report, headline_metrics)
+    yield from miscalibrated_groups(report)
     for gate in report.gates:
         if split_key(gate.metric)[0].is_total:
             yield about_model.GATE_ON_TOTAL(gate=gate.name)

@@ -147,6 +147,12 @@ MISCALIBRATED = Kind(
     _("Scores should not be read as chances"),
     _("Where the model gave a chance of about {expected:share}, the true rate was {observed:share}."),
 )
+MISCALIBRATED_GROUP = Kind(
+    "miscalibrated-group",
+    "warning",
+    _("The model's chances are clearly off for a group"),
+    _("For {slice} “{group}” the true rate was {observed:share}, where the model expected {expected:share}."),
+)
 CHAMPION_NOT_COMPARABLE = Kind(
     "champion-threshold-missing",
     "warning",

@@ -20,6 +20,11 @@ METHODS = MappingProxyType(
             "Page (2013). ROC AUC takes the outer ends of the logit DeLong (1988) and the Newcombe (2006) "
             "interval. Only the drawn curves are thinned."
         ),
+        "smirnov": _("The KS statistic has Smirnov's (1939) band, which holds at every threshold at once."),
+        "recalibration": _(
+            "Calibration is judged in ten bins of equal count. Its slope and intercept are Cox's (1958), and "
+            "observed over expected has Fay and Feuer's interval."
+        ),
         "published-classes": _(
             "Unless the data names a predicted class, it is the one with the highest score. Each class is "
             "measured against the rest. Over all classes, shares use Wilson's interval and other figures the "

@@ -131,17 +131,22 @@ class Slice(Part):
     gap: float | None = None
 
 
-class ScoreBin(Part):
-    """Probabilities from `low` up to `high`; the last bin includes 1."""
+class ScoreBand(Part):
+    """The cases with scores from `low` to `high`: about a tenth of all, as ties are never split."""
 
     low: float
     high: float
     positives: float
     negatives: float
-    expected: float
-    """The mean probability."""
     observed: Estimate
     """The share of positives."""
+
+
+class ScoreBin(ScoreBand):
+    """A band of probabilities. Format 1 has bins of equal width."""
+
+    expected: float
+    """The mean probability."""
 
 
 class Calibration(Part):
@@ -149,7 +154,6 @@ class Calibration(Part):
 
     conclusion: Literal["calibrated", "overstates", "understates", "mixed", "unclear"]
     bins: tuple[ScoreBin, ...]
-    """Those of ten equal bins that hold any case."""
     example: int
     """The index of the bin that shows the conclusion best."""
     observed: float
@@ -249,6 +253,8 @@ class Report(Part):
     projection: Projection | None = None
     comparison: Comparison | None = None
     slices: tuple[Slice, ...] = ()
+    score_bands: tuple[ScoreBand, ...] = ()
+    """The least likely to be positive first."""
     calibration: Calibration | None = None
     multiclass: Multiclass | None = None
     methods: tuple[str, ...]

@@ -14,9 +14,11 @@ from reportgen.settings.section import Section, Text
 from reportgen.stats.catalogue import GATEABLE_KEYS, METRICS, split_key
 
 EVERY_CLASS = "*"
+_CLINICAL_NAMES = {"sensitivity": "recall", "ppv": "precision"}
 
 
 def _gateable(key: str) -> str:
+    key = _CLINICAL_NAMES.get(key, key)
     if key in METRICS and key not in GATEABLE_KEYS:
         raise ValueError(f"{quoted(key)} has no interval to judge. Use a rate, such as flag_rate or recall.")
     if key not in GATEABLE_KEYS:
@@ -25,6 +27,7 @@ def _gateable(key: str) -> str:
 
 
 def _tunable(key: str) -> str:
+    key = _CLINICAL_NAMES.get(key, key)
     tunable = [name for name in GATEABLE_KEYS if name in METRICS and METRICS[name].at_threshold]
     # Its exchange rate is the threshold itself, so it cannot compare one threshold with another.
     tunable.remove("net_benefit")
@@ -102,7 +105,7 @@ class GateSettings(Section):
         if requirement != "max_worsening":
             _check_in_range(self.metric, limit)
         elif split_key(self.metric)[0].better is None:
-            raise ValueError(f"{self.metric} is the same for every model. Use at_least or at_most.")
+            raise ValueError(f"{self.metric} is neither better high nor low. Use at_least or at_most.")
         return self
 
     def _limits(self) -> list[tuple[Requirement, float]]:

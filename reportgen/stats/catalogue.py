@@ -58,7 +58,7 @@ def average_precision(tally: Tally) -> Influence:
     _("The chance that a positive case scores above a negative one. Random is 0.5; perfect is 1."),
     unit="number",
     averaged=True,
-    pairwise=True,
+    form="mean over pairs",
 )
 def roc_auc(tally: Tally) -> Influence:
     """The Mann-Whitney statistic, ties counting half; the influences are DeLong's placements."""
@@ -69,6 +69,34 @@ def roc_auc(tally: Tally) -> Influence:
     return Influence(
         value, (negatives_below - value) / positive_total, (positives_above - value) / negative_total
     )
+
+
+gini = Metric(
+    "gini",
+    _("Gini coefficient"),
+    _("How well the scores rank the cases. Random is 0; perfect is 1."),
+    "2 · ROC AUC − 1",
+    range=(-1.0, 1.0),
+    unit="number",
+)
+
+
+@OfRanking(
+    "ks",
+    _("KS statistic"),
+    _("The widest gap, at any threshold, between the shares of positives and of negatives flagged."),
+    "max (TP / (TP + FN) − FP / (FP + TN))",
+    unit="number",
+    form="largest gap",
+)
+def ks(tally: Tally) -> Influence:
+    """One-sided, so that a score that points the wrong way earns nothing."""
+    caught, alarms = (np.cumsum(side) / side.sum() for side in tally)
+    best = int(np.argmax(caught - alarms))
+    is_flagged = np.arange(len(caught)) <= best
+    positive = (is_flagged - caught[best]) / tally.positive.sum()
+    negative = (alarms[best] - is_flagged) / tally.negative.sum()
+    return Influence(float(caught[best] - alarms[best]), positive, negative)
 
 
 @Loss(
@@ -95,6 +123,29 @@ def brier(truth: Truth) -> Floats:
 def log_loss(truth: Truth) -> Floats:
     return -truth.log_probability()
 
+
+_calibration = partial(Metric, better=None, range=(-np.inf, np.inf), unit="number", undefined="separated")
+mean_probability = Metric(
+    "mean_probability", _("Predicted rate"), _("The mean of the probabilities given."), "Σ p / N", None
+)
+observed_expected = _calibration(
+    "observed_expected",
+    _("Observed over expected"),
+    _("How often the outcome came, against how often the probabilities said it would. Ideal is 1."),
+    "Σ y / Σ p",
+    range=_UNBOUNDED,
+    undefined="nothing-expected",
+)
+calibration_slope = _calibration(
+    "calibration_slope",
+    _("Calibration slope"),
+    _("Ideal is 1. Below it the probabilities are too extreme, and above it too cautious."),
+)
+calibration_intercept = _calibration(
+    "calibration_intercept",
+    _("Calibration intercept"),
+    _("Ideal is 0. Below it the probabilities run too high, and above it too low."),
+)
 
 threshold = Metric(
     "threshold",
@@ -310,6 +361,33 @@ def kappa(c: Counts) -> Floats:
 )
 def lift(c: Counts) -> Floats:
     return precision.value(c) / prevalence.value(c)
+
+
+@OfCounts(
+    "lr_positive",
+    _("Likelihood ratio of a flag"),
+    _("How many times a flag multiplies the odds that the case is positive."),
+    "(TP / (TP + FN)) / (FP / (FP + TN))",
+    range=_UNBOUNDED,
+    unit="number",
+    undefined="no-likelihood-ratio",
+)
+def lr_positive(c: Counts) -> Floats:
+    return recall.value(c) / fpr.value(c)
+
+
+@OfCounts(
+    "lr_negative",
+    _("Likelihood ratio of no flag"),
+    _("What is left of those odds when a case is not flagged. Lower is better."),
+    "(FN / (TP + FN)) / (TN / (TN + FP))",
+    better="lower",
+    range=_UNBOUNDED,
+    unit="number",
+    undefined="no-likelihood-ratio",
+)
+def lr_negative(c: Counts) -> Floats:
+    return fnr.value(c) / specificity.value(c)
 
 
 cost = Metric(

@@ -22,4 +22,11 @@ def _average_precision_error(tally: Tally) -> float:
     return float(max(np.nansum(tally.positive * gap) for gap in gaps) / caught[-1])
 
 
-GRID_ERRORS = MappingProxyType({"roc_auc": _roc_auc_error, "average_precision": _average_precision_error})
+def _ks_error(tally: Tally) -> float:
+    """The gap could peak inside a bin, if its positives all came first."""
+    return float(np.minimum(*(side / side.sum() for side in tally)).max())
+
+
+GRID_ERRORS = MappingProxyType(
+    {"roc_auc": _roc_auc_error, "average_precision": _average_precision_error, "ks": _ks_error}
+)

@@ -79,7 +79,7 @@ class Metric:
 
     @property
     def has_interval(self) -> bool:
-        return self.unit != "count" and self.key != "threshold"
+        return self.unit != "count" and self.key not in ("threshold", "mean_probability")
 
 
 Function = TypeVar("Function")
@@ -124,8 +124,8 @@ class OfCounts(_Computed[Callable[[Counts], Floats]]):
 class OfRanking(_Computed[Callable[[Tally], Influence]]):
     """A metric of the order of the scores. Its interval follows from its influence."""
 
-    pairwise: bool = False
-    """A mean over (positive, negative) pairs, for which DeLong's and Newcombe's intervals hold."""
+    form: Literal["mean over positives", "mean over pairs", "largest gap"] = "mean over positives"
+    """It picks the interval: Boyd's, DeLong's and Newcombe's, or Smirnov's band."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,8 @@
 """Each class's scores, sorted once. Curves, rules and ranking metrics all search them."""
 
+from collections.abc import Callable
+from itertools import pairwise
+
 import numpy as np
 
 from reportgen.stats.arrays import Flags, Floats, Indices
@@ -52,6 +55,23 @@ class SortedScores:
         if isinstance(cost, np.ndarray):
             return _pick(self._running(times(cost, self._sample.mass)), positions)
         return cost * self.mass_below(positions)
+
+    def sums(self, starts: Floats, of_scores: Callable[[Floats], Floats]) -> Floats:
+        """The weighted sum of a function of the scores, from each start up to the next."""
+        spans = (slice(*span) for span in pairwise(self.positions(starts)))
+        return np.array([times(of_scores(self.scores[span]), self._mass, span).sum() for span in spans])
+
+    def cells(self, edges: Floats) -> Floats:
+        """Between edges, wherever there are rows: the mean score, the weight and the squared weight."""
+        positions = np.unique(np.append(0, self.positions(edges)))
+        starts, own_mass = positions[:-1], self._mass
+        mass = np.diff(positions) if own_mass is None else np.add.reduceat(own_mass, starts)
+        total = np.add.reduceat(times(self.scores, own_mass), starts, dtype=np.float64)
+        return np.array([total / mass, mass, np.diff(self.square_below(positions))])
+
+    @lazy
+    def _mass(self) -> Floats | None:
+        return None if self._sample.mass is None else self._sample.mass[self._rows]
 
     def quantiles(self, shares: Floats) -> Floats:
         """The scores below which these shares of the class's weight lie."""

@@ -28,7 +28,11 @@ class Ranked:
     def interval(self) -> Interval:
         value, (variance, design_effect) = min(max(self.influence.value, 0.0), 1.0), self._variance()
         negatives, positives = self._sizes / design_effect
-        if self.metric.pairwise:
+        if self.metric.form == "largest gap":
+            # It holds at every threshold at once, so it allows for having picked the best.
+            half = float(np.sqrt(np.log(2 / 0.05) / 2 * (1 / positives + 1 / negatives)))
+            return Interval(value, max(value - half, 0.0), min(value + half, 1.0))
+        if self.metric.form == "mean over pairs":
             delong, score = logit_wald(value, variance), newcombe(value, positives, negatives)
             return Interval(value, min(delong[0], score[0]), max(delong[1], score[1]))
         if value > 1 - 1e-9:

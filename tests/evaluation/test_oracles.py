@@ -128,9 +128,9 @@ def test_every_point_kept_on_a_curve_is_exact(rows):
 
 def test_calibration_bins_agree_with_scikit_learn():
     random = np.random.default_rng(0)
-    score = np.concatenate([[0.0, 1.0], random.random(3000)])
+    score = np.concatenate([[0.0, 1.0], random.random(2998)])
     label = random.random(len(score)) < score
-    observed, expected = calibration_curve(label, score, n_bins=10)
+    observed, expected = calibration_curve(label, score, n_bins=10, strategy="quantile")
     bins = report_of(label, score).calibration.bins
     assert [entry.observed.value for entry in bins] == pytest.approx(observed)
     assert [entry.expected for entry in bins] == pytest.approx(expected)

@@ -1,78 +1,51 @@
 """Whether probabilities mean what they say."""
 
-from statistics import NormalDist
 from typing import Literal
 
 import numpy as np
 
 from reportgen.evaluation.binary.rows import BinaryRows
-from reportgen.evaluation.estimates import estimate, estimates
+from reportgen.evaluation.binary.score_bands import ScoreBands
+from reportgen.report.figures import Estimate, Figures
 from reportgen.report.model import Calibration, ScoreBin
-from reportgen.stats import catalogue
 from reportgen.stats.arrays import Flags, Floats
-from reportgen.stats.cell_intervals import share_intervals, square_and_add
-from reportgen.stats.cells import Cells, blocks, tabulate
-from reportgen.stats.sample import times
 
-_BINS = 10
-_EXAMPLE = 0.8
-_WIDEST_USEFUL_INTERVAL = 0.3
-_TOTAL_TOLERANCE = 0.1
+_WIDEST_USEFUL_RATE, _WIDEST_USEFUL_RATIO = 0.3, 0.5
+_TOTAL_TOLERANCE, _SLOPE_TOLERANCE = 0.1, 0.2
 
 
-def calibration_of(rows: BinaryRows) -> Calibration:
-    cells, expected = _binned(rows)
-    negatives, positives = cells.total.reshape(2, _BINS)
-    filled = np.flatnonzero(negatives + positives)
-    mean = np.nan_to_num(expected / (negatives + positives))
-    in_bin = np.eye(2 * _BINS)
-    sides = in_bin[_BINS + filled], in_bin[filled]
-    observed = estimates(catalogue.prevalence, share_intervals(cells, *sides))
+def calibration_of(rows: BinaryRows, figures: Figures) -> Calibration:
+    """`figures` hold the rows' own ratio and slope."""
+    bands = ScoreBands.of(rows)
+    negatives, positives = bands.cells.total.reshape(2, -1)
+    sides = (rows.ranking.negatives, rows.ranking.positives)
+    expected = np.sum([side.sums(bands.starts, rows.probability) for side in sides], axis=0)
+    stated = np.clip(expected / (negatives + positives), 0, 1)
+    lows, highs = rows.probability(bands.starts), rows.probability(bands.ends)
     bins = tuple(
-        ScoreBin(
-            low=i / _BINS,
-            high=(i + 1) / _BINS,
-            positives=positives[i],
-            negatives=negatives[i],
-            expected=mean[i],
-            observed=share,
-        )
-        for i, share in zip(filled, observed, strict=True)
+        ScoreBin(**dict(band) | {"low": low, "high": high}, expected=mean)
+        for band, low, high, mean in zip(bands.stored(), lows, highs, stated, strict=True)
     )
-    # Every bin is a chance of a false finding, so they share the 5% between them.
-    share, low, high = share_intervals(cells, *sides, z=NormalDist().inv_cdf(1 - 0.025 / len(filled)))
-    stated = mean[filled]
-    off = ((stated < low) | (stated > high)) & _is_material(stated, share)
-    ratio, ratio_low, ratio_high = map(
-        float, square_and_add(lambda total: total[_BINS:].sum() / (total * np.tile(mean, 2)).sum(), cells)
-    )
-    if not off.any() and (ratio_low > 1 + _TOTAL_TOLERANCE or ratio_high < 1 - _TOTAL_TOLERANCE):
-        # Errors too small or too thinly spread to show in any bin still add up: point to the largest.
-        off[np.argmax(np.sign(ratio - 1) * (positives - expected)[filled])] = True
-    example = int(np.argmin(np.abs(stated - _EXAMPLE) + (~off if off.any() else 0)))
+    share, low, high = bands.rates(all_at_once=True)
+    off, excess = ((stated < low) | (stated > high)) & _is_material(stated, share), positives - expected
+    ratio = figures["observed_expected"]
+    # Errors too small or too thinly spread to show in any bin still add up: point to the largest.
+    if not off.any() and _is_clearly_not_one(ratio, _TOTAL_TOLERANCE):
+        off[np.argmax(np.sign(excess.sum()) * excess)] = True
+    elif not off.any() and _is_clearly_not_one(figures["calibration_slope"], _SLOPE_TOLERANCE):
+        off[[np.argmin(excess), np.argmax(excess)]] = True
     return Calibration(
-        conclusion=_conclusion(np.sign(stated - share)[off], bins[example]),
+        conclusion=_conclusion(np.sign(stated - share)[off], bins, ratio),
         bins=bins,
-        example=example,
+        example=int(np.argmax(np.abs(excess) * off)) if off.any() else len(bins) - 1,
         observed=positives.sum(),
         expected=expected.sum(),
-        ratio=estimate(catalogue.lift, ratio, max(ratio_low, 0.0), ratio_high),
+        ratio=ratio,
     )
 
 
-def _binned(rows: BinaryRows) -> tuple[Cells, Floats]:
-    """The table of label by bin, and each bin's sum of probabilities."""
-    assert rows.score is not None
-    cell, expected = np.empty(len(rows.label), dtype=np.uint8), np.zeros(_BINS)
-    for block in blocks(len(rows.label)):
-        # In its stored precision, a float32 0.7 stays in the bin that starts at 0.7.
-        probability = (
-            rows.score[block] if rows.scale == "probability" else rows.probability(rows.score[block])
-        )
-        position = np.minimum((probability * _BINS).astype(np.uint8), _BINS - 1)
-        expected += np.bincount(position, times(probability, rows.sample.mass, block), _BINS)
-        cell[block] = position + rows.label[block] * np.uint8(_BINS)
-    return tabulate(cell, 2 * _BINS, rows.population), expected
+def _is_clearly_not_one(found: Estimate, tolerance: float) -> bool:
+    return found.low is not None and found.high is not None and max(found.low - 1, 1 - found.high) > tolerance
 
 
 def _is_material(stated: Floats, observed: Floats) -> Flags:
@@ -82,9 +55,13 @@ def _is_material(stated: Floats, observed: Floats) -> Flags:
 
 
 def _conclusion(
-    directions: Floats, example: ScoreBin
+    directions: Floats, bins: tuple[ScoreBin, ...], ratio: Estimate
 ) -> Literal["calibrated", "overstates", "understates", "mixed", "unclear"]:
     if len(directions):
         return "overstates" if directions.min() > 0 else "understates" if directions.max() < 0 else "mixed"
-    low, high = example.observed.low or 0.0, example.observed.high or 1.0
-    return "calibrated" if high - low <= _WIDEST_USEFUL_INTERVAL else "unclear"
+    is_known = _width(ratio) <= _WIDEST_USEFUL_RATIO and _width(bins[-1].observed) <= _WIDEST_USEFUL_RATE
+    return "calibrated" if is_known else "unclear"
+
+
+def _width(found: Estimate) -> float:
+    return np.inf if found.low is None or found.high is None else found.high - found.low

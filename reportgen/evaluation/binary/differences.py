@@ -13,6 +13,7 @@ from reportgen.evaluation.binary.metrics import (
     cost_figures,
     grid_error,
     why_undefined,
+    with_gini,
 )
 from reportgen.evaluation.binary.rows import BinaryModel, BinaryRows
 from reportgen.evaluation.estimates import AGREE, estimate, estimates, paired_estimate
@@ -31,7 +32,7 @@ def differences(
 ) -> list[Results]:
     subjects = (
         (
-            {metric.key: _of_scores(metric, ours.rows, theirs.rows) for metric in SCORE_METRICS if of_scores},
+            _overall(ours.rows, theirs.rows) if of_scores else {},
             {name: _decided(ours, theirs, name) for name in ours.cutoffs},
         )
         for ours, theirs in pairs
@@ -43,6 +44,10 @@ def shared_odds(ours: BinaryModel, theirs: BinaryModel, name: str) -> Floats:
     """Net benefits can be compared only at one exchange rate between catches and false alarms."""
     odds = ours.rows.odds(ours.cutoffs[name])
     return np.where(odds == theirs.rows.odds(theirs.cutoffs[name]), odds, np.nan)
+
+
+def _overall(ours: BinaryRows, theirs: BinaryRows) -> Figures:
+    return with_gini({metric.key: _of_scores(metric, ours, theirs) for metric in SCORE_METRICS})
 
 
 def _of_scores(metric: OfRanking | Loss, ours: BinaryRows, theirs: BinaryRows) -> Estimate:

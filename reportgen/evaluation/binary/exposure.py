@@ -2,6 +2,7 @@
 
 from functools import reduce
 
+from reportgen.evaluation.binary.calibration_figures import CALIBRATION_KEYS, Calibrated
 from reportgen.evaluation.binary.differences import shared_odds
 from reportgen.evaluation.binary.losses import losses
 from reportgen.evaluation.binary.rows import PREDICTED, BinaryModel
@@ -18,6 +19,10 @@ def binary_exposure(key: str, threshold: str | None, models: list[BinaryModel], 
     """Of one model, or of the first less the second. The last one's rows say what an unseen case weighs."""
     metric, rows = METRICS[key], models[-1].rows
     population, name = rows.population, threshold or PREDICTED
+    if key in CALIBRATION_KEYS:
+        return Calibrated(rows).exposure(key)
+    if key == "gini":
+        return _scaled(binary_exposure("roc_auc", None, models, beta), 2.0, -1.0 if len(models) == 1 else 0.0)
     if isinstance(metric, OfRanking):
         ours, *theirs = (Ranked(metric, model.rows.ranking, population) for model in models)
         return ours.exposure(next(iter(theirs), None))
@@ -31,9 +36,11 @@ def binary_exposure(key: str, threshold: str | None, models: list[BinaryModel], 
     flags = [each for model in models if (each := model.flags(name)) is not None]
     if isinstance(metric, Rate | OfCounts):
         return exposure_of_cells(metric, flags, population, beta, shared_odds(models[0], models[-1], name))
-    *ends, (variance, skew) = exposure_of_mean(
-        reduce(Amounts.minus, map(rows.costs_incurred, flags)), population
-    )
-    scale = population.mass if metric.is_total else 1.0
-    value, lowest, highest = (scale * end for end in ends)
+    per_case = exposure_of_mean(reduce(Amounts.minus, map(rows.costs_incurred, flags)), population)
+    return _scaled(per_case, population.mass if metric.is_total else 1.0)
+
+
+def _scaled(exposure: Exposure, scale: float, shift: float = 0.0) -> Exposure:
+    value, lowest, highest = (scale * end + shift for end in exposure[:3])
+    variance, skew = exposure.spread
     return Exposure(value, lowest, highest, Spread(variance * scale**2, skew * scale))

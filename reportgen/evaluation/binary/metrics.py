@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from reportgen.evaluation.binary.batch import Table, results_from
+from reportgen.evaluation.binary.calibration_figures import calibration_figures
 from reportgen.evaluation.binary.losses import mean_loss
 from reportgen.evaluation.binary.rows import BinaryModel, BinaryRows
 from reportgen.evaluation.estimates import estimate, estimates
@@ -21,12 +22,15 @@ from reportgen.stats.sample import times
 SCORE_METRICS = tuple(metric for metric in catalogue.METRICS.values() if isinstance(metric, OfRanking | Loss))
 
 
-def measure(models: Iterable[BinaryModel], beta: float, of_scores: bool = True) -> list[Results]:
+def measure(
+    models: Iterable[BinaryModel], beta: float, of_scores: bool = True, with_calibration: bool = False
+) -> list[Results]:
     """Models are read one at a time and let go."""
     subjects, by_label = [], []
     for model in models:
         at = {name: _decided(model, name) for name in model.cutoffs}
-        subjects.append((_overall(model.rows) if of_scores else {}, at))
+        overall = _overall(model.rows) if of_scores else {}
+        subjects.append((overall | (calibration_figures(model.rows) if with_calibration else {}), at))
         by_label.append(model.rows.by_label)
     prevalences = share_intervals(stack(by_label), np.array([0.0, 1.0]), np.array([1.0, 0.0]))
     for (overall, _), prevalence in zip(subjects, estimates(catalogue.prevalence, prevalences), strict=True):
@@ -48,6 +52,13 @@ def why_undefined(metric: OfRanking | Loss, rows: BinaryRows) -> str | None:
 
 def grid_error(metric: OfRanking, rows: BinaryRows) -> float:
     return GRID_ERRORS[metric.key](rows.ranking.tallies[0]) if rows.on_grid else 0.0
+
+
+def with_gini(figures: Figures, shift: float = 0.0) -> Figures:
+    """It is ROC AUC on another scale. A difference of two has no shift."""
+    auc = figures["roc_auc"]
+    value, low, high = (None if end is None else 2 * end + shift for end in (auc.value, auc.low, auc.high))
+    return figures | {"gini": Estimate(value, low, high, auc.note)}
 
 
 def cost_figures(amounts: Amounts, rows: BinaryRows, per_case: Estimate) -> Figures:
@@ -76,7 +87,7 @@ def _overall(rows: BinaryRows) -> Figures:
             value, low, high = Ranked(metric, rows.ranking, rows.population).interval()
             error, note = grid_error(metric, rows), "on-grid" if rows.on_grid else None
             figures[metric.key] = estimate(metric, value, max(low - error, 0.0), min(high + error, 1.0), note)
-    return figures
+    return with_gini(figures, -1.0)
 
 
 def _decided(model: BinaryModel, name: str) -> Table | None:

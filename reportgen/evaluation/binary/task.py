@@ -12,6 +12,7 @@ from reportgen.evaluation.binary.exposure import binary_exposure
 from reportgen.evaluation.binary.findings import binary_findings
 from reportgen.evaluation.binary.metrics import denominator, measure
 from reportgen.evaluation.binary.rows import PREDICTED, BinaryModel, BinaryRows
+from reportgen.evaluation.binary.score_bands import ScoreBands
 from reportgen.evaluation.tuning import tuning_rows
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output, Predictions
 from reportgen.report.figures import Estimate, Results
@@ -70,7 +71,7 @@ class BinaryTask:
         return model._replace(rows=BinaryRows.of(part, model.name))
 
     def measure(self, models: Iterable[BinaryModel]) -> list[Results]:
-        return measure(models, self._settings.beta)
+        return measure(models, self._settings.beta, with_calibration=True)
 
     def differences(self, pairs: Iterable[tuple[BinaryModel, BinaryModel]]) -> list[Results]:
         return differences(pairs, self._settings.beta)
@@ -110,7 +111,8 @@ class BinaryTask:
             },
             "curve": None if rows.score is None else curve_of(rows, model.cutoffs.values()),
             "projection": operating_points.projection_of(model, prevalence) if prevalence else None,
-            "calibration": calibration_of(rows) if has_chances else None,
+            "score_bands": () if rows.score is None else ScoreBands.of(rows).stored(),
+            "calibration": calibration_of(rows, results.overall) if has_chances else None,
         }
 
     def comparison(self, candidate: BinaryModel, champion: BinaryModel, results: Results) -> dict[str, Any]:
@@ -130,7 +132,8 @@ class BinaryTask:
     def methods(self) -> dict[str, bool]:
         return {
             "published-intervals": True,
-            **dict.fromkeys(["flagging", "published-ranking"], self._output.score is not None),
+            **dict.fromkeys(["flagging", "published-ranking", "smirnov"], self._output.score is not None),
+            "recalibration": self._output.scale in ("probability", "logit"),
             "floors": any(isinstance(ask, Rule) and ask.at_least for ask in self.thresholds.values()),
             "projection": self._settings.prevalence is not None,
         }

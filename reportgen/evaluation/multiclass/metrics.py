@@ -5,6 +5,7 @@ from functools import reduce
 
 import numpy as np
 
+from reportgen.evaluation.binary.calibration_figures import CALIBRATION_KEYS, Calibrated, calibration_figures
 from reportgen.evaluation.binary.curves import curve_of
 from reportgen.evaluation.binary.losses import loss_difference, losses, mean_loss
 from reportgen.evaluation.estimates import estimate, in_order, paired_estimate
@@ -32,7 +33,8 @@ def overall_figures(rows: MulticlassRows) -> Figures:
         figures[key] = estimate(metric, value, max(low, metric.range[0]), min(high, metric.range[1]))
     if rows.has_probabilities:
         figures["log_loss"] = mean_loss(catalogue.log_loss, rows, rows.population)
-    return _completed(figures, scored=rows.score is not None)
+    completed = _completed(figures, scored=rows.score is not None)
+    return in_order(completed | (calibration_figures(rows.top_class()) if rows.has_probabilities else {}))
 
 
 def overall_differences(ours: MulticlassRows, theirs: MulticlassRows) -> Figures:
@@ -48,6 +50,8 @@ def overall_differences(ours: MulticlassRows, theirs: MulticlassRows) -> Figures
 
 def overall_exposure(key: str, models: Sequence[MulticlassRows]) -> Exposure:
     population = models[-1].population
+    if key in CALIBRATION_KEYS:
+        return Calibrated(models[0].top_class()).exposure(key)
     if key == "log_loss":
         amounts = reduce(Amounts.minus, [losses(catalogue.log_loss, rows) for rows in models])
         return exposure_of_mean(amounts, population)

@@ -8,6 +8,7 @@ import numpy as np
 from reportgen.errors import quoted, suggestion
 from reportgen.evaluation.binary import findings, thresholds
 from reportgen.evaluation.binary.calibration import calibration_of
+from reportgen.evaluation.binary.calibration_figures import CALIBRATION_KEYS
 from reportgen.evaluation.binary.differences import differences
 from reportgen.evaluation.binary.exposure import binary_exposure
 from reportgen.evaluation.binary.metrics import denominator, measure
@@ -31,6 +32,7 @@ from reportgen.stats.catalogue import METRICS
 from reportgen.stats.exposure import Exposure
 
 _OF_ALL_CLASSES = ("accuracy", "error_rate", "balanced_accuracy", "mcc", "kappa", "log_loss")
+_NEVER_OF_ONE_CLASS = ("roc_auc_ovo", *CALIBRATION_KEYS)
 
 
 class MulticlassModel(NamedTuple):
@@ -64,7 +66,7 @@ class MulticlassTask:
                 yield f"{key}: this is for two classes, and the data has {len(self._classes)}. Remove it."
 
     def gate_problems(self, gate: GateSettings) -> Iterator[str]:
-        key, is_average = gate.metric, gate.metric not in METRICS or gate.metric == "roc_auc_ovo"
+        key, is_average = gate.metric, gate.metric not in METRICS or gate.metric in _NEVER_OF_ONE_CLASS
         if gate.class_ is None and not is_average and key not in _OF_ALL_CLASSES:
             average = f"use {key}_macro, or " if METRICS[key].averaged else ""
             yield f'.metric: {key} is per class: {average}add class: NAME, or class: "*" for every class.'
@@ -143,7 +145,9 @@ class MulticlassTask:
                 "majority": {"accuracy": Estimate(commonest), "error_rate": Estimate(1 - commonest)}
             },
             "multiclass": confusions_and_curves(rows, results),
-            "calibration": calibration_of(rows.top_class()) if rows.has_probabilities else None,
+            "calibration": calibration_of(rows.top_class(), results.overall)
+            if rows.has_probabilities
+            else None,
         }
 
     def comparison(
@@ -165,7 +169,8 @@ class MulticlassTask:
     def methods(self) -> dict[str, bool]:
         return {
             **dict.fromkeys(["published-intervals", "published-classes"], True),
-            "published-ranking": self._inputs.test.candidate.score is not None,
+            **dict.fromkeys(["published-ranking", "smirnov"], self._inputs.test.candidate.score is not None),
+            "recalibration": self._inputs.test.candidate.scale in ("probability", "logit"),
             "floors": any(isinstance(ask, Rule) and ask.at_least for ask in self.thresholds.values()),
         }
 

@@ -12,6 +12,7 @@ from reportgen.settings.stored import StoredSettings
 SCHEMA_VERSION = 1
 
 TaskName = Literal["binary", "multiclass"]
+ReportKind = Literal["signoff", "comparison", "recheck"]
 OriginRole = Literal["model", "test", "labels", "tuning", "champion"]
 Severity = Literal["critical", "warning", "note"]
 
@@ -231,6 +232,8 @@ class Report(Part):
     """The result of an evaluation. It holds no rows, ids or secrets, and renders without its data."""
 
     schema_version: int = SCHEMA_VERSION
+    kind: ReportKind = "signoff"
+    """The question that it answers. Only a `signoff` is signed, or is a version's report of record."""
     id: str
     """A hash of the inputs and settings."""
     verdict: Verdict

@@ -1,7 +1,7 @@
 """Sentences and numbers in one language: gettext catalogues and Babel's formats."""
 
+import datetime
 from collections.abc import Mapping, Sequence
-from datetime import datetime
 from gettext import GNUTranslations, NullTranslations
 from io import BytesIO
 from math import ceil, floor, log10
@@ -14,7 +14,7 @@ from babel.dates import format_date
 from babel.lists import format_list
 from babel.messages.mofile import write_mo
 from babel.messages.pofile import PoFileError, read_po
-from babel.numbers import format_compact_decimal, format_decimal, format_percent
+from babel.numbers import format_compact_decimal, format_decimal, format_percent, get_decimal_symbol
 
 from reportgen.errors import ReportgenError, quoted, suggestion
 from reportgen.resources import TRANSLATIONS
@@ -74,7 +74,7 @@ class Language(Formatter):
             )
         return str(getattr(self, format_spec)(value) if format_spec else value)
 
-    def date(self, moment: datetime) -> str:
+    def date(self, moment: datetime.date) -> str:
         return format_date(moment, "long", "en_GB" if self.code == "en" else self.locale)
 
     def listed(self, items: Sequence[str]) -> str:
@@ -85,6 +85,10 @@ class Language(Formatter):
 
     def number(self, value: float, decimals: int = 3) -> str:
         return format_decimal(round(value, decimals) or 0, _pattern(decimals), self.locale).replace("-", "−")
+
+    def digits(self, written: str) -> str:
+        """A number as Python writes it, with this language's decimal mark."""
+        return written.replace(".", get_decimal_symbol(self.locale)).replace("-", "−")
 
     def share(self, value: float, decimals: int = 1) -> str:
         """A percentage that reads 0% or 100% only if it is."""

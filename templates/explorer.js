@@ -1,9 +1,12 @@
-// The what-if slider. It divides stored counts and estimates nothing.
+// The what-if explorer. It divides stored counts and estimates nothing, so it moves between stored thresholds.
 for (const explorer of document.querySelectorAll("#explorer")) {
   const { curve, start } = JSON.parse(explorer.dataset.stored);
-  const slider = explorer.querySelector("input");
-  const dot = explorer.querySelector("circle");
-  const last = curve.threshold.length - 1;
+  const [slider, typed, measure, target, message] = ['[type="range"]', '[name="threshold"]', '[name="measure"]', '[name="target"]', '[role="status"]']
+    .map((selector) => explorer.querySelector(selector));
+  const dot = explorer.querySelector(".plot").appendChild(Object.assign(document.createElement("i"), { className: "chosen" }));
+  const stops = [...curve.threshold.keys()];
+  const last = stops.length - 1;
+
   const format = (value, options) => value.toLocaleString(document.documentElement.lang, { roundingMode: "halfEven", ...options });
   const count = (value) => format(value, Math.abs(value) < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
   const share = (value) => {
@@ -13,41 +16,57 @@ for (const explorer of document.querySelectorAll("#explorer")) {
     const digits = distance > 1e-9 ? Math.max(1, -Math.floor(Math.log10(100 * distance))) : 1;
     return format(value, { style: "percent", minimumFractionDigits: digits, maximumFractionDigits: digits });
   };
-  const precision = (n) => curve.tp[n] / (curve.tp[n] + curve.fp[n]);
-  const x = (n) => (200 * curve.tp[n]) / curve.positives;
-  const y = (n) => 150 * (1 - precision(n));
+  // With every digit: a rounded threshold flags other cases.
+  const exact = (value) => String(value).replace(".", format(0.5).includes(",") ? "," : ".");
+  const number = (input) => (input.value.trim() ? Number(input.value.replace(",", ".").replace("−", "-")) : NaN);
+  const rates = {
+    recall: (n) => curve.tp[n] / curve.positives,
+    precision: (n) => curve.tp[n] / (curve.tp[n] + curve.fp[n]),
+    flag_rate: (n) => (curve.tp[n] + curve.fp[n]) / (curve.positives + curve.negatives),
+  };
 
-  const show = () => {
-    const n = last - slider.valueAsNumber;
+  const show = (n, said = "") => {
     const tp = curve.tp[n], fp = curve.fp[n];
-    const shown = {
-      threshold: format(curve.threshold[n], { maximumSignificantDigits: 6 }),
-      tp: count(tp),
-      fp: count(fp),
-      fn: count(curve.positives - tp),
-      tn: count(curve.negatives - fp),
-      precision: share(precision(n)),
-      recall: share(tp / curve.positives),
-      flag_rate: share((tp + fp) / (curve.positives + curve.negatives)),
-      cost: curve.cost && count(curve.cost[n]),
-    };
-    for (const field of explorer.querySelectorAll("[data-shows]")) field.textContent = shown[field.dataset.shows];
-    slider.setAttribute("aria-valuetext", shown.threshold);
-    dot.style.visibility = tp + fp ? "visible" : "hidden";
-    dot.setAttribute("cx", x(n));
-    dot.setAttribute("cy", tp + fp ? y(n) : 0);
+    const counts = { tp, fp, fn: curve.positives - tp, tn: curve.negatives - fp, cost: curve.cost?.[n] };
+    for (const field of explorer.querySelectorAll("[data-shows]")) {
+      const key = field.dataset.shows;
+      field.textContent = key in rates ? share(rates[key](n)) : count(counts[key]);
+    }
+    slider.value = last - n;
+    typed.value = slider.ariaValueText = exact(curve.threshold[n]);
+    message.textContent = said;
+    dot.hidden = !(tp + fp);
+    dot.style.left = `${100 * rates.recall(n)}%`;
+    dot.style.top = `${100 - 100 * rates.precision(n)}%`;
   };
-  const reset = () => {
-    slider.value = last - start;
-    show();
+  const current = () => last - slider.valueAsNumber;
+  const goTo = (n, said) => {
+    target.value = "";
+    show(n, said);
   };
 
-  const drawn = [...curve.tp.keys()].filter((n) => curve.tp[n] + curve.fp[n]);
-  const steps = drawn.map((n) => `V${y(n)}H${x(n)}`).join("");
-  explorer.querySelector(".curve").setAttribute("d", `M0 ${y(drawn[0])}${steps}`);
+  typed.addEventListener("change", () => {
+    const wanted = number(typed);
+    if (!Number.isFinite(wanted)) return goTo(current(), message.dataset.invalid);
+    const away = (n) => Math.abs(curve.threshold[n] - wanted);
+    const nearest = stops.reduce((best, n) => (away(n) < away(best) ? n : best));
+    goTo(nearest, away(nearest) ? message.dataset.nearest : "");
+  });
+  const aim = () => {
+    if (!target.value.trim()) return;
+    const wanted = number({ value: target.value.replace("%", "") }) / 100;
+    if (!Number.isFinite(wanted)) return show(current(), message.dataset.invalid);
+    const side = measure.value === "flag_rate" ? -1 : 1;
+    const meeting = stops.filter((n) => side * (rates[measure.value](n) - wanted) >= -1e-12);
+    if (!meeting.length) return show(current(), message.dataset.unmet);
+    // Stops run from the highest threshold down. A recall takes the fewest flags; the others, the most catches.
+    show(measure.value === "recall" ? meeting[0] : meeting.find((n) => curve.tp[n] === curve.tp[meeting.at(-1)]));
+  };
+  target.addEventListener("change", aim);
+  measure.addEventListener("change", aim);
   slider.max = last;
-  slider.addEventListener("input", show);
-  explorer.querySelector("button").addEventListener("click", reset);
-  reset();
+  slider.addEventListener("input", () => goTo(current()));
+  explorer.querySelector(".controls button").addEventListener("click", () => goTo(start));
+  goTo(start);
   explorer.hidden = false;
 }

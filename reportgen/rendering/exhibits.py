@@ -2,24 +2,47 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, Self
 
+from reportgen.rendering.axes import Axis
 from reportgen.rendering.words.wording import UNDEFINED, Wording
-from reportgen.report.figures import Estimate
+from reportgen.report.figures import Contrast, Estimate
+from reportgen.report.judgements import against_champion
+from reportgen.resources import translatable as _
 
 Style = Literal["main", "second", "third", "fourth", "reference", "faint", "limit"]
 SERIES_STYLES: tuple[Style, ...] = ("main", "second", "third", "fourth")
 
 
+_READINGS = {"better": _("Better"), "worse": _("Worse"), "unclear": _("No clear change")}
+_COMPARISONS = {
+    "better": _("Better than the current model's {number}"),
+    "worse": _("Worse than the current model's {number}"),
+    "unclear": _("No clear change from the current model's {number}"),
+}
+_ROOM_FOR_LABEL = 24
+
+
+@dataclass(frozen=True)
+class Label:
+    """Text on a drawing. Places are percentages of its width and height, from the top left."""
+
+    text: str
+    x: float = 0.0
+    y: float = 0.0
+    kind: str = ""
+
+
 @dataclass(frozen=True)
 class Bar:
-    """An interval on a track. Positions are percentages of the track's width."""
+    """An interval on a track. Places are percentages of the track's width."""
 
     low: float
     value: float
     high: float
-    mark: float | None = None
-    wanted: Literal["above", "below"] | None = None
+    scale: Sequence[Label]
+    mark: float | None
+    wanted: Literal["above", "below"] | None
     """The side of the mark to shade as acceptable."""
 
 
@@ -30,8 +53,6 @@ class Cell:
     kind: Literal["number", "text", "bar"] = "number"
     bar: Bar | None = None
     status: str = ""
-    badge: str = ""
-    """The letter that marks a threshold on the charts."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +60,7 @@ class Row:
     """The first cell names the row."""
 
     cells: Sequence[Cell]
-    kind: Literal["", "main", "muted"] = ""
+    kind: Literal["", "main", "weak", "muted"] = ""
 
 
 @dataclass(frozen=True)
@@ -60,28 +81,67 @@ class Key:
 
 @dataclass(frozen=True)
 class Chart:
-    """Only numerals, dates and letters are drawn. Words are set around the drawing, in HTML."""
+    """The drawing stretches to any width. All text is HTML around and over it, so that it keeps its size."""
 
     title: str
     x_title: str
     y_title: str
     svg: str
+    height: float
+    """In ems."""
+    labels: Sequence[Label]
     legend: Sequence[Key] = ()
     note: str = ""
 
 
 @dataclass(frozen=True)
-class Split:
-    """A bar in two parts: what went right, and what went wrong."""
+class Headline:
+    """One of the large numbers of page 1."""
 
-    title: str
-    share: float
-    right: str
-    wrong: str
+    name: str
+    number: str
+    meaning: str = ""
+    current: str = ""
+    """How it compares with the champion's."""
+    reading: str = ""
+
+    def beside(self, number: str, contrast: Contrast | None, words: Wording) -> Self:
+        reading = contrast.reading if contrast else ""
+        sentence = _COMPARISONS.get(reading, _("Current model: {number}"))
+        return replace(self, current=words.say(sentence, number=number), reading=reading)
 
 
-def text_cell(text: str, detail: str = "", badge: str = "") -> Cell:
-    return Cell(text, detail, "text", badge=badge)
+@dataclass(frozen=True)
+class Headlines:
+    """A task's part of page 1."""
+
+    lead: str
+    numbers: Sequence[Headline]
+    note: str = ""
+    facts: Sequence[tuple[str, str]] = ()
+    """Names and short texts, to stand under the request."""
+
+
+Exhibit = Table | Chart | Sequence[Chart] | None
+"""Two charts in a sequence stand side by side."""
+
+
+@dataclass(frozen=True)
+class Section:
+    """One that needs no template of its own."""
+
+    id: str
+    heading: str
+    lead: str
+    exhibits: Sequence[Exhibit]
+
+
+def text_cell(text: str, detail: str = "") -> Cell:
+    return Cell(text, detail, "text")
+
+
+def reading_cell(words: Wording, contrast: Contrast) -> Cell:
+    return Cell(words.say(_READINGS[contrast.reading]), kind="text", status=contrast.reading)
 
 
 def figure_cell(words: Wording, key: str, estimate: Estimate | None, *, signed: bool = False) -> Cell:
@@ -98,25 +158,29 @@ def bare_cell(words: Wording, key: str, estimate: Estimate | None) -> Cell:
     return Cell(words.figure(key, estimate.value if estimate else None))
 
 
-def span_of(estimates: Sequence[Estimate], *marks: float | None) -> tuple[float, float]:
-    """A range that holds the intervals and marks, with a margin."""
-    ends = [end for each in estimates for end in (each.low, each.value, each.high)]
-    points = [point for point in (*ends, *marks) if point is not None] or [0.0]
-    margin = (max(points) - min(points)) * 0.12 or 1.0
-    return min(points) - margin, max(points) + margin
-
-
 def bar_cell(
+    words: Wording,
     estimate: Estimate,
-    span: tuple[float, float],
-    mark: float | None = None,
+    axis: Axis,
+    mark: tuple[float, str] | None,
     wanted: Literal["above", "below"] | None = None,
 ) -> Cell:
-    def position(value: float) -> float:
-        return round(100 * (value - span[0]) / (span[1] - span[0]), 1)
+    """The scale names both ends and the mark, or leaves out an end that would run into the mark."""
+
+    def place(value: float) -> float:
+        return round(axis.place(value), 1)
 
     if (value := estimate.value) is None:
         return Cell(kind="bar")
-    low, high = (value if bound is None else bound for bound in (estimate.low, estimate.high))
-    bar = Bar(position(low), position(value), position(high), wanted=wanted)
-    return Cell(kind="bar", bar=bar if mark is None else replace(bar, mark=position(mark)))
+    scale = [Label(axis.label(end, words.language), place(end)) for end in (axis.low, axis.high)]
+    if mark:
+        scale = [end for end in scale if abs(end.x - place(mark[0])) > _ROOM_FOR_LABEL]
+        scale.append(Label(mark[1], place(mark[0]), kind="marked"))
+    low, high = (place(value if bound is None else bound) for bound in (estimate.low, estimate.high))
+    return Cell(kind="bar", bar=Bar(low, place(value), high, scale, place(mark[0]) if mark else None, wanted))
+
+
+def metric_headline(key: str, words: Wording) -> Headline:
+    headline = Headline(words.plain_name(key), words.shown(key))
+    contrast = against_champion(words.report, key, words.report.operating)
+    return headline.beside(words.figure(key, contrast.theirs), contrast, words) if contrast else headline

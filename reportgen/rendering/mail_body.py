@@ -8,8 +8,8 @@ from reportgen.language import Language
 from reportgen.rendering.tasks import wording
 from reportgen.rendering.template_context import template_context
 from reportgen.rendering.templates import Templates, templates_folder
-from reportgen.rendering.words.conclusions import against_champion
-from reportgen.rendering.words.findings import headline_findings
+from reportgen.rendering.words.conclusions import champion_conclusion
+from reportgen.rendering.words.findings import risks
 from reportgen.rendering.words.signatures import signatures
 from reportgen.rendering.words.summary import VERDICT_WORDS
 from reportgen.rendering.words.user_text import shortened
@@ -35,16 +35,17 @@ def mail_body(
     settings = report.settings.report
     folder = templates_folder(templates, settings.templates)
     words = wording(report, Language(language or settings.language, folder))
-    findings, more_findings = headline_findings(words)
+    findings, more_findings = risks(words)
     view = {
         "title": words.title,
         "model": words.model,
-        "purpose": shortened(report.settings.model.purpose or "", 240),
-        "champion": against_champion(words),
+        "purpose": shortened(words.own.purpose or "", 240),
+        "champion": champion_conclusion(words),
         "findings": findings,
         "more_findings": more_findings,
+        "limitations": [shortened(text, 240) for text in words.own.limitations],
         "signatures": signatures(words, signoffs, required),
-        "confidentiality": shortened(settings.confidentiality or "", 200),
+        "confidentiality": shortened(words.own.confidentiality or "", 200),
     }
     context = template_context(words, signoffs) | {"view": view}
     render = Templates(words.language, folder).render

@@ -14,6 +14,9 @@ class Palette:
     muted: str = "#5b6572"
     grey: str = "#98a1ac"
     rule: str = "#d9dee4"
+    red: str = "#ab2424"
+    amber: str = "#8f5d00"
+    green: str = "#1b6b3f"
 
 
 def palette(accent: str = "#1f4e79") -> Palette:

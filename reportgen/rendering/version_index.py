@@ -2,26 +2,37 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from reportgen.language import Language
 from reportgen.rendering.charts.curves import has_both_classes, precision_recall_chart, prevalence_of
-from reportgen.rendering.charts.plot import HALF, WIDE
+from reportgen.rendering.charts.plot import HALF, LARGE
 from reportgen.rendering.charts.trend import trend_plot
-from reportgen.rendering.exhibits import Cell, Chart, figure_cell
+from reportgen.rendering.exhibits import Cell, Chart, figure_cell, text_cell
 from reportgen.rendering.fonts import FAMILY, embedded_fonts
 from reportgen.rendering.palette import palette
 from reportgen.rendering.tasks import wording
 from reportgen.rendering.templates import Templates
+from reportgen.rendering.words.request import current_model
+from reportgen.rendering.words.signatures import terms_of
 from reportgen.rendering.words.summary import VERDICT_WORDS
 from reportgen.rendering.words.user_text import short_name, shortened
-from reportgen.rendering.words.wording import Wording
+from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.judgements import value_of
 from reportgen.report.model import Report
 from reportgen.report.signoff import SignOffState
+from reportgen.resources import translatable as _
 
 _MOST_DRAWN = 60
+_HEAD = (_("Verdict"), _("Sign-off"), _("Compared with"), _("Threshold"), _("Cases"))
+_SIGNOFF_WORDS = {
+    "unsigned": _("Unsigned"),
+    "pending": _("Partly signed"),
+    "approved": _("Approved"),
+    "rejected": _("Rejected"),
+}
 
 
 @dataclass(frozen=True)
@@ -31,6 +42,8 @@ class IndexEntry:
     link: str | None
     problem: str | None = None
     signoff: SignOffState | None = None
+    conditions: Sequence[str] = ()
+    review_by: date | None = None
 
 
 @dataclass(frozen=True)
@@ -38,8 +51,6 @@ class _Line:
     version: str
     link: str | None
     problem: str
-    verdict: str = ""
-    verdict_word: str = ""
     data_mark: str = ""
     cells: Sequence[Cell] = ()
 
@@ -59,7 +70,7 @@ def index_html(
     marks = _data_marks(reported)
     view = {
         "name": short_name(name, 120),
-        "head": [speech.metric(key) for key in keys],
+        "head": [*map(speech.say, _HEAD), *map(speech.metric, keys)],
         "lines": [_line(entry, reported.get(entry.version), keys, marks) for entry in reversed(entries)],
         "mixed_data": any(marks.values()),
         "trends": [chart for key in keys if (chart := _trend(key, reported, marks))],
@@ -86,11 +97,26 @@ def _line(entry: IndexEntry, words: Wording | None, keys: list[str], marks: dict
     version, problem = short_name(entry.version, 20), shortened(entry.problem or "", 400)
     if words is None:
         return _Line(version, link, problem)
-    verdict = words.report.verdict
-    cells = [figure_cell(words, key, words.figures.get(key)) for key in ("rows", *keys)]
-    return _Line(
-        version, link, problem, verdict, words.say(VERDICT_WORDS[verdict]), marks[entry.version], cells
+    say, report = words.say, words.report
+    threshold = words.operating.value if words.operating else None
+    cells = [
+        Cell(say(VERDICT_WORDS[report.verdict]), problem, "text", status=report.verdict),
+        _signoff_cell(entry, words),
+        text_cell(current_model(words) or say("Current model") if report.comparison else UNDEFINED),
+        Cell(words.figure("threshold", threshold)),
+        *(figure_cell(words, key, words.figures.get(key)) for key in ("rows", *keys)),
+    ]
+    return _Line(version, link, problem, marks[entry.version], cells)
+
+
+def _signoff_cell(entry: IndexEntry, words: Wording) -> Cell:
+    if entry.signoff is None:
+        return text_cell(UNDEFINED)
+    terms = (
+        words.say("{role}: {decision}", role=name, decision=text)
+        for name, text in terms_of(entry.conditions, entry.review_by, words)
     )
+    return Cell(words.say(_SIGNOFF_WORDS[entry.signoff]), " · ".join(terms), "text", status=entry.signoff)
 
 
 def _trend(key: str, reported: dict[str, Wording], marks: dict[str, str]) -> Chart | None:
@@ -99,7 +125,7 @@ def _trend(key: str, reported: dict[str, Wording], marks: dict[str, str]) -> Cha
         return None
     words, estimates = known[-1][1], [each.figures[key] for _version, each in known]
     named = [(short_name(version, 6) + marks[version], each.figures[key]) for version, each in known]
-    plot = trend_plot(key, named, words, (HALF[0], 110))
+    plot = trend_plot(key, named, words, HALF)
     plot.intervals(range(len(known)), estimates)
     title = words.say(
         "{metric} went from {first} to {last}",
@@ -122,4 +148,4 @@ def _curves(reported: dict[str, Wording], marks: dict[str, str]) -> Chart | None
         return None
     words = next(reversed(reported.values()))
     title = words.say("Precision against recall for the newest versions: higher is better")
-    return precision_recall_chart(title, curves, words, (WIDE[0], 190))
+    return precision_recall_chart(title, curves, words, LARGE)

@@ -1,10 +1,26 @@
 """Readings of a Report's figures. They are not stored, so reports of every format have them."""
 
-from typing import Literal
+from collections.abc import Iterable
+from typing import Literal, get_args
 
-from reportgen.report.figures import Estimate, Figures, Results
-from reportgen.report.model import Group, Report, Slice, Threshold
+from reportgen.report.figures import Contrast, Estimate, Figures, Results
+from reportgen.report.gates import Gate
+from reportgen.report.model import Finding, Group, Report, Severity, Slice, Threshold
 from reportgen.stats.catalogue import split_key
+
+_GRAVEST_WARNINGS = (
+    "worse-than-champion",
+    "confidence-suspected",
+    "classes-merged",
+    "suspiciously-perfect",
+    "tuning-overlaps-test",
+    "tuning-resembles-test",
+    "no-saving",
+    "projection-misses-gate",
+    "weak-group",
+    "over-capacity",
+)
+_MILDEST_WARNINGS = ("miscalibrated", "accuracy-misleading")
 
 
 def figures_at(results: Results, threshold: str | None) -> Figures:
@@ -24,6 +40,31 @@ def weakest_classes(report: Report) -> list[str]:
     """By recall; classes with no cases last."""
     recalls = {name: value_of(each.overall, "recall") for name, each in report.candidate.classes.items()}
     return sorted(recalls, key=lambda name: (recalls[name] is None, recalls[name] or 0))
+
+
+def classes_to_judge(report: Report) -> list[str]:
+    """Weakest first, without those that the evaluation found too small."""
+    small = (finding.values["minimum"] for finding in report.findings if finding.code == "small-classes")
+    fewest, classes = float(next(small, 1)), report.candidate.classes
+    return [
+        name
+        for name in weakest_classes(report)
+        if (value_of(classes[name].overall, "positives") or 0) >= fewest
+    ]
+
+
+def groups_to_judge(slice_: Slice) -> list[Group]:
+    """Weakest first, without those that are too small to show anything."""
+    large = [group for group in slice_.groups if group.weak or not group.small]
+    measured = [group for group in large if group_estimate(group, slice_).value is not None]
+    is_loss = split_key(slice_.metric)[0].better == "lower"
+    return sorted(measured, key=lambda group: group_estimate(group, slice_).value or 0, reverse=is_loss)
+
+
+def rests_on_too_few(report: Report, gate: Gate) -> bool:
+    """The gate is open, and the figure that it holds is from a group too small to mean anything."""
+    groups = (group for each in report.slices if each.name == gate.slice for group in each.groups)
+    return gate.status == "inconclusive" and any(group.small and group.name == gate.group for group in groups)
 
 
 def weakest_groups(slice_: Slice, most: int) -> list[Group]:
@@ -47,3 +88,45 @@ def capacity_use(report: Report, threshold: Threshold) -> Literal["spare", "full
         return "about" if (figures["flag_rate"].low or 0) <= report.capacity else "over"
     mass = sum(value_of(figures, key) or 0 for key in ("tp", "fp", "fn", "tn"))
     return "full" if threshold.capacity_left < mass / (value_of(figures, "rows") or 1) else "spare"
+
+
+def against_champion(report: Report, metric: str, threshold: str | None) -> Contrast | None:
+    if (comparison := report.comparison) is None:
+        return None
+    sides = (report.candidate, comparison.champion, comparison.difference)
+    contrast = Contrast.paired(metric, *(figures_at(side, threshold) for side in sides))
+    return None if contrast.difference.value is None else contrast
+
+
+def losses_to_champion(report: Report) -> list[Contrast]:
+    """Clear losses on what a gate measures, whether or not the gate allows them."""
+    gated = dict.fromkeys((gate.metric, gate.threshold or report.operating) for gate in report.gates)
+    contrasts = (against_champion(report, metric, threshold) for metric, threshold in gated)
+    return [contrast for contrast in contrasts if contrast and contrast.reading == "worse"]
+
+
+def by_consequence(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """Findings of one kind together, and the kind that should weigh most with a signer first."""
+    kinds: dict[str, list[Finding]] = {}
+    for finding in findings:
+        kinds.setdefault(finding.code, []).append(finding)
+
+    def rank(alike: list[Finding]) -> tuple[int, bool, int]:
+        code, severity = alike[0].code, get_args(Severity).index(alike[0].severity)
+        return severity, code in _MILDEST_WARNINGS, (*_GRAVEST_WARNINGS, code).index(code)
+
+    return sorted(kinds.values(), key=rank)
+
+
+def cheapest_threshold(report: Report) -> Threshold | None:
+    """The one that was solved for the lowest cost, under no other limit."""
+    for threshold in report.thresholds:
+        rule = threshold.rule
+        if rule and rule.best in ("cost", "cost_per_case") and not (rule.capacity or rule.at_least):
+            return None if threshold.value is None else threshold
+    return None
+
+
+def has_own_decisions(report: Report) -> bool:
+    """The model gave a decision for each case, as well as a score."""
+    return report.data.scale is not None and "tp" in report.candidate.overall

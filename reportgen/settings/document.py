@@ -2,9 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import (
-    Field,
-)
+from pydantic import Field, field_validator
 
 from reportgen.settings.section import Name, Section, Text
 
@@ -18,6 +16,35 @@ class PerSettings(Section):
     """The business's word for cases, in the plural."""
     positive: Text | None = None
     """The business's word for positives, in the plural."""
+
+
+class Nouns(Section):
+    """The nouns of page 1, in one language."""
+
+    cases: Text | None = None
+    """In place of `report.per.cases`."""
+    positive: Text | None = None
+    """In place of `report.per.positive`."""
+
+
+class Texts(Section):
+    """Your own words in one language. What is unset stays as first written."""
+
+    title: Text | None = None
+    """In place of `report.title`."""
+    request: Text | None = None
+    """In place of `report.request`."""
+    confidentiality: Text | None = None
+    """In place of `report.confidentiality`."""
+    purpose: Text | None = None
+    """In place of `model.purpose`."""
+    intended_use: Text | None = None
+    """In place of `model.intended_use`."""
+    limitations: tuple[Text, ...] = ()
+    """In place of `model.limitations`."""
+    description: Text | None = None
+    """In place of `data.description`."""
+    per: Nouns = Nouns()
 
 
 class ReportSettings(Section):
@@ -42,3 +69,12 @@ class ReportSettings(Section):
     signers: tuple[Name, ...] = ()
     """The roles that sign."""
     per: PerSettings = PerSettings()
+    request: Text | None = None
+    """What page 1 asks of its reader. Unset: to approve the model, in place of the champion."""
+    texts: dict[Name, Texts] = {}
+
+    @field_validator("texts")
+    @classmethod
+    def _in_fixed_order(cls, texts: dict[str, Texts]) -> dict[str, Texts]:
+        """So that the order of languages does not change a report's id."""
+        return dict(sorted(texts.items()))

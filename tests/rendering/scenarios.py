@@ -97,6 +97,11 @@ SCENARIOS = {
     "pass": _full,
     "fail": lambda: _full(gates={"catches": {"metric": "recall", "at_least": 0.9}}),
     "inconclusive": lambda: _full(gates={"catches": {"metric": "recall", "at_least": 0.62}}),
+    "worse": lambda: _full(
+        data={"label": "y", "score": "old", "date": "day", "description": "Card payments in Europe"},
+        champion={"score": "p", "name": "Version 6"},
+        gates={"catches": {"metric": "recall", "at_least": 0.3}},
+    ),
     "hostile": _hostile,
     "labels": lambda: (
         binary_table(300),

@@ -2,12 +2,15 @@
 
 from shutil import which
 
+import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
 from reportgen.language import Language
+from reportgen.rendering.mail_body import mail_body
+from reportgen.rendering.version_index import IndexEntry, index_html
 from tests.rendering.reading import html_of
-from tests.rendering.scenarios import binary_table, report_of
+from tests.rendering.scenarios import LONG_TEXT, SCENARIOS, binary_table, report_of
 
 pytestmark = pytest.mark.xdist_group("rendering")
 QUIET = (
@@ -16,6 +19,39 @@ QUIET = (
 )
 INTO_FRAME = """html => {
     document.querySelector("iframe").src = URL.createObjectURL(new Blob([html], {type: "text/html"}))
+}"""
+EVERY_STOP = """() => {
+    const find = (selector) => document.querySelector("#explorer " + selector), slider = find("[type=range]");
+    return Array.from({length: Number(slider.max) + 1}, (_, stop) => {
+        slider.value = stop;
+        slider.dispatchEvent(new Event("input"));
+        const counts = ["tp", "fp"].map((key) => find(`[data-shows=${key}]`).textContent);
+        return [find("[name=threshold]").value, ...counts, JSON.stringify(slider.getBoundingClientRect())];
+    });
+}"""
+# A small phone, MLflow's frame, and the narrowest width of each wider layout in screen.css.
+WIDTHS = (320, 514, 609, 801, 1057)
+FAULTS = """async () => {
+    await document.fonts.ready;
+    const page = document.documentElement, faults = page.scrollWidth > page.clientWidth ? ["scrolls"] : [];
+    const range = document.createRange();
+    for (const element of document.body.querySelectorAll(":not(svg *)")) {
+        if (!element.checkVisibility()) continue;
+        const style = getComputedStyle(element), before = getComputedStyle(element, "::before");
+        const say = (fault) => faults.push(`${fault}: ${element.outerHTML.slice(0, 120)}`);
+        if (style.overflowX !== "visible" && element.scrollWidth > element.clientWidth + 1) say("clipped");
+        if (/^".+"$/.test(before.content) && parseFloat(before.fontSize) < 11) say("small");
+        for (const text of element.childNodes) {
+            if (text.nodeType !== Node.TEXT_NODE || !text.data.trim()) continue;
+            range.selectNode(text);
+            const box = range.getBoundingClientRect();
+            const cell = element.closest("td, th")?.getBoundingClientRect();
+            if (parseFloat(style.fontSize) < 11) say("small");
+            if (box.left < 0 || box.right > page.clientWidth) say("off the page");
+            if (cell && !element.closest(".scale") && box.right > cell.right + 3) say("over the next cell");
+        }
+    }
+    return faults;
 }"""
 
 
@@ -39,7 +75,7 @@ def page(browser):
 
 
 def in_frame(page, html):
-    page.set_content('<iframe sandbox="allow-scripts" style="width:625px;height:700px;border:0"></iframe>')
+    page.set_content('<iframe sandbox="allow-scripts" style="width:514px;height:700px;border:0"></iframe>')
     page.evaluate(INTO_FRAME, html)
     page.frame_locator("iframe").locator("footer").wait_for(state="attached")
     return page.frames[1]
@@ -56,50 +92,144 @@ def shown(frame):
     )
 
 
+def counts_at(threshold):
+    table = binary_table()
+    flagged, positive = table.p >= float(threshold), table.y == 1
+    tp, fp, fn = (flagged & positive).sum(), (flagged & ~positive).sum(), (~flagged & positive).sum()
+    counts = {"tp": tp, "fp": fp, "fn": fn, "tn": len(table) - tp - fp - fn, "cost": 10 * fp + 100 * fn}
+    rates = {"precision": tp / (tp + fp), "recall": tp / (tp + fn), "flag_rate": flagged.mean()}
+    return {key: f"{n:,}" for key, n in counts.items()} | {
+        key: Language().share(float(rate)) for key, rate in rates.items()
+    }
+
+
+def enter(field, text):
+    field.fill(text)
+    field.press("Enter")
+
+
 @pytest.mark.parametrize("opened", [as_page, in_frame])
 def test_the_explorer_gives_exact_counts_by_keyboard(page, opened):
-    frame, table = opened(page, html_of("pass")), binary_table()
-    slider, dot = frame.get_by_role("slider"), frame.locator("#explorer circle")
+    frame = opened(page, html_of("pass"))
+    slider, dot, typed = (
+        frame.get_by_role("slider"),
+        frame.locator(".chosen"),
+        frame.locator("[name=threshold]"),
+    )
     slider.wait_for()
-    at_start, dot_at_start = shown(frame), dot.get_attribute("cx")
+    at_start, dot_at_start, first = shown(frame), dot.get_attribute("style"), typed.input_value()
     assert at_start["tp"] == f"{report_of('pass').candidate.at['review']['tp'].value:.0f}"
 
     for _step in range(9):
         slider.press("ArrowRight")
-    now = shown(frame)
-    threshold = min(
-        report_of("pass").curve.threshold, key=lambda stored: abs(stored - float(now["threshold"]))
-    )
-    flagged, positive = table.p >= threshold, table.y == 1
-    tp, fp, fn = (flagged & positive).sum(), (flagged & ~positive).sum(), (~flagged & positive).sum()
-    assert threshold > float(at_start["threshold"])
-    assert [now[key] for key in ("tp", "fp", "fn", "precision", "recall", "flag_rate", "cost")] == [
-        *(f"{count:,}" for count in (tp, fp, fn)),
-        *(Language().share(float(share)) for share in (tp / (tp + fp), tp / (tp + fn), flagged.mean())),
-        f"{10 * fp + 100 * fn:,}",
-    ]
-    assert dot.get_attribute("cx") != dot_at_start
+    assert float(typed.input_value()) > float(first)
+    assert shown(frame) == counts_at(typed.input_value())
+    assert dot.get_attribute("style") != dot_at_start
 
     frame.get_by_role("button", name="Reset").press("Enter")
     assert shown(frame) == at_start
+
+
+def test_at_every_stop_the_threshold_shown_gives_the_counts_shown_and_the_slider_keeps_its_size(page):
+    stops = as_page(page, html_of("pass")).evaluate(EVERY_STOP)
+    table = binary_table()
+    assert len(stops) > 100
+    for threshold, tp, fp, _box in stops:
+        flagged = table.y[table.p >= float(threshold)]
+        assert (tp, fp) == (f"{flagged.sum():,}", f"{(1 - flagged).sum():,}")
+    assert len({box for *_figures, box in stops}) == 1
+
+
+def test_the_explorer_takes_a_typed_threshold_or_target(page):
+    frame = as_page(page, html_of("pass"))
+    typed, target, said = (
+        frame.locator(name) for name in ("[name=threshold]", "[name=target]", "[role=status]")
+    )
+    enter(typed, "0.77")
+    assert float(typed.input_value()) == pytest.approx(0.77, abs=0.01)
+    assert shown(frame) == counts_at(typed.input_value())
+    assert "nearest" in said.text_content()
+    for measure, low, high in [("recall", 80, 81), ("precision", 70, 72), ("flag_rate", 4.5, 5)]:
+        frame.locator("[name=measure]").select_option(measure)
+        enter(target, str(high if measure == "flag_rate" else low))
+        assert low <= float(shown(frame)[measure].rstrip("%")) <= high
+    before = shown(frame)
+    for text, message in [("-1", "No stored threshold"), ("many", "not a number")]:
+        enter(target, text)
+        assert message in said.text_content()
+        assert shown(frame) == before
 
 
 @pytest.mark.parametrize("opened", [as_page, in_frame])
 def test_the_contents_list_scrolls(page, opened):
     frame = opened(page, html_of("pass"))
     frame.wait_for_load_state()
-    frame.get_by_role("link", name="Slices").click()
+    frame.get_by_role("link", name="Groups and time").click()
     assert 0 <= frame.evaluate("document.getElementById('slices').getBoundingClientRect().top") < 50
 
 
-@pytest.mark.parametrize("scenario", ["pass", "hostile", "20 classes"])
-def test_the_page_fits_a_narrow_frame(page, scenario):
-    frame = in_frame(page, html_of(scenario))
-    assert frame.evaluate("document.fonts.ready.then(() => document.documentElement.scrollWidth)") <= 625
+def test_contents_and_terms_change_the_address(page, tmp_path):
+    (path := tmp_path / "report.html").write_text(html_of("pass"), encoding="utf-8")
+    page.goto(path.as_uri())
+    page.get_by_role("link", name="Glossary").click()
+    assert page.url.endswith("#glossary")
+    page.get_by_role("link", name="Recall", exact=True).first.click()
+    assert page.locator(":target").inner_text().startswith("Recall")
+
+
+def test_every_table_can_be_saved_and_no_name_runs_as_a_formula(page):
+    frame = as_page(page, html_of("hostile"))
+    assert frame.locator(".save").count() == frame.locator("table").count()
+    with page.expect_download() as download:
+        frame.locator(".thresholds .save").click()
+    table = pd.read_csv(download.value.path(), dtype=str, index_col=0)
+    assert table.loc["'=1+1", "Caught"] == f"{report_of('hostile').candidate.at['=1+1']['tp'].value:.0f}"
+
+
+def test_a_frame_that_blocks_downloads_offers_the_table_to_copy(page):
+    frame = in_frame(page, html_of("pass"))
+    frame.locator(".thresholds .save").click()
+    assert frame.locator("textarea").input_value().startswith('"Threshold",')
+
+
+def faults_by_width(page, html):
+    as_page(page, html)
+    found = {}
+    for width in WIDTHS:
+        page.set_viewport_size({"width": width, "height": 800})
+        found[width] = page.evaluate(FAULTS)
+    return {width: faults[:5] for width, faults in found.items() if faults}
+
+
+@pytest.mark.parametrize(("scenario", "language"), [*((name, "en") for name in SCENARIOS), ("pass", "zh")])
+def test_nothing_is_cut_off_or_under_11_px_at_any_width(page, scenario, language):
+    assert faults_by_width(page, html_of(scenario, None if language == "en" else language)) == {}
+
+
+def test_nor_is_it_in_the_index_or_the_mail(page):
+    entries = [
+        IndexEntry(str(n), report_of(name), None, None, "approved", [LONG_TEXT])
+        for n, name in enumerate(["pass", "fail", "hostile"])
+    ]
+    assert faults_by_width(page, index_html("W" * 200, entries)) == {}
+    assert faults_by_width(page, mail_body(report_of("hostile")).html) == {}
+
+
+@pytest.mark.parametrize(
+    ("style", "fault"),
+    [
+        ("font-size:10px", "small"),
+        ("width:2000px", "scrolls"),
+        ("position:absolute;left:-9px", "off the page"),
+        ("width:9px;overflow:auto", "clipped"),
+    ],
+)
+def test_the_check_sees_each_fault(page, style, fault):
+    assert fault in as_page(page, f'<p style="{style}">Words</p>').evaluate(FAULTS)[0]
 
 
 def test_without_scripts_the_page_is_whole_and_the_explorer_hidden(browser):
     page = browser.new_page(java_script_enabled=False)
     page.set_content(html_of("pass"))
-    assert page.get_by_role("img").count() == 10
+    assert page.get_by_role("img").count() == html_of("pass").count('class="drawing"') - 1
     assert not page.locator("#explorer").is_visible()

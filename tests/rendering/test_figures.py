@@ -77,8 +77,8 @@ def test_a_difference_near_its_limit_gains_digits_and_reads_as_worse(words):
     base=st.sampled_from([1, 100, 10_000]),
 )
 def test_page_one_counts_add_up_and_hide_nothing(counts, base):
-    outcome = scaled(counts, base)
-    shown = [numbers_in(Language().number(count, outcome.decimals))[0] for count in outcome.counts]
+    outcome = scaled([[counts[:2], counts[2:]]], base)
+    shown = [numbers_in(Language().number(count, outcome.decimals))[0] for count in outcome.models[0]]
     assert sum(shown) == base
     for count, figure in zip(counts, shown, strict=True):
         assert bool(figure) == bool(count)

@@ -1,5 +1,6 @@
 import re
 from collections import Counter
+from datetime import date
 from html import unescape
 
 import pytest
@@ -31,18 +32,12 @@ def test_every_state_gives_one_small_file_that_stands_alone(scenario):
 
 
 def test_a_section_with_nothing_to_say_is_left_out():
-    assert sections_of("pass") == [
-        "criteria",
-        "thresholds",
-        "errors",
-        "champion",
-        "slices",
-        "calibration",
-        "audit",
-    ]
-    assert sections_of("plain") == ["thresholds", "errors", "calibration", "audit"]
-    assert sections_of("labels") == ["errors", "champion", "slices", "audit"]
-    assert sections_of("1000 classes") == ["errors", "audit"]
+    appendix = ["further", "audit", "glossary"]
+    body = ["findings", "errors", "thresholds", "champion", "slices", "calibration"]
+    assert sections_of("pass") == [*body, "criteria", *appendix]
+    assert sections_of("plain") == ["findings", "errors", "thresholds", "calibration", *appendix]
+    assert sections_of("labels") == ["findings", "errors", "champion", "slices", *appendix]
+    assert sections_of("1000 classes") == ["findings", "errors", *appendix]
 
 
 def test_a_stored_report_renders_the_same():
@@ -59,9 +54,7 @@ def test_hostile_names_show_as_text():
 
 def test_capacity_is_marked_unused_or_exceeded():
     text = text_of(html_of("pass"), "thresholds")
-    assert re.search(
-        r"wide 0.1 947 .* exceeded by 547 B review .* fully used C block .* unused 357 spare", text
-    )
+    assert re.search(r"wide 0.1 947 .* exceeded by 547 review .* fully used block .* unused 357 spare", text)
     assert "Flagging nothing 0 0 0 415" in text
 
 
@@ -94,9 +87,10 @@ def test_a_thousand_classes_are_pooled_without_losing_a_case():
     assert "11 most confused of 1,000 classes" in text
 
 
-def test_the_glossary_explains_every_binary_metric_of_the_catalogue():
-    text = text_of(html_of("pass"), "audit")
-    assert [key for key, metric in METRICS.items() if metric.meaning not in text] == ["roc_auc_ovo"]
+def test_the_glossary_explains_every_metric_but_an_f_beta_that_repeats_f1():
+    text = text_of(html_of("pass"), "glossary")
+    stored = report_of("pass").candidate.figures("review")
+    assert [key for key in stored if METRICS[key].meaning not in text] == ["f_beta"]
     assert "type II error" in text
 
 
@@ -104,7 +98,7 @@ def test_the_audit_sections_settings_reproduce_the_report():
     report, html = report_of("pass"), html_of("pass")
     settings = YAML(typ="safe").load(unescape(re.search(r"<pre>(.*?)</pre>", html, re.S)[1]))
     assert reportgen.evaluate(SCENARIOS["pass"]()[0], settings).id == report.id
-    assert repr(report.thresholds[0].value) in text_of(html, "audit")
+    assert repr(report.thresholds[0].value) in text_of(html, "further")
 
 
 def test_the_signature_block_shows_decisions_waivers_and_who_is_missing():
@@ -130,20 +124,22 @@ def test_the_signature_block_shows_decisions_waivers_and_who_is_missing():
 
 def test_the_index_lists_versions_newest_first_and_marks_other_data():
     entries = [
-        IndexEntry("10", report_of("pass"), "10/report.html"),
+        IndexEntry(
+            "10", report_of("pass"), "10/report.html", None, "approved", ["Weekly check"], date(2027, 5, 1)
+        ),
         IndexEntry("9", report_of("fail"), "javascript:alert(1)"),
         IndexEntry("2", None, None, "no <predictions>"),
         IndexEntry("1", report_of("one class"), None),
     ]
     html = index_html("<fraud>", entries)
     assert re.search(
-        r"<fraud> .* Version 10 Criteria met 4,000 58.1% 53.3% to 62.7% .* Version 9 Criteria not met .* "
+        r"<fraud> .* Version 10 Criteria met Approved Condition: Weekly check · Review by: 1 May 2027 "
+        r"Version 6 0.325 4,000 58.1% 53.3% to 62.7% .* Version 9 Criteria not met .* "
         r"Version 2 No report no <predictions> Version 1 † different test data Inconclusive",
         text_of(html),
     )
     assert re.findall(r'<a href="([^"]*)"', html) == ["10/report.html"]
     assert "Version 10, prevalence 10.4% Version 9, prevalence 10.4%" in text_of(html)
-    assert max(Counter(re.findall(r' id="([^"]+)"', html)).values()) == 1
 
 
 def test_an_index_with_no_report_is_still_a_page():

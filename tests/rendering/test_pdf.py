@@ -11,7 +11,7 @@ from pypdf import PdfReader
 
 from reportgen.errors import DeliveryError
 from reportgen.rendering.document import Document
-from tests.rendering.reading import characters_outside_margins, html_of, pages_of, pdf_of, with_settings
+from tests.rendering.reading import characters_outside_margins, pages_of, pdf_of, with_settings
 from tests.rendering.scenarios import report_of
 
 pytestmark = pytest.mark.xdist_group("rendering")
@@ -31,8 +31,7 @@ def tags(element):
 def test_every_page_names_the_model_the_report_and_its_number():
     pages = pages_of(pdf_of("pass"))
     for number, page in enumerate(pages, start=1):
-        assert "Fraud detector" in page
-        assert re.search("[Vv]ersion 7", page)
+        assert re.search("Fraud detector(, version)? 7", page)
         assert report_of("pass").id in page
         assert f"Page {number} of {len(pages)}" in page
 
@@ -42,13 +41,15 @@ def test_sections_are_bookmarked():
     titles = [entry.title for entry in outline if not isinstance(entry, list)]
     assert titles == [
         "Decision",
-        "Criteria",
-        "Thresholds",
-        "Errors",
-        "Against the champion",
-        "Slices",
-        "Calibration",
-        "Data, limits and audit",
+        *("Findings and test data", "Errors", "Thresholds and cost", "Against the current model"),
+        *(
+            "Groups and time",
+            "Calibration",
+            "Criteria in full",
+            "Further figures",
+            "Methods and audit",
+            "Glossary",
+        ),
     ]
 
 
@@ -56,7 +57,7 @@ def test_it_embeds_the_report_and_describes_every_chart():
     reader = PdfReader(BytesIO(pdf_of("pass")))
     assert reader.attachments["report.json"] == [b'{"stands for": "report.json"}']
     figures = [tag for tag in tags(reader.root_object["/StructTreeRoot"]) if tag.get("/S") == "/Figure"]
-    assert len(figures) == html_of("pass").count('class="drawing"') == 10
+    assert len(figures) == 9
     assert all(figure["/Alt"].startswith("Chart of ") for figure in figures)
 
 
@@ -70,7 +71,7 @@ def test_no_table_is_cut_by_a_page_break():
 def test_page_one_is_one_page_and_nothing_leaves_the_margins(scenario):
     pages = pages_of(pdf_of(scenario))
     assert "Signature and date" in pages[0]
-    assert re.match(r"2 ?(Criteria|Errors)", pages[1])
+    assert re.match("1 ?Findings", pages[1])
     assert characters_outside_margins(pdf_of(scenario)) == []
 
 

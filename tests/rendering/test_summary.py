@@ -42,7 +42,7 @@ def test_a_rare_miss_does_not_vanish_at_a_small_base():
         ("pass", "Criteria met", "meets both required criteria"),
         ("fail", "Criteria not met", "Share of frauds caught must be at least 90%; the result is 58.1%."),
         ("inconclusive", "Inconclusive", "too close to call"),
-        ("one class", "Inconclusive", "cannot be measured: there are no positives"),
+        ("one class", "Inconclusive", "cannot be measured, because there are no positives"),
         ("unmet", "Inconclusive", "No threshold meets the rule “strict”"),
         ("raw", "Not assessed", "No threshold is set"),
         ("4 classes", "Criteria met", "puts 63 in the wrong class and 737 in the right one"),
@@ -67,10 +67,9 @@ def test_both_parts_of_the_mail_say_what_page_one_says(language):
 
 def test_the_mail_asks_for_a_decision_only_while_one_is_missing():
     partly = mail_body(report_of("pass"), signoffs=[signoff("Owner")]).text
-    assert "Owner: Approved (Owner signer)\nRisk: Yet to sign\nPlease approve" in partly
+    assert "Owner: Approved (Owner signer)\nRisk: Yet to sign\nPlease reply" in partly
     assert (
-        "Please approve"
-        not in mail_body(report_of("pass"), signoffs=[signoff("Owner"), signoff("Risk")]).text
+        "Please reply" not in mail_body(report_of("pass"), signoffs=[signoff("Owner"), signoff("Risk")]).text
     )
 
 

@@ -1,6 +1,9 @@
 """The stored counts behind the HTML's what-if slider."""
 
-from reportgen.rendering.charts.curves import has_both_classes
+from dataclasses import replace
+
+from reportgen.rendering.charts.curves import has_both_classes, precision_recall_chart
+from reportgen.rendering.charts.plot import HALF
 from reportgen.rendering.words.wording import Wording
 
 
@@ -19,4 +22,5 @@ def explorer(words: Wording) -> dict[str, object] | None:
                 abs(curve.threshold[n] - (words.figures["threshold"].value or 0)),
             ),
         )
-    return {"curve": curve.model_dump(), "start": start}
+    chart = precision_recall_chart("", [("", curve)], words, HALF)
+    return {"stored": {"curve": curve.model_dump(), "start": start}, "chart": replace(chart, legend=())}

@@ -4,40 +4,38 @@ from math import ceil, log10
 
 import numpy as np
 
+from reportgen.rendering.axes import Axis
 from reportgen.rendering.charts.curves import along, from_zero, has_both_classes, prevalence_of
-from reportgen.rendering.charts.plot import HALF, WIDE, Axis, Plot
+from reportgen.rendering.charts.plot import Plot
 from reportgen.rendering.exhibits import Chart
 from reportgen.rendering.sections.marked_thresholds import marked_points
 from reportgen.rendering.words.wording import Wording
-from reportgen.report.judgements import value_of
+from reportgen.report.judgements import cheapest_threshold, value_of
 from reportgen.report.model import Curve
 from reportgen.stats import catalogue
 
 
 def threshold_charts(words: Wording) -> list[Chart]:
-    """Two, or three of which the first is wide."""
+    """The trade-off, and beside it the cost or, with no costs, the gains."""
     curve = words.report.curve
     if curve is None or not has_both_classes(curve):
         return []
-    if curve.cost is None:
-        return [_trade_off(curve, words, HALF), _gains(curve, words)]
-    return [_trade_off(curve, words, WIDE), _cost(curve, words), _gains(curve, words)]
+    return [_trade_off(curve, words), gains(curve, words) if curve.cost is None else _cost(curve, words)]
 
 
-def _trade_off(curve: Curve, words: Wording, size: tuple[int, int]) -> Chart:
+def _trade_off(curve: Curve, words: Wording) -> Chart:
     report, say = words.report, words.say
     scores = np.array(curve.threshold)
     low, high = (0.0, 1.0) if report.data.scale == "probability" else (scores.min(), scores.max())
     if high - low <= 1e-9 * abs(high):
         low, high = low - max(1, abs(low) / 2), high + max(1, abs(high) / 2)
     precision, recall = along(curve, catalogue.precision), along(curve, catalogue.recall)
-    plot = Plot(words, Axis(low, high, percent=False), Axis(), size)
+    plot = Plot(words, Axis(low, high, percent=False), Axis())
     # Between two stored scores, the counts are those of the higher.
     plot.steps([*scores, low], recall, "main", words.metric("recall"))
     plot.steps([*scores, low], precision, "second", words.metric("precision"))
     if words.operating and words.operating.value is not None:
         plot.upright(words.operating.value, say("Operating threshold"))
-    plot.points(marked_points(report, "threshold", "recall"))
     if (met := np.flatnonzero((recall >= precision) & (recall > 0))).size and met[0] > np.argmax(recall > 0):
         crossing = float(scores[met[0]])
         # Two digits of the distance to the nearer end of the axis.
@@ -59,7 +57,7 @@ def _cost(curve: Curve, words: Wording) -> Chart:
     cheapest = int(np.argmin(cost))
     points = marked_points(report, "flag_rate", "cost")
     reach = _reach(words, workload[cheapest])
-    top = max([*cost[workload <= reach], *(y for x, y, _letter in points if x <= reach), cost[0]]) * 1.08
+    top = max([*cost[workload <= reach], *(y for x, y, _name in points if x <= reach), cost[0]]) * 1.08
     plot = Plot(words, Axis(0, reach), Axis(0, top or 1, percent=False))
     plot.line(workload, cost, "main", say("This model"))
     if nothing is not None:
@@ -71,10 +69,18 @@ def _cost(curve: Curve, words: Wording) -> Chart:
         say("Cost of errors ({currency})", currency=currency[:12]) if currency else say("Cost of errors")
     )
     title = say("Cost is lowest when about {share:share} of cases are flagged", share=workload[cheapest])
+    if (chosen := cheapest_threshold(report)) is not None:
+        # The table shows this workload. The curve's own lowest point would be a second, and hindsight.
+        share = value_of(report.candidate.at[chosen.name], "flag_rate")
+        title = say(
+            "“{name}”, chosen for the lowest cost, flags {share:share}",
+            name=words.threshold(chosen.name),
+            share=share,
+        )
     return plot.chart(title, say("Workload (share of cases flagged)"), y_title)
 
 
-def _gains(curve: Curve, words: Wording) -> Chart:
+def gains(curve: Curve, words: Wording) -> Chart:
     report, say = words.report, words.say
     reach = _reach(words, 2 * prevalence_of(curve))
     workload, recall = (from_zero(along(curve, rate)) for rate in (catalogue.flag_rate, catalogue.recall))
@@ -90,7 +96,7 @@ def _gains(curve: Curve, words: Wording) -> Chart:
             "Lift: the model catches {lift} times what chance would", lift=words.language.number(lift, 1)
         )
     return plot.chart(
-        title, say("Workload (share of cases flagged)"), say("Gains (share of positives caught)")
+        title, say("Workload (share of cases flagged)"), say("Recall (share of positives caught)")
     )
 
 

@@ -1,9 +1,12 @@
 """What a document says of a model that flags or clears each case."""
 
+from reportgen.rendering.binary.champion import at_same_workload, champion_exhibits
 from reportgen.rendering.binary.errors import errors
 from reportgen.rendering.binary.explorer import explorer
-from reportgen.rendering.binary.outcome import baseline, outcome_sentence, splits
-from reportgen.rendering.binary.thresholds import exact_thresholds, thresholds
+from reportgen.rendering.binary.further import further
+from reportgen.rendering.binary.outcome import headlines, outcome_sentence
+from reportgen.rendering.binary.thresholds import thresholds
+from reportgen.rendering.words.classifiers import COMPARED, scale_name
 from reportgen.rendering.words.plain_names import PLAIN_NAMES
 from reportgen.rendering.words.task_view import ChanceWords, TaskView
 from reportgen.rendering.words.user_text import short_name
@@ -24,6 +27,15 @@ def _cases(words: Wording) -> str:
     return words.say("{rows:count}, of which {positives:count} positive", rows=rows, positives=positives)
 
 
+def _truth(words: Wording) -> str:
+    return words.say(
+        "A case is positive, and should be flagged, when “{column}” is “{label}”. That holds for {share}.",
+        column=short_name(words.report.settings.data.label or words.say("Labels")),
+        label=short_name(words.report.data.classes[-1]),
+        share=words.shown("prevalence"),
+    )
+
+
 def _no_weak_group(words: Wording) -> str:
     """Names what was searched, which with no threshold is nothing."""
     said = words.say("No group is shown to get a clearly larger share of misses or of wrong flags.")
@@ -35,11 +47,10 @@ BINARY = TaskView[Wording](
     headline_metrics=("recall", "precision", "average_precision", "roc_auc"),
     key_metrics=("recall", "precision", "average_precision"),
     group_metrics=("precision", "recall"),
-    champion_metrics=(),
-    glossary_metrics=(),
+    champion_metrics=COMPARED,
     plain_names=PLAIN_NAMES
     | {"recall": _("Share of {positives} caught"), "precision": _("Share of flags that are right")},
-    baseline=_("At random"),
+    baseline=(("random", "nothing"), _("The line is what flagging at random would give.")),
     chances=ChanceWords(
         totals=_("In all, the scores promise {expected} positives, and there were {observed}."),
         axis=_("Chance given by the model"),
@@ -50,7 +61,9 @@ BINARY = TaskView[Wording](
     positives=_positives,
     cases=_cases,
     outcome=outcome_sentence,
-    mistakes=lambda words: "",
+    truth=_truth,
+    output=scale_name,
+    champion_lead=at_same_workload,
     no_weak_group=_no_weak_group,
-    sections=(splits, baseline, thresholds, explorer, errors, exact_thresholds),
+    sections=(headlines, errors, thresholds, explorer, champion_exhibits, further),
 )

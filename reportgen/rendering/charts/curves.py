@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.rendering.charts.plot import Axis, Plot
+from reportgen.rendering.axes import Axis
+from reportgen.rendering.charts.plot import Plot, Point
 from reportgen.rendering.exhibits import SERIES_STYLES, Chart
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.model import Curve
@@ -43,7 +44,7 @@ def precision_recall_chart(
     curves: Sequence[tuple[str, Curve]],
     words: Wording,
     size: tuple[int, int],
-    points: Sequence[tuple[float, float, str]] | None = None,
+    points: Sequence[Point] | None = None,
     note: str = "",
 ) -> Chart:
     """In steps, so that the area beneath is average precision. With points, the curves are of one test."""
@@ -54,13 +55,13 @@ def precision_recall_chart(
         plot.steps(from_zero(recall[defined]), precision[defined], style, name)
     if points is not None:
         share = prevalence_of(curves[0][1])
-        plot.level(share, say("Prevalence {share:share}", share=share))
+        plot.level(share, say("At random ({share:share})", share=share))
         plot.points(points)
     for level in _F1_LEVELS:
         recall = level / 2 + np.geomspace(level / (2 - level) - level / 2, 1 - level / 2, 24)
         precision = level * recall / (2 * recall - level)
         plot.line(recall, precision, "faint")
-        plot.label(1, precision[-1], f"{level:g}")
+        plot.label(1, precision[-1], words.language.number(level, 1), "beside")
     plot.key("faint", say("Equal F1"))
     x_title = say("Recall (share of positives caught)")
     return plot.chart(title, x_title, say("Precision (share of flags that are right)"), note)

@@ -3,14 +3,14 @@
 from collections import Counter
 
 from reportgen.rendering.charts.curves import has_both_classes, precision_recall_chart, prevalence_of
-from reportgen.rendering.charts.plot import WIDE
+from reportgen.rendering.charts.plot import LARGE
 from reportgen.rendering.exhibits import Chart, Row, Table, bare_cell, figure_cell, text_cell
 from reportgen.rendering.multiclass.confusion_matrix import class_matrix
-from reportgen.rendering.multiclass.outcome import commonest_confusions
+from reportgen.rendering.multiclass.outcome import base_note, commonest_confusions
 from reportgen.rendering.sections.metric_tables import baselines, judging_keys, measures_table
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
-from reportgen.report.judgements import figures_at, value_of, weakest_classes
+from reportgen.report.judgements import classes_to_judge, figures_at, value_of, weakest_classes
 from reportgen.report.model import Multiclass
 from reportgen.stats.catalogue import AVERAGES, split_key
 
@@ -23,32 +23,45 @@ def classes(words: Wording) -> dict[str, object] | None:
     if (multiclass := words.report.multiclass) is None:
         return None
     return {
-        "lead": commonest_confusions(words, 3) or words.say("The model made no mistake on the test data."),
+        "lead": words.sentences(
+            commonest_confusions(words, 3) or words.say("The model made no mistake on the test data."),
+            base_note(words),
+        ),
         "matrix": class_matrix(multiclass, words),
         "table": _by_class(words),
         "chart": _curves(multiclass, words),
-        "thresholds": _at_thresholds(words),
-        "averages": _averages(words),
-        "measures": _measures(words),
     }
+
+
+def further(words: Wording) -> list[Table | None]:
+    return [_measures(words), _averages(words), _at_thresholds(words)]
 
 
 def _by_class(words: Wording) -> Table:
     report, say = words.report, words.say
-    names = weakest_classes(report)
+    names, judged = weakest_classes(report), classes_to_judge(report)
     keys = ["recall", "precision", "f1", *(["average_precision"] if report.data.scale else [])]
     rows = []
     for name in names[:_MOST_CLASSES]:
         figures = report.candidate.classes[name].overall
         cells = [figure_cell(words, key, figures.get(key)) for key in keys]
         rows.append(
-            Row([text_cell(short_name(name, 32)), bare_cell(words, "rows", figures.get("positives")), *cells])
+            Row(
+                [
+                    text_cell(short_name(name, 32), "" if name in judged else say("too few to judge")),
+                    bare_cell(words, "rows", figures.get("positives")),
+                    *cells,
+                ]
+            )
         )
-    title = say(
-        "The weakest class is “{name}”, with {recall} recognised",
-        name=short_name(names[0], 32),
-        recall=words.figure("recall", value_of(report.candidate.classes[names[0]].overall, "recall")),
-    )
+    title = say("Each class has too few cases to judge it alone")
+    if judged:
+        recall = words.figure("recall", value_of(report.candidate.classes[judged[0]].overall, "recall"))
+        title = say(
+            "The weakest class is “{name}”, with {recall} recognised",
+            name=short_name(judged[0], 32),
+            recall=recall,
+        )
     note = say("Each class is judged against all the others. Small figures are 95% intervals.")
     if len(names) > _MOST_CLASSES:
         note = words.sentences(note, _only_weakest(_MOST_CLASSES, words))
@@ -83,7 +96,7 @@ def _curves(multiclass: Multiclass, words: Wording) -> Chart | None:
         name=short_name(names[0], 32),
         value=words.figure("average_precision", areas[names[0]]),
     )
-    return precision_recall_chart(title, curves, words, WIDE)
+    return precision_recall_chart(title, curves, words, (LARGE[0], 160))
 
 
 def _at_thresholds(words: Wording) -> Table | None:
@@ -98,14 +111,16 @@ def _at_thresholds(words: Wording) -> Table | None:
             label = text_cell(short_name(name, 32) if key == "threshold" else "")
             cells = [bare_cell(words, key, each.get(key)) for each in at]
             rows.append(Row([label, text_cell(words.metric(key)), *cells]))
-    head = [say("Class"), say("Measure"), *(short_name(threshold, 14) for threshold in thresholds)]
+    head = [say("Class"), say("Measure"), *(words.threshold(threshold, 14) for threshold in thresholds)]
     note = _only_weakest(len(names), words) if len(names) < len(report.data.classes) else ""
     return Table(say("If a class were flagged whenever its own score reached a threshold"), head, rows, note)
 
 
 def _averages(words: Wording) -> Table:
     say = words.say
-    averaged = Counter(split_key(key)[0].key for key in judging_keys([words.figures]) if split_key(key)[1])
+    averaged = Counter(
+        split_key(key)[0].key for key in judging_keys([words.figures], words) if split_key(key)[1]
+    )
     rows = []
     for key in averaged:
         cells = [figure_cell(words, key, words.figures.get(f"{key}_{average}")) for average in AVERAGES]

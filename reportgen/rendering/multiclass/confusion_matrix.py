@@ -68,6 +68,7 @@ def class_matrix(multiclass: Multiclass, words: Wording) -> dict[str, object]:
             total=words.count(sum(actual)),
         ),
         "dense": dense,
+        "width": size * (max(len(words.count(max(*actual, *predicted))), *map(len, columns + others), 3) + 1),
         "columns": columns + others,
         "rows": [
             (name, [square(row, column) for column in range(size)], words.count(actual[row]))

@@ -1,45 +1,92 @@
 """What the model gets right and wrong, as page 1 says it."""
 
-from reportgen.rendering.exhibits import Split
-from reportgen.rendering.words.scaled_counts import outcome
+from itertools import islice
+
+from reportgen.rendering.exhibits import Headline, Headlines, metric_headline
+from reportgen.rendering.words.scaled_counts import Outcome, outcome
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
-from reportgen.report.judgements import value_of, weakest_classes
+from reportgen.report.figures import Contrast
+from reportgen.report.judgements import against_champion, classes_to_judge, value_of
 from reportgen.resources import translatable as _
-
-_MOST_CLASSES = 3
 
 
 def outcome_sentence(words: Wording) -> str:
-    cells = words.report.multiclass.confusions if words.report.multiclass else ()
-    sums = [
-        sum(cell.count for cell in cells if (cell.actual == cell.predicted) is right)
-        for right in (True, False)
-    ]
-    counted = outcome(sums, words)
-    right, wrong = counted.shown(words, *counted.counts)
+    counted = _counted(words)
+    right, wrong = counted.shown(words, *counted.models[0])
     sentence = _("{of_all}, the model puts {wrong} in the wrong class and {right} in the right one.")
     return words.say(sentence, of_all=counted.of_all(words), right=right, wrong=wrong)
 
 
-def splits(words: Wording) -> list[Split]:
-    say, found = words.say, []
-    for name in weakest_classes(words.report)[:_MOST_CLASSES]:
-        if (recall := value_of(words.report.candidate.classes[name].overall, "recall")) is not None:
-            right = say("{share} recognised", share=words.share(recall))
-            wrong = say("{share} missed", share=words.share(1 - recall))
-            found.append(Split(say("Class “{name}”", name=short_name(name, 24)), recall, right, wrong))
-    return found
+def headlines(words: Wording) -> Headlines:
+    say, report, counted = words.say, words.report, _counted(words)
+    contrast = against_champion(report, "accuracy", None)
+    numbers = []
+    for cell, name in enumerate((say("Right answers"), say("Wrong answers"))):
+        new, *old = counted.shown(words, *(counts[cell] for counts in counted.models))
+        headline = Headline(name, new)
+        numbers.append(headline.beside(old[0], contrast, words) if old else headline)
+    lead = say(
+        "{of_all}, each put in one of {classes:count} classes:",
+        of_all=counted.of_all(words),
+        classes=len(report.data.classes),
+    )
+    return Headlines(lead, [*numbers, _weakest(words)], _commonest(words))
 
 
-def baseline(words: Wording) -> str:
-    say, classes = words.say, len(words.report.data.classes)
-    right = value_of(words.report.baselines.get("majority", {}), "accuracy") or 0
-    return words.sentences(
-        say("These are the weakest of {classes:count} classes.", classes=classes)
-        if classes > _MOST_CLASSES
-        else None,
-        say("Always answering the commonest class would get {share:share} wrong.", share=1 - right),
+def base_note(words: Wording) -> str:
+    return _counted(words).note(words)
+
+
+def _counted(words: Wording) -> Outcome:
+    """This model's right and wrong answers, then the champion's."""
+    cells = words.report.multiclass.confusions if words.report.multiclass else ()
+    right = sum(cell.count for cell in cells if cell.actual == cell.predicted)
+    wrong = sum(cell.count for cell in cells if cell.actual != cell.predicted)
+    models = [[(right, wrong)]]
+    if (contrast := against_champion(words.report, "accuracy", None)) and contrast.theirs is not None:
+        models.append([(contrast.theirs * (right + wrong), (1 - contrast.theirs) * (right + wrong))])
+    return outcome(models, words)
+
+
+def _weakest(words: Wording) -> Headline:
+    report = words.report
+    if not (names := classes_to_judge(report)):
+        return metric_headline("recall_macro", words)
+    recall = value_of(report.candidate.classes[names[0]].overall, "recall")
+    title = words.say("Recognised in the weakest class, “{name}”", name=short_name(names[0], 20))
+    headline = Headline(title, words.figure("recall", recall))
+    if not (comparison := report.comparison):
+        return headline
+    sides = (
+        side.classes.get(names[0]) for side in (report.candidate, comparison.champion, comparison.difference)
+    )
+    contrast = Contrast.paired("recall", *(side.overall if side else {} for side in sides))
+    return (
+        headline
+        if contrast.theirs is None
+        else headline.beside(words.figure("recall", contrast.theirs), contrast, words)
+    )
+
+
+def _commonest(words: Wording) -> str:
+    """Without counts, which would be of another base than the numbers above."""
+    names, cells = (
+        words.report.data.classes,
+        words.report.multiclass.confusions if words.report.multiclass else (),
+    )
+    mistakes = [
+        words.say(
+            "“{actual}” taken for “{predicted}”",
+            actual=short_name(names[cell.actual], 28),
+            predicted=short_name(names[cell.predicted], 28),
+        )
+        for cell in islice((cell for cell in cells if cell.actual != cell.predicted), 2)
+    ]
+    return (
+        words.say("The commonest mistakes: {mistakes}.", mistakes=words.language.listed(mistakes))
+        if mistakes
+        else ""
     )
 
 

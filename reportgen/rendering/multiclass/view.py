@@ -1,9 +1,11 @@
 """What a document says of a model that puts each case in one of several classes."""
 
-from reportgen.rendering.multiclass.classes import classes
-from reportgen.rendering.multiclass.outcome import baseline, commonest_confusions, outcome_sentence, splits
+from reportgen.rendering.multiclass.classes import classes, further
+from reportgen.rendering.multiclass.outcome import headlines, outcome_sentence
+from reportgen.rendering.words.classifiers import COMPARED, scale_name
 from reportgen.rendering.words.plain_names import PLAIN_NAMES
 from reportgen.rendering.words.task_view import ChanceWords, TaskView
+from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
 from reportgen.resources import translatable as _
 
@@ -19,10 +21,10 @@ MULTICLASS = TaskView[Wording](
     headline_metrics=("recall_macro", "precision_macro", "f1_macro", "accuracy"),
     key_metrics=("recall_macro", "f1_macro", "accuracy"),
     group_metrics=("accuracy", "recall_macro"),
-    champion_metrics=("accuracy",),
+    champion_metrics=("recall_macro", "accuracy", *COMPARED),
     glossary_metrics=("prevalence", "tp", "fp", "fn", "tn"),
     plain_names=PLAIN_NAMES | _PLAIN_NAMES,
-    baseline=_("Always the commonest class"),
+    baseline=(("majority",), _("The line is what always answering the commonest class would give.")),
     chances=ChanceWords(
         totals=_("In all, the scores promise {expected} right answers, and there were {observed}."),
         axis=_("Chance given to the chosen class"),
@@ -30,16 +32,19 @@ MULTICLASS = TaskView[Wording](
         came_true=_("Right answers"),
         did_not=_("Wrong answers"),
     ),
-    positives=lambda words: words.say("positive {cases}", cases=words.cases),
     cases=lambda words: words.say(
         "{rows:count}, in {classes:count} classes",
         rows=words.value("rows"),
         classes=len(words.report.data.classes),
     ),
     outcome=outcome_sentence,
-    mistakes=lambda words: commonest_confusions(words, 2),
+    truth=lambda words: words.say(
+        "The right answer for a case is its class in “{column}”.",
+        column=short_name(words.report.settings.data.label or words.say("Labels")),
+    ),
+    output=scale_name,
     no_weak_group=lambda words: words.say(
         "No group is shown to get clearly more wrong answers than the rest."
     ),
-    sections=(splits, baseline, classes),
+    sections=(headlines, classes, further),
 )

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from reportgen.rendering.exhibits import Section
 from reportgen.rendering.sections.audit import audit
 from reportgen.rendering.sections.calibration import calibration
 from reportgen.rendering.sections.champion import champion
 from reportgen.rendering.sections.criteria import criteria
 from reportgen.rendering.sections.decision import decision
+from reportgen.rendering.sections.findings import findings
 from reportgen.rendering.sections.slices import slices
 from reportgen.rendering.words.signatures import signatures
 from reportgen.rendering.words.wording import Wording
@@ -17,6 +19,11 @@ def sections(
     words: Wording, signoffs: Sequence[SignOff], required: Required | None = None
 ) -> dict[str, object]:
     """By name; None for a section with nothing to say."""
-    builders = (decision, criteria, champion, slices, calibration, audit, *words.task.sections)
-    built = {build.__name__: build(words) for build in builders}
-    return built | {"signatures": signatures(words, signoffs, required)}
+    shared = (decision, findings, criteria, champion, slices, calibration, audit)
+    own = {build.__name__: build(words) for build in words.task.sections}
+    return {
+        **{build.__name__: build(words) for build in shared},
+        **own,
+        "task_sections": [each for each in own.values() if isinstance(each, Section)],
+        "signatures": signatures(words, signoffs, required),
+    }

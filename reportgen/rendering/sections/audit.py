@@ -6,8 +6,7 @@ from io import StringIO
 from ruamel.yaml import YAML
 
 from reportgen.rendering.sections.glossary import glossary
-from reportgen.rendering.words.findings import finding_text
-from reportgen.rendering.words.user_text import short_name, shortened
+from reportgen.rendering.words.user_text import short_name, shortened, without_folders
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.methods import methods_in
 from reportgen.report.model import Origin, Report, Run
@@ -18,30 +17,23 @@ _ORIGIN_NAMES = {
     "test": _("Test data"),
     "labels": _("Labels"),
     "tuning": _("Tuning data"),
-    "champion": _("Champion"),
-}
-_SCALE_NAMES = {
-    "probability": _("Probabilities"),
-    "logit": _("Logits"),
-    "raw": _("Raw scores, which are not probabilities"),
-    None: _("Labels, with no scores"),
+    "champion": _("Current model"),
 }
 _MOST_ITEMS = 60
-_LONGEST_TEXT = 4_000
+_PATH_KEYS = {
+    "data": ("source", "labels_from"),
+    "tuning": ("source",),
+    "champion": ("source",),
+    "report": ("logo", "templates"),
+}
 _LONGEST_SETTINGS = 12_000
 
 
 def audit(words: Wording) -> dict[str, object]:
-    report, model = words.report, words.report.settings.model
+    report = words.report
     settings = _settings(report)
     test = report.data.origins.get("test")
-    purpose = shortened(model.purpose or "", _LONGEST_TEXT)
     return {
-        "purpose": purpose if purpose != shortened(purpose, 240) else "",
-        "intended_use": shortened(model.intended_use or "", _LONGEST_TEXT),
-        "limitations": [shortened(text, _LONGEST_TEXT) for text in model.limitations],
-        "findings": [finding_text(finding, words) for finding in report.findings[:_MOST_ITEMS]],
-        "more_findings": max(0, len(report.findings) - _MOST_ITEMS),
         "facts": list(_facts(words)),
         "methods": [
             words.language.translations.gettext(sentence) for sentence in methods_in(report).values()
@@ -55,14 +47,9 @@ def audit(words: Wording) -> dict[str, object]:
 
 def _facts(words: Wording) -> Iterator[tuple[str, str]]:
     report, data, say = words.report, words.report.data, words.say
+    locations = [origin.location for origin in data.origins.values()]
     for role, origin in data.origins.items():
-        yield say(_ORIGIN_NAMES[role]), _origin(origin, words)
-    yield say("Cases"), words.task.cases(words)
-    yield say("Model output"), say(_SCALE_NAMES[data.scale])
-    if data.weighted:
-        yield say("Weights"), say("Counts and costs are sums of weights.")
-    if data.clusters is not None:
-        yield say("Independent clusters"), words.count(data.clusters)
+        yield say(_ORIGIN_NAMES[role]), _origin(origin, locations, words)
     runs = (found.run for of in ("model", "test") if (found := data.origins.get(of)) and found.run)
     if run := next(runs, None):
         yield from _run(run, words)
@@ -72,8 +59,8 @@ def _facts(words: Wording) -> Iterator[tuple[str, str]]:
     yield say("Software"), ", ".join(f"{name} {version}" for name, version in report.versions.items())
 
 
-def _origin(origin: Origin, words: Wording) -> str:
-    lines = [short_name(origin.location, 400)]
+def _origin(origin: Origin, locations: list[str], words: Wording) -> str:
+    lines = [short_name(without_folders(origin.location, locations), 400)]
     if origin.version and origin.version.alias:
         alias, version = short_name(origin.version.alias), short_name(origin.version.version)
         lines.append(words.say("“{alias}” was version {version}", alias=alias, version=version))
@@ -87,7 +74,10 @@ def _run(run: Run, words: Wording) -> Iterator[tuple[str, str]]:
     yield say("MLflow run"), f"{short_name(run.name, 80)} ({run.id})" if run.name else run.id
     if run.git_commit:
         yield say("Git commit"), short_name(run.git_commit, 80)
-    metrics = {name: UNDEFINED if value is None else f"{value:.6g}" for name, value in run.metrics.items()}
+    metrics = {
+        name: UNDEFINED if value is None else words.language.digits(f"{value:.6g}")
+        for name, value in run.metrics.items()
+    }
     for label, items in (
         (say("Run parameters"), run.parameters),
         (say("Run metrics"), metrics),
@@ -99,7 +89,7 @@ def _run(run: Run, words: Wording) -> Iterator[tuple[str, str]]:
 
 def _pairs(items: Mapping[str, str], words: Wording) -> str:
     pairs = [
-        f"{short_name(name, 60)} = {shortened(value, 100)}"
+        f"{short_name(name, 60)} = {shortened(without_folders(value), 100)}"
         for name, value in list(items.items())[:_MOST_ITEMS]
     ]
     if len(items) > _MOST_ITEMS:
@@ -110,6 +100,16 @@ def _pairs(items: Mapping[str, str], words: Wording) -> str:
 def _settings(report: Report) -> str:
     yaml, text = YAML(typ="safe", pure=True), StringIO()
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    yaml.width = 110
-    yaml.dump(report.settings.model_dump(mode="json", exclude_defaults=True, exclude={"email"}), text)
+    yaml.width = 100
+    given = report.settings.model_dump(mode="json", exclude_defaults=True, exclude={"email"})
+    places = [
+        (given[name], key)
+        for name, keys in _PATH_KEYS.items()
+        for key in keys
+        if given.get(name, {}).get(key)
+    ]
+    paths = [section[key] for section, key in places]
+    for section, key in places:
+        section[key] = without_folders(section[key], paths)
+    yaml.dump(given, text)
     return text.getvalue()

@@ -1,43 +1,52 @@
-"""Each gate: what it requires, the result, and the interval drawn against the limit."""
+"""Each gate in full: what it requires, the result with its interval, and what would settle it."""
 
-from reportgen.rendering.exhibits import Cell, Row, Table, bar_cell, span_of, text_cell
-from reportgen.rendering.words.gates import GateText, gate_text
-from reportgen.rendering.words.wording import Wording
+from typing import Literal
+
+from reportgen.rendering.axes import Axis
+from reportgen.rendering.exhibits import Cell, Row, Table, bar_cell, text_cell
+from reportgen.rendering.words.gates import STATUS_WORDS, GateText, gate_text
+from reportgen.rendering.words.wording import Wording, exact_decimals
 from reportgen.report.gates import Gate
 
 
 def criteria(words: Wording) -> dict[str, object] | None:
     if not (gates := words.report.gates):
         return None
-    say = words.say
-    title = say(
-        "Criteria met: {met:count} of {total:count}",
-        met=sum(gate.status == "pass" for gate in gates),
-        total=len(gates),
+    say, met = words.say, sum(gate.status == "pass" for gate in gates)
+    title = say("Criteria met: {met:count} of {total:count}", met=met, total=len(gates))
+    head = [say("Criterion"), say("Requirement"), say("Result"), say("Status")]
+    return {
+        "table": Table(
+            title, head, [_row(gate, words) for gate in gates], say("Small figures are 95% intervals.")
+        )
+    }
+
+
+def gate_status(gate: Gate, words: Wording) -> Cell:
+    is_advice = gate.status == "fail" and not gate.blocking
+    return Cell(
+        words.say(STATUS_WORDS[gate.status]), kind="text", status="advisory" if is_advice else gate.status
     )
-    head = [say("Criterion"), say("Requirement"), say("Result"), say("Against the limit"), say("Status")]
-    note = say(
-        "The dot is the result and the bar its 95% interval. The shaded side of the limit is acceptable."
-    )
-    return {"table": Table(title, head, [_row(gate, words) for gate in gates], note)}
+
+
+def gate_bar(gate: Gate, words: Wording) -> Cell:
+    key, limit, signed = gate.metric, gate.boundary, gate.compares
+    axis = Axis.around(key, [gate.estimate], limit, signed=signed)
+    label = (words.difference if signed else words.figure)(key, limit, exact_decimals(key, limit))
+    wanted: Literal["above", "below"] = "above" if gate.needs_high else "below"
+    return bar_cell(words, gate.estimate, axis, (limit, label), wanted)
 
 
 def _row(gate: Gate, words: Wording) -> Row:
-    text, limit = gate_text(gate, words), gate.boundary
-
+    text = gate_text(gate, words)
+    name = text.name.replace("_", " ").strip() or text.name
     requirement = words.say("{measure}: {requirement}", measure=text.measure, requirement=text.requirement)
     return Row(
         [
-            text_cell(text.name.replace("_", "_\u200b"), "" if gate.blocking else words.say("advisory")),
+            text_cell(name[0].upper() + name[1:], "" if gate.blocking else words.say("advisory")),
             text_cell(requirement, _remarks(gate, text, words)),
             Cell(text.result, text.interval),
-            bar_cell(
-                gate.estimate,
-                span_of([gate.estimate], limit),
-                limit,
-                "above" if gate.needs_high else "below",
-            ),
-            Cell(text.status_word, kind="text", status=gate.status),
+            gate_status(gate, words),
         ]
     )
 
@@ -57,6 +66,6 @@ def _remarks(gate: Gate, text: GateText, words: Wording) -> str:
         remarks.append(say("The result shown is the worst, for “{name}”.", name=text.worst))
     if gate.basis == "estimate":
         remarks.append(say("Judged on the result alone, not on its interval."))
-    if note := gate.note or gate.estimate.note:
-        remarks.append(say("Note: {why}.", why=words.note(note)))
-    return words.sentences(*remarks, text.remedy)
+    if gate.estimate.note and not text.reason:
+        remarks.append(say("Note: {why}.", why=words.note(gate.estimate.note)))
+    return words.sentences(*remarks, text.reason, text.remedy)

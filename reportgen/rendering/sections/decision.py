@@ -1,87 +1,92 @@
 """Page 1, for a reader with one minute and no statistics."""
 
-from pathlib import PurePath
-
-from reportgen.rendering.exhibits import Cell, Row, Table, bare_cell, text_cell
-from reportgen.rendering.sections.decision_notes import points
-from reportgen.rendering.words.findings import headline_findings
+from reportgen.rendering.axes import Axis
+from reportgen.rendering.exhibits import Cell, Row, Table, bar_cell, bare_cell, text_cell
+from reportgen.rendering.sections.criteria import gate_bar, gate_status
+from reportgen.rendering.sections.findings import period
+from reportgen.rendering.words.findings import risks
 from reportgen.rendering.words.gates import gate_text
 from reportgen.rendering.words.user_text import short_name, shortened
-from reportgen.rendering.words.wording import Wording
-from reportgen.report.gates import Gate, worst_first
+from reportgen.rendering.words.wording import UNDEFINED, Wording
+from reportgen.report.gates import worst_first
+from reportgen.report.judgements import rests_on_too_few, value_of
+from reportgen.stats.catalogue import split_key
 
-_MOST_GATES = 5
-_FEW_LINES = 12
+_MOST_GATES = 6
+_MOST_LIMITATIONS = 5
+_LONGEST_TEXT = 240
 
 
 def decision(words: Wording) -> dict[str, object]:
-    report, model = words.report, words.report.settings.model
-    gates = worst_first(report.gates)
-    shown, left = headline_findings(words)
-    conclusions = points(words, {finding.code for finding in shown})
+    report, own = words.report, words.own
+    shown, others = risks(words)
+    limitations = [shortened(text, _LONGEST_TEXT) for text in own.limitations[:_MOST_LIMITATIONS]]
     return {
         "title": words.title,
         "model": words.model,
-        "name": words.model_name,
-        "version": model.version and words.say("Version {version}", version=short_name(model.version, 20)),
-        "purpose": shortened(model.purpose or "", 240),
-        "owner": short_name(model.owner or "", 60),
-        "tested_on": _tested_on(words),
         "date": words.language.date(report.created),
-        "confidentiality": shortened(report.settings.report.confidentiality or "", 90),
-        "gates": [gate_text(gate, words) for gate in gates[:_MOST_GATES]],
-        "key_figures": None if gates else _key_figures(words),
-        "gates_note": _gates_note(gates, words),
-        "conclusions": conclusions,
-        "roomy": min(len(gates) or 4, _MOST_GATES)
-        + len(conclusions)
-        + 2 * len(shown)
-        + len(report.settings.report.signers)
-        <= _FEW_LINES,
-        "findings": shown,
-        "more_findings": left,
+        "purpose": shortened(own.purpose or "", _LONGEST_TEXT),
+        "tested_on": words.say("{rows:count} {cases}", rows=words.value("rows"), cases=words.cases),
+        "period": period(words),
+        "population": shortened(own.description or "", 120),
+        "owner": short_name(report.settings.model.owner or "", 60),
+        "confidentiality": shortened(own.confidentiality or "", 90),
+        "checks": _criteria(words) if report.gates else _key_figures(words),
+        "risks": shown,
+        "other_risks": others,
+        "intended_use": shortened(own.intended_use or "", _LONGEST_TEXT),
+        "limitations": limitations,
+        "more_limitations": len(own.limitations) - len(limitations),
+        "is_cut": len(own.limitations) > len(limitations)
+        or any(
+            shortened(text or "", _LONGEST_TEXT).endswith("…")
+            for text in (own.purpose, own.intended_use, *own.limitations)
+        ),
     }
 
 
-def _tested_on(words: Wording) -> str:
-    rows = words.value("rows") or 0
-    origin = words.report.data.origins.get("test")
-    if origin is None or not (origin.sha256 or origin.run):
-        return words.say("{rows:count} {cases}", rows=rows, cases=words.cases)
-    source = origin.location if origin.version else PurePath(origin.location).name
-    return words.say(
-        "{rows:count} {cases} ({source})", rows=rows, cases=words.cases, source=short_name(source, 36)
+def _criteria(words: Wording) -> Table:
+    say, gates = words.say, worst_first(words.report.gates)
+    rows = []
+    for gate in gates[:_MOST_GATES]:
+        text = gate_text(gate, words)
+        result = Cell(text.plain_result, say("for “{name}”", name=text.worst) if text.worst else "")
+        bar = gate_bar(gate, words)
+        if rests_on_too_few(words.report, gate):
+            result, bar = Cell(UNDEFINED, say("too few to judge")), Cell(kind="bar")
+        requirement = say("Must be {requirement}", requirement=text.requirement)
+        if not gate.blocking:
+            requirement = say("Should be {requirement} (advisory)", requirement=text.requirement)
+        rows.append(Row([text_cell(text.plain_measure, requirement), bar, result, gate_status(gate, words)]))
+    left = len(gates) - len(rows)
+    note = words.sentences(
+        say("The dot is the result, and the bar the range in which the true figure is likely to lie."),
+        say("The shaded side of the limit is acceptable."),
+        say("Advisory criteria do not count towards the verdict.")
+        if not all(gate.blocking for gate in gates)
+        else "",
+        say("Further criteria in the full report: {more:count}.", more=left) if left else "",
     )
+    return Table("", [say("Criterion"), say("Against the limit"), say("Result"), say("Status")], rows, note)
 
 
 def _key_figures(words: Wording) -> Table:
     """What stands in for the criteria when there are none."""
-    say, report = words.say, words.report
-    found = report.baselines
-    baseline = found.get("majority") or found.get("random") or found.get("nothing") or {}
-    rows = [
-        Row(
-            [
-                text_cell(words.plain_name(key)),
-                bare_cell(words, key, words.figures[key]),
-                Cell(words.interval(key, words.figures[key])),
-                bare_cell(words, key, baseline.get(key)),
-            ]
-        )
-        for key in words.task.key_metrics
-        if words.value(key) is not None
-    ]
-    against = say(words.task.baseline)
-    return Table("", [say("Measure"), say("Result"), say("Likely range"), against], rows, inline=True)
-
-
-def _gates_note(gates: list[Gate], words: Wording) -> str:
-    say, shown, notes = words.say, gates[:_MOST_GATES], []
-    if unsettled := next((gate for gate in shown if gate.status == "inconclusive"), None):
-        notes.append(say("Inconclusive: the test cannot show whether the true figure meets the limit."))
-        notes.append(gate_text(unsettled, words).remedy)
-    if not all(gate.blocking for gate in shown):
-        notes.append(say("Advisory criteria do not count towards the verdict."))
-    if len(gates) > len(shown):
-        notes.append(say("Further criteria in the full report: {more:count}.", more=len(gates) - len(shown)))
-    return words.sentences(*notes)
+    say, found = words.say, words.report.baselines.items()
+    names, meaning = words.task.baseline
+    baseline = next((figures for name in names for key, figures in found if key == name and figures), {})
+    rows = []
+    for key in words.task.key_metrics:
+        if words.value(key) is not None:
+            estimate, chance = words.figures[key], value_of(baseline, key)
+            mark = None if chance is None else (chance, words.figure(key, chance))
+            metric = split_key(key)[0]
+            whole = Axis(percent=metric.unit == "share")
+            axis = whole if metric.range == (0, 1) else Axis.around(key, [estimate], chance)
+            bar = bar_cell(words, estimate, axis, mark)
+            rows.append(Row([text_cell(words.plain_name(key)), bar, bare_cell(words, key, estimate)]))
+    note = words.sentences(
+        say("The dot is the result, and the bar the range in which the true figure is likely to lie."),
+        say(meaning),
+    )
+    return Table("", [say("Measure"), say("95% interval"), say("Result")], rows, note)

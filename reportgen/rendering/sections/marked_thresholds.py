@@ -1,6 +1,4 @@
-"""The few thresholds that charts mark with a letter and that wide tables show side by side."""
-
-from string import ascii_uppercase
+"""The few thresholds that charts name and that wide tables show side by side."""
 
 from reportgen.report.judgements import figures_at, value_of
 from reportgen.report.model import Report, Threshold
@@ -13,21 +11,24 @@ def in_order(report: Report) -> list[Threshold]:
     return sorted(report.thresholds, key=lambda each: (each.value is None, each.value or 0))
 
 
-def marked(report: Report) -> dict[str, str]:
-    """Letters by name: for the operating threshold, those of gates, and then the first that were set."""
+def marked(report: Report) -> list[str]:
+    """The operating threshold, those of gates, and then the first that were set."""
     usable = [each.name for each in report.thresholds if each.value is not None]
     gated = {gate.threshold for gate in report.gates}
-    chosen = sorted(usable, key=lambda name: (name != report.operating, name not in gated))[:_MOST_MARKED]
-    return dict(
-        zip((each.name for each in in_order(report) if each.name in chosen), ascii_uppercase, strict=False)
-    )
+    return sorted(usable, key=lambda name: (name != report.operating, name not in gated))[:_MOST_MARKED]
+
+
+def tabled(report: Report) -> list[str]:
+    """The marked thresholds in the order of every table; for a model that has none, the empty name."""
+    chosen = marked(report)
+    return [each.name for each in in_order(report) if each.name in chosen] if report.thresholds else [""]
 
 
 def marked_points(report: Report, x: str, y: str) -> list[tuple[float, float, str]]:
     points = []
-    for name, letter in marked(report).items():
+    for name in marked(report):
         figures = figures_at(report.candidate, name)
         across, up = value_of(figures, x), value_of(figures, y)
         if across is not None and up is not None:
-            points.append((across, up, letter))
+            points.append((across, up, name))
     return points

@@ -21,10 +21,17 @@ def baselines(words: Wording) -> dict[str, Figures]:
     return {words.say(_BASELINE_NAMES[name]): figures for name, figures in found.items() if figures}
 
 
-def judging_keys(columns: Collection[Figures]) -> list[str]:
+def is_telling(key: str, words: Wording) -> bool:
+    """With β at 1, F-beta only repeats F1."""
+    return split_key(key)[0].key != "f_beta" or words.report.settings.beta != 1
+
+
+def judging_keys(columns: Collection[Figures], words: Wording) -> list[str]:
     """The metrics that have an interval, and a value in one of the columns at least."""
     keys = {key: None for figures in columns for key in figures if value_of(figures, key) is not None}
-    return in_catalogue_order(key for key in keys if split_key(key)[0].has_interval)
+    return in_catalogue_order(
+        key for key in keys if split_key(key)[0].has_interval and is_telling(key, words)
+    )
 
 
 def measures_table(
@@ -32,7 +39,7 @@ def measures_table(
 ) -> Table:
     """A row for each metric: the columns with intervals, and those `beside` them without."""
     rows = []
-    for key in judging_keys(columns.values()):
+    for key in judging_keys(columns.values(), words):
         cells = [figure_cell(words, key, figures.get(key)) for figures in columns.values()]
         cells += [bare_cell(words, key, each[key]) if key in each else Cell() for each in beside.values()]
         rows.append(Row([text_cell(words.metric(key)), *cells]))

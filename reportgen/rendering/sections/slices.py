@@ -1,22 +1,15 @@
 """Each slice's groups, worst first; periods as a trend."""
 
+from reportgen.rendering.axes import Axis
 from reportgen.rendering.charts.plot import WIDE
 from reportgen.rendering.charts.trend import trend_plot
-from reportgen.rendering.exhibits import (
-    Chart,
-    Row,
-    Table,
-    bar_cell,
-    bare_cell,
-    figure_cell,
-    span_of,
-    text_cell,
-)
-from reportgen.rendering.words.conclusions import spread
+from reportgen.rendering.exhibits import Chart, Row, Table, bar_cell, bare_cell, figure_cell, text_cell
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
-from reportgen.report.judgements import figures_at, group_estimate, value_of, weakest_groups
+from reportgen.report.judgements import figures_at, group_estimate, groups_to_judge, value_of, weakest_groups
 from reportgen.report.model import Slice
+from reportgen.resources import translatable as _
+from reportgen.stats.catalogue import split_key
 
 _MOST_SLICES = 16
 _MOST_GROUPS = 12
@@ -29,68 +22,54 @@ def slices(words: Wording) -> dict[str, object] | None:
     say = words.say
     weak = sum(group.weak for each in every for group in each.groups)
     shown = sorted(every, key=lambda each: not any(group.weak for group in each.groups))[:_MOST_SLICES]
-    lead = words.sentences(
-        say("A slice splits the cases into groups, all judged in the same way."),
-        words.say_counted(
-            "One group is clearly weaker than the rest of its slice.",
-            "{n:count} groups are clearly weaker than the rest of their slices.",
-            weak,
-        )
-        if weak
-        else words.task.no_weak_group(words),
-        say("Bars and brackets give 95% intervals; the upright line is the figure for all cases."),
-        say(
-            "{shown:count} of {total:count} slices are shown; metrics.csv has all.",
-            shown=len(shown),
-            total=len(every),
-        )
-        if len(shown) < len(every)
-        else None,
+    left = say(
+        "{shown:count} of {total:count} slices are shown; metrics.csv has all.",
+        shown=len(shown),
+        total=len(every),
     )
-    return {"lead": lead, "exhibits": [(_trend(each, words), _table(each, words)) for each in shown]}
+    found = words.say_counted(
+        "One group fares clearly worse than the rest.",
+        "{n:count} groups fare clearly worse than the rest.",
+        weak,
+    )
+    lead = words.sentences(
+        found if weak else words.task.no_weak_group(words),
+        say("Bars are 95% intervals; the line is the figure for all cases."),
+        left if len(shown) < len(every) else "",
+    )
+    trends = [(_trend(each, words), each) for each in shown]
+    return {
+        "lead": lead,
+        "exhibits": [
+            (trend, None if trend else _table(each, _title(each, words), words)) for trend, each in trends
+        ],
+        "periods": [_table(each, _plain_title(each, words), words) for trend, each in trends if trend],
+    }
 
 
 def _overall(slice_: Slice, words: Wording) -> float | None:
     return value_of(figures_at(words.report.candidate, slice_.threshold), slice_.metric)
 
 
-def _table(slice_: Slice, words: Wording) -> Table:
-    say, groups, overall = words.say, weakest_groups(slice_, _MOST_GROUPS), _overall(slice_, words)
-    sample = figures_at(groups[0].candidate, slice_.threshold)
-    counts = [key for key in ("rows", "positives", "prevalence") if key in sample]
-    second = [key for key in words.task.group_metrics if key in sample and key != slice_.metric]
-    span = span_of([group_estimate(group, slice_) for group in groups], overall)
-    rows = []
-    for group in groups:
-        figures, estimate = figures_at(group.candidate, slice_.threshold), group_estimate(group, slice_)
-
-        mark = say("clearly weaker") if group.weak else say("too few to judge") if group.small else ""
-        cells = [
-            text_cell(words.group(group, 36), mark),
-            *(bare_cell(words, key, figures.get(key)) for key in counts),
-            *(figure_cell(words, key, figures.get(key)) for key in (*second, slice_.metric)),
-            bar_cell(estimate, span, overall),
-        ]
-        rows.append(Row(cells, "main" if group.weak else "muted" if group.small else ""))
-    head = [
-        short_name(slice_.name, 28),
-        *map(words.metric, (*counts, *second, slice_.metric)),
-        say("Against all cases"),
-    ]
-    note = words.sentences(
-        say("The gap from best to worst is {gap}.", gap=words.distance(slice_.metric, slice_.gap))
-        if slice_.gap
-        else None,
-        say(
-            "These are the worst {shown:count} of {total:count} groups; metrics.csv has all.",
-            shown=len(groups),
-            total=len(slice_.groups),
-        )
-        if len(groups) < len(slice_.groups)
-        else None,
+def _title(slice_: Slice, words: Wording) -> str:
+    """Only groups that are large enough to judge make a headline."""
+    if len(groups := groups_to_judge(slice_)) < 2:
+        return _plain_title(slice_, words)
+    low, high = (
+        words.figure(slice_.metric, group_estimate(group, slice_).value) for group in (groups[0], groups[-1])
     )
-    title = spread(slice_, words, words.metric(slice_.metric)).rstrip(".。")
-    return Table(title or _plain_title(slice_, words), head, rows, note, inline=len(second) < 2)
+    sentence = _("{measure} by {slice} runs from {low} for “{worst}” to {high} for “{best}”")
+    if words.task.no_weak_group(words) and not any(group.weak for group in groups):
+        sentence = _("{measure} by {slice} runs from {low} to {high}, and no group is clearly weaker")
+    return words.say(
+        sentence,
+        slice=short_name(slice_.name, 28),
+        measure=words.metric(slice_.metric),
+        low=low,
+        worst=words.group(groups[0]),
+        high=high,
+        best=words.group(groups[-1]),
+    )
 
 
 def _plain_title(slice_: Slice, words: Wording) -> str:
@@ -99,26 +78,54 @@ def _plain_title(slice_: Slice, words: Wording) -> str:
     )
 
 
+def _table(slice_: Slice, title: str, words: Wording) -> Table:
+    say, key = words.say, slice_.metric
+    groups, overall = weakest_groups(slice_, _MOST_GROUPS), _overall(slice_, words)
+    sample = figures_at(groups[0].candidate, slice_.threshold)
+    beside = [
+        other
+        for other in ("rows", "positives", *words.task.group_metrics)
+        if other in sample and other != key
+    ]
+    # Unless they crowd at one end, shares get one scale, so that tables can be compared by eye.
+    is_share = split_key(key)[0].unit == "share" and 0.1 <= (overall or 0) <= 0.9
+    axis = (
+        Axis() if is_share else Axis.around(key, [group_estimate(group, slice_) for group in groups], overall)
+    )
+    mark = None if overall is None else (overall, words.figure(key, overall))
+    rows = []
+    for group in groups:
+        figures, estimate = figures_at(group.candidate, slice_.threshold), group_estimate(group, slice_)
+        remark = say("clearly weaker") if group.weak else say("too few to judge") if group.small else ""
+        cells = [
+            text_cell(words.group(group, 36), remark),
+            *(bare_cell(words, other, figures.get(other)) for other in beside),
+            figure_cell(words, key, estimate),
+            bar_cell(words, estimate, axis, mark),
+        ]
+        rows.append(Row(cells, "weak" if group.weak else "muted" if group.small else ""))
+    head = [say("Group"), *map(words.metric, (*beside, key)), say("Against all cases")]
+    note = say(
+        "These are the worst {shown:count} of {total:count} groups; metrics.csv has all.",
+        shown=len(groups),
+        total=len(slice_.groups),
+    )
+    return Table(title, head, rows, note if len(groups) < len(slice_.groups) else "", inline=True)
+
+
 def _trend(slice_: Slice, words: Wording) -> Chart | None:
     periods = [group for group in slice_.groups if not group.missing]
     shown = [(group.name, group_estimate(group, slice_)) for group in periods[-_MOST_PERIODS:]]
-    known = [(name, each.value) for name, each in shown if each.value is not None]
-    if slice_.kind != "period" or len(known) < 2:
+    if slice_.kind != "period" or sum(each.value is not None for _name, each in shown) < 2:
         return None
     say, key, overall = words.say, slice_.metric, _overall(slice_, words)
-    plot = trend_plot(key, shown, words, (WIDE[0], 100), overall)
+    plot = trend_plot(key, shown, words, (WIDE[0], 80), overall)
     plot.intervals(range(len(shown)), [each for _name, each in shown], words.metric(key))
     if overall is not None:
         plot.level(overall, say("All cases"))
-    title = say(
-        "{metric} went from {first} in {start} to {last} in {end}",
-        metric=words.metric(key),
-        first=words.figure(key, known[0][1]),
-        start=known[0][0],
-        last=words.figure(key, known[-1][1]),
-        end=known[-1][0],
+    note = (
+        say("The last {shown:count} periods are drawn.", shown=len(shown))
+        if len(shown) < len(periods)
+        else ""
     )
-    note = say("The last {shown:count} periods are drawn.", shown=len(shown))
-    return plot.chart(
-        title, short_name(slice_.name), words.metric(key), note if len(shown) < len(periods) else ""
-    )
+    return plot.chart(_title(slice_, words), short_name(slice_.name), words.metric(key), note)

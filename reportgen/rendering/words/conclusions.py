@@ -1,10 +1,8 @@
 """What each later section concludes, in words that page 1 can use too."""
 
-from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Contrast
-from reportgen.report.judgements import figures_at, group_estimate, value_of
-from reportgen.report.model import Slice
+from reportgen.report.judgements import against_champion
 from reportgen.resources import translatable as _
 
 _CHANGE_SENTENCES = {
@@ -21,25 +19,25 @@ _CALIBRATION_SENTENCES = {
 }
 
 
-def against_champion(words: Wording) -> str:
-    report, say = words.report, words.say
-    if (comparison := report.comparison) is None:
-        return ""
-    sentence = _("{measure}: {new}, against {old} for the current model.")
-    keys = ["recall_macro", "average_precision", "f1", "accuracy"]
-    sides = [figures_at(each, report.operating) for each in (comparison.champion, comparison.difference)]
-    equal = comparison.equal_workload.get(report.operating or "")
-    if equal and value_of(equal.difference, "recall") is not None:
-        sentence = _(
-            "At the same workload, this model catches {new} of the {positives} and the current one {old}."
-        )
-        keys, sides = ["recall"], [equal.champion, equal.difference]
-    for key in keys:
-        if (contrast := Contrast.paired(key, words.figures, *sides)).difference.value is not None:
-            new, old = words.figure(key, contrast.ours), words.figure(key, contrast.theirs)
-            stated = say(sentence, measure=words.plain_name(key), new=new, old=old, positives=words.positives)
-            return words.sentences(stated, say(_CHANGE_SENTENCES[contrast.reading]))
+def beside_champion(measure: str, key: str, ours: float | None, theirs: float | None, words: Wording) -> str:
+    new, old = words.figure(key, ours), words.figure(key, theirs)
+    return words.say(
+        "{measure}: {new}, against {old} for the current model.", measure=measure, new=new, old=old
+    )
+
+
+def champion_conclusion(words: Wording) -> str:
+    if words.task.champion_lead and (lead := words.task.champion_lead(words)):
+        return lead
+    for key in words.task.champion_metrics:
+        if contrast := against_champion(words.report, key, words.report.operating):
+            stated = beside_champion(words.plain_name(key), key, contrast.ours, contrast.theirs, words)
+            return with_reading(stated, contrast, words)
     return ""
+
+
+def with_reading(stated: str, contrast: Contrast, words: Wording) -> str:
+    return words.sentences(stated, words.say(_CHANGE_SENTENCES[contrast.reading]))
 
 
 def calibration_conclusion(words: Wording) -> str:
@@ -56,23 +54,4 @@ def calibration_conclusion(words: Wording) -> str:
             expected=words.share(example.expected, 0),
             observed=words.share(example.observed.value, 0),
         ),
-    )
-
-
-def spread(slice_: Slice, words: Wording, measure: str) -> str:
-    """From the worst group to the best."""
-    if not slice_.gap:
-        return ""
-    worst, best = (
-        next(each for each in slice_.groups if each.name == name) for name in (slice_.worst, slice_.best)
-    )
-    low, high = (group_estimate(each, slice_).value for each in (worst, best))
-    return words.say(
-        "{measure} runs from {low} for {slice} “{worst}” to {high} for “{best}”.",
-        measure=measure,
-        slice=short_name(slice_.name, 28),
-        low=words.figure(slice_.metric, low),
-        worst=words.group(worst),
-        high=words.figure(slice_.metric, high),
-        best=words.group(best),
     )

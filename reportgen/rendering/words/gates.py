@@ -1,17 +1,17 @@
 """A gate in words, with enough digits that no figure seems to contradict its status."""
 
 from dataclasses import dataclass
-from math import ceil, isclose, log10
+from math import ceil, floor, isclose, log10
 
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording, exact_decimals, usual_decimals
+from reportgen.report.figures import REMEDIES
 from reportgen.report.gates import Gate, Status
 from reportgen.resources import translatable as _
 from reportgen.stats.catalogue import split_key
 from reportgen.stats.rounding import ROUNDING
 
 STATUS_WORDS = {"pass": _("Met"), "fail": _("Not met"), "inconclusive": _("Inconclusive")}
-_MORE_CASES = _("About {more:count} more test cases would decide it, if the result holds.")
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class GateText:
 
 def gate_text(gate: Gate, words: Wording) -> GateText:
     decimals = _telling_decimals(gate)
-    signed = gate.requirement == "max_worsening"
+    signed = gate.compares
     show = words.difference if signed else words.figure
     worst = [name for name in (gate.group, gate.class_name if gate.every_class else None) if name is not None]
     return GateText(
@@ -51,9 +51,27 @@ def gate_text(gate: Gate, words: Wording) -> GateText:
         interval=words.interval(gate.metric, gate.estimate, decimals, signed=signed),
         worst=" / ".join(short_name(name, 28) for name in worst),
         blocking=gate.blocking,
-        reason=words.say("Note: {why}.", why=words.note(gate.note)) if gate.note else "",
-        remedy=words.say(_MORE_CASES, more=gate.more_cases) if gate.more_cases else "",
+        reason=_reason(gate, words),
+        remedy=_remedy(gate, words),
     )
+
+
+def _reason(gate: Gate, words: Wording) -> str:
+    if gate.estimate.value is None:
+        why = words.note(gate.note or gate.estimate.note or "no-threshold")
+        return words.say("It cannot be measured, because {why}.", why=why)
+    return (
+        words.say("The test cannot settle it, because {why}.", why=words.note(gate.note)) if gate.note else ""
+    )
+
+
+def _remedy(gate: Gate, words: Wording) -> str:
+    if gate.status == "inconclusive" and (remedy := REMEDIES.get(gate.note or gate.estimate.note or "")):
+        return words.say("To settle it: {remedy}", remedy=words.say(remedy))
+    if not gate.more_cases:
+        return ""
+    sentence = _("About {more:count} more test cases would decide it, if the result holds.")
+    return words.say(sentence, more=gate.more_cases)
 
 
 def _with_scope(measure: str, gate: Gate, words: Wording) -> str:
@@ -65,7 +83,7 @@ def _with_scope(measure: str, gate: Gate, words: Wording) -> str:
     if gate.slice is not None:
         measure = say("{measure} in every “{name}” group", measure=measure, name=short_name(gate.slice, 28))
     if gate.threshold not in (None, words.report.operating):
-        name = short_name(gate.threshold or "", 28)
+        name = words.threshold(gate.threshold or "")
         measure = say("{measure}, at the separate threshold “{name}”", measure=measure, name=name)
     return measure
 
@@ -87,6 +105,8 @@ def _telling_decimals(gate: Gate) -> int:
     scale = 100 if split_key(gate.metric)[0].unit == "share" else 1
     limit, estimate = gate.boundary, gate.estimate
     decimals = usual_decimals(gate.metric)
+    if split_key(gate.metric)[0].unit == "money" and 0 < abs(estimate.value or 0) < 100:
+        decimals = max(2, 2 - floor(log10(abs(estimate.value or 1))))
     for figure in (estimate.value, estimate.low, estimate.high):
         if figure is None:
             continue
@@ -100,7 +120,7 @@ def _telling_decimals(gate: Gate) -> int:
 def _plain_result(gate: Gate, decimals: int, words: Wording) -> str:
     """A difference reads as "better" or "worse", whichever way its metric points."""
     value = gate.estimate.value
-    if gate.requirement != "max_worsening" or value is None:
+    if not gate.compares or value is None:
         return words.figure(gate.metric, value, decimals)
     if abs(value) < ROUNDING:
         return words.say("no change")

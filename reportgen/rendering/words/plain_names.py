@@ -8,9 +8,11 @@ PLAIN_NAMES = {
     "fpr": _("Share of other {cases} flagged by mistake"),
     "specificity": _("Share of other {cases} rightly cleared"),
     "accuracy": _("Share of {cases} decided rightly"),
-    "average_precision": _("Ranking quality from 0 to 1 (average precision)"),
-    "roc_auc": _("Ranking quality from 0 to 1 (ROC AUC)"),
+    "average_precision": _("Ranking quality, from 0 to 1 (average precision)"),
+    "roc_auc": _("Ranking quality, from 0 to 1 (ROC AUC)"),
     "f1": _("Balance of misses and false alarms (F1)"),
     "brier": _("Error in the stated chances (Brier score)"),
+    "cost": _("Cost of errors in the whole test"),
+    "cost_per_case": _("Cost of errors, averaged over all {cases}"),
     "log_loss": _("Error in the stated chances (log loss)"),
 }

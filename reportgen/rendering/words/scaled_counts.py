@@ -2,12 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import floor
+from itertools import accumulate, chain, pairwise
 
 from reportgen.rendering.words.wording import Wording
+from reportgen.resources import translatable as _
 
 _USUAL_BASE = 10_000
 _SMALLEST_BASE = 1_000
+
+
+Pairs = Sequence[tuple[float, float]]
+"""One model's counts. Each pair splits cases that are the same for every model: caught and missed."""
 
 
 @dataclass(frozen=True)
@@ -15,8 +20,17 @@ class Outcome:
     base: int
     is_actual: bool
     """The counts are those of the test data itself."""
-    counts: tuple[float, ...]
+    models: Sequence[Sequence[float]]
+    """Each model's pairs, one after another."""
     decimals: int
+    factor: float = 1.0
+    """From a sum over the test data to one over the base."""
+
+    def note(self, words: Wording) -> str:
+        sentence = _(
+            "Counts and costs from here on are of the whole test; page 1 scales them to {base:count} {cases}."
+        )
+        return "" if self.is_actual else words.say(sentence, base=self.base, cases=words.cases)
 
     def of_all(self, words: Wording) -> str:
         if self.is_actual:
@@ -27,27 +41,42 @@ class Outcome:
         return [words.language.number(count, self.decimals) for count in counts]
 
 
-def outcome(counts: Sequence[float], words: Wording) -> Outcome:
-    report = words.report
-    base = report.settings.report.per.count or _round_base(counts, report.data.weighted)
-    if base is None:
-        return Outcome(round(sum(counts)), True, tuple(counts), 0)
-    return scaled(counts, base)
+def outcome(models: Sequence[Pairs], words: Wording) -> Outcome:
+    report, counts = words.report, [[count for pair in pairs for count in pair] for pairs in models]
+    base = report.settings.report.per.count or _round_base(counts[0], report.data.weighted)
+    return Outcome(round(sum(counts[0])), True, counts, 0) if base is None else scaled(models, base)
 
 
-def scaled(counts: Sequence[float], base: int) -> Outcome:
-    """Rounded by largest remainder, with decimals if a count would otherwise be off by over a tenth."""
-    decimals = 0
+def scaled(models: Sequence[Pairs], base: int) -> Outcome:
+    """With decimals if a count would otherwise be off by over a tenth."""
+    total, decimals = sum(map(sum, models[0])), 0
     while True:
         units = base * 10**decimals
-        exact = [count / sum(counts) * units for count in counts]
-        rounded = [floor(share) for share in exact]
-        by_remainder = sorted(range(len(exact)), key=lambda n: rounded[n] - exact[n])
-        for position in by_remainder[: units - sum(rounded)]:
-            rounded[position] += 1
-        if all(abs(shown - count) <= count / 10 for shown, count in zip(rounded, exact, strict=True)):
-            return Outcome(base, False, tuple(shown / 10**decimals for shown in rounded), decimals)
+        exact = [[count / total * units for pair in pairs for count in pair] for pairs in models]
+        # The pairs' totals are rounded once, so that every model is seen to face the same cases.
+        edges = [round(edge / total * units) for edge in accumulate(map(sum, models[0]), initial=0.0)]
+        rounded = [_split(counts, edges) for counts in exact]
+        if all(
+            abs(shown - count) <= count / 10
+            for shown, count in zip(chain(*rounded), chain(*exact), strict=True)
+        ):
+            return Outcome(
+                base,
+                False,
+                [[n / 10**decimals for n in counts] for counts in rounded],
+                decimals,
+                base / total,
+            )
         decimals += 1
+
+
+def _split(exact: list[float], edges: list[int]) -> list[int]:
+    """The smaller of each pair is rounded, and the larger takes the rest."""
+    rounded = []
+    for first, second, (start, end) in zip(exact[::2], exact[1::2], pairwise(edges), strict=True):
+        smaller = round(min(first, second))
+        rounded += [smaller, end - start - smaller][:: 1 if first <= second else -1]
+    return rounded
 
 
 def _round_base(counts: Sequence[float], weighted: bool) -> int | None:

@@ -1,74 +1,87 @@
-"""The signature block: what is asked, who has decided what, and who has yet to."""
+"""The signature block: who has decided what, on which terms, and who has yet to."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC
+from datetime import UTC, date
 
+from reportgen.rendering.words.request import request
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import Wording
-from reportgen.report.signoff import Required, SignOff, standing, yet_to_sign
-from reportgen.resources import translatable as _
+from reportgen.report.signoff import (
+    Required,
+    SignOff,
+    conditions,
+    review_date,
+    signoff_state,
+    standing,
+    yet_to_sign,
+)
 
-_REQUESTS = {
-    "pass": _("Please approve or reject the model. The report checks the criteria; the decision is yours."),
-    "fail": _(
-        "Please approve or reject the model. To approve it anyway is an exception (a waiver): say why."
-    ),
-    "inconclusive": _(
-        "Please approve the model, or reject it until there is more evidence. "
-        "To approve it now is an exception (a waiver): say why."
-    ),
-    "not_assessed": _(
-        "Please approve or reject the model. To approve it without criteria is an exception (a waiver): "
-        "say why."
-    ),
-}
 _MOST_LINES = 5
+_MOST_CONDITIONS = 5
 
 
 @dataclass(frozen=True)
 class Line:
     role: str
+    decision: str
     by: str = ""
     status: str = ""
-    decision: str = ""
-    note: str = ""
+    remarks: str = ""
     at: str = ""
 
 
 def signatures(
     words: Wording, signoffs: Sequence[SignOff], required: Required | None = None
 ) -> dict[str, object]:
-    """Page 1 has each person's latest decision, rejections first; the audit section has every record."""
-    latest = sorted(standing(signoffs), key=lambda each: each.decision != "reject")
-    lines = [_line(each, words, 32, 140) for each in latest]
-    waiting = words.say("Yet to sign") if signoffs else ""
+    """Page 1 has the decisions that stand, rejections first; the audit section has every record."""
     required = required or Required.by(words.report.settings)
     roles = yet_to_sign(signoffs, required) if required.roles or signoffs else [words.say("Approver")]
-    lines += [Line(short_name(role, 32), decision=waiting) for role in roles]
-    complete = [_line(signoff, words, 200, 4000) for signoff in signoffs]
-    complete += [Line(short_name(role, 200), decision=words.say("Yet to sign")) for role in roles]
+    latest = sorted(standing(signoffs), key=lambda each: each.decision != "reject")
+    waiting = words.say("Yet to sign")
+    lines = [_line(each, words, 32, _quoted(each.note, words, 140)) for each in latest]
+    lines += [Line(short_name(role, 32), waiting) for role in roles]
+    record = [_line(each, words, 200, _in_full(each, words)) for each in signoffs]
+    record += [Line(short_name(role, 200), waiting) for role in roles]
     return {
-        "request": words.say(_REQUESTS[words.report.verdict]) if any(not line.by for line in lines) else "",
-        "asks_reason": not signoffs,
+        "request": request(words, signoff_state(signoffs, required), is_open=bool(roles)),
+        "everyone": lines,
         "lines": lines[:_MOST_LINES],
-        "more": max(0, len(lines) - _MOST_LINES),
-        "record": complete if signoffs or len(lines) > _MOST_LINES else [],
+        "more": len(lines[_MOST_LINES:]),
+        "terms": list(terms_of(conditions(signoffs), review_date(signoffs), words)),
+        "record": record if signoffs or len(lines) > _MOST_LINES else [],
     }
 
 
-def _line(signoff: SignOff, words: Wording, name_width: int, note_width: int) -> Line:
+def terms_of(every: Sequence[str], day: date | None, words: Wording) -> Iterator[tuple[str, str]]:
+    """The conditions and the review date, each with its name."""
+    for condition in every[:_MOST_CONDITIONS]:
+        yield words.say("Condition"), shortened(condition, 240)
+    if left := len(every[_MOST_CONDITIONS:]):
+        yield words.say("Condition"), words.say("{more:count} more are in the sign-off record.", more=left)
+    if day:
+        yield words.say("Review by"), words.language.date(day)
+
+
+def _line(signoff: SignOff, words: Wording, width: int, remarks: str) -> Line:
     if signoff.decision == "reject":
-        status, decision = "fail", words.say("Rejected")
+        status, decision = "rejected", words.say("Rejected")
     elif signoff.waiver:
         status, decision = "waiver", words.say("Approved with a waiver")
     else:
-        status, decision = "pass", words.say("Approved")
-    return Line(
-        short_name(signoff.role, name_width),
-        short_name(signoff.by, name_width),
-        status,
-        decision,
-        shortened(signoff.note or "", note_width),
-        f"{signoff.at.astimezone(UTC):%Y-%m-%d %H:%M} UTC",
-    )
+        status, decision = "approved", words.say("Approved")
+    if signoff.override:
+        remarks = words.sentences(words.say("Overrides a colleague's rejection."), remarks)
+    at = f"{signoff.at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+    return Line(short_name(signoff.role, width), decision, short_name(signoff.by, width), status, remarks, at)
+
+
+def _in_full(signoff: SignOff, words: Wording) -> str:
+    terms = [(words.say("Condition"), _quoted(text, words, 4000)) for text in signoff.conditions]
+    terms += [(words.say("Review by"), words.language.date(signoff.review_by))] if signoff.review_by else []
+    said = (words.say("{role}: {decision}", role=name, decision=text) for name, text in terms)
+    return " · ".join(filter(None, [_quoted(signoff.note, words, 4000), *said]))
+
+
+def _quoted(text: str | None, words: Wording, width: int) -> str:
+    return words.say("“{note}”", note=shortened(text, width)) if text else ""

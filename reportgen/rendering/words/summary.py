@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from reportgen.rendering.words.gates import gate_text
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.gates import Gate, worst_first
+from reportgen.report.judgements import rests_on_too_few
 from reportgen.resources import translatable as _
 
 VERDICT_WORDS = {
@@ -18,101 +19,97 @@ VERDICT_WORDS = {
 @dataclass(frozen=True)
 class Summary:
     verdict: str
+    answer: str
+    """One sentence."""
+    detail: str
     reason: str
+    """The answer and the detail, for a reader who has no table of criteria."""
     outcome: str
 
 
 def summary_of(words: Wording) -> Summary:
-    return Summary(words.say(VERDICT_WORDS[words.report.verdict]), _reason(words), words.task.outcome(words))
+    answer, detail = _answer(words), _detail(words)
+    verdict = words.say(VERDICT_WORDS[words.report.verdict])
+    reason = words.sentences(answer, detail, _advisory_shortfall(words))
+    return Summary(verdict, answer, detail, reason, words.task.outcome(words))
 
 
-def _reason(words: Wording) -> str:
-    report = words.report
-    required = [gate for gate in worst_first(report.gates) if gate.blocking]
-    if not required:
+def _answer(words: Wording) -> str:
+    report, say = words.report, words.say
+    if not (total := sum(gate.blocking for gate in report.gates)):
         if report.gates:
-            return words.say(
-                "Every criterion is advisory, so this report neither passes nor fails the model."
-            )
-        return words.say("No criteria were set, so this report describes the model but does not judge it.")
-    total = len(required)
-    alike = sum(gate.status == report.verdict for gate in required)
-    if report.verdict == "pass":
-        return words.sentences(
-            words.say("The model meets both required criteria.")
-            if total == 2
-            else words.say_counted(
-                "The model meets its one required criterion.",
-                "The model meets all {n:count} required criteria.",
-                total,
-            ),
-            _margin(required, words),
-            _advisory(words),
-        )
+            return say("Every criterion is advisory, so this report neither passes nor fails the model.")
+        return say("No criteria were set, so this report describes the model but does not judge it.")
+    alike = sum(gate.blocking and gate.status == report.verdict for gate in report.gates)
     if report.verdict == "fail":
-        headline = words.say_counted(
+        return words.say_counted(
             "The model fails its one required criterion.",
             "The model fails {alike:count} of {n:count} required criteria.",
             total,
             alike=alike,
         )
-    else:
-        headline = words.say_counted(
+    if report.verdict == "inconclusive":
+        return words.say_counted(
             "This test cannot tell whether the one required criterion is met.",
             "This test cannot decide {alike:count} of {n:count} required criteria.",
             total,
             alike=alike,
         )
-    return words.sentences(headline, _shortfall(required[0], words))
+    if total == 2:
+        return say("The model meets both required criteria.")
+    return words.say_counted(
+        "The model meets its one required criterion.",
+        "The model meets all {n:count} required criteria.",
+        total,
+    )
 
 
-def _margin(required: list[Gate], words: Wording) -> str:
-    if all(gate.basis == "interval" for gate in required):
-        return words.say("The test is large enough to be confident of that.")
-    return words.say("At least one was judged on the result alone, which may be luck.")
+def _detail(words: Wording) -> str:
+    """What stands in the way of a pass or, with a pass, what qualifies it."""
+    gates = worst_first(words.report.gates)
+    if words.report.verdict in ("fail", "inconclusive"):
+        return _shortfall(gates[0], words)
+    on_estimate = any(gate.blocking and gate.basis == "estimate" for gate in gates)
+    luck = words.say("At least one was judged on the result alone, which may be luck.")
+    return words.sentences(
+        luck if on_estimate else "", _advisory([gate for gate in gates if not gate.blocking], words)
+    )
 
 
-def _advisory(words: Wording) -> str | None:
-    advisory = [gate for gate in worst_first(words.report.gates) if not gate.blocking]
-    statuses = [gate.status for gate in advisory]
+def _advisory(gates: list[Gate], words: Wording) -> str:
+    statuses = [gate.status for gate in gates]
     if failed := statuses.count("fail"):
-        counted = words.say_counted(
+        return words.say_counted(
             "It fails one advisory criterion.", "It fails {n:count} advisory criteria.", failed
         )
-        return words.sentences(counted, _shortfall(advisory[0], words))
     if open_ := statuses.count("inconclusive"):
         return words.say_counted(
             "One advisory criterion is inconclusive.", "{n:count} advisory criteria are inconclusive.", open_
         )
-    return None
+    return ""
+
+
+def _advisory_shortfall(words: Wording) -> str:
+    failed = [gate for gate in words.report.gates if gate.status == "fail"]
+    return _shortfall(failed[0], words) if failed and words.report.verdict in ("pass", "not_assessed") else ""
 
 
 def _shortfall(gate: Gate, words: Wording) -> str:
     say, text = words.say, gate_text(gate, words)
-    if gate.estimate.value is None:
-        why = words.note(gate.note or gate.estimate.note or "no-threshold")
-        if text.worst:
-            why = say("for “{name}”, {why}", name=text.worst, why=why)
-        return say("{measure} cannot be measured: {why}.", measure=text.plain_measure, why=why)
+    asked = {"measure": text.plain_measure, "requirement": text.requirement}
+    if gate.estimate.value is None or rests_on_too_few(words.report, gate):
+        why = text.reason or say("A group has too few cases to judge.")
+        return words.sentences(say("{measure} must be {requirement}.", **asked), why, text.remedy)
     result = (
         say("{result} for “{name}”", result=text.plain_result, name=text.worst)
         if text.worst
         else text.plain_result
     )
-    stated = say(
-        "{measure} must be {requirement}; the result is {result}.",
-        measure=text.plain_measure,
-        requirement=text.requirement,
-        result=result,
-    )
+    stated = say("{measure} must be {requirement}; the result is {result}.", **asked, result=result)
     if gate.status == "fail":
         return stated
-    if gate.note:
-        return words.sentences(stated, say("That proves nothing, because {why}.", why=words.note(gate.note)))
-    return words.sentences(
-        stated,
-        say(
-            "That is too close to call: the true figure could be anywhere from {interval}.",
-            interval=text.interval,
-        ),
+    close = say(
+        "That is too close to call: the true figure could be anywhere from {interval}.",
+        interval=text.interval,
     )
+    return words.sentences(stated, text.reason or close, text.remedy)

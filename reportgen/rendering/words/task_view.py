@@ -18,7 +18,7 @@ class ChanceWords(NamedTuple):
     did_not: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TaskView(Generic[Words]):
     run_metrics: tuple[str, ...]
     """Logged to an MLflow run."""
@@ -28,17 +28,26 @@ class TaskView(Generic[Words]):
     """On page 1, when there are no criteria."""
     group_metrics: tuple[str, ...]
     champion_metrics: tuple[str, ...]
-    glossary_metrics: tuple[str, ...]
+    """Compared with the champion's, with those of gates. The first that both models have gives the lead."""
+    glossary_metrics: tuple[str, ...] = ()
     """Explained although they are not among the figures."""
     plain_names: Mapping[str, str]
     """Metrics in everyday words. Any other goes by its label."""
-    baseline: str
-    chances: ChanceWords
-    positives: Callable[[Words], str]
+    baseline: tuple[tuple[str, ...], str]
+    """Keys of `Report.baselines`, of which the first found is marked on the key figures, and what it is."""
+    chances: ChanceWords | None = None
+    """For a task that fills `Report.calibration`."""
+    positives: Callable[[Words], str] | None = None
     cases: Callable[[Words], str]
+    truth: Callable[[Words], str]
+    """What the label means."""
+    output: Callable[[Words], str]
+    """What the model gives for a case."""
     outcome: Callable[[Words], str]
-    """What the model gets right and wrong."""
-    mistakes: Callable[[Words], str]
+    """What the model gets right and wrong, for the mail and the terminal."""
     no_weak_group: Callable[[Words], str]
+    champion_lead: Callable[[Words], str] | None = None
+    """A more telling comparison than that of `champion_metrics`, or nothing."""
     sections: tuple[Callable[[Words], object], ...]
-    """Templates find what each returns in `view`, under the function's name."""
+    """A `Section` is shown before the champion. Templates find anything else in `view`, under the function's
+    name: `headlines` for page 1, `further` for the appendix, and if there is one `champion_exhibits`."""

@@ -6,11 +6,13 @@ from math import floor, log10
 
 from reportgen.language import Language
 from reportgen.rendering.palette import palette
+from reportgen.rendering.words.own_texts import own_texts
 from reportgen.rendering.words.task_view import TaskView
 from reportgen.rendering.words.user_text import short_name
 from reportgen.report.figures import NOTES, Estimate
 from reportgen.report.judgements import figures_at, value_of
 from reportgen.report.model import Group, Report, Threshold
+from reportgen.settings.model import threshold_name
 from reportgen.stats.catalogue import METRICS, split_key
 from reportgen.stats.rounding import ROUNDING
 
@@ -28,6 +30,12 @@ def usual_decimals(key: str) -> int:
     return _USUAL_DECIMALS[split_key(key)[0].unit]
 
 
+class Term(str):
+    """A metric's name, which knows its entry in the glossary."""
+
+    key: str
+
+
 class Wording:
     """Every number and recurring term goes through here, so that it reads the same throughout."""
 
@@ -38,19 +46,24 @@ class Wording:
         self.say = language.say
         self.say_counted = language.say_counted
         self.share = language.share
+        self.own = own_texts(report.settings, language.code)
         self.colours = palette(report.settings.report.accent)
         self.figures = figures_at(report.candidate, report.operating)
         self.operating = next((each for each in report.thresholds if each.name == report.operating), None)
 
     @property
     def cases(self) -> str:
-        return short_name(self.report.settings.report.per.cases or self.say("cases"), 32)
+        return short_name(self.own.per.cases or self.say("cases"), 32)
 
     @property
     def positives(self) -> str:
-        if word := self.report.settings.report.per.positive:
+        if word := self.own.per.positive:
             return short_name(word, 32)
-        return self.task.positives(self)
+        return (
+            self.task.positives(self)
+            if self.task.positives
+            else self.say("positive {cases}", cases=self.cases)
+        )
 
     @property
     def model_name(self) -> str:
@@ -63,8 +76,13 @@ class Wording:
         return self.say("{name}, version {version}", name=self.model_name, version=short_name(version, 20))
 
     @property
+    def model_and_version(self) -> str:
+        """To stand inside a sentence: "fraud-detector 7"."""
+        return f"{self.model_name} {short_name(self.report.settings.model.version or '', 20)}".rstrip()
+
+    @property
     def title(self) -> str:
-        return short_name(self.report.settings.report.title or self.say("Model sign-off report"), 90)
+        return short_name(self.own.title or self.say("Model sign-off report"), 90)
 
     @property
     def champion(self) -> str:
@@ -74,20 +92,29 @@ class Wording:
             return self.say("Current model ({name})", name=short_name(champion.name, 24))
         return self.say("Current model")
 
-    def metric(self, key: str) -> str:
+    def metric(self, key: str) -> Term:
+        term = Term(self._label(key))
+        term.key = split_key(key)[0].key
+        return term
+
+    def _label(self, key: str) -> str:
         label = self.language.metric(key)
-        metric, costs = split_key(key)[0], self.report.settings.costs
-        if metric.unit == "money" and costs and costs.currency:
-            return self.say("{metric} ({currency})", metric=label, currency=short_name(costs.currency, 12))
-        if metric.key != "f_beta":
-            return label
-        beta = format(self.report.settings.beta, "g")
+        if split_key(key)[0].key != "f_beta":
+            return self._with_currency(label, key)
+        beta = self.language.digits(f"{self.report.settings.beta:g}")
         return self.say("{metric}, β = {beta}", metric=label, beta=beta)
+
+    def _with_currency(self, label: str, key: str) -> str:
+        costs = self.report.settings.costs
+        if split_key(key)[0].unit != "money" or not (costs and costs.currency):
+            return label
+        return self.say("{metric} ({currency})", metric=label, currency=short_name(costs.currency, 12))
 
     def plain_name(self, key: str) -> str:
         if key not in self.task.plain_names:
             return self.metric(key)
-        return self.say(self.task.plain_names[key], positives=self.positives, cases=self.cases)
+        name = self.say(self.task.plain_names[key], positives=self.positives, cases=self.cases)
+        return self._with_currency(name, key)
 
     def value(self, key: str) -> float | None:
         return value_of(self.figures, key)
@@ -120,7 +147,11 @@ class Wording:
 
     def amount(self, value: float) -> str:
         """Money in a table, whose heading gives the currency."""
-        return self.language.compact(value) if abs(value) >= _LONGEST_AMOUNT else self.count(value)
+        if abs(value) >= _LONGEST_AMOUNT:
+            return self.language.compact(value)
+        if abs(value) >= 100 or abs(value - round(value)) < ROUNDING:
+            return self.language.count(value)
+        return self.language.number(value, max(2, 2 - floor(log10(abs(value)))))
 
     def money(self, value: float) -> str:
         amount = self.amount(value)
@@ -184,18 +215,27 @@ class Wording:
         digits = 4
         while (rounded := float(f"{value:.{digits}g}")) != value and rounded.is_integer() and digits < 17:
             digits += 1
-        return f"{value:.{digits}g}".replace("-", "−")
+        return self.language.digits(f"{value:.{digits}g}")
+
+    def threshold(self, name: str, width: int = 28) -> str:
+        """One that was given no name goes by its number."""
+        is_number = any(
+            each.value is not None and threshold_name(each.value) == name for each in self.report.thresholds
+        )
+        return self.language.digits(name) if is_number else short_name(name, width)
 
     def rule(self, threshold: Threshold) -> str:
         """How a threshold was chosen, in words; nothing for a fixed one."""
         if not (rule := threshold.rule):
             return ""
-        terms = [self.say("optimised for {metric}", metric=self.metric(rule.best))] if rule.best else []
+        terms = (
+            [self.say("optimised for {metric}", metric=self.language.metric(rule.best))] if rule.best else []
+        )
         for key, floor_ in rule.at_least.items():
             terms.append(f"{self.metric(key)} ≥ {self.limit(key, floor_)}")
         if rule.capacity:
             terms.append(self.say("flag at most {share}", share=self.limit("flag_rate", rule.capacity)))
-        return self.language.listed(terms)
+        return " · ".join(terms)
 
 
 def exact_decimals(key: str, limit: float) -> int:

@@ -1,0 +1,63 @@
+"""Round numbers along an axis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil, floor, log10
+from typing import Self
+
+from reportgen.language import Language
+from reportgen.report.figures import Estimate
+from reportgen.stats.catalogue import split_key
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float = 0.0
+    high: float = 1.0
+    percent: bool = True
+    names: Sequence[tuple[float, str]] = ()
+    """Ticks in place of round numbers."""
+    signed: bool = False
+    """Of differences."""
+
+    @classmethod
+    def around(
+        cls, key: str, estimates: Sequence[Estimate], mark: float | None, *, signed: bool = False
+    ) -> Self:
+        """From one round number to another, holding the intervals and the mark."""
+        metric = split_key(key)[0]
+        ends = [end for each in estimates for end in (each.low, each.value, each.high)]
+        points = [point for point in (*ends, mark) if point is not None] or [0.0]
+        margin = (max(points) - min(points)) * 0.1 or abs(points[0]) / 10 or 0.1
+        low, high = min(points) - margin, max(points) + margin
+        step = _round_step(high - low)
+        low, high = floor(low / step) * step, ceil(high / step) * step
+        if not signed:
+            low, high = max(low, min(metric.range[0], *points)), min(high, max(metric.range[1], *points))
+        return cls(low, high, metric.unit == "share", signed=signed)
+
+    def place(self, value: float) -> float:
+        """As a percentage of the axis's length."""
+        return 100 * (value - self.low) / (self.high - self.low)
+
+    def ticks(self, language: Language) -> Sequence[tuple[float, str]]:
+        step = _round_step(self.high - self.low)
+        values = [n * step for n in range(ceil(self.low / step - 1e-6), floor(self.high / step + 1e-6) + 1)]
+        return self.names or [(value, self.label(value, language)) for value in values]
+
+    def label(self, value: float, language: Language) -> str:
+        scale = 100 if self.percent else 1
+        step, value = _round_step(self.high - self.low) * scale, round(value, 15)
+        decimals, sign = max(0, -floor(log10(step) + 1e-6)), "+" if self.signed and value > 0 else ""
+        decimals = decimals if value or not self.percent else 0
+        if step >= 1000:
+            return sign + language.compact(value)
+        if self.percent and not self.signed:
+            return language.share(value, decimals)
+        return sign + language.number(value * scale, decimals)
+
+
+def _round_step(span: float) -> float:
+    """One, two or five times a power of ten, of which at most five fit the span."""
+    power = 10.0 ** floor(log10(span / 5))
+    return next(n * power for n in (1, 2, 5, 10) if n * power >= span / 5.001)

@@ -93,6 +93,36 @@ OUTPUT_INFERRED = Kind(
     _("The model's output was found by its name"),
     _("The model's output was read from “{column}”."),
 )
+OUTPUTS_UNUSED = Kind(
+    "outputs-unused",
+    "note",
+    _("Some columns may hold more of the model's output"),
+    _("The settings do not name “{column}”, so no figure rests on that."),
+)
+TASK_INFERRED = Kind(
+    "task-inferred",
+    "note",
+    _("The kind of model was not named"),
+    _("It was told from the labels in “{column}”."),
+)
+CLASS_ORDER_ASSUMED = Kind(
+    "class-order-assumed",
+    "note",
+    _("The order of the classes was assumed"),
+    _("The scores in “{column}” were taken to be those of the classes {order}, in that order."),
+)
+ONE_SCORE_UNUSED = Kind(
+    "score-unused",
+    "note",
+    _("The score was not used"),
+    _("“{column}” is one score a case, which cannot rank several classes. The predicted label was judged."),
+)
+SCORES_CLIPPED = Kind(
+    "scores-clipped",
+    "note",
+    _("Some probabilities were rounded past 0 or 1"),
+    _("In “{column}”, scores that lie at most 0.0001 outside that range were read as 0 or 1."),
+)
 CHAMPION_INFERRED = Kind(
     "champion-inferred",
     "note",

@@ -7,6 +7,7 @@ from pydantic import Field, FiniteFloat, field_validator, model_validator
 from reportgen.settings.section import Section, Text
 
 Scale = Literal["probability", "logit", "raw"]
+DeclaredScale = Literal["probability", "logit", "raw", "confidence"]
 Period = Literal["day", "week", "month", "quarter", "year"]
 AmountOrColumn = Annotated[float | str, Field(union_mode="left_to_right")]
 ScoreColumns = Text | dict[Text, Text]
@@ -48,8 +49,8 @@ class DataSettings(Section):
     """The column with each case's date, which gives the period on page 1."""
     date_format: str | None = None
     """How dates are written, such as `%d/%m/%Y`, when day and month could be either way round."""
-    label: Text | None = None
-    """The column with the truth."""
+    label: Text | dict[Text, Text] | None = None
+    """The column with the truth, or a mapping from each class to its column of 0 and 1."""
     ignore_labels: tuple[Text, ...] = ()
     """Labels, such as -100, whose rows are left out. The report states how many."""
     positive: Text | None = None
@@ -59,9 +60,9 @@ class DataSettings(Section):
     classes: tuple[Text, ...] | None = None
     """The classes in the order of a list or vector score column."""
     predicted: Text | None = None
-    """The column with the predicted label, for a model that gives no score."""
-    scale: Scale | None = None
-    """What a score is. Unset: probability if all lie in [0, 1], else raw."""
+    """The column with the predicted label. Beside a score, both are judged."""
+    scale: DeclaredScale | None = None
+    """Unset: probability if all scores lie in [0, 1], else raw. A confidence is in the `predicted` class."""
     id: Text | None = None
     """The column that identifies a case. Joins need it."""
     labels_from: str | None = None
@@ -104,7 +105,7 @@ class ChampionSettings(Section):
     """The champion's score column. Unset: the same name as `data.score`."""
     predicted: Text | None = None
     """The column with the champion's predicted label."""
-    scale: Scale | None = None
+    scale: DeclaredScale | None = None
     """What the champion's score is. Unset: probability if all lie in [0, 1], else raw."""
     thresholds: dict[Text, FiniteFloat] = {}
     """The champion's own value for a named threshold."""

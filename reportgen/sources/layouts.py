@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from reportgen.sources.name_words import says_output, says_prediction, subject
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -18,6 +20,8 @@ class Layout:
     """Whether `score`, beside `predicted`, is the confidence in the predicted class."""
     names_classes: bool = False
     """Every column that fits `per_class` is a class, even one that no label shows."""
+    only_with: str | None = None
+    """A column without which these names mean something else."""
     positive: str | None = None
     threshold: str | None = None
     """With `positive`: columns in which the file states its own."""
@@ -29,7 +33,7 @@ def _names(text: str) -> tuple[str, ...]:
 
 LABELS = _names(
     "label labels y y_true ytrue y_test target targets truth ground_truth true_label true_class actual "
-    "actuals actual_label actual_class obs observed outcome class gold"
+    "groundtruth actuals actual_label actual_class obs observed outcome class gold"
 )
 IDS = _names("id row_id case_id record_id sample_id uuid")
 
@@ -61,6 +65,16 @@ LAYOUTS = (
     ),
     Layout(
         "Hugging Face and PyCaret 2", score=("score",), predicted=("label",), confidence="if never under half"
+    ),
+    Layout("PyTorch scripts", per_class=("logit_{class}", "logits_{class}"), names_classes=True),
+    Layout(
+        "Weka",
+        score=("prediction",),
+        per_class=("distribution_{class}",),
+        predicted=("predicted",),
+        confidence="always",
+        names_classes=True,
+        only_with="inst#",
     ),
     Layout("H2O and AutoGluon", per_class=("p{class}", "{class}"), predicted=("predict",)),
     Layout("tidymodels", per_class=(".pred_{class}",), predicted=(".pred_class",), names_classes=True),
@@ -97,7 +111,7 @@ def matching(names: Iterable[str], templates: Iterable[str], label: str = "") ->
 
 
 def _filled(templates: Iterable[str], label: str) -> set[str]:
-    stems = {folded(label), folded(label).removeprefix("is_")}
+    stems = {folded(label), folded(label).removeprefix("is_"), subject(label) or folded(label)}
     return {template.replace("{label}", stem) for template in templates for stem in stems}
 
 
@@ -110,14 +124,52 @@ def id_candidates(names: Sequence[str]) -> list[str]:
     return matching(names, IDS) or [name for name in names if folded(name).endswith("_id")]
 
 
-def label_candidates(names: Sequence[str]) -> list[str]:
-    """Columns with a usual name, else those that another is named after, as `p_fraud` is after `is_fraud`."""
-    if usual := matching(names, LABELS):
-        return usual
-    named_after = [one for layout in LAYOUTS for one in layout.score + layout.predicted if "{label}" in one]
+def layouts_for(names: Sequence[str]) -> list[Layout]:
+    return [layout for layout in LAYOUTS if not layout.only_with or matching(names, [layout.only_with])]
+
+
+def named_after(names: Sequence[str], among: Sequence[str] | None = None) -> list[str]:
+    """The columns that an output is named after, as `p_fraud` is after `is_fraud`."""
+    templates = [one for layout in LAYOUTS for one in layout.score + layout.predicted if "{label}" in one]
     known = {folded(name) for name in names}
-    return [name for name in names if not known.isdisjoint(_filled(named_after, name))]
+    return [
+        name
+        for name in (names if among is None else among)
+        if not says_output(name) and not known.isdisjoint(_filled(templates, name))
+    ]
+
+
+def label_candidates(names: Sequence[str]) -> list[str]:
+    return matching(names, LABELS) or named_after(names)
+
+
+def predicted_candidates(names: Sequence[str], label: str) -> list[str]:
+    """Those that a layout knows, else those whose words say so."""
+    layouts = layouts_for(names)
+    scores = matching(names, (one for layout in layouts if layout.only_with for one in layout.score))
+    others = [name for name in names if name != label and name not in scores]
+    known = matching(others, (one for layout in layouts for one in layout.predicted), label)
+    return known or [
+        name for name in others if says_prediction(name) and subject(name) in ("", subject(label))
+    ]
 
 
 def output_candidates(names: Sequence[str], label: str) -> list[str]:
     return matching(names, (one for layout in LAYOUTS for one in layout.score + layout.predicted), label)
+
+
+def confidence_partner(names: Sequence[str], score: str, label: str | None) -> tuple[Layout, str] | None:
+    """The layout in which this score is the confidence in a predicted class, and that class's column."""
+    others = [name for name in names if name != label]
+    for layout in layouts_for(names):
+        stems = [label] if label else others
+        for stem in stems if layout.confidence else ():
+            if matching([score], layout.score, stem) and (found := matching(others, layout.predicted, stem)):
+                return layout, found[0]
+    return None
+
+
+def class_pattern(template: str) -> re.Pattern[str]:
+    """Matches the names that fit one of `Layout.per_class`. Its group is the class."""
+    before, after = (re.escape(text).replace("_", r"[\s_.-]") for text in template.split("{class}"))
+    return re.compile(f"{before}(.+){after}", re.IGNORECASE)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from reportgen.errors import ReportgenError, listed
 from reportgen.predictions import Predictions
 from reportgen.report.model import Finding
-from reportgen.sources.classification.output_columns import infer_output
+from reportgen.sources.classification import output_columns
 from reportgen.sources.classification.reader import as_read, read_classifier, read_unscored
 from reportgen.sources.columns.frame import Cases
 from reportgen.sources.columns.inference import InferOutput
@@ -24,7 +24,7 @@ class Reader(NamedTuple):
     """The roles with what only the values could settle, such as a score's scale."""
 
 
-_CLASSIFIER = Reader(infer_output, read_classifier, read_unscored, as_read)
+_CLASSIFIER = Reader(output_columns.infer_output, read_classifier, read_unscored, as_read)
 _READERS = {None: _CLASSIFIER, "binary": _CLASSIFIER, "multiclass": _CLASSIFIER}
 
 
@@ -34,3 +34,8 @@ def reader_for(task: str | None) -> Reader:
             f"task: {task} is not supported yet. Choose from {listed(filter(None, _READERS))}."
         )
     return _READERS[task]
+
+
+def infer_output(cases: Cases, roles: Roles, model: str) -> Roles:
+    """By the reader of the task, which `infer_roles` has settled by now."""
+    return reader_for(roles.task).infer_output(cases, roles, model)

@@ -8,11 +8,11 @@ from textwrap import wrap
 from reportgen.errors import ReportgenError
 from reportgen.settings.inputs import DataSettings
 from reportgen.settings.model import Settings
-from reportgen.sources.classification.survey import COLUMNS_SURVEYED, Survey
 from reportgen.sources.columns.frame import Frame
 from reportgen.sources.columns.roles import Roles
 from reportgen.sources.formats.table import Table
 from reportgen.sources.layouts import IDS, matching
+from reportgen.sources.survey import COLUMNS_SURVEYED, Survey
 from reportgen.sources.tables_to_inputs import OpenTables, inputs_from
 
 _SLICES_OFFERED = 5

@@ -15,7 +15,7 @@ from reportgen.sources.columns.roles import Roles
 from reportgen.sources.columns_to_arrays import Reading, read_predictions
 from reportgen.sources.formats.spark import spark_table
 from reportgen.sources.formats.table import Table
-from reportgen.sources.readers import reader_for
+from reportgen.sources.readers import infer_output, reader_for
 from reportgen.sources.tuning_rows import TuningReader
 from reportgen.stats.arrays import Indices
 
@@ -37,7 +37,7 @@ class OpenTables:
 
 
 def inputs_from(settings: Settings, opened: OpenTables) -> Inputs:
-    tables, reader, findings = opened.tables, reader_for(settings.task), list[Finding]()
+    tables, findings = opened.tables, list[Finding]()
     if any(spark_table(table.parts) for role, table in tables.items() if role != "test"):
         raise ReportgenError(
             "Only the test data can be a Spark DataFrame. Join the others to it, or use files."
@@ -48,14 +48,15 @@ def inputs_from(settings: Settings, opened: OpenTables) -> Inputs:
     if spark := spark_table(tables["test"].parts):
         from reportgen.sources.spark.counting import read_from_spark
 
-        roles, test = read_from_spark(settings, cases, opened.roles, reader, spark, findings)
+        roles, test = read_from_spark(settings, cases, opened.roles, spark, findings)
     else:
-        roles = infer_roles(cases, opened.roles, reader.infer_output, findings)
-        test = read_predictions(joined(cases, roles.id or "", findings), roles, reader)
+        roles = infer_roles(cases, opened.roles, infer_output, findings)
+        test = read_predictions(joined(cases, roles.id or "", findings), roles, reader_for(roles.task))
     findings += test.findings
     same_case = _same_case(test, roles, findings)
     if test.dropped:
         findings.append(about_data.ROWS_DROPPED(dropped=test.dropped, total=test.total))
+    reader = reader_for(roles.task)
     roles = reader.as_read(roles, test.predictions)
     tunings = TuningReader(roles, reader, test, findings)
     tuning = tunings.shared(frames["tuning"], cases) if "tuning" in frames else None

@@ -14,9 +14,11 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlwt
 
 from reportgen.settings.inputs import DataSettings
-from reportgen.sources.formats import workbook
+from reportgen.sources.formats import sheet_xml, workbook
+from reportgen.sources.formats.delimited import MAX_ROW_BYTES
 from reportgen.sources.formats.table import open_table
 from tests.sources.reading import FIVE, SCORE, assert_five, groups, read, refusal
 
@@ -249,3 +251,43 @@ def test_features_get_natural_types(save):
     assert frame.iloc[0].tolist() == [1, 0.5, "01234", True, "a"]
     assert [frame[name].dtype.kind for name in ("n", "x", "flag")] == ["i", "f", "b"]
     assert frame.iloc[1].isna().tolist() == [False, True, False, False, True]
+
+
+def _old_workbook(path, rows):
+    book = xlwt.Workbook()
+    book.add_sheet("notes").write(0, 0, "Read me")
+    sheet = book.add_sheet("data")
+    for at, row in enumerate(rows):
+        for place, cell in enumerate(row):
+            sheet.write(at, place, cell)
+    book.save(path)
+
+
+def _open_document(path, rows):
+    pd.DataFrame(rows).to_excel(path, sheet_name="data", engine="odf", header=False, index=False)
+
+
+@pytest.mark.parametrize(("name", "write"), [("p.xls", _old_workbook), ("p.ods", _open_document)])
+def test_other_workbooks(tmp_path, save, name, write):
+    write(path := tmp_path / name, [["Holdout"], ["y", "score"], *zip(*FIVE.values(), strict=True)])
+    assert_five(read(path))
+    assert 'mean "data"' in refusal(path, sheet="dat")
+    assert "workbook" in refusal(save(CSV, f"text/{name}"))
+
+
+def test_an_open_document_sheet_past_the_limit(tmp_path, monkeypatch):
+    _open_document(path := tmp_path / "p.ods", [["y", "score"], [1, 0.9], [0, 0.1]])
+    monkeypatch.setattr(sheet_xml, "MAX_CELLS", 5)
+    assert "3 rows and 2 columns" in refusal(path)
+
+
+@pytest.mark.parametrize("at", [0, 4])
+@pytest.mark.parametrize("line", ["x", "x\n"])
+def test_the_limit_on_a_row_is_exact(save, at, line):
+    def saved(size):
+        rows = [f'{y},{score},""' for y, score in zip(*FIVE.values(), strict=True)]
+        rows[at] = rows[at][:-1] + (line.rjust(1000, "x") * (size // 999))[: size - len(rows[at])] + '"'
+        return save("\n".join(["y,score,text", *rows, ""]))
+
+    assert_five(read(saved(MAX_ROW_BYTES)))
+    assert f"row {at + 2} is longer than the limit of 4,000,000 bytes" in refusal(saved(MAX_ROW_BYTES + 1))

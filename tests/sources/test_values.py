@@ -117,9 +117,9 @@ def test_dropped_rows_shape_nothing():
 @pytest.mark.parametrize(
     ("table", "cause"),
     [
-        ({"y": [1.5, 2.25, 3.0], "score": [1.4, 2.0, 3.1]}, "Regression"),
-        ({"y": [[1, 0], [0, 1]], "score": [0.1, 0.2]}, "multilabel"),
-        ({"y": ["[1, 0]", "[0, 1]"], "score": [0.1, 0.2]}, "Multilabel"),
+        ({"y": [1.5, 2.25, 3.0], "score": [1.4, 2.0, 3.1]}, "--task regression"),
+        ({"y": [[1, 1], [0, 1]], "score": [0.1, 0.2]}, "--task multilabel"),
+        ({"y": ["[1, 1]", "[0, 1]"], "score": [0.1, 0.2]}, "--task multilabel"),
         ({"y": ["a", "b", "c"], "score": [0.1, 0.2, 0.3]}, "one score cannot rank 3 labels"),
         ({"y": ["a", "b"], "pred": [0, 1]}, "Spell the classes alike"),
         ({"y": [-1, 1], "pred": [0, 1]}, "Spell the classes alike"),
@@ -129,7 +129,7 @@ def test_dropped_rows_shape_nothing():
     ],
 )
 def test_what_is_not_a_classifier(table, cause):
-    assert cause in refusal(table)
+    assert cause in refusal(table, settings={"task": "multiclass"})
 
 
 def test_a_predicted_class_that_never_occurs():

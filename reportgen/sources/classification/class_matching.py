@@ -18,6 +18,7 @@ from reportgen.sources.classification.classes import (
     settle_classes,
 )
 from reportgen.sources.classification.outputs import Answers
+from reportgen.sources.classification.truth import read_truth
 from reportgen.sources.columns.frame import Frame
 from reportgen.sources.columns.roles import Roles
 from reportgen.sources.layouts import label_candidates
@@ -44,7 +45,7 @@ def find_classes(labels: Labels, models: Sequence[Answers], roles: Roles, findin
         _check_predicted(predicted, actual, findings)
     if models[0].classes:
         positive = positive or models[0].classes[0]
-    if len(names) > 2 and models[0].width == 1:
+    if len(names) > 2 and models[0].width == 1 and not models[0].predicted:
         return Classes(tuple(names))  # Refused as its output is read.
     return settle_classes(names, positive, labels.column)
 
@@ -79,7 +80,7 @@ def check_own_labels(
     frame: Frame, answers: Answers, roles: Roles, label: Flags | Indices, classes: Classes
 ) -> None:
     """A model's own table may hold labels, which must then be the same."""
-    theirs = _own_labels(frame, answers, roles.label, classes)
+    theirs = _own_labels(frame, answers, roles, classes)
     if theirs is None:
         if not frame.find(roles.id):
             raise ReportgenError(
@@ -98,14 +99,14 @@ def check_own_labels(
         )
 
 
-def _own_labels(frame: Frame, answers: Answers, name: str, classes: Classes) -> Labels | None:
+def _own_labels(frame: Frame, answers: Answers, roles: Roles, classes: Classes) -> Labels | None:
     """Under the candidate's name for them, else under a usual name if they are the same classes."""
     outputs = {
         column.name
         for column in (*answers.columns, *([answers.predicted.column] if answers.predicted else []))
     }
-    if same := frame.find(name):
-        return None if same in outputs else read_labels(frame.column(same, "data.label"), classes.names)
+    if same := frame.find(roles.label):
+        return None if same in outputs else read_truth(frame, roles, classes.names)
     for usual in label_candidates([other for other in frame.table.names if other not in outputs]):
         with suppress(ReportgenError):
             theirs = read_labels(frame.column(usual, "data.label"), classes.names)

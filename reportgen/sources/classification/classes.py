@@ -76,8 +76,7 @@ def read_labels(column: Column, declared: Iterable[str] = ()) -> Labels:
     if any(lists := [bool(re.fullmatch(r"\[[^()]*\]", key)) and key not in named for key in keys]):
         raise column.refusal(
             categories.rows(lists),
-            "is a list of labels. Multilabel data is not supported: report on each label as its own 0/1 "
-            "column.",
+            "is a list of labels. Use --task multilabel, or list it in data.classes if it is one class.",
         )
     return Labels(column, categories, missing)
 
@@ -85,7 +84,7 @@ def read_labels(column: Column, declared: Iterable[str] = ()) -> Labels:
 def _too_many(column: Column) -> ReportgenError:
     return ReportgenError(
         f"{column.title}: more different values than the limit of {MAX_CLASSES:,} classes. Check that it is "
-        "the right column; regression is not supported."
+        "the right column. For amounts, use --task regression."
     )
 
 
@@ -94,8 +93,8 @@ def refuse_measurements(labels: Labels) -> None:
     if any(fractions) and all(map(is_number, labels.values)):
         raise labels.column.refusal(
             labels.categories.rows(fractions),
-            "is not a class. Regression is not supported; give a score as data.score, and classes that are "
-            "fractions as data.classes.",
+            "is not a class. For amounts, use --task regression; list classes that are fractions in "
+            "data.classes; give a score as data.score.",
         )
 
 
@@ -156,10 +155,7 @@ def settle_classes(names: Sequence[str], positive: str | None, labels: Column) -
         return Classes(tuple(names))
     positive = usual_positive(names) if positive is None else positive
     if positive is None or not tidy(positive):
-        raise ReportgenError(
-            f"{labels.title}: which of {listed(names)} is the positive class, the one that the model should "
-            "flag? Say so with --positive or data.positive."
-        )
+        raise which_is_positive(names, labels)
     matching = [name for name in names if name == positive] or [
         name for name in names if class_key(name) == class_key(positive)
     ]
@@ -169,6 +165,13 @@ def settle_classes(names: Sequence[str], positive: str | None, labels: Column) -
             f"data.positive: no label {quoted(positive)} in {labels.title}. {suggestion(positive, names)}"
         )
     return Classes((negatives[0] if negatives else "", matching[0] if matching else tidy(positive)))
+
+
+def which_is_positive(names: Sequence[str], labels: Column) -> ReportgenError:
+    return ReportgenError(
+        f"{labels.title}: which of {listed(names)} is the positive class, the one that the model should "
+        "flag? Say so with --positive or data.positive."
+    )
 
 
 def usual_positive(names: Sequence[str]) -> str | None:

@@ -7,36 +7,73 @@ from reportgen.errors import ReportgenError
 from reportgen.predictions import CANDIDATE
 from reportgen.settings.inputs import ScoreColumns
 from reportgen.sources.classification.classes import (
+    Labels,
     class_key,
     declared_classes,
-    distinct_classes,
-    read_labels,
     usual_positive,
+    which_is_positive,
 )
-from reportgen.sources.columns.frame import Cases, Frame
-from reportgen.sources.columns.inference import holds_scores, only
+from reportgen.sources.classification.doubts import doubt_padding
+from reportgen.sources.classification.truth import class_order, classes_seen, read_truth
+from reportgen.sources.classification.unseen_classes import with_unseen_classes
+from reportgen.sources.classification.worded_scores import worded_scores
+from reportgen.sources.columns.frame import Cases
+from reportgen.sources.columns.inference import holds_scores
+from reportgen.sources.columns.questions import OpenQuestionError, only
 from reportgen.sources.columns.roles import Roles
-from reportgen.sources.layouts import LAYOUTS, Layout, folded, matching, output_candidates
+from reportgen.sources.layouts import (
+    Layout,
+    class_pattern,
+    folded,
+    layouts_for,
+    matching,
+    output_candidates,
+    predicted_candidates,
+)
+from reportgen.sources.name_words import says_logit
 from reportgen.sources.values.categories import natural_order
 from reportgen.sources.values.vectors import holds_vectors
 
+_WEKA_CLASS = re.compile(r"(\d+):.+")
+
 
 def infer_output(cases: Cases, roles: Roles, model: str) -> Roles:
-    labels = read_labels(cases.labels.column(roles.label, "data.label"), declared_classes(roles))
-    if not labels.values:
+    labels = read_truth(cases.labels, roles, declared_classes(roles))
+    if not (seen := classes_seen(labels, roles)):
         raise ReportgenError(
-            f"{labels.column.title}: every label is missing. Check that it is the right column."
+            f"{labels.column.title}: every label is missing or in data.ignore_labels. Check that it is the "
+            "right column."
         )
-    frame, key, label = cases.frame_of(model), roles.outputs[model].key, labels.column.name
+    classes = class_order(roles) or seen
+    try:
+        found = _with_columns(cases, roles, model, labels, classes)
+    except OpenQuestionError as question:
+        doubt_padding(labels, classes, declared_classes(roles))
+        if len(classes) == 2 and not (roles.positive or usual_positive(classes)):
+            raise OpenQuestionError(f"{question}\n{which_is_positive(classes, labels.column)}") from None
+        raise
+    output = found.outputs[model]
+    if output.score and not output.scale and all(map(says_logit, output.columns)):
+        return found.with_output(model, scale="logit")
+    return found
+
+
+def _with_columns(cases: Cases, roles: Roles, model: str, labels: Labels, classes: Sequence[str]) -> Roles:
+    frame, output = cases.frame_of(model), roles.outputs[model]
+    key, label = output.key, "" if roles.label_by_class else labels.column.name
     # A competition's submission names its scores after the label.
     same_name = cases.has_labels_apart and frame.find(label)
     if same_name and not output_candidates(frame.table.names, same_name) and holds_scores(frame, same_name):
         return roles.with_output(model, score=same_name)
     taken = {*map(frame.find, roles.with_output(CANDIDATE, score=None, predicted=None).columns)}
     names = [name for name in frame.table.names if name not in taken]
-    classes = roles.classes or distinct_classes(labels.values)
     readings = score_readings(names, label, classes, roles.positive)
-    predicted = matching(names, (one for layout in LAYOUTS for one in layout.predicted), label)
+    if not class_order(roles):
+        readings = [with_unseen_classes(frame, names, one) for one in readings]
+    predicted = predicted_candidates(names, label)
+    answers = [name for name in predicted if not holds_scores(frame, name)]
+    if not readings and (answers or not predicted):
+        readings = [*worded_scores(frame, names, answers, classes, roles.positive, output.scale)]
     if len(classes) > 2:
         per_class = [
             one for one in readings if isinstance(one, dict) or holds_vectors(frame.column(one, key))
@@ -45,10 +82,11 @@ def infer_output(cases: Cases, roles: Roles, model: str) -> Roles:
     if readings:
         shown = [one if isinstance(one, str) else " + ".join(one.values()) for one in readings]
         only(shown, frame, "the score", "--score or data.score" if key == "data" else f"{key}.score")
-        return roles.with_output(model, score=readings[0])
+        partner = answers[0] if output.scale == "confidence" and len(answers) == 1 else None
+        return roles.with_output(model, score=readings[0], predicted=partner)
     remedy = "--score or --predicted" if key == "data" else f"{key}.score or {key}.predicted"
     name = only(predicted, frame, "the model's score or predicted label", remedy)
-    return roles.with_output(model, **{"score" if holds_scores(frame, name) else "predicted": name})
+    return roles.with_output(model, **{"predicted" if name in answers else "score": name})
 
 
 def score_readings(
@@ -56,7 +94,7 @@ def score_readings(
 ) -> list[ScoreColumns]:
     """Each way in which a known layout would find the score among these columns."""
     readings: list[ScoreColumns] = []
-    for layout in LAYOUTS:
+    for layout in layouts_for(names):
         per_class = [
             reading
             for template in layout.per_class
@@ -67,18 +105,13 @@ def score_readings(
         if per_class and layout.confidence:
             readings = [reading for reading in readings if reading not in single]
     mapped = {name for reading in readings if isinstance(reading, dict) for name in reading.values()}
-    return [reading for reading in readings if isinstance(reading, dict) or reading not in mapped]
+    readings = [reading for reading in readings if isinstance(reading, dict) or reading not in mapped]
+    # Logits beside probabilities are the same answer twice.
+    return [one for one in readings if not all(map(says_logit, _columns(one)))] or readings
 
 
-def confidence_partner(frame: Frame, score: str, label: str | None) -> tuple[Layout, str] | None:
-    """The layout in which this score is the confidence in a predicted class, and that class's column."""
-    others = [name for name in frame.table.names if name != label]
-    for layout in LAYOUTS:
-        stems = [label] if label else others
-        for stem in stems if layout.confidence else ():
-            if matching([score], layout.score, stem) and (found := matching(others, layout.predicted, stem)):
-                return layout, found[0]
-    return None
+def _columns(score: ScoreColumns) -> list[str]:
+    return [*score.values()] if isinstance(score, dict) else [score]
 
 
 def _per_class(
@@ -89,9 +122,10 @@ def _per_class(
     classes: Sequence[str],
     positive: str | None,
 ) -> ScoreColumns | None:
-    before, after = template.replace("{label}", folded(label)).split("{class}")
-    pattern = re.compile(f"{_loosely(before)}(.+){_loosely(after)}", re.IGNORECASE)
+    pattern = class_pattern(template.replace("{label}", folded(label)))
     spelled = {folded(class_key(name)): name for name in classes}
+    if layout.only_with:
+        spelled = {found[1]: name for name in classes if (found := _WEKA_CLASS.fullmatch(name))}
     numbered = all(key.isdigit() for key in spelled) and template != "{class}"
     columns = {}
     for name in names:
@@ -105,7 +139,3 @@ def _per_class(
         return None
     wanted = class_key(positive or usual_positive(classes) or "")
     return next((column for name, column in columns.items() if class_key(name) == wanted), None)
-
-
-def _loosely(text: str) -> str:
-    return re.escape(text).replace("_", r"[\s_-]")

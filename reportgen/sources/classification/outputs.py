@@ -9,19 +9,22 @@ from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.findings import about_data
 from reportgen.predictions import Output
 from reportgen.report.model import Finding
-from reportgen.settings.inputs import Scale
+from reportgen.settings.inputs import DeclaredScale, Scale
 from reportgen.sources.classification.classes import Classes, Labels, read_labels
-from reportgen.sources.classification.output_columns import confidence_partner
+from reportgen.sources.classification.truth import as_classes
 from reportgen.sources.columns.frame import Frame
-from reportgen.sources.columns.roles import OutputColumns
+from reportgen.sources.columns.roles import Roles
+from reportgen.sources.layouts import confidence_partner
 from reportgen.sources.values.column import Column
-from reportgen.sources.values.numbers import Numbers, read_complete_numbers
+from reportgen.sources.values.numbers import Numbers, read_complete_numbers, refuse_merged
 from reportgen.sources.values.vectors import holds_vectors, read_vectors
 from reportgen.stats.arrays import Flags, Floats
 
 # Each probability may have been rounded to two places.
 _ROUNDING_PER_CLASS = 0.00501
 _MOST_ROUNDING = 0.05
+# How far arithmetic in low precision can take a probability past 0 or 1.
+_OVERSHOOT = 1.001e-4
 
 
 @dataclass(frozen=True)
@@ -47,18 +50,32 @@ class Answers:
         return self.columns[min(at, len(self.columns) - 1)].refusal(row, problem)
 
 
-def read_answers(frame: Frame, output: OutputColumns, label: str | None, declared: Sequence[str]) -> Answers:
+def read_answers(
+    frame: Frame, roles: Roles, model: str, label: str | None, declared: Sequence[str]
+) -> Answers:
     """`label` is the frame's column of true labels, if it has one."""
-    frame.load(output.columns)
+    frame.load((output := roles.outputs[model]).columns)
     answers = Answers(key := output.key)
     if isinstance(output.score, dict):
         answers = _read_per_class(frame, output.score, key)
     elif output.score is not None:
         answers = _read_one_column(frame, output.score, key, label, declared)
-    if output.predicted is not None and (answers.width == 0 or answers.width > 2):
-        column = frame.column(output.predicted, f"{key}.predicted")
-        return replace(answers, predicted=read_labels(column, declared).complete())
-    return answers
+    if output.predicted is not None:
+        column = as_classes(frame.column(output.predicted, f"{key}.predicted"), roles)
+        answers = replace(answers, predicted=read_labels(column, declared).complete())
+    if output.scale != "confidence":
+        return answers
+    if answers.width != 1 or answers.predicted is None:
+        lacks = (
+            f"one column as {key}.score" if answers.width != 1 else f"that class's column as {key}.predicted"
+        )
+        raise ReportgenError(f"{key}.scale: a confidence is about the predicted class. Give {lacks}.")
+    return replace(answers, is_confidence=True)
+
+
+def _read_scores(column: Column) -> Numbers:
+    refuse_merged(column, scores := read_complete_numbers(column))
+    return scores
 
 
 def _read_per_class(frame: Frame, names: dict[str, str], key: str) -> Answers:
@@ -67,7 +84,7 @@ def _read_per_class(frame: Frame, names: dict[str, str], key: str) -> Answers:
             f"{key}.score: give each class a column of its own, not {listed(names.values())}."
         )
     columns = tuple(frame.column(name, f"{key}.score") for name in names.values())
-    each = [read_complete_numbers(column) for column in columns]
+    each = [_read_scores(column) for column in columns]
     values = np.column_stack([one.values for one in each]) if len(each) > 1 else each[0].values
     low, high = min(one.low for one in each), max(one.high for one in each)
     return Answers(
@@ -85,8 +102,8 @@ def _read_one_column(
         return Answers(
             key, (column,), Numbers(values, float(values.min()), float(values.max())), vectors.classes
         )
-    scores = read_complete_numbers(column)
-    if (partner := confidence_partner(frame, column.name, label)) and scores.high <= 1:
+    scores = _read_scores(column)
+    if (partner := confidence_partner(frame.table.names, column.name, label)) and scores.high <= 1:
         layout, predicted = partner
         if scores.low >= (0 if layout.confidence == "always" else 0.5):
             labels = read_labels(frame.column(predicted, key), declared).complete()
@@ -94,30 +111,50 @@ def _read_one_column(
     return Answers(key, (column,), scores)
 
 
-def as_output(answers: Answers, classes: Classes, scale: Scale | None, findings: list[Finding]) -> Output:
+def as_output(
+    answers: Answers, classes: Classes, declared: DeclaredScale | None, findings: list[Finding]
+) -> Output:
     predicted = classes.code(answers.predicted) if answers.predicted else None
     if answers.scores is None:
         return Output(predicted=predicted)
-    name, values = answers.columns[0].name, answers.scores.values
+    if answers.width == 1 and not classes.is_binary and predicted is not None:
+        findings.append(about_data.ONE_SCORE_UNUSED(column=answers.columns[0].name))
+        return Output(predicted=predicted)
     if answers.scores.percentages:
-        findings.append(about_data.PERCENTAGES(column=name))
-    within = answers.scores.low >= 0 and answers.scores.high <= 1
-    if scale == "probability" and not within:
-        raise answers.refusal(
-            (values < 0) | (values > 1),
-            f"is not a probability, which lies between 0 and 1. Correct it, or set {answers.key}.scale to "
-            "raw or logit.",
-        )
-    settled: Scale = scale or ("probability" if within else "raw")
+        findings.append(about_data.PERCENTAGES(column=answers.columns[0].name))
+    values, scale = _on_scale(answers, answers.scores, declared, findings)
     if answers.width == 1:
-        return Output(_positive_score(answers, values, classes, findings), settled)
+        score = _positive_score(answers, values, classes, findings)
+        return Output(score, scale, None if answers.is_confidence else predicted)
     values = _in_class_order(answers, values, classes)
     if classes.is_binary:
-        return Output(_from_two_scores(values, settled, findings), settled)
-    if settled == "probability" and not _sums_to_one(answers, values, declared=scale is not None):
+        return Output(_from_two_scores(values, scale, findings), scale, predicted)
+    if scale == "probability" and not _sums_to_one(answers, values, declared=declared is not None):
         findings.append(about_data.NOT_SUMMING_TO_ONE())
-        settled = "raw"
-    return Output(values, settled, values.argmax(axis=1) if predicted is None else predicted)
+        scale = "raw"
+    return Output(values, scale, values.argmax(axis=1) if predicted is None else predicted)
+
+
+def _on_scale(
+    answers: Answers, scores: Numbers, declared: DeclaredScale | None, findings: list[Finding]
+) -> tuple[Floats, Scale]:
+    values = scores.values
+    if declared == "raw" or declared == "logit":
+        return values, declared
+    if scores.low >= 0 and scores.high <= 1:
+        return values, "probability"
+    # Raw scores that are all tiny, on both sides of zero, are no rounded probabilities.
+    lowest = -_OVERSHOOT if declared else -min(_OVERSHOOT, scores.high / 100)
+    if scores.low >= lowest and scores.high <= 1 + _OVERSHOOT:
+        findings.append(about_data.SCORES_CLIPPED(column=answers.columns[0].name))
+        return values.clip(0, 1), "probability"
+    if declared:
+        raise answers.refusal(
+            (values < lowest) | (values > 1 + _OVERSHOOT),
+            f"is not a {declared}, which lies between 0 and 1. Correct it, or set {answers.key}.scale to "
+            "raw or logit.",
+        )
+    return values, "raw"
 
 
 def _positive_score(answers: Answers, values: Floats, classes: Classes, findings: list[Finding]) -> Floats:
@@ -125,8 +162,8 @@ def _positive_score(answers: Answers, values: Floats, classes: Classes, findings
         raise ReportgenError(
             f"{answers.columns[0].title}: one score cannot rank {len(classes.names)} labels "
             f"({listed(classes.names)}). Give {answers.key}.score a column per class, or use "
-            f"{answers.key}.predicted; if there should be two labels, correct the others. Regression is not "
-            "supported."
+            f"{answers.key}.predicted; if there should be two labels, correct the others or list them in "
+            f"data.ignore_labels. For amounts, use {answers.key}.predicted with --task regression."
         )
     if answers.classes and classes.positions(answers.classes) != [1]:
         raise ReportgenError(
@@ -162,14 +199,20 @@ def _from_two_scores(values: Floats, scale: Scale, findings: list[Finding]) -> F
     return difference
 
 
+def misses_one(probabilities: Floats) -> Flags:
+    """The rows whose sum is further from 1 than rounding explains."""
+    allowed = min(_ROUNDING_PER_CLASS * probabilities.shape[1], _MOST_ROUNDING)
+    wrong: Flags = np.abs(probabilities.sum(axis=1, dtype=float) - 1) > allowed
+    return wrong
+
+
 def _sums_to_one(answers: Answers, values: Floats, *, declared: bool) -> bool:
-    totals = values.sum(axis=1, dtype=float)
-    wrong = np.abs(totals - 1) > min(_ROUNDING_PER_CLASS * values.shape[1], _MOST_ROUNDING)
+    wrong = misses_one(values)
     if declared and wrong.any():
         row, first = int(wrong.argmax()), answers.columns[0]
         raise ReportgenError(
             f"{first.location}, {first.place(row)}: the probabilities of the classes sum to "
-            f"{totals[row]:.4g}, not 1. Add any class that is missing from {answers.key}.score, or set "
+            f"{values[row].sum():.4g}, not 1. Add any class that is missing from {answers.key}.score, or set "
             f"{answers.key}.scale to raw."
         )
     return not wrong.any()

@@ -9,19 +9,19 @@ from reportgen.findings import about_data
 from reportgen.predictions import CANDIDATE, Predictions
 from reportgen.report.model import Finding
 from reportgen.sources.classification import class_matching
+from reportgen.sources.classification.class_order import with_class_order
 from reportgen.sources.classification.classes import (
     Classes,
     Labels,
-    class_key,
     declared_classes,
-    distinct_classes,
-    read_labels,
 )
+from reportgen.sources.classification.doubts import doubt_amounts, doubt_padding, doubt_sets
 from reportgen.sources.classification.outputs import Answers, as_output, read_answers
+from reportgen.sources.classification.truth import has_one_hot_cells, read_truth
 from reportgen.sources.columns.frame import Cases
 from reportgen.sources.columns.roles import Roles
 from reportgen.sources.values.column import MissingValuesError
-from reportgen.sources.weights_and_costs import read_costs, read_costs_at_worst
+from reportgen.sources.weights_and_costs import read_costs, read_costs_at_worst, read_sample
 from reportgen.stats.arrays import Flags, Indices
 
 # With fewer rows than this, scores may all lie above a half by chance.
@@ -32,9 +32,15 @@ def read_classifier(
     cases: Cases, roles: Roles, like: Predictions | None, findings: list[Finding]
 ) -> Predictions:
     declared = like.classes if like else declared_classes(roles)
-    labels = read_labels(cases.labels.column(roles.label, "data.label"), declared).complete()
-    models = {model: _answers(cases, roles, model, labels, declared) for model in roles.outputs}
+    labels = read_truth(cases.labels, roles, declared).complete()
+    models = {model: _answers(cases, roles, model, declared) for model in roles.outputs}
     class_matching.refuse_repeated_header(labels, models[CANDIDATE].predicted)
+    if like is None:
+        _raise_doubts(cases, roles, labels, models[CANDIDATE])
+    are_places = like is not None or has_one_hot_cells(cases.labels.column(roles.label, "data.label"), roles)
+    for model, answers in models.items():
+        if answers.width > 1 and not answers.classes:
+            models[model] = with_class_order(answers, labels, roles, findings, are_places=are_places)
     classes = (
         Classes(like.classes)
         if like
@@ -60,12 +66,12 @@ def read_classifier(
 
 
 def read_unscored(cases: Cases, roles: Roles, test: Predictions) -> tuple[Flags, Predictions]:
-    labels = read_labels(cases.labels.column(roles.label, "data.label"), test.classes)
+    labels = read_truth(cases.labels, roles, test.classes)
     labelled = ~labels.categories.rows(labels.missing)
     scored, label_column = labelled.copy(), _label_beside(cases, roles, CANDIDATE)
     while True:
         try:
-            read_answers(cases.where(scored).candidate, roles.outputs[CANDIDATE], label_column, test.classes)
+            read_answers(cases.where(scored).candidate, roles, CANDIDATE, label_column, test.classes)
             break
         except MissingValuesError as gap:
             scored[scored.copy()] = ~gap.rows
@@ -80,6 +86,15 @@ def read_unscored(cases: Cases, roles: Roles, test: Predictions) -> tuple[Flags,
     return labelled & ~scored, Predictions(test.task, test.classes, label, {}, costs=costs)
 
 
+def _raise_doubts(cases: Cases, roles: Roles, labels: Labels, answers: Answers) -> None:
+    """Settings that name the task or the classes have answered them."""
+    if not (roles.task or roles.classes or roles.positive) and answers.predicted and answers.width < 2:
+        doubt_amounts(labels, answers.predicted, read_sample(cases, roles).count)
+    if not (roles.task or declared_classes(roles) or answers.classes):
+        doubt_sets([labels, *filter(None, [answers.predicted])])
+    doubt_padding(labels, labels.values, (*declared_classes(roles), *(answers.classes or ())))
+
+
 def _check_task(task: str | None, classes: Classes, labels: Labels) -> None:
     if task and (task == "binary") != classes.is_binary:
         remedy = "List every class in data.classes" if classes.is_binary else "Correct the labels"
@@ -90,7 +105,10 @@ def _check_task(task: str | None, classes: Classes, labels: Labels) -> None:
 
 
 def as_read(roles: Roles, read: Predictions) -> Roles:
-    outputs = {model: replace(one, scale=read.outputs[model].scale) for model, one in roles.outputs.items()}
+    outputs = {
+        model: one if one.scale == "confidence" else replace(one, scale=read.outputs[model].scale)
+        for model, one in roles.outputs.items()
+    }
     return replace(roles, outputs=outputs, positive=read.classes[1] if read.task == "binary" else None)
 
 
@@ -99,7 +117,7 @@ def _label_beside(cases: Cases, roles: Roles, model: str) -> str | None:
     return None if model == CANDIDATE and cases.has_labels_apart else cases.frame_of(model).find(roles.label)
 
 
-def _answers(cases: Cases, roles: Roles, model: str, labels: Labels, declared: tuple[str, ...]) -> Answers:
+def _answers(cases: Cases, roles: Roles, model: str, declared: tuple[str, ...]) -> Answers:
     frame, output = cases.frame_of(model), roles.outputs[model]
     label = _label_beside(cases, roles, model)
     if frame.table is cases.labels.table and label in map(frame.find, output.columns):
@@ -107,17 +125,7 @@ def _answers(cases: Cases, roles: Roles, model: str, labels: Labels, declared: t
             f"{output.key}: the column {quoted(label)} is given as both the true label and the model's "
             "output. Name another, or take the labels from data.labels_from."
         )
-    answers = read_answers(frame, output, label, declared)
-    if answers.width < 2 or answers.classes:
-        return answers
-    names = roles.classes or tuple(map(str, range(answers.width)))
-    if len(names) != answers.width or not (roles.classes or {*map(class_key, labels.values)} <= {*names}):
-        raise ReportgenError(
-            f"{answers.columns[0].title}: holds {answers.width} scores a row, and the labels are "
-            f"{listed(distinct_classes(labels.values))}. List {answers.width} classes in data.classes, in "
-            "the order of the scores."
-        )
-    return replace(answers, classes=names)
+    return read_answers(frame, roles, model, label, declared)
 
 
 def _looks_like_confidence(answers: Answers, label: Flags | Indices) -> bool:

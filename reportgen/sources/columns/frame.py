@@ -59,6 +59,13 @@ class Frame:
             column = step(column)
         return column
 
+    def first_rows(self, names: Iterable[str]) -> list[Column]:
+        """Enough to judge columns by, side by side: Spark's `column` shows only the distinct values."""
+        if spark := spark_table(self.table.parts):
+            return spark.first_rows([self.resolve(name, "data") for name in names])
+        self.load(names := list(names))
+        return [self.column(name, "data").head() for name in names]
+
     def then(self, step: Callable[[Column], Column]) -> "Frame":
         return replace(self, steps=(*self.steps, step))
 

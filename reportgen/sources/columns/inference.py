@@ -1,73 +1,114 @@
-"""The roles that the settings leave open, found by column name. Two readings that fit are an error."""
+"""The roles that the settings leave open, found by column name. Two readings that fit are a question."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from reportgen.errors import ReportgenError, listed, quoted
+from reportgen.errors import ReportgenError
 from reportgen.findings import about_data
 from reportgen.predictions import CANDIDATE
 from reportgen.report.model import Finding
 from reportgen.sources.columns.frame import Cases, Frame
+from reportgen.sources.columns.questions import Questions, only
 from reportgen.sources.columns.roles import Roles
+from reportgen.sources.columns.task_inference import inferred_task
+from reportgen.sources.columns.truth import doubt_label, truth_candidates, with_truth
 from reportgen.sources.layouts import (
     LABELS,
     LAYOUTS,
+    confidence_partner,
     id_candidates,
-    label_candidates,
     matching,
     output_candidates,
     unnamed_id,
 )
+from reportgen.sources.name_words import says_prediction, says_score
 from reportgen.sources.values.categories import TooManyValuesError, read_categories
 from reportgen.sources.values.numbers import read_numbers
 from reportgen.sources.values.vectors import holds_vectors
 
 InferOutput = Callable[[Cases, Roles, str], Roles]
-"""Finds the columns of the model with this name, which depend on the kind of model."""
+"""Finds the columns of the model with this name, which depend on `Roles.task`."""
+
+_POSITIVE_TOO = (
+    "If there are two classes, and not 0/1, yes/no or true/false, also name the one to flag with --positive."
+)
 
 
 def infer_roles(cases: Cases, given: Roles, infer_output: InferOutput, findings: list[Finding]) -> Roles:
     """The tables need not be aligned yet."""
-    candidate, own = cases.candidate, given.outputs[CANDIDATE]
-    roles = replace(given, label=given.label or _label(cases, given), id=given.id or _id(cases))
-    label = cases.labels.resolve(roles.label, "data.label")
-    candidate.load(
-        [
-            *roles.columns,
-            roles.id or unnamed_id(candidate.table.names),
-            *([] if own.is_named else output_candidates(candidate.table.names, label)),
-        ]
-    )
-    cases.labels.load(roles.columns)
-    roles = _with_stated(candidate, label, roles)
-    if not own.is_named:
-        roles = infer_output(cases, roles, CANDIDATE)
+    _load_likely_columns(cases, given)
+    roles = _candidates_roles(cases, given, infer_output)
     for model, output in given.outputs.items():
         if model != CANDIDATE and not output.is_named:
             roles = _like_candidate(cases, roles, model, infer_output)
             findings.append(about_data.CHAMPION_INFERRED(column=_shown(roles.outputs[model].columns)))
-        cases.frame_of(model).load([roles.id, roles.label, *roles.outputs[model].columns])
+        cases.frame_of(model).load([roles.id, *roles.label_columns, *roles.outputs[model].columns])
+    is_named = given.outputs[CANDIDATE].is_named
     inferred = {
-        about_data.LABEL_INFERRED: [] if given.label else [label],
-        about_data.OUTPUT_INFERRED: [] if own.is_named else roles.outputs[CANDIDATE].columns,
+        about_data.LABEL_INFERRED: [] if given.label else roles.label_columns,
+        about_data.OUTPUT_INFERRED: [] if is_named else roles.outputs[CANDIDATE].columns,
+        about_data.OUTPUTS_UNUSED: [] if is_named else _unused_outputs(cases.candidate, roles),
         about_data.ID_INFERRED: [] if given.id or not roles.id else [roles.id],
+        about_data.TASK_INFERRED: [] if roles.task == given.task else roles.label_columns,
     }
     findings += [kind(column=_shown(names)) for kind, names in inferred.items() if names]
     return roles
 
 
+def _load_likely_columns(cases: Cases, given: Roles) -> None:
+    """A text file is then parsed once."""
+    names = cases.candidate.table.names
+    truths = given.label_columns or truth_candidates(cases.labels.table.names)
+    outputs = [name for label in truths[:2] for name in output_candidates(names, label)]
+    guessed = [] if given.outputs[CANDIDATE].is_named else outputs
+    cases.candidate.load([*given.columns, *truths, given.id or unnamed_id(names), *guessed])
+    cases.labels.load([*given.columns, *truths])
+
+
+def _candidates_roles(cases: Cases, given: Roles, infer_output: InferOutput) -> Roles:
+    roles, own, questions = given, given.outputs[CANDIDATE], Questions(cases.candidate)
+    with questions.collecting():
+        roles = given if given.label else with_truth(cases, given)
+        for name in roles.label_columns:
+            cases.labels.resolve(name, "data.label")
+    has_label = not questions.open
+    for name in own.columns:
+        with questions.collecting():
+            cases.candidate.resolve(name, "data.predicted" if name == own.predicted else "data.score")
+    if not questions.open:
+        roles = _with_stated(cases.candidate, roles)
+        roles = replace(roles, task=roles.task or inferred_task(cases, roles))
+    with questions.collecting():
+        if not own.is_named and has_label:
+            roles = infer_output(cases, roles, CANDIDATE)
+        elif not own.is_named and not any(map(_looks_like_output, cases.candidate.table.names)):
+            only([], cases.candidate, "the model's score or predicted label", "--score or --predicted")
+    with questions.collecting():
+        roles = replace(roles, id=given.id or _id(cases))
+    if not has_label and not given.positive and given.task in (None, "binary") and not given.label:
+        questions.open.append(_POSITIVE_TOO)
+    questions.ask()
+    if not given.label:
+        doubt_label(cases, roles)
+    return roles
+
+
+def _looks_like_output(name: str) -> bool:
+    return says_score(name) or says_prediction(name) or bool(output_candidates([name], ""))
+
+
+def _unused_outputs(frame: Frame, roles: Roles) -> list[str]:
+    score, used = roles.outputs[CANDIDATE].score, {*map(frame.find, roles.columns)}
+    if isinstance(score, str) and (partner := confidence_partner(frame.table.names, score, roles.label)):
+        used.add(partner[1])
+    return [name for name in frame.table.names if name not in used and _looks_like_output(name)]
+
+
 def _shown(names: list[str]) -> str:
     return ", ".join(names) if len(names) <= 4 else f"{names[0]} … {names[-1]}"
-
-
-def _label(cases: Cases, roles: Roles) -> str:
-    frame = cases.labels
-    taken = [] if cases.has_labels_apart else [*map(frame.find, roles.outputs[CANDIDATE].columns)]
-    found = [name for name in label_candidates(frame.table.names) if name not in taken]
-    return only(found, frame, "the true label", "--label or data.label")
 
 
 def _id(cases: Cases) -> str | None:
@@ -80,10 +121,14 @@ def _id(cases: Cases) -> str | None:
     return only(found, cases.candidate, f"the id to join {other.location} on", "data.id")
 
 
-def _with_stated(frame: Frame, label: str, roles: Roles) -> Roles:
+def _with_stated(frame: Frame, roles: Roles) -> Roles:
     """The positive class and the threshold, from a layout that repeats them in every row."""
     for layout in LAYOUTS:
-        if layout.positive and layout.threshold and matching(frame.table.names, layout.predicted, label):
+        if (
+            layout.positive
+            and layout.threshold
+            and matching(frame.table.names, layout.predicted, roles.label)
+        ):
             positive, stated = (_constant(frame, name) for name in (layout.positive, layout.threshold))
             threshold = read_numbers(frame.column(layout.threshold, "data")).low if stated else None
             return replace(roles, positive=roles.positive or positive, threshold=threshold)
@@ -105,7 +150,11 @@ def _like_candidate(cases: Cases, roles: Roles, model: str, infer_output: InferO
             f"{model}: give its source, or the column that holds its score or predicted label."
         )
     if all(map(frame.find, theirs.columns)):
-        return roles.with_output(model, score=theirs.score, predicted=theirs.predicted)
+        scale = roles.outputs[model].scale or ("confidence" if theirs.scale == "confidence" else None)
+        return roles.with_output(model, score=theirs.score, predicted=theirs.predicted, scale=scale)
+    scores = replace(theirs, predicted=None).columns
+    if scores and all(map(frame.find, scores)) and theirs.scale != "confidence":
+        return roles.with_output(model, score=theirs.score)
     try:
         return infer_output(cases, roles, model)
     except ReportgenError:
@@ -128,15 +177,3 @@ def holds_scores(frame: Frame, name: str) -> bool:
     with suppress(ReportgenError):
         return holds_vectors(column) or bool((np.mod(read_numbers(column).values, 1) > 0).any())
     return False
-
-
-def only(found: Sequence[str], frame: Frame, role: str, remedy: str) -> str:
-    if len(found) == 1:
-        return found[0]
-    if found:
-        choices = " or ".join(map(quoted, found))
-        raise ReportgenError(f"{frame.location}: {role} could be {choices}. Choose with {remedy}.")
-    raise ReportgenError(
-        f"{frame.location}: cannot tell which of the columns {listed(frame.table.names)} holds {role}. "
-        f"Name it with {remedy}."
-    )

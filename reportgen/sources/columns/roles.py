@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from reportgen.predictions import CANDIDATE, CHAMPION
-from reportgen.settings.inputs import CostSettings, Scale, ScoreColumns, SliceSettings
+from reportgen.settings.inputs import CostSettings, DeclaredScale, ScoreColumns, SliceSettings
 from reportgen.settings.model import Settings
 
 
@@ -17,7 +17,7 @@ class OutputColumns:
     """Its section of the settings."""
     score: ScoreColumns | None = None
     predicted: str | None = None
-    scale: Scale | None = None
+    scale: DeclaredScale | None = None
 
     @property
     def is_named(self) -> bool:
@@ -38,7 +38,10 @@ class Roles:
     slices: Mapping[str, SliceSettings]
     costs: CostSettings | None
     task: str | None
+    """None for a classifier, unless the settings say which kind."""
     label: str
+    """With a column for each class, the first of them."""
+    label_by_class: Mapping[str, str]
     ignore_labels: tuple[str, ...]
     id: str | None
     count: str | None
@@ -62,13 +65,18 @@ class Roles:
             if section
         }
         same: dict[str, Any] = {name: value for name, value in data if name in cls.__dataclass_fields__}
-        same["label"] = data.label or ""
+        same["label_by_class"] = by_class = data.label if isinstance(data.label, dict) else {}
+        same["label"] = next(iter(by_class.values()), data.label or "")
         return cls(outputs, settings.slices, settings.costs, settings.task, **same)
+
+    @property
+    def label_columns(self) -> list[str]:
+        return [*self.label_by_class.values()] or [*filter(None, [self.label])]
 
     @property
     def columns(self) -> list[str]:
         costs = (self.costs.false_positive, self.costs.false_negative) if self.costs else ()
-        named = (self.label, self.id, self.count, self.weight, self.cluster, self.date, *costs)
+        named = (*self.label_columns, self.id, self.count, self.weight, self.cluster, self.date, *costs)
         return [
             *(name for name in named if name and isinstance(name, str)),
             *(name for output in self.outputs.values() for name in output.columns),
@@ -80,7 +88,8 @@ class Roles:
 
     def by_settings_key(self) -> dict[str, object]:
         """Whatever may have been found, so that a report's settings read the same columns again."""
-        found = {f"data.{name}": getattr(self, name) for name in ("label", "id", "positive")}
+        found = {f"data.{name}": getattr(self, name) for name in ("id", "positive")}
+        found |= {"task": self.task, "data.label": self.label_by_class or self.label}
         for output in self.outputs.values():
             found |= {
                 f"{output.key}.{name}": getattr(output, name) for name in ("score", "predicted", "scale")

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from reportgen.sources.formats.header import (
     expected_names,
     find_header,
     recognised,
+    with_weka_names,
 )
 from reportgen.sources.formats.streams import open_bytes, open_text
 from reportgen.sources.values.column import Column
@@ -29,7 +31,7 @@ from reportgen.sources.values.numbers import EITHER_MARK, decimal_mark_of
 _DELIMITERS = "\t;|,"
 _SAMPLE_CHARACTERS = 1 << 20
 _SAMPLE_ROWS = 200
-_BLOCK_BYTES = 1 << 22
+MAX_ROW_BYTES = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,8 @@ class DelimitedFile:
 
     def _cells(self, positions: Sequence[int]) -> pa.Table:
         try:
-            return self._parse(positions)
+            # Arrow fails on a row that spans a whole block, so none past the limit gets through here.
+            return self._parse(positions, MAX_ROW_BYTES // 2)
         except pa.ArrowInvalid:
             return self._parse_row_by_row(positions)
 
@@ -95,13 +98,10 @@ class DelimitedFile:
             ragged.append(row)
             return "error"
 
-        with open_text(self._path, self._encoding) as text:
-            # Decodes every line, so that a wrong encoding is named as the cause.
-            lines = sum(1 for _ in text)
-        if lines <= self._dialect.header_line:
+        if self._count_lines() <= self._dialect.header_line:
             return pa.schema([(name, pa.string()) for name in self.names]).empty_table()
         try:
-            return self._parse(positions, judge)
+            return self._parse(positions, 3 * MAX_ROW_BYTES, judge)
         except pa.ArrowInvalid as error:
             if not ragged:
                 raise
@@ -111,7 +111,25 @@ class DelimitedFile:
                 f"put quotes around any value that holds {quoted(self._dialect.delimiter)}."
             ) from error
 
-    def _parse(self, positions: Sequence[int], judge: object = None) -> pa.Table:
+    def _count_lines(self) -> int:
+        """Decodes every line, so that a wrong encoding or an overlong row is named as the cause."""
+        quoting = re.compile(f'(?:^|(?<=[{re.escape(self._dialect.delimiter)}]))"(?:[^"]+|"")*+("?)')
+        lines, row, size, in_quotes = 0, 1, 0, False
+        with open_text(self._path, self._encoding) as text:
+            while line := text.readline(MAX_ROW_BYTES + 2):
+                lines, size = lines + 1, size + len(line.encode())
+                if size - len(line) + len(line.rstrip("\r\n")) > MAX_ROW_BYTES:
+                    raise ReportgenError(
+                        f"row {row} is longer than the limit of {MAX_ROW_BYTES:,} bytes. Close any quote "
+                        "that it leaves open, leave out its long columns, or save the table as Parquet."
+                    )
+                if '"' in line:
+                    in_quotes = "" in quoting.findall('"' * in_quotes + line)
+                if not in_quotes:
+                    row, size = row + 1, 0
+        return lines
+
+    def _parse(self, positions: Sequence[int], block_bytes: int, judge: object = None) -> pa.Table:
         names = cell_names(self._dialect.header)
         with open_bytes(self._path) as stream:
             return pyarrow.csv.read_csv(
@@ -121,7 +139,7 @@ class DelimitedFile:
                     skip_rows=self._dialect.header_line,
                     encoding=self._encoding,
                     use_threads=judge is None,
-                    block_size=_BLOCK_BYTES,
+                    block_size=block_bytes,
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=self._dialect.delimiter,
@@ -154,7 +172,7 @@ def _dialect(sample: str, delimiter: str, expected: frozenset[str]) -> _Dialect 
         return None
     at = find_header(rows, expected)
     body = [row for row in rows[at + 1 :] if any(cell.strip() for cell in row)]
-    header = _aligned(rows[at], body)
+    header = with_weka_names(_aligned(rows[at], body))
     matching = sum(len(row) == len(header) for row in body) / len(body) if body else 1
     fit = (len(rows[at]) > 1, recognised(header, expected), matching)
     return _Dialect(delimiter, header, lines[at], body, fit)

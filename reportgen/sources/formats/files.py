@@ -25,7 +25,7 @@ _READERS: Mapping[tuple[str, ...], Callable[[Path, DataSettings], Part]] = {
     (".parquet", ".pq", ".parq"): ParquetFile,
     (".feather", ".arrow", ".ipc"): FeatherFile,
     (".json", ".jsonl", ".ndjson"): open_json,
-    (".xlsx", ".xlsm"): open_workbook,
+    (".xlsx", ".xlsm", ".xls", ".ods"): open_workbook,
 }
 _TRANSACTION_LOGS = {"_delta_log": "a Delta", ".hoodie": "a Hudi", "metadata/*.metadata.json": "an Iceberg"}
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"

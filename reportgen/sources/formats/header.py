@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 import pyarrow as pa
@@ -20,8 +21,9 @@ _TOTALS = r"^\s*((grand |sub)?totals?( result| général| general)?|sum|summe|ge
 
 
 def expected_names(data: DataSettings) -> frozenset[str]:
-    scores = data.score.values() if isinstance(data.score, dict) else [data.score]
-    named = (data.label, data.predicted, data.id, data.count, data.weight, data.cluster, *scores)
+    named = [data.predicted, data.id, data.count, data.weight, data.cluster]
+    for columns in (data.label, data.score):
+        named += columns.values() if isinstance(columns, dict) else [columns]
     return USUAL_NAMES | {folded(name) for name in named if name}
 
 
@@ -40,6 +42,15 @@ def find_header(rows: Sequence[Sequence[str]], expected: frozenset[str]) -> int:
     return max(spanning[:_HEADER_WITHIN], key=lambda at: recognised(rows[at], expected))
 
 
+def with_weka_names(header: list[str]) -> list[str]:
+    """Weka names only the first of its columns of probabilities, which follow the order of its classes."""
+    if header[:1] != ["inst#"] or "distribution" not in header:
+        return header
+    first = header.index("distribution")
+    width = 1 + len([*takewhile(lambda cell: not cell.strip(), header[first + 1 :])])
+    return [*header[:first], *(f"distribution_{at + 1}" for at in range(width)), *header[first + width :]]
+
+
 def column_positions(header: Iterable[object]) -> dict[str, int]:
     """Where each named column is. One with no name, such as R's row names, is left out."""
     positions: dict[str, int] = {}
@@ -48,7 +59,7 @@ def column_positions(header: Iterable[object]) -> dict[str, int]:
         if name in positions:
             raise ReportgenError(
                 f"the header names {quoted(name)} twice, as columns {positions[name] + 1} and "
-                f"{position + 1}. Rename or remove one."
+                f"{position + 1}. Rename or remove one, or add a header row if this one is a case."
             )
         if name:
             positions[name] = position

@@ -1,11 +1,11 @@
 """A Spark DataFrame, whose rows stay on the cluster."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, TypeGuard
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 from reportgen.sources.formats.header import column_positions
 from reportgen.sources.formats.memory import from_columns
-from reportgen.sources.values.column import Column, Part
+from reportgen.sources.values.column import FIRST_ROWS, Column, Part
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -32,8 +32,16 @@ class SparkTable:
 
     def _distinct(self, name: str) -> Column:
         rows = self.frame.select(self.aliases[name]).distinct().limit(_DISTINCT_VALUES).collect()
-        values = [list(cell.toArray()) if hasattr(cell, "toArray") else cell for (cell,) in rows]
-        return from_columns({name: values}).read([name])[name]
+        return _column(name, [cell for (cell,) in rows])
+
+    def first_rows(self, names: Sequence[str]) -> list[Column]:
+        rows = self.frame.select(*(self.aliases[name] for name in names)).limit(FIRST_ROWS).collect()
+        return [_column(name, [row[at] for row in rows]) for at, name in enumerate(names)]
+
+
+def _column(name: str, cells: list[Any]) -> Column:
+    values = [list(cell.toArray()) if hasattr(cell, "toArray") else cell for cell in cells]
+    return from_columns({name: values}).read([name])[name]
 
 
 def is_spark_frame(table: object) -> TypeGuard["DataFrame"]:

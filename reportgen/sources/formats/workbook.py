@@ -1,11 +1,10 @@
-"""One sheet of an Excel workbook, as a grid of text."""
+"""One sheet of an Excel or OpenDocument workbook, as a grid of text."""
 
-import re
 import zipfile
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 from xml.etree import ElementTree
@@ -23,17 +22,15 @@ from reportgen.sources.formats.header import (
     find_header,
     recognised,
 )
+from reportgen.sources.formats.sheet_xml import check_ods_extent, check_xlsx_extent, xlsx_errors, xlsx_members
 from reportgen.sources.values.column import Column, Part
 
 if TYPE_CHECKING:
     from python_calamine import CalamineWorkbook
 
 MAX_UNPACKED_BYTES = 500_000_000
-MAX_CELLS = 50_000_000
 
 _SAMPLE_ROWS = 200
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
-_ERROR_CELL = re.compile(rb'(<(?:\w+:)?c\s[^>]*\bt="e"[^>]*(?<!/)>).*?<(?:\w+:)?v>([^<]*)<', re.DOTALL)
 
 Grid = list[list[str]]
 
@@ -53,7 +50,14 @@ def open_workbook(path: Path, data: DataSettings) -> Part:
     expected = expected_names(data)
     try:
         grid = _chosen_sheet(path, data.sheet, expected)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, KeyError, ElementTree.ParseError) as error:
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        KeyError,
+        ValueError,
+        ElementTree.ParseError,
+    ) as error:
         raise ReportgenError(
             f"is not a workbook that can be read ({error}). Save it again as .xlsx, without a password."
         ) from error
@@ -68,23 +72,7 @@ def open_workbook(path: Path, data: DataSettings) -> Part:
 
 def _chosen_sheet(path: Path, sheet: str | None, expected: frozenset[str]) -> Grid:
     """Unless one is named: the only sheet with cells, or the only one with the columns expected."""
-    from python_calamine import CalamineWorkbook, SheetVisibleEnum
-
-    with zipfile.ZipFile(path) as archive:
-        unpacked = sum(member.file_size for member in archive.infolist())
-        if unpacked > MAX_UNPACKED_BYTES:
-            raise ReportgenError(
-                f"unpacks to {unpacked:,} bytes, past the limit of {MAX_UNPACKED_BYTES:,}. Save the sheet as "
-                "CSV."
-            )
-        members = _sheet_members(archive)
-        workbook = CalamineWorkbook.from_path(path)
-        if sheet is not None and sheet not in members:
-            raise ReportgenError(f"has no sheet {quoted(sheet)}. {suggestion(sheet, members)}")
-        shown = [one.name for one in workbook.sheets_metadata if one.visible == SheetVisibleEnum.Visible]
-        grids = {
-            name: _grid(workbook, name, archive.read(members[name])) for name in ([sheet] if sheet else shown)
-        }
+    grids = _grids(path, sheet)
     filled = [name for name, grid in grids.items() if grid]
     fitting = [
         name for name in filled if any(recognised(row, expected) > 1 for row in grids[name][:_SAMPLE_ROWS])
@@ -94,44 +82,48 @@ def _chosen_sheet(path: Path, sheet: str | None, expected: frozenset[str]) -> Gr
     return grids[choices[0]] if choices else []
 
 
+def _grids(path: Path, sheet: str | None) -> dict[str, Grid]:
+    """Of the sheet that is named, else of each that is not hidden."""
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+    members = {} if path.suffix.lower() == ".xls" else _checked_members(path)
+    with CalamineWorkbook.from_path(path) as workbook:
+        if sheet is not None and sheet not in workbook.sheet_names:
+            raise ReportgenError(f"has no sheet {quoted(sheet)}. {suggestion(sheet, workbook.sheet_names)}")
+        shown = [one.name for one in workbook.sheets_metadata if one.visible == SheetVisibleEnum.Visible]
+        return {
+            name: _grid(workbook, name, members.get(name, bytes)()) for name in ([sheet] if sheet else shown)
+        }
+
+
+def _checked_members(path: Path) -> dict[str, Callable[[], bytes]]:
+    """What reads each sheet's XML, in an .xlsx file."""
+    with zipfile.ZipFile(path) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        if unpacked > MAX_UNPACKED_BYTES:
+            raise ReportgenError(
+                f"unpacks to {unpacked:,} bytes, past the limit of {MAX_UNPACKED_BYTES:,}. Save the sheet as "
+                "CSV."
+            )
+        if path.suffix.lower() == ".ods":
+            check_ods_extent(archive)
+            return {}
+        return {name: partial(_unpacked, path, member) for name, member in xlsx_members(archive).items()}
+
+
+def _unpacked(path: Path, member: str) -> bytes:
+    with zipfile.ZipFile(path) as archive:
+        return archive.read(member)
+
+
 def _grid(workbook: "CalamineWorkbook", sheet: str, xml: bytes) -> Grid:
-    _check_extent(xml)
+    check_xlsx_extent(xml)
     rows = workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
     grid = [[_as_text(cell) for cell in row] for row in rows]
-    # calamine reads a cell such as #DIV/0! as empty, which would pass for a missing value.
-    for tag, error in _ERROR_CELL.findall(xml) if b't="e"' in xml else ():
-        for letters, row in _FILLED_CELL.findall(tag):
-            grid[int(row) - 1][_column_number(letters) - 1] = error.decode()
+    # calamine reads an error as empty, which would pass for a missing value.
+    for row, column, error in xlsx_errors(xml):
+        grid[row][column] = error
     return grid
-
-
-def _sheet_members(archive: zipfile.ZipFile) -> dict[str, str]:
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    targets = {link.attrib["Id"]: link.attrib["Target"].removeprefix("/xl/") for link in links}
-    return {
-        sheet.attrib["name"]: f"xl/{targets[link]}"
-        for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
-        for key, link in sheet.items()
-        if key.endswith("}id")
-    }
-
-
-def _check_extent(xml: bytes) -> None:
-    """A sheet is read as a full rectangle, so one far cell in a small file could exhaust memory."""
-    columns, rows = set(), 0
-    for cell in _FILLED_CELL.finditer(xml):
-        columns.add(cell[1])
-        rows = max(rows, int(cell[2]))
-    width = max(map(_column_number, columns), default=0)
-    if rows * width > MAX_CELLS:
-        raise ReportgenError(
-            f"the sheet spans {rows:,} rows and {width:,} columns, past the limit of {MAX_CELLS:,} cells. "
-            "Delete stray cells, or save it as CSV."
-        )
-
-
-def _column_number(letters: bytes) -> int:
-    return reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters, 0)
 
 
 def _as_text(cell: object) -> str:

@@ -12,7 +12,7 @@ from reportgen.sources.columns_to_arrays import Reading, read_predictions
 from reportgen.sources.formats.spark import SparkTable
 from reportgen.sources.formats.spark_faults import spark_faults
 from reportgen.sources.formats.table import Table
-from reportgen.sources.readers import Reader
+from reportgen.sources.readers import infer_output, reader_for
 from reportgen.sources.spark.cells import Grouped
 from reportgen.sources.spark.reducer import Reducer
 from reportgen.sources.values.dates import period_of
@@ -22,13 +22,12 @@ def read_from_spark(
     settings: Settings,
     tables: Cases,
     given: Roles,
-    reader: Reader,
     spark: SparkTable,
     findings: list[Finding],
 ) -> tuple[Roles, Reading]:
     _refuse_unsupported(settings, tables)
     with spark_faults():
-        roles = infer_roles(tables, given, reader.infer_output, findings)
+        roles = infer_roles(tables, given, infer_output, findings)
         reducer = Reducer(roles, tables.candidate, spark)
         findings += reducer.repeated_ids()
         exact = reducer.exact()
@@ -37,7 +36,7 @@ def read_from_spark(
         if roles.date:
             days = _fetched(reducer.days(roles.date), tables).column(roles.date, "data.date")
             period = period_of(days, roles.date_format)
-    reading = read_predictions(Cases(cells, cells, are_cells=True), reduced, reader)
+    reading = read_predictions(Cases(cells, cells, are_cells=True), reduced, reader_for(roles.task))
     predictions = replace(reading.predictions, on_grid=exact is None)
     return roles, replace(reading, predictions=predictions, period=period)
 

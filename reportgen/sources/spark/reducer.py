@@ -11,14 +11,13 @@ from reportgen.report.model import Finding
 from reportgen.settings.inputs import SliceSettings
 from reportgen.sources.classification.classes import (
     declared_classes,
-    distinct_classes,
-    read_labels,
     settle_classes,
 )
-from reportgen.sources.classification.output_columns import confidence_partner
+from reportgen.sources.classification.truth import class_order, classes_seen, read_truth
 from reportgen.sources.columns.frame import Frame
 from reportgen.sources.columns.roles import OutputColumns, Roles
 from reportgen.sources.formats.spark import SparkTable
+from reportgen.sources.layouts import confidence_partner
 from reportgen.sources.spark.cells import Grouped, require_numbers, slice_key
 from reportgen.sources.spark.grid import grid_points, quantiles, rounded_down
 from reportgen.sources.weights_and_costs import CELL_COUNT, CELL_WEIGHT
@@ -64,7 +63,9 @@ class Reducer:
         for output in self._roles.outputs.values():
             names = [self._frame.resolve(name, f"{output.key}.score") for name in output.columns]
             partners = [
-                found[1] for name in names if (found := confidence_partner(self._frame, name, self._label))
+                found[1]
+                for name in names
+                if (found := confidence_partner(self._frame.table.names, name, self._label))
             ]
             keys |= {name: self._column(name, output.key) for name in names + partners}
         grouped, reduced = self._grouped(keys, self._roles)
@@ -74,13 +75,14 @@ class Reducer:
         roles, scores = self._roles, {}
         keys: dict[str, Column] = {}
         for model, output in self._roles.outputs.items():
-            if output.score is None:
-                name = self._frame.resolve(output.columns[0], output.key)
+            if output.predicted is not None:
+                name = self._frame.resolve(output.predicted, output.key)
                 keys[name] = self._column(name, output.key)
+            if output.score is None:
                 continue
             name, score = self._one_score(output)
             scores[name] = score
-            roles = roles.with_output(model, score=name, predicted=None)
+            roles = roles.with_output(model, score=name)
         label = self._column(self._label, "data.label")
         points = {name: quantiles(self._spark.frame, score, label) for name, score in scores.items()}
         for every in _COARSENESS if scores else ():
@@ -100,18 +102,20 @@ class Reducer:
     def _one_score(self, output: OutputColumns) -> tuple[str, Column]:
         """The positive class's score, and the name under which it is fetched."""
         roles, key, score = self._roles, output.key, output.score
-        labels = read_labels(self._frame.column(self._label, "data.label"), declared_classes(roles))
-        found = distinct_classes(labels.values)
+        labels = read_truth(self._frame, roles, declared_classes(roles))
+        found = classes_seen(labels, roles)
         name = self._frame.resolve(output.columns[0], f"{key}.score")
         cells = self._column(name, key)
         is_vector = isinstance(self._kind(cells), types.ArrayType)
-        names = list(score) if isinstance(score, dict) else roles.classes or ("0", "1")
+        names = list(score) if isinstance(score, dict) else class_order(roles) or ("0", "1")
         if len(found) > 2 or len(names) > 2 or (is_vector and self._any(sql.size(cells) > 2)):
             raise self._too_fine(key, "scores for more than two classes", "Give the predicted label instead.")
         if isinstance(score, str) and not is_vector:
             require_numbers(name, self._kind(cells), f"{key}.score")
-            partner = confidence_partner(self._frame, name, self._label)
-            if partner and (partner[0].confidence == "always" or not self._any(cells < 0.5)):
+            partner = confidence_partner(self._frame.table.names, name, self._label)
+            if output.scale == "confidence" or (
+                partner and (partner[0].confidence == "always" or not self._any(cells < 0.5))
+            ):
                 raise self._too_fine(key, "a confidence", "Give the positive class's probability instead.")
             return name, cells
         classes = settle_classes(names, roles.positive, labels.column)
@@ -141,7 +145,8 @@ class Reducer:
         )
 
     def _grouped(self, outputs: dict[str, Column], roles: Roles) -> tuple[Grouped, Roles]:
-        keys, slices = {self._label: self._column(self._label, "data.label"), **outputs}, {}
+        labels = [self._frame.resolve(name, "data.label") for name in roles.label_columns]
+        keys, slices = {name: self._column(name, "data.label") for name in labels} | outputs, {}
         for name, one in roles.slices.items():
             cells = self._column(one.column, f"slices.{name}.column")
             fetched_as = self._frame.resolve(one.column, name)

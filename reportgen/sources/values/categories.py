@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -13,8 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reportgen.sources.values.arrow_numpy import nulls, to_arrow, to_numpy
+from reportgen.sources.values.arrow_numpy import holds, nulls, to_arrow, to_numpy
 from reportgen.sources.values.column import Column, plain
+from reportgen.sources.values.numbers import read_numbers
 from reportgen.stats.arrays import Flags, Indices
 
 _MOST_SPELLINGS = np.iinfo(np.int16).max
@@ -22,6 +22,7 @@ _ROWS_IN_CACHE = 1 << 17
 _WHOLE_NUMBER = re.compile(r"[+-]?(0|[1-9]\d{0,30})([.,]0+)?|[+-]?\d\.\d+[eE][+-]?\d\d?", re.ASCII)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]000")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?%?", re.ASCII)
+_PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?", re.ASCII)
 _SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|#+)|Err:\d{3}")
 
 
@@ -69,11 +70,19 @@ def read_categories(column: Column) -> Categories:
 
 def rows_holding(column: Column, values: Sequence[str]) -> Flags:
     """Which rows hold one of these values, however it is spelled."""
-    with suppress(TooManyValuesError):
-        if wanted := {*map(spelling_key, values)}:
-            found = read_categories(column)
-            return found.rows([spelling_key(value) in wanted for value in found.values])
-    return np.zeros(column.rows, bool)
+    if not (wanted := {*map(spelling_key, values)}):
+        return np.zeros(column.rows, bool)
+    try:
+        found = read_categories(column)
+    except TooManyValuesError:  # Amounts, among which a mark such as -999 may stand.
+        text = column.as_text(column.whole())
+        chosen = holds(pc.is_in(pc.utf8_lower(text), pa.array(sorted(wanted), text.type)))
+        if (others := ~chosen).any():
+            numbers = read_numbers(column.where(others)).values
+            marks = np.array([key for key in wanted if _PLAIN_NUMBER.fullmatch(key)], numbers.dtype)
+            chosen[others] = np.isin(numbers, marks)
+        return chosen
+    return found.rows([spelling_key(value) in wanted for value in found.values])
 
 
 def tidy(text: str) -> str:

@@ -14,6 +14,8 @@ from reportgen.errors import ReportgenError, quoted
 from reportgen.sources.values.arrow_numpy import to_arrow
 from reportgen.stats.arrays import Flags, Indices
 
+FIRST_ROWS = 10_000
+
 
 def _counted_from_one(row: int) -> str:
     return f"row {row + 1}"
@@ -52,13 +54,22 @@ class Column:
             chunks = [self.as_text(chunk) for chunk in chunks]
         return chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks)
 
+    def head(self) -> "Column":
+        """The first rows, which are enough to tell what kind of column this is."""
+        chunks = []
+        for span, chunk in self.spans(FIRST_ROWS):
+            chunks.append(chunk.slice(0, FIRST_ROWS - span.start))
+            if span.stop >= FIRST_ROWS:
+                break
+        return replace(self, rows=min(self.rows, FIRST_ROWS), chunks=lambda: chunks)
+
     def as_text(self, chunk: pa.Array) -> pa.Array:
         try:
             return pc.utf8_trim_whitespace(plain(chunk).cast(pa.large_string()))
         except (pa.ArrowNotImplementedError, pa.ArrowInvalid) as error:
             raise ReportgenError(
                 f"{self.title}: holds {chunk.type}, where one plain value a row is needed. "
-                "Several labels for one case (multilabel) are not supported."
+                "For several labels a case, use --task multilabel."
             ) from error
 
     def where(self, kept: Flags) -> "Column":

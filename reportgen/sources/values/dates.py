@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from reportgen.errors import ReportgenError, quoted
 from reportgen.sources.values.arrow_numpy import holds, nulls, to_numpy
 from reportgen.sources.values.column import Column
-from reportgen.sources.values.numbers import MISSING_WORDS
+from reportgen.sources.values.numbers import MISSING_WORDS, narrowed
 
 Days = NDArray[np.datetime64]
 Period = tuple[date, date]
@@ -60,7 +60,7 @@ def _days(column: Column, date_format: str | None) -> Days:
         days = to_numpy(local.cast(pa.date32(), safe=False)).astype("datetime64[D]")
         days[nulls(cells)] = np.datetime64("NaT")
         return days
-    text = column.as_text(cells)
+    text = narrowed(column.as_text(cells))
     is_iso = holds(pc.match_substring_regex(text, _ISO_OR_BLANK)) | nulls(text)
     if is_iso.all() and "%Y-%d" not in (date_format or ""):
         text, date_format = pc.utf8_slice_codeunits(text, 0, 10), None

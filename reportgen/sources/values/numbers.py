@@ -20,10 +20,13 @@ EITHER_MARK = "?"
 _MISSING = (
     "^(" + "|".join(re.escape(word) if word.isascii() else word for word in sorted(MISSING_WORDS)) + ")?$"
 )
+_WIDE = "\u3000\uff01-\uff5e\uffe0-\uffe6"
+_WHOLE = re.compile(r"[+-]?\d{1,400}", re.ASCII)
+_LARGEST_EXACT = 2.0**53
 _CURRENCY = "([$€£¥₹]|USD|EUR|GBP|CHF|CNY|JPY)"
 _TIDYING = (
     ("[\u00a0\u202f\u2009]", " "),
-    ("^'", ""),
+    ("^['*]", ""),  # A spreadsheet marks text so, and Weka the highest probability.
     ("[−–]", "-"),
     (r"^\((.+)\)$", r"-\1"),
     (rf"^([+-]?){_CURRENCY} ?| ?{_CURRENCY}$", r"\1"),
@@ -64,6 +67,29 @@ def read_complete_numbers(column: Column) -> Numbers:
     if np.isnan(numbers.low):
         require(column, np.isnan(numbers.values))
     return numbers
+
+
+def refuse_merged(column: Column, numbers: Numbers) -> None:
+    """Past 2^53 a double skips whole numbers, so scores that differ could become a tie."""
+    if max(-numbers.low, numbers.high) < _LARGEST_EXACT or pa.types.is_floating(
+        column.stored_type or pa.null()
+    ):
+        return
+    rows = np.flatnonzero(np.abs(numbers.values) >= _LARGEST_EXACT)
+    seen: dict[float, int] = {}
+    for row, text in zip(rows, column.as_text(column.whole()).take(to_arrow(rows)).to_pylist(), strict=True):
+        if _WHOLE.fullmatch(text) and seen.setdefault(numbers.values[row], int(text)) != int(text):
+            raise column.refusal(
+                int(row),
+                f"is too large to be told from {seen[numbers.values[row]]}. Subtract the lowest score from "
+                "all, or give their ranks.",
+            )
+
+
+def narrowed(text: pa.Array) -> pa.Array:
+    """Full-width digits and signs as plain ones. NFKC on the rest would also turn 10² into 102."""
+    wide = _matches(text, f"[{_WIDE}]") & ~_matches(text, f"[^ -~{_WIDE}年月日−]")
+    return pc.if_else(to_arrow(wide), pc.utf8_normalize(text, "NFKC"), text) if wide.any() else text
 
 
 def decimal_mark_of(cells: Iterable[str]) -> str | None:
@@ -111,6 +137,7 @@ def _spelled_numbers(column: Column) -> tuple[Floats, bool]:
     text = column.as_text(column.whole())
     missing = nulls(text) | _matches(text, f"(?i){_MISSING}")
     if _matches(text, r"[^\d.,eE%+-]").any():
+        text = narrowed(text)
         for pattern, replacement in _TIDYING:
             text = pc.replace_substring_regex(text, pattern, replacement)
     mark = _decimal_mark(column, text, missing)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from reportgen.errors import ReportgenError
 from reportgen.predictions import MAX_CLASSES
 from reportgen.sources.values.arrow_numpy import holds, nulls, to_arrow, to_numpy
-from reportgen.sources.values.column import Column, is_text, plain, require
+from reportgen.sources.values.column import FIRST_ROWS, Column, is_text, plain, require
 from reportgen.sources.values.numbers import as_floats
 from reportgen.stats.arrays import Floats, Indices
 
@@ -31,6 +31,15 @@ def holds_vectors(column: Column) -> bool:
     if is_text(cells.type):
         return bool(holds(pc.match_substring_regex(cells, r"^\s*[\[{]")).any())
     return bool(pa.types.is_nested(cells.type))
+
+
+def holds_lists(column: Column) -> bool:
+    """Stricter than `holds_vectors`: a class may be called `[0, 10)` or `[deleted]`."""
+    _, chunk = next(column.spans(FIRST_ROWS))
+    if not is_text((cells := plain(chunk)).type):
+        return bool(pa.types.is_nested(cells.type))
+    is_list = holds(pc.match_substring_regex(cells, r"(?s)^\s*\[.*\]\s*$"))
+    return bool(is_list.any() and not (holds(pc.match_substring_regex(cells, r"\S")) & ~is_list).any())
 
 
 def read_vectors(column: Column) -> Vectors:

@@ -1,6 +1,7 @@
 """The arguments of `log_predictions` as one Arrow table. Mistakes are refused while the script still runs."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +14,9 @@ from reportgen.predictions import MAX_GROUPS
 from reportgen.report.model import Origin
 from reportgen.settings.inputs import DataSettings, SliceSettings
 from reportgen.settings.model import Settings
+from reportgen.sources.classification.class_order import could_count_from_one
 from reportgen.sources.classification.classes import class_key, read_labels, usual_positive
+from reportgen.sources.columns.questions import OpenQuestionError
 from reportgen.sources.columns.roles import Roles
 from reportgen.sources.formats.memory import as_arrow, check_rows_match
 from reportgen.sources.formats.table import open_table
@@ -81,9 +84,9 @@ def _check_readable(table: pa.Table, roles: LoggedRoles) -> None:
     """Read as a report will read it. Whether to drop rows with gaps is for the report's settings to say."""
     data = DataSettings(missing="drop", classes=tuple(roles.scores) if len(roles.scores) > 1 else None)
     settings, test = Settings(data=data), replace(open_table(table, data), origin=Origin(location=_PLACE))
-    inputs_from(
-        settings, OpenTables(with_candidate_roles(Roles.given_in(settings), roles, _PLACE), {"test": test})
-    )
+    opened = OpenTables(with_candidate_roles(Roles.given_in(settings), roles, _PLACE), {"test": test})
+    with suppress(OpenQuestionError):  # Such as whether -100 is a class, which the settings say too.
+        inputs_from(settings, opened)
 
 
 def _by_name(argument: str, columns: Any) -> dict[str, Any]:
@@ -117,7 +120,10 @@ def _scores_by_class(scores: Any, classes: Iterable[object] | None, present: lis
         for name in (getattr(scores, "columns", range(matrix.shape[1])) if classes is None else classes)
     ]
     keys = set(map(class_key, names))
-    if not matrix.shape[1] == len(names) == len(keys) or not keys >= set(map(class_key, present)):
+    is_guess = (
+        classes is None and not hasattr(scores, "columns") and could_count_from_one(present, len(names))
+    )
+    if not matrix.shape[1] == len(names) == len(keys) or not keys >= set(map(class_key, present)) or is_guess:
         raise ReportgenError(
             f"scores: {matrix.shape[1]} columns for the classes {listed(names)}, but the labels are "
             f"{listed(present)}. Pass classes=, the label of each column in order, such as model.classes_."

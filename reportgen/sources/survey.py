@@ -1,4 +1,4 @@
-"""Guessing a classifier's columns from what they hold, for when their names say nothing."""
+"""Guessing columns from what they hold, for when their names say nothing."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -8,11 +8,12 @@ import numpy as np
 from reportgen.errors import ReportgenError
 from reportgen.predictions import CANDIDATE
 from reportgen.sources.classification.classes import distinct_classes, read_labels, usual_positive
-from reportgen.sources.classification.output_columns import infer_output, score_readings
+from reportgen.sources.classification.output_columns import score_readings
 from reportgen.sources.columns.frame import Cases, Frame
 from reportgen.sources.columns.inference import infer_roles
 from reportgen.sources.columns.roles import Roles
 from reportgen.sources.layouts import folded, label_candidates
+from reportgen.sources.readers import infer_output
 from reportgen.sources.values.numbers import read_numbers
 
 COLUMNS_SURVEYED = 200

@@ -1,0 +1,78 @@
+"""Labels that would pass for classes, but may be amounts, sets of labels or marks on unlabelled rows."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from reportgen.errors import quoted
+from reportgen.sources.classification.classes import Labels, class_key
+from reportgen.sources.columns.questions import OpenQuestionError
+from reportgen.stats.arrays import Floats
+
+_PADDING = ("-100", "-999", "-9999")
+_WHOLE = re.compile(r"[+-]?(0|[1-9]\d{0,14})", re.ASCII)
+_FEWEST_AMOUNTS, _NEARLY_ALL, _DOZENS = 6, 0.85, 24
+# A wrong class says nothing of the right one, while a wrong amount rises with it.
+_CORRELATION, _STANDARD_ERRORS = 0.3, 3
+
+
+def doubt_padding(labels: Labels, classes: Sequence[str], declared: Sequence[str]) -> None:
+    named = {*map(class_key, declared)}
+    if marks := [name for name in classes if name in _PADDING and name not in named]:
+        rows = labels.categories.rows([value == marks[0] for value in labels.categories.values])
+        raise OpenQuestionError(
+            f"{labels.column.title}, {labels.column.place(int(rows.argmax()))}: {marks[0]} often marks a row "
+            f"that has no label. Leave such rows out with --set 'data.ignore_labels=[{marks[0]}]', or list "
+            "it in data.classes."
+        )
+
+
+def doubt_amounts(labels: Labels, predicted: Labels, cases_a_row: Floats | None) -> None:
+    values = labels.values
+    if len(values) < _FEWEST_AMOUNTS or not all(map(_WHOLE.fullmatch, (*values, *predicted.values))):
+        return
+    numbers = np.array(values, float)
+    are_numbered = numbers.min() in (0, 1) and np.ptp(numbers) == len(numbers) - 1
+    cases = labels.column.rows if cases_a_row is None else cases_a_row.sum()
+    if len(values) >= _NEARLY_ALL * cases and not are_numbered:
+        sign = "nearly all differ"
+    elif len(values) >= _DOZENS and _errors_are_close(labels, predicted):
+        sign = "the wrong answers lie close to them"
+    else:
+        return
+    raise OpenQuestionError(
+        f"{labels.column.title}: the labels are {len(values):,} whole numbers and {sign}, so they look like "
+        "amounts. Choose with --task regression or --task multiclass."
+    )
+
+
+def _errors_are_close(labels: Labels, predicted: Labels) -> bool:
+    scale = np.unique(np.array([*labels.values, *predicted.values], float))
+    truth, answer = (
+        np.searchsorted(scale, np.array(one.categories.values, float)).astype(np.int32)[one.categories.index]
+        for one in (labels, predicted)
+    )
+    wrong = truth != answer
+    if not wrong.any() or not (np.ptp(truth[wrong]) and np.ptp(answer[wrong])):
+        return False
+    correlation = np.corrcoef(truth[wrong], answer[wrong])[0, 1]
+    return bool(correlation > max(_CORRELATION, _STANDARD_ERRORS / np.sqrt(np.count_nonzero(wrong))))
+
+
+def doubt_sets(columns: Sequence[Labels]) -> None:
+    """Any bar raises the doubt; a comma only if a later part opens another cell, unlike in `Oslo, Norway`."""
+    values = {value for labels in columns for value in labels.values}
+    first = {re.split("[,;]", value)[0].strip() for value in values}
+
+    def is_set(value: str) -> bool:
+        parts = [part.strip() for part in re.split("[,;]", value)]
+        return "|" in value.strip("|") or not (first - {"", parts[0]}).isdisjoint(parts[1:])
+
+    for labels in columns:
+        if any(sets := [is_set(value) for value in labels.categories.values]):
+            row = int(labels.categories.rows(sets).argmax())
+            raise OpenQuestionError(
+                f"{labels.column.title}, {labels.column.place(row)}: {quoted(labels.column.cell(row))} could "
+                "be several labels or one. Choose with --task multilabel or --task multiclass."
+            )

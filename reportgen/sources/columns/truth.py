@@ -1,0 +1,125 @@
+"""Finding the true label by its name. A wrong choice can flatter any model, so a doubt is a question."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.errors import ReportgenError, quoted
+from reportgen.predictions import CANDIDATE
+from reportgen.sources.columns.frame import Cases, Frame
+from reportgen.sources.columns.questions import OpenQuestionError, only
+from reportgen.sources.columns.roles import Roles
+from reportgen.sources.layouts import LABELS, folded, matching, named_after
+from reportgen.sources.name_words import says_label, says_output, says_truth, subject, words
+from reportgen.sources.values.categories import (
+    TooManyValuesError,
+    is_number,
+    read_categories,
+    spelling_key,
+)
+from reportgen.sources.values.numbers import read_numbers
+from reportgen.sources.values.one_hot import is_one_hot
+
+_NEVER_AN_ANSWER = ("y", "y_test", "ytrue", "target", "targets", "obs", "outcome")
+_FEW_CLASSES = 100
+# With fewer, a good model may well make no mistake.
+_ROWS_TO_DOUBT, _ROWS_A_CLASS = 30, 5
+
+
+def truth_candidates(names: Sequence[str]) -> list[str]:
+    """By name alone."""
+    known = {*matching(names, LABELS), *named_after(names)}
+    return [name for name in names if name in known or says_truth(name) or says_label(name)]
+
+
+def with_truth(cases: Cases, roles: Roles) -> Roles:
+    frame = cases.labels
+    outputs = {frame.find(name) for output in roles.outputs.values() for name in output.columns}
+    taken = {*map(frame.find, roles.columns)} - (outputs if cases.has_labels_apart else set())
+    names = [name for name in frame.table.names if name not in taken]
+    if by_class := _one_hot_columns(frame, names):
+        return replace(roles, label=next(iter(by_class.values())), label_by_class=by_class)
+    found = matching(names, LABELS) or named_after(frame.table.names, names) or _worded(frame, names)
+    if len(found) == 1:
+        rivals = [name for name in truth_candidates(names) if name != found[0]]
+        found += [name for name in rivals if _could_be_instead(frame, name, found[0])]
+    return replace(roles, label=only(found, frame, "the true label", "--label or data.label"))
+
+
+def _worded(frame: Frame, names: Sequence[str]) -> list[str]:
+    """`actual_churn` holds a few classes. `actual_price` may be an input, unless `pred_price` is there."""
+    predicted = {subject(name) for name in frame.table.names if says_output(name)}
+    return [
+        name
+        for name in filter(says_truth, names)
+        if subject(name) in {"", *predicted} or _are_classes(_values(frame, name))
+    ]
+
+
+def _could_be_instead(frame: Frame, name: str, label: str) -> bool:
+    theirs, ours = _values(frame, name), _values(frame, label)
+    if says_truth(name):
+        return _are_classes(theirs) == _are_classes(ours) and len(theirs) <= 2 * len(ours) + 1
+    return len(theirs) > 1 and theirs == ours
+
+
+def _values(frame: Frame, name: str) -> set[str]:
+    with suppress(ReportgenError, TooManyValuesError):
+        return {*map(spelling_key, read_categories(frame.column(name, "data").head()).values)} - {""}
+    return set()
+
+
+def _are_classes(values: set[str]) -> bool:
+    has_fractions = any(is_number(value) and not value.lstrip("+-").isdigit() for value in values)
+    return 0 < len(values) <= _FEW_CLASSES and not has_fractions
+
+
+def _one_hot_columns(frame: Frame, names: Sequence[str]) -> dict[str, str]:
+    """Such as `true_cat`, `true_dog` and `true_fox`, of which each row marks one."""
+    if matching(names, LABELS):
+        return {}
+    families: dict[str, dict[str, str]] = {}
+    for name in names:
+        stem, _, suffix = name.rpartition("_")
+        if (
+            suffix
+            and not says_output(name)
+            and (folded(stem) in ("y", "label", "target") or says_truth(stem))
+        ):
+            families.setdefault(folded(stem), {})[suffix] = name
+    if len(families) != 1 or len(family := families.popitem()[1]) < 2:
+        return {}
+    frame.load(family.values())
+    return family if is_one_hot(frame.first_rows(family.values())) else {}
+
+
+def doubt_label(cases: Cases, roles: Roles) -> None:
+    """Tools also call their own answer `label`, or `anomaly` beside `anomaly_score`."""
+    frame, score = cases.candidate, roles.outputs[CANDIDATE].score
+    is_plain = says_truth(roles.label) or folded(roles.label) in _NEVER_AN_ANSWER or roles.label_by_class
+    if is_plain or cases.has_labels_apart or score is None:
+        return
+    names = [*score.values()] if isinstance(score, dict) else [score]
+    try:
+        label, *columns = frame.first_rows([roles.label, *names])
+        index = read_categories(label).index
+        scores = np.column_stack([read_numbers(column).values for column in columns])
+    except (ReportgenError, TooManyValuesError):  # Reading says what is wrong.
+        return
+    sizes = np.bincount(index)
+    if len(index) < _ROWS_TO_DOUBT or np.count_nonzero(sizes >= _ROWS_A_CLASS) < 2:
+        return
+    if len(names) > 1:
+        follows = len(np.unique(index * np.intp(len(names)) + scores.argmax(axis=1))) == len(sizes)
+        follows &= len(np.unique(scores.argmax(axis=1))) == len(sizes)
+    else:
+        follows = np.count_nonzero(np.diff(index[np.lexsort((index, scores[:, 0]))])) == len(sizes) - 1
+    is_pipeline = [words(roles.label), *map(words, names)] == [["label"], ["score"]]
+    if follows or (is_pipeline and scores.min() >= 0.5 and scores.max() <= 1):
+        sign = "follows from the score with no exception" if follows else "has no score under 0.5 beside it"
+        raise OpenQuestionError(
+            f"{frame.location}: {quoted(roles.label)} {sign}, so it may be the model's own answer. Name the "
+            "true label with --label or data.label, even if it is this column."
+        )

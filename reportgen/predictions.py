@@ -6,16 +6,20 @@ from datetime import date
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reportgen.report.model import Finding, Origin, OriginRole, TaskName
 from reportgen.settings.inputs import Scale
 from reportgen.settings.model import Settings
-from reportgen.stats.arrays import Flags, Floats, Indices
+from reportgen.stats.arrays import Floats, Indices
 from reportgen.stats.sample import Sample
 
 CANDIDATE, CHAMPION = "candidate", "champion"
 MAX_CLASSES = 2_000
 MAX_GROUPS = 10_000
+
+Labels = NDArray[Any]
+"""Binary: whether the row is positive. Multiclass: a position in `classes`. Regression: a finite float."""
 
 
 class Output(NamedTuple):
@@ -24,8 +28,10 @@ class Output(NamedTuple):
     score: Floats | None = None
     """Finite, in its stored precision. Binary: one per row. Multiclass: rows by classes."""
     scale: Scale | None = None
-    predicted: Flags | Indices | None = None
+    predicted: Labels | None = None
     """Coded as `Predictions.label` is."""
+    interval: Floats | None = None
+    """Regression: rows by the low and the high end of a prediction interval."""
 
 
 @dataclass(frozen=True)
@@ -45,8 +51,7 @@ class Predictions:
     task: TaskName
     classes: tuple[str, ...]
     """Binary: the negative class ("" if none is present), then the positive."""
-    label: Flags | Indices
-    """Binary: whether the row is positive. Multiclass: a position in `classes`."""
+    label: Labels
     outputs: Mapping[str, Output]
     """By the model's name. The one under review is `CANDIDATE`."""
     sample: Sample = field(default_factory=Sample)

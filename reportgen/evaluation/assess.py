@@ -3,7 +3,7 @@
 import os
 import platform
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -17,21 +17,26 @@ from reportgen.evaluation.findings import shared_findings
 from reportgen.evaluation.gates import judge, verdict_of
 from reportgen.evaluation.identity import Identity, identity_of
 from reportgen.evaluation.multiclass.task import MulticlassTask
+from reportgen.evaluation.regression.task import RegressionTask
 from reportgen.evaluation.settings_checks import check_settings_fit
 from reportgen.evaluation.slices import slice_of
-from reportgen.evaluation.task import Task
+from reportgen.evaluation.task import Task, TaskType
 from reportgen.evaluation.tuning import overlap_without_ids, without_false_tuning
 from reportgen.evaluation.weak_groups import mark_weak_groups
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output
 from reportgen.report.methods import METHODS
 from reportgen.report.model import Comparison, Data, Report, Severity, TaskName
 
-TASKS: Mapping[TaskName, Callable[[Inputs], Task[Any]]] = {"binary": BinaryTask, "multiclass": MulticlassTask}
+TASKS: Mapping[TaskName, TaskType] = {
+    "binary": BinaryTask,
+    "multiclass": MulticlassTask,
+    "regression": RegressionTask,
+}
 
 
 def assess(inputs: Inputs) -> Report:
     task = TASKS[inputs.test.task](without_false_tuning(inputs))
-    check_settings_fit(task, inputs)
+    check_settings_fit(task, inputs, TASKS)
     # A division by zero gives NaN, and NaN becomes "undefined".
     with (
         np.errstate(all="ignore"),
@@ -98,13 +103,13 @@ def _measured(
 
 def _methods(task: Task[Any], inputs: Inputs) -> tuple[str, ...]:
     test = inputs.test
-    used = task.methods() | {
+    used = {
         "earned-passes": bool(inputs.settings.gates),
         "published-paired": CHAMPION in test.outputs,
         "rao-scott": bool(test.slices),
         "effective-size": test.sample.weight is not None,
         "cluster-sums": test.sample.cluster is not None,
-    }
+    } | task.methods()
     return tuple(code for code in METHODS if used.get(code))
 
 

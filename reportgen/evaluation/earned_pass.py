@@ -46,11 +46,14 @@ class _Rows:
         self._figures: dict[tuple[str | None, bool], dict[str | None, Results]] = {}
         self._last: tuple[object, list[Any]] = (None, [])
 
-    def exposure(self, gate: Gate, subject: Subject) -> Exposure:
+    def models(self, gate: Gate, subject: Subject) -> list[Any]:
         # A group's classes are asked for one after another.
         if self._last[0] != (asked := (gate.slice, gate.compares, subject.group)):
             self._last = asked, self._judged_models(gate, subject.group)
-        return self._task.exposure(gate, subject.class_name, self._last[1])
+        return self._last[1]
+
+    def exposure(self, gate: Gate, subject: Subject) -> Exposure:
+        return self._task.exposure(gate, subject.class_name, self.models(gate, subject))
 
     def figure(self, gate: Gate, subject: Subject) -> Estimate:
         if (key := (gate.slice, gate.compares)) not in self._figures:
@@ -116,6 +119,8 @@ class PassChecks:
         cases = self._task.denominator(gate.metric, results, gate.threshold)[0]
         if subject.group is not None and cases < FEW_CASES:
             return "small-group"
+        if reason := self._task.against_pass(gate, results, self.as_tested.models(gate, subject)):
+            return reason
         if split_key(gate.metric)[0].unit == "money":
             rows, positives = (results.overall[key].value for key in ("rows", "positives"))
             if positives in (0, rows):

@@ -16,6 +16,8 @@ def estimate(metric: Metric, value: float, low: float, high: float, note: str | 
         return Estimate(note=metric.undefined)
     if not metric.has_interval:
         return Estimate(float(value), note=note)
+    if not isfinite(low + high):
+        return Estimate(float(value), note="too-few-cases")
     # Rounding must not leave an estimate outside its own interval.
     return Estimate(float(value), float(min(low, value)), float(max(high, value)), note)
 

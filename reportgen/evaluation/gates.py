@@ -81,7 +81,7 @@ def _each_subject(
                 raise ReportgenError(
                     f"gates.{gate.name}.metric: this report has no {quoted(gate.metric)}. Choose another."
                 )
-            status, note = _status(found, gate), found.note if found.value is None else None
+            status, note = _status(found, gate), found.note if None in _ends(found, gate) else None
             if status != "fail" and note is None:
                 note = against_gate
             if status == "pass" and note is None and is_checked:
@@ -98,11 +98,15 @@ def _groups(gate: Gate, report: Report) -> Iterator[tuple[str | None, Results, R
         yield group.name, group.candidate, (gate.compares and group.difference) or group.candidate
 
 
+def _ends(found: Estimate, gate: Gate) -> tuple[float | None, ...]:
+    return (found.value,) if gate.basis == "estimate" else (found.low, found.high)
+
+
 def _status(found: Estimate, gate: Gate) -> Status:
-    ends = (found.value,) if gate.basis == "estimate" else (found.low, found.high)
+    ends = _ends(found, gate)
     if gate.is_met_by(*ends):
         return "pass"
-    return "inconclusive" if found.value is None or any(map(gate.is_met_by, ends)) else "fail"
+    return "inconclusive" if None in ends or any(map(gate.is_met_by, ends)) else "fail"
 
 
 def _rank(entry: _Judged, gate: Gate) -> tuple[int, bool, float]:

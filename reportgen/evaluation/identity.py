@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output, Predictions
+from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Labels, Output, Predictions
 from reportgen.settings.criteria import Rule
 from reportgen.settings.model import Settings
 from reportgen.settings.section import Section
-from reportgen.stats.arrays import Flags, Indices
 
 # Where the files were and who gets the mail make no difference to the report.
 _NOT_IDENTIFYING: dict[str, set[str] | bool] = {
@@ -79,6 +78,7 @@ def _contents(predictions: Predictions) -> Iterator[object]:
     yield from (sample.count, sample.weight, sample.weight_square, _compact(sample.cluster))
     for output in (predictions.outputs.get(name, Output()) for name in (CANDIDATE, CHAMPION)):
         yield from (output.score, output.scale, _compact(output.predicted))
+        yield from () if output.interval is None else (output.interval,)
     yield from predictions.costs or ()
 
 
@@ -87,8 +87,10 @@ def _groups(predictions: Predictions, slices: Iterable[str]) -> Iterator[object]
         yield from (name, predictions.slices[name].names, _compact(predictions.slices[name].index))
 
 
-def _compact(codes: Flags | Indices | None) -> object:
+def _compact(codes: Labels | None) -> object:
     """Codes in the smallest type that holds them, whichever type the reader happened to use."""
+    if codes is not None and codes.dtype.kind == "f":
+        return codes
     if codes is None or codes.dtype == np.bool_:
         return None if codes is None else np.packbits(codes.astype(np.bool_, copy=False))
     return codes.astype(np.min_scalar_type(int(codes.max())), copy=False)

@@ -8,7 +8,6 @@ from reportgen.report.gates import Gate
 from reportgen.stats.catalogue import split_key
 from reportgen.stats.exposure import Exposure
 from reportgen.stats.metric import Rate
-from reportgen.stats.rounding import ROUNDING
 
 
 def growth_to_settle(gate: Gate, found: Estimate, exposure: Exposure) -> float:
@@ -16,7 +15,7 @@ def growth_to_settle(gate: Gate, found: Estimate, exposure: Exposure) -> float:
     value, limit, metric = exposure.value, gate.boundary, split_key(gate.metric)[0]
     side = int(value < limit)
     end, unseen, worst = (found.low, found.high)[side], exposure[1:3][side], exposure.ends()[side]
-    if end is None or abs(value - limit) <= ROUNDING:
+    if end is None or (gate.is_met_by(value) and gate.margin(value) <= 2 * gate.margin(limit)):
         return float("inf")
     # An interval shrinks with the root of the cases, and the room for unseen failures with the cases.
     growth = ((value - end) / (value - limit)) ** 2 if found.note != AGREE else 1.0

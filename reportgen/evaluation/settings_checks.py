@@ -1,20 +1,23 @@
 """Refusing, before any work is done, settings that the data cannot serve."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from operator import attrgetter
 from typing import Any
 
 from reportgen.errors import ReportgenError, quoted, suggestion
-from reportgen.evaluation.task import Task
+from reportgen.evaluation.task import Task, TaskType
 from reportgen.predictions import Inputs, Predictions
+from reportgen.report.model import TaskName
 from reportgen.settings.criteria import GateSettings
-from reportgen.stats.catalogue import split_key
+from reportgen.settings.model import Settings
+from reportgen.stats.catalogue import GATEABLE_KEYS, split_key
 
 MAX_TABLES = 100_000
 """Groups × classes × thresholds: each is a confusion table with some twenty figures."""
 
 
-def check_settings_fit(task: Task[Any], inputs: Inputs) -> None:
-    problems = list(task.setting_problems())
+def check_settings_fit(task: Task[Any], inputs: Inputs, tasks: Mapping[TaskName, TaskType]) -> None:
+    problems = [*_options_of_other_tasks(inputs, tasks), *task.setting_problems()]
     groups = 1 + sum(len(grouping.names) for grouping in inputs.test.slices.values())
     if (tables := groups * task.tables_per_group) > MAX_TABLES:
         problems.append(
@@ -27,7 +30,18 @@ def check_settings_fit(task: Task[Any], inputs: Inputs) -> None:
         raise ReportgenError("\n".join(problems))
 
 
+def _options_of_other_tasks(inputs: Inputs, tasks: Mapping[TaskName, TaskType]) -> Iterator[str]:
+    for key in dict.fromkeys(key for each in tasks.values() for key in each.options):
+        served_by, given = [name for name, each in tasks.items() if key in each.options], attrgetter(key)
+        if inputs.test.task not in served_by and given(inputs.settings) != given(Settings()):
+            yield f"{key}: this is for {' or '.join(served_by)} models, not {inputs.test.task}. Remove it."
+
+
 def _gate_problems(gate: GateSettings, task: Task[Any], test: Predictions) -> Iterator[str]:
+    if gate.metric not in task.metrics:
+        own = [key for key in task.metrics if key in GATEABLE_KEYS]
+        yield f".metric: a {test.task} model has no {gate.metric}. {suggestion(gate.metric, own)}"
+        return
     named = gate.threshold
     if named is not None and not split_key(gate.metric)[0].at_threshold:
         yield f".threshold: {gate.metric} does not depend on a threshold. Remove it."

@@ -1,9 +1,9 @@
 """What shared code needs to know of a kind of model. Each task's folder has one class that answers it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
-from reportgen.predictions import Output, Predictions
+from reportgen.predictions import Inputs, Output, Predictions
 from reportgen.report.figures import Results
 from reportgen.report.gates import Gate
 from reportgen.report.model import Finding, Report
@@ -17,6 +17,8 @@ FEW_CASES = 30
 class Task(Protocol[Model]):
     """It is made from the Inputs. `Model` is its own view of one model's answers on a set of rows."""
 
+    metrics: Collection[str]
+    """The keys that its gates can name."""
     thresholds: Mapping[str, float | Rule]
     """Those of the settings, else its defaults."""
     operating: str | None
@@ -47,6 +49,9 @@ class Task(Protocol[Model]):
     def exposure(self, gate: Gate, class_name: str | None, models: list[Model]) -> Exposure:
         """Of the gate's figure for one model, or for the first less the second."""
 
+    def against_pass(self, gate: Gate, results: Results, models: list[Model]) -> str | None:
+        """Why this figure's interval cannot be trusted, if the task knows a reason: a key of `NOTES`."""
+
     def made_up_output(self, model: Model, rows: Predictions, *, is_right: bool) -> Output:
         """For rows that it gave no answer to: as wrong, or as right, as its answers can be."""
 
@@ -63,4 +68,12 @@ class Task(Protocol[Model]):
         """In order of importance within each severity."""
 
     def methods(self) -> dict[str, bool]:
-        """Whether it used each of its methods, by code."""
+        """Whether it used each of its methods, by code. It may also disown a shared one."""
+
+
+class TaskType(Protocol):
+    @property
+    def options(self) -> Collection[str]:
+        """The settings, by dotted key, that it serves and some other task does not."""
+
+    def __call__(self, inputs: Inputs) -> Task[Any]: ...

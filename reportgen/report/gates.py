@@ -55,7 +55,9 @@ class Gate(Part):
     def margin(self, figure: float) -> float:
         """Zero or more if the figure meets the limit."""
         beyond = figure - self.boundary if self.needs_high else self.boundary - figure
-        return beyond + ROUNDING * max(1.0, abs(self.limit))
+        # A label's unit may be of any size, so there only the limit says what rounding is.
+        scale = 0.0 if split_key(self.metric)[0].unit == "label" else 1.0
+        return beyond + ROUNDING * max(scale, abs(self.limit))
 
     def is_met_by(self, *figures: float | None) -> bool:
         return all(figure is not None and self.margin(figure) >= 0 for figure in figures)

@@ -30,6 +30,22 @@ METHODS = MappingProxyType(
             "measured against the rest. Over all classes, shares use Wilson's interval and other figures the "
             "delta method (Takahashi and others 2022); they are undefined if any class is."
         ),
+        "regression-intervals": _(
+            "An error is the prediction less the actual value. Intervals are two-sided at 95%: Fay and "
+            "Feuer's (1997) for the mean of the errors' sizes, squares or percentages, Hall's (1992) for "
+            "bias, Fieller's (1954) for WAPE, Woodruff's (1952) for the median, Wilson's (1927) for shares, "
+            "and the delta method on the logarithm of 1 − R²."
+        ),
+        "regression-paired": _(
+            "Differences between the models are paired on the same cases: Student's interval for means, with "
+            "the delta method for their functions, Tango's (1998) for shares, and Zou and Donner's (2008) "
+            "for the median."
+        ),
+        "regression-passes": _(
+            "A failure too rare to have shown is taken to be as large as the largest error seen, or the "
+            "largest that always predicting the mean would make. RMSE, R² and MAPE cannot pass if Hill's "
+            "(1975) tail index says that what they average has no variance."
+        ),
         "earned-passes": _(
             "A criterion fails if its whole interval misses the limit. It passes if the whole interval meets "
             "the limit, if it would also survive a failure too rare to have shown in the sample, and if it "

@@ -5,13 +5,14 @@ from typing import Literal
 
 from reportgen.report.figures import Estimate, Figures, Part, Results
 from reportgen.report.gates import Gate, Verdict
+from reportgen.report.regression import Regression
 from reportgen.settings.criteria import Rule
 from reportgen.settings.inputs import Scale
 from reportgen.settings.stored import StoredSettings
 
 SCHEMA_VERSION = 1
 
-TaskName = Literal["binary", "multiclass"]
+TaskName = Literal["binary", "multiclass", "regression"]
 ReportKind = Literal["signoff", "comparison", "recheck"]
 OriginRole = Literal["model", "test", "labels", "tuning", "champion"]
 Severity = Literal["critical", "warning", "note"]
@@ -250,8 +251,8 @@ class Report(Part):
     capacity: float | None = None
     """The share of cases that can be reviewed: the operating rule's, else the first rule's that has one."""
     candidate: Results
-    baselines: dict[Literal["nothing", "random", "majority"], Figures]
-    """Binary: flagging nothing, and at random at the operating workload. Multiclass: the commonest class."""
+    baselines: dict[Literal["nothing", "random", "majority", "mean", "median"], Figures]
+    """Binary: flagging nothing, and at random at the operating workload. Others: one answer for all."""
     curve: Curve | None = None
     projection: Projection | None = None
     comparison: Comparison | None = None
@@ -260,6 +261,7 @@ class Report(Part):
     """The least likely to be positive first."""
     calibration: Calibration | None = None
     multiclass: Multiclass | None = None
+    regression: Regression | None = None
     methods: tuple[str, ...]
     """How the figures were computed, in English. Documents word them anew from `method_codes`."""
     method_codes: tuple[str, ...] = ()

@@ -1,6 +1,7 @@
 """The settings that say what a model must achieve: threshold rules and gates."""
 
-from typing import Annotated, Literal, Self, get_args
+from math import isfinite
+from typing import Annotated, Literal, NamedTuple, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -11,7 +12,7 @@ from pydantic import (
 
 from reportgen.errors import quoted, suggestion
 from reportgen.settings.section import Section, Text
-from reportgen.stats.catalogue import GATEABLE_KEYS, METRICS, split_key
+from reportgen.stats.catalogue import GATEABLE_KEYS, METRICS, REGRESSION_KEYS, split_key
 
 EVERY_CLASS = "*"
 _CLINICAL_NAMES = {"sensitivity": "recall", "ppv": "precision"}
@@ -20,7 +21,8 @@ _CLINICAL_NAMES = {"sensitivity": "recall", "ppv": "precision"}
 def _gateable(key: str) -> str:
     key = _CLINICAL_NAMES.get(key, key)
     if key in METRICS and key not in GATEABLE_KEYS:
-        raise ValueError(f"{quoted(key)} has no interval to judge. Use a rate, such as flag_rate or recall.")
+        instead = "within_tolerance" if key in REGRESSION_KEYS[1:] else "flag_rate or recall"
+        raise ValueError(f"{quoted(key)} has no interval to judge. Use a rate, such as {instead}.")
     if key not in GATEABLE_KEYS:
         raise ValueError(f"no metric {quoted(key)}. {suggestion(key, GATEABLE_KEYS)}")
     return key
@@ -43,6 +45,31 @@ def _check_in_range(key: str, limit: float) -> None:
 
 
 Share = Annotated[float, Field(gt=0, le=1)]
+
+
+class Tolerance(NamedTuple):
+    amount: float
+    is_relative: bool
+    """The amount is then a share of the label's size."""
+
+    @classmethod
+    def of(cls, given: float | str) -> "Tolerance":
+        written = str(given).strip()
+        is_relative = written.endswith("%")
+        try:
+            amount = float(written.removesuffix("%")) / (100 if is_relative else 1)
+        except ValueError:
+            amount = -1.0
+        if not (isfinite(amount) and amount >= 0):
+            raise ValueError(
+                f'{quoted(written)} is no size of error. Give one in the label\'s unit, such as 5, or "10%".'
+            )
+        return cls(amount, is_relative)
+
+
+def checked_tolerance(given: float | str) -> float | str:
+    Tolerance.of(given)
+    return given
 
 
 class Rule(Section):

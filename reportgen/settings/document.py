@@ -16,6 +16,8 @@ class PerSettings(Section):
     """The business's word for cases, in the plural."""
     positive: Text | None = None
     """The business's word for positives, in the plural."""
+    unit: Text | None = None
+    """Regression: what the label is measured in, such as `minutes` or `EUR`."""
 
 
 class Nouns(Section):
@@ -25,6 +27,8 @@ class Nouns(Section):
     """In place of `report.per.cases`."""
     positive: Text | None = None
     """In place of `report.per.positive`."""
+    unit: Text | None = None
+    """In place of `report.per.unit`."""
 
 
 class Texts(Section):

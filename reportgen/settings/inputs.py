@@ -32,6 +32,17 @@ class ModelSettings(Section):
     """What the model is known not to do."""
 
 
+class IntervalSettings(Section):
+    """Regression: the range that the model gives with each prediction."""
+
+    low: Text
+    """The column with its low end."""
+    high: Text
+    """The column with its high end."""
+    level: Annotated[float, Field(gt=0, lt=1)]
+    """The share of labels that the ranges are meant to hold, such as 0.9."""
+
+
 class DataSettings(Section):
     """The predictions that are judged."""
 
@@ -60,7 +71,8 @@ class DataSettings(Section):
     classes: tuple[Text, ...] | None = None
     """The classes in the order of a list or vector score column."""
     predicted: Text | None = None
-    """The column with the predicted label. Beside a score, both are judged."""
+    """The column with the predicted label or number. Beside a score, both are judged."""
+    interval: IntervalSettings | None = None
     scale: DeclaredScale | None = None
     """Unset: probability if all scores lie in [0, 1], else raw. A confidence is in the `predicted` class."""
     id: Text | None = None
@@ -104,7 +116,7 @@ class ChampionSettings(Section):
     score: ScoreColumns | None = None
     """The champion's score column. Unset: the same name as `data.score`."""
     predicted: Text | None = None
-    """The column with the champion's predicted label."""
+    """The column with the champion's predicted label or number."""
     scale: DeclaredScale | None = None
     """What the champion's score is. Unset: probability if all lie in [0, 1], else raw."""
     thresholds: dict[Text, FiniteFloat] = {}

@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, FiniteFloat, field_validator
+from pydantic import AfterValidator, Field, FiniteFloat, field_validator
 
 from reportgen.settings.approval import ApprovalSettings
-from reportgen.settings.criteria import GateSettings, Rule
+from reportgen.settings.criteria import GateSettings, Rule, checked_tolerance
 from reportgen.settings.document import ReportSettings
 from reportgen.settings.inputs import (
     ChampionSettings,
@@ -55,6 +55,10 @@ class Settings(Section):
     """How many times as much recall counts as precision in `f_beta`."""
     prevalence: Annotated[float, Field(gt=0, lt=1)] | None = None
     """The share of positives expected in production, for a projection beside what was observed."""
+    tolerance: (
+        Annotated[float | str, Field(union_mode="left_to_right"), AfterValidator(checked_tolerance)] | None
+    ) = None
+    """Regression: an error this small is fine. In the label's unit, or such as `"10%"` of the label."""
     slices: dict[Name, SliceSettings] = {}
     gates: dict[Name, GateSettings] = {}
     report: ReportSettings = ReportSettings()

@@ -8,6 +8,7 @@ import numpy as np
 from reportgen.resources import translatable as _
 from reportgen.stats.arrays import Floats
 from reportgen.stats.metric import Counts, Influence, Loss, Metric, OfCounts, OfRanking, Rate, Tally, Truth
+from reportgen.stats.regression.catalogue import OF_NUMBERS
 
 AVERAGES = ("macro", "weighted", "micro")
 _UNBOUNDED = (0.0, np.inf)
@@ -126,7 +127,12 @@ def log_loss(truth: Truth) -> Floats:
 
 _calibration = partial(Metric, better=None, range=(-np.inf, np.inf), unit="number", undefined="separated")
 mean_probability = Metric(
-    "mean_probability", _("Predicted rate"), _("The mean of the probabilities given."), "Σ p / N", None
+    "mean_probability",
+    _("Predicted rate"),
+    _("The mean of the probabilities given."),
+    "Σ p / N",
+    None,
+    is_bare=True,
 )
 observed_expected = _calibration(
     "observed_expected",
@@ -155,6 +161,7 @@ threshold = Metric(
     range=(-np.inf, np.inf),
     unit="number",
     at_threshold=True,
+    is_bare=True,
 )
 
 
@@ -435,13 +442,14 @@ roc_auc_ovo = Metric(
     undefined="undefined-class",
 )
 
-METRICS = MappingProxyType(
-    {entry.key: entry for entry in list(globals().values()) if isinstance(entry, Metric)}
-)
-"""Every metric above by its key, in the order of the CSV."""
+_OF_CLASSES = [entry for entry in list(globals().values()) if isinstance(entry, Metric)]
+METRICS = MappingProxyType({entry.key: entry for entry in (*_OF_CLASSES, *OF_NUMBERS)})
+"""Every metric by its key, in the order of the CSV."""
 
 AVERAGED_KEYS = tuple(f"{key}_{average}" for key in METRICS if METRICS[key].averaged for average in AVERAGES)
 GATEABLE_KEYS = (*(key for key in METRICS if METRICS[key].has_interval), *AVERAGED_KEYS)
+CLASSIFIER_KEYS = (*(entry.key for entry in _OF_CLASSES), *AVERAGED_KEYS)
+REGRESSION_KEYS = (rows.key, *(entry.key for entry in OF_NUMBERS))
 
 
 def split_key(key: str) -> tuple[Metric, str | None]:

@@ -65,12 +65,15 @@ class Metric:
     formula: str = ""
     better: Literal["higher", "lower"] | None = "higher"
     range: tuple[float, float] = (0.0, 1.0)
-    unit: Literal["share", "number", "count", "money"] = "share"
+    unit: Literal["share", "number", "count", "money", "label"] = "share"
+    """`label`: whatever a regression's label is measured in."""
     undefined: str = "one-class"
     """Why the metric has no value when it has none: a key of `reportgen.report.figures.NOTES`."""
     at_threshold: bool = False
     averaged: bool = False
     """Whether multiclass reports carry its macro, weighted and micro averages."""
+    is_bare: bool = False
+    """It describes this data alone, so it has no interval."""
 
     @property
     def is_total(self) -> bool:
@@ -79,7 +82,7 @@ class Metric:
 
     @property
     def has_interval(self) -> bool:
-        return self.unit != "count" and self.key not in ("threshold", "mean_probability")
+        return self.unit != "count" and not self.is_bare
 
 
 Function = TypeVar("Function")

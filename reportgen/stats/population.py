@@ -33,6 +33,15 @@ class Population:
         return float(len(self.label) if self.sample.mass is None else self.sample.mass.sum())
 
     @lazy
+    def effective_cases(self) -> float:
+        """Kish's: as many cases of equal weight would pin a mean down as well."""
+        return self.mass if self.sample.square is None else self.mass**2 / float(self.sample.square.sum())
+
+    @lazy
+    def cluster_mass(self) -> Floats:
+        return np.asarray(self._by_cluster.sum(axis=1))
+
+    @lazy
     def cluster(self) -> Indices | None:
         """Clusters of one case each are no clusters."""
         cluster = self.sample.cluster

@@ -1,6 +1,6 @@
 """The Task for two classes."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from reportgen.evaluation.binary import operating_points, thresholds
@@ -20,11 +20,13 @@ from reportgen.report.gates import Gate
 from reportgen.report.model import Finding, Report
 from reportgen.settings.criteria import GateSettings, Rule
 from reportgen.settings.model import DEFAULT_THRESHOLDS, threshold_name
-from reportgen.stats.catalogue import METRICS, split_key
+from reportgen.stats.catalogue import CLASSIFIER_KEYS, METRICS, split_key
 from reportgen.stats.exposure import Exposure
 
 
 class BinaryTask:
+    options = ("thresholds", "tuning", "beta", "operating", "costs", "prevalence")
+    metrics: Collection[str] = CLASSIFIER_KEYS
     group_metrics: Sequence[str] = ("recall", "roc_auc")
     searched_rates: Sequence[str] = ("recall", "precision")
 
@@ -78,6 +80,9 @@ class BinaryTask:
 
     def exposure(self, gate: Gate, class_name: str | None, models: list[BinaryModel]) -> Exposure:
         return binary_exposure(gate.metric, gate.threshold, models, self._settings.beta)
+
+    def against_pass(self, gate: Gate, results: Results, models: list[BinaryModel]) -> str | None:
+        return None
 
     def made_up_output(self, model: BinaryModel, rows: Predictions, *, is_right: bool) -> Output:
         flagged, scale = rows.label == is_right, model.rows.scale

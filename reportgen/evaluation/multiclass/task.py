@@ -1,6 +1,6 @@
 """The Task for three or more classes."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,7 +28,7 @@ from reportgen.report.figures import Estimate, Figures, Results
 from reportgen.report.gates import Gate
 from reportgen.report.model import Finding, Report
 from reportgen.settings.criteria import EVERY_CLASS, GateSettings, Rule
-from reportgen.stats.catalogue import METRICS
+from reportgen.stats.catalogue import CLASSIFIER_KEYS, METRICS
 from reportgen.stats.exposure import Exposure
 
 _OF_ALL_CLASSES = ("accuracy", "error_rate", "balanced_accuracy", "mcc", "kappa", "log_loss")
@@ -45,6 +45,8 @@ class MulticlassModel(NamedTuple):
 
 
 class MulticlassTask:
+    options = ("thresholds", "tuning", "beta")
+    metrics: Collection[str] = CLASSIFIER_KEYS
     operating: str | None = None
     group_metrics: Sequence[str] = ("accuracy",)
     searched_rates: Sequence[str] = ("accuracy",)
@@ -61,9 +63,6 @@ class MulticlassTask:
         )
         yield from thresholds.threshold_problems(self.thresholds, inputs, are_probabilities=are_probabilities)
         yield from thresholds.unknown_own_values(self.thresholds, inputs)
-        for key in ("costs", "prevalence", "operating"):
-            if getattr(inputs.settings, key) is not None:
-                yield f"{key}: this is for two classes, and the data has {len(self._classes)}. Remove it."
 
     def gate_problems(self, gate: GateSettings) -> Iterator[str]:
         key, is_average = gate.metric, gate.metric not in METRICS or gate.metric in _NEVER_OF_ONE_CLASS
@@ -122,8 +121,11 @@ class MulticlassTask:
         of_class = [BinaryModel(model.rows.against_rest(at), model.cutoffs[at]) for model in models]
         return binary_exposure(gate.metric, gate.threshold, of_class, self._beta)
 
+    def against_pass(self, gate: Gate, results: Results, models: list[MulticlassModel]) -> str | None:
+        return None
+
     def made_up_output(self, model: MulticlassModel, rows: Predictions, *, is_right: bool) -> Output:
-        score, scale, predicted = model.rows.output
+        score, scale, predicted, _ = model.rows.output
         answer = (rows.label.astype(np.intp) + (not is_right)) % len(self._classes)
         if score is not None:
             score = np.where(answer[:, None] == np.arange(len(self._classes)), score.max(), score.min())

@@ -1,0 +1,139 @@
+"""One model's predicted numbers beside the labels, and the amounts per row that its metrics are means of."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from reportgen.predictions import Output, Predictions
+from reportgen.settings.criteria import Tolerance
+from reportgen.stats.arrays import Flags, Floats, Indices
+from reportgen.stats.cells import blocks
+from reportgen.stats.lazy import lazy
+from reportgen.stats.population import Population
+from reportgen.stats.regression.moments import Moments, moments_of
+from reportgen.stats.regression.quantiles import Median, median_of
+from reportgen.stats.sample import Sample, times
+
+ERROR, SIZE, SQUARE, RELATIVE, WIDTH, LABEL_SIZE, LABEL_SQUARE = COLUMNS = range(7)
+
+# Rounding may excuse no more than this share of the tolerance, however coarsely numbers were stored.
+_MOST_SLACK = 1e-4
+
+
+@dataclass(frozen=True)
+class RegressionRows:
+    name: str
+    label: Floats
+    predicted: Floats
+    interval: Floats | None
+    sample: Sample
+    tolerance: Tolerance | None
+
+    @classmethod
+    def of(cls, rows: Predictions, name: str, tolerance: Tolerance | None) -> "RegressionRows":
+        output: Output = rows.outputs[name]
+        assert output.predicted is not None
+        return cls(name, rows.label, output.predicted, output.interval, rows.sample, tolerance)
+
+    def take(self, rows: Indices) -> "RegressionRows":
+        label, predicted, sample = self.label.take(rows), self.predicted.take(rows), self.sample.take(rows)
+        interval = None if self.interval is None else self.interval.take(rows, axis=0)
+        return RegressionRows(self.name, label, predicted, interval, sample, self.tolerance)
+
+    @lazy
+    def population(self) -> Population:
+        return Population(np.zeros(len(self.label), np.bool_), self.sample)
+
+    @lazy
+    def label_range(self) -> tuple[float, float]:
+        return float(self.label.min()), float(self.label.max())
+
+    @lazy
+    def label_mean(self) -> float:
+        lowest, highest = self.label_range
+        total = float(times(self.label, self.sample.mass).sum(dtype=np.float64))
+        return min(max(total / self.population.mass, lowest), highest)
+
+    @lazy
+    def has_zero_label(self) -> bool:
+        return not self.label.all()
+
+    def errors(self, rows: slice) -> Floats:
+        """In double precision, however they were stored."""
+        return np.subtract(self.predicted[rows], self.label[rows], dtype=np.float64)
+
+    def sizes(self) -> Floats:
+        errors = self.errors(slice(None))
+        return np.abs(errors, out=errors)
+
+    def columns(self, rows: slice) -> Floats:
+        label = self.label[rows].astype(np.float64, copy=False)
+        found = np.zeros((len(COLUMNS), len(label)))
+        np.subtract(self.predicted[rows], label, out=found[ERROR])
+        np.abs(found[ERROR], out=found[SIZE])
+        np.square(found[ERROR], out=found[SQUARE])
+        np.abs(label, out=found[LABEL_SIZE])
+        np.square(label - self.label_mean, out=found[LABEL_SQUARE])
+        if not self.has_zero_label:
+            np.divide(found[SIZE], found[LABEL_SIZE], out=found[RELATIVE])
+        if self.interval is not None:
+            np.subtract(self.interval[rows, 1], self.interval[rows, 0], out=found[WIDTH], dtype=np.float64)
+        return found
+
+    @lazy
+    def _summary(self) -> tuple[Moments, Floats]:
+        largest = np.zeros(len(COLUMNS))
+
+        def noting_the_largest(rows: slice) -> Floats:
+            found = self.columns(rows)
+            np.maximum(largest, found.max(axis=1), out=largest)
+            return found
+
+        return moments_of(noting_the_largest, self.population), largest
+
+    @property
+    def moments(self) -> Moments:
+        return self._summary[0]
+
+    @property
+    def largest(self) -> Floats:
+        """Of each column."""
+        return self._summary[1]
+
+    @lazy
+    def median(self) -> Median:
+        return median_of(self.sizes(), self.population)
+
+    @property
+    def worst_error(self) -> float:
+        """What a failure that the sample missed is taken to come to: the largest error seen, or the largest
+        that always predicting the mean would make."""
+        return float(np.sqrt(max(self.largest[SQUARE], self.largest[LABEL_SQUARE])))
+
+    def hits(self) -> dict[str, Flags]:
+        """By the metric that is their share."""
+        found = {}
+        if self.tolerance is not None:
+            found["within_tolerance"] = self.marked(self._is_within)
+        if self.interval is not None:
+            found["interval_coverage"] = (self.interval[:, 0] <= self.label) & (
+                self.label <= self.interval[:, 1]
+            )
+        return found
+
+    def marked(self, test: Callable[[slice], Any]) -> Flags:
+        return np.concatenate([test(block) for block in blocks(len(self.label))])
+
+    def allowed_error(self, label: Floats) -> Floats | float:
+        amount, is_relative = self.tolerance or (0.0, False)
+        return amount * np.abs(label) if is_relative else amount
+
+    def _is_within(self, rows: slice) -> Flags:
+        """1.1 against 0.6 is within 0.5, though in binary it is a little more."""
+        label = np.abs(self.label[rows], dtype=np.float64)
+        allowed = self.allowed_error(label)
+        precision = float(max(np.finfo(each.dtype).eps for each in (self.label, self.predicted)))
+        slack = np.minimum(2 * precision * (label + allowed), _MOST_SLACK * allowed)
+        return np.asarray(np.abs(self.errors(rows)) <= allowed + slack)

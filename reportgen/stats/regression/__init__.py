@@ -1,0 +1,1 @@
+"""The metrics of a predicted number, and their intervals."""

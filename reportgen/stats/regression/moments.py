@@ -1,0 +1,92 @@
+"""The means of several amounts per row, and how they vary together between samples."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from reportgen.stats.arrays import Floats
+from reportgen.stats.cells import blocks
+from reportgen.stats.intervals import Z, quantile
+from reportgen.stats.population import Population, small_sample_factor
+from reportgen.stats.sample import times
+
+Columns = Callable[[slice], Floats]
+"""A new array of amounts by rows, for a range of rows at a time, so that all are never in memory."""
+
+# Student's quantile is then the normal one to five digits, and SciPy need not be loaded.
+_MANY_CASES = 1e5
+
+
+class Moments(NamedTuple):
+    mean: Floats
+    independent: Floats
+    """The covariance of the means, were rows independent."""
+    clustered: Floats | None
+    student: float
+    """Raises a variance so that the normal quantile gives Student's interval. Infinite with no freedom."""
+
+    def variance(self, gradient: Floats) -> float:
+        """Of a function of the means, by the delta method. Clusters never lower it."""
+        covariances = [self.independent] if self.clustered is None else [self.independent, self.clustered]
+        return max(0.0, *(float(gradient @ each @ gradient) for each in covariances)) * self.student
+
+    def plain_variance(self, gradient: Floats) -> float:
+        """For a method that has its own allowance for few cases, though not for few clusters."""
+        is_plain = self.clustered is None and self.student < np.inf
+        return (self._replace(student=1.0) if is_plain else self).variance(gradient)
+
+
+def moments_of(columns: Columns, population: Population) -> Moments:
+    """In one pass. Sums are taken about the first rows' mean, so that large amounts lose no digits."""
+    sample, cluster = population.sample, population.cluster
+    origin, sums, weighted_sums, products = np.zeros((4, 1))
+    by_cluster: list[Floats] = []
+    for block in blocks(len(population.label)):
+        values = columns(block)
+        if not block.start:
+            origin = values.mean(axis=1)
+        values -= origin[:, None]
+        massed = times(values, sample.mass, block)
+        squared = massed if sample.weight is None else times(values, sample.square, block)
+        of_block = massed.sum(axis=1)
+        sums = sums + of_block
+        weighted_sums = weighted_sums + (of_block if sample.weight is None else squared.sum(axis=1))
+        products = products + squared @ values.T
+        if cluster is not None:
+            by_cluster = by_cluster or list(np.zeros((len(values), len(population.cluster_mass))))
+            for totals, amounts in zip(by_cluster, massed, strict=True):
+                np.add.at(totals, cluster[block], amounts)
+    mass, square = population.mass, population.mass**2 / population.effective_cases
+    shift = sums / mass
+    crossed = np.outer(shift, weighted_sums)
+    independent = (products - crossed - crossed.T + square * np.outer(shift, shift)) / mass**2
+    if cluster is None:
+        cases = population.effective_cases
+        student = _student(cases - 1) * cases / (cases - 1) if cases >= 1.5 else np.inf
+        return Moments(origin + shift, independent, None, student)
+    for totals, step in zip(by_cluster, shift, strict=True):
+        totals -= step * population.cluster_mass
+    freedom = population.freedom.min()
+    clustered = np.array([[one @ other for other in by_cluster] for one in by_cluster])
+    clustered *= (small_sample_factor(freedom) / mass) ** 2
+    return Moments(origin + shift, independent, clustered, _student(freedom) if freedom >= 0.5 else np.inf)
+
+
+def skewness_of_mean(amounts: Callable[[slice], Floats], mean: float, population: Population) -> float:
+    """That of the amounts over the root of their number; with clusters, that of the clusters' sums."""
+    sample, second, third = population.sample, 0.0, 0.0
+    if population.cluster is not None:
+        sums = np.bincount(population.cluster, times(amounts(slice(None)) - mean, sample.mass))
+        second, third = float(sums @ sums), float(np.square(sums) @ sums)
+    else:
+        for block in blocks(len(population.label)):
+            centred = amounts(block) - mean
+            squares = times(np.square(centred), sample.square, block)
+            second += float(squares.sum())
+            third += float(np.einsum("i,i", squares, times(centred, sample.weight, block)))
+    return third / second**1.5 if second > 0 else 0.0
+
+
+def _student(freedom: float) -> float:
+    return float(quantile(np.inf if freedom > _MANY_CASES else freedom) / Z) ** 2

@@ -5,26 +5,26 @@ from collections.abc import Iterator
 import numpy as np
 
 from reportgen.stats import catalogue
-from reportgen.stats.arrays import Floats, Indices
+from reportgen.stats.arrays import Flags, Floats, Indices
 from reportgen.stats.averaged import NO_VALUE, Averaged
 from reportgen.stats.metric import OfRanking
 from reportgen.stats.ranking import Ranking
 from reportgen.stats.sample import Sample, times
+
+RANKING_METRICS = tuple(m for m in catalogue.METRICS.values() if m.averaged and isinstance(m, OfRanking))
 
 
 def of_scores(label: Indices, score: Floats, sample: Sample) -> Iterator[tuple[str, Averaged]]:
     """Every averaged metric of the scores (rows by classes)."""
     classes = score.shape[1]
     class_mass = np.bincount(label, sample.mass, classes).astype(np.float64)
-    metrics = [m for m in catalogue.METRICS.values() if m.averaged and isinstance(m, OfRanking)]
     complete = bool(class_mass.all())
-    by_class = _by_class(metrics, label, score, sample, class_mass) if complete else {}
-    repeated = Sample(weight=None if sample.mass is None else sample.mass.repeat(classes))
-    pooled = Ranking((label[:, None] == np.arange(classes)).ravel(), score.ravel(), repeated)
-    for metric in metrics:
+    by_class = _by_class(label, score, sample, class_mass) if complete else {}
+    pooled = pooled_ranking(label[:, None] == np.arange(classes), score, sample)
+    for metric in RANKING_METRICS:
         for average in ("macro", "weighted"):
             yield f"{metric.key}_{average}", by_class.get((metric.key, average), NO_VALUE)
-        value, influence, steps, _ = _of_ranking(metric, pooled)
+        value, influence, steps = of_ranking(metric, pooled)[:3]
         yield (
             f"{metric.key}_micro",
             Averaged(value, influence.reshape(-1, classes).sum(axis=1), steps.sum(keepdims=True)),
@@ -32,7 +32,13 @@ def of_scores(label: Indices, score: Floats, sample: Sample) -> Iterator[tuple[s
     yield "roc_auc_ovo", _one_against_one(label, score, sample, class_mass) if complete else NO_VALUE
 
 
-def _of_ranking(metric: OfRanking, ranking: Ranking) -> Averaged:
+def pooled_ranking(is_true: Flags, score: Floats, sample: Sample) -> Ranking:
+    """Every row's score for every class, as one ranking."""
+    repeated = Sample(weight=None if sample.mass is None else sample.mass.repeat(score.shape[1]))
+    return Ranking(is_true.ravel(), score.ravel(), repeated)
+
+
+def of_ranking(metric: OfRanking, ranking: Ranking) -> Averaged:
     """Its steps are a negative's and a positive's."""
     value, positive, negative = influence = metric.compute(ranking.tallies[0])
     return Averaged(
@@ -46,16 +52,16 @@ def _steps(by_class: Floats) -> Floats:
 
 
 def _by_class(
-    metrics: list[OfRanking], label: Indices, score: Floats, sample: Sample, class_mass: Floats
+    label: Indices, score: Floats, sample: Sample, class_mass: Floats
 ) -> dict[tuple[str, str], Averaged]:
-    classes, mass = len(class_mass), float(class_mass.sum())
+    metrics, classes, mass = RANKING_METRICS, len(class_mass), float(class_mass.sum())
     shares = np.stack([np.full(classes, 1 / classes), class_mass / mass])
     values, steps = np.empty((len(metrics), classes)), np.empty((len(metrics), classes, 2))
     influences = np.zeros((len(metrics), len(shares), len(label)))
     for position in range(classes):
         ranking = Ranking(label == position, np.ascontiguousarray(score[:, position]), sample)
         for index, metric in enumerate(metrics):
-            values[index, position], influence, steps[index, position], _ = _of_ranking(metric, ranking)
+            values[index, position], influence, steps[index, position] = of_ranking(metric, ranking)[:3]
             influences[index] += shares[:, position, None] * influence
     averages = {}
     for metric, per_class, step, (macro, weighted) in zip(metrics, values, steps, influences, strict=True):
@@ -76,7 +82,7 @@ def _one_against_one(label: Indices, score: Floats, sample: Sample, class_mass: 
     value, influence, steps = 0.0, np.zeros(len(label)), np.empty((classes, 2))
     for position in range(classes):
         ranking = Ranking(label == position, np.ascontiguousarray(score[:, position]), balanced)
-        one = _of_ranking(catalogue.roc_auc, ranking)
+        one = of_ranking(catalogue.roc_auc, ranking)
         value += one.value / classes
         steps[position] = one.steps / classes
         influence += one.influence * balance / classes

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from reportgen.report.model import Finding, Origin, OriginRole, TaskName
 from reportgen.settings.inputs import Scale
 from reportgen.settings.model import Settings
-from reportgen.stats.arrays import Floats, Indices
+from reportgen.stats.arrays import Flags, Floats, Indices
 from reportgen.stats.sample import Sample
 
 CANDIDATE, CHAMPION = "candidate", "champion"
@@ -26,7 +26,7 @@ class Output(NamedTuple):
     """What one model said: a score, a predicted label or, for multiclass, both."""
 
     score: Floats | None = None
-    """Finite, in its stored precision. Binary: one per row. Multiclass: rows by classes."""
+    """Finite, in its stored precision. Binary: one per row. Otherwise: rows by classes."""
     scale: Scale | None = None
     predicted: Labels | None = None
     """Coded as `Predictions.label` is."""
@@ -52,6 +52,7 @@ class Predictions:
     classes: tuple[str, ...]
     """Binary: the negative class ("" if none is present), then the positive."""
     label: Labels
+    """Multilabel: rows by classes, whether the row has that label."""
     outputs: Mapping[str, Output]
     """By the model's name. The one under review is `CANDIDATE`."""
     sample: Sample = field(default_factory=Sample)
@@ -62,6 +63,8 @@ class Predictions:
     """If rows have ids: a hash of the (id, label) pairs that ignores their order."""
     on_grid: bool = False
     """Scores were rounded down to grid points, among them every fixed threshold."""
+    made_up: Flags | None = None
+    """The rows whose outputs only stand in for those that the candidate did not give."""
 
     @property
     def candidate(self) -> Output:
@@ -75,8 +78,8 @@ class Predictions:
 
         outputs = {name: Output(*map(taken, self.outputs[name])) for name in models}
         costs = self.costs and (taken(self.costs[0]), taken(self.costs[1]))
-        sample = self.sample.take(rows)
-        return replace(self, label=taken(self.label), outputs=outputs, sample=sample, costs=costs, slices={})
+        part = replace(self, label=taken(self.label), made_up=taken(self.made_up), slices={})
+        return replace(part, outputs=outputs, sample=self.sample.take(rows), costs=costs)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from reportgen.evaluation.findings import shared_findings
 from reportgen.evaluation.gates import judge, verdict_of
 from reportgen.evaluation.identity import Identity, identity_of
 from reportgen.evaluation.multiclass.task import MulticlassTask
+from reportgen.evaluation.multilabel.task import MultilabelTask
 from reportgen.evaluation.regression.task import RegressionTask
 from reportgen.evaluation.settings_checks import check_settings_fit
 from reportgen.evaluation.slices import slice_of
@@ -31,6 +32,7 @@ TASKS: Mapping[TaskName, TaskType] = {
     "binary": BinaryTask,
     "multiclass": MulticlassTask,
     "regression": RegressionTask,
+    "multilabel": MultilabelTask,
 }
 
 

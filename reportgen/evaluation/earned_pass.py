@@ -24,7 +24,8 @@ def is_champion_value_guessed(threshold: Threshold, report: Report) -> bool:
     """A fixed number means the same for two probabilities, but not for two raw scores."""
     champion = report.settings.champion
     is_given = champion is not None and threshold.name in champion.thresholds
-    return threshold.rule is None and not is_given and report.data.champion_scale == "raw"
+    is_fixed = threshold.rule is None or bool(threshold.rule.per_label)
+    return is_fixed and not is_given and report.data.champion_scale == "raw"
 
 
 class Subject(NamedTuple):

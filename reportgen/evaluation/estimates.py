@@ -3,9 +3,11 @@
 from math import isfinite
 
 from reportgen.report.figures import Estimate, Figures
-from reportgen.stats.catalogue import METRICS
+from reportgen.stats.averaged import Averaged
+from reportgen.stats.catalogue import METRICS, split_key
 from reportgen.stats.intervals import Interval, Intervals
 from reportgen.stats.metric import Metric
+from reportgen.stats.population import Population
 from reportgen.stats.rounding import ROUNDING
 
 AGREE = "no-disagreement"
@@ -26,6 +28,15 @@ def paired_estimate(metric: Metric, interval: Interval, nothing_varied: bool) ->
     (value, low, high), span = interval, metric.range[1] - metric.range[0]
     note = AGREE if nothing_varied and abs(value) < ROUNDING else None
     return estimate(metric, value, max(low, -span), min(high, span), note)
+
+
+def averaged_estimate(key: str, found: Averaged, population: Population) -> Estimate:
+    metric, (value, low, high) = split_key(key)[0], found.interval(population)[0]
+    return estimate(metric, value, max(low, metric.range[0]), min(high, metric.range[1]))
+
+
+def averaged_difference(key: str, ours: Averaged, theirs: Averaged, population: Population) -> Estimate:
+    return paired_estimate(split_key(key)[0], *ours.minus(theirs).interval(population))
 
 
 def estimates(metric: Metric, intervals: Intervals) -> list[Estimate]:

@@ -45,7 +45,7 @@ def overlap_without_ids(inputs: Inputs) -> list[Finding]:
     lowest = np.partition(scores[0], rank)[rank] if rank else -np.inf
     kept = [score >= lowest for score in scores]
     kinds = [
-        score[rows] + 1j * one.label[rows]
+        score[rows] + 1j * one.label.reshape(len(score), -1)[rows].sum(axis=1)
         for one, score, rows in zip((test, tuning), scores, kept, strict=True)
     ]
     distinct, kind = np.unique(np.concatenate(kinds), return_inverse=True)

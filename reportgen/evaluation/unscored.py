@@ -37,8 +37,8 @@ def with_unscored(
     )
     costs: Any = test.costs and unscored.costs and tuple(map(joined, test.costs, unscored.costs))
     slices = {name: _joined_groups(grouping, unscored.slices[name]) for name, grouping in test.slices.items()}
-    label = joined(test.label, unscored.label)
-    return replace(test, label=label, outputs=outputs, sample=sample, costs=costs, slices=slices)
+    test = replace(test, label=joined(test.label, unscored.label), made_up=np.repeat([False, True], sizes))
+    return replace(test, outputs=outputs, sample=sample, costs=costs, slices=slices)
 
 
 def _joined_groups(first: Grouping, second: Grouping) -> Grouping:

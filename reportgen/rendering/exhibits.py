@@ -10,7 +10,7 @@ from reportgen.report.figures import Contrast, Estimate
 from reportgen.report.judgements import against_champion
 from reportgen.resources import translatable as _
 
-Style = Literal["main", "second", "third", "fourth", "reference", "faint", "limit"]
+Style = Literal["main", "second", "third", "fourth", "reference", "faint", "limit", "thin"]
 SERIES_STYLES: tuple[Style, ...] = ("main", "second", "third", "fourth")
 
 
@@ -53,6 +53,8 @@ class Cell:
     kind: Literal["number", "text", "bar"] = "number"
     bar: Bar | None = None
     status: str = ""
+    sketch: str = ""
+    """A tiny drawing, as SVG."""
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,8 @@ NOTES = MappingProxyType(
         "constant-label": _("the actual value never varies"),
         "too-few-cases": _("there are too few independent cases for an interval"),
         "heavy-tail": _("a few errors are so large that this measure cannot be pinned down"),
+        "undefined-label": _("it is undefined for one of the labels"),
+        "nothing-answered": _("the model is never sure enough to answer"),
         "no-ratio": _("the figure that it is divided by is zero"),
         "no-disagreement": _("the two models never disagree on these cases"),
         "on-grid": _("the scores were put on a grid"),
@@ -64,6 +66,7 @@ REMEDIES = MappingProxyType(
         "constant-label": _("Test on data in which the actual value varies."),
         "too-few-cases": _("Test on more cases that are independent of each other."),
         "heavy-tail": _("Judge the mean or median error, or the share within tolerance, instead."),
+        "undefined-label": _("Test on cases of every label, or judge the micro average."),
         "tuned-on-test": _("Choose the threshold on other data, or fix it beforehand."),
         "rare-failure": _("Test on more cases, above all of those that were sampled thinly or cost most."),
         "tuning-overlap": _("Choose the threshold on cases that are not in the test data."),
@@ -114,7 +117,7 @@ class Results(Part):
     at: dict[str, Figures] = {}
     """By threshold name."""
     classes: dict[str, "Results"] = {}
-    """Multiclass: each class against the rest."""
+    """Multiclass: each class against the rest. Multilabel: each label."""
 
     def figures(self, threshold: str | None = None) -> Figures:
         """The overall figures together with those at a threshold."""

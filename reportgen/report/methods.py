@@ -46,6 +46,15 @@ METHODS = MappingProxyType(
             "largest that always predicting the mean would make. RMSE, R² and MAPE cannot pass if Hill's "
             "(1975) tail index says that what they average has no variance."
         ),
+        "published-labels": _(
+            "Each label is measured as a yes-or-no question. Over all labels the case is the unit of "
+            "evidence: pooled shares use Wilson's interval at Rao and Scott's (1992) effective size, and "
+            "other figures the delta method. A macro average is undefined if any label's figure is."
+        ),
+        "abstaining": _(
+            "A case is answered when its predicted class has at least the stated probability. The share "
+            "answered and the accuracy of those answers use Wilson's interval."
+        ),
         "earned-passes": _(
             "A criterion fails if its whole interval misses the limit. It passes if the whole interval meets "
             "the limit, if it would also survive a failure too rare to have shown in the sample, and if it "

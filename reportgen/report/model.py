@@ -12,7 +12,7 @@ from reportgen.settings.stored import StoredSettings
 
 SCHEMA_VERSION = 1
 
-TaskName = Literal["binary", "multiclass", "regression"]
+TaskName = Literal["binary", "multiclass", "regression", "multilabel"]
 ReportKind = Literal["signoff", "comparison", "recheck"]
 OriginRole = Literal["model", "test", "labels", "tuning", "champion"]
 Severity = Literal["critical", "warning", "note"]
@@ -32,7 +32,7 @@ class Curve(Part):
 class Threshold(Part):
     name: str
     value: float | None
-    """None: the rule cannot be met or, for multiclass, each class has its own value."""
+    """None: the rule cannot be met or each class or label has its own value."""
     rule: Rule | None = None
     solved_on: Literal["tuning", "test"] | None = None
     champion_value: float | None = None
@@ -178,6 +178,15 @@ class Multiclass(Part):
     """The cells of the confusion matrix that are not zero, largest first."""
     curves: dict[str, Curve] = {}
     """One against the rest, for the classes with the lowest average precision."""
+    answers: Curve | None = None
+    """With `abstain_below`: the right (`tp`) and wrong (`fp`) answers that are at least so sure."""
+
+
+class Multilabel(Part):
+    curves: dict[str, Curve] = {}
+    """Of each label that has a case."""
+    rare: tuple[str, ...] = ()
+    """The labels with too few cases to judge, or none."""
 
 
 class Run(Part):
@@ -262,6 +271,7 @@ class Report(Part):
     calibration: Calibration | None = None
     multiclass: Multiclass | None = None
     regression: Regression | None = None
+    multilabel: Multilabel | None = None
     methods: tuple[str, ...]
     """How the figures were computed, in English. Documents word them anew from `method_codes`."""
     method_codes: tuple[str, ...] = ()

@@ -12,7 +12,7 @@ from pydantic import (
 
 from reportgen.errors import quoted, suggestion
 from reportgen.settings.section import Section, Text
-from reportgen.stats.catalogue import GATEABLE_KEYS, METRICS, REGRESSION_KEYS, split_key
+from reportgen.stats.catalogue import CLASSIFIER_KEYS, GATEABLE_KEYS, METRICS, REGRESSION_KEYS, split_key
 
 EVERY_CLASS = "*"
 _CLINICAL_NAMES = {"sensitivity": "recall", "ppv": "precision"}
@@ -31,6 +31,7 @@ def _gateable(key: str) -> str:
 def _tunable(key: str) -> str:
     key = _CLINICAL_NAMES.get(key, key)
     tunable = [name for name in GATEABLE_KEYS if name in METRICS and METRICS[name].at_threshold]
+    tunable = [name for name in tunable if name in CLASSIFIER_KEYS]
     # Its exchange rate is the threshold itself, so it cannot compare one threshold with another.
     tunable.remove("net_benefit")
     if key not in tunable:
@@ -81,10 +82,12 @@ class Rule(Section):
     """The metric to make as good as the limits allow."""
     at_least: dict[Annotated[str, AfterValidator(_tunable)], FiniteFloat] = {}
     """Floors that the lower end of each metric's interval must meet."""
+    per_label: dict[Text, FiniteFloat] = {}
+    """Multilabel: fixed values by label, with `"*"` for all others. The rule solves those left."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.capacity is None and not self.uses_labels:
+        if not self.is_solved and not self.per_label:
             raise ValueError("an empty rule. Give capacity, best or at_least.")
         for key, floor in self.at_least.items():
             if METRICS[key].better != "higher":
@@ -95,6 +98,10 @@ class Rule(Section):
     @property
     def uses_labels(self) -> bool:
         return bool(self.best or self.at_least)
+
+    @property
+    def is_solved(self) -> bool:
+        return self.capacity is not None or self.uses_labels
 
 
 Requirement = Literal["at_least", "at_most", "max_worsening"]
@@ -116,7 +123,7 @@ class GateSettings(Section):
     slice: Text | None = None
     """A slice, every group of which must meet the limit."""
     class_: Text | None = Field(None, alias="class")
-    """Multiclass: the class to judge, or `"*"` for every class."""
+    """Multiclass and multilabel: the class or label to judge, or `"*"` for every one."""
     basis: Literal["interval", "estimate"] = "interval"
     """Judge the whole 95% interval, or the estimate alone."""
     blocking: bool = True

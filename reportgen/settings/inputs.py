@@ -61,13 +61,13 @@ class DataSettings(Section):
     date_format: str | None = None
     """How dates are written, such as `%d/%m/%Y`, when day and month could be either way round."""
     label: Text | dict[Text, Text] | None = None
-    """The column with the truth, or a mapping from each class to its column of 0 and 1."""
+    """The column with the truth, or a mapping from each class or label to its column of 0 and 1."""
     ignore_labels: tuple[Text, ...] = ()
     """Labels, such as -100, whose rows are left out. The report states how many."""
     positive: Text | None = None
     """The label that the model should flag. Inferred only for 0/1, -1/1, true/false and yes/no."""
     score: ScoreColumns | None = None
-    """The column with the score; for multiclass, a list column or a mapping from class to column."""
+    """The column with the score; for several classes or labels, a list column or a mapping to columns."""
     classes: tuple[Text, ...] | None = None
     """The classes in the order of a list or vector score column."""
     predicted: Text | None = None
@@ -119,8 +119,8 @@ class ChampionSettings(Section):
     """The column with the champion's predicted label or number."""
     scale: DeclaredScale | None = None
     """What the champion's score is. Unset: probability if all lie in [0, 1], else raw."""
-    thresholds: dict[Text, FiniteFloat] = {}
-    """The champion's own value for a named threshold."""
+    thresholds: dict[Text, FiniteFloat | dict[Text, FiniteFloat]] = {}
+    """The champion's own value for a named threshold; for multilabel, also a value by label."""
 
 
 class CostSettings(Section):

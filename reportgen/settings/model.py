@@ -50,6 +50,8 @@ class Settings(Section):
     """Numbers or rules by name, or a plain list. Unset, for probabilities: 0.5, then 0.1, 0.3, 0.7, 0.9."""
     operating: Text | None = None
     """The threshold that page 1 and gates use. Unset: the first."""
+    abstain_below: Annotated[float, Field(gt=0, le=1)] | None = None
+    """Multiclass: when the predicted class has a lower probability than this, a person decides."""
     costs: CostSettings | None = None
     beta: Annotated[FiniteFloat, Field(gt=0, le=1000)] = 1.0
     """How many times as much recall counts as precision in `f_beta`."""

@@ -443,13 +443,46 @@ roc_auc_ovo = Metric(
 )
 
 _OF_CLASSES = [entry for entry in list(globals().values()) if isinstance(entry, Metric)]
-METRICS = MappingProxyType({entry.key: entry for entry in (*_OF_CLASSES, *OF_NUMBERS)})
+_OF_ANSWERS = (
+    Metric(
+        "answered_rate",
+        _("Share answered"),
+        _("The share of cases that the model is sure enough to answer. A person decides the others."),
+    ),
+    Metric(
+        "accuracy_answered",
+        _("Accuracy when answering"),
+        _("Of the cases that the model is sure enough to answer, the share that it gets right."),
+        undefined="nothing-answered",
+    ),
+)
+_OF_ALL_LABELS = (
+    Metric(
+        "hamming_loss",
+        _("Hamming loss"),
+        _("The share of wrong answers, with one yes-or-no answer for each case and label. Lower is better."),
+        "(FP + FN) / (TP + FP + FN + TN)",
+        better="lower",
+        at_threshold=True,
+    ),
+    Metric(
+        "exact_match",
+        _("Exact match"),
+        _("The share of cases that get all of their true labels and no other."),
+        at_threshold=True,
+    ),
+)
+METRICS = MappingProxyType(
+    {entry.key: entry for entry in (*_OF_CLASSES, *_OF_ANSWERS, *_OF_ALL_LABELS, *OF_NUMBERS)}
+)
 """Every metric by its key, in the order of the CSV."""
 
 AVERAGED_KEYS = tuple(f"{key}_{average}" for key in METRICS if METRICS[key].averaged for average in AVERAGES)
 GATEABLE_KEYS = (*(key for key in METRICS if METRICS[key].has_interval), *AVERAGED_KEYS)
 CLASSIFIER_KEYS = (*(entry.key for entry in _OF_CLASSES), *AVERAGED_KEYS)
 REGRESSION_KEYS = (rows.key, *(entry.key for entry in OF_NUMBERS))
+ANSWER_KEYS = tuple(metric.key for metric in _OF_ANSWERS)
+ALL_LABELS_KEYS = tuple(metric.key for metric in _OF_ALL_LABELS)
 
 
 def split_key(key: str) -> tuple[Metric, str | None]:

@@ -12,6 +12,8 @@ from reportgen.report.figures import NOTES
 from reportgen.report.model import Report
 from reportgen.stats.catalogue import GATEABLE_KEYS, METRICS, split_key
 from tests.evaluation.building import all_figures, random_binary, random_multiclass, report_of, seeds
+from tests.evaluation.labelled import example as labels_example
+from tests.evaluation.labelled import report as labels_report
 from tests.evaluation.regression.building import every_kind_of_report
 
 THRESHOLDS = {"t": 0.5, "room": {"capacity": 0.3}, "safe": {"best": "f1", "at_least": {"precision": 0.2}}}
@@ -25,8 +27,9 @@ def example(seed, multiclass):
 
     def figures(rows=slice(None), **sample):
         task = {"classes": 4} if multiclass else {"costs": (3.0, amount[rows])}
+        more = {"abstain_below": 0.45} if multiclass else {}
         arrays = {"champion": champion[rows], "groups": groups[rows], **task, **sample}
-        return all_figures(report_of(label[rows], score[rows], {"thresholds": THRESHOLDS}, **arrays))
+        return all_figures(report_of(label[rows], score[rows], {"thresholds": THRESHOLDS} | more, **arrays))
 
     return random, len(label), figures
 
@@ -111,6 +114,7 @@ def test_a_figure_is_within_its_interval_and_range_or_says_why_it_is_undefined(s
 
 def test_every_metric_that_can_be_gated_is_reported_with_an_interval():
     found = example(1, False)[2]() | example(1, True)[2]() | all_figures(every_kind_of_report(1))
+    found |= all_figures(labels_report(*labels_example()[1:3]))
     assert {place[-1] for place in found} == {*METRICS, *GATEABLE_KEYS}
     assert {place[-1] for place, estimate in found.items() if estimate.low is not None} == set(GATEABLE_KEYS)
 

@@ -9,12 +9,16 @@ from reportgen.evaluation.binary.rows import PREDICTED
 from reportgen.evaluation.estimates import in_order
 from reportgen.report.figures import Estimate, Figures, Results
 from reportgen.stats.arrays import Floats
-from reportgen.stats.catalogue import METRICS
+from reportgen.stats.catalogue import CLASSIFIER_KEYS, METRICS
 from reportgen.stats.cells import Cells, stack
 from reportgen.stats.metric import OfCounts, Rate
 
 COUNT_METRICS = tuple(metric for metric in METRICS.values() if isinstance(metric, Rate | OfCounts))
-_NO_THRESHOLD = {key: Estimate(note="no-threshold") for key, metric in METRICS.items() if metric.at_threshold}
+_NO_THRESHOLD = {
+    key: Estimate(note="no-threshold")
+    for key, metric in METRICS.items()
+    if metric.at_threshold and key in CLASSIFIER_KEYS
+}
 
 
 class Table(NamedTuple):
@@ -34,10 +38,13 @@ def results_from(
         for metric in (metric for metric in COUNT_METRICS if metric.at_threshold):
             for table, found in zip(tables, estimates_of(metric, cells, odds), strict=True):
                 table.figures[metric.key] = found
-    results = []
-    for overall, by_name in subjects:
-        at = {name: in_order(table.figures if table else _NO_THRESHOLD) for name, table in by_name.items()}
-        # Figures of predicted labels belong to no threshold, so they join the overall ones.
-        overall = in_order(overall | at.pop(PREDICTED, {}))
-        results.append(Results.model_construct(overall=overall, at=at, classes={}))
-    return results
+    return [
+        results_of(overall, {name: table.figures if table else _NO_THRESHOLD for name, table in at.items()})
+        for overall, at in subjects
+    ]
+
+
+def results_of(overall: Figures, by_name: dict[str, Figures]) -> Results:
+    """Figures of predicted labels belong to no threshold, so they join the overall ones."""
+    at = {name: in_order(figures) for name, figures in by_name.items()}
+    return Results.model_construct(overall=in_order(overall | at.pop(PREDICTED, {})), at=at, classes={})

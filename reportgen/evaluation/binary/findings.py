@@ -27,7 +27,8 @@ def binary_findings(report: Report, rows: BinaryRows, *, champion_tuned_on_test:
     for threshold in report.thresholds:
         yield from about_threshold(threshold, [report.candidate])
         if threshold.value is not None and report.data.champion_scale is not None:
-            yield from _about_champion(threshold, report, champion_tuned_on_test)
+            is_set = threshold.champion_value is not None
+            yield from about_champion(threshold, report, is_set=is_set, tuned_on_test=champion_tuned_on_test)
     if 0 < positives < FEW_CASES:
         yield about_model.FEW_POSITIVES(positives=positives)
     if 0 < cases - positives < FEW_CASES:
@@ -59,10 +60,12 @@ def about_threshold(threshold: Threshold, questions: Sequence[Results]) -> Itera
         yield about_model.TUNED_ON_TEST(threshold=threshold.name)
 
 
-def _about_champion(threshold: Threshold, report: Report, tuned_on_test: bool) -> Iterator[Finding]:
+def about_champion(
+    threshold: Threshold, report: Report, *, is_set: bool, tuned_on_test: bool
+) -> Iterator[Finding]:
     name, champion = threshold.name, report.settings.champion
     is_given = champion is not None and name in champion.thresholds
-    if threshold.champion_value is None:
+    if not is_set:
         yield about_model.CHAMPION_NOT_COMPARABLE(threshold=name)
     elif is_champion_value_guessed(threshold, report):
         yield about_model.CHAMPION_THRESHOLD_ASSUMED(threshold=name)

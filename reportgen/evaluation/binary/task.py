@@ -50,10 +50,14 @@ class BinaryTask:
                 "Give it one threshold."
             )
 
-    def gate_problems(self, gate: GateSettings) -> Iterator[str]:
+    def missing_threshold(self, gate: GateSettings) -> Iterator[str]:
         key, is_undecided = gate.metric, self._output.score is not None and not self.thresholds
         if is_undecided and split_key(key)[0].at_threshold and gate.threshold is None:
             yield f": {key} needs a threshold, and raw scores have no default. Give one with --threshold."
+
+    def gate_problems(self, gate: GateSettings) -> Iterator[str]:
+        key = gate.metric
+        yield from self.missing_threshold(gate)
         if key not in METRICS or key == "roc_auc_ovo":
             yield f".metric: {key} is for three or more classes. Use the plain metric."
         if gate.class_ is not None:

@@ -1,6 +1,7 @@
 """Turning the thresholds that were asked for into values, once per model."""
 
 from collections.abc import Iterator, Mapping
+from typing import Literal
 
 from reportgen.errors import quoted, suggestion
 from reportgen.evaluation.binary.rows import PREDICTED, BinaryRows, Cutoffs
@@ -14,7 +15,8 @@ Wanted = Mapping[str, float | Rule]
 
 def own_values(inputs: Inputs, model: str) -> Mapping[str, float]:
     champion = inputs.settings.champion
-    return champion.thresholds if champion and model == CHAMPION else {}
+    given = champion.thresholds if champion and model == CHAMPION else {}
+    return {name: value for name, value in given.items() if not isinstance(value, dict)}
 
 
 def cutoffs_of(model: str, rows: BinaryRows, tuning: BinaryRows, wanted: Wanted, inputs: Inputs) -> Cutoffs:
@@ -32,8 +34,9 @@ def cutoffs_of(model: str, rows: BinaryRows, tuning: BinaryRows, wanted: Wanted,
 
 
 def as_asked(wanted: Wanted, inputs: Inputs) -> tuple[Threshold, ...]:
+    rows: Literal["tuning", "test"] = "tuning" if inputs.tuning else "test"
     return tuple(
-        Threshold(name=name, value=None, rule=ask, solved_on="tuning" if inputs.tuning else "test")
+        Threshold(name=name, value=None, rule=ask, solved_on=rows if ask.is_solved else None)
         if isinstance(ask, Rule)
         else Threshold(name=name, value=ask)
         for name, ask in wanted.items()
@@ -49,6 +52,11 @@ def threshold_problems(wanted: Wanted, inputs: Inputs, *, are_probabilities: boo
                 f"thresholds.{name}: {ask:g} lies outside the scores, which are probabilities. "
                 "Write 70% as 0.7, or set data.scale to raw."
             )
+        if isinstance(ask, Rule) and ask.per_label:
+            yield f"thresholds.{name}.per_label: this is for multilabel models. Give one number or rule."
+    for name, given in inputs.settings.champion.thresholds.items() if inputs.settings.champion else ():
+        if isinstance(given, dict):
+            yield f"champion.thresholds.{name}: values by label are for multilabel models. Give one number."
     if (operating := inputs.settings.operating) is not None and operating not in wanted:
         yield f"operating: no threshold {quoted(operating)}. {suggestion(operating, wanted)}"
 

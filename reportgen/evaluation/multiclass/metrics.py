@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from functools import reduce
+from itertools import chain
 
 import numpy as np
 
+from reportgen.evaluation.binary.by_class import weakest_curves
 from reportgen.evaluation.binary.calibration_figures import CALIBRATION_KEYS, Calibrated, calibration_figures
 from reportgen.evaluation.binary.curves import curve_of
 from reportgen.evaluation.binary.losses import loss_difference, losses, mean_loss
-from reportgen.evaluation.estimates import estimate, in_order, paired_estimate
+from reportgen.evaluation.estimates import averaged_difference, averaged_estimate, in_order
 from reportgen.evaluation.multiclass.rows import MulticlassRows
 from reportgen.report.figures import Estimate, Figures, Results
 from reportgen.report.model import Confusion, Multiclass
@@ -28,12 +30,12 @@ _RANKING_KEYS = (
 def overall_figures(rows: MulticlassRows) -> Figures:
     cases = rows.predictions.sample.cases(np.ones(len(rows.label), dtype=np.bool_))
     figures = {"rows": Estimate(float(cases))}
-    for key, averaged in rows.averages():
-        metric, (value, low, high) = catalogue.split_key(key)[0], averaged.interval(rows.population)[0]
-        figures[key] = estimate(metric, value, max(low, metric.range[0]), min(high, metric.range[1]))
+    figures |= {key: averaged_estimate(key, found, rows.population) for key, found in rows.averages()}
     if rows.has_probabilities:
         figures["log_loss"] = mean_loss(catalogue.log_loss, rows, rows.population)
     completed = _completed(figures, scored=rows.score is not None)
+    answers = {key: averaged_estimate(key, found, rows.population) for key, found in rows.answers().items()}
+    completed |= _unanswerable(rows) | answers
     return in_order(completed | (calibration_figures(rows.top_class()) if rows.has_probabilities else {}))
 
 
@@ -41,11 +43,15 @@ def overall_differences(ours: MulticlassRows, theirs: MulticlassRows) -> Figures
     figures: Figures = {}
     # A model with no scores runs out of averages first.
     for (key, first), (_, second) in zip(ours.averages(), theirs.averages(), strict=False):
-        found = first.minus(second).interval(theirs.population)
-        figures[key] = paired_estimate(catalogue.split_key(key)[0], *found)
+        figures[key] = averaged_difference(key, first, second, theirs.population)
     if ours.has_probabilities and theirs.has_probabilities:
         figures["log_loss"] = loss_difference(catalogue.log_loss, ours, theirs, theirs.population)
-    return _completed(figures, scored=ours.score is not None and theirs.score is not None)
+    completed = _completed(figures, scored=ours.score is not None and theirs.score is not None)
+    answers = {
+        key: averaged_difference(key, first, second, theirs.population)
+        for (key, first), second in zip(ours.answers().items(), theirs.answers().values(), strict=False)
+    }
+    return in_order(completed | _unanswerable(theirs) | answers)
 
 
 def overall_exposure(key: str, models: Sequence[MulticlassRows]) -> Exposure:
@@ -55,7 +61,10 @@ def overall_exposure(key: str, models: Sequence[MulticlassRows]) -> Exposure:
     if key == "log_loss":
         amounts = reduce(Amounts.minus, [losses(catalogue.log_loss, rows) for rows in models])
         return exposure_of_mean(amounts, population)
-    averages = [next(found for name, found in rows.averages() if name == key) for rows in models]
+    averages = [
+        next(found for name, found in chain(rows.answers().items(), rows.averages()) if name == key)
+        for rows in models
+    ]
     return reduce(Averaged.minus, averages).exposure(population)
 
 
@@ -66,16 +75,17 @@ def confusions_and_curves(rows: MulticlassRows, results: Results) -> Multiclass:
         Confusion(actual=int(actual[cell]), predicted=int(predicted[cell]), count=float(counts[cell]))
         for cell in np.argsort(-counts, kind="stable")
     )
-    ranked = sorted(
-        (value, position, name)
-        for position, (name, of_class) in enumerate(results.classes.items())
-        if (value := of_class.overall["average_precision"].value) is not None
+    return Multiclass(
+        confusions=confusions,
+        curves=weakest_curves(results, rows.against_rest, _CURVES_KEPT, points=100),
+        answers=None if rows.abstain_below is None else curve_of(rows.top_class(), [rows.abstain_below]),
     )
-    curves = {}
-    for _, position, name in ranked[:_CURVES_KEPT]:
-        used = [figures["threshold"].value for figures in results.classes[name].at.values()]
-        curves[name] = curve_of(rows.against_rest(position), used, points=100)
-    return Multiclass(confusions=confusions, curves=curves)
+
+
+def _unanswerable(rows: MulticlassRows) -> Figures:
+    """For a champion that gives no probabilities."""
+    missing = Estimate(note="no-scores" if rows.score is None else "not-probability")
+    return {} if rows.abstain_below is None else dict.fromkeys(catalogue.ANSWER_KEYS, missing)
 
 
 def _completed(figures: Figures, scored: bool) -> Figures:

@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.evaluation.binary.rows import BinaryRows
 from reportgen.predictions import Output, Predictions
 from reportgen.stats.arrays import Floats, Indices
-from reportgen.stats.averaged import Averaged
+from reportgen.stats.averaged import Averaged, share_of_rows
 from reportgen.stats.averaged_decisions import of_decisions
 from reportgen.stats.averaged_scores import of_scores
 from reportgen.stats.lazy import lazy
@@ -21,6 +21,7 @@ class MulticlassRows:
     predictions: Predictions
     output: Output
     beta: float
+    abstain_below: float | None = None
 
     @lazy
     def score(self) -> Floats | None:
@@ -87,6 +88,18 @@ class MulticlassRows:
         """What the least likely class of all would have given, had it been the true one."""
         assert self.score is not None
         return Truth(self.score.min(keepdims=True).ravel().astype(np.float64))
+
+    def answers(self) -> dict[str, Averaged]:
+        """Empty unless it abstains. A row with no output counts as unanswered, and as a wrong answer."""
+        if self.abstain_below is None or not self.has_probabilities:
+            return {}
+        top, made_up = self.top_class(), self.predictions.made_up
+        is_sure = top.flags(self.abstain_below)
+        is_answered = is_sure if made_up is None else is_sure & (top.label | ~made_up)
+        return {
+            "answered_rate": share_of_rows(is_answered, np.ones_like(is_sure), top.sample),
+            "accuracy_answered": share_of_rows(top.label, is_sure, top.sample),
+        }
 
     def averages(self) -> Iterator[tuple[str, Averaged]]:
         yield from of_decisions(self.label, self.predicted, self.matrix, self.beta)

@@ -5,13 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from reportgen.errors import quoted, suggestion
 from reportgen.evaluation.binary import findings, thresholds
+from reportgen.evaluation.binary.by_class import differences_by_class, measure_by_class, unknown_class
 from reportgen.evaluation.binary.calibration import calibration_of
 from reportgen.evaluation.binary.calibration_figures import CALIBRATION_KEYS
-from reportgen.evaluation.binary.differences import differences
 from reportgen.evaluation.binary.exposure import binary_exposure
-from reportgen.evaluation.binary.metrics import denominator, measure
+from reportgen.evaluation.binary.metrics import denominator
 from reportgen.evaluation.binary.rows import BinaryModel, Cutoffs
 from reportgen.evaluation.multiclass.metrics import (
     confusions_and_curves,
@@ -24,15 +23,15 @@ from reportgen.evaluation.task import FEW_CASES
 from reportgen.evaluation.tuning import tuning_rows
 from reportgen.findings import about_model
 from reportgen.predictions import CANDIDATE, Inputs, Output, Predictions
-from reportgen.report.figures import Estimate, Figures, Results
+from reportgen.report.figures import Estimate, Results
 from reportgen.report.gates import Gate
 from reportgen.report.model import Finding, Report
-from reportgen.settings.criteria import EVERY_CLASS, GateSettings, Rule
-from reportgen.stats.catalogue import CLASSIFIER_KEYS, METRICS
+from reportgen.settings.criteria import GateSettings, Rule
+from reportgen.stats.catalogue import ANSWER_KEYS, CLASSIFIER_KEYS, METRICS
 from reportgen.stats.exposure import Exposure
 
 _OF_ALL_CLASSES = ("accuracy", "error_rate", "balanced_accuracy", "mcc", "kappa", "log_loss")
-_NEVER_OF_ONE_CLASS = ("roc_auc_ovo", *CALIBRATION_KEYS)
+_NEVER_OF_ONE_CLASS = ("roc_auc_ovo", *ANSWER_KEYS, *CALIBRATION_KEYS)
 
 
 class MulticlassModel(NamedTuple):
@@ -45,8 +44,8 @@ class MulticlassModel(NamedTuple):
 
 
 class MulticlassTask:
-    options = ("thresholds", "tuning", "beta")
-    metrics: Collection[str] = CLASSIFIER_KEYS
+    options = ("thresholds", "tuning", "beta", "abstain_below")
+    metrics: Collection[str] = (*CLASSIFIER_KEYS, *ANSWER_KEYS)
     operating: str | None = None
     group_metrics: Sequence[str] = ("accuracy",)
     searched_rates: Sequence[str] = ("accuracy",)
@@ -63,6 +62,11 @@ class MulticlassTask:
         )
         yield from thresholds.threshold_problems(self.thresholds, inputs, are_probabilities=are_probabilities)
         yield from thresholds.unknown_own_values(self.thresholds, inputs)
+        if inputs.settings.abstain_below is not None and not are_probabilities:
+            yield (
+                "abstain_below: it needs probabilities, and the model gives labels or raw scores. Give "
+                "data.score a probability or logit for each class."
+            )
 
     def gate_problems(self, gate: GateSettings) -> Iterator[str]:
         key, is_average = gate.metric, gate.metric not in METRICS or gate.metric in _NEVER_OF_ONE_CLASS
@@ -73,8 +77,9 @@ class MulticlassTask:
             yield ".threshold: a threshold applies to one class against the rest. Add class, or remove it."
         elif gate.class_ is not None and is_average:
             yield f".class: {key} is over all classes. Remove class, or use the plain metric."
-        elif gate.class_ is not None and gate.class_ not in (EVERY_CLASS, *self._classes):
-            yield f".class: no class {quoted(gate.class_)}. {suggestion(gate.class_, self._classes)}"
+        yield from unknown_class(gate, self._classes, "class")
+        if key in ANSWER_KEYS and self._inputs.settings.abstain_below is None:
+            yield f".metric: {key} is for a model that leaves cases to a person. Set abstain_below."
 
     def model(self, name: str) -> MulticlassModel:
         inputs, tuning, rows = (
@@ -95,24 +100,15 @@ class MulticlassTask:
         return model._replace(rows=self._rows(part, model.name))
 
     def measure(self, models: Iterable[MulticlassModel]) -> list[Results]:
-        wholes: list[Figures] = []
-
-        def classes() -> Iterator[BinaryModel]:
-            for model in models:
-                wholes.append(overall_figures(model.rows))
-                yield from model.by_class()
-
-        return self._nested(measure(classes(), self._beta), wholes)
+        return measure_by_class(
+            models, lambda model: Results(overall=overall_figures(model.rows)), self._classes, self._beta
+        )
 
     def differences(self, pairs: Iterable[tuple[MulticlassModel, MulticlassModel]]) -> list[Results]:
-        wholes: list[Figures] = []
+        def over_all(ours: MulticlassModel, theirs: MulticlassModel) -> Results:
+            return Results(overall=overall_differences(ours.rows, theirs.rows))
 
-        def classes() -> Iterator[tuple[BinaryModel, BinaryModel]]:
-            for ours, theirs in pairs:
-                wholes.append(overall_differences(ours.rows, theirs.rows))
-                yield from zip(ours.by_class(), theirs.by_class(), strict=True)
-
-        return self._nested(differences(classes(), self._beta), wholes)
+        return differences_by_class(pairs, over_all, self._classes, self._beta)
 
     def exposure(self, gate: Gate, class_name: str | None, models: list[MulticlassModel]) -> Exposure:
         if class_name is None:
@@ -136,7 +132,8 @@ class MulticlassTask:
             return denominator(key, results.figures(threshold))
         counts = results.classes[self._classes[0]].overall
         weight = sum(counts[cell].value or 0.0 for cell in ("tp", "tn", "fp", "fn"))
-        return results.overall["rows"].value or 0.0, weight
+        share = (results.overall["answered_rate"].value or 0.0) if key == "accuracy_answered" else 1.0
+        return round((results.overall["rows"].value or 0.0) * share), weight * share
 
     def details(self, models: Mapping[str, MulticlassModel], results: Results) -> dict[str, Any]:
         rows = models[CANDIDATE].rows
@@ -173,17 +170,10 @@ class MulticlassTask:
             **dict.fromkeys(["published-intervals", "published-classes"], True),
             **dict.fromkeys(["published-ranking", "smirnov"], self._inputs.test.candidate.score is not None),
             "recalibration": self._inputs.test.candidate.scale in ("probability", "logit"),
+            "abstaining": self._inputs.settings.abstain_below is not None,
             "floors": any(isinstance(ask, Rule) and ask.at_least for ask in self.thresholds.values()),
         }
 
     def _rows(self, predictions: Predictions, name: str) -> MulticlassRows:
-        return MulticlassRows(predictions, predictions.outputs[name], self._beta)
-
-    def _nested(self, by_class: list[Results], wholes: list[Figures]) -> list[Results]:
-        rest = iter(by_class)
-        return [
-            Results.model_construct(
-                overall=whole, at={}, classes={name: next(rest) for name in self._classes}
-            )
-            for whole in wholes
-        ]
+        level = self._inputs.settings.abstain_below
+        return MulticlassRows(predictions, predictions.outputs[name], self._beta, level)

@@ -56,6 +56,7 @@ class Plot:
             "reference": (self._colours.grey, 1.1, "1.2 2.2", 2),
             "faint": (self._colours.rule, 0.7, "none", 1),
             "limit": (self._colours.ink, 0.7, "none", 2),
+            "thin": (self._colours.accent, 0.9, "none", 5),
         }
         self._stroke(x, y, *stroke[style])
         self.key(style, name)
@@ -86,6 +87,10 @@ class Plot:
         self.key("dot", name)
         self.key("range", name and self._words.say("95% interval"))
 
+    def scatter(self, x: ArrayLike, y: ArrayLike, name: str = "", width: float = 4.5) -> None:
+        self._dots(x, y, self._colours.accent, width)
+        self.key("dot", name)
+
     def bars(self, x: Floats, heights: Floats, width: float, style: Style, name: str) -> None:
         colour = self._colours.accent if style == "main" else self._colours.soft
         corners = np.add.outer(x, np.array([-1, -1, 1, 1, np.nan]) * width / 2)
@@ -107,17 +112,24 @@ class Plot:
                 self.label(x, y, text, f"name {corner}{' operating' if is_operating else ''}")
 
     def chart(self, title: str, x_title: str, y_title: str, note: str = "") -> Chart:
-        (width, height), bleed = self._size, _BLEED / 100
-        box = (
-            f"{-bleed * width:g} {-bleed * height:g} {(1 + 2 * bleed) * width:g} {(1 + 2 * bleed) * height:g}"
-        )
-        svg = (
+        ems = round(self._size[1] / _POINTS_PER_EM, 1)
+        svg = self._svg(*(_BLEED / 100 * length for length in self._size))
+        return Chart(title, x_title, y_title, svg, ems, self._labels, self._legend, note)
+
+    def sketch(self) -> str:
+        """With no text and no grid but the top, to stand in a table."""
+        self._shapes = [(layer, shape) for layer, shape in self._shapes if layer]
+        self._stroke([self._x.low, self._x.high], [self._y.high] * 2, self._colours.rule, 0.5)
+        return self._svg(2, 2)
+
+    def _svg(self, across: float, up: float) -> str:
+        """With this much drawn beyond the axes."""
+        box = f"{-across:g} {-up:g} {self._size[0] + 2 * across:g} {self._size[1] + 2 * up:g}"
+        return (
             f'<svg xmlns="http://www.w3.org/2000/svg" aria-hidden="true" viewBox="{box}" '
             'preserveAspectRatio="none" fill="none" stroke-linejoin="round">'
             f"{''.join(shape for _layer, shape in sorted(self._shapes, key=itemgetter(0)))}</svg>"
         )
-        ems = round(height / _POINTS_PER_EM, 1)
-        return Chart(title, x_title, y_title, svg, ems, self._labels, self._legend, note)
 
     def _free_corner(
         self, x: float, y: float, text: str, taken: list[tuple[float, float, float]], rising: bool

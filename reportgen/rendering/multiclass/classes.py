@@ -1,18 +1,16 @@
 """A multiclass model's errors: which classes are mistaken for which, and how each fares."""
 
-from collections import Counter
-
 from reportgen.rendering.charts.curves import has_both_classes, precision_recall_chart, prevalence_of
 from reportgen.rendering.charts.plot import LARGE
 from reportgen.rendering.exhibits import Chart, Row, Table, bare_cell, figure_cell, text_cell
 from reportgen.rendering.multiclass.confusion_matrix import class_matrix
 from reportgen.rendering.multiclass.outcome import base_note, commonest_confusions
-from reportgen.rendering.sections.metric_tables import baselines, judging_keys, measures_table
+from reportgen.rendering.sections.metric_tables import averages_table, baselines, measures_table
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.judgements import classes_to_judge, figures_at, value_of, weakest_classes
 from reportgen.report.model import Multiclass
-from reportgen.stats.catalogue import AVERAGES, split_key
+from reportgen.stats.catalogue import split_key
 
 _MOST_CLASSES = 20
 _MOST_AT_THRESHOLDS = 4
@@ -118,16 +116,8 @@ def _at_thresholds(words: Wording) -> Table | None:
 
 def _averages(words: Wording) -> Table:
     say = words.say
-    averaged = Counter(
-        split_key(key)[0].key for key in judging_keys([words.figures], words) if split_key(key)[1]
-    )
-    rows = []
-    for key in averaged:
-        cells = [figure_cell(words, key, words.figures.get(f"{key}_{average}")) for average in AVERAGES]
-        rows.append(Row([text_cell(words.metric(key)), *cells]))
-    head = [say("Measure"), say("Macro average"), say("Weighted average"), say("Micro average")]
     note = say("Macro counts every class alike, weighted counts each by its size, and micro pools all cases.")
-    return Table(say("Averages over the classes"), head, rows, note, inline=True)
+    return averages_table(say("Averages over the classes"), note, words)
 
 
 def _measures(words: Wording) -> Table:

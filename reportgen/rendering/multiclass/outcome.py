@@ -3,6 +3,7 @@
 from itertools import islice
 
 from reportgen.rendering.exhibits import Headline, Headlines, metric_headline
+from reportgen.rendering.multiclass.abstaining import abstaining_headlines, abstaining_sentence
 from reportgen.rendering.words.scaled_counts import Outcome, outcome
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
@@ -12,6 +13,8 @@ from reportgen.resources import translatable as _
 
 
 def outcome_sentence(words: Wording) -> str:
+    if words.report.settings.abstain_below:
+        return abstaining_sentence(words)
     counted = _counted(words)
     right, wrong = counted.shown(words, *counted.models[0])
     sentence = _("{of_all}, the model puts {wrong} in the wrong class and {right} in the right one.")
@@ -19,6 +22,8 @@ def outcome_sentence(words: Wording) -> str:
 
 
 def headlines(words: Wording) -> Headlines:
+    if words.report.settings.abstain_below:
+        return abstaining_headlines(words)
     say, report, counted = words.say, words.report, _counted(words)
     contrast = against_champion(report, "accuracy", None)
     numbers = []

@@ -1,5 +1,6 @@
 """What a document says of a model that puts each case in one of several classes."""
 
+from reportgen.rendering.multiclass.abstaining import abstaining
 from reportgen.rendering.multiclass.classes import classes, further
 from reportgen.rendering.multiclass.outcome import headlines, outcome_sentence
 from reportgen.rendering.words.classifiers import COMPARED, scale_name
@@ -14,6 +15,8 @@ _PLAIN_NAMES = {
     "precision": _("Share of answers that are right"),
     "recall_macro": _("Share recognised, averaged over classes"),
     "f1_macro": _("Balance of errors, averaged over classes (F1)"),
+    "answered_rate": _("Share of {cases} that the model answers"),
+    "accuracy_answered": _("Share of its answers that are right"),
 }
 
 MULTICLASS = TaskView[Wording](
@@ -21,7 +24,7 @@ MULTICLASS = TaskView[Wording](
     headline_metrics=("recall_macro", "precision_macro", "f1_macro", "accuracy"),
     key_metrics=("recall_macro", "f1_macro", "accuracy"),
     group_metrics=("accuracy", "recall_macro"),
-    champion_metrics=("recall_macro", "accuracy", *COMPARED),
+    champion_metrics=("recall_macro", "accuracy", "answered_rate", "accuracy_answered", *COMPARED),
     glossary_metrics=("prevalence", "tp", "fp", "fn", "tn"),
     plain_names=PLAIN_NAMES | _PLAIN_NAMES,
     baseline=(("majority",), _("The line is what always answering the commonest class would give.")),
@@ -46,5 +49,5 @@ MULTICLASS = TaskView[Wording](
     no_weak_group=lambda words: words.say(
         "No group is shown to get clearly more wrong answers than the rest."
     ),
-    sections=(headlines, classes, further),
+    sections=(headlines, abstaining, classes, further),
 )

@@ -48,13 +48,19 @@ def _differences(comparison: Comparison, words: Wording) -> Table | None:
     return contrasts_table(title, contrasts, words, note) if contrasts else None
 
 
-def contrasts_table(title: str, contrasts: Sequence[Contrast], words: Wording, note: str = "") -> Table:
+def contrasts_table(
+    title: str,
+    contrasts: Sequence[Contrast],
+    words: Wording,
+    note: str = "",
+    named: tuple[str, Sequence[str]] | None = None,
+) -> Table:
+    """`named` is the first column's heading and cells, if rows do not go by their metrics."""
     say, rows = words.say, []
-    for each in contrasts:
+    heading, names = named or (say("Measure"), [words.metric(each.metric) for each in contrasts])
+    for name, each in zip(names, contrasts, strict=True):
         sides = [Cell(words.figure(each.metric, value)) for value in (each.ours, each.theirs)]
         difference = figure_cell(words, each.metric, each.difference, signed=True)
-        rows.append(
-            Row([text_cell(words.metric(each.metric)), *sides, difference, reading_cell(words, each)])
-        )
-    head = [say("Measure"), say("This model"), say("Current model"), say("Difference"), say("Reading")]
+        rows.append(Row([text_cell(name), *sides, difference, reading_cell(words, each)]))
+    head = [heading, say("This model"), say("Current model"), say("Difference"), say("Reading")]
     return Table(title, head, rows, note, inline=True)

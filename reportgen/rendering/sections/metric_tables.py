@@ -14,6 +14,7 @@ _BASELINE_NAMES = {
     "nothing": _("Flagging nothing"),
     "majority": _("Always the commonest class"),
 }
+_AVERAGE_NAMES = {"macro": _("Macro average"), "weighted": _("Weighted average"), "micro": _("Micro average")}
 
 
 def baselines(words: Wording) -> dict[str, Figures]:
@@ -44,3 +45,15 @@ def measures_table(
         cells += [bare_cell(words, key, each[key]) if key in each else Cell() for each in beside.values()]
         rows.append(Row([text_cell(words.metric(key)), *cells]))
     return Table(title, [words.say("Measure"), *columns, *beside], rows, note, inline=len(columns) <= 2)
+
+
+def averages_table(title: str, note: str, words: Wording) -> Table:
+    """A row for each averaged metric, and a column for each kind of average that the report has."""
+    found = {split_key(key)[1] for key in words.figures}
+    averages = {average: words.say(name) for average, name in _AVERAGE_NAMES.items() if average in found}
+    keys = (split_key(key)[0].key for key in judging_keys([words.figures], words) if split_key(key)[1])
+    rows = []
+    for key in dict.fromkeys(keys):
+        cells = [figure_cell(words, key, words.figures.get(f"{key}_{average}")) for average in averages]
+        rows.append(Row([text_cell(words.metric(key)), *cells]))
+    return Table(title, [words.say("Measure"), *averages.values()], rows, note, inline=True)

@@ -77,9 +77,9 @@ def _remedy(gate: Gate, words: Wording) -> str:
 def _with_scope(measure: str, gate: Gate, words: Wording) -> str:
     say = words.say
     if gate.every_class:
-        measure = say("{measure} in every class", measure=measure)
+        measure = say(words.task.in_every_class, measure=measure)
     elif gate.class_name is not None:
-        measure = say("{measure} in class “{name}”", measure=measure, name=short_name(gate.class_name, 28))
+        measure = say(words.task.in_one_class, measure=measure, name=short_name(gate.class_name, 28))
     if gate.slice is not None:
         measure = say("{measure} in every “{name}” group", measure=measure, name=short_name(gate.slice, 28))
     if gate.threshold not in (None, words.report.operating):

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
+from reportgen.resources import translatable as _
+
 Words = TypeVar("Words")
 """Always `Wording`, which holds a TaskView and so cannot be imported here."""
 
@@ -33,6 +35,8 @@ class TaskView(Generic[Words]):
     """Explained although they are not among the figures."""
     plain_names: Mapping[str, str]
     """Metrics in everyday words. Any other goes by its label."""
+    in_every_class: str = _("{measure} in every class")
+    in_one_class: str = _("{measure} in class “{name}”")
     baseline: tuple[tuple[str, ...], str]
     """Keys of `Report.baselines`, of which the first found is marked on the key figures, and what it is."""
     chances: ChanceWords | None = None

@@ -50,8 +50,8 @@ def _fetched(grouped: Grouped, tables: Cases) -> Frame:
 def _thresholds(settings: Settings, roles: Roles) -> list[float]:
     """Each that the evaluation may use, and so must be a point of the grid."""
     fixed = [one for one in settings.thresholds.values() or [roles.threshold] if isinstance(one, float)]
-    champion = settings.champion
-    return [*fixed, *DEFAULT_THRESHOLDS, 0.0, *(champion.thresholds.values() if champion else ())]
+    own = settings.champion.thresholds.values() if settings.champion else ()
+    return [*fixed, *DEFAULT_THRESHOLDS, 0.0, *(one for one in own if isinstance(one, float))]
 
 
 def _refuse_unsupported(settings: Settings, tables: Cases) -> None:

@@ -1,0 +1,1 @@
+"""The words and sections of a report on cases that can have several labels."""

@@ -133,13 +133,15 @@ def send(
 ) -> list[str] | Path:
     """Mail a bundle's PDF, the signed copy if there is one, and return the addresses that were sent it.
 
-    The server comes from `REPORTGEN_SMTP_HOST`, `_PORT`, `_SECURITY`, `_USER` and `_PASSWORD`.
+    The server comes from `REPORTGEN_SMTP_HOST`, `_PORT`, `_SECURITY`, `_USER`, and `_PASSWORD` or `_TOKEN`.
+    Each of `approval.approvers` gets a mail of their own with a personal link, unless `to` is given.
 
     Args:
         folder: The bundle, or a version's URI.
         to: The recipients, in place of the settings' `email.to` and `email.cc`.
         sender: Unset: the settings' `email.from`.
-        again: Also send to those whom a receipt shows to have this report.
+        again: Also send to those whom a receipt shows to have this report. With approvers, remind only
+            those who have yet to answer.
         dry_run: Contact no server; write an `.eml` draft into the folder, or for a URI into the working
             directory, and return its path.
         report_id: One of the version's reports. Unset: its report of record.

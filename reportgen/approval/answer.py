@@ -3,18 +3,49 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import Literal
 from unicodedata import category
 
 from reportgen.approval.decisions import Decisions, now_after, today
 from reportgen.bundle.manifest import REPORT_JSON
 from reportgen.bundle.verified import Bundle
 from reportgen.errors import ReportgenError, quoted, suggestion
-from reportgen.report.signoff import Decision, KnownBy, SignOff, approvals, folded, rejections, same_person
+from reportgen.report.signoff import (
+    Decision,
+    KnownBy,
+    Required,
+    SignOff,
+    approvals,
+    folded,
+    rejections,
+    same_person,
+)
 
 MAX_NAME = 200
 MAX_NOTE = 2_000
 MAX_CONDITION = 500
 MAX_CONDITIONS = 20
+
+Fault = Literal[
+    "decision",
+    "name",
+    "role",
+    "note",
+    "conditions",
+    "review_by",
+    "no_reason",
+    "terms",
+    "override",
+    "distinct",
+]
+
+
+class AnswerError(ReportgenError):
+    """The message speaks of flags. A form words the fault in its own terms."""
+
+    def __init__(self, message: str, fault: Fault) -> None:
+        super().__init__(message)
+        self.fault = fault
 
 
 @dataclass(frozen=True)
@@ -32,59 +63,79 @@ class Answer:
 
 def record_of(answer: Answer, bundle: Bundle, so_far: Decisions) -> SignOff:
     if answer.decision not in ("approve", "reject"):
-        raise ReportgenError(f"--decision: found {quoted(answer.decision)}. Give approve or reject.")
+        raise AnswerError(f"--decision: found {quoted(answer.decision)}. Give approve or reject.", "decision")
     if len(answer.conditions) > MAX_CONDITIONS:
-        raise ReportgenError(f"--condition: found {len(answer.conditions):,}. Give at most {MAX_CONDITIONS}.")
+        raise AnswerError(
+            f"--condition: found {len(answer.conditions):,}. Give at most {MAX_CONDITIONS}.", "conditions"
+        )
     signoff = SignOff(
-        by=_respelt(_one_line(answer.by, "--by", MAX_NAME), [each.by for each in so_far.signoffs]),
+        by=_respelt(_one_line(answer.by, "--by", MAX_NAME, "name"), [each.by for each in so_far.signoffs]),
         role=_role(answer.role, bundle, so_far),
         decision=answer.decision,
-        note=_one_line(answer.note, "--note", MAX_NOTE) if answer.note and answer.note.strip() else None,
+        note=_one_line(answer.note, "--note", MAX_NOTE, "note")
+        if answer.note and answer.note.strip()
+        else None,
         waiver=answer.decision == "approve" and bundle.report.verdict != "pass",
         at=now_after(each.at for each in so_far.signoffs),
         report_sha256=bundle.manifest.files[REPORT_JSON],
-        conditions=tuple(_one_line(text, "--condition", MAX_CONDITION) for text in answer.conditions),
+        conditions=tuple(
+            _one_line(text, "--condition", MAX_CONDITION, "conditions") for text in answer.conditions
+        ),
         review_by=None if answer.review_by is None else _review_date(answer.review_by),
         override=answer.override,
         known_by=answer.known_by,
         address=answer.address,
     )
+    if signoff.known_by == "typed" and so_far.required.is_personal(signoff.role):
+        raise AnswerError(
+            f"--role: {quoted(signoff.role)} is in approval.approvers, so it is signed through a personal "
+            "link. Mail the links with reportgen send.",
+            "role",
+        )
     if signoff.decision == "approve":
         _check_approval(signoff, bundle, so_far)
     elif signoff.conditions or signoff.review_by or signoff.override:
-        raise ReportgenError(
-            "--condition, --review-by and --override go with an approval. Explain a rejection with --note."
+        raise AnswerError(
+            "--condition, --review-by and --override go with an approval. Explain a rejection with --note.",
+            "terms",
         )
+    elif signoff.known_by != "typed" and not signoff.note:
+        raise AnswerError("A rejection needs a reason.", "no_reason")
     return signoff
 
 
 def _check_approval(signoff: SignOff, bundle: Bundle, so_far: Decisions) -> None:
     role = folded(signoff.role)
     if signoff.waiver and not signoff.note:
-        raise ReportgenError(
-            f"The verdict is {quoted(bundle.report.verdict)}, so approving is a waiver. Say why with --note."
+        raise AnswerError(
+            f"The verdict is {quoted(bundle.report.verdict)}, so approving is a waiver. Say why with --note.",
+            "no_reason",
         )
     if signoff.override and role not in {folded(each.role) for each in rejections(so_far.signoffs)}:
-        raise ReportgenError(
+        raise AnswerError(
             f"--override: no rejection stands in the role {quoted(signoff.role)}. If there is one on another "
-            "copy or report, sign the version: models:/NAME/7."
+            "copy or report, sign the version: models:/NAME/7.",
+            "override",
         )
     if signoff.override and not signoff.note:
-        raise ReportgenError("--override sets a colleague's rejection aside. Say why with --note.")
+        raise AnswerError("--override sets a colleague's rejection aside. Say why with --note.", "no_reason")
     for each in approvals(so_far.signoffs) if so_far.required.distinct else ():
         if same_person(each, signoff) and folded(each.role) != role:
-            raise ReportgenError(
+            raise AnswerError(
                 f"approval.distinct_signers: {quoted(each.by)} has approved as {quoted(each.role)}. "
-                f"Another person must sign as {quoted(signoff.role)}."
+                f"Another person must sign as {quoted(signoff.role)}.",
+                "distinct",
             )
 
 
 def _role(given: str, bundle: Bundle, so_far: Decisions) -> str:
     """A role in which a rejection stands can always be signed, or nobody could lift it."""
     known = list(dict.fromkeys([*so_far.required.roles, *(each.role for each in so_far.signoffs)]))
-    role = _respelt(_one_line(given, "--role", MAX_NAME), known)
-    if bundle.report.settings.report.signers and role not in known:
-        raise ReportgenError(f"--role: {quoted(role)} is not in report.signers. {suggestion(role, known)}")
+    role = _respelt(_one_line(given, "--role", MAX_NAME, "role"), known)
+    if Required.by(bundle.report.settings).roles and role not in known:
+        raise AnswerError(
+            f"--role: {quoted(role)} is not in report.signers. {suggestion(role, known)}", "role"
+        )
     return role
 
 
@@ -92,18 +143,21 @@ def _review_date(given: date | str) -> date:
     try:
         day = date.fromisoformat(given.strip()) if isinstance(given, str) else date(*given.timetuple()[:3])
     except ValueError:
-        raise ReportgenError(
-            f"--review-by: found {quoted(given)}. Give a date as year-month-day, such as {today()}."
+        raise AnswerError(
+            f"--review-by: found {quoted(given)}. Give a date as year-month-day, such as {today()}.",
+            "review_by",
         ) from None
     if day < today():
-        raise ReportgenError(f"--review-by: {day} has passed. Give {today()} or a later date.")
+        raise AnswerError(f"--review-by: {day} has passed. Give {today()} or a later date.", "review_by")
     return day
 
 
-def _one_line(text: str, flag: str, longest: int) -> str:
+def _one_line(text: str, flag: str, longest: int, fault: Fault) -> str:
     line = " ".join(text.split())
     if not 0 < len(line) <= longest or any(category(char) in ("Cc", "Cs") for char in line):
-        raise ReportgenError(f"{flag}: found {quoted(text)}. Give 1 to {longest:,} characters of plain text.")
+        raise AnswerError(
+            f"{flag}: found {quoted(text)}. Give 1 to {longest:,} characters of plain text.", fault
+        )
     return line
 
 

@@ -34,6 +34,8 @@ class AttachedReport:
     editions: tuple[Edition, ...]
     signoffs: tuple[SignOff, ...]
     """Those of every edition, oldest first."""
+    is_with_approvers: bool = False
+    """Someone was sent a personal link to it."""
 
     @property
     def current(self) -> Edition:
@@ -109,6 +111,18 @@ class History:
     def newer_than(self, report: AttachedReport) -> Sequence[AttachedReport]:
         return self.reports[self.reports.index(report) + 1 :]
 
+    def replacement_of(self, report: AttachedReport) -> AttachedReport | None:
+        """The newest report after it that is signed, or was sent to approvers."""
+        newer = reversed(self.newer_than(report))
+        return next((each for each in newer if each.signoffs or each.is_with_approvers), None)
+
+    def check_not_replaced(self, report: AttachedReport, remedy: str) -> None:
+        if newer := self.replacement_of(report):
+            raise ReportgenError(
+                f"Report {report.report.id} is replaced by {newer.report.id}, which is newer and "
+                f"{'signed' if newer.signoffs else 'was sent to approvers'}. {remedy}"
+            )
+
     def holding(self, place: str) -> AttachedReport | None:
         return next((each for each in self.reports if place in (one.place for one in each.editions)), None)
 
@@ -148,11 +162,8 @@ class History:
                 f"{self.uri} has {len(self.reports)} reports. "
                 f"Name the one that you read with --report ID:{self._listing}"
             )
-        if approving and (newer := [each for each in self.newer_than(report) if each.signoffs]):
-            raise ReportgenError(
-                f"Report {report.report.id} is replaced by {newer[-1].report.id}, which is newer and signed. "
-                "Read that one, and sign it."
-            )
+        if approving:
+            self.check_not_replaced(report, "Read that one, and sign it.")
         return report
 
     @property

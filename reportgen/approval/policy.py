@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from reportgen.approval.approvers import approvers, is_approver
 from reportgen.errors import quoted
 from reportgen.report.gates import Gate
 from reportgen.report.model import Report
@@ -19,6 +20,7 @@ def shortfalls(
             yield f"report.signers: the report does not ask {quoted(role)} to sign."
     if asked.distinct and not required.distinct:
         yield "approval.distinct_signers: the report was made without it."
+    yield from _other_approvers(report.settings, policy)
     judged = {gate.name: gate for gate in report.gates}
     for name, gate in policy.gates.items():
         if name not in judged:
@@ -28,6 +30,16 @@ def shortfalls(
             yield f"gates: the report defines {quoted(name)} otherwise."
         elif key := _other_ground(judged[name], report.settings, policy):
             yield f"gates: {quoted(name)} was judged with other settings for {key}."
+
+
+def _other_approvers(used: Settings, policy: Settings) -> Iterator[str]:
+    asked = Required.by(policy)
+    for role in asked.personal:
+        if not Required.by(used).is_personal(role):
+            yield f"approval.approvers: the report names nobody for {quoted(role)}."
+    for role, address in approvers(used.approval):
+        if asked.is_personal(role) and not is_approver(policy.approval, role, address):
+            yield f"approval.approvers: the report also lets {quoted(address)} sign as {quoted(role)}."
 
 
 def _other_ground(gate: Gate, used: Settings, policy: Settings) -> str | None:

@@ -1,8 +1,9 @@
 """The `report.json` that a PDF carries, and in a signed copy, `signoffs.json`."""
 
 from io import BytesIO
+from typing import Any
 
-from pypdf import PdfReader
+from pypdf import PdfReader, PdfWriter
 
 from reportgen.bundle.manifest import REPORT_JSON, SIGNOFFS
 from reportgen.errors import DeliveryError
@@ -16,3 +17,18 @@ def embedded_files(pdf: bytes, place: object) -> tuple[bytes, bytes | None]:
         raise DeliveryError(
             f"{place} fails verification: it is no PDF that holds a whole {REPORT_JSON}."
         ) from None
+
+
+def pages_alone(pdf: bytes) -> bytes:
+    """Without those files, and without the seal that vouched for them and would now show as broken."""
+    reader, written = PdfReader(BytesIO(pdf)), BytesIO()
+    root: Any = reader.root_object
+    for field in root["/AcroForm"]["/Fields"] if "/AcroForm" in root else ():
+        field.get_object().pop("/V", None)
+    for key in ("/AF", "/AcroForm", "/Perms"):
+        root.pop(key, None)
+    if "/Names" in root:
+        root["/Names"].pop("/EmbeddedFiles", None)
+    # Only what can still be reached is copied.
+    PdfWriter(clone_from=reader).write(written)
+    return written.getvalue()

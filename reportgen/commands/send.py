@@ -16,14 +16,22 @@ def send(
     ] = None,
     sender: Annotated[str | None, Option("--from", metavar="ADDRESS", help="Unset: email.from.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Write an .eml draft; contact no server.")] = False,
-    again: Annotated[bool, Option("--again", help="Also send to those who have this report.")] = False,
+    again: Annotated[
+        bool,
+        Option(
+            "--again",
+            help="Also send to those who have this report. With approvers, remind those yet to answer.",
+        ),
+    ] = False,
     report_id: ReportId = None,
     templates: Templates = None,
     tracking_uri: TrackingUri = None,
 ) -> None:
     """Mail the PDF, or its signed copy, to stakeholders.
 
-    The server comes from REPORTGEN_SMTP_HOST, _PORT, _SECURITY (starttls, ssl or none), _USER and _PASSWORD.
+    Each of approval.approvers gets a mail of their own, with a link that REPORTGEN_LINK_SECRET signs. The
+    server comes from REPORTGEN_SMTP_HOST, _PORT, _SECURITY (starttls, ssl or none), _USER, and _PASSWORD or
+    _TOKEN (OAuth).
     """
     from reportgen.workflows import send as workflow
 
@@ -38,4 +46,6 @@ def send(
             say(f"Sent to {', '.join(sent.served)}.")
         if sent.skipped:
             say(f"Already sent to {', '.join(sent.skipped)}. To send it once more, add --again.")
+        if not (sent.served or sent.skipped):
+            say("Nothing was sent: no approver is awaited. To mail a copy, give --to.")
     say_all(remarks)

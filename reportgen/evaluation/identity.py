@@ -63,9 +63,8 @@ def _in_fixed_order(settings: Settings) -> Settings:
         for name, ask in settings.thresholds.items()
     }
     champion = settings.champion and _sorted_at(settings.champion, "thresholds")
-    return settings.model_copy(
-        update={"gates": dict(gates), "slices": dict(slices), "thresholds": thresholds, "champion": champion}
-    )
+    update = {"gates": dict(gates), "slices": dict(slices), "thresholds": thresholds, "champion": champion}
+    return settings.model_copy(update=update | {"approval": _sorted_at(settings.approval, "approvers")})
 
 
 def _sorted_at(section: Section, key: str) -> Section:

@@ -7,6 +7,7 @@ from email.errors import MessageError
 from email.headerregistry import Address
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
+from functools import cached_property
 
 import idna
 
@@ -15,8 +16,11 @@ from reportgen.bundle.look import Look
 from reportgen.bundle.manifest import PDF, SIGNED_PDF
 from reportgen.bundle.verified import Bundle
 from reportgen.errors import ReportgenError, quoted
-from reportgen.rendering.mail_body import mail_body
+from reportgen.rendering.mail_body import PersonalLink, mail_body
 from reportgen.rendering.words.user_text import visible
+
+MAX_PDF_BYTES = 10_000_000
+"""Mail makes a file a third larger, and many servers bounce much more than this."""
 
 
 @dataclass(frozen=True)
@@ -25,12 +29,31 @@ class Mailing:
     decisions: Decisions
     look: Look
 
+    @cached_property
+    def pdf(self) -> tuple[str, bytes]:
+        """Its name and content. One that is cut down has another name, as it no longer verifies."""
+        contents = self.bundle.contents
+        name = next((name for name in (SIGNED_PDF, PDF) if name in contents), None)
+        if name is None:
+            raise ReportgenError(f"{self.bundle.folder} holds no {PDF}. Make it with reportgen render.")
+        if len(contents[name]) <= MAX_PDF_BYTES:
+            return name, contents[name]
+        from reportgen.bundle.embedded_json import pages_alone
+
+        return name.replace(".pdf", "-pages.pdf"), pages_alone(contents[name])
+
 
 @dataclass(frozen=True)
 class Parties:
     sender: Address | None
     to: tuple[Address, ...]
     cc: tuple[Address, ...]
+
+    @property
+    def envelope_sender(self) -> str:
+        if not self.sender:
+            raise ReportgenError("There is no sender. Give --from, or set email.from.")
+        return self.sender.addr_spec
 
     @property
     def recipients(self) -> list[str]:
@@ -49,17 +72,17 @@ def parties(bundle: Bundle, to: Sequence[str], sender: str | None) -> Parties:
     return Parties(senders[0] if senders else None, _addresses(to or settings.to, "to"), copies)
 
 
-def compose(mailing: Mailing, parties: Parties) -> EmailMessage:
+def compose(mailing: Mailing, parties: Parties, link: PersonalLink | None = None) -> EmailMessage:
     bundle, decisions, look = mailing.bundle, mailing.decisions, mailing.look
-    name = next((name for name in (SIGNED_PDF, PDF) if name in bundle.contents), None)
-    if name is None:
-        raise ReportgenError(f"{bundle.folder} holds no {PDF}. Make it with reportgen render.")
+    name, pdf = mailing.pdf
     body = mail_body(
         bundle.report,
         language=look.language,
         templates=look.templates,
         signoffs=decisions.signoffs,
         required=decisions.required,
+        link=link,
+        pages_only=name not in bundle.contents,
     )
     message = EmailMessage(policy.SMTP.clone(cte_type="7bit"))
     message["Subject"] = _header_text(body.subject)
@@ -70,7 +93,7 @@ def compose(mailing: Mailing, parties: Parties) -> EmailMessage:
     message["Message-ID"] = make_msgid(domain=parties.sender.domain if parties.sender else "localhost")
     message.set_content(body.text)
     message.add_alternative(body.html, subtype="html")
-    message.add_attachment(bundle.contents[name], maintype="application", subtype="pdf", filename=name)
+    message.add_attachment(pdf, maintype="application", subtype="pdf", filename=name)
     return message
 
 

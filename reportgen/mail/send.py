@@ -1,7 +1,7 @@
 """Mail a bundle once to each recipient, with a receipt for each who was served."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -22,33 +22,44 @@ class Sent:
     skipped: list[str]
 
 
-def send_mail(mailing: Mailing, to: Sequence[str], sender: str | None, folder: Path, *, again: bool) -> Sent:
+def send_mail(
+    mailing: Mailing,
+    to: Sequence[str],
+    sender: str | None,
+    folder: Path,
+    *,
+    again: bool,
+    leave_out: Collection[str] = (),
+) -> Sent:
     """The receipts are kept in the folder, which the caller holds."""
     people = parties(mailing.bundle, to, sender)
     if not people.recipients:
         raise ReportgenError("There is no recipient. Give --to, or set email.to.")
-    if not people.sender:
-        raise ReportgenError("There is no sender. Give --from, or set email.from.")
-    server, edition = server_from(os.environ), _edition(mailing.bundle)
+    sender, server, edition = people.envelope_sender, server_from(os.environ), _edition(mailing.bundle)
     earlier = [] if again else read_receipts(folder)
     done = {each.to.lower() for each in earlier if each.edition == edition}
-    skipped = [address for address in people.recipients if address.lower() in done]
-    pending = [address for address in people.recipients if address not in skipped]
+    wanted = [address for address in people.recipients if address.lower() not in map(str.lower, leave_out)]
+    skipped = [address for address in wanted if address.lower() in done]
+    pending = [address for address in wanted if address not in skipped]
     if not pending:
         return Sent([], skipped)
     message = compose(mailing, people)
     now, message_id = datetime.now(UTC), str(message["Message-ID"])
     receipts = [Receipt(edition=edition, to=each, at=now, message_id=message_id) for each in pending]
     with room_for(folder, receipts):
-        refused = server.send(message, people.sender.addr_spec, pending)
+        refused = server.send(message, sender, pending)
         served = [address for address in pending if address not in refused]
         record(folder, [receipt for receipt in receipts if receipt.to in served])
+    check_none_refused(refused, served)
+    return Sent(served, skipped)
+
+
+def check_none_refused(refused: dict[str, str], served: Sequence[str]) -> None:
     if refused:
         lines = [f"The server refused {address}: {reason}" for address, reason in refused.items()]
         raise DeliveryError(
             "\n".join([*lines, f"Sent to {', '.join(served) or 'nobody'}. A retry skips those served."])
         )
-    return Sent(served, skipped)
 
 
 def write_draft(mailing: Mailing, to: Sequence[str], sender: str | None, folder: Path) -> Path:

@@ -58,6 +58,8 @@ class Server:
     security: str
     user: str
     password: str = field(repr=False)
+    is_oauth: bool = False
+    """The password is an access token."""
 
     def send(self, message: EmailMessage, sender: str, recipients: Sequence[str]) -> dict[str, str]:
         """The recipients that were refused, each with the server's reason."""
@@ -102,12 +104,27 @@ class Server:
 
     def _log_in(self, session: smtplib.SMTP) -> None:
         try:
-            session.login(self.user, self.password)
+            if self.is_oauth:
+                self._present_token(session)
+            else:
+                session.login(self.user, self.password)
         except (smtplib.SMTPAuthenticationError, _HungUpError) as error:
             reason = self._reply(error.smtp_code, error.smtp_error)
+            secret = "TOKEN, which may have expired" if self.is_oauth else "PASSWORD"
             raise self._fault(
-                f"it refused the login ({reason}). Check {_PREFIX}USER and {_PREFIX}PASSWORD."
+                f"it refused the login ({reason}). Check {_PREFIX}USER and {_PREFIX}{secret}."
             ) from None
+
+    def _present_token(self, session: smtplib.SMTP) -> None:
+        session.ehlo_or_helo_if_needed()
+        if "XOAUTH2" not in session.esmtp_features.get("auth", "").upper().split():
+            raise self._fault(f"it offers no XOAUTH2 login. Unset {_PREFIX}TOKEN, and set {_PREFIX}PASSWORD.")
+        # A refusal comes as a challenge, and its reason only after an empty answer.
+        session.auth("XOAUTH2", lambda challenge=None: "" if challenge else self._bearer)
+
+    @property
+    def _bearer(self) -> str:
+        return f"user={self.user}\1auth=Bearer {self.password}\1\1"
 
     def _fault(self, what: str) -> DeliveryError:
         return DeliveryError(f"Mail server {self.host}:{self.port}: {what}")
@@ -133,7 +150,7 @@ class Server:
         """On one line, and without the password, which a server may echo as it was sent."""
         reply = text.decode(errors="replace") if isinstance(text, bytes) else text
         if self.password:
-            logins = (f"\0{self.user}\0{self.password}", self.password)
+            logins = (f"\0{self.user}\0{self.password}", self._bearer, self.password)
             for secret in (*(b64encode(login.encode()).decode() for login in logins), self.password):
                 reply = reply.replace(secret, "***")
         return "".join(filter(str.isprintable, " ".join([str(code), *reply.split()])))
@@ -143,7 +160,9 @@ def server_from(environment: Mapping[str, str]) -> Server:
     host, port, security, user = (
         environment.get(_PREFIX + name, "").strip() for name in ("HOST", "PORT", "SECURITY", "USER")
     )
-    security, password = security.lower() or "starttls", environment.get(_PREFIX + "PASSWORD", "")
+    token = environment.get(_PREFIX + "TOKEN", "").strip()
+    security, password = security.lower() or "starttls", token or environment.get(_PREFIX + "PASSWORD", "")
+    secret = "TOKEN" if token else "PASSWORD"
     if not host:
         raise ReportgenError(
             f"{_PREFIX}HOST is not set. Name the mail server, or write a draft with --dry-run."
@@ -156,15 +175,15 @@ def server_from(environment: Mapping[str, str]) -> Server:
     if port and not (port.isdecimal() and 0 < int(port[:6]) < 2**16):
         raise ReportgenError(f"{_PREFIX}PORT: found {quoted(port)}. Give a number, such as 587.")
     if bool(user) != bool(password):
-        raise ReportgenError(f"Only one of {_PREFIX}USER and {_PREFIX}PASSWORD is set. Set both or neither.")
+        raise ReportgenError(f"Only one of {_PREFIX}USER and {_PREFIX}{secret} is set. Set both or neither.")
     if not (user + password).isascii():
-        raise ReportgenError(f"{_PREFIX}USER and {_PREFIX}PASSWORD take ASCII only. Use an app password.")
+        raise ReportgenError(f"{_PREFIX}USER and {_PREFIX}{secret} take ASCII only. Use an app password.")
     if password and security == "none" and not _is_this_machine(host):
         raise ReportgenError(
-            f"{_PREFIX}SECURITY is none, so the password would travel to {quoted(host)} unencrypted. "
-            f"Use starttls or ssl, or unset {_PREFIX}USER and {_PREFIX}PASSWORD."
+            f"{_PREFIX}SECURITY is none, so the {secret.lower()} would travel to {quoted(host)} unencrypted. "
+            f"Use starttls or ssl, or unset {_PREFIX}USER and {_PREFIX}{secret}."
         )
-    return Server(host, int(port or _PORTS[security]), security, user, password)
+    return Server(host, int(port or _PORTS[security]), security, user, password, is_oauth=bool(token))
 
 
 def _is_this_machine(host: str) -> bool:

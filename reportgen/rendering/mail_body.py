@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
+from reportgen.errors import ReportgenError
 from reportgen.language import Language
 from reportgen.rendering.tasks import wording
 from reportgen.rendering.template_context import template_context
@@ -12,9 +14,10 @@ from reportgen.rendering.words.conclusions import champion_conclusion
 from reportgen.rendering.words.findings import risks
 from reportgen.rendering.words.signatures import signatures
 from reportgen.rendering.words.summary import VERDICT_WORDS
-from reportgen.rendering.words.user_text import shortened
+from reportgen.rendering.words.user_text import short_name, shortened
+from reportgen.rendering.words.wording import Wording
 from reportgen.report.model import Report
-from reportgen.report.signoff import Required, SignOff
+from reportgen.report.signoff import Required, SignOff, signoff_state
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,13 @@ class MailBody:
     html: str
 
 
+@dataclass(frozen=True)
+class PersonalLink:
+    url: str
+    role: str
+    ends: date
+
+
 def mail_body(
     report: Report,
     *,
@@ -31,6 +41,8 @@ def mail_body(
     templates: Path | None = None,
     signoffs: Sequence[SignOff] = (),
     required: Required | None = None,
+    link: PersonalLink | None = None,
+    pages_only: bool = False,
 ) -> MailBody:
     settings = report.settings.report
     folder = templates_folder(templates, settings.templates)
@@ -46,10 +58,41 @@ def mail_body(
         "limitations": [shortened(text, 240) for text in words.own.limitations],
         "signatures": signatures(words, signoffs, required),
         "confidentiality": shortened(words.own.confidentiality or "", 200),
+        "link": link and _worded(link, words),
+        "attached": words.say(
+            "The report is attached without its embedded data or any seal, as the whole file is too large "
+            "to mail. The sender has that file."
+        )
+        if pages_only
+        else words.say("The full report is attached."),
     }
     context = template_context(words, signoffs) | {"view": view}
     render = Templates(words.language, folder).render
-    subject = words.say(
-        "{verdict}: {model}", verdict=words.say(VERDICT_WORDS[report.verdict]), model=words.model
+    text, html = render("mail.txt", **context), render("mail.html", **context)
+    if link and not (link.url in text and link.url in html):
+        raise ReportgenError(
+            f"{folder}: mail.txt and mail.html must both show the approver's link. Add "
+            "{{ view.link.url }}, within {% if view.link %}."
+        )
+    return MailBody(_subject(words, signoffs, required or Required.by(report.settings), link), text, html)
+
+
+def _subject(
+    words: Wording, signoffs: Sequence[SignOff], required: Required, link: PersonalLink | None
+) -> str:
+    verdict, state = words.say(VERDICT_WORDS[words.report.verdict]), signoff_state(signoffs, required)
+    if link:
+        return words.say("Your decision is needed: {model} ({verdict})", model=words.model, verdict=verdict)
+    outcomes = (
+        {"approved": words.say("Approved"), "rejected": words.say("Rejected")} if required.personal else {}
     )
-    return MailBody(subject, render("mail.txt", **context), render("mail.html", **context))
+    return words.say("{verdict}: {model}", verdict=outcomes.get(state, verdict), model=words.model)
+
+
+def _worded(link: PersonalLink, words: Wording) -> dict[str, str]:
+    terms = words.say(
+        "This link signs in your name, as {role}, so do not forward this mail. It works until {date}.",
+        role=short_name(link.role, 60),
+        date=words.language.date(link.ends),
+    )
+    return {"url": link.url, "terms": terms}

@@ -44,12 +44,21 @@ class Required:
 
     roles: tuple[str, ...] = ()
     distinct: bool = False
+    personal: tuple[str, ...] = ()
+    """The roles that have approvers."""
 
     @classmethod
     def by(cls, *settings: Settings) -> Self:
         """All that any of the settings ask for."""
+        personal = [role for each in settings for role in each.approval.approvers]
         roles = {folded(role): role for each in settings for role in each.report.signers}
-        return cls(tuple(roles.values()), any(each.approval.distinct_signers for each in settings))
+        roles |= {folded(role): role for role in personal if folded(role) not in roles}
+        distinct = any(each.approval.distinct_signers for each in settings)
+        return cls(tuple(roles.values()), distinct, tuple(personal))
+
+    def is_personal(self, role: str) -> bool:
+        """Whether it is signed through a link or a sign-in, and never by typing a name."""
+        return folded(role) in map(folded, self.personal)
 
 
 def folded(name: str) -> str:
@@ -89,6 +98,8 @@ def yet_to_sign(signoffs: Sequence[SignOff], required: Required) -> list[str]:
     waiting = {folded(role): role for role in required.roles}
     counted: list[SignOff] = []
     for signoff in approvals(signoffs):
+        if signoff.known_by == "typed" and required.is_personal(signoff.role):
+            continue
         has_a_role = required.distinct and any(same_person(signoff, other) for other in counted)
         if not has_a_role and folded(signoff.role) in waiting:
             del waiting[folded(signoff.role)]

@@ -1,61 +1,32 @@
 """Mail through a real SMTP server on the loopback address."""
 
 import resource
-import socket
 import ssl
 from email import message_from_bytes, policy
+from io import BytesIO
 
 import pytest
 import trustme
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
+from pypdf import PdfReader
 
 import reportgen as api
+from reportgen.approval.seal import is_sealed
 from reportgen.errors import ReportgenError
 from reportgen.language import Language
 from reportgen.mail.smtp import server_from
 from reportgen.rendering.tasks import wording
 from reportgen.rendering.words.summary import summary_of
+from tests.approval.seal_keys import seal_key
 from tests.command.running import reportgen
+from tests.mail.mailbox import Mailbox
+from tests.tracking.servers import free_port
 
 pytestmark = [pytest.mark.xdist_group("bundles"), pytest.mark.filterwarnings("ignore:Session.login_data")]
 
 PASSWORD = "s3cret-of-the-test"
 BOTH = ["ann@example.com", "bo@example.com"]
-
-
-class Mailbox:
-    def __init__(self):
-        self.mails = []
-        self.replies = {}
-        self.drops = None
-
-    async def handle_RCPT(self, server, session, envelope, address, options):  # noqa: N802
-        if address not in self.replies:
-            envelope.rcpt_tos.append(address)
-        return self.replies.get(address, "250 OK")
-
-    async def handle_DATA(self, server, session, envelope):  # noqa: N802
-        if self.drops == "data":
-            server.transport.abort()
-        else:
-            self.mails.append(envelope)
-        return "250 OK"
-
-    async def handle_QUIT(self, server, session, envelope):  # noqa: N802
-        if self.drops == "quit":
-            server.transport.abort()
-        return "221 Bye"
-
-    @property
-    def recipients(self):
-        return [mail.rcpt_tos for mail in self.mails]
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 @pytest.fixture
@@ -238,3 +209,22 @@ def test_a_dry_run_needs_no_server_and_writes_a_draft(folder, monkeypatch):
     assert not (folder / "report-receipts.jsonl").exists()
     draft.write_text("mine")
     assert (reportgen("send", folder, "--dry-run").code, draft.read_text()) == (2, "mine")
+
+
+@pytest.mark.parametrize("sealed", [False, True])
+def test_a_pdf_too_large_to_mail_goes_without_its_data(mailbox, folder, monkeypatch, sealed):
+    if sealed:
+        for name, value in seal_key(folder.parent).environment.items():
+            monkeypatch.setenv(name, value)
+        api.signoff(folder, by="A", role="Risk", decision="approve")
+    whole = folder / ("report-signed.pdf" if sealed else "report.pdf")
+    assert is_sealed(whole.read_bytes()) == sealed
+    monkeypatch.setattr("reportgen.mail.message.MAX_PDF_BYTES", whole.stat().st_size - 1)
+    api.send(folder)
+    mail = mailbox.to(BOTH[0])[0]
+    (part,) = mail.iter_attachments()
+    sent, original = PdfReader(BytesIO(part.get_content()), strict=True), PdfReader(whole)
+    assert [page.extract_text() for page in sent.pages] == [page.extract_text() for page in original.pages]
+    assert [mark for mark in (b"/EmbeddedFile", b"/ByteRange") if mark in part.get_content()] == []
+    assert part.get_filename() == f"{whole.stem}-pages.pdf"
+    assert "without its embedded data" in mail.get_body("plain").get_content()

@@ -2,16 +2,20 @@
 
 import ssl
 import threading
-from base64 import b64encode
+from base64 import b64decode, b64encode
 from contextlib import contextmanager, suppress
 from email.message import EmailMessage
 from socketserver import StreamRequestHandler, ThreadingTCPServer
 
 import pytest
 import trustme
+from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
 
 from reportgen.errors import DeliveryError
 from reportgen.mail import smtp
+from tests.mail.mailbox import Mailbox
+from tests.tracking.servers import free_port
 
 PASSWORD = "s3cret-of-the-test"
 REPLIES = {"EHLO": "250-here\r\n250 AUTH PLAIN LOGIN", "AUTH": "235 Welcome", "DATA": "354 Go on"}
@@ -104,3 +108,37 @@ def test_a_server_that_is_slow_to_greet_still_gets_the_mail(monkeypatch):
 
     monkeypatch.setattr(smtp, "_GREETING_SECONDS", 0.1)
     assert send(slow) == {}
+
+
+class OAuthMailbox(Mailbox):
+    async def auth_XOAUTH2(self, server, arguments):  # noqa: N802
+        if b64decode(arguments[1]) == b"user=me\1auth=Bearer good-token\1\1":
+            return AuthResult(success=True)
+        assert await server.challenge_auth('{"status":"401"}') == b""
+        return AuthResult(success=False, handled=False, message=f"535 Refused {arguments[1]}")
+
+
+def send_with_token(token, port):
+    given = {"HOST": "127.0.0.1", "PORT": str(port), "SECURITY": "none", "USER": "me", "TOKEN": token}
+    server = smtp.server_from({f"REPORTGEN_SMTP_{key}": value for key, value in given.items()})
+    return server.send(EmailMessage(), "me@example.com", ["a@example.com"])
+
+
+@pytest.mark.filterwarnings("ignore:Session.login_data", "ignore:Requiring AUTH")
+def test_a_token_logs_in_with_xoauth2():
+    controller = Controller(
+        box := OAuthMailbox(), "127.0.0.1", free_port(), auth_required=True, auth_require_tls=False
+    )
+    controller.start()
+    try:
+        send_with_token("good-token", controller.port)
+        with pytest.raises(DeliveryError, match=r"\(535 Refused \*{3}\).*SMTP_TOKEN"):
+            send_with_token("stale-token", controller.port)
+    finally:
+        controller.stop()
+    assert box.recipients == [["a@example.com"]]
+
+
+def test_a_token_is_not_offered_as_a_password():
+    with listening(replying({})) as port, pytest.raises(DeliveryError, match="offers no XOAUTH2"):
+        send_with_token("good-token", port)

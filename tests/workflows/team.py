@@ -12,6 +12,13 @@ from tests.command.running import reportgen
 GATES = {"ranks": {"metric": "roc_auc", "at_least": 0.7}}
 FAILING = {"ranks": {"metric": "roc_auc", "at_least": 0.999}}
 ROLES = ("Owner", "Risk")
+OWNER, RISK, DEPUTY, TEAM = (f"{name}@example.com" for name in ("owner", "risk", "deputy", "team"))
+
+
+def asking(url="http://127.0.0.1:8000", **more):
+    """The options for a report that is answered through links."""
+    approval = {"url": url, "approvers": {"Owner": [OWNER], "Risk": [RISK, DEPUTY]}} | more
+    return {"signers": (), "approval": approval, "email": {"from": "models@example.com", "to": [TEAM]}}
 
 
 def settings(signers=ROLES, gates=GATES, title=None, **more):

@@ -40,10 +40,14 @@ class Request:
     """Someone has yet to answer."""
     choice: str
     """What approving means, given the verdict."""
+    by_link: bool
+    """Someone who has yet to answer does so through a personal link."""
+    by_reply: bool
+    """Someone who has yet to answer tells the sender."""
 
 
-def request(words: Wording, state: SignOffState, *, is_open: bool) -> Request:
-    report, say = words.report, words.say
+def request(words: Wording, state: SignOffState, *, by_link: bool, by_reply: bool) -> Request:
+    report, say, is_open = words.report, words.say, by_link or by_reply
     is_decided = state in ("approved", "rejected")
     alone, replacing = _HEADLINES[
         state if is_decided else "approve" if report.verdict == "pass" else "decide"
@@ -53,9 +57,8 @@ def request(words: Wording, state: SignOffState, *, is_open: bool) -> Request:
     if words.own.request and not is_decided:
         headline = shortened(words.own.request, 200)
     choice = _EXCEPTIONS.get(report.verdict, _("The report checks the criteria; the decision is yours."))
-    return Request(
-        headline, headline.partition(words.model_and_version), is_open, say(choice) if is_open else ""
-    )
+    parts = headline.partition(words.model_and_version)
+    return Request(headline, parts, is_open, say(choice) if is_open else "", by_link, by_reply)
 
 
 def current_model(words: Wording) -> str:

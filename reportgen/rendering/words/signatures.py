@@ -43,8 +43,10 @@ def signatures(
     lines += [Line(short_name(role, 32), waiting) for role in roles]
     record = [_line(each, words, 200, _in_full(each, words)) for each in signoffs]
     record += [Line(short_name(role, 200), waiting) for role in roles]
+    personal = [required.is_personal(role) for role in roles]
+    state = signoff_state(signoffs, required)
     return {
-        "request": request(words, signoff_state(signoffs, required), is_open=bool(roles)),
+        "request": request(words, state, by_link=any(personal), by_reply=not all(personal)),
         "everyone": lines,
         "lines": lines[:_MOST_LINES],
         "more": len(lines[_MOST_LINES:]),
@@ -80,7 +82,14 @@ def _in_full(signoff: SignOff, words: Wording) -> str:
     terms = [(words.say("Condition"), _quoted(text, words, 4000)) for text in signoff.conditions]
     terms += [(words.say("Review by"), words.language.date(signoff.review_by))] if signoff.review_by else []
     said = (words.say("{role}: {decision}", role=name, decision=text) for name, text in terms)
-    return " · ".join(filter(None, [_quoted(signoff.note, words, 4000), *said]))
+    return " · ".join(filter(None, [_quoted(signoff.note, words, 4000), *said, _how_known(signoff, words)]))
+
+
+def _how_known(signoff: SignOff, words: Wording) -> str:
+    address = short_name(signoff.address or "", 200)
+    if signoff.known_by == "link":
+        return words.say("Through the personal link sent to {address}", address=address)
+    return words.say("Signed in as {address}", address=address) if signoff.known_by == "sign_in" else ""
 
 
 def _quoted(text: str | None, words: Wording, width: int) -> str:

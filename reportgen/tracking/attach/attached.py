@@ -16,7 +16,7 @@ from reportgen.bundle.verified import Bundle, unverified
 from reportgen.errors import DeliveryError, ReportgenError, quoted
 from reportgen.report.signoff import SignOff
 from reportgen.tracking.attach.description import linked_places
-from reportgen.tracking.attach.files import PROMOTIONS, RECORDS, RunFiles
+from reportgen.tracking.attach.files import INVITATIONS, PROMOTIONS, RECORDS, RunFiles
 from reportgen.tracking.attach.ledger import Attachment, read_ledger
 from reportgen.tracking.attach.subject import mismatch, unbound, version_judged
 from reportgen.tracking.attach.tags import FOLDER_TAG
@@ -92,7 +92,7 @@ class Attached:
                     remarks += [why] if place in claimed else []
                 elif place in claimed or version_judged(bundle.report) or not self.target.version:
                     editions.append(Edition(place, _time(bundle, place, entries, linked), bundle))
-        reports = reports_from(editions, self._records(editions, faults))
+        reports = tuple(map(self._with_invitations, reports_from(editions, self._records(editions, faults))))
         history = History(
             self.target.uri, reports, tuple(dict.fromkeys(faults)), tuple(dict.fromkeys(remarks))
         )
@@ -137,6 +137,15 @@ class Attached:
         if bundle and not all(each.matches(bundle) for each in entries):
             raise unverified(place, ["it is not the bundle that was attached there"])
         return bundle
+
+    def _with_invitations(self, report: AttachedReport) -> AttachedReport:
+        if not report.report.settings.approval.approvers:
+            return report
+        runs, folder = (
+            {self.files(each.place) for each in report.editions},
+            f"{report.report.id}/{INVITATIONS}",
+        )
+        return replace(report, is_with_approvers=any(files.has_notes(folder) for files in runs))
 
     def _records(self, editions: list[Edition], faults: list[str]) -> dict[str, list[SignOff]]:
         records: dict[str, list[SignOff]] = {each.bundle.report.id: [] for each in editions}

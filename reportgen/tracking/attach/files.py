@@ -4,6 +4,7 @@ reportgen/<id>/                   the first bundle with that id
 reportgen/<id>-<hash>/            each later one: signed, in another language, or with other documents
 reportgen/<id>/signoff-records/   each sign-off once more, in a file of its own
 reportgen/<id>/receipts/          who was mailed the report
+reportgen/<id>/invitations/       who was mailed a personal link, but never the link
 reportgen/promotions/             who moved which alias
 """
 
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from mlflow.entities import Run
 
 RECORDS, RECEIPTS, PROMOTIONS = "signoff-records", "receipts", "promotions"
+INVITATIONS = "invitations"
 _DATE = re.compile(rb'<time\b.*?</time>|<meta name="dcterms.created"[^>]*>', re.DOTALL)
 
 
@@ -63,6 +65,9 @@ class RunFiles:
         return {
             name: self._read(folder, name) for name in sorted(self._names(folder)) if name.endswith(".json")
         }
+
+    def has_notes(self, folder: str) -> bool:
+        return bool(self._names(folder))
 
     def add_note(self, folder: str, content: bytes) -> None:
         self._upload(folder, {f"{digest(content)[:16]}.json": content})

@@ -22,7 +22,7 @@ def evaluate(
     tracking_uri: str | None = None,
     **overrides: object,
 ) -> Report:
-    """Judge a classifier's predictions. Nothing is written; the result shows itself in a notebook.
+    """Judge a model's predictions. Nothing is written; the result shows itself in a notebook.
 
     Args:
         data: A pandas, polars, Arrow or Spark table; a file, folder, glob or MLflow URI; or None for the

@@ -36,6 +36,12 @@ def test_the_digits_example_passes(monkeypatch):
     assert report.comparison
 
 
+def test_the_delivery_example_passes_and_shows_its_weak_zone(monkeypatch):
+    report = report_of("delivery", monkeypatch)
+    assert (report.verdict, report.data.task) == ("pass", "regression")
+    assert [group.name for group in report.slices[0].groups if group.weak] == ["Hills"]
+
+
 def test_the_demo_attaches_a_comparison_with_the_champion(empty_database, tmp_path):
     from mlflow import MlflowClient
 

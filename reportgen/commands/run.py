@@ -17,7 +17,7 @@ def run(
     score: Annotated[str | None, Option(metavar="COL", help="The column with the score.")] = None,
     predicted: Annotated[
         str | None,
-        Option(metavar="COL", help="The column with predicted labels, beside or without --score."),
+        Option(metavar="COL", help="The column with predicted labels or numbers."),
     ] = None,
     positive: Annotated[str | None, Option(metavar="VALUE", help="The label that should be flagged.")] = None,
     task: Annotated[

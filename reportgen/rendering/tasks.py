@@ -4,11 +4,12 @@ from reportgen.language import Language
 from reportgen.rendering.binary.view import BINARY
 from reportgen.rendering.multiclass.view import MULTICLASS
 from reportgen.rendering.multilabel.view import MULTILABEL
+from reportgen.rendering.regression.view import REGRESSION
 from reportgen.rendering.words.task_view import TaskView
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.model import Report
 
-_VIEWS = {"binary": BINARY, "multiclass": MULTICLASS, "multilabel": MULTILABEL}
+_VIEWS = {"binary": BINARY, "multiclass": MULTICLASS, "multilabel": MULTILABEL, "regression": REGRESSION}
 
 
 def task_view(report: Report) -> TaskView[Wording]:

@@ -41,6 +41,10 @@ METHODS = MappingProxyType(
             "the delta method for their functions, Tango's (1998) for shares, and Zou and Donner's (2008) "
             "for the median."
         ),
+        "regression-weights": _(
+            "Means, shares and quantiles are weighted. Intervals rest on the cases seen and on how uneven "
+            "their weights are, not on the sum of the weights."
+        ),
         "regression-passes": _(
             "A failure too rare to have shown is taken to be as large as the largest error seen, or the "
             "largest that always predicting the mean would make. RMSE, R² and MAPE cannot pass if Hill's "

@@ -1,6 +1,8 @@
 """What a regression report holds beside its metrics. Its size does not grow with the rows."""
 
-from reportgen.report.figures import Figures, Part
+from typing import Literal
+
+from reportgen.report.figures import Estimate, Figures, Part
 
 
 class Density(Part):
@@ -47,3 +49,10 @@ class Regression(Part):
     """Widest first, without those that hold less than a case."""
     tail_index: float | None = None
     """Hill's, of the errors' sizes: under 4 their squares have no variance. None: too few to tell."""
+
+
+def lean_of(bias: Estimate) -> Literal["high", "low"] | None:
+    """Clear when the whole interval lies on one side of zero."""
+    if bias.low is None or bias.high is None or bias.low <= 0 <= bias.high:
+        return None
+    return "high" if bias.low > 0 else "low"

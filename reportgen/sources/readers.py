@@ -11,6 +11,8 @@ from reportgen.sources.classification.reader import as_read, read_classifier, re
 from reportgen.sources.columns.frame import Cases
 from reportgen.sources.columns.inference import InferOutput
 from reportgen.sources.columns.roles import Roles
+from reportgen.sources.regression.output_columns import infer_predicted
+from reportgen.sources.regression.reader import read_regression, read_unpredicted
 from reportgen.stats.arrays import Flags
 
 
@@ -22,10 +24,13 @@ class Reader(NamedTuple):
     """Which rows have a label but no output of the candidate's; and every row's label and costs."""
     as_read: Callable[[Roles, Predictions], Roles]
     """The roles with what only the values could settle, such as a score's scale."""
+    is_countable: bool = False
+    """Spark can reduce its rows to counts."""
 
 
-_CLASSIFIER = Reader(output_columns.infer_output, read_classifier, read_unscored, as_read)
-_READERS = {None: _CLASSIFIER, "binary": _CLASSIFIER, "multiclass": _CLASSIFIER}
+_CLASSIFIER = Reader(output_columns.infer_output, read_classifier, read_unscored, as_read, is_countable=True)
+_REGRESSION = Reader(infer_predicted, read_regression, read_unpredicted, lambda roles, _read: roles)
+_READERS = {None: _CLASSIFIER, "binary": _CLASSIFIER, "multiclass": _CLASSIFIER, "regression": _REGRESSION}
 
 
 def reader_for(task: str | None) -> Reader:

@@ -37,10 +37,18 @@ _GATES = """\
 # gates:
 #   good_enough: {{metric: {metric}, at_least: 0.8}}
 """
+_TOLERANCE = """\
+task: regression
+
+# An error this small is fine: a number in the label's unit, or a share of the label.
+# tolerance: 10%
+"""
 _REPORT = """\
 # report:
 #   signers: [Model owner, Risk]
 """
+_BY_TASK: dict[str | None, tuple[str, str]] = {"regression": (_TOLERANCE, "r2")}
+"""A task's own lines, and the metric of its gate."""
 
 
 def starter_settings(opened: OpenTables, source: str) -> str:
@@ -55,12 +63,14 @@ def starter_settings(opened: OpenTables, source: str) -> str:
             f"{error}\nNo settings were written, as they would not run. Flags and settings go to reportgen "
             "run, as in: reportgen run SOURCE --label COLUMN --score COLUMN --set data.missing=drop"
         ) from error
+    own_lines, metric = _BY_TASK.get(settings.task, ("", "recall" if settings.data.positive else "accuracy"))
     sections = [
         _MODEL,
         "\n".join(_data_lines(settings.data, source, table, survey.guessed)) + "\n",
         _THRESHOLDS if settings.data.score and settings.data.positive else "",
+        own_lines,
         _slices(survey, settings),
-        _GATES.format(metric="recall" if settings.data.positive else "accuracy"),
+        _GATES.format(metric=metric),
         _REPORT,
     ]
     return "\n".join(filter(None, sections))
@@ -74,7 +84,7 @@ def _data_lines(data: DataSettings, source: str, table: Table, guessed: set[str]
         "label": "the column with the truth",
         "positive": "the label that the model should flag",
         "score": "the model's score; for several classes, a column for each",
-        "predicted": "the predicted label, for a model that gives no score",
+        "predicted": "the predicted label or number, for a model that gives no score",
     }
     for key, meaning in meanings.items():
         if (value := getattr(data, key)) is not None:

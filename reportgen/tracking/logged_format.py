@@ -18,6 +18,7 @@ Split = Literal["test", "tuning"]
 
 class LoggedRoles(BaseModel, frozen=True):
     format: Literal[1] = 1
+    task: str | None = None
     label: str
     positive: str | None = None
     scores: dict[str, str] = {}

@@ -92,7 +92,35 @@ def _hostile():
     return table, settings
 
 
+def regression_table(rows=3000, scale=1.0):
+    random = np.random.default_rng(0)
+    usual = random.lognormal(3.4, 0.4, rows) * scale
+    actual, theirs = usual * random.lognormal([[0.02], [0.05]], 0.1, (2, rows))
+    table = pd.DataFrame({"y": actual, "p": usual, "old": theirs, "lo": usual * 0.9, "hi": usual * 1.1})
+    return table.assign(
+        region=random.choice(HOSTILE_NAMES[:3], rows),
+        day=pd.Timestamp("2026-01-01") + pd.to_timedelta(random.integers(0, 150, rows), "D"),
+    )
+
+
+def regression(scale=1.0, **changes):
+    return regression_table(scale=scale), {
+        "data": {"label": "y", "predicted": "p", "interval": {"low": "lo", "high": "hi", "level": 0.9}},
+        "champion": {"predicted": "old"},
+        "tolerance": "10%",
+        "slices": {"region": {"column": "region"}, "month": {"column": "day", "every": "month"}},
+        "gates": {
+            "close": {"metric": "mae", "at_most": 3 * scale},
+            "level": {"metric": "bias", "at_least": -0.5 * scale},
+            "gain": {"metric": "mae", "max_worsening": 0},
+        },
+        "report": {"per": {"unit": "<b>kg"}},
+    } | changes
+
+
 SCENARIOS = {
+    "regression": regression,
+    "one number": lambda: (pd.DataFrame({"y": [0.0], "pred": [0.0]}), {"task": "regression"}),
     "plain": lambda: (binary_table(), {"data": BINARY}),
     "pass": _full,
     "fail": lambda: _full(gates={"catches": {"metric": "recall", "at_least": 0.9}}),

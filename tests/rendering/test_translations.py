@@ -51,7 +51,7 @@ def test_translations_keep_their_placeholders(path):
         assert placeholders(forms(message.string)[-1]) == placeholders(forms(message.id)[-1]), message.id
 
 
-@pytest.mark.parametrize("scenario", ["plain", "one class", "20 classes"])
+@pytest.mark.parametrize("scenario", ["plain", "one class", "20 classes", "regression", "one number"])
 def test_no_english_sentence_slips_past_the_catalogue(scenario):
     html = re.sub(r"<(pre|code)>.*?</\1>", "", html_of(scenario, "zh"), flags=re.S)
     text = text_of(html) + mail_body(report_of(scenario), language="zh").text

@@ -67,8 +67,9 @@ def interval_of(key: str, rows: RegressionRows) -> Interval:
 
 
 def _of_loss(key: str, rows: RegressionRows) -> tuple[float, float]:
-    at = AVERAGED[key]
-    step = float(rows.largest[at]) * _share_of_one_case(rows)
+    """Fay and Feuer's step is the most that one independent unit adds: a case, or a cluster."""
+    at, clustered = AVERAGED[key], rows.moments.largest_cluster
+    step = float(rows.largest[at] * _share_of_one_case(rows) if clustered is None else clustered[at])
     low, high = gamma(float(rows.moments.mean[at]), rows.moments.plain_variance(_ALONE[at]), step)
     return (sqrt(low), sqrt(high)) if key == "rmse" else (low, high)
 

@@ -20,6 +20,8 @@ ERROR, SIZE, SQUARE, RELATIVE, WIDTH, LABEL_SIZE, LABEL_SQUARE = COLUMNS = range
 
 # Rounding may excuse no more than this share of the tolerance, however coarsely numbers were stored.
 _MOST_SLACK = 1e-4
+# An error's share of a smaller label could overflow when it is squared.
+_AS_GOOD_AS_ZERO = 1e-80
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,8 @@ class RegressionRows:
 
     @lazy
     def has_zero_label(self) -> bool:
-        return not self.label.all()
+        sizes = (np.abs(self.label[block]).min() for block in blocks(len(self.label)))
+        return float(min(sizes)) < _AS_GOOD_AS_ZERO
 
     def errors(self, rows: slice) -> Floats:
         """In double precision, however they were stored."""

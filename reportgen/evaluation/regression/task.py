@@ -33,7 +33,8 @@ class RegressionTask:
         self.thresholds: Mapping[str, float | Rule] = {}
 
     def setting_problems(self) -> Iterator[str]:
-        yield from ()
+        if (champion := self._inputs.settings.champion) and champion.thresholds:
+            yield "champion.thresholds: a regression has no thresholds. Remove them."
 
     def gate_problems(self, gate: GateSettings) -> Iterator[str]:
         if gate.metric == "within_tolerance" and self._tolerance is None:
@@ -116,6 +117,8 @@ class RegressionTask:
             "regression-intervals": True,
             "regression-passes": bool(self._inputs.settings.gates),
             "regression-paired": CHAMPION in test.outputs,
+            "regression-weights": test.sample.weight is not None,
             "published-paired": False,
+            "effective-size": False,
             "rao-scott": bool(test.slices) and self._tolerance is not None,
         }

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from math import isfinite
+from math import ceil, isfinite, sqrt
 from operator import itemgetter
 
 import numpy as np
@@ -20,6 +20,7 @@ LARGE = (455, 205)
 """The area inside the axes on paper, in points."""
 
 _POINTS_PER_EM = 9.6
+_SHADES = 8
 _BLEED = 3
 """Percent of the area that is drawn beyond each axis, so that a dot on the edge is whole."""
 _PHONE = (250, 14.0)
@@ -97,6 +98,17 @@ class Plot:
         path = self._path(corners, np.outer(heights, [0, 1, 1, 0, 0]))
         self._shapes.append((3, f'<path d="{path}" fill="{colour}"/>'))
         self.key(f"{style} block", name)
+
+    def shades(self, squares: Sequence[tuple[float, float, float]], side: float) -> None:
+        """Each square is its lower left corner and its amount. Ink goes by the root, so that strays show."""
+        most = max((amount for *_corner, amount in squares), default=1.0)
+        by_shade = sorted((ceil(_SHADES * sqrt(amount / most)), x, y) for x, y, amount in squares)
+        across, up = np.array([[0, 1, 1, 0, np.nan], [0, 0, 1, 1, np.nan]]) * side
+        for shade, alike in groupby(by_shade, itemgetter(0)):
+            _shade, x, y = np.transpose(list(alike))
+            path = self._path(np.add.outer(x, across), np.add.outer(y, up))
+            style = f'fill="{self._colours.accent}" fill-opacity="{0.8 * shade / _SHADES:.2f}"'
+            self._shapes.append((1, f'<path d="{path}" {style}/>'))
 
     def points(self, points: Sequence[Point], *, rising: bool = False) -> None:
         """The operating threshold is solid. A name is left out if on a phone it would cover another."""

@@ -10,6 +10,7 @@ from reportgen.report.figures import Contrast
 from reportgen.report.judgements import figures_at
 from reportgen.report.model import Comparison
 from reportgen.resources import translatable as _
+from reportgen.stats.catalogue import split_key
 
 
 def champion(words: Wording) -> dict[str, object] | None:
@@ -32,7 +33,7 @@ def _differences(comparison: Comparison, words: Wording) -> Table | None:
     keys = [
         key
         for key in judging_keys([difference], words)
-        if key in shown or key.removesuffix("_macro") in shown
+        if (key in shown or key.removesuffix("_macro") in shown) and split_key(key)[0].better
     ]
     contrasts = [Contrast.paired(key, words.figures, old, difference) for key in keys]
     changes = [contrast.reading for contrast in contrasts]

@@ -45,6 +45,6 @@ def _test_data(words: Wording) -> Iterator[tuple[str, str]]:
     yield say("Cases"), words.task.cases(words)
     yield say("Outcome"), words.task.truth(words)
     yield say("Left out"), words.sentences(*left_out) or say("Nothing: every row that was supplied counts.")
-    yield say("Weights"), say("Counts and costs are sums of weights.") if data.weighted else ""
+    yield say("Weights"), say(words.task.weights) if data.weighted else ""
     yield say("Independent clusters"), "" if data.clusters is None else words.count(data.clusters)
     yield say("Model output"), words.task.output(words)

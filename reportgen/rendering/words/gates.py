@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import ceil, floor, isclose, log10
 
 from reportgen.rendering.words.user_text import short_name
-from reportgen.rendering.words.wording import Wording, exact_decimals, usual_decimals
+from reportgen.rendering.words.wording import Wording, exact_decimals
 from reportgen.report.figures import REMEDIES
 from reportgen.report.gates import Gate, Status
 from reportgen.resources import translatable as _
@@ -35,7 +35,7 @@ class GateText:
 
 
 def gate_text(gate: Gate, words: Wording) -> GateText:
-    decimals = _telling_decimals(gate)
+    decimals = _telling_decimals(gate, words)
     signed = gate.compares
     show = words.difference if signed else words.figure
     worst = [name for name in (gate.group, gate.class_name if gate.every_class else None) if name is not None]
@@ -100,17 +100,17 @@ def _requirement(gate: Gate, words: Wording) -> str:
     return words.say("at most {limit} worse than the current model", limit=limit)
 
 
-def _telling_decimals(gate: Gate) -> int:
+def _telling_decimals(gate: Gate, words: Wording) -> int:
     """Enough decimals that rounding, which moves a figure by half a unit at most, cannot reach the limit."""
     scale = 100 if split_key(gate.metric)[0].unit == "share" else 1
     limit, estimate = gate.boundary, gate.estimate
-    decimals = usual_decimals(gate.metric)
+    decimals = words.usual_decimals(gate.metric)
     if split_key(gate.metric)[0].unit == "money" and 0 < abs(estimate.value or 0) < 100:
         decimals = max(2, 2 - floor(log10(abs(estimate.value or 1))))
     for figure in (estimate.value, estimate.low, estimate.high):
         if figure is None:
             continue
-        if isclose(figure, limit, rel_tol=ROUNDING, abs_tol=ROUNDING):
+        if isclose(figure, limit, rel_tol=ROUNDING) or words.is_nil(gate.metric, figure - limit):
             decimals = max(decimals, exact_decimals(gate.metric, limit))
         else:
             decimals = max(decimals, ceil(-log10(1.99 * scale * abs(figure - limit))))
@@ -122,7 +122,7 @@ def _plain_result(gate: Gate, decimals: int, words: Wording) -> str:
     value = gate.estimate.value
     if not gate.compares or value is None:
         return words.figure(gate.metric, value, decimals)
-    if abs(value) < ROUNDING:
+    if words.is_nil(gate.metric, value):
         return words.say("no change")
     amount = words.distance(gate.metric, abs(value), decimals)
     if (value > 0) == gate.needs_high:

@@ -16,6 +16,8 @@ def own_texts(settings: Settings, language: str) -> Texts:
         limitations=given.limitations or model.limitations,
         description=given.description or settings.data.description,
         per=Nouns(
-            cases=given.per.cases or report.per.cases, positive=given.per.positive or report.per.positive
+            cases=given.per.cases or report.per.cases,
+            positive=given.per.positive or report.per.positive,
+            unit=given.per.unit or report.per.unit,
         ),
     )

@@ -39,6 +39,8 @@ class TaskView(Generic[Words]):
     in_one_class: str = _("{measure} in class “{name}”")
     baseline: tuple[tuple[str, ...], str]
     """Keys of `Report.baselines`, of which the first found is marked on the key figures, and what it is."""
+    weights: str = _("Counts and costs are sums of weights.")
+    """What sampling weights do to the figures."""
     chances: ChanceWords | None = None
     """For a task that fills `Report.calibration`."""
     positives: Callable[[Words], str] | None = None

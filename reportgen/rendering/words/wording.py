@@ -26,10 +26,6 @@ def in_catalogue_order(keys: Iterable[str]) -> list[str]:
     return sorted(keys, key=lambda key: order.get(split_key(key)[0].key, len(order)))
 
 
-def usual_decimals(key: str) -> int:
-    return _USUAL_DECIMALS[split_key(key)[0].unit]
-
-
 class Term(str):
     """A metric's name, which knows its entry in the glossary."""
 
@@ -66,6 +62,11 @@ class Wording:
         )
 
     @property
+    def unit(self) -> str:
+        """What a regression's label is measured in, if the settings say."""
+        return short_name(self.own.per.unit or "", 16)
+
+    @property
     def model_name(self) -> str:
         return short_name(self.report.settings.model.name or self.say("Unnamed model"), 72)
 
@@ -100,21 +101,21 @@ class Wording:
     def _label(self, key: str) -> str:
         label = self.language.metric(key)
         if split_key(key)[0].key != "f_beta":
-            return self._with_currency(label, key)
+            return self._with_unit(label, key)
         beta = self.language.digits(f"{self.report.settings.beta:g}")
         return self.say("{metric}, β = {beta}", metric=label, beta=beta)
 
-    def _with_currency(self, label: str, key: str) -> str:
+    def _with_unit(self, label: str, key: str) -> str:
         costs = self.report.settings.costs
-        if split_key(key)[0].unit != "money" or not (costs and costs.currency):
-            return label
-        return self.say("{metric} ({currency})", metric=label, currency=short_name(costs.currency, 12))
+        units = {"money": short_name((costs and costs.currency) or "", 12), "label": self.unit}
+        unit = units.get(split_key(key)[0].unit)
+        return self.say("{metric} ({currency})", metric=label, currency=unit) if unit else label
 
     def plain_name(self, key: str) -> str:
         if key not in self.task.plain_names:
             return self.metric(key)
         name = self.say(self.task.plain_names[key], positives=self.positives, cases=self.cases)
-        return self._with_currency(name, key)
+        return self._with_unit(name, key)
 
     def value(self, key: str) -> float | None:
         return value_of(self.figures, key)
@@ -160,6 +161,23 @@ class Wording:
             return amount
         return self.say("{currency} {amount}", currency=short_name(costs.currency, 12), amount=amount)
 
+    def usual_decimals(self, key: str) -> int:
+        """In the label's unit, those that give the mean error three digits."""
+        if (unit := split_key(key)[0].unit) != "label":
+            return _USUAL_DECIMALS[unit]
+        return max(0, 2 - floor(log10(self._scale(key))))
+
+    def is_nil(self, key: str, difference: float) -> bool:
+        return abs(difference) < ROUNDING * self._scale(key)
+
+    def _scale(self, key: str) -> float:
+        return (split_key(key)[0].unit == "label" and self.value("mae")) or 1.0
+
+    def _quantity(self, key: str, value: float, decimals: int | None) -> str:
+        if decimals is None and min(abs(value), 10 * self._scale(key)) >= _LONGEST_AMOUNT:
+            return self.language.compact(value)
+        return self.language.number(value, self.usual_decimals(key) if decimals is None else decimals)
+
     def figure(self, key: str, value: float | None, decimals: int | None = None) -> str:
         if value is None:
             return UNDEFINED
@@ -170,6 +188,13 @@ class Wording:
                 return self.share(value, 1 if decimals is None else decimals)
             case "count":
                 return self.count(value)
+            case "label":
+                is_signed = split_key(key)[0].range[0] < 0
+                return (
+                    self.difference(key, value, decimals)
+                    if is_signed
+                    else self._quantity(key, value, decimals)
+                )
             case "money":
                 return self.amount(value) if decimals is None else self.language.number(value, decimals)
         return self.language.number(value, _decimals_short_of_one(value) if decimals is None else decimals)
@@ -178,18 +203,23 @@ class Wording:
         """Signed, and for a share in percentage points."""
         if value is None:
             return UNDEFINED
-        if abs(value) < ROUNDING:
+        if self.is_nil(key, value):
             value = 0.0
+        elif decimals is None and split_key(key)[0].unit == "label":
+            needed = -floor(log10(2 * abs(value)))
+            decimals = needed if needed > self.usual_decimals(key) else None
         elif decimals is None and split_key(key)[0].unit in ("share", "number"):
             # A bound that excludes zero must not read as zero.
             size = abs(value) * (100 if split_key(key)[0].unit == "share" else 1)
-            decimals = max(usual_decimals(key), -floor(log10(2 * size)))
+            decimals = max(self.usual_decimals(key), -floor(log10(2 * size)))
             if split_key(key)[0].unit == "number" and 0.001 <= size < 0.01:
                 decimals = 4
         sign = "+" if value > 0 else "−" if value < 0 else ""
         return sign + self.distance(key, abs(value), decimals)
 
     def distance(self, key: str, value: float, decimals: int | None = None) -> str:
+        if split_key(key)[0].unit == "label":
+            return self._quantity(key, value, decimals)
         if split_key(key)[0].unit != "share":
             return self.figure(key, value, decimals)
         points = self.language.number(100 * value, 1 if decimals is None else decimals)
@@ -241,7 +271,8 @@ class Wording:
 def exact_decimals(key: str, limit: float) -> int:
     """The fewest decimals that show a limit as it was written."""
     shown = limit * 100 if split_key(key)[0].unit == "share" else limit
-    return next((n for n in range(12) if abs(round(shown, n) - shown) <= 1e-13 * abs(shown)), 12)
+    most = max(12, 3 - floor(log10(abs(shown) or 1)))
+    return next((n for n in range(most) if abs(round(shown, n) - shown) <= 1e-13 * abs(shown)), most)
 
 
 def _decimals_short_of_one(value: float) -> int:

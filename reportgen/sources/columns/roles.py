@@ -5,7 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from reportgen.predictions import CANDIDATE, CHAMPION
-from reportgen.settings.inputs import CostSettings, DeclaredScale, ScoreColumns, SliceSettings
+from reportgen.settings.inputs import (
+    CostSettings,
+    DeclaredScale,
+    IntervalSettings,
+    ScoreColumns,
+    SliceSettings,
+)
 from reportgen.settings.model import Settings
 
 
@@ -52,6 +58,7 @@ class Roles:
     date: str | None
     date_format: str | None
     missing: str
+    interval: IntervalSettings | None
     threshold: float | None = None
     """The one that the file states."""
 
@@ -81,6 +88,7 @@ class Roles:
             *(name for name in named if name and isinstance(name, str)),
             *(name for output in self.outputs.values() for name in output.columns),
             *(one.column for one in self.slices.values()),
+            *((self.interval.low, self.interval.high) if self.interval else ()),
         ]
 
     def with_output(self, model: str, **found: Any) -> "Roles":

@@ -19,6 +19,8 @@ from reportgen.stats.arrays import Floats
 
 def inferred_task(cases: Cases, roles: Roles) -> str | None:
     """None for a classifier, whose reader tells binary from multiclass."""
+    if roles.interval:
+        return "regression"
     if roles.label_by_class:
         return None if is_one_hot(cases.labels.first_rows(roles.label_by_class.values())) else "multilabel"
     label = cases.labels.column(roles.label, "data.label").head()
@@ -28,7 +30,14 @@ def inferred_task(cases: Cases, roles: Roles) -> str | None:
         return None if is_one_hot([label]) else "multilabel"
     if roles.classes or roles.costs or roles.outputs[CANDIDATE].score is not None:
         return None
-    return "regression" if _are_amounts(_numbers(label, roles), _answers(cases, roles)) else None
+    return (
+        "regression" if _are_amounts(_numbers(label, roles.ignore_labels), _answers(cases, roles)) else None
+    )
+
+
+def holds_amounts(labels: Column, answers: Column) -> bool:
+    """For a model's answers that are not yet in a table."""
+    return _are_amounts(_numbers(labels.head()), _numbers(answers.head()))
 
 
 def _are_amounts(labels: Floats, answers: Floats) -> bool:
@@ -43,12 +52,16 @@ def _are_amounts(labels: Floats, answers: Floats) -> bool:
 def _answers(cases: Cases, roles: Roles) -> Floats:
     frame, named = cases.candidate, roles.outputs[CANDIDATE].predicted
     found = [named] if named else predicted_candidates(frame.table.names, roles.label)
-    return _numbers(frame.column(found[0], "data.predicted").head(), roles) if found else np.zeros(0)
+    return (
+        _numbers(frame.column(found[0], "data.predicted").head(), roles.ignore_labels)
+        if found
+        else np.zeros(0)
+    )
 
 
-def _numbers(column: Column, roles: Roles) -> Floats:
+def _numbers(column: Column, ignored: tuple[str, ...] = ()) -> Floats:
     """Empty unless the column holds numbers."""
     with suppress(ReportgenError):
         values = read_numbers(column).values
-        return values[~np.isnan(values) & ~rows_holding(column, roles.ignore_labels)]
+        return values[~np.isnan(values) & ~rows_holding(column, ignored)]
     return np.zeros(0)

@@ -28,6 +28,10 @@ def read_from_spark(
     _refuse_unsupported(settings, tables)
     with spark_faults():
         roles = infer_roles(tables, given, infer_output, findings)
+        if not reader_for(roles.task).is_countable:
+            raise ReportgenError(
+                f"task: {roles.task} does not work with a Spark DataFrame. Write it as Parquet first."
+            )
         reducer = Reducer(roles, tables.candidate, spark)
         findings += reducer.repeated_ids()
         exact = reducer.exact()

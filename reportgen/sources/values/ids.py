@@ -7,9 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from reportgen.predictions import Labels
 from reportgen.sources.values.arrow_numpy import holds, nulls, to_arrow, to_numpy
 from reportgen.sources.values.column import Column
-from reportgen.stats.arrays import Flags, Indices
+from reportgen.stats.arrays import Indices
 
 Fingerprints = NDArray[np.uint64]
 
@@ -69,7 +70,10 @@ def has_repeats(prints: Fingerprints) -> bool:
     return bool((ordered[1:] == ordered[:-1]).any())
 
 
-def cases_sha256(prints: Fingerprints, label: Flags | Indices) -> str:
+def cases_sha256(prints: Fingerprints, label: Labels) -> str:
+    if label.dtype.kind == "f":
+        # By its bits, mixed with the id's so that two cases cannot swap labels unseen. Adding 0 clears -0.
+        label = _mixed(prints ^ np.add(label, 0.0, dtype=np.float64).view(np.uint64))
     return hashlib.sha256(np.sort(prints + label.astype(np.uint64)).astype("<u8").data).hexdigest()
 
 

@@ -25,6 +25,8 @@ class Moments(NamedTuple):
     clustered: Floats | None
     student: float
     """Raises a variance so that the normal quantile gives Student's interval. Infinite with no freedom."""
+    largest_cluster: Floats | None = None
+    """The most that one cluster adds to each mean."""
 
     def variance(self, gradient: Floats) -> float:
         """Of a function of the means, by the delta method. Clusters never lower it."""
@@ -65,12 +67,19 @@ def moments_of(columns: Columns, population: Population) -> Moments:
         cases = population.effective_cases
         student = _student(cases - 1) * cases / (cases - 1) if cases >= 1.5 else np.inf
         return Moments(origin + shift, independent, None, student)
+    largest = np.array(
+        [
+            np.max(totals + start * population.cluster_mass)
+            for totals, start in zip(by_cluster, origin, strict=True)
+        ]
+    )
     for totals, step in zip(by_cluster, shift, strict=True):
         totals -= step * population.cluster_mass
     freedom = population.freedom.min()
     clustered = np.array([[one @ other for other in by_cluster] for one in by_cluster])
     clustered *= (small_sample_factor(freedom) / mass) ** 2
-    return Moments(origin + shift, independent, clustered, _student(freedom) if freedom >= 0.5 else np.inf)
+    student = _student(freedom) if freedom >= 0.5 else np.inf
+    return Moments(origin + shift, independent, clustered, student, largest / mass)
 
 
 def skewness_of_mean(amounts: Callable[[slice], Floats], mean: float, population: Population) -> float:

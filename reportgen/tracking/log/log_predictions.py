@@ -29,6 +29,7 @@ def log_predictions(
     tuning: bool = False,
     model: str | None = None,
     run_id: str | None = None,
+    task: str | None = None,
 ) -> str:
     """Store predictions exactly on an MLflow run, with each column's role, and return their `runs:/` URI.
 
@@ -38,7 +39,7 @@ def log_predictions(
     Args:
         labels: The truth, one a case.
         scores: The positive class's score, or a column per class as `predict_proba` gives.
-        predicted: The predicted labels, for a model that gives no score.
+        predicted: The predicted labels or numbers, for a model that gives no score.
         classes: The class of each column of `scores`, such as `model.classes_`. Not needed if the columns
             are named for their classes, or the labels are 0, 1, 2, ...
         positive: The label to flag. Inferred only for 0/1, -1/1, true/false and yes/no.
@@ -48,11 +49,12 @@ def log_predictions(
         tuning: These are the rows to solve threshold rules on, not the rows to judge.
         model: If the run logs several models, whose these are: the `model_uri` that `log_model` returns.
         run_id: Unset: the active run.
+        task: The kind of model, where the values leave it open, such as `regression` for whole numbers.
 
     Raises:
         ReportgenError: The arguments do not fit together, or the upload fails.
     """
-    table = prediction_table(labels, scores, predicted, classes, positive, ids, slices, extra)
+    table = prediction_table(labels, scores, predicted, classes, positive, ids, slices, extra, task)
     try:
         with connect(patient=True) as client, TemporaryDirectory() as scratch:
             run_id = run_id or _active_run_id()

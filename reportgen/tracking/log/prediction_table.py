@@ -18,6 +18,7 @@ from reportgen.sources.classification.class_order import could_count_from_one
 from reportgen.sources.classification.classes import class_key, read_labels, usual_positive
 from reportgen.sources.columns.questions import OpenQuestionError
 from reportgen.sources.columns.roles import Roles
+from reportgen.sources.columns.task_inference import holds_amounts
 from reportgen.sources.formats.memory import as_arrow, check_rows_match
 from reportgen.sources.formats.table import open_table
 from reportgen.sources.tables_to_inputs import OpenTables, inputs_from
@@ -38,6 +39,7 @@ def prediction_table(
     ids: Any,
     slices: Any,
     extra: Any,
+    task: str | None,
 ) -> pa.Table:
     if (scores is None) == (predicted is None):
         raise ReportgenError("log_predictions: give either scores or predicted.")
@@ -45,11 +47,50 @@ def prediction_table(
     given = {"labels": labels, "scores": scores, "predicted": predicted, "ids": ids} | further | sliced
     check_rows_match({name: values for name, values in given.items() if values is not None})
 
-    columns = {"label": as_arrow(labels)}
-    present = sorted(
-        read_labels(Column("labels", len(labels), columns["label"].iterchunks, location=_PLACE)).values
-    )
-    if not present:
+    truth = as_arrow(labels)
+    answers = scores if predicted is None else predicted
+    if task is None and classes is None and positive is None and _are_amounts(truth, answers):
+        task = "regression"
+    if task == "regression":
+        columns, roles = _of_regression(truth, answers, classes, positive)
+    else:
+        columns, roles = _of_classifier(truth, scores, predicted, classes, positive)
+    if ids is not None:
+        columns["id"] = as_arrow(ids)
+    if taken := columns.keys() & (further | sliced):
+        raise ReportgenError(
+            f"log_predictions: the name {listed(sorted(taken))} is taken. Rename that column."
+        )
+    columns |= {name: as_arrow(values) for name, values in (further | sliced).items()}
+    by_name = {name: _slice(name, columns[name]) for name in sliced}
+    roles = roles.model_copy(update={"task": task, "id": None if ids is None else "id", "slices": by_name})
+    table = pa.table(columns, metadata={ROLES_KEY: roles.model_dump_json(exclude_none=True)})
+    _check_readable(table, roles)
+    return table
+
+
+def _column(name: str, values: pa.ChunkedArray) -> Column:
+    return Column(name, len(values), values.iterchunks, location=_PLACE)
+
+
+def _are_amounts(truth: pa.ChunkedArray, answers: Any) -> bool:
+    is_one_each = len(truth) > 0 and tuple(getattr(answers, "shape", ()))[1:] in ((), (1,))
+    return is_one_each and holds_amounts(_column("labels", truth), _column("predicted", as_arrow(answers)))
+
+
+def _of_regression(
+    truth: pa.ChunkedArray, answers: Any, classes: object, positive: object
+) -> tuple[dict[str, pa.ChunkedArray], LoggedRoles]:
+    if classes is not None or positive is not None:
+        raise ReportgenError("log_predictions: a regression has no classes. Leave out classes and positive.")
+    return {"label": truth, "predicted": as_arrow(answers)}, LoggedRoles(label="label", predicted="predicted")
+
+
+def _of_classifier(
+    truth: pa.ChunkedArray, scores: Any, predicted: Any, classes: Iterable[object] | None, positive: object
+) -> tuple[dict[str, pa.ChunkedArray], LoggedRoles]:
+    columns = {"label": truth}
+    if not (present := sorted(read_labels(_column("labels", truth)).values)):
         raise ReportgenError("labels: no rows have one. Pass the truth for each case.")
     by_class = {} if scores is None else _scores_by_class(scores, classes, present)
     flagged = _positive(
@@ -60,24 +101,12 @@ def prediction_table(
     elif not by_class:
         by_class = {str(flagged): scores}
     columns |= {f"score_{name}": as_arrow(values) for name, values in by_class.items()}
-    if ids is not None:
-        columns["id"] = as_arrow(ids)
-    if taken := columns.keys() & (further | sliced):
-        raise ReportgenError(
-            f"log_predictions: the name {listed(sorted(taken))} is taken. Rename that column."
-        )
-    columns |= {name: as_arrow(values) for name, values in (further | sliced).items()}
-    roles = LoggedRoles(
+    return columns, LoggedRoles(
         label="label",
         positive=flagged,
         scores={name: f"score_{name}" for name in by_class},
         predicted="predicted" if scores is None else None,
-        id=None if ids is None else "id",
-        slices={name: _slice(name, columns[name]) for name in sliced},
     )
-    table = pa.table(columns, metadata={ROLES_KEY: roles.model_dump_json(exclude_none=True)})
-    _check_readable(table, roles)
-    return table
 
 
 def _check_readable(table: pa.Table, roles: LoggedRoles) -> None:

@@ -19,7 +19,9 @@ def with_candidate_roles(
         for name, one in logged.slices.items()
         if name not in roles.slices and (name in gated or not roles.slices)
     }
-    roles = replace(roles, label=roles.label or logged.label, id=roles.id or logged.id)
+    roles = replace(
+        roles, label=roles.label or logged.label, id=roles.id or logged.id, task=roles.task or logged.task
+    )
     roles = replace(roles, positive=roles.positive or logged.positive, slices={**roles.slices, **slices})
     return _with_output(roles, CANDIDATE, logged, uri)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from reportgen.errors import ReportgenError, listed
+from reportgen.predictions import CANDIDATE
 from reportgen.settings.inputs import Scale
 from reportgen.sources.classification.classes import class_key, positive_among
 from reportgen.sources.columns.roles import Roles
@@ -52,6 +53,24 @@ def columns_of(
         scores = -scores if is_margin else 1 - scores
     column = f"{prefix}{positive}"
     return Columns({column: scores}, column, scale="raw" if is_margin else None, positive=positive)
+
+
+def number_columns(answer: Answer, roles: Roles, model: str, uri: str) -> Columns:
+    """Of several outputs, `predicted` picks the prediction, and `data.interval` may pick two more."""
+    values, own, prefix = (
+        answer.values.reset_index(drop=True).rename(columns=str),
+        roles.outputs[model],
+        f"{model}:",
+    )
+    if values.shape[1] == 1:
+        return Columns({f"{prefix}predicted": values.iloc[:, 0]}, predicted=f"{prefix}predicted")
+    if (output := (own.predicted or "").removeprefix(prefix)) not in values:
+        raise ReportgenError(
+            f"{uri} answers with {listed(values.columns)}. Name the prediction in {own.key}.predicted."
+        )
+    ends = (roles.interval.low, roles.interval.high) if roles.interval and model == CANDIDATE else ()
+    found = {name: values[name] for name in ends if name in values}
+    return Columns(found | {prefix + output: values[output]}, predicted=prefix + output)
 
 
 def _decoded(

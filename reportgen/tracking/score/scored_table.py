@@ -8,10 +8,13 @@ import pandas as pd
 from reportgen.errors import ReportgenError, quoted, suggestion
 from reportgen.settings.inputs import DataSettings
 from reportgen.sources.columns.roles import Roles
+from reportgen.sources.columns.task_inference import holds_amounts
+from reportgen.sources.formats.memory import as_arrow
 from reportgen.sources.formats.table import Table, open_table
 from reportgen.sources.tables_to_inputs import OpenTables
-from reportgen.tracking.score.answer_columns import columns_of
-from reportgen.tracking.score.loaded_model import LoadedModel
+from reportgen.sources.values.column import Column
+from reportgen.tracking.score.answer_columns import columns_of, number_columns
+from reportgen.tracking.score.loaded_model import Answer, LoadedModel
 
 
 def add_scores(models: Mapping[str, LoadedModel], opened: OpenTables) -> None:
@@ -30,15 +33,30 @@ def _scored(
     if label not in truth:
         found = f"no column {quoted(label)}" if label else "not set, and data.predict needs it"
         raise ReportgenError(f"data.label: {found}. {suggestion(label or 'label', map(str, truth.columns))}")
-    classes = [str(name) for name in truth[label].dropna().unique() if str(name).strip()]
+    not_features = [label, roles.id, roles.count, roles.weight, roles.cluster]
+    answers = {name: model.answer(rows, not_features) for name, model in models.items()}
+    is_regression = _is_regression(truth[label], next(iter(answers.values())), roles)
+    distinct = [] if is_regression else truth[label].dropna().unique()
+    classes = [str(name) for name in distinct if str(name).strip()]
 
     added: dict[str, pd.Series[float]] = {}
     for name, model in models.items():
         own = roles.outputs[name]
-        answer = model.answer(rows, [label, roles.id, roles.count, roles.weight, roles.cluster])
-        columns = columns_of(answer, classes, roles, own.score, f"{name}:", model.uri)
+        if is_regression:
+            columns = number_columns(answers[name], roles, name, model.uri)
+        else:
+            columns = columns_of(answers[name], classes, roles, own.score, f"{name}:", model.uri)
         added |= columns.values
         scale = (own.scale or columns.scale) if columns.score else None
         roles = roles.with_output(name, score=columns.score, predicted=columns.predicted, scale=scale)
         roles = replace(roles, positive=roles.positive or columns.positive)
     return replace(open_table(rows.assign(**added), DataSettings()), origin=table.hashed_origin()), roles
+
+
+def _is_regression(labels: "pd.Series[float]", answer: Answer, roles: Roles) -> bool:
+    if roles.task or roles.interval:
+        return roles.task in (None, "regression")
+    if roles.positive or roles.classes or roles.costs or len(answer.classes or ()) > 2:
+        return False
+    sides = (as_arrow(each) for each in (labels, answer.values.iloc[:, 0]))
+    return holds_amounts(*(Column("", len(each), each.iterchunks) for each in sides))

@@ -1,0 +1,1 @@
+"""What a document says and draws of a model that predicts a number."""

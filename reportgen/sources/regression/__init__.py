@@ -1,0 +1,1 @@
+"""Reading a predicted number, its label and its prediction interval."""

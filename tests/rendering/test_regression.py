@@ -1,0 +1,69 @@
+"""What a document says of a predicted number."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import reportgen
+from reportgen.rendering.document import Document
+from tests.rendering.reading import html_of, text_of
+from tests.rendering.scenarios import regression, regression_table
+
+pytestmark = pytest.mark.xdist_group("rendering")
+
+
+def page(table, settings=None, section="decision"):
+    return text_of(Document(reportgen.evaluate(table, settings)).html(), section)
+
+
+def test_page_one_says_how_far_off_in_the_users_unit_and_which_way():
+    table, text = regression_table(), text_of(html_of("regression"), "decision")
+    errors = table.p - table.y
+    for expected in (
+        f"Average error {errors.abs().mean():.2f} <b>kg Better than the current model's",
+        f"Runs low on average −{-errors.mean():.2f} <b>kg Current model: +",
+        f"Within 10% of the actual value {(errors.abs() <= table.y / 10).mean():.1%} of cases",
+        f"would be off by {(table.y - table.y.median()).abs().mean():.2f} <b>kg",
+        f"worst 1% of cases, the model is off by {errors.abs().nlargest(31)[-2:].mean():.2f} <b>kg or more",
+        "The predicted ranges promise too much",
+    ):
+        assert expected in text
+
+
+@pytest.mark.parametrize(
+    ("shift", "says"), [(1, "Runs high on average +1.00"), (0, "Not clearly high or low 0.00")]
+)
+def test_a_lean_is_named_only_when_it_is_clear(shift, says):
+    label = np.arange(200) + 0.5
+    assert says in page(pd.DataFrame({"y": label, "pred": label + shift + np.tile([-2, 2], 100)}))
+
+
+@pytest.mark.parametrize(
+    ("scale", "error", "limit"),
+    [(1e4, r"2\d,\d{3}", "30,000"), (2.0**-50, r"0\.0{14}2\d\d", r"0\.0{14}266"), (1e9, r"2\.\d+B", "3,0")],
+)
+def test_figures_keep_their_digits_in_any_unit(scale, error, limit):
+    text = page(*regression(scale))
+    assert re.search(rf"Average error ({error}) <b>kg", text)
+    assert re.search(f"Must be at most {limit}", text)
+    assert "no change" not in text
+
+
+def test_a_change_in_bias_is_not_read_as_better_or_worse():
+    assert "Bias" not in text_of(html_of("regression"), "champion")
+
+
+def test_an_undefined_figure_is_given_with_its_reason():
+    text = text_of(html_of("one number"), "further")
+    assert "(MAPE) cannot be measured, because an actual value is zero." in text
+    assert "R² cannot be measured, because the actual value never varies." in text
+
+
+def test_the_document_does_not_grow_with_the_rows():
+    small, large = (
+        len(Document(reportgen.evaluate(regression_table(rows), label="y", predicted="p")).html())
+        for rows in (10_000, 300_000)
+    )
+    assert large < 1.2 * small

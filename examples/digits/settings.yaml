@@ -13,6 +13,7 @@ data:
   source: holdout.parquet
   id: image_id
   label: digit
+  description: Handwritten digits of 8 by 8 pixels from scikit-learn's data set, kept out of training
   # One probability column per class. The class with the highest is the model's answer.
   score: {0: p_0, 1: p_1, 2: p_2, 3: p_3, 4: p_4, 5: p_5, 6: p_6, 7: p_7, 8: p_8, 9: p_9}
 
@@ -34,3 +35,12 @@ gates:
 report:
   signers: [Model owner, Operations]
   per: {count: 1000, cases: digits}
+  # The words above, for --language zh.
+  texts:
+    zh:
+      purpose: 识别扫描表单中的手写数字。
+      limitations:
+        - 即使输入是字母或空白格，也总会给出一个数字。
+        - 训练图像与测试图像可能出自同一批书写者，因此对新笔迹的效果可能更差。
+      description: scikit-learn 数据集中未参与训练的 8×8 像素手写数字
+      per: {cases: 数字}

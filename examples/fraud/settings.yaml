@@ -15,6 +15,8 @@ data:
   id: transaction_id
   label: is_fraud
   score: p_fraud
+  date: created_at
+  description: Synthetic card transactions from five regions and four channels
 
 # Rules are solved on the earlier quarter and then frozen, so the holdout judges them fairly.
 tuning:
@@ -57,3 +59,12 @@ report:
   confidentiality: Example on synthetic data
   signers: [Model owner, Head of fraud operations, Model risk]
   per: {count: 10000, cases: transactions, positive: frauds}
+  # The words above, for --language zh.
+  texts:
+    zh:
+      purpose: 在结算前挑出需要反欺诈团队审核的银行卡交易。
+      intended_use: 为人工审核给交易排序，不用于关闭账户。
+      limitations: [数据是为展示报告而合成的。, 客户未报告的欺诈按正常交易计。]
+      description: 来自五个地区、四种渠道的合成银行卡交易
+      confidentiality: 基于合成数据的示例
+      per: {cases: 交易, positive: 欺诈交易}

@@ -12,7 +12,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: demo test lint bench coverage sample wheel-check generated surface pins
 .PRECIOUS: $(VENV)/.has-%
 
-# Train a model, log it to MLflow, make its report and attach it.
+# Train two models, log them to MLflow, then report on the second, sign it off and promote it.
 demo: $(VENV)/.has-examples
 	@.ci/system-packages pango || true
 	$(VENV)/bin/python examples/breast_cancer/demo.py

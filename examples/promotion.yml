@@ -1,5 +1,8 @@
-# A GitHub Actions workflow that makes a version the champion only if its report passes.
-# Copy it to .github/workflows/, and keep the gates in reportgen.yaml at the top of the repository.
+# A GitHub Actions workflow that makes a version the champion only once people have approved it.
+# Copy it to .github/workflows/. Keep the gates, the signers and `champion: {source: models:/NAME@champion}`
+# in reportgen.yaml at the top of the repository.
+#
+# Its first run attaches the report and fails, naming who has yet to sign. Run it again when they have.
 #
 # Repository variables: MLFLOW_TRACKING_URI, and REPORTGEN_PACKAGE, which is anything that pip installs:
 #   git+https://YOUR-GIT-HOST/reportgen.git@COMMIT, or a path such as ./vendor/reportgen
@@ -39,29 +42,20 @@ jobs:
           sudo apt-get install --yes libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0
           pip install "$PACKAGE"
 
-      # Exit code 3 (a gate failed) or 4 (inconclusive) ends the job here, with the report attached.
-      - name: Judge
-        run: |
-          reportgen run "models:/$MODEL/$VERSION" -c reportgen.yaml -o report \
-            --champion "models:/$MODEL@champion" --attach
+      # A signed version is left alone, and a first version is judged without a champion.
+      # An old version that cannot be judged is no reason to stop: the next step decides.
+      - name: Report
+        continue-on-error: true
+        run: reportgen sync "$MODEL" -c reportgen.yaml -o reports
 
-      # Settings without gates also exit with 0, and that is no pass.
+      # Exit code 5, with every reason, unless the version is approved under these gates and signers.
+      # To require a seal too, add --trust seal.pem.
       - name: Promote
-        run: |
-          python - <<'PYTHON'
-          import json, os, sys
-          import mlflow
+        run: reportgen promote "models:/$MODEL/$VERSION" -c reportgen.yaml
 
-          with open("report/report.json", encoding="utf-8") as file:
-              verdict = json.load(file)["verdict"]
-          if verdict != "pass":
-              sys.exit(f"The verdict is {verdict}, so nothing is promoted.")
-          mlflow.MlflowClient().set_registered_model_alias(os.environ["MODEL"], "champion", os.environ["VERSION"])
-          PYTHON
-
-      - name: Keep the report
+      - name: Keep the reports
         if: always()
         uses: actions/upload-artifact@v4
         with:
-          name: report
-          path: report
+          name: reports
+          path: reports

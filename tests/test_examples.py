@@ -1,16 +1,20 @@
+import re
 import runpy
+import shlex
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
+from string import Template
 
 import pytest
+from pypdf import PdfReader
 from ruamel.yaml import YAML
 
-from reportgen import evaluate
+from reportgen import evaluate, status
 from reportgen.bundle.folder import open_bundle
 from tests.command.running import reportgen
 from tests.tracking.registry import holdout
+from tests.workflows import team
 
 pytestmark = pytest.mark.xdist_group("mlflow")
 
@@ -42,29 +46,34 @@ def test_the_delivery_example_passes_and_shows_its_weak_zone(monkeypatch):
     assert [group.name for group in report.slices[0].groups if group.weak] == ["Hills"]
 
 
-def test_the_demo_attaches_a_comparison_with_the_champion(empty_database, tmp_path):
-    from mlflow import MlflowClient
-
+def test_the_demo_goes_from_two_versions_to_a_promotion(empty_database, tmp_path):
     (tmp_path / "mlflow.db").write_bytes(empty_database.read_bytes())
     command = [sys.executable, EXAMPLES / "breast_cancer/demo.py", tmp_path]
-    assert "report.pdf" in subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    report = open_bundle(tmp_path / "report").report
+    printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    pdf = Path(re.search("PDF: +(.+)", printed)[1])
+    report = open_bundle(pdf.parent).report
     assert (report.verdict, report.data.classes[1]) == ("pass", "malignant")
     assert report.data.origins["champion"].version.alias == "champion"
-    version = MlflowClient(f"sqlite:///{tmp_path}/mlflow.db").get_model_version("breast-cancer", "2")
-    assert version.tags["reportgen.id"] == report.id
+    assert "Demo reviewer" in PdfReader(pdf).pages[0].extract_text()
+    second = status("breast-cancer", tracking_uri=f"sqlite:///{tmp_path}/mlflow.db")[1]
+    assert (second.id, second.signoff, second.aliases) == (report.id, "approved", ["champion"])
 
 
-@pytest.mark.parametrize(("gates", "champion"), [("{}", 1), ("{ranks: {metric: roc_auc, at_least: 0.7}}", 2)])
-def test_the_workflow_promotes_only_a_pass(store, monkeypatch, gates, champion):
+def test_the_workflow_promotes_a_first_and_a_second_version_once_signed(folder_store, monkeypatch):
+    team.without_printing(monkeypatch)
     steps = YAML(typ="safe").load(EXAMPLES / "promotion.yml")["jobs"]["promote"]["steps"]
-    script = next(step["run"] for step in steps if step.get("name") == "Promote")
-    store.logged(holdout(1))
-    Path("reportgen.yaml").write_text(f"gates: {gates}")
-    flags = ["-c", "reportgen.yaml", "--champion", store.alias("champion", 1), "--format", "json"]
-    assert reportgen("run", store.logged(holdout(3)), *flags).code == 0
-    monkeypatch.setenv("MODEL", store.name)
-    monkeypatch.setenv("VERSION", "2")
-    with suppress(SystemExit):
-        exec("\n".join(script.splitlines()[1:-1]), {})
-    assert int(store.client.get_model_version_by_alias(store.name, "champion").version) == champion
+    commands = [Template(step["run"]) for step in steps if step.get("name") in ("Report", "Promote")]
+    gates = team.GATES | {"better": {"metric": "roc_auc", "max_worsening": 0}}
+    team.settings_file(
+        "reportgen.yaml", gates=gates, champion={"source": f"models:/{folder_store.name}@champion"}
+    )
+
+    def job(number):
+        lines = [each.substitute(MODEL=folder_store.name, VERSION=number) for each in commands]
+        return [reportgen(*shlex.split(line)[1:]).code for line in lines], team.holder(folder_store)
+
+    for number, before in ((1, None), (2, 1)):
+        uri = folder_store.logged(holdout(1 + number))
+        assert job(number) == ([0, 5], before)
+        team.approve(uri)
+        assert job(number) == ([0, 0], number)

@@ -1,4 +1,4 @@
-"""Train two models, register them in MLflow, and attach a report that compares the second with the first.
+"""Train and register two models, report on the second against the first, sign it off and promote it.
 
 python examples/breast_cancer/demo.py [FOLDER]
 """
@@ -8,6 +8,7 @@ import logging
 import os
 import shlex
 import sys
+from datetime import date, timedelta
 from pathlib import Path
 
 # MLflow reads these when it is imported.
@@ -55,7 +56,7 @@ def train_and_register(run_name: str, features: list[str]) -> str:
 
 
 def register_both(folder: Path) -> None:
-    """Each step is skipped if an earlier run of the demo has done it."""
+    """A version that an earlier run of the demo trained is kept. The first starts as the champion."""
     client = mlflow.MlflowClient()
     if client.get_experiment_by_name(NAME) is None:
         client.create_experiment(NAME, (folder / "artifacts").as_uri())
@@ -72,6 +73,27 @@ def register_both(folder: Path) -> None:
     client.set_registered_model_alias(NAME, "champion", "1")
 
 
+def sign_off(version: str, report_id: str) -> None:
+    """Each signer would do this from their own machine, with `reportgen signoff`, after reading the report."""
+    try:
+        reportgen.promote(version, dry_run=True)
+    except reportgen.ReportgenError as refusal:
+        print(f"\nBefore sign-off, {refusal}")
+    else:
+        return  # An earlier run of the demo has signed it.
+    answer = {"decision": "approve", "report_id": report_id}
+    reportgen.signoff(version, by="Demo owner", role="Model owner", **answer)
+    state = reportgen.signoff(
+        version,
+        by="Demo reviewer",
+        role="Clinical reviewer",
+        conditions=["For demonstration only, never for patients."],
+        review_by=date.today() + timedelta(days=180),
+        **answer,
+    )
+    print(f"After both have signed, it is {state}.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Run the breast-cancer demo.")
     parser.add_argument("folder", nargs="?", type=Path, default=Path("build/demo"))
@@ -83,15 +105,19 @@ def main() -> None:
     mlflow.set_registry_uri(store)
     register_both(folder)
 
-    report = reportgen.evaluate(f"models:/{NAME}/2", SETTINGS)
-    bundle = reportgen.render(report, folder / "report")
-    place = reportgen.attach(bundle)
+    version = f"models:/{NAME}/2"
+    report = reportgen.evaluate(version, SETTINGS)
+    place = reportgen.attach(reportgen.render(report, folder / "report"))
+    print(f"\nVerdict:   {report.verdict}\nAttached:  {place}")
 
+    sign_off(version, report.id)
+    promotion = reportgen.promote(version, settings=SETTINGS)
+    print(f"Version {promotion.version} is the {promotion.alias}, in place of version {promotion.replaced}.")
+
+    signed = reportgen.render(version, folder / "signed" / report.id)
     ui = [str(Path(sys.executable).with_name("mlflow")), "ui", "--backend-store-uri", store]
-    print(f"\nVerdict:   {report.verdict}")
-    print(f"PDF:       {bundle / 'report.pdf'}")
-    print(f"HTML:      {bundle / 'report.html'}")
-    print(f"Attached:  {place}")
+    print(f"\nPDF:       {signed / 'report-signed.pdf'}")
+    print(f"HTML:      {signed / 'report.html'}")
     print(f"\nTo see it in MLflow, run\n  {shlex.join(ui)}")
     print(f"and open http://127.0.0.1:5000/#/models/{NAME}/versions/2")
 

@@ -34,3 +34,5 @@ gates:
 report:
   signers: [Model owner, Clinical reviewer]
   per: {cases: samples, positive: malignant masses}
+
+approval: {distinct_signers: true}

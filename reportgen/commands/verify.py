@@ -52,5 +52,5 @@ def verify(
         from reportgen.workflows.recompute import check_recomputed
 
         with step("Reading the source again"):
-            check_recomputed(report, tracking_uri, predict=predict)
-        say(f"The source is unchanged and gives the same figures as {REPORT_JSON}.", "green")
+            sentences = check_recomputed(report, tracking_uri, predict=predict)
+        say("\n".join(sentences), "green" if len(sentences) == 1 else None)

@@ -1,12 +1,16 @@
+import errno
 import hashlib
 import json
 from email import message_from_bytes, policy
+from pathlib import Path
 
 import pytest
 from pypdf import PdfReader
 
 from reportgen import evaluate
+from reportgen.bundle import atomic_write
 from reportgen.bundle.folder import open_bundle, write_bundle
+from reportgen.rendering.document import Document
 from tests.command.running import contents, reportgen
 
 pytestmark = pytest.mark.xdist_group("bundles")
@@ -138,3 +142,34 @@ def test_a_sign_off_is_bound_to_the_files(bare, name):
     relist(bare)
     outcome = reportgen("verify", bare)
     assert (outcome.code, f"{name} is not the file" in outcome.said) == (1, True)
+
+
+def test_a_bundle_is_signed_and_sent_after_its_templates_are_gone(report):
+    Path("own/translations").mkdir(parents=True)
+    Path("own/translations/nb.po").write_text('msgid "Version"\nmsgstr "Versjon"\n')
+    Path("own/report.html").write_text("Our own look")
+    folder = write_bundle(report, Path("report"), ("pdf",), language="nb", templates=Path("own")).folder
+    Path("own").rename("moved")
+    for flags, shown in (([], "A. Owner"), (["--templates", "moved"], "Our own look")):
+        outcome = sign(folder, "A. Owner", "Risk", "approve", *flags)
+        assert (outcome.code, "stand in" in outcome.said) == (0, not flags)
+        assert shown in PdfReader(folder / "report-signed.pdf").pages[0].extract_text()
+    assert reportgen("send", folder, "--dry-run").code == 0
+
+
+def test_a_signed_copy_that_is_open_on_windows_leaves_the_bundle_as_it_was(folder, monkeypatch):
+    monkeypatch.setattr(Document, "pdf", lambda _self, _report, signoffs: signoffs)
+    sign(folder)
+    before, rename = contents(folder), Path.replace
+
+    def refusing(path, target):
+        if Path(target) == folder / "report-signed.pdf":
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return rename(path, target)
+
+    with monkeypatch.context() as windows:
+        windows.setattr(atomic_write, "_link", lambda *_: False)
+        windows.setattr(Path, "replace", refusing)
+        outcome = sign(folder, "Another", "Risk")
+    assert (outcome.code, "is open" in outcome.said, contents(folder)) == (1, True, before)
+    assert "Sign-off: approved" in sign(folder, "Another", "Risk").said

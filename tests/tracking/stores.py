@@ -60,6 +60,13 @@ def store(registry_at, sqlite_uri):
 
 
 @pytest.fixture
+def folder_store(registry_at, tmp_path_factory, monkeypatch):
+    """An `mlruns` folder, which answers many small requests sooner than SQLite does."""
+    monkeypatch.setenv("MLFLOW_ALLOW_FILE_STORE", "true")
+    return registry_at((tmp_path_factory.mktemp("folder") / "mlruns").as_uri())
+
+
+@pytest.fixture
 def server(registry_at, server_uri):
     return registry_at(server_uri)
 

@@ -26,6 +26,11 @@ from tests.workflows.team import (
 pytestmark = pytest.mark.xdist_group("mlflow")
 
 
+@pytest.fixture
+def store(folder_store):
+    return folder_store
+
+
 def refusal(registry, uri, *flags):
     before = holder(registry)
     outcome = reportgen("promote", uri, *flags)

@@ -16,6 +16,11 @@ from tests.workflows.team import FAILING, approve, approved, made, reported, sig
 pytestmark = pytest.mark.xdist_group("mlflow")
 
 
+@pytest.fixture
+def store(folder_store):
+    return folder_store
+
+
 def test_a_version_is_signed_verified_and_fetched_without_a_folder(store):
     uri, day = store.logged(), str(date.today() + timedelta(days=90))
     report_id = reported(uri)

@@ -9,6 +9,7 @@ from reportgen.tracking import targets
 from reportgen.tracking.read.versions import settings_by_version
 from tests.command.running import reportgen
 from tests.tracking.registry import holdout
+from tests.workflows import team
 
 pytestmark = pytest.mark.xdist_group("mlflow")
 
@@ -85,3 +86,73 @@ def test_a_name_with_a_quote(store):
 def test_nothing_to_sync(store, suffix, message):
     outcome = reportgen("sync", store.name + suffix)
     assert (outcome.code, message in outcome.said, Path("report").exists()) == (2, True, False)
+
+
+@pytest.fixture
+def registry(folder_store, monkeypatch):
+    team.without_printing(monkeypatch)
+    return folder_store
+
+
+def against_champion(registry):
+    gates = team.GATES | {"better": {"metric": "roc_auc", "max_worsening": 0}}
+    return team.settings_file(gates=gates, champion={"source": f"models:/{registry.name}@champion"})
+
+
+def test_a_signed_version_is_left_alone(registry):
+    team.approved(registry.logged())
+    team.reported(rejected := registry.logged())
+    team.sign(rejected, "Risk", "reject")
+    registry.alias("champion", 1)
+    before = [registry.state(1), registry.state(2)]
+    for flags in ([], ["-c", against_champion(registry)]):
+        outcome = reportgen("sync", registry.name, *flags)
+        assert (outcome.code, outcome.said.count("left alone")) == (0, 2)
+    assert [registry.state(1), registry.state(2)] == before
+    assert set(linked_reports(Path("report"))) == {"1", "2"}
+
+
+@pytest.mark.parametrize("naming", ["{0}", "--model {0}", "{0} --set model.version=May"])
+def test_the_report_of_an_earlier_run_is_not_repeated(registry, naming):
+    uri, file = registry.logged(), team.settings_file()
+    assert reportgen("run", *naming.format(uri).split(), "-c", file, "--format", "json", "--attach").code == 0
+    before = registry.state()
+    for flags in (["-c", file], []):
+        assert "pass (already attached)" in reportgen("sync", registry.name, *flags, "-o", "all").said
+    assert registry.state() == before
+    assert (
+        "fail (attached)"
+        in reportgen("sync", registry.name, "-c", team.settings_file(gates=team.FAILING)).said
+    )
+
+
+def test_no_version_is_compared_with_itself(registry):
+    registry.logged(holdout(2)), registry.logged(holdout(3))
+    registry.alias("champion", 1)
+    file = against_champion(registry)
+    assert "no comparison" in reportgen("sync", registry.name, "-c", file).said
+    first = linked_reports(Path("report"))
+    assert (first["1"].comparison, [gate.name for gate in first["1"].gates]) == (None, ["ranks"])
+    registry.alias("champion", 2)
+    assert reportgen("sync", registry.name, "-c", file).code == 0
+    second = linked_reports(Path("report"))
+    assert second["2"] == first["2"]
+    assert second["1"].data.origins["champion"].version.version == "2"
+
+
+def test_a_mistyped_champion_drops_no_gate(registry):
+    registry.logged(), registry.logged()
+    registry.alias("production", 1)
+    outcome = reportgen("sync", registry.name, "-c", against_champion(registry))
+    assert (outcome.code, 'no alias "champion"' in outcome.said, registry.tags(2)) == (2, True, {})
+
+
+def test_the_index_takes_the_user_s_language_and_template(registry):
+    registry.logged()
+    Path("own/translations").mkdir(parents=True)
+    Path("own/translations/nb.po").write_text('msgid "Version"\nmsgstr "Versjon"\n')
+    Path("own/index.html").write_text('{{ say("Version") }} {{ view.name }}')
+    Path("s.yaml").write_text("report: {language: nb, templates: own}")
+    for folder in ("here", "elsewhere"):
+        assert reportgen("sync", registry.name, "-c", "s.yaml", "-o", folder).code == 0
+        assert Path(folder, "index.html").read_text() == f"Versjon {registry.name}"

@@ -15,18 +15,12 @@ if TYPE_CHECKING:
     from mlflow.entities.model_registry import ModelVersion
 
 
-def version_numbers(name: str, tracking_uri: str | None) -> list[str]:
-    """Oldest first."""
-    with connect(tracking_uri) as client:
-        return list(_versions(client, name))
-
-
 def settings_by_version(name: str, settings: Settings, tracking_uri: str | None) -> dict[str, Settings]:
     """Oldest first. The champion's alias is resolved once, so every other version meets the same champion."""
     if not settings.data.predict:
         _check_own_predictions(name, settings)
     with connect(tracking_uri) as client:
-        versions = _versions(client, name)
+        versions = versions_of(client, name)
         if not versions:
             raise ReportgenError(f"Model {quoted(name)} has no versions. Register one.")
         champion = None
@@ -45,7 +39,8 @@ def settings_by_version(name: str, settings: Settings, tracking_uri: str | None)
     }
 
 
-def _versions(client: "MlflowClient", name: str) -> dict[str, "ModelVersion"]:
+def versions_of(client: "MlflowClient", name: str) -> dict[str, "ModelVersion"]:
+    """By number, oldest first."""
     registered_model(client, name)
     found = sorted(versions_where(client, "name", name), key=lambda version: int(version.version))
     return {str(version.version): version for version in found}

@@ -32,7 +32,7 @@ bench: $(VENV)/.has-bench $(VENV)/evidently/.ready
 	@.ci/system-packages pango || true
 	$(VENV)/bin/python -m benchmarks.speed --evidently $(VENV)/evidently/bin/python
 
-# Simulate how often each interval holds the truth. It takes about half an hour on two cores.
+# Simulate how often gates pass falsely and intervals hold. It takes about half an hour on two cores.
 coverage: $(VENV)/.has-bench
 	$(VENV)/bin/python -m benchmarks.coverage
 
@@ -46,7 +46,7 @@ wheel-check: $(VENV)/bin/uv
 	@.ci/system-packages pango cjk-fonts poppler || true
 	.ci/check-wheel
 
-# Rewrite the JSON Schemas and docs/settings.md from the models.
+# Rewrite the JSON Schemas and the reference pages from the code.
 generated: $(VENV)/.has-test
 	$(VENV)/bin/python -m tests.settings.generated
 

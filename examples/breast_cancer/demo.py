@@ -74,7 +74,7 @@ def register_both(folder: Path) -> None:
 
 
 def sign_off(version: str, report_id: str) -> None:
-    """Each signer would do this from their own machine, with `reportgen signoff`, after reading the report."""
+    """Each signer would do this from their own machine, after reading the report."""
     try:
         reportgen.promote(version, dry_run=True)
     except reportgen.ReportgenError as refusal:

@@ -90,8 +90,6 @@ def _tables():
 def settings_page():
     return (Path(__file__).with_name("settings_page.txt").read_text(encoding="utf-8")).format(
         tables="\n".join(_tables()),
-        metrics=", ".join(f"`{key}`" for key in GATEABLE_KEYS if key in METRICS),
-        averages=", ".join(f"`{key}`" for key in GATEABLE_KEYS if key not in METRICS),
         kilobytes=yaml_text.MAX_BYTES // 1024,
         depth=yaml_text.MAX_DEPTH,
         values=yaml_text.MAX_VALUES,
@@ -99,10 +97,18 @@ def settings_page():
     )
 
 
+def metrics_page():
+    rows = (f"| `{key}` | {each.meaning} {each.formula}".rstrip() + " |" for key, each in METRICS.items())
+    return (Path(__file__).with_name("metrics_page.txt").read_text(encoding="utf-8")).format(
+        rows="\n".join(rows), averaged=", ".join(f"`{key}`" for key in METRICS if METRICS[key].averaged)
+    )
+
+
 GENERATED = {
     "config/settings.schema.json": lambda: _dumped(settings_schema()),
     "config/report.schema.json": lambda: _dumped(report_schema()),
     "docs/settings.md": settings_page,
+    "docs/metrics.md": metrics_page,
 }
 
 if __name__ == "__main__":

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -72,9 +70,3 @@ def test_fisher_agrees_with_scipy_where_the_first_share_is_lower(table):
 @given(st.lists(st.floats(0, 0.06), min_size=1, max_size=6))
 def test_holm_agrees_with_statsmodels(p_values):
     assert sorted(holm(p_values)) == np.flatnonzero(multipletests(p_values, method="holm")[0]).tolist()
-
-
-def test_the_methods_page_lists_every_metric():
-    page = (Path(__file__).parents[2] / "docs/methods.md").read_text(encoding="utf-8")
-    section = page.partition("## Metrics")[2].partition("\n## ")[0]
-    assert [key for key in METRICS if f"`{key}`" not in section] == []

@@ -28,7 +28,8 @@ def attach_as_released(registry, folder):
         client.set_model_version_tag(registry.name, "1", f"reportgen.{key}", tag)
     link = f"#/experiments/{registry.experiment}/runs/{version.run_id}/artifacts/{path}/report.json"
     if link not in (text := version.description or ""):
-        line = f"[Sign-off report {report.id}]({link}): {report.verdict.replace('_', ' ')}, {report.created:%Y-%m-%d}"
+        verdict = report.verdict.replace("_", " ")
+        line = f"[Sign-off report {report.id}]({link}): {verdict}, {report.created:%Y-%m-%d}"
         client.update_model_version(registry.name, "1", f"{text}\n\n{line}")
     return report.id
 

@@ -46,3 +46,5 @@ gates:
 report:
   signers: [Model owner, Fraud operations, Model risk]
   per: {count: 10000, cases: transactions, positive: frauds}
+
+approval: {distinct_signers: true}    # one person fills one role

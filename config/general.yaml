@@ -38,3 +38,5 @@ report:
   signers: [Model owner, Reviewer]
 
 # email: {from: models@example.com, to: [risk@example.com]}
+
+approval: {distinct_signers: true}    # one person fills one role

@@ -36,3 +36,5 @@ beta: 0.5                             # in f_beta, precision counts twice as muc
 report:
   signers: [Model owner, Product owner]
   per: {cases: messages, positive: spam messages}
+
+approval: {distinct_signers: true}    # one person fills one role

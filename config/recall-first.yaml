@@ -38,3 +38,5 @@ beta: 2                               # in f_beta, recall counts twice as much a
 report:
   signers: [Model owner, Quality lead]
   per: {cases: parts, positive: defects}
+
+approval: {distinct_signers: true}    # one person fills one role

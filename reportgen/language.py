@@ -1,7 +1,9 @@
 """Sentences and numbers in one language: gettext catalogues and Babel's formats."""
 
 import datetime
+import re
 from collections.abc import Mapping, Sequence
+from copy import copy
 from gettext import GNUTranslations, NullTranslations
 from io import BytesIO
 from math import ceil, floor, log10
@@ -41,6 +43,13 @@ class Language(Formatter):
             raise ReportgenError(
                 f"report.language: {quoted(code)} is no language code, as de and pt_BR are."
             ) from error
+
+    def reworded(self, terms: Mapping[str, str]) -> "Language":
+        """With each of these words replaced by the other in every sentence, but not in what fills it."""
+        other = copy(self)
+        if terms:
+            other.translations = _Reworded(self.translations, terms)
+        return other
 
     def say(self, sentence: str, /, **values: object) -> str:
         return self.format(self.translations.gettext(sentence), **values)
@@ -108,6 +117,23 @@ class Language(Formatter):
         metric, average = split_key(key)
         label = self.say(metric.label)
         return self.say(_AVERAGE_LABELS[average], metric=label) if average else label
+
+
+class _Reworded(NullTranslations):
+    def __init__(self, inner: NullTranslations, terms: Mapping[str, str]) -> None:
+        self._inner = inner
+        self._terms = {inner.gettext(old): inner.gettext(new) for old, new in terms.items()}
+        self._terms |= {old.lower(): new.lower() for old, new in self._terms.items()}
+
+    def gettext(self, message: str) -> str:
+        return self._reworded(self._inner.gettext(message))
+
+    def ngettext(self, msgid1: str, msgid2: str, n: int) -> str:
+        return self._reworded(self._inner.ngettext(msgid1, msgid2, n))
+
+    def _reworded(self, sentence: str) -> str:
+        pattern = "|".join([r"\{[^}]*\}", *map(re.escape, self._terms)])
+        return re.sub(pattern, lambda found: self._terms.get(found[0], found[0]), sentence)
 
 
 def _pattern(decimals: int) -> str:

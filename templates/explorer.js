@@ -59,7 +59,7 @@ for (const explorer of document.querySelectorAll("#explorer")) {
     const side = measure.value === "flag_rate" ? -1 : 1;
     const meeting = stops.filter((n) => side * (rates[measure.value](n) - wanted) >= -1e-12);
     if (!meeting.length) return show(current(), message.dataset.unmet);
-    // Stops run from the highest threshold down. A recall takes the fewest flags; the others, the most catches.
+    // Stops run from the strictest threshold on. A recall takes the fewest flags; the others, the most catches.
     show(measure.value === "recall" ? meeting[0] : meeting.find((n) => curve.tp[n] === curve.tp[meeting.at(-1)]));
   };
   target.addEventListener("change", aim);

@@ -14,7 +14,7 @@ SCORE_INVERTED = Kind(
     "critical",
     _("The score points the wrong way"),
     _(
-        "Positives tend to score lower than negatives (ROC AUC {auc:number}, where random is 0.5). "
+        "Positives tend to be ranked behind negatives (ROC AUC {auc:number}, where random is 0.5). "
         "The score may belong to the other class. It was not flipped."
     ),
 )

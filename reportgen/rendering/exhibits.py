@@ -146,14 +146,16 @@ def reading_cell(words: Wording, contrast: Contrast) -> Cell:
     return Cell(words.say(_READINGS[contrast.reading]), kind="text", status=contrast.reading)
 
 
-def figure_cell(words: Wording, key: str, estimate: Estimate | None, *, signed: bool = False) -> Cell:
+def figure_cell(
+    words: Wording, key: str, estimate: Estimate | None, *, signed: bool = False, decimals: int | None = None
+) -> Cell:
     """A figure with its interval or, if it has no value, the reason."""
     if estimate is None:
         return Cell(UNDEFINED)
     if estimate.value is None:
         return Cell(UNDEFINED, words.note(estimate.note) if estimate.note else "")
     show = words.difference if signed else words.figure
-    return Cell(show(key, estimate.value), words.interval(key, estimate, signed=signed))
+    return Cell(show(key, estimate.value, decimals), words.interval(key, estimate, decimals, signed=signed))
 
 
 def bare_cell(words: Wording, key: str, estimate: Estimate | None) -> Cell:

@@ -17,6 +17,7 @@ _GRAVEST_WARNINGS = (
     "tuning-resembles-test",
     "no-saving",
     "projection-misses-gate",
+    "miscalibrated-group",
     "weak-group",
     "over-capacity",
 )
@@ -77,6 +78,23 @@ def weakest_groups(slice_: Slice, most: int) -> list[Group]:
         return not group.weak, group.name != slice_.worst, value is None, sign * (value or 0)
 
     return [slice_.groups[n] for n in sorted(sorted(range(len(slice_.groups)), key=rank)[:most])]
+
+
+def least_calibrated(report: Report) -> list[tuple[Slice, Group]]:
+    """Every slice's groups, by how surely their observed over expected lies away from 1."""
+
+    def distance(group: Group) -> float:
+        value, low, high = map(float, group.candidate.overall["observed_expected"].numbers)
+        reach = value - low if value > 1 else high - value
+        return abs(value - 1) / reach if reach > 0 else 0.0
+
+    groups = [
+        (one, group)
+        for one in report.slices
+        for group in one.groups
+        if len(one.groups) > 1 and value_of(group.candidate.overall, "observed_expected") is not None
+    ]
+    return sorted(groups, key=lambda each: -distance(each[1]))
 
 
 def capacity_use(report: Report, threshold: Threshold) -> Literal["spare", "full", "about", "over"] | None:

@@ -10,6 +10,9 @@ METHODS = MappingProxyType(
         "flagging": _(
             "A case is flagged when its score is at or above the threshold. Tied scores are never split."
         ),
+        "flagging-low": _(
+            "A case is flagged when its score is at or below the threshold. Tied scores are never split."
+        ),
         "published-intervals": _(
             "Intervals are two-sided at 95%. Rates and F-scores use Wilson's (1927) interval, other "
             "functions of the counts the square-and-add method (Newcombe 1998; Zou and Donner 2008), and "

@@ -19,7 +19,7 @@ Severity = Literal["critical", "warning", "note"]
 
 
 class Curve(Part):
-    """Exact weighted counts at a few hundred thresholds, highest first. Every curve is drawn from these."""
+    """Exact weighted counts at a few hundred thresholds, strictest first. Every curve is drawn from these."""
 
     positives: float
     negatives: float
@@ -142,6 +142,10 @@ class ScoreBand(Part):
     negatives: float
     observed: Estimate
     """The share of positives."""
+
+    @property
+    def cases(self) -> float:
+        return self.positives + self.negatives
 
 
 class ScoreBin(ScoreBand):

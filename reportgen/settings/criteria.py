@@ -15,11 +15,11 @@ from reportgen.settings.section import Section, Text
 from reportgen.stats.catalogue import CLASSIFIER_KEYS, GATEABLE_KEYS, METRICS, REGRESSION_KEYS, split_key
 
 EVERY_CLASS = "*"
-_CLINICAL_NAMES = {"sensitivity": "recall", "ppv": "precision"}
+CLINICAL_NAMES = {"sensitivity": "recall", "ppv": "precision"}
 
 
 def _gateable(key: str) -> str:
-    key = _CLINICAL_NAMES.get(key, key)
+    key = CLINICAL_NAMES.get(key, key)
     if key in METRICS and key not in GATEABLE_KEYS:
         instead = "within_tolerance" if key in REGRESSION_KEYS[1:] else "flag_rate or recall"
         raise ValueError(f"{quoted(key)} has no interval to judge. Use a rate, such as {instead}.")
@@ -29,7 +29,7 @@ def _gateable(key: str) -> str:
 
 
 def _tunable(key: str) -> str:
-    key = _CLINICAL_NAMES.get(key, key)
+    key = CLINICAL_NAMES.get(key, key)
     tunable = [name for name in GATEABLE_KEYS if name in METRICS and METRICS[name].at_threshold]
     tunable = [name for name in tunable if name in CLASSIFIER_KEYS]
     # Its exchange rate is the threshold itself, so it cannot compare one threshold with another.

@@ -72,6 +72,8 @@ class ReportSettings(Section):
     """A folder whose templates replace the shipped ones of the same name."""
     signers: tuple[Name, ...] = ()
     """The roles that sign."""
+    terms: Literal["general", "clinical"] = "general"
+    """`clinical` says sensitivity for recall, and leads with specificity and likelihood ratios."""
     per: PerSettings = PerSettings()
     request: Text | None = None
     """What page 1 asks of its reader. Unset: to approve the model, in place of the champion."""

@@ -8,6 +8,7 @@ from reportgen.settings.section import Section, Text
 
 Scale = Literal["probability", "logit", "raw"]
 DeclaredScale = Literal["probability", "logit", "raw", "confidence"]
+Direction = Literal["higher", "lower"]
 Period = Literal["day", "week", "month", "quarter", "year"]
 AmountOrColumn = Annotated[float | str, Field(union_mode="left_to_right")]
 ScoreColumns = Text | dict[Text, Text]
@@ -75,6 +76,8 @@ class DataSettings(Section):
     interval: IntervalSettings | None = None
     scale: DeclaredScale | None = None
     """Unset: probability if all scores lie in [0, 1], else raw. A confidence is in the `predicted` class."""
+    direction: Direction = "higher"
+    """`lower`: a low score means positive, and a case is flagged at or below the threshold."""
     id: Text | None = None
     """The column that identifies a case. Joins need it."""
     labels_from: str | None = None
@@ -119,6 +122,8 @@ class ChampionSettings(Section):
     """The column with the champion's predicted label or number."""
     scale: DeclaredScale | None = None
     """What the champion's score is. Unset: probability if all lie in [0, 1], else raw."""
+    direction: Direction | None = None
+    """Unset: that of `data`, if the scale is the same."""
     thresholds: dict[Text, FiniteFloat | dict[Text, FiniteFloat]] = {}
     """The champion's own value for a named threshold; for multilabel, also a value by label."""
 

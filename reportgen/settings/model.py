@@ -67,6 +67,10 @@ class Settings(Section):
     email: EmailSettings = EmailSettings()
     approval: ApprovalSettings = ApprovalSettings()
 
+    def flags_low_scores(self, model: str = "candidate") -> bool:
+        own = self.champion.direction if self.champion and model == "champion" else None
+        return (own or self.data.direction) == "lower"
+
     @field_validator("thresholds", mode="before")
     @classmethod
     def _name_by_number(cls, given: Any) -> Any:

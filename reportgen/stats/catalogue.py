@@ -156,7 +156,7 @@ calibration_intercept = _calibration(
 threshold = Metric(
     "threshold",
     _("Threshold"),
-    _("A case is flagged when its score is at or above this value."),
+    _("The score at which flagging starts. A case with that very score is flagged."),
     better=None,
     range=(-np.inf, np.inf),
     unit="number",

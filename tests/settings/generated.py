@@ -8,6 +8,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from reportgen.report.figures import Estimate
 from reportgen.report.model import Report
 from reportgen.settings import yaml_text
+from reportgen.settings.criteria import CLINICAL_NAMES
 from reportgen.settings.keys import fields, section_at, sections
 from reportgen.settings.model import MAX_THRESHOLDS, Settings
 from reportgen.stats.catalogue import GATEABLE_KEYS, METRICS
@@ -38,7 +39,7 @@ class _AsPeopleWriteIt(GenerateJsonSchema):
 def settings_schema():
     schema = Settings.model_json_schema(schema_generator=_AsPeopleWriteIt)
     gate = schema["$defs"]["GateSettings"]
-    gate["properties"]["metric"]["enum"] = list(GATEABLE_KEYS)
+    gate["properties"]["metric"]["enum"] = [*GATEABLE_KEYS, *CLINICAL_NAMES]
     gate["oneOf"] = [
         {"required": [limit], "properties": {limit: {"type": "number"}}}
         for limit in ("at_least", "at_most", "max_worsening")

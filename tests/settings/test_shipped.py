@@ -63,7 +63,8 @@ def test_a_good_model_passes_each_starter(starter, tmp_path):
     for name in ("predictions", "holdout", "validation"):
         label = random.random(30_000) < 0.025
         score = 1 / (1 + np.exp(3 - 6 * label - random.normal(size=label.size)))
-        pd.DataFrame({"label": label, "score": score.round(3)}).to_csv(tmp_path / f"{name}.csv", index=False)
+        columns = {"label": label, "score": score.round(3), "points": (850 - 500 * score).round()}
+        pd.DataFrame(columns).to_csv(tmp_path / f"{name}.csv", index=False)
     actual = random.uniform(50, 150, 1000)
     pd.DataFrame({"actual": actual, "predicted": random.normal(actual, 3)}).to_csv(tmp_path / "forecasts.csv")
     report = reportgen.evaluate(None, shutil.copy(starter, tmp_path))

@@ -115,11 +115,12 @@ def test_few_cells_give_exactly_the_figures_of_the_rows(frame, rows):
     assert _numbers(report.candidate.overall, keys) == pytest.approx(_numbers(wanted.candidate.overall, keys))
 
 
-def test_on_a_grid_counts_are_exact_and_areas_within_their_bounds(frame, rows, low_bound):
-    inputs = read(frame, weight="w", settings=SETTINGS)
+@pytest.mark.parametrize("direction", ["higher", "lower"])
+def test_on_a_grid_counts_are_exact_and_areas_within_their_bounds(frame, rows, low_bound, direction):
+    inputs = read(frame, weight="w", direction=direction, settings=SETTINGS)
     assert inputs.test.on_grid
     assert len(inputs.test.label) <= 3_000
-    report, wanted = assess(inputs), assess(read(rows, weight="w", settings=SETTINGS))
+    report, wanted = assess(inputs), assess(read(rows, weight="w", direction=direction, settings=SETTINGS))
     _assert_same_counts(report, wanted)
     bounds = values_of(report, "scores-on-grid")
     for key, bound in (("roc_auc", "auc_error"), ("average_precision", "ap_error")):

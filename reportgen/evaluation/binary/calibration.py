@@ -24,7 +24,7 @@ def calibration_of(rows: BinaryRows, figures: Figures) -> Calibration:
     lows, highs = rows.probability(bands.starts), rows.probability(bands.ends)
     bins = tuple(
         ScoreBin(**dict(band) | {"low": low, "high": high}, expected=mean)
-        for band, low, high, mean in zip(bands.stored(), lows, highs, stated, strict=True)
+        for band, low, high, mean in zip(bands.stored(rows), lows, highs, stated, strict=True)
     )
     share, low, high = bands.rates(all_at_once=True)
     off, excess = ((stated < low) | (stated > high)) & _is_material(stated, share), positives - expected

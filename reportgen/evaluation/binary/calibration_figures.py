@@ -98,7 +98,10 @@ class Calibrated:
 
     def _logit(self, score: Floats) -> Floats:
         score = score.astype(np.float64, copy=False)
-        return score if self.rows.scale == "logit" else np.log(score) - np.log1p(-score)
+        if self.rows.scale == "logit":
+            return score
+        given = self.rows.turned(score)
+        return self.rows.turned(np.log(given) - np.log1p(-given))
 
     @lazy
     def _uncertain(self) -> Chances:
@@ -116,6 +119,8 @@ class Calibrated:
         if rows.scale == "probability":
             # A probability of exactly 0 shares its cell with no other.
             edges = np.maximum(edges, np.finfo(edges.dtype).smallest_subnormal)
+            if rows.is_negated:
+                edges = np.nextafter(-edges[::-1], 0)
         negative, positive = ranking.negatives.cells(edges), ranking.positives.cells(edges)
         score, mass, square = np.concatenate([negative, positive], axis=1)
         return Chances(self._logit(score), np.arange(len(score)) >= negative.shape[1], mass, square)

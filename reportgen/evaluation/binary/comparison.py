@@ -35,7 +35,11 @@ def at_equal_workload(
     (champion,) = measure([theirs], beta, of_scores=False)
     (difference,) = differences([(ours, theirs)], beta, of_scores=False)
     return {
-        name: EqualWorkload(threshold=threshold, champion=champion.at[name], difference=difference.at[name])
+        name: EqualWorkload(
+            threshold=theirs.rows.turned(threshold),
+            champion=champion.at[name],
+            difference=difference.at[name],
+        )
         for name, threshold in matched.items()
         if (champion.at[name]["flag_rate"].value or 0.0) >= _NEARLY_EQUAL * (workloads[name] or 0.0)
     }

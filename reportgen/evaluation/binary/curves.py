@@ -31,14 +31,15 @@ def curve_of(rows: BinaryRows, keep: Iterable[float | None], points: int = 200) 
     wanted = [value for value in keep if value is not None]
     if rows.scale == "probability" and not rows.on_grid:
         # A decision curve shows a model at its most useful where the threshold is the prevalence.
-        wanted += [step / 20 for step in range(1, 20)] + [float(f"{positives / (positives + negatives):.2g}")]
+        chances = [step / 20 for step in range(1, 20)] + [float(f"{positives / (positives + negatives):.2g}")]
+        wanted += [round(chance - 1, 15) for chance in chances] if rows.is_negated else chances
     written = {*map(as_written, np.concatenate(observed)), *map(float, wanted)}
     thresholds = sorted(written, reverse=True)
     counts = counts_of(ranking.cells(rows.stored(thresholds)).total)
     return Curve(
         positives=positives,
         negatives=negatives,
-        threshold=tuple(thresholds),
+        threshold=tuple(map(rows.turned, thresholds)),
         tp=np.minimum(counts.tp, positives).tolist(),
         fp=np.minimum(counts.fp, negatives).tolist(),
         cost=None if rows.costs is None else ranking.cost(rows.stored(thresholds), *rows.costs).tolist(),

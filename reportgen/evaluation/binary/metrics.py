@@ -94,7 +94,9 @@ def _decided(model: BinaryModel, name: str) -> Table | None:
     rows, threshold = model.rows, model.cutoffs[name]
     if (flags := model.flags(name)) is None:
         return None
-    figures = {} if threshold is None or rows.score is None else {"threshold": Estimate(threshold)}
+    figures = (
+        {} if threshold is None or rows.score is None else {"threshold": Estimate(rows.turned(threshold))}
+    )
     if rows.costs is not None:
         costs = rows.costs_incurred(flags)
         per_case = estimate(catalogue.cost_per_case, *mean_interval(costs, rows.population))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from reportgen.stats.sample import Sample, times
 PREDICTED = ""
 """Stands where a threshold's name would, for the labels that the model itself predicted."""
 
+Score = TypeVar("Score", float, float | None, Floats)
 Cutoffs = Mapping[str, float | None]
 """Threshold values by name. None: the threshold could not be set."""
 
@@ -28,24 +29,32 @@ Cutoffs = Mapping[str, float | None]
 class BinaryRows:
     label: Flags
     score: Floats | None
+    """The higher, the more likely positive. All thresholds here are on this scale."""
     scale: Scale | None
     predicted: Flags | None
     sample: Sample
     costs: tuple[Floats | float, Floats | float] | None = None
     on_grid: bool = False
+    is_negated: bool = False
+    """The user's low scores are the positive ones. Negating them is exact, as 1 - p would not be."""
 
     @classmethod
-    def of(cls, predictions: Predictions, model: str) -> "BinaryRows":
+    def of(cls, predictions: Predictions, model: str, *, is_negated: bool = False) -> "BinaryRows":
         output = predictions.outputs[model]
         return cls(
             predictions.label.astype(np.bool_, copy=False),
-            output.score,
+            -output.score if is_negated and output.score is not None else output.score,
             output.scale,
             None if output.predicted is None else output.predicted.astype(np.bool_, copy=False),
             predictions.sample,
             predictions.costs,
             predictions.on_grid,
+            is_negated,
         )
+
+    def turned(self, value: Score) -> Score:
+        """From the user's scale to this one, or back."""
+        return value if value is None or not self.is_negated else 0.0 - value
 
     @lazy
     def ranking(self) -> Ranking:
@@ -82,7 +91,9 @@ class BinaryRows:
         score = score.astype(np.float64, copy=False)
         if self.scale == "logit":
             return np.asarray(1 / (1 + np.exp(-score)))
-        return score if self.scale == "probability" else np.full_like(score, np.nan)
+        if self.scale == "probability":
+            return score + 1 if self.is_negated else score
+        return np.full_like(score, np.nan)
 
     def truth(self, rows: slice) -> Truth:
         assert self.score is not None
@@ -98,7 +109,11 @@ class BinaryRows:
             return Truth(
                 -np.logaddexp(0.0, np.where(label, -score, score), dtype=np.float64), is_logarithm=True
             )
-        gap: Floats = np.subtract(score, ~label, dtype=np.float64)
+        gap: Floats = (
+            np.add(score, label, dtype=np.float64)
+            if self.is_negated
+            else np.subtract(score, ~label, dtype=np.float64)
+        )
         return Truth(np.abs(gap, out=gap))
 
     def odds(self, thresholds: Floats | float | None) -> Floats:
@@ -142,11 +157,12 @@ class BinaryModel(NamedTuple):
         return self.rows.flags(self.cutoffs[name]) if is_decided else None
 
     def extreme_scores(self) -> Floats:
-        """Just above and just below every score that it gave, and every threshold."""
+        """In the user's scale: just beyond every score and threshold, the positive end first."""
         assert self.rows.score is not None
         thresholds = self.rows.stored([value for value in self.cutoffs.values() if value is not None])
         known = np.append(thresholds, [self.rows.score.max(), self.rows.score.min()])
         beyond = np.nextafter([known.max(), known.min()], np.array([np.inf, -np.inf], known.dtype))
+        beyond = self.rows.turned(beyond)
         return np.clip(beyond, 0, 1) if self.rows.scale == "probability" else np.asarray(beyond)
 
 

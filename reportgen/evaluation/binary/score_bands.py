@@ -46,16 +46,15 @@ class ScoreBands(NamedTuple):
         z = NormalDist().inv_cdf(1 - 0.025 / (len(self.starts) if all_at_once else 1))
         return share_intervals(self.cells, positives, negatives, z)
 
-    def stored(self) -> tuple[ScoreBand, ...]:
+    def stored(self, rows: BinaryRows) -> tuple[ScoreBand, ...]:
         negatives, positives = self.cells.total.reshape(2, -1)
         rates = estimates(catalogue.prevalence, self.rates())
+        lows, highs = np.sort([rows.turned(self.starts), rows.turned(self.ends)], axis=0)
         return tuple(
             ScoreBand(
                 low=as_written(low), high=as_written(high), positives=hit, negatives=other, observed=rate
             )
-            for low, high, hit, other, rate in zip(
-                self.starts, self.ends, positives, negatives, rates, strict=True
-            )
+            for low, high, hit, other, rate in zip(lows, highs, positives, negatives, rates, strict=True)
         )
 
 

@@ -42,6 +42,7 @@ class BinaryTask:
     def setting_problems(self) -> Iterator[str]:
         inputs, are_probabilities = self._inputs, self._output.scale == "probability"
         yield from thresholds.threshold_problems(self.thresholds, inputs, are_probabilities=are_probabilities)
+        yield from thresholds.direction_problems(inputs)
         if self._output.score is not None or inputs.test.outputs.get(CHAMPION, Output()).score is None:
             yield from thresholds.unknown_own_values(self.thresholds, inputs)
         elif len(thresholds.own_values(inputs, CHAMPION)) != 1:
@@ -64,17 +65,17 @@ class BinaryTask:
             yield ".class: with two classes every metric is about the positive one. Remove it."
 
     def model(self, name: str) -> BinaryModel:
-        inputs, rows = self._inputs, BinaryRows.of(self._inputs.test, name)
+        inputs, rows = self._inputs, self._rows(self._inputs.test, name)
         cutoffs = thresholds.cutoffs_of(name, rows, self._tuning(name) or rows, self.thresholds, inputs)
         if self._output.score is None:
             # Against hard labels, a champion with scores has the one threshold that it was given.
-            cutoffs = {PREDICTED: next(iter(thresholds.own_values(inputs, name).values()), None)}
+            cutoffs = {PREDICTED: rows.turned(next(iter(thresholds.own_values(inputs, name).values()), None))}
         elif name != CANDIDATE:
             cutoffs = {key: cutoffs[key] for key in self.thresholds}
         return BinaryModel(rows, cutoffs, name)
 
     def within(self, model: BinaryModel, part: Predictions) -> BinaryModel:
-        return model._replace(rows=BinaryRows.of(part, model.name))
+        return model._replace(rows=self._rows(part, model.name))
 
     def measure(self, models: Iterable[BinaryModel]) -> list[Results]:
         return measure(models, self._settings.beta, with_calibration=True)
@@ -105,8 +106,8 @@ class BinaryTask:
         solved = [
             operating_points.with_consequences(one, rows, tuning, results.at[one.name], capacity).model_copy(
                 update={
-                    "value": model.cutoffs[one.name],
-                    "champion_value": champion and champion.cutoffs[one.name],
+                    "value": rows.turned(model.cutoffs[one.name]),
+                    "champion_value": champion and champion.rows.turned(champion.cutoffs[one.name]),
                 }
             )
             for one in thresholds.as_asked(self.thresholds, self._inputs)
@@ -120,7 +121,7 @@ class BinaryTask:
             },
             "curve": None if rows.score is None else curve_of(rows, model.cutoffs.values()),
             "projection": operating_points.projection_of(model, prevalence) if prevalence else None,
-            "score_bands": () if rows.score is None else ScoreBands.of(rows).stored(),
+            "score_bands": () if rows.score is None else ScoreBands.of(rows).stored(rows),
             "calibration": calibration_of(rows, results.overall) if has_chances else None,
         }
 
@@ -139,9 +140,10 @@ class BinaryTask:
         return binary_findings(report, candidate.rows, champion_tuned_on_test=lacks_tuning)
 
     def methods(self) -> dict[str, bool]:
+        flagging = "flagging-low" if self._settings.flags_low_scores() else "flagging"
         return {
             "published-intervals": True,
-            **dict.fromkeys(["flagging", "published-ranking", "smirnov"], self._output.score is not None),
+            **dict.fromkeys([flagging, "published-ranking", "smirnov"], self._output.score is not None),
             "recalibration": self._output.scale in ("probability", "logit"),
             "floors": any(isinstance(ask, Rule) and ask.at_least for ask in self.thresholds.values()),
             "projection": self._settings.prevalence is not None,
@@ -149,4 +151,7 @@ class BinaryTask:
 
     def _tuning(self, name: str) -> BinaryRows | None:
         tuning = tuning_rows(self._inputs, name)
-        return BinaryRows.of(tuning, name) if tuning else None
+        return self._rows(tuning, name) if tuning else None
+
+    def _rows(self, predictions: Predictions, name: str) -> BinaryRows:
+        return BinaryRows.of(predictions, name, is_negated=self._settings.flags_low_scores(name))

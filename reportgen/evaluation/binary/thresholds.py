@@ -19,9 +19,25 @@ def own_values(inputs: Inputs, model: str) -> Mapping[str, float]:
     return {name: value for name, value in given.items() if not isinstance(value, dict)}
 
 
+def direction_problems(inputs: Inputs) -> Iterator[str]:
+    """A champion that is read upside down would make any candidate look good."""
+    ours, theirs = inputs.test.candidate, inputs.test.outputs.get(CHAMPION)
+    champion = inputs.settings.champion
+    if not inputs.settings.flags_low_scores():
+        return
+    if ours.score is None:
+        yield "data.direction: the model gives labels, not scores. Name a score column, or remove it."
+    elif theirs and theirs.scale not in (None, ours.scale) and not (champion and champion.direction):
+        yield (
+            f"champion.direction: the champion's scale is {theirs.scale}, and the candidate's {ours.scale}. "
+            "Say whether its higher or its lower scores are the positive ones."
+        )
+
+
 def cutoffs_of(model: str, rows: BinaryRows, tuning: BinaryRows, wanted: Wanted, inputs: Inputs) -> Cutoffs:
     """A model takes its own value where one is set, else the candidate's number or rule."""
     same_scale = inputs.test.outputs[model].scale == inputs.test.candidate.scale
+    same_scale &= inputs.settings.flags_low_scores(model) == inputs.settings.flags_low_scores()
     asked = {name: ask if same_scale or isinstance(ask, Rule) else None for name, ask in wanted.items()}
     asked |= own_values(inputs, model)
     cutoffs: dict[str, float | None] = {PREDICTED: None} if rows.predicted is not None else {}
@@ -29,7 +45,8 @@ def cutoffs_of(model: str, rows: BinaryRows, tuning: BinaryRows, wanted: Wanted,
         return cutoffs | dict.fromkeys(asked)
     beta = inputs.settings.beta
     return cutoffs | {
-        name: solve(ask, tuning, beta) if isinstance(ask, Rule) else ask for name, ask in asked.items()
+        name: solve(ask, tuning, beta) if isinstance(ask, Rule) else rows.turned(ask)
+        for name, ask in asked.items()
     }
 
 

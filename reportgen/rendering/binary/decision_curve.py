@@ -20,6 +20,8 @@ def decision_curve(curve: Curve, words: Wording) -> Chart | None:
     chance = np.array(curve.threshold)
     if is_logit:
         chance = (1 + np.tanh(chance / 2)) / 2
+    if words.flags_low_scores:
+        chance = 1 - chance
     if (usable := (chance >= 0) & (chance <= _DECISION_RANGE)).sum() < 2:
         return None
     chance = chance[usable]
@@ -33,7 +35,7 @@ def decision_curve(curve: Curve, words: Wording) -> Chart | None:
     plot.line(chance, model, "main", say("This model"))
     plot.line(chance, flag_all, "second", say("Flagging everything"))
     plot.level(0, say("Flagging nothing"))
-    if not is_logit:
+    if not (is_logit or words.flags_low_scores):
         plot.points(marked_points(words.report, "threshold", "net_benefit"))
     # Far below the prevalence, every model flags everything.
     telling = chance >= min(0.01, top / 2)

@@ -11,6 +11,10 @@ from reportgen.report.model import Curve, Enclosure
 from reportgen.resources import translatable as _
 
 _MOST_CROSSINGS = 3
+_RATES = {
+    "general": ("recall", "precision", "fpr", "flag_rate", "f1"),
+    "clinical": ("recall", "specificity", "precision", "npv", "lr_positive", "lr_negative"),
+}
 
 
 def errors(words: Wording) -> dict[str, object]:
@@ -50,7 +54,7 @@ def _matrix(words: Wording) -> dict[str, object] | None:
 
 
 def _rates_table(words: Wording) -> Table:
-    keys = [key for key in ("recall", "precision", "fpr", "flag_rate", "f1") if words.value(key) is not None]
+    keys = [key for key in _RATES[words.report.settings.report.terms] if words.value(key) is not None]
     rows = [
         Row(
             [

@@ -7,6 +7,7 @@ from reportgen.rendering.words.wording import Wording
 from reportgen.report.judgements import against_champion, capacity_use, figures_at, value_of
 from reportgen.resources import translatable as _
 
+_FLAGS = {"higher": _("Flags a score of {value} or more"), "lower": _("Flags a score of {value} or less")}
 _WORKLOADS = {
     "about": _("That is about the {capacity} that can be reviewed."),
     "over": _("That is more than the {capacity} that can be reviewed."),
@@ -68,8 +69,8 @@ def headlines(words: Wording) -> Headlines:
     )
     facts = []
     if words.operating and words.operating.value is not None:
-        flags = say("Flags a score of {value} or more", value=words.score(words.operating.value))
-        facts.append((say("Threshold"), flags))
+        flags = _FLAGS[report.settings.data.direction]
+        facts.append((say("Threshold"), say(flags, value=words.score(words.operating.value))))
     note = _cost(counted, words) or _at_random(counted, words)
     return Headlines(words.sentences(lead, _workload(counted, words)), numbers, note, facts)
 

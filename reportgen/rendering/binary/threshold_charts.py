@@ -31,9 +31,10 @@ def _trade_off(curve: Curve, words: Wording) -> Chart:
         low, high = low - max(1, abs(low) / 2), high + max(1, abs(high) / 2)
     precision, recall = along(curve, catalogue.precision), along(curve, catalogue.recall)
     plot = Plot(words, Axis(low, high, percent=False), Axis())
-    # Between two stored scores, the counts are those of the higher.
-    plot.steps([*scores, low], recall, "main", words.metric("recall"))
-    plot.steps([*scores, low], precision, "second", words.metric("precision"))
+    # Between two stored scores, the counts are those of the stricter.
+    edges = [*scores, high if words.flags_low_scores else low]
+    plot.steps(edges, recall, "main", words.metric("recall"))
+    plot.steps(edges, precision, "second", words.metric("precision"))
     if words.operating and words.operating.value is not None:
         plot.upright(words.operating.value, say("Operating threshold"))
     if (met := np.flatnonzero((recall >= precision) & (recall > 0))).size and met[0] > np.argmax(recall > 0):
@@ -44,6 +45,8 @@ def _trade_off(curve: Curve, words: Wording) -> Chart:
             "Recall and precision meet at a threshold of about {value}",
             value=words.score(round(crossing, 2 - ceil(log10(room)))),
         )
+    elif words.flags_low_scores:
+        title = say("Recall rises with the threshold")
     else:
         title = say("Recall falls as the threshold rises")
     return plot.chart(title, say("Threshold"), say("Precision and recall"))

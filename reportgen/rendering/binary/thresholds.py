@@ -1,5 +1,6 @@
 """The thresholds side by side: what each catches, what it costs, and whether the team can keep up."""
 
+from reportgen.rendering.binary.score_bands import score_bands_table
 from reportgen.rendering.binary.threshold_charts import threshold_charts
 from reportgen.rendering.exhibits import Cell, Row, Table, bare_cell, figure_cell, text_cell
 from reportgen.rendering.sections.marked_thresholds import in_order, tabled
@@ -30,6 +31,7 @@ def thresholds(words: Wording) -> dict[str, object] | None:
         "table": _comparison(words) if report.thresholds else None,
         "charts": charts,
         "projection": projection_table(words),
+        "score_bands": score_bands_table(words),
     }
 
 
@@ -39,6 +41,11 @@ def _lead(words: Wording) -> str:
         "A case is flagged when its score reaches the threshold. A lower threshold catches more and raises "
         "more false alarms."
     )
+    if words.flags_low_scores:
+        general = say(
+            "A case is flagged when its score is at or below the threshold. A higher threshold catches more "
+            "and raises more false alarms."
+        )
     if operating is None or operating.value is None:
         return general
     name, value = words.threshold(operating.name, 48), words.score(operating.value)

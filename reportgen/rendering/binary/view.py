@@ -54,9 +54,6 @@ BINARY = TaskView[Wording](
     chances=ChanceWords(
         totals=_("In all, the scores promise {expected} positives, and there were {observed}."),
         axis=_("Chance given by the model"),
-        spread=_("{first} of positives and {second} of negatives score 50% or more"),
-        came_true=_("Positives"),
-        did_not=_("Negatives"),
     ),
     positives=_positives,
     cases=_cases,

@@ -31,9 +31,6 @@ MULTICLASS = TaskView[Wording](
     chances=ChanceWords(
         totals=_("In all, the scores promise {expected} right answers, and there were {observed}."),
         axis=_("Chance given to the chosen class"),
-        spread=_("{first} of right answers and {second} of wrong ones score 50% or more"),
-        came_true=_("Right answers"),
-        did_not=_("Wrong answers"),
     ),
     cases=lambda words: words.say(
         "{rows:count}, in {classes:count} classes",

@@ -1,14 +1,21 @@
-"""Whether a score of 0.8 means 80%."""
+"""Whether a score of 0.8 means 80%: over all cases, band by band, and in each group and period."""
 
-import numpy as np
-
+from reportgen.findings.about_model import MISCALIBRATED_GROUP
 from reportgen.rendering.axes import Axis
 from reportgen.rendering.charts.plot import Plot
-from reportgen.rendering.exhibits import Chart
+from reportgen.rendering.exhibits import Chart, Row, Table, bare_cell, figure_cell, text_cell
 from reportgen.rendering.words.conclusions import calibration_conclusion
 from reportgen.rendering.words.task_view import ChanceWords
 from reportgen.rendering.words.wording import Wording
+from reportgen.report.figures import Estimate, Figures
+from reportgen.report.judgements import least_calibrated, value_of
 from reportgen.report.model import Calibration
+from reportgen.resources import translatable as _
+
+_FIGURES = ("observed_expected", "calibration_slope", "calibration_intercept")
+_MOST_GROUPS = 8
+# Below this, one case more or less would throw a ratio off the chart.
+_FEWEST_EXPECTED = 5
 
 
 def calibration(words: Wording) -> dict[str, object] | None:
@@ -19,19 +26,22 @@ def calibration(words: Wording) -> dict[str, object] | None:
         "expected": words.count(round(found.expected, 0 if found.expected >= 10 else 4)),
         "observed": words.count(found.observed),
     }
-    in_all = say(chances.totals, **totals)
+    charts = [_reliability(found, chances, words), _ratios(found, chances, words)]
     return {
-        "lead": words.sentences(calibration_conclusion(words), in_all),
-        "charts": [_reliability(found, chances, words), _distribution(found, chances, words)],
+        "lead": words.sentences(calibration_conclusion(words), say(chances.totals, **totals)),
+        "charts": [chart for chart in charts if chart],
+        "table": _by_group(words),
     }
 
 
 def _reliability(found: Calibration, chances: ChanceWords, words: Wording) -> Chart:
-    say, plot = words.say, Plot(words, Axis(), Axis())
+    """The axes end with the highest band, which for a rare outcome is far below 100%."""
+    top = min(1.0, 1.1 * max(max(each.expected, each.observed.high or 0) for each in found.bins)) or 1.0
+    say, plot = words.say, Plot(words, Axis(0, top), Axis(0, top))
     plot.intervals(
         [each.expected for each in found.bins], [each.observed for each in found.bins], say("Observed")
     )
-    plot.line([0, 1], [0, 1], "reference", say("Perfect"))
+    plot.line([0, top], [0, top], "reference", say("Perfect"))
     ratio, interval = words.figure("lift", found.ratio.value, 2), words.interval("lift", found.ratio, 2)
     title = say("Observed is {ratio} times expected", ratio=ratio)
     if found.ratio.value is None:
@@ -41,18 +51,57 @@ def _reliability(found: Calibration, chances: ChanceWords, words: Wording) -> Ch
     return plot.chart(title, say(chances.axis), say("How often it came true"))
 
 
-def _distribution(found: Calibration, chances: ChanceWords, words: Wording) -> Chart:
-    say = words.say
-    by_class = np.array([(each.positives, each.negatives) for each in found.bins])
-    totals = by_class.sum(axis=0)
-    shares = by_class / np.where(totals > 0, totals, 1)
-    middles = np.array([(each.low + each.high) / 2 for each in found.bins])
-    plot = Plot(words, Axis(), Axis(0, min(1, shares.max() * 1.1)))
-    plot.bars(middles - 0.021, shares[:, 1], 0.04, "third", say(chances.did_not))
-    plot.bars(middles + 0.021, shares[:, 0], 0.04, "main", say(chances.came_true))
-    high = shares[middles > 0.5].sum(axis=0)
-    values = {
-        key: words.figure("recall", share if total else None)
-        for key, share, total in zip(("first", "second"), high, totals, strict=True)
-    }
-    return plot.chart(say(chances.spread, **values), say(chances.axis), say("Share of each kind"))
+def _ratios(found: Calibration, chances: ChanceWords, words: Wording) -> Chart | None:
+    """On this scale, an error in a small chance shows as clearly as one in a large."""
+    bins = [each for each in found.bins if each.expected * each.cases >= _FEWEST_EXPECTED]
+    if len(bins) < 2:
+        return None
+    ratios = [Estimate.of(*(float(end) / each.expected for end in each.observed.numbers)) for each in bins]
+    names = [(n, words.share(each.expected, 0)) for n, each in enumerate(bins)][:: -(-len(bins) // 5)]
+    say, across = words.say, Axis(-0.5, len(bins) - 0.5, names=names)
+    plot = Plot(words, across, Axis.around("observed_expected", ratios, 1.0))
+    plot.intervals(range(len(bins)), ratios, say("Observed"))
+    plot.level(1, say("Perfect"))
+    values = [each.value or 0 for each in ratios]
+    low, high = (words.language.number(end, 2) for end in (min(values), max(values)))
+    title = say("Band by band, that runs from {low} to {high}", low=low, high=high)
+    if len(bins) < len(found.bins):
+        title = say("In bands that expect five or more, it is {low} to {high}", low=low, high=high)
+    return plot.chart(title, say(chances.axis), words.metric("observed_expected"))
+
+
+def _by_group(words: Wording) -> Table | None:
+    report, say = words.report, words.say
+    if value_of(report.candidate.overall, "observed_expected") is None:
+        return None
+    found = (each.values for each in report.findings if each.code == MISCALIBRATED_GROUP.code)
+    off = {(values["slice"], values["group"]) for values in found}
+
+    def row(name: str, figures: Figures, *, is_off: bool = False) -> Row:
+        cells = [
+            text_cell(name, say("clearly off") if is_off else ""),
+            *(bare_cell(words, key, figures.get(key)) for key in ("mean_probability", "prevalence")),
+            *(figure_cell(words, key, figures.get(key), decimals=2) for key in _FIGURES),
+        ]
+        return Row(cells, "weak" if is_off else "")
+
+    groups = sorted(least_calibrated(report), key=lambda each: (each[0].name, each[1].name) not in off)
+    rows = [Row(row(say("All cases"), report.candidate.overall).cells, "main")] + [
+        row(
+            words.place(one.name, words.group(group)),
+            group.candidate.overall,
+            is_off=(one.name, group.name) in off,
+        )
+        for one, group in groups[:_MOST_GROUPS]
+    ]
+    title = (
+        _("No group's chances are shown to be off by themselves") if groups else _("Calibration in figures")
+    )
+    if off:
+        title = _("The chances are clearly off in {groups:count} of {total:count} groups")
+    note = words.sentences(
+        say("Ideal are a ratio of 1, a slope of 1 and an intercept of 0."),
+        say("These are the groups furthest off; metrics.csv has all.") if len(groups) > _MOST_GROUPS else "",
+    )
+    head = [say("Group"), words.metric("mean_probability"), say("True rate"), *map(words.metric, _FIGURES)]
+    return Table(say(title, groups=len(off), total=len(groups)), head, rows, note, inline=True)

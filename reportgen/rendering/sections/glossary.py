@@ -23,6 +23,8 @@ def glossary(words: Wording) -> list[Entry]:
     terms = [Entry("interval", say("95% interval"), interval)]
     if report.data.scale:
         score = say("The number that the model gives a case. Higher means more likely positive.")
+        if words.flags_low_scores:
+            score = say("The number that the model gives a case. Lower means more likely positive.")
         terms.append(Entry("score", say("Score"), score))
     if report.gates:
         advisory = say("A criterion that is reported but does not count towards the verdict.")

@@ -76,13 +76,7 @@ def _risk(alike: list[Finding], words: Wording) -> FindingText:
         return text
     more = words.say("{more:count} more are under Findings.", more=len(others))
     if text.code == WEAK_GROUP.code and len(others) <= _MOST_NAMED:
-        places = (
-            words.say(
-                "{slice} “{group}”",
-                **{key: short_name(str(each.values[key]), 28) for key in ("slice", "group")},
-            )
-            for each in others
-        )
+        places = (words.place(str(each.values["slice"]), str(each.values["group"])) for each in others)
         more = words.say(
             "It is also weaker for {groups}.", groups=words.language.listed(list(dict.fromkeys(places)))
         )

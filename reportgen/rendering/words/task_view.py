@@ -15,9 +15,6 @@ class ChanceWords(NamedTuple):
 
     totals: str
     axis: str
-    spread: str
-    came_true: str
-    did_not: str
 
 
 @dataclass(frozen=True, kw_only=True)

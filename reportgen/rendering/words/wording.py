@@ -1,6 +1,7 @@
 """One report's figures and terms, in one language."""
 
 from collections.abc import Iterable
+from decimal import Decimal
 from functools import reduce
 from math import floor, log10
 
@@ -12,6 +13,7 @@ from reportgen.rendering.words.user_text import short_name
 from reportgen.report.figures import NOTES, Estimate
 from reportgen.report.judgements import figures_at, value_of
 from reportgen.report.model import Group, Report, Threshold
+from reportgen.resources import translatable as _
 from reportgen.settings.model import threshold_name
 from reportgen.stats.catalogue import METRICS, split_key
 from reportgen.stats.rounding import ROUNDING
@@ -19,6 +21,7 @@ from reportgen.stats.rounding import ROUNDING
 UNDEFINED = "–"
 _LONGEST_AMOUNT = 10**7
 _USUAL_DECIMALS = {"share": 1, "number": 3, "count": 0, "money": 0}
+_TERMS: dict[str, dict[str, str]] = {"general": {}, "clinical": {_("Recall"): _("Sensitivity")}}
 
 
 def in_catalogue_order(keys: Iterable[str]) -> list[str]:
@@ -38,12 +41,13 @@ class Wording:
     def __init__(self, report: Report, language: Language, task: TaskView["Wording"]) -> None:
         self.report = report
         self.task = task
-        self.language = language
+        self.language = language = language.reworded(_TERMS[report.settings.report.terms])
         self.say = language.say
         self.say_counted = language.say_counted
         self.share = language.share
         self.own = own_texts(report.settings, language.code)
         self.colours = palette(report.settings.report.accent)
+        self.flags_low_scores = report.settings.flags_low_scores()
         self.figures = figures_at(report.candidate, report.operating)
         self.operating = next((each for each in report.thresholds if each.name == report.operating), None)
 
@@ -125,6 +129,9 @@ class Wording:
 
     def group(self, group: Group, width: int = 28) -> str:
         return self.say("(missing)") if group.missing else short_name(group.name, width)
+
+    def place(self, slice_name: str, group: str) -> str:
+        return self.say("{slice} “{group}”", slice=short_name(slice_name, 28), group=short_name(group, 28))
 
     def sentences(self, *sentences: str | None) -> str:
         """Joined as the language joins them: Chinese puts no space between."""
@@ -245,7 +252,8 @@ class Wording:
         digits = 4
         while (rounded := float(f"{value:.{digits}g}")) != value and rounded.is_integer() and digits < 17:
             digits += 1
-        return self.language.digits(f"{value:.{digits}g}")
+        written = f"{value:.{digits}g}"
+        return self.language.digits(f"{Decimal(written):f}" if 1e-10 < abs(value) < 1e10 else written)
 
     def threshold(self, name: str, width: int = 28) -> str:
         """One that was given no name goes by its number."""

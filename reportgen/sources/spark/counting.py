@@ -35,7 +35,7 @@ def read_from_spark(
         reducer = Reducer(roles, tables.candidate, spark)
         findings += reducer.repeated_ids()
         exact = reducer.exact()
-        grouped, reduced = exact or reducer.on_grid(_thresholds(settings, roles))
+        grouped, reduced = exact or reducer.on_grid(_thresholds(settings, roles), settings.flags_low_scores)
         cells, period = _fetched(grouped, tables), None
         if roles.date:
             days = _fetched(reducer.days(roles.date), tables).column(roles.date, "data.date")

@@ -1,5 +1,6 @@
 """Choosing the keys that Spark groups by: the scores themselves if the cells fit, else grid points."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from pyspark.sql import Column, types
@@ -71,9 +72,12 @@ class Reducer:
         grouped, reduced = self._grouped(keys, self._roles)
         return (grouped, reduced) if grouped.fits(MAX_CELLS) else None
 
-    def on_grid(self, thresholds: list[float]) -> tuple[Grouped, Roles]:
+    def on_grid(
+        self, thresholds: list[float], flags_low_scores: Callable[[str], bool]
+    ) -> tuple[Grouped, Roles]:
         roles, scores = self._roles, {}
         keys: dict[str, Column] = {}
+        signs: dict[str, int] = {}
         for model, output in self._roles.outputs.items():
             if output.predicted is not None:
                 name = self._frame.resolve(output.predicted, output.key)
@@ -81,7 +85,8 @@ class Reducer:
             if output.score is None:
                 continue
             name, score = self._one_score(output)
-            scores[name] = score
+            # Low scores are flagged at or below a threshold, so they are rounded up.
+            scores[name], signs[name] = (-score, -1) if flags_low_scores(model) else (score, 1)
             roles = roles.with_output(model, score=name)
         label = self._column(self._label, "data.label")
         points = {name: quantiles(self._spark.frame, score, label) for name, score in scores.items()}
@@ -89,8 +94,10 @@ class Reducer:
             for name, score in scores.items():
                 kind = self._kind(score)
                 float32 = isinstance(kind, types.FloatType)
-                grid = grid_points(points[name], every, thresholds, float32=float32)
-                keys[name] = rounded_down(score, grid).cast("float" if float32 else "double")
+                grid = grid_points(
+                    points[name], every, [signs[name] * t for t in thresholds], float32=float32
+                )
+                keys[name] = (signs[name] * rounded_down(score, grid)).cast("float" if float32 else "double")
             grouped, reduced = self._grouped(keys, roles)
             if grouped.fits(MAX_CELLS):
                 return grouped, reduced

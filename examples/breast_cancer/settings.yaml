@@ -29,7 +29,7 @@ slices:
 gates:
   catches_malignant: {metric: recall, at_least: 0.85}
   few_false_alarms: {metric: fpr, at_most: 0.15}
-  no_regression: {metric: average_precision, max_worsening: 0.01}
+  no_regression: {metric: roc_auc, max_worsening: 0.02}
 
 report:
   signers: [Model owner, Clinical reviewer]

@@ -34,6 +34,7 @@ def with_unscored(
         joined(ours.weight, theirs.weight),
         joined(ours.weight_square, theirs.weight_square),
         None if ours.cluster is None else joined(ours.cluster, ours.cluster.max() + 1 + np.arange(sizes[1])),
+        joined(ours.weight_cube, theirs.weight_cube),
     )
     costs: Any = test.costs and unscored.costs and tuple(map(joined, test.costs, unscored.costs))
     slices = {name: _joined_groups(grouping, unscored.slices[name]) for name, grouping in test.slices.items()}

@@ -16,7 +16,7 @@ from reportgen.stats.sample import Sample
 CELL_ROWS = "(rows)"
 CELL_COUNT = "(count)"
 CELL_WEIGHT = "(weight)"
-CELL_WEIGHT_SQUARE = "(squared weight)"
+CELL_WEIGHT_POWERS = ("(squared weight)", "(cubed weight)")
 
 # Past these, a count is no longer exact as a double, and sums of squared weights overflow.
 _LARGEST_COUNT = 2.0**53
@@ -40,22 +40,19 @@ def read_sample(cases: Cases, roles: Roles) -> Sample:
         ids = read_ids(column := cases.column(roles.cluster, "data.cluster"))
         require(column, nulls(ids))
         cluster = numbered(ids)
-    square = (
-        _amounts(cases.column(CELL_WEIGHT_SQUARE, "data.weight"))
-        if cases.are_cells and roles.weight
-        else None
-    )
-    return Sample(count, weight, square, cluster)
+    powers = CELL_WEIGHT_POWERS if cases.are_cells and roles.weight else ()
+    square, cube = [_amounts(cases.column(name, "data.weight")) for name in powers] or (None, None)
+    return Sample(count, weight, square, cluster, cube)
 
 
 def read_sample_at_worst(cases: Cases, roles: Roles) -> Sample:
     """With the largest count or weight in place of a missing one, and no clusters."""
-    square = roles.weight and cases.are_cells and CELL_WEIGHT_SQUARE
-    names = (roles.count, roles.weight, square)
-    count, weight, squared = (
-        _gaps_filled(read_numbers(cases.column(name, "data")).values) if name else None for name in names
+    powers = CELL_WEIGHT_POWERS if cases.are_cells and roles.weight else (None, None)
+    count, weight, square, cube = (
+        _gaps_filled(read_numbers(cases.column(name, "data")).values) if name else None
+        for name in (roles.count, roles.weight, *powers)
     )
-    return Sample(count, weight, squared)
+    return Sample(count, weight, square, weight_cube=cube)
 
 
 def read_costs_at_worst(

@@ -98,9 +98,10 @@ class Population:
         mass, square = self.sample.mass, self.sample.square
         if self.sample.weight is None or mass is None or square is None:
             return np.ones((2, self.classes))
+        given = self.sample.weight_cube
+        cube = square * (square / mass) if given is None else times(given, self.sample.count)
         cubes, squares, masses, cases = (
-            np.bincount(self.label, each, self.classes)
-            for each in (square * (square / mass), square, mass, self.sample.count)
+            np.bincount(self.label, each, self.classes) for each in (cube, square, mass, self.sample.count)
         )
         return np.where(cases > 0, [cubes / squares, masses / cases], np.nanmax(cubes / squares))
 

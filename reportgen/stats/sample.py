@@ -20,6 +20,8 @@ class Sample:
     """The mean of their squared weights, if they differ."""
     cluster: Indices | None = None
     """Rows with the same number, zero or more, are not independent."""
+    weight_cube: Floats | None = None
+    """As `weight_square`."""
 
     def take(self, rows: Flags | Indices | slice) -> "Sample":
         arrays = (getattr(self, entry.name) for entry in fields(self))

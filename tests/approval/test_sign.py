@@ -147,7 +147,7 @@ def test_a_sign_off_is_bound_to_the_files(bare, name):
 def test_a_bundle_is_signed_and_sent_after_its_templates_are_gone(report):
     Path("own/translations").mkdir(parents=True)
     Path("own/translations/nb.po").write_text('msgid "Version"\nmsgstr "Versjon"\n')
-    Path("own/report.html").write_text("Our own look")
+    Path("own/report.html").write_text('<html lang="nb">Our own look')
     folder = write_bundle(report, Path("report"), ("pdf",), language="nb", templates=Path("own")).folder
     Path("own").rename("moved")
     for flags, shown in (([], "A. Owner"), (["--templates", "moved"], "Our own look")):

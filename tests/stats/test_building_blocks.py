@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -69,4 +71,7 @@ def test_fisher_agrees_with_scipy_where_the_first_share_is_lower(table):
 
 @given(st.lists(st.floats(0, 0.06), min_size=1, max_size=6))
 def test_holm_agrees_with_statsmodels(p_values):
-    assert sorted(holm(p_values)) == np.flatnonzero(multipletests(p_values, method="holm")[0]).tolist()
+    # statsmodels collects garbage at each call, which takes seconds in a long test run.
+    with patch("gc.collect"):
+        rejected = multipletests(p_values, method="holm")[0]
+    assert sorted(holm(p_values)) == np.flatnonzero(rejected).tolist()

@@ -13,6 +13,7 @@ from sklearn.svm import LinearSVC
 
 from reportgen import ReportgenError, evaluate
 from tests.command.running import reportgen
+from tests.evaluation.building import all_figures
 from tests.tracking.registry import auc
 
 pytestmark = [pytest.mark.xdist_group("mlflow"), pytest.mark.filterwarnings("ignore:.*Add type hints")]
@@ -96,7 +97,11 @@ def test_each_flavor_gives_its_own_scores_for_either_class(store, train):
     flavor, model, scores = train()
     uri = register(store, flavor, model)
     report = predicted(uri)
-    assert report.candidate == evaluate(pd.DataFrame({"y": Y, "s": scores}), label="y", score="s").candidate
+    # The model's own last bit depends on how the features lie in memory.
+    wanted = all_figures(evaluate(pd.DataFrame({"y": Y, "s": scores}), label="y", score="s"))
+    assert np.array([each.numbers for each in all_figures(report).values()]) == pytest.approx(
+        np.array([each.numbers for each in wanted.values()]), rel=1e-14, abs=1e-14, nan_ok=True
+    )
     assert auc(predicted(uri, positive=0).candidate) == pytest.approx(roc_auc_score(Y, scores))
 
 

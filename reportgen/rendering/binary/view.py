@@ -30,7 +30,7 @@ def _cases(words: Wording) -> str:
 def _truth(words: Wording) -> str:
     return words.say(
         "A case is positive, and should be flagged, when “{column}” is “{label}”. That holds for {share}.",
-        column=short_name(words.report.settings.data.label or words.say("Labels")),
+        column=words.label_column,
         label=short_name(words.report.data.classes[-1]),
         share=words.shown("prevalence"),
     )

@@ -6,7 +6,6 @@ from reportgen.rendering.multiclass.outcome import headlines, outcome_sentence
 from reportgen.rendering.words.classifiers import COMPARED, scale_name
 from reportgen.rendering.words.plain_names import PLAIN_NAMES
 from reportgen.rendering.words.task_view import ChanceWords, TaskView
-from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
 from reportgen.resources import translatable as _
 
@@ -40,7 +39,7 @@ MULTICLASS = TaskView[Wording](
     outcome=outcome_sentence,
     truth=lambda words: words.say(
         "The right answer for a case is its class in “{column}”.",
-        column=short_name(words.report.settings.data.label or words.say("Labels")),
+        column=words.label_column,
     ),
     output=scale_name,
     no_weak_group=lambda words: words.say(

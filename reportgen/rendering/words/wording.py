@@ -71,6 +71,11 @@ class Wording:
         return short_name(self.own.per.unit or "", 16)
 
     @property
+    def label_column(self) -> str:
+        label = self.report.settings.data.label or self.say("Labels")
+        return short_name(label if isinstance(label, str) else ", ".join(label.values()))
+
+    @property
     def model_name(self) -> str:
         return short_name(self.report.settings.model.name or self.say("Unnamed model"), 72)
 

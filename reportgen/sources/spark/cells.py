@@ -12,7 +12,7 @@ from reportgen.errors import ReportgenError, quoted
 from reportgen.settings.inputs import SliceSettings
 from reportgen.sources.formats.memory import from_columns
 from reportgen.sources.values.column import Part
-from reportgen.sources.weights_and_costs import CELL_COUNT, CELL_ROWS, CELL_WEIGHT, CELL_WEIGHT_SQUARE
+from reportgen.sources.weights_and_costs import CELL_COUNT, CELL_ROWS, CELL_WEIGHT, CELL_WEIGHT_POWERS
 
 
 def slice_key(cells: Column, kind: types.DataType, settings: SliceSettings) -> Column:
@@ -63,6 +63,7 @@ class Grouped:
             sql.when(state == 1, sql.sum(n)).otherwise(state),
             sql.sum(n * w) / sql.sum(n),
             sql.sum(n * w * w) / sql.sum(n),
+            sql.sum(n * w * w * w) / sql.sum(n),
         )
 
     def fits(self, bound: int) -> bool:
@@ -71,7 +72,7 @@ class Grouped:
     def fetch(self) -> Part:
         cells = self._cells()
         rows = cells.orderBy(*cells.columns[: len(self.keys) + 2]).collect()
-        names = [*self.keys, None, None, CELL_ROWS, CELL_COUNT, CELL_WEIGHT, CELL_WEIGHT_SQUARE]
+        names = [*self.keys, None, None, CELL_ROWS, CELL_COUNT, CELL_WEIGHT, *CELL_WEIGHT_POWERS]
         columns = {
             name: _typed([row[at] for row in rows], field.dataType)
             for at, (name, field) in enumerate(zip(names, cells.schema.fields, strict=True))

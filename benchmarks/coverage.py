@@ -7,7 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from statistics import median
 
-from benchmarks.scenarios import DEVELOPMENT, HELD_OUT, Binary, FourClasses
+from benchmarks.scenarios import DEVELOPMENT, HELD_OUT, Binary, FourClasses, Regression
 from benchmarks.simulation import power, simulate
 from reportgen.stats.catalogue import split_key
 from reportgen.stats.metric import Loss, OfRanking, Rate
@@ -23,7 +23,7 @@ def method_of(scenario, key, paired):
         name = "Brier score, log loss"
     elif isinstance(scenario, FourClasses):
         name = "Multiclass"
-    elif isinstance(metric, OfRanking) or metric.unit == "money":
+    elif isinstance(scenario, Regression) or isinstance(metric, OfRanking) or metric.unit == "money":
         name = metric.label
     else:
         name = "Rates, F-scores" if isinstance(metric, Rate) else "Other functions of counts"

@@ -1,9 +1,9 @@
-"""Synthetic classifiers and ways of sampling them, whose true metrics are known."""
+"""Synthetic models and ways of sampling them, whose true metrics are known."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
+from scipy import special, stats
 
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output, Predictions
 from reportgen.settings.model import Settings
@@ -175,6 +175,56 @@ class FourClasses:
         )
 
 
+# Each turns standard normal noise into a prediction's error, given the size of the prediction.
+ERRORS = {
+    "normal": lambda noise, size: 5 * noise,
+    "t3": lambda noise, size: 3 * stats.t.ppf(special.ndtr(noise), 3),
+    "lognormal": lambda noise, size: 3 * np.exp(noise) - 3,
+    "whole numbers": lambda noise, size: np.round(2 * noise),
+    "in proportion": lambda noise, size: size * (1 - np.exp(0.2 * noise)),
+    "Laplace": lambda noise, size: 3 * stats.laplace.ppf(special.ndtr(noise)) + 1,
+    "rarely far too low": lambda noise, size: np.where(noise < -2.33, 15, 3) * noise,
+}
+
+
+@dataclass(frozen=True)
+class Regression:
+    """Labels of about 100. The champion is never the worse."""
+
+    design: str
+    errors: str
+    rows: int
+    blow_ups: float = 0.0
+    """The share of rows on which the candidate, otherwise the champion's copy, is off by 50."""
+
+    def draw(self, random):
+        cluster, _, shared = clusters_of(self.design, random, self.rows, 0)
+        noise = random.standard_normal((3, self.rows))
+        if cluster is not None:
+            common = random.standard_normal((3, cluster.max() + 1))[:, cluster]
+            noise = (1 - shared) ** 0.5 * noise + shared**0.5 * common
+        label = np.round(50 + 50 * np.exp(0.4 * noise[2]))
+        ours, theirs = (
+            ERRORS[self.errors](each, label) for each in (noise[0], 0.8 * noise[0] + 0.6 * noise[1])
+        )
+        if self.blow_ups:
+            ours, theirs = ours + 50 * (random.random(self.rows) < self.blow_ups), ours / 0.9
+        ours, theirs = label + ours, label + 0.9 * theirs
+        chance = chance_of_being_kept(
+            self.design, random, label > 120, *((each - 120) / 20 for each in (ours, theirs))
+        )
+        kept = slice(None) if chance is None else random.random(self.rows) < chance
+        outputs = {
+            CANDIDATE: Output(predicted=ours[kept], interval=ours[kept, None] * [0.92, 1.08]),
+            CHAMPION: Output(predicted=theirs[kept]),
+        }
+        sample = Sample(weight=None if chance is None else 1 / chance[kept], cluster=cluster)
+        return Inputs(Settings(tolerance=5), Predictions("regression", (), label[kept], outputs, sample), {})
+
+    def population(self):
+        return replace(self, design="plain", rows=TRUTH_ROWS).draw(np.random.default_rng(0))
+
+
 DEVELOPMENT = (
     Binary("plain", "normal", 0.95, 0.1, 30),
     Binary("plain", "normal", 0.7, 0.5, 200),
@@ -192,6 +242,15 @@ DEVELOPMENT = (
     Binary("negatives in 3 clusters", "normal", 0.9, 0.2, 100),
     FourClasses("plain", "normal", 2.5, 30),
     FourClasses("negatives 1 in 10", "normal", 1.0, 60),
+    Regression("plain", "normal", 40),
+    Regression("plain", "normal", 1000),
+    Regression("plain", "t3", 300),
+    Regression("plain", "lognormal", 200),
+    Regression("plain", "whole numbers", 200),
+    Regression("plain", "normal", 200, blow_ups=0.005),
+    Regression("plain", "normal", 600, blow_ups=0.005),
+    Regression("lognormal weights", "normal", 1500),
+    Regression("small clusters", "t3", 600),
 )
 """Looked at while the methods were chosen."""
 
@@ -214,5 +273,11 @@ HELD_OUT = (
     Binary("15 sites", "stray negatives", 0.8, 0.1, 60, "lost positives", "fixed"),
     FourClasses("uneven clusters", "heavy tails", 2.0, 50),
     FourClasses("two regions", "skewed", 1.5, 120),
+    Regression("plain", "in proportion", 150),
+    Regression("plain", "rarely far too low", 400),
+    Regression("three score strata", "in proportion", 1500),
+    Regression("two regions", "Laplace", 1000, blow_ups=0.002),
+    Regression("uneven clusters", "rarely far too low", 1000),
+    Regression("15 sites", "Laplace", 600),
 )
 """Run only to report. Once a method is changed for one of these, that scenario belongs above."""

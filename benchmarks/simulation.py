@@ -16,6 +16,8 @@ from reportgen.stats.catalogue import split_key
 from reportgen.stats.intervals import Z
 
 BATCH = 50
+# So that the truth misses the limit. A median of whole numbers can be known to lie exactly on it.
+_HAIR = 1e-9
 
 
 class Outcome(NamedTuple):
@@ -45,6 +47,8 @@ class Run:
             for paired, each in enumerate((results, difference))
             for key, found in each.figures(task.operating).items()
             if found.low is not None and not split_key(key)[0].is_total
+            # No gate can ask for a change in what is neither better high nor low.
+            if split_key(key)[0].better or not paired
         }
 
     def passes(self, key, paired, limit):
@@ -83,8 +87,9 @@ def simulate(scenario, runs):
     for run in sampled(scenario, runs):
         for (key, paired), found in run.figures.items():
             true = truth[key, paired]
-            clears = found.low >= true if direction(key) > 0 else found.high <= true
-            covers, passes = found.low <= true <= found.high, clears and run.passes(key, paired, true)
+            limit = true + direction(key) * _HAIR
+            clears = found.low >= limit if direction(key) > 0 else found.high <= limit
+            covers, passes = found.low <= true <= found.high, clears and run.passes(key, paired, limit)
             seen[key, paired].append((covers, passes, clears, found.high - found.low, found.value))
     return {
         name: Outcome(*np.mean(rows, axis=0)[:4], 2 * Z * np.std(np.array(rows)[:, 4]))

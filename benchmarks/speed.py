@@ -104,6 +104,7 @@ def commands(folder, evidently):
             f"{target}x, under 1 GB",
             is_met,
         )
+    regression(folder, our_cost)
     from_csv = ours(workload.write(folder / "rows.csv", TEN_MILLION))
     ratio = from_csv.seconds / our_cost.seconds
     show("The same from CSV", from_csv, "Parquet", f"{ratio:.1f}x the time", "at most 2x", ratio <= 2)
@@ -116,6 +117,22 @@ def commands(folder, evidently):
         "10,000,000",
         f"{ratio:.1f}x the time",
         "at most 12x, under 4 GB",
+        is_met,
+    )
+
+
+def regression(folder, binary):
+    path = workload.write(folder / "amounts.parquet", TEN_MILLION, workload.amounts)
+    flags = ["--label=label", "--predicted=predicted", "--set=tolerance=10%"]
+    cost = typical(lambda: run([sys.executable, "-m", "reportgen", "run", path, *flags], folder))
+    ratio = cost.seconds / binary.seconds
+    is_met = ratio <= 1.5 and cost.gigabytes < 1
+    show(
+        "The same for a regression",
+        cost,
+        f"binary {binary}",
+        f"{ratio:.1f}x the time",
+        "at most 1.5x, under 1 GB",
         is_met,
     )
 

@@ -30,10 +30,19 @@ def batches(rows, columns=("label", "score")):
         yield pa.record_batch({name: makers[name]() for name in columns})
 
 
-def write(path, rows):
+def amounts(rows):
+    """A regression's labels and predictions, all different, with errors of about a tenth."""
+    random = np.random.default_rng(0)
+    for start in range(0, rows, _ROWS_AT_ONCE):
+        predicted = random.lognormal(3, 0.5, min(_ROWS_AT_ONCE, rows - start))
+        label = predicted * random.lognormal(0, 0.1, len(predicted))
+        yield pa.record_batch({"label": label, "predicted": predicted})
+
+
+def write(path, rows, source=batches):
     writer = pyarrow.csv.CSVWriter if path.suffix == ".csv" else pyarrow.parquet.ParquetWriter
-    with writer(str(path), next(batches(1)).schema) as file:
-        for batch in batches(rows):
+    with writer(str(path), next(source(1)).schema) as file:
+        for batch in source(rows):
             file.write_batch(batch)
     return path
 

@@ -49,8 +49,8 @@ METHODS = MappingProxyType(
             "their weights are, not on the sum of the weights."
         ),
         "regression-passes": _(
-            "A failure too rare to have shown is taken to be as large as the largest error seen, or the "
-            "largest that always predicting the mean would make. RMSE, R² and MAPE cannot pass if Hill's "
+            "A failure too rare to have shown is taken to be as large as the largest error seen, and at "
+            "least 1.96 √2 standard deviations of the actual values. RMSE, R² and MAPE cannot pass if Hill's "
             "(1975) tail index says that what they average has no variance."
         ),
         "published-labels": _(

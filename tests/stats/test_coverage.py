@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.coverage import LEAST_POWER, MOST_FALSE_PASSES, ORDINARY
-from benchmarks.scenarios import Binary, FourClasses
+from benchmarks.scenarios import Binary, FourClasses, Regression
 from benchmarks.simulation import power, simulate
 
 
@@ -18,6 +18,7 @@ def _a_coarser_truth(monkeypatch):
         Binary("cleared 1 in 20", "normal", 0.95, 0.02, 50),
         Binary("plain", "normal", 0.95, 0.2, 200, "lost positives"),
         Binary("small clusters", "blind spot", 0.99, 0.2, 50),
+        Regression("plain", "normal", 200, blow_ups=0.005),
     ],
     ids=str,
 )
@@ -40,6 +41,10 @@ def test_on_ordinary_data_intervals_hold_the_truth_without_being_needlessly_wide
     assert len(outcomes) > 40
     assert {name: found for name, found in outcomes.items() if found.coverage < 0.93 - room} == {}
     assert sum(found.width / found.nominal_width for found in outcomes.values()) / len(outcomes) < 1.35
+
+
+def test_a_regression_well_clear_of_the_limit_passes():
+    assert power(Regression("plain", "normal", 3000), "mae", 100) >= LEAST_POWER
 
 
 @pytest.mark.parametrize("key", ["recall", "roc_auc"])

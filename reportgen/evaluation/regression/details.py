@@ -55,15 +55,16 @@ def always_predicting(value: float, rows: RegressionRows) -> Figures:
 
 
 def _tails(sizes: Ordered, rows: RegressionRows, cases: float) -> tuple[Tail, ...]:
-    total = float(rows.moments.mean[SIZE]) * sizes.mass
+    total, shares = (
+        float(rows.moments.mean[SIZE]) * sizes.mass,
+        [each for each in _TAILS if each * cases >= 1],
+    )
+    if not (shares and total > 0):
+        return ()
+    errors, sums = sizes.quantiles(1 - np.array(shares)).tolist(), sizes.sums_of_largest(shares)
     return tuple(
-        Tail(
-            share=share,
-            error=float(sizes.quantiles([1 - share])[0]),
-            of_all_error=min(sizes.sum_of_largest(share) / total, 1.0),
-        )
-        for share in _TAILS
-        if share * cases >= 1 and total > 0
+        Tail(share=share, error=error, of_all_error=min(part / total, 1.0))
+        for share, error, part in zip(shares, errors, sums, strict=True)
     )
 
 

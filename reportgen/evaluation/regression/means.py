@@ -138,7 +138,7 @@ def exposure_of(key: str, models: Sequence[RegressionRows]) -> Exposure:
 
 def _unseen(key: str, models: Sequence[RegressionRows]) -> list[float]:
     """The lowest and highest figure, had the first model also failed on a few more cases."""
-    at, worst = AVERAGED[key], max(model.worst_error for model in models)
+    at, worst = AVERAGED[key], max(model.unseen_error for model in models)
     seen = max(float(model.largest[at]) for model in models)
     # As a share of the label, a failure is at least the whole of it.
     most = {column.SQUARE: worst**2, column.RELATIVE: max(seen, 1.0), column.WIDTH: seen}.get(at, worst)

@@ -10,6 +10,7 @@ from reportgen.predictions import Output, Predictions
 from reportgen.settings.criteria import Tolerance
 from reportgen.stats.arrays import Flags, Floats, Indices
 from reportgen.stats.cells import blocks
+from reportgen.stats.intervals import Z
 from reportgen.stats.lazy import lazy
 from reportgen.stats.population import Population
 from reportgen.stats.regression.moments import Moments, moments_of
@@ -111,9 +112,14 @@ class RegressionRows:
 
     @property
     def worst_error(self) -> float:
-        """What a failure that the sample missed is taken to come to: the largest error seen, or the largest
-        that always predicting the mean would make."""
+        """What a case with no prediction is charged: the largest error of the model, or of the mean."""
         return float(np.sqrt(max(self.largest[SQUARE], self.largest[LABEL_SQUARE])))
+
+    @property
+    def unseen_error(self) -> float:
+        """What a failure that the sample missed is taken to come to: the largest error seen, and at least
+        the 95% limit of the gap between two cases' labels, were they normal."""
+        return float(np.sqrt(max(self.largest[SQUARE], 2 * Z**2 * self.moments.mean[LABEL_SQUARE])))
 
     def hits(self) -> dict[str, Flags]:
         """By the metric that is their share."""

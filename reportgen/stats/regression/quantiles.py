@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.stats.arrays import Floats
+from reportgen.stats.arrays import Floats, Indices
 from reportgen.stats.exposure import UNSEEN, Exposure
 from reportgen.stats.intervals import Interval, Z
 from reportgen.stats.population import Population
@@ -17,7 +17,7 @@ _FEWEST_IN_TAIL = 10
 
 class Ordered(NamedTuple):
     values: Floats
-    """Rising."""
+    """Rising if they have weights. If not, each question moves into place only those that it needs."""
     cumulative: Floats | None
     """The weight up to and including each. None: each weighs 1."""
 
@@ -25,7 +25,6 @@ class Ordered(NamedTuple):
     def of(cls, values: Floats, mass: Floats | None) -> "Ordered":
         """It may reorder `values`, to spare a copy."""
         if mass is None:
-            values.sort()
             return cls(values, None)
         order = np.argsort(values)
         return cls(values[order], np.cumsum(mass[order]))
@@ -39,17 +38,26 @@ class Ordered(NamedTuple):
         asked = np.asarray(shares)
         wanted = np.multiply.outer([1 - ROUNDING, 1 + ROUNDING], asked * self.mass)
         places = np.floor(wanted) if self.cumulative is None else np.searchsorted(self.cumulative, wanted)
-        below, above = self.values.take(places.astype(np.intp), mode="clip").astype(np.float64)
+        below, above = self._at(places.astype(np.intp))
         return np.where(asked < 0, -np.inf, np.where(asked > 1, np.inf, (below + above) / 2))
 
-    def sum_of_largest(self, share: float) -> float:
-        """Weighted, of this share of the cases. The case on the edge counts in part."""
-        start = self.mass * (1 - share)
+    def sums_of_largest(self, shares: list[float]) -> list[float]:
+        """Weighted, of each share of the cases. The case on the edge counts in part."""
+        starts = self.mass * (1 - np.array(shares))
         if self.cumulative is None:
-            edge = int(start)
-            return float(self.values[edge:].sum() - (start - edge) * self.values[edge])
-        edge = int(np.searchsorted(self.cumulative, start))
-        return float(np.diff(self.cumulative[edge:], prepend=start) @ self.values[edge:])
+            edges = starts.astype(np.intp)
+            parts = (starts - edges) * self._at(edges)
+            return [float(self.values[edge:].sum() - part) for edge, part in zip(edges, parts, strict=True)]
+        return [
+            float(np.diff(self.cumulative[edge:], prepend=start) @ self.values[edge:])
+            for start, edge in zip(starts, np.searchsorted(self.cumulative, starts), strict=True)
+        ]
+
+    def _at(self, ranks: Indices) -> Floats:
+        ranks = ranks.clip(0, len(self.values) - 1)
+        if self.cumulative is None:
+            self.values.partition(np.unique(ranks))
+        return self.values[ranks].astype(np.float64)
 
 
 class Median(NamedTuple):
@@ -81,10 +89,8 @@ def tail_index(amounts: Floats, sample: Sample) -> float:
 
     Moments of this order and above are infinite. It may reorder `amounts`.
     """
-    values, cumulative = ordered = Ordered.of(amounts, sample.count)
-    zeros = int(np.searchsorted(values, 0.0, side="right"))
-    cases = ordered.mass - (zeros if cumulative is None or not zeros else cumulative[zeros - 1])
-    if (largest := isqrt(round(cases))) < _FEWEST_IN_TAIL:
+    cases, ordered = sample.cases(amounts > 0), Ordered.of(amounts, sample.count)
+    if (largest := isqrt(cases)) < _FEWEST_IN_TAIL:
         return np.inf
     ranks = ordered.mass - np.arange(largest + 1) - 0.5
     top = ordered.quantiles(ranks / ordered.mass)

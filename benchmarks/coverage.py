@@ -7,9 +7,9 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from statistics import median
 
-from benchmarks.scenarios import DEVELOPMENT, HELD_OUT, Binary, FourClasses, Regression
+from benchmarks.scenarios import DEVELOPMENT, HELD_OUT, Binary, FourClasses, Labels, Regression
 from benchmarks.simulation import power, simulate
-from reportgen.stats.catalogue import split_key
+from reportgen.stats.catalogue import ANSWER_KEYS, split_key
 from reportgen.stats.metric import Loss, OfRanking, Rate
 
 LEAST_COVERAGE, MOST_FALSE_PASSES, LEAST_POWER = 0.93, 0.04, 0.85
@@ -21,6 +21,10 @@ def method_of(scenario, key, paired):
     metric = split_key(key)[0]
     if isinstance(metric, Loss):
         name = "Brier score, log loss"
+    elif isinstance(scenario, Labels):
+        name = "Multilabel"
+    elif key in ANSWER_KEYS:
+        name = "Abstaining"
     elif isinstance(scenario, FourClasses):
         name = "Multiclass"
     elif isinstance(scenario, Regression) or isinstance(metric, OfRanking) or metric.unit == "money":

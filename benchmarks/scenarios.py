@@ -225,7 +225,76 @@ class Regression:
         return replace(self, design="plain", rows=TRUTH_ROWS).draw(np.random.default_rng(0))
 
 
+@dataclass(frozen=True)
+class Abstaining(FourClasses):
+    below: float = 0.8
+
+    def draw(self, random, rows=None):
+        return self._abstaining(super().draw(random, rows))
+
+    def population(self):
+        return self._abstaining(super().population())
+
+    def _abstaining(self, inputs):
+        return replace(inputs, settings=Settings(beta=BETA, abstain_below=self.below))
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Prevalences fall from the commonest label's to a quarter of it. The champion is never the worse."""
+
+    design: str
+    shape: str
+    labels: int
+    rows: int
+    commonest: float
+    separation: float
+    together: float = 0.5
+    """The share of the variance, of the truth and of the errors, that a row's labels have in common."""
+    lost_rows: float = 0.0
+    """The share of rows on which the candidate, otherwise the champion's copy, finds nothing."""
+
+    def draw(self, random):
+        cluster, _, shared = clusters_of(self.design, random, self.rows, 0)
+        noise = self._noise(random, self.rows)
+        if cluster is not None:
+            noise = (1 - shared) ** 0.5 * noise + shared**0.5 * self._noise(random, cluster.max() + 1)[
+                :, cluster
+            ]
+        label = noise[2] < special.ndtri(self.commonest * np.geomspace(1, 0.25, self.labels))
+        ours, theirs = (
+            SHAPES[self.shape](each, label) for each in (noise[0], 0.8 * noise[0] + 0.6 * noise[1])
+        )
+        ours, theirs = ours + self.separation * label, theirs + 1.15 * self.separation * label
+        if self.lost_rows:
+            ours, theirs = ours - 6 * (random.random((self.rows, 1)) < self.lost_rows), ours
+        logits = {CANDIDATE: ours - self.separation + 0.5, CHAMPION: theirs - self.separation + 0.5}
+        distances = (each.max(axis=1) for each in logits.values())
+        chance = chance_of_being_kept(self.design, random, label.any(axis=1), *distances)
+        kept = slice(None) if chance is None else random.random(self.rows) < chance
+        outputs = {name: Output(values[kept], "logit") for name, values in logits.items()}
+        sample = Sample(weight=None if chance is None else 1 / chance[kept], cluster=cluster)
+        names = tuple(map(str, range(self.labels)))
+        return Inputs(Settings(beta=BETA), Predictions("multilabel", names, label[kept], outputs, sample), {})
+
+    def population(self):
+        return replace(self, design="plain", rows=2 * TRUTH_ROWS // self.labels).draw(
+            np.random.default_rng(0)
+        )
+
+    def _noise(self, random, rows):
+        own, common = (random.standard_normal((3, rows, width)) for width in (self.labels, 1))
+        return (1 - self.together) ** 0.5 * own + self.together**0.5 * common
+
+
 DEVELOPMENT = (
+    Labels("plain", "normal", 5, 400, 0.3, 2.5),
+    Labels("plain", "normal", 20, 600, 0.15, 2.0, together=0.1),
+    Labels("plain", "normal", 4, 400, 0.3, 3.0, lost_rows=0.01),
+    Labels("negatives 1 in 10", "normal", 4, 4000, 0.04, 2.5),
+    Labels("small clusters", "normal", 5, 600, 0.3, 2.5),
+    Abstaining("plain", "normal", 2.5, 30),
+    Abstaining("small clusters", "normal", 1.5, 60, below=0.7),
     Binary("plain", "normal", 0.95, 0.1, 30),
     Binary("plain", "normal", 0.7, 0.5, 200),
     Binary("plain", "ties", 0.9, 0.1, 200),
@@ -255,6 +324,10 @@ DEVELOPMENT = (
 """Looked at while the methods were chosen."""
 
 HELD_OUT = (
+    Labels("plain", "heavy tails", 10, 800, 0.2, 3.0, together=0.8),
+    Labels("cleared 1 in 20", "skewed", 4, 4000, 0.05, 3.0),
+    Labels("uneven clusters", "wide positives", 6, 1000, 0.2, 2.5, lost_rows=0.005),
+    Abstaining("two regions", "heavy tails", 2.0, 120, below=0.9),
     Binary("plain", "heavy tails", 0.9, 0.05, 80, "equal", "Pareto"),
     Binary("plain", "skewed", 0.8, 0.3, 400, "better", "rarely large"),
     Binary("plain", "stray negatives", 0.97, 0.05, 120, "equal", "fixed"),

@@ -34,6 +34,12 @@ def test_the_fraud_example_passes_and_shows_its_weak_region(monkeypatch):
     assert [group.name for group in report.slices[0].groups if group.weak] == ["Overseas"]
 
 
+def test_the_tickets_examples_pass(monkeypatch):
+    tags, routing = report_of("tickets", monkeypatch), evaluate(None, "build/tickets/routing.yaml")
+    assert (tags.data.task, tags.verdict, routing.verdict) == ("multilabel", "pass", "pass")
+    assert [group.name for group in tags.slices[0].groups if group.weak] == ["Phone"]
+
+
 def test_the_digits_example_passes(monkeypatch):
     report = report_of("digits", monkeypatch)
     assert (report.verdict, len(report.data.classes)) == ("pass", 10)

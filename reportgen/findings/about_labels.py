@@ -15,7 +15,7 @@ SCORES_INVERTED = Kind(
 NEVER_FOUND = Kind(
     "labels-never-found",
     "warning",
-    _("Some labels are never found"),
+    _("Some labels are never caught"),
     _("For {count:count} of {labels:count} labels, such as “{example}”, the model misses every case."),
 )
 UNTESTED = Kind(
@@ -24,7 +24,7 @@ UNTESTED = Kind(
     _("Some labels were not tested"),
     _(
         "For {count:count} of {labels:count} labels, such as “{example}”, the test data has no case, so it "
-        "cannot show whether the model would find one."
+        "cannot show whether the model would catch one."
     ),
 )
 RARE = Kind(

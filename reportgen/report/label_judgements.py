@@ -1,8 +1,13 @@
 """Readings of a multilabel Report's figures, label by label."""
 
-from reportgen.report.figures import Contrast
+from math import erfc, sqrt
+from typing import Literal, NamedTuple
+
+from reportgen.report.figures import Contrast, Estimate
 from reportgen.report.judgements import figures_at, value_of
 from reportgen.report.model import Report
+from reportgen.stats.intervals import Z
+from reportgen.stats.significance import holm
 
 
 def weakest_labels(report: Report) -> list[str]:
@@ -30,18 +35,33 @@ def thresholds_by_label(report: Report) -> dict[str, float]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def labels_against_champion(report: Report, key: str) -> dict[str, Contrast]:
+class LabelChange(NamedTuple):
+    label: str
+    contrast: Contrast
+    reading: Literal["better", "worse", "unclear"]
+    """After Holm's correction, as among many labels some differ by luck."""
+
+
+def labels_against_champion(report: Report, key: str) -> list[LabelChange]:
     """Clear losses first, then by the size of the change, with the labels that are too rare left out."""
     if (comparison := report.comparison) is None:
-        return {}
+        return []
     sides = (report.candidate, comparison.champion, comparison.difference)
-    contrasts = {
-        name: Contrast.paired(key, *(figures_at(side.classes[name], report.operating) for side in sides))
+    every = (
+        (name, Contrast.paired(key, *(figures_at(side.classes[name], report.operating) for side in sides)))
         for name in labels_to_judge(report)
-    }
-    ranks = {
-        name: (each.reading != "worse", each.difference.value)
-        for name, each in contrasts.items()
-        if each.difference.value is not None
-    }
-    return {name: contrasts[name] for name in sorted(ranks, key=ranks.__getitem__)}
+    )
+    measured = [(name, each) for name, each in every if each.difference.value is not None]
+    clear = set(holm([_p_value(each.difference) for _, each in measured]))
+    changes = [
+        LabelChange(name, each, each.reading if at in clear else "unclear")
+        for at, (name, each) in enumerate(measured)
+    ]
+    return sorted(changes, key=lambda one: (one.reading != "worse", one.contrast.difference.value))
+
+
+def _p_value(difference: Estimate) -> float:
+    """Two-sided, from the interval's end that faces zero."""
+    value, low, high = map(float, difference.numbers)
+    reach = value - low if value > 0 else high - value
+    return erfc(Z * abs(value) / reach / sqrt(2)) if reach > 0 else 1.0

@@ -14,7 +14,6 @@ from reportgen.sources.columns.roles import Roles
 from reportgen.sources.dropped_rows import account_for_dropped
 from reportgen.sources.readers import Reader
 from reportgen.sources.slice_groups import read_grouping
-from reportgen.sources.values.categories import rows_holding
 from reportgen.sources.values.column import MissingValuesError
 from reportgen.sources.values.dates import Period, period_of
 from reportgen.sources.weights_and_costs import read_sample, rows_behind
@@ -38,7 +37,7 @@ def read_predictions(cases: Cases, roles: Roles, reader: Reader, like: Predictio
 
     `like` is the test data, when these are tuning rows.
     """
-    ignored = rows_holding(cases.labels.column(roles.label, "data.label"), roles.ignore_labels)
+    ignored = reader.rows_ignored(cases, roles)
     kept, dropped, weightless = ~ignored, np.zeros_like(ignored), np.zeros_like(ignored)
     cause = "has a label that data.ignore_labels lists"
     while True:

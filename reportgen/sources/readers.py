@@ -11,9 +11,17 @@ from reportgen.sources.classification.reader import as_read, read_classifier, re
 from reportgen.sources.columns.frame import Cases
 from reportgen.sources.columns.inference import InferOutput
 from reportgen.sources.columns.roles import Roles
+from reportgen.sources.multilabel.output_columns import infer_labels_output
+from reportgen.sources.multilabel.reader import read_multilabel, read_unanswered
+from reportgen.sources.multilabel.truth import rows_ignored
 from reportgen.sources.regression.output_columns import infer_predicted
 from reportgen.sources.regression.reader import read_regression, read_unpredicted
+from reportgen.sources.values.categories import rows_holding
 from reportgen.stats.arrays import Flags
+
+
+def _with_ignored_label(cases: Cases, roles: Roles) -> Flags:
+    return rows_holding(cases.labels.column(roles.label, "data.label"), roles.ignore_labels)
 
 
 class Reader(NamedTuple):
@@ -24,13 +32,21 @@ class Reader(NamedTuple):
     """Which rows have a label but no output of the candidate's; and every row's label and costs."""
     as_read: Callable[[Roles, Predictions], Roles]
     """The roles with what only the values could settle, such as a score's scale."""
+    rows_ignored: Callable[[Cases, Roles], Flags] = _with_ignored_label
     is_countable: bool = False
     """Spark can reduce its rows to counts."""
 
 
 _CLASSIFIER = Reader(output_columns.infer_output, read_classifier, read_unscored, as_read, is_countable=True)
 _REGRESSION = Reader(infer_predicted, read_regression, read_unpredicted, lambda roles, _read: roles)
-_READERS = {None: _CLASSIFIER, "binary": _CLASSIFIER, "multiclass": _CLASSIFIER, "regression": _REGRESSION}
+_MULTILABEL = Reader(infer_labels_output, read_multilabel, read_unanswered, as_read, rows_ignored)
+_READERS = {
+    None: _CLASSIFIER,
+    "binary": _CLASSIFIER,
+    "multiclass": _CLASSIFIER,
+    "regression": _REGRESSION,
+    "multilabel": _MULTILABEL,
+}
 
 
 def reader_for(task: str | None) -> Reader:

@@ -43,11 +43,21 @@ task: regression
 # An error this small is fine: a number in the label's unit, or a share of the label.
 # tolerance: 10%
 """
+_LABELS = """\
+task: multilabel
+
+# With scores, a label is given at or above its threshold, which is 0.5 for probabilities unless set.
+# thresholds:
+#   standard: {per_label: {"*": 0.5}}    # "*" is every label that you do not name beside it
+"""
 _REPORT = """\
 # report:
 #   signers: [Model owner, Risk]
 """
-_BY_TASK: dict[str | None, tuple[str, str]] = {"regression": (_TOLERANCE, "r2")}
+_BY_TASK: dict[str | None, tuple[str, str]] = {
+    "regression": (_TOLERANCE, "r2"),
+    "multilabel": (_LABELS, "f1_micro"),
+}
 """A task's own lines, and the metric of its gate."""
 
 

@@ -12,9 +12,11 @@ from reportgen.sources.classification.output_columns import score_readings
 from reportgen.sources.columns.frame import Cases, Frame
 from reportgen.sources.columns.inference import infer_roles
 from reportgen.sources.columns.roles import Roles
+from reportgen.sources.columns.truth import columns_by_label
 from reportgen.sources.layouts import folded, label_candidates
 from reportgen.sources.readers import infer_output
 from reportgen.sources.values.numbers import read_numbers
+from reportgen.sources.values.one_hot import is_one_hot
 
 COLUMNS_SURVEYED = 200
 _FEW_GROUPS = 30
@@ -41,6 +43,10 @@ class Survey:
     def guess_roles(self, roles: Roles) -> Roles:
         """From the names where they tell, else the only column that could play the role."""
         cases = Cases(self._frame, self._frame)
+        by_label = columns_by_label(self._frame, self._frame.table.names)
+        if by_label and not is_one_hot(self._frame.first_rows(by_label.values())):
+            self.guessed.add("label")
+            return replace(roles, label=next(iter(by_label.values())), label_by_class=by_label)
         two_valued = [name for name, classes in self.classes.items() if len(classes) == 2]
         labels = [*filter(self._has_class_scores, self.classes)] or two_valued
         if not label_candidates(self._frame.table.names) and len(labels) == 1:

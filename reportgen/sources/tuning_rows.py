@@ -92,7 +92,7 @@ def _shared_cases(test: Reading, tuning: Reading) -> int:
 
 def _agree(ours: Predictions, rows: Indices, theirs: Predictions, their_rows: Indices) -> Flags:
     """In label and score, but for the digits that one file may have lost."""
-    same: Flags = ours.label[rows] == theirs.label[their_rows]
+    same: Flags = (ours.label[rows] == theirs.label[their_rows]).reshape(len(rows), -1).all(axis=1)
     if ours.candidate.score is None or theirs.candidate.score is None:
         return same
     close = np.isclose(ours.candidate.score[rows], theirs.candidate.score[their_rows], rtol=1e-6, atol=1e-6)

@@ -23,6 +23,10 @@ class LoggedRoles(BaseModel, frozen=True):
     positive: str | None = None
     scores: dict[str, str] = {}
     """The column of each class. A column is named for its class, so it cannot be taken for another's."""
+    score: str | None = None
+    """Multilabel: the one column that holds each label's score."""
+    classes: tuple[str, ...] | None = None
+    """Multilabel: the labels, with those that no row has."""
     predicted: str | None = None
     id: str | None = None
     slices: dict[str, SliceSettings] = {}

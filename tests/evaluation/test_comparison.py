@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from reportgen.predictions import Output
 from reportgen.report.model import Changes, Enclosure
 from tests.evaluation.building import codes, columns, predictions, report_of
 
@@ -119,3 +120,11 @@ def test_one_number_on_two_raw_scales_is_a_finding():
     assert "champion-threshold-assumed" in codes(
         compared([(50, 1, 9.0, 700.0), (50, 0, 2.0, 300.0)], {"thresholds": [5]})
     )
+
+
+def test_a_candidate_with_scores_and_its_own_decisions_is_compared_with_either():
+    label, score = np.array([1, 1, 0, 0]), np.array([0.9, 0.4, 0.6, 0.1])
+    ours = Output(score, "probability", np.array([True, True, False, False]))
+    scored, decided = (report_of(label, ours, champion=one) for one in (score, score >= 0.5))
+    assert scored.comparison.difference.overall["recall"].value is None
+    assert decided.comparison.difference.overall["recall"].value == 0.5

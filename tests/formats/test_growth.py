@@ -25,14 +25,14 @@ def jaccard(c):
     return c.tp, c.fp + c.fn
 
 
-METRICS = MappingProxyType("""
+_OF_CLASSES = """
 
 
 def test_a_release_with_one_more_metric_verifies_the_format_1_bundle(tmp_path):
     shutil.copytree(ROOT / "reportgen", tmp_path / "later/reportgen")
     shutil.copytree(ROOT / "templates", tmp_path / "later/templates")
     catalogue = tmp_path / "later/reportgen/stats/catalogue.py"
-    catalogue.write_text(catalogue.read_text().replace("METRICS = MappingProxyType(", NEW_METRIC))
+    catalogue.write_text(catalogue.read_text().replace("_OF_CLASSES = ", NEW_METRIC))
     stored = shutil.copytree(FROZEN, tmp_path / "stored")
 
     def later(*arguments):

@@ -118,7 +118,33 @@ def regression(scale=1.0, **changes):
     } | changes
 
 
+def multilabel_table(names, rows):
+    """Labels get rarer down the list, and the last has no case."""
+    random = np.random.default_rng(0)
+    has = random.random((rows, len(names))) < np.geomspace(0.3, 0.004, len(names))
+    has[:, -1] = False
+    logits = random.normal(size=(2, *has.shape)) + random.uniform(2, 4, len(names)) * has - 2.3
+    ours, theirs = 1 / (1 + np.exp(-2 * logits))
+    table = {"y": has, "said": ours >= 0.5}
+    table = {key: [np.array(names)[row].tolist() for row in marks] for key, marks in table.items()}
+    table |= {"p": list(ours), "old": list(theirs), "raw": list(logits[0]), "weight": 1 + has[:, 0]}
+    return pd.DataFrame(table).assign(part=random.choice(["a", "b"], rows))
+
+
+def multilabel(names=HOSTILE_NAMES, rows=600, output=(("score", "p"),), **changes):
+    return multilabel_table(names, rows), {
+        "data": {"label": "y", "classes": names, **dict(output)},
+        "slices": {"part": {"column": "part"}},
+    } | changes
+
+
 SCENARIOS = {
+    "multilabel": lambda: multilabel(
+        champion={"score": "old"},
+        thresholds={"best": {"best": "f1", "per_label": {HOSTILE_NAMES[-1]: 0.5}}, "half": 0.5},
+        gates={"all": {"metric": "recall", "class": "*", "at_least": 0.5}},
+    ),
+    "abstaining": lambda: _multiclass(HOSTILE_NAMES[:3], 600, abstain_below=0.9),
     "regression": regression,
     "one number": lambda: (pd.DataFrame({"y": [0.0], "pred": [0.0]}), {"task": "regression"}),
     "plain": lambda: (binary_table(), {"data": BINARY}),

@@ -67,5 +67,11 @@ def test_a_good_model_passes_each_starter(starter, tmp_path):
         pd.DataFrame(columns).to_csv(tmp_path / f"{name}.csv", index=False)
     actual = random.uniform(50, 150, 1000)
     pd.DataFrame({"actual": actual, "predicted": random.normal(actual, 3)}).to_csv(tmp_path / "forecasts.csv")
+    has = {name: random.random(1000) < 0.3 for name in ("spam", "abuse")}
+    tagged = {f"is_{name}": rows for name, rows in has.items()}
+    tagged |= {f"p_{name}": rows * 0.6 + random.uniform(0, 0.33, 1000) for name, rows in has.items()}
+    pd.DataFrame(tagged).to_csv(tmp_path / "tagged.csv")
+    routed = pd.DataFrame({"team": random.choice(["billing", "sales", "support"], 1000)})
+    routed.join(pd.get_dummies(routed.team, "p") * 0.85 + 0.05).to_csv(tmp_path / "routed.csv")
     report = reportgen.evaluate(None, shutil.copy(starter, tmp_path))
     assert {gate.status for gate in report.gates} == {"pass"}

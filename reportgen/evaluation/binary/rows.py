@@ -153,6 +153,8 @@ class BinaryModel(NamedTuple):
 
     def flags(self, name: str) -> Flags | None:
         """The decisions under this name, by a threshold or the model's own labels, if there are any."""
+        if name not in self.cutoffs:
+            return None
         is_decided = self.cutoffs[name] is not None or self.rows.score is None or name == PREDICTED
         return self.rows.flags(self.cutoffs[name]) if is_decided else None
 

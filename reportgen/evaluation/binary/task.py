@@ -71,7 +71,8 @@ class BinaryTask:
             # Against hard labels, a champion with scores has the one threshold that it was given.
             cutoffs = {PREDICTED: rows.turned(next(iter(thresholds.own_values(inputs, name).values()), None))}
         elif name != CANDIDATE:
-            cutoffs = {key: cutoffs[key] for key in self.thresholds}
+            shared = [*[PREDICTED] * (self._output.predicted is not None), *self.thresholds]
+            cutoffs = {key: cutoffs[key] for key in shared if key in cutoffs}
         return BinaryModel(rows, cutoffs, name)
 
     def within(self, model: BinaryModel, part: Predictions) -> BinaryModel:

@@ -64,8 +64,6 @@ class MultilabelModel:
 
     def flags(self, name: str) -> Flags | None:
         """The labels given under this threshold's name. None if any label has no threshold."""
-        if name not in self.cutoffs[0]:
-            return None
         given = np.empty(self.label.shape, np.bool_)
         for position, question in enumerate(self.by_class()):
             if (flags := question.flags(name)) is None:

@@ -57,7 +57,10 @@ def abstaining(words: Wording) -> Section | None:
         say("The current model is held to the same threshold.")
         if against_champion(report, "answered_rate", None)
         else "",
-        say("Every other figure in this report counts all cases, as if the model had answered them."),
+        say(
+            "Unless they say otherwise, the sections that follow count all cases, as if the model had "
+            "answered them."
+        ),
     )
     return Section(
         "abstaining", say("Cases left to a person"), lead, [_chart(curve, words), _levels(curve, words)]

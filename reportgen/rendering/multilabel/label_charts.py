@@ -14,7 +14,7 @@ from reportgen.report.model import Curve
 from reportgen.stats import catalogue
 
 _FEWEST_SCATTERED = 5
-_MOST_NAMED = 8
+_MOST_NAMED = 3
 _MOST_CURVES = 4
 _SKETCH = (64, 22)
 
@@ -31,7 +31,7 @@ def all_labels(words: Wording) -> Chart | None:
     plot.scatter(recalls, precisions)
     plot.points(judged[:_MOST_NAMED])
     title = say(
-        "From label to label, the model finds between {low:share} and {high:share} of the cases",
+        "From label to label, the model catches between {low:share} and {high:share} of the cases",
         low=min(recalls),
         high=max(recalls),
     )
@@ -89,4 +89,4 @@ def _operating_point(name: str, words: Wording) -> tuple[float, float] | None:
 
 
 def _axis_titles(words: Wording) -> tuple[str, str]:
-    return words.say("Recall (share found)"), words.say("Precision (share right, when given)")
+    return words.say("Recall (share caught)"), words.say("Precision (share right, when given)")

@@ -9,9 +9,14 @@ from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.judgements import figures_at, value_of
 from reportgen.report.label_judgements import labels_to_judge, weakest_labels
+from reportgen.resources import translatable as _
 
 _MOST_IN_BODY = 15
 _MOST_IN_ALL = 200
+_SOLVED_ON = {
+    "tuning": _("Thresholds that were not fixed were solved for each label on the tuning data: {rule}."),
+    "test": _("Thresholds that were not fixed were solved for each label on the test data: {rule}."),
+}
 
 
 def labels(words: Wording) -> Section:
@@ -47,6 +52,7 @@ def _reading(words: Wording) -> str:
         words.say("Labels are ranked by F1, which is high only when recall and precision both are.")
         if "f1_micro" in words.figures
         else "",
+        _how_solved(words),
         words.say("Small figures are 95% intervals."),
         words.say("A curve shows precision against recall, with a dot at the label's threshold.")
         if words.report.data.scale
@@ -54,12 +60,19 @@ def _reading(words: Wording) -> str:
     )
 
 
+def _how_solved(words: Wording) -> str:
+    for threshold in words.report.thresholds:
+        if threshold.name == words.report.operating and threshold.solved_on:
+            return words.say(_SOLVED_ON[threshold.solved_on], rule=words.rule(threshold))
+    return ""
+
+
 def _by_label(title: str, names: Sequence[str], note: str, words: Wording) -> Table:
     say, report, judged = words.say, words.report, set(labels_to_judge(words.report))
     bare, rates = {"positives": say("Cases")}, ["average_precision", "roc_auc"]
     if "f1_micro" in words.figures:
         bare, rates = (
-            {"tp": say("Found"), "fn": say("Missed"), "fp": say("False alarms")},
+            {"tp": say("Caught"), "fn": say("Missed"), "fp": say("False alarms")},
             ["recall", "precision"],
         )
     if report.operating:

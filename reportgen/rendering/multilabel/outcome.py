@@ -1,4 +1,4 @@
-"""Which labels the model finds, misses and gives by mistake, as page 1 says it."""
+"""Which labels the model catches, misses and gives by mistake, as page 1 says it."""
 
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ def outcome_sentence(words: Wording) -> str:
     tp, fn, fp, _tn = counted.labels.models[0]
     found, total, missed, wrong = counted.labels.shown(words, tp, tp + fn, fn, fp)
     errors = words.say(
-        "It finds {found} of their {total} true labels, misses {missed} and gives {wrong} by mistake.",
+        "It catches {found} of their {total} true labels, misses {missed} and gives {wrong} by mistake.",
         found=found,
         total=total,
         missed=missed,
@@ -38,7 +38,7 @@ def headlines(words: Wording) -> Headlines:
         keys = [key for key in ("roc_auc_micro", "average_precision_micro") if words.value(key) is not None]
         return Headlines(outcome_sentence(words), [metric_headline(key, words) for key in keys])
     names = (
-        (say("Labels found"), say("true, and given"), 0, "recall_micro"),
+        (say("Labels caught"), say("true, and given"), 0, "recall_micro"),
         (say("False alarms"), say("labels given by mistake"), 2, "specificity_micro"),
         (say("Labels missed"), say("true, but not given"), 1, "recall_micro"),
     )
@@ -49,7 +49,7 @@ def headlines(words: Wording) -> Headlines:
         numbers.append(headline.beside(old[0], contrast, words) if old else headline)
     (total,) = counted.labels.shown(words, sum(counted.labels.models[0][:2]))
     in_all = say(
-        "Together they have {total} true labels, from a list of {labels:count}.",
+        "In all there are {total} true labels, from a list of {labels:count}:",
         total=total,
         labels=len(report.data.classes),
     )
@@ -71,9 +71,9 @@ def weakest(words: Wording) -> str:
     if (recall := value_of(figures, "recall")) is None:
         return ""
     if not recall:
-        return words.say("The weakest label is “{name}”, which the model never finds.", name=name)
+        return words.say("The weakest label is “{name}”, which the model never catches.", name=name)
     return words.say(
-        "The weakest label is “{name}”: the model finds {recall} of its cases, and is right {precision} of "
+        "The weakest label is “{name}”: the model catches {recall} of its cases, and is right {precision} of "
         "the times that it gives it.",
         name=name,
         recall=words.share(recall, 0),

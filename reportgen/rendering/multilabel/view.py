@@ -12,12 +12,12 @@ from reportgen.rendering.words.wording import Wording
 from reportgen.resources import translatable as _
 
 _PLAIN_NAMES = {
-    "recall": _("Share of {cases} found"),
+    "recall": _("Share of {cases} caught"),
     "precision": _("Share right, when given"),
-    "recall_micro": _("Share of true labels found"),
+    "recall_micro": _("Share of true labels caught"),
     "precision_micro": _("Share of given labels that are right"),
     "f1_micro": _("Balance of misses and false alarms (F1)"),
-    "recall_macro": _("Share found, averaged over labels"),
+    "recall_macro": _("Share caught, averaged over labels"),
     "precision_macro": _("Share right when given, averaged over labels"),
     "f1_macro": _("Balance of errors, averaged over labels (F1)"),
     "average_precision_micro": _("Ranking quality, from 0 to 1 (average precision)"),
@@ -58,8 +58,8 @@ MULTILABEL = TaskView[Wording](
         "exact_match",
     ),
     plain_names=PLAIN_NAMES | _PLAIN_NAMES,
-    in_every_class=_("{measure}, for every label"),
-    in_one_class=_("{measure}, for the label “{name}”"),
+    in_every_class=_("{measure} for every label"),
+    in_one_class=_("{measure} for the label “{name}”"),
     baseline=(("nothing",), _("The line is what giving no label at all would score.")),
     positives=lambda words: words.say("{cases} with the label", cases=words.cases),
     cases=lambda words: words.say(

@@ -122,7 +122,7 @@ def as_output(
         return Output(predicted=predicted)
     if answers.scores.percentages:
         findings.append(about_data.PERCENTAGES(column=answers.columns[0].name))
-    values, scale = _on_scale(answers, answers.scores, declared, findings)
+    values, scale = on_scale(answers, answers.scores, declared, findings)
     if answers.width == 1:
         score = _positive_score(answers, values, classes, findings)
         return Output(score, scale, None if answers.is_confidence else predicted)
@@ -135,7 +135,7 @@ def as_output(
     return Output(values, scale, values.argmax(axis=1) if predicted is None else predicted)
 
 
-def _on_scale(
+def on_scale(
     answers: Answers, scores: Numbers, declared: DeclaredScale | None, findings: list[Finding]
 ) -> tuple[Floats, Scale]:
     values = scores.values

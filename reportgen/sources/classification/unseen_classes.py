@@ -1,5 +1,6 @@
 """The score of a class that no test case has. Left out, it would make every such answer look right."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -22,11 +23,7 @@ def with_unseen_classes(frame: Frame, names: Sequence[str], score: ScoreColumns)
     """`prob_owl` is one and `prob_max` is not: only the first completes each row's sum."""
     if not isinstance(score, dict):
         return score
-    patterns = [class_pattern(template) for layout in LAYOUTS for template in layout.per_class]
-    fitting = [one for one in patterns if all(map(one.fullmatch, score.values()))]
-    pattern = max(fitting, key=lambda one: len(one.pattern))
-    seen = set(score.values())
-    others = {found[1]: name for name in names if name not in seen and (found := pattern.fullmatch(name))}
+    seen, others = set(score.values()), columns_alike(names, score)
     if not others or not misses_one(_side_by_side(_numbers(frame, [*seen]))).any():
         return score
     numbers = _numbers(frame, [*seen, *others.values()])
@@ -39,12 +36,29 @@ def with_unseen_classes(frame: Frame, names: Sequence[str], score: ScoreColumns)
     }
     if not misses_one(_side_by_side({name: numbers[name] for name in whole.values()})).any():
         return {name: whole[name] for name in sorted(whole, key=natural_order)}
-    if others and not pattern.fullmatch("x"):
+    if others and has_prefix(score):
         raise OpenQuestionError(
             f"{frame.location}: {listed(others.values())} could hold the score of a class that no case has. "
             "List every class in data.classes."
         )
     return score
+
+
+def columns_alike(names: Sequence[str], score: dict[str, str]) -> dict[str, str]:
+    """The other columns that are named as these scores are, by the class that they would be of."""
+    pattern, seen = _pattern(score), set(score.values())
+    return {found[1]: name for name in names if name not in seen and (found := pattern.fullmatch(name))}
+
+
+def has_prefix(score: dict[str, str]) -> bool:
+    """Or a suffix. If scores go by the bare names of classes, any column is alike."""
+    return not _pattern(score).fullmatch("x")
+
+
+def _pattern(score: dict[str, str]) -> re.Pattern[str]:
+    patterns = [class_pattern(template) for layout in LAYOUTS for template in layout.per_class]
+    fitting = [one for one in patterns if all(map(one.fullmatch, score.values()))]
+    return max(fitting, key=lambda one: len(one.pattern))
 
 
 def _numbers(frame: Frame, names: Sequence[str]) -> dict[str, Floats]:

@@ -20,9 +20,10 @@ from reportgen.sources.values.categories import (
     spelling_key,
 )
 from reportgen.sources.values.numbers import read_numbers
-from reportgen.sources.values.one_hot import is_one_hot
+from reportgen.sources.values.one_hot import column_of_marks, is_one_hot
 
 _NEVER_AN_ANSWER = ("y", "y_test", "ytrue", "target", "targets", "obs", "outcome")
+_STEMS = ("y", "label", "target")
 _FEW_CLASSES = 100
 # With fewer, a good model may well make no mistake.
 _ROWS_TO_DOUBT, _ROWS_A_CLASS = 30, 5
@@ -39,7 +40,8 @@ def with_truth(cases: Cases, roles: Roles) -> Roles:
     outputs = {frame.find(name) for output in roles.outputs.values() for name in output.columns}
     taken = {*map(frame.find, roles.columns)} - (outputs if cases.has_labels_apart else set())
     names = [name for name in frame.table.names if name not in taken]
-    if by_class := _one_hot_columns(frame, names):
+    is_multilabel = roles.task == "multilabel"
+    if by_class := columns_by_label(frame, names) if is_multilabel else _one_hot_columns(frame, names):
         return replace(roles, label=next(iter(by_class.values())), label_by_class=by_class)
     found = matching(names, LABELS) or named_after(frame.table.names, names) or _worded(frame, names)
     if len(found) == 1:
@@ -78,21 +80,29 @@ def _are_classes(values: set[str]) -> bool:
 
 def _one_hot_columns(frame: Frame, names: Sequence[str]) -> dict[str, str]:
     """Such as `true_cat`, `true_dog` and `true_fox`, of which each row marks one."""
+    family = _family(names)
+    return family if family and is_one_hot(frame.first_rows(family.values())) else {}
+
+
+def columns_by_label(frame: Frame, names: Sequence[str]) -> dict[str, str]:
+    """Columns of 0 and 1 that are named alike, or that each have a score named after them."""
+    scored = {subject(name) or name: name for name in named_after(frame.table.names, names)}
+    found = _family(names) or ({} if matching(names, LABELS) else scored)
+    are_marks = len(found) > 1 and not any(
+        (column_of_marks(one) > 1).any() for one in frame.first_rows(found.values())
+    )
+    return found if are_marks else {}
+
+
+def _family(names: Sequence[str]) -> dict[str, str]:
     if matching(names, LABELS):
         return {}
     families: dict[str, dict[str, str]] = {}
     for name in names:
         stem, _, suffix = name.rpartition("_")
-        if (
-            suffix
-            and not says_output(name)
-            and (folded(stem) in ("y", "label", "target") or says_truth(stem))
-        ):
+        if suffix and not says_output(name) and (folded(stem) in _STEMS or says_truth(stem)):
             families.setdefault(folded(stem), {})[suffix] = name
-    if len(families) != 1 or len(family := families.popitem()[1]) < 2:
-        return {}
-    frame.load(family.values())
-    return family if is_one_hot(frame.first_rows(family.values())) else {}
+    return family if len(families) == 1 and len(family := families.popitem()[1]) > 1 else {}
 
 
 def doubt_label(cases: Cases, roles: Roles) -> None:

@@ -92,6 +92,7 @@ def body_columns(
 ) -> dict[str, Column]:
     """The columns without their blank rows. Rows keep the numbers that a spreadsheet shows."""
     template = Column("", cells.num_rows, list, lambda row: f"row {first_row + row}", decimal_mark)
+    template = replace(template, rows_skipped=int(blank.sum()))
     columns = {
         name: replace(template, name=name, chunks=cells[name].iterchunks) for name in cells.column_names
     }

@@ -33,6 +33,8 @@ class Column:
     location: str = ""
     stored_type: pa.DataType | None = None
     """None in a format whose every cell is text."""
+    rows_skipped: int = 0
+    """Rows of the file in which every cell is empty."""
 
     @property
     def title(self) -> str:
@@ -150,4 +152,5 @@ def stacked(columns: Mapping[str, Column]) -> Column:
         place,
         marks.pop() if len(marks) == 1 else None,
         stored_type=pieces[0].stored_type if len({piece.stored_type for piece in pieces}) == 1 else None,
+        rows_skipped=sum(piece.rows_skipped for piece in pieces),
     )

@@ -74,6 +74,8 @@ def cases_sha256(prints: Fingerprints, label: Labels) -> str:
     if label.dtype.kind == "f":
         # By its bits, mixed with the id's so that two cases cannot swap labels unseen. Adding 0 clears -0.
         label = _mixed(prints ^ np.add(label, 0.0, dtype=np.float64).view(np.uint64))
+    if label.ndim > 1:
+        label = np.einsum("ij,j", label, _mixed(np.arange(1, label.shape[1] + 1, dtype=np.uint64)))
     return hashlib.sha256(np.sort(prints + label.astype(np.uint64)).astype("<u8").data).hexdigest()
 
 

@@ -51,7 +51,7 @@ def _not_one_hot(marks: Floats) -> Flags:
 def _marks(columns: Sequence[Column]) -> tuple[Floats, Flags, tuple[str, ...] | None]:
     """Rows by classes, which rows are complete, and the classes if the cells name them."""
     if len(columns) > 1:
-        marks = np.column_stack([_column_of_marks(column) for column in columns])
+        marks = np.column_stack([column_of_marks(column) for column in columns])
         return marks, ~np.isnan(marks.sum(axis=1)), None
     present = np.ones(columns[0].rows, bool)
     while True:
@@ -67,7 +67,7 @@ def _marks(columns: Sequence[Column]) -> tuple[Floats, Flags, tuple[str, ...] | 
     return marks, present, vectors.classes
 
 
-def _column_of_marks(column: Column) -> Floats:
+def column_of_marks(column: Column) -> Floats:
     """What is neither a mark nor a gap becomes 2, which no one-hot row holds."""
     try:
         found = read_categories(column)

@@ -37,7 +37,7 @@ def log_predictions(
     Rows are matched by position.
 
     Args:
-        labels: The truth, one a case.
+        labels: The truth, one a case. Multilabel: a list of labels a case, or a column of 0 and 1 a label.
         scores: The positive class's score, or a column per class as `predict_proba` gives.
         predicted: The predicted labels or numbers, for a model that gives no score.
         classes: The class of each column of `scores`, such as `model.classes_`. Not needed if the columns

@@ -23,6 +23,7 @@ from reportgen.sources.formats.memory import as_arrow, check_rows_match
 from reportgen.sources.formats.table import open_table
 from reportgen.sources.tables_to_inputs import OpenTables, inputs_from
 from reportgen.sources.values.column import Column
+from reportgen.tracking.log.label_columns import are_label_sets, as_rows, of_multilabel
 from reportgen.tracking.logged_format import ROLES_KEY, LoggedRoles
 from reportgen.tracking.read.logged_columns import with_candidate_roles
 
@@ -43,16 +44,21 @@ def prediction_table(
 ) -> pa.Table:
     if (scores is None) == (predicted is None):
         raise ReportgenError("log_predictions: give either scores or predicted.")
+    labels, scores, predicted = map(as_rows, (labels, scores, predicted))
     sliced, further = _by_name("slices", slices), _by_name("extra", extra)
     given = {"labels": labels, "scores": scores, "predicted": predicted, "ids": ids} | further | sliced
     check_rows_match({name: values for name, values in given.items() if values is not None})
 
     truth = as_arrow(labels)
     answers = scores if predicted is None else predicted
+    if task is None and are_label_sets(_column("labels", truth)):
+        task = "multilabel"
     if task is None and classes is None and positive is None and _are_amounts(truth, answers):
         task = "regression"
     if task == "regression":
         columns, roles = _of_regression(truth, answers, classes, positive)
+    elif task == "multilabel":
+        columns, roles = of_multilabel(_column("labels", truth), scores, predicted, classes, positive)
     else:
         columns, roles = _of_classifier(truth, scores, predicted, classes, positive)
     if ids is not None:

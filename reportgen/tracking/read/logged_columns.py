@@ -23,7 +23,7 @@ def with_candidate_roles(
         roles, label=roles.label or logged.label, id=roles.id or logged.id, task=roles.task or logged.task
     )
     roles = replace(roles, positive=roles.positive or logged.positive, slices={**roles.slices, **slices})
-    return _with_output(roles, CANDIDATE, logged, uri)
+    return _with_output(replace(roles, classes=roles.classes or logged.classes), CANDIDATE, logged, uri)
 
 
 def with_champion_roles(roles: Roles, logged: LoggedRoles, uri: str) -> Roles:
@@ -36,7 +36,9 @@ def with_champion_roles(roles: Roles, logged: LoggedRoles, uri: str) -> Roles:
 def _with_output(roles: Roles, model: str, logged: LoggedRoles, uri: str) -> Roles:
     own, scores, positive = roles.outputs[model], logged.scores, roles.positive
     if not own.is_named:
-        score = scores[positive_among(scores, positive, uri)] if 0 < len(scores) <= 2 else scores or None
+        score = (
+            scores[positive_among(scores, positive, uri)] if 0 < len(scores) <= 2 else scores or logged.score
+        )
         return roles.with_output(model, score=score, predicted=logged.predicted)
     for name, column in scores.items():
         if column == own.score and positive and class_key(name) != class_key(positive):

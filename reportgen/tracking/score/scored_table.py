@@ -13,6 +13,7 @@ from reportgen.sources.formats.memory import as_arrow
 from reportgen.sources.formats.table import Table, open_table
 from reportgen.sources.tables_to_inputs import OpenTables
 from reportgen.sources.values.column import Column
+from reportgen.sources.values.vectors import holds_lists
 from reportgen.tracking.score.answer_columns import columns_of, number_columns
 from reportgen.tracking.score.loaded_model import Answer, LoadedModel
 
@@ -33,6 +34,12 @@ def _scored(
     if label not in truth:
         found = f"no column {quoted(label)}" if label else "not set, and data.predict needs it"
         raise ReportgenError(f"data.label: {found}. {suggestion(label or 'label', map(str, truth.columns))}")
+    cells = as_arrow(truth[label])
+    if roles.task == "multilabel" or holds_lists(Column(label, len(cells), cells.iterchunks)):
+        raise ReportgenError(
+            "data.predict: does not work with several labels a case. Score the rows, and pass the scores to "
+            "log_predictions."
+        )
     not_features = [label, roles.id, roles.count, roles.weight, roles.cluster]
     answers = {name: model.answer(rows, not_features) for name, model in models.items()}
     is_regression = _is_regression(truth[label], next(iter(answers.values())), roles)

@@ -1,0 +1,1 @@
+"""Reading cases that can have any number of labels."""

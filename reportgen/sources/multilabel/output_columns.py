@@ -1,0 +1,68 @@
+"""Finding a multilabel model's columns by their names: a score for each label, or the labels that it gave."""
+
+from contextlib import suppress
+
+from reportgen.errors import ReportgenError, listed
+from reportgen.predictions import CANDIDATE
+from reportgen.settings.inputs import ScoreColumns
+from reportgen.sources.classification.classes import distinct_classes
+from reportgen.sources.classification.output_columns import score_readings
+from reportgen.sources.classification.truth import class_order
+from reportgen.sources.classification.unseen_classes import columns_alike, has_prefix
+from reportgen.sources.columns.frame import Cases, Frame
+from reportgen.sources.columns.questions import OpenQuestionError, only
+from reportgen.sources.columns.roles import Roles
+from reportgen.sources.layouts import predicted_candidates
+from reportgen.sources.multilabel.truth import read_truth
+from reportgen.sources.name_words import says_logit
+from reportgen.sources.values.vectors import holds_vectors, read_vectors
+
+
+def infer_labels_output(cases: Cases, roles: Roles, model: str) -> Roles:
+    frame, output = cases.frame_of(model), roles.outputs[model]
+    labels, is_complete = class_order(roles) or (), True
+    if not labels:
+        truth = read_truth(cases.labels, roles)
+        numbered = map(str, range(truth.marks.shape[1]))
+        labels, is_complete = (
+            (*distinct_classes(numbered if truth.names is None else truth.names),),
+            truth.is_complete,
+        )
+    taken = {*map(frame.find, roles.with_output(CANDIDATE, score=None, predicted=None).columns)}
+    if frame.table is not cases.labels.table and model == CANDIDATE:
+        # A competition's submission names its scores after the labels.
+        taken -= {*map(frame.find, roles.label_by_class.values())}
+    names = [name for name in frame.table.names if name not in taken]
+    label = "" if roles.label_by_class else roles.label
+    predicted = predicted_candidates(names, label)
+    readings: list[ScoreColumns] = [
+        one
+        for one in score_readings(names, label, labels, None)
+        if isinstance(one, dict) or holds_vectors(frame.column(one, output.key))
+    ] or [name for name in predicted if _holds_scores(frame, name)]
+    if not readings:
+        remedy = f"{output.key}.score, a column for each label, or {output.key}.predicted"
+        return roles.with_output(model, predicted=only(predicted, frame, "the model's answers", remedy))
+    shown = [one if isinstance(one, str) else " + ".join(one.values()) for one in readings]
+    only(shown, frame, "the scores", f"{output.key}.score")
+    if isinstance(score := readings[0], dict) and not is_complete:
+        _doubt_unseen_labels(frame, names, score)
+    found = roles.with_output(model, score=score)
+    are_logits = not output.scale and all(map(says_logit, found.outputs[model].columns))
+    return found.with_output(model, scale="logit") if are_logits else found
+
+
+def _doubt_unseen_labels(frame: Frame, names: list[str], score: dict[str, str]) -> None:
+    """Left out, the false alarms of a label that no case has would not count."""
+    if has_prefix(score) and (others := columns_alike(names, score)):
+        raise OpenQuestionError(
+            f"{frame.location}: {listed(others.values())} could hold the score of a label that no case has. "
+            "List every label in data.classes."
+        )
+
+
+def _holds_scores(frame: Frame, name: str) -> bool:
+    with suppress(ReportgenError):
+        column = frame.column(name, "data").head()
+        return holds_vectors(column) and bool((read_vectors(column).values % 1).any())
+    return False

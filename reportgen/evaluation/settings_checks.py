@@ -1,7 +1,7 @@
 """Refusing, before any work is done, settings that the data cannot serve."""
 
 from collections.abc import Iterator, Mapping
-from operator import attrgetter
+from functools import reduce
 from typing import Any
 
 from reportgen.errors import ReportgenError, quoted, suggestion
@@ -32,9 +32,14 @@ def check_settings_fit(task: Task[Any], inputs: Inputs, tasks: Mapping[TaskName,
 
 def _options_of_other_tasks(inputs: Inputs, tasks: Mapping[TaskName, TaskType]) -> Iterator[str]:
     for key in dict.fromkeys(key for each in tasks.values() for key in each.options):
-        served_by, given = [name for name, each in tasks.items() if key in each.options], attrgetter(key)
-        if inputs.test.task not in served_by and given(inputs.settings) != given(Settings()):
+        served_by = [name for name, each in tasks.items() if key in each.options]
+        if inputs.test.task not in served_by and _value(inputs.settings, key) != _value(Settings(), key):
             yield f"{key}: this is for {' or '.join(served_by)} models, not {inputs.test.task}. Remove it."
+
+
+def _value(settings: Settings, key: str) -> object:
+    """None within a section that is not set."""
+    return reduce(lambda section, name: getattr(section, name, None), key.split("."), settings)
 
 
 def _gate_problems(gate: GateSettings, task: Task[Any], test: Predictions) -> Iterator[str]:

@@ -263,6 +263,7 @@ def test_a_weak_group_and_an_inverted_label_are_found():
         ({"thresholds": {"t": {"per_label": {"spam": 0.5}}}}, 'no value for "abuse"'),
         ({"thresholds": {"t": {"per_label": {"spma": 0.5, "*": 0.5}}}}, 'no label "spma"'),
         ({"thresholds": {"t": {"per_label": {"*": 70}}}}, "Write 70% as 0.7"),
+        ({"champion": {"direction": "lower"}}, "champion.direction"),
         ({"prevalence": 0.1}, "prevalence"),
         ({"abstain_below": 0.5}, "abstain_below"),
     ],

@@ -25,7 +25,16 @@ from reportgen.stats.exposure import Exposure
 
 
 class BinaryTask:
-    options = ("thresholds", "tuning", "beta", "operating", "costs", "prevalence", "data.direction")
+    options = (
+        "thresholds",
+        "tuning",
+        "beta",
+        "operating",
+        "costs",
+        "prevalence",
+        "data.direction",
+        "champion.direction",
+    )
     metrics: Collection[str] = CLASSIFIER_KEYS
     group_metrics: Sequence[str] = ("recall", "roc_auc")
     searched_rates: Sequence[str] = ("recall", "precision")

@@ -91,4 +91,4 @@ def test_page_one_splits_the_cases_of_a_model_that_abstains(level, says):
 
 def test_abstaining_comes_before_the_errors_that_count_every_case():
     assert re.findall(r'<h2 id="(\w+)"', html_of("abstaining"))[1] == "abstaining"
-    assert "90% (in use)" in text_of(html_of("abstaining"), "abstaining")
+    assert "90% sure (in use)" in text_of(html_of("abstaining"), "abstaining")

@@ -124,8 +124,9 @@ def _levels(curve: Curve, words: Wording) -> Table:
     rows = []
     for n, level in reversed(list(enumerate(curve.threshold))):
         if level in (*_LEVELS, chosen):
+            name = say("At least {level} sure", level=words.limit("answered_rate", level))
             cells = [
-                text_cell(words.limit("answered_rate", level), say("in use") if level == chosen else ""),
+                text_cell(name, say("in use") if level == chosen else ""),
                 Cell(words.share(answered[n])),
                 Cell(words.figure("accuracy", None if np.isnan(right[n]) else right[n])),
                 Cell(words.count(curve.fp[n])),
@@ -133,7 +134,7 @@ def _levels(curve: Curve, words: Wording) -> Table:
             ]
             rows.append(Row(cells, "main" if level == chosen else ""))
     head = [
-        say("At least this sure"),
+        say("Threshold"),
         say("Answered"),
         say("Right"),
         say("Wrong answers"),

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from reportgen.commands import attach, init, promote, render, run, send, signoff, status, sync, verify
+from reportgen.commands import attach, init, promote, render, run, send, serve, signoff, status, sync, verify
 from reportgen.commands.single_values import SingleValuesCommand
 from reportgen.commands.terminal import say
 from reportgen.errors import ReportgenError
@@ -39,6 +39,7 @@ for _command in (
     verify.verify,
     status.status,
     promote.promote,
+    serve.serve,
 ):
     app.command(cls=SingleValuesCommand)(_command)
 

@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
-pytest_plugins = ["tests.bundles", "tests.mail.mailbox", "tests.tracking.stores"]
+pytest_plugins = ["tests.bundles", "tests.chromium", "tests.mail.mailbox", "tests.tracking.stores"]
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 
 settings.register_profile(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import date
 
+from reportgen.approval.answer import Answer
 from reportgen.approval.decisions import Decisions, today
 from reportgen.report.signoff import SignOff, folded, rejections, signoff_state, standing
 from reportgen.settings.approval import ApprovalSettings
@@ -22,6 +23,15 @@ def answer_of(signoffs: Sequence[SignOff], role: str, address: str) -> SignOff |
     """Their latest, unless it has run past its review date."""
     own = [each for each in signoffs if _is_same(each.role, each.address, role, address)]
     return own[-1] if own and not _has_lapsed(own[-1]) else None
+
+
+def is_repeat(answer: Answer, own: Sequence[SignOff], decisions: Decisions) -> bool:
+    """Whether they have said just that already, as by a double click, and it still stands."""
+    given = answer_of(own, answer.role, answer.address or "")
+    if given is None or given not in standing(decisions.signoffs):
+        return False
+    may_lift = answer.override and may_override(decisions, answer.role, answer.address or "")
+    return _gist(answer) == _gist(given) and not may_lift
 
 
 def yet_to_answer(
@@ -55,6 +65,11 @@ def deciding(own: Sequence[SignOff], decisions: Decisions) -> SignOff | None:
             latest = signoff
         was_approved = is_approved
     return latest
+
+
+def _gist(said: Answer | SignOff) -> list[str]:
+    texts = (said.decision, folded(said.by), said.note, said.review_by, *said.conditions)
+    return [" ".join(str(text or "").split()) for text in texts]
 
 
 def _has_lapsed(signoff: SignOff) -> bool:

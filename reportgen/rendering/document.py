@@ -1,8 +1,10 @@
 """A Report as HTML and as PDF."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+
+from markupsafe import Markup
 
 from reportgen.language import Language
 from reportgen.rendering.fonts import FAMILY, embedded_fonts, font_files
@@ -38,6 +40,14 @@ class Document:
     def html(self) -> str:
         return self._render("html", embedded_fonts())
 
+    def served(self, panel: Mapping[str, object]) -> str:
+        """The HTML, with the server's panel in place of the signature lines."""
+        context = template_context(self._words, self._signoffs) | {"view": self._view, "panel": panel}
+        aside = Templates(self._words.language).render("serve/panel.html", **context)
+        html = self._render("html", embedded_fonts(), served={"panel": Markup(aside), **panel})
+        # A user's own template may have no place for it.
+        return html if aside in html else html + aside
+
     def pdf(self, report_json: bytes, signoffs_json: bytes | None = None) -> bytes:
         """A tagged PDF with those bytes embedded as `report.json` and `signoffs.json`."""
         files = {"report.json": report_json} | ({"signoffs.json": signoffs_json} if signoffs_json else {})
@@ -48,6 +58,8 @@ class Document:
     def _view(self) -> dict[str, object]:
         return sections(self._words, self._signoffs, self._required)
 
-    def _render(self, medium: str, fonts: dict[str, str]) -> str:
+    def _render(self, medium: str, fonts: dict[str, str], **more: object) -> str:
         context = template_context(self._words, self._signoffs) | {"view": self._view, "medium": medium}
-        return self._templates.render("report.html", **context, typeface={"family": FAMILY, "urls": fonts})
+        return self._templates.render(
+            "report.html", **context, **more, typeface={"family": FAMILY, "urls": fonts}
+        )

@@ -58,7 +58,6 @@ def mail_body(
         "limitations": [shortened(text, 240) for text in words.own.limitations],
         "signatures": signatures(words, signoffs, required),
         "confidentiality": shortened(words.own.confidentiality or "", 200),
-        "link": link and _worded(link, words),
         "attached": words.say(
             "The report is attached without its embedded data or any seal, as the whole file is too large "
             "to mail. The sender has that file."
@@ -66,13 +65,13 @@ def mail_body(
         if pages_only
         else words.say("The full report is attached."),
     }
-    context = template_context(words, signoffs) | {"view": view}
+    context = template_context(words, signoffs) | {"view": view, "link": link and _worded(link, words)}
     render = Templates(words.language, folder).render
     text, html = render("mail.txt", **context), render("mail.html", **context)
     if link and not (link.url in text and link.url in html):
         raise ReportgenError(
             f"{folder}: mail.txt and mail.html must both show the approver's link. Add "
-            "{{ view.link.url }}, within {% if view.link %}."
+            "{{ link.url }}, within {% if link %}."
         )
     return MailBody(_subject(words, signoffs, required or Required.by(report.settings), link), text, html)
 

@@ -27,7 +27,7 @@ from reportgen.resources import translatable as _
 
 _MOST_DRAWN = 60
 _HEAD = (_("Verdict"), _("Sign-off"), _("Compared with"), _("Threshold"), _("Cases"))
-_SIGNOFF_WORDS = {
+SIGNOFF_WORDS = {
     "unsigned": _("Unsigned"),
     "pending": _("Partly signed"),
     "approved": _("Approved"),
@@ -116,7 +116,7 @@ def _signoff_cell(entry: IndexEntry, words: Wording) -> Cell:
         words.say("{role}: {decision}", role=name, decision=text)
         for name, text in terms_of(entry.conditions, entry.review_by, words)
     )
-    return Cell(words.say(_SIGNOFF_WORDS[entry.signoff]), " · ".join(terms), "text", status=entry.signoff)
+    return Cell(words.say(SIGNOFF_WORDS[entry.signoff]), " · ".join(terms), "text", status=entry.signoff)
 
 
 def _trend(key: str, reported: dict[str, Wording], marks: dict[str, str]) -> Chart | None:

@@ -21,6 +21,8 @@ _OPTIONS = {
 # MLflow's own limits wait four minutes for a server that is down. One that has answered gets longer.
 _FIRST_REQUEST = {"MLFLOW_HTTP_REQUEST_TIMEOUT": "4", "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1"}
 _LATER_REQUESTS = {"MLFLOW_HTTP_REQUEST_TIMEOUT": "60", "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2"}
+# Someone is waiting for a page.
+_SERVING = {"MLFLOW_HTTP_REQUEST_TIMEOUT": "20", "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1"}
 
 
 @contextmanager
@@ -44,6 +46,17 @@ def connect(tracking_uri: str | None = None, *, patient: bool = False) -> Iterat
                 yield client
 
 
+@contextmanager
+def shared_by_threads(tracking_uri: str | None) -> Iterator[None]:
+    """Holds the options for the whole block. Else one thread's `connect` would undo them under another."""
+    with _defaults(_OPTIONS | _SERVING):
+        import mlflow
+
+        address = tracking_uri or mlflow.get_tracking_uri()
+        with _only_errors_logged(), _environment(_databricks_profile(address)):
+            yield
+
+
 def _databricks_profile(address: str) -> dict[str, str]:
     """MLflow fetches files through the Databricks SDK, which it would leave to pick another workspace."""
     profile = re.fullmatch(r"databricks://([^:/]+)/?", address)
@@ -63,7 +76,7 @@ def _environment(options: Mapping[str, str]) -> Iterator[None]:
     try:
         yield
     finally:
-        for name in options:
+        for name in options.keys() - before.keys():
             os.environ.pop(name, None)
         os.environ.update(before)
 

@@ -26,10 +26,12 @@ def version_tags(client: "MlflowClient", version: "ModelVersion") -> dict[str, s
 
 
 def set_version_tag(client: "MlflowClient", version: "ModelVersion", key: str, value: str) -> None:
+    client.set_model_version_tag(version.name, str(version.version), stored_key(client, key), value)
+
+
+def stored_key(client: "MlflowClient", key: str) -> str:
     """After `reportgen.`, a key may hold letters, digits, dots and single underscores."""
-    if is_unity_catalog(client):
-        key = key.replace(_PREFIX, _UNDOTTED_PREFIX, 1).replace(".", "__")
-    client.set_model_version_tag(version.name, str(version.version), key, value)
+    return key.replace(_PREFIX, _UNDOTTED_PREFIX, 1).replace(".", "__") if is_unity_catalog(client) else key
 
 
 def stored_alias(client: "MlflowClient", alias: str) -> str:

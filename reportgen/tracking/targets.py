@@ -75,6 +75,15 @@ def registered_model(client: "MlflowClient", name: str) -> "RegisteredModel":
         return client.get_registered_model(name)
 
 
+def model_names(client: "MlflowClient") -> Iterator[str]:
+    token = None
+    while True:
+        page = client.search_registered_models(max_results=PAGE_SIZE, page_token=token)
+        yield from (model.name for model in page)
+        if not (token := page.token):
+            return
+
+
 def versions_where(client: "MlflowClient", key: str, value: str) -> Iterator["ModelVersion"]:
     """Every version with this `name` or `run_id`, across pages. Unity Catalog searches by name only."""
     mark = '"' if "'" in value else "'"

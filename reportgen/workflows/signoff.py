@@ -27,14 +27,14 @@ def sign(
         report = history.to_sign(report_id, approving=answer.decision == "approve")
         signed = sign_attached(report, history.decisions(report), answer, templates)
         try:
-            return _attach(attached, signed, report.current.place, templates)
+            return attach_signed(attached, signed, report.current.place, templates)
         except StoreError as error:
             raise DeliveryError(
                 f"{error}\nThe sign-off may not be recorded. Check with: reportgen verify {history.uri}"
             ) from None
 
 
-def _attach(attached: Attached, signed: Signed, beside: str, templates: Path | None) -> Signed:
+def attach_signed(attached: Attached, signed: Signed, beside: str, templates: Path | None) -> Signed:
     """Of people who sign at the same moment, whoever finishes last makes the copy that shows them all."""
     place, history = add_edition(attached, signed.bundle, beside)
     while (report := history.holding(place)) and report.is_forked:

@@ -1,22 +1,16 @@
 """The HTML in a real Chromium: as a page, and in a sandboxed frame as narrow as MLflow's."""
 
-from shutil import which
-
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
 from reportgen.language import Language
 from reportgen.rendering.mail_body import mail_body
 from reportgen.rendering.version_index import IndexEntry, index_html
+from tests.chromium import FAULTS
 from tests.rendering.reading import html_of
 from tests.rendering.scenarios import LONG_TEXT, SCENARIOS, binary_table, report_of
 
 pytestmark = pytest.mark.xdist_group("rendering")
-QUIET = (
-    "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync"
-)
 INTO_FRAME = """html => {
     document.querySelector("iframe").src = URL.createObjectURL(new Blob([html], {type: "text/html"}))
 }"""
@@ -31,47 +25,6 @@ EVERY_STOP = """() => {
 }"""
 # A small phone, MLflow's frame, and the narrowest width of each wider layout in screen.css.
 WIDTHS = (320, 514, 609, 801, 1057)
-FAULTS = """async () => {
-    await document.fonts.ready;
-    const page = document.documentElement, faults = page.scrollWidth > page.clientWidth ? ["scrolls"] : [];
-    const range = document.createRange();
-    for (const element of document.body.querySelectorAll(":not(svg *)")) {
-        if (!element.checkVisibility()) continue;
-        const style = getComputedStyle(element), before = getComputedStyle(element, "::before");
-        const say = (fault) => faults.push(`${fault}: ${element.outerHTML.slice(0, 120)}`);
-        if (style.overflowX !== "visible" && element.scrollWidth > element.clientWidth + 1) say("clipped");
-        if (/^".+"$/.test(before.content) && parseFloat(before.fontSize) < 11) say("small");
-        for (const text of element.childNodes) {
-            if (text.nodeType !== Node.TEXT_NODE || !text.data.trim()) continue;
-            range.selectNode(text);
-            const box = range.getBoundingClientRect();
-            const cell = element.closest("td, th")?.getBoundingClientRect();
-            if (parseFloat(style.fontSize) < 11) say("small");
-            if (box.left < 0 || box.right > page.clientWidth) say("off the page");
-            if (cell && !element.closest(".scale") && box.right > cell.right + 3) say("over the next cell");
-        }
-    }
-    return faults;
-}"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = which("chromium") or which("chromium-browser") or which("google-chrome")
-    if not program:
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET.split())
-
-
-@pytest.fixture
-def page(browser):
-    page, faults = browser.new_page(viewport={"width": 1200, "height": 800}), []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    yield page
-    page.close()
-    assert faults == []
 
 
 def in_frame(page, html):

@@ -89,7 +89,7 @@ def test_a_folder_is_sent_as_it_is_attached(store, mailbox, monkeypatch):
 def test_nobody_is_mailed_if_the_links_cannot_be_made(store, uri, mailbox, monkeypatch):
     Path("own").mkdir()
     Path("own/mail.txt").write_text("See the PDF.")
-    assert "view.link.url" in reportgen("send", uri, "--templates", "own").said
+    assert "link.url" in reportgen("send", uri, "--templates", "own").said
     reported(other := store.logged(), formats="pdf", **asking(url=None))
     assert "approval.url: not set" in reportgen("send", other).said
     monkeypatch.delenv(SECRET)

@@ -1,0 +1,1 @@
+"""`reportgen serve`: review pages and the registry's webhook. All that lasts is kept in MLflow."""

@@ -1,0 +1,80 @@
+"""A report with the decisions beside it, and the form for someone who may answer."""
+
+from dataclasses import dataclass, field, replace
+
+from reportgen.approval.answer import MAX_CONDITION, MAX_CONDITIONS, MAX_NAME, MAX_NOTE, Fault
+from reportgen.approval.approvers import answer_of, may_override
+from reportgen.approval.decisions import today
+from reportgen.approval.link import Invitation
+from reportgen.bundle.look import look_of
+from reportgen.bundle.manifest import PDF, SIGNED_PDF
+from reportgen.rendering.document import Document
+from reportgen.report.signoff import standing
+from reportgen.resources import translatable as _
+from reportgen.server.form import Form
+from reportgen.server.pages.addresses import Addresses
+from reportgen.workflows.review.answering import Review
+from reportgen.workflows.review.service import Service
+
+_FAULTS: dict[Fault, str] = {
+    "decision": _("Choose to approve or to reject."),
+    "name": _("Give your name, in at most {name:count} characters."),
+    "role": _("This link cannot be used here"),
+    "note": _("Keep the reason to {note:count} characters of plain text."),
+    "conditions": _(
+        "Give at most {conditions:count} conditions, each of at most {condition:count} characters."
+    ),
+    "review_by": _("The review date must be today or later, written as year-month-day."),
+    "no_reason": _("Give a reason for this decision."),
+    "terms": _("Conditions, a review date and an override go with an approval. Clear them to reject."),
+    "override": _("There is no rejection to override any more."),
+    "distinct": _("You have approved in another role, so someone else must approve in this one."),
+}
+_LIMITS = {"name": MAX_NAME, "note": MAX_NOTE, "conditions": MAX_CONDITIONS, "condition": MAX_CONDITION}
+
+
+@dataclass(frozen=True)
+class Asking:
+    invitation: Invitation
+    token: str
+    form: Form = field(default_factory=Form)
+    fault: Fault | None = None
+
+
+def report_page(service: Service, review: Review, to: Addresses, asking: Asking | None) -> str:
+    bundle, decisions, newer = review.report.copy, review.decisions, review.replacement
+    look, version = look_of(bundle, service.templates), (review.model, review.version)
+    document = Document(
+        bundle.report,
+        language=look.language,
+        templates=look.templates,
+        signoffs=decisions.signoffs,
+        required=decisions.required,
+    )
+    panel = {
+        "state": decisions.state,
+        "is_overdue": decisions.is_overdue,
+        "overview": to.overview(),
+        "pdf": to.pdf(*version, bundle.report.id) if PDF in bundle.files else None,
+        "is_signed": SIGNED_PDF in bundle.files,
+        "newer": newer and to.report(*version, newer.report.id),
+        "asking": asking and _asking(review, asking, to),
+    }
+    return document.served(panel)
+
+
+def _asking(review: Review, asking: Asking, to: Addresses) -> dict[str, object]:
+    role, address, form = asking.invitation.role, asking.invitation.address, asking.form
+    given = answer_of(review.report.signoffs, role, address)
+    return {
+        "role": role,
+        "address": address,
+        "action": to.review(asking.token),
+        "given": given,
+        "was_overridden": given and given not in standing(review.decisions.signoffs),
+        "form": replace(form, name=given.by) if given and not asking.fault else form,
+        "fault": asking.fault and _FAULTS[asking.fault],
+        "may_override": may_override(review.decisions, role, address),
+        "limits": _LIMITS,
+        "today": today().isoformat(),
+    }

@@ -1,0 +1,131 @@
+"""What each address answers. Only a POST changes anything."""
+
+from dataclasses import dataclass, field
+from threading import Lock
+
+from fastapi import Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import HTMLResponse, PlainTextResponse, RedirectResponse
+
+from reportgen.approval.answer import AnswerError
+from reportgen.approval.link import Invitation, Links
+from reportgen.bundle.manifest import PDF, SIGNED_PDF
+from reportgen.server import guards, webhook
+from reportgen.server.background import Background
+from reportgen.server.form import Form
+from reportgen.server.pages.addresses import Addresses
+from reportgen.server.pages.overview import overview_page
+from reportgen.server.pages.report import Asking, report_page
+from reportgen.server.visitor import Door, Visitor
+from reportgen.server.worker import Log
+from reportgen.workflows.review.answering import (
+    Review,
+    invitation_for,
+    is_open_to,
+    record_answer,
+    review_for,
+    review_of,
+)
+from reportgen.workflows.review.overview import models_of, standing_of
+from reportgen.workflows.review.refusal import RefusedError
+from reportgen.workflows.review.service import Service
+
+_NEWEST = 10
+
+
+@dataclass(frozen=True)
+class Routes:
+    service: Service
+    links: Links
+    door: Door
+    background: Background
+    log: Log
+    webhook_secret: str = field(repr=False)
+    # The second click of two must find the first one's record.
+    _answering: Lock = field(default_factory=Lock)
+
+    def overview(self, request: Request) -> Response:
+        visitor = self.door.reader(request)
+        names = [visitor.only_model] if visitor.only_model else models_of(self.service)
+        return self._listing(visitor, names, _NEWEST, depth=0)
+
+    def model(self, request: Request, name: str) -> Response:
+        return self._listing(self.door.reader(request, name), [name], None, depth=1)
+
+    def report(self, request: Request, name: str, version: str) -> Response:
+        visitor, review = self._read(request, name, version)
+        invitation = invitation_for(self.service, review, visitor.address) if visitor.address else None
+        if visitor.invitation and is_open_to(self.service, review, visitor.invitation):
+            invitation = visitor.invitation
+        asking = Asking(invitation, self.links.token(invitation)) if invitation else None
+        return HTMLResponse(report_page(self.service, review, Addresses(2, visitor.token), asking))
+
+    def pdf(self, request: Request, name: str, version: str) -> Response:
+        """A download, so that an attached file never opens as one of our pages."""
+        contents = self._read(request, name, version)[1].report.copy.contents
+        if (file := SIGNED_PDF if SIGNED_PDF in contents else PDF) not in contents:
+            raise RefusedError("not_found")
+        headers = {"Content-Disposition": f'attachment; filename="{file}"'}
+        return Response(contents[file], media_type="application/pdf", headers=headers)
+
+    def review(self, request: Request, token: str) -> Response:
+        return self._form(Asking(self.door.invited(request, token), token))
+
+    async def answer(self, request: Request, token: str) -> Response:
+        invitation = self.door.invited(request, token)
+        guards.check_origin(request, self.service.settings.approval.url)
+        form = Form.posted(await guards.body_within(request, guards.MAX_FORM_BYTES))
+        try:
+            await run_in_threadpool(self._record, invitation, form, bool(self.door.address(request)))
+        except AnswerError as error:
+            return await run_in_threadpool(self._form, Asking(invitation, token, form, error.fault))
+        return RedirectResponse(f"{Addresses(1).review(token)}#answer", 303)
+
+    async def event(self, request: Request) -> Response:
+        if not self.webhook_secret:
+            return PlainTextResponse(f"The webhook is off, as {webhook.SECRET} is not set.", 403)
+        body = await guards.body_within(request, guards.MAX_EVENT_BYTES)
+        if fault := webhook.signature_fault(self.webhook_secret, request.headers, body):
+            return PlainTextResponse(fault, 401)
+        try:
+            version = webhook.new_version(body)
+        except ValueError:
+            return PlainTextResponse("This is no registry event.", 400)
+        if version is None or not self.service.covers(version[0]):
+            return PlainTextResponse("Ignored.")
+        self.background.registered(*version)
+        return PlainTextResponse("Accepted.", 202)
+
+    def _listing(self, visitor: Visitor, names: list[str], newest: int | None, depth: int) -> Response:
+        if not all(map(self.service.covers, names)):
+            raise RefusedError("not_found")
+        standings = [standing_of(self.service, name, newest) for name in names]
+        self.door.check_not_proxied(visitor, [url for each in standings for url in each.urls])
+        language = visitor.invitation.language if visitor.invitation else None
+        return HTMLResponse(overview_page(self.service, standings, Addresses(depth, visitor.token), language))
+
+    def _read(self, request: Request, name: str, version: str) -> tuple[Visitor, Review]:
+        visitor = self.door.reader(request, name)
+        review = review_of(self.service, name, version, request.query_params.get("report"))
+        self.door.check_not_proxied(
+            visitor, [each.report.settings.approval.url for each in review.history.reports]
+        )
+        return visitor, review
+
+    def _form(self, asking: Asking) -> Response:
+        review = review_for(self.service, asking.invitation)
+        page = report_page(self.service, review, Addresses(1, asking.token), asking)
+        return HTMLResponse(page, 422 if asking.fault else 200)
+
+    def _record(self, invitation: Invitation, form: Form, is_signed_in: bool) -> None:
+        answer, version = form.answer(invitation.role), (invitation.model, invitation.version)
+        with self._answering:
+            try:
+                lines = record_answer(self.service, invitation, answer, "sign_in" if is_signed_in else "link")
+            except RefusedError as refusal:
+                if refusal.reason == "maybe_recorded":
+                    self.background.answered(*version)
+                raise
+        self.background.answered(*version)
+        for line in lines:
+            self.log(f"{' '.join(version)}: {line}")

@@ -1,0 +1,185 @@
+"""An approver opens a link and answers."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import requests
+
+from reportgen.approval.link import SECRET, Links
+from tests.command.running import reportgen
+from tests.mail.mailbox import LINK_SECRET
+from tests.server.site import asked, records, serving
+from tests.workflows.team import DEPUTY, FAILING, OWNER, RISK, TEAM, asking, settings_file, status
+
+pytestmark = pytest.mark.xdist_group("mlflow")
+
+
+def test_two_answers_approve_and_the_team_is_told_once(store, mailbox):
+    uri = asked(store)
+    with serving(store) as site:
+        before = store.state()
+        page = site.get(mailbox.link(OWNER))
+        assert (page.status_code, page.headers["Referrer-Policy"], store.state()) == (
+            200,
+            "same-origin",
+            before,
+        )
+        page = site.answer(
+            mailbox.link(OWNER), name="<b>O</b>", conditions="One\r\n\r\nTwo", review_by="2999-01-01"
+        )
+        assert "Your approval is recorded" in page.text
+        assert "<b>O</b>" not in page.text
+        assert (status(uri)["waiting_for"], status(uri)["conditions"]) == (["Risk"], ["One", "Two"])
+        with ThreadPoolExecutor() as clicks:
+            pages = list(clicks.map(site.answer, [mailbox.link(RISK)] * 2))
+        assert all("Everyone who is needed has approved" in page.text for page in pages)
+        site.said("Sent the outcome")
+    assert [(each["role"], each["address"], each["known_by"]) for each in records(store)] == [
+        ("Owner", OWNER, "link"),
+        ("Risk", RISK, "link"),
+    ]
+    assert [mail["Subject"].partition(":")[0] for mail in mailbox.to(TEAM)] == ["Criteria met", "Approved"]
+    assert mailbox.link(OWNER).rpartition(".")[2] not in repr([site.log, store.state()])
+
+
+def test_a_rejection_is_told_and_stands_until_overridden(store, mailbox):
+    uri = asked(store)
+    with serving(store) as site:
+        site.answer(mailbox.link(RISK), "reject", note="Too many misses")
+        site.said("Sent the outcome")
+        assert "Too many misses" in mailbox.to(TEAM)[-1].get_body("plain").get_content()
+        assert 'name="override"' in site.get(mailbox.link(DEPUTY)).text
+        assert "A rejection still stands" in site.answer(mailbox.link(DEPUTY), note="Fixed").text
+        site.answer(mailbox.link(DEPUTY), note="Fixed", override="yes")
+        assert "has since overridden it" in site.get(mailbox.link(RISK)).text
+    assert (status(uri)["signoff"], len(records(store))) == ("pending", 3)
+
+
+def test_a_faulty_answer_is_explained_and_keeps_what_was_typed(store, mailbox):
+    asked(store, gates=FAILING)
+    faults = [
+        ({"decision": "reject"}, "Give a reason"),
+        ({}, "Give a reason"),
+        ({"decision": ["approve", "reject"]}, "Choose to approve or to reject"),
+        ({"name": " ", "note": "Kept text"}, "Give your name"),
+        ({"review_by": "2020-01-01", "note": "Kept text"}, "today or later"),
+        ({"decision": "reject", "note": "Kept text", "conditions": "A"}, "go with an approval"),
+    ]
+    with serving(store) as site:
+        for fields, said in faults:
+            page = site.answer(mailbox.link(RISK), **fields)
+            assert (page.status_code, said in page.text, fields.get("note", "") in page.text) == (
+                422,
+                True,
+                True,
+            )
+        assert records(store) == []
+        assert "Approved with a waiver" in site.answer(mailbox.link(RISK), note="Accepted").text
+
+
+def test_links_and_posts_that_must_record_nothing(store, mailbox):
+    uri, links = asked(store), Links({SECRET: LINK_SECRET})
+    good = mailbox.link(RISK)
+    invitation = links.read(token := good.rpartition("/")[2])
+    as_owner = links.token(replace(invitation, role="Owner"))
+    refused = {
+        Links({SECRET: "another-secret-altogether"}).token(invitation): "is not valid",
+        f"{as_owner.partition('.')[0]}.{token.partition('.')[2]}": "is not valid",
+        token[:-1]: "is not valid",
+        "": "is not valid",
+        links.token(replace(invitation, expires=1)): "has expired",
+        links.token(replace(invitation, expires=1, language="zh")): "已过期",
+        links.token(replace(invitation, files="0" * 32)): "has been replaced",
+        links.token(replace(invitation, version="9")): "no such report",
+        as_owner: "cannot be used here",
+    }
+    with serving(store) as site:
+        for bad, said in refused.items():
+            for page in (site.get(f"/review/{bad}"), site.answer(f"/review/{bad}")):
+                assert (page.status_code // 100, said in page.text, "<form" in page.text) == (4, True, False)
+        for headers in (
+            {"Origin": "https://other.example"},
+            {"Origin": "null"},
+            {"Sec-Fetch-Site": "same-site"},
+        ):
+            assert site.answer(good, headers=headers).status_code == 403
+        assert requests.post(site.at(good), iter([b"x" * 100_000] * 3)).status_code == 413
+        asked(store, uri, title="Newer")
+        page = site.answer(good, "reject", note="No")
+        assert ("has been replaced" in page.text, "Nothing was recorded" in page.text) == (True, True)
+    assert records(store) == []
+
+
+@pytest.mark.parametrize("own", [{"approvers": {"Risk": [DEPUTY]}}, {"url": "https://reviews.example.com"}])
+def test_the_servers_own_settings_limit_who_may_answer(store, mailbox, own):
+    asked(store)
+    with serving(store, asking(**own)) as site:
+        assert (site.answer(mailbox.link(RISK)).status_code, records(store)) == (403, [])
+
+
+def test_a_sign_in_is_believed_only_in_the_named_header(store, mailbox):
+    asked(store, **(options := asking(identity_header="X-Email")))
+    page, risk = f"/models/{store.name}/1", {"X-Email": RISK.upper()}
+    with serving(store) as site:
+        assert "<form" not in site.get(page, **risk).text
+    with serving(store, options) as site:
+        assert "<form" not in site.get(page, **{"X-Email": TEAM}).text
+        assert "for someone else" in site.answer(mailbox.link(OWNER), headers=risk).text
+        action = site.get(page, **risk).text.partition('action="../..')[2].partition('"')[0]
+        assert site.answer(action, headers=risk).status_code == 200
+    assert [(each["role"], each["known_by"]) for each in records(store)] == [("Risk", "sign_in")]
+
+
+def test_a_users_template_cannot_lose_the_form_and_a_strangers_is_not_used(store, mailbox):
+    Path("own").mkdir()
+    Path("own/report.html").write_text("<p>Our own look")
+    own = {"report": {"templates": "own"}}
+    with pytest.warns(UserWarning, match="its own templates"):
+        asked(store, **own)
+    with serving(store) as site:
+        assert "Our own look" not in site.get(mailbox.link(RISK)).text
+    with serving(store, asking() | own) as site:
+        page = site.get(mailbox.link(RISK)).text
+    assert ("Our own look" in page, "<form" in page) == (True, True)
+
+
+def test_a_changed_file_is_not_shown(store, mailbox):
+    folder = f"reportgen/{status(asked(store))['id']}"
+    Path("report.json").write_text("{}")
+    store.client.log_artifact(store.version().run_id, "report.json", folder)
+    with serving(store) as site:
+        assert "cannot be trusted" in site.answer(mailbox.link(RISK)).text
+
+
+def test_when_mlflow_fails_the_person_is_told_what_is_known(behind, mailbox, monkeypatch):
+    failing = set()
+    registry = behind(lambda request, onward: (503, b"") if request.method in failing else onward(request))
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+    asked(registry)
+    with serving(registry) as site:
+        failing.add("PUT")
+        assert "may not have been saved" in site.answer(mailbox.link(RISK)).text
+        failing.add("GET")
+        page = site.answer(mailbox.link(RISK))
+        assert (page.status_code, "Nothing was recorded" in page.text) == (503, True)
+        assert "Nothing was recorded" not in site.get(mailbox.link(RISK)).text
+        failing.clear()
+        assert "Your approval is recorded" in site.answer(mailbox.link(RISK)).text
+    assert len(records(registry)) == 1
+
+
+def test_what_stops_the_start(store, mailbox, monkeypatch):
+    scoring = settings_file(data={"predict": True})
+    with serving(store) as site:
+        taken = ["--port", site.url.rpartition(":")[2]]
+        for arguments, said in [
+            ([], "Change --host or --port"),
+            (["-c", scoring], "never loads a model"),
+            (["typo"], "no registered model"),
+        ]:
+            outcome = reportgen("serve", *arguments, *taken)
+            assert (outcome.code, said in outcome.said) == (2, True)
+        monkeypatch.delenv(SECRET)
+        assert f"export {SECRET}=" in reportgen("serve", *taken).said

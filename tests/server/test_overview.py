@@ -1,0 +1,58 @@
+"""The overview and the reports behind it: what they show, and to whom."""
+
+import pytest
+
+from tests.chromium import FAULTS
+from tests.server.site import asked, serving
+from tests.workflows.team import FAILING, OWNER, RISK, approved, asking, reported
+
+pytestmark = pytest.mark.xdist_group("mlflow")
+PUBLIC = "https://reviews.example.com"
+
+
+def test_it_shows_each_versions_status_and_leads_to_its_report(store, mailbox, page, monkeypatch):
+    monkeypatch.setattr("reportgen.server.routes._NEWEST", 2)
+    reported(store.logged(), gates=FAILING)
+    store.alias("champion", 1)
+    approved(store.logged())
+    asked(store)
+    store.logged()
+    page.set_viewport_size({"width": 320, "height": 700})
+    with serving(store) as site:
+        site.answer(mailbox.link(OWNER))
+        page.goto(site.url)
+        assert [" ".join(row.split()) for row in page.locator("tbody").all_inner_texts()] == [
+            "Version 4 No report",
+            "Version 3 Criteria met Partly signed Risk",
+            "Version 1 Live as champion Criteria not met Unsigned Owner and Risk "
+            "It is live without a valid approval.",
+        ]
+        assert page.evaluate(FAULTS) == []
+        page.get_by_text("All versions").click()
+        page.get_by_role("link", name="Version 2").click()
+        assert "has been approved" in page.locator("h1").inner_text()
+        assert (page.locator("form").count(), page.evaluate(FAULTS)) == (0, [])
+
+
+@pytest.mark.parametrize("own_url", [PUBLIC, None])
+def test_behind_a_proxy_it_takes_a_link_or_a_sign_in(store, registry_at, mailbox, own_url):
+    reported((other := registry_at(store.uri)).logged())
+    asked(store, **asking(PUBLIC))
+    link = f"?link={mailbox.link(RISK).rpartition('/')[2]}"
+    pages = [f"/models/{store.name}{rest}" for rest in ("", "/1", "/1/report.pdf")]
+    with serving(store, asking(own_url, identity_header="X-Email"), every_model=True) as site:
+        for page in pages:
+            answers = [site.get(page), site.get(page + link), site.get(page, **{"X-Email": "a@example.com"})]
+            assert [each.status_code for each in answers] == [403, 200, 200]
+        overview = site.get("/" + link).text
+        assert (store.name in overview, other.name in overview) == (True, False)
+        assert site.get(f"/models/{other.name}/1{link}").status_code == 403
+
+
+def test_on_this_machine_it_is_open_to_direct_requests_for_its_own_models(store, registry_at, mailbox):
+    reported((other := registry_at(store.uri)).logged())
+    with serving(store) as site:
+        requests = [{}, {"Host": "other.example"}, {"X-Forwarded-For": "192.0.2.1"}]
+        assert [site.get(**headers).status_code for headers in requests] == [200, 403, 403]
+        for page in (f"/models/{other.name}", f"/models/{other.name}/1", f"/models/{store.name}/1", "/docs"):
+            assert site.get(page).status_code == 404

@@ -9,13 +9,18 @@ export MLFLOW_DISABLE_TELEMETRY := true
 # uv compiles nothing when it installs, so without this every start would compile the libraries again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench coverage sample wheel-check generated surface pins
+.PHONY: demo review test lint bench coverage sample wheel-check generated surface pins
 .PRECIOUS: $(VENV)/.has-%
 
 # Train two models, log them to MLflow, then report on the second, sign it off and promote it.
 demo: $(VENV)/.has-examples
 	@.ci/system-packages pango || true
 	$(VENV)/bin/python examples/breast_cancer/demo.py
+
+# Register a version, get its approvers' mails and answer them, all on this machine. Ctrl-C ends it.
+review: $(VENV)/.has-examples
+	@.ci/system-packages pango || true
+	$(VENV)/bin/python examples/review/demo.py
 
 test: $(VENV)/.has-test
 	@.ci/system-packages pango chromium poppler cjk-fonts java || true

@@ -1,0 +1,25 @@
+model:
+  name: Fraud detector
+  owner: Payments risk team
+  purpose: Flags card payments that may be fraud, for a person to review.
+  limitations: [The data is synthetic.]
+
+thresholds: [0.5]
+
+gates:
+  catches_fraud: {metric: recall, at_least: 0.7}
+  few_false_alarms: {metric: fpr, at_most: 0.05}
+
+report:
+  per: {cases: payments, positive: frauds}
+
+email:
+  from: models@example.com
+  to: [payments-team@example.com]
+
+approval:
+  url: http://127.0.0.1:8000  # The demo takes a free port instead.
+  distinct_signers: true
+  approvers:
+    Model owner: [owner@example.com]
+    Risk: [risk@example.com]

@@ -5,7 +5,7 @@ from typing import Self, cast
 from urllib.parse import parse_qs
 
 from reportgen.approval.answer import Answer
-from reportgen.report.signoff import Decision
+from reportgen.report.signoff import Decision, SignOff
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,17 @@ class Form:
         """A field that comes twice is joined, so that two decisions count as none."""
         given = parse_qs(body.decode(errors="replace"))
         return cls(*("\n".join(given.get(each.name, ())).replace("\r\n", "\n") for each in fields(cls)))
+
+    @classmethod
+    def showing(cls, given: SignOff) -> Self:
+        """For a change of mind, which must not drop a condition unseen."""
+        return cls(
+            given.by,
+            given.decision,
+            given.note or "",
+            "\n".join(given.conditions),
+            str(given.review_by or ""),
+        )
 
     def answer(self, role: str) -> Answer:
         """It is checked when it is made into a record."""

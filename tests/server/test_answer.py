@@ -7,11 +7,13 @@ from pathlib import Path
 import pytest
 import requests
 
+import reportgen as api
 from reportgen.approval.link import SECRET, Links
+from reportgen.rendering.document import Document
 from tests.command.running import reportgen
 from tests.mail.mailbox import LINK_SECRET
 from tests.server.site import asked, records, serving
-from tests.workflows.team import DEPUTY, FAILING, OWNER, RISK, TEAM, asking, settings_file, status
+from tests.workflows.team import DEPUTY, FAILING, OWNER, RISK, TEAM, asking, reported, settings_file, status
 
 pytestmark = pytest.mark.xdist_group("mlflow")
 
@@ -30,7 +32,7 @@ def test_two_answers_approve_and_the_team_is_told_once(store, mailbox):
             mailbox.link(OWNER), name="<b>O</b>", conditions="One\r\n\r\nTwo", review_by="2999-01-01"
         )
         assert "Your approval is recorded" in page.text
-        assert "<b>O</b>" not in page.text
+        assert ("<b>O</b>" in page.text, "One\nTwo</textarea>" in page.text) == (False, True)
         assert (status(uri)["waiting_for"], status(uri)["conditions"]) == (["Risk"], ["One", "Two"])
         with ThreadPoolExecutor() as clicks:
             pages = list(clicks.map(site.answer, [mailbox.link(RISK)] * 2))
@@ -143,6 +145,17 @@ def test_a_users_template_cannot_lose_the_form_and_a_strangers_is_not_used(store
     with serving(store, asking() | own) as site:
         page = site.get(mailbox.link(RISK)).text
     assert ("Our own look" in page, "<form" in page) == (True, True)
+
+
+def test_a_link_outlasts_an_unsent_report_and_a_translation(store, mailbox, monkeypatch):
+    uri = asked(store)
+    monkeypatch.setattr(Document, "pdf", lambda _self, *_files: b"%PDF in Chinese")
+    api.attach(api.render(uri, "translated", formats="pdf", language="zh"))
+    sent = status(uri)["id"]
+    reported(uri, title="Newer")
+    with serving(store) as site:
+        assert "Your approval is recorded" in site.answer(mailbox.link(RISK)).text
+    assert (status(uri)["id"], status(uri)["waiting_for"]) == (sent, ["Owner"])
 
 
 def test_a_changed_file_is_not_shown(store, mailbox):

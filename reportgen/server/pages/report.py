@@ -1,6 +1,6 @@
 """A report with the decisions beside it, and the form for someone who may answer."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from reportgen.approval.answer import MAX_CONDITION, MAX_CONDITIONS, MAX_NAME, MAX_NOTE, Fault
 from reportgen.approval.approvers import answer_of, may_override
@@ -72,7 +72,7 @@ def _asking(review: Review, asking: Asking, to: Addresses) -> dict[str, object]:
         "action": to.review(asking.token),
         "given": given,
         "was_overridden": given and given not in standing(review.decisions.signoffs),
-        "form": replace(form, name=given.by) if given and not asking.fault else form,
+        "form": Form.showing(given) if given and not asking.fault else form,
         "fault": asking.fault and _FAULTS[asking.fault],
         "may_override": may_override(review.decisions, role, address),
         "limits": _LIMITS,

@@ -64,12 +64,11 @@ def invitation_for(service: Service, review: Review, address: str) -> Invitation
 
 
 def is_open_to(service: Service, review: Review, invitation: Invitation) -> bool:
-    if (review.model, review.version) != (invitation.model, invitation.version):
-        return False
-    try:
-        return _invited(service, invitation, review.history).report is review.report
-    except RefusedError:
-        return False
+    shown = (review.model, review.version, files_of(review.report.copy))
+    is_theirs = shown == (invitation.model, invitation.version, invitation.files) and not review.replacement
+    return is_theirs and service.accepts(
+        review.report.report.settings.approval, invitation.role, invitation.address
+    )
 
 
 def record_answer(
@@ -98,8 +97,17 @@ def record_answer(
 
 
 def _invited(service: Service, invitation: Invitation, history: History) -> Review:
-    report = next((each for each in history.reports if files_of(each.copy) == invitation.files), None)
-    if report is None or history.replacement_of(report):
+    """People sign the edition that they were sent, though one in another language may have come since."""
+    for position, whole in enumerate(history.reports):
+        if sent := tuple(each for each in whole.editions if files_of(each.bundle) == invitation.files):
+            report = replace(whole, editions=sent)
+            history = replace(
+                history, reports=(*history.reports[:position], report, *history.newer_than(whole))
+            )
+            break
+    else:
+        raise RefusedError("replaced")
+    if history.replacement_of(report):
         raise RefusedError("replaced")
     if not service.accepts(report.report.settings.approval, invitation.role, invitation.address):
         raise RefusedError("not_approver")

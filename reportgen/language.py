@@ -28,6 +28,8 @@ _AVERAGE_LABELS = {
     "weighted": _("{metric} (weighted average)"),
     "micro": _("{metric} (micro average)"),
 }
+# From here a number is written with an exponent: Babel fails past 28 digits.
+_TOO_LONG = 1e15
 _FORMATS = ("count", "number", "share", "bound", "metric")
 
 
@@ -93,6 +95,8 @@ class Language(Formatter):
         return self.number(value, 0)
 
     def number(self, value: float, decimals: int = 3) -> str:
+        if abs(value) >= _TOO_LONG:
+            return self.digits(f"{value:.2e}")
         return format_decimal(round(value, decimals) or 0, _pattern(decimals), self.locale).replace("-", "−")
 
     def digits(self, written: str) -> str:
@@ -101,12 +105,16 @@ class Language(Formatter):
 
     def share(self, value: float, decimals: int = 1) -> str:
         """A percentage that reads 0% or 100% only if it is."""
+        if abs(value) >= _TOO_LONG:
+            return f"{self.number(100 * value)}%"
         distance = min(abs(value), abs(1 - value))
         if distance > 1e-9:
             decimals = max(decimals, -floor(log10(100 * distance)))
         return format_percent(value, _pattern(decimals) + "%", self.locale).replace("-", "−")
 
     def compact(self, value: float) -> str:
+        if abs(value) >= _TOO_LONG:
+            return self.number(value)
         return format_compact_decimal(value, locale=self.locale, fraction_digits=2).replace("-", "−")
 
     def bound(self, value: float) -> str:

@@ -122,6 +122,8 @@ class Headlines:
     note: str = ""
     facts: Sequence[tuple[str, str]] = ()
     """Names and short texts, to stand under the request."""
+    heading: str = ""
+    """In place of one about right and wrong."""
 
 
 Exhibit = Table | Chart | Sequence[Chart] | None

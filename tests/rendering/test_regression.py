@@ -51,6 +51,13 @@ def test_figures_keep_their_digits_in_any_unit(scale, error, limit):
     assert "no change" not in text
 
 
+def test_one_wild_prediction_neither_breaks_the_page_nor_rounds_the_rest_to_zero():
+    label = np.arange(100) + 0.5
+    text = page(pd.DataFrame({"y": label, "pred": [*label[:-1] + 0.4, 1e32]}))
+    assert "Average error 1.00e+30" in text
+    assert "Half are within 0.4" in text
+
+
 def test_a_change_in_bias_is_not_read_as_better_or_worse():
     assert "Bias" not in text_of(html_of("regression"), "champion")
 

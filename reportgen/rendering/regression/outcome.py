@@ -44,17 +44,16 @@ def headlines(words: Wording) -> Headlines:
         cases=words.cases,
     )
     size = replace(metric_headline("mae", words), name=say("Average error"), meaning=words.unit)
-    if tolerance is None:
-        usual = replace(metric_headline("median_ae", words), name=say("Half are within"), meaning=words.unit)
-        return Headlines(lead, [size, _lean(words), usual], _in_context(words))
-    allowed = tolerance_text(tolerance, words)
-    within = replace(
-        metric_headline("within_tolerance", words),
-        name=say("Within {tolerance}", tolerance=allowed),
-        meaning=say("of {cases}", cases=words.cases),
+    third, facts = (
+        replace(metric_headline("median_ae", words), name=say("Half are within"), meaning=words.unit),
+        [],
     )
-    facts = [(say("Tolerance"), allowed)]
-    return Headlines(lead, [size, _lean(words), within], _in_context(words), facts)
+    if tolerance is not None:
+        allowed = tolerance_text(tolerance, words)
+        name, meaning = say("Within {tolerance}", tolerance=allowed), say("of {cases}", cases=words.cases)
+        third = replace(metric_headline("within_tolerance", words), name=name, meaning=meaning)
+        facts = [(say("Tolerance"), allowed)]
+    return Headlines(lead, [size, _lean(words), third], _in_context(words), facts, say("How far off it is"))
 
 
 def _lean(words: Wording) -> Headline:

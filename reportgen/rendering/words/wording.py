@@ -177,18 +177,21 @@ class Wording:
         """In the label's unit, those that give the mean error three digits."""
         if (unit := split_key(key)[0].unit) != "label":
             return _USUAL_DECIMALS[unit]
-        return max(0, 2 - floor(log10(self._scale(key))))
+        return max(0, 2 - floor(log10(self.value("mae") or 1.0)))
 
     def is_nil(self, key: str, difference: float) -> bool:
-        return abs(difference) < ROUNDING * self._scale(key)
-
-    def _scale(self, key: str) -> float:
-        return (split_key(key)[0].unit == "label" and self.value("mae")) or 1.0
+        """In the label's unit, rounding is measured against the usual error."""
+        usual = self.value("median_ae") or self.value("mae") or 1.0
+        return abs(difference) < ROUNDING * (usual if split_key(key)[0].unit == "label" else 1.0)
 
     def _quantity(self, key: str, value: float, decimals: int | None) -> str:
-        if decimals is None and min(abs(value), 10 * self._scale(key)) >= _LONGEST_AMOUNT:
+        """Only zero reads as zero."""
+        if decimals is not None:
+            return self.language.number(value, decimals)
+        if min(abs(value), 10 * (self.value("mae") or 0.0)) >= _LONGEST_AMOUNT:
             return self.language.compact(value)
-        return self.language.number(value, self.usual_decimals(key) if decimals is None else decimals)
+        needed = 0 if self.is_nil(key, value) else -floor(log10(2 * abs(value)))
+        return self.language.number(value, max(self.usual_decimals(key), needed))
 
     def figure(self, key: str, value: float | None, decimals: int | None = None) -> str:
         if value is None:
@@ -217,9 +220,6 @@ class Wording:
             return UNDEFINED
         if self.is_nil(key, value):
             value = 0.0
-        elif decimals is None and split_key(key)[0].unit == "label":
-            needed = -floor(log10(2 * abs(value)))
-            decimals = needed if needed > self.usual_decimals(key) else None
         elif decimals is None and split_key(key)[0].unit in ("share", "number"):
             # A bound that excludes zero must not read as zero.
             size = abs(value) * (100 if split_key(key)[0].unit == "share" else 1)

@@ -1,7 +1,6 @@
 """Refusing, before any work is done, settings that the data cannot serve."""
 
 from collections.abc import Iterator, Mapping
-from functools import reduce
 from typing import Any
 
 from reportgen.errors import ReportgenError, quoted, suggestion
@@ -39,7 +38,10 @@ def _options_of_other_tasks(inputs: Inputs, tasks: Mapping[TaskName, TaskType]) 
 
 def _value(settings: Settings, key: str) -> object:
     """None within a section that is not set."""
-    return reduce(lambda section, name: getattr(section, name, None), key.split("."), settings)
+    found: object = settings
+    for name in key.split("."):
+        found = getattr(found, name, None)
+    return found
 
 
 def _gate_problems(gate: GateSettings, task: Task[Any], test: Predictions) -> Iterator[str]:

@@ -41,7 +41,7 @@ class Settings(Section):
     """Settings for one report."""
 
     task: Literal["binary", "multiclass", "regression", "multilabel"] | None = None
-    """The kind of model. Unset: inferred where it is plain. Only binary and multiclass are supported yet."""
+    """The kind of model. Unset: inferred where it is plain."""
     model: ModelSettings = ModelSettings()
     data: DataSettings = DataSettings()
     tuning: TuningSettings | None = None

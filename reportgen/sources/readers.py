@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from reportgen.errors import ReportgenError, listed
+from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.predictions import Predictions
 from reportgen.report.model import Finding
 from reportgen.sources.classification import output_columns
@@ -51,9 +51,7 @@ _READERS = {
 
 def reader_for(task: str | None) -> Reader:
     if task not in _READERS:
-        raise ReportgenError(
-            f"task: {task} is not supported yet. Choose from {listed(filter(None, _READERS))}."
-        )
+        raise ReportgenError(f"task: no task {quoted(task)}. Choose from {listed(filter(None, _READERS))}.")
     return _READERS[task]
 
 

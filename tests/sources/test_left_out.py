@@ -107,4 +107,4 @@ def test_a_task_must_fit_the_data():
     assert_five(read(FIVE, settings={"task": "binary"}))
     assert "data.classes" in refusal(FIVE, settings={"task": "multiclass"})
     assert '"a", "b", "c"' in refusal({"y": list("abc"), "pred": list("abc")}, settings={"task": "binary"})
-    assert "not supported yet" in refusal(FIVE, settings={"task": "multilabel"})
+    assert read(FIVE, settings={"task": "regression"}).test.task == "regression"

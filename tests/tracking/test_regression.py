@@ -33,6 +33,8 @@ def test_logged_numbers_need_no_flag_and_their_figures_reach_the_run(store):
 def test_whole_numbers_are_logged_with_their_task(store):
     uri = log_predictions([0, 1, 1, 0], predicted=[0, 3, 1, 0], task="regression", run_id=store.run())
     assert mae(evaluate(uri).candidate) == 0.5
+    with pytest.raises(ReportgenError, match='no task "counts"'):
+        log_predictions([0, 1], predicted=[0, 1], task="counts", run_id=store.run())
     with pytest.raises(ReportgenError, match="not a finite number"):
         log_predictions([1.5, 2.5], predicted=["a", "b"], task="regression", run_id=store.run())
 

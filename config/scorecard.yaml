@@ -15,12 +15,13 @@ data:
   direction: lower                    # flagged at or below the threshold
 
 thresholds: {refuse: 520, refer: 600}
-# bands: [refuse, refer, accept]      # what falls between the thresholds
+bands: [refuse, refer, accept]        # what falls between the thresholds
 
 gates:
   ranks_well: {metric: gini, at_least: 0.4}
   separates: {metric: ks, at_least: 0.3}
-  refuses_few: {metric: flag_rate, at_most: 0.3}
+  refuses_few: {metric: pass_rate, at_least: 0.7}
+  accepts_safely: {metric: prevalence, slice: band, group: accept, at_most: 0.02}
   # equal_refusals: {metric: fpr, slice: group, max_gap: 0.05}
   # four_fifths: {metric: pass_rate, slice: group, min_ratio: 0.8}
 

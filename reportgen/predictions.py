@@ -44,6 +44,8 @@ class Grouping:
     """The position in `names` of the group of rows that have no value."""
     absent: tuple[str, ...] = ()
     """Groups that are not in `names`, because each of their rows was dropped for a missing value."""
+    edges: tuple[float, ...] = ()
+    """Of an explored column of numbers: what lies between its bins, which come first and may be empty."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class Predictions:
     costs: tuple[Floats | float, Floats | float] | None = None
     """Of a false alarm and of a miss: finite and not negative."""
     slices: Mapping[str, Grouping] = field(default_factory=dict)
+    explored: Mapping[str, Grouping] = field(default_factory=dict)
+    """The columns to search for weak segments."""
     cases_sha256: str | None = None
     """If rows have ids: a hash of the (id, label) pairs that ignores their order."""
     on_grid: bool = False
@@ -78,7 +82,7 @@ class Predictions:
 
         outputs = {name: Output(*map(taken, self.outputs[name])) for name in models}
         costs = self.costs and (taken(self.costs[0]), taken(self.costs[1]))
-        part = replace(self, label=taken(self.label), made_up=taken(self.made_up), slices={})
+        part = replace(self, label=taken(self.label), made_up=taken(self.made_up), slices={}, explored={})
         return replace(part, outputs=outputs, sample=self.sample.take(rows), costs=costs)
 
 

@@ -33,6 +33,7 @@ thresholds:
   careful: {best: recall, at_least: {precision: 0.8}}   # at least four alerts in five are fraud
   block: 0.9                                            # declined without review
 operating: review
+bands: [block, review, pass]
 
 # A review costs a fixed sum; a missed fraud costs the transaction's amount.
 costs: {false_positive: 10, false_negative: amount, currency: EUR}
@@ -45,6 +46,7 @@ slices:
   channel: {column: channel}
   amount: {column: amount, bins: [25, 100, 500]}
   month: {column: created_at, every: month}
+explore: [region, channel, amount]
 
 # A gate passes only if the whole 95% interval meets its limit.
 gates:

@@ -20,10 +20,9 @@ from reportgen.evaluation.multiclass.task import MulticlassTask
 from reportgen.evaluation.multilabel.task import MultilabelTask
 from reportgen.evaluation.regression.task import RegressionTask
 from reportgen.evaluation.settings_checks import check_settings_fit
-from reportgen.evaluation.slices import slice_of
 from reportgen.evaluation.task import Task, TaskType
 from reportgen.evaluation.tuning import overlap_without_ids, without_false_tuning
-from reportgen.evaluation.weak_groups import mark_weak_groups
+from reportgen.evaluation.who_fails import WhoFails
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output
 from reportgen.report.methods import METHODS
 from reportgen.report.model import Comparison, Data, Report, Severity, TaskName
@@ -69,7 +68,7 @@ def _measured(
     """Every figure, not yet judged."""
     candidate, champion = models[CANDIDATE], models.get(CHAMPION)
     of_champion = champion and second_core.submit(task.measure, [champion])
-    slices = [second_core.submit(slice_of, name, task, models, inputs) for name in inputs.test.slices]
+    groups = WhoFails(task, models, inputs, second_core)
     overlap = second_core.submit(overlap_without_ids, inputs)
     (results,) = task.measure([candidate])
     of_pair = champion and second_core.submit(task.comparison, candidate, champion, results)
@@ -77,20 +76,21 @@ def _measured(
     if of_champion and of_pair:
         (difference,) = task.differences([(candidate, champion)])
         comparison = Comparison(champion=of_champion.result()[0], difference=difference, **of_pair.result())
-    marked_slices, weak_groups = mark_weak_groups([one.result() for one in slices], results, task)
+    slices, segments, about_groups = groups.found(results)
     methods = _methods(task, inputs)
     return Report(
         id=identity.result().id,
         verdict="not_assessed",
         gates=(),
-        findings=(*inputs.findings, *overlap.result(), *weak_groups),
+        findings=(*inputs.findings, *overlap.result(), *about_groups),
         created=datetime.fromtimestamp(int(os.environ.get("SOURCE_DATE_EPOCH") or time.time()), UTC),
         settings=inputs.settings,
         data=_data(inputs, identity.result()),
         operating=task.operating,
         candidate=results,
         comparison=comparison,
-        slices=marked_slices,
+        slices=slices,
+        segments=segments,
         methods=tuple(METHODS[code] for code in methods),
         method_codes=methods,
         versions={
@@ -108,7 +108,9 @@ def _methods(task: Task[Any], inputs: Inputs) -> tuple[str, ...]:
     used = {
         "earned-passes": bool(inputs.settings.gates),
         "published-paired": CHAMPION in test.outputs,
-        "rao-scott": bool(test.slices),
+        **dict.fromkeys(["rao-scott", "mover"], bool(test.slices)),
+        "group-losses": bool(test.slices) and CHAMPION in test.outputs,
+        "segments": bool(test.explored),
         "effective-size": test.sample.weight is not None,
         "cluster-sums": test.sample.cluster is not None,
     } | task.methods()

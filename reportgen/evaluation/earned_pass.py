@@ -1,9 +1,10 @@
 """Why a gate whose interval meets its limit may still not pass. These checks only ever withhold a pass."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from reportgen.evaluation.gaps import furthest_apart, scale_of
 from reportgen.evaluation.slices import members_of
 from reportgen.evaluation.task import FEW_CASES, Task
 from reportgen.evaluation.unscored import with_unscored
@@ -41,11 +42,31 @@ class Subject(NamedTuple):
 class _Rows:
     """One version of the test rows, measured only as far as a gate asks."""
 
-    def __init__(self, test: Predictions, task: Task[Any], models: Mapping[str, Any]) -> None:
-        self._test, self._task, self._models = test, task, models
+    def __init__(
+        self, test: Predictions, task: Task[Any], models: Mapping[str, Any], bands: Sequence[str]
+    ) -> None:
+        self._test, self._task, self._models, self._bands = test, task, models, bands
         self._members: dict[str, dict[str | None, Indices]] = {}
         self._figures: dict[tuple[str | None, bool], dict[str | None, Results]] = {}
         self._last: tuple[object, list[Any]] = (None, [])
+
+    def exposure(self, gate: Gate, subjects: Sequence[Subject]) -> Exposure:
+        if not gate.is_between_groups:
+            return self._exposure(gate, subjects[0])
+        # Each group may be as far off as its interval or its exposure allows, whichever is further.
+        figures = []
+        for subject in subjects:
+            ends, (value, low, high) = (
+                self._exposure(gate, subject).ends(),
+                self._figure(gate, subject).numbers,
+            )
+            figures.append(Estimate.of(float(value), min(float(low), ends[0]), max(float(high), ends[1])))
+        apart = furthest_apart(scale_of(gate), gate.metric, figures).numbers
+        return Exposure(float(apart.value), float(apart.low), float(apart.high))
+
+    def figure(self, gate: Gate, subjects: Sequence[Subject]) -> Estimate:
+        figures = [self._figure(gate, subject) for subject in subjects]
+        return furthest_apart(scale_of(gate), gate.metric, figures) if gate.is_between_groups else figures[0]
 
     def models(self, gate: Gate, subject: Subject) -> list[Any]:
         # A group's classes are asked for one after another.
@@ -53,12 +74,14 @@ class _Rows:
             self._last = asked, self._judged_models(gate, subject.group)
         return self._last[1]
 
-    def exposure(self, gate: Gate, subject: Subject) -> Exposure:
+    def _exposure(self, gate: Gate, subject: Subject) -> Exposure:
         return self._task.exposure(gate, subject.class_name, self.models(gate, subject))
 
-    def figure(self, gate: Gate, subject: Subject) -> Estimate:
+    def _figure(self, gate: Gate, subject: Subject) -> Estimate:
         if (key := (gate.slice, gate.compares)) not in self._figures:
-            groups = list(self._groups(gate.slice)) if gate.slice else [None]
+            groups: Sequence[str | None] = [None]
+            if gate.slice:
+                groups = self._bands if gate.of_bands else list(self._groups(gate.slice))
             models = (self._judged_models(gate, group) for group in groups)
             if gate.compares:
                 measured = self._task.differences((ours, theirs) for ours, theirs in models)
@@ -71,6 +94,8 @@ class _Rows:
         names = [CANDIDATE, CHAMPION] if gate.compares else [CANDIDATE]
         if gate.slice is None:
             return [self._models[name] for name in names]
+        if gate.of_bands:
+            return [self._models[name].in_band(group, self._bands) for name in names]
         part = self._test.take(self._groups(gate.slice)[group], names)
         return [self._task.within(self._models[name], part) for name in names]
 
@@ -86,7 +111,7 @@ class PassChecks:
 
     def __init__(self, task: Task[Any], models: Mapping[str, Any], inputs: Inputs, report: Report) -> None:
         self._task, self._test, self._report = task, inputs.test, report
-        self.as_tested = _Rows(inputs.test, task, models)
+        self.as_tested = _Rows(inputs.test, task, models, bands := inputs.settings.bands)
         at_worst = {}
         if inputs.unscored and report.settings.gates:
             at_worst["unscored-rows"] = with_unscored(inputs.test, inputs.unscored, task, models)
@@ -94,14 +119,17 @@ class PassChecks:
             clustered = replace(inputs.test.sample, cluster=inputs.same_case)
             at_worst["repeated-cases"] = replace(inputs.test, sample=clustered)
         self._at_worst = {
-            reason: _Rows(rows, task, {name: task.within(model, rows) for name, model in models.items()})
+            reason: _Rows(
+                rows, task, {name: task.within(model, rows) for name, model in models.items()}, bands
+            )
             for reason, rows in at_worst.items()
         }
 
     def against_gate(self, gate: Gate) -> str | None:
         """What was assumed, leaked or left out, whatever the figures are."""
         report = self._report
-        if threshold := next((entry for entry in report.thresholds if entry.name == gate.threshold), None):
+        used = report.settings.bands if gate.of_bands else [gate.threshold]
+        for threshold in (entry for entry in report.thresholds if entry.name in used):
             if threshold.tuned_on_test:
                 return "tuned-on-test"
             if threshold.is_tuned and any(finding.code in _OVERLAPS for finding in report.findings):
@@ -111,12 +139,27 @@ class PassChecks:
         if grouping := self._test.slices.get(gate.slice or ""):
             if grouping.missing is not None and len(grouping.names) == 1:
                 return "slice-empty"
-            if grouping.absent:
+            if grouping.absent and not gate.one_group:
                 return "group-dropped"
         return None
 
-    def against_figure(self, gate: Gate, subject: Subject, results: Results) -> str | None:
-        """`results` are the candidate's own, for the subject's group."""
+    def against_figure(self, gate: Gate, subjects: Mapping[Subject, Results]) -> str | None:
+        """Of one subject or, between groups, of all. Each comes with the candidate's results in its group."""
+        for subject, results in subjects.items():
+            if reason := self._against_subject(gate, subject, results):
+                return reason
+        if not gate.is_met_by(*self.as_tested.exposure(gate, list(subjects)).ends()):
+            return RARE_FAILURE
+        for reason, at_worst in self._at_worst.items():
+            found = at_worst.figure(gate, list(subjects))
+            if not (
+                gate.is_met_by(found.low, found.high)
+                and gate.is_met_by(*at_worst.exposure(gate, list(subjects)).ends())
+            ):
+                return reason
+        return None
+
+    def _against_subject(self, gate: Gate, subject: Subject, results: Results) -> str | None:
         cases = self._task.denominator(gate.metric, results, gate.threshold)[0]
         if subject.group is not None and cases < FEW_CASES:
             return "small-group"
@@ -126,13 +169,4 @@ class PassChecks:
             rows, positives = (results.overall[key].value for key in ("rows", "positives"))
             if positives in (0, rows):
                 return "no-negatives" if positives else "no-positives"
-        if not gate.is_met_by(*self.as_tested.exposure(gate, subject).ends()):
-            return RARE_FAILURE
-        for reason, at_worst in self._at_worst.items():
-            found = at_worst.figure(gate, subject)
-            if not (
-                gate.is_met_by(found.low, found.high)
-                and gate.is_met_by(*at_worst.exposure(gate, subject).ends())
-            ):
-                return reason
         return None

@@ -2,20 +2,27 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from reportgen.errors import ReportgenError, quoted
 from reportgen.evaluation.earned_pass import RARE_FAILURE, PassChecks, Subject
+from reportgen.evaluation.gaps import furthest_apart, scale_of
 from reportgen.evaluation.more_cases import growth_to_settle, rounded_cases
 from reportgen.report.figures import Estimate, Results
 from reportgen.report.gates import WORST_FIRST, Gate, Status, Verdict
 from reportgen.report.model import Report
-from reportgen.settings.criteria import EVERY_CLASS, GateSettings
+from reportgen.settings.criteria import BAND, BAND_METRICS, EVERY_CLASS, GateSettings
 from reportgen.stats.catalogue import split_key
+
+_UNDEFINED_GROUP = "undefined-group"
+_Figure = tuple[dict[Subject, Results], Estimate]
+"""A figure to judge, and what it is about, each with the candidate's own results in its group."""
 
 
 class _Judged(NamedTuple):
-    subject: Subject
+    subjects: list[Subject]
+    """One, or between groups all that have the figure, the worst off first."""
     status: Status
     estimate: Estimate
     note: str | None
@@ -27,32 +34,40 @@ class _Judged(NamedTuple):
 
 
 def judge(name: str, asked: GateSettings, report: Report, checks: PassChecks) -> Gate:
+    of_bands = asked.slice == BAND and bool(report.settings.bands)
+    metric = BAND_METRICS[asked.metric] if of_bands else asked.metric
+    has_threshold = split_key(metric)[0].at_threshold and not of_bands
     gate = Gate(
         name=name,
         status="inconclusive",
-        metric=asked.metric,
+        metric=metric,
         requirement=asked.limit[0],
         limit=asked.limit[1],
         basis=asked.basis,
         blocking=asked.blocking,
-        threshold=(asked.threshold or report.operating) if split_key(asked.metric)[0].at_threshold else None,
+        threshold=(asked.threshold or report.operating) if has_threshold else None,
         slice=asked.slice,
+        of_bands=of_bands,
+        group=asked.group,
+        one_group=asked.group is not None,
         every_class=asked.class_ == EVERY_CLASS,
         estimate=Estimate(),
     )
     judged = list(_each_subject(gate, asked.class_, report, checks))
     worst = min(judged, key=lambda entry: _rank(entry, gate))
-    outcome = worst.subject._asdict() | {
+    outcome = worst.subjects[0]._asdict() | {
         "status": worst.status,
         "estimate": worst.estimate,
         "note": worst.note,
     }
-    if gate.slice is not None or gate.every_class:
+    if gate.is_between_groups and len(worst.subjects) > 1:
+        outcome["other_group"] = worst.subjects[-1].group
+    if (gate.slice is not None and not (gate.is_between_groups or gate.one_group)) or gate.every_class:
         outcome["statuses"] = dict(Counter(entry.status for entry in judged))
     # A total grows with the cases, so no number of them settles it.
     if worst.can_settle and not split_key(gate.metric)[0].is_total:
         growth = max(
-            growth_to_settle(gate, entry.estimate, checks.as_tested.exposure(gate, entry.subject))
+            growth_to_settle(gate, entry.estimate, checks.as_tested.exposure(gate, entry.subjects))
             for entry in judged
             if entry.can_settle
         )
@@ -72,21 +87,42 @@ def _each_subject(
 ) -> Iterator[_Judged]:
     is_checked = gate.basis == "interval"
     against_gate = checks.against_gate(gate) if is_checked else None
+    figures = _between_groups if gate.is_between_groups else _one_by_one
+    for subjects, found in figures(gate, class_name, report):
+        status, is_open = _status(found, gate), None in _ends(found, gate) or found.note == _UNDEFINED_GROUP
+        note = None if status == "fail" else (found.note if is_open else None) or against_gate
+        if status == "pass" and note is None and is_checked:
+            note = checks.against_figure(gate, subjects)
+        yield _Judged(list(subjects), "inconclusive" if note else status, found, note)
+
+
+def _one_by_one(gate: Gate, class_name: str | None, report: Report) -> Iterator[_Figure]:
     for group, own, results in _groups(gate, report):
-        for subject in (
-            Subject(group, name) for name in (results.classes if gate.every_class else [class_name])
-        ):
-            found = subject.within(results).figures(gate.threshold).get(gate.metric)
-            if found is None:
+        for name in results.classes if gate.every_class else [class_name]:
+            subject = Subject(group, name)
+            if (found := subject.within(results).figures(gate.threshold).get(gate.metric)) is None:
                 raise ReportgenError(
                     f"gates.{gate.name}.metric: this report has no {quoted(gate.metric)}. Choose another."
                 )
-            status, note = _status(found, gate), found.note if None in _ends(found, gate) else None
-            if status != "fail" and note is None:
-                note = against_gate
-            if status == "pass" and note is None and is_checked:
-                note = checks.against_figure(gate, subject, own)
-            yield _Judged(subject, "inconclusive" if note else status, found, note)
+            yield {subject: own}, found
+
+
+def _between_groups(gate: Gate, class_name: str | None, report: Report) -> Iterator[_Figure]:
+    by_class: dict[str | None, list[_Figure]] = {}
+    for subjects, found in _one_by_one(gate, class_name, report):
+        by_class.setdefault(next(iter(subjects)).class_name, []).append((subjects, found))
+    sign = -1 if split_key(gate.metric)[0].better == "lower" else 1
+    for groups in by_class.values():
+        known = sorted(
+            (each for each in groups if each[1].value is not None),
+            key=lambda each: sign * (each[1].value or 0),
+        )
+        apart = furthest_apart(scale_of(gate), gate.metric, [found for _, found in known])
+        if not known:
+            apart = groups[0][1]
+        elif len(known) < len(groups):
+            apart = replace(apart, note=_UNDEFINED_GROUP)
+        yield {subject: own for subjects, _ in known or groups for subject, own in subjects.items()}, apart
 
 
 def _groups(gate: Gate, report: Report) -> Iterator[tuple[str | None, Results, Results]]:
@@ -94,8 +130,12 @@ def _groups(gate: Gate, report: Report) -> Iterator[tuple[str | None, Results, R
     if gate.slice is None:
         whole = report.comparison.difference if gate.compares and report.comparison else report.candidate
         yield None, report.candidate, whole
+    for band in report.bands if gate.of_bands else ():
+        if gate.group in (None, band.name):
+            yield band.name, band.as_flags, band.as_flags
     for group in next((one.groups for one in report.slices if one.name == gate.slice), ()):
-        yield group.name, group.candidate, (gate.compares and group.difference) or group.candidate
+        if gate.group in (None, group.name):
+            yield group.name, group.candidate, (gate.compares and group.difference) or group.candidate
 
 
 def _ends(found: Estimate, gate: Gate) -> tuple[float | None, ...]:

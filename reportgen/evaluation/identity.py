@@ -79,6 +79,8 @@ def _contents(predictions: Predictions) -> Iterator[object]:
         yield from (output.score, output.scale, _compact(output.predicted))
         yield from () if output.interval is None else (output.interval,)
     yield from predictions.costs or ()
+    for name, grouping in predictions.explored.items():
+        yield from (name, grouping.names, _compact(grouping.index))
 
 
 def _groups(predictions: Predictions, slices: Iterable[str]) -> Iterator[object]:

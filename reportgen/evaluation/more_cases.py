@@ -19,11 +19,13 @@ def growth_to_settle(gate: Gate, found: Estimate, exposure: Exposure) -> float:
         return float("inf")
     # An interval shrinks with the root of the cases, and the room for unseen failures with the cases.
     growth = ((value - end) / (value - limit)) ** 2 if found.note != AGREE else 1.0
-    if isinstance(metric, Rate) and not gate.compares:
+    if isinstance(metric, Rate) and not (gate.compares or gate.is_between_groups):
         # Wilson's interval takes its variance at its own end.
         growth *= float("inf") if {limit, end} & {0, 1} else limit * (1 - limit) / (end * (1 - end))
     if not gate.is_met_by(value):
         return growth
+    if gate.is_between_groups:
+        return max(growth, ((value - worst) / (value - limit)) ** 2)
     # Unseen cases add to the base of a share, which counts for less once there are more cases.
     dilution = 1 - min(abs(value - unseen), 0.99) if metric.unit == "share" else 1
     seen_few = ((value - worst) / (value - limit)) ** 2 if worst != unseen else 1.0

@@ -5,9 +5,9 @@ from typing import Any
 
 from reportgen.errors import ReportgenError, quoted, suggestion
 from reportgen.evaluation.task import Task, TaskType
-from reportgen.predictions import Inputs, Predictions
+from reportgen.predictions import Grouping, Inputs
 from reportgen.report.model import TaskName
-from reportgen.settings.criteria import GateSettings
+from reportgen.settings.criteria import BAND, GateSettings
 from reportgen.settings.model import Settings
 from reportgen.stats.catalogue import GATEABLE_KEYS, split_key
 
@@ -23,8 +23,12 @@ def check_settings_fit(task: Task[Any], inputs: Inputs, tasks: Mapping[TaskName,
             f"slices: groups × classes × thresholds come to {tables:,} tables, and the limit is "
             f"{MAX_TABLES:,}. Use fewer thresholds or coarser slices."
         )
+    for name, grouping in inputs.test.slices.items():
+        problems += _unknown_group(
+            f"slices.{name}.reference", inputs.settings.slices[name].reference, grouping
+        )
     for name, gate in inputs.settings.gates.items():
-        problems += [f"gates.{name}{problem}" for problem in _gate_problems(gate, task, inputs.test)]
+        problems += [f"gates.{name}{problem}" for problem in _gate_problems(gate, task, inputs)]
     if problems:
         raise ReportgenError("\n".join(problems))
 
@@ -38,13 +42,12 @@ def _options_of_other_tasks(inputs: Inputs, tasks: Mapping[TaskName, TaskType]) 
 
 def _value(settings: Settings, key: str) -> object:
     """None within a section that is not set."""
-    found: object = settings
-    for name in key.split("."):
-        found = getattr(found, name, None)
-    return found
+    section, _, name = key.rpartition(".")
+    return getattr(getattr(settings, section) if section else settings, name, None)
 
 
-def _gate_problems(gate: GateSettings, task: Task[Any], test: Predictions) -> Iterator[str]:
+def _gate_problems(gate: GateSettings, task: Task[Any], inputs: Inputs) -> Iterator[str]:
+    test, has_bands = inputs.test, bool(inputs.settings.bands)
     if gate.metric not in task.metrics:
         own = [key for key in task.metrics if key in GATEABLE_KEYS]
         yield f".metric: a {test.task} model has no {gate.metric}. {suggestion(gate.metric, own)}"
@@ -54,6 +57,13 @@ def _gate_problems(gate: GateSettings, task: Task[Any], test: Predictions) -> It
         yield f".threshold: {gate.metric} does not depend on a threshold. Remove it."
     elif named is not None and named not in task.thresholds:
         yield f".threshold: no threshold {quoted(named)}. {suggestion(named, task.thresholds)}"
-    if gate.slice is not None and gate.slice not in test.slices:
-        yield f".slice: no slice {quoted(gate.slice)}. {suggestion(gate.slice, test.slices)}"
+    if gate.slice is not None and gate.slice not in (names := [*test.slices, *[BAND] * has_bands]):
+        yield f".slice: no slice {quoted(gate.slice)}. {suggestion(gate.slice, names)}"
+    elif gate.slice is not None and gate.slice in test.slices:
+        yield from _unknown_group(".group", gate.group, test.slices[gate.slice])
     yield from task.gate_problems(gate)
+
+
+def _unknown_group(key: str, name: str | None, grouping: Grouping) -> Iterator[str]:
+    if name is not None and name not in grouping.names:
+        yield f"{key}: no group {quoted(name)}. {suggestion(name, grouping.names)}"

@@ -1,42 +1,67 @@
 """Each group of a slice, measured at the thresholds that were resolved on all rows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from reportgen.evaluation.gaps import Place, with_gaps
 from reportgen.evaluation.task import FEW_CASES, Task
-from reportgen.predictions import CANDIDATE, CHAMPION, Grouping, Inputs
+from reportgen.predictions import CANDIDATE, CHAMPION, Grouping, Inputs, Predictions
 from reportgen.report.figures import Results
 from reportgen.report.model import Group, Slice
+from reportgen.settings.criteria import BETWEEN_GROUPS, EVERY_CLASS
 from reportgen.settings.model import Settings
 from reportgen.stats.arrays import Indices
 from reportgen.stats.catalogue import split_key
 
 
-def slice_of(name: str, task: Task[Any], models: Mapping[str, Any], inputs: Inputs) -> Slice:
+def slice_of(
+    name: str, task: Task[Any], models: Mapping[str, Any], inputs: Inputs, errors: Sequence[str]
+) -> Slice:
     settings, grouping = inputs.settings, inputs.test.slices[name]
-    members = members_of(grouping)
-
-    def per_group(model: str) -> Iterator[Any]:
-        return (task.within(models[model], inputs.test.take(rows, [model])) for rows in members)
-
-    measured = {"candidate": task.measure(per_group(CANDIDATE))}
-    if any(gate.slice == name and gate.max_worsening is not None for gate in settings.gates.values()):
-        measured["champion"] = task.measure(per_group(CHAMPION))
-        measured["difference"] = task.differences(zip(per_group(CANDIDATE), per_group(CHAMPION), strict=True))
-    metric, threshold = _ranked_by(name, settings, task, measured["candidate"][0])
+    measured = task.measure(_per_group(CANDIDATE, members_of(grouping), task, models, inputs.test))
+    metric, threshold = _ranked_by(name, settings, task, measured[0])
     groups = tuple(
         Group(
             name=group,
             missing=position == grouping.missing,
-            small=task.denominator(metric, measured["candidate"][position], threshold)[0] < FEW_CASES,
-            **{field: results[position] for field, results in measured.items()},
+            small=task.denominator(metric, measured[position], threshold)[0] < FEW_CASES,
+            candidate=measured[position],
         )
         for position, group in enumerate(grouping.names)
     )
-    kind = "period" if settings.slices[name].every else "bins" if settings.slices[name].bins else "category"
-    return _ranked(Slice(name=name, kind=kind, metric=metric, threshold=threshold, groups=groups))
+    asked = settings.slices[name]
+    largest = max(groups, key=lambda group: (not group.missing, group.candidate.overall["rows"].value))
+    found = Slice(
+        name=name,
+        kind="period" if asked.every else "bins" if asked.bins else "category",
+        metric=metric,
+        threshold=threshold,
+        groups=groups,
+        reference=asked.reference or largest.name,
+        errors=tuple(errors),
+    )
+    if any(gate.slice == name and gate.max_worsening is not None for gate in settings.gates.values()):
+        found = with_champion(found, task, models, inputs.test)
+    return _ranked(with_gaps(found, _compared(found, settings, task)))
+
+
+def with_champion(one: Slice, task: Task[Any], models: Mapping[str, Any], test: Predictions) -> Slice:
+    if one.groups[0].champion:
+        return one
+    rows = dict(zip(test.slices[one.name].names, members_of(test.slices[one.name]), strict=True))
+    members = [rows[group.name] for group in one.groups]
+    ours, theirs, again = (
+        _per_group(model, members, task, models, test) for model in (CANDIDATE, CHAMPION, CHAMPION)
+    )
+    measured = zip(
+        one.groups, task.measure(again), task.differences(zip(ours, theirs, strict=True)), strict=True
+    )
+    groups = (
+        group.model_copy(update={"champion": old, "difference": change}) for group, old, change in measured
+    )
+    return one.model_copy(update={"groups": tuple(groups)})
 
 
 def members_of(grouping: Grouping) -> list[Indices]:
@@ -46,6 +71,29 @@ def members_of(grouping: Grouping) -> list[Indices]:
     return np.split(
         order, np.searchsorted(index, np.arange(1, len(grouping.names), dtype=index.dtype), sorter=order)
     )
+
+
+def _per_group(
+    model: str, members: list[Indices], task: Task[Any], models: Mapping[str, Any], test: Predictions
+) -> Iterator[Any]:
+    return (task.within(models[model], test.take(rows, [model])) for rows in members)
+
+
+def _compared(one: Slice, settings: Settings, task: Task[Any]) -> Iterator[Place]:
+    """The figures whose gaps are taken: who is flagged, the errors, and what the slice's gates judge."""
+    example = one.groups[0].candidate
+
+    def place(key: str, threshold: str | None = None, class_name: str | None = None) -> Place:
+        return Place(
+            class_name, (threshold or task.operating) if split_key(key)[0].at_threshold else None, key
+        )
+
+    usual = ("flag_rate", "pass_rate", *one.errors, *task.group_metrics)
+    yield from (place(key) for key in usual if key in example.figures(task.operating))
+    for gate in settings.gates.values():
+        if gate.slice == one.name and gate.limit[0] in BETWEEN_GROUPS:
+            classes = example.classes if gate.class_ == EVERY_CLASS else [gate.class_]
+            yield from (place(gate.metric, gate.threshold, name) for name in classes)
 
 
 def _ranked_by(name: str, settings: Settings, task: Task[Any], example: Results) -> tuple[str, str | None]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
+from reportgen.evaluation.errors import Errors
 from reportgen.predictions import Inputs, Output, Predictions
 from reportgen.report.figures import Results
 from reportgen.report.gates import Gate
@@ -25,8 +26,6 @@ class Task(Protocol[Model]):
     tables_per_group: int
     group_metrics: Sequence[str]
     """A slice with no gate ranks its groups by the first of these that they have."""
-    searched_rates: Sequence[str]
-    """The rates on which a group can be called weak."""
 
     def setting_problems(self) -> Iterator[str]:
         """What the settings ask that this task, or these outputs, cannot give."""
@@ -45,6 +44,9 @@ class Task(Protocol[Model]):
 
     def differences(self, pairs: Iterable[tuple[Model, Model]]) -> list[Results]:
         """The first of each pair minus the second, with paired intervals."""
+
+    def errors(self, model: Model) -> Mapping[str, Errors]:
+        """Each row's errors at the operating threshold, by the key of the metric that is their mean."""
 
     def exposure(self, gate: Gate, class_name: str | None, models: list[Model]) -> Exposure:
         """Of the gate's figure for one model, or for the first less the second."""

@@ -2,13 +2,13 @@
 
 from types import MappingProxyType
 
-from reportgen.findings import about_data, about_errors, about_labels, about_model
+from reportgen.findings import about_data, about_errors, about_groups, about_labels, about_model
 from reportgen.findings.kind import Kind
 
 KINDS = MappingProxyType(
     {
         entry.code: entry
-        for module in (about_model, about_errors, about_labels, about_data)
+        for module in (about_model, about_groups, about_errors, about_labels, about_data)
         for entry in vars(module).values()
         if isinstance(entry, Kind)
     }

@@ -68,6 +68,10 @@ WORSE_THAN_CHAMPION = Kind(
     "warning",
     _("The model is clearly worse than the current one on a measure"),
     _("{metric:metric}: this model does worse than the current one, by more than luck can explain."),
+).or_with(
+    "group",
+    title=_("The model is clearly worse than the current one for a group"),
+    sentence=_("{metric:metric}: for {slice} “{group}” this model does clearly worse than the current one."),
 )
 GATE_ON_TOTAL = Kind(
     "gate-on-total-cost",
@@ -83,6 +87,9 @@ WEAK_GROUP = Kind(
     "warning",
     _("The model is clearly weaker for a group"),
     _("{metric:metric} is {value:share} for {slice} “{group}”, against {rest:share} elsewhere."),
+).or_with(
+    "amounts",
+    sentence=_("{metric:metric} is {value:number} for {slice} “{group}”, against {rest:number} elsewhere."),
 )
 FEW_POSITIVES = Kind(
     "few-positives",

@@ -1,6 +1,7 @@
 """A kind of finding: its stable code and its wording."""
 
-from dataclasses import dataclass
+from collections.abc import Container
+from dataclasses import dataclass, replace
 
 from reportgen.language import Language
 from reportgen.report.model import Finding, Severity
@@ -14,7 +15,15 @@ class Kind:
     title: str
     sentence: str
     """For a reader with no statistics. Stored reports are worded from it, so it may gain no placeholder."""
+    variant: tuple[str, "Kind"] | None = None
+    """Another wording, for findings that have the value of this name."""
+
+    def or_with(self, value: str, *, sentence: str, title: str | None = None) -> "Kind":
+        return replace(self, variant=(value, replace(self, sentence=sentence, title=title or self.title)))
+
+    def worded_for(self, values: Container[str]) -> "Kind":
+        return self.variant[1] if self.variant and self.variant[0] in values else self
 
     def __call__(self, **values: int | float | str) -> Finding:
-        message = Language().say(self.sentence, **values)
+        message = Language().say(self.worded_for(values).sentence, **values)
         return Finding(code=self.code, severity=self.severity, message=message, values=values)

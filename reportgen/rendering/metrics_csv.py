@@ -7,7 +7,8 @@ from io import StringIO
 
 from reportgen.rendering.words.user_text import visible
 from reportgen.report.figures import NOTES, Figures, Results
-from reportgen.report.model import Report
+from reportgen.report.model import Group, Report, Slice
+from reportgen.settings.criteria import BAND
 
 COLUMNS = ("model", "slice", "group", "class", "threshold", "metric", "value", "low", "high", "note")
 
@@ -37,8 +38,21 @@ def _rows(report: Report) -> Iterator[_Row]:
         for threshold, equal in comparison.equal_workload.items():
             for model, figures in (("champion", equal.champion), ("difference", equal.difference)):
                 yield from _of_figures(figures, (model, "", "", "", threshold), "_equal_workload")
+    yield from _of_groups(report)
+
+
+def _of_groups(report: Report) -> Iterator[_Row]:
+    for band in report.bands:
+        yield from _of_figures(band.figures, ("candidate", BAND, band.name, "", ""))
+    for segment in report.segments:
+        for suffix, figures in (("", segment.figures), ("_elsewhere", segment.elsewhere)):
+            yield from _of_figures(
+                figures, ("candidate", "segment", segment.name, "", segment.threshold or ""), suffix
+            )
     for slice_ in report.slices:
+        yield from _of_gaps(slice_, slice_.name, "")
         for group in slice_.groups:
+            yield from _of_gaps(group, slice_.name, group.name)
             models = {
                 "candidate": group.candidate,
                 "champion": group.champion,
@@ -49,13 +63,24 @@ def _rows(report: Report) -> Iterator[_Row]:
                     yield from _of_results(results, model, slice_.name, group.name)
 
 
+def _of_gaps(holder: Slice | Group, slice_name: str, group: str) -> Iterator[_Row]:
+    for suffix, results in (("_gap", holder.gaps), ("_ratio", holder.ratios)):
+        if results:
+            yield from _of_results(results, "candidate", slice_name, group, suffix=suffix)
+
+
 def _of_results(
-    results: Results, model: str, slice_name: str = "", group: str = "", class_name: str = ""
+    results: Results,
+    model: str,
+    slice_name: str = "",
+    group: str = "",
+    class_name: str = "",
+    suffix: str = "",
 ) -> Iterator[_Row]:
     for threshold, figures in (("", results.overall), *results.at.items()):
-        yield from _of_figures(figures, (model, slice_name, group, class_name, threshold))
+        yield from _of_figures(figures, (model, slice_name, group, class_name, threshold), suffix)
     for name, of_class in results.classes.items():
-        yield from _of_results(of_class, model, slice_name, group, name)
+        yield from _of_results(of_class, model, slice_name, group, name, suffix)
 
 
 def _of_figures(figures: Figures, place: _Row, suffix: str = "") -> Iterator[_Row]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from reportgen.report.figures import Estimate, Part
-from reportgen.settings.criteria import Requirement
+from reportgen.settings.criteria import BETWEEN_GROUPS, Requirement
 from reportgen.stats.catalogue import split_key
 from reportgen.stats.rounding import ROUNDING
 
@@ -23,11 +23,17 @@ class Gate(Part):
     blocking: bool
     threshold: str | None = None
     slice: str | None = None
+    of_bands: bool = False
+    """Its groups are the Report's bands, each judged as if it alone were flagged."""
+    one_group: bool = False
+    """It judges `group` alone."""
     every_class: bool = False
     estimate: Estimate
     """The figure judged: candidate minus champion for `max_worsening`; of several, the worst."""
     group: str | None = None
     """The group of the slice that `estimate` is from."""
+    other_group: str | None = None
+    """For `max_gap` and `min_ratio`: the group furthest from `group`, which is the worse off."""
     class_name: str | None = None
     """The class that `estimate` is from."""
     statuses: dict[Status, int] = {}
@@ -42,10 +48,14 @@ class Gate(Part):
         return self.requirement == "max_worsening"
 
     @property
+    def is_between_groups(self) -> bool:
+        return self.requirement in BETWEEN_GROUPS
+
+    @property
     def needs_high(self) -> bool:
         if self.compares:
             return split_key(self.metric)[0].better == "higher"
-        return self.requirement == "at_least"
+        return self.requirement in ("at_least", "min_ratio")
 
     @property
     def boundary(self) -> float:

@@ -17,8 +17,10 @@ _GRAVEST_WARNINGS = (
     "tuning-resembles-test",
     "no-saving",
     "projection-misses-gate",
-    "miscalibrated-group",
+    "unequal-errors",
     "weak-group",
+    "miscalibrated-group",
+    "weak-segment",
     "over-capacity",
 )
 _MILDEST_WARNINGS = ("miscalibrated", "accuracy-misleading")
@@ -60,6 +62,24 @@ def groups_to_judge(slice_: Slice) -> list[Group]:
     measured = [group for group in large if group_estimate(group, slice_).value is not None]
     is_loss = split_key(slice_.metric)[0].better == "lower"
     return sorted(measured, key=lambda group: group_estimate(group, slice_).value or 0, reverse=is_loss)
+
+
+def by_its_weakness(slice_: Slice, report: Report) -> Slice:
+    """If its groups are weak on another error than they are ranked by, and no gate asks: ranked by that."""
+    weak_on = [key for group in slice_.groups for key in group.weak_on]
+    if not weak_on or slice_.metric in weak_on or any(gate.slice == slice_.name for gate in report.gates):
+        return slice_
+    slice_ = slice_.model_copy(update={"metric": weak_on[0], "threshold": report.operating})
+    order = {group.name: position for position, group in enumerate(groups_to_judge(slice_))}
+    groups = sorted(slice_.groups, key=lambda group: order.get(group.name, len(order)))
+    return slice_ if slice_.kind == "period" else slice_.model_copy(update={"groups": tuple(groups)})
+
+
+def are_gaps_at_issue(slice_: Slice, report: Report) -> bool:
+    """The settings ask about them, by a gate or by naming the reference."""
+    asked = report.settings.slices.get(slice_.name)
+    is_gated = any(gate.slice == slice_.name and gate.is_between_groups for gate in report.gates)
+    return is_gated or bool(asked and asked.reference)
 
 
 def rests_on_too_few(report: Report, gate: Gate) -> bool:

@@ -74,8 +74,22 @@ METHODS = MappingProxyType(
             "2013). Where the two models never differ, the rule of three gives the interval."
         ),
         "rao-scott": _(
-            "A group is called weak if it is at least five points below the rest and Rao and Scott's (1992) "
-            "test, or Fisher's for few cases, agrees after Holm's correction for all groups searched."
+            "Groups are judged on their errors given the truth. One is called weak if its errors are much "
+            "higher than the rest's and Rao and Scott's (1992) test, or Fisher's for few cases, agrees after "
+            "Holm's correction for all groups searched."
+        ),
+        "mover": _(
+            "Gaps and ratios between groups are recovered from the groups' own intervals (Newcombe 1998; "
+            "Donner and Zou 2012). A gap is small only if it is for every pair, and large only after "
+            "Bonferroni's correction for all pairs."
+        ),
+        "group-losses": _(
+            "A group loses to the current model if McNemar's test on its errors agrees after Holm's "
+            "correction for all groups searched."
+        ),
+        "segments": _(
+            "Weak segments are proposed on a random half of the cases by Kulldorff's (1997) scan statistic, "
+            "and measured on the other half, with Bonferroni's correction for the number proposed."
         ),
         "effective-size": _(
             "Counts and costs are sums of weights. Intervals rest on the effective number of cases (Korn and "

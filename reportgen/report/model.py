@@ -114,9 +114,17 @@ class Group(Part):
     """Too few cases behind the slice's metric to judge."""
     weak: bool = False
     """Clearly weaker than the other groups together, after Holm's correction."""
+    weak_on: tuple[str, ...] = ()
+    """The metrics on which it is, the clearest first."""
+    loses_on: tuple[str, ...] = ()
+    """The errors that are clearly higher than the champion's here, beyond any such loss over all rows."""
     candidate: Results
+    gaps: Results | None = None
+    """This group minus the reference, which itself has none."""
+    ratios: Results | None = None
+    """This group over the reference."""
     champion: Results | None = None
-    """With `difference`, only in slices that have a `max_worsening` gate."""
+    """With `difference`, only in slices that have a `max_worsening` gate or a group that loses."""
     difference: Results | None = None
 
 
@@ -131,6 +139,43 @@ class Slice(Part):
     best: str | None = None
     worst: str | None = None
     gap: float | None = None
+    reference: str | None = None
+    """The group that the others are compared with."""
+    errors: tuple[str, ...] = ()
+    """The metrics on which its groups were judged, at the operating threshold."""
+    gaps: Results | None = None
+    """The highest group minus the lowest. The intervals hold for all pairs at once."""
+    ratios: Results | None = None
+    """The lowest group over the highest."""
+
+
+class Segment(Part):
+    """Cases that meet all its conditions, are in no earlier segment, and have clearly higher errors."""
+
+    conditions: tuple[str, ...]
+    cases: int
+    share: float
+    """With `cases`, among all test cases. The share is weighted."""
+    threshold: str | None = None
+    weak_on: tuple[str, ...]
+    """The clearest first."""
+    figures: Figures
+    elsewhere: Figures
+    """With `figures`, on the half of the cases that the search did not see, less earlier segments."""
+
+    @property
+    def name(self) -> str:
+        return ", ".join(self.conditions)
+
+
+class Band(Part):
+    """The cases that a threshold flags and no stricter one does; last, those that none flags."""
+
+    name: str
+    figures: Figures
+    """Its `rows`, `positives` and `prevalence`, and its share of all cases and of all positives."""
+    as_flags: Results
+    """Were this band alone flagged."""
 
 
 class ScoreBand(Part):
@@ -270,6 +315,8 @@ class Report(Part):
     projection: Projection | None = None
     comparison: Comparison | None = None
     slices: tuple[Slice, ...] = ()
+    segments: tuple[Segment, ...] = ()
+    bands: tuple[Band, ...] = ()
     score_bands: tuple[ScoreBand, ...] = ()
     """The least likely to be positive first."""
     calibration: Calibration | None = None

@@ -15,6 +15,15 @@ from reportgen.settings.section import Section, Text
 from reportgen.stats.catalogue import CLASSIFIER_KEYS, GATEABLE_KEYS, METRICS, REGRESSION_KEYS, split_key
 
 EVERY_CLASS = "*"
+BAND = "band"
+"""The slice under which gates and `metrics.csv` know the bands."""
+BAND_METRICS = {
+    "prevalence": "precision",
+    "flag_rate": "flag_rate",
+    "recall": "recall",
+    "precision": "precision",
+}
+"""What a gate can ask of a band, and what that is called when the band alone is flagged."""
 CLINICAL_NAMES = {"sensitivity": "recall", "ppv": "precision"}
 
 
@@ -104,11 +113,12 @@ class Rule(Section):
         return self.capacity is not None or self.uses_labels
 
 
-Requirement = Literal["at_least", "at_most", "max_worsening"]
+Requirement = Literal["at_least", "at_most", "max_worsening", "max_gap", "min_ratio"]
+BETWEEN_GROUPS = ("max_gap", "min_ratio")
 
 
 class GateSettings(Section):
-    """A criterion. Give exactly one of at_least, at_most and max_worsening."""
+    """A criterion. Give exactly one of at_least, at_most, max_worsening, max_gap and min_ratio."""
 
     metric: Annotated[str, AfterValidator(_gateable)]
     """The metric to judge."""
@@ -118,10 +128,16 @@ class GateSettings(Section):
     """The highest acceptable value."""
     max_worsening: Annotated[FiniteFloat, Field(ge=0)] | None = None
     """How much worse than the champion's the value may be."""
+    max_gap: Annotated[FiniteFloat, Field(ge=0)] | None = None
+    """How far apart any two groups of the slice may be."""
+    min_ratio: FiniteFloat | None = None
+    """The least that the slice's lowest group may be, as a share of its highest."""
     threshold: Text | None = None
     """The threshold's name. Unset: the operating threshold."""
     slice: Text | None = None
     """A slice, every group of which must meet the limit."""
+    group: Text | None = None
+    """The one group of the slice to judge."""
     class_: Text | None = Field(None, alias="class")
     """Multiclass and multilabel: the class or label to judge, or `"*"` for every one."""
     basis: Literal["interval", "estimate"] = "interval"
@@ -133,14 +149,32 @@ class GateSettings(Section):
     def _check(self) -> Self:
         if len(self._limits()) != 1:
             raise ValueError(
-                f"{len(self._limits())} limits. Give one of at_least, at_most and max_worsening."
+                f"{len(self._limits())} limits. Give one of at_least, at_most, max_worsening, max_gap and "
+                "min_ratio."
             )
         requirement, limit = self.limit
-        if requirement != "max_worsening":
+        if self.group is not None and (self.slice is None or requirement in BETWEEN_GROUPS):
+            raise ValueError("group picks one group to judge. Give it with slice, and at_least or at_most.")
+        if requirement in BETWEEN_GROUPS:
+            self._check_between_groups(requirement, limit)
+        elif requirement != "max_worsening":
             _check_in_range(self.metric, limit)
         elif split_key(self.metric)[0].better is None:
             raise ValueError(f"{self.metric} is neither better high nor low. Use at_least or at_most.")
         return self
+
+    def _check_between_groups(self, requirement: Requirement, limit: float) -> None:
+        metric = split_key(self.metric)[0]
+        if self.slice is None:
+            raise ValueError(f"{requirement} compares groups. Name their slice with slice: NAME.")
+        if metric.is_total:
+            raise ValueError(f"{self.metric} grows with a group's size. Use a figure per case.")
+        if requirement == "max_gap" and limit >= metric.range[1] - metric.range[0]:
+            raise ValueError(f"no gap in {self.metric} can exceed {limit:g}. Write 5 points as 0.05.")
+        if requirement == "min_ratio" and metric.range[0] < 0:
+            raise ValueError(f"{self.metric} can be negative, so it has no ratio. Use max_gap.")
+        if requirement == "min_ratio" and not 0 < limit <= 1:
+            raise ValueError(f"min_ratio lies above 0 and up to 1, not at {limit:g}. Write 80% as 0.8.")
 
     def _limits(self) -> list[tuple[Requirement, float]]:
         return [(key, limit) for key in get_args(Requirement) if (limit := getattr(self, key)) is not None]

@@ -155,6 +155,8 @@ class SliceSettings(Section):
     """Rising edges for a numeric column. An edge belongs to the bin above it."""
     every: Period | None = None
     """The calendar period for a date column."""
+    reference: Text | None = None
+    """The group that the others are compared with. Unset: the largest."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -18,6 +18,7 @@ from reportgen.settings.inputs import (
 from reportgen.settings.section import Name, Section, Text
 
 MAX_THRESHOLDS = 200
+MAX_EXPLORED = 30
 DEFAULT_THRESHOLDS = (0.5, 0.1, 0.3, 0.7, 0.9)
 
 
@@ -52,6 +53,8 @@ class Settings(Section):
     """The threshold that page 1 and gates use. Unset: the first."""
     abstain_below: Annotated[float, Field(gt=0, le=1)] | None = None
     """Multiclass: when the predicted class has a lower probability than this, a person decides."""
+    bands: tuple[Text, ...] = ()
+    """Named thresholds, strictest first, then a name for the rest."""
     costs: CostSettings | None = None
     beta: Annotated[FiniteFloat, Field(gt=0, le=1000)] = 1.0
     """How many times as much recall counts as precision in `f_beta`."""
@@ -62,6 +65,8 @@ class Settings(Section):
     ) = None
     """Regression: an error this small is fine. In the label's unit, or such as `"10%"` of the label."""
     slices: dict[Name, SliceSettings] = {}
+    explore: tuple[Text, ...] = Field((), max_length=MAX_EXPLORED)
+    """Columns to search, alone and in pairs, for weak segments."""
     gates: dict[Name, GateSettings] = {}
     report: ReportSettings = ReportSettings()
     email: EmailSettings = EmailSettings()

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from reportgen.errors import quoted, suggestion
+from reportgen.settings.criteria import BAND
 from reportgen.settings.keys import Key
 from reportgen.settings.messages import problem
 from reportgen.settings.model import threshold_name
@@ -38,6 +39,7 @@ def broken_references(given: Tree) -> Iterator[str]:
             yield problem(place, f"no threshold {quoted(name)}. {suggestion(name, thresholds)}")
     slices, source = list(_part(given, "slices")), _part(given, "data").get("source")
     slices_are_final = slices and isinstance(source, str) and not is_uri(source)
+    slices += [BAND] if given.get("bands") else []
     for name, gate in _entries(given, "gates"):
         wanted = gate.get("slice")
         if slices_are_final and isinstance(wanted, str) and wanted not in slices:

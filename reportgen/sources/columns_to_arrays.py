@@ -13,7 +13,7 @@ from reportgen.sources.columns.frame import Cases
 from reportgen.sources.columns.roles import Roles
 from reportgen.sources.dropped_rows import account_for_dropped
 from reportgen.sources.readers import Reader
-from reportgen.sources.slice_groups import read_grouping
+from reportgen.sources.slice_groups import read_explored, read_grouping
 from reportgen.sources.values.column import MissingValuesError
 from reportgen.sources.values.dates import Period, period_of
 from reportgen.sources.weights_and_costs import read_sample, rows_behind
@@ -77,6 +77,9 @@ def _read(cases: Cases, roles: Roles, reader: Reader, sample: Sample, like: Pred
         )
         for name, one in roles.slices.items()
     }
+    explored = {
+        name: read_explored(cases.column(name, "explore"), roles.date_format) for name in roles.explore
+    }
     ids = read_case_ids(cases.candidate, roles)
     sha256 = ids.cases_sha256(predictions.label) if ids else None
 
@@ -86,7 +89,10 @@ def _read(cases: Cases, roles: Roles, reader: Reader, sample: Sample, like: Pred
         else None
     )
     return Reading(
-        replace(predictions, sample=sample, slices=slices, cases_sha256=sha256), findings, ids, period
+        replace(predictions, sample=sample, slices=slices, explored=explored, cases_sha256=sha256),
+        findings,
+        ids,
+        period,
     )
 
 

@@ -1,6 +1,7 @@
 """The groups of a slice: by category, numeric bin or calendar period."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date
 from itertools import pairwise
 
@@ -25,6 +26,8 @@ from reportgen.sources.values.dates import read_days
 from reportgen.sources.values.numbers import MISSING_WORDS, read_numbers
 
 MISSING_GROUP = "(missing)"
+# Finer towards the ends, where a model has seen least.
+_EXPLORED_QUANTILES = (0.02, 0.05, *(np.arange(1, 10) / 10), 0.95, 0.98)
 
 
 def read_grouping(
@@ -41,6 +44,41 @@ def read_grouping(
             f"{column.title}: more groups than the limit of {MAX_GROUPS:,} for a slice. Give the slice bins "
             "for numbers, a longer period (every) for dates, or a coarser column."
         ) from None
+
+
+def read_explored(column: Column, date_format: str | None) -> Grouping:
+    """Few values are groups as they are. Of many, numbers go into bins and dates into months."""
+    if _has_many_values(column):
+        with suppress(ReportgenError):
+            if "date" not in str(column.stored_type) and "timestamp" not in str(column.stored_type):
+                return _by_quantile(read_numbers(column).values)
+        with suppress(ReportgenError, TooManyValuesError):
+            return _by_period(column, "month", date_format)
+    try:
+        return _by_category(column, [])
+    except TooManyValuesError:
+        raise ReportgenError(
+            f"{column.title}: more than {MAX_GROUPS:,} different values. Leave it out of explore."
+        ) from None
+
+
+def _has_many_values(column: Column) -> bool:
+    try:
+        return len(read_categories(column.head()).values) > len(_EXPLORED_QUANTILES)
+    except TooManyValuesError:
+        return True
+
+
+def _by_quantile(values: np.ndarray) -> Grouping:
+    """The edges have as few digits as keep them apart, since people read them in a segment's name."""
+    missing = np.isnan(values)
+    points = np.unique(np.quantile(values[~missing], _EXPLORED_QUANTILES, method="inverted_cdf"))
+    rounded = ([float(f"{point:.{digits}g}") for point in points] for digits in range(2, 18))
+    edges = next(each for each in rounded if len(set(each)) == len(points))
+    index = np.searchsorted(np.array(edges, values.dtype), values, side="right").astype(np.int32)
+    index[missing] = len(edges) + 1
+    names = (*map(str, range(len(edges) + 1)), MISSING_GROUP)
+    return Grouping(names, index, len(edges) + 1, edges=tuple(edges))
 
 
 def _by_category(column: Column, findings: list[Finding]) -> Grouping:

@@ -31,7 +31,9 @@ class TuningReader:
             for model, output in self.roles.outputs.items()
             if model == CANDIDATE or {*map(tuning.find, output.columns)}.isdisjoint({None, *own})
         }
-        roles = replace(self.roles, outputs=outputs, slices={}, date=None, id=tuning.find(self.roles.id))
+        roles = replace(
+            self.roles, outputs=outputs, slices={}, explore=(), date=None, id=tuning.find(self.roles.id)
+        )
         tuning.load(roles.columns)
         labels = tuning
         if cases.has_labels_apart and tuning.find(roles.label) in (None, *own):
@@ -45,7 +47,7 @@ class TuningReader:
     def own(self, model: str, tuning: Frame, label: str) -> Predictions | None:
         """The rows that another model logged. None if they lack a column, such as the weights."""
         outputs = {CANDIDATE: self.roles.outputs[model]}
-        roles = replace(self.roles, outputs=outputs, label=label, slices={}, date=None, id=None)
+        roles = replace(self.roles, outputs=outputs, label=label, slices={}, explore=(), date=None, id=None)
         if not all(map(tuning.find, roles.columns)):
             return None
         read = self._read(Cases(tuning, tuning), roles).predictions

@@ -207,6 +207,11 @@ def flag_rate(c: Counts) -> tuple[Floats, Floats]:
     return c.tp + c.fp, c.fn + c.tn
 
 
+@Rate("pass_rate", _("Pass rate"), _("The share of all cases that are not flagged."), "(FN + TN) / N")
+def pass_rate(c: Counts) -> tuple[Floats, Floats]:
+    return c.fn + c.tn, c.tp + c.fp
+
+
 @Rate(
     "precision",
     _("Precision"),

@@ -2,13 +2,14 @@
 
 import json
 from pathlib import Path
+from typing import get_args
 
 from pydantic.json_schema import GenerateJsonSchema
 
 from reportgen.report.figures import Estimate
 from reportgen.report.model import Report
 from reportgen.settings import yaml_text
-from reportgen.settings.criteria import CLINICAL_NAMES
+from reportgen.settings.criteria import CLINICAL_NAMES, Requirement
 from reportgen.settings.keys import fields, section_at, sections
 from reportgen.settings.model import MAX_THRESHOLDS, Settings
 from reportgen.stats.catalogue import GATEABLE_KEYS, METRICS
@@ -41,8 +42,7 @@ def settings_schema():
     gate = schema["$defs"]["GateSettings"]
     gate["properties"]["metric"]["enum"] = [*GATEABLE_KEYS, *CLINICAL_NAMES]
     gate["oneOf"] = [
-        {"required": [limit], "properties": {limit: {"type": "number"}}}
-        for limit in ("at_least", "at_most", "max_worsening")
+        {"required": [limit], "properties": {limit: {"type": "number"}}} for limit in get_args(Requirement)
     ]
     return schema
 

@@ -1,7 +1,7 @@
 """One model's answers to one yes-or-no question, on all rows or on a group or class of them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -157,6 +157,15 @@ class BinaryModel(NamedTuple):
             return None
         is_decided = self.cutoffs[name] is not None or self.rows.score is None or name == PREDICTED
         return self.rows.flags(self.cutoffs[name]) if is_decided else None
+
+    def in_band(self, name: str, bands: Sequence[str]) -> "BinaryModel":
+        """A model that flags this band alone."""
+        at = bands.index(name)
+        inside = np.ones_like(self.rows.label) if name == bands[-1] else self.rows.flags(self.cutoffs[name])
+        for stricter in bands[:at]:
+            inside = inside & ~self.rows.flags(self.cutoffs[stricter])
+        rows = replace(self.rows, score=None, scale=None, predicted=inside, costs=None)
+        return BinaryModel(rows, {PREDICTED: None}, self.name)
 
     def extreme_scores(self) -> Floats:
         """In the user's scale: just beyond every score and threshold, the positive end first."""

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from reportgen.evaluation.binary import operating_points, thresholds
+from reportgen.evaluation.binary.bands import band_gate_problems, band_problems, bands_of
 from reportgen.evaluation.binary.calibration import calibration_of
 from reportgen.evaluation.binary.comparison import at_equal_workload, changes_of
 from reportgen.evaluation.binary.curves import curve_of, enclosure_of
@@ -13,12 +14,13 @@ from reportgen.evaluation.binary.findings import binary_findings
 from reportgen.evaluation.binary.metrics import denominator, measure
 from reportgen.evaluation.binary.rows import PREDICTED, BinaryModel, BinaryRows
 from reportgen.evaluation.binary.score_bands import ScoreBands
+from reportgen.evaluation.errors import Errors
 from reportgen.evaluation.tuning import tuning_rows
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output, Predictions
 from reportgen.report.figures import Estimate, Results
 from reportgen.report.gates import Gate
 from reportgen.report.model import Finding, Report
-from reportgen.settings.criteria import GateSettings, Rule
+from reportgen.settings.criteria import BAND, GateSettings, Rule
 from reportgen.settings.model import DEFAULT_THRESHOLDS, threshold_name
 from reportgen.stats.catalogue import CLASSIFIER_KEYS, METRICS, split_key
 from reportgen.stats.exposure import Exposure
@@ -34,10 +36,10 @@ class BinaryTask:
         "prevalence",
         "data.direction",
         "champion.direction",
+        "bands",
     )
     metrics: Collection[str] = CLASSIFIER_KEYS
     group_metrics: Sequence[str] = ("recall", "roc_auc")
-    searched_rates: Sequence[str] = ("recall", "precision")
 
     def __init__(self, inputs: Inputs) -> None:
         self._inputs, self._settings, self._output = inputs, inputs.settings, inputs.test.candidate
@@ -52,6 +54,7 @@ class BinaryTask:
         inputs, are_probabilities = self._inputs, self._output.scale == "probability"
         yield from thresholds.threshold_problems(self.thresholds, inputs, are_probabilities=are_probabilities)
         yield from thresholds.direction_problems(inputs)
+        yield from band_problems(self._settings, self.thresholds)
         if self._output.score is not None or inputs.test.outputs.get(CHAMPION, Output()).score is None:
             yield from thresholds.unknown_own_values(self.thresholds, inputs)
         elif len(thresholds.own_values(inputs, CHAMPION)) != 1:
@@ -66,6 +69,8 @@ class BinaryTask:
             yield f": {key} needs a threshold, and raw scores have no default. Give one with --threshold."
 
     def gate_problems(self, gate: GateSettings) -> Iterator[str]:
+        if gate.slice == BAND and self._settings.bands:
+            yield from band_gate_problems(gate, self._settings.bands)
         key = gate.metric
         yield from self.missing_threshold(gate)
         if key not in METRICS or key == "roc_auc_ovo":
@@ -92,6 +97,13 @@ class BinaryTask:
 
     def differences(self, pairs: Iterable[tuple[BinaryModel, BinaryModel]]) -> list[Results]:
         return differences(pairs, self._settings.beta)
+
+    def errors(self, model: BinaryModel) -> Mapping[str, Errors]:
+        name, label = self.operating or PREDICTED, model.rows.label
+        if name not in model.cutoffs or (flags := model.flags(name)) is None:
+            return {}
+        wrong = flags != label
+        return {"fnr": Errors(wrong, label), "fpr": Errors(wrong, ~label)}
 
     def exposure(self, gate: Gate, class_name: str | None, models: list[BinaryModel]) -> Exposure:
         return binary_exposure(gate.metric, gate.threshold, models, self._settings.beta)
@@ -131,6 +143,7 @@ class BinaryTask:
             },
             "curve": None if rows.score is None else curve_of(rows, model.cutoffs.values()),
             "projection": operating_points.projection_of(model, prevalence) if prevalence else None,
+            "bands": tuple(bands_of(model, self._settings.bands)),
             "score_bands": () if rows.score is None else ScoreBands.of(rows).stored(rows),
             "calibration": calibration_of(rows, results.overall) if has_chances else None,
         }

@@ -12,6 +12,7 @@ from reportgen.evaluation.binary.calibration_figures import CALIBRATION_KEYS
 from reportgen.evaluation.binary.exposure import binary_exposure
 from reportgen.evaluation.binary.metrics import denominator
 from reportgen.evaluation.binary.rows import BinaryModel, Cutoffs
+from reportgen.evaluation.errors import Errors, usual_by_class
 from reportgen.evaluation.multiclass.metrics import (
     confusions_and_curves,
     overall_differences,
@@ -48,7 +49,6 @@ class MulticlassTask:
     metrics: Collection[str] = (*CLASSIFIER_KEYS, *ANSWER_KEYS)
     operating: str | None = None
     group_metrics: Sequence[str] = ("accuracy",)
-    searched_rates: Sequence[str] = ("accuracy",)
 
     def __init__(self, inputs: Inputs) -> None:
         self._inputs, self._classes, self._beta = inputs, inputs.test.classes, inputs.settings.beta
@@ -109,6 +109,11 @@ class MulticlassTask:
             return Results(overall=overall_differences(ours.rows, theirs.rows))
 
         return differences_by_class(pairs, over_all, self._classes, self._beta)
+
+    def errors(self, model: MulticlassModel) -> Mapping[str, Errors]:
+        rows = model.rows
+        wrong = rows.predicted != rows.label
+        return {"error_rate": Errors(wrong, usual=usual_by_class(wrong, rows.label, rows.predictions.sample))}
 
     def exposure(self, gate: Gate, class_name: str | None, models: list[MulticlassModel]) -> Exposure:
         if class_name is None:

@@ -15,7 +15,9 @@ from reportgen.evaluation.binary.by_class import (
     weakest_curves,
 )
 from reportgen.evaluation.binary.metrics import denominator
+from reportgen.evaluation.binary.rows import PREDICTED
 from reportgen.evaluation.binary.task import BinaryTask
+from reportgen.evaluation.errors import Errors, usual_by_class
 from reportgen.evaluation.multilabel.findings import multilabel_findings
 from reportgen.evaluation.multilabel.metrics import (
     differences_over_all_labels,
@@ -43,7 +45,6 @@ class MultilabelTask:
     options = ("thresholds", "tuning", "beta", "operating")
     metrics: Collection[str] = (*CLASSIFIER_KEYS, *ALL_LABELS_KEYS)
     group_metrics: Sequence[str] = ("recall_micro", "roc_auc_micro")
-    searched_rates: Sequence[str] = ("recall_micro", "precision_micro")
 
     def __init__(self, inputs: Inputs) -> None:
         self._inputs, self._labels, self._beta = inputs, inputs.test.classes, inputs.settings.beta
@@ -86,6 +87,13 @@ class MultilabelTask:
         over_all = partial(differences_over_all_labels, beta=self._beta)
         return differences_by_class(pairs, over_all, self._labels, self._beta)
 
+    def errors(self, model: MultilabelModel) -> Mapping[str, Errors]:
+        """Cases with more labels have more to miss, so like is compared with like by their number."""
+        if (flags := model.flags(self.operating or PREDICTED)) is None:
+            return {}
+        wrong, sample = (flags != model.label).mean(axis=1), model.predictions.sample
+        return {"hamming_loss": Errors(wrong, usual=usual_by_class(wrong, model.label.sum(axis=1), sample))}
+
     def exposure(self, gate: Gate, class_name: str | None, models: list[MultilabelModel]) -> Exposure:
         if class_name is None:
             return exposure_over_all_labels(gate.metric, gate.threshold, models, self._beta)
@@ -112,6 +120,8 @@ class MultilabelTask:
         if not results.classes:
             return denominator(key, figures)
         rows, with_label = (figures[name].value or 0.0 for name in ("rows", "positives"))
+        if key == "hamming_loss":
+            return rows, denominator("accuracy", figures)[1]
         weight = denominator(key, figures)[1] if average and metric.at_threshold else np.nan
         return with_label if average and metric.key != "specificity" else rows, weight
 

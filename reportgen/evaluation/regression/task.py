@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.evaluation.errors import Errors, usual_by_class
 from reportgen.evaluation.regression import metrics
 from reportgen.evaluation.regression.details import always_predicting, regression_of
 from reportgen.evaluation.regression.findings import LIGHT_TAIL, regression_findings
@@ -18,6 +19,8 @@ from reportgen.stats.catalogue import REGRESSION_KEYS
 from reportgen.stats.exposure import Exposure
 from reportgen.stats.regression.quantiles import tail_index
 
+_ROWS_FOR_TENTHS = 100_000
+
 
 class RegressionTask:
     metrics: Collection[str] = REGRESSION_KEYS
@@ -25,7 +28,6 @@ class RegressionTask:
     operating: str | None = None
     tables_per_group = 1
     group_metrics: Sequence[str] = ("mae",)
-    searched_rates: Sequence[str] = ("within_tolerance",)
 
     def __init__(self, inputs: Inputs) -> None:
         self._inputs, given = inputs, inputs.settings.tolerance
@@ -58,6 +60,12 @@ class RegressionTask:
 
     def differences(self, pairs: Iterable[tuple[RegressionRows, RegressionRows]]) -> list[Results]:
         return metrics.differences(pairs)
+
+    def errors(self, model: RegressionRows) -> Mapping[str, Errors]:
+        """Large values tend to have large errors, so like is compared with like by tenths of the label."""
+        sizes, some = model.sizes(), model.label[:: -(-len(model.label) // _ROWS_FOR_TENTHS)]
+        tenth = np.searchsorted(np.quantile(some, np.arange(1, 10) / 10), model.label).astype(np.uint8)
+        return {"mae": Errors(sizes, usual=usual_by_class(sizes, tenth, model.sample))}
 
     def exposure(self, gate: Gate, class_name: str | None, models: list[RegressionRows]) -> Exposure:
         return metrics.exposure(gate.metric, models)
@@ -120,5 +128,4 @@ class RegressionTask:
             "regression-weights": test.sample.weight is not None,
             "published-paired": False,
             "effective-size": False,
-            "rao-scott": bool(test.slices) and self._tolerance is not None,
         }

@@ -1,5 +1,6 @@
 """What the model catches and misses, as page 1 says it."""
 
+from reportgen.rendering.binary.bands import bands_sentence
 from reportgen.rendering.exhibits import Headline, Headlines, metric_headline
 from reportgen.rendering.words.scaled_counts import Outcome, outcome
 from reportgen.rendering.words.user_text import short_name
@@ -71,7 +72,9 @@ def headlines(words: Wording) -> Headlines:
     if words.operating and words.operating.value is not None:
         flags = _FLAGS[report.settings.data.direction]
         facts.append((say("Threshold"), say(flags, value=words.score(words.operating.value))))
-    note = _cost(counted, words) or _at_random(counted, words)
+    note = words.sentences(
+        bands_sentence(counted, words), _cost(counted, words) or _at_random(counted, words)
+    )
     return Headlines(words.sentences(lead, _workload(counted, words)), numbers, note, facts)
 
 

@@ -1,5 +1,6 @@
 """The thresholds side by side: what each catches, what it costs, and whether the team can keep up."""
 
+from reportgen.rendering.binary.bands import bands_table
 from reportgen.rendering.binary.score_bands import score_bands_table
 from reportgen.rendering.binary.threshold_charts import threshold_charts
 from reportgen.rendering.exhibits import Cell, Row, Table, bare_cell, figure_cell, text_cell
@@ -29,6 +30,7 @@ def thresholds(words: Wording) -> dict[str, object] | None:
     return {
         "lead": _lead(words),
         "table": _comparison(words) if report.thresholds else None,
+        "bands": bands_table(words),
         "charts": charts,
         "projection": projection_table(words),
         "score_bands": score_bands_table(words),

@@ -38,7 +38,7 @@ def _truth(words: Wording) -> str:
 
 def _no_weak_group(words: Wording) -> str:
     """Names what was searched, which with no threshold is nothing."""
-    said = words.say("No group is shown to get a clearly larger share of misses or of wrong flags.")
+    said = words.say("No group is shown to get a clearly larger share of misses or of false alarms.")
     return "" if words.value("tp") is None else said
 
 
@@ -46,7 +46,14 @@ BINARY = TaskView[Wording](
     run_metrics=("average_precision", "roc_auc", "threshold", "precision", "recall", "f1", "flag_rate"),
     headline_metrics=("recall", "precision", "average_precision", "roc_auc"),
     key_metrics=("recall", "precision", "average_precision"),
-    group_metrics=("precision", "recall"),
+    group_metrics=("flag_rate", "fpr", "recall"),
+    unequal_errors={
+        "fnr": _("Of 100 {positives}, {value} are missed in {place}, against {rest} in “{other}”."),
+        "fpr": _(
+            "Of 100 {cases} that should be cleared, {value} are flagged in {place}, against {rest} "
+            "in “{other}”."
+        ),
+    },
     champion_metrics=COMPARED,
     plain_names=PLAIN_NAMES
     | {"recall": _("Share of {positives} caught"), "precision": _("Share of flags that are right")},

@@ -47,7 +47,7 @@ MULTILABEL = TaskView[Wording](
     ),
     headline_metrics=("recall_micro", "precision_micro", "f1_macro", "exact_match"),
     key_metrics=("recall_micro", "precision_micro", "exact_match"),
-    group_metrics=("recall_micro", "precision_micro"),
+    group_metrics=("recall_micro", "precision_micro", "hamming_loss"),
     champion_metrics=(
         "f1_micro",
         "average_precision_micro",

@@ -12,6 +12,8 @@ from reportgen.report.model import Comparison
 from reportgen.resources import translatable as _
 from reportgen.stats.catalogue import split_key
 
+_MOST_LOSSES = 12
+
 
 def champion(words: Wording) -> dict[str, object] | None:
     if (comparison := words.report.comparison) is None:
@@ -21,7 +23,25 @@ def champion(words: Wording) -> dict[str, object] | None:
             words.say("Both models were judged on the same cases."), champion_conclusion(words)
         ),
         "differences": _differences(comparison, words),
+        "group_losses": _group_losses(words),
     }
+
+
+def _group_losses(words: Wording) -> Table | None:
+    report, names, contrasts = words.report, [], []
+    for one in report.slices:
+        for group in (group for group in one.groups if group.loses_on):
+            sides = (group.candidate, group.champion, group.difference)
+            figures = [figures_at(each, report.operating) for each in sides if each]
+            for key in group.loses_on:
+                place = words.place(one.name, words.group(group))
+                names.append(words.say("{measure}, in {place}", measure=words.metric(key), place=place))
+                contrasts.append(Contrast.paired(key, *figures))
+    title, named = (
+        words.say("In these groups it is clearly worse"),
+        (words.say("Measure"), names[:_MOST_LOSSES]),
+    )
+    return contrasts_table(title, contrasts[:_MOST_LOSSES], words, named=named) if contrasts else None
 
 
 def _differences(comparison: Comparison, words: Wording) -> Table | None:

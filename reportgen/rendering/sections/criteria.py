@@ -4,7 +4,8 @@ from typing import Literal
 
 from reportgen.rendering.axes import Axis
 from reportgen.rendering.exhibits import Cell, Row, Table, bar_cell, text_cell
-from reportgen.rendering.words.gates import STATUS_WORDS, GateText, gate_text
+from reportgen.rendering.words.gates import STATUS_WORDS, GateText, gate_text, shown, unit_key
+from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording, exact_decimals
 from reportgen.report.gates import Gate
 
@@ -30,9 +31,9 @@ def gate_status(gate: Gate, words: Wording) -> Cell:
 
 
 def gate_bar(gate: Gate, words: Wording) -> Cell:
-    key, limit, signed = gate.metric, gate.boundary, gate.compares
-    axis = Axis.around(key, [gate.estimate], limit, signed=signed)
-    label = (words.difference if signed else words.figure)(key, limit, exact_decimals(key, limit))
+    key, limit = unit_key(gate), gate.boundary
+    axis = Axis.around(key, [gate.estimate], limit, signed=gate.compares)
+    label = shown(gate, limit, exact_decimals(key, limit), words)
     wanted: Literal["above", "below"] = "above" if gate.needs_high else "below"
     return bar_cell(words, gate.estimate, axis, (limit, label), wanted)
 
@@ -62,7 +63,12 @@ def _remarks(gate: Gate, text: GateText, words: Wording) -> str:
                 open=gate.statuses.get("inconclusive", 0),
             )
         )
-    if text.worst:
+    if gate.other_group is not None:
+        other = short_name(gate.other_group, 28)
+        remarks.append(
+            say("The two groups furthest apart are “{name}” and “{other}”.", name=text.worst, other=other)
+        )
+    elif text.worst:
         remarks.append(say("The result shown is the worst, for “{name}”.", name=text.worst))
     if gate.basis == "estimate":
         remarks.append(say("Judged on the result alone, not on its interval."))

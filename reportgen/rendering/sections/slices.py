@@ -3,10 +3,29 @@
 from reportgen.rendering.axes import Axis
 from reportgen.rendering.charts.plot import WIDE
 from reportgen.rendering.charts.trend import trend_plot
-from reportgen.rendering.exhibits import Chart, Row, Table, bar_cell, bare_cell, figure_cell, text_cell
+from reportgen.rendering.exhibits import (
+    Chart,
+    Exhibit,
+    Row,
+    Table,
+    bar_cell,
+    bare_cell,
+    figure_cell,
+    text_cell,
+)
+from reportgen.rendering.sections.group_gaps import gaps_table
+from reportgen.rendering.sections.segments import segments_lead, segments_table
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
-from reportgen.report.judgements import figures_at, group_estimate, groups_to_judge, value_of, weakest_groups
+from reportgen.report.judgements import (
+    are_gaps_at_issue,
+    by_its_weakness,
+    figures_at,
+    group_estimate,
+    groups_to_judge,
+    value_of,
+    weakest_groups,
+)
 from reportgen.report.model import Slice
 from reportgen.resources import translatable as _
 from reportgen.stats.catalogue import split_key
@@ -17,9 +36,10 @@ _MOST_PERIODS = 120
 
 
 def slices(words: Wording) -> dict[str, object] | None:
-    if not (every := words.report.slices):
+    report, say = words.report, words.say
+    if not (report.slices or report.settings.explore):
         return None
-    say = words.say
+    every = [by_its_weakness(each, report) for each in report.slices]
     weak = sum(group.weak for each in every for group in each.groups)
     shown = sorted(every, key=lambda each: not any(group.weak for group in each.groups))[:_MOST_SLICES]
     left = say(
@@ -32,18 +52,23 @@ def slices(words: Wording) -> dict[str, object] | None:
         "{n:count} groups fare clearly worse than the rest.",
         weak,
     )
-    lead = words.sentences(
+    about_groups = words.sentences(
         found if weak else words.task.no_weak_group(words),
         say("Bars are 95% intervals; the line is the figure for all cases."),
         left if len(shown) < len(every) else "",
     )
-    trends = [(_trend(each, words), each) for each in shown]
+    exhibits: list[Exhibit] = [segments_table(words)]
+    further: list[Exhibit] = []
+    for each in shown:
+        if trend := _trend(each, words):
+            further.append(_table(each, _plain_title(each, words), words))
+        exhibits.append(trend or _table(each, _title(each, words), words))
+        (exhibits if are_gaps_at_issue(each, report) else further).append(gaps_table(each, words))
     return {
-        "lead": lead,
-        "exhibits": [
-            (trend, None if trend else _table(each, _title(each, words), words)) for trend, each in trends
-        ],
-        "periods": [_table(each, _plain_title(each, words), words) for trend, each in trends if trend],
+        "lead": words.sentences(about_groups if every else "", segments_lead(words)),
+        "has_periods": any(each.kind == "period" for each in shown),
+        "exhibits": exhibits,
+        "further": further,
     }
 
 
@@ -59,7 +84,7 @@ def _title(slice_: Slice, words: Wording) -> str:
         words.figure(slice_.metric, group_estimate(group, slice_).value) for group in (groups[0], groups[-1])
     )
     sentence = _("{measure} by {slice} runs from {low} for “{worst}” to {high} for “{best}”")
-    if words.task.no_weak_group(words) and not any(group.weak for group in groups):
+    if words.task.no_weak_group(words) and not any(group.weak for group in slice_.groups):
         sentence = _("{measure} by {slice} runs from {low} to {high}, and no group is clearly weaker")
     return words.say(
         sentence,
@@ -110,7 +135,14 @@ def _table(slice_: Slice, title: str, words: Wording) -> Table:
         shown=len(groups),
         total=len(slice_.groups),
     )
-    return Table(title, head, rows, note if len(groups) < len(slice_.groups) else "", inline=True)
+    elsewhere = [
+        say("“{group}” is clearly weaker on: {metric}.", group=words.group(group), metric=words.metric(other))
+        for group in groups
+        for other in group.weak_on
+        if other != key
+    ]
+    note = words.sentences(*elsewhere, note if len(groups) < len(slice_.groups) else "")
+    return Table(title, head, rows, note, inline=True)
 
 
 def _trend(slice_: Slice, words: Wording) -> Chart | None:

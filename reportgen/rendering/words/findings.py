@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from reportgen.findings import KINDS
+from reportgen.findings.about_groups import UNEQUAL_ERRORS
 from reportgen.findings.about_model import WEAK_GROUP, WORSE_THAN_CHAMPION
 from reportgen.rendering.words.conclusions import beside_champion
 from reportgen.rendering.words.user_text import short_name, shortened
@@ -12,6 +13,7 @@ from reportgen.report.model import Finding, Report, Severity
 
 _MOST_RISKS = 3
 _MOST_NAMED = 4
+_ABOUT_WEAK_GROUPS = (UNEQUAL_ERRORS.code, WEAK_GROUP.code)
 
 
 @dataclass(frozen=True)
@@ -27,23 +29,18 @@ def finding_text(finding: Finding, words: Wording, *, plain: bool = False) -> Fi
     if (kind := KINDS.get(finding.code)) is None:
         # From a later reportgen, which knows more kinds.
         return FindingText(finding.code, finding.severity, "", shortened(finding.message, 400))
-    sentence = words.language.translations.gettext(kind.sentence)
-    values = dict(finding.values)
-    for name, value in finding.values.items():
-        if plain and f"{{{name}:metric}}" in sentence:
-            sentence = sentence.replace(f"{{{name}:metric}}", f"{{{name}}}")
-            values[name] = words.plain_name(str(value))
-        elif isinstance(value, str):
-            values[name] = short_name(value, 48 if plain else 300)
-    said = words.language.format(sentence, **values)
-    if kind is WORSE_THAN_CHAMPION:
-        said = _loss(finding, words, plain=plain)
-    return FindingText(finding.code, finding.severity, words.say(kind.title), said)
+    worded = kind.worded_for(finding.values)
+    said = _told_plainly(finding, words, plain=plain) or _filled(worded.sentence, finding, words, plain=plain)
+    return FindingText(finding.code, finding.severity, words.say(worded.title), said)
 
 
 def risks(words: Wording) -> tuple[list[FindingText], str]:
     """The gravest kinds, and a sentence that names the others: no one signs under an unseen warning."""
     kinds = by_consequence(finding for finding in all_findings(words.report) if finding.severity != "note")
+    # Both kinds tell of the same groups, and would crowd out another risk.
+    if len(weak := [alike for alike in kinds if alike[0].code in _ABOUT_WEAK_GROUPS]) == 2:
+        kinds.remove(weak[1])
+        weak[0].extend(weak[1])
     shown = [_risk(alike, words) for alike in kinds[:_MOST_RISKS]]
     others = [finding_text(alike[0], words) for alike in kinds[_MOST_RISKS:]]
     named = [
@@ -70,21 +67,54 @@ def all_findings(report: Report) -> list[Finding]:
     ]
 
 
+def _filled(sentence: str, finding: Finding, words: Wording, *, plain: bool) -> str:
+    """Figures of the finding's metric are in its own unit, which the stored sentence cannot know."""
+    sentence, values = words.language.translations.gettext(sentence), dict(finding.values)
+    for name, value in finding.values.items():
+        if f"{{{name}:metric}}" in sentence:
+            sentence = sentence.replace(f"{{{name}:metric}}", f"{{{name}}}")
+            values[name] = (words.plain_name if plain else words.metric)(str(value))
+        elif isinstance(value, str):
+            values[name] = short_name(value, 48 if plain else 300)
+        elif "metric" in values and f"{{{name}:number}}" in sentence:
+            sentence = sentence.replace(f"{{{name}:number}}", f"{{{name}}}")
+            values[name] = words.figure(str(finding.values["metric"]), value)
+    return words.language.format(sentence, **values)
+
+
+def _told_plainly(finding: Finding, words: Wording, *, plain: bool) -> str:
+    values, key = finding.values, str(finding.values.get("metric"))
+    if finding.code == WORSE_THAN_CHAMPION.code:
+        measure = words.plain_name(key) if plain else words.metric(key)
+        if "group" in values:
+            measure = words.say("{measure}, in {place}", measure=measure, place=_place(finding, words))
+        return beside_champion(measure, key, float(values["value"]), float(values["champion"]), words)
+    if finding.code != UNEQUAL_ERRORS.code or key not in words.task.unequal_errors:
+        return ""
+    value, rest = (100 * float(values[name]) for name in ("value", "rest"))
+    return words.say(
+        words.task.unequal_errors[key],
+        cases=words.cases,
+        positives=words.positives,
+        place=_place(finding, words),
+        other=short_name(str(values["other"]), 28),
+        **{
+            name: words.count(round(each) if each >= 2.5 else each)
+            for name, each in (("value", value), ("rest", rest))
+        },
+    )
+
+
+def _place(finding: Finding, words: Wording) -> str:
+    return words.place(str(finding.values["slice"]), str(finding.values["group"]))
+
+
 def _risk(alike: list[Finding], words: Wording) -> FindingText:
     text, others = finding_text(alike[0], words, plain=True), alike[1:]
-    if not others:
-        return text
-    more = words.say("{more:count} more are under Findings.", more=len(others))
-    if text.code == WEAK_GROUP.code and len(others) <= _MOST_NAMED:
-        places = (words.place(str(each.values["slice"]), str(each.values["group"])) for each in others)
-        more = words.say(
-            "It is also weaker for {groups}.", groups=words.language.listed(list(dict.fromkeys(places)))
-        )
+    more = words.say("{more:count} more are under Findings.", more=len(others)) if others else ""
+    if text.code in _ABOUT_WEAK_GROUPS:
+        _first, *places = dict.fromkeys(_place(each, words) for each in alike)
+        more = words.say("{more:count} more groups are under Findings.", more=len(places)) if places else ""
+        if 0 < len(places) <= _MOST_NAMED:
+            more = words.say("It is also weaker for {groups}.", groups=words.language.listed(places))
     return replace(text, sentence=words.sentences(text.sentence, more))
-
-
-def _loss(finding: Finding, words: Wording, *, plain: bool) -> str:
-    """In the metric's own unit, which the stored sentence cannot know."""
-    key, values = str(finding.values["metric"]), finding.values
-    measure = words.plain_name(key) if plain else words.metric(key)
-    return beside_champion(measure, key, float(values["value"]), float(values["champion"]), words)

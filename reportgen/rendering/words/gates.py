@@ -12,6 +12,15 @@ from reportgen.stats.catalogue import split_key
 from reportgen.stats.rounding import ROUNDING
 
 STATUS_WORDS = {"pass": _("Met"), "fail": _("Not met"), "inconclusive": _("Inconclusive")}
+_BETWEEN_GROUPS = {
+    "max_gap": _("{measure}: the widest gap between “{name}” groups"),
+    "min_ratio": _("{measure}: the lowest “{name}” group, as a share of the highest"),
+}
+_OF_A_BAND = {
+    "precision": _("Share that are {positives}"),
+    "flag_rate": _("Share of all {cases}"),
+    "recall": _("Share of all {positives}"),
+}
 
 
 @dataclass(frozen=True)
@@ -36,24 +45,44 @@ class GateText:
 
 def gate_text(gate: Gate, words: Wording) -> GateText:
     decimals = _telling_decimals(gate, words)
-    signed = gate.compares
-    show = words.difference if signed else words.figure
-    worst = [name for name in (gate.group, gate.class_name if gate.every_class else None) if name is not None]
+    plain = words.plain_name(gate.metric)
+    if gate.of_bands:
+        plain = words.say(_OF_A_BAND[gate.metric], cases=words.cases, positives=words.positives)
+    ends = [
+        shown(gate, end, decimals, words)
+        for end in (gate.estimate.low, gate.estimate.high)
+        if end is not None
+    ]
+    interval = words.interval(gate.metric, gate.estimate, decimals, signed=gate.compares)
+    if gate.is_between_groups and len(ends) == 2:
+        interval = words.say("{low} to {high}", low=ends[0], high=ends[1])
+    worst = [None if gate.one_group else gate.group, gate.class_name if gate.every_class else None]
     return GateText(
         name=short_name(gate.name),
         status=gate.status,
         status_word=words.say(STATUS_WORDS[gate.status]),
-        measure=_with_scope(words.metric(gate.metric), gate, words),
-        plain_measure=_with_scope(words.plain_name(gate.metric), gate, words),
+        measure=_with_scope(plain if gate.of_bands else words.metric(gate.metric), gate, words),
+        plain_measure=_with_scope(plain, gate, words),
         requirement=_requirement(gate, words),
-        result=show(gate.metric, gate.estimate.value, decimals),
+        result=shown(gate, gate.estimate.value, decimals, words),
         plain_result=_plain_result(gate, decimals, words),
-        interval=words.interval(gate.metric, gate.estimate, decimals, signed=signed),
-        worst=" / ".join(short_name(name, 28) for name in worst),
+        interval=interval,
+        worst=" / ".join(short_name(name, 28) for name in worst if name is not None),
         blocking=gate.blocking,
         reason=_reason(gate, words),
         remedy=_remedy(gate, words),
     )
+
+
+def unit_key(gate: Gate) -> str:
+    """A metric in whose unit the gate's figure is. A ratio reads as a share."""
+    return "recall" if gate.requirement == "min_ratio" else gate.metric
+
+
+def shown(gate: Gate, value: float | None, decimals: int, words: Wording) -> str:
+    if gate.requirement == "max_gap" and value is not None:
+        return words.distance(gate.metric, value, decimals)
+    return (words.difference if gate.compares else words.figure)(unit_key(gate), value, decimals)
 
 
 def _reason(gate: Gate, words: Wording) -> str:
@@ -81,19 +110,27 @@ def _with_scope(measure: str, gate: Gate, words: Wording) -> str:
     elif gate.class_name is not None:
         measure = say(words.task.in_one_class, measure=measure, name=short_name(gate.class_name, 28))
     if gate.slice is not None:
-        measure = say("{measure} in every “{name}” group", measure=measure, name=short_name(gate.slice, 28))
+        name, group = short_name(gate.slice, 28), short_name(gate.group or "", 28)
+        measure = say(_scope_of_slice(gate), measure=measure, name=name, group=group)
     if gate.threshold not in (None, words.report.operating):
         name = words.threshold(gate.threshold or "")
         measure = say("{measure}, at the separate threshold “{name}”", measure=measure, name=name)
     return measure
 
 
+def _scope_of_slice(gate: Gate) -> str:
+    if gate.of_bands:
+        return _("{measure}, for the band “{group}”") if gate.one_group else _("{measure}, for every band")
+    if gate.one_group:
+        return _("{measure} for {name} “{group}”")
+    return _BETWEEN_GROUPS.get(gate.requirement, _("{measure} in every “{name}” group"))
+
+
 def _requirement(gate: Gate, words: Wording) -> str:
-    decimals = exact_decimals(gate.metric, gate.limit)
-    if gate.requirement == "at_least":
-        return words.say("at least {limit}", limit=words.figure(gate.metric, gate.limit, decimals))
-    if gate.requirement == "at_most":
-        return words.say("at most {limit}", limit=words.figure(gate.metric, gate.limit, decimals))
+    decimals = exact_decimals(unit_key(gate), gate.limit)
+    if not gate.compares:
+        sentence = _("at least {limit}") if gate.needs_high else _("at most {limit}")
+        return words.say(sentence, limit=shown(gate, gate.limit, decimals, words))
     if not gate.limit:
         return words.say("no worse than the current model")
     limit = words.distance(gate.metric, gate.limit, decimals)
@@ -102,16 +139,15 @@ def _requirement(gate: Gate, words: Wording) -> str:
 
 def _telling_decimals(gate: Gate, words: Wording) -> int:
     """Enough decimals that rounding, which moves a figure by half a unit at most, cannot reach the limit."""
-    scale = 100 if split_key(gate.metric)[0].unit == "share" else 1
-    limit, estimate = gate.boundary, gate.estimate
-    decimals = words.usual_decimals(gate.metric)
-    if split_key(gate.metric)[0].unit == "money" and 0 < abs(estimate.value or 0) < 100:
+    key, limit, estimate = unit_key(gate), gate.boundary, gate.estimate
+    scale, decimals = 100 if split_key(key)[0].unit == "share" else 1, words.usual_decimals(key)
+    if split_key(key)[0].unit == "money" and 0 < abs(estimate.value or 0) < 100:
         decimals = max(2, 2 - floor(log10(abs(estimate.value or 1))))
     for figure in (estimate.value, estimate.low, estimate.high):
         if figure is None:
             continue
-        if isclose(figure, limit, rel_tol=ROUNDING) or words.is_nil(gate.metric, figure - limit):
-            decimals = max(decimals, exact_decimals(gate.metric, limit))
+        if isclose(figure, limit, rel_tol=ROUNDING) or words.is_nil(key, figure - limit):
+            decimals = max(decimals, exact_decimals(key, limit))
         else:
             decimals = max(decimals, ceil(-log10(1.99 * scale * abs(figure - limit))))
     return decimals
@@ -121,7 +157,7 @@ def _plain_result(gate: Gate, decimals: int, words: Wording) -> str:
     """A difference reads as "better" or "worse", whichever way its metric points."""
     value = gate.estimate.value
     if not gate.compares or value is None:
-        return words.figure(gate.metric, value, decimals)
+        return shown(gate, value, decimals, words)
     if words.is_nil(gate.metric, value):
         return words.say("no change")
     amount = words.distance(gate.metric, abs(value), decimals)

@@ -1,7 +1,7 @@
 """All that a document says differently for one kind of model."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
 from reportgen.resources import translatable as _
@@ -26,6 +26,8 @@ class TaskView(Generic[Words]):
     key_metrics: tuple[str, ...]
     """On page 1, when there are no criteria."""
     group_metrics: tuple[str, ...]
+    unequal_errors: Mapping[str, str] = field(default_factory=dict)
+    """By metric: a gap between two groups, told as so many of 100."""
     champion_metrics: tuple[str, ...]
     """Compared with the champion's, with those of gates. The first that both models have gives the lead."""
     glossary_metrics: tuple[str, ...] = ()

@@ -42,6 +42,7 @@ class Roles:
     outputs: Mapping[str, OutputColumns]
     """By the model's name."""
     slices: Mapping[str, SliceSettings]
+    explore: tuple[str, ...]
     costs: CostSettings | None
     task: str | None
     """None for a classifier, unless the settings say which kind."""
@@ -74,7 +75,7 @@ class Roles:
         same: dict[str, Any] = {name: value for name, value in data if name in cls.__dataclass_fields__}
         same["label_by_class"] = by_class = data.label if isinstance(data.label, dict) else {}
         same["label"] = next(iter(by_class.values()), data.label or "")
-        return cls(outputs, settings.slices, settings.costs, settings.task, **same)
+        return cls(outputs, settings.slices, settings.explore, settings.costs, settings.task, **same)
 
     @property
     def label_columns(self) -> list[str]:
@@ -88,6 +89,7 @@ class Roles:
             *(name for name in named if name and isinstance(name, str)),
             *(name for output in self.outputs.values() for name in output.columns),
             *(one.column for one in self.slices.values()),
+            *self.explore,
             *((self.interval.low, self.interval.high) if self.interval else ()),
         ]
 

@@ -62,6 +62,7 @@ def _refuse_unsupported(settings: Settings, tables: Cases) -> None:
     costs = settings.costs
     remedies = {
         "data.cluster": settings.data.cluster and "Take a sample of whole clusters with toPandas().",
+        "explore": settings.explore and "Name the columns as slices, or explore a sample.",
         "data.labels_from": tables.has_labels_apart and "Join the labels in Spark.",
         "champion.source": tables.models_apart and "Join its score in Spark, as a column.",
         "costs.false_positive": costs and isinstance(costs.false_positive, str) and "Give a number.",

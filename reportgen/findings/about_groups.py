@@ -1,0 +1,40 @@
+"""Findings about who the model fails."""
+
+from typing import Any
+
+from reportgen.findings.kind import Kind
+from reportgen.resources import translatable as _
+from reportgen.stats.catalogue import split_key
+
+
+def figures(metric: str, **values: float) -> dict[str, Any]:
+    """A finding's values. An error that is no share has a sentence of its own."""
+    return {"metric": metric, **values} | ({} if split_key(metric)[0].unit == "share" else {"amounts": 1})
+
+
+UNEQUAL_ERRORS = Kind(
+    "unequal-errors",
+    "warning",
+    _("Errors fall more heavily on one group"),
+    _("{metric:metric} is {value:share} for {slice} “{group}”, against {rest:share} for “{other}”."),
+).or_with(
+    "amounts",
+    sentence=_(
+        "{metric:metric} is {value:number} for {slice} “{group}”, against {rest:number} for “{other}”."
+    ),
+)
+WEAK_SEGMENT = Kind(
+    "weak-segment",
+    "warning",
+    _("Errors gather in one kind of case"),
+    _(
+        "{metric:metric} is {value:share} where {segment} ({share:share} of cases), against {rest:share} "
+        "elsewhere."
+    ),
+).or_with(
+    "amounts",
+    sentence=_(
+        "{metric:metric} is {value:number} where {segment} ({share:share} of cases), against {rest:number} "
+        "elsewhere."
+    ),
+)

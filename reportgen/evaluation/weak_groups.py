@@ -11,7 +11,7 @@ from reportgen.evaluation.gaps import as_intervals
 from reportgen.evaluation.task import FEW_CASES, Task
 from reportgen.findings import about_groups, about_model
 from reportgen.predictions import Predictions
-from reportgen.report.figures import Results
+from reportgen.report.figures import Figures, Results
 from reportgen.report.model import Finding, Slice
 from reportgen.stats.arrays import Floats
 from reportgen.stats.catalogue import split_key
@@ -20,7 +20,7 @@ from reportgen.stats.significance import cases_behind, holm, rao_scott_lower
 
 _FINDINGS_KEPT = 10
 # Readers know these two errors by their opposites.
-_OPPOSITES = {"fnr": "recall", "error_rate": "accuracy"}
+_OPPOSITES = {"fnr": ("recall", "recall_micro"), "error_rate": ("accuracy",)}
 
 
 class _Test(NamedTuple):
@@ -31,10 +31,9 @@ class _Test(NamedTuple):
     rest: float
     p_value: float
 
-    def as_said(self) -> "_Test":
-        if self.metric not in _OPPOSITES:
-            return self
-        return self._replace(metric=_OPPOSITES[self.metric], value=1 - self.value, rest=1 - self.rest)
+    def as_said(self, figures: Figures) -> "_Test":
+        known = [key for key in _OPPOSITES.get(self.metric, ()) if key in figures]
+        return self._replace(metric=known[0], value=1 - self.value, rest=1 - self.rest) if known else self
 
 
 def mark_weak_groups(
@@ -48,7 +47,9 @@ def mark_weak_groups(
     ]
     weak: dict[tuple[str, str], list[_Test]] = {}
     for position in holm([each.p_value for each in tests]):
-        weak.setdefault(tests[position][:2], []).append(tests[position].as_said())
+        weak.setdefault(tests[position][:2], []).append(
+            tests[position].as_said(whole.figures(task.operating))
+        )
 
     def marked(one: Slice) -> Slice:
         found = ([each.metric for each in weak.get((one.name, group.name), [])] for group in one.groups)

@@ -247,7 +247,10 @@ def test_a_weak_group_and_an_inverted_label_are_found():
     score[groups == 1] *= 0.7
     found = report(label, score, groups=groups)
     assert {group.name for group in found.slices[0].groups if group.weak} >= {"1"}
-    assert found.findings[0].values["metric"] == "recall_micro"
+    weak = {
+        each.values["group"]: each.values["metric"] for each in found.findings if each.code == "weak-group"
+    }
+    assert weak["1"] == "recall_micro"
     score[:, 2] = 1 - score[:, 2]
     assert report(label, score).findings[0].values == {"count": 1, "labels": 3, "example": "scam"}
 

@@ -34,7 +34,7 @@ def over_all_labels(model: MultilabelModel, beta: float) -> Results:
             at[name] = {key: Estimate(float(getattr(counts, key))) for key in ("tp", "fp", "fn", "tn")} | {
                 key: averaged_estimate(key, found, population) for key, found in decisions.averages(beta)
             }
-    return _explained(overall, at)
+    return _explained(overall, {name: _with_errors(figures, 1.0) for name, figures in at.items()})
 
 
 def differences_over_all_labels(ours: MultilabelModel, theirs: MultilabelModel, beta: float) -> Results:
@@ -48,6 +48,7 @@ def differences_over_all_labels(ours: MultilabelModel, theirs: MultilabelModel, 
     for name in at:
         if (first := ours.decisions(name)) and (second := theirs.decisions(name)):
             at[name] = paired(first.averages(beta), second.averages(beta))
+    at = {name: _with_errors(figures, 0.0) for name, figures in at.items()}
     return _explained(_NO_SCORES | paired(ours.of_scores(), theirs.of_scores()), at)
 
 
@@ -60,6 +61,18 @@ def exposure_over_all_labels(
         return next(found for name, found in averages if name == key)
 
     return reduce(Averaged.minus, map(averaged, models)).exposure(models[-1].population)
+
+
+def _with_errors(figures: Figures, whole: float) -> Figures:
+    """The pooled rates of misses and false alarms. `whole` is 1 for shares, and 0 for their differences."""
+
+    def opposite(found: Estimate) -> Estimate:
+        value, high, low = (
+            None if end is None else whole - end for end in (found.value, found.low, found.high)
+        )
+        return Estimate(value, low, high, found.note)
+
+    return figures | {"fnr": opposite(figures["recall_micro"]), "fpr": opposite(figures["specificity_micro"])}
 
 
 def _explained(overall: Figures, at: dict[str, Figures]) -> Results:

@@ -17,7 +17,7 @@ from reportgen.evaluation.binary.by_class import (
 from reportgen.evaluation.binary.metrics import denominator
 from reportgen.evaluation.binary.rows import PREDICTED
 from reportgen.evaluation.binary.task import BinaryTask
-from reportgen.evaluation.errors import Errors, usual_by_class
+from reportgen.evaluation.errors import Errors
 from reportgen.evaluation.multilabel.findings import multilabel_findings
 from reportgen.evaluation.multilabel.metrics import (
     differences_over_all_labels,
@@ -88,11 +88,14 @@ class MultilabelTask:
         return differences_by_class(pairs, over_all, self._labels, self._beta)
 
     def errors(self, model: MultilabelModel) -> Mapping[str, Errors]:
-        """Cases with more labels have more to miss, so like is compared with like by their number."""
+        """A row's error is the share of its own labels, or of the others, that it gets wrong."""
         if (flags := model.flags(self.operating or PREDICTED)) is None:
             return {}
-        wrong, sample = (flags != model.label).mean(axis=1), model.predictions.sample
-        return {"hamming_loss": Errors(wrong, usual=usual_by_class(wrong, model.label.sum(axis=1), sample))}
+        wrong, errors = flags != model.label, {}
+        for key, at_risk in (("fnr", model.label), ("fpr", ~model.label)):
+            chances = at_risk.sum(axis=1)
+            errors[key] = Errors((wrong & at_risk).sum(axis=1) / np.maximum(chances, 1), chances > 0)
+        return errors
 
     def exposure(self, gate: Gate, class_name: str | None, models: list[MultilabelModel]) -> Exposure:
         if class_name is None:
@@ -120,8 +123,8 @@ class MultilabelTask:
         if not results.classes:
             return denominator(key, figures)
         rows, with_label = (figures[name].value or 0.0 for name in ("rows", "positives"))
-        if key == "hamming_loss":
-            return rows, denominator("accuracy", figures)[1]
+        if key in ("fnr", "fpr"):
+            return with_label if key == "fnr" else rows, denominator(key, figures)[1]
         weight = denominator(key, figures)[1] if average and metric.at_threshold else np.nan
         return with_label if average and metric.key != "specificity" else rows, weight
 

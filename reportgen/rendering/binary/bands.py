@@ -14,9 +14,14 @@ def bands_sentence(counted: Outcome, words: Wording) -> str:
     bands = words.report.bands
     if not bands or value_of(bands[0].figures, "rows") is None:
         return ""
-    # The running total is rounded, so that the bands add up to the base.
-    totals = accumulate((value_of(band.figures, "flag_rate") or 0.0 for band in bands), initial=0.0)
-    edges = [round(total * counted.base, counted.decimals) for total in totals]
+    # Running totals are rounded, so that the bands add up to the base, and to the flags said above.
+    totals = accumulate(value_of(band.figures, "flag_rate") or 0.0 for band in bands)
+    tp, _fn, fp, _tn = counted.models[0]
+    ends = (
+        tp + fp if band.name == words.report.operating else round(total * counted.base, counted.decimals)
+        for band, total in zip(bands, totals, strict=True)
+    )
+    edges = list(accumulate(ends, max, initial=0.0))
     counts = counted.shown(words, *(end - start for start, end in pairwise(edges)))
     parts = [
         words.say("{count} in “{name}”", count=count, name=short_name(band.name, 24))

@@ -48,9 +48,9 @@ BINARY = TaskView[Wording](
     key_metrics=("recall", "precision", "average_precision"),
     group_metrics=("flag_rate", "fpr", "recall"),
     unequal_errors={
-        "fnr": _("Of 100 {positives}, {value} are missed in {place}, against {rest} in “{other}”."),
+        "fnr": _("Of {base} {positives}, {value} are missed in {place}, against {rest} in “{other}”."),
         "fpr": _(
-            "Of 100 {cases} that should be cleared, {value} are flagged in {place}, against {rest} "
+            "Of {base} {cases} that should be cleared, {value} are flagged in {place}, against {rest} "
             "in “{other}”."
         ),
     },

@@ -24,7 +24,9 @@ MULTICLASS = TaskView[Wording](
     key_metrics=("recall_macro", "f1_macro", "accuracy"),
     group_metrics=("accuracy", "recall_macro", "answered_rate", "accuracy_answered"),
     unequal_errors={
-        "error_rate": _("Of 100 {cases}, {value} get a wrong answer in {place}, against {rest} in “{other}”.")
+        "error_rate": _(
+            "Of {base} {cases}, {value} get a wrong answer in {place}, against {rest} in “{other}”."
+        )
     },
     champion_metrics=("recall_macro", "accuracy", "answered_rate", "accuracy_answered", *COMPARED),
     glossary_metrics=("prevalence", "tp", "fp", "fn", "tn"),

@@ -14,6 +14,8 @@ from reportgen.resources import translatable as _
 _PLAIN_NAMES = {
     "recall": _("Share of {cases} caught"),
     "precision": _("Share right, when given"),
+    "fnr": _("Share of true labels missed"),
+    "fpr": _("Share of absent labels given by mistake"),
     "recall_micro": _("Share of true labels caught"),
     "precision_micro": _("Share of given labels that are right"),
     "f1_micro": _("Balance of misses and false alarms (F1)"),
@@ -47,7 +49,10 @@ MULTILABEL = TaskView[Wording](
     ),
     headline_metrics=("recall_micro", "precision_micro", "f1_macro", "exact_match"),
     key_metrics=("recall_micro", "precision_micro", "exact_match"),
-    group_metrics=("recall_micro", "precision_micro", "hamming_loss"),
+    group_metrics=("fpr", "recall_micro"),
+    unequal_errors={
+        "fnr": _("Of {base} true labels, {value} are missed in {place}, against {rest} in “{other}”.")
+    },
     champion_metrics=(
         "f1_micro",
         "average_precision_micro",

@@ -37,13 +37,6 @@ def _output(words: Wording) -> str:
     return words.say(_("A number, and a range around it") if has_range else _("A number"))
 
 
-def _no_weak_group(words: Wording) -> str:
-    """Groups are searched on the share within tolerance, so without one nothing is claimed."""
-    if words.report.settings.tolerance is None:
-        return ""
-    return words.say("No group is shown to have clearly larger errors than the rest.")
-
-
 REGRESSION = TaskView[Wording](
     run_metrics=("mae", "rmse", "r2", "bias", "within_tolerance"),
     headline_metrics=("mae", "rmse", "r2", "bias"),
@@ -57,6 +50,6 @@ REGRESSION = TaskView[Wording](
     outcome=outcome_sentence,
     truth=_truth,
     output=_output,
-    no_weak_group=_no_weak_group,
+    no_weak_group=lambda words: words.say("No group is shown to have clearly larger errors than the rest."),
     sections=(headlines, sizes_of_errors, ranges, further),
 )

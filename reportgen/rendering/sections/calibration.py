@@ -3,7 +3,7 @@
 from reportgen.findings.about_model import MISCALIBRATED_GROUP
 from reportgen.rendering.axes import Axis
 from reportgen.rendering.charts.plot import Plot
-from reportgen.rendering.exhibits import Chart, Row, Table, bare_cell, figure_cell, text_cell
+from reportgen.rendering.exhibits import Cell, Chart, Row, Table, figure_cell, text_cell
 from reportgen.rendering.words.conclusions import calibration_conclusion
 from reportgen.rendering.words.task_view import ChanceWords
 from reportgen.rendering.words.wording import Wording
@@ -70,6 +70,12 @@ def _ratios(found: Calibration, chances: ChanceWords, words: Wording) -> Chart |
     return plot.chart(title, say(chances.axis), words.metric("observed_expected"))
 
 
+def _rates(figures: Figures) -> tuple[float, float]:
+    """The predicted and the true one."""
+    expected, ratio = (value_of(figures, key) or 0.0 for key in ("mean_probability", "observed_expected"))
+    return expected, min(expected * ratio, 1.0)
+
+
 def _by_group(words: Wording) -> Table | None:
     report, say = words.report, words.say
     if value_of(report.candidate.overall, "observed_expected") is None:
@@ -80,7 +86,7 @@ def _by_group(words: Wording) -> Table | None:
     def row(name: str, figures: Figures, *, is_off: bool = False) -> Row:
         cells = [
             text_cell(name, say("clearly off") if is_off else ""),
-            *(bare_cell(words, key, figures.get(key)) for key in ("mean_probability", "prevalence")),
+            *(Cell(words.figure("prevalence", rate)) for rate in _rates(figures)),
             *(figure_cell(words, key, figures.get(key), decimals=2) for key in _FIGURES),
         ]
         return Row(cells, "weak" if is_off else "")

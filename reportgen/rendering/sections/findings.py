@@ -20,6 +20,7 @@ def findings(words: Wording) -> dict[str, object]:
     ]
     return {
         "kinds": kinds,
+        "lines": sum(1 + len(alike) for alike, _more in kinds),
         "data": [(name, text) for name, text in _test_data(words) if text],
         "purpose": shortened(own.purpose or "", _LONGEST_TEXT),
         "intended_use": shortened(own.intended_use or "", _LONGEST_TEXT),

@@ -63,7 +63,10 @@ def slices(words: Wording) -> dict[str, object] | None:
         if trend := _trend(each, words):
             further.append(_table(each, _plain_title(each, words), words))
         exhibits.append(trend or _table(each, _title(each, words), words))
-        (exhibits if are_gaps_at_issue(each, report) else further).append(gaps_table(each, words))
+        if are_gaps_at_issue(each, report):
+            exhibits.append(gaps_table(each, words))
+        elif not trend:
+            further.append(gaps_table(each, words))
     return {
         "lead": words.sentences(about_groups if every else "", segments_lead(words)),
         "has_periods": any(each.kind == "period" for each in shown),

@@ -91,17 +91,18 @@ def _told_plainly(finding: Finding, words: Wording, *, plain: bool) -> str:
         return beside_champion(measure, key, float(values["value"]), float(values["champion"]), words)
     if finding.code != UNEQUAL_ERRORS.code or key not in words.task.unequal_errors:
         return ""
-    value, rest = (100 * float(values[name]) for name in ("value", "rest"))
+    value, rest, base = float(values["value"]), float(values["rest"]), 100
+    while 0 < base * (rest or value) < 2.5:
+        base *= 10
     return words.say(
         words.task.unequal_errors[key],
         cases=words.cases,
         positives=words.positives,
         place=_place(finding, words),
         other=short_name(str(values["other"]), 28),
-        **{
-            name: words.count(round(each) if each >= 2.5 else each)
-            for name, each in (("value", value), ("rest", rest))
-        },
+        base=words.count(base),
+        value=words.count(round(base * value)),
+        rest=words.count(round(base * rest)),
     )
 
 

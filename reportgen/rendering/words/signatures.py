@@ -29,6 +29,7 @@ class Line:
     status: str = ""
     remarks: str = ""
     at: str = ""
+    by_link: bool = False
 
 
 def signatures(
@@ -40,9 +41,9 @@ def signatures(
     latest = sorted(standing(signoffs), key=lambda each: each.decision != "reject")
     waiting = words.say("Yet to sign")
     lines = [_line(each, words, 32, _quoted(each.note, words, 140)) for each in latest]
-    lines += [Line(short_name(role, 32), waiting) for role in roles]
+    lines += [Line(short_name(role, 32), waiting, by_link=required.is_personal(role)) for role in roles]
     record = [_line(each, words, 200, _in_full(each, words)) for each in signoffs]
-    record += [Line(short_name(role, 200), waiting) for role in roles]
+    record += [Line(short_name(role, 200), waiting, by_link=required.is_personal(role)) for role in roles]
     personal = [required.is_personal(role) for role in roles]
     state = signoff_state(signoffs, required)
     return {

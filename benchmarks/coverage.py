@@ -8,6 +8,7 @@ from functools import partial
 from statistics import median
 
 from benchmarks.scenarios import DEVELOPMENT, HELD_OUT, Binary, FourClasses, Labels, Regression
+from benchmarks.segments import print_segments
 from benchmarks.simulation import power, simulate
 from reportgen.stats.catalogue import ANSWER_KEYS, split_key
 from reportgen.stats.metric import Loss, OfRanking, Rate
@@ -73,6 +74,8 @@ def main():
     with ProcessPoolExecutor() as pool:
         for name in [asked.only] if asked.only else SETS:
             missed += print_set(name, list(pool.map(partial(simulate, runs=asked.runs), SETS[name])))
+        if not asked.only:
+            missed += print_segments(pool, asked.runs // 10)
     print("\n## Passes with 300 positives and a limit four standard errors away\n")
     for key in ("recall", "roc_auc"):
         share, paired = (power(ORDINARY, key, asked.runs, each) for each in (False, True))

@@ -1,10 +1,11 @@
 """A quick part of benchmarks/coverage.py, on scenarios in which the interval alone passes far too often."""
 
+import numpy as np
 import pytest
 
 from benchmarks.coverage import LEAST_POWER, MOST_FALSE_PASSES, ORDINARY
-from benchmarks.scenarios import Binary, FourClasses, Regression
-from benchmarks.simulation import power, simulate
+from benchmarks.scenarios import DEVELOPMENT, Binary, FourClasses, Regression
+from benchmarks.simulation import direction, power, sampled, simulate
 
 
 @pytest.fixture(autouse=True)
@@ -50,3 +51,16 @@ def test_a_regression_well_clear_of_the_limit_passes():
 @pytest.mark.parametrize("key", ["recall", "roc_auc"])
 def test_a_model_well_clear_of_the_limit_passes(key):
     assert power(ORDINARY, key, 200) >= LEAST_POWER
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    {type(each): each for each in DEVELOPMENT[::-1]}.values(),
+    ids=lambda each: type(each).__name__,
+)
+@np.errstate(all="ignore")
+def test_every_figure_of_every_task_passes_a_limit_far_away_and_no_limit_inside_its_interval(scenario):
+    run = next(sampled(scenario, 1))
+    for (key, paired), found in run.figures.items():
+        assert not run.passes(key, paired, (found.low + found.high) / 2), key
+        assert run.passes(key, paired, -direction(key) * 1e9) or key in ("rmse", "r2"), key

@@ -17,6 +17,7 @@ from reportgen.stats.exposure import Exposure
 
 _NO_SCORES = dict.fromkeys(RANKING_KEYS, Estimate(note="no-scores"))
 _NO_THRESHOLD = dict.fromkeys(DECISION_KEYS, Estimate(note="no-threshold"))
+_OPPOSITES = {"fnr": "recall_micro", "fpr": "specificity_micro"}
 
 
 def over_all_labels(model: MultilabelModel, beta: float) -> Results:
@@ -58,8 +59,13 @@ def exposure_over_all_labels(
     def averaged(model: MultilabelModel) -> Averaged:
         decisions = model.decisions(threshold or PREDICTED) if key in DECISION_KEYS else None
         averages = decisions.averages(beta) if decisions else model.of_scores()
-        return next(found for name, found in averages if name == key)
+        return dict(averages)[key]
 
+    if key in _OPPOSITES:
+        whole = 1.0 if len(models) == 1 else 0.0
+        found = exposure_over_all_labels(_OPPOSITES[key], threshold, models, beta)
+        low, high = found.ends()
+        return Exposure(whole - found.value, whole - high, whole - low)
     return reduce(Averaged.minus, map(averaged, models)).exposure(models[-1].population)
 
 
@@ -72,7 +78,7 @@ def _with_errors(figures: Figures, whole: float) -> Figures:
         )
         return Estimate(value, low, high, found.note)
 
-    return figures | {"fnr": opposite(figures["recall_micro"]), "fpr": opposite(figures["specificity_micro"])}
+    return figures | {key: opposite(figures[other]) for key, other in _OPPOSITES.items()}
 
 
 def _explained(overall: Figures, at: dict[str, Figures]) -> Results:

@@ -81,8 +81,8 @@ def render(
         ReportgenError: The folder holds a signed bundle or cannot be written, or Pango or a font is
             missing. In the last case the rest of the bundle is written.
     """
-    from reportgen.bundle.documents import parse_formats
     from reportgen.bundle.folder import write_bundle
+    from reportgen.bundle.formats import parse_formats
     from reportgen.workflows.fetch import render_stored
 
     kinds = parse_formats(formats)

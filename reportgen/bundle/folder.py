@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from reportgen.bundle.atomic_write import locked, replace_files, settle
-from reportgen.bundle.documents import Format, render_documents
+from reportgen.bundle.documents import render_documents
+from reportgen.bundle.formats import Format
 from reportgen.bundle.manifest import (
     ALL_FILES,
     DRAFT,
@@ -24,6 +25,7 @@ from reportgen.bundle.manifest import (
 from reportgen.bundle.verified import Bundle, verified_bundle
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.rendering.metrics_csv import metrics_csv
+from reportgen.rendering.pdf.printer import Printer
 from reportgen.rendering.templates import templates_folder
 from reportgen.report.model import Report
 from reportgen.report.stored_json import dump_report
@@ -39,6 +41,7 @@ def write_bundle(
     templates: Path | None = None,
     report_json: bytes | None = None,
     fetched: bool = False,
+    printer: Printer | None = None,
 ) -> Bundle:
     """If a document cannot be made for want of Pango or a font, the rest is written before that is raised."""
     report_json = report_json or dump_report(report)
@@ -49,7 +52,7 @@ def write_bundle(
     in_settings = None if fetched else report.settings.report.templates
     templates = templates_folder(templates, in_settings) if formats else None
     look = templates or (TEMPLATES if fetched else None)
-    documents, failure = render_documents(report, report_json, formats, language, look)
+    documents, failure = render_documents(report, report_json, formats, language, look, printer)
     contents = documents | {REPORT_JSON: report_json, METRICS_CSV: metrics_csv(report)}
     manifest = Manifest(
         generator="reportgen",

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from pathlib import Path
 
 from reportgen.bundle.atomic_write import locked
-from reportgen.bundle.documents import Format
 from reportgen.bundle.folder import check_unsigned, write_bundle
+from reportgen.bundle.formats import Format
 from reportgen.bundle.manifest import MANIFEST, REPORT_JSON, digest, read_manifest
 from reportgen.bundle.verified import Bundle
 from reportgen.errors import DeliveryError, ReportgenError

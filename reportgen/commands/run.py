@@ -5,8 +5,10 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
+from reportgen.bundle.formats import parse_formats
 from reportgen.commands.flags import FOLDER, SOURCE, Config, LanguageCode, Output, TrackingUri
 from reportgen.commands.terminal import step
+from reportgen.rendering.pdf.printer import Printer
 
 
 def run(
@@ -59,14 +61,6 @@ def run(
     Flags override the settings file. The report is also written when a gate fails (exit code 3) or is
     inconclusive (4).
     """
-    from reportgen.bundle.documents import parse_formats
-    from reportgen.bundle.folder import write_bundle
-    from reportgen.commands.attach import attach_and_say
-    from reportgen.commands.summary import EXIT_CODES, say_files, say_summary
-    from reportgen.settings.load import load_settings
-    from reportgen.settings.overrides import parse_assignment
-    from reportgen.workflows.run import check_runnable, evaluate
-
     flags = {
         "source": source,
         "label": label,
@@ -82,13 +76,22 @@ def run(
         "language": language,
     }
     given = {name: value for name, value in flags.items() if value}
-    settings = load_settings(config, given | dict(map(parse_assignment, assignments or [])))
     kinds = parse_formats(formats)
-    check_runnable(settings, output, attach=attach)
-    report = evaluate(settings, None, tracking_uri, step)
-    say_summary(report)
-    with step("Writing the report"):
-        bundle = write_bundle(report, output, kinds)
+    # WeasyPrint loads on the other core, beside the libraries below.
+    with Printer(warm="pdf" in kinds) as printer:
+        from reportgen.bundle.folder import write_bundle
+        from reportgen.commands.attach import attach_and_say
+        from reportgen.commands.summary import EXIT_CODES, say_files, say_summary
+        from reportgen.settings.load import load_settings
+        from reportgen.settings.overrides import parse_assignment
+        from reportgen.workflows.run import check_runnable, evaluate
+
+        settings = load_settings(config, given | dict(map(parse_assignment, assignments or [])))
+        check_runnable(settings, output, attach=attach)
+        report = evaluate(settings, None, tracking_uri, step)
+        say_summary(report)
+        with step("Writing the report"):
+            bundle = write_bundle(report, output, kinds, printer=printer)
     say_files(bundle)
     if attach:
         attach_and_say(bundle, None, tracking_uri)

@@ -1,6 +1,7 @@
 """A Report as HTML and as PDF."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
 from functools import cached_property
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from reportgen.report.signoff import Required, SignOff
 
 
 class Document:
-    """Sections and charts are built once, for both forms. Ask for the PDF first: it is the quicker order."""
+    """Sections and charts are built once, for both forms."""
 
     def __init__(
         self,
@@ -50,9 +51,14 @@ class Document:
 
     def pdf(self, report_json: bytes, signoffs_json: bytes | None = None) -> bytes:
         """A tagged PDF with those bytes embedded as `report.json` and `signoffs.json`."""
-        files = {"report.json": report_json} | ({"signoffs.json": signoffs_json} if signoffs_json else {})
         with Printer() as printer:
-            return printer.print(self._render("pdf", font_files()), files, self._report.created)
+            return self.print_with(printer, report_json, signoffs_json).result()
+
+    def print_with(
+        self, printer: Printer, report_json: bytes, signoffs_json: bytes | None = None
+    ) -> Future[bytes]:
+        files = {"report.json": report_json} | ({"signoffs.json": signoffs_json} if signoffs_json else {})
+        return printer.print(self._render("pdf", font_files()), files, self._report.created)
 
     @cached_property
     def _view(self) -> dict[str, object]:

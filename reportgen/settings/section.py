@@ -20,6 +20,7 @@ class Section(BaseModel):
         use_attribute_docstrings=True,
         validate_by_name=True,
         serialize_by_alias=True,
+        defer_build=True,
     )
 
     @model_serializer(mode="wrap")

@@ -7,8 +7,9 @@ from pathlib import Path
 from reportgen.approval.decisions import Decisions
 from reportgen.approval.sign import Signed
 from reportgen.approval.trust import sealed_decisions
-from reportgen.bundle.documents import DOCUMENTS, Format
+from reportgen.bundle.documents import DOCUMENTS
 from reportgen.bundle.folder import check_unsigned, copy_bundle, open_bundle, write_bundle
+from reportgen.bundle.formats import Format
 from reportgen.bundle.manifest import REPORT_JSON
 from reportgen.bundle.rebuild import rebuild_bundle
 from reportgen.bundle.verified import Bundle

@@ -9,8 +9,9 @@ from font_source_sans_pro import font_files_ttf
 from PIL import Image
 from pypdf import PdfReader
 
-from reportgen.errors import DeliveryError
+from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.rendering.document import Document
+from reportgen.rendering.pdf.printer import Printer
 from tests.rendering.reading import characters_outside_margins, pages_of, pdf_of, with_settings
 from tests.rendering.scenarios import report_of
 
@@ -145,3 +146,15 @@ def test_a_missing_font_is_named_and_never_printed_as_boxes(tmp_path, monkeypatc
     monkeypatch.setenv("FONTCONFIG_FILE", str(tmp_path / "fonts.conf"))
     with pytest.raises(DeliveryError, match=r"Noto Sans CJK SC.*fonts-noto-cjk"):
         Document(with_settings(report_of("one class"), one_page=True), language="zh").pdf(b"{}")
+
+
+def test_one_printer_gives_each_document_as_a_new_one_would_also_after_a_refusal():
+    first, second = (
+        Document(with_settings(report_of("one class"), one_page=True), language=code) for code in ("en", "zh")
+    )
+    with Printer() as printer:
+        refused = printer.print("<img src='file:///logo.png'>", {}, report_of("one class").created)
+        printing = [document.print_with(printer, b"{}") for document in (second, first)]
+        with pytest.raises(ReportgenError, match="would be incomplete"):
+            refused.result()
+        assert [each.result() for each in printing] == [second.pdf(b"{}"), first.pdf(b"{}")]

@@ -63,4 +63,4 @@ def test_every_figure_of_every_task_passes_a_limit_far_away_and_no_limit_inside_
     run = next(sampled(scenario, 1))
     for (key, paired), found in run.figures.items():
         assert not run.passes(key, paired, (found.low + found.high) / 2), key
-        assert run.passes(key, paired, -direction(key) * 1e9) or key in ("rmse", "r2"), key
+        assert run.passes(key, paired, -direction(key) * 1e9), key

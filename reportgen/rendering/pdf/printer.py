@@ -1,13 +1,15 @@
-"""WeasyPrint in a child process, which loads while the charts are drawn and keeps its logging to itself."""
+"""WeasyPrint in a child process, which loads while the data is read, and keeps its logging to itself."""
 
 import os
 import pickle
 import subprocess
 import sys
 from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
-from typing import Self
+from tempfile import TemporaryFile
+from typing import IO, Self, cast
 from unicodedata import east_asian_width
 
 from reportgen.errors import DeliveryError, ReportgenError, listed
@@ -28,31 +30,56 @@ _INSTALL_PANGO = {
 
 
 class Printer:
-    """Prints one document. Enter it early: WeasyPrint takes about as long to load as the charts to draw."""
+    """Prints documents one after another, while the caller goes on. Enter it early, so that it is ready."""
+
+    def __init__(self, *, warm: bool = True) -> None:
+        """With `warm` off, WeasyPrint is not loaded until there is something to print."""
+        self._warm = warm
+        self._process: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
-        script = Path(__file__).with_name("printer_process.py")
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", script, *font_files().values()],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            # Notebooks add packages to sys.path at run time.
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, filter(None, sys.path)))},
-        )
+        self._log, self._queue = TemporaryFile(), ThreadPoolExecutor(1)
+        if self._warm:
+            self._started()
         return self
 
     def __exit__(self, *exception: object) -> None:
-        with self._process:
+        self._queue.shutdown(wait=False, cancel_futures=True)
+        if self._process:
             self._process.kill()
+        self._queue.shutdown()
+        self._log.close()
+        if self._process:
+            self._process.communicate()
 
-    def print(self, html: str, files: Mapping[str, bytes], created: datetime) -> bytes:
-        job = {"html": html, "files": files, "created": created}
-        output, log = self._process.communicate(pickle.dumps(job))
-        if self._process.returncode:
-            cause = log.decode(errors="replace").strip().rpartition("\n")[2]
-            raise DeliveryError(f"WeasyPrint stopped with code {self._process.returncode}. {cause}")
-        outcome, content = pickle.loads(output)
+    def print(self, html: str, files: Mapping[str, bytes], created: datetime) -> Future[bytes]:
+        job = pickle.dumps({"html": html, "files": files, "created": created})
+        return self._queue.submit(self._printed, self._started(), job)
+
+    def _started(self) -> "subprocess.Popen[bytes]":
+        if self._process is None:
+            script = Path(__file__).with_name("printer_process.py")
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", script, *font_files().values()],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._log,
+                # Notebooks add packages to sys.path at run time.
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, filter(None, sys.path)))},
+            )
+        return self._process
+
+    def _printed(self, process: "subprocess.Popen[bytes]", job: bytes) -> bytes:
+        jobs, answers = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
+        try:
+            jobs.write(job)
+            jobs.flush()
+            outcome, content = pickle.load(answers)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            code = process.wait()
+            self._log.seek(0)
+            cause = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise DeliveryError(f"WeasyPrint stopped with code {code}. {cause}") from None
         if outcome == "no-pango":
             install = _INSTALL_PANGO.get(sys.platform, _INSTALL_PANGO["linux"])
             raise DeliveryError(

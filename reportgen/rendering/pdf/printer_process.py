@@ -1,13 +1,13 @@
-"""The child process that turns HTML into a PDF: a pickled job on stdin, a pickled answer on stdout.
+"""The child process that turns HTML into a PDF: pickled jobs on stdin, pickled answers on stdout.
 
 It is run by its path and imports nothing of reportgen, so that it starts at once.
 """
 
 import gc
 import logging
-import os
 import pickle
 import sys
+from collections.abc import Iterator
 from contextlib import redirect_stdout
 from datetime import datetime
 from io import BytesIO
@@ -15,6 +15,9 @@ from typing import Any
 
 PAGE_ONE_SCALES = (0.95, 0.9, 0.85, 0.8, 0.7, 0.6, 0.5)
 PAGE_ONE_END = "end-of-decision"
+_WARM_UP = (
+    """<table><td>Warm <b>up</b></table><img alt=. src='data:image/svg+xml,<svg><path d="M0 0h1"/></svg>'>"""
+)
 
 
 class _Problems(logging.Handler):
@@ -77,29 +80,40 @@ def _overflows(document: Any) -> bool:
     return any(PAGE_ONE_END in page.anchors for page in document.pages[1:])
 
 
-def _answer() -> tuple[str, object]:
+def _answers(jobs: Iterator[dict[str, Any]]) -> Iterator[tuple[str, object]]:
     try:
         press = _Press(font_urls=sys.argv[1:])
     except OSError as error:
         # cffi's words for a library that is absent. Any other error reaches the user as it is.
         if not str(error).startswith("cannot load library"):
             raise
-        return "no-pango", str(error).partition("  Additionally")[0]
-    # What WeasyPrint sets up on first use is then done while the parent is still drawing.
-    press.print("<table><td>Warm up", {}, datetime.now())
-    problems = _Problems()
-    logging.getLogger("weasyprint").addHandler(problems)
-    pdf = press.print(**pickle.load(sys.stdin.buffer))
-    if problems.errors:
-        return "errors", problems.errors
-    return ("glyphs", sorted(problems.glyphs)) if problems.glyphs else ("pdf", pdf)
+        cause = str(error).partition("  Additionally")[0]
+        yield from (("no-pango", cause) for _ in jobs)
+        return
+    # What WeasyPrint sets up on first use is then done while the parent is still reading and drawing.
+    press.print(_WARM_UP, {"": b""}, datetime.now())
+    gc.freeze()
+    for job in jobs:
+        problems = _Problems()
+        logging.getLogger("weasyprint").handlers = [problems]
+        pdf = press.print(**job)
+        if problems.errors:
+            yield "errors", problems.errors
+        else:
+            yield ("glyphs", sorted(problems.glyphs)) if problems.glyphs else ("pdf", pdf)
+        gc.collect()
+
+
+def _jobs() -> Iterator[dict[str, Any]]:
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+        yield pickle.load(sys.stdin.buffer)
 
 
 if __name__ == "__main__":
-    gc.set_threshold(200_000)
+    # A page's boxes all live until it is written, so collecting between documents is enough.
+    gc.disable()
+    answers = sys.stdout.buffer
     with redirect_stdout(sys.stderr):
-        answer = _answer()
-    pickle.dump(answer, sys.stdout.buffer)
-    sys.stdout.flush()
-    # Freeing the page tree object by object would take longer than writing it did.
-    os._exit(0)
+        for answer in _answers(_jobs()):
+            pickle.dump(answer, answers)
+            answers.flush()

@@ -86,7 +86,9 @@ def simulate(scenario, runs):
     truth, seen = truth_of(scenario), defaultdict(list)
     for run in sampled(scenario, runs):
         for (key, paired), found in run.figures.items():
-            true = truth[key, paired]
+            # A calibration slope has none if any score in the population is certain and wrong.
+            if (true := truth.get((key, paired))) is None:
+                continue
             limit = true + direction(key) * _HAIR
             clears = found.low >= limit if direction(key) > 0 else found.high <= limit
             covers, passes = found.low <= true <= found.high, clears and run.passes(key, paired, limit)

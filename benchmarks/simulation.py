@@ -39,7 +39,11 @@ class Run:
     def __init__(self, inputs, task, models, results, difference):
         comparison = Comparison.model_construct(difference=difference)
         self._report = Report.model_construct(
-            candidate=results, comparison=comparison, operating=task.operating, thresholds=()
+            settings=inputs.settings,
+            candidate=results,
+            comparison=comparison,
+            operating=task.operating,
+            thresholds=(),
         )
         self._checks = PassChecks(task, models, inputs, self._report)
         self.figures = {
@@ -86,7 +90,7 @@ def simulate(scenario, runs):
     truth, seen = truth_of(scenario), defaultdict(list)
     for run in sampled(scenario, runs):
         for (key, paired), found in run.figures.items():
-            # A calibration slope has none if any score in the population is certain and wrong.
+            # A sample can have a figure that is undefined on the whole population.
             if (true := truth.get((key, paired))) is None:
                 continue
             limit = true + direction(key) * _HAIR

@@ -111,3 +111,12 @@ class Inputs:
     """By name: the tuning rows that a model logged itself, if `tuning` does not hold that model."""
     period: tuple[date, date] | None = None
     """The first and last day of the test rows."""
+
+
+@dataclass(frozen=True)
+class Claims:
+    """All that there is to report on when a run has logged figures, and no predictions."""
+
+    settings: Settings
+    origin: Origin
+    logo: str | None = None

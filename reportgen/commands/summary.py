@@ -6,9 +6,9 @@ from reportgen.approval.decisions import Decisions
 from reportgen.bundle.verified import Bundle
 from reportgen.commands.terminal import say
 from reportgen.language import Language
+from reportgen.rendering.kinds import summary
 from reportgen.rendering.tasks import wording
 from reportgen.rendering.words.gates import gate_text
-from reportgen.rendering.words.summary import summary_of
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.gates import Gate, worst_first
 from reportgen.report.model import Report
@@ -22,7 +22,7 @@ _GATES_LISTED = 20
 
 def say_summary(report: Report) -> None:
     words = wording(report, Language())
-    sentences = summary_of(words)
+    sentences = summary(words)
     say(f"\n{sentences.verdict}", f"bold {_COLOURS[report.verdict]}")
     say(f"{sentences.reason}\n{sentences.outcome}")
     if gates := worst_first(report.gates):

@@ -29,7 +29,7 @@ def sync(
     exit_code = 0  # It says whether every version has a report, not what the reports say.
     for version, outcome in sync(name, load_settings(config, {}), output, tracking_uri, step):
         if isinstance(outcome, ReportgenError):
-            say(f"Version {version}: no report. {outcome}", "red")
+            say(f"Version {version}: no report. {' '.join(str(outcome).split())}", "red")
             exit_code = max(exit_code, outcome.exit_code)
         else:
             say(f"Version {version}: {outcome.record.report.verdict.replace('_', ' ')} ({outcome.outcome})")

@@ -1,17 +1,13 @@
 """The whole evaluation, step by step: Inputs in, Report out."""
 
-import os
-import platform
-import time
 from collections.abc import Mapping
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from datetime import UTC, datetime
-from importlib.metadata import version
 from typing import Any, get_args
 
 import numpy as np
 
 from reportgen.evaluation.binary.task import BinaryTask
+from reportgen.evaluation.circumstances import created_now, software_versions
 from reportgen.evaluation.earned_pass import PassChecks
 from reportgen.evaluation.findings import shared_findings
 from reportgen.evaluation.gates import judge, verdict_of
@@ -83,7 +79,7 @@ def _measured(
         verdict="not_assessed",
         gates=(),
         findings=(*inputs.findings, *overlap.result(), *about_groups),
-        created=datetime.fromtimestamp(int(os.environ.get("SOURCE_DATE_EPOCH") or time.time()), UTC),
+        created=created_now(),
         settings=inputs.settings,
         data=_data(inputs, identity.result()),
         operating=task.operating,
@@ -93,11 +89,7 @@ def _measured(
         segments=segments,
         methods=tuple(METHODS[code] for code in methods),
         method_codes=methods,
-        versions={
-            "reportgen": version("reportgen"),
-            "python": platform.python_version(),
-            "numpy": np.__version__,
-        },
+        versions=software_versions(),
         logo=inputs.logo,
         **details,
     )

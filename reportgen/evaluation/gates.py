@@ -13,6 +13,7 @@ from reportgen.report.figures import Estimate, Results
 from reportgen.report.gates import WORST_FIRST, Gate, Status, Verdict
 from reportgen.report.model import Report
 from reportgen.settings.criteria import BAND, BAND_METRICS, EVERY_CLASS, GateSettings
+from reportgen.settings.model import Settings
 from reportgen.stats.catalogue import split_key
 
 _UNDEFINED_GROUP = "undefined-group"
@@ -33,11 +34,12 @@ class _Judged(NamedTuple):
         return self.status == "inconclusive" and self.note in (None, RARE_FAILURE)
 
 
-def judge(name: str, asked: GateSettings, report: Report, checks: PassChecks) -> Gate:
-    of_bands = asked.slice == BAND and bool(report.settings.bands)
-    metric = BAND_METRICS[asked.metric] if of_bands else asked.metric
+def as_asked(name: str, asked: GateSettings, settings: Settings, operating: str | None) -> Gate:
+    """Not yet judged."""
+    of_bands = asked.slice == BAND and bool(settings.bands)
+    metric = BAND_METRICS.get(asked.metric, asked.metric) if of_bands else asked.metric
     has_threshold = split_key(metric)[0].at_threshold and not of_bands
-    gate = Gate(
+    return Gate(
         name=name,
         status="inconclusive",
         metric=metric,
@@ -45,7 +47,7 @@ def judge(name: str, asked: GateSettings, report: Report, checks: PassChecks) ->
         limit=asked.limit[1],
         basis=asked.basis,
         blocking=asked.blocking,
-        threshold=(asked.threshold or report.operating) if has_threshold else None,
+        threshold=(asked.threshold or operating) if has_threshold else None,
         slice=asked.slice,
         of_bands=of_bands,
         group=asked.group,
@@ -53,6 +55,10 @@ def judge(name: str, asked: GateSettings, report: Report, checks: PassChecks) ->
         every_class=asked.class_ == EVERY_CLASS,
         estimate=Estimate(),
     )
+
+
+def judge(name: str, asked: GateSettings, report: Report, checks: PassChecks) -> Gate:
+    gate = as_asked(name, asked, report.settings, report.operating)
     judged = list(_each_subject(gate, asked.class_, report, checks))
     worst = min(judged, key=lambda entry: _rank(entry, gate))
     outcome = worst.subjects[0]._asdict() | {

@@ -32,26 +32,33 @@ class Identity(NamedTuple):
 
 def identity_of(inputs: Inputs) -> Identity:
     test, written = inputs.test, inputs.settings
-    rows = _hashed(sha256(), _contents(test))
-    tuning = inputs.tuning and _hashed(sha256(), _contents(inputs.tuning)).hexdigest()
+    rows = hashed(sha256(), _contents(test))
+    tuning = inputs.tuning and hashed(sha256(), _contents(inputs.tuning)).hexdigest()
     reading = [(finding.code, finding.values) for finding in inputs.findings if finding.severity != "note"]
-    own_tuning = [_hashed(sha256(), _contents(each)).hexdigest() for each in inputs.own_tuning.values()]
+    own_tuning = [hashed(sha256(), _contents(each)).hexdigest() for each in inputs.own_tuning.values()]
     ordered = _in_fixed_order(written)
     data = {
-        order: _hashed(rows.copy(), _groups(test, order)).hexdigest()
+        order: hashed(rows.copy(), _groups(test, order)).hexdigest()
         for order in {tuple(ordered.slices), tuple(written.slices)}
     }
 
     def id_under(settings: Settings, *more: str) -> str:
-        # Defaults are left out, so that a key added by a later release does not rename old reports.
-        given = settings.model_dump(mode="json", exclude=_NOT_IDENTIFYING, exclude_defaults=True)
-        given = {key: value for key, value in given.items() if value != {}}
-        parts = data[tuple(settings.slices)], tuning, given, reading, inputs.logo, *more
-        return str(_hashed(sha256(), parts).hexdigest()[:12])
+        parts = data[tuple(settings.slices)], tuning, _given(settings), reading, inputs.logo, *more
+        return str(hashed(sha256(), parts).hexdigest()[:12])
 
     labels = test.classes, _compact(test.label), test.sample.count, test.sample.weight
-    cases = test.cases_sha256 or _hashed(sha256(), labels).hexdigest()
+    cases = test.cases_sha256 or hashed(sha256(), labels).hexdigest()
     return Identity(id_under(ordered, *own_tuning), id_under(written), data[tuple(written.slices)], cases)
+
+
+def identifying(settings: Settings) -> dict[str, Any]:
+    return _given(_in_fixed_order(settings))
+
+
+def _given(settings: Settings) -> dict[str, Any]:
+    # Defaults are left out, so that a key added by a later release does not rename old reports.
+    given = settings.model_dump(mode="json", exclude=_NOT_IDENTIFYING, exclude_defaults=True)
+    return {key: value for key, value in given.items() if value != {}}
 
 
 def _in_fixed_order(settings: Settings) -> Settings:
@@ -97,7 +104,7 @@ def _compact(codes: Labels | None) -> object:
     return codes.astype(np.min_scalar_type(int(codes.max())), copy=False)
 
 
-def _hashed(digest: Any, parts: Iterable[object]) -> Any:
+def hashed(digest: Any, parts: Iterable[object]) -> Any:
     for part in parts:
         if isinstance(part, np.ndarray):
             digest.update(f"{part.dtype}{part.shape}".encode())

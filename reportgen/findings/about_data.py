@@ -129,6 +129,18 @@ CHAMPION_INFERRED = Kind(
     _("The champion's column was not named"),
     _("The champion's output was read from “{column}” in its own table."),
 )
+SELF_REPORTED = Kind(
+    "self-reported",
+    "critical",
+    _("No one has checked these figures"),
+    _("Nothing shows which data they come from, how sure they are, or which groups the model fails."),
+)
+DATASET_FOLLOWED = Kind(
+    "dataset-followed",
+    "note",
+    _("The test data is kept outside MLflow"),
+    _("The run names the dataset “{name}”. It was read as it is today, which may not be as it was logged."),
+)
 PREDICTIONS_ASSUMED = Kind(
     "predictions-assumed",
     "note",

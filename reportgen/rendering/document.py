@@ -9,8 +9,8 @@ from markupsafe import Markup
 
 from reportgen.language import Language
 from reportgen.rendering.fonts import FAMILY, embedded_fonts, font_files
+from reportgen.rendering.kinds import template_and_view
 from reportgen.rendering.pdf.printer import Printer
-from reportgen.rendering.sections import sections
 from reportgen.rendering.tasks import wording
 from reportgen.rendering.template_context import template_context
 from reportgen.rendering.templates import Templates, templates_folder
@@ -43,7 +43,7 @@ class Document:
 
     def served(self, panel: Mapping[str, object]) -> str:
         """The HTML, with the server's panel in place of the signature lines."""
-        context = template_context(self._words, self._signoffs) | {"view": self._view, "panel": panel}
+        context = template_context(self._words, self._signoffs) | {"view": self._contents[1], "panel": panel}
         aside = Templates(self._words.language).render("serve/panel.html", **context)
         html = self._render("html", embedded_fonts(), served={"panel": Markup(aside), **panel})
         # A user's own template may have no place for it.
@@ -61,11 +61,10 @@ class Document:
         return printer.print(self._render("pdf", font_files()), files, self._report.created)
 
     @cached_property
-    def _view(self) -> dict[str, object]:
-        return sections(self._words, self._signoffs, self._required)
+    def _contents(self) -> tuple[str, dict[str, object]]:
+        return template_and_view(self._words, self._signoffs, self._required)
 
     def _render(self, medium: str, fonts: dict[str, str], **more: object) -> str:
-        context = template_context(self._words, self._signoffs) | {"view": self._view, "medium": medium}
-        return self._templates.render(
-            "report.html", **context, **more, typeface={"family": FAMILY, "urls": fonts}
-        )
+        template, view = self._contents
+        context = template_context(self._words, self._signoffs) | {"view": view, "medium": medium}
+        return self._templates.render(template, **context, **more, typeface={"family": FAMILY, "urls": fonts})

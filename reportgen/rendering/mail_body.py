@@ -7,13 +7,12 @@ from pathlib import Path
 
 from reportgen.errors import ReportgenError
 from reportgen.language import Language
+from reportgen.rendering.kinds import signing, summary
 from reportgen.rendering.tasks import wording
 from reportgen.rendering.template_context import template_context
 from reportgen.rendering.templates import Templates, templates_folder
 from reportgen.rendering.words.conclusions import champion_conclusion
 from reportgen.rendering.words.findings import risks
-from reportgen.rendering.words.signatures import signatures
-from reportgen.rendering.words.summary import VERDICT_WORDS
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.model import Report
@@ -56,7 +55,7 @@ def mail_body(
         "findings": findings,
         "more_findings": more_findings,
         "limitations": [shortened(text, 240) for text in words.own.limitations],
-        "signatures": signatures(words, signoffs, required),
+        "signatures": signing(words, signoffs, required),
         "confidentiality": shortened(words.own.confidentiality or "", 200),
         "attached": words.say(
             "The report is attached without its embedded data or any seal, as the whole file is too large "
@@ -79,7 +78,7 @@ def mail_body(
 def _subject(
     words: Wording, signoffs: Sequence[SignOff], required: Required, link: PersonalLink | None
 ) -> str:
-    verdict, state = words.say(VERDICT_WORDS[words.report.verdict]), signoff_state(signoffs, required)
+    verdict, state = summary(words).verdict, signoff_state(signoffs, required)
     if link:
         return words.say("Your decision is needed: {model} ({verdict})", model=words.model, verdict=verdict)
     outcomes = (

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from io import StringIO
 
 from reportgen.rendering.words.user_text import visible
-from reportgen.report.figures import NOTES, Figures, Results
+from reportgen.report.figures import NOTES, Estimate, Figures, Results
+from reportgen.report.judgements import logged_run
 from reportgen.report.model import Group, Report, Slice
 from reportgen.settings.criteria import BAND
 
@@ -29,6 +30,9 @@ def metrics_csv(report: Report) -> bytes:
 
 def _rows(report: Report) -> Iterator[_Row]:
     yield from _of_results(report.candidate, "candidate")
+    if report.data.task is None:
+        logged = {name: Estimate(value) for name, value in logged_run(report).metrics.items()}
+        yield from _of_figures(logged, ("self_reported", "", "", "", ""))
     if report.projection:
         for threshold, figures in report.projection.at.items():
             yield from _of_figures(figures, ("candidate", "", "", "", threshold), "_projected")

@@ -2,6 +2,7 @@
 
 from reportgen.language import Language
 from reportgen.rendering.binary.view import BINARY
+from reportgen.rendering.briefs.self_reported import UNMEASURED
 from reportgen.rendering.multiclass.view import MULTICLASS
 from reportgen.rendering.multilabel.view import MULTILABEL
 from reportgen.rendering.regression.view import REGRESSION
@@ -13,7 +14,7 @@ _VIEWS = {"binary": BINARY, "multiclass": MULTICLASS, "multilabel": MULTILABEL, 
 
 
 def task_view(report: Report) -> TaskView[Wording]:
-    return _VIEWS[report.data.task]
+    return _VIEWS[report.data.task] if report.data.task else UNMEASURED
 
 
 def wording(report: Report, language: Language) -> Wording:

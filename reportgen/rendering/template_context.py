@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from reportgen.errors import ReportgenError, quoted, suggestion
-from reportgen.rendering.words.summary import summary_of
+from reportgen.rendering.kinds import summary
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Estimate
 from reportgen.report.signoff import SignOff
@@ -22,7 +22,7 @@ def template_context(words: Wording, signoffs: Sequence[SignOff]) -> dict[str, o
 
     return {
         "report": words.report,
-        "summary": summary_of(words),
+        "summary": summary(words),
         "signoffs": tuple(signoffs),
         "colours": words.colours,
         "label": label,

@@ -12,12 +12,12 @@ from reportgen.rendering.charts.plot import HALF, LARGE
 from reportgen.rendering.charts.trend import trend_plot
 from reportgen.rendering.exhibits import Cell, Chart, figure_cell, text_cell
 from reportgen.rendering.fonts import FAMILY, embedded_fonts
+from reportgen.rendering.kinds import summary
 from reportgen.rendering.palette import palette
 from reportgen.rendering.tasks import wording
 from reportgen.rendering.templates import Templates
 from reportgen.rendering.words.request import current_model
 from reportgen.rendering.words.signatures import terms_of
-from reportgen.rendering.words.summary import VERDICT_WORDS
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.judgements import value_of
@@ -62,12 +62,13 @@ def index_html(
     speech = Language(language, templates)
     entries = sorted(entries, key=lambda entry: int(entry.version) if entry.version.isdecimal() else 0)
     reported = {entry.version: wording(entry.report, speech) for entry in entries if entry.report}
-    latest = next(reversed(reported.values()), None)
+    measured = {version: words for version, words in reported.items() if words.report.data.task}
+    latest = next(reversed(measured.values()), None)
     wanted = latest.task.headline_metrics if latest else ()
     keys = [
         key for key in wanted if any(value_of(each.figures, key) is not None for each in reported.values())
     ]
-    marks = _data_marks(reported)
+    marks = dict.fromkeys(reported, "") | _data_marks(measured)
     view = {
         "name": short_name(name, 120),
         "head": [*map(speech.say, _HEAD), *map(speech.metric, keys)],
@@ -100,7 +101,7 @@ def _line(entry: IndexEntry, words: Wording | None, keys: list[str], marks: dict
     say, report = words.say, words.report
     threshold = words.operating.value if words.operating else None
     cells = [
-        Cell(say(VERDICT_WORDS[report.verdict]), problem, "text", status=report.verdict),
+        Cell(summary(words).verdict, problem, "text", status=report.verdict),
         _signoff_cell(entry, words),
         text_cell(current_model(words) or say("Current model") if report.comparison else UNDEFINED),
         Cell(words.figure("threshold", threshold)),

@@ -55,6 +55,7 @@ NOTES = MappingProxyType(
         "unscored-rows": _(
             "the model gave no answer for some cases, and the result would not hold if they were errors"
         ),
+        "self-reported": _("the run holds no predictions"),
         "repeated-cases": _("some cases appear more than once, and counted once they are too few"),
     }
 )
@@ -79,6 +80,7 @@ REMEDIES = MappingProxyType(
         "group-dropped": _("Fill in the missing values, and test again."),
         "slice-empty": _("Fill in that column, or name the right one."),
         "unscored-rows": _("Have the model answer for those cases too."),
+        "self-reported": _("Log the model's predictions on test data."),
         "repeated-cases": _("Remove the repeats, or test on more different cases."),
     }
 )

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from reportgen.report.figures import Contrast, Estimate, Figures, Results
 from reportgen.report.gates import Gate
-from reportgen.report.model import Finding, Group, Report, Severity, Slice, Threshold
+from reportgen.report.model import Finding, Group, Report, Run, Severity, Slice, Threshold
 from reportgen.stats.catalogue import split_key
 
 _GRAVEST_WARNINGS = (
@@ -33,6 +33,13 @@ def figures_at(results: Results, threshold: str | None) -> Figures:
 
 def value_of(figures: Figures, key: str) -> float | None:
     return figures[key].value if key in figures else None
+
+
+def logged_run(report: Report) -> Run:
+    """That of a self-reported model."""
+    run = report.data.origins["model"].run
+    assert run is not None
+    return run
 
 
 def group_estimate(group: Group, slice_: Slice) -> Estimate:

@@ -99,6 +99,7 @@ METHODS = MappingProxyType(
             "Variances are summed over clusters (for ROC AUC, Obuchowski 1997), with the degrees of freedom "
             "of Bell and McCaffrey (2002)."
         ),
+        "self-reported": _("The figures are copied from the MLflow run. None was computed or checked."),
         "projection": _(
             "The projection assumes that recall and the false alarm rate stay as they were observed."
         ),

@@ -269,7 +269,8 @@ class Origin(Part):
 
 
 class Data(Part):
-    task: TaskName
+    task: TaskName | None
+    """None: the run holds no predictions, so its own figures are shown and nothing is measured."""
     classes: tuple[str, ...]
     """Binary: the negative class ("" if none is present), then the positive."""
     scale: Scale | None

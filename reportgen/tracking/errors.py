@@ -25,6 +25,10 @@ class UnreachableError(StoreError):
     """MLflow does not answer, so further requests are pointless."""
 
 
+class NoPredictionsError(ReportgenError):
+    """A run holds no table that could be them."""
+
+
 @contextmanager
 def if_absent(message: str) -> Iterator[None]:
     """Words MLflow's "there is no such thing" in the caller's terms."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from reportgen.errors import ReportgenError, listed, quoted
-from reportgen.predictions import Inputs
+from reportgen.predictions import Claims, Inputs
 from reportgen.report.model import OriginRole
 from reportgen.settings.model import Settings
 from reportgen.sources.columns.roles import Roles
@@ -17,7 +17,7 @@ from reportgen.sources.formats.table import open_table
 from reportgen.sources.tables_to_inputs import OpenTables, inputs_from
 from reportgen.tracking.connection import connect
 from reportgen.tracking.read.downloads import Store
-from reportgen.tracking.read.tables import add_from_mlflow, add_test
+from reportgen.tracking.read.tables import OnlyClaimsError, add_from_mlflow, add_test
 from reportgen.tracking.uris import is_mlflow_uri
 
 MAX_LOGO_BYTES = 500_000
@@ -25,10 +25,17 @@ _LOGO_TYPES = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg",
 _NO_SOURCE = "data.source: not set. Name a file, runs:/ID or models:/NAME/VERSION."
 
 
+def load_or_claims(settings: Settings, data: object | None, tracking_uri: str | None) -> Inputs | Claims:
+    try:
+        return load(settings, data, tracking_uri)
+    except OnlyClaimsError as found:
+        return replace(found.claims, logo=_logo(settings.report.logo))
+
+
 def load(settings: Settings, data: object | None = None, tracking_uri: str | None = None) -> Inputs:
     """Everything that the settings name. `data` is an in-memory table that stands in for `data.source`."""
     logo = _logo(settings.report.logo)
-    if data is None and settings.data.source is None and (settings.data.predict or not settings.model.uri):
+    if data is None and settings.data.source is None and not settings.model.uri:
         raise ReportgenError(_NO_SOURCE)
     if settings.data.predict and not settings.model.uri:
         raise ReportgenError("data.predict: no model to load. Name it with --model, such as models:/NAME/7.")

@@ -6,14 +6,14 @@ from math import isclose
 from typing import Any
 
 from reportgen.errors import DeliveryError, ReportgenError, listed, quoted
-from reportgen.evaluation.assess import assess
 from reportgen.evaluation.gates import verdict_of
 from reportgen.report.figures import Results
+from reportgen.report.judgements import logged_run
 from reportgen.report.methods import methods_in
 from reportgen.report.model import Data, Report
 from reportgen.settings.load import load_settings
 from reportgen.stats.rounding import ROUNDING
-from reportgen.workflows.inputs import load
+from reportgen.workflows.run import evaluate
 
 _DIFFERENCES_LISTED = 12
 # Wording and circumstances may differ between two runs; a figure may not.
@@ -38,7 +38,12 @@ def check_recomputed(report: Report, tracking_uri: str | None, *, predict: bool)
         raise ReportgenError(
             f"Recomputing loads {quoted(settings.model.uri)}, which runs its code. Add --predict to allow it."
         )
-    fresh = assess(load(load_settings(settings, {"report.logo": None}), None, tracking_uri))
+    fresh = evaluate(load_settings(settings, {"report.logo": None}), None, tracking_uri)
+    if report.data.task is None:
+        _require_same(logged_run(report).metrics, _logged_metrics(fresh), report, fresh)
+        return [
+            "The run still holds the figures that it reported. They are its own, and were not recomputed."
+        ]
     if methods_in(report).keys() <= methods_in(fresh).keys():
         stated = report.model_dump(mode="json", exclude=_NOT_FIGURES, exclude_unset=True)
         _require_same(stated, fresh.model_dump(mode="json"), report, fresh)
@@ -51,6 +56,11 @@ def check_recomputed(report: Report, tracking_uri: str | None, *, predict: bool)
     stated = {"verdict": report.verdict, "gates": passed}
     _require_same(stated, {"verdict": verdict_of(report.gates), "gates": failed}, report, fresh)
     return list(_about_changed_methods(report, fresh, moved))
+
+
+def _logged_metrics(report: Report) -> dict[str, float | None]:
+    runs = (origin.run for role in ("model", "test") if (origin := report.data.origins.get(role)))
+    return next((run.metrics for run in runs if run), {})
 
 
 def _about_changed_methods(report: Report, fresh: Report, moved: set[str]) -> Iterator[str]:

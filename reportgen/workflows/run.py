@@ -7,12 +7,14 @@ from pathlib import Path
 from reportgen.bundle.folder import check_unsigned
 from reportgen.errors import ReportgenError
 from reportgen.evaluation.assess import assess
+from reportgen.evaluation.self_reported import self_reported
 from reportgen.language import Language
+from reportgen.predictions import Claims
 from reportgen.rendering.templates import templates_folder
 from reportgen.report.model import Report
 from reportgen.settings.model import Settings
 from reportgen.tracking.uris import is_mlflow_uri
-from reportgen.workflows.inputs import load
+from reportgen.workflows.inputs import load_or_claims
 
 Step = Callable[[str], AbstractContextManager[object]]
 """Shows what is being done for as long as the block runs."""
@@ -20,7 +22,9 @@ Step = Callable[[str], AbstractContextManager[object]]
 
 def evaluate(settings: Settings, data: object, tracking_uri: str | None, step: Step = nullcontext) -> Report:
     with step("Reading the predictions"):
-        inputs = load(settings, data, tracking_uri)
+        inputs = load_or_claims(settings, data, tracking_uri)
+    if isinstance(inputs, Claims):
+        return self_reported(inputs)
     with step(f"Evaluating {len(inputs.test.label):,} rows"):
         return assess(inputs)
 

@@ -1,12 +1,14 @@
 """What a team does with a version, in a line each. Reports have no documents unless a test asks for them."""
 
 import json
+from concurrent.futures import Future
 from itertools import count
 from pathlib import Path
 
 import reportgen as api
 from reportgen.bundle.folder import open_bundle
 from reportgen.rendering.document import Document
+from reportgen.rendering.pdf.printer import Printer
 from tests.command.running import reportgen
 
 GATES = {"ranks": {"metric": "roc_auc", "at_least": 0.7}}
@@ -71,4 +73,7 @@ def holder(registry, alias="champion"):
 def without_printing(monkeypatch):
     """For tests of what `sync` attaches, in which the pages would take nearly all the time."""
     monkeypatch.setattr(Document, "html", lambda _self: "<html></html>")
-    monkeypatch.setattr(Document, "pdf", lambda _self, *_files: b"%PDF")
+    printed = Future()
+    printed.set_result(b"%PDF")
+    monkeypatch.setattr(Document, "print_with", lambda _self, *_files: printed)
+    monkeypatch.setattr(Printer, "_started", lambda _self: None)

@@ -1,7 +1,5 @@
 """One module for each section, which words what its partial in `templates/sections` lays out."""
 
-from collections.abc import Sequence
-
 from reportgen.rendering.exhibits import Section
 from reportgen.rendering.sections.audit import audit
 from reportgen.rendering.sections.calibration import calibration
@@ -10,14 +8,10 @@ from reportgen.rendering.sections.criteria import criteria
 from reportgen.rendering.sections.decision import decision
 from reportgen.rendering.sections.findings import findings
 from reportgen.rendering.sections.slices import slices
-from reportgen.rendering.words.signatures import signatures
 from reportgen.rendering.words.wording import Wording
-from reportgen.report.signoff import Required, SignOff
 
 
-def sections(
-    words: Wording, signoffs: Sequence[SignOff], required: Required | None = None
-) -> dict[str, object]:
+def sections(words: Wording) -> dict[str, object]:
     """By name; None for a section with nothing to say."""
     shared = (decision, findings, criteria, champion, slices, calibration, audit)
     own = {build.__name__: build(words) for build in words.task.sections}
@@ -25,5 +19,4 @@ def sections(
         **{build.__name__: build(words) for build in shared},
         **own,
         "task_sections": [each for each in own.values() if isinstance(each, Section)],
-        "signatures": signatures(words, signoffs, required),
     }

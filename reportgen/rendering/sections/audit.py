@@ -1,6 +1,6 @@
 """What the report rests on, and what is needed to make it again."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from io import StringIO
 
 from ruamel.yaml import YAML
@@ -29,7 +29,8 @@ _PATH_KEYS = {
 _LONGEST_SETTINGS = 12_000
 
 
-def audit(words: Wording) -> dict[str, object]:
+def audit(words: Wording, metrics: Collection[str] | None = None) -> dict[str, object]:
+    """The glossary explains these metrics, or else all that the report has."""
     report = words.report
     settings = _settings(report)
     test = report.data.origins.get("test")
@@ -41,7 +42,7 @@ def audit(words: Wording) -> dict[str, object]:
         "in_memory": not (report.settings.data.source or (test and test.sha256)),
         "settings": settings[:_LONGEST_SETTINGS],
         "settings_cut": len(settings) > _LONGEST_SETTINGS,
-        "glossary": glossary(words),
+        "glossary": glossary(words, metrics) if report.data.task else [],
     }
 
 
@@ -53,8 +54,9 @@ def _facts(words: Wording) -> Iterator[tuple[str, str]]:
     runs = (found.run for of in ("model", "test") if (found := data.origins.get(of)) and found.run)
     if run := next(runs, None):
         yield from _run(run, words)
-    yield say("Values evaluated"), f"SHA-256 {data.sha256}"
-    yield say("Cases and labels"), f"SHA-256 {data.cases_sha256}"
+    if data.sha256:
+        yield say("Values evaluated"), f"SHA-256 {data.sha256}"
+        yield say("Cases and labels"), f"SHA-256 {data.cases_sha256}"
     yield say("Report"), report.id
     yield say("Software"), ", ".join(f"{name} {version}" for name, version in report.versions.items())
 

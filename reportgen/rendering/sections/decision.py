@@ -18,6 +18,16 @@ _LONGEST_TEXT = 240
 
 
 def decision(words: Wording) -> dict[str, object]:
+    return statement(words) | {
+        "tested_on": words.say("{rows:count} {cases}", rows=words.value("rows"), cases=words.cases),
+        "period": period(words),
+        "population": shortened(words.own.description or "", 120),
+        "checks": _criteria(words) if words.report.gates else _key_figures(words),
+    }
+
+
+def statement(words: Wording) -> dict[str, object]:
+    """What page 1 of every kind of document says."""
     report, own = words.report, words.own
     shown, others = risks(words)
     limitations = [shortened(text, _LONGEST_TEXT) for text in own.limitations[:_MOST_LIMITATIONS]]
@@ -26,12 +36,8 @@ def decision(words: Wording) -> dict[str, object]:
         "model": words.model,
         "date": words.language.date(report.created),
         "purpose": shortened(own.purpose or "", _LONGEST_TEXT),
-        "tested_on": words.say("{rows:count} {cases}", rows=words.value("rows"), cases=words.cases),
-        "period": period(words),
-        "population": shortened(own.description or "", 120),
         "owner": short_name(report.settings.model.owner or "", 60),
         "confidentiality": shortened(own.confidentiality or "", 90),
-        "checks": _criteria(words) if report.gates else _key_figures(words),
         "risks": shown,
         "other_risks": others,
         "intended_use": shortened(own.intended_use or "", _LONGEST_TEXT),

@@ -13,6 +13,10 @@ _EXCLUSIONS = ("rows-dropped", "zero-weight-rows", "labels-unused", "labels-igno
 
 
 def findings(words: Wording) -> dict[str, object]:
+    return listed_findings(words) | {"data": [(name, text) for name, text in _test_data(words) if text]}
+
+
+def listed_findings(words: Wording) -> dict[str, object]:
     own = words.own
     kinds = [
         ([finding_text(finding, words) for finding in alike[:_MOST_ALIKE]], len(alike[_MOST_ALIKE:]))
@@ -21,7 +25,7 @@ def findings(words: Wording) -> dict[str, object]:
     return {
         "kinds": kinds,
         "lines": sum(1 + len(alike) for alike, _more in kinds),
-        "data": [(name, text) for name, text in _test_data(words) if text],
+        "data": [],
         "purpose": shortened(own.purpose or "", _LONGEST_TEXT),
         "intended_use": shortened(own.intended_use or "", _LONGEST_TEXT),
         "limitations": [shortened(text, _LONGEST_TEXT) for text in own.limitations],

@@ -1,5 +1,6 @@
 """The terms that this report uses: the catalogue's metrics, and a few of the document's own."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from reportgen.rendering.sections.metric_tables import is_telling
@@ -14,11 +15,13 @@ class Entry(NamedTuple):
     formula: str = ""
 
 
-def glossary(words: Wording) -> list[Entry]:
+def glossary(words: Wording, metrics: Collection[str] | None) -> list[Entry]:
     report, say = words.report, words.say
-    columns = [report.candidate.overall, *report.candidate.at.values()]
-    used = {split_key(key)[0].key for figures in columns for key in figures if is_telling(key, words)}
-    used.update(words.task.glossary_metrics)
+    if metrics is None:
+        columns = [report.candidate.overall, *report.candidate.at.values()]
+        metrics = [key for figures in columns for key in figures if is_telling(key, words)]
+        metrics += words.task.glossary_metrics
+    used = {split_key(key)[0].key for key in metrics}
     interval = say("The range in which the true figure is likely to lie, as the test data is only a sample.")
     terms = [Entry("interval", say("95% interval"), interval)]
     if report.data.scale:

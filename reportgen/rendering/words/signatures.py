@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date
 
-from reportgen.rendering.words.request import request
+from reportgen.rendering.words.request import Request, request
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.signoff import (
@@ -54,6 +54,11 @@ def signatures(
         "terms": list(terms_of(conditions(signoffs), review_date(signoffs), words)),
         "record": record if signoffs or len(lines) > _MOST_LINES else [],
     }
+
+
+def nothing_to_sign(headline: str, words: Wording) -> dict[str, object]:
+    told = Request(headline, headline.partition(words.model_and_version), False, "", False, False)
+    return {"request": told, "more": 0} | {part: [] for part in ("everyone", "lines", "terms", "record")}
 
 
 def terms_of(every: Sequence[str], day: date | None, words: Wording) -> Iterator[tuple[str, str]]:

@@ -11,6 +11,8 @@ from reportgen.settings.inputs import DataSettings
 from reportgen.sources.formats.table import Table, open_table
 from reportgen.tracking.logged_format import LoggedRoles, read_roles
 from reportgen.tracking.provenance import origin_of
+from reportgen.tracking.read.datasets import held_out_dataset, open_dataset
+from reportgen.tracking.read.evaluate_output import evaluated_roles
 from reportgen.tracking.read.run_search import RunSearch
 from reportgen.tracking.targets import Target, resolve
 
@@ -44,5 +46,15 @@ class Store:
             raise ReportgenError(str(error).replace(str(file), location)) from None
         if self.search(uri).is_unattributed(path):
             self.findings.append(about_data.PREDICTIONS_ASSUMED(model=target.uri))
-        origin = origin_of(replace(target, uri=location))
-        return replace(table, origin=origin), read_roles(file)
+        table = replace(table, origin=origin_of(replace(target, uri=location)))
+        assert target.run is not None
+        return table, read_roles(file) or evaluated_roles(path, table, target.run)
+
+    def dataset(self, uri: str, reading: DataSettings) -> Table | None:
+        """The test data that the run names, if it names any."""
+        target = self.target(uri)
+        if target.run is None or (dataset := held_out_dataset(target.run, reading)) is None:
+            return None
+        table = open_dataset(self.client, target.run, dataset, reading, self.scratch)
+        self.findings.append(about_data.DATASET_FOLLOWED(name=dataset.name))
+        return table

@@ -1,12 +1,13 @@
 """Which of a run's files holds the predictions."""
 
+import re
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.sources.formats.files import is_table_name
 from reportgen.tracking.artifacts import Artifacts
-from reportgen.tracking.errors import NoStoreError
+from reportgen.tracking.errors import NoPredictionsError, NoStoreError
 from reportgen.tracking.logged_format import LOGGED_FOLDER, Split, logged_path
 from reportgen.tracking.registry import is_unity_catalog
 from reportgen.tracking.targets import (
@@ -23,6 +24,10 @@ if TYPE_CHECKING:
     from mlflow.entities.model_registry import ModelVersion
 
 _VERSIONS_NOTE = "mlflow.modelVersions"
+# What MLflow's evaluate and autolog write beside a model. None of it has a row for each case.
+_BY_PRODUCTS = re.compile(
+    r"(per_class_metrics|cv_results)\.csv$|(metric_info|input_example|feature_importance_\w+)\.json$"
+)
 _NO_RUN = "Name the predictions' table as the source and the model with --model."
 
 
@@ -64,17 +69,17 @@ class RunSearch:
         if len(tables) == 1 and not tables[0].startswith(f"{LOGGED_FOLDER}/"):
             return tables[0]
         call = "reportgen.log_predictions" + ("(..., tuning=True)" if split == "tuning" else "")
-        remedy = f"Name one with {key}, or call {call} in training."
-        if not tables:
-            remedy = (
-                f"MLflow's evaluate and autolog store no scores. Call {call} in training, "
-                "or score a table now: reportgen run TABLE --model URI --predict."
-            )
-        raise ReportgenError(f"{self._target.uri}: no predictions to choose. {self._holds(tables)} {remedy}")
+        found = f"{self._target.uri}: no predictions to choose. {self._holds(tables)}"
+        if tables:
+            raise ReportgenError(f"{found} Name one with {key}, or call {call} in training.")
+        raise NoPredictionsError(
+            f"{found} MLflow's evaluate and autolog store no scores. Call {call} in training, "
+            "or score a table now: reportgen run TABLE --model URI --predict."
+        )
 
     def _tables(self) -> list[str]:
         """JSON is mostly configuration, so it counts only if `log_table` wrote it or no other does."""
-        files = list(self.artifacts.walk())
+        files = [path for path in self.artifacts.walk() if not _BY_PRODUCTS.search(path)]
         noted = self._run.data.tags.get("mlflow.loggedArtifacts", "")
         tables = [path for path in files if is_table_name(path) or f'"{path}"' in noted]
         return tables or [path for path in files if path.lower().endswith(".json")]

@@ -1,17 +1,27 @@
 """Open the tables that are in MLflow. Versions are noted by number, so an alias may move afterwards."""
 
 from reportgen.errors import ReportgenError, quoted
-from reportgen.predictions import CANDIDATE, CHAMPION
+from reportgen.predictions import CANDIDATE, CHAMPION, Claims
 from reportgen.settings.criteria import Rule
 from reportgen.settings.inputs import DataSettings, ModelSettings, TuningSettings
 from reportgen.settings.model import Settings
+from reportgen.settings.overrides import overridden
 from reportgen.sources.formats.files import is_table_name
 from reportgen.sources.tables_to_inputs import OpenTables
-from reportgen.tracking.provenance import origin_of
+from reportgen.tracking.errors import NoPredictionsError
+from reportgen.tracking.provenance import origin_of, origin_with_own_metrics
 from reportgen.tracking.read.downloads import Store
 from reportgen.tracking.read.logged_columns import with_candidate_roles, with_champion_roles
 from reportgen.tracking.targets import Target
 from reportgen.tracking.uris import is_mlflow_uri
+
+
+class OnlyClaimsError(NoPredictionsError):
+    """The run of the model under review holds figures, though no predictions."""
+
+    def __init__(self, message: str, claims: Claims) -> None:
+        super().__init__(message)
+        self.claims = claims
 
 
 def add_from_mlflow(store: Store, settings: Settings, opened: OpenTables) -> None:
@@ -51,12 +61,33 @@ def add_from_mlflow(store: Store, settings: Settings, opened: OpenTables) -> Non
 
 def add_test(store: Store, settings: Settings, uri: str, opened: OpenTables) -> None:
     target = store.target(uri)
-    path = store.search(uri).path("test", settings.data.artifact, "data.artifact")
+    opened.resolved["data.source"] = target.uri
+    try:
+        path = store.search(uri).path("test", settings.data.artifact, "data.artifact")
+    except NoPredictionsError as error:
+        if (table := store.dataset(uri, settings.data)) is None:
+            raise _with_claims(error, store, target, settings) from None
+        opened.tables["test"] = table
+        opened.origins.setdefault("model", origin_of(target))
+        return
     opened.tables["test"], logged = store.download(uri, path, settings.data)
-    opened.resolved |= {"data.source": target.uri, "data.artifact": None if target.path else path}
+    opened.resolved["data.artifact"] = None if target.path else path
     if logged:
         gated = {gate.slice for gate in settings.gates.values()}
         opened.roles = with_candidate_roles(opened.roles, logged, target.uri, gated)
+
+
+def _with_claims(
+    error: NoPredictionsError, store: Store, target: Target, settings: Settings
+) -> NoPredictionsError:
+    origin, model = origin_with_own_metrics(store.client, target), settings.model.uri
+    is_the_subject = model is None or store.target(model).uri == target.uri
+    if settings.data.predict or not (is_the_subject and origin.run and origin.run.metrics):
+        return error
+    found = _name_and_version(settings.model, target) | dict.fromkeys(
+        ["data.source", "model.uri"], target.uri
+    )
+    return OnlyClaimsError(str(error), Claims(overridden(settings, found), origin))
 
 
 def _name_and_version(given: ModelSettings, subject: Target) -> dict[str, str]:
@@ -103,7 +134,13 @@ def _add_champion(store: Store, settings: Settings, source: str, opened: OpenTab
     )
     if search.logged("test") or not (like_candidate and search.artifacts.exists(like_candidate)):
         like_candidate = None
-    path = search.path("test", like_candidate, "runs:/ID/PATH")
+    try:
+        path = search.path("test", like_candidate, "runs:/ID/PATH")
+    except NoPredictionsError as error:
+        if (table := store.dataset(source, settings.data.model_copy(update={"sheet": None}))) is None:
+            raise ReportgenError(f"champion.source: {error}") from None
+        opened.tables["champion"], opened.origins["champion"] = table, origin_of(store.target(source))
+        return
     opened.tables["champion"], logged = store.download(source, path, settings.data.for_another_table())
     if logged:
         opened.roles = with_champion_roles(opened.roles, logged, opened.tables["champion"].origin.location)

@@ -1,0 +1,42 @@
+"""The Report on a model whose run holds figures, and no predictions to check them by."""
+
+from hashlib import sha256
+
+from reportgen.evaluation.circumstances import created_now, software_versions
+from reportgen.evaluation.gates import as_asked, verdict_of
+from reportgen.evaluation.identity import hashed, identifying
+from reportgen.findings import about_data
+from reportgen.predictions import Claims
+from reportgen.report.figures import Estimate, Results
+from reportgen.report.methods import METHODS
+from reportgen.report.model import Data, Report
+
+_UNMEASURED = {"estimate": Estimate(note="self-reported"), "note": "self-reported"}
+
+
+def self_reported(claims: Claims) -> Report:
+    settings, run = claims.settings, claims.origin.run
+    gates = tuple(
+        as_asked(name, gate, settings, None).model_copy(update=_UNMEASURED)
+        for name, gate in settings.gates.items()
+    )
+    stated = run and (run.id, run.metrics, run.parameters)
+    return Report(
+        id=hashed(sha256(), (stated, identifying(settings), claims.logo)).hexdigest()[:12],
+        verdict=verdict_of(gates),
+        gates=gates,
+        findings=(about_data.SELF_REPORTED(),),
+        created=created_now(),
+        settings=settings,
+        data=Data(
+            task=None, classes=(), scale=None, sha256="", cases_sha256="", origins={"model": claims.origin}
+        ),
+        thresholds=(),
+        operating=None,
+        candidate=Results(overall={}),
+        baselines={},
+        methods=(METHODS["self-reported"],),
+        method_codes=("self-reported",),
+        versions=software_versions(),
+        logo=claims.logo,
+    )

@@ -10,6 +10,7 @@ from statistics import median
 from benchmarks.scenarios import DEVELOPMENT, HELD_OUT, Binary, FourClasses, Labels, Regression
 from benchmarks.segments import print_segments
 from benchmarks.simulation import power, simulate
+from benchmarks.winners import print_winners
 from reportgen.stats.catalogue import ANSWER_KEYS, split_key
 from reportgen.stats.metric import Loss, OfRanking, Rate
 
@@ -51,19 +52,28 @@ def print_table(heading, groups):
 
 
 def print_set(name, results):
-    """Returns the number of cells that miss the target."""
+    """Returns the cells that miss the target, each as its scenario and its key."""
     by_method, by_design, missed = defaultdict(list), defaultdict(list), []
     for scenario, outcomes in zip(SETS[name], results, strict=True):
         for (key, paired), outcome in outcomes.items():
             by_method[method_of(scenario, key, paired)].append(outcome)
             by_design[scenario.design].append(outcome)
             if outcome.false_pass > MOST_FALSE_PASSES:
-                missed.append(f"- {scenario}, {key}{' difference' * paired}: {outcome.false_pass:.1%}")
+                missed.append((scenario, (key, paired)))
     print(f"\n## {name}")
     print_table("Method", dict(sorted(by_method.items())))
     print_table("Design", by_design | {"all": [each for group in by_design.values() for each in group]})
-    print(f"\nCells with over {MOST_FALSE_PASSES:.0%} false passes: {len(missed)}", *missed, sep="\n")
-    return len(missed)
+    print(f"\nCells with over {MOST_FALSE_PASSES:.0%} false passes: {len(missed)}")
+    return missed
+
+
+def print_longer(pool, cells, runs):
+    """Of a thousand cells, a few go over by chance. Returns how many still do with more runs."""
+    longer = pool.map(partial(simulate, runs=runs), [scenario for scenario, _ in cells])
+    shares = [outcomes[key].false_pass for (_, key), outcomes in zip(cells, longer, strict=True)]
+    for (scenario, (key, paired)), share in zip(cells, shares, strict=True):
+        print(f"- {scenario}, {key}{' difference' * paired}: {share:.1%} in {runs:,} runs")
+    return sum(share > MOST_FALSE_PASSES for share in shares)
 
 
 def main():
@@ -73,9 +83,10 @@ def main():
     asked, missed = parser.parse_args(), 0
     with ProcessPoolExecutor() as pool:
         for name in [asked.only] if asked.only else SETS:
-            missed += print_set(name, list(pool.map(partial(simulate, runs=asked.runs), SETS[name])))
+            over = print_set(name, list(pool.map(partial(simulate, runs=asked.runs), SETS[name])))
+            missed += print_longer(pool, over, 5 * asked.runs)
         if not asked.only:
-            missed += print_segments(pool, asked.runs // 10)
+            missed += print_segments(pool, asked.runs // 10) + print_winners(pool, asked.runs // 4)
     print("\n## Passes with 300 positives and a limit four standard errors away\n")
     for key in ("recall", "roc_auc"):
         share, paired = (power(ORDINARY, key, asked.runs, each) for each in (False, True))

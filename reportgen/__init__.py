@@ -1,4 +1,4 @@
-"""Sign-off reports for classifiers: predictions in, HTML and PDF out, attached to the MLflow run.
+"""Sign-off reports for models: predictions in, HTML and PDF out, attached to the MLflow run.
 
     report = reportgen.evaluate("predictions.csv", label="y", score="p")
     folder = reportgen.render(report, "report")
@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 from reportgen.errors import ReportgenError
 
 if TYPE_CHECKING:
-    from reportgen.api import attach, evaluate, promote, render, send, signoff, status
+    from reportgen.api import attach, compare, evaluate, promote, recheck, render, send, signoff, status
     from reportgen.report.model import Report
     from reportgen.tracking.log.log_predictions import log_predictions
 
@@ -24,9 +24,11 @@ __all__ = [
     "Report",
     "ReportgenError",
     "attach",
+    "compare",
     "evaluate",
     "log_predictions",
     "promote",
+    "recheck",
     "render",
     "send",
     "signoff",

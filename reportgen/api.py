@@ -47,12 +47,72 @@ def evaluate(
     from reportgen.settings.load import load_settings
     from reportgen.workflows import run
 
-    given: dict[str, object] = {name: value for name, value in overrides.items() if value is not None}
+    given = _given(overrides)
     is_location = isinstance(data, str | os.PathLike)
     if data is not None:
         given["data.source"] = data if is_location else None
     table = None if is_location else data
     return NotebookReport.of(run.evaluate(load_settings(settings, given), table, tracking_uri))
+
+
+def compare(
+    sources: Sequence[object] | Mapping[str, object] = (),
+    settings: str | Path | Mapping[str, Any] | None = None,
+    *,
+    experiment: str | None = None,
+    filter: str | None = None,
+    metric: str | None = None,
+    tracking_uri: str | None = None,
+    **overrides: object,
+) -> Report:
+    """Rank models on the same cases. The result's `leaders` are those that cannot be told from the best.
+
+    Args:
+        sources: Two or more of what `evaluate` takes, in a list or by name.
+        settings: A YAML file, or a mapping with the same keys. Every model is judged by them.
+        experiment: In place of `sources`: every run of this MLflow experiment.
+        filter: Only the runs of the experiment that this MLflow search finds.
+        metric: What to rank by. Unset: the task's main metric.
+        tracking_uri: The MLflow server. Unset: `MLFLOW_TRACKING_URI`.
+        overrides: As for `evaluate`.
+
+    Raises:
+        ReportgenError: The settings or a named source are bad, or fewer than two runs can be ranked.
+    """
+    from reportgen.rendering.notebook import NotebookReport
+    from reportgen.settings.load import load_settings
+    from reportgen.workflows import compare as workflow
+
+    checked = load_settings(settings, _given(overrides))
+    every = [sources] if isinstance(sources, str | os.PathLike) else sources
+    found = workflow.find_sources(every, experiment, filter, tracking_uri)
+    return NotebookReport.of(workflow.compare(found, checked, metric, tracking_uri))
+
+
+def recheck(
+    report: str | Path,
+    data: object,
+    *,
+    report_id: str | None = None,
+    tracking_uri: str | None = None,
+    **overrides: object,
+) -> Report:
+    """Judge new data by a signed report's thresholds and gates. Labels may be missing; nothing is written.
+
+    Args:
+        report: The signed bundle, or a version's URI.
+        data: The new rows, in any form that `evaluate` takes.
+        report_id: One of the version's reports. Unset: its report of record.
+        tracking_uri: The MLflow server. Unset: `MLFLOW_TRACKING_URI`.
+        overrides: How to read the rows, by keys of the `data` section; also `slices` to add, and `language`.
+
+    Raises:
+        ReportgenError: The report fails verification, the data is bad, or an override is of a frozen key.
+    """
+    from reportgen.rendering.notebook import NotebookReport
+    from reportgen.workflows import recheck as workflow
+
+    return NotebookReport.of(workflow.recheck(report, data, _given(overrides), report_id, tracking_uri))
 
 
 def render(
@@ -68,8 +128,9 @@ def render(
     """Write the bundle and return its folder. Other files there are left alone.
 
     Args:
-        report: A result of `evaluate`, a stored `report.json`, the folder that holds one, or a version's
-            URI. A version's documents are downloaded with their sign-offs, unless another look is asked for.
+        report: A result of `evaluate`, `compare` or `recheck`, a stored `report.json`, the folder that holds
+            one, or a version's URI. A version's documents are downloaded with their sign-offs, unless another
+            look is asked for.
         output: The folder to write. Unset: the stored file's own, else `report`.
         formats: Any of `html` and `pdf`; `json` leaves both out.
         language: Unset: the settings' `report.language`.
@@ -254,6 +315,10 @@ def promote(
     promoted = workflow.promote(uri, alias, policy, certificate, dry_run=dry_run, tracking_uri=tracking_uri)
     _warn(promoted.remarks)
     return promoted.promotion
+
+
+def _given(overrides: Mapping[str, object]) -> dict[str, object]:
+    return {name: value for name, value in overrides.items() if value is not None}
 
 
 def _warn(remarks: Sequence[str]) -> None:

@@ -10,13 +10,27 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from reportgen.commands import attach, init, promote, render, run, send, serve, signoff, status, sync, verify
+from reportgen.commands import (
+    attach,
+    compare,
+    init,
+    promote,
+    recheck,
+    render,
+    run,
+    send,
+    serve,
+    signoff,
+    status,
+    sync,
+    verify,
+)
 from reportgen.commands.single_values import SingleValuesCommand
 from reportgen.commands.terminal import say
 from reportgen.errors import ReportgenError
 
 app = typer.Typer(
-    help="Sign-off reports for classifiers: predictions in, HTML and PDF out, attached to the MLflow run.\n\n"
+    help="Sign-off reports for models: predictions in, HTML and PDF out, attached to the MLflow run.\n\n"
     "Start with: reportgen run predictions.csv --label y --score p",
     epilog="Exit codes: 0 gates passed or none set; 1 delivery or verification failed; "
     "2 bad settings or data; 3 a gate failed; 4 inconclusive; 5 not approved.",
@@ -31,6 +45,7 @@ app = typer.Typer(
 for _command in (
     run.run,
     init.init,
+    compare.compare,
     render.render,
     attach.attach,
     sync.sync,
@@ -39,6 +54,7 @@ for _command in (
     verify.verify,
     status.status,
     promote.promote,
+    recheck.recheck,
     serve.serve,
 ):
     app.command(cls=SingleValuesCommand)(_command)

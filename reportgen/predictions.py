@@ -1,6 +1,6 @@
 """Validated arrays, one entry a row. Every source ends here and every number starts here."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, NamedTuple
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen.report.figures import Results
 from reportgen.report.model import Finding, Origin, OriginRole, TaskName
 from reportgen.settings.inputs import Scale
 from reportgen.settings.model import Settings
@@ -111,6 +112,21 @@ class Inputs:
     """By name: the tuning rows that a model logged itself, if `tuning` does not hold that model."""
     period: tuple[date, date] | None = None
     """The first and last day of the test rows."""
+    ids: Callable[[], NDArray[np.uint64]] | None = None
+    """A fingerprint of each test row's id. Only a comparison of runs asks for them."""
+    picked_from: int = 1
+    """How many models were looked at on these rows to pick this one."""
+    frozen: Results | None = None
+    """An earlier report's figures, whose thresholds are taken in place of any that would be solved."""
+
+
+@dataclass(frozen=True)
+class NewData:
+    """Rows whose labels may not have arrived. If all have, both fields are the same object."""
+
+    everyone: Inputs
+    """If a label is missing, every label here is a stand-in."""
+    labelled: Inputs | None
 
 
 @dataclass(frozen=True)

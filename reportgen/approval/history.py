@@ -42,6 +42,10 @@ class AttachedReport:
         return max(self.editions, key=lambda each: (len(each.bundle.log), PDF in each.bundle.files, each.at))
 
     @property
+    def since(self) -> datetime:
+        return self.editions[0].at
+
+    @property
     def report(self) -> Report:
         return self.current.bundle.report
 
@@ -75,12 +79,26 @@ class History:
     """What is attached here, but is about another version."""
     doubts: tuple[str, ...] = ()
     """Why the report of record may be about another version."""
-    recheck: Verdict | None = None
-    """That of the newest attached recheck. Rechecks and comparisons are never among `reports`."""
+    others: tuple[AttachedReport, ...] = ()
+    """Rechecks and comparisons, which are never among `reports`."""
+
+    @property
+    def recheck(self) -> Verdict | None:
+        """That of the newest since the report of record. A failure stands until a later recheck passes."""
+        record = self.of_record
+        verdict: Verdict | None = None
+        for each in self.others:
+            if (found := each.report.recheck) is None:
+                continue
+            if record is None or found.signed.id == record.report.id or each.since > record.since:
+                verdict = (
+                    "fail" if verdict == "fail" and each.report.verdict != "pass" else each.report.verdict
+                )
+        return verdict
 
     @property
     def editions(self) -> list[Edition]:
-        return [edition for report in self.reports for edition in report.editions]
+        return [edition for report in (*self.reports, *self.others) for edition in report.editions]
 
     @property
     def of_record(self) -> AttachedReport | None:
@@ -101,7 +119,7 @@ class History:
 
     def decisions(self, report: AttachedReport | None) -> Decisions:
         """What a signed report asked for, and each rejection, stands whichever report comes after."""
-        if report is None:
+        if report is None or report in self.others:
             return Decisions()
         asking = [each for each in self.reports if each.signoffs or each is report]
         carried = [signoff for each in asking if each is not report for signoff in self._rejections(each)]
@@ -109,7 +127,7 @@ class History:
         return Decisions((*report.signoffs, *carried), required)
 
     def newer_than(self, report: AttachedReport) -> Sequence[AttachedReport]:
-        return self.reports[self.reports.index(report) + 1 :]
+        return self.reports[self.reports.index(report) + 1 :] if report in self.reports else ()
 
     def replacement_of(self, report: AttachedReport) -> AttachedReport | None:
         """The newest report after it that is signed, or was sent to approvers."""
@@ -147,7 +165,7 @@ class History:
         self.check_whole()
         if (record := self.of_record) is None:
             raise ReportgenError(" ".join([self.no_report, *self.remarks]))
-        for each in [record, *reversed(self.reports)]:
+        for each in [record, *reversed(self.reports), *reversed(self.others)]:
             if report_id in (None, each.report.id):
                 return each
         raise ReportgenError(
@@ -156,7 +174,7 @@ class History:
 
     def to_sign(self, report_id: str | None, *, approving: bool) -> AttachedReport:
         """People sign a report, never whatever is there. A replaced one can still be rejected."""
-        report = self.chosen(report_id)
+        check_signable((report := self.chosen(report_id)).report)
         if report_id is None and len(self.reports) > 1:
             raise ReportgenError(
                 f"{self.uri} has {len(self.reports)} reports. "
@@ -182,6 +200,14 @@ class History:
         """An approval lifts a rejection of the same or an older report, never of a newer one."""
         since = merge(*(each.signoffs for each in (report, *self.newer_than(report))), key=lambda one: one.at)
         return [signoff for signoff in rejections(since) if signoff in report.signoffs]
+
+
+def check_signable(report: Report) -> None:
+    if report.kind != "signoff":
+        raise ReportgenError(
+            f"Report {report.id} is a {report.kind}, which approves nothing and is not signed. "
+            "Sign the report that reportgen run makes."
+        )
 
 
 def reports_from(

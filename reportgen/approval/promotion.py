@@ -11,7 +11,7 @@ from reportgen.report.figures import Part
 from reportgen.report.model import Report
 from reportgen.report.signoff import rejections, review_date
 
-FAILED_RECHECK = "Its newest recheck fails its criteria."
+FAILED_RECHECK = "It has failed a recheck, and passed none since."
 
 
 class Promotion(Part):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from reportgen.approval.answer import Answer, record_of
 from reportgen.approval.decisions import Decisions
-from reportgen.approval.history import AttachedReport
+from reportgen.approval.history import AttachedReport, check_signable
 from reportgen.approval.seal import is_sealed, sealer_from
 from reportgen.bundle.atomic_write import replace_files
 from reportgen.bundle.folder import read_bundle, writing
@@ -69,6 +69,7 @@ def with_every_signoff(report: AttachedReport, so_far: Decisions, templates: Pat
 def _with_answer(
     bundle: Bundle, earlier: Sequence[SignOff], so_far: Decisions, answer: Answer, templates: Path | None
 ) -> Signed:
+    check_signable(bundle.report)
     signoff = record_of(answer, bundle, so_far)
     try:
         return _signed(

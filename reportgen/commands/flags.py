@@ -1,7 +1,7 @@
 """Arguments and flags that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -31,3 +31,26 @@ LanguageCode = Annotated[str | None, Option(metavar="en|zh", help="The document'
 TrackingUri = Annotated[
     str | None, Option(metavar="URI", help="The MLflow server. Unset: MLFLOW_TRACKING_URI.")
 ]
+Label = Annotated[str | None, Option(metavar="COL", help="The column with the truth.")]
+Score = Annotated[str | None, Option(metavar="COL", help="The column with the score.")]
+Predicted = Annotated[str | None, Option(metavar="COL", help="The column with predicted labels or numbers.")]
+Positive = Annotated[str | None, Option(metavar="VALUE", help="The label that should be flagged.")]
+Task = Annotated[
+    Literal["binary", "multiclass", "regression", "multilabel"] | None,
+    Option(help="The kind of model. Unset: inferred where it is plain."),
+]
+Thresholds = Annotated[
+    list[str] | None,
+    Option("--threshold", metavar="T", help="Flag a score at or above T. Repeat for more; the first leads."),
+]
+Slices = Annotated[
+    list[str] | None, Option("--slice", metavar="COL", help="Also report by this column. Repeat for more.")
+]
+Formats = Annotated[
+    str, Option("--format", metavar="html,pdf|json", help="The documents to make; json makes none.")
+]
+Assignments = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Any setting, as in data.missing=drop. Repeat for more."),
+]
+Attach = Annotated[bool, Option("--attach", help="Upload the report to its MLflow run.")]

@@ -1,41 +1,29 @@
 """`reportgen run`."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
-from reportgen.bundle.formats import parse_formats
-from reportgen.commands.flags import FOLDER, SOURCE, Config, LanguageCode, Output, TrackingUri
+from reportgen.commands import flags
+from reportgen.commands.reporting import changes, deliver
 from reportgen.commands.terminal import step
-from reportgen.rendering.pdf.printer import Printer
+
+if TYPE_CHECKING:
+    from reportgen.report.model import Report
 
 
 def run(
-    source: Annotated[str | None, Argument(metavar="SOURCE", help=SOURCE)] = None,
-    config: Config = None,
-    output: Output = FOLDER,
-    label: Annotated[str | None, Option(metavar="COL", help="The column with the truth.")] = None,
-    score: Annotated[str | None, Option(metavar="COL", help="The column with the score.")] = None,
-    predicted: Annotated[
-        str | None,
-        Option(metavar="COL", help="The column with predicted labels or numbers."),
-    ] = None,
-    positive: Annotated[str | None, Option(metavar="VALUE", help="The label that should be flagged.")] = None,
-    task: Annotated[
-        Literal["binary", "multiclass", "regression", "multilabel"] | None,
-        Option(help="The kind of model. Unset: inferred where it is plain."),
-    ] = None,
-    thresholds: Annotated[
-        list[str] | None,
-        Option(
-            "--threshold", metavar="T", help="Flag a score at or above T. Repeat for more; the first leads."
-        ),
-    ] = None,
-    slices: Annotated[
-        list[str] | None,
-        Option("--slice", metavar="COL", help="Also report by this column. Repeat for more."),
-    ] = None,
+    source: Annotated[str | None, Argument(metavar="SOURCE", help=flags.SOURCE)] = None,
+    config: flags.Config = None,
+    output: flags.Output = flags.FOLDER,
+    label: flags.Label = None,
+    score: flags.Score = None,
+    predicted: flags.Predicted = None,
+    positive: flags.Positive = None,
+    task: flags.Task = None,
+    thresholds: flags.Thresholds = None,
+    slices: flags.Slices = None,
     champion: Annotated[
         str | None, Option(metavar="SOURCE", help="The predictions of the model in use, to compare with.")
     ] = None,
@@ -45,54 +33,27 @@ def run(
     predict: Annotated[
         bool, Option("--predict", help="Load --model and score the rows. This runs the model's code.")
     ] = False,
-    formats: Annotated[
-        str, Option("--format", metavar="html,pdf|json", help="The documents to make; json makes none.")
-    ] = "html,pdf",
-    language: LanguageCode = None,
-    assignments: Annotated[
-        list[str] | None,
-        Option("--set", metavar="KEY=VALUE", help="Any setting, as in data.missing=drop. Repeat for more."),
-    ] = None,
-    attach: Annotated[bool, Option("--attach", help="Upload the report to its MLflow run.")] = False,
-    tracking_uri: TrackingUri = None,
+    formats: flags.Formats = "html,pdf",
+    language: flags.LanguageCode = None,
+    assignments: flags.Assignments = None,
+    attach: flags.Attach = False,
+    tracking_uri: flags.TrackingUri = None,
 ) -> None:
     """Evaluate predictions and write the report.
 
     Flags override the settings file. The report is also written when a gate fails (exit code 3) or is
     inconclusive (4).
     """
-    flags = {
-        "source": source,
-        "label": label,
-        "score": score,
-        "predicted": predicted,
-        "positive": positive,
-        "task": task,
-        "thresholds": thresholds,
-        "slices": slices,
-        "champion": champion,
-        "model": model,
-        "predict": predict,
-        "language": language,
-    }
-    given = {name: value for name, value in flags.items() if value}
-    kinds = parse_formats(formats)
-    # WeasyPrint loads on the other core, beside the libraries below.
-    with Printer(warm="pdf" in kinds) as printer:
-        from reportgen.bundle.folder import write_bundle
-        from reportgen.commands.attach import attach_and_say
-        from reportgen.commands.summary import EXIT_CODES, say_files, say_summary
+    given = {"source": source, "label": label, "score": score, "predicted": predicted, "positive": positive}
+    more = {"task": task, "thresholds": thresholds, "slices": slices, "language": language}
+    models = {"champion": champion, "model": model, "predict": predict}
+
+    def make() -> "Report":
         from reportgen.settings.load import load_settings
-        from reportgen.settings.overrides import parse_assignment
         from reportgen.workflows.run import check_runnable, evaluate
 
-        settings = load_settings(config, given | dict(map(parse_assignment, assignments or [])))
-        check_runnable(settings, output, attach=attach)
-        report = evaluate(settings, None, tracking_uri, step)
-        say_summary(report)
-        with step("Writing the report"):
-            bundle = write_bundle(report, output, kinds, printer=printer)
-    say_files(bundle)
-    if attach:
-        attach_and_say(bundle, None, tracking_uri)
-    raise typer.Exit(EXIT_CODES[report.verdict])
+        settings = load_settings(config, changes({**given, **more, **models}, assignments))
+        check_runnable(settings, attach=attach)
+        return evaluate(settings, None, tracking_uri, step)
+
+    raise typer.Exit(deliver(make, output, formats, tracking_uri, attach=attach))

@@ -1,6 +1,6 @@
 """The whole evaluation, step by step: Inputs in, Report out."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import Any, get_args
 
@@ -14,6 +14,7 @@ from reportgen.evaluation.gates import judge, verdict_of
 from reportgen.evaluation.identity import Identity, identity_of
 from reportgen.evaluation.multiclass.task import MulticlassTask
 from reportgen.evaluation.multilabel.task import MultilabelTask
+from reportgen.evaluation.profile import profile_of
 from reportgen.evaluation.regression.task import RegressionTask
 from reportgen.evaluation.settings_checks import check_settings_fit
 from reportgen.evaluation.task import Task, TaskType
@@ -21,7 +22,7 @@ from reportgen.evaluation.tuning import overlap_without_ids, without_false_tunin
 from reportgen.evaluation.who_fails import WhoFails
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output
 from reportgen.report.methods import METHODS
-from reportgen.report.model import Comparison, Data, Report, Severity, TaskName
+from reportgen.report.model import Comparison, Data, Finding, Report, Severity, TaskName
 
 TASKS: Mapping[TaskName, TaskType] = {
     "binary": BinaryTask,
@@ -31,9 +32,17 @@ TASKS: Mapping[TaskName, TaskType] = {
 }
 
 
+def task_for(inputs: Inputs) -> Task[Any]:
+    return TASKS[inputs.test.task](without_false_tuning(inputs))
+
+
+def checked_task(inputs: Inputs) -> Task[Any]:
+    check_settings_fit(task := task_for(inputs), inputs, TASKS)
+    return task
+
+
 def assess(inputs: Inputs) -> Report:
-    task = TASKS[inputs.test.task](without_false_tuning(inputs))
-    check_settings_fit(task, inputs, TASKS)
+    task = checked_task(inputs)
     # A division by zero gives NaN, and NaN becomes "undefined".
     with (
         np.errstate(all="ignore"),
@@ -45,13 +54,18 @@ def assess(inputs: Inputs) -> Report:
         checks = PassChecks(task, models, inputs, report)
         gates = tuple(judge(name, gate, report, checks) for name, gate in inputs.settings.gates.items())
         report = report.model_copy(update={"gates": gates, "verdict": verdict_of(gates)})
-        findings = [
-            *report.findings,
-            *shared_findings(report, task.group_metrics),
-            *task.findings(report, models[CANDIDATE]),
-        ]
-    findings.sort(key=lambda finding: get_args(Severity).index(finding.severity))
+        findings = [*shared_findings(report, task.group_metrics), *task.findings(report, models[CANDIDATE])]
+    return with_findings(report, findings)
+
+
+def with_findings(report: Report, more: Iterable[Finding]) -> Report:
+    findings = sorted([*report.findings, *more], key=lambda each: get_args(Severity).index(each.severity))
     return report.model_copy(update={"findings": tuple(findings)})
+
+
+def with_method(report: Report, code: str) -> Report:
+    added = {"methods": (*report.methods, METHODS[code]), "method_codes": (*report.method_codes, code)}
+    return report.model_copy(update=added)
 
 
 def _measured(
@@ -66,6 +80,7 @@ def _measured(
     of_champion = champion and second_core.submit(task.measure, [champion])
     groups = WhoFails(task, models, inputs, second_core)
     overlap = second_core.submit(overlap_without_ids, inputs)
+    profile = second_core.submit(profile_of, task.watched(candidate), inputs.test, inputs.settings)
     (results,) = task.measure([candidate])
     of_pair = champion and second_core.submit(task.comparison, candidate, champion, results)
     details, comparison = task.details(models, results), None
@@ -87,6 +102,7 @@ def _measured(
         comparison=comparison,
         slices=slices,
         segments=segments,
+        profile=profile.result(),
         methods=tuple(METHODS[code] for code in methods),
         method_codes=methods,
         versions=software_versions(),

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from reportgen.evaluation.gaps import furthest_apart, scale_of
+from reportgen.evaluation.picking import stretch_on
 from reportgen.evaluation.slices import members_of
 from reportgen.evaluation.task import FEW_CASES, Task
 from reportgen.evaluation.unscored import with_unscored
@@ -16,6 +17,7 @@ from reportgen.report.model import Report, Threshold
 from reportgen.stats.arrays import Indices
 from reportgen.stats.catalogue import split_key
 from reportgen.stats.exposure import Exposure
+from reportgen.stats.selection import stretched
 
 RARE_FAILURE = "rare-failure"
 _OVERLAPS = (about_data.TUNING_OVERLAP.code, about_model.TUNING_RESEMBLES_TEST.code)
@@ -112,6 +114,7 @@ class PassChecks:
     def __init__(self, task: Task[Any], models: Mapping[str, Any], inputs: Inputs, report: Report) -> None:
         self._task, self._test, self._report = task, inputs.test, report
         self.as_tested = _Rows(inputs.test, task, models, bands := inputs.settings.bands)
+        self._stretch = stretch_on(inputs.test, inputs.picked_from) if inputs.picked_from > 1 else None
         at_worst = {}
         if inputs.unscored and report.settings.gates:
             at_worst["unscored-rows"] = with_unscored(inputs.test, inputs.unscored, task, models)
@@ -157,6 +160,13 @@ class PassChecks:
                 and gate.is_met_by(*at_worst.exposure(gate, list(subjects)).ends())
             ):
                 return reason
+        return None
+
+    def against_picking(self, gate: Gate, found: Estimate) -> str | None:
+        """Of many models that just miss a limit, one would pass by luck."""
+        value, low, high = map(float, found.numbers)
+        if self._stretch and not gate.is_met_by(*stretched(value, low, high, self._stretch)):
+            return "picked"
         return None
 
     def _against_subject(self, gate: Gate, subject: Subject, results: Results) -> str | None:

@@ -98,7 +98,7 @@ def _each_subject(
         status, is_open = _status(found, gate), None in _ends(found, gate) or found.note == _UNDEFINED_GROUP
         note = None if status == "fail" else (found.note if is_open else None) or against_gate
         if status == "pass" and note is None and is_checked:
-            note = checks.against_figure(gate, subjects)
+            note = checks.against_figure(gate, subjects) or checks.against_picking(gate, found)
         yield _Judged(list(subjects), "inconclusive" if note else status, found, note)
 
 

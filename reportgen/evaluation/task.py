@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
 from reportgen.evaluation.errors import Errors
+from reportgen.evaluation.profile import Watched
 from reportgen.predictions import Inputs, Output, Predictions
 from reportgen.report.figures import Results
 from reportgen.report.gates import Gate
@@ -27,6 +28,9 @@ class Task(Protocol[Model]):
     group_metrics: Sequence[str]
     """A slice with no gate ranks its groups by the first of these that they have."""
 
+    ranking_metrics: Sequence[str]
+    """The first of these that they have says how good models are, when no metric is named."""
+
     def setting_problems(self) -> Iterator[str]:
         """What the settings ask that this task, or these outputs, cannot give."""
 
@@ -47,6 +51,9 @@ class Task(Protocol[Model]):
 
     def errors(self, model: Model) -> Mapping[str, Errors]:
         """Each row's errors at the operating threshold, by the key of the metric that is their mean."""
+
+    def watched(self, model: Model) -> Sequence[Watched]:
+        """The outputs whose spread a recheck compares, the main one first."""
 
     def exposure(self, gate: Gate, class_name: str | None, models: list[Model]) -> Exposure:
         """Of the gate's figure for one model, or for the first less the second."""

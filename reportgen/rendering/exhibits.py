@@ -11,6 +11,7 @@ from reportgen.report.judgements import against_champion
 from reportgen.resources import translatable as _
 
 Style = Literal["main", "second", "third", "fourth", "reference", "faint", "limit", "thin"]
+RowKind = Literal["", "main", "weak", "muted"]
 SERIES_STYLES: tuple[Style, ...] = ("main", "second", "third", "fourth")
 
 
@@ -62,7 +63,7 @@ class Row:
     """The first cell names the row."""
 
     cells: Sequence[Cell]
-    kind: Literal["", "main", "weak", "muted"] = ""
+    kind: RowKind = ""
 
 
 @dataclass(frozen=True)

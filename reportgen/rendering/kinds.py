@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from reportgen.rendering.briefs import self_reported
+from reportgen.rendering.briefs import comparison, recheck, self_reported
 from reportgen.rendering.briefs.brief import Brief
 from reportgen.rendering.sections import sections
 from reportgen.rendering.sections.audit import audit
@@ -23,7 +23,11 @@ class _Kind(NamedTuple):
     """In place of a request to approve."""
 
 
-_KINDS = {"signoff": _Kind(summary_of)}
+_KINDS = {
+    "signoff": _Kind(summary_of),
+    "comparison": _Kind(comparison.summary, comparison.brief, comparison.headline),
+    "recheck": _Kind(recheck.summary, recheck.brief, recheck.headline),
+}
 _SELF_REPORTED = _Kind(self_reported.summary, self_reported.brief)
 
 
@@ -45,9 +49,10 @@ def template_and_view(
     brief = build(words)
     return "brief.html", signed | {
         "brief": brief,
-        "decision": statement(words) | {"model": brief.subject},
+        "decision": statement(words)
+        | {"model": brief.subject, "title": words.title if words.own.title else brief.title},
         "findings": listed_findings(words),
-        "criteria": criteria(words),
+        "criteria": criteria(words) if brief.has_criteria else None,
         "audit": audit(words, brief.metrics),
     }
 

@@ -9,7 +9,10 @@ from reportgen.rendering.words.user_text import visible
 from reportgen.report.figures import NOTES, Estimate, Figures, Results
 from reportgen.report.judgements import logged_run
 from reportgen.report.model import Group, Report, Slice
+from reportgen.report.ranking import Ranking
+from reportgen.report.recheck import Recheck
 from reportgen.settings.criteria import BAND
+from reportgen.stats.catalogue import split_key
 
 COLUMNS = ("model", "slice", "group", "class", "threshold", "metric", "value", "low", "high", "note")
 
@@ -29,6 +32,11 @@ def metrics_csv(report: Report) -> bytes:
 
 
 def _rows(report: Report) -> Iterator[_Row]:
+    if report.ranking:
+        yield from _of_ranking(report.ranking, report.operating)
+        return
+    if report.recheck:
+        yield from _of_recheck(report.recheck)
     yield from _of_results(report.candidate, "candidate")
     if report.data.task is None:
         logged = {name: Estimate(value) for name, value in logged_run(report).metrics.items()}
@@ -43,6 +51,26 @@ def _rows(report: Report) -> Iterator[_Row]:
             for model, figures in (("champion", equal.champion), ("difference", equal.difference)):
                 yield from _of_figures(figures, (model, "", "", "", threshold), "_equal_workload")
     yield from _of_groups(report)
+
+
+def _of_ranking(ranking: Ranking, operating: str | None) -> Iterator[_Row]:
+    threshold = (split_key(ranking.metric)[0].at_threshold and operating) or ""
+    for run in ranking.runs:
+        yield from _of_results(run.results, run.name)
+        if run.from_best:
+            yield from _of_figures(
+                {ranking.metric: run.from_best}, (run.name, "", "", "", threshold), "_from_best"
+            )
+
+
+def _of_recheck(recheck: Recheck) -> Iterator[_Row]:
+    for at, shift in enumerate(recheck.outputs):
+        key = "psi_predicted" if at and shift.bins and not shift.name else "psi"
+        yield from _of_figures({key: Estimate(shift.psi)}, ("candidate", "", "", shift.name, ""))
+    for shift in recheck.groups:
+        yield from _of_figures({"psi_mix": Estimate(shift.psi)}, ("candidate", shift.name, "", "", ""))
+    yield from _of_results(recheck.signed.results, "signed")
+    yield from _of_results(recheck.difference, "difference")
 
 
 def _of_groups(report: Report) -> Iterator[_Row]:

@@ -55,6 +55,9 @@ NOTES = MappingProxyType(
         "unscored-rows": _(
             "the model gave no answer for some cases, and the result would not hold if they were errors"
         ),
+        "picked": _("the run was picked from several, and one of so many could get this far by luck"),
+        "labels-pending": _("the true outcomes are not known yet"),
+        "labels-uneven": _("the cases whose outcome is known are no fair sample"),
         "self-reported": _("the run holds no predictions"),
         "repeated-cases": _("some cases appear more than once, and counted once they are too few"),
     }
@@ -80,6 +83,9 @@ REMEDIES = MappingProxyType(
         "group-dropped": _("Fill in the missing values, and test again."),
         "slice-empty": _("Fill in that column, or name the right one."),
         "unscored-rows": _("Have the model answer for those cases too."),
+        "picked": _("Test the chosen run alone, on new cases."),
+        "labels-pending": _("Check again once the outcomes are known."),
+        "labels-uneven": _("Find out the outcomes of a random sample of all cases, cleared ones too."),
         "self-reported": _("Log the model's predictions on test data."),
         "repeated-cases": _("Remove the repeats, or test on more different cases."),
     }

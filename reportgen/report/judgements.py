@@ -10,6 +10,10 @@ from reportgen.stats.catalogue import split_key
 
 _GRAVEST_WARNINGS = (
     "worse-than-champion",
+    "review-overdue",
+    "worse-than-signed",
+    "scores-shifted",
+    "runs-apart",
     "confidence-suspected",
     "classes-merged",
     "suspiciously-perfect",

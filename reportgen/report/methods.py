@@ -99,6 +99,16 @@ METHODS = MappingProxyType(
             "Variances are summed over clusters (for ROC AUC, Obuchowski 1997), with the degrees of freedom "
             "of Bell and McCaffrey (2002)."
         ),
+        "best-of-many": _(
+            "Each run is compared with the best on the same cases. It is told apart only if the paired "
+            "interval excludes zero at Bonferroni's level for all those comparisons (Gupta 1965; Hsu 1984). "
+            "A criterion passes only at Bonferroni's level for all runs."
+        ),
+        "then-and-now": _(
+            "Thresholds and criteria are those of the earlier report. Changes have Newcombe's (1998) "
+            "interval for separate samples. A shift needs a population stability index (PSI) above 0.1, and "
+            "above what chance gives by Yurdakul and Naranjo's (2020) chi-square."
+        ),
         "self-reported": _("The figures are copied from the MLflow run. None was computed or checked."),
         "projection": _(
             "The projection assumes that recall and the false alarm rate stay as they were observed."

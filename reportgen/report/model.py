@@ -5,6 +5,9 @@ from typing import Literal
 
 from reportgen.report.figures import Estimate, Figures, Part, Results
 from reportgen.report.gates import Gate, Verdict
+from reportgen.report.profile import Profile
+from reportgen.report.ranking import Ranking
+from reportgen.report.recheck import Recheck
 from reportgen.report.regression import Regression
 from reportgen.settings.criteria import Rule
 from reportgen.settings.inputs import Scale
@@ -324,6 +327,14 @@ class Report(Part):
     multiclass: Multiclass | None = None
     regression: Regression | None = None
     multilabel: Multilabel | None = None
+    profile: Profile | None = None
+    ranking: Ranking | None = None
+    """Of a comparison, whose other fields are those of its best run."""
+    leaders: tuple[str, ...] = ()
+    """The best run, and then those that cannot be told from it."""
+    leader_curves: dict[str, Curve] = {}
+    recheck: Recheck | None = None
+    """Of a recheck, whose other fields are those of the new data."""
     methods: tuple[str, ...]
     """How the figures were computed, in English. Documents word them anew from `method_codes`."""
     method_codes: tuple[str, ...] = ()

@@ -26,6 +26,9 @@ class CaseIds:
     def _prints(self) -> Fingerprints:
         return fingerprints(self.values)
 
+    def fingerprints(self) -> Fingerprints:
+        return self._prints
+
     def cases_sha256(self, label: Flags | Indices) -> str | None:
         return cases_sha256(self._prints, label) if self.are_named else None
 

@@ -32,10 +32,12 @@ class Reading:
     total: int = 0
 
 
-def read_predictions(cases: Cases, roles: Roles, reader: Reader, like: Predictions | None = None) -> Reading:
+def read_predictions(
+    cases: Cases, roles: Roles, reader: Reader, like: Predictions | None = None, *, is_tuning: bool = False
+) -> Reading:
     """Rows are left out and the rest read anew, so what is left out shapes no class, scale or group.
 
-    `like` is the test data, when these are tuning rows.
+    `like` has the classes, if the test data or an earlier report has settled them.
     """
     ignored = reader.rows_ignored(cases, roles)
     kept, dropped, weightless = ~ignored, np.zeros_like(ignored), np.zeros_like(ignored)
@@ -55,11 +57,11 @@ def read_predictions(cases: Cases, roles: Roles, reader: Reader, like: Predictio
                 raise MissingValuesError(gap.column, gap.rows, rows_behind(rest, gap.rows)) from None
             dropped[kept], cause = gap.rows, f"is missing a value in the column {quoted(gap.column.name)}"
         kept = kept & ~dropped & ~weightless
-    if like is None:
+    if not is_tuning:
         reading.findings.extend(_about_unused(cases, ignored, weightless))
     if not dropped.any():
         return reading
-    if like is None:
+    if not is_tuning:
         counted = kept | dropped
         measured, unscored = account_for_dropped(
             cases.where(counted), kept[counted], roles, reader, reading.predictions

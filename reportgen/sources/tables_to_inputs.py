@@ -1,6 +1,7 @@
 """From open tables to all that an evaluation needs."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from reportgen.errors import ReportgenError
 from reportgen.findings import about_data
@@ -34,6 +35,9 @@ class OpenTables:
     """Of what is not a table: the model that the report is about, and a champion that scored the rows."""
     own_tuning: dict[str, tuple[Table, str]] = field(default_factory=dict)
     """By name: the tuning rows that a model logged itself, and their column of labels."""
+    findings: Sequence[Finding] = ()
+    """What opening them brought to light."""
+    logo: str | None = None
 
 
 def inputs_from(settings: Settings, opened: OpenTables) -> Inputs:
@@ -52,19 +56,32 @@ def inputs_from(settings: Settings, opened: OpenTables) -> Inputs:
     else:
         roles = infer_roles(cases, opened.roles, infer_output, findings)
         test = read_predictions(joined(cases, roles.id or "", findings), roles, reader_for(roles.task))
-    findings += test.findings
-    same_case = _same_case(test, roles, findings)
-    if test.dropped:
-        findings.append(about_data.ROWS_DROPPED(dropped=test.dropped, total=test.total))
     reader = reader_for(roles.task)
-    roles = reader.as_read(roles, test.predictions)
-    tunings = TuningReader(roles, reader, test, findings)
+    roles, about_tuning = reader.as_read(roles, test.predictions), list[Finding]()
+    tunings = TuningReader(roles, reader, test, about_tuning)
     tuning = tunings.shared(frames["tuning"], cases) if "tuning" in frames else None
     own_tuning = {
         model: rows
         for model, (table, label) in opened.own_tuning.items()
         if not (tuning and model in tuning.outputs) and (rows := tunings.own(model, Frame(table), label))
     }
+    inputs = as_inputs(settings, opened, roles, test, findings, about_tuning)
+    return replace(inputs, tuning=tuning, own_tuning=own_tuning)
+
+
+def as_inputs(
+    settings: Settings,
+    opened: OpenTables,
+    roles: Roles,
+    test: Reading,
+    about_columns: Sequence[Finding],
+    about_tuning: Sequence[Finding] = (),
+) -> Inputs:
+    """Of the test rows alone."""
+    tables, findings = opened.tables, [*about_columns, *test.findings]
+    same_case = _same_case(test, roles, findings)
+    if test.dropped:
+        findings.append(about_data.ROWS_DROPPED(dropped=test.dropped, total=test.total))
     found = opened.resolved | roles.by_settings_key()
     if roles.threshold is not None and not settings.thresholds:
         found["thresholds"] = [roles.threshold]
@@ -73,12 +90,14 @@ def inputs_from(settings: Settings, opened: OpenTables) -> Inputs:
         overridden(settings, found),
         test.predictions,
         {role: tables[role].hashed_origin() for role in _ORIGINS if role in tables} | opened.origins,
-        tuning,
-        tuple({finding.message: finding for finding in findings}.values()),
+        findings=tuple(
+            {each.message: each for each in (*findings, *about_tuning, *opened.findings)}.values()
+        ),
+        logo=opened.logo,
         unscored=test.unscored,
         same_case=same_case,
-        own_tuning=own_tuning,
         period=test.period,
+        ids=test.ids.fingerprints if test.ids else None,
     )
 
 

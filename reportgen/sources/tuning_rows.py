@@ -54,7 +54,7 @@ class TuningReader:
         return self._on_grid(replace(read, outputs={model: read.candidate}))
 
     def _read(self, cases: Cases, roles: Roles) -> Reading:
-        reading = read_predictions(cases, roles, self.reader, like=self.test.predictions)
+        reading = read_predictions(cases, roles, self.reader, self.test.predictions, is_tuning=True)
         if reading.dropped:
             self.findings.append(about_data.TUNING_ROWS_DROPPED(dropped=reading.dropped, total=reading.total))
         return reading

@@ -34,20 +34,26 @@ def load_or_claims(settings: Settings, data: object | None, tracking_uri: str | 
 
 def load(settings: Settings, data: object | None = None, tracking_uri: str | None = None) -> Inputs:
     """Everything that the settings name. `data` is an in-memory table that stands in for `data.source`."""
+    with open_tables(settings, data, tracking_uri) as opened:
+        return inputs_from(settings, opened)
+
+
+@contextmanager
+def open_tables(settings: Settings, data: object | None, tracking_uri: str | None) -> Iterator[OpenTables]:
+    """Downloads end with the block."""
     logo = _logo(settings.report.logo)
     if data is None and settings.data.source is None and not settings.model.uri:
         raise ReportgenError(_NO_SOURCE)
     if settings.data.predict and not settings.model.uri:
         raise ReportgenError("data.predict: no model to load. Name it with --model, such as models:/NAME/7.")
-    opened = _open_local(settings, data)
+    opened = replace(_open_local(settings, data), logo=logo)
     sources = [settings.data.source, *_further_sources(settings).values()]
     if not (settings.model.uri or any(map(is_mlflow_uri, sources))):
-        return replace(inputs_from(settings, opened), logo=logo)
+        yield opened
+        return
     with _store(tracking_uri) as store:
         add_from_mlflow(store, settings, opened)
-        inputs = inputs_from(settings, opened)
-    about_store = {finding.message: finding for finding in store.findings}.values()
-    return replace(inputs, findings=(*inputs.findings, *about_store), logo=logo)
+        yield replace(opened, findings=store.findings)
 
 
 @contextmanager
@@ -84,7 +90,7 @@ def _open_local(settings: Settings, data: object | None) -> OpenTables:
     if data is not None or (source is not None and not is_mlflow_uri(source)):
         opened.tables["test"] = open_table(source if data is None else data, settings.data)
     if settings.model.name is None and (source or data is None):
-        opened.resolved["model.name"] = _file_name(source or settings.model.uri or "")
+        opened.resolved["model.name"] = file_name(source or settings.model.uri or "")
     for role, source in _further_sources(settings).items():
         if not source or is_mlflow_uri(source):
             continue
@@ -99,7 +105,7 @@ def _open_local(settings: Settings, data: object | None) -> OpenTables:
     return opened
 
 
-def _file_name(source: str) -> str | None:
+def file_name(source: str) -> str | None:
     """Without its extensions; for a glob, its folder's."""
     names = [name for name in Path(source).parts[1:] if "*" not in name]
     return re.sub(r"(\.[A-Za-z]\w*)+$", "", names[-1]) or None if names else None

@@ -13,6 +13,8 @@ from reportgen.report.methods import methods_in
 from reportgen.report.model import Data, Report
 from reportgen.settings.load import load_settings
 from reportgen.stats.rounding import ROUNDING
+from reportgen.workflows.compare import compare_again
+from reportgen.workflows.recheck import recheck_again
 from reportgen.workflows.run import evaluate
 
 _DIFFERENCES_LISTED = 12
@@ -21,7 +23,15 @@ _NOT_FIGURES: dict[str, Any] = {
     **dict.fromkeys(["id", "created", "settings", "findings", "methods", "versions", "logo"], True),
     "method_codes": True,
     "data": {"origins"},
+    "ranking": {"settings": True, "apart": True, "runs": {"__all__": {"parameters"}}},
 }
+
+
+def _run_again(report: Report, tracking_uri: str | None) -> Report:
+    return evaluate(load_settings(report.settings, {"report.logo": None}), None, tracking_uri)
+
+
+_MADE_AGAIN = {"signoff": _run_again, "comparison": compare_again, "recheck": recheck_again}
 
 
 def check_recomputed(report: Report, tracking_uri: str | None, *, predict: bool) -> list[str]:
@@ -38,7 +48,7 @@ def check_recomputed(report: Report, tracking_uri: str | None, *, predict: bool)
         raise ReportgenError(
             f"Recomputing loads {quoted(settings.model.uri)}, which runs its code. Add --predict to allow it."
         )
-    fresh = evaluate(load_settings(settings, {"report.logo": None}), None, tracking_uri)
+    fresh = _MADE_AGAIN[report.kind](report, tracking_uri)
     if report.data.task is None:
         _require_same(logged_run(report).metrics, _logged_metrics(fresh), report, fresh)
         return [

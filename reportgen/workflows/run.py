@@ -2,9 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from pathlib import Path
 
-from reportgen.bundle.folder import check_unsigned
 from reportgen.errors import ReportgenError
 from reportgen.evaluation.assess import assess
 from reportgen.evaluation.self_reported import self_reported
@@ -29,7 +27,7 @@ def evaluate(settings: Settings, data: object, tracking_uri: str | None, step: S
         return assess(inputs)
 
 
-def check_runnable(settings: Settings, folder: Path, *, attach: bool) -> None:
+def check_runnable(settings: Settings, *, attach: bool) -> None:
     """What can be refused without the data is refused before it is read."""
     if not (settings.data.source or settings.model.uri):
         raise ReportgenError(
@@ -37,7 +35,6 @@ def check_runnable(settings: Settings, folder: Path, *, attach: bool) -> None:
             "or settings with data.source, as in reportgen run -c reportgen.yaml."
         )
     Language(settings.report.language, templates_folder(None, settings.report.templates))
-    check_unsigned(folder)
     if attach and not (settings.model.uri or is_mlflow_uri(settings.data.source)):
         raise ReportgenError(
             "--attach: the predictions come from no MLflow run or model. Name one with --model runs:/ID or "

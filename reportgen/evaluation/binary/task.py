@@ -15,6 +15,7 @@ from reportgen.evaluation.binary.metrics import denominator, measure
 from reportgen.evaluation.binary.rows import PREDICTED, BinaryModel, BinaryRows
 from reportgen.evaluation.binary.score_bands import ScoreBands
 from reportgen.evaluation.errors import Errors
+from reportgen.evaluation.profile import Watched
 from reportgen.evaluation.tuning import tuning_rows
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output, Predictions
 from reportgen.report.figures import Estimate, Results
@@ -40,6 +41,7 @@ class BinaryTask:
     )
     metrics: Collection[str] = CLASSIFIER_KEYS
     group_metrics: Sequence[str] = ("recall", "roc_auc")
+    ranking_metrics: Sequence[str] = ("average_precision", "f1")
 
     def __init__(self, inputs: Inputs) -> None:
         self._inputs, self._settings, self._output = inputs, inputs.settings, inputs.test.candidate
@@ -104,6 +106,11 @@ class BinaryTask:
             return {}
         wrong = flags != label
         return {"fnr": Errors(wrong, label), "fpr": Errors(wrong, ~label)}
+
+    def watched(self, model: BinaryModel) -> Sequence[Watched]:
+        if (score := model.rows.score) is None:
+            return [Watched("", model.rows.flags(None), self._inputs.test.classes)]
+        return [Watched("", model.rows.turned(score))]
 
     def exposure(self, gate: Gate, class_name: str | None, models: list[BinaryModel]) -> Exposure:
         return binary_exposure(gate.metric, gate.threshold, models, self._settings.beta)

@@ -1,12 +1,14 @@
 """Turning the thresholds that were asked for into values, once per model."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Literal
 
 from reportgen.errors import quoted, suggestion
 from reportgen.evaluation.binary.rows import PREDICTED, BinaryRows, Cutoffs
 from reportgen.evaluation.binary.threshold_rules import solve
 from reportgen.predictions import CHAMPION, Inputs
+from reportgen.report.figures import Estimate
 from reportgen.report.model import Threshold
 from reportgen.settings.criteria import Rule
 
@@ -43,6 +45,9 @@ def cutoffs_of(model: str, rows: BinaryRows, tuning: BinaryRows, wanted: Wanted,
     cutoffs: dict[str, float | None] = {PREDICTED: None} if rows.predicted is not None else {}
     if rows.score is None:
         return cutoffs | dict.fromkeys(asked)
+    if inputs.frozen:
+        signed = {name: inputs.frozen.at[name].get("threshold", Estimate()).value for name in asked}
+        return cutoffs | {name: rows.turned(value) for name, value in signed.items()}
     beta = inputs.settings.beta
     return cutoffs | {
         name: solve(ask, tuning, beta) if isinstance(ask, Rule) else rows.turned(ask)
@@ -50,10 +55,18 @@ def cutoffs_of(model: str, rows: BinaryRows, tuning: BinaryRows, wanted: Wanted,
     }
 
 
+def of_class(inputs: Inputs, position: int) -> Inputs:
+    """With the frozen thresholds of one class or label."""
+    frozen = inputs.frozen
+    return replace(inputs, frozen=frozen.classes[inputs.test.classes[position]]) if frozen else inputs
+
+
 def as_asked(wanted: Wanted, inputs: Inputs) -> tuple[Threshold, ...]:
     rows: Literal["tuning", "test"] = "tuning" if inputs.tuning else "test"
     return tuple(
-        Threshold(name=name, value=None, rule=ask, solved_on=rows if ask.is_solved else None)
+        Threshold(
+            name=name, value=None, rule=ask, solved_on=rows if ask.is_solved and not inputs.frozen else None
+        )
         if isinstance(ask, Rule)
         else Threshold(name=name, value=ask)
         for name, ask in wanted.items()

@@ -20,6 +20,7 @@ from reportgen.evaluation.multiclass.metrics import (
     overall_figures,
 )
 from reportgen.evaluation.multiclass.rows import MulticlassRows
+from reportgen.evaluation.profile import Watched
 from reportgen.evaluation.task import FEW_CASES
 from reportgen.evaluation.tuning import tuning_rows
 from reportgen.findings import about_model
@@ -49,6 +50,7 @@ class MulticlassTask:
     metrics: Collection[str] = (*CLASSIFIER_KEYS, *ANSWER_KEYS)
     operating: str | None = None
     group_metrics: Sequence[str] = ("accuracy",)
+    ranking_metrics: Sequence[str] = ("f1_macro", "accuracy")
 
     def __init__(self, inputs: Inputs) -> None:
         self._inputs, self._classes, self._beta = inputs, inputs.test.classes, inputs.settings.beta
@@ -90,7 +92,11 @@ class MulticlassTask:
         tuned_on = tuning and self._rows(tuning, name)
         cutoffs = [
             thresholds.cutoffs_of(
-                name, one, tuned_on.against_rest(n) if tuned_on else one, self.thresholds, inputs
+                name,
+                one,
+                tuned_on.against_rest(n) if tuned_on else one,
+                self.thresholds,
+                thresholds.of_class(inputs, n),
             )
             for n, one in enumerate(rows.questions())
         ]
@@ -114,6 +120,10 @@ class MulticlassTask:
         rows = model.rows
         wrong = rows.predicted != rows.label
         return {"error_rate": Errors(wrong, usual=usual_by_class(wrong, rows.label, rows.predictions.sample))}
+
+    def watched(self, model: MulticlassModel) -> Sequence[Watched]:
+        score, predicted = model.rows.score, Watched("", model.rows.predicted, self._classes)
+        return [predicted] if score is None else [Watched("", score.max(axis=1)), predicted]
 
     def exposure(self, gate: Gate, class_name: str | None, models: list[MulticlassModel]) -> Exposure:
         if class_name is None:

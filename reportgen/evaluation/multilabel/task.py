@@ -26,6 +26,7 @@ from reportgen.evaluation.multilabel.metrics import (
 )
 from reportgen.evaluation.multilabel.rows import MultilabelModel, of_label
 from reportgen.evaluation.multilabel.thresholds import inputs_of_label, per_label_problems
+from reportgen.evaluation.profile import Watched
 from reportgen.evaluation.task import FEW_CASES
 from reportgen.evaluation.tuning import tuning_rows
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output, Predictions
@@ -45,6 +46,7 @@ class MultilabelTask:
     options = ("thresholds", "tuning", "beta", "operating")
     metrics: Collection[str] = (*CLASSIFIER_KEYS, *ALL_LABELS_KEYS)
     group_metrics: Sequence[str] = ("recall_micro", "roc_auc_micro")
+    ranking_metrics: Sequence[str] = ("average_precision_macro", "average_precision_micro", "f1_micro")
 
     def __init__(self, inputs: Inputs) -> None:
         self._inputs, self._labels, self._beta = inputs, inputs.test.classes, inputs.settings.beta
@@ -96,6 +98,13 @@ class MultilabelTask:
             chances = at_risk.sum(axis=1)
             errors[key] = Errors((wrong & at_risk).sum(axis=1) / np.maximum(chances, 1), chances > 0)
         return errors
+
+    def watched(self, model: MultilabelModel) -> Sequence[Watched]:
+        return [
+            output._replace(name=label)
+            for label, task, question in zip(self._labels, self._each, model.by_class(), strict=True)
+            for output in task.watched(question)
+        ]
 
     def exposure(self, gate: Gate, class_name: str | None, models: list[MultilabelModel]) -> Exposure:
         if class_name is None:

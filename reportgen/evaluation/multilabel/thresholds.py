@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from reportgen.errors import listed, quoted, suggestion
-from reportgen.evaluation.binary.thresholds import Wanted
+from reportgen.evaluation.binary.thresholds import Wanted, of_class
 from reportgen.evaluation.multilabel.rows import of_label
 from reportgen.predictions import Inputs
 from reportgen.settings.criteria import EVERY_CLASS, Rule
@@ -24,7 +24,7 @@ def inputs_of_label(inputs: Inputs, wanted: Wanted, position: int) -> Inputs:
         champion = champion.model_copy(update={"thresholds": values})
     thresholds = {name: own(ask) for name, ask in wanted.items()}
     return replace(
-        inputs,
+        of_class(inputs, position),
         settings=inputs.settings.model_copy(update={"thresholds": thresholds, "champion": champion}),
         test=of_label(inputs.test, position),
         tuning=inputs.tuning and of_label(inputs.tuning, position),

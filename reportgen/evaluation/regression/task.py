@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.evaluation.errors import Errors, usual_by_class
+from reportgen.evaluation.profile import Watched
 from reportgen.evaluation.regression import metrics
 from reportgen.evaluation.regression.details import always_predicting, regression_of
 from reportgen.evaluation.regression.findings import LIGHT_TAIL, regression_findings
@@ -28,6 +29,7 @@ class RegressionTask:
     operating: str | None = None
     tables_per_group = 1
     group_metrics: Sequence[str] = ("mae",)
+    ranking_metrics: Sequence[str] = ("mae",)
 
     def __init__(self, inputs: Inputs) -> None:
         self._inputs, given = inputs, inputs.settings.tolerance
@@ -66,6 +68,9 @@ class RegressionTask:
         sizes, some = model.sizes(), model.label[:: -(-len(model.label) // _ROWS_FOR_TENTHS)]
         tenth = np.searchsorted(np.quantile(some, np.arange(1, 10) / 10), model.label).astype(np.uint8)
         return {"mae": Errors(sizes, usual=usual_by_class(sizes, tenth, model.sample))}
+
+    def watched(self, model: RegressionRows) -> Sequence[Watched]:
+        return [Watched("", model.predicted)]
 
     def exposure(self, gate: Gate, class_name: str | None, models: list[RegressionRows]) -> Exposure:
         return metrics.exposure(gate.metric, models)

@@ -15,10 +15,13 @@ class Block:
     numbers: Sequence[Headline] = ()
     lines: Sequence[tuple[str, str]] = ()
     """Each a name and a short text."""
+    style: str = ""
+    """The class of its tables."""
 
 
 @dataclass(frozen=True)
 class Brief:
+    title: str
     subject: str
     """What each page's head says that it is about."""
     facts: Sequence[tuple[str, str]]
@@ -30,3 +33,7 @@ class Brief:
     """Those that the glossary explains."""
     closing: Block | None = None
     """After the risks."""
+    risks: str = ""
+    """Their heading, if not the usual one."""
+    has_criteria: bool = False
+    """Whether the appendix gives each in full."""

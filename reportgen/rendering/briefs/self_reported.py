@@ -62,12 +62,14 @@ def brief(words: Wording) -> Brief:
     ]
     lead = say("As the run logged them.") if parameters else say("The run logged no parameters.")
     return Brief(
+        title=say("Model sign-off report"),
         subject=words.model,
         facts=[(say("Tested on"), say("Not known"))],
         status="inconclusive",
         blocks=[Block(say("What the training run says of itself"), [first]), *_criteria(words)],
         sections=[Section("logged", say("Logged figures and parameters"), lead, exhibits)],
         metrics=(),
+        has_criteria=True,
     )
 
 

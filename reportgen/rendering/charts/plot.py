@@ -88,9 +88,11 @@ class Plot:
         self.key("dot", name)
         self.key("range", name and self._words.say("95% interval"))
 
-    def scatter(self, x: ArrayLike, y: ArrayLike, name: str = "", width: float = 4.5) -> None:
-        self._dots(x, y, self._colours.accent, width)
-        self.key("dot", name)
+    def scatter(
+        self, x: ArrayLike, y: ArrayLike, name: str = "", width: float = 4.5, *, is_faint: bool = False
+    ) -> None:
+        self._dots(x, y, self._colours.soft if is_faint else self._colours.accent, width)
+        self.key("dot pale" if is_faint else "dot", name)
 
     def bars(self, x: Floats, heights: Floats, width: float, style: Style, name: str) -> None:
         colour = self._colours.accent if style == "main" else self._colours.soft

@@ -54,6 +54,10 @@ def _facts(words: Wording) -> Iterator[tuple[str, str]]:
     runs = (found.run for of in ("model", "test") if (found := data.origins.get(of)) and found.run)
     if run := next(runs, None):
         yield from _run(run, words)
+    ranked = report.ranking.runs[:_MOST_ITEMS] if report.ranking else ()
+    for each in ranked:
+        source = without_folders(each.source or "", [one.source or "" for one in ranked])
+        yield short_name(each.name, 36), f"{short_name(source, 200)} SHA-256 {each.sha256[:16]}…"
     if data.sha256:
         yield say("Values evaluated"), f"SHA-256 {data.sha256}"
         yield say("Cases and labels"), f"SHA-256 {data.cases_sha256}"

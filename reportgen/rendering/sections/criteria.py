@@ -13,14 +13,15 @@ from reportgen.report.gates import Gate
 def criteria(words: Wording) -> dict[str, object] | None:
     if not (gates := words.report.gates):
         return None
-    say, met = words.say, sum(gate.status == "pass" for gate in gates)
-    title = say("Criteria met: {met:count} of {total:count}", met=met, total=len(gates))
+    met = sum(gate.status == "pass" for gate in gates)
+    title = words.say("Criteria met: {met:count} of {total:count}", met=met, total=len(gates))
+    return {"table": criteria_table(title, words)}
+
+
+def criteria_table(title: str, words: Wording) -> Table:
+    say, rows = words.say, [_row(gate, words) for gate in words.report.gates]
     head = [say("Criterion"), say("Requirement"), say("Result"), say("Status")]
-    return {
-        "table": Table(
-            title, head, [_row(gate, words) for gate in gates], say("Small figures are 95% intervals.")
-        )
-    }
+    return Table(title, head, rows, say("Small figures are 95% intervals."))
 
 
 def gate_status(gate: Gate, words: Wording) -> Cell:

@@ -27,11 +27,11 @@ class Summary:
     outcome: str
 
 
-def summary_of(words: Wording) -> Summary:
+def summary_of(words: Wording, outcome: str | None = None) -> Summary:
     answer, detail = _answer(words), _detail(words)
     verdict = words.say(VERDICT_WORDS[words.report.verdict])
     reason = words.sentences(answer, detail, _advisory_shortfall(words))
-    return Summary(verdict, answer, detail, reason, words.task.outcome(words))
+    return Summary(verdict, answer, detail, reason, outcome or words.task.outcome(words))
 
 
 def _answer(words: Wording) -> str:

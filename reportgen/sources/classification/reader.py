@@ -86,6 +86,11 @@ def read_unscored(cases: Cases, roles: Roles, test: Predictions) -> tuple[Flags,
     return labelled & ~scored, Predictions(test.task, test.classes, label, {}, costs=costs)
 
 
+def rows_without_class(cases: Cases, roles: Roles, like: Predictions) -> Flags:
+    labels = read_truth(cases.labels, roles, like.classes)
+    return labels.categories.rows(labels.missing)
+
+
 def _raise_doubts(cases: Cases, roles: Roles, labels: Labels, answers: Answers) -> None:
     """Settings that name the task or the classes have answered them."""
     if not (roles.task or roles.classes or roles.positive) and answers.predicted and answers.width < 2:

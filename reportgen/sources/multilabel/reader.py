@@ -54,6 +54,12 @@ def read_unanswered(cases: Cases, roles: Roles, test: Predictions) -> tuple[Flag
     return ~truth.missing & ~answered, Predictions(test.task, test.classes, label, {})
 
 
+def rows_without_sets(cases: Cases, roles: Roles, like: Predictions) -> Flags:
+    """A blank list says that a case has no label. If every one is blank, none has arrived."""
+    truth = read_truth(cases.labels, roles)
+    return truth.missing if truth.is_complete or truth.marks.any() else np.ones_like(truth.missing)
+
+
 def _answers(cases: Cases, roles: Roles, model: str, truth: LabelSets) -> tuple[Answers, LabelSets | None]:
     """Its scores, and the labels that it gave."""
     frame, output = cases.frame_of(model), roles.outputs[model]

@@ -45,6 +45,10 @@ def read_unpredicted(cases: Cases, roles: Roles, test: Predictions) -> tuple[Fla
     return lacking, Predictions(test.task, (), np.nan_to_num(label), {})
 
 
+def rows_without_amount(cases: Cases, roles: Roles, like: Predictions) -> Flags:
+    return np.isnan(_amounts(cases.labels.column(roles.label, "data.label")))
+
+
 def _refuse_what_is_for_classes(roles: Roles) -> None:
     if roles.label_by_class:
         raise ReportgenError("data.label: a regression has one column of labels. Name just that.")

@@ -92,9 +92,13 @@ class Attached:
                     remarks += [why] if place in claimed else []
                 elif place in claimed or version_judged(bundle.report) or not self.target.version:
                     editions.append(Edition(place, _time(bundle, place, entries, linked), bundle))
-        reports = tuple(map(self._with_invitations, reports_from(editions, self._records(editions, faults))))
+        every = list(map(self._with_invitations, reports_from(editions, self._records(editions, faults))))
         history = History(
-            self.target.uri, reports, tuple(dict.fromkeys(faults)), tuple(dict.fromkeys(remarks))
+            self.target.uri,
+            tuple(each for each in every if each.report.kind == "signoff"),
+            tuple(dict.fromkeys(faults)),
+            tuple(dict.fromkeys(remarks)),
+            others=tuple(each for each in every if each.report.kind != "signoff"),
         )
         doubt = unbound(self.client, history.of_record.report, self.target) if history.of_record else None
         return replace(history, doubts=(doubt,)) if doubt else history

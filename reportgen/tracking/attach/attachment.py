@@ -15,7 +15,7 @@ from reportgen.tracking.attach.attached import Attached
 from reportgen.tracking.attach.description import link_line, linked_places, relinked
 from reportgen.tracking.attach.ledger import Attachment, read_ledger
 from reportgen.tracking.attach.subject import destination, subject_of
-from reportgen.tracking.attach.tags import mark_run, mark_version, tags_of
+from reportgen.tracking.attach.tags import RECHECK_TAG, mark_run, mark_version, tags_of
 from reportgen.tracking.connection import connect
 from reportgen.tracking.errors import StoreError
 from reportgen.tracking.redaction import redacted
@@ -82,7 +82,8 @@ def _mend(attached: Attached) -> History:
     """Someone may attach while we write. So read again after writing, until there is nothing to mend."""
     for _ in range(_MOST_MENDINGS):
         history = attached.history()
-        if history.of_record is None or not _show(attached, history, history.of_record):
+        record = history.of_record
+        if not any([record and _show(attached, history, record), _show_recheck(attached, history)]):
             break
     return history
 
@@ -103,6 +104,20 @@ def _show(attached: Attached, history: History, record: AttachedReport) -> bool:
             client.update_model_version(version.name, str(version.version), new)
             written.append(True)
     return any(written)
+
+
+def _show_recheck(attached: Attached, history: History) -> bool:
+    """Its tag stays when a newer report is signed, as deleting one takes a further permission."""
+    shown = attached.tags().get(RECHECK_TAG)
+    verdict = history.recheck or "none"
+    if verdict == (shown or "none"):
+        return False
+    version, run = attached.target.version, attached.target.run
+    if version:
+        set_version_tag(attached.client, version, RECHECK_TAG, verdict)
+    if run and run.info.lifecycle_stage == "active":
+        attached.client.set_tag(run.info.run_id, RECHECK_TAG, verdict, synchronous=True)
+    return True
 
 
 def _entered(attached: Attached) -> set[str]:

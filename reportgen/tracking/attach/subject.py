@@ -17,7 +17,8 @@ def subject_of(report: Report) -> Origin | None:
 
 
 def version_judged(report: Report) -> str | None:
-    subject = subject_of(report)
+    """A comparison judges no one version, and so may be attached anywhere."""
+    subject = None if report.ranking else subject_of(report)
     return version_uri(subject.version.name, subject.version.version) if subject and subject.version else None
 
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from mlflow.entities.model_registry import ModelVersion
 
 FOLDER_TAG = f"{OWN_PREFIX}folder"
+RECHECK_TAG = f"{OWN_PREFIX}recheck"
 _CLEARING = ("pass", "approved")
 
 

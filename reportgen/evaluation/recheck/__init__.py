@@ -1,0 +1,1 @@
+"""A signed report held against new data, with nothing solved anew. Start at `reassess.py`."""

@@ -1,0 +1,23 @@
+"""Findings of a comparison of runs."""
+
+from reportgen.findings.kind import Kind
+from reportgen.resources import translatable as _
+
+RANKED_ON_TUNED = Kind(
+    "ranked-on-tuned",
+    "warning",
+    _("The ranking rests on thresholds tuned on the test"),
+    _("{metric:metric} flatters each run, and not all alike. Rank on a measure that needs no threshold."),
+)
+PAIRED_BY_POSITION = Kind(
+    "paired-by-position",
+    "warning",
+    _("The cases have no ids"),
+    _("The runs have the same labels in the same order, so they were taken to be about the same cases."),
+)
+RUNS_APART = Kind(
+    "runs-apart",
+    "warning",
+    _("Not every run could be ranked"),
+    _("The ranking leaves out {apart:count} of {total:count} runs. One of those may be better."),
+)

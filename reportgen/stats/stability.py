@@ -1,0 +1,76 @@
+"""Whether two samples are spread alike over the same bins: the population stability index (PSI)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from reportgen.stats.arrays import Floats
+
+LARGE_ENOUGH = 0.1
+"""The customary limit. Alone, it fires in a third of samples of 200 with no shift at all."""
+_TENTHS = np.arange(1, 10) / 10
+_FEWEST_IN_NEW_BIN = 5
+_VALUES_SORTED = 200_000
+# A tie must stay in its bin when float32 is written out as text, or read as float64.
+_SAME_VALUE = 1e-6
+
+
+class Stability(NamedTuple):
+    psi: float
+    chance: float
+    """The most that sampling alone would give."""
+
+    @property
+    def is_shifted(self) -> bool:
+        return self.psi > max(self.chance, LARGE_ENOUGH)
+
+
+def stability(then: Floats, then_size: float, now: Floats, now_size: float, looks: int = 1) -> Stability:
+    """From each bin's share and the effective numbers of cases, by Yurdakul and Naranjo's (2020) chi-square.
+
+    Half a case is added to each bin. One that was empty is left out unless it would now hold five cases of
+    either sample, as the chi-square does not hold below that (Cochran 1954): by chance alone, a few new
+    values lie beyond the old range. `looks` is the number of such tests, which share a gate's 2.5%.
+    """
+    from scipy.special import chdtri
+
+    used = (then > 0) | (now * min(then_size, now_size) >= _FEWEST_IN_NEW_BIN) | (now > 0.5)
+    first, second = (
+        (shares[used] * size + 0.5) / (size + used.sum() / 2)
+        for shares, size in ((then, then_size), (now, now_size))
+    )
+    chi_square = float(chdtri(max(int(used.sum()) - 1, 1), 0.025 / looks))
+    psi = float((second - first) @ np.log(second / first))
+    return Stability(psi, chi_square * (1 / then_size + 1 / now_size))
+
+
+def bin_edges(values: Floats, mass: Floats | None) -> Floats:
+    """Tenths, with a bin of its own for a tie, and an empty one beyond each end of the range."""
+    every = slice(None, None, -(-len(values) // _VALUES_SORTED))
+    if mass is None:
+        ordered = np.sort(values[every])
+        below = np.arange(1, len(ordered) + 1, dtype=np.float64)
+    else:
+        order = np.argsort(values[every])
+        ordered, below = values[every][order], np.cumsum(mass[every][order])
+    # Nudged, so that rescaling the weights moves no edge.
+    tenths = ordered[np.searchsorted(below, _TENTHS * below[-1] * (1 + 1e-9))]
+    starts = np.concatenate([[values.min()], tenths]).astype(np.float64)
+    distinct, repeats = np.unique(starts, return_counts=True)
+    ends = np.append(distinct[repeats > 1], float(values.max()))
+    return np.unique(np.concatenate([just_below(distinct), -just_below(-ends)]))
+
+
+def just_below(values: Floats) -> Floats:
+    return np.asarray(values - np.maximum(np.abs(values) * _SAME_VALUE, 1e-30))
+
+
+def shares_in(edges: Floats, values: Floats, mass: Floats | None) -> Floats:
+    """Of one bin more than there are edges. An edge belongs to the bin above it."""
+    if mass is None and len(edges) < 30:
+        # Several times faster than placing each value.
+        above = np.array([len(values), *(np.count_nonzero(values >= edge) for edge in edges), 0])
+        totals = above[:-1] - above[1:]
+    else:
+        totals = np.bincount(np.searchsorted(edges, values, side="right"), mass, len(edges) + 1)
+    return np.asarray(totals / totals.sum())

@@ -1,0 +1,103 @@
+"""The runs to compare: those of an experiment, or the trials nested in a run."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from reportgen.errors import ReportgenError, quoted, suggestion
+from reportgen.report.model import Origin
+from reportgen.tracking.connection import connect
+from reportgen.tracking.errors import cause_of
+from reportgen.tracking.provenance import origin_of
+from reportgen.tracking.read.run_search import RunSearch
+from reportgen.tracking.targets import PAGE_SIZE, Target, resolve
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+    from mlflow.entities import Run
+
+_PARENT = "mlflow.parentRunId"
+
+
+def runs_in(experiment: str, condition: str | None, tracking_uri: str | None) -> list[Origin]:
+    """Oldest first. A parent that meets the condition stands for its trials, unless some of them meet it."""
+    with connect(tracking_uri) as client:
+        if (found := client.get_experiment_by_name(experiment)) is None or found.lifecycle_stage != "active":
+            names = (each.name for each in client.search_experiments(max_results=PAGE_SIZE))
+            raise ReportgenError(
+                f"--experiment: there is no experiment {quoted(experiment)}. {suggestion(experiment, names)}"
+            )
+        every = list(_search(client, found.experiment_id, ""))
+        chosen = _matching(client, found.experiment_id, condition) if condition else every
+        if not chosen:
+            which = f" that meets {quoted(condition)}. Loosen --filter." if every else ". Log some."
+            raise ReportgenError(f"The experiment {quoted(experiment)} has no run{which}")
+        return list(map(_origin, _with_trials(client, chosen, every)))
+
+
+def resolved(uris: Sequence[str], tracking_uri: str | None) -> dict[str, list[Origin]]:
+    """What each URI stands for at this moment: one run or version, or a run's trials."""
+    with connect(tracking_uri) as client:
+        return {uri: _stood_for(client, resolve(client, uri)) for uri in uris}
+
+
+def _stood_for(client: "MlflowClient", target: Target) -> list[Origin]:
+    if target.run is None or target.is_model or target.path or _has_predictions(client, target.run):
+        return [origin_of(target)]
+    every = list(_search(client, target.run.info.experiment_id, ""))
+    return list(map(_origin, _with_trials(client, [target.run], every)))
+
+
+def _with_trials(client: "MlflowClient", chosen: Sequence["Run"], every: Sequence["Run"]) -> Iterator["Run"]:
+    """A parent with no predictions only holds its trials together, and is no model."""
+    trials: dict[str, list[Run]] = {}
+    for run in every:
+        trials.setdefault(run.data.tags.get(_PARENT, ""), []).append(run)
+    chosen_ids = {run.info.run_id for run in chosen}
+
+    def nested(run: "Run") -> list["Run"]:
+        # Popped, so that a loop among the tags ends.
+        return [each for trial in trials.pop(run.info.run_id, []) for each in (trial, *nested(trial))]
+
+    parents = set(trials)
+    for run in chosen:
+        below = nested(run)
+        for each in [run, *([] if any(one.info.run_id in chosen_ids for one in below) else below)]:
+            if each.info.run_id not in parents or _has_predictions(client, each):
+                yield each
+
+
+def _has_predictions(client: "MlflowClient", run: "Run") -> bool:
+    return RunSearch(client, _target(run)).logged("test") is not None
+
+
+def _matching(client: "MlflowClient", experiment_id: str, condition: str) -> list["Run"]:
+    from mlflow.exceptions import MlflowException
+
+    try:
+        return list(_search(client, experiment_id, condition))
+    except MlflowException as error:
+        if error.error_code != "INVALID_PARAMETER_VALUE":
+            raise
+        raise ReportgenError(
+            f"--filter: MLflow refuses {quoted(condition)}: {cause_of(error)}. "
+            "Write it as in MLflow's search box, such as \"params.depth = '6' and metrics.loss < 0.3\"."
+        ) from None
+
+
+def _search(client: "MlflowClient", experiment_id: str, condition: str) -> Iterator["Run"]:
+    token = None
+    while True:
+        page = client.search_runs(
+            [experiment_id], condition, max_results=PAGE_SIZE, order_by=["start_time ASC"], page_token=token
+        )
+        yield from page
+        if not (token := page.token):
+            return
+
+
+def _target(run: "Run") -> Target:
+    return Target(f"runs:/{run.info.run_id}", run)
+
+
+def _origin(run: "Run") -> Origin:
+    return origin_of(_target(run))

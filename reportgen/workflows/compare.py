@@ -1,0 +1,153 @@
+"""From files, runs, versions or an experiment to one Report that ranks them."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import NamedTuple
+
+from reportgen.errors import ReportgenError, quoted
+from reportgen.evaluation.assess import checked_task
+from reportgen.evaluation.compare.rank import rank
+from reportgen.predictions import Inputs
+from reportgen.report.model import Origin, Report, Run
+from reportgen.report.ranking import Apart, Entrant
+from reportgen.settings.load import load_settings
+from reportgen.settings.model import Settings
+from reportgen.tracking.errors import NoPredictionsError, StoreError
+from reportgen.tracking.read.experiments import resolved, runs_in
+from reportgen.tracking.uris import is_mlflow_uri, parse
+from reportgen.workflows.inputs import file_name, load
+from reportgen.workflows.run import Step
+
+
+class Source(NamedTuple):
+    name: str
+    location: str | None
+    table: object = None
+    """In memory."""
+    run: Run | None = None
+    is_named: bool = True
+    """By the user, who then wants to hear if it cannot be read. A run that a search found is listed apart."""
+
+
+def compare(
+    sources: Sequence[Source],
+    settings: Settings,
+    metric: str | None = None,
+    tracking_uri: str | None = None,
+    step: Step = nullcontext,
+) -> Report:
+    settings = load_settings(
+        settings, {"approval": None, "report.signers": None, "report.request": None, "report.title": None}
+    )
+    if settings.tuning and not (settings.data.predict or is_mlflow_uri(settings.tuning.source)):
+        raise ReportgenError(
+            f"tuning.source: {quoted(Path(settings.tuning.source).name)} holds one model's scores, which "
+            "would set every run's thresholds. Leave it out with --set tuning=null: a run's own logged "
+            "tuning rows are used."
+        )
+    read: list[tuple[Entrant, Inputs]] = []
+    unread: list[Apart] = []
+    for position, source in enumerate(sources, 1):
+        run = source.run
+        entrant = Entrant(name=source.name, source=source.location, parameters=run.parameters if run else {})
+        try:
+            with step(f"Reading {position} of {len(sources)}: {source.name}"):
+                read.append((entrant, _read(source, settings, tracking_uri)))
+        except NoPredictionsError:
+            metrics = run.metrics if run else {}
+            unread.append(Apart(**dict(entrant), reason="no-predictions", logged_metrics=metrics))
+        except StoreError:
+            raise
+        except ReportgenError as error:
+            if source.is_named:
+                raise ReportgenError(f"{source.name}: {error}") from None
+            unread.append(Apart(**dict(entrant), reason="unusable", detail=str(error)))
+    return rank(read, unread, settings, metric, step)
+
+
+def compare_again(report: Report, tracking_uri: str | None) -> Report:
+    assert report.ranking is not None
+    named = {each.name: each.source for each in (*report.ranking.runs, *report.ranking.apart)}
+    if None in named.values():
+        raise ReportgenError("A run was compared from a table in memory, so it has no source to read again.")
+    sources = [each._replace(is_named=False) for each in _named(named, tracking_uri)]
+    settings = load_settings(report.ranking.settings, {"report.logo": None})
+    return compare(sources, settings, report.ranking.metric, tracking_uri)
+
+
+def find_sources(
+    given: Sequence[object] | Mapping[str, object],
+    experiment: str | None = None,
+    condition: str | None = None,
+    tracking_uri: str | None = None,
+) -> list[Source]:
+    """Each has a name of its own: the mapping's key, else the version's, the run's or the file's."""
+    if condition and not experiment:
+        raise ReportgenError("--filter chooses among the runs of an experiment. Add --experiment NAME.")
+    if bool(experiment) == bool(given):
+        raise ReportgenError(
+            "Name the sources to compare, as in reportgen compare a.csv b.csv, or else --experiment NAME."
+        )
+    if experiment:
+        found = [_in_mlflow(each, is_named=False) for each in runs_in(experiment, condition, tracking_uri)]
+    else:
+        found = list(_named(given, tracking_uri))
+    return _told_apart(list({each.location or each.name: each for each in found}.values()))
+
+
+def _named(given: Sequence[object] | Mapping[str, object], tracking_uri: str | None) -> Iterator[Source]:
+    pairs = list(given.items()) if isinstance(given, Mapping) else [("", each) for each in given]
+    uris = [each for _name, each in pairs if is_mlflow_uri(each)]
+    origins = resolved(uris, tracking_uri) if uris else {}
+    for position, (name, each) in enumerate(pairs, 1):
+        if is_mlflow_uri(each):
+            is_one = len(origins[each]) == 1
+            for source in (_in_mlflow(origin, is_named=is_one) for origin in origins[each]):
+                yield source._replace(name=str(name)) if name and is_one else source
+        elif isinstance(each, str | os.PathLike):
+            location = str(load_settings(None, {"data.source": each}).data.source)
+            yield Source(str(name) or file_name(location) or location, location)
+        else:
+            yield Source(str(name) or f"table {position}", None, each)
+
+
+def _in_mlflow(origin: Origin, *, is_named: bool) -> Source:
+    run, version, path = origin.run, origin.version, parse(origin.location).path
+    name = f"{version.name} {version.version}" if version else (run and run.name) or origin.location
+    return Source(f"{name}/{path}" if path else name, origin.location, None, run, is_named)
+
+
+def _told_apart(sources: list[Source]) -> list[Source]:
+    """Runs of one name gain the start of their id, and files their folders, one at a time."""
+    plain, depth = sources, 1
+    while max((counts := Counter(each.name for each in sources)).values()) > 1:
+        depth += 1
+        sources = [
+            each._replace(name=_longer_name(first, depth, position)) if counts[each.name] > 1 else each
+            for position, (first, each) in enumerate(zip(plain, sources, strict=True), 1)
+        ]
+    return sources
+
+
+def _longer_name(source: Source, depth: int, position: int) -> str:
+    if source.run and depth == 2:
+        return f"{source.name} ({source.run.id[:8]})"
+    parts = Path(source.location).parts if source.location and not source.run else ()
+    return "/".join(parts[-depth:]) if depth < len(parts) else f"{source.name} ({position})"
+
+
+def _read(source: Source, settings: Settings, tracking_uri: str | None) -> Inputs:
+    """With `data.predict`, the source is a model, which scores the table at `data.source`."""
+    own: dict[str, object] = {"model.name": source.name, "model.version": None, "model.uri": None}
+    if settings.data.predict:
+        own["model.uri"] = source.location
+    elif settings.tuning and settings.tuning.artifact and is_mlflow_uri(source.location):
+        own |= {"data.source": source.location, "tuning.source": source.location}
+    else:
+        own |= {"data.source": source.location, "tuning": None}
+    inputs = load(load_settings(settings, own), source.table, tracking_uri)
+    checked_task(inputs)
+    return inputs

@@ -1,0 +1,142 @@
+"""From a signed report and new data to a Report on whether the approval still holds."""
+
+import os
+from collections.abc import Collection, Mapping
+from contextlib import nullcontext
+from pathlib import Path
+
+from reportgen.approval.decisions import Decisions
+from reportgen.errors import ReportgenError, quoted
+from reportgen.evaluation.recheck.reassess import reassess
+from reportgen.evaluation.recheck.signed import signed_of
+from reportgen.language import Language
+from reportgen.rendering.templates import templates_folder
+from reportgen.report.model import Origin, Report, TaskName
+from reportgen.report.recheck import Signed
+from reportgen.settings.load import load_settings
+from reportgen.settings.model import Settings
+from reportgen.settings.overrides import apply_override
+from reportgen.sources.new_data import read_new_data
+from reportgen.tracking.attach.attached import attached_to
+from reportgen.tracking.attach.subject import subject_of
+from reportgen.tracking.provenance import origin_of
+from reportgen.tracking.uris import is_mlflow_uri
+from reportgen.workflows.fetch import open_folder
+from reportgen.workflows.inputs import open_tables
+from reportgen.workflows.run import Step
+
+_OF_THE_OLD_TEST = (
+    *("champion", "tuning", "explore", "approval", "model.uri"),
+    *(f"data.{key}" for key in ("source", "artifact", "sheet", "labels_from", "description", "predict")),
+    *(f"report.{key}" for key in ("title", "request", "signers", "logo", "templates", "one_page")),
+)
+_FROZEN_IN_DATA = ("positive", "direction", "scale")
+
+
+def recheck(
+    place: str | Path,
+    data: object,
+    changes: Mapping[str, object],
+    report_id: str | None = None,
+    tracking_uri: str | None = None,
+    step: Step = nullcontext,
+) -> Report:
+    """`data` is a source or a table. `changes` say how to read it and how the document looks."""
+    with step("Reading the signed report"):
+        report, decisions, subject = _earlier(place, report_id, tracking_uri)
+    if report.kind != "signoff" or report.data.task is None:
+        what = "is self-reported" if report.kind == "signoff" else f"is a {report.kind}"
+        raise ReportgenError(
+            f"{place}: report {report.id} {what}, so it has nothing to hold new data against. "
+            "Name the full report that was signed."
+        )
+    signed, is_source = (
+        signed_of(report, decisions.state, decisions.signoffs),
+        isinstance(data, str | os.PathLike),
+    )
+    insisted = _checked_changes(changes, report.settings)
+    settings = load_settings(_frozen(report, signed), {**changes, "data.source": data if is_source else None})
+    if subject and (settings.data.predict or is_mlflow_uri(data)):
+        settings = load_settings(settings, {"model.uri": subject.location})
+    Language(settings.report.language, templates_folder(None, settings.report.templates))
+    with step("Evaluating the new data"):
+        found = _held_against(
+            signed, settings, report.data.task, None if is_source else data, insisted, tracking_uri
+        )
+    origins = found.data.origins | ({"model": subject} if subject else {})
+    return found.model_copy(
+        update={"data": found.data.model_copy(update={"origins": origins}), "logo": found.logo or report.logo}
+    )
+
+
+def recheck_again(report: Report, tracking_uri: str | None) -> Report:
+    assert report.recheck is not None
+    assert report.data.task is not None
+    settings = load_settings(report.settings, {"report.logo": None})
+    return _held_against(report.recheck.signed, settings, report.data.task, None, (), tracking_uri)
+
+
+def _held_against(
+    signed: Signed,
+    settings: Settings,
+    task: TaskName,
+    table: object,
+    insisted: Collection[str],
+    tracking_uri: str | None,
+) -> Report:
+    with open_tables(settings, table, tracking_uri) as opened:
+        new = read_new_data(settings, opened, task, signed.classes, insisted)
+    return reassess(signed, new)
+
+
+def _earlier(
+    place: str | Path, report_id: str | None, tracking_uri: str | None
+) -> tuple[Report, Decisions, Origin | None]:
+    """With the model that it is about."""
+    if not is_mlflow_uri(place):
+        bundle = open_folder(Path(place), report_id)
+        return bundle.report, Decisions.within(bundle), subject_of(bundle.report)
+    with attached_to(place, tracking_uri) as attached:
+        history = attached.history()
+    chosen = history.chosen(report_id)
+    return chosen.report, history.decisions(chosen), origin_of(attached.target)
+
+
+def _frozen(report: Report, signed: Signed) -> dict[str, object]:
+    given = report.settings.model_dump(exclude_defaults=True)
+    for key in _OF_THE_OLD_TEST:
+        apply_override(given, key, None)
+    for one in given.get("slices", {}).values():
+        one.pop("reference", None)
+    for texts in given.get("report", {}).get("texts", {}).values():
+        for key in ("title", "request", "description"):
+            texts.pop(key, None)
+    gates = {gate.name: given["gates"][gate.name] for gate in signed.standing_gates}
+    for gate in signed.standing_gates:
+        if gates[gate.name]["metric"] == "cost":
+            gates[gate.name] |= {"metric": gate.metric, gate.requirement: gate.limit}
+    return given | {"gates": gates, "task": report.data.task}
+
+
+def _checked_changes(changes: Mapping[str, object], signed: Settings) -> set[str]:
+    """The keys of `data` among them. A slice may be added or have its column renamed, and no more."""
+    asked: dict[str, dict[str, object]] = {}
+    for key, value in changes.items():
+        apply_override(asked, key, {} if value is None else value)
+    slices, data = asked.get("slices"), asked.get("data") or {}
+    refused = [
+        *(key for key in asked if key not in ("data", "report", "email", "slices")),
+        *(f"data.{key}" for key in _FROZEN_IN_DATA if key in data),
+        *(["slices"] if slices == {} else []),
+        *(
+            f"slices.{name}"
+            for name, one in (slices or {}).items()
+            if name in signed.slices and not (isinstance(one, dict) and [*one] == ["column"])
+        ),
+    ]
+    if refused:
+        raise ReportgenError(
+            f"{quoted(refused[0])} is frozen from the signed report. A recheck can change only data, report, "
+            "email and a slice's column. To change more, make a new report and have it signed."
+        )
+    return set(data)

@@ -1,0 +1,268 @@
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn import metrics
+
+import reportgen as api
+from reportgen.bundle.folder import open_bundle
+from reportgen.rendering.document import Document
+from reportgen.stats.stability import bin_edges, shares_in, stability
+from tests.command.running import contents, reportgen
+from tests.rendering.reading import characters_outside_margins, pages_of, text_of
+from tests.tracking.registry import holdout
+from tests.workflows import team
+from tests.workflows.every_task import MAIN_METRIC, NAMES, SETTINGS, label_columns, table
+
+FORMAT_1 = Path(__file__).parents[1] / "formats/1"
+
+
+def signed(task="binary", rows=None, **more):
+    settings = SETTINGS[task] | {"slices": {"region": {"column": "region"}}} | more
+    report = api.evaluate(table(task) if rows is None else rows, settings, date="day")
+    folder = api.render(report, "signed", formats="json")
+    terms = {"conditions": ["Daytime only"], "review_by": "2999-01-31", "note": "Fine"}
+    api.signoff(folder, by="The reviewer", role="Risk", decision="approve", **terms)
+    return report
+
+
+def codes(report):
+    return {finding.code for finding in report.findings}
+
+
+def page_one(report):
+    return text_of(Document(report).html(), "decision")
+
+
+def without_labels(rows, missing):
+    return rows.assign(**{name: rows[name].where(~missing) for name in label_columns(rows)})
+
+
+@pytest.mark.parametrize("task", SETTINGS)
+def test_a_model_that_holds_passes_and_one_that_has_decayed_fails(task):
+    then = signed(task)
+    same, decayed = (table(task, noise, seed=1) for noise in (1, 3))
+    holds, fails = (api.recheck("signed", rows) for rows in (same, decayed))
+    assert (then.verdict, holds.verdict, fails.verdict) == ("pass", "pass", "fail")
+    assert ("scores-shifted" in codes(holds), "scores-shifted" in codes(fails)) == (False, True)
+    main = {"binary": "average_precision", "multiclass": "f1_macro", "regression": "mae"}.get(
+        task, "average_precision_macro"
+    )
+    now = MAIN_METRIC[task](decayed)
+    assert fails.candidate.overall[main].value == pytest.approx(now)
+    assert fails.recheck.difference.overall[main].value == pytest.approx(now - MAIN_METRIC[task](table(task)))
+    assert "still meets the criteria" in page_one(holds)
+    assert all(
+        part in page_one(fails) for part in ("no longer meets", "Daytime only", "31 January 2999", "2026-05")
+    )
+
+
+def test_thresholds_are_not_solved_again():
+    threshold = signed().thresholds[0].value
+    new = table("binary", seed=1).assign(p=lambda rows: rows.p / 2)
+    assert api.evaluate(new, SETTINGS["binary"]).verdict == "pass"
+    report = api.recheck("signed", new)
+    assert (report.verdict, report.thresholds[0].value) == ("fail", threshold)
+    assert report.gates[0].estimate.value == metrics.recall_score(new.y, new.p >= threshold)
+
+
+@pytest.mark.parametrize("task", ["multiclass", "multilabel"])
+def test_each_class_keeps_its_own_threshold(task):
+    then, new = signed(task).candidate.classes, table(task, 3, seed=1)
+    now = api.recheck("signed", new).candidate.classes
+    for name in NAMES:
+        threshold = then[name].at["review"]["threshold"].value
+        assert now[name].at["review"]["flag_rate"].value == pytest.approx(
+            (new[f"p_{name}"] >= threshold).mean()
+        )
+
+
+def test_low_scores_stay_the_risky_ones():
+    old, new = (table("binary", seed=seed).assign(p=lambda rows: 800 - 500 * rows.p) for seed in (0, 1))
+    threshold = signed(rows=old, data={"label": "y", "score": "p", "direction": "lower"}).thresholds[0].value
+    report = api.recheck("signed", new)
+    assert report.gates[0].estimate.value == metrics.recall_score(new.y, new.p <= threshold)
+    assert "scores-shifted" not in codes(report)
+
+
+@pytest.mark.parametrize("task", SETTINGS)
+@pytest.mark.parametrize("how", ["no column", "empty column"])
+def test_with_no_labels_it_shows_workload_and_shift_and_cannot_pass(task, how):
+    signed(task)
+    rows = table(task, 3, seed=1)
+    blank = without_labels(rows, np.ones(len(rows), bool))
+    (rows.drop(columns=label_columns(rows)) if how == "no column" else blank).to_csv("new.csv", index=False)
+    assert reportgen("recheck", "signed", "new.csv", "--format=html").code == 4
+    report, whole = open_bundle(Path("recheck")).report, api.recheck("signed", rows)
+    assert {"labels-pending", "scores-shifted"} <= codes(report)
+    assert [each.psi for each in report.recheck.outputs] == pytest.approx(
+        [each.psi for each in whole.recheck.outputs]
+    )
+    lines = csv.DictReader(Path("recheck/metrics.csv").read_text("utf-8-sig").splitlines())
+    known = {line["metric"] for line in lines if line["value"] and line["model"] == "candidate"}
+    assert (
+        {"rows", "psi"}
+        <= known
+        <= {*("rows", "labelled", "threshold", "flag_rate", "pass_rate", "psi", "psi_predicted", "psi_mix")}
+    )
+    assert "No outcome is known yet" in text_of(Path("recheck/report.html").read_text())
+    assert reportgen("verify", "recheck", "--recompute").code == 0
+
+
+def test_a_limit_on_workload_can_fail_with_no_labels_but_never_pass():
+    signed(gates={"load": {"metric": "flag_rate", "at_most": 0.5}})
+    rows = table("binary", seed=1).drop(columns="y")
+    verdicts = [api.recheck("signed", rows.assign(p=rows.p**power)).verdict for power in (1, 0.2)]
+    assert verdicts == ["inconclusive", "fail"]
+
+
+@pytest.mark.parametrize("task", SETTINGS)
+def test_labels_that_are_missing_evenly_are_counted_and_do_not_stop_a_pass(task):
+    signed(task)
+    rows = table(task, seed=1)
+    missing = np.random.default_rng(0).random(len(rows)) < 0.3
+    report = api.recheck("signed", without_labels(rows, missing))
+    assert (report.verdict, report.recheck.labels.labelled) == ("pass", (~missing).sum())
+    assert codes(report) & {"labels-missing", "labels-uneven"} == {"labels-missing"}
+    assert report.gates[0].estimate == api.recheck("signed", rows[~missing]).gates[0].estimate
+
+
+@pytest.mark.parametrize("apart", [False, True])
+def test_labels_for_flagged_cases_alone_give_a_precision_and_no_recall(apart):
+    gates = SETTINGS["binary"]["gates"] | {"right": {"metric": "precision", "at_least": 0.4}}
+    threshold, rows = signed(gates=gates).thresholds[0].value, table("binary", seed=1)
+    flagged = rows.p >= threshold
+    if apart:
+        rows[flagged][["id", "y"]].to_csv("labels.csv", index=False)
+        report = api.recheck("signed", rows.drop(columns="y"), labels_from="labels.csv")
+    else:
+        report = api.recheck("signed", without_labels(rows, ~flagged))
+    figures = report.candidate.figures("review")
+    assert (figures["recall"].value, figures["roc_auc"].value, figures["fpr"].value) == (None, None, None)
+    assert figures["precision"].value == pytest.approx(rows.y[flagged].mean())
+    assert figures["flag_rate"].value == pytest.approx(flagged.mean())
+    assert ([gate.status for gate in report.gates], "labels-uneven" in codes(report)) == (
+        ["inconclusive", "pass"],
+        True,
+    )
+    assert "100.0%" not in page_one(report)
+
+
+def test_a_group_that_lacks_labels_withholds_a_pass():
+    signed()
+    rows = table("binary", seed=1)
+    report = api.recheck("signed", without_labels(rows, (rows.region == "north") & (rows.index % 4 > 0)))
+    assert (report.verdict, report.recheck.labels.gaps[0].part) == ("inconclusive", "north")
+
+
+def test_a_limit_on_total_cost_does_not_pass_because_the_new_data_is_small():
+    costs = {"false_positive": 1, "false_negative": 5}
+    assert signed(costs=costs, gates={"cheap": {"metric": "cost", "at_most": 1200}}).verdict == "pass"
+    gate = api.recheck("signed", table("binary", 9, seed=1, rows=600)).gates[0]
+    assert (gate.status, gate.metric, gate.limit) == ("fail", "cost_per_case", 1200 / 1500)
+
+
+def test_the_mix_of_groups_and_other_column_names():
+    signed()
+    rows = table("binary", seed=1).rename(columns={"y": "label", "p": "score", "region": "area"})
+    rows.assign(area=np.where(rows.index % 3, "north", "east")).to_csv("new.csv", index=False)
+    assert 'no column "region"' in reportgen("recheck", "signed", "new.csv").said
+    before = contents(Path("signed"))
+    assert reportgen("recheck", "signed", "new.csv", "--set", "slices.region.column=area").code == 0
+    report, pdf = open_bundle(Path("recheck")).report, Path("recheck/report.pdf").read_bytes()
+    (mix,) = report.recheck.groups
+    assert (mix.is_shifted, set(mix.bins), contents(Path("signed"))) == (
+        True,
+        {"north", "south", "east"},
+        before,
+    )
+    assert ("Daytime only" in pages_of(pdf)[0], characters_outside_margins(pdf)) == (True, [])
+    assert "approves nothing" in team.sign("recheck", "Risk").said
+    assert "is a recheck" in reportgen("recheck", "recheck", "new.csv", "-o", "again").said
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "thresholds.review=0.1",
+        "gates.good.at_least=0.1",
+        "gates=",
+        "data.positive=0",
+        "slices.region=",
+        "slices=",
+    ],
+)
+def test_what_was_signed_cannot_be_changed(change):
+    signed()
+    outcome = reportgen("recheck", "signed", "new.csv", "--set", change)
+    assert (outcome.code, "is frozen" in outcome.said) == (2, True)
+
+
+def test_an_unsigned_report_is_not_called_approved():
+    api.render(api.evaluate(table("binary"), SETTINGS["binary"]), "report", formats="json")
+    report = api.recheck("report", table("binary"))
+    assert {"not-approved", "same-data"} <= codes(report)
+    assert "approved on" not in page_one(report)
+
+
+def psi(then, now):
+    edges = bin_edges(then, None)
+    return stability(shares_in(edges, then, None), len(then), shares_in(edges, now, None), len(now))
+
+
+def test_psi_is_the_textbook_s_and_handles_ties_and_scores_out_of_range():
+    random = np.random.default_rng(0)
+    then, now = random.normal(size=50_000), random.normal(0.5, size=50_000)
+    tenths = np.quantile(then, np.arange(1, 10) / 10)
+    old, new = (np.bincount(np.searchsorted(tenths, each)) / len(each) for each in (then, now))
+    assert psi(then, now).psi == pytest.approx((new - old) @ np.log(new / old), rel=0.01)
+    tied = np.where(then < 1, 0.0, then)
+    assert not psi(tied[:25_000], tied[25_000:].astype(np.float32)).is_shifted
+    assert psi(tied, tied + 0.01).is_shifted
+    assert psi(np.zeros(500), np.ones(500)).is_shifted
+    assert psi(then, np.where(then > tenths[-1], 100.0, then)).is_shifted
+
+
+def test_noise_alone_is_seldom_called_a_shift():
+    random = np.random.default_rng(0)
+    found = [psi(*random.normal(size=(2, 200))) for _ in range(400)]
+    assert np.mean([each.psi > 0.1 for each in found]) > 0.25
+    assert np.mean([each.is_shifted for each in found]) <= 0.05
+
+
+def test_a_report_of_format_1():
+    folder = shutil.copytree(FORMAT_1 / "bundle", "old")
+    old = open_bundle(Path(folder)).report
+    report = api.recheck(folder, FORMAT_1 / "test.csv")
+    assert old.profile is None
+    assert [one.value for one in report.thresholds] == [one.value for one in old.thresholds]
+    assert report.recheck.difference.at[old.operating]["recall"].value == pytest.approx(0)
+    for shift in (report.recheck.outputs[0], *report.recheck.groups):
+        assert (shift.now, shift.is_shifted) == (pytest.approx(shift.then), False)
+    assert "Then" in page_one(report)
+
+
+@pytest.mark.xdist_group("mlflow")
+def test_an_attached_recheck_shows_in_status_and_changes_no_approval(either):
+    uri = team.approved(either.logged())
+    either.alias("champion", 1)
+    before, status = either.tags(), team.status(uri)
+
+    def rechecked(rows):
+        rows.rename(columns={"y": "label", "p": "score_1"}).to_csv("new.csv", index=False)
+        code = reportgen("recheck", uri, "new.csv", "--format=json", "--attach").code
+        assert team.status(uri) == status | {"recheck": either.tags()["reportgen.recheck"]}
+        assert before.items() <= either.tags().items()
+        return code, team.status(uri)["recheck"], reportgen("status", uri, "--check").code
+
+    assert rechecked(holdout(0, seed=1)) == (3, "fail", 5)
+    assert "failed a recheck" in reportgen("promote", uri, "--dry-run").said
+    assert rechecked(holdout(2, seed=2).drop(columns="y")) == (4, "fail", 5)
+    assert rechecked(holdout(2, seed=2)) == (0, "pass", 0)
+    recheck_id = json.loads(Path("recheck/report.json").read_text())["id"]
+    assert reportgen("verify", uri, "--report", recheck_id).code == 0
+    assert "approves nothing" in team.sign(uri, "Risk", "approve", "--report", recheck_id).said
+    assert "left alone" in reportgen("sync", either.name).said

@@ -49,7 +49,6 @@ def assert_four(inputs):
         [{"spam": spam, "abuse": abuse} for abuse, spam in MARKS],
         [str({"spam": bool(spam), "abuse": bool(abuse)}) for abuse, spam in MARKS],
     ],
-    ids=lambda cells: str(cells[1]),
 )
 def test_every_way_to_write_labels_reads_alike(cells):
     assert_four(read({"labels": cells, "scores": BY_NAME}, settings=TASK))

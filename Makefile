@@ -13,8 +13,10 @@ unexport PYTHONDONTWRITEBYTECODE
 .PRECIOUS: $(VENV)/.has-%
 
 # Train two models, log them to MLflow, then report on the second, sign it off and promote it.
+# Before that, for each kind of model: choose among synthetic trials, and recheck the approval.
 demo: $(VENV)/.has-examples
 	@.ci/system-packages pango || true
+	$(VENV)/bin/python examples/every_task/demo.py
 	$(VENV)/bin/python examples/breast_cancer/demo.py
 
 # Register a version, get its approvers' mails and answer them, all on this machine. Ctrl-C ends it.

@@ -13,6 +13,7 @@ from reportgen.report.model import Finding, Origin, OriginRole, TaskName
 from reportgen.settings.inputs import Scale
 from reportgen.settings.model import Settings
 from reportgen.stats.arrays import Flags, Floats, Indices
+from reportgen.stats.grid import Grid, Summaries
 from reportgen.stats.sample import Sample
 
 CANDIDATE, CHAMPION = "candidate", "champion"
@@ -66,14 +67,20 @@ class Predictions:
     """The columns to search for weak segments."""
     cases_sha256: str | None = None
     """If rows have ids: a hash of the (id, label) pairs that ignores their order."""
-    on_grid: bool = False
-    """Scores were rounded down to grid points, among them every fixed threshold."""
+    grids: Mapping[str, Grid] = field(default_factory=dict)
+    """By model, if its scores were rounded to grid points, among them every fixed threshold."""
+    summaries: Mapping[str, Summaries] = field(default_factory=dict)
+    """By model, if each row of a regression was drawn from a cell of many, which it stands for."""
     made_up: Flags | None = None
     """The rows whose outputs only stand in for those that the candidate did not give."""
 
     @property
     def candidate(self) -> Output:
         return self.outputs[CANDIDATE]
+
+    @property
+    def on_grid(self) -> bool:
+        return bool(self.grids or self.summaries)
 
     def take(self, rows: Indices, models: Iterable[str]) -> "Predictions":
         """These rows, with these models' outputs. They are not sliced again."""
@@ -84,7 +91,8 @@ class Predictions:
         outputs = {name: Output(*map(taken, self.outputs[name])) for name in models}
         costs = self.costs and (taken(self.costs[0]), taken(self.costs[1]))
         part = replace(self, label=taken(self.label), made_up=taken(self.made_up), slices={}, explored={})
-        return replace(part, outputs=outputs, sample=self.sample.take(rows), costs=costs)
+        summaries = {name: Summaries(*map(taken, each)) for name, each in self.summaries.items()}
+        return replace(part, outputs=outputs, sample=self.sample.take(rows), costs=costs, summaries=summaries)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """From computed numbers, where NaN means undefined, to the Report's estimates."""
 
-from math import isfinite
+from math import inf, isfinite
 
 from reportgen.report.figures import Estimate, Figures
 from reportgen.stats.averaged import Averaged
@@ -28,6 +28,15 @@ def paired_estimate(metric: Metric, interval: Interval, nothing_varied: bool) ->
     (value, low, high), span = interval, metric.range[1] - metric.range[0]
     note = AGREE if nothing_varied and abs(value) < ROUNDING else None
     return estimate(metric, value, max(low, -span), min(high, span), note)
+
+
+def widened(found: Estimate, error: float, within: tuple[float, float] = (-inf, inf)) -> Estimate:
+    """By the most that a grid can have moved it."""
+    if found.low is None or found.high is None:
+        return found
+    return Estimate(
+        found.value, max(found.low - error, within[0]), min(found.high + error, within[1]), "on-grid"
+    )
 
 
 def averaged_estimate(key: str, found: Averaged, population: Population) -> Estimate:

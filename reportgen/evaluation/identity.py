@@ -85,6 +85,8 @@ def _contents(predictions: Predictions) -> Iterator[object]:
     for output in (predictions.outputs.get(name, Output()) for name in (CANDIDATE, CHAMPION)):
         yield from (output.score, output.scale, _compact(output.predicted))
         yield from () if output.interval is None else (output.interval,)
+    for _, arrays in sorted([*predictions.grids.items(), *predictions.summaries.items()]):
+        yield from arrays
     yield from predictions.costs or ()
     for name, grouping in predictions.explored.items():
         yield from (name, grouping.names, _compact(grouping.index))

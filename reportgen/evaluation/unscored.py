@@ -39,7 +39,7 @@ def with_unscored(
     costs: Any = test.costs and unscored.costs and tuple(map(joined, test.costs, unscored.costs))
     slices = {name: _joined_groups(grouping, unscored.slices[name]) for name, grouping in test.slices.items()}
     test = replace(test, label=joined(test.label, unscored.label), made_up=np.repeat([False, True], sizes))
-    return replace(test, outputs=outputs, sample=sample, costs=costs, slices=slices)
+    return replace(test, outputs=outputs, sample=sample, costs=costs, slices=slices, summaries={})
 
 
 def _joined_groups(first: Grouping, second: Grouping) -> Grouping:

@@ -51,3 +51,12 @@ HEAVY_TAIL = Kind(
         "say. Judge the model by its mean or median error, or by the share within tolerance."
     ),
 )
+ERRORS_ON_GRID = Kind(
+    "errors-on-grid",
+    "note",
+    _("The errors were summed on the cluster"),
+    _(
+        "Averages, shares and the largest error are exact, and the median error is off by at most "
+        "{median_error:bound}. Intervals, charts and fixed guesses are estimated from {drawn:count} rows."
+    ),
+)

@@ -201,4 +201,11 @@ SCORES_ON_GRID = Kind(
         "Counts at every threshold are exact. ROC AUC is off by at most {auc_error:bound} and average "
         "precision by at most {ap_error:bound}; their intervals are widened by as much."
     ),
+).or_with(
+    "brier_error",
+    sentence=_(
+        "Counts at every threshold are exact. ROC AUC is off by at most {auc_error:bound}, average precision "
+        "by {ap_error:bound}, the Brier score by {brier_error:bound} and log loss by {log_loss_error:bound}; "
+        "their intervals are widened by as much."
+    ),
 )

@@ -46,7 +46,7 @@ WORSE_THAN_SIGNED = Kind(
     "worse-than-signed",
     "warning",
     _("The model has lost ground"),
-    _("{metric:metric} is clearly worse than in the earlier report."),
+    _("{metric:metric}: clearly worse than in the earlier report."),
 )
 SCORES_SHIFTED = Kind(
     "scores-shifted",

@@ -1,7 +1,7 @@
 """The settings that say what a model must achieve: threshold rules and gates."""
 
 from math import isfinite
-from typing import Annotated, Literal, NamedTuple, Self, get_args
+from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -61,6 +61,17 @@ class Tolerance(NamedTuple):
     amount: float
     is_relative: bool
     """The amount is then a share of the label's size."""
+
+    def allowed(self, label_size: Any) -> Any:
+        return self.amount * label_size if self.is_relative else self.amount
+
+    def holds(self, error_size: Any, label_size: Any, precision: float) -> Any:
+        """Of arrays or Spark columns. 1.1 against 0.6 is within 0.5, though in binary it is a little more."""
+        allowed = self.allowed(label_size)
+        # Rounding may excuse no more than a sliver of the tolerance, however coarsely numbers were stored.
+        return (error_size <= allowed + 2 * precision * (label_size + allowed)) & (
+            error_size <= allowed * 1.0001
+        )
 
     @classmethod
     def of(cls, given: float | str) -> "Tolerance":

@@ -30,6 +30,8 @@ class Reading:
     unscored: Predictions | None = None
     dropped: int = 0
     total: int = 0
+    kept: Flags | None = None
+    """Which rows of the table the predictions are."""
 
 
 def read_predictions(
@@ -49,7 +51,7 @@ def read_predictions(
         try:
             sample = read_sample(rest, roles)
             if sample.mass is None or sample.mass.all():
-                reading = _read(rest, roles, reader, sample, like)
+                reading = replace(_read(rest, roles, reader, sample, like), kept=kept)
                 break
             weightless[kept], cause = sample.mass == 0, "has a count or weight of zero"
         except MissingValuesError as gap:

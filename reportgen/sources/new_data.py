@@ -86,7 +86,7 @@ def _with_trend(roles: Roles, cases: Cases) -> Roles:
         return roles
     days = (period[1] - period[0]).days
     every: Period = next((step for step, most in _LONGEST_SPANS.items() if days <= most), "quarter")
-    return replace(roles, slices={every: SliceSettings(column=roles.date, every=every), **roles.slices})
+    return replace(roles, slices={roles.date: SliceSettings(column=roles.date, every=every), **roles.slices})
 
 
 @dataclass(frozen=True)

@@ -39,18 +39,9 @@ class Reader(NamedTuple):
     as_read: Callable[[Roles, Predictions], Roles]
     """The roles with what only the values could settle, such as a score's scale."""
     rows_ignored: Callable[[Cases, Roles], Flags] = _with_ignored_label
-    is_countable: bool = False
-    """Spark can reduce its rows to counts."""
 
 
-_CLASSIFIER = Reader(
-    output_columns.infer_output,
-    read_classifier,
-    read_unscored,
-    rows_without_class,
-    as_read,
-    is_countable=True,
-)
+_CLASSIFIER = Reader(output_columns.infer_output, read_classifier, read_unscored, rows_without_class, as_read)
 _REGRESSION = Reader(
     infer_predicted, read_regression, read_unpredicted, rows_without_amount, lambda roles, _read: roles
 )

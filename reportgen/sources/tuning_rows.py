@@ -62,7 +62,7 @@ class TuningReader:
     def _on_grid(self, tuning: Predictions) -> Predictions:
         """Rules then settle on grid points, where the test data's counts are exact."""
         test = self.test.predictions
-        if not test.on_grid:
+        if not test.grids:
             return tuning
         outputs = {name: _rounded_down(one, test.outputs[name]) for name, one in tuning.outputs.items()}
         return replace(tuning, outputs=outputs)

@@ -95,6 +95,10 @@ def test_the_error_stated_for_a_grid_is_a_bound(seed):
 
 def test_every_finding_has_an_entry_in_the_docs():
     page = (Path(__file__).parents[2] / "docs/findings.md").read_text(encoding="utf-8")
-    assert dict(re.findall(r"^\| `([a-z-]+)` \| (\w+) \|", page, re.MULTILINE)) == {
-        code: kind.severity for code, kind in KINDS.items()
-    }
+    sections = re.findall(r"^## (\w+)(.*?)(?=^## |\Z)", page, re.MULTILINE | re.DOTALL)
+    assert {
+        code: severity.lower()
+        for severity, text in sections
+        for codes in re.findall(r"^- (`[^:]+`):", text, re.MULTILINE)
+        for code in re.findall("`(.+?)`", codes)
+    } == {code: kind.severity for code, kind in KINDS.items()}

@@ -15,7 +15,6 @@ from reportgen.settings.model import MAX_THRESHOLDS, Settings
 from reportgen.stats.catalogue import GATEABLE_KEYS, METRICS
 
 ROOT = Path(__file__).parents[2]
-_TYPE_WORDS = {"string": "text", "integer": "whole number", "boolean": "`true`, `false`", "object": "mapping"}
 
 
 class _AsPeopleWriteIt(GenerateJsonSchema):
@@ -58,39 +57,36 @@ def _dumped(schema):
     return json.dumps({"$schema": GenerateJsonSchema.schema_dialect} | schema, indent=1) + "\n"
 
 
-def _type(schema):
-    if "anyOf" in schema:
-        return " or ".join(dict.fromkeys(filter(None, map(_type, schema["anyOf"]))))
-    if 0 < len(schema.get("enum", ())) < 10:
-        return ", ".join(f"`{choice}`" for choice in schema["enum"])
-    kind = schema.get("type", "object")
-    kind = kind[0] if isinstance(kind, list) else kind
-    return {"null": "", "array": "list", **_TYPE_WORDS}.get(kind, kind)
+def _choices(schema):
+    for option in schema.get("anyOf", [schema]):
+        if 1 < len(option.get("enum", ())) < 10:
+            return " (" + ", ".join(f"`{choice}`" for choice in option["enum"]) + ")"
+    return ""
 
 
 def _default(field):
     if field.is_required():
-        return "required"
-    return "" if field.default in (None, (), {}) else f"`{json.dumps(field.default).strip(chr(34))}`"
+        return " Required."
+    return (
+        "" if field.default in (None, (), {}) else f" Default: `{json.dumps(field.default).strip(chr(34))}`."
+    )
 
 
-def _tables():
+def _sections():
     schema = settings_schema()
     for key, section in sections():
         properties = (schema["$defs"][section.__name__] if key else schema)["properties"]
         yield f"## `{'.'.join(key)}`\n\n{section.__doc__}\n" if key else "## Top level\n"
-        yield "| Key | Type | Default | Meaning |\n|---|---|---|---|"
         for name, field in fields(section).items():
-            if inner := section_at((*key, name)) or (not field.description and section_at((*key, name, ""))):
-                yield f"| `{name}` | mapping | | {inner.__doc__} |"
-            else:
-                yield f"| `{name}` | {_type(properties[name])} | {_default(field)} | {field.description} |"
+            # A key that is a section has a heading of its own.
+            if field.description and not section_at((*key, name)):
+                yield f"- `{name}`{_choices(properties[name])}: {field.description}{_default(field)}"
         yield ""
 
 
 def settings_page():
     return (Path(__file__).with_name("settings_page.txt").read_text(encoding="utf-8")).format(
-        tables="\n".join(_tables()),
+        keys="\n".join(_sections()),
         kilobytes=yaml_text.MAX_BYTES // 1024,
         depth=yaml_text.MAX_DEPTH,
         values=yaml_text.MAX_VALUES,

@@ -76,7 +76,7 @@ def frame(rows, tmp_path_factory):
 
 @pytest.fixture
 def low_bound(frame, monkeypatch):
-    monkeypatch.setattr("reportgen.sources.spark.reducer.MAX_CELLS", 3_000)
+    monkeypatch.setattr("reportgen.sources.spark.cells.MAX_CELLS", 3_000)
     monkeypatch.setattr("reportgen.sources.spark.grid.QUANTILES", 64)
 
 
@@ -122,9 +122,124 @@ def test_on_a_grid_counts_are_exact_and_areas_within_their_bounds(frame, rows, l
     assert len(inputs.test.label) <= 3_000
     report, wanted = assess(inputs), assess(read(rows, weight="w", direction=direction, settings=SETTINGS))
     _assert_same_counts(report, wanted)
-    bounds = values_of(report, "scores-on-grid")
-    for key, bound in (("roc_auc", "auc_error"), ("average_precision", "ap_error")):
-        assert abs(report.candidate.overall[key].value - wanted.candidate.overall[key].value) <= bounds[bound]
+    _assert_within_bounds(report, wanted)
+    assert report.calibration.expected == pytest.approx(wanted.calibration.expected)
+    assert report.calibration.conclusion == wanted.calibration.conclusion
+
+
+def _in_spark(table, frame, folder):
+    table.to_parquet(folder / "table.parquet")
+    return frame.sparkSession.read.parquet(str(folder / "table.parquet"))
+
+
+def _all_figures(report):
+    def of(results, where):
+        for name, figures in {"": results.overall, **results.at}.items():
+            yield from (((*where, name, key), found) for key, found in figures.items())
+        for name, of_class in results.classes.items():
+            yield from of(of_class, (*where, name))
+
+    sides = {
+        ("all",): report.candidate,
+        ("old",): report.comparison.champion,
+        ("gain",): report.comparison.difference,
+    }
+    sides |= {(part.name, group.name): group.candidate for part in report.slices for group in part.groups}
+    return {key: found for where, results in sides.items() for key, found in of(results, where)}
+
+
+def _assert_within_bounds(report, wanted):
+    """The figures that the grid moves say so, and all others are equal."""
+    found, bounds = _all_figures(report), values_of(report, "scores-on-grid")
+    named = {"roc_auc": "auc", "average_precision": "ap", "brier": "brier", "log_loss": "log_loss"}
+    for where, exact in _all_figures(wanted).items():
+        ours, key = found[where], where[-1]
+        if ours.value is None:
+            assert exact.value is None or key == "partial_auc", where
+        elif ours.note == "on-grid":
+            assert ours.low <= exact.value <= ours.high, where
+            bound = next(
+                (bounds[f"{name}_error"] for start, name in named.items() if key.startswith(start)), None
+            )
+            if where[0] == "all" and bound and (len(where) == 3 or key != "log_loss"):
+                assert abs(ours.value - exact.value) <= bound, where
+                assert ours.low <= exact.low <= exact.high <= ours.high, where
+        elif key != "mean_probability":
+            assert ours.value == pytest.approx(exact.value), where
+
+
+@pytest.mark.parametrize("as_vector", [False, True])
+def test_three_classes_on_a_grid(frame, rows, low_bound, monkeypatch, tmp_path, as_vector):
+    monkeypatch.setattr("reportgen.sources.spark.cells.MAX_CELLS", 5_900)
+    random, names = np.random.default_rng(1), ["c", "a", "b"]
+    label = random.integers(3, size=ROWS)
+    table = {"y": np.array(names)[label], "region": rows["region"], "w": random.choice([1.0, 3.0], ROWS)}
+    score = np.exp(1.5 * np.eye(3)[label] + random.normal(size=(ROWS, 3)))
+    score[:40], score[40:50, 1] = [1, 1, 0.5], np.nan
+    score /= np.nansum(score, axis=1, keepdims=True)
+    table = pd.DataFrame(table | dict(zip(names, score.T, strict=True)))
+    table["old"] = np.where(random.random(ROWS) < 0.9, table["y"], "a")
+    spark, data = _in_spark(table, frame, tmp_path), {"score": {name: name for name in names}}
+    if as_vector:
+        from pyspark.sql.functions import array
+
+        spark, table = spark.withColumn("p", array(*names)), table.assign(p=list(score))
+        data = {"score": "p", "classes": names, "weight": "w"}
+    settings = {"thresholds": [0.4], "abstain_below": 0.61, "champion": {"predicted": "old"}}
+    settings |= {} if as_vector else {"slices": {"region": {"column": "region"}}}
+    inputs, local = (
+        read(one, label="y", missing="drop", settings=settings, **data) for one in (spark, table)
+    )
+    assert inputs.test.on_grid
+    report, wanted = assess(inputs), assess(local)
+    assert report.multiclass.confusions == wanted.multiclass.confusions
+    _assert_within_bounds(report, wanted)
+
+
+def test_a_regression_keeps_its_averages_and_bounds_its_median(frame, rows, low_bound, tmp_path):
+    random = np.random.default_rng(2)
+    label = 1e6 + random.lognormal(3, 1, ROWS)
+    new = label + random.standard_t(5, ROWS) + 0.2
+    table = pd.DataFrame({"y": label, "new": new, "old": new + random.normal(size=ROWS) / 3})
+    table = table.assign(low=new - 2, high=new + 1.5, region=rows["region"], w=rows["w"])
+    table.loc[:5, "new"] = np.nan
+    data = {"predicted": "new", "interval": {"low": "low", "high": "high", "level": 0.9}, "weight": "w"}
+    settings = {"tolerance": 1, "champion": {"predicted": "old"}, "slices": {"region": {"column": "region"}}}
+    settings["gates"] = {"close": {"metric": "mae", "at_most": 1.2}, "far": {"metric": "mae", "at_most": 9}}
+    report, wanted = (
+        assess(read(one, label="y", missing="drop", settings=settings, **data))
+        for one in (_in_spark(table, frame, tmp_path), table)
+    )
+    for one in (report, wanted):
+        assert [(gate.status, gate.note) for gate in one.gates] == [
+            ("inconclusive", "unscored-rows"),
+            ("pass", None),
+        ]
+    found, stated = _all_figures(report), values_of(report, "errors-on-grid")
+    for where, exact in _all_figures(wanted).items():
+        if where[-1] == "median_ae":
+            assert found[where].low <= exact.low <= exact.high <= found[where].high, where
+        else:
+            assert found[where].value == pytest.approx(exact.value), where
+    medians = [one.candidate.overall["median_ae"].value for one in (report, wanted)]
+    assert abs(medians[0] - medians[1]) <= stated["median_error"] < 0.3
+    for key in ("mae", "rmse", "bias"):
+        ours, exact = (one.candidate.overall[key] for one in (report, wanted))
+        assert ours.high - ours.low == pytest.approx(exact.high - exact.low, rel=0.1)
+
+
+def test_label_sets_are_counted_while_they_fit(frame, low_bound):
+    from pyspark.sql.functions import round as rounded
+
+    table = frame.select(
+        "y", (frame["n"] > 1).alias("big"), rounded("score", 1).alias("s"), frame["`p.old`"].alias("t")
+    )
+    data = {"label": {"y": "y", "big": "big"}, "score": {"y": "s", "big": "t"}}
+    assert "Parquet" in refusal(table, **data)
+    coarse = table.withColumn("t", rounded("t", 1))
+    report, wanted = (assess(read(one, **data)) for one in (coarse, coarse.toArrow()))
+    keys = list(wanted.candidate.overall)
+    assert _numbers(report.candidate.overall, keys) == pytest.approx(_numbers(wanted.candidate.overall, keys))
 
 
 def test_a_vector_goes_on_a_grid_and_a_tuned_rule_lands_on_it(frame, rows, low_bound):

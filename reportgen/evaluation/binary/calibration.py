@@ -16,7 +16,7 @@ _TOTAL_TOLERANCE, _SLOPE_TOLERANCE = 0.1, 0.2
 
 def calibration_of(rows: BinaryRows, figures: Figures) -> Calibration:
     """`figures` hold the rows' own ratio and slope."""
-    bands = ScoreBands.of(rows)
+    bands = ScoreBands.of(rows := rows.unrounded())
     negatives, positives = bands.cells.total.reshape(2, -1)
     sides = (rows.ranking.negatives, rows.ranking.positives)
     expected = np.sum([side.sums(bands.starts, rows.probability) for side in sides], axis=0)

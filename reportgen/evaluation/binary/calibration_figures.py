@@ -6,11 +6,12 @@ from math import sqrt
 import numpy as np
 
 from reportgen.evaluation.binary.rows import BinaryRows
-from reportgen.evaluation.estimates import estimate
+from reportgen.evaluation.estimates import estimate, widened
 from reportgen.report.figures import Estimate, Figures
 from reportgen.stats import catalogue
 from reportgen.stats.arrays import Flags, Floats
 from reportgen.stats.exposure import UNSEEN, Exposure
+from reportgen.stats.grid import ENDS
 from reportgen.stats.intervals import Z, gamma
 from reportgen.stats.lazy import lazy
 from reportgen.stats.recalibration import Chances, Fit, expit, fit_intercept, fit_slope
@@ -22,9 +23,22 @@ _CELL_EDGES = 4 * np.sinh(np.arange(-6200, 6201) / 1024)
 
 
 def calibration_figures(rows: BinaryRows) -> Figures:
-    if rows.score is None or rows.scale == "raw" or rows.on_grid:
-        reason = "no-scores" if rows.score is None else "on-grid" if rows.on_grid else "not-probability"
+    if rows.score is None or rows.scale == "raw":
+        reason = "no-scores" if rows.score is None else "not-probability"
         return dict.fromkeys(CALIBRATION_KEYS, Estimate(note=reason))
+    figures = _figures(rows.unrounded())
+    if rows.grid is None:
+        return figures
+    ends = [_figures(rows.unrounded(end)) for end in ENDS]
+    return {
+        key: widened(
+            found, np.nanmax([0, *(abs(end[key].numbers.value - found.numbers.value) for end in ends)])
+        )
+        for key, found in figures.items()
+    }
+
+
+def _figures(rows: BinaryRows) -> Figures:
     calibrated = Calibrated(rows)
     return {
         catalogue.mean_probability.key: Estimate(calibrated.expected / rows.population.mass),

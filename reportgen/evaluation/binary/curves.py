@@ -29,7 +29,7 @@ def curve_of(rows: BinaryRows, keep: Iterable[float | None], points: int = 200) 
         ]
     negatives, positives = rows.by_label.total.tolist()
     wanted = [value for value in keep if value is not None]
-    if rows.scale == "probability" and not rows.on_grid:
+    if rows.scale == "probability" and not rows.grid:
         # A decision curve shows a model at its most useful where the threshold is the prevalence.
         chances = [step / 20 for step in range(1, 20)] + [float(f"{positives / (positives + negatives):.2g}")]
         wanted += [round(chance - 1, 15) for chance in chances] if rows.is_negated else chances

@@ -16,7 +16,7 @@ from reportgen.evaluation.binary.metrics import (
     with_gini,
 )
 from reportgen.evaluation.binary.rows import BinaryModel, BinaryRows
-from reportgen.evaluation.estimates import AGREE, estimate, estimates, paired_estimate
+from reportgen.evaluation.estimates import AGREE, estimates, paired_estimate, widened
 from reportgen.report.figures import Estimate, Figures, Results
 from reportgen.stats import catalogue
 from reportgen.stats.arrays import Floats
@@ -56,10 +56,12 @@ def _of_scores(metric: OfRanking | Loss, ours: BinaryRows, theirs: BinaryRows) -
     if isinstance(metric, Loss):
         return loss_difference(metric, ours, theirs, theirs.population)
     first, second = (Ranked(metric, rows.ranking, theirs.population) for rows in (ours, theirs))
-    if not ours.on_grid:
-        return paired_estimate(metric, *first.minus(second))
-    (value, low, high), error = first.minus(second)[0], grid_error(metric, ours) + grid_error(metric, theirs)
-    return estimate(metric, value, low - error, high + error, "on-grid")
+    found = paired_estimate(metric, *first.minus(second))
+    return (
+        widened(found, grid_error(metric, ours) + grid_error(metric, theirs))
+        if ours.grid or theirs.grid
+        else found
+    )
 
 
 def _decided(ours: BinaryModel, theirs: BinaryModel, name: str) -> Table | None:

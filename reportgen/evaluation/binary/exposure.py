@@ -20,7 +20,7 @@ def binary_exposure(key: str, threshold: str | None, models: list[BinaryModel], 
     metric, rows = METRICS[key], models[-1].rows
     population, name = rows.population, threshold or PREDICTED
     if key in CALIBRATION_KEYS:
-        return Calibrated(rows).exposure(key)
+        return Calibrated(rows.unrounded()).exposure(key)
     if key == "gini":
         return _scaled(binary_exposure("roc_auc", None, models, beta), 2.0, -1.0 if len(models) == 1 else 0.0)
     if isinstance(metric, OfRanking):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from reportgen.evaluation.binary.losses import loss_bounds
 from reportgen.evaluation.binary.metrics import grid_error
 from reportgen.evaluation.binary.rows import BinaryRows
 from reportgen.evaluation.earned_pass import is_champion_value_guessed
@@ -20,7 +21,8 @@ def binary_findings(report: Report, rows: BinaryRows, *, champion_tuned_on_test:
     cases, positives = (int(overall[key].value or 0) for key in ("rows", "positives"))
     if overall["roc_auc"].note == "on-grid":
         auc, ap = (grid_error(metric, rows) for metric in (catalogue.roc_auc, catalogue.average_precision))
-        yield about_model.SCORES_ON_GRID(auc_error=auc, ap_error=ap)
+        bounds = {"auc_error": auc, "ap_error": ap}
+        yield about_model.SCORES_ON_GRID(**bounds, **loss_bounds(rows, [rows]) if rows.scale != "raw" else {})
     yield from about_discrimination(report, "roc_auc", [cases - positives, positives])
     if not report.thresholds and report.data.scale is not None:
         yield about_model.NO_THRESHOLD()

@@ -8,7 +8,7 @@ from reportgen.evaluation.binary.batch import Table, results_from
 from reportgen.evaluation.binary.calibration_figures import calibration_figures
 from reportgen.evaluation.binary.losses import mean_loss
 from reportgen.evaluation.binary.rows import BinaryModel, BinaryRows
-from reportgen.evaluation.estimates import estimate, estimates
+from reportgen.evaluation.estimates import estimate, estimates, widened
 from reportgen.report.figures import Estimate, Figures, Results
 from reportgen.stats import catalogue
 from reportgen.stats.cell_intervals import metric_intervals, share_intervals
@@ -44,14 +44,14 @@ def why_undefined(metric: OfRanking | Loss, rows: BinaryRows) -> str | None:
     if rows.score is None:
         return "no-scores"
     if isinstance(metric, Loss):
-        return "not-probability" if rows.scale == "raw" else "on-grid" if rows.on_grid else None
+        return "not-probability" if rows.scale == "raw" else None
     if not rows.by_label.total.all():
         return "no-negatives" if rows.by_label.total[1] else "no-positives"
-    return "on-grid" if rows.on_grid and metric.key not in GRID_ERRORS else None
+    return "on-grid" if rows.grid and metric.key not in GRID_ERRORS else None
 
 
 def grid_error(metric: OfRanking, rows: BinaryRows) -> float:
-    return GRID_ERRORS[metric.key](rows.ranking.tallies[0]) if rows.on_grid else 0.0
+    return GRID_ERRORS[metric.key](rows.ranking.tallies[0]) if rows.grid else 0.0
 
 
 def with_gini(figures: Figures, shift: float = 0.0) -> Figures:
@@ -84,9 +84,10 @@ def _overall(rows: BinaryRows) -> Figures:
         elif isinstance(metric, Loss):
             figures[metric.key] = mean_loss(metric, rows, rows.population)
         else:
-            value, low, high = Ranked(metric, rows.ranking, rows.population).interval()
-            error, note = grid_error(metric, rows), "on-grid" if rows.on_grid else None
-            figures[metric.key] = estimate(metric, value, max(low - error, 0.0), min(high + error, 1.0), note)
+            found = estimate(metric, *Ranked(metric, rows.ranking, rows.population).interval())
+            figures[metric.key] = (
+                widened(found, grid_error(metric, rows), metric.range) if rows.grid else found
+            )
     return with_gini(figures, -1.0)
 
 

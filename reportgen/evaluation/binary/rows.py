@@ -10,6 +10,7 @@ from reportgen.predictions import Predictions
 from reportgen.settings.inputs import Scale
 from reportgen.stats.arrays import Flags, Floats
 from reportgen.stats.cells import Cells, cross
+from reportgen.stats.grid import Grid, Place
 from reportgen.stats.lazy import lazy
 from reportgen.stats.means import Amounts
 from reportgen.stats.metric import Truth
@@ -34,7 +35,7 @@ class BinaryRows:
     predicted: Flags | None
     sample: Sample
     costs: tuple[Floats | float, Floats | float] | None = None
-    on_grid: bool = False
+    grid: Grid | None = None
     is_negated: bool = False
     """The user's low scores are the positive ones. Negating them is exact, as 1 - p would not be."""
 
@@ -48,13 +49,19 @@ class BinaryRows:
             None if output.predicted is None else output.predicted.astype(np.bool_, copy=False),
             predictions.sample,
             predictions.costs,
-            predictions.on_grid,
+            predictions.grids.get(model),
             is_negated,
         )
 
     def turned(self, value: Score) -> Score:
         """From the user's scale to this one, or back."""
         return value if value is None or not self.is_negated else 0.0 - value
+
+    def unrounded(self, place: Place = "mean") -> "BinaryRows":
+        """With each score at this place in its bin of the grid, if there is one."""
+        if self.grid is None or self.score is None:
+            return self
+        return replace(self, score=self.turned(self.grid.moved(self.turned(self.score), place)), grid=None)
 
     @lazy
     def ranking(self) -> Ranking:

@@ -141,7 +141,7 @@ class BinaryTask:
             )
             for one in thresholds.as_asked(self.thresholds, self._inputs)
         ]
-        has_chances = rows.scale in ("probability", "logit") and not rows.on_grid
+        has_chances = rows.scale in ("probability", "logit")
         return {
             "thresholds": solved,
             "capacity": capacity,

@@ -11,6 +11,7 @@ from reportgen.evaluation.binary.calibration_figures import CALIBRATION_KEYS, Ca
 from reportgen.evaluation.binary.curves import curve_of
 from reportgen.evaluation.binary.losses import loss_difference, losses, mean_loss
 from reportgen.evaluation.estimates import averaged_difference, averaged_estimate, in_order
+from reportgen.evaluation.multiclass.grid_errors import widened_rankings
 from reportgen.evaluation.multiclass.rows import MulticlassRows
 from reportgen.report.figures import Estimate, Figures, Results
 from reportgen.report.model import Confusion, Multiclass
@@ -31,6 +32,7 @@ def overall_figures(rows: MulticlassRows) -> Figures:
     cases = rows.predictions.sample.cases(np.ones(len(rows.label), dtype=np.bool_))
     figures = {"rows": Estimate(float(cases))}
     figures |= {key: averaged_estimate(key, found, rows.population) for key, found in rows.averages()}
+    figures |= widened_rankings(figures, [rows])
     if rows.has_probabilities:
         figures["log_loss"] = mean_loss(catalogue.log_loss, rows, rows.population)
     completed = _completed(figures, scored=rows.score is not None)
@@ -44,6 +46,7 @@ def overall_differences(ours: MulticlassRows, theirs: MulticlassRows) -> Figures
     # A model with no scores runs out of averages first.
     for (key, first), (_, second) in zip(ours.averages(), theirs.averages(), strict=False):
         figures[key] = averaged_difference(key, first, second, theirs.population)
+    figures |= widened_rankings(figures, [ours, theirs])
     if ours.has_probabilities and theirs.has_probabilities:
         figures["log_loss"] = loss_difference(catalogue.log_loss, ours, theirs, theirs.population)
     completed = _completed(figures, scored=ours.score is not None and theirs.score is not None)
@@ -57,7 +60,7 @@ def overall_differences(ours: MulticlassRows, theirs: MulticlassRows) -> Figures
 def overall_exposure(key: str, models: Sequence[MulticlassRows]) -> Exposure:
     population = models[-1].population
     if key in CALIBRATION_KEYS:
-        return Calibrated(models[0].top_class()).exposure(key)
+        return Calibrated(models[0].top_class().unrounded()).exposure(key)
     if key == "log_loss":
         amounts = reduce(Amounts.minus, [losses(catalogue.log_loss, rows) for rows in models])
         return exposure_of_mean(amounts, population)

@@ -1,7 +1,7 @@
 """One model's answers among several classes, and each class against the rest as a binary question."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from reportgen.stats.arrays import Floats, Indices
 from reportgen.stats.averaged import Averaged, share_of_rows
 from reportgen.stats.averaged_decisions import of_decisions
 from reportgen.stats.averaged_scores import of_scores
+from reportgen.stats.grid import Grid, Place
 from reportgen.stats.lazy import lazy
 from reportgen.stats.metric import Truth
 from reportgen.stats.population import Population
@@ -22,6 +23,12 @@ class MulticlassRows:
     output: Output
     beta: float
     abstain_below: float | None = None
+    grid: Grid | None = None
+
+    def unrounded(self, place: Place = "mean") -> "MulticlassRows":
+        if self.grid is None or self.score is None:
+            return self
+        return replace(self, output=self.output._replace(score=self.grid.moved(self.score, place)), grid=None)
 
     @lazy
     def score(self) -> Floats | None:
@@ -63,7 +70,12 @@ class MulticlassRows:
         score = None if self.score is None else np.ascontiguousarray(self.score[:, position])
         scale = "probability" if self.has_probabilities else self.output.scale
         return BinaryRows(
-            self.label == position, score, scale, self.predicted == position, self.predictions.sample
+            self.label == position,
+            score,
+            scale,
+            self.predicted == position,
+            self.predictions.sample,
+            grid=self.grid,
         )
 
     def questions(self) -> Iterator[BinaryRows]:
@@ -73,7 +85,9 @@ class MulticlassRows:
         """Whether the predicted class is right, scored by its probability."""
         assert self.score is not None
         score = self.score[np.arange(len(self.label)), self.predicted]
-        return BinaryRows(self.label == self.predicted, score, "probability", None, self.predictions.sample)
+        return BinaryRows(
+            self.label == self.predicted, score, "probability", None, self.predictions.sample, grid=self.grid
+        )
 
     def truth(self, rows: slice) -> Truth:
         assert self.output.score is not None

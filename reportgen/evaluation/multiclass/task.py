@@ -13,6 +13,7 @@ from reportgen.evaluation.binary.exposure import binary_exposure
 from reportgen.evaluation.binary.metrics import denominator
 from reportgen.evaluation.binary.rows import BinaryModel, Cutoffs
 from reportgen.evaluation.errors import Errors, usual_by_class
+from reportgen.evaluation.multiclass.grid_errors import about_grid
 from reportgen.evaluation.multiclass.metrics import (
     confusions_and_curves,
     overall_differences,
@@ -122,8 +123,9 @@ class MulticlassTask:
         return {"error_rate": Errors(wrong, usual=usual_by_class(wrong, rows.label, rows.predictions.sample))}
 
     def watched(self, model: MulticlassModel) -> Sequence[Watched]:
-        score, predicted = model.rows.score, Watched("", model.rows.predicted, self._classes)
-        return [predicted] if score is None else [Watched("", score.max(axis=1)), predicted]
+        rows, predicted = model.rows, Watched("", model.rows.predicted, self._classes)
+        top = None if rows.score is None else rows.top_class().score
+        return [predicted] if top is None else [Watched("", top), predicted]
 
     def exposure(self, gate: Gate, class_name: str | None, models: list[MulticlassModel]) -> Exposure:
         if class_name is None:
@@ -172,6 +174,8 @@ class MulticlassTask:
     def findings(self, report: Report, candidate: MulticlassModel) -> Iterator[Finding]:
         classes = list(report.candidate.classes.values())
         sizes = [int(results.overall["positives"].value or 0) for results in classes]
+        if candidate.rows.grid:
+            yield about_grid(candidate.rows)
         yield from findings.about_discrimination(report, "roc_auc_macro", sizes)
         for threshold in report.thresholds:
             yield from findings.about_threshold(threshold, classes)
@@ -191,4 +195,6 @@ class MulticlassTask:
 
     def _rows(self, predictions: Predictions, name: str) -> MulticlassRows:
         level = self._inputs.settings.abstain_below
-        return MulticlassRows(predictions, predictions.outputs[name], self._beta, level)
+        return MulticlassRows(
+            predictions, predictions.outputs[name], self._beta, level, predictions.grids.get(name)
+        )

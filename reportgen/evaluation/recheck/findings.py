@@ -6,6 +6,7 @@ from reportgen.findings import about_recheck
 from reportgen.report.figures import Contrast
 from reportgen.report.model import Finding, Report
 from reportgen.report.recheck import Recheck
+from reportgen.stats import catalogue
 
 
 def recheck_findings(report: Report, recheck: Recheck, main_metrics: Sequence[str]) -> Iterator[Finding]:
@@ -39,5 +40,6 @@ def _losses(report: Report, recheck: Recheck, main_metrics: Sequence[str]) -> It
     for key, threshold in dict([*main[:1], *((gate.metric, gate.threshold) for gate in gates)]).items():
         sides = (each.figures(threshold) for each in (report.candidate, recheck.signed.results))
         found = Contrast.unpaired(key, *sides)
-        if found.reading == "worse" and key not in failed:
+        # More work is no loss of skill, and its own gate says when it is too much.
+        if found.reading == "worse" and key not in failed and key != catalogue.flag_rate.key:
             yield about_recheck.WORSE_THAN_SIGNED(metric=key)

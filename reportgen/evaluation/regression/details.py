@@ -40,7 +40,7 @@ def regression_of(rows: RegressionRows, cases: float) -> Regression:
 
 
 def always_predicting(value: float, rows: RegressionRows) -> Figures:
-    constant = replace(rows, predicted=np.broadcast_to(value, len(rows.label)), interval=None)
+    constant = replace(rows, predicted=np.broadcast_to(value, len(rows.label)), interval=None, summaries=None)
     mass, total = rows.sample.mass, rows.population.mass
     size = sum(
         float(times(np.abs(constant.errors(block)), mass, block).sum()) for block in blocks(len(rows.label))

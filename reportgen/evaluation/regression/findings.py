@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from reportgen.evaluation.regression.rows import RegressionRows
 from reportgen.evaluation.task import FEW_CASES
 from reportgen.findings import about_errors
 from reportgen.report.model import Finding, Report
@@ -14,7 +15,7 @@ _NEARLY_EXACT = 0.999999
 _SMALLEST_SHORTFALL = 0.01
 
 
-def regression_findings(report: Report) -> Iterator[Finding]:
+def regression_findings(report: Report, rows: RegressionRows) -> Iterator[Finding]:
     figures, details = report.candidate.overall, report.regression
     assert details is not None
     if (r2 := figures["r2"].value) is None:
@@ -32,6 +33,9 @@ def regression_findings(report: Report) -> Iterator[Finding]:
         yield about_errors.FEW_CASES(cases=int(cases))
     if details.tail_index is not None and details.tail_index < LIGHT_TAIL["rmse"]:
         yield about_errors.HEAVY_TAIL()
+    if rows.summaries:
+        error = max(abs(end.value - rows.median.interval.value) for end in rows.median_ends)
+        yield about_errors.ERRORS_ON_GRID(median_error=error, drawn=len(rows.label))
 
 
 def _against_baselines(report: Report) -> Iterator[Finding]:

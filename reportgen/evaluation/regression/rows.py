@@ -1,7 +1,7 @@
 """One model's predicted numbers beside the labels, and the amounts per row that its metrics are means of."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,8 @@ from reportgen.predictions import Output, Predictions
 from reportgen.settings.criteria import Tolerance
 from reportgen.stats.arrays import Flags, Floats, Indices
 from reportgen.stats.cells import blocks
-from reportgen.stats.intervals import Z
+from reportgen.stats.grid import Summaries
+from reportgen.stats.intervals import Interval, Z
 from reportgen.stats.lazy import lazy
 from reportgen.stats.population import Population
 from reportgen.stats.regression.moments import Moments, moments_of
@@ -19,8 +20,6 @@ from reportgen.stats.sample import Sample, times
 
 ERROR, SIZE, SQUARE, RELATIVE, WIDTH, LABEL_SIZE, LABEL_SQUARE = COLUMNS = range(7)
 
-# Rounding may excuse no more than this share of the tolerance, however coarsely numbers were stored.
-_MOST_SLACK = 1e-4
 # An error's share of a smaller label could overflow when it is squared.
 _AS_GOOD_AS_ZERO = 1e-80
 
@@ -33,16 +32,29 @@ class RegressionRows:
     interval: Floats | None
     sample: Sample
     tolerance: Tolerance | None
+    summaries: Summaries | None = None
+    """If each row was drawn from a cell: the means come from here, and only their variances from the rows."""
 
     @classmethod
     def of(cls, rows: Predictions, name: str, tolerance: Tolerance | None) -> "RegressionRows":
         output: Output = rows.outputs[name]
         assert output.predicted is not None
-        return cls(name, rows.label, output.predicted, output.interval, rows.sample, tolerance)
+        return cls(
+            name,
+            rows.label,
+            output.predicted,
+            output.interval,
+            rows.sample,
+            tolerance,
+            rows.summaries.get(name),
+        )
 
     def take(self, rows: Indices) -> "RegressionRows":
         label, predicted, sample = self.label.take(rows), self.predicted.take(rows), self.sample.take(rows)
         interval = None if self.interval is None else self.interval.take(rows, axis=0)
+        if self.summaries:
+            # A cell may lie partly outside the chosen rows, so its row is one draw, and no more.
+            sample = replace(sample, cluster=np.arange(len(label)))
         return RegressionRows(self.name, label, predicted, interval, sample, self.tolerance)
 
     @lazy
@@ -50,14 +62,10 @@ class RegressionRows:
         return Population(np.zeros(len(self.label), np.bool_), self.sample)
 
     @lazy
-    def label_range(self) -> tuple[float, float]:
-        return float(self.label.min()), float(self.label.max())
-
-    @lazy
     def label_mean(self) -> float:
-        lowest, highest = self.label_range
-        total = float(times(self.label, self.sample.mass).sum(dtype=np.float64))
-        return min(max(total / self.population.mass, lowest), highest)
+        label = self.summaries.label if self.summaries else self.label
+        total = float(times(label, self.sample.mass).sum(dtype=np.float64))
+        return min(max(total / self.population.mass, float(label.min())), float(label.max()))
 
     @lazy
     def has_zero_label(self) -> bool:
@@ -95,7 +103,13 @@ class RegressionRows:
             np.maximum(largest, found.max(axis=1), out=largest)
             return found
 
-        return moments_of(noting_the_largest, self.population), largest
+        moments = moments_of(noting_the_largest, self.population)
+        if cells := self.summaries:
+            spread = np.square(cells.label - self.label_mean) + cells.label_variance
+            means = np.average([*cells[:LABEL_SQUARE], spread], axis=1, weights=self.sample.mass)
+            largest[[SIZE, SQUARE]] = cells.largest.max(), cells.largest.max() ** 2
+            moments = moments._replace(mean=means)
+        return moments, largest
 
     @property
     def moments(self) -> Moments:
@@ -108,7 +122,18 @@ class RegressionRows:
 
     @lazy
     def median(self) -> Median:
-        return median_of(self.sizes(), self.population)
+        found = median_of(self.sizes(), self.population)
+        if not self.summaries:
+            return found
+        low, high = self.median_ends
+        return found._replace(interval=found.interval._replace(low=low.low, high=high.high))
+
+    @lazy
+    def median_ends(self) -> list[Interval]:
+        """Had every error of a cell been its smallest, and its largest."""
+        assert self.summaries is not None
+        ends = (self.summaries.smallest, self.summaries.largest)
+        return [median_of(end.copy(), self.population).interval for end in ends]
 
     @property
     def worst_error(self) -> float:
@@ -136,13 +161,10 @@ class RegressionRows:
         return np.concatenate([test(block) for block in blocks(len(self.label))])
 
     def allowed_error(self, label: Floats) -> Floats | float:
-        amount, is_relative = self.tolerance or (0.0, False)
-        return amount * np.abs(label) if is_relative else amount
+        return self.tolerance.allowed(np.abs(label)) if self.tolerance else 0.0
 
     def _is_within(self, rows: slice) -> Flags:
-        """1.1 against 0.6 is within 0.5, though in binary it is a little more."""
-        label = np.abs(self.label[rows], dtype=np.float64)
-        allowed = self.allowed_error(label)
+        assert self.tolerance is not None
         precision = float(max(np.finfo(each.dtype).eps for each in (self.label, self.predicted)))
-        slack = np.minimum(2 * precision * (label + allowed), _MOST_SLACK * allowed)
-        return np.asarray(np.abs(self.errors(rows)) <= allowed + slack)
+        label = np.abs(self.label[rows], dtype=np.float64)
+        return np.asarray(self.tolerance.holds(np.abs(self.errors(rows)), label, precision))

@@ -122,7 +122,7 @@ class RegressionTask:
         return {}
 
     def findings(self, report: Report, candidate: RegressionRows) -> Iterator[Finding]:
-        return regression_findings(report)
+        return regression_findings(report, candidate)
 
     def methods(self) -> dict[str, bool]:
         test = self._inputs.test

@@ -59,7 +59,7 @@ def brief(words: Wording) -> Brief:
         ],
         status="pass" if len(words.report.leaders) == 1 else "inconclusive",
         blocks=[
-            Block(say("The ranking"), [ranking_table(words, _ON_PAGE_ONE)], style="groups"),
+            Block(say("The ranking"), [ranking_table(words, _ON_PAGE_ONE)], style="groups ranking"),
             Block("", [leaders_chart(words)]),
         ],
         risks=say("Risks in the ranking and in its best run"),

@@ -141,7 +141,7 @@ def _differences(words: Wording) -> Table:
         else "",
     )
     head = [say("Run"), words.metric(key), say("Difference"), say("Against the best"), *_verdict_head(words)]
-    return Table(title, head, rows, note)
+    return Table(title, head, rows, note, inline=True)
 
 
 def leaders_chart(words: Wording) -> Chart | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from reportgen.findings.about_recheck import WORSE_THAN_SIGNED
 from reportgen.rendering.briefs.brief import Block, Brief
 from reportgen.rendering.briefs.shifts import labels_section, recheck_of, shifts_section
-from reportgen.rendering.briefs.then_and_now import changes_section, compared_keys, trend
+from reportgen.rendering.briefs.then_and_now import changes_section, compared_keys, latest_miss, trend
 from reportgen.rendering.exhibits import Cell, Headline, Row, Table, text_cell
 from reportgen.rendering.sections.criteria import gate_bar, gate_status
 from reportgen.rendering.sections.findings import period
@@ -48,8 +48,9 @@ def headline(words: Wording) -> str:
 
 def summary(words: Wording) -> Summary:
     found, labels = summary_of(words, outcome=_labels(words)), recheck_of(words).labels
-    if words.report.verdict == "pass" and any(each.code == _LOSS for each in words.report.findings):
-        loss = words.say("But it does clearly worse than in the earlier test.")
+    has_lost = any(each.code == _LOSS for each in words.report.findings)
+    loss = words.say("But it does clearly worse than in the earlier test.") if has_lost else ""
+    if words.report.verdict == "pass" and (loss := words.sentences(loss, latest_miss(words))):
         return replace(
             found, detail=words.sentences(found.detail, loss), reason=words.sentences(found.reason, loss)
         )
@@ -105,8 +106,9 @@ def _labels(words: Wording) -> str:
 
 
 def _main_metrics(words: Wording) -> list[str]:
-    task = words.task
-    keys = dict.fromkeys([*task.headline_metrics[:2], "flag_rate", "answered_rate", *task.headline_metrics])
+    main = words.task.headline_metrics
+    gated = [gate.metric for gate in words.report.gates if gate.metric in compared_keys(words)]
+    keys = dict.fromkeys([*[*gated, *main][:1], *main[:2], "flag_rate", "answered_rate", *main])
     return [key for key in keys if words.value(key) is not None][:3]
 
 

@@ -61,13 +61,14 @@ def brief(words: Wording) -> Brief:
         _in_two_columns(say("Parameter"), parameters, words),
     ]
     lead = say("As the run logged them.") if parameters else say("The run logged no parameters.")
+    heading = say("Logged figures and parameters") if exhibits[0] else say("Parameters")
     return Brief(
         title=say("Model sign-off report"),
         subject=words.model,
         facts=[(say("Tested on"), say("Not known"))],
         status="inconclusive",
         blocks=[Block(say("What the training run says of itself"), [first]), *_criteria(words)],
-        sections=[Section("logged", say("Logged figures and parameters"), lead, exhibits)],
+        sections=[Section("logged", heading, lead, exhibits)],
         metrics=(),
         has_criteria=True,
     )

@@ -38,6 +38,16 @@ def trend(words: Wording) -> Chart | None:
     return None
 
 
+def latest_miss(words: Wording) -> str:
+    """A pass over the whole time can hide that the last period falls short."""
+    for last in _periods(words)[-1:]:
+        for gate in filter(_is_plain, words.report.gates):
+            value = figures_at(last.candidate, gate.threshold).get(gate.metric, Estimate()).value
+            if gate.blocking and value is not None and not gate.is_met_by(value):
+                return words.say("In {period} alone, the result misses a limit.", period=last.name)
+    return ""
+
+
 def changes_section(words: Wording) -> Section | None:
     say, report, recheck = words.say, words.report, recheck_of(words)
     then = figures_at(recheck.signed.results, report.operating)

@@ -24,7 +24,7 @@ from reportgen.stats.arrays import Flags, Floats
 _ROUNDING_PER_CLASS = 0.00501
 _MOST_ROUNDING = 0.05
 # How far arithmetic in low precision can take a probability past 0 or 1.
-_OVERSHOOT = 1.001e-4
+OVERSHOOT = 1.001e-4
 
 
 @dataclass(frozen=True)
@@ -144,13 +144,13 @@ def on_scale(
     if scores.low >= 0 and scores.high <= 1:
         return values, "probability"
     # Raw scores that are all tiny, on both sides of zero, are no rounded probabilities.
-    lowest = -_OVERSHOOT if declared else -min(_OVERSHOOT, scores.high / 100)
-    if scores.low >= lowest and scores.high <= 1 + _OVERSHOOT:
+    lowest = -OVERSHOOT if declared else -min(OVERSHOOT, scores.high / 100)
+    if scores.low >= lowest and scores.high <= 1 + OVERSHOOT:
         findings.append(about_data.SCORES_CLIPPED(column=answers.columns[0].name))
         return values.clip(0, 1), "probability"
     if declared:
         raise answers.refusal(
-            (values < lowest) | (values > 1 + _OVERSHOOT),
+            (values < lowest) | (values > 1 + OVERSHOOT),
             f"is not a {declared}, which lies between 0 and 1. Correct it, or set {answers.key}.scale to "
             "raw or logit.",
         )
@@ -201,9 +201,14 @@ def _from_two_scores(values: Floats, scale: Scale, findings: list[Finding]) -> F
 
 def misses_one(probabilities: Floats) -> Flags:
     """The rows whose sum is further from 1 than rounding explains."""
-    allowed = min(_ROUNDING_PER_CLASS * probabilities.shape[1], _MOST_ROUNDING)
-    wrong: Flags = np.abs(probabilities.sum(axis=1, dtype=float) - 1) > allowed
+    wrong: Flags = np.abs(probabilities.sum(axis=1, dtype=float) - 1) > rounding_of_sum(
+        probabilities.shape[1]
+    )
     return wrong
+
+
+def rounding_of_sum(classes: int) -> float:
+    return min(_ROUNDING_PER_CLASS * classes, _MOST_ROUNDING)
 
 
 def _sums_to_one(answers: Answers, values: Floats, *, declared: bool) -> bool:

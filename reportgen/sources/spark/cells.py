@@ -1,18 +1,25 @@
 """Grouping a Spark DataFrame into cells, and fetching those as a table."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, types
 from pyspark.sql import functions as sql
 
-from reportgen.errors import ReportgenError, quoted
+from reportgen.errors import ReportgenError
 from reportgen.settings.inputs import SliceSettings
+from reportgen.sources.columns.frame import Cases, Frame
+from reportgen.sources.columns.roles import Roles
+from reportgen.sources.columns_to_arrays import Reading, read_predictions
 from reportgen.sources.formats.memory import from_columns
-from reportgen.sources.values.column import Part
+from reportgen.sources.formats.table import Table
+from reportgen.sources.readers import reader_for
 from reportgen.sources.weights_and_costs import CELL_COUNT, CELL_ROWS, CELL_WEIGHT, CELL_WEIGHT_POWERS
+
+MAX_CELLS = 500_000
 
 
 def slice_key(cells: Column, kind: types.DataType, settings: SliceSettings) -> Column:
@@ -40,8 +47,27 @@ class Grouped:
 
     frame: DataFrame
     keys: Mapping[str, Column]
-    count: Column | None
-    weight: Column | None
+    count: Column | None = None
+    weight: Column | None = None
+    shown: Mapping[str, Column] = field(default_factory=dict)
+    """Taken from one row of each cell, drawn in proportion to its weight."""
+    averaged: Mapping[str, Column] = field(default_factory=dict)
+    largest: Mapping[str, Column] = field(default_factory=dict)
+
+    def fits(self, room: int | None = None) -> bool:
+        most = room or MAX_CELLS
+        return self._cells().limit(most + 1).count() <= most
+
+    def fetch(self) -> dict[str, pa.Array | list[Any]]:
+        cells = self._cells()
+        rows = cells.orderBy(*cells.columns[: len(self.keys) + 2]).collect()
+        sample = [CELL_ROWS, CELL_COUNT, CELL_WEIGHT, *CELL_WEIGHT_POWERS]
+        names = [*self.keys, None, None, *sample, *self.shown, *self.averaged, *self.largest]
+        return {
+            name: _typed([row[at] for row in rows], column.dataType)
+            for at, (name, column) in enumerate(zip(names, cells.schema.fields, strict=True))
+            if name is not None
+        }
 
     def _cells(self) -> DataFrame:
         count, weight = (
@@ -50,45 +76,45 @@ class Grouped:
         # A count or weight that is zero or unusable makes a cell of its own and is judged like any other.
         usable_count = (count > 0) & (count < np.inf) & (count % 1 == 0)
         usable_weight = (weight > 0) & (weight < np.inf)
-        rows = self.frame.select(
+        keys = [
             *(key.alias(f"k{at}") for at, key in enumerate(self.keys.values())),
             sql.when(usable_count, 1.0).otherwise(count).alias("count_state"),
             sql.when(usable_weight, 1.0).otherwise(weight).alias("weight_state"),
-            sql.when(usable_count, count).otherwise(1.0).alias("n"),
-            weight.alias("w"),
-        )
-        n, w, state = sql.col("n"), sql.col("w"), sql.col("count_state")
-        return rows.groupBy(*rows.columns[:-2]).agg(
+        ]
+        n = sql.when(usable_count, count).otherwise(1.0)
+        mass = n * sql.when(usable_weight, weight).otherwise(1.0)
+        # The first of exponential clocks to ring is each row's in proportion to its rate.
+        rows = self.frame.select("*", *keys, (-sql.log1p(-sql.rand(0)) / mass).alias("clock"))
+        state = sql.col("count_state")
+        return rows.groupBy(*rows.columns[-len(keys) - 1 : -1]).agg(
             sql.count("*"),
             sql.when(state == 1, sql.sum(n)).otherwise(state),
-            sql.sum(n * w) / sql.sum(n),
-            sql.sum(n * w * w) / sql.sum(n),
-            sql.sum(n * w * w * w) / sql.sum(n),
-        )
-
-    def fits(self, bound: int) -> bool:
-        return self._cells().limit(bound + 1).count() <= bound
-
-    def fetch(self) -> Part:
-        cells = self._cells()
-        rows = cells.orderBy(*cells.columns[: len(self.keys) + 2]).collect()
-        names = [*self.keys, None, None, CELL_ROWS, CELL_COUNT, CELL_WEIGHT, *CELL_WEIGHT_POWERS]
-        columns = {
-            name: _typed([row[at] for row in rows], field.dataType)
-            for at, (name, field) in enumerate(zip(names, cells.schema.fields, strict=True))
-            if name is not None
-        }
-        return from_columns(columns)
-
-
-def require_numbers(name: str, kind: types.DataType, key: str) -> None:
-    if not isinstance(kind, types.NumericType):
-        raise ReportgenError(
-            f"{key}: the Spark column {quoted(name)} holds {kind.simpleString()}. Cast it to a number."
+            *(sql.sum(n * weight**power) / sql.sum(n) for power in (1, 2, 3)),
+            *(sql.min_by(one, "clock") for one in self.shown.values()),
+            *(sql.sum(mass * one) / sql.sum(mass) for one in self.averaged.values()),
+            *map(sql.max, self.largest.values()),
         )
 
 
-def _typed(values: list[object], kind: types.DataType) -> object:
+def too_fine(key: str, what: str, remedy: str) -> ReportgenError:
+    return ReportgenError(
+        f"{key}: the Spark DataFrame has more than {MAX_CELLS:,} distinct rows, and {what} cannot be put on "
+        f"a grid. {remedy}"
+    )
+
+
+def read_cells(cells: Mapping[str, Any], like: Frame, roles: Roles) -> Reading:
+    frame = frame_of(cells, like)
+    return read_predictions(Cases(frame, frame, are_cells=True), roles, reader_for(roles.task))
+
+
+def frame_of(cells: Mapping[str, Any], like: Frame) -> Frame:
+    frame = Frame(Table(like.table.origin, {"cells": from_columns(cells)}))
+    # A cell's number would mean nothing in a message.
+    return frame.then(lambda column: replace(column, place=lambda _: "some row"))
+
+
+def _typed(values: list[object], kind: types.DataType) -> pa.Array | list[Any]:
     if isinstance(kind, types.FloatType):
         return pa.array(values, pa.float32())
     if isinstance(kind, types.ArrayType) and isinstance(kind.elementType, types.FloatType):

@@ -2,20 +2,27 @@
 
 from dataclasses import replace
 
-from reportgen.errors import ReportgenError
+from pyspark.sql import functions as sql
+
+from reportgen.errors import ReportgenError, quoted
+from reportgen.findings import about_data
 from reportgen.report.model import Finding
-from reportgen.settings.model import DEFAULT_THRESHOLDS, Settings
-from reportgen.sources.columns.frame import Cases, Frame
+from reportgen.settings.inputs import SliceSettings
+from reportgen.settings.model import Settings
+from reportgen.sources.columns.frame import Cases
 from reportgen.sources.columns.inference import infer_roles
 from reportgen.sources.columns.roles import Roles
-from reportgen.sources.columns_to_arrays import Reading, read_predictions
+from reportgen.sources.columns_to_arrays import Reading
 from reportgen.sources.formats.spark import SparkTable
 from reportgen.sources.formats.spark_faults import spark_faults
-from reportgen.sources.formats.table import Table
-from reportgen.sources.readers import infer_output, reader_for
-from reportgen.sources.spark.cells import Grouped
-from reportgen.sources.spark.reducer import Reducer
-from reportgen.sources.values.dates import period_of
+from reportgen.sources.layouts import confidence_partner
+from reportgen.sources.readers import infer_output
+from reportgen.sources.spark.amounts import read_amounts
+from reportgen.sources.spark.cells import Grouped, frame_of, read_cells, slice_key, too_fine
+from reportgen.sources.spark.class_scores import has_many_scores, read_class_scores
+from reportgen.sources.spark.columns import SparkColumns
+from reportgen.sources.spark.one_score import read_one_score
+from reportgen.sources.values.dates import Period, period_of
 
 
 def read_from_spark(
@@ -28,34 +35,54 @@ def read_from_spark(
     _refuse_unsupported(settings, tables)
     with spark_faults():
         roles = infer_roles(tables, given, infer_output, findings)
-        if not reader_for(roles.task).is_countable:
-            raise ReportgenError(
-                f"task: {roles.task} does not work with a Spark DataFrame. Write it as Parquet first."
-            )
-        reducer = Reducer(roles, tables.candidate, spark)
-        findings += reducer.repeated_ids()
-        exact = reducer.exact()
-        grouped, reduced = exact or reducer.on_grid(_thresholds(settings, roles), settings.flags_low_scores)
-        cells, period = _fetched(grouped, tables), None
-        if roles.date:
-            days = _fetched(reducer.days(roles.date), tables).column(roles.date, "data.date")
-            period = period_of(days, roles.date_format)
-    reading = read_predictions(Cases(cells, cells, are_cells=True), reduced, reader_for(roles.task))
-    predictions = replace(reading.predictions, on_grid=exact is None)
-    return roles, replace(reading, predictions=predictions, period=period)
+        columns = SparkColumns(roles, tables.candidate, spark)
+        findings += _repeated_ids(columns)
+        reading = _read_exactly(columns) or _read_on_grid(columns, settings)
+        return roles, replace(reading, period=_period(columns, roles.date) if roles.date else None)
 
 
-def _fetched(grouped: Grouped, tables: Cases) -> Frame:
-    cells = Frame(Table(tables.candidate.table.origin, {"cells": grouped.fetch()}))
-    # A cell's number would mean nothing in a message.
-    return cells.then(lambda column: replace(column, place=lambda _: "some row"))
+def _read_exactly(columns: SparkColumns) -> Reading | None:
+    """If the distinct rows are few enough to fetch."""
+    roles, keys = columns.roles, columns.labels()
+    for output in roles.outputs.values():
+        named = columns.named(output.columns, f"{output.key}.score")
+        partners = (confidence_partner(columns.frame.table.names, name, columns.label) for name in named)
+        keys |= named | columns.named([found[1] for found in partners if found], output.key)
+    if roles.interval:
+        keys |= columns.named([roles.interval.low, roles.interval.high], "data.interval")
+    grouped, of_cells = columns.grouped(keys)
+    return read_cells(grouped.fetch(), columns.frame, of_cells) if grouped.fits() else None
 
 
-def _thresholds(settings: Settings, roles: Roles) -> list[float]:
-    """Each that the evaluation may use, and so must be a point of the grid."""
-    fixed = [one for one in settings.thresholds.values() or [roles.threshold] if isinstance(one, float)]
-    own = settings.champion.thresholds.values() if settings.champion else ()
-    return [*fixed, *DEFAULT_THRESHOLDS, 0.0, *(one for one in own if isinstance(one, float))]
+def _read_on_grid(columns: SparkColumns, settings: Settings) -> Reading:
+    if columns.roles.task == "multilabel":
+        raise too_fine("task", "a score for each label", "Round the scores, or write the table as Parquet.")
+    if columns.roles.task == "regression":
+        return read_amounts(columns, settings)
+    return (read_class_scores if has_many_scores(columns) else read_one_score)(columns, settings)
+
+
+def _repeated_ids(columns: SparkColumns) -> list[Finding]:
+    if columns.roles.id is None:
+        return []
+    ids = columns.column(columns.roles.id, "data.id")
+    total, present, distinct = columns.rows.agg(
+        sql.count("*"), sql.count(ids), sql.countDistinct(ids)
+    ).collect()[0]
+    return [about_data.REPEATED_IDS(repeated=present - distinct, total=total)] if present > distinct else []
+
+
+def _period(columns: SparkColumns, name: str) -> Period | None:
+    """From the distinct days, which as a key of the cells would multiply them."""
+    dates = columns.column(name, "data.date")
+    day = slice_key(dates, columns.kind(dates), SliceSettings(column=name, every="day"))
+    if not (days := Grouped(columns.rows, {name: day})).fits():
+        raise ReportgenError(
+            f"data.date: the Spark column {quoted(name)} has too many distinct values. Cast it to a date."
+        )
+    return period_of(
+        frame_of(days.fetch(), columns.frame).column(name, "data.date"), columns.roles.date_format
+    )
 
 
 def _refuse_unsupported(settings: Settings, tables: Cases) -> None:

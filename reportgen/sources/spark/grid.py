@@ -1,15 +1,51 @@
 """Rounding scores down to a grid, so that any number of rows makes a bounded table of counts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sql
 
+from reportgen.errors import ReportgenError
+from reportgen.settings.model import DEFAULT_THRESHOLDS, Settings
+from reportgen.sources.spark import cells
+from reportgen.sources.weights_and_costs import CELL_COUNT, CELL_WEIGHT
 from reportgen.stats.arrays import Floats
+from reportgen.stats.grid import Grid
 
 QUANTILES = 2048
 _ACCURACY = 20_000
+# Every quantile, then every fourth and so on, until the cells fit.
+_COARSENESS = (1, 4, 16, 32, 64)
+_LOGITS = np.arange(-40 * 16, 40 * 16 + 1) / 16
+
+Plan = TypeVar("Plan")
+
+
+def finest(plan: Callable[[int], Plan | None]) -> Plan:
+    """`plan` takes how many quantiles make one step, and gives None if the cells would not fit."""
+    for every in _COARSENESS:
+        if (found := plan(every)) is not None:
+            return found
+    raise ReportgenError(
+        f"slices: their groups make more than {cells.MAX_CELLS:,} combinations with the labels and outputs, "
+        "too many to fetch from Spark. Use fewer slices, or coarser ones."
+    )
+
+
+def fixed_points(settings: Settings, from_file: float | None) -> list[float]:
+    """Each threshold that the evaluation may use, and so must be a point of the grid."""
+    own = settings.champion.thresholds.values() if settings.champion else ()
+    asked = [*(settings.thresholds.values() or [from_file]), *own, settings.abstain_below]
+    return [*(one for one in asked if isinstance(one, float)), *DEFAULT_THRESHOLDS, 0.0, 1.0]
+
+
+def even_in_odds(scale: str | None, every: int) -> Floats:
+    """Quantiles leave wide bins at both ends, where log loss changes fastest."""
+    logits = _LOGITS[:: -(-every // 4)]
+    return logits if scale == "logit" else 1 / (1 + np.exp(-logits))
 
 
 def quantiles(frame: DataFrame, score: Column, label: Column) -> list[Floats]:
@@ -30,9 +66,20 @@ def grid_points(
     """Thresholds join in the score's stored precision, which is how they are compared."""
     with np.errstate(over="ignore"):
         fixed = np.array(list(thresholds), np.float32 if float32 else float)
-    return np.unique(
-        np.concatenate([fixed[np.isfinite(fixed)], *(one[::every] for one in by_label)], dtype=float)
-    )
+    points = np.concatenate([fixed[np.isfinite(fixed)], *(one[::every] for one in by_label)], dtype=float)
+    return np.unique(points[points >= min((one[0] for one in by_label), default=-np.inf)])
+
+
+def grid_of(rows: cells.Grouped, exact: Column, rounded: Column, scale: str | None) -> Grid:
+    """What each bin holds, over all labels and groups."""
+    score = exact.cast("double")
+    ends = {"low": -score, "high": score}
+    found = replace(rows, keys={"point": rounded}, shown={}, averaged={"mean": score}, largest=ends).fetch()
+    point, mean, low, high = (np.array(found[name], float) for name in ("point", "mean", "low", "high"))
+    # Rows with an unusable weight are cells of their own, which come out as repeats of a point.
+    used = np.isfinite(point) & (np.array(found[CELL_COUNT], float) * np.array(found[CELL_WEIGHT], float) > 0)
+    grid = np.array([point, mean.clip(-low, high), -low, high])[:, used]
+    return Grid(*(grid.clip(0, 1) if scale == "probability" else grid))
 
 
 def rounded_down(score: Column, points: Floats) -> Column:

@@ -1,4 +1,21 @@
-from reportgen.cli import main
+"""The `reportgen` program: `cli.main`, in a process that is its own to tune."""
+
+import gc
+import os
+
+
+def program() -> None:
+    # Loading the libraries makes many objects and no garbage, and collecting at the end frees nothing of use.
+    gc.set_threshold(500_000)
+    # No matrix here is large enough to pay for threads that spin while the PDF's process starts.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from reportgen.cli import main
+
+    try:
+        main()
+    finally:
+        gc.freeze()
+
 
 if __name__ == "__main__":
-    main()
+    program()

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from io import StringIO
 
 from reportgen.rendering.words.user_text import visible
@@ -123,6 +124,7 @@ def _of_figures(figures: Figures, place: _Row, suffix: str = "") -> Iterator[_Ro
         yield (*names, _as_text(key + suffix), *numbers, NOTES.get(note) or _as_text(note))
 
 
+@lru_cache(maxsize=1024)
 def _as_text(name: str) -> str:
     """A leading apostrophe stops a spreadsheet from running a name as a formula."""
     name = visible(name)

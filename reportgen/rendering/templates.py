@@ -3,22 +3,21 @@
 import re
 from base64 import b64encode
 from collections.abc import Callable
-from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from traceback import extract_tb
 from typing import Any
 
 from jinja2 import (
-    BytecodeCache,
     ChoiceLoader,
     Environment,
+    FileSystemBytecodeCache,
     FileSystemLoader,
     PrefixLoader,
     StrictUndefined,
     TemplateNotFound,
     TemplateSyntaxError,
 )
-from jinja2.bccache import Bucket
 from jinja2.exceptions import SecurityError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
@@ -50,24 +49,6 @@ class _OwnFolder(FileSystemLoader):
         return found
 
 
-class _Compiled(BytecodeCache):
-    """Compiling takes most of a served page's time. Jinja drops an entry whose source has changed."""
-
-    def __init__(self) -> None:
-        self._code: dict[str, bytes] = {}
-
-    def load_bytecode(self, bucket: Bucket) -> None:
-        bucket.bytecode_from_string(self._code.get(bucket.key, b""))
-
-    def dump_bytecode(self, bucket: Bucket) -> None:
-        self._code[bucket.key] = bucket.bytecode_to_string()
-
-
-@cache
-def _compiled() -> _Compiled:
-    return _Compiled()
-
-
 def templates_folder(given: Path | None, in_settings: str | None) -> Path | None:
     if not (named := given or in_settings):
         return None
@@ -92,7 +73,8 @@ class Templates:
             trim_blocks=True,
             lstrip_blocks=True,
             auto_reload=False,
-            bytecode_cache=_compiled(),
+            # Compiling takes longer than rendering. Jinja drops an entry whose source has changed.
+            bytecode_cache=FileSystemBytecodeCache(pattern=f"reportgen-{version('reportgen')}-%s.cache"),
         )
         self._environment.filters |= {
             "css_string": _css_string,

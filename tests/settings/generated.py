@@ -1,6 +1,10 @@
 """The files that follow from the models. Rewrite them with: python -m tests.settings.generated"""
 
+import ast
 import json
+from functools import cache
+from inspect import cleandoc
+from itertools import pairwise
 from pathlib import Path
 from typing import get_args
 
@@ -46,8 +50,27 @@ def settings_schema():
     return schema
 
 
+@cache
+def _attribute_docstrings():
+    trees = (ast.parse(file.read_text(encoding="utf-8")) for file in ROOT.glob("reportgen/report/*.py"))
+    return {
+        node.name: {
+            field.target.id: cleandoc(text.value.value)
+            for field, text in pairwise(node.body)
+            if isinstance(field, ast.AnnAssign) and isinstance(text, ast.Expr)
+        }
+        for tree in trees
+        for node in tree.body
+        if isinstance(node, ast.ClassDef)
+    }
+
+
 def report_schema():
     schema = Report.model_json_schema()
+    # Pydantic would parse the source of every class at each start to find these.
+    for name, described in {"Report": schema, **schema["$defs"]}.items():
+        for field, text in _attribute_docstrings().get(name, {}).items():
+            described["properties"].get(field, {}).setdefault("description", text)
     # Only newer versions of pydantic take a dataclass's docstring.
     schema["$defs"]["Estimate"]["description"] = Estimate.__doc__
     return schema

@@ -231,6 +231,6 @@ def test_a_failed_upload_keeps_the_bundle_and_gives_the_command_to_retry(store):
 def test_settings_that_name_nothing_in_mlflow_cannot_be_attached():
     local = {"data": {"source": "p.csv"}}
     with pytest.raises(ReportgenError, match="--model runs:/ID"):
-        check_runnable(Settings.model_validate(local), Path("report"), attach=True)
+        check_runnable(Settings.model_validate(local), attach=True)
     for settings in (local | {"model": {"uri": "models:/fraud/1"}}, {"data": {"source": "runs:/1/p.csv"}}):
-        check_runnable(Settings.model_validate(settings), Path("report"), attach=True)
+        check_runnable(Settings.model_validate(settings), attach=True)

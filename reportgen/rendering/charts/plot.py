@@ -21,6 +21,8 @@ LARGE = (455, 205)
 
 _POINTS_PER_EM = 9.6
 _SHADES = 8
+_SPECK = 1.5
+"""Points across: less than the main line is wide."""
 _BLEED = 3
 """Percent of the area that is drawn beyond each axis, so that a dot on the edge is whole."""
 _PHONE = (250, 14.0)
@@ -179,11 +181,14 @@ class Plot:
         )
 
     def _path(self, x: ArrayLike, y: ArrayLike) -> str:
-        """NaN lifts the pen."""
-        steps, is_down = [], False
-        for across, up in zip(map(self._x.place, np.ravel(x)), map(self._y.place, np.ravel(y)), strict=True):
-            if is_drawn := isfinite(across + up):
-                place = f"{across * self._size[0] / 100:.1f} {(100 - up) * self._size[1] / 100:.1f}"
-                steps.append(f"L{place}" if is_down else f"M{place}")
-            is_down = is_drawn
-        return "".join(step for step, _repeats in groupby(steps))
+        """NaN lifts the pen. Of the points that fall in one speck, only the last is drawn."""
+        across = (self._x.place(each) * self._size[0] / 100 for each in np.ravel(x).tolist())
+        down = ((100 - self._y.place(each)) * self._size[1] / 100 for each in np.ravel(y).tolist())
+        strokes = []
+        for is_drawn, points in groupby(zip(across, down, strict=True), lambda point: isfinite(sum(point))):
+            if is_drawn:
+                first, *rest = points
+                specks = groupby(rest, lambda point: (point[0] // _SPECK, point[1] // _SPECK))
+                kept = [first, *([*alike][-1] for _speck, alike in specks)]
+                strokes.append("M" + "L".join(f"{left:.1f} {top:.1f}" for left, top in kept))
+        return "".join(strokes)

@@ -9,7 +9,7 @@ from reportgen.report.model import Finding
 from reportgen.sources.columns.frame import Cases, Frame
 from reportgen.sources.layouts import id_candidates
 from reportgen.sources.values.arrow_numpy import nulls, to_arrow
-from reportgen.sources.values.ids import positions_in, read_ids
+from reportgen.sources.values.ids import fingerprints, has_repeats, positions_in, read_ids
 from reportgen.stats.arrays import Flags, Indices
 
 _EXAMPLES = 5
@@ -42,10 +42,11 @@ def _join_model(candidate: Frame, champion: Frame, id_name: str) -> Frame:
     """The champion may have another name for the id. Its labels must then bear the match out."""
     their_name = champion.find(id_name) or next(iter(id_candidates(champion.table.names)), id_name)
     ids, others = _ids(candidate, id_name), _ids(champion, their_name)
-    _refuse_repeats(candidate, ids)
-    _refuse_repeats(champion, others)
     positions = positions_in(ids, others)
     unused = _unused(others, positions)
+    if len(ids) != len(others) or unused.any():
+        _refuse_repeats(candidate, ids)
+        _refuse_repeats(champion, others)
     unmatched = [
         f"only in {frame.location}: {_examples(values, rows)}"
         for frame, values, rows in ((candidate, ids, positions < 0), (champion, others, unused))
@@ -71,7 +72,7 @@ def _ids(frame: Frame, name: str) -> pa.Array:
 
 
 def _refuse_repeats(frame: Frame, ids: pa.Array) -> None:
-    if (again := positions_in(ids, ids) != np.arange(len(ids))).any():
+    if has_repeats(fingerprints(ids)) and (again := positions_in(ids, ids) != np.arange(len(ids))).any():
         raise ReportgenError(
             f"{frame.location}: duplicate ids: {_examples(ids, again)}. A join needs one row per id, so "
             "remove the repeats or choose another data.id."

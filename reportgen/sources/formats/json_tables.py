@@ -5,14 +5,21 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from reportgen.errors import ReportgenError, quoted
 from reportgen.settings.inputs import DataSettings
-from reportgen.sources.formats.memory import MemoryTable, from_columns, from_records
-from reportgen.sources.formats.streams import open_text
+from reportgen.sources.formats.memory import MemoryTable, from_columns, from_records, open_in_memory
+from reportgen.sources.formats.streams import open_bytes, open_text
 from reportgen.sources.values.column import Part
+
+_HEAD_CHARACTERS, _MANY_LINES = 1 << 20, 100
 
 
 def open_json(path: Path, data: DataSettings) -> Part:
+    if lines := _regular_lines(path, data):
+        return lines
     with open_text(path, data.encoding) as stream:
         documents = _documents(stream.read().removeprefix("\ufeff"))
     match documents:
@@ -23,6 +30,34 @@ def open_json(path: Path, data: DataSettings) -> Part:
         case [dict(document)] if document:
             return _from_object(document)
     return from_records(documents)
+
+
+def _regular_lines(path: Path, data: DataSettings) -> Part | None:
+    """Arrow reads many lines ten times faster, if all have the keys and types of the first."""
+    import pyarrow.json
+
+    with open_text(path, data.encoding) as stream:
+        head = stream.read(_HEAD_CHARACTERS).split("\n")[:-1]
+    try:
+        records = [json.loads(line) for line in head]
+        if len(records) < _MANY_LINES or data.encoding != "utf-8":
+            return None
+        first = from_records(records)
+        types = (column.stored_type for column in first.read(first.names).values())
+        schema = pa.schema(
+            zip(dict.fromkeys(key for record in records for key in record), types, strict=True)
+        )
+        options = pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")
+        with open_bytes(path) as stream:
+            table = pyarrow.json.read_json(stream, parse_options=options)
+        table.validate(full=True)
+    except (ValueError, RecursionError, ReportgenError, pa.ArrowException):
+        return None
+    # Arrow would round a long whole number among fractions.
+    floats = (column for column in table.columns if pa.types.is_floating(column.type))
+    return (
+        None if any((pc.max(pc.abs(one)).as_py() or 0) >= 2**53 for one in floats) else open_in_memory(table)
+    )
 
 
 def _documents(text: str) -> list[Any]:

@@ -38,6 +38,7 @@ def read_ids(column: Column) -> pa.Array:
     if not present.all():
         text = text.take(to_arrow(np.arange(len(text)), present))
     try:
+        text[:1].cast(pa.int64())  # A cast that fails still goes through every row, and slowly.
         numbers = text.cast(pa.int64())
     except pa.ArrowInvalid:
         return text

@@ -1,0 +1,110 @@
+"""Awkward shapes of work, each beside a plain job of like size."""
+
+import os
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow.parquet import write_table
+
+import reportgen
+from benchmarks import workload
+from benchmarks.timing import QUIET, command, show_slower
+
+ROLES = ("--label=label", "--score=score")
+thrice = partial(command, repeats=3)
+
+
+def other_sources(folder, rows=3_000_000):
+    random = np.random.default_rng(0)
+    label = random.random(rows) < 0.5
+    scores = {name: 1 / (1 + np.exp(1 - random.normal(2 * label))) for name in ("score", "champion")}
+    ids = pc.binary_join_element_wise("case", pa.array(random.permutation(rows)).cast(pa.string()), "-")
+    table = pa.table({"id": ids, "label": label.astype(np.int8), **scores})
+    shuffled = table.take(random.permutation(rows))
+    files = {
+        "plain": table.select(["label", "score"]),
+        "ids": table.select(["id", "label", "score"]),
+        "scores": table.select(["id", "score"]),
+        "labels": shuffled.select(["id", "label"]),
+        "champion": shuffled.select(["id", "champion"]),
+    }
+    for name, part in files.items():
+        write_table(part, folder / f"{name}.parquet")
+    files["plain"].to_pandas().to_json(folder / "plain.jsonl", orient="records", lines=True)
+    job = partial(thrice, folder, "run", *ROLES, "--format=json")
+    plain = job("plain.parquet")
+    others = {
+        "Labels joined on 3,000,000 text ids": ("scores.parquet", "--set=data.labels_from=labels.parquet"),
+        "A champion joined on them": ("ids.parquet", "--champion=champion.parquet"),
+        "3,000,000 JSON lines": ("plain.jsonl",),
+    }
+    for work, arguments in others.items():
+        show_slower(work, job(*arguments), "one Parquet file", plain)
+
+
+def many_classes(folder, rows=50_000):
+    def job(classes):
+        random = np.random.default_rng(0)
+        label = random.integers(classes, size=rows)
+        score = random.standard_normal((classes, rows), np.float32)
+        score[label, np.arange(rows)] += 4
+        score = np.exp(score, out=score)
+        score /= score.sum(axis=0)
+        columns = {f"prob_{n}": column for n, column in enumerate(score)}
+        write_table(pa.table({"label": label, **columns}), folder / "classes.parquet")
+        return thrice(folder, "run", "classes.parquet")
+
+    show_slower("2,000 classes, 50,000 rows", job(2_000), "200 classes", job(200))
+
+
+def many_groups(folder, rows=1_000_000):
+    table = workload.frame(rows)[["label", "score"]].assign(shop=np.arange(rows) % 2_000)
+    table.to_parquet(folder / "groups.parquet")
+    job = partial(
+        thrice, folder, "run", "groups.parquet", *ROLES, *(f"--threshold={n / 50}" for n in range(1, 50))
+    )
+    show_slower("2,000 groups at 49 thresholds", job("--slice=shop"), "no groups", job())
+
+
+def exploring(folder, rows=1_000_000):
+    random = np.random.default_rng(0)
+    numbers = {f"x{n}": random.normal(size=rows) for n in range(5)}
+    kinds = {f"x{n}": random.choice(list("abcdefgh"), rows) for n in range(5, 10)}
+    workload.frame(rows)[["label", "score"]].assign(**numbers, **kinds).to_parquet(folder / "wide.parquet")
+    job = partial(thrice, folder, "run", "wide.parquet", *ROLES)
+    explored = job(f"--set=explore=[{', '.join([*numbers, *kinds])}]")
+    show_slower("`explore`, 10 columns of 1,000,000 rows", explored, "without", job())
+
+
+def comparing(folder, runs=50, rows=100_000):
+    table, random = workload.frame(rows), np.random.default_rng(0)
+    logit, names = np.log(table["score"] / (1 - table["score"])), [f"trial{n}.parquet" for n in range(runs)]
+    for name in names:
+        score = 1 / (1 + np.exp(-random.normal(logit)))
+        write_table(pa.table({"id": np.arange(rows), "label": table["label"], "score": score}), folder / name)
+    one = thrice(folder, "run", names[0], *ROLES)
+    show_slower(
+        "`compare`, 50 runs of 100,000 rows", thrice(folder, "compare", *names, *ROLES), "one report", one
+    )
+
+
+def syncing(folder, versions=30):
+    os.environ |= QUIET
+    import mlflow
+
+    mlflow.set_tracking_uri(store := f"sqlite:///{folder}/registry.db")
+    client, table = mlflow.MlflowClient(), workload.frame(10_000)
+    experiment = client.create_experiment("sync", (folder / "artifacts").as_uri())
+    client.create_registered_model("model")
+    for _ in range(versions):
+        run = client.create_run(experiment).info
+        reportgen.log_predictions(table["label"], table["score"], run_id=run.run_id)
+        client.create_model_version("model", f"{run.artifact_uri}/model", run.run_id)
+    one = thrice(folder, "run", "models:/model/1", f"--tracking-uri={store}")
+    every = command(folder, "sync", "model", "-o", "versions", f"--tracking-uri={store}", repeats=1)
+    show_slower("`sync`, 30 versions", every, "one version's report", one)
+
+
+SHAPES = (other_sources, many_classes, many_groups, exploring, comparing, syncing)

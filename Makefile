@@ -48,9 +48,9 @@ sample: $(VENV)/.has-examples
 	@.ci/system-packages pango poppler || true
 	$(VENV)/bin/python examples/make_sample.py
 
-# Install the built wheel outside the checkout and make a PDF with it.
+# Do the main job from the wheel, the sdist and a git URL, outside the checkout.
 wheel-check: $(VENV)/bin/uv
-	@.ci/system-packages pango cjk-fonts poppler || true
+	@.ci/system-packages pango cjk-fonts poppler git || true
 	.ci/check-wheel
 
 # Rewrite the JSON Schemas and the reference pages from the code.

@@ -131,6 +131,10 @@ class PassChecks:
     def against_gate(self, gate: Gate) -> str | None:
         """What was assumed, leaked or left out, whatever the figures are."""
         report = self._report
+        # Rows that were reduced to counts no longer show which of them are the same case.
+        has_repeats = any(finding.code == about_data.REPEATED_IDS.code for finding in report.findings)
+        if has_repeats and "repeated-cases" not in self._at_worst:
+            return "repeats-unweighed"
         used = report.settings.bands if gate.of_bands else [gate.threshold]
         for threshold in (entry for entry in report.thresholds if entry.name in used):
             if threshold.tuned_on_test:

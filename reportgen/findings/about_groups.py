@@ -29,12 +29,12 @@ WEAK_SEGMENT = Kind(
     _("Errors gather in one kind of case"),
     _(
         "{metric:metric} is {value:share} where {segment} ({share:share} of cases), against {rest:share} "
-        "elsewhere."
+        "elsewhere, measured on half of the test."
     ),
 ).or_with(
     "amounts",
     sentence=_(
         "{metric:metric} is {value:number} where {segment} ({share:share} of cases), against {rest:number} "
-        "elsewhere."
+        "elsewhere, measured on half of the test."
     ),
 )

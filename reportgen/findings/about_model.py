@@ -157,7 +157,7 @@ MISCALIBRATED = Kind(
 MISCALIBRATED_GROUP = Kind(
     "miscalibrated-group",
     "warning",
-    _("The model's chances are clearly off for a group"),
+    _("The model misjudges how likely the outcome is for a group"),
     _("For {slice} “{group}” the true rate was {observed:share}, where the model expected {expected:share}."),
 )
 CHAMPION_NOT_COMPARABLE = Kind(

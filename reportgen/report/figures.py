@@ -59,6 +59,7 @@ NOTES = MappingProxyType(
         "labels-pending": _("the true outcomes are not known yet"),
         "labels-uneven": _("the cases whose outcome is known are no fair sample"),
         "self-reported": _("the run holds no predictions"),
+        "repeats-unweighed": _("some cases appear more than once"),
         "repeated-cases": _("some cases appear more than once, and counted once they are too few"),
     }
 )
@@ -87,6 +88,7 @@ REMEDIES = MappingProxyType(
         "labels-pending": _("Check again once the outcomes are known."),
         "labels-uneven": _("Find out the outcomes of a random sample of all cases, cleared ones too."),
         "self-reported": _("Log the model's predictions on test data."),
+        "repeats-unweighed": _("Remove the repeats, and test again."),
         "repeated-cases": _("Remove the repeats, or test on more different cases."),
     }
 )

@@ -84,8 +84,8 @@ METHODS = MappingProxyType(
             "Bonferroni's correction for all pairs."
         ),
         "group-losses": _(
-            "A group loses to the current model if McNemar's test on its errors agrees after Holm's "
-            "correction for all groups searched."
+            "A group loses to the current model if a paired test on its errors (for decisions, McNemar's) "
+            "agrees after Holm's correction for all groups searched."
         ),
         "segments": _(
             "Weak segments are proposed on a random half of the cases by Kulldorff's (1997) scan statistic, "

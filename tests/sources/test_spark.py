@@ -272,6 +272,22 @@ def test_gaps_and_repeats_are_counted_in_rows(frame, rows):
     assert "repeated-ids" in codes(inputs)
 
 
+def test_repeated_ids_earn_no_pass(frame):
+    gates = {"gates": {"ranks": {"metric": "roc_auc", "at_least": 0.6}}}
+    table = frame.select("y", "score", frame["`p.old`"].alias("id"))
+    assert assess(read(table, settings=gates)).verdict == "pass"
+    (gate,) = assess(read(table.union(table), settings=gates)).gates
+    assert (gate.status, gate.note) == ("inconclusive", "repeats-unweighed")
+
+
+def test_on_a_grid_a_list_of_one_is_a_score_and_a_gap_in_either_score_counts(frame, rows, low_bound):
+    from pyspark.sql.functions import array
+
+    assert read(frame.select("y", array("score").alias("score"))).test.on_grid
+    gaps = read(frame, score={"0": "amount", "1": "score"}, missing="drop")
+    assert values_of(gaps, "rows-dropped")["dropped"] == rows["amount"].isna().sum()
+
+
 def test_what_needs_rows_is_refused_by_name(frame, rows):
     assert "data.cluster" in refusal(frame, cluster="region")
     assert "costs.false_negative" in refusal(
@@ -283,6 +299,8 @@ def test_what_needs_rows_is_refused_by_name(frame, rows):
 
 def test_the_period_is_that_of_the_rows(frame):
     assert read(frame, date="day").period == (date(2025, 12, 31), date(2026, 1, 1))
+    late = frame.withColumn("w", (frame["day"] < date(2026, 1, 1)).cast("int"))
+    assert read(late, date="day", weight="w").period == (date(2025, 12, 31), date(2025, 12, 31))
 
 
 def test_sparks_failures_are_one_line_with_the_cause(frame, rows, tmp_path):

@@ -73,7 +73,7 @@ def headlines(words: Wording) -> Headlines:
         flags = _FLAGS[report.settings.data.direction]
         facts.append((say("Threshold"), say(flags, value=words.score(words.operating.value))))
     note = words.sentences(
-        bands_sentence(counted, words), _cost(counted, words) or _at_random(counted, words)
+        _cost(counted, words) or _at_random(counted, words), bands_sentence(counted, words)
     )
     return Headlines(words.sentences(lead, _workload(counted, words)), numbers, note, facts)
 

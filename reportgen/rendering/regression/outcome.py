@@ -10,8 +10,8 @@ from reportgen.report.regression import lean_of
 from reportgen.resources import translatable as _
 
 _LEAN_NAMES = {
-    "high": _("Runs high on average"),
-    "low": _("Runs low on average"),
+    "high": _("Predicts too high, on average"),
+    "low": _("Predicts too low, on average"),
     None: _("Not clearly high or low"),
 }
 _LEAN_SENTENCES = {
@@ -69,7 +69,7 @@ def _in_context(words: Wording) -> str:
     """What a fixed guess would do, and how bad the worst cases are."""
     details = details_of(words)
     guess = words.say(
-        "Always predicting {guess} would be off by {error} on average.",
+        "With no model, the best fixed guess ({guess}) would be off by {error} on average.",
         guess=in_unit(details.label_median, words),
         error=in_unit(value_of(words.report.baselines["median"], "mae"), words),
     )

@@ -32,7 +32,9 @@ _LONGEST_SETTINGS = 12_000
 def audit(words: Wording, metrics: Collection[str] | None = None) -> dict[str, object]:
     """The glossary explains these metrics, or else all that the report has."""
     report = words.report
-    settings = _settings(report)
+    # Text in other languages could need fonts that this document does not.
+    others = report.settings.report.texts.keys() - {words.language.code}
+    settings = _settings(report, others)
     test = report.data.origins.get("test")
     return {
         "facts": list(_facts(words)),
@@ -41,7 +43,7 @@ def audit(words: Wording, metrics: Collection[str] | None = None) -> dict[str, o
         ],
         "in_memory": not (report.settings.data.source or (test and test.sha256)),
         "settings": settings[:_LONGEST_SETTINGS],
-        "settings_cut": len(settings) > _LONGEST_SETTINGS,
+        "settings_cut": bool(others) or len(settings) > _LONGEST_SETTINGS,
         "glossary": glossary(words, metrics) if report.data.task else [],
     }
 
@@ -103,11 +105,13 @@ def _pairs(items: Mapping[str, str], words: Wording) -> str:
     return " · ".join(pairs)
 
 
-def _settings(report: Report) -> str:
+def _settings(report: Report, other_languages: set[str]) -> str:
     yaml, text = YAML(typ="safe", pure=True), StringIO()
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
     yaml.width = 100
     given = report.settings.model_dump(mode="json", exclude_defaults=True, exclude={"email"})
+    for language in other_languages:
+        del given["report"]["texts"][language]
     places = [
         (given[name], key)
         for name, keys in _PATH_KEYS.items()

@@ -48,7 +48,9 @@ def risks(words: Wording) -> tuple[list[FindingText], str]:
         for text in others
     ]
     if len(named) > _MOST_NAMED:
-        named[_MOST_NAMED:] = [words.say("Under Findings: {more:count} more.", more=len(named) - _MOST_NAMED)]
+        named[_MOST_NAMED:] = [
+            words.say("See Findings for {more:count} more.", more=len(named) - _MOST_NAMED)
+        ]
     return shown, words.say("Also: {risks}", risks=words.sentences(*named)) if named else ""
 
 
@@ -110,7 +112,7 @@ def _place(finding: Finding, words: Wording) -> str:
 
 def _risk(alike: list[Finding], words: Wording) -> FindingText:
     text, others = finding_text(alike[0], words, plain=True), alike[1:]
-    more = words.say("Under Findings: {more:count} more.", more=len(others)) if others else ""
+    more = words.say("See Findings for {more:count} more.", more=len(others)) if others else ""
     if text.code in _ABOUT_WEAK_GROUPS:
         _first, *places = dict.fromkeys(_place(each, words) for each in alike)
         more = words.say("{more:count} more groups are under Findings.", more=len(places)) if places else ""

@@ -78,10 +78,15 @@ def _detail(words: Wording) -> str:
 
 def _advisory(gates: list[Gate], words: Wording) -> str:
     statuses = [gate.status for gate in gates]
-    if failed := statuses.count("fail"):
-        return words.say_counted(
-            "It fails one advisory criterion.", "It fails {n:count} advisory criteria.", failed
+    if failed := [gate_text(gate, words) for gate in gates if gate.status == "fail"]:
+        said = words.say_counted(
+            "It fails one advisory criterion.", "It fails {n:count} advisory criteria.", len(failed)
         )
+        where = [
+            words.say("“{name}”", name=name) for name in dict.fromkeys(each.worst for each in failed) if name
+        ]
+        weakest = words.say("It falls short for {groups}.", groups=words.language.listed(where[:3]))
+        return words.sentences(said, weakest if where else "")
     if open_ := statuses.count("inconclusive"):
         return words.say_counted(
             "One advisory criterion is inconclusive.", "{n:count} advisory criteria are inconclusive.", open_

@@ -39,7 +39,7 @@ class _Histograms(NamedTuple):
 
 
 def has_many_scores(columns: SparkColumns) -> bool:
-    return any(_width(columns, output) > 2 for output in columns.roles.outputs.values())
+    return any(columns.width(output) > 2 for output in columns.roles.outputs.values())
 
 
 def read_class_scores(columns: SparkColumns, settings: Settings) -> Reading:
@@ -47,7 +47,7 @@ def read_class_scores(columns: SparkColumns, settings: Settings) -> Reading:
     if roles.count:
         raise too_fine("data.count", "counted scores for each class", "Give one row for each case.")
     vectors = {model: _vector(columns, one) for model, one in roles.outputs.items() if one.score is not None}
-    width = max(_width(columns, output) for output in roles.outputs.values())
+    width = max(columns.width(output) for output in roles.outputs.values())
     keys, shown = columns.labels(), dict[str, Column]()
     for output in roles.outputs.values():
         shown |= columns.named([name for name in output.columns if name != output.predicted], output.key)
@@ -64,7 +64,7 @@ def read_class_scores(columns: SparkColumns, settings: Settings) -> Reading:
     cell = sql.xxhash64(
         sql.to_json(sql.struct(*(key.alias(f"k{at}") for at, key in enumerate(grouped.keys.values()))))
     )
-    fetched = replace(grouped, largest={"(cell)": cell}).fetch()
+    fetched = replace(grouped, keys={**grouped.keys, "(cell)": cell}).fetch()
     reading = read_cells(fetched, columns.frame, of_cells)
     ids = np.array(fetched["(cell)"])[reading.kept]
     fixed, histograms, grids = grid.fixed_points(settings, roles.threshold), {}, {}
@@ -82,18 +82,9 @@ def read_class_scores(columns: SparkColumns, settings: Settings) -> Reading:
     return replace(reading, predictions=replace(_made_rows(reading.predictions, histograms), grids=grids))
 
 
-def _width(columns: SparkColumns, output: OutputColumns) -> int:
-    if not isinstance(output.score, str):
-        return len(output.score or ())
-    vector = columns.column(output.score, f"{output.key}.score")
-    if not isinstance(columns.kind(vector), types.ArrayType):
-        return 1
-    return int(columns.rows.agg(sql.max(sql.size(vector))).collect()[0][0] or 0)
-
-
 def _vector(columns: SparkColumns, output: OutputColumns) -> Column:
     key = f"{output.key}.score"
-    if output.scale == "logit" or _width(columns, output) == 1:
+    if output.scale == "logit" or columns.width(output) == 1:
         raise too_fine(key, "logits or one score for many classes", "Give each class's probability.")
     if isinstance(output.score, dict):
         return sql.array(*(columns.numbers(name, key) for name in output.score.values()))

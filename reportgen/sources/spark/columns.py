@@ -8,7 +8,7 @@ from pyspark.sql import functions as sql
 
 from reportgen.errors import ReportgenError, quoted
 from reportgen.sources.columns.frame import Frame
-from reportgen.sources.columns.roles import Roles
+from reportgen.sources.columns.roles import OutputColumns, Roles
 from reportgen.sources.formats.spark import SparkTable
 from reportgen.sources.spark.cells import Grouped, slice_key
 from reportgen.sources.weights_and_costs import CELL_COUNT, CELL_WEIGHT
@@ -47,6 +47,15 @@ class SparkColumns:
 
     def kind(self, cells: Column) -> types.DataType:
         return self.rows.select(cells).schema[0].dataType
+
+    def width(self, output: OutputColumns) -> int:
+        """How many scores a row holds."""
+        if not isinstance(output.score, str):
+            return len(output.score or ())
+        vector = self.column(output.score, f"{output.key}.score")
+        if not isinstance(self.kind(vector), types.ArrayType):
+            return 1
+        return int(self.rows.agg(sql.max(sql.size(vector))).collect()[0][0] or 0)
 
     def is_float32(self, cells: Column) -> bool:
         return isinstance(self.kind(cells), types.FloatType)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from pyspark.sql import Column
 from pyspark.sql import functions as sql
 
 from reportgen.errors import ReportgenError, quoted
@@ -15,13 +16,13 @@ from reportgen.sources.columns.roles import Roles
 from reportgen.sources.columns_to_arrays import Reading
 from reportgen.sources.formats.spark import SparkTable
 from reportgen.sources.formats.spark_faults import spark_faults
-from reportgen.sources.layouts import confidence_partner
+from reportgen.sources.layouts import confidence_partner, unnamed_id
 from reportgen.sources.readers import infer_output
-from reportgen.sources.spark.amounts import read_amounts
 from reportgen.sources.spark.cells import Grouped, frame_of, read_cells, slice_key, too_fine
 from reportgen.sources.spark.class_scores import has_many_scores, read_class_scores
 from reportgen.sources.spark.columns import SparkColumns
 from reportgen.sources.spark.one_score import read_one_score
+from reportgen.sources.spark.regression import read_errors
 from reportgen.sources.values.dates import Period, period_of
 
 
@@ -58,14 +59,15 @@ def _read_on_grid(columns: SparkColumns, settings: Settings) -> Reading:
     if columns.roles.task == "multilabel":
         raise too_fine("task", "a score for each label", "Round the scores, or write the table as Parquet.")
     if columns.roles.task == "regression":
-        return read_amounts(columns, settings)
+        return read_errors(columns, settings)
     return (read_class_scores if has_many_scores(columns) else read_one_score)(columns, settings)
 
 
 def _repeated_ids(columns: SparkColumns) -> list[Finding]:
-    if columns.roles.id is None:
+    roles = columns.roles
+    if not (name := roles.id or (not roles.count and unnamed_id(columns.frame.table.names))):
         return []
-    ids = columns.column(columns.roles.id, "data.id")
+    ids = columns.column(name, "data.id")
     total, present, distinct = columns.rows.agg(
         sql.count("*"), sql.count(ids), sql.countDistinct(ids)
     ).collect()[0]
@@ -76,13 +78,24 @@ def _period(columns: SparkColumns, name: str) -> Period | None:
     """From the distinct days, which as a key of the cells would multiply them."""
     dates = columns.column(name, "data.date")
     day = slice_key(dates, columns.kind(dates), SliceSettings(column=name, every="day"))
-    if not (days := Grouped(columns.rows, {name: day})).fits():
+    if not (days := Grouped(columns.rows.where(_is_used(columns)), {name: day})).fits():
         raise ReportgenError(
             f"data.date: the Spark column {quoted(name)} has too many distinct values. Cast it to a date."
         )
     return period_of(
         frame_of(days.fetch(), columns.frame).column(name, "data.date"), columns.roles.date_format
     )
+
+
+def _is_used(columns: SparkColumns) -> Column:
+    roles, used = columns.roles, sql.lit(True)
+    needed = [*roles.label_columns, *(name for output in roles.outputs.values() for name in output.columns)]
+    for cells in columns.named(needed, "data").values():
+        used &= ~sql.trim(cells.cast("string")).isin("", "NaN")
+    for cells in columns.named([*filter(None, [roles.count, roles.weight])], "data").values():
+        used &= (cells > 0) & ~sql.isnan(cells)
+    label = columns.column(columns.label, "data.label").cast("string")
+    return used & ~sql.regexp_replace(label, r"\.0$", "").isin(*roles.ignore_labels)
 
 
 def _refuse_unsupported(settings: Settings, tables: Cases) -> None:

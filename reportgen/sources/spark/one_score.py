@@ -62,11 +62,13 @@ def _positive_score(columns: SparkColumns, output: OutputColumns) -> tuple[str, 
     found, name = classes_seen(labels, roles), frame.resolve(output.columns[0], key)
     cells = columns.column(name, output.key)
     is_vector = isinstance(columns.kind(cells), types.ArrayType)
+    if is_vector and columns.width(output) == 1:
+        cells, is_vector = sql.try_element_at(cells, sql.lit(1)), False
     names = list(score) if isinstance(score, dict) else class_order(roles) or ("0", "1")
     if len(found) > 2 or len(names) > 2:
         raise too_fine(key, "one score for more than two classes", "Give a score for each class, or none.")
     if isinstance(score, str) and not is_vector:
-        columns.numbers(name, key)
+        columns.numbers(name, key, cells)
         partner = confidence_partner(frame.table.names, name, columns.label)
         if output.scale == "confidence" or (
             partner and (partner[0].confidence == "always" or not columns.any(cells < 0.5))
@@ -81,8 +83,15 @@ def _positive_score(columns: SparkColumns, output: OutputColumns) -> tuple[str, 
         )
     at = names.index(classes.names[1])
     if isinstance(score, dict):
-        name = frame.resolve(score[names[at]], key)
-    cells = columns.numbers(name, key, sql.try_element_at(cells, sql.lit(at + 1)) if is_vector else None)
+        name, both = (
+            frame.resolve(score[names[at]], key),
+            [columns.numbers(one, key) for one in score.values()],
+        )
+    else:
+        both = [columns.numbers(name, key, sql.try_element_at(cells, sql.lit(n))) for n in (1, 2)]
+    # A row that lacks either score has none.
+    total = both[0] + both[-1]
+    cells = sql.when(total.isNotNull() & ~sql.isnan(total), both[at])
     if output.scale not in (None, "probability") or columns.any(
         (cells < 0) | ((cells > 1) & ~sql.isnan(cells))
     ):

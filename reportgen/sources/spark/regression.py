@@ -22,7 +22,7 @@ from reportgen.stats.grid import Summaries
 _LABEL_COARSENESS = 16
 
 
-def read_amounts(columns: SparkColumns, settings: Settings) -> Reading:
+def read_errors(columns: SparkColumns, settings: Settings) -> Reading:
     roles, named = columns.roles, {columns.label: "data.label"}
     named |= dict(map(predicted_column, roles.outputs.values()))
     named |= dict.fromkeys(_ends(roles), "data.interval")
@@ -78,7 +78,7 @@ def _hits(
     columns: SparkColumns, settings: Settings, label: Column, errors: dict[str, Column]
 ) -> dict[str, Column]:
     """As keys, so that their shares are exact."""
-    roles, keys = columns.roles, {}
+    roles, keys = columns.roles, dict[str, Column]()
     if roles.interval:
         low, high = (columns.column(name, "data.interval") for name in _ends(roles))
         keys |= {"(covered)": label.between(low, high), "(crossed)": low > high}
@@ -98,7 +98,7 @@ def _summed(
 ) -> Grouped:
     """With a column for each field of each model's `Summaries`. The label's are still about the centre."""
     ends = [columns.column(name, "data.interval").cast("double") for name in _ends(columns.roles)]
-    averaged, largest = {}, {}
+    averaged, largest = dict[str, Column](), dict[str, Column]()
     for model, error in errors.items():
         size = sql.abs(error)
         means = {

@@ -4,13 +4,16 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from rich.console import Console
-from rich.text import Text
-
 
 def say(message: str, style: str | None = None) -> None:
     """Users' text stays text: no markup, and no control character that a terminal would obey."""
-    Console(stderr=True, soft_wrap=True).print(Text(_printable(message), style=style or ""))
+    if style and sys.stderr.isatty():
+        from rich.console import Console
+        from rich.text import Text
+
+        Console(stderr=True, soft_wrap=True).print(Text(_printable(message), style=style))
+    else:
+        print(_printable(message), file=sys.stderr, flush=True)
 
 
 def say_all(remarks: Iterable[str]) -> None:
@@ -20,13 +23,16 @@ def say_all(remarks: Iterable[str]) -> None:
 
 def show(result: str) -> None:
     """On stdout, for a pipe."""
-    Console(soft_wrap=True).print(Text(_printable(result)))
+    print(_printable(result), flush=True)
 
 
 @contextmanager
 def step(doing: str) -> Iterator[None]:
     """A spinner on a terminal; a line in a log."""
     if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.text import Text
+
         with Console(stderr=True).status(Text(_printable(doing))):
             yield
     else:

@@ -22,6 +22,8 @@ _COMPARISONS = {
     "unclear": _("No clear change from the current model's {number}"),
 }
 _ROOM_FOR_LABEL = 24
+# In the widths of a digit.
+_DIGITS_ACROSS, _PADDING = 110, 3
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,27 @@ class Table:
     note: str = ""
     inline: bool = False
     """Details stand beside their figures, not beneath."""
+
+    @property
+    def widths(self) -> list[float]:
+        """Percentages, if every cell plainly fits one line on paper. Measuring them all is slow."""
+        columns = list(zip(*(row.cells for row in self.rows), strict=True))
+        cells = [cell for column in columns for cell in column]
+        texts = "".join([*self.head, *(cell.text + cell.detail for cell in cells)])
+        if (
+            any(cell.kind == "bar" or cell.sketch or cell.status for cell in cells)
+            or max(texts, default="") > "\u2e7f"
+        ):
+            return []
+        joined = sum if self.inline else max
+        needs = [
+            _PADDING
+            + max(
+                0.9 * len(head), *(joined([len(cell.text), 0.85 * len(cell.detail) + 2]) for cell in column)
+            )
+            for head, column in zip(self.head, columns, strict=False)
+        ]
+        return [round(100 * need / sum(needs), 1) for need in needs] if sum(needs) <= _DIGITS_ACROSS else []
 
 
 @dataclass(frozen=True)

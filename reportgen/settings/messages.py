@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from reportgen.docstrings import field_docstrings
 from reportgen.errors import quoted, suggestion
 from reportgen.settings.keys import Key, fields, section_at, sections
 
@@ -80,7 +81,9 @@ def _explain(key: Key, detail: ErrorDetails) -> str:
         return f"unknown key. {_key_remedy(key)}"
     if kind == "missing":
         section = section_at(key[:-1])
-        return f"missing. Add it. {fields(section)[key[-1]].description if section else ''}".strip()
+        return (
+            f"missing. Add it. {field_docstrings(section).get(str(key[-1]), '') if section else ''}".strip()
+        )
     if kind == "literal_error":
         choices = re.findall("'([^']*)'", context["expected"])
         return f"{found(value)}. {suggestion(str(value), choices)}"

@@ -1,15 +1,12 @@
 """The files that follow from the models. Rewrite them with: python -m tests.settings.generated"""
 
-import ast
 import json
-from functools import cache
-from inspect import cleandoc
-from itertools import pairwise
 from pathlib import Path
 from typing import get_args
 
 from pydantic.json_schema import GenerateJsonSchema
 
+from reportgen.docstrings import field_docstrings
 from reportgen.report.figures import Estimate
 from reportgen.report.model import Report
 from reportgen.settings import yaml_text
@@ -21,7 +18,15 @@ from reportgen.stats.catalogue import GATEABLE_KEYS, METRICS
 ROOT = Path(__file__).parents[2]
 
 
-class _AsPeopleWriteIt(GenerateJsonSchema):
+class _WithDocstrings(GenerateJsonSchema):
+    def model_schema(self, schema):
+        found, model = super().model_schema(schema), schema["cls"]
+        for name, text in field_docstrings(model).items():
+            found["properties"][model.model_fields[name].alias or name]["description"] = text
+        return found
+
+
+class _AsPeopleWriteIt(_WithDocstrings):
     """Adds what the model's validators accept and refuse, which pydantic cannot see."""
 
     def function_before_schema(self, schema):
@@ -50,27 +55,8 @@ def settings_schema():
     return schema
 
 
-@cache
-def _attribute_docstrings():
-    trees = (ast.parse(file.read_text(encoding="utf-8")) for file in ROOT.glob("reportgen/report/*.py"))
-    return {
-        node.name: {
-            field.target.id: cleandoc(text.value.value)
-            for field, text in pairwise(node.body)
-            if isinstance(field, ast.AnnAssign) and isinstance(text, ast.Expr)
-        }
-        for tree in trees
-        for node in tree.body
-        if isinstance(node, ast.ClassDef)
-    }
-
-
 def report_schema():
-    schema = Report.model_json_schema()
-    # Pydantic would parse the source of every class at each start to find these.
-    for name, described in {"Report": schema, **schema["$defs"]}.items():
-        for field, text in _attribute_docstrings().get(name, {}).items():
-            described["properties"].get(field, {}).setdefault("description", text)
+    schema = Report.model_json_schema(schema_generator=_WithDocstrings)
     # Only newer versions of pydantic take a dataclass's docstring.
     schema["$defs"]["Estimate"]["description"] = Estimate.__doc__
     return schema
@@ -102,8 +88,8 @@ def _sections():
         yield f"## `{'.'.join(key)}`\n\n{section.__doc__}\n" if key else "## Top level\n"
         for name, field in fields(section).items():
             # A key that is a section has a heading of its own.
-            if field.description and not section_at((*key, name)):
-                yield f"- `{name}`{_choices(properties[name])}: {field.description}{_default(field)}"
+            if (meaning := properties[name].get("description")) and not section_at((*key, name)):
+                yield f"- `{name}`{_choices(properties[name])}: {meaning}{_default(field)}"
         yield ""
 
 

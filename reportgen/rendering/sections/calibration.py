@@ -78,7 +78,9 @@ def _rates(figures: Figures) -> tuple[float, float]:
 
 def _by_group(words: Wording) -> Table | None:
     report, say = words.report, words.say
-    if value_of(report.candidate.overall, "observed_expected") is None:
+    if value_of(report.candidate.overall, "observed_expected") is None or not (
+        groups := least_calibrated(report)
+    ):
         return None
     found = (each.values for each in report.findings if each.code == MISCALIBRATED_GROUP.code)
     off = {(values["slice"], values["group"]) for values in found}
@@ -91,7 +93,7 @@ def _by_group(words: Wording) -> Table | None:
         ]
         return Row(cells, "weak" if is_off else "")
 
-    groups = sorted(least_calibrated(report), key=lambda each: (each[0].name, each[1].name) not in off)
+    groups = sorted(groups, key=lambda each: (each[0].name, each[1].name) not in off)
     rows = [Row(row(say("All cases"), report.candidate.overall).cells, "main")] + [
         row(
             words.place(one.name, words.group(group)),
@@ -100,9 +102,7 @@ def _by_group(words: Wording) -> Table | None:
         )
         for one, group in groups[:_MOST_GROUPS]
     ]
-    title = (
-        _("No group's chances are shown to be off by themselves") if groups else _("Calibration in figures")
-    )
+    title = _("No group's chances are shown to be off by themselves")
     if off:
         title = _("The chances are clearly off in {groups:count} of {total:count} groups")
     note = words.sentences(

@@ -3,6 +3,7 @@ import runpy
 import shlex
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 from string import Template
 
@@ -63,6 +64,18 @@ def test_the_demo_goes_from_two_versions_to_a_promotion(empty_database, tmp_path
     assert "Demo reviewer" in PdfReader(pdf).pages[0].extract_text()
     second = status("breast-cancer", tracking_uri=f"sqlite:///{tmp_path}/mlflow.db")[1]
     assert (second.id, second.signoff, second.aliases) == (report.id, "approved", ["champion"])
+
+
+def test_the_demo_compares_and_rechecks_each_kind_of_model(empty_database, tmp_path):
+    (tmp_path / "mlflow.db").write_bytes(empty_database.read_bytes())
+    command = [sys.executable, EXAMPLES / "every_task/demo.py", tmp_path]
+    printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    reports = [open_bundle(Path(pdf).parent).report for pdf in re.findall(r"^  (.+\.pdf)$", printed, re.M)]
+    tasks = ("binary", "multiclass", "regression", "multilabel")
+    assert [(each.data.task, each.kind) for each in reports] == list(
+        product(tasks, ("comparison", "recheck"))
+    )
+    assert printed.count("is approved, and its recheck is") == len(tasks)
 
 
 def test_the_workflow_promotes_a_first_and_a_second_version_once_signed(folder_store, monkeypatch):

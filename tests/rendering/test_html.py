@@ -87,6 +87,13 @@ def test_a_thousand_classes_are_pooled_without_losing_a_case():
     assert "11 most confused of 1,000 classes" in text
 
 
+def test_text_in_another_language_stays_out_of_the_document():
+    report = reportgen.evaluate(
+        {"y": [0, 1], "score": [0.2, 0.7]}, {"report": {"texts": {"zh": {"title": "审批"}}}}
+    )
+    assert ["审批" in Document(report, language=code).html() for code in ("en", "zh")] == [False, True]
+
+
 def test_the_glossary_explains_every_metric_but_an_f_beta_that_repeats_f1():
     text = text_of(html_of("pass"), "glossary")
     stored = report_of("pass").candidate.figures("review")

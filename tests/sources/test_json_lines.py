@@ -1,0 +1,35 @@
+"""Many regular lines take a faster way, which must change nothing."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.sources.reading import read, refusal
+
+ROWS = 30_000
+
+
+def lines(last):
+    """The last line lies beyond those from which the types are taken."""
+    rows = [{"y": n % 2, "score": n / ROWS, "day": "2026-01-01T00:00:00"} for n in range(ROWS - 1)]
+    Path("rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows) + last + "\n")
+    return "rows.jsonl"
+
+
+@pytest.mark.parametrize(
+    "last",
+    ['{"y": 1, "score": 1}', '{"y": true, "score": "100%"}', '{"score": 1.0, "y": 1.0, "note": "late"}'],
+)
+def test_a_late_line_may_differ_from_the_first(last):
+    test = read(lines(last), settings={"slices": {"day": {"column": "day"}}}).test
+    assert test.candidate.score.tolist() == [*(n / ROWS for n in range(ROWS - 1)), 1.0]
+    assert (test.label.sum(), test.slices["day"].names) == (ROWS / 2, ("2026-01-01T00:00:00", "(missing)"))
+
+
+@pytest.mark.parametrize(
+    ("last", "says"),
+    [('{"y": 1, "y": 0, "score": 1}', "twice"), ('{"y": 1}', "row 30000"), ('{"y": 1, ', "line 30001")],
+)
+def test_a_late_fault_is_named(last, says):
+    assert says in refusal(lines(last))

@@ -2,9 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from io import StringIO
+from io import BytesIO, StringIO
 
 from reportgen.rendering.words.user_text import visible
 from reportgen.report.figures import NOTES, Estimate, Figures, Results
@@ -20,19 +20,16 @@ COLUMNS = ("model", "slice", "group", "class", "threshold", "metric", "value", "
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\n]")
 
-_Row = tuple[str, ...]
-
 
 def metrics_csv(report: Report) -> bytes:
     """UTF-8 with a byte-order mark, without which Excel garbles names."""
-    text = StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(COLUMNS)
-    writer.writerows(_rows(report))
-    return text.getvalue().encode("utf-8-sig")
+    content = BytesIO()
+    content.write(",".join(COLUMNS).encode("utf-8-sig") + b"\n")
+    content.writelines(_rows(report))
+    return content.getvalue()
 
 
-def _rows(report: Report) -> Iterator[_Row]:
+def _rows(report: Report) -> Iterator[bytes]:
     if report.ranking:
         yield from _of_ranking(report.ranking, report.operating)
         return
@@ -54,7 +51,7 @@ def _rows(report: Report) -> Iterator[_Row]:
     yield from _of_groups(report)
 
 
-def _of_ranking(ranking: Ranking, operating: str | None) -> Iterator[_Row]:
+def _of_ranking(ranking: Ranking, operating: str | None) -> Iterator[bytes]:
     threshold = (split_key(ranking.metric)[0].at_threshold and operating) or ""
     for run in ranking.runs:
         yield from _of_results(run.results, run.name)
@@ -64,7 +61,7 @@ def _of_ranking(ranking: Ranking, operating: str | None) -> Iterator[_Row]:
             )
 
 
-def _of_recheck(recheck: Recheck) -> Iterator[_Row]:
+def _of_recheck(recheck: Recheck) -> Iterator[bytes]:
     for at, shift in enumerate(recheck.outputs):
         key = "psi_predicted" if at and shift.bins and not shift.name else "psi"
         yield from _of_figures({key: Estimate(shift.psi)}, ("candidate", "", "", shift.name, ""))
@@ -74,7 +71,7 @@ def _of_recheck(recheck: Recheck) -> Iterator[_Row]:
     yield from _of_results(recheck.difference, "difference")
 
 
-def _of_groups(report: Report) -> Iterator[_Row]:
+def _of_groups(report: Report) -> Iterator[bytes]:
     for band in report.bands:
         yield from _of_figures(band.figures, ("candidate", BAND, band.name, "", ""))
     for segment in report.segments:
@@ -96,7 +93,7 @@ def _of_groups(report: Report) -> Iterator[_Row]:
                     yield from _of_results(results, model, slice_.name, group.name)
 
 
-def _of_gaps(holder: Slice | Group, slice_name: str, group: str) -> Iterator[_Row]:
+def _of_gaps(holder: Slice | Group, slice_name: str, group: str) -> Iterator[bytes]:
     for suffix, results in (("_gap", holder.gaps), ("_ratio", holder.ratios)):
         if results:
             yield from _of_results(results, "candidate", slice_name, group, suffix=suffix)
@@ -109,26 +106,32 @@ def _of_results(
     group: str = "",
     class_name: str = "",
     suffix: str = "",
-) -> Iterator[_Row]:
+) -> Iterator[bytes]:
     for threshold, figures in (("", results.overall), *results.at.items()):
         yield from _of_figures(figures, (model, slice_name, group, class_name, threshold), suffix)
     for name, of_class in results.classes.items():
         yield from _of_results(of_class, model, slice_name, group, name, suffix)
 
 
-def _of_figures(figures: Figures, place: _Row, suffix: str = "") -> Iterator[_Row]:
-    names = [_as_text(name) for name in place]
-    for key, estimate in figures.items():
-        numbers = (_exact(estimate.value), _exact(estimate.low), _exact(estimate.high))
-        note = estimate.note or ""
-        yield (*names, _as_text(key + suffix), *numbers, NOTES.get(note) or _as_text(note))
+def _of_figures(figures: Figures, place: Sequence[str], suffix: str = "") -> Iterator[bytes]:
+    where = ",".join(map(_cell, place))
+    yield "".join(
+        [
+            f"{where},{_cell(key + suffix)},{_exact(one.value)},{_exact(one.low)},{_exact(one.high)},"
+            f"{_cell(NOTES.get(one.note, one.note)) if one.note else ''}\n"
+            for key, one in figures.items()
+        ]
+    ).encode()
 
 
 @lru_cache(maxsize=1024)
-def _as_text(name: str) -> str:
+def _cell(name: str) -> str:
     """A leading apostrophe stops a spreadsheet from running a name as a formula."""
-    name = visible(name)
-    return f"'{name}" if _FORMULA.match(name) and not _NUMBER.fullmatch(name) else name
+    name, cell = visible(name), StringIO()
+    if name:
+        is_formula = _FORMULA.match(name) and not _NUMBER.fullmatch(name)
+        csv.writer(cell, lineterminator="\n").writerow([f"'{name}" if is_formula else name])
+    return cell.getvalue().removesuffix("\n")
 
 
 def _exact(number: float | None) -> str:

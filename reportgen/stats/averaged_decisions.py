@@ -10,6 +10,8 @@ from reportgen.stats.arrays import Floats, Indices
 from reportgen.stats.averaged import NO_VALUE, Averaged
 from reportgen.stats.metric import Counts, Rate
 
+_COUNTS_AT_ONCE = 1 << 16
+
 
 def of_decisions(
     label: Indices, predicted: Indices, matrix: Floats, beta: float
@@ -18,19 +20,28 @@ def of_decisions(
     right = matrix.diagonal()
     per_class = np.stack([right, matrix.sum(axis=1) - right, matrix.sum(axis=0) - right])
     nudge = 1e-6 * (per_class + matrix[matrix > 0].min())
-    # One copy of the counts for each of them, with that one nudged.
-    nudged = per_class + np.diag(nudge.ravel()).reshape(-1, *per_class.shape)
-    counts, nudged_counts = _one_against_rest(per_class, beta), _one_against_rest(nudged, beta)
-    for key, statistic in _decision_statistics():
+    counts, statistics = _one_against_rest(per_class, beta), dict(_decision_statistics())
+    when_nudged = np.hstack(
+        [[statistic(some) for statistic in statistics.values()] for some in _nudged(per_class, nudge, beta)]
+    )
+    for (key, statistic), moved in zip(statistics.items(), when_nudged, strict=True):
         value = float(statistic(counts))
         if np.isnan(value):
             yield key, NO_VALUE
             continue
-        if_right, if_missed, if_mistaken = (statistic(nudged_counts) - value).reshape(3, -1) / nudge
+        if_right, if_missed, if_mistaken = (moved - value).reshape(3, -1) / nudge
         by_cell = if_missed[:, None] + if_mistaken
         np.fill_diagonal(by_cell, if_right)
         is_share = key in ("accuracy", "error_rate", "recall_weighted") or key.endswith("_micro")
         yield key, Averaged(value, by_cell[label, predicted], np.ptp(by_cell, axis=1), is_share)
+
+
+def _nudged(per_class: Floats, nudge: Floats, beta: float) -> Iterator[Counts]:
+    """One copy of the counts for each of them, with that one nudged. A few at a time fit the cache."""
+    for some in np.array_split(np.arange(nudge.size), 1 + nudge.size**2 // _COUNTS_AT_ONCE):
+        copies = np.tile(per_class.ravel(), (len(some), 1))
+        copies[np.arange(len(some)), some] += nudge.ravel()[some]
+        yield _one_against_rest(copies.reshape(-1, *per_class.shape), beta)
 
 
 def _one_against_rest(per_class: Floats, beta: float) -> Counts:

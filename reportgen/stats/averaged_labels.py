@@ -11,7 +11,7 @@ import numpy as np
 from reportgen.stats import catalogue
 from reportgen.stats.arrays import Flags, Floats
 from reportgen.stats.averaged import NO_VALUE, Averaged, share_of_rows
-from reportgen.stats.averaged_scores import RANKING_METRICS, of_ranking, pooled_ranking
+from reportgen.stats.averaged_scores import RANKING_METRICS, of_pooled, of_ranking
 from reportgen.stats.cells import counts_of
 from reportgen.stats.lazy import lazy
 from reportgen.stats.metric import OfRanking, Rate
@@ -86,15 +86,13 @@ def of_label_scores(label: Flags, score: Floats, sample: Sample) -> Iterator[tup
     labels, most = label.shape[1], _most_in_a_row(label)
     has_both = label.any(axis=0) & ~label.all(axis=0)
     macro = _macro(label, score, sample, most) if has_both.all() else {}
-    pooled = pooled_ranking(label, score, sample) if label.any() and not label.all() else None
+    pooled = of_pooled(label, score, sample) if label.any() and not label.all() else {}
     for metric in RANKING_METRICS:
         yield f"{metric.key}_macro", macro.get(metric.key, NO_VALUE)
         micro = NO_VALUE
-        if pooled is not None:
-            found = of_ranking(metric, pooled)
+        if found := pooled.get(metric.key):
             false_alarm, miss = found.steps[:, None].repeat(labels, axis=1)
-            steps = _steps(false_alarm, miss, most, most)
-            micro = Averaged(found.value, found.influence.reshape(-1, labels).sum(axis=1), steps)
+            micro = found._replace(steps=_steps(false_alarm, miss, most, most))
         yield f"{metric.key}_micro", micro
 
 

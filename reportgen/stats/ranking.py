@@ -1,6 +1,6 @@
 """Each class's scores, sorted once. Curves, rules and ranking metrics all search them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -11,6 +11,8 @@ from reportgen.stats.lazy import lazy
 from reportgen.stats.locating import locate
 from reportgen.stats.metric import Influence, Tally
 from reportgen.stats.sample import Sample, times
+
+_ROWS_AT_ONCE = 1 << 22
 
 
 class SortedScores:
@@ -129,15 +131,35 @@ class Ranking:
             square.append(mass[-1] if self.sample.weight is None else _per_bin(side.square_below(positions)))
         return Tally(*mass), Tally(*square)
 
+    def tally_under(self, weight: Floats) -> Tally:
+        """The weight in each bin, if the rows had these weights."""
+        negative, positive = np.bincount(self._slots, weight, 2 * len(self._edges) + 2).reshape(2, -1)
+        return Tally(positive[::-1].astype(np.float64), negative[::-1].astype(np.float64))
+
     def influence_of_rows(self, influence: Influence) -> Floats:
         """Spread the bins' influence over the rows, in their original order."""
-        return np.concatenate([influence.negative[::-1], influence.positive[::-1]]).take(self._slots)
+        return _by_slot(influence).take(self._slots)
+
+    def influence_of_runs(self, influences: Sequence[Influence], length: int) -> Floats:
+        """For each, its sum over every run of so many rows. They are too many to hold a number for each."""
+        by_slot, step = [*map(_by_slot, influences)], length * max(_ROWS_AT_ONCE // length, 1)
+        blocks = (self._slots_of(slice(start, start + step)) for start in range(0, len(self.label), step))
+        return np.hstack(
+            [[each.take(slots).reshape(-1, length).sum(axis=1) for each in by_slot] for slots in blocks]
+        )
 
     @lazy
     def _slots(self) -> Indices:
-        slots = locate(self.score, self._edges)
-        slots[self.label] += len(self._edges) + 1
+        return self._slots_of(slice(None))
+
+    def _slots_of(self, rows: slice) -> Indices:
+        slots = locate(self.score[rows], self._edges)
+        slots[self.label[rows]] += len(self._edges) + 1
         return slots
+
+
+def _by_slot(influence: Influence) -> Floats:
+    return np.concatenate([influence.negative[::-1], influence.positive[::-1]])
 
 
 def _pick(running: Floats | None, positions: Indices) -> Floats:

@@ -7,6 +7,7 @@ import gc
 import logging
 import pickle
 import sys
+import zlib
 from collections.abc import Iterator
 from contextlib import redirect_stdout
 from datetime import datetime
@@ -65,7 +66,9 @@ class _Press:
             Attachment(file_obj=BytesIO(content), name=name, description=name, relationship="Data", **stamp)
             for name, content in files.items()
         ]
-        pdf: bytes = document.write_pdf(attachments=attachments, pdf_variant="pdf/a-3a", pdf_tags=True)
+        pdf: bytes = document.write_pdf(
+            finisher=_pack_attachments, attachments=attachments, pdf_variant="pdf/a-3a", pdf_tags=True
+        )
         return pdf
 
     def _lay_out(self, source: Any, style: str) -> Any:
@@ -74,6 +77,14 @@ class _Press:
         return source.render(
             self._fonts, stylesheets=[CSS(string=style, url_fetcher=self._fetcher)], pdf_tags=True
         )
+
+
+def _pack_attachments(document: Any, pdf: Any) -> None:
+    """WeasyPrint would use the tightest level, which takes five times as long on a large report."""
+    for part in pdf.objects:
+        if getattr(part, "extra", {}).get("Type") == "/EmbeddedFile":
+            part.stream, part.compress = [zlib.compress(b"".join(part.stream), 3)], False
+            part.extra["Filter"] = "/FlateDecode"
 
 
 def _overflows(document: Any) -> bool:

@@ -10,7 +10,7 @@ from reportgen.settings.inputs import DataSettings
 from reportgen.sources.formats.header import column_positions
 from reportgen.sources.values.column import Column, is_text
 
-_BATCH_ROWS = 1 << 18
+_BATCH_ROWS, _MANY_COLUMNS = 1 << 18, 100
 
 
 class ParquetFile:
@@ -25,8 +25,14 @@ class ParquetFile:
 
     def read(self, names: Sequence[str]) -> Mapping[str, Column]:
         fields = {name: self._schema.field(self._positions[name]) for name in names}
+        chunks = {name: partial(self._chunks, field) for name, field in fields.items()}
+        if len(fields) > _MANY_COLUMNS:
+            # Opening a file takes as long as it is wide, so a wide one is not opened for each column.
+            with self._open(metadata=self._metadata) as file:
+                table = file.read([field.name for field in fields.values()])
+            chunks = {name: table[field.name].iterchunks for name, field in fields.items()}
         return {
-            name: Column(name, self._metadata.num_rows, partial(self._chunks, field), stored_type=field.type)
+            name: Column(name, self._metadata.num_rows, chunks[name], stored_type=field.type)
             for name, field in fields.items()
         }
 

@@ -44,6 +44,7 @@ class Run:
             comparison=comparison,
             operating=task.operating,
             thresholds=(),
+            findings=(),
         )
         self._checks = PassChecks(task, models, inputs, self._report)
         self.figures = {

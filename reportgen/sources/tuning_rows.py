@@ -12,7 +12,6 @@ from reportgen.sources.columns.joins import join_labels
 from reportgen.sources.columns.roles import Roles
 from reportgen.sources.columns_to_arrays import Reading, read_predictions
 from reportgen.sources.readers import Reader
-from reportgen.sources.values.ids import positions_in
 from reportgen.stats.arrays import Flags, Indices
 
 
@@ -78,7 +77,7 @@ def _rounded_down(tuning: Output, test: Output) -> Output:
 def _shared_cases(test: Reading, tuning: Reading) -> int:
     if test.ids is None or tuning.ids is None:
         return 0
-    positions = positions_in(test.ids.values, tuning.ids.values)
+    positions = test.ids.ids.positions_in(tuning.ids.ids)
     rows = np.flatnonzero(positions >= 0)
     if not rows.size or (test.ids.are_named and tuning.ids.are_named):
         return rows.size
@@ -86,7 +85,7 @@ def _shared_cases(test: Reading, tuning: Reading) -> int:
     ours, theirs, neighbours = (
         test.predictions,
         tuning.predictions,
-        (positions[rows] + 1) % len(tuning.ids.values),
+        (positions[rows] + 1) % len(tuning.predictions.label),
     )
     same, by_chance = _agree(ours, rows, theirs, positions[rows]), _agree(ours, rows, theirs, neighbours)
     return int(same.sum()) if same.mean() > (1 + by_chance.mean()) / 2 else 0

@@ -40,7 +40,8 @@ def of_pooled(is_true: Flags, score: Floats, sample: Sample) -> dict[str, Averag
     found = [metric.compute(ranking.tallies[0]) for metric in RANKING_METRICS]
     of_cases = ranking.influence_of_runs(found, score.shape[1])
     return {
-        metric.key: _averaged(*each) for metric, *each in zip(RANKING_METRICS, found, of_cases, strict=True)
+        metric.key: _averaged(one, of_rows)
+        for metric, one, of_rows in zip(RANKING_METRICS, found, of_cases, strict=True)
     }
 
 

@@ -37,9 +37,7 @@ def output(score):
     return Output(score, "probability" if 0 <= score.min() <= score.max() <= 1 else "raw")
 
 
-def predictions(
-    label, score, *, champion=None, costs=None, groups=None, classes=None, on_grid=False, **sample
-):
+def predictions(label, score, *, champion=None, costs=None, groups=None, classes=None, grid=None, **sample):
     """A score that is not a float is a predicted label. `groups` becomes the slice "g"."""
     slices = {}
     if groups is not None:
@@ -56,7 +54,7 @@ def predictions(
         ),
         costs=costs,
         slices=slices,
-        on_grid=on_grid,
+        grids={} if grid is None else {"candidate": grid},
     )
 
 

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 
 from reportgen.findings import KINDS
+from reportgen.stats.grid import Grid
 from tests.evaluation.building import FRAUD, codes, columns, random_binary, report_of, seeds
 
 
@@ -86,11 +87,13 @@ def test_small_chances_that_are_several_times_too_low_are_miscalibrated():
 def test_the_error_stated_for_a_grid_is_a_bound(seed):
     _, label, score, _ = random_binary(seed)
     exact = report_of(label, score).candidate.overall
-    report = report_of(label, np.floor(score * 8) / 8, on_grid=True)
+    rounded = np.floor(score * 8) / 8
+    points = np.unique(rounded)
+    kept = (np.array([of(score[rounded == point]) for point in points]) for of in (np.mean, np.min, np.max))
+    report = report_of(label, rounded, grid=Grid(points, *kept))
     stated = next(finding.values for finding in report.findings if finding.code == "scores-on-grid")
-    for key, bound in [("roc_auc", "auc_error"), ("average_precision", "ap_error")]:
+    for key, bound in [("roc_auc", "auc_error"), ("average_precision", "ap_error"), ("brier", "brier_error")]:
         assert abs(report.candidate.overall[key].value - exact[key].value) <= stated[bound] + 1e-12
-    assert report.candidate.overall["brier"].value is None
 
 
 def test_every_finding_has_an_entry_in_the_docs():

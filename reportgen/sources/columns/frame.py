@@ -9,6 +9,7 @@ from reportgen.sources.formats.spark import spark_table
 from reportgen.sources.formats.table import Table
 from reportgen.sources.layouts import folded
 from reportgen.sources.values.column import Column
+from reportgen.sources.values.ids import Ids, read_ids
 from reportgen.stats.arrays import Flags
 
 
@@ -17,6 +18,7 @@ class Frame:
     table: Table
     steps: tuple[Callable[[Column], Column], ...] = ()
     loaded: dict[str, Column] = field(default_factory=dict)
+    _ids: dict[str, Ids] = field(default_factory=dict, init=False)
 
     @property
     def location(self) -> str:
@@ -58,6 +60,12 @@ class Frame:
         for step in self.steps:
             column = step(column)
         return column
+
+    def ids(self, name: str) -> Ids:
+        """Kept, as a join and the checks on repeats would each read and sort them."""
+        if name not in self._ids:
+            self._ids[name] = Ids(read_ids(self.column(name, "data.id")))
+        return self._ids[name]
 
     def first_rows(self, names: Iterable[str]) -> list[Column]:
         """Enough to judge columns by, side by side: Spark's `column` shows only the distinct values."""

@@ -1,7 +1,8 @@
 """Lining up another table's rows with the predictions, by id."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
-import pyarrow as pa
 
 from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.findings import about_data
@@ -9,7 +10,7 @@ from reportgen.report.model import Finding
 from reportgen.sources.columns.frame import Cases, Frame
 from reportgen.sources.layouts import id_candidates
 from reportgen.sources.values.arrow_numpy import nulls, to_arrow
-from reportgen.sources.values.ids import fingerprints, has_repeats, positions_in, read_ids
+from reportgen.sources.values.ids import Ids
 from reportgen.stats.arrays import Flags, Indices
 
 _EXAMPLES = 5
@@ -26,25 +27,26 @@ def joined(cases: Cases, id_name: str, findings: list[Finding]) -> Cases:
 
 def join_labels(predictions: Frame, labels: Frame, id_name: str) -> tuple[Frame, int]:
     """The labels in the order of the predictions, and how many labels have no prediction."""
-    ids, others = _ids(predictions, id_name), _ids(labels, id_name)
+    ids, others = _both_ids(predictions, id_name, labels, id_name)
     _refuse_repeats(labels, others)
-    positions = positions_in(ids, others)
-    if (positions < 0).all():
+    positions = ids.positions_in(others)
+    unused = _unused(others, positions)
+    if unused.all():
         raise ReportgenError(
             f"data.labels_from: {labels.location} has none of the ids of {predictions.location}: "
-            f"{_examples(others, np.ones(len(others), bool))} against {_examples(ids, positions < 0)}. "
+            f"{_examples(others, unused)} against {_examples(ids, positions < 0)}. "
             "Check data.id, and that both spell ids alike."
         )
-    return _aligned(labels, positions, ids), int(np.count_nonzero(_unused(others, positions)))
+    return _aligned(labels, positions, ids), int(np.count_nonzero(unused))
 
 
 def _join_model(candidate: Frame, champion: Frame, id_name: str) -> Frame:
     """The champion may have another name for the id. Its labels must then bear the match out."""
     their_name = champion.find(id_name) or next(iter(id_candidates(champion.table.names)), id_name)
-    ids, others = _ids(candidate, id_name), _ids(champion, their_name)
-    positions = positions_in(ids, others)
+    ids, others = _both_ids(candidate, id_name, champion, their_name)
+    positions = ids.positions_in(others)
     unused = _unused(others, positions)
-    if len(ids) != len(others) or unused.any():
+    if len(positions) != len(unused) or unused.any():
         _refuse_repeats(candidate, ids)
         _refuse_repeats(champion, others)
     unmatched = [
@@ -60,34 +62,43 @@ def _join_model(candidate: Frame, champion: Frame, id_name: str) -> Frame:
     return _aligned(champion, positions, ids)
 
 
-def _ids(frame: Frame, name: str) -> pa.Array:
-    column = frame.column(name, "data.id")
-    ids = read_ids(column)
-    if ids.null_count:
+def _both_ids(ours: Frame, name: str, theirs: Frame, their_name: str) -> tuple[Ids, Ids]:
+    with ThreadPoolExecutor(1) as second_core:
+        others = second_core.submit(_ids, theirs, their_name)
+        return _ids(ours, name), others.result()
+
+
+def _ids(frame: Frame, name: str) -> Ids:
+    ids = frame.ids(name)
+    if ids.values.null_count:
+        column = frame.column(name, "data.id")
         raise ReportgenError(
-            f"{column.title}, {column.place(int(nulls(ids).argmax()))}: the id is missing, so the row cannot "
-            "be joined. Fill it in, or delete the row."
+            f"{column.title}, {column.place(int(nulls(ids.values).argmax()))}: the id is missing, so the row "
+            "cannot be joined. Fill it in, or delete the row."
         )
-    return ids
+    return ids.indexed()
 
 
-def _refuse_repeats(frame: Frame, ids: pa.Array) -> None:
-    if has_repeats(fingerprints(ids)) and (again := positions_in(ids, ids) != np.arange(len(ids))).any():
+def _refuse_repeats(frame: Frame, ids: Ids) -> None:
+    if ids.may_repeat and (again := ids.positions_in(ids) != np.arange(len(ids.values))).any():
         raise ReportgenError(
             f"{frame.location}: duplicate ids: {_examples(ids, again)}. A join needs one row per id, so "
             "remove the repeats or choose another data.id."
         )
 
 
-def _examples(ids: pa.Array, rows: Flags) -> str:
-    chosen = ids.filter(to_arrow(rows))
+def _examples(ids: Ids, rows: Flags) -> str:
+    chosen = ids.values.filter(to_arrow(rows))
     more = f" and {len(chosen) - _EXAMPLES:,} more" if len(chosen) > _EXAMPLES else ""
     return listed(chosen[:_EXAMPLES].to_pylist()) + more
 
 
-def _aligned(frame: Frame, positions: Indices, ids: pa.Array) -> Frame:
-    return frame.then(lambda column: column.take(positions, lambda row: f"id {quoted(ids[row].as_py())}"))
+def _aligned(frame: Frame, positions: Indices, ids: Ids) -> Frame:
+    values = ids.values
+    return frame.then(lambda column: column.take(positions, lambda row: f"id {quoted(values[row].as_py())}"))
 
 
-def _unused(others: pa.Array, positions: Indices) -> Flags:
-    return np.equal(np.bincount(positions[positions >= 0], minlength=len(others)), 0)
+def _unused(others: Ids, positions: Indices) -> Flags:
+    unused = np.ones(len(others.values), bool)
+    unused[positions[positions >= 0]] = False
+    return unused

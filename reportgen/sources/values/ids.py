@@ -1,6 +1,7 @@
 """Ids, which are compared as they are written: "01" is not "1"."""
 
 import hashlib
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +12,56 @@ from reportgen.predictions import Labels
 from reportgen.sources.values.arrow_numpy import holds, nulls, to_arrow, to_numpy
 from reportgen.sources.values.column import Column
 from reportgen.stats.arrays import Indices
+from reportgen.stats.lazy import lazy
 
 Fingerprints = NDArray[np.uint64]
 
-_ROWS_AT_ONCE = 1 << 14
+_BYTES_AT_ONCE = 1 << 20
+
+
+@dataclass(frozen=True)
+class Ids:
+    values: pa.Array
+
+    @lazy
+    def fingerprints(self) -> Fingerprints:
+        """64 bits an id, which sort much faster than text does."""
+        if pa.types.is_integer(self.values.type):
+            return _mixed(np.where(nulls(self.values), 0, to_numpy(self.values)).view(np.uint64))
+        return _text_fingerprints(self.values)
+
+    @lazy
+    def may_repeat(self) -> bool:
+        """Two ids share a fingerprint, and so are almost surely the same."""
+        return bool((self._in_order[1:] == self._in_order[:-1]).any())
+
+    def indexed(self) -> "Ids":
+        """Itself, with the sorting done that a search by it or in it needs."""
+        _ = self._order, self._in_order
+        return self
+
+    def positions_in(self, others: "Ids") -> Indices:
+        """Where each id first is among the others, or -1."""
+        ours, theirs = self.values, others.values
+        if ours.type != theirs.type:
+            return Ids(ours.cast(pa.large_string())).positions_in(Ids(theirs.cast(pa.large_string())))
+        if others.may_repeat:
+            found = pc.index_in(ours, value_set=theirs, skip_nulls=True)
+            return np.where(nulls(found), -1, to_numpy(found))
+        # Several times faster: the fingerprints say where to look, and the ids there decide.
+        positions = np.empty(len(ours), np.intp)
+        positions[self._order] = others._order.take(
+            others._in_order.searchsorted(self._in_order), mode="clip"
+        )
+        return np.where(holds(pc.equal(ours, theirs.take(to_arrow(positions)))), positions, -1)
+
+    @lazy
+    def _in_order(self) -> Fingerprints:
+        return np.sort(self.fingerprints)
+
+    @lazy
+    def _order(self) -> Indices:
+        return self.fingerprints.argsort()
 
 
 def read_ids(column: Column) -> pa.Array:
@@ -45,30 +92,9 @@ def read_ids(column: Column) -> pa.Array:
     return numbers if holds(pc.equal(numbers.cast(text.type), text))[present].all() else text
 
 
-def positions_in(ids: pa.Array, others: pa.Array) -> Indices:
-    """Where each id first is among the others, or -1."""
-    if ids.type != others.type:
-        ids, others = ids.cast(pa.large_string()), others.cast(pa.large_string())
-    found = pc.index_in(ids, value_set=others, skip_nulls=True)
-    return np.where(nulls(found), -1, to_numpy(found))
-
-
 def numbered(ids: pa.Array) -> Indices:
     """From zero, in the order of first appearance."""
     return to_numpy(pc.dictionary_encode(ids).indices)
-
-
-def fingerprints(ids: pa.Array) -> Fingerprints:
-    """64 bits an id, which sort much faster than text does."""
-    if pa.types.is_integer(ids.type):
-        return _mixed(np.where(nulls(ids), 0, to_numpy(ids)).view(np.uint64))
-    pieces = (ids.slice(start, _ROWS_AT_ONCE) for start in range(0, len(ids), _ROWS_AT_ONCE))
-    return np.concatenate([_text_fingerprints(piece) for piece in pieces])
-
-
-def has_repeats(prints: Fingerprints) -> bool:
-    ordered = np.sort(prints)
-    return bool((ordered[1:] == ordered[:-1]).any())
 
 
 def cases_sha256(prints: Fingerprints, label: Labels) -> str:
@@ -81,16 +107,15 @@ def cases_sha256(prints: Fingerprints, label: Labels) -> str:
 
 
 def _text_fingerprints(text: pa.Array) -> Fingerprints:
-    offsets = np.frombuffer(text.buffers()[1], np.int64, len(text) + 1, 8 * text.offset)
-    data = np.frombuffer(text.buffers()[2] or b"", np.uint8)[offsets[0] : offsets[-1]]
-    offsets = offsets - offsets[0]
-    lengths = np.diff(offsets)
-    factors = _mixed(np.arange(1, lengths.max() + 1, dtype=np.uint64))
-    if lengths.min() == lengths.max():  # As UUIDs are: the same sums, several times faster.
-        return _mixed(np.einsum("ij,j->i", data.reshape(len(text), len(factors)), factors))
-    within = np.arange(len(data)) - np.repeat(offsets[:-1], lengths)
-    sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(factors[within] * data)])
-    return _mixed(np.diff(sums[offsets]))
+    """A weighted sum of the bytes, which padding with zeros does not change."""
+    rows = len(text)
+    width = int(np.diff(np.frombuffer(text.buffers()[1], np.int64, rows + 1, 8 * text.offset)).max())
+    if rows > 1 and rows * width > _BYTES_AT_ONCE:
+        return np.concatenate([_text_fingerprints(half) for half in (text[: rows // 2], text[rows // 2 :])])
+    without_nulls = pa.Array.from_buffers(text.type, rows, [None, *text.buffers()[1:]], offset=text.offset)
+    padded = np.frombuffer(pc.ascii_rpad(without_nulls, width, "\0").buffers()[2], np.uint8, rows * width)
+    factors = _mixed(np.arange(1, width + 1, dtype=np.uint64))
+    return _mixed(np.einsum("ij,j->i", padded.reshape(rows, width), factors))
 
 
 def _mixed(values: Fingerprints) -> Fingerprints:

@@ -68,14 +68,14 @@ def cases(task: str, seed: int, start: str, drift: float = 0.0) -> tuple[np.ndar
         "multilabel": pd.DataFrame(signals > 0.5, columns=TOPICS).astype(int),
     }[task]
     about = {
-        "day": pd.Timestamp(start) + pd.to_timedelta((late * 180).astype(int), "D"),
+        "date": pd.Timestamp(start) + pd.to_timedelta((late * 180).astype(int), "D"),
         "channel": np.where(random.random(ROWS) < 0.3 + drift * late / 2, "app", "web"),
     }
     return inputs, truth, pd.DataFrame(about)
 
 
 def log_answers(task: str, model, inputs: np.ndarray, truth, about: pd.DataFrame) -> None:
-    known = {"task": task, "ids": np.arange(ROWS), "slices": about[["channel"]], "extra": about[["day"]]}
+    known = {"task": task, "ids": np.arange(ROWS), "slices": about[["channel"]], "extra": about[["date"]]}
     if task == "regression":
         reportgen.log_predictions(truth, predicted=model.predict(inputs), **known)
     elif task == "multilabel":
@@ -113,7 +113,7 @@ def in_production(task: str, model, file: Path) -> Path:
 
 
 def lifecycle(task: str, folder: Path) -> None:
-    settings, client = SETTINGS[task] | {"data": {"date": "day"}}, mlflow.MlflowClient()
+    settings, client = SETTINGS[task] | {"data": {"date": "date"}}, mlflow.MlflowClient()
     name = settings["model"]["name"]
     mlflow.set_experiment(experiment_id=client.create_experiment(name, (folder / "artifacts").as_uri()))
     models = search(task)

@@ -33,3 +33,11 @@ def test_a_late_line_may_differ_from_the_first(last):
 )
 def test_a_late_fault_is_named(last, says):
     assert says in refusal(lines(last))
+
+
+@pytest.mark.parametrize("at", [150, ROWS - 1])
+def test_endless_nesting_is_refused(at):
+    rows = Path(lines("")).read_text().splitlines()
+    rows[at] = '{"y": 1, "score": ' + "[" * 50_000 + "]" * 50_000 + "}"
+    Path("rows.jsonl").write_text("\n".join(rows) + "\n")
+    assert "is not valid JSON" in refusal("rows.jsonl")

@@ -10,7 +10,7 @@ from reportgen.settings.inputs import DataSettings
 from reportgen.sources.formats.header import column_positions
 from reportgen.sources.values.column import Column, is_text
 
-_BATCH_ROWS, _MANY_COLUMNS = 1 << 18, 100
+_BATCH_ROWS, _MANY_COLUMNS, _CODE_BYTES = 1 << 18, 100, 4
 
 
 class ParquetFile:
@@ -37,10 +37,17 @@ class ParquetFile:
         }
 
     def _chunks(self, field: pa.Field) -> Iterator[pa.Array]:
-        coded = [field.name] if is_text(field.type) else None
+        coded = [field.name] if is_text(field.type) and self._has_few_values(field.name) else None
         with self._open(metadata=self._metadata, read_dictionary=coded) as file:
             for batch in file.iter_batches(_BATCH_ROWS, columns=[field.name], use_threads=False):
                 yield batch.column(field.name)
+
+    def _has_few_values(self, name: str) -> bool:
+        """Then the file holds short codes for them. Making codes for ids would triple the time to read."""
+        groups = map(self._metadata.row_group, range(self._metadata.num_row_groups))
+        parts = (group.column(at) for group in groups for at in range(group.num_columns))
+        size = sum(part.total_uncompressed_size for part in parts if part.path_in_schema == name)
+        return bool(size < _CODE_BYTES * self._metadata.num_rows)
 
 
 class FeatherFile:

@@ -37,21 +37,24 @@ def _regular_lines(path: Path, data: DataSettings) -> Part | None:
     import pyarrow.json
 
     with open_text(path, data.encoding) as stream:
-        head = stream.read(_HEAD_CHARACTERS).split("\n")[:-1]
+        head = stream.read(_HEAD_CHARACTERS).rpartition("\n")[0]
     try:
-        records = [json.loads(line) for line in head]
-        if len(records) < _MANY_LINES or data.encoding != "utf-8":
+        # Arrow crashes on nesting deeper than Python accepts.
+        if len([*map(json.loads, head.split("\n"))]) < _MANY_LINES or data.encoding != "utf-8":
             return None
-        first = from_records(records)
-        types = (column.stored_type for column in first.read(first.names).values())
+        first = pyarrow.json.read_json(pa.BufferReader(head.encode()))
+        # Arrow takes text that looks like a date for one.
         schema = pa.schema(
-            zip(dict.fromkeys(key for record in records for key in record), types, strict=True)
+            field.with_type(pa.string()) if pa.types.is_timestamp(field.type) else field
+            for field in first.schema
         )
+        if "timestamp[" in str(schema.types):
+            return None
         options = pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")
         with open_bytes(path) as stream:
             table = pyarrow.json.read_json(stream, parse_options=options)
         table.validate(full=True)
-    except (ValueError, RecursionError, ReportgenError, pa.ArrowException):
+    except (ValueError, RecursionError, pa.ArrowException):
         return None
     # Arrow would round a long whole number among fractions.
     floats = (column for column in table.columns if pa.types.is_floating(column.type))

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Collection, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -52,8 +53,10 @@ def write_bundle(
     in_settings = None if fetched else report.settings.report.templates
     templates = templates_folder(templates, in_settings) if formats else None
     look = templates or (TEMPLATES if fetched else None)
-    documents, failure = render_documents(report, report_json, formats, language, look, printer)
-    contents = documents | {REPORT_JSON: report_json, METRICS_CSV: metrics_csv(report)}
+    with ThreadPoolExecutor(1) as while_printing:
+        table = while_printing.submit(metrics_csv, report)
+        documents, failure = render_documents(report, report_json, formats, language, look, printer)
+    contents = documents | {REPORT_JSON: report_json, METRICS_CSV: table.result()}
     manifest = Manifest(
         generator="reportgen",
         language=language,

@@ -1,5 +1,6 @@
 """What the charts are drawn from, and the baselines that the model has to beat."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from math import isfinite, sqrt
 
@@ -9,7 +10,7 @@ from reportgen.evaluation.regression.metrics import measure
 from reportgen.evaluation.regression.rows import LABEL_SQUARE, SIZE, RegressionRows
 from reportgen.report.figures import Estimate, Figures
 from reportgen.report.regression import Density, Regression, SizeBand, Tail
-from reportgen.stats.arrays import Floats
+from reportgen.stats.arrays import Flags, Floats
 from reportgen.stats.cells import blocks
 from reportgen.stats.regression.quantiles import Ordered, tail_index
 from reportgen.stats.sample import times
@@ -92,12 +93,16 @@ def _by_size(rows: RegressionRows, edges: Floats) -> tuple[SizeBand, ...]:
     band = np.zeros(len(rows.label), np.uint8)
     for edge in edges:
         band += rows.predicted > edge
-    found = []
-    for number in range(len(edges) + 1):
-        if len(members := np.flatnonzero(band == number)):
-            part = rows.take(members)
-            (results,) = measure([part])
-            mean = float(np.average(part.predicted.astype(np.float64), weights=part.sample.mass))
-            low, high = float(part.predicted.min()), float(part.predicted.max())
-            found.append(SizeBand(low=low, high=high, predicted=mean, figures=results.overall))
-    return tuple(found)
+    with ThreadPoolExecutor(2, initializer=np.seterr, initargs=("ignore",)) as cores:
+        found = cores.map(lambda number: _size_band(rows, band == number), range(len(edges) + 1))
+        return tuple(filter(None, found))
+
+
+def _size_band(rows: RegressionRows, members: Flags) -> SizeBand | None:
+    if not members.any():
+        return None
+    part = rows.take(np.flatnonzero(members))
+    (results,) = measure([part])
+    mean = float(np.average(part.predicted.astype(np.float64), weights=part.sample.mass))
+    low, high = float(part.predicted.min()), float(part.predicted.max())
+    return SizeBand(low=low, high=high, predicted=mean, figures=results.overall)

@@ -17,7 +17,7 @@ _FEWEST_IN_TAIL = 10
 
 class Ordered(NamedTuple):
     values: Floats
-    """Rising if they have weights. If not, each question moves into place only those that it needs."""
+    """Rising."""
     cumulative: Floats | None
     """The weight up to and including each. None: each weighs 1."""
 
@@ -25,6 +25,7 @@ class Ordered(NamedTuple):
     def of(cls, values: Floats, mass: Floats | None) -> "Ordered":
         """It may reorder `values`, to spare a copy."""
         if mass is None:
+            values.sort()
             return cls(values, None)
         order = np.argsort(values)
         return cls(values[order], np.cumsum(mass[order]))
@@ -54,10 +55,7 @@ class Ordered(NamedTuple):
         ]
 
     def _at(self, ranks: Indices) -> Floats:
-        ranks = ranks.clip(0, len(self.values) - 1)
-        if self.cumulative is None:
-            self.values.partition(np.unique(ranks))
-        return self.values[ranks].astype(np.float64)
+        return self.values.take(ranks, mode="clip").astype(np.float64)
 
 
 class Median(NamedTuple):

@@ -26,9 +26,9 @@ class Cells(NamedTuple):
     """The degrees of freedom of each cell's class."""
 
 
-def blocks(rows: int) -> Iterator[slice]:
+def blocks(rows: int, size: int = _BLOCK) -> Iterator[slice]:
     """Row ranges small enough for temporary arrays to stay in the processor's cache."""
-    return (slice(start, start + _BLOCK) for start in range(0, rows, _BLOCK))
+    return (slice(start, start + size) for start in range(0, rows, size))
 
 
 def tabulate(cell: Indices, size: int, population: Population) -> Cells:

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from reportgen.stats.arrays import Flags, Floats, Indices
-from reportgen.stats.cells import Cells
+from reportgen.stats.cells import Cells, blocks
 from reportgen.stats.lazy import lazy
 from reportgen.stats.locating import locate
 from reportgen.stats.metric import Influence, Tally
@@ -143,9 +143,9 @@ class Ranking:
     def influence_of_runs(self, influences: Sequence[Influence], length: int) -> Floats:
         """For each, its sum over every run of so many rows. They are too many to hold a number for each."""
         by_slot, step = [*map(_by_slot, influences)], length * max(_ROWS_AT_ONCE // length, 1)
-        blocks = (self._slots_of(slice(start, start + step)) for start in range(0, len(self.label), step))
+        parts = map(self._slots_of, blocks(len(self.label), step))
         return np.hstack(
-            [[each.take(slots).reshape(-1, length).sum(axis=1) for each in by_slot] for slots in blocks]
+            [[each.take(slots).reshape(-1, length).sum(axis=1) for each in by_slot] for slots in parts]
         )
 
     @lazy

@@ -226,6 +226,16 @@ def test_many_batches_keep_their_order_and_precision(tmp_path):
     assert np.array_equal(groups(inputs), region)
 
 
+def test_a_parquet_file_with_many_classes_keeps_each_score_with_its_class(tmp_path):
+    label, score = np.arange(300) % 150, np.random.default_rng(0).dirichlet(np.ones(150), 300)
+    columns = {f"prob_{n}": score[:, n] for n in reversed(range(150))}
+    pq.write_table(pa.table({"y": label, **columns}), tmp_path / "p.parquet", 128)
+    test = read(str(tmp_path / "p.parquet")).test
+    classes = np.array(test.classes, int)
+    assert np.array_equal(test.candidate.score, score[:, classes])
+    assert np.array_equal(classes[test.label], label)
+
+
 def test_parquet_and_csv_are_read_without_pandas(tmp_path):
     frame = FRAME.assign(id=list("abcde"), day=pd.Timestamp("2026-03-01"), w=[1, 0, 2, None, 1])
     frame.to_csv(tmp_path / "p.csv", sep=";", decimal=",")

@@ -10,10 +10,9 @@ from pyarrow.parquet import write_table
 
 import reportgen
 from benchmarks import workload
-from benchmarks.timing import QUIET, command, show_slower
+from benchmarks.timing import QUIET, command, show_beside
 
 ROLES = ("--label=label", "--score=score")
-thrice = partial(command, repeats=3)
 
 
 def other_sources(folder, rows=3_000_000):
@@ -33,15 +32,13 @@ def other_sources(folder, rows=3_000_000):
     for name, part in files.items():
         write_table(part, folder / f"{name}.parquet")
     files["plain"].to_pandas().to_json(folder / "plain.jsonl", orient="records", lines=True)
-    job = partial(thrice, folder, "run", *ROLES, "--format=json")
-    plain = job("plain.parquet")
+    job = partial(command, folder, "run", *ROLES, "--format=json")
     others = {
-        "Labels joined on 3,000,000 text ids": ("scores.parquet", "--set=data.labels_from=labels.parquet"),
-        "A champion joined on them": ("ids.parquet", "--champion=champion.parquet"),
-        "3,000,000 JSON lines": ("plain.jsonl",),
+        "Labels joined on 3,000,000 text ids": job("scores.parquet", "--set=data.labels_from=labels.parquet"),
+        "A champion joined on them": job("ids.parquet", "--champion=champion.parquet"),
+        "3,000,000 JSON lines": job("plain.jsonl"),
     }
-    for work, arguments in others.items():
-        show_slower(work, job(*arguments), "one Parquet file", plain)
+    show_beside("one Parquet file", job("plain.parquet"), others)
 
 
 def many_classes(folder, rows=50_000):
@@ -53,19 +50,18 @@ def many_classes(folder, rows=50_000):
         score = np.exp(score, out=score)
         score /= score.sum(axis=0)
         columns = {f"prob_{n}": column for n, column in enumerate(score)}
-        write_table(pa.table({"label": label, **columns}), folder / "classes.parquet")
-        return thrice(folder, "run", "classes.parquet")
+        write_table(pa.table({"label": label, **columns}), path := folder / f"{classes}.parquet")
+        return command(folder, "run", path)
 
-    show_slower("2,000 classes, 50,000 rows", job(2_000), "200 classes", job(200))
+    show_beside("200 classes", job(200), {"2,000 classes, 50,000 rows": job(2_000)})
 
 
 def many_groups(folder, rows=1_000_000):
     table = workload.frame(rows)[["label", "score"]].assign(shop=np.arange(rows) % 2_000)
     table.to_parquet(folder / "groups.parquet")
-    job = partial(
-        thrice, folder, "run", "groups.parquet", *ROLES, *(f"--threshold={n / 50}" for n in range(1, 50))
-    )
-    show_slower("2,000 groups at 49 thresholds", job("--slice=shop"), "no groups", job())
+    thresholds = [f"--threshold={n / 50}" for n in range(1, 50)]
+    job = partial(command, folder, "run", "groups.parquet", *ROLES, *thresholds, repeats=3)
+    show_beside("no groups", job(), {"2,000 groups at 49 thresholds": job("--slice=shop")})
 
 
 def exploring(folder, rows=1_000_000):
@@ -73,9 +69,9 @@ def exploring(folder, rows=1_000_000):
     numbers = {f"x{n}": random.normal(size=rows) for n in range(5)}
     kinds = {f"x{n}": random.choice(list("abcdefgh"), rows) for n in range(5, 10)}
     workload.frame(rows)[["label", "score"]].assign(**numbers, **kinds).to_parquet(folder / "wide.parquet")
-    job = partial(thrice, folder, "run", "wide.parquet", *ROLES)
+    job = partial(command, folder, "run", "wide.parquet", *ROLES)
     explored = job(f"--set=explore=[{', '.join([*numbers, *kinds])}]")
-    show_slower("`explore`, 10 columns of 1,000,000 rows", explored, "without", job())
+    show_beside("without", job(), {"`explore`, 10 columns of 1,000,000 rows": explored})
 
 
 def comparing(folder, runs=50, rows=100_000):
@@ -84,10 +80,8 @@ def comparing(folder, runs=50, rows=100_000):
     for name in names:
         score = 1 / (1 + np.exp(-random.normal(logit)))
         write_table(pa.table({"id": np.arange(rows), "label": table["label"], "score": score}), folder / name)
-    one = thrice(folder, "run", names[0], *ROLES)
-    show_slower(
-        "`compare`, 50 runs of 100,000 rows", thrice(folder, "compare", *names, *ROLES), "one report", one
-    )
+    one, every = command(folder, "run", names[0], *ROLES), command(folder, "compare", *names, *ROLES)
+    show_beside("one report", one, {"`compare`, 50 runs of 100,000 rows": every})
 
 
 def syncing(folder, versions=30):
@@ -102,9 +96,9 @@ def syncing(folder, versions=30):
         run = client.create_run(experiment).info
         reportgen.log_predictions(table["label"], table["score"], run_id=run.run_id)
         client.create_model_version("model", f"{run.artifact_uri}/model", run.run_id)
-    one = thrice(folder, "run", "models:/model/1", f"--tracking-uri={store}")
+    one = command(folder, "run", "models:/model/1", f"--tracking-uri={store}")
     every = command(folder, "sync", "model", "-o", "versions", f"--tracking-uri={store}", repeats=1)
-    show_slower("`sync`, 30 versions", every, "one version's report", one)
+    show_beside("one version's report", one, {"`sync`, 30 versions": every})
 
 
 SHAPES = (other_sources, many_classes, many_groups, exploring, comparing, syncing)

@@ -12,7 +12,16 @@ from sklearn import metrics
 import reportgen
 from benchmarks import workload
 from benchmarks.shapes import ROLES, SHAPES
-from benchmarks.timing import command, run, show_faster, show_slower, timed, typical
+from benchmarks.timing import (
+    REPEATS,
+    Job,
+    command,
+    in_turn,
+    run,
+    show_faster,
+    show_slower,
+    timed,
+)
 
 PEERS = Path(__file__).resolve().parent / "peers"
 TEN_MILLION = 10_000_000
@@ -25,38 +34,42 @@ def ours(path):
 def peer(python, script, path):
     """Once on large tables, where it takes minutes; on the small one, as often as reportgen."""
     once = partial(run, [python, PEERS / script, path, *map(str, workload.THRESHOLDS)], path.parent)
-    return typical(once) if path.stat().st_size < 1e6 else once()
+    return Job(once, REPEATS if path.stat().st_size < 1e6 else 1)
 
 
 def peers(folder, evidently):
     for rows in (10_000, 1_000_000, TEN_MILLION):
         path = workload.write(folder / f"{rows}.parquet", rows)
-        cost, theirs = ours(path), peer(sys.executable, "with_mlflow.py", path)
-        more = f"; Evidently: {peer(evidently, 'with_evidently.py', path)}" if evidently else ""
+        also = [peer(evidently, "with_evidently.py", path)] if evidently else []
+        cost, theirs, *others = in_turn(ours(path), peer(sys.executable, "with_mlflow.py", path), *also)
+        more = "".join(f"; Evidently: {other}" for other in others)
         show_faster(f"`run`, {rows:,} rows", cost, "MLflow", theirs, more)
 
 
 def large_tables(folder):
-    binary = ours(workload.write(folder / "rows.parquet", TEN_MILLION))
     path = workload.write(folder / "amounts.parquet", TEN_MILLION, workload.amounts)
-    amounts = command(folder, "run", path, "--label=label", "--predicted=predicted", "--set=tolerance=10%")
-    show_slower("Regression, 10,000,000 rows", amounts, "binary", binary)
-    show_slower(
-        "CSV, 10,000,000 rows", ours(workload.write(folder / "rows.csv", TEN_MILLION)), "Parquet", binary
+    binary, amounts, text, largest = in_turn(
+        ours(workload.write(folder / "rows.parquet", TEN_MILLION)),
+        command(folder, "run", path, "--label=label", "--predicted=predicted", "--set=tolerance=10%"),
+        ours(workload.write(folder / "rows.csv", TEN_MILLION)),
+        ours(workload.write(folder / "largest.parquet", 10 * TEN_MILLION)),
     )
-    largest = ours(workload.write(folder / "largest.parquet", 10 * TEN_MILLION))
+    show_slower("Regression, 10,000,000 rows", amounts, "binary", binary)
+    show_slower("CSV, 10,000,000 rows", text, "Parquet", binary)
     show_slower("100,000,000 rows", largest, "10,000,000", binary)
 
 
 def in_memory(_folder):
     table = workload.frame(TEN_MILLION)
     roles = {"label": "label", "score": "score", "thresholds": workload.THRESHOLDS}
-    oracles = (metrics.average_precision_score, metrics.roc_auc_score, metrics.precision_recall_curve)
-    plain = typical(lambda: timed(lambda: reportgen.evaluate(table, **roles)))
-    theirs = timed(lambda: [oracle(table["label"], table["score"]) for oracle in oracles])
-    show_faster("`evaluate()`, 10,000,000 rows", plain, "scikit-learn", theirs)
     more = {"champion": {"score": "champion"}, "slices": ["region"]}
-    full = typical(lambda: timed(lambda: reportgen.evaluate(table, **roles, **more)))
+    oracles = (metrics.average_precision_score, metrics.roc_auc_score, metrics.precision_recall_curve)
+    plain, theirs, full = in_turn(
+        Job(partial(timed, lambda: reportgen.evaluate(table, **roles))),
+        Job(partial(timed, lambda: [oracle(table["label"], table["score"]) for oracle in oracles]), 1),
+        Job(partial(timed, lambda: reportgen.evaluate(table, **roles, **more))),
+    )
+    show_faster("`evaluate()`, 10,000,000 rows", plain, "scikit-learn", theirs)
     show_slower("With a champion and 50 groups", full, "without", plain)
 
 

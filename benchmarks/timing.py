@@ -1,10 +1,12 @@
 """The time and memory of a command or a call, and a row of the table that shows them."""
 
 import os
+import shutil
 import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from statistics import median
 from typing import NamedTuple
@@ -45,9 +47,18 @@ def run(command, folder):
     return Cost(seconds, max(peaks) / 1e9)
 
 
-def typical(measure, repeats=REPEATS):
-    costs = [measure() for _ in range(repeats)]
-    return Cost(median(cost.seconds for cost in costs), max(cost.gigabytes for cost in costs))
+class Job(NamedTuple):
+    measure: Callable[[], Cost]
+    repeats: int = REPEATS
+
+
+def in_turn(*jobs):
+    """Each job's median time and highest memory. Their runs alternate, as a machine's speed drifts."""
+    turns = sorted(((n + 0.5) / job.repeats, at) for at, job in enumerate(jobs) for n in range(job.repeats))
+    costs = [[] for _ in jobs]
+    for _, at in turns:
+        costs[at].append(jobs[at].measure())
+    return [Cost(median(one.seconds for one in runs), max(one.gigabytes for one in runs)) for runs in costs]
 
 
 def timed(function):
@@ -57,13 +68,25 @@ def timed(function):
 
 
 def command(folder, *arguments, repeats=REPEATS):
-    return typical(lambda: run([sys.executable, "-m", "reportgen", *map(str, arguments)], folder), repeats)
+    def measure():
+        # So that no job pays for replacing another's report.
+        shutil.rmtree(folder / "report", ignore_errors=True)
+        return run([sys.executable, "-m", "reportgen", *map(str, arguments)], folder)
+
+    return Job(measure, repeats)
 
 
 def show_slower(work, ours, other, theirs):
     print(
         f"| {work} | {ours} | {other}: {theirs} | {ours.seconds / theirs.seconds:.1f}× the time |", flush=True
     )
+
+
+def show_beside(other, plain, jobs):
+    """Time the jobs, by the name of their work, in turn with a plain one."""
+    theirs, *costs = in_turn(plain, *jobs.values())
+    for work, cost in zip(jobs, costs, strict=True):
+        show_slower(work, cost, other, theirs)
 
 
 def show_faster(work, ours, other, theirs, more=""):

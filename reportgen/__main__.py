@@ -9,6 +9,8 @@ def program() -> None:
     gc.set_threshold(500_000)
     # No matrix here is large enough to pay for threads that spin while the PDF's process starts.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's own allocator keeps what it frees, where NumPy cannot use it.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # Pydantic would search every installed package for plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     from reportgen.cli import main

@@ -1,7 +1,7 @@
 """The whole evaluation, step by step: Inputs in, Report out."""
 
 from collections.abc import Iterable, Mapping
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future
 from typing import Any, get_args
 
 import numpy as np
@@ -23,6 +23,7 @@ from reportgen.evaluation.who_fails import WhoFails
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output
 from reportgen.report.methods import METHODS
 from reportgen.report.model import Comparison, Data, Finding, Report, Severity, TaskName
+from reportgen.stats.cores import cores
 
 TASKS: Mapping[TaskName, TaskType] = {
     "binary": BinaryTask,
@@ -44,10 +45,7 @@ def checked_task(inputs: Inputs) -> Task[Any]:
 def assess(inputs: Inputs) -> Report:
     task = checked_task(inputs)
     # A division by zero gives NaN, and NaN becomes "undefined".
-    with (
-        np.errstate(all="ignore"),
-        ThreadPoolExecutor(1, initializer=np.seterr, initargs=("ignore",)) as second_core,
-    ):
+    with np.errstate(all="ignore"), cores(1) as second_core:
         identity = second_core.submit(identity_of, inputs)
         models = {name: task.model(name) for name in inputs.test.outputs}
         report = _measured(task, models, inputs, identity, second_core)

@@ -1,5 +1,6 @@
 """From computed numbers, where NaN means undefined, to the Report's estimates."""
 
+from functools import cache, lru_cache, partial
 from math import inf, isfinite
 
 from reportgen.report.figures import Estimate, Figures
@@ -49,9 +50,15 @@ def averaged_difference(key: str, ours: Averaged, theirs: Averaged, population: 
 
 
 def estimates(metric: Metric, intervals: Intervals) -> list[Estimate]:
-    return [estimate(metric, *entry) for entry in zip(*(part.tolist() for part in intervals), strict=True)]
+    """Many small groups come to the same few figures, which are then made once."""
+    return [*map(cache(partial(estimate, metric)), *(part.tolist() for part in intervals))]
 
 
 def in_order(figures: Figures) -> Figures:
     """In the catalogue's order, averages last."""
-    return {key: figures[key] for key in METRICS if key in figures} | figures
+    return _places(tuple(figures)) | figures
+
+
+@lru_cache
+def _places(keys: tuple[str, ...]) -> Figures:
+    return {key: Estimate() for key in METRICS if key in keys}

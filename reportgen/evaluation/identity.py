@@ -11,6 +11,7 @@ from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Labels, Output, P
 from reportgen.settings.criteria import Rule
 from reportgen.settings.model import Settings
 from reportgen.settings.section import Section
+from reportgen.stats.cells import row_blocks
 
 # Where the files were and who gets the mail make no difference to the report.
 _NOT_IDENTIFYING: dict[str, set[str] | bool] = {
@@ -110,7 +111,8 @@ def hashed(digest: Any, parts: Iterable[object]) -> Any:
     for part in parts:
         if isinstance(part, np.ndarray):
             digest.update(f"{part.dtype}{part.shape}".encode())
-            digest.update(np.ascontiguousarray(part).data)
+            for rows in row_blocks(np.atleast_1d(part)):
+                digest.update(rows.data)
         else:
             digest.update(json.dumps(part).encode())
     return digest

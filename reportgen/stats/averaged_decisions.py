@@ -1,7 +1,7 @@
 """Multiclass metrics of the predicted labels."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,83 +10,88 @@ from reportgen.stats.arrays import Floats, Indices
 from reportgen.stats.averaged import NO_VALUE, Averaged
 from reportgen.stats.metric import Counts, Rate
 
-_COUNTS_AT_ONCE = 1 << 16
+_NUDGE = 1e-20
+
+
+class _Statistic(NamedTuple):
+    """A function of sums over the classes, so that one class's effect on it is found without the others."""
+
+    terms: Callable[[Counts], Sequence[Floats]]
+    of_sums: Callable[..., Floats]
 
 
 def of_decisions(
     label: Indices, predicted: Indices, matrix: Floats, beta: float
 ) -> Iterator[tuple[str, Averaged]]:
     """Every metric of the confusion matrix (actual by predicted)."""
-    right = matrix.diagonal()
-    per_class = np.stack([right, matrix.sum(axis=1) - right, matrix.sum(axis=0) - right])
-    nudge = 1e-6 * (per_class + matrix[matrix > 0].min())
-    counts, statistics = _one_against_rest(per_class, beta), dict(_decision_statistics())
-    when_nudged = np.hstack(
-        [[statistic(some) for statistic in statistics.values()] for some in _nudged(per_class, nudge, beta)]
-    )
-    for (key, statistic), moved in zip(statistics.items(), when_nudged, strict=True):
-        value = float(statistic(counts))
-        if np.isnan(value):
+    # Scaled by a power of two, which is exact, so that no product of counts overflows.
+    scale = 2.0 ** -np.frexp(matrix.sum())[1]
+    tp = matrix.diagonal() * scale
+    fn, fp = matrix.sum(axis=1) * scale - tp, matrix.sum(axis=0) * scale - tp
+    total = (tp + fn).sum()
+    counts = Counts(tp, fp, fn, np.maximum(total - tp - fn - fp, 0.0), beta)
+    # A complex step in each of the four counts in turn, which loses no digits to a subtraction.
+    steps = 1j * _NUDGE * np.eye(4)[..., None]
+    nudged = Counts(tp + steps[0], fp + steps[1], fn + steps[2], counts.tn + steps[3], beta)
+    for key, (terms, of_sums) in _statistics(beta):
+        sums = np.sum(terms(counts), axis=-1)
+        if np.isnan(value := float(of_sums(*sums))):
             yield key, NO_VALUE
             continue
-        if_right, if_missed, if_mistaken = (moved - value).reshape(3, -1) / nudge
-        by_cell = if_missed[:, None] + if_mistaken
-        np.fill_diagonal(by_cell, if_right)
+        moved = of_sums(*(sums[:, None, None] + 1j * np.imag(terms(nudged))))
+        by_tp, by_fp, by_fn, by_tn = moved.imag / _NUDGE * scale
+        # A case is a true negative of every class that it neither has nor is given.
+        if_right, if_missed, if_mistaken = (
+            by_tp - by_tn + by_tn.sum(),
+            by_fn - by_tn + by_tn.sum(),
+            by_fp - by_tn,
+        )
+        influence = np.where(label == predicted, if_right[label], if_missed[label] + if_mistaken[predicted])
+        if_wrong = if_missed + _most_of_others(if_mistaken), if_missed - _most_of_others(-if_mistaken)
         is_share = key in ("accuracy", "error_rate", "recall_weighted") or key.endswith("_micro")
-        yield key, Averaged(value, by_cell[label, predicted], np.ptp(by_cell, axis=1), is_share)
+        yield key, Averaged(value, influence, np.ptp([if_right, *if_wrong], axis=0), is_share)
 
 
-def _nudged(per_class: Floats, nudge: Floats, beta: float) -> Iterator[Counts]:
-    """One copy of the counts for each of them, with that one nudged. A few at a time fit the cache."""
-    for some in np.array_split(np.arange(nudge.size), 1 + nudge.size**2 // _COUNTS_AT_ONCE):
-        copies = np.tile(per_class.ravel(), (len(some), 1))
-        copies[np.arange(len(some)), some] += nudge.ravel()[some]
-        yield _one_against_rest(copies.reshape(-1, *per_class.shape), beta)
+def _most_of_others(values: Floats) -> Floats:
+    second, first = np.sort(values)[-2:]
+    return np.asarray(np.where(values == first, second, first))
 
 
-def _one_against_rest(per_class: Floats, beta: float) -> Counts:
-    tp, fn, fp = np.moveaxis(per_class, -2, 0)
-    total = (tp + fn).sum(axis=-1, keepdims=True)
-    return Counts(tp, fp, fn, np.maximum(total - tp - fn - fp, 0.0), beta)
-
-
-def _decision_statistics() -> Iterator[tuple[str, Callable[[Counts], Floats]]]:
-    yield "accuracy", partial(_micro, catalogue.recall)
-    yield "error_rate", partial(_micro, catalogue.fnr)
-    yield "balanced_accuracy", partial(_macro, catalogue.recall)
-    yield "mcc", _mcc
-    yield "kappa", _kappa
+def _statistics(beta: float) -> Iterator[tuple[str, _Statistic]]:
+    yield "accuracy", _micro(catalogue.recall, beta)
+    yield "error_rate", _micro(catalogue.fnr, beta)
+    yield "balanced_accuracy", _macro(catalogue.recall)
+    yield "mcc", _Statistic(_agreement, _mcc)
+    yield "kappa", _Statistic(_agreement, _kappa)
     for metric in catalogue.METRICS.values():
         if metric.averaged and isinstance(metric, Rate):
-            for name, average in zip(catalogue.AVERAGES, (_macro, _weighted, _micro), strict=True):
-                yield f"{metric.key}_{name}", partial(average, metric)
+            averages = _macro(metric), _weighted(metric), _micro(metric, beta)
+            for name, average in zip(catalogue.AVERAGES, averages, strict=True):
+                yield f"{metric.key}_{name}", average
 
 
-def _macro(metric: Rate, c: Counts) -> Floats:
-    return np.asarray(metric.value(c).mean(axis=-1))
+def _macro(metric: Rate) -> _Statistic:
+    return _Statistic(lambda c: (metric.value(c), np.ones_like(c.tp)), np.divide)
 
 
-def _weighted(metric: Rate, c: Counts) -> Floats:
-    return np.asarray(np.average(metric.value(c), axis=-1, weights=c.tp + c.fn))
+def _weighted(metric: Rate) -> _Statistic:
+    return _Statistic(lambda c: (metric.value(c) * (c.tp + c.fn), c.tp + c.fn), np.divide)
 
 
-def _micro(metric: Rate, c: Counts) -> Floats:
-    return metric.value(Counts(c.tp.sum(-1), c.fp.sum(-1), c.fn.sum(-1), c.tn.sum(-1), c.beta))
+def _micro(metric: Rate, beta: float) -> _Statistic:
+    return _Statistic(lambda c: c[:4], lambda tp, fp, fn, tn: metric.value(Counts(tp, fp, fn, tn, beta)))
 
 
-def _beyond_chance(c: Counts) -> tuple[Floats, Floats, Floats]:
-    """Accuracy less that of chance, and each class's actual and predicted share."""
-    actual, predicted = (share / share.sum(axis=-1, keepdims=True) for share in (c.tp + c.fn, c.tp + c.fp))
-    return _micro(catalogue.recall, c) - (actual * predicted).sum(axis=-1), actual, predicted
+def _agreement(c: Counts) -> Sequence[Floats]:
+    actual, given = c.tp + c.fn, c.tp + c.fp
+    return c.tp, actual, given, actual * given, actual * actual, given * given
 
 
-def _mcc(c: Counts) -> Floats:
+def _mcc(right: Floats, actual: Floats, given: Floats, both: Floats, *squares: Floats) -> Floats:
     """Gorodkin's (2004) generalisation."""
-    gain, actual, predicted = _beyond_chance(c)
-    spread = (1 - np.square(actual).sum(axis=-1)) * (1 - np.square(predicted).sum(axis=-1))
-    return np.where(spread > 0, gain / np.sqrt(spread), np.nan)
+    spread = (actual * actual - squares[0]) * (given * given - squares[1])
+    return np.where(spread.real > 0, (right * given - both) / np.sqrt(spread), np.nan)
 
 
-def _kappa(c: Counts) -> Floats:
-    gain, actual, predicted = _beyond_chance(c)
-    return np.asarray(gain / (1 - (actual * predicted).sum(axis=-1)))
+def _kappa(right: Floats, actual: Floats, given: Floats, both: Floats, *_: Floats) -> Floats:
+    return (right * given - both) / (actual * given - both)

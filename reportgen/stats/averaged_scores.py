@@ -8,8 +8,9 @@ from reportgen.stats import catalogue
 from reportgen.stats.arrays import Flags, Floats, Indices
 from reportgen.stats.averaged import NO_VALUE, Averaged
 from reportgen.stats.metric import Influence, OfRanking
+from reportgen.stats.pooled import Pooled
 from reportgen.stats.ranking import Ranking
-from reportgen.stats.sample import Sample, times
+from reportgen.stats.sample import Sample
 
 RANKING_METRICS = tuple(m for m in catalogue.METRICS.values() if m.averaged and isinstance(m, OfRanking))
 
@@ -18,8 +19,8 @@ def of_scores(label: Indices, score: Floats, sample: Sample) -> Iterator[tuple[s
     """Every averaged metric of the scores (rows by classes)."""
     classes = score.shape[1]
     class_mass = np.bincount(label, sample.mass, classes).astype(np.float64)
+    pooled = of_pooled(label, score, sample)
     by_class = _by_class(label, score, sample, class_mass) if class_mass.all() else {}
-    pooled = of_pooled(label[:, None] == np.arange(classes), score, sample)
     for metric in RANKING_METRICS:
         for key in (f"{metric.key}_macro", f"{metric.key}_weighted"):
             yield key, by_class.get(key, NO_VALUE)
@@ -28,25 +29,19 @@ def of_scores(label: Indices, score: Floats, sample: Sample) -> Iterator[tuple[s
     yield "roc_auc_ovo", by_class.get("roc_auc_ovo", NO_VALUE)
 
 
-def pooled_ranking(is_true: Flags, score: Floats, sample: Sample) -> Ranking:
-    """Every row's score for every class, as one ranking."""
-    repeated = Sample(weight=None if sample.mass is None else sample.mass.repeat(score.shape[1]))
-    return Ranking(is_true.ravel(), score.ravel(), repeated)
-
-
-def of_pooled(is_true: Flags, score: Floats, sample: Sample) -> dict[str, Averaged]:
-    """Each metric of that ranking, with a case's influence through all its scores."""
-    ranking = pooled_ranking(is_true, score, sample)
-    found = [metric.compute(ranking.tallies[0]) for metric in RANKING_METRICS]
-    of_cases = ranking.influence_of_runs(found, score.shape[1])
+def of_pooled(label: Indices | Flags, score: Floats, sample: Sample) -> dict[str, Averaged]:
+    """Each metric of all scores as one ranking, with a case's influence through all its scores."""
+    tally = (pooled := Pooled(label, score, sample)).tally()
+    found = [metric.compute(tally) for metric in RANKING_METRICS]
+    of_cases = pooled.influence_of_rows(found)
     return {
         metric.key: _averaged(one, of_rows)
         for metric, one, of_rows in zip(RANKING_METRICS, found, of_cases, strict=True)
     }
 
 
-def of_ranking(metric: OfRanking, ranking: Ranking, weight: Floats | None = None) -> Averaged:
-    found = metric.compute(ranking.tallies[0] if weight is None else ranking.tally_under(weight))
+def of_ranking(metric: OfRanking, ranking: Ranking) -> Averaged:
+    found = metric.compute(ranking.tallies[0])
     return _averaged(found, ranking.influence_of_rows(found))
 
 
@@ -61,48 +56,61 @@ def _steps(by_class: Floats) -> Floats:
 
 
 def _by_class(label: Indices, score: Floats, sample: Sample, class_mass: Floats) -> dict[str, Averaged]:
-    metrics, classes, mass = RANKING_METRICS, len(class_mass), float(class_mass.sum())
+    classes, mass = len(class_mass), float(class_mass.sum())
+    weight = np.ones(len(label)) if sample.mass is None else sample.mass
     shares = np.stack([np.full(classes, 1 / classes), class_mass / mass])
-    values, steps = np.empty((len(metrics), classes)), np.empty((len(metrics), classes, 2))
-    influences = np.zeros((len(metrics), len(shares), len(label)))
-    pairs = _OneAgainstOne(label, sample, class_mass)
+    means = [_MeanOverClasses(metric, weight, shares) for metric in RANKING_METRICS]
+    # Hand and Till's (2001) measure is one against the rest, once every class is given the same weight.
+    pairs = _MeanOverClasses(catalogue.roc_auc, weight / class_mass[label], shares[:1])
     for position in range(classes):
-        ranking = Ranking(label == position, np.ascontiguousarray(score[:, position]), sample)
-        pairs.add(ranking)
-        for index, metric in enumerate(metrics):
-            values[index, position], influence, steps[index, position] = of_ranking(metric, ranking)[:3]
-            influences[index] += shares[:, position, None] * influence
-    averages = {"roc_auc_ovo": pairs.mean()}
-    for metric, per_class, step, (macro, weighted) in zip(metrics, values, steps, influences, strict=True):
-        macro_steps, weighted_steps = (_steps(share[:, None] * step) for share in shares)
-        macro_value, weighted_value = (float(value) for value in shares @ per_class)
+        is_own, scores = label == position, np.ascontiguousarray(score[:, position])
+        # Among many classes, most rows score below all of a class's own, and so share its lowest bin.
+        rows = np.flatnonzero(scores >= scores[is_own].min())
+        ranking = Ranking(is_own[rows], scores[rows], Sample())
+        for mean in (*means, pairs):
+            mean.add(ranking, rows)
+    averages = {"roc_auc_ovo": _with_fixed_class_weights(next(pairs.averages()), label, weight, class_mass)}
+    for metric, mean in zip(RANKING_METRICS, means, strict=True):
+        macro, weighted = mean.averages()
         # A row also shifts the weights of the weighted average towards its own class.
-        weighted = weighted + (per_class[label] - weighted_value) / mass
-        averages[f"{metric.key}_macro"] = Averaged(macro_value, macro, macro_steps)
-        averages[f"{metric.key}_weighted"] = Averaged(weighted_value, weighted, weighted_steps)
+        shift = (np.array(mean.values)[label] - weighted.value) / mass
+        averages[f"{metric.key}_macro"] = macro
+        averages[f"{metric.key}_weighted"] = weighted._replace(influence=weighted.influence + shift)
     return averages
 
 
-class _OneAgainstOne:
-    """Hand and Till's (2001) measure: one against the rest, once every class is given the same weight."""
+class _MeanOverClasses:
+    """Of a metric of each class against the rest: one mean for each row of `shares`."""
 
-    def __init__(self, label: Indices, sample: Sample, class_mass: Floats) -> None:
-        self._label, self._sample, self._class_mass = label, sample, class_mass
-        self._balanced = times(1 / class_mass[label], sample.mass)
-        self._total, self._influence = 0.0, np.zeros(len(label))
+    def __init__(self, metric: OfRanking, weight: Floats, shares: Floats) -> None:
+        self._metric, self._weight, self._total, self._shares = metric, weight, weight.sum(), shares
+        self.values: list[float] = []
         self._steps: list[Floats] = []
+        self._if_lowest: list[float] = []
+        self._beyond_lowest = np.zeros((len(shares), len(weight)))
 
-    def add(self, of_class: Ranking) -> None:
-        one = of_ranking(catalogue.roc_auc, of_class, self._balanced)
-        self._total += one.value
-        self._influence += one.influence
-        self._steps.append(one.steps)
+    def add(self, ranking: Ranking, rows: Indices) -> None:
+        """The next class's ranking of these rows. The others are negatives below them all."""
+        weight = self._weight[rows]
+        tally = ranking.tally_under(weight)
+        tally.negative[-1] = max(self._total - weight.sum(), 0.0)
+        found = self._metric.compute(tally)
+        value, influence, steps = _averaged(found, ranking.influence_of_rows(found))[:3]
+        influence -= found.negative[-1]
+        for total, share in zip(self._beyond_lowest, self._shares[:, len(self.values)], strict=True):
+            total[rows] += share * influence
+        self.values.append(value)
+        self._steps.append(steps)
+        self._if_lowest.append(found.negative[-1])
 
-    def mean(self) -> Averaged:
-        label, class_mass, classes = self._label, self._class_mass, len(self._class_mass)
-        influence = self._influence / class_mass[label] / classes
-        # The classes' weights are fixed here, so a row moves the value only against its own class's mean.
-        influence -= (np.bincount(label, times(influence, self._sample.mass), classes) / class_mass)[label]
-        return Averaged(
-            self._total / classes, influence, _steps(np.array(self._steps) / classes) / class_mass
-        )
+    def averages(self) -> Iterator[Averaged]:
+        for share, beyond in zip(self._shares, self._beyond_lowest, strict=True):
+            steps = _steps(share[:, None] * self._steps)
+            yield Averaged(float(share @ self.values), beyond + share @ self._if_lowest, steps)
+
+
+def _with_fixed_class_weights(mean: Averaged, label: Indices, weight: Floats, class_mass: Floats) -> Averaged:
+    """Every class weighs one, so a row moves the value only against its own class's mean."""
+    influence = mean.influence / class_mass[label]
+    influence -= (np.bincount(label, influence * weight, len(class_mass)) / class_mass)[label]
+    return Averaged(mean.value, influence, mean.steps / class_mass)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reportgen.stats.arrays import Flags, Floats, Indices
 from reportgen.stats.metric import Counts
@@ -29,6 +30,12 @@ class Cells(NamedTuple):
 def blocks(rows: int, size: int = _BLOCK) -> Iterator[slice]:
     """Row ranges small enough for temporary arrays to stay in the processor's cache."""
     return (slice(start, start + size) for start in range(0, rows, size))
+
+
+def row_blocks(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
+    """Each laid out row after row. A table that is stored by column is then never copied whole."""
+    size = max(4 * _BLOCK // array[:1].size, 1) if array.size else 1
+    return (np.ascontiguousarray(array[rows]) for rows in blocks(len(array), size))
 
 
 def tabulate(cell: Indices, size: int, population: Population) -> Cells:

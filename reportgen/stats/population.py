@@ -50,7 +50,8 @@ class Population:
     @lazy
     def is_plain(self) -> bool:
         """Independent cases of equal weight."""
-        return self.cluster is None and bool(np.allclose(self._weights / np.max(self._weights), 1))
+        is_even = self.sample.weight is None or np.allclose(self._weights / np.max(self._weights), 1)
+        return self.cluster is None and is_even
 
     @lazy
     def unit(self) -> Floats:
@@ -60,7 +61,9 @@ class Population:
         the rows that were sampled most thinly, such as the cleared ones, and takes the heaviest class's.
         """
         typical, mean = self._weights
-        follows_label = not self.is_separated and np.allclose(mean / typical, 1)
+        follows_label = self.sample.weight is None or (
+            not self.is_separated and np.allclose(mean / typical, 1)
+        )
         unit: Floats = typical if follows_label else np.full(self.classes, typical.max())
         if self.cluster is None:
             return unit

@@ -1,18 +1,17 @@
 """Each class's scores, sorted once. Curves, rules and ranking metrics all search them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
 
 from reportgen.stats.arrays import Flags, Floats, Indices
-from reportgen.stats.cells import Cells, blocks
+from reportgen.stats.bins import Bins
+from reportgen.stats.cells import Cells
 from reportgen.stats.lazy import lazy
-from reportgen.stats.locating import locate
 from reportgen.stats.metric import Influence, Tally
+from reportgen.stats.ordering import order_of
 from reportgen.stats.sample import Sample, times
-
-_ROWS_AT_ONCE = 1 << 22
 
 
 class SortedScores:
@@ -30,7 +29,7 @@ class SortedScores:
     @lazy
     def _rows(self) -> Indices:
         rows = np.flatnonzero(self._members)
-        return rows[np.argsort(self._all_scores[rows])]
+        return rows[order_of(self._all_scores[rows])]
 
     def _running(self, per_row: Floats | None) -> Floats | None:
         return None if per_row is None else np.concatenate([[0.0], np.cumsum(per_row[self._rows])])
@@ -87,10 +86,17 @@ class SortedScores:
 class Ranking:
     """One model's scores for the negatives and the positives. Thresholds must have the scores' dtype."""
 
-    def __init__(self, label: Flags, score: Floats, sample: Sample) -> None:
-        self.label, self.score, self.sample = label, score, sample
-        self.negatives = SortedScores(score, ~label, sample)
-        self.positives = SortedScores(score, label, sample)
+    def __init__(self, label: Flags, score: Floats, sample: Sample, bins: Bins | None = None) -> None:
+        """A part of a larger ranking is given its `bins`."""
+        self.label, self.score, self.sample, self._given_bins = label, score, sample, bins
+
+    @lazy
+    def negatives(self) -> SortedScores:
+        return SortedScores(self.score, ~self.label, self.sample)
+
+    @lazy
+    def positives(self) -> SortedScores:
+        return SortedScores(self.score, self.label, self.sample)
 
     def cells(self, thresholds: Floats) -> Cells:
         """The confusion table at each threshold, as if rows were independent."""
@@ -115,50 +121,46 @@ class Ranking:
         return scores[np.diff(scores, prepend=scores.dtype.type(-np.inf)) > 0]
 
     @lazy
-    def _edges(self) -> Floats:
-        """Each level gets a bin of its own; the negatives between two levels share one."""
-        just_above = np.nextafter(self.levels, self.levels.dtype.type(np.inf))
-        return np.stack([self.levels, just_above], axis=-1).ravel()
+    def _bins(self) -> Bins:
+        return self._given_bins or Bins.around(self.levels)
 
     @lazy
     def tallies(self) -> tuple[Tally, Tally]:
         """The weight in each bin, and the sum of the squared weights."""
+        edges = self._bins.edges
+        contends = self.score >= edges[:1].min(initial=np.inf)
+        # Against one class of many, nearly all rows fall in the lowest bin, and need no sorting.
+        if self.sample.mass is None and 8 * np.count_nonzero(contends) < len(contends):
+            rows = np.flatnonzero(contends)
+            tally = Ranking(self.label[rows], self.score[rows], self.sample, self._bins).tallies[0]
+            tally.negative[-1] += len(contends) - len(rows)
+            return tally, tally
         mass: list[Floats] = []
         square: list[Floats] = []
         for side in (self.positives, self.negatives):
-            positions = side.positions(self._edges)
+            positions = side.positions(edges)
             mass.append(_per_bin(side.mass_below(positions)))
             square.append(mass[-1] if self.sample.weight is None else _per_bin(side.square_below(positions)))
         return Tally(*mass), Tally(*square)
 
     def tally_under(self, weight: Floats) -> Tally:
         """The weight in each bin, if the rows had these weights."""
-        negative, positive = np.bincount(self._slots, weight, 2 * len(self._edges) + 2).reshape(2, -1)
+        negative, positive = np.bincount(self.slots, weight, 2 * len(self._bins)).reshape(2, -1)
         return Tally(positive[::-1].astype(np.float64), negative[::-1].astype(np.float64))
 
     def influence_of_rows(self, influence: Influence) -> Floats:
         """Spread the bins' influence over the rows, in their original order."""
-        return _by_slot(influence).take(self._slots)
-
-    def influence_of_runs(self, influences: Sequence[Influence], length: int) -> Floats:
-        """For each, its sum over every run of so many rows. They are too many to hold a number for each."""
-        by_slot, step = [*map(_by_slot, influences)], length * max(_ROWS_AT_ONCE // length, 1)
-        parts = map(self._slots_of, blocks(len(self.label), step))
-        return np.hstack(
-            [[each.take(slots).reshape(-1, length).sum(axis=1) for each in by_slot] for slots in parts]
-        )
+        return by_slot(influence).take(self.slots)
 
     @lazy
-    def _slots(self) -> Indices:
-        return self._slots_of(slice(None))
-
-    def _slots_of(self, rows: slice) -> Indices:
-        slots = locate(self.score[rows], self._edges)
-        slots[self.label[rows]] += len(self._edges) + 1
+    def slots(self) -> Indices:
+        """Each row's bin, lowest first, with the positives' after all the negatives'."""
+        slots = self._bins.of(self.score)
+        slots[self.label] += len(self._bins)
         return slots
 
 
-def _by_slot(influence: Influence) -> Floats:
+def by_slot(influence: Influence) -> Floats:
     return np.concatenate([influence.negative[::-1], influence.positive[::-1]])
 
 
@@ -167,4 +169,6 @@ def _pick(running: Floats | None, positions: Indices) -> Floats:
 
 
 def _per_bin(below: Floats) -> Floats:
-    return np.diff(below, prepend=0.0)[::-1]
+    within = below.copy()
+    within[1:] -= below[:-1]
+    return within[::-1]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.stats.arrays import Floats
+from reportgen.stats.cores import on_both_cores
 from reportgen.stats.exposure import UNSEEN, Exposure, normal_interval
 from reportgen.stats.intervals import Interval, logit_wald, newcombe, wilson
 from reportgen.stats.lazy import lazy
@@ -27,7 +28,7 @@ class Ranked:
 
     def interval(self) -> Interval:
         value, (variance, design_effect) = min(max(self.influence.value, 0.0), 1.0), self._variance()
-        negatives, positives = self._sizes / design_effect
+        negatives, positives = (self._sizes / design_effect).tolist()
         if self.metric.form == "largest gap":
             # It holds at every threshold at once, so it allows for having picked the best.
             half = float(np.sqrt(np.log(2 / 0.05) / 2 * (1 / positives + 1 / negatives)))
@@ -45,8 +46,8 @@ class Ranked:
 
     def minus(self, other: "Ranked") -> tuple[Interval, bool]:
         """The paired difference: for ROC AUC, that of DeLong, DeLong and Clarke-Pearson (1988)."""
-        value = self.influence.value - other.influence.value
-        return normal_interval(value, self._spread(other).variance, lambda: self.exposure(other))
+        variance, value = self._spread(other).variance, self.influence.value - other.influence.value
+        return normal_interval(value, variance, lambda: self.exposure(other))
 
     def exposure(self, other: "Ranked | None") -> Exposure:
         value, (worst, best) = self.influence.value, self._with_unseen()
@@ -96,10 +97,14 @@ class Ranked:
 
     def _spread(self, other: "Ranked | None" = None) -> Spread:
         """With clusters, Obuchowski's (1997) variance."""
-        rows = self.ranking.influence_of_rows(self._scaled(self.influence))
-        if other is not None:
-            rows -= other.ranking.influence_of_rows(self._scaled(other.influence))
-        return self.population.spread(rows, by_class=True)
+
+        def of_rows(model: Ranked) -> Floats:
+            return model.ranking.influence_of_rows(self._scaled(model.influence))
+
+        if other is None:
+            return self.population.spread(of_rows(self), by_class=True)
+        ours, theirs = on_both_cores(of_rows, (self, other), len(self.ranking.label))
+        return self.population.spread(np.subtract(ours, theirs, out=ours), by_class=True)
 
     def _scaled(self, influence: Influence) -> Influence:
         negative, positive = np.sqrt(self._sample_factor) if self.population.cluster is None else (1, 1)

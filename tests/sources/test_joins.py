@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from tests.sources.reading import FIVE, SCORE, assert_five, codes, groups, read, refusal, values_of
@@ -112,3 +113,13 @@ def test_a_champion_with_other_names_for_its_columns(champion, column):
 )
 def test_a_champion_that_may_not_match_is_refused(champion, message):
     assert message in refusal(NEW, {"champion": champion})
+
+
+def test_a_large_join_gives_each_id_its_own_label():
+    random = np.random.default_rng(0)
+    ids, label = np.char.add("case-", np.arange(250_000).astype(str)), random.random(250_000) < 0.5
+    order = random.permutation(250_000)
+    labels = {"id": ids[order], "y": label[order]}
+    inputs = read({"id": ids[9:], "score": random.random(250_000 - 9)}, {"labels": labels})
+    assert np.array_equal(inputs.test.label, label[9:])
+    assert values_of(inputs, "labels-unused") == {"unused": 9}

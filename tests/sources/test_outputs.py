@@ -142,3 +142,19 @@ def test_large_whole_scores_do_not_merge_unseen(spell):
         {"y": [1, 0], "score": [spell(2**53 + 1), spell(2**53)]}, score="score"
     )
     assert read({"y": [1, 0], "score": [spell(2**60), spell(2**53)]}).test.candidate.score[0] == 2**60
+
+
+@pytest.mark.parametrize("rows", [6, 90_000])
+def test_one_class_in_double_precision_keeps_its_digits_among_others_in_single(rows):
+    single, double = np.full(rows, 0.25, np.float32), np.full(rows, 0.5 + 1e-12)
+    table = {"y": np.arange(rows) % 3, "prob_0": single, "prob_1": double, "prob_2": single}
+    assert read(table).test.candidate.score[-1].tolist() == [0.25, 0.5 + 1e-12, 0.25]
+    assert read(table | {"prob_1": 2 * single}).test.candidate.score.dtype == np.float32
+
+
+@pytest.mark.parametrize(("cell", "problem"), [(np.nan, "missing"), (np.inf, "infinite")])
+def test_a_bad_score_far_down_among_the_classes_is_named(cell, problem):
+    score = np.random.default_rng(0).dirichlet(np.ones(3), 90_000)
+    score[80_000, 2] = cell
+    table = {"label": np.arange(90_000) % 3, **{f"prob_{n}": score[:, n] for n in range(3)}}
+    assert all(part in refusal(table) for part in ("prob_2", "row 80001", problem))

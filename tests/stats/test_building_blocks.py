@@ -30,8 +30,11 @@ def test_influence_is_the_effect_of_more_weight_on_a_row(metric, seed):
     assert before.influence_of_rows(influence) @ nudge == pytest.approx(moved, rel=1e-3, abs=1e-12)
 
 
-def test_the_influence_on_every_multiclass_average_is_its_derivative():
+@pytest.mark.parametrize("lead", [0, 0.2])
+def test_the_influence_on_every_multiclass_average_is_its_derivative(lead):
     random, label, score, _ = random_multiclass(0)
+    # With a lead, many rows score below all of a class's own.
+    score = score + lead * np.eye(4)[label]
     weight, nudge = random.uniform(1, 3, len(label)), random.normal(0, 1e-6, len(label))
 
     def averages(weight):

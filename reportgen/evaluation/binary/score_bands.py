@@ -10,10 +10,10 @@ from reportgen.evaluation.estimates import estimates
 from reportgen.report.model import ScoreBand
 from reportgen.stats import catalogue
 from reportgen.stats.arrays import Floats
+from reportgen.stats.bins import Bins
 from reportgen.stats.cell_intervals import share_intervals
 from reportgen.stats.cells import Cells, tabulate
 from reportgen.stats.intervals import Intervals
-from reportgen.stats.locating import locate
 from reportgen.stats.ranking import SortedScores
 
 BANDS = 10
@@ -79,7 +79,7 @@ def _equal_shares(sides: list[SortedScores]) -> Floats:
 def _cells(rows: BinaryRows, starts: Floats) -> Cells:
     assert rows.score is not None
     if rows.population.cluster is not None:
-        cell = locate(rows.score, starts) - 1 + rows.label * len(starts)
+        cell = Bins(starts).of(rows.score) - 1 + rows.label * len(starts)
         return tabulate(cell, 2 * len(starts), rows.population)
     total, square = [], []
     for side in (rows.ranking.negatives, rows.ranking.positives):

@@ -10,8 +10,8 @@ from reportgen.evaluation.multiclass.rows import MulticlassRows
 from reportgen.findings import about_model
 from reportgen.report.figures import Figures
 from reportgen.report.model import Finding
-from reportgen.stats.averaged_scores import pooled_ranking
 from reportgen.stats.grid import GRID_ERRORS
+from reportgen.stats.pooled import Pooled
 from reportgen.stats.ranking import Ranking
 from reportgen.stats.sample import Sample, times
 
@@ -38,9 +38,9 @@ def about_grid(rows: MulticlassRows) -> Finding:
 def _errors(rows: MulticlassRows) -> dict[str, float]:
     """The most over every ranking that is averaged: each class's, weighted both ways, and the pooled one."""
     assert rows.score is not None
-    sample, classes = rows.predictions.sample, np.arange(rows.score.shape[1])
+    sample = rows.predictions.sample
     balanced = Sample(weight=times(1 / np.bincount(rows.label, sample.mass)[rows.label], sample.mass))
-    tallies = [pooled_ranking(rows.label[:, None] == classes, rows.score, sample).tallies[0]]
+    tallies = [Pooled(rows.label, rows.score, sample).tally()]
     for position in np.unique(rows.label):
         score = np.ascontiguousarray(rows.score[:, position])
         tallies += [Ranking(rows.label == position, score, each).tallies[0] for each in (sample, balanced)]

@@ -11,6 +11,7 @@ from reportgen.stats.arrays import Floats, Indices
 from reportgen.stats.averaged import Averaged, share_of_rows
 from reportgen.stats.averaged_decisions import of_decisions
 from reportgen.stats.averaged_scores import of_scores
+from reportgen.stats.cells import row_blocks
 from reportgen.stats.grid import Grid, Place
 from reportgen.stats.lazy import lazy
 from reportgen.stats.metric import Truth
@@ -37,7 +38,8 @@ class MulticlassRows:
         if score is None or self.output.scale != "logit":
             return score
         powers: Floats = np.exp(score.astype(np.float64) - score.max(axis=1, keepdims=True))
-        powers /= powers.sum(axis=1, keepdims=True)
+        # Summed alike however they are stored, so that a row meets a threshold in its group too.
+        powers /= np.concatenate([rows.sum(axis=1, keepdims=True) for rows in row_blocks(powers)])
         return powers
 
     @property
@@ -70,7 +72,7 @@ class MulticlassRows:
         score = None if self.score is None else np.ascontiguousarray(self.score[:, position])
         scale = "probability" if self.has_probabilities else self.output.scale
         return BinaryRows(
-            self.label == position,
+            self.predictions.label == position,
             score,
             scale,
             self.predicted == position,

@@ -1,6 +1,5 @@
 """What the charts are drawn from, and the baselines that the model has to beat."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from math import isfinite, sqrt
 
@@ -12,6 +11,7 @@ from reportgen.report.figures import Estimate, Figures
 from reportgen.report.regression import Density, Regression, SizeBand, Tail
 from reportgen.stats.arrays import Flags, Floats
 from reportgen.stats.cells import blocks
+from reportgen.stats.cores import on_both_cores
 from reportgen.stats.regression.quantiles import Ordered, tail_index
 from reportgen.stats.sample import times
 
@@ -93,9 +93,8 @@ def _by_size(rows: RegressionRows, edges: Floats) -> tuple[SizeBand, ...]:
     band = np.zeros(len(rows.label), np.uint8)
     for edge in edges:
         band += rows.predicted > edge
-    with ThreadPoolExecutor(2, initializer=np.seterr, initargs=("ignore",)) as cores:
-        found = cores.map(lambda number: _size_band(rows, band == number), range(len(edges) + 1))
-        return tuple(filter(None, found))
+    found = on_both_cores(lambda number: _size_band(rows, band == number), range(len(edges) + 1), len(band))
+    return tuple(filter(None, found))
 
 
 def _size_band(rows: RegressionRows, members: Flags) -> SizeBand | None:

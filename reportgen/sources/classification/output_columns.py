@@ -94,11 +94,12 @@ def score_readings(
 ) -> list[ScoreColumns]:
     """Each way in which a known layout would find the score among these columns."""
     readings: list[ScoreColumns] = []
+    spelled = {folded(class_key(name)): name for name in classes}
     for layout in layouts_for(names):
         per_class = [
             reading
             for template in layout.per_class
-            if (reading := _per_class(names, template, layout, label, classes, positive))
+            if (reading := _per_class(names, template, layout, label, classes, spelled, positive))
         ]
         single = matching(names, layout.score, label)
         readings += [reading for reading in (*single, *per_class) if reading not in readings]
@@ -120,16 +121,17 @@ def _per_class(
     layout: Layout,
     label: str,
     classes: Sequence[str],
+    spelled: dict[str, str],
     positive: str | None,
 ) -> ScoreColumns | None:
     pattern = class_pattern(template.replace("{label}", folded(label)))
-    spelled = {folded(class_key(name)): name for name in classes}
+    answers = matching(filter(pattern.fullmatch, names), layout.predicted, label)
     if layout.only_with:
         spelled = {found[1]: name for name in classes if (found := _WEKA_CLASS.fullmatch(name))}
     numbered = all(key.isdigit() for key in spelled) and template != "{class}"
     columns = {}
     for name in names:
-        if (match := pattern.fullmatch(name)) and not matching([name], layout.predicted, label):
+        if (match := pattern.fullmatch(name)) and name not in answers:
             key = folded(class_key(match[1]))
             if key in spelled or layout.names_classes or (numbered and key.isdigit()):
                 columns[spelled.get(key, match[1])] = name

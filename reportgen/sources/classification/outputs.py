@@ -16,7 +16,12 @@ from reportgen.sources.columns.frame import Frame
 from reportgen.sources.columns.roles import Roles
 from reportgen.sources.layouts import confidence_partner
 from reportgen.sources.values.column import Column
-from reportgen.sources.values.numbers import Numbers, read_complete_numbers, refuse_merged
+from reportgen.sources.values.numbers import (
+    Numbers,
+    read_complete_numbers,
+    refuse_merged,
+    top_columns,
+)
 from reportgen.sources.values.vectors import holds_vectors, read_vectors
 from reportgen.stats.arrays import Flags, Floats
 
@@ -84,12 +89,11 @@ def _read_per_class(frame: Frame, names: dict[str, str], key: str) -> Answers:
             f"{key}.score: give each class a column of its own, not {listed(names.values())}."
         )
     columns = tuple(frame.column(name, f"{key}.score") for name in names.values())
-    each = [_read_scores(column) for column in columns]
-    values = np.column_stack([one.values for one in each]) if len(each) > 1 else each[0].values
-    low, high = min(one.low for one in each), max(one.high for one in each)
-    return Answers(
-        key, columns, Numbers(values, low, high, any(one.percentages for one in each)), tuple(names)
-    )
+    scores = frame.numbers(names.values()) if len(columns) > 1 else _read_scores(columns[0])
+    if not scores.are_complete_and_exact:
+        for column in columns:
+            _read_scores(column)  # It names the cell.
+    return Answers(key, columns, scores, tuple(names))
 
 
 def _read_one_column(
@@ -132,7 +136,7 @@ def as_output(
     if scale == "probability" and not _sums_to_one(answers, values, declared=declared is not None):
         findings.append(about_data.NOT_SUMMING_TO_ONE())
         scale = "raw"
-    return Output(values, scale, values.argmax(axis=1) if predicted is None else predicted)
+    return Output(values, scale, top_columns(values) if predicted is None else predicted)
 
 
 def on_scale(

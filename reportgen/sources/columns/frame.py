@@ -1,6 +1,6 @@
 """A table's columns by name, as they stand after joins and after rows were left out."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -8,9 +8,11 @@ from reportgen.errors import ReportgenError, listed, quoted, suggestion
 from reportgen.sources.formats.spark import spark_table
 from reportgen.sources.formats.table import Table
 from reportgen.sources.layouts import folded
-from reportgen.sources.values.column import Column
+from reportgen.sources.values.column import FIRST_ROWS, Column
 from reportgen.sources.values.ids import Ids, read_ids
-from reportgen.stats.arrays import Flags
+from reportgen.sources.values.numbers import Numbers, side_by_side
+from reportgen.stats.arrays import Flags, Floats
+from reportgen.stats.lazy import lazy
 
 
 @dataclass(frozen=True)
@@ -19,16 +21,21 @@ class Frame:
     steps: tuple[Callable[[Column], Column], ...] = ()
     loaded: dict[str, Column] = field(default_factory=dict)
     _ids: dict[str, Ids] = field(default_factory=dict, init=False)
+    _numbers: dict[tuple[str, ...], Numbers] = field(default_factory=dict, init=False)
 
     @property
     def location(self) -> str:
         return self.table.origin.location
 
+    @lazy
+    def _names(self) -> frozenset[str]:
+        return frozenset(self.table.names)
+
     def find(self, name: str | None) -> str | None:
         """The table's own spelling of a name."""
         if not name:
             return None
-        if name.strip() in self.table.names:
+        if name.strip() in self._names:
             return name.strip()
         alike = [known for known in self.table.names if folded(known) == folded(name)]
         if len(alike) > 1:
@@ -66,6 +73,19 @@ class Frame:
         if name not in self._ids:
             self._ids[name] = Ids(read_ids(self.column(name, "data.id")))
         return self._ids[name]
+
+    def numbers(self, names: Iterable[str]) -> Numbers:
+        """Rows by columns. Kept, as a look at the first rows of many columns costs as much as all rows."""
+        if (names := tuple(names)) not in self._numbers:
+            self.load(names)
+            self._numbers[names] = side_by_side([self.column(name, "data") for name in names])
+        return self._numbers[names]
+
+    def first_rows_and_numbers(self, name: str, beside: Sequence[str]) -> tuple[Column, Floats]:
+        if len(beside) == 1 or spark_table(self.table.parts):
+            first, *others = self.first_rows([name, *beside])
+            return first, side_by_side(others).values
+        return self.column(name, "data").head(), self.numbers(beside).values[:FIRST_ROWS]
 
     def first_rows(self, names: Iterable[str]) -> list[Column]:
         """Enough to judge columns by, side by side: Spark's `column` shows only the distinct values."""

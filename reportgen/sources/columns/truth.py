@@ -19,7 +19,7 @@ from reportgen.sources.values.categories import (
     read_categories,
     spelling_key,
 )
-from reportgen.sources.values.numbers import read_numbers
+from reportgen.sources.values.numbers import top_columns
 from reportgen.sources.values.one_hot import column_of_marks, is_one_hot
 
 _NEVER_AN_ANSWER = ("y", "y_test", "ytrue", "target", "targets", "obs", "outcome")
@@ -113,17 +113,16 @@ def doubt_label(cases: Cases, roles: Roles) -> None:
         return
     names = [*score.values()] if isinstance(score, dict) else [score]
     try:
-        label, *columns = frame.first_rows([roles.label, *names])
+        label, scores = frame.first_rows_and_numbers(roles.label, names)
         index = read_categories(label).index
-        scores = np.column_stack([read_numbers(column).values for column in columns])
     except (ReportgenError, TooManyValuesError):  # Reading says what is wrong.
         return
     sizes = np.bincount(index)
     if len(index) < _ROWS_TO_DOUBT or np.count_nonzero(sizes >= _ROWS_A_CLASS) < 2:
         return
     if len(names) > 1:
-        follows = len(np.unique(index * np.intp(len(names)) + scores.argmax(axis=1))) == len(sizes)
-        follows &= len(np.unique(scores.argmax(axis=1))) == len(sizes)
+        top = top_columns(scores)
+        follows = len(np.unique(index * np.intp(len(names)) + top)) == len(np.unique(top)) == len(sizes)
     else:
         follows = np.count_nonzero(np.diff(index[np.lexsort((index, scores[:, 0]))])) == len(sizes) - 1
     is_pipeline = [words(roles.label), *map(words, names)] == [["label"], ["score"]]

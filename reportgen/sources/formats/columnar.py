@@ -3,12 +3,17 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from threading import Lock
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from reportgen.settings.inputs import DataSettings
 from reportgen.sources.formats.header import column_positions
 from reportgen.sources.values.column import Column, is_text
+
+if TYPE_CHECKING:
+    from pyarrow.parquet import ParquetFile as ParquetReader
 
 _BATCH_ROWS, _MANY_COLUMNS, _CODE_BYTES = 1 << 18, 100, 4
 
@@ -28,9 +33,9 @@ class ParquetFile:
         chunks = {name: partial(self._chunks, field) for name, field in fields.items()}
         if len(fields) > _MANY_COLUMNS:
             # Opening a file takes as long as it is wide, so a wide one is not opened for each column.
-            with self._open(metadata=self._metadata) as file:
-                table = file.read([field.name for field in fields.values()])
-            chunks = {name: table[field.name].iterchunks for name, field in fields.items()}
+            file = self._open(metadata=self._metadata, buffer_size=0)
+            groups = partial(_row_groups, file, Lock())
+            chunks = {name: partial(groups, field.name) for name, field in fields.items()}
         return {
             name: Column(name, self._metadata.num_rows, chunks[name], stored_type=field.type)
             for name, field in fields.items()
@@ -48,6 +53,13 @@ class ParquetFile:
         parts = (group.column(at) for group in groups for at in range(group.num_columns))
         size = sum(part.total_uncompressed_size for part in parts if part.path_in_schema == name)
         return bool(size < _CODE_BYTES * self._metadata.num_rows)
+
+
+def _row_groups(file: "ParquetReader", in_use: Lock, name: str) -> Iterator[pa.Array]:
+    for group in range(file.num_row_groups):
+        with in_use:
+            table = file.read_row_group(group, [name], use_threads=False)
+        yield from table[name].chunks
 
 
 class FeatherFile:

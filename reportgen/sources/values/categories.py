@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -96,6 +97,7 @@ def tidy(text: str) -> str:
     return text.lower() if text.lower() in ("true", "false") else text
 
 
+@lru_cache(maxsize=4096)
 def spelling_key(text: str) -> str:
     """A value without its case, letter width, invisible characters and closing full stop."""
     visible = "".join(char for char in text if unicodedata.category(char) != "Cf")

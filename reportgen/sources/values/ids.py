@@ -12,7 +12,10 @@ from reportgen.predictions import Labels
 from reportgen.sources.values.arrow_numpy import holds, nulls, to_arrow, to_numpy
 from reportgen.sources.values.column import Column
 from reportgen.stats.arrays import Indices
+from reportgen.stats.cells import blocks
+from reportgen.stats.cores import on_both_cores
 from reportgen.stats.lazy import lazy
+from reportgen.stats.ordering import order_of
 
 Fingerprints = NDArray[np.uint64]
 
@@ -53,7 +56,12 @@ class Ids:
         positions[self._order] = others._order.take(
             others._in_order.searchsorted(self._in_order), mode="clip"
         )
-        return np.where(holds(pc.equal(ours, theirs.take(to_arrow(positions)))), positions, -1)
+
+        def confirmed(rows: slice) -> Indices:
+            is_same = pc.equal(ours[rows], theirs.take(to_arrow(positions[rows])))
+            return np.where(holds(is_same), positions[rows], -1)
+
+        return np.concatenate(on_both_cores(confirmed, blocks(len(ours)), len(ours)))
 
     @lazy
     def _in_order(self) -> Fingerprints:
@@ -61,7 +69,7 @@ class Ids:
 
     @lazy
     def _order(self) -> Indices:
-        return self.fingerprints.argsort()
+        return order_of(self.fingerprints)
 
 
 def read_ids(column: Column) -> pa.Array:

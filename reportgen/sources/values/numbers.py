@@ -1,16 +1,19 @@
 """Numbers, typed or as people spell them. Text goes to the nearest double, so 0.7 is exactly 0.7."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import DTypeLike
 
 from reportgen.sources.values.arrow_numpy import holds, nulls, to_arrow, to_numpy
 from reportgen.sources.values.column import Column, is_text, plain, require
-from reportgen.stats.arrays import Flags, Floats
+from reportgen.stats.arrays import Flags, Floats, Indices
+from reportgen.stats.cells import row_blocks
+from reportgen.stats.cores import on_both_cores
 
 MISSING_WORDS = frozenset({"na", "n/a", "nan", "null", "none", "<na>", "nat", "\\n", "-", "–", "—", "."})
 
@@ -50,6 +53,10 @@ class Numbers:
     """Both are NaN if any value is missing."""
     percentages: bool = False
 
+    @property
+    def are_complete_and_exact(self) -> bool:
+        return self.low > -_LARGEST_EXACT and self.high < _LARGEST_EXACT
+
 
 def read_numbers(column: Column) -> Numbers:
     values = _plain_numbers(column)
@@ -69,11 +76,30 @@ def read_complete_numbers(column: Column) -> Numbers:
     return numbers
 
 
+def side_by_side(columns: Sequence[Column], dtype: DTypeLike | None = None) -> Numbers:
+    """Rows by columns. Each column stays whole in memory, as it is stored and as it will be measured."""
+    first = read_numbers(columns[0])
+    values = np.empty((len(columns), len(first.values)), dtype or first.values.dtype)
+
+    def put(at: int) -> Numbers:
+        one = read_numbers(columns[at]) if at else first
+        values[at] = one.values
+        return replace(one, values=np.empty(0, one.values.dtype))
+
+    each = on_both_cores(put, range(len(columns)), values.size)
+    if any(one.values.itemsize > values.itemsize for one in each):
+        return side_by_side(columns, np.float64)
+    ends = np.array([(one.low, one.high) for one in each])
+    return Numbers(values.T, float(ends.min()), float(ends.max()), any(one.percentages for one in each))
+
+
+def top_columns(values: Floats) -> Indices:
+    return np.concatenate([rows.argmax(axis=1) for rows in row_blocks(values)])
+
+
 def refuse_merged(column: Column, numbers: Numbers) -> None:
     """Past 2^53 a double skips whole numbers, so scores that differ could become a tie."""
-    if max(-numbers.low, numbers.high) < _LARGEST_EXACT or pa.types.is_floating(
-        column.stored_type or pa.null()
-    ):
+    if numbers.are_complete_and_exact or pa.types.is_floating(column.stored_type or pa.null()):
         return
     rows = np.flatnonzero(np.abs(numbers.values) >= _LARGEST_EXACT)
     seen: dict[float, int] = {}

@@ -1,0 +1,62 @@
+"""Bins of scores, and finding the bin of each of millions, several times faster than a search for each."""
+
+import numpy as np
+
+from reportgen.stats.arrays import Floats, Indices
+from reportgen.stats.cells import blocks
+from reportgen.stats.lazy import lazy
+from reportgen.stats.ordering import order_of
+
+_LOOKUP_FROM_ROWS = 20_000
+_MOST_SLOTS = 1 << 21
+_AT_ONCE = 1 << 18
+
+
+class Bins:
+    """One below the first edge, and one from each edge on."""
+
+    def __init__(self, edges: Floats) -> None:
+        self.edges = edges
+
+    @classmethod
+    def around(cls, levels: Floats) -> "Bins":
+        """Each level gets a bin of its own; the scores between two levels share one."""
+        return cls(np.stack([levels, np.nextafter(levels, levels.dtype.type(np.inf))], axis=-1).ravel())
+
+    def __len__(self) -> int:
+        return len(self.edges) + 1
+
+    def of(self, scores: Floats) -> Indices:
+        """`searchsorted(edges, scores, "right")`. A lookup table answers wherever no edge is near."""
+        edges = self.edges
+        if len(scores) < _LOOKUP_FROM_ROWS or not 1e-30 < float(edges[-1]) - float(edges[0]) < 1e30:
+            return np.searchsorted(edges, scores, side="right")
+        found = np.empty(len(scores), dtype=np.intp)
+        for rows in blocks(len(scores), _AT_ONCE):
+            found[rows] = self._lookup.take(self._slot_of(scores[rows]))
+        unsure = np.flatnonzero(found < 0)
+        # Searches in rising order stay in the processor's cache.
+        unsure = unsure[order_of(scores[unsure])]
+        found[unsure] = np.searchsorted(edges, scores[unsure], side="right")
+        return found
+
+    @lazy
+    def _lookup(self) -> Indices:
+        slots = self._slot_of(self.edges)
+        edges_in_slot = np.bincount(slots, minlength=slots[-1] + 3)
+        return np.where(edges_in_slot, -1, np.cumsum(edges_in_slot)).astype(np.int32)
+
+    def _slot_of(self, values: Floats) -> Indices:
+        """It never falls as the value rises."""
+        ends, slots = self.edges[[0, -1]], min(_MOST_SLOTS, 16 * len(self.edges))
+        if ends[0] <= 0:
+            lowest, highest = ends.tolist()
+            offset = np.subtract(values, lowest, dtype=np.float64)
+            position: Floats = np.clip(offset * (slots / (highest - lowest)) + 1, 0, slots + 2)
+            return position.astype(np.intp)
+        # A positive float's bits rise like its logarithm, which spreads out probabilities that crowd near 0.
+        bits = values.view(f"i{values.itemsize}")
+        lowest, highest = ends.view(bits.dtype).tolist()
+        shift = ((highest - lowest) // slots).bit_length()
+        first, last = (lowest >> shift) - 1, (highest >> shift) + 1
+        return np.asarray(np.clip(bits >> shift, first, last) - first)

@@ -1,0 +1,73 @@
+"""What only large tables reach, against the plain way of doing it."""
+
+import numpy as np
+import pytest
+from sklearn import metrics
+
+from reportgen.stats.bins import Bins
+from reportgen.stats.cores import on_both_cores
+from reportgen.stats.ordering import order_of
+from tests.evaluation.building import all_figures, report_of
+
+RANDOM, ROWS = np.random.default_rng(0), 30_000
+VALUES = {
+    "spread": RANDOM.normal(size=ROWS),
+    "probabilities": RANDOM.random(ROWS) ** 9,
+    "tied": RANDOM.normal(size=ROWS).round(1),
+    "a few bits apart": 0.5 + RANDOM.integers(0, 99_999, ROWS) * 2.0**-53,
+    "single precision": RANDOM.normal(size=ROWS).astype(np.float32),
+    "extremes": RANDOM.choice([-1e300, -1.0, -0.0, 0.0, 5e-324, 0.25, 1e300], ROWS),
+}
+
+
+@pytest.mark.parametrize("values", VALUES.values(), ids=VALUES)
+def test_the_order_is_that_of_a_stable_argsort(values):
+    assert np.array_equal(order_of(values), np.argsort(values, kind="stable"))
+    bits = values.astype(np.float64).view(np.uint64)
+    assert np.array_equal(order_of(bits), np.argsort(bits, kind="stable"))
+
+
+@pytest.mark.parametrize("values", VALUES.values(), ids=VALUES)
+@pytest.mark.parametrize("levels", [1, 500])
+@pytest.mark.parametrize("lowest", [-1, 0.2])
+def test_bins_are_those_that_a_search_finds(values, levels, lowest):
+    bins = Bins.around(np.unique(values[(values > lowest) & (values < 9)][:levels]))
+    assert np.array_equal(bins.of(values), np.searchsorted(bins.edges, values, side="right"))
+
+
+def _many_classes(classes, rows, decimals):
+    random, label = np.random.default_rng(1), np.arange(rows) % classes
+    return label, (random.normal(size=(rows, classes)) + 4.5 * np.eye(classes)[label]).round(decimals)
+
+
+@pytest.mark.parametrize("decimals", [0, 9])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_classes_that_few_other_rows_reach_agree_with_scikit_learn(decimals, weighted):
+    label, score = _many_classes(30, 1200, decimals)
+    weight = np.random.default_rng(2).uniform(1, 3, len(label)) if weighted else None
+    results = report_of(label, score, classes=30, **({"weight": weight} if weighted else {})).candidate
+    marks = np.eye(30)[label]
+    oracles = {"roc_auc": metrics.roc_auc_score, "average_precision": metrics.average_precision_score}
+    for key, oracle in oracles.items():
+        each = [of_class.overall[key].value for of_class in results.classes.values()]
+        assert each == pytest.approx(oracle(marks, score, average=None, sample_weight=weight), abs=1e-12)
+        for average in ("macro", "weighted", "micro"):
+            expected = oracle(marks, score, average=average, sample_weight=weight)
+            assert results.overall[f"{key}_{average}"].value == pytest.approx(expected, abs=1e-12)
+
+
+def test_scores_stored_by_class_give_the_same_report_as_scores_stored_by_row():
+    label, score = _many_classes(30, 9000, 9)
+    by_row, by_class = (report_of(label, np.array(score, order=order), classes=30) for order in "CF")
+    assert by_row.id == by_class.id
+    assert dict(all_figures(by_row)) == dict(all_figures(by_class))
+
+
+def test_both_cores_keep_the_order_and_treat_division_by_zero_as_the_caller_does():
+    def divided():
+        return on_both_cores(lambda number: np.float64(number) / 0, [1, -1, 1], values=10**9)
+
+    with np.errstate(all="ignore"):
+        assert divided() == [np.inf, -np.inf, np.inf]
+    with np.errstate(all="raise"), pytest.raises(FloatingPointError):
+        divided()

@@ -1,6 +1,6 @@
 """The bundle's two documents. The libraries behind them load only if one is asked for."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -20,6 +20,7 @@ def render_documents(
     language: str,
     templates: Path | None,
     printer: Printer | None,
+    while_printing: Callable[[], object],
 ) -> tuple[dict[str, bytes], DeliveryError | None]:
     """The documents that could be made, by file name, and why the PDF could not."""
     if not formats:
@@ -30,6 +31,7 @@ def render_documents(
         document = Document(report, language=language, templates=templates)
         printing = document.print_with(printer, report_json) if "pdf" in formats else None
         documents = {HTML: document.html().encode()} if "html" in formats else {}
+        while_printing()
         try:
             return ({PDF: printing.result()} if printing else {}) | documents, None
         except DeliveryError as error:

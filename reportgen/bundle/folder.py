@@ -2,9 +2,9 @@
 
 import shlex
 from collections.abc import Collection, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 from reportgen.bundle.atomic_write import locked, replace_files, settle
@@ -53,10 +53,9 @@ def write_bundle(
     in_settings = None if fetched else report.settings.report.templates
     templates = templates_folder(templates, in_settings) if formats else None
     look = templates or (TEMPLATES if fetched else None)
-    with ThreadPoolExecutor(1) as while_printing:
-        table = while_printing.submit(metrics_csv, report)
-        documents, failure = render_documents(report, report_json, formats, language, look, printer)
-    contents = documents | {REPORT_JSON: report_json, METRICS_CSV: table.result()}
+    table = cache(partial(metrics_csv, report))
+    documents, failure = render_documents(report, report_json, formats, language, look, printer, table)
+    contents = documents | {REPORT_JSON: report_json, METRICS_CSV: table()}
     manifest = Manifest(
         generator="reportgen",
         language=language,

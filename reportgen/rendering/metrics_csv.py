@@ -117,11 +117,16 @@ def _of_figures(figures: Figures, place: Sequence[str], suffix: str = "") -> Ite
     where = ",".join(map(_cell, place))
     yield "".join(
         [
-            f"{where},{_cell(key + suffix)},{_exact(one.value)},{_exact(one.low)},{_exact(one.high)},"
-            f"{_cell(NOTES.get(one.note, one.note)) if one.note else ''}\n"
+            f"{where},{_cell(key + suffix)},{_last_cells(one.value, one.low, one.high, one.note)}\n"
             for key, one in figures.items()
         ]
     ).encode()
+
+
+@lru_cache(maxsize=1 << 16)
+def _last_cells(value: float | None, low: float | None, high: float | None, note: str | None) -> str:
+    """Small groups repeat each other's figures."""
+    return f"{_exact(value)},{_exact(low)},{_exact(high)},{_cell(NOTES.get(note, note)) if note else ''}"
 
 
 @lru_cache(maxsize=1024)
@@ -135,4 +140,5 @@ def _cell(name: str) -> str:
 
 
 def _exact(number: float | None) -> str:
-    return "" if number is None else repr(float(number)).removesuffix(".0")
+    """Adding 0 clears -0."""
+    return "" if number is None else repr(float(number) + 0.0).removesuffix(".0")

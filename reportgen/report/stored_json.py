@@ -1,5 +1,7 @@
 """A Report as the bytes of `report.json`, and back."""
 
+from collections.abc import Iterable, Iterator
+
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
@@ -14,17 +16,23 @@ class _Versioned(BaseModel):
 def dump_report(report: Report) -> bytes:
     """One top-level key a line. Classes and groups, which can be thousands, leave out what is None."""
     small = report.model_dump(mode="json", exclude={"candidate", "slices"})
-    values = {key: to_json(value) for key, value in small.items()}
-    values["candidate"] = to_json(report.candidate, exclude_none=True)
-    values["slices"] = b"[%s]" % b",".join(map(_dump_slice, report.slices))
-    return b"{\n%s\n}\n" % b",\n".join(
-        b'"%s": %s' % (key.encode(), values[key]) for key in Report.model_fields
-    )
+    values = {key: [to_json(value)] for key, value in small.items()}
+    values["candidate"] = [to_json(report.candidate, exclude_none=True)]
+    values["slices"] = [b"[", *_between(b",", map(_dump_slice, report.slices)), b"]"]
+    lines = ([b'"%s": ' % key.encode(), *values[key]] for key in Report.model_fields)
+    return b"".join([b"{\n", *_between(b",\n", lines), b"\n}\n"])
 
 
-def _dump_slice(slice_: Slice) -> bytes:
+def _dump_slice(slice_: Slice) -> list[bytes]:
     head = to_json(slice_, exclude={"groups"}).removesuffix(b"}")
-    return b'%s,"groups":%s}' % (head, to_json(slice_.groups, exclude_none=True))
+    groups = ([to_json(group, exclude_none=True)] for group in slice_.groups)
+    return [head, b',"groups":[', *_between(b",", groups), b"]}"]
+
+
+def _between(separator: bytes, items: Iterable[list[bytes]]) -> Iterator[bytes]:
+    """In pieces, which are joined once: the whole can be hundreds of megabytes."""
+    for at, pieces in enumerate(items):
+        yield from [separator, *pieces] if at else pieces
 
 
 def parse_report(content: bytes, place: object) -> Report:

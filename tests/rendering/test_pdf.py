@@ -158,3 +158,11 @@ def test_one_printer_gives_each_document_as_a_new_one_would_also_after_a_refusal
         with pytest.raises(ReportgenError, match="would be incomplete"):
             refused.result()
         assert [each.result() for each in printing] == [second.pdf(b"{}"), first.pdf(b"{}")]
+
+
+def test_printing_leaves_no_temporary_file(tmp_path, monkeypatch):
+    document = Document(with_settings(report_of("one class"), one_page=True))
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    assert document.pdf(b"{}").startswith(b"%PDF")
+    assert list(tmp_path.iterdir()) == []

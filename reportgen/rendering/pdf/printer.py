@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Self, cast
 from unicodedata import east_asian_width
 
@@ -39,6 +39,8 @@ class Printer:
 
     def __enter__(self) -> Self:
         self._log, self._queue = TemporaryFile(), ThreadPoolExecutor(1)
+        # WeasyPrint copies fonts to a temporary folder, which a killed process does not remove.
+        self._scratch = TemporaryDirectory(prefix="reportgen-", ignore_cleanup_errors=True)
         if self._warm:
             self._started()
         return self
@@ -51,28 +53,30 @@ class Printer:
         self._log.close()
         if self._process:
             self._process.communicate()
+        self._scratch.cleanup()
 
     def print(self, html: str, files: Mapping[str, bytes], created: datetime) -> Future[bytes]:
-        job = pickle.dumps({"html": html, "files": files, "created": created})
+        job = {"html": html, "files": files, "created": created}
         return self._queue.submit(self._printed, self._started(), job)
 
     def _started(self) -> "subprocess.Popen[bytes]":
         if self._process is None:
             script = Path(__file__).with_name("printer_process.py")
+            # Notebooks add packages to sys.path at run time.
+            paths = os.pathsep.join(map(str, filter(None, sys.path)))
             self._process = subprocess.Popen(
                 [sys.executable, "-P", script, *font_files().values()],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._log,
-                # Notebooks add packages to sys.path at run time.
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, filter(None, sys.path)))},
+                env=os.environ | {"PYTHONPATH": paths, "TMPDIR": self._scratch.name},
             )
         return self._process
 
-    def _printed(self, process: "subprocess.Popen[bytes]", job: bytes) -> bytes:
+    def _printed(self, process: "subprocess.Popen[bytes]", job: Mapping[str, object]) -> bytes:
         jobs, answers = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
         try:
-            jobs.write(job)
+            pickle.dump(job, jobs)
             jobs.flush()
             outcome, content = pickle.load(answers)
         except (OSError, EOFError, pickle.UnpicklingError):

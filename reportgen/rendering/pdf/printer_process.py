@@ -9,13 +9,17 @@ import pickle
 import sys
 import zlib
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import redirect_stdout
 from datetime import datetime
+from functools import partial
 from io import BytesIO
 from typing import Any
 
 PAGE_ONE_SCALES = (0.95, 0.9, 0.85, 0.8, 0.7, 0.6, 0.5)
 PAGE_ONE_END = "end-of-decision"
+# WeasyPrint's level takes five times as long on a large report.
+_PACKING = 3
 _WARM_UP = (
     """<table><td>Warm <b>up</b></table><img alt=. src='data:image/svg+xml,<svg><path d="M0 0h1"/></svg>'>"""
 )
@@ -50,26 +54,35 @@ class _Press:
         self._fetcher, self._fonts = Fetcher(), FontConfiguration()
 
     def print(self, html: str, files: dict[str, bytes], created: datetime) -> bytes:
-        from weasyprint import HTML, Attachment
+        from weasyprint import Attachment
 
-        source = HTML(string=html, url_fetcher=self._fetcher, base_url="about:blank")
-        document = self._lay_out(source, "")
-        if _overflows(document):
-            for scale in PAGE_ONE_SCALES:
-                shrunk = f".decision {{ font-size: {scale}rem }}"
-                # Trying a size on page 1 alone is much quicker.
-                if not _overflows(self._lay_out(source, shrunk + ".decision ~ * { display: none }")):
-                    break
-            document = self._lay_out(source, shrunk)
         stamp = {"created": created, "modified": created, "url_fetcher": self._fetcher}
         attachments = [
             Attachment(file_obj=BytesIO(content), name=name, description=name, relationship="Data", **stamp)
             for name, content in files.items()
         ]
-        pdf: bytes = document.write_pdf(
-            finisher=_pack_attachments, attachments=attachments, pdf_variant="pdf/a-3a", pdf_tags=True
-        )
+        with ThreadPoolExecutor(1) as while_laying_out:
+            packed = {each: while_laying_out.submit(zlib.compress, each, _PACKING) for each in files.values()}
+            pdf: bytes = self._fitted(html).write_pdf(
+                finisher=partial(_put_packed, packed),
+                attachments=attachments,
+                pdf_variant="pdf/a-3a",
+                pdf_tags=True,
+            )
         return pdf
+
+    def _fitted(self, html: str) -> Any:
+        from weasyprint import HTML
+
+        source = HTML(string=html, url_fetcher=self._fetcher, base_url="about:blank")
+        if not _overflows(document := self._lay_out(source, "")):
+            return document
+        for scale in PAGE_ONE_SCALES:
+            shrunk = f".decision {{ font-size: {scale}rem }}"
+            # Trying a size on page 1 alone is much quicker.
+            if not _overflows(self._lay_out(source, shrunk + ".decision ~ * { display: none }")):
+                break
+        return self._lay_out(source, shrunk)
 
     def _lay_out(self, source: Any, style: str) -> Any:
         from weasyprint import CSS
@@ -79,11 +92,11 @@ class _Press:
         )
 
 
-def _pack_attachments(document: Any, pdf: Any) -> None:
-    """WeasyPrint would use the tightest level, which takes five times as long on a large report."""
+def _put_packed(packed: dict[bytes, Future[bytes]], document: Any, pdf: Any) -> None:
     for part in pdf.objects:
-        if getattr(part, "extra", {}).get("Type") == "/EmbeddedFile":
-            part.stream, part.compress = [zlib.compress(b"".join(part.stream), 3)], False
+        # A user's template can embed files too, which WeasyPrint is left to pack.
+        if getattr(part, "extra", {}).get("Type") == "/EmbeddedFile" and (ours := packed.get(part.stream[0])):
+            part.stream, part.compress = [ours.result()], False
             part.extra["Filter"] = "/FlateDecode"
 
 

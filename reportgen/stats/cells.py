@@ -71,7 +71,7 @@ def stack(tables: Sequence[Cells]) -> Cells:
     """Many tables as one, along a new first axis."""
     if any(table.covariance is not None for table in tables):
         tables = [t._replace(covariance=np.diag(t.square)) if t.covariance is None else t for t in tables]
-    fields: list[Any] = [None if each[0] is None else np.stack(each) for each in zip(*tables, strict=True)]
+    fields: list[Any] = [None if each[0] is None else np.array(each) for each in zip(*tables, strict=True)]
     return Cells(*fields)
 
 

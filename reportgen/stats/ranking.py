@@ -148,9 +148,12 @@ class Ranking:
         negative, positive = np.bincount(self.slots, weight, 2 * len(self._bins)).reshape(2, -1)
         return Tally(positive[::-1].astype(np.float64), negative[::-1].astype(np.float64))
 
-    def influence_of_rows(self, influence: Influence) -> Floats:
-        """Spread the bins' influence over the rows, in their original order."""
-        return by_slot(influence).take(self.slots)
+    def influence_of_rows(self, influence: Influence, factors: Floats | None = None) -> Floats:
+        """Spread the bins' influence over the rows, in their original order. Each class has a factor."""
+        table = by_slot(influence).reshape(2, -1)
+        if factors is not None:
+            table *= factors[:, None]
+        return table.take(self.slots)
 
     @lazy
     def slots(self) -> Indices:

@@ -97,15 +97,12 @@ class Ranked:
 
     def _spread(self, other: "Ranked | None" = None) -> Spread:
         """With clusters, Obuchowski's (1997) variance."""
+        factors = np.sqrt(self._sample_factor) if self.population.cluster is None else np.ones(2)
 
         def of_rows(model: Ranked) -> Floats:
-            return model.ranking.influence_of_rows(self._scaled(model.influence))
+            return model.ranking.influence_of_rows(model.influence, factors)
 
         if other is None:
             return self.population.spread(of_rows(self), by_class=True)
         ours, theirs = on_both_cores(of_rows, (self, other), len(self.ranking.label))
         return self.population.spread(np.subtract(ours, theirs, out=ours), by_class=True)
-
-    def _scaled(self, influence: Influence) -> Influence:
-        negative, positive = np.sqrt(self._sample_factor) if self.population.cluster is None else (1, 1)
-        return Influence(influence.value, influence.positive * positive, influence.negative * negative)

@@ -34,10 +34,10 @@ def results_from(
     """Each subject has its overall figures, and a table under each name that has decisions."""
     subjects = list(subjects)
     if tables := [table for _, at in subjects for table in at.values() if table]:
-        cells, odds = stack([table.cells for table in tables]), np.stack([table.odds for table in tables])
-        for metric in (metric for metric in COUNT_METRICS if metric.at_threshold):
-            for table, found in zip(tables, estimates_of(metric, cells, odds), strict=True):
-                table.figures[metric.key] = found
+        cells, odds = stack([table.cells for table in tables]), np.array([table.odds for table in tables])
+        found = {each.key: estimates_of(each, cells, odds) for each in COUNT_METRICS if each.at_threshold}
+        for table, of_table in zip(tables, zip(*found.values(), strict=True), strict=True):
+            table.figures.update(zip(found, of_table, strict=True))
     return [
         results_of(overall, {name: table.figures if table else _NO_THRESHOLD for name, table in at.items()})
         for overall, at in subjects

@@ -11,6 +11,7 @@ from reportgen.evaluation.binary.rows import BinaryModel, BinaryRows
 from reportgen.evaluation.estimates import estimate, estimates, widened
 from reportgen.report.figures import Estimate, Figures, Results
 from reportgen.stats import catalogue
+from reportgen.stats.arrays import Floats
 from reportgen.stats.cell_intervals import metric_intervals, share_intervals
 from reportgen.stats.cells import blocks, cross, stack
 from reportgen.stats.grid import GRID_ERRORS
@@ -28,7 +29,8 @@ def measure(
     """Models are read one at a time and let go."""
     subjects, by_label = [], []
     for model in models:
-        at = {name: _decided(model, name) for name in model.cutoffs}
+        odds = model.rows.odds(np.array([*model.cutoffs.values()], np.float64))
+        at = {name: _decided(model, name, odds[n]) for n, name in enumerate(model.cutoffs)}
         overall = _overall(model.rows) if of_scores else {}
         subjects.append((overall | (calibration_figures(model.rows) if with_calibration else {}), at))
         by_label.append(model.rows.by_label)
@@ -91,7 +93,7 @@ def _overall(rows: BinaryRows) -> Figures:
     return with_gini(figures, -1.0)
 
 
-def _decided(model: BinaryModel, name: str) -> Table | None:
+def _decided(model: BinaryModel, name: str, odds: Floats) -> Table | None:
     rows, threshold = model.rows, model.cutoffs[name]
     if (flags := model.flags(name)) is None:
         return None
@@ -102,7 +104,7 @@ def _decided(model: BinaryModel, name: str) -> Table | None:
         costs = rows.costs_incurred(flags)
         per_case = estimate(catalogue.cost_per_case, *mean_interval(costs, rows.population))
         figures |= cost_figures(costs, rows, per_case)
-    return Table(figures, cross(rows.population, [flags]), rows.odds(threshold))
+    return Table(figures, cross(rows.population, [flags]), odds)
 
 
 def _counts_in(figures: Figures) -> Counts | None:

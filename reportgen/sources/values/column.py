@@ -67,12 +67,15 @@ class Column:
 
     def as_text(self, chunk: pa.Array) -> pa.Array:
         try:
-            return pc.utf8_trim_whitespace(plain(chunk).cast(pa.large_string()))
+            text = plain(chunk).cast(pa.large_string())
         except (pa.ArrowNotImplementedError, pa.ArrowInvalid) as error:
             raise ReportgenError(
                 f"{self.title}: holds {chunk.type}, where one plain value a row is needed. "
                 "For several labels a case, use --task multilabel."
             ) from error
+        # Trimming copies all the text. Read as signed, every byte of any kind of space is 32 or less.
+        has_spaces = np.frombuffer(text.buffers()[2] or b"", np.int8).min(initial=127) <= ord(" ")
+        return pc.utf8_trim_whitespace(text) if has_spaces else text
 
     def where(self, kept: Flags) -> "Column":
         return replace(

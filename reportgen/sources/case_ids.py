@@ -1,5 +1,6 @@
 """What the ids of a table show: which rows are the same case, and which cases these are."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -21,8 +22,10 @@ class CaseIds:
     are_named: bool
     """By the settings. If not, the column may only number the rows of its file."""
 
-    def fingerprints(self) -> Fingerprints:
-        return self.ids.fingerprints
+    def fingerprinter(self) -> Callable[[], Fingerprints]:
+        """It holds on to the ids alone, without all that a join has sorted."""
+        values = self.ids.values
+        return lambda: Ids(values).fingerprints
 
     def cases_sha256(self, label: Flags | Indices) -> str | None:
         return cases_sha256(self.ids.fingerprints, label) if self.are_named else None

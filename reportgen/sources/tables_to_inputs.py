@@ -97,7 +97,7 @@ def as_inputs(
         unscored=test.unscored,
         same_case=same_case,
         period=test.period,
-        ids=test.ids.fingerprints if test.ids else None,
+        ids=test.ids.fingerprinter() if test.ids else None,
     )
 
 

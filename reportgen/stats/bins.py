@@ -19,9 +19,18 @@ class Bins:
         self.edges = edges
 
     @classmethod
-    def around(cls, levels: Floats) -> "Bins":
-        """Each level gets a bin of its own; the scores between two levels share one."""
-        return cls(np.stack([levels, np.nextafter(levels, levels.dtype.type(np.inf))], axis=-1).ravel())
+    def around(cls, levels: Floats, others: Floats | None = None) -> "Bins":
+        """Each level gets a bin of its own; the scores between two levels share one.
+
+        Given the other scores in order, it leaves out the bins between levels that none of them is in.
+        """
+        just_above = np.nextafter(levels, levels.dtype.type(np.inf))
+        edges = np.stack([levels, just_above], axis=-1)
+        if others is None:
+            return cls(edges.ravel())
+        below, kept = np.searchsorted(others, levels), np.ones(edges.shape, np.bool_)
+        kept[:-1, 1] = below[1:] > below[:-1]
+        return cls(edges.compress(kept.ravel()))
 
     def __len__(self) -> int:
         return len(self.edges) + 1

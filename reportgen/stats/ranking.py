@@ -13,6 +13,9 @@ from reportgen.stats.metric import Influence, Tally
 from reportgen.stats.ordering import order_of
 from reportgen.stats.sample import Sample, times
 
+# From here on, empty bins cost more time and memory than finding them does.
+_MANY_LEVELS = 50_000
+
 
 class SortedScores:
     """One class's scores, lowest first."""
@@ -122,7 +125,9 @@ class Ranking:
 
     @lazy
     def _bins(self) -> Bins:
-        return self._given_bins or Bins.around(self.levels)
+        if self._given_bins:
+            return self._given_bins
+        return Bins.around(self.levels, self.negatives.scores if len(self.levels) > _MANY_LEVELS else None)
 
     @lazy
     def tallies(self) -> tuple[Tally, Tally]:
@@ -159,7 +164,7 @@ class Ranking:
     def slots(self) -> Indices:
         """Each row's bin, lowest first, with the positives' after all the negatives'."""
         slots = self._bins.of(self.score)
-        slots[self.label] += len(self._bins)
+        slots[np.flatnonzero(self.label)] += len(self._bins)
         return slots
 
 

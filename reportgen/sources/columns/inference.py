@@ -175,5 +175,7 @@ def holds_scores(frame: Frame, name: str) -> bool:
     """A column such as `prediction` holds labels in one script and probabilities in the next."""
     column = frame.column(name, "data")
     with suppress(ReportgenError):
-        return holds_vectors(column) or bool((np.mod(read_numbers(column).values, 1) > 0).any())
+        return holds_vectors(column) or bool(
+            ((values := read_numbers(column).values) > np.floor(values)).any()
+        )
     return False

@@ -39,8 +39,7 @@ def _regular_lines(path: Path, data: DataSettings) -> Part | None:
     with open_text(path, data.encoding) as stream:
         head = stream.read(_HEAD_CHARACTERS).rpartition("\n")[0]
     try:
-        # Arrow crashes on nesting deeper than Python accepts.
-        if len([*map(json.loads, head.split("\n"))]) < _MANY_LINES or data.encoding != "utf-8":
+        if data.encoding != "utf-8" or not _are_many_lines(head):
             return None
         first = pyarrow.json.read_json(pa.BufferReader(head.encode()))
         # Arrow takes text that looks like a date for one.
@@ -61,6 +60,12 @@ def _regular_lines(path: Path, data: DataSettings) -> Part | None:
     return (
         None if any((pc.max(pc.abs(one)).as_py() or 0) >= 2**53 for one in floats) else open_in_memory(table)
     )
+
+
+def _are_many_lines(head: str) -> bool:
+    """Python parses them first, as Arrow crashes on nesting deeper than Python accepts."""
+    lines = head.split("\n")
+    return len(lines) >= _MANY_LINES and len(json.loads(f"[{','.join(lines)}]")) == len(lines)
 
 
 def _documents(text: str) -> list[Any]:

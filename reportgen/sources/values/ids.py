@@ -31,7 +31,7 @@ class Ids:
         """64 bits an id, which sort much faster than text does."""
         if pa.types.is_integer(self.values.type):
             return _mixed(np.where(nulls(self.values), 0, to_numpy(self.values)).view(np.uint64))
-        return _text_fingerprints(self.values)
+        return np.concatenate([_text_fingerprints(self.values[rows]) for rows in blocks(len(self.values))])
 
     @lazy
     def may_repeat(self) -> bool:
@@ -51,8 +51,12 @@ class Ids:
         if others.may_repeat:
             found = pc.index_in(ours, value_set=theirs, skip_nulls=True)
             return np.where(nulls(found), -1, to_numpy(found))
-        # Several times faster: the fingerprints say where to look, and the ids there decide.
         positions = np.empty(len(ours), np.intp)
+        # Two sets of different ids have the very same fingerprints less than once in 10^17.
+        if np.array_equal(self._in_order, others._in_order):
+            positions[self._order] = others._order
+            return positions
+        # Several times faster than `index_in`: the fingerprints say where to look, and the ids there decide.
         positions[self._order] = others._order.take(
             others._in_order.searchsorted(self._in_order), mode="clip"
         )

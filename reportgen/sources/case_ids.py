@@ -23,7 +23,10 @@ class CaseIds:
     """By the settings. If not, the column may only number the rows of its file."""
 
     def fingerprinter(self) -> Callable[[], Fingerprints]:
-        """It holds on to the ids alone, without all that a join has sorted."""
+        """It keeps one array, and not all that a join has sorted. Unnamed ids may never be needed."""
+        if self.are_named:
+            prints = self.ids.fingerprints
+            return lambda: prints
         values = self.ids.values
         return lambda: Ids(values).fingerprints
 

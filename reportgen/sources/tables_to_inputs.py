@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+import pyarrow as pa
+
 from reportgen.errors import ReportgenError
 from reportgen.findings import about_data
 from reportgen.predictions import CHAMPION, Inputs
@@ -41,6 +43,13 @@ class OpenTables:
 
 
 def inputs_from(settings: Settings, opened: OpenTables) -> Inputs:
+    inputs = _read(settings, opened)
+    # What reading has freed would otherwise stay with the process, in pieces too small for the evaluation.
+    pa.default_memory_pool().release_unused()
+    return inputs
+
+
+def _read(settings: Settings, opened: OpenTables) -> Inputs:
     tables, findings = opened.tables, list[Finding]()
     if any(spark_table(table.parts) for role, table in tables.items() if role != "test"):
         raise ReportgenError(

@@ -47,7 +47,9 @@ def of_ranking(metric: OfRanking, ranking: Ranking) -> Averaged:
 
 def _averaged(found: Influence, of_rows: Floats) -> Averaged:
     """Its steps are a negative's and a positive's."""
-    return Averaged(found.value, of_rows, np.array([np.ptp(found.negative), np.ptp(found.positive)]))
+    return Averaged(
+        found.value, of_rows, np.array([side.max() - side.min() for side in (found.negative, found.positive)])
+    )
 
 
 def _steps(by_class: Floats) -> Floats:
@@ -62,8 +64,9 @@ def _by_class(label: Indices, score: Floats, sample: Sample, class_mass: Floats)
     means = [_MeanOverClasses(metric, weight, shares) for metric in RANKING_METRICS]
     # Hand and Till's (2001) measure is one against the rest, once every class is given the same weight.
     pairs = _MeanOverClasses(catalogue.roc_auc, weight / class_mass[label], shares[:1])
+    codes = label.astype(np.min_scalar_type(classes))
     for position in range(classes):
-        is_own, scores = label == position, np.ascontiguousarray(score[:, position])
+        is_own, scores = codes == position, np.ascontiguousarray(score[:, position])
         # Among many classes, most rows score below all of a class's own, and so share its lowest bin.
         rows = np.flatnonzero(scores >= scores[is_own].min())
         ranking = Ranking(is_own[rows], scores[rows], Sample())
@@ -98,7 +101,7 @@ class _MeanOverClasses:
         value, influence, steps = _averaged(found, ranking.influence_of_rows(found))[:3]
         influence -= found.negative[-1]
         for total, share in zip(self._beyond_lowest, self._shares[:, len(self.values)], strict=True):
-            total[rows] += share * influence
+            np.add.at(total, rows, share * influence)
         self.values.append(value)
         self._steps.append(steps)
         self._if_lowest.append(found.negative[-1])

@@ -9,7 +9,7 @@ from reportgen.stats.ordering import order_of
 
 _LOOKUP_FROM_ROWS = 20_000
 _MOST_SLOTS = 1 << 21
-_AT_ONCE = 1 << 18
+_AT_ONCE = 1 << 19
 
 
 class Bins:
@@ -42,11 +42,12 @@ class Bins:
             return np.searchsorted(edges, scores, side="right")
         found = np.empty(len(scores), dtype=np.intp)
         for rows in blocks(len(scores), _AT_ONCE):
-            found[rows] = self._lookup.take(self._slot_of(scores[rows]))
-        unsure = np.flatnonzero(found < 0)
-        # Searches in rising order stay in the processor's cache.
-        unsure = unsure[order_of(scores[unsure])]
-        found[unsure] = np.searchsorted(edges, scores[unsure], side="right")
+            some, bins = scores[rows], found[rows]
+            bins[:] = self._lookup.take(self._slot_of(some))
+            unsure = np.flatnonzero(bins < 0)
+            # Searches in rising order stay in the processor's cache.
+            unsure = unsure[order_of(some[unsure])]
+            bins[unsure] = np.searchsorted(edges, some[unsure], side="right")
         return found
 
     @lazy

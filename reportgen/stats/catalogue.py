@@ -42,15 +42,24 @@ def prevalence(c: Counts) -> tuple[Floats, Floats]:
 )
 def average_precision(tally: Tally) -> Influence:
     """The step sum, never the trapezoid, which is optimistic (Davis and Goadrich 2006)."""
-    caught = np.cumsum(tally.positive)
-    flagged = np.maximum(caught + np.cumsum(tally.negative), np.finfo(np.float64).tiny)
-    precision = caught / flagged
-    pull = tally.positive / caught[-1] / flagged
-    value = float(np.sum(tally.positive * precision) / caught[-1])
+    # In place, as there can be as many bins as rows.
+    precision, flagged = np.cumsum(tally.positive), np.cumsum(tally.negative)
+    positives = precision[-1]
+    flagged += precision
+    precision /= np.maximum(flagged, np.finfo(np.float64).tiny, out=flagged)
+    value = float(np.sum(tally.positive * precision) / positives)
+    pull = np.divide(tally.positive / positives, flagged, out=flagged)
     # A row changes the precision at its own bin and at every lower one.
-    negative = -np.cumsum((pull * precision)[::-1])[::-1]
-    positive = (precision - value) / caught[-1] + np.cumsum(pull[::-1])[::-1] + negative
+    negative = _sum_from_each_on(-precision * pull)
+    positive = (precision - value) / positives
+    positive += _sum_from_each_on(pull)
+    positive += negative
     return Influence(value, positive, negative)
+
+
+def _sum_from_each_on(bins: Floats) -> Floats:
+    np.cumsum(bins[::-1], out=bins[::-1])
+    return bins
 
 
 @OfRanking(

@@ -121,7 +121,8 @@ class Ranking:
     def levels(self) -> Floats:
         """The distinct scores of the positives, lowest first: the only places where recall changes."""
         scores = self.positives.scores
-        return scores[np.diff(scores, prepend=scores.dtype.type(-np.inf)) > 0]
+        is_repeat = scores[1:] == scores[:-1]
+        return scores[np.append(True, ~is_repeat)] if is_repeat.any() else scores
 
     @lazy
     def _bins(self) -> Bins:

@@ -68,17 +68,17 @@ class MulticlassRows:
         is_separated = bool((self.label == self.predicted).all())
         return Population(self.label, self.predictions.sample, len(self.predictions.classes), is_separated)
 
+    @lazy
+    def _codes(self) -> tuple[Indices, Indices]:
+        """The true and the predicted classes in the smallest type, which is the quickest to go through."""
+        smallest = np.min_scalar_type(len(self.predictions.classes))
+        return self.label.astype(smallest), self.predicted.astype(smallest)
+
     def against_rest(self, position: int) -> BinaryRows:
         score = None if self.score is None else np.ascontiguousarray(self.score[:, position])
         scale = "probability" if self.has_probabilities else self.output.scale
-        return BinaryRows(
-            self.predictions.label == position,
-            score,
-            scale,
-            self.predicted == position,
-            self.predictions.sample,
-            grid=self.grid,
-        )
+        label, predicted = (codes == position for codes in self._codes)
+        return BinaryRows(label, score, scale, predicted, self.predictions.sample, grid=self.grid)
 
     def questions(self) -> Iterator[BinaryRows]:
         return map(self.against_rest, range(len(self.predictions.classes)))

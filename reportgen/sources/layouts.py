@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from reportgen.sources.name_words import says_output, says_prediction, subject
@@ -100,6 +101,7 @@ LAYOUTS = (
 USUAL_NAMES = frozenset(LABELS).union(*(layout.score + layout.predicted for layout in LAYOUTS))
 
 
+@lru_cache(maxsize=4096)
 def folded(name: str) -> str:
     """A column's name without what varies: case, spaces or hyphens for underscores, numpy's "# "."""
     return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "_", name.strip().removeprefix("# ").casefold())

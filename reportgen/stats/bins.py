@@ -8,7 +8,7 @@ from reportgen.stats.lazy import lazy
 from reportgen.stats.ordering import order_of
 
 _LOOKUP_FROM_ROWS = 20_000
-_MOST_SLOTS = 1 << 21
+_SLOTS_IN_CACHE, _MOST_SLOTS = 1 << 19, 1 << 21
 _AT_ONCE = 1 << 19
 
 
@@ -58,7 +58,8 @@ class Bins:
 
     def _slot_of(self, values: Floats) -> Indices:
         """It never falls as the value rises."""
-        ends, slots = self.edges[[0, -1]], min(_MOST_SLOTS, 16 * len(self.edges))
+        ends, edges = self.edges[[0, -1]], len(self.edges)
+        slots = min(16 * edges, max(_SLOTS_IN_CACHE, 4 * edges), _MOST_SLOTS)
         if ends[0] <= 0:
             lowest, highest = ends.tolist()
             offset = np.subtract(values, lowest, dtype=np.float64)

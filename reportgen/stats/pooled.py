@@ -11,9 +11,9 @@ from reportgen.stats.metric import Influence, Tally
 from reportgen.stats.ranking import Ranking, by_slot
 from reportgen.stats.sample import Sample
 
-_SCORES_AT_ONCE = 1 << 18
+_SCORES_AT_ONCE = 1 << 17
 # Tallying a part takes a search for every bin, however few its scores.
-_SCORES_A_BIN = 32
+_SCORES_A_BIN = 16
 
 
 class Pooled:

@@ -11,7 +11,6 @@ from reportgen.evaluation.binary.rows import BinaryModel, BinaryRows
 from reportgen.report.figures import Results
 from reportgen.report.model import Curve
 from reportgen.settings.criteria import EVERY_CLASS, GateSettings
-from reportgen.stats.cores import cores
 
 
 class Questions(Protocol):
@@ -24,15 +23,12 @@ Model = TypeVar("Model", bound=Questions)
 def measure_by_class(
     models: Iterable[Model], over_all: Callable[[Model], Results], names: Sequence[str], beta: float
 ) -> list[Results]:
-    """The figures over all classes are measured on the second core meanwhile."""
     wholes: list[Results] = []
 
     def classes() -> Iterator[BinaryModel]:
-        with cores(1) as second_core:
-            for model in models:
-                whole = second_core.submit(over_all, model)
-                yield from model.by_class()
-                wholes.append(whole.result())
+        for model in models:
+            wholes.append(over_all(model))
+            yield from model.by_class()
 
     return _nested(measure(classes(), beta), wholes, names)
 

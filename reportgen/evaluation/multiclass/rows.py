@@ -16,6 +16,7 @@ from reportgen.stats.grid import Grid, Place
 from reportgen.stats.lazy import lazy
 from reportgen.stats.metric import Truth
 from reportgen.stats.population import Population
+from reportgen.stats.sample import times
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,9 @@ class MulticlassRows:
     @lazy
     def matrix(self) -> Floats:
         classes = len(self.predictions.classes)
-        counts = np.bincount(self.label * classes + self.predicted, self.predictions.sample.mass, classes**2)
-        return counts.astype(np.float64).reshape(classes, classes)
+        mass = times(np.ones(len(self.label)), self.predictions.sample.mass)
+        counts = np.bincount(self.label * classes + self.predicted, mass, classes**2)
+        return counts.astype(np.float64, copy=False).reshape(classes, classes)
 
     @lazy
     def population(self) -> Population:

@@ -14,7 +14,10 @@ from typing import NamedTuple
 import psutil
 
 QUIET = {"MLFLOW_DISABLE_TELEMETRY": "true", "DO_NOT_TRACK": "true", "MPLBACKEND": "Agg"}
-REPEATS = 5
+REPEATS = 7
+# A virtual machine hands freed memory back within seconds, and getting it again is slow. Without a pause, a
+# small job would run on the memory of the large one before it.
+_PAUSE = 3
 
 
 class Cost(NamedTuple):
@@ -27,6 +30,7 @@ class Cost(NamedTuple):
 
 def run(command, folder):
     """Wall time, and the peak memory of the process and its children together."""
+    time.sleep(_PAUSE)
     start = time.perf_counter()
     process = psutil.Popen(
         command, cwd=folder, env=os.environ | QUIET, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE

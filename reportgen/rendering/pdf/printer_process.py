@@ -3,9 +3,11 @@
 It is run by its path and imports nothing of reportgen, so that it starts at once.
 """
 
+import ctypes.util
 import gc
 import logging
 import pickle
+import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -128,6 +130,12 @@ def _answers(jobs: Iterator[dict[str, Any]]) -> Iterator[tuple[str, object]]:
         gc.collect()
 
 
+def _skip_other_systems_libraries() -> None:
+    """WeasyPrint tries their names too, and Linux runs a compiler and a linker to look for each."""
+    find = ctypes.util.find_library
+    ctypes.util.find_library = lambda name: None if re.search(r"^lib|-\d$", name) else find(name)
+
+
 def _jobs() -> Iterator[dict[str, Any]]:
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         yield pickle.load(sys.stdin.buffer)
@@ -136,6 +144,8 @@ def _jobs() -> Iterator[dict[str, Any]]:
 if __name__ == "__main__":
     # A page's boxes all live until it is written, so collecting between documents is enough.
     gc.disable()
+    if sys.platform == "linux":
+        _skip_other_systems_libraries()
     answers = sys.stdout.buffer
     with redirect_stdout(sys.stderr):
         for answer in _answers(_jobs()):

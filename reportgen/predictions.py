@@ -86,7 +86,8 @@ class Predictions:
         """These rows, with these models' outputs. They are not sliced again."""
 
         def taken(values: Any) -> Any:
-            return values.take(rows, axis=0) if isinstance(values, np.ndarray) else values
+            # `take` would first copy all of a table that is stored by column.
+            return values[rows] if isinstance(values, np.ndarray) else values
 
         outputs = {name: Output(*map(taken, self.outputs[name])) for name in models}
         costs = self.costs and (taken(self.costs[0]), taken(self.costs[1]))

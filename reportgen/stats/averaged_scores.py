@@ -7,7 +7,7 @@ import numpy as np
 from reportgen.stats import catalogue
 from reportgen.stats.arrays import Floats, Indices
 from reportgen.stats.averaged import NO_VALUE, Averaged
-from reportgen.stats.cores import cores
+from reportgen.stats.cores import meanwhile
 from reportgen.stats.metric import Influence, OfRanking, Tally
 from reportgen.stats.pooled import Pooled
 from reportgen.stats.ranking import Ranking
@@ -21,10 +21,9 @@ def of_scores(label: Indices, score: Floats, sample: Sample) -> Iterator[tuple[s
     classes = score.shape[1]
     class_mass = np.bincount(label, sample.mass, classes).astype(np.float64)
     scores = Pooled(label, score, sample)
-    with cores(1) as second_core:
-        tally = second_core.submit(scores.tally)
-        by_class = _by_class(label, score, sample, class_mass) if class_mass.all() else {}
-    pooled = of_pooled(scores, tally.result())
+    tally = meanwhile(scores.tally, score.size)
+    by_class = _by_class(label, score, sample, class_mass) if class_mass.all() else {}
+    pooled = of_pooled(scores, tally())
     for metric in RANKING_METRICS:
         for key in (f"{metric.key}_macro", f"{metric.key}_weighted"):
             yield key, by_class.get(key, NO_VALUE)

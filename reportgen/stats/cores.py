@@ -24,3 +24,12 @@ def on_both_cores(function: Callable[[Item], Result], items: Iterable[Item], val
         return [*map(function, items)]
     with cores(2) as both:
         return [*both.map(function, items)]
+
+
+def meanwhile(function: Callable[[], Result], values: int) -> Callable[[], Result]:
+    """Start it on the second core, if that pays. Call what is returned, once, for its result."""
+    if values < _VALUES_WORTH_A_THREAD:
+        return function
+    started = (second_core := cores(1)).submit(function)
+    second_core.shutdown(wait=False)
+    return started.result

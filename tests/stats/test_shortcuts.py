@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+from reportgen.stats import ranking
 from reportgen.stats.bins import Bins
 from reportgen.stats.cores import on_both_cores
 from reportgen.stats.ordering import order_of
@@ -61,6 +62,21 @@ def test_scores_stored_by_class_give_the_same_report_as_scores_stored_by_row():
     by_row, by_class = (report_of(label, np.array(score, order=order), classes=30) for order in "CF")
     assert by_row.id == by_class.id
     assert dict(all_figures(by_row)) == dict(all_figures(by_class))
+
+
+@pytest.mark.parametrize("decimals", [2, 9])
+def test_leaving_out_empty_bins_changes_no_figure(monkeypatch, decimals):
+    random = np.random.default_rng(3)
+    label = random.random(2000) < 0.5
+    ours, theirs = random.normal(2 * label, size=(2, 2000)).round(decimals)
+
+    def figures():
+        found = all_figures(report_of(label, ours, champion=theirs))
+        return np.array([estimate.numbers for _, estimate in sorted(dict(found).items())])
+
+    with_all = figures()
+    monkeypatch.setattr(ranking, "_MANY_LEVELS", 0)
+    np.testing.assert_allclose(figures(), with_all, atol=1e-12)
 
 
 def test_both_cores_keep_the_order_and_treat_division_by_zero_as_the_caller_does():

@@ -16,12 +16,7 @@ from reportgen.sources.columns.frame import Frame
 from reportgen.sources.columns.roles import Roles
 from reportgen.sources.layouts import confidence_partner
 from reportgen.sources.values.column import Column
-from reportgen.sources.values.numbers import (
-    Numbers,
-    read_complete_numbers,
-    refuse_merged,
-    top_columns,
-)
+from reportgen.sources.values.numbers import Numbers, read_complete_numbers, refuse_merged, top_columns
 from reportgen.sources.values.vectors import holds_vectors, read_vectors
 from reportgen.stats.arrays import Flags, Floats
 

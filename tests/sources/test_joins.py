@@ -123,3 +123,8 @@ def test_a_large_join_gives_each_id_its_own_label():
     inputs = read({"id": ids[9:], "score": random.random(250_000 - 9)}, {"labels": labels})
     assert np.array_equal(inputs.test.label, label[9:])
     assert values_of(inputs, "labels-unused") == {"unused": 9}
+
+
+def test_ids_that_share_a_fingerprint_are_not_taken_for_each_other():
+    ours, theirs = ["a", "b", "c", "d", "e"], ["a", "b", "c", "d", "e\0"]
+    assert "different rows" in refusal(FIVE | {"id": ours}, {"champion": {"id": theirs, "score": SCORE}})

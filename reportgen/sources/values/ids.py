@@ -51,14 +51,12 @@ class Ids:
         if others.may_repeat:
             found = pc.index_in(ours, value_set=theirs, skip_nulls=True)
             return np.where(nulls(found), -1, to_numpy(found))
+        # Several times faster: the fingerprints say where to look, and the ids there decide.
         positions = np.empty(len(ours), np.intp)
-        # Two sets of different ids have the very same fingerprints less than once in 10^17.
-        if np.array_equal(self._in_order, others._in_order):
-            positions[self._order] = others._order
-            return positions
-        # Several times faster than `index_in`: the fingerprints say where to look, and the ids there decide.
-        positions[self._order] = others._order.take(
-            others._in_order.searchsorted(self._in_order), mode="clip"
+        positions[self._order] = (
+            others._order
+            if np.array_equal(self._in_order, others._in_order)
+            else others._order.take(others._in_order.searchsorted(self._in_order), mode="clip")
         )
 
         def confirmed(rows: slice) -> Indices:

@@ -49,9 +49,7 @@ def of_ranking(metric: OfRanking, ranking: Ranking) -> Averaged:
 
 def _averaged(found: Influence, of_rows: Floats) -> Averaged:
     """Its steps are a negative's and a positive's."""
-    return Averaged(
-        found.value, of_rows, np.array([side.max() - side.min() for side in (found.negative, found.positive)])
-    )
+    return Averaged(found.value, of_rows, np.array([np.ptp(found.negative), np.ptp(found.positive)]))
 
 
 def _steps(by_class: Floats) -> Floats:

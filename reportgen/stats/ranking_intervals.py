@@ -46,6 +46,7 @@ class Ranked:
 
     def minus(self, other: "Ranked") -> tuple[Interval, bool]:
         """The paired difference: for ROC AUC, that of DeLong, DeLong and Clarke-Pearson (1988)."""
+        # The spread comes first, as it finds both influences at once.
         variance, value = self._spread(other).variance, self.influence.value - other.influence.value
         return normal_interval(value, variance, lambda: self.exposure(other))
 

@@ -175,7 +175,8 @@ def holds_scores(frame: Frame, name: str) -> bool:
     """A column such as `prediction` holds labels in one script and probabilities in the next."""
     column = frame.column(name, "data")
     with suppress(ReportgenError):
-        return holds_vectors(column) or bool(
-            ((values := read_numbers(column).values) > np.floor(values)).any()
-        )
+        if holds_vectors(column):
+            return True
+        values = read_numbers(column).values
+        return bool((values > np.floor(values)).any())
     return False

@@ -23,10 +23,12 @@ def embedded_fonts() -> dict[str, str]:
 
 @cache
 def _as_woff(path: str) -> str:
-    from fontTools.ttLib import TTFont
+    """Table by table, as bytes: saving a TTFont would load the code that understands each."""
+    from fontTools.ttLib.sfnt import SFNTReader, SFNTWriter
 
-    packed = BytesIO()
-    with TTFont(path, recalcTimestamp=False, recalcBBoxes=False) as font:
-        font.flavor = "woff"
-        font.save(packed, reorderTables=None)
+    font, packed = SFNTReader(BytesIO(Path(path).read_bytes())), BytesIO()
+    woff = SFNTWriter(packed, font.numTables, font.sfntVersion, "woff")
+    for tag in font.tables:
+        woff[tag] = font[tag]
+    woff.close()
     return f"data:font/woff;base64,{b64encode(packed.getvalue()).decode()}"

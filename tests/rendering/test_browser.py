@@ -23,6 +23,15 @@ EVERY_STOP = """() => {
         return [find("[name=threshold]").value, ...counts, JSON.stringify(slider.getBoundingClientRect())];
     });
 }"""
+TICKS_AND_LINES = """() => [...document.querySelectorAll(".plot")].map((plot) => {
+    const middle = (box) => (box.top + box.bottom) / 2, text = document.createRange();
+    const ticks = [...plot.querySelectorAll(".up span")].map((tick) => {
+        text.selectNodeContents(tick);
+        return middle(text.getBoundingClientRect());
+    });
+    const lines = [...plot.querySelectorAll('path[stroke-width="0.5"]')].reverse();
+    return [ticks, lines.map((line) => middle(line.getBoundingClientRect()))];
+})"""
 # A small phone, MLflow's frame, and the narrowest width of each wider layout in screen.css.
 WIDTHS = (320, 514, 609, 801, 1057)
 
@@ -186,3 +195,13 @@ def test_without_scripts_the_page_is_whole_and_the_explorer_hidden(browser):
     page.set_content(html_of("pass"))
     assert page.get_by_role("img").count() == html_of("pass").count('class="drawing"') - 1
     assert not page.locator("#explorer").is_visible()
+
+
+@pytest.mark.parametrize("width", [WIDTHS[0], WIDTHS[-1]])
+def test_each_number_on_an_upright_axis_stands_beside_its_own_line(page, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    charts = as_page(page, html_of("pass")).evaluate(TICKS_AND_LINES)
+    assert len(charts) > 5
+    for ticks, lines in charts:
+        assert len(ticks) > 1
+        assert ticks == pytest.approx(lines, abs=1.5)

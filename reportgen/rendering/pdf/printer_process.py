@@ -22,9 +22,6 @@ PAGE_ONE_SCALES = (0.95, 0.9, 0.85, 0.8, 0.7, 0.6, 0.5)
 PAGE_ONE_END = "end-of-decision"
 # WeasyPrint's level takes five times as long on a large report.
 _PACKING = 3
-_WARM_UP = (
-    """<table><td>Warm <b>up</b></table><img alt=. src='data:image/svg+xml,<svg><path d="M0 0h1"/></svg>'>"""
-)
 
 
 class _Problems(logging.Handler):
@@ -66,7 +63,7 @@ class _Press:
         with ThreadPoolExecutor(1) as while_laying_out:
             packed = {each: while_laying_out.submit(zlib.compress, each, _PACKING) for each in files.values()}
             pdf: bytes = self._fitted(html).write_pdf(
-                finisher=partial(_put_packed, packed),
+                finisher=partial(_pack_streams, packed),
                 attachments=attachments,
                 pdf_variant="pdf/a-3a",
                 pdf_tags=True,
@@ -94,12 +91,21 @@ class _Press:
         )
 
 
-def _put_packed(packed: dict[bytes, Future[bytes]], document: Any, pdf: Any) -> None:
+def _pack_streams(files: dict[bytes, Future[bytes]], document: Any, pdf: Any) -> None:
+    """WeasyPrint would pack each twice: once for the file, and once to make the file's id."""
     for part in pdf.objects:
-        # A user's template can embed files too, which WeasyPrint is left to pack.
-        if getattr(part, "extra", {}).get("Type") == "/EmbeddedFile" and (ours := packed.get(part.stream[0])):
-            part.stream, part.compress = [ours.result()], False
-            part.extra["Filter"] = "/FlateDecode"
+        if getattr(part, "compress", False):
+            # A user's template can embed files too.
+            ours = part.extra.get("Type") == "/EmbeddedFile" and files.get(part.stream[0])
+            part.stream = [ours.result() if ours else zlib.compress(_unpacked(part))]
+            part.extra["Filter"], part.compress = "/FlateDecode", False
+
+
+def _unpacked(part: Any) -> bytes:
+    from pydyf import Stream
+
+    written: bytes = Stream(part.stream).data
+    return written.partition(b"\nstream\n")[2].removesuffix(b"\nendstream")
 
 
 def _overflows(document: Any) -> bool:
@@ -116,8 +122,6 @@ def _answers(jobs: Iterator[dict[str, Any]]) -> Iterator[tuple[str, object]]:
         cause = str(error).partition("  Additionally")[0]
         yield from (("no-pango", cause) for _ in jobs)
         return
-    # What WeasyPrint sets up on first use is then done while the parent is still reading and drawing.
-    press.print(_WARM_UP, {"": b""}, datetime.now())
     gc.freeze()
     for job in jobs:
         problems = _Problems()

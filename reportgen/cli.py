@@ -25,6 +25,7 @@ from reportgen.commands import (
     sync,
     verify,
 )
+from reportgen.commands.reporting import printer_ahead
 from reportgen.commands.single_values import SingleValuesCommand
 from reportgen.commands.terminal import say
 from reportgen.errors import ReportgenError
@@ -79,7 +80,8 @@ def _options(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     try:
-        app(arguments, prog_name="reportgen")
+        with printer_ahead(sys.argv[1:] if arguments is None else arguments) as printer:
+            app(arguments, prog_name="reportgen", obj=printer)
     except ReportgenError as error:
         say(f"Error: {error}", "red")
         sys.exit(error.exit_code)

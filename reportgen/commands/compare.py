@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from reportgen.commands import flags
 from reportgen.commands.reporting import changes, deliver
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 
 def compare(
+    context: Context,
     sources: Annotated[
         list[str] | None, Argument(metavar="SOURCE...", help="Two or more files, runs or versions.")
     ] = None,
@@ -66,4 +67,4 @@ def compare(
             )
         return workflow.compare(found, settings, metric, tracking_uri, step)
 
-    deliver(make, output, formats, tracking_uri, attach=attach)
+    deliver(make, output, formats, tracking_uri, context.obj, attach=attach)

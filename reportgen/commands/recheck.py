@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from typer import Argument
+from typer import Argument, Context
 
 from reportgen.commands import flags
 from reportgen.commands.reporting import changes, deliver
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 
 def recheck(
+    context: Context,
     place: flags.Place,
     data: Annotated[str, Argument(metavar="NEW_DATA", help=flags.SOURCE)],
     output: flags.Output = Path("recheck"),
@@ -41,4 +42,4 @@ def recheck(
             place, data, changes({"language": language}, assignments), report_id, tracking_uri, step
         )
 
-    raise typer.Exit(deliver(make, output, formats, tracking_uri, attach=attach))
+    raise typer.Exit(deliver(make, output, formats, tracking_uri, context.obj, attach=attach))

@@ -1,6 +1,7 @@
 """What `run`, `compare` and `recheck` share: make a Report, say it, write it and attach it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,8 @@ from reportgen.rendering.pdf.printer import Printer
 if TYPE_CHECKING:
     from reportgen.report.model import Report
 
+_REPORTING = ("run", "compare", "recheck")
+
 
 def changes(flags: Mapping[str, object], assignments: Iterable[str] | None) -> dict[str, object]:
     from reportgen.settings.overrides import parse_assignment
@@ -20,13 +23,25 @@ def changes(flags: Mapping[str, object], assignments: Iterable[str] | None) -> d
     )
 
 
+def printer_ahead(arguments: Sequence[str]) -> AbstractContextManager[Printer | None]:
+    """Started before the arguments are parsed, which takes a while, if a PDF plainly follows."""
+    is_usual = not any(each.startswith(("--format", "--help", "-h")) for each in arguments)
+    return Printer() if arguments and arguments[0] in _REPORTING and is_usual else nullcontext()
+
+
 def deliver(
-    make: Callable[[], "Report"], folder: Path, formats: str, tracking_uri: str | None, *, attach: bool
+    make: Callable[[], "Report"],
+    folder: Path,
+    formats: str,
+    tracking_uri: str | None,
+    started: Printer | None,
+    *,
+    attach: bool,
 ) -> int:
     """Returns the verdict's exit code."""
     kinds = parse_formats(formats)
     # WeasyPrint loads on the other core, beside the libraries that `make` needs.
-    with Printer(warm="pdf" in kinds) as printer:
+    with nullcontext(started) if started else Printer(warm="pdf" in kinds) as printer:
         from reportgen.bundle.folder import check_unsigned, write_bundle
         from reportgen.commands.attach import attach_and_say
         from reportgen.commands.summary import EXIT_CODES, say_files, say_summary

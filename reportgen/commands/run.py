@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from reportgen.commands import flags
 from reportgen.commands.reporting import changes, deliver
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 
 def run(
+    context: Context,
     source: Annotated[str | None, Argument(metavar="SOURCE", help=flags.SOURCE)] = None,
     config: flags.Config = None,
     output: flags.Output = flags.FOLDER,
@@ -56,4 +57,4 @@ def run(
         check_runnable(settings, attach=attach)
         return evaluate(settings, None, tracking_uri, step)
 
-    raise typer.Exit(deliver(make, output, formats, tracking_uri, attach=attach))
+    raise typer.Exit(deliver(make, output, formats, tracking_uri, context.obj, attach=attach))

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from urllib.parse import unquote
 
 from reportgen.errors import ReportgenError
+from reportgen.predictions import Claims
 from reportgen.tracking.redaction import HIDDEN, redacted
 
 _LONGEST_CAUSE = 300
@@ -27,6 +28,14 @@ class UnreachableError(StoreError):
 
 class NoPredictionsError(ReportgenError):
     """A run holds no table that could be them."""
+
+
+class OnlyClaimsError(NoPredictionsError):
+    """The run of the model under review holds figures, though no predictions."""
+
+    def __init__(self, message: str, claims: Claims) -> None:
+        super().__init__(message)
+        self.claims = claims
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.predictions import Claims, Inputs
@@ -16,9 +17,11 @@ from reportgen.sources.columns.roles import Roles
 from reportgen.sources.formats.table import open_table
 from reportgen.sources.tables_to_inputs import OpenTables, inputs_from
 from reportgen.tracking.connection import connect
-from reportgen.tracking.read.downloads import Store
-from reportgen.tracking.read.tables import OnlyClaimsError, add_from_mlflow, add_test
+from reportgen.tracking.errors import OnlyClaimsError
 from reportgen.tracking.uris import is_mlflow_uri
+
+if TYPE_CHECKING:
+    from reportgen.tracking.read.downloads import Store
 
 MAX_LOGO_BYTES = 500_000
 _LOGO_TYPES = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".svg": "image/svg+xml"}
@@ -51,6 +54,8 @@ def open_tables(settings: Settings, data: object | None, tracking_uri: str | Non
     if not (settings.model.uri or any(map(is_mlflow_uri, sources))):
         yield opened
         return
+    from reportgen.tracking.read.tables import add_from_mlflow
+
     with _store(tracking_uri) as store:
         add_from_mlflow(store, settings, opened)
         yield replace(opened, findings=store.findings)
@@ -65,13 +70,17 @@ def open_source(settings: Settings, tracking_uri: str | None = None) -> Iterator
     if not is_mlflow_uri(settings.data.source):
         yield opened
         return
+    from reportgen.tracking.read.tables import add_test
+
     with _store(tracking_uri) as store:
         add_test(store, settings, settings.data.source, opened)
         yield opened
 
 
 @contextmanager
-def _store(tracking_uri: str | None) -> Iterator[Store]:
+def _store(tracking_uri: str | None) -> Iterator["Store"]:
+    from reportgen.tracking.read.downloads import Store
+
     with connect(tracking_uri) as client, TemporaryDirectory(prefix="reportgen-") as scratch:
         yield Store(client, Path(scratch))
 

@@ -8,20 +8,12 @@ from reportgen.settings.model import Settings
 from reportgen.settings.overrides import overridden
 from reportgen.sources.formats.files import is_table_name
 from reportgen.sources.tables_to_inputs import OpenTables
-from reportgen.tracking.errors import NoPredictionsError
+from reportgen.tracking.errors import NoPredictionsError, OnlyClaimsError
 from reportgen.tracking.provenance import origin_of, origin_with_own_metrics
 from reportgen.tracking.read.downloads import Store
 from reportgen.tracking.read.logged_columns import with_candidate_roles, with_champion_roles
 from reportgen.tracking.targets import Target
 from reportgen.tracking.uris import is_mlflow_uri
-
-
-class OnlyClaimsError(NoPredictionsError):
-    """The run of the model under review holds figures, though no predictions."""
-
-    def __init__(self, message: str, claims: Claims) -> None:
-        super().__init__(message)
-        self.claims = claims
 
 
 def add_from_mlflow(store: Store, settings: Settings, opened: OpenTables) -> None:

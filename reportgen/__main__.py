@@ -1,7 +1,11 @@
 """The `reportgen` program: `cli.main`, in a process that is its own to tune."""
 
+import ctypes
 import gc
 import os
+import sys
+
+_M_ARENA_MAX = -8
 
 
 def program() -> None:
@@ -11,6 +15,9 @@ def program() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Arrow's own allocator keeps what it frees, where NumPy cannot use it.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Likewise, glibc gives each thread a heap of its own.
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
+        libc.mallopt(_M_ARENA_MAX, 1)
     # Pydantic would search every installed package for plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     from reportgen.cli import main

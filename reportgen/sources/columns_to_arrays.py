@@ -42,7 +42,7 @@ def read_predictions(
     `like` has the classes, if the test data or an earlier report has settled them.
     """
     ignored = reader.rows_ignored(cases, roles)
-    kept, dropped, weightless = ~ignored, np.zeros_like(ignored), np.zeros_like(ignored)
+    kept, dropped, weightless = ~ignored, np.zeros(len(ignored), bool), np.zeros(len(ignored), bool)
     cause = "has a label that data.ignore_labels lists"
     while True:
         if not kept.any():

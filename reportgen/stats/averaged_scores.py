@@ -1,6 +1,6 @@
 """Multiclass metrics of the order of the scores."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from reportgen.stats.averaged import NO_VALUE, Averaged
 from reportgen.stats.cores import meanwhile
 from reportgen.stats.metric import Influence, OfRanking, Tally
 from reportgen.stats.pooled import Pooled
-from reportgen.stats.ranking import Ranking
+from reportgen.stats.ranking import Ranking, by_slot
 from reportgen.stats.sample import Sample
 
 RANKING_METRICS = tuple(m for m in catalogue.METRICS.values() if m.averaged and isinstance(m, OfRanking))
@@ -61,55 +61,57 @@ def _by_class(label: Indices, score: Floats, sample: Sample, class_mass: Floats)
     classes, mass = len(class_mass), float(class_mass.sum())
     weight = np.ones(len(label)) if sample.mass is None else sample.mass
     shares = np.stack([np.full(classes, 1 / classes), class_mass / mass])
-    means = [_MeanOverClasses(metric, weight, shares) for metric in RANKING_METRICS]
+    means = _MeansOverClasses(RANKING_METRICS, weight, shares)
     # Hand and Till's (2001) measure is one against the rest, once every class is given the same weight.
-    pairs = _MeanOverClasses(catalogue.roc_auc, weight / class_mass[label], shares[:1])
-    codes = label.astype(np.min_scalar_type(classes))
-    for position in range(classes):
-        is_own, scores = codes == position, np.ascontiguousarray(score[:, position])
+    pairs = _MeansOverClasses([catalogue.roc_auc], weight / class_mass[label], shares[:1])
+    members = np.split(np.argsort(label, kind="stable"), np.cumsum(np.bincount(label))[:-1])
+    for position, own in enumerate(members):
+        scores = np.ascontiguousarray(score[:, position])
         # Among many classes, most rows score below all of a class's own, and so share its lowest bin.
-        rows = np.flatnonzero(scores >= scores[is_own].min())
-        ranking = Ranking(is_own[rows], scores[rows], Sample())
-        for mean in (*means, pairs):
-            mean.add(ranking, rows)
-    averages = {"roc_auc_ovo": _with_fixed_class_weights(next(pairs.averages()), label, weight, class_mass)}
-    for metric, mean in zip(RANKING_METRICS, means, strict=True):
-        macro, weighted = mean.averages()
+        rows = np.flatnonzero(scores >= scores[own].min())
+        ranking = Ranking(label[rows] == position, scores[rows], Sample())
+        means.add(ranking, rows)
+        pairs.add(ranking, rows)
+    averages = {"roc_auc_ovo": _with_fixed_class_weights(next(pairs.averages(0)), label, weight, class_mass)}
+    for at, metric in enumerate(RANKING_METRICS):
+        macro, weighted = means.averages(at)
         # A row also shifts the weights of the weighted average towards its own class.
-        shift = (np.array(mean.values)[label] - weighted.value) / mass
+        shift = (means.values[at, label] - weighted.value) / mass
         averages[f"{metric.key}_macro"] = macro
         averages[f"{metric.key}_weighted"] = weighted._replace(influence=weighted.influence + shift)
     return averages
 
 
-class _MeanOverClasses:
-    """Of a metric of each class against the rest: one mean for each row of `shares`."""
+class _MeansOverClasses:
+    """Of metrics of each class against the rest: for each metric, one mean for each row of `shares`."""
 
-    def __init__(self, metric: OfRanking, weight: Floats, shares: Floats) -> None:
-        self._metric, self._weight, self._total, self._shares = metric, weight, weight.sum(), shares
-        self.values: list[float] = []
-        self._steps: list[Floats] = []
-        self._if_lowest: list[float] = []
-        self._beyond_lowest = np.zeros((len(shares), len(weight)))
+    def __init__(self, metrics: Sequence[OfRanking], weight: Floats, shares: Floats) -> None:
+        self._metrics, self._weight, self._total, self._shares = metrics, weight, weight.sum(), shares
+        self._added, classes = 0, shares.shape[1]
+        self.values, self._if_lowest = np.zeros((2, len(metrics), classes))
+        self._steps = np.zeros((len(metrics), classes, 2))
+        self._beyond_lowest = np.zeros((len(metrics), len(shares), len(weight)))
 
     def add(self, ranking: Ranking, rows: Indices) -> None:
         """The next class's ranking of these rows. The others are negatives below them all."""
-        weight = self._weight[rows]
+        weight, position = self._weight[rows], self._added
         tally = ranking.tally_under(weight)
         tally.negative[-1] = max(self._total - weight.sum(), 0.0)
-        found = self._metric.compute(tally)
-        value, influence, steps = _averaged(found, ranking.influence_of_rows(found))[:3]
-        influence -= found.negative[-1]
-        for total, share in zip(self._beyond_lowest, self._shares[:, len(self.values)], strict=True):
-            np.add.at(total, rows, share * influence)
-        self.values.append(value)
-        self._steps.append(steps)
-        self._if_lowest.append(found.negative[-1])
+        for at, metric in enumerate(self._metrics):
+            found = metric.compute(tally)
+            table = by_slot(found)
+            self.values[at, position], self._if_lowest[at, position] = found.value, table[0]
+            self._steps[at, position] = np.ptp(table.reshape(2, -1), axis=1)
+            influence = (table - table[0]).take(ranking.slots)
+            for total, share in zip(self._beyond_lowest[at], self._shares[:, position], strict=True):
+                np.add.at(total, rows, share * influence)
+        self._added += 1
 
-    def averages(self) -> Iterator[Averaged]:
-        for share, beyond in zip(self._shares, self._beyond_lowest, strict=True):
-            steps = _steps(share[:, None] * self._steps)
-            yield Averaged(float(share @ self.values), beyond + share @ self._if_lowest, steps)
+    def averages(self, at: int) -> Iterator[Averaged]:
+        """Of the metric at this place."""
+        for share, beyond in zip(self._shares, self._beyond_lowest[at], strict=True):
+            steps = _steps(share[:, None] * self._steps[at])
+            yield Averaged(float(share @ self.values[at]), beyond + share @ self._if_lowest[at], steps)
 
 
 def _with_fixed_class_weights(mean: Averaged, label: Indices, weight: Floats, class_mass: Floats) -> Averaged:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from reportgen.stats.arrays import Floats, Indices
-from reportgen.stats.cells import blocks
+from reportgen.stats.cells import blocks, row_blocks
 from reportgen.stats.lazy import lazy
 from reportgen.stats.ordering import order_of
 
@@ -24,13 +24,14 @@ class Bins:
 
         Given the other scores in order, it leaves out the bins between levels that none of them is in.
         """
-        just_above = np.nextafter(levels, levels.dtype.type(np.inf))
-        edges = np.stack([levels, just_above], axis=-1)
+        edges = np.empty((len(levels), 2), levels.dtype)
+        edges[:, 0] = levels
+        np.nextafter(levels, levels.dtype.type(np.inf), out=edges[:, 1])
         if others is None:
             return cls(edges.ravel())
         below, kept = np.searchsorted(others, levels), np.ones(edges.shape, np.bool_)
         kept[:-1, 1] = below[1:] > below[:-1]
-        return cls(edges.compress(kept.ravel()))
+        return cls(edges[kept])
 
     def __len__(self) -> int:
         return len(self.edges) + 1
@@ -40,14 +41,21 @@ class Bins:
         edges = self.edges
         if len(scores) < _LOOKUP_FROM_ROWS or not 1e-30 < float(edges[-1]) - float(edges[0]) < 1e30:
             return np.searchsorted(edges, scores, side="right")
+        if len(edges) > _MOST_SLOTS // 2:
+            return self._searched(scores)
         found = np.empty(len(scores), dtype=np.intp)
         for rows in blocks(len(scores), _AT_ONCE):
             some, bins = scores[rows], found[rows]
             bins[:] = self._lookup.take(self._slot_of(some))
             unsure = np.flatnonzero(bins < 0)
-            # Searches in rising order stay in the processor's cache.
-            unsure = unsure[order_of(some[unsure])]
-            bins[unsure] = np.searchsorted(edges, some[unsure], side="right")
+            bins[unsure] = self._searched(some[unsure])
+        return found
+
+    def _searched(self, scores: Floats) -> Indices:
+        """In rising order, so that the searches stay in the processor's cache."""
+        order, found = order_of(scores), np.empty(len(scores), dtype=np.intp)
+        for some in row_blocks(order):
+            found[some] = np.searchsorted(self.edges, scores[some], side="right")
         return found
 
     @lazy

@@ -44,7 +44,8 @@ def tabulate(cell: Indices, size: int, population: Population) -> Cells:
     if sample.mass is not None:
         total, square = np.bincount(cell, sample.mass, size), np.bincount(cell, sample.square, size)
     else:
-        total = square = np.array([np.count_nonzero(cell == number) for number in range(size)])
+        parts = [cell[rows] for rows in blocks(len(cell), 4 * _BLOCK)]
+        total = square = np.array([sum(np.count_nonzero(part == at) for part in parts) for at in range(size)])
     if cluster is not None:
         slots = (int(cluster.max()) + 1) * size
         by_cluster = np.bincount(cluster.astype(np.intp) * size + cell, sample.mass, slots)

@@ -1,13 +1,16 @@
-"""The order of millions of numbers, three times as fast as `argsort` finds it."""
+"""Sorting millions of numbers, and finding their order three times as fast as `argsort` does."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.stats.arrays import Indices
+from reportgen.stats.arrays import Flags, Floats, Indices
+from reportgen.stats.cells import blocks, row_blocks
+from reportgen.stats.cores import on_both_cores
 
 _PACKED_FROM_ROWS = 2_000
+_PICKED_AT_ONCE = 1 << 17
 
 
 def order_of(values: NDArray[Any]) -> Indices:
@@ -21,9 +24,11 @@ def order_of(values: NDArray[Any]) -> Indices:
     keys = values.copy() if values.dtype == np.uint64 else _rising_bits(values)
     last_bits = np.uint64((1 << len(values).bit_length()) - 1)
     keys &= ~last_bits
-    keys |= np.arange(len(values), dtype=np.uint64)
+    for rows in blocks(len(keys)):
+        keys[rows] |= np.arange(*rows.indices(len(keys)), dtype=np.uint64)
     keys.sort()
-    is_like_next = (keys[1:] ^ keys[:-1]) <= last_bits
+    later, earlier = keys[1:], keys[:-1]
+    is_like_next = np.concatenate([(later[rows] ^ earlier[rows]) <= last_bits for rows in blocks(len(later))])
     keys &= last_bits
     order = keys.view(np.int64)
     unsure = np.flatnonzero(np.append(is_like_next, False) | np.append(False, is_like_next))
@@ -32,8 +37,27 @@ def order_of(values: NDArray[Any]) -> Indices:
     return order
 
 
+def sorted_among(values: Floats, members: Flags) -> Floats:
+    """The members' values, lowest first. Of many, each core picks out half."""
+    if len(values) <= _PICKED_AT_ONCE:
+        picked = values[members]
+    else:
+        parts = [*blocks(len(values), _PICKED_AT_ONCE)]
+        starts = np.cumsum([0, *(np.count_nonzero(members[rows]) for rows in parts)])
+        picked = np.empty(starts[-1], values.dtype)
+
+        def pick(half: Indices) -> None:
+            for at in half:
+                picked[starts[at] : starts[at + 1]] = values[parts[at]][members[parts[at]]]
+
+        on_both_cores(pick, np.array_split(np.arange(len(parts)), 2), len(values))
+    picked.sort()
+    return picked
+
+
 def _rising_bits(values: NDArray[Any]) -> NDArray[np.uint64]:
     """Whole numbers that rise as the floats do. Adding 0 clears -0."""
     bits: NDArray[np.int64] = np.add(values, 0.0, dtype=np.float64).view(np.int64)
-    bits ^= (bits >> 63) | np.iinfo(np.int64).min
+    for some in row_blocks(bits):
+        some ^= (some >> 63) | np.iinfo(np.int64).min
     return bits.view(np.uint64)

@@ -8,9 +8,10 @@ import numpy as np
 from reportgen.stats.arrays import Flags, Floats, Indices
 from reportgen.stats.bins import Bins
 from reportgen.stats.cells import Cells
+from reportgen.stats.cores import on_both_cores
 from reportgen.stats.lazy import lazy
 from reportgen.stats.metric import Influence, Tally
-from reportgen.stats.ordering import order_of
+from reportgen.stats.ordering import order_of, sorted_among
 from reportgen.stats.sample import Sample, times
 
 # From here on, empty bins cost more time and memory than finding them does.
@@ -24,8 +25,7 @@ class SortedScores:
         self._all_scores, self._members, self._sample = score, members, sample
         if sample.mass is None:
             # Sorting values is several times faster than finding their order.
-            self.scores = score[members]
-            self.scores.sort()
+            self.scores = sorted_among(score, members)
         else:
             self.scores = score[self._rows]
 
@@ -54,6 +54,12 @@ class SortedScores:
 
     def square_below(self, positions: Indices) -> Floats:
         return _pick(self._running_square, positions)
+
+    def per_bin(self, edges: Floats) -> tuple[Floats, Floats]:
+        """The weight and the squared weight in each bin, highest first."""
+        positions = self.positions(edges)
+        mass = _between(self._running_mass, positions)
+        return mass, mass if self._sample.weight is None else _between(self._running_square, positions)
 
     def cost_below(self, positions: Indices, cost: Floats | float) -> Floats:
         if isinstance(cost, np.ndarray):
@@ -141,12 +147,8 @@ class Ranking:
             tally = Ranking(self.label[rows], self.score[rows], self.sample, self._bins).tallies[0]
             tally.negative[-1] += len(contends) - len(rows)
             return tally, tally
-        mass: list[Floats] = []
-        square: list[Floats] = []
-        for side in (self.positives, self.negatives):
-            positions = side.positions(edges)
-            mass.append(_per_bin(side.mass_below(positions)))
-            square.append(mass[-1] if self.sample.weight is None else _per_bin(side.square_below(positions)))
+        sides = on_both_cores(lambda side: side.per_bin(edges), (self.positives, self.negatives), len(edges))
+        mass, square = zip(*sides, strict=True)
         return Tally(*mass), Tally(*square)
 
     def tally_under(self, weight: Floats) -> Tally:
@@ -177,7 +179,8 @@ def _pick(running: Floats | None, positions: Indices) -> Floats:
     return positions.astype(np.float64) if running is None else running[positions]
 
 
-def _per_bin(below: Floats) -> Floats:
-    within = below.copy()
-    within[1:] -= below[:-1]
+def _between(running: Floats | None, positions: Indices) -> Floats:
+    below, within = positions if running is None else running[positions], np.empty(len(positions))
+    within[0] = below[0]
+    np.subtract(below[1:], below[:-1], out=within[1:])
     return within[::-1]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen.stats.arrays import Floats
+from reportgen.stats.cells import row_blocks
 
 LARGE_ENOUGH = 0.1
 """The customary limit. Alone, it fires in a third of samples of 200 with no shift at all."""
@@ -69,7 +70,8 @@ def shares_in(edges: Floats, values: Floats, mass: Floats | None) -> Floats:
     """Of one bin more than there are edges. An edge belongs to the bin above it."""
     if mass is None and len(edges) < 30:
         # Several times faster than placing each value.
-        above = np.array([len(values), *(np.count_nonzero(values >= edge) for edge in edges), 0])
+        counts = [[np.count_nonzero(some >= edge) for edge in edges] for some in row_blocks(values)]
+        above = np.array([len(values), *np.sum(counts, axis=0), 0])
         totals = above[:-1] - above[1:]
     else:
         totals = np.bincount(np.searchsorted(edges, values, side="right"), mass, len(edges) + 1)

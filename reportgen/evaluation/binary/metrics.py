@@ -1,6 +1,7 @@
 """Every metric of one model on binary rows. Many groups or classes are measured in one go."""
 
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from reportgen.stats import catalogue
 from reportgen.stats.arrays import Floats
 from reportgen.stats.cell_intervals import metric_intervals, share_intervals
 from reportgen.stats.cells import blocks, cross, stack
+from reportgen.stats.cores import meanwhile
 from reportgen.stats.grid import GRID_ERRORS
 from reportgen.stats.means import Amounts, mean_interval
 from reportgen.stats.metric import Counts, Loss, OfRanking, Rate
@@ -29,10 +31,9 @@ def measure(
     """Models are read one at a time and let go."""
     subjects, by_label = [], []
     for model in models:
-        odds = model.rows.odds(np.array([*model.cutoffs.values()], np.float64))
-        at = {name: _decided(model, name, odds[n]) for n, name in enumerate(model.cutoffs)}
+        at = meanwhile(partial(_at_cutoffs, model), len(model.rows.label))
         overall = _overall(model.rows) if of_scores else {}
-        subjects.append((overall | (calibration_figures(model.rows) if with_calibration else {}), at))
+        subjects.append((overall | (calibration_figures(model.rows) if with_calibration else {}), at()))
         by_label.append(model.rows.by_label)
     prevalences = share_intervals(stack(by_label), np.array([0.0, 1.0]), np.array([1.0, 0.0]))
     for (overall, _), prevalence in zip(subjects, estimates(catalogue.prevalence, prevalences), strict=True):
@@ -75,22 +76,28 @@ def cost_figures(amounts: Amounts, rows: BinaryRows, per_case: Estimate) -> Figu
 
 
 def _overall(rows: BinaryRows) -> Figures:
-    positives = rows.sample.cases(rows.label)
-    figures = {
-        "rows": Estimate(float(positives + rows.sample.cases(~rows.label))),
-        "positives": Estimate(float(positives)),
-    }
-    for metric in SCORE_METRICS:
-        if reason := why_undefined(metric, rows):
-            figures[metric.key] = Estimate(note=reason)
-        elif isinstance(metric, Loss):
-            figures[metric.key] = mean_loss(metric, rows, rows.population)
-        else:
-            found = estimate(metric, *Ranked(metric, rows.ranking, rows.population).interval())
-            figures[metric.key] = (
-                widened(found, grid_error(metric, rows), metric.range) if rows.grid else found
-            )
-    return with_gini(figures, -1.0)
+    cases = len(rows.label) if rows.sample.count is None else rows.sample.count.sum()
+    figures = {"rows": Estimate(float(cases)), "positives": Estimate(float(rows.sample.cases(rows.label)))}
+    losses = meanwhile(partial(_of_scores, Loss, rows), len(rows.label))
+    return with_gini(figures | _of_scores(OfRanking, rows) | losses(), -1.0)
+
+
+def _of_scores(kind: type[OfRanking | Loss], rows: BinaryRows) -> Figures:
+    return {metric.key: _scored(metric, rows) for metric in SCORE_METRICS if isinstance(metric, kind)}
+
+
+def _scored(metric: OfRanking | Loss, rows: BinaryRows) -> Estimate:
+    if reason := why_undefined(metric, rows):
+        return Estimate(note=reason)
+    if isinstance(metric, Loss):
+        return mean_loss(metric, rows, rows.population)
+    found = estimate(metric, *Ranked(metric, rows.ranking, rows.population).interval())
+    return widened(found, grid_error(metric, rows), metric.range) if rows.grid else found
+
+
+def _at_cutoffs(model: BinaryModel) -> dict[str, Table | None]:
+    odds = model.rows.odds(np.array([*model.cutoffs.values()], np.float64))
+    return {name: _decided(model, name, odds[n]) for n, name in enumerate(model.cutoffs)}
 
 
 def _decided(model: BinaryModel, name: str, odds: Floats) -> Table | None:

@@ -23,6 +23,7 @@ from reportgen.sources.columns.roles import Roles
 from reportgen.sources.values.column import MissingValuesError
 from reportgen.sources.weights_and_costs import read_costs, read_costs_at_worst, read_sample
 from reportgen.stats.arrays import Flags, Indices
+from reportgen.stats.cores import meanwhile
 
 # With fewer rows than this, scores may all lie above a half by chance.
 _ROWS_TO_SUSPECT = 5
@@ -32,8 +33,11 @@ def read_classifier(
     cases: Cases, roles: Roles, like: Predictions | None, findings: list[Finding]
 ) -> Predictions:
     declared = like.classes if like else declared_classes(roles)
-    labels = read_truth(cases.labels, roles, declared).complete()
-    models = {model: _answers(cases, roles, model, declared) for model in roles.outputs}
+    answered = meanwhile(
+        lambda: {model: _answers(cases, roles, model, declared) for model in roles.outputs},
+        cases.labels.column(roles.label, "data.label").rows,
+    )
+    labels, models = read_truth(cases.labels, roles, declared).complete(), answered()
     class_matching.refuse_repeated_header(labels, models[CANDIDATE].predicted)
     if like is None:
         _raise_doubts(cases, roles, labels, models[CANDIDATE])

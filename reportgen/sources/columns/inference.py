@@ -28,6 +28,7 @@ from reportgen.sources.name_words import says_prediction, says_score
 from reportgen.sources.values.categories import TooManyValuesError, read_categories
 from reportgen.sources.values.numbers import read_numbers
 from reportgen.sources.values.vectors import holds_vectors
+from reportgen.stats.cells import row_blocks
 
 InferOutput = Callable[[Cases, Roles, str], Roles]
 """Finds the columns of the model with this name, which depend on `Roles.task`."""
@@ -177,6 +178,5 @@ def holds_scores(frame: Frame, name: str) -> bool:
     with suppress(ReportgenError):
         if holds_vectors(column):
             return True
-        values = read_numbers(column).values
-        return bool((values > np.floor(values)).any())
+        return any((some > np.floor(some)).any() for some in row_blocks(read_numbers(column).values))
     return False

@@ -1,6 +1,6 @@
 """Lining up another table's rows with the predictions, by id."""
 
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from reportgen.sources.layouts import id_candidates
 from reportgen.sources.values.arrow_numpy import nulls, to_arrow
 from reportgen.sources.values.ids import Ids
 from reportgen.stats.arrays import Flags, Indices
+from reportgen.stats.cores import meanwhile
 
 _EXAMPLES = 5
 
@@ -63,9 +64,8 @@ def _join_model(candidate: Frame, champion: Frame, id_name: str) -> Frame:
 
 
 def _both_ids(ours: Frame, name: str, theirs: Frame, their_name: str) -> tuple[Ids, Ids]:
-    with ThreadPoolExecutor(1) as second_core:
-        others = second_core.submit(_ids, theirs, their_name)
-        return _ids(ours, name), others.result()
+    others = meanwhile(partial(_ids, theirs, their_name), ours.column(name, "data.id").rows)
+    return _ids(ours, name), others()
 
 
 def _ids(frame: Frame, name: str) -> Ids:
@@ -99,6 +99,6 @@ def _aligned(frame: Frame, positions: Indices, ids: Ids) -> Frame:
 
 
 def _unused(others: Ids, positions: Indices) -> Flags:
-    unused = np.ones(len(others.values), bool)
-    unused[positions[positions >= 0]] = False
-    return unused
+    unused = np.ones(len(others.values) + 1, bool)
+    unused[positions] = False  # -1 marks the spare place.
+    return unused[:-1]

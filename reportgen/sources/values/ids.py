@@ -31,7 +31,10 @@ class Ids:
         """64 bits an id, which sort much faster than text does."""
         if pa.types.is_integer(self.values.type):
             return _mixed(np.where(nulls(self.values), 0, to_numpy(self.values)).view(np.uint64))
-        return np.concatenate([_text_fingerprints(self.values[rows]) for rows in blocks(len(self.values))])
+        prints = np.empty(len(self.values), np.uint64)
+        for rows in blocks(len(prints)):
+            prints[rows] = _text_fingerprints(self.values[rows])
+        return prints
 
     @lazy
     def may_repeat(self) -> bool:
@@ -59,11 +62,12 @@ class Ids:
             else others._order.take(others._in_order.searchsorted(self._in_order), mode="clip")
         )
 
-        def confirmed(rows: slice) -> Indices:
+        def confirm(rows: slice) -> None:
             is_same = pc.equal(ours[rows], theirs.take(to_arrow(positions[rows])))
-            return np.where(holds(is_same), positions[rows], -1)
+            positions[rows][~holds(is_same)] = -1
 
-        return np.concatenate(on_both_cores(confirmed, blocks(len(ours)), len(ours)))
+        on_both_cores(confirm, blocks(len(ours)), len(ours))
+        return positions
 
     @lazy
     def _in_order(self) -> Fingerprints:
@@ -91,7 +95,8 @@ def read_ids(column: Column) -> pa.Array:
         except pa.ArrowInvalid:
             pass
     text = column.as_text(cells)
-    present = ~nulls(text) & (to_numpy(pc.binary_length(text)) > 0)
+    ends = _ends(text)
+    present = ~nulls(text) & (ends[1:] > ends[:-1])
     if not present.all():
         text = text.take(to_arrow(np.arange(len(text)), present))
     try:
@@ -113,19 +118,26 @@ def cases_sha256(prints: Fingerprints, label: Labels) -> str:
         label = _mixed(prints ^ np.add(label, 0.0, dtype=np.float64).view(np.uint64))
     if label.ndim > 1:
         label = np.einsum("ij,j", label, _mixed(np.arange(1, label.shape[1] + 1, dtype=np.uint64)))
-    return hashlib.sha256(np.sort(prints + label.astype(np.uint64)).astype("<u8").data).hexdigest()
+    cases = np.add(prints, label, dtype=np.uint64, casting="unsafe")
+    cases.sort()
+    return hashlib.sha256(cases.astype("<u8", copy=False).data).hexdigest()
 
 
 def _text_fingerprints(text: pa.Array) -> Fingerprints:
     """A weighted sum of the bytes, which padding with zeros does not change."""
     rows = len(text)
-    width = int(np.diff(np.frombuffer(text.buffers()[1], np.int64, rows + 1, 8 * text.offset)).max())
+    width = int(np.diff(_ends(text)).max())
     if rows > 1 and rows * width > _BYTES_AT_ONCE:
         return np.concatenate([_text_fingerprints(half) for half in (text[: rows // 2], text[rows // 2 :])])
     without_nulls = pa.Array.from_buffers(text.type, rows, [None, *text.buffers()[1:]], offset=text.offset)
     padded = np.frombuffer(pc.ascii_rpad(without_nulls, width, "\0").buffers()[2], np.uint8, rows * width)
     factors = _mixed(np.arange(1, width + 1, dtype=np.uint64))
     return _mixed(np.einsum("ij,j->i", padded.reshape(rows, width), factors))
+
+
+def _ends(text: pa.Array) -> Indices:
+    """Where the first text starts among the bytes, and where each one ends."""
+    return np.frombuffer(text.buffers()[1], np.int64, len(text) + 1, 8 * text.offset)
 
 
 def _mixed(values: Fingerprints) -> Fingerprints:

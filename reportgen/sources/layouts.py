@@ -126,6 +126,11 @@ def id_candidates(names: Sequence[str]) -> list[str]:
     return matching(names, IDS) or [name for name in names if folded(name).endswith("_id")]
 
 
+def saved_indexes(names: Sequence[str]) -> list[str]:
+    """Row numbers that pandas wrote to Parquet, or to a CSV that it read again."""
+    return [name for name in names if re.fullmatch(r"__index_level_\d+__|Unnamed: 0", name)]
+
+
 def layouts_for(names: Sequence[str]) -> list[Layout]:
     return [layout for layout in LAYOUTS if not layout.only_with or matching(names, [layout.only_with])]
 

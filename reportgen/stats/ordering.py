@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.stats.arrays import Flags, Floats, Indices
-from reportgen.stats.cells import blocks, row_blocks
+from reportgen.stats.cells import blocks
 from reportgen.stats.cores import on_both_cores
 
 _PACKED_FROM_ROWS = 2_000
@@ -32,8 +32,8 @@ def order_of(values: NDArray[Any]) -> Indices:
     keys &= last_bits
     order = keys.view(np.int64)
     unsure = np.flatnonzero(np.append(is_like_next, False) | np.append(False, is_like_next))
-    rows = order[unsure]
-    order[unsure] = rows[np.argsort(values[rows], kind="stable")]
+    near = order[unsure]
+    order[unsure] = near[np.argsort(values[near], kind="stable")]
     return order
 
 
@@ -58,6 +58,6 @@ def sorted_among(values: Floats, members: Flags) -> Floats:
 def _rising_bits(values: NDArray[Any]) -> NDArray[np.uint64]:
     """Whole numbers that rise as the floats do. Adding 0 clears -0."""
     bits: NDArray[np.int64] = np.add(values, 0.0, dtype=np.float64).view(np.int64)
-    for some in row_blocks(bits):
-        some ^= (some >> 63) | np.iinfo(np.int64).min
+    for rows in blocks(len(bits)):
+        bits[rows] ^= (bits[rows] >> 63) | np.iinfo(np.int64).min
     return bits.view(np.uint64)

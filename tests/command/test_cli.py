@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from reportgen.rendering.pdf.printer import Printer
 from reportgen.workflows import run as run_workflow
 from tests.command.running import PREDICTIONS, contents, reportgen
 
@@ -126,6 +127,24 @@ def test_init_writes_settings_that_run_and_never_overwrites():
 
 def test_version():
     assert reportgen("--version").stdout.startswith("reportgen 1.")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "printers"),
+    [(RUN[:-2], 1), ([*RUN[:-1], "pdf"], 1), (RUN, 0), (["run", "--help"], 0), (["--version"], 0)],
+)
+def test_one_printer_starts_for_a_pdf_and_none_otherwise(monkeypatch, arguments, printers):
+    started, start = set(), Printer._started
+
+    def counted(printer):
+        started.add(process := start(printer))
+        return process
+
+    monkeypatch.setattr(Printer, "_started", counted)
+    reportgen(*arguments)
+    assert len(started) == printers
+    assert all(process.poll() is not None for process in started)
+    assert Path("report/report.pdf").exists() == bool(printers)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from sklearn import metrics
 from reportgen.stats import ranking
 from reportgen.stats.bins import Bins
 from reportgen.stats.cores import on_both_cores
-from reportgen.stats.ordering import order_of
+from reportgen.stats.ordering import order_of, sorted_among
 from tests.evaluation.building import all_figures, report_of
 
 RANDOM, ROWS = np.random.default_rng(0), 30_000
@@ -33,6 +33,21 @@ def test_the_order_is_that_of_a_stable_argsort(values):
 @pytest.mark.parametrize("lowest", [-1, 0.2])
 def test_bins_are_those_that_a_search_finds(values, levels, lowest):
     bins = Bins.around(np.unique(values[(values > lowest) & (values < 9)][:levels]))
+    assert np.array_equal(bins.of(values), np.searchsorted(bins.edges, values, side="right"))
+
+
+@pytest.mark.parametrize("values", VALUES.values(), ids=VALUES)
+@pytest.mark.parametrize("share", [0, 0.5, 1])
+def test_values_of_several_blocks_are_picked_and_ordered_as_a_whole(values, share):
+    many = np.resize(values, 300_001)
+    members = np.random.default_rng(0).random(len(many)) < share
+    assert np.array_equal(sorted_among(many, members), np.sort(many[members]))
+    assert np.array_equal(order_of(many), np.argsort(many, kind="stable"))
+
+
+def test_more_bins_than_the_lookup_table_holds_are_found_too():
+    values = np.random.default_rng(0).normal(size=800_000)
+    bins = Bins.around(np.unique(values[:600_000]))
     assert np.array_equal(bins.of(values), np.searchsorted(bins.edges, values, side="right"))
 
 

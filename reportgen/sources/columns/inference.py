@@ -22,6 +22,7 @@ from reportgen.sources.layouts import (
     id_candidates,
     matching,
     output_candidates,
+    saved_indexes,
     unnamed_id,
 )
 from reportgen.sources.name_words import says_prediction, says_score
@@ -165,6 +166,7 @@ def _like_candidate(cases: Cases, roles: Roles, model: str, infer_output: InferO
             frame.find(roles.id),
             *id_candidates(names),
             *matching(names, LABELS),
+            *saved_indexes(names),
         }
         others = [name for name in names if name not in known]
         if len(others) != 1 or cases.candidate.find(others[0]) or not holds_scores(frame, others[0]):

@@ -11,6 +11,7 @@ from pypdf import PdfReader
 
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.rendering.document import Document
+from reportgen.rendering.fonts import FAMILY
 from reportgen.rendering.pdf.printer import Printer
 from tests.rendering.reading import characters_outside_margins, pages_of, pdf_of, with_settings
 from tests.rendering.scenarios import report_of
@@ -158,6 +159,15 @@ def test_one_printer_gives_each_document_as_a_new_one_would_also_after_a_refusal
         with pytest.raises(ReportgenError, match="would be incomplete"):
             refused.result()
         assert [each.result() for each in printing] == [second.pdf(b"{}"), first.pdf(b"{}")]
+
+
+def test_a_templates_own_font_may_take_the_shipped_familys_name():
+    font = b64encode(Path(font_files_ttf["SourceSansProBlackIt"]).read_bytes()).decode()
+    face = f'font-family: "{FAMILY}"; font-weight: normal; src: url(data:font/ttf;base64,{font})'
+    html = f'<html lang=en><style>@font-face {{ {face} }} p {{ font-family: "{FAMILY}" }}</style><p>Text'
+    with Printer() as warm, Printer(warm=False) as cold:
+        printing = [each.print(html, {}, report_of("one class").created) for each in (warm, cold)]
+        assert printing[0].result() == printing[1].result()
 
 
 def test_printing_leaves_no_temporary_file(tmp_path, monkeypatch):

@@ -13,7 +13,7 @@ from typing import IO, Self, cast
 from unicodedata import east_asian_width
 
 from reportgen.errors import DeliveryError, ReportgenError, listed
-from reportgen.rendering.fonts import FAMILY, font_files
+from reportgen.rendering.fonts import font_files
 from reportgen.rendering.words.user_text import shortened
 
 _INSTALL_PANGO = {
@@ -27,6 +27,10 @@ _INSTALL_PANGO = {
         "elsewhere the package is named pango"
     ),
 }
+# It has WeasyPrint load what it loads on first use. A font declared here would win over a template's own.
+_WARM_UP = (
+    """<table><td>Warm <b>up</b></table><img alt=. src='data:image/svg+xml,<svg><path d="M0 0h1"/></svg>'>"""
+)
 
 
 class Printer:
@@ -42,7 +46,7 @@ class Printer:
         # WeasyPrint copies fonts to a temporary folder, which a killed process does not remove.
         self._scratch = TemporaryDirectory(prefix="reportgen-", ignore_cleanup_errors=True)
         if self._warm:
-            self.print(_warm_up_page(), {"": b""}, datetime.now())
+            self.print(_WARM_UP, {"": b""}, datetime.now())
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -98,18 +102,6 @@ class Printer:
                 "not refer to other files or addresses: embed pictures as data: URLs."
             )
         return bytes(content)
-
-
-def _warm_up_page() -> str:
-    """What WeasyPrint loads on first use is then loaded while the data is still being read."""
-    faces = "".join(
-        f'@font-face {{ font-family: "{FAMILY}"; font-weight: {weight}; src: url("{url}") }}'
-        for weight, url in font_files().items()
-    )
-    return (
-        f'<style>{faces} html {{ font-family: "{FAMILY}" }}</style><table><td>Warm <b>up</b></table>'
-        """<img alt=. src='data:image/svg+xml,<svg><path d="M0 0h1"/></svg>'>"""
-    )
 
 
 def _missing_font(characters: list[str]) -> str:

@@ -70,8 +70,8 @@ def _by_class(label: Indices, score: Floats, sample: Sample, class_mass: Floats)
         # Among many classes, most rows score below all of a class's own, and so share its lowest bin.
         rows = np.flatnonzero(scores >= scores[own].min())
         ranking = Ranking(label[rows] == position, scores[rows], Sample())
-        means.add(ranking, rows)
-        pairs.add(ranking, rows)
+        means.add(position, ranking, rows)
+        pairs.add(position, ranking, rows)
     averages = {"roc_auc_ovo": _with_fixed_class_weights(next(pairs.averages(0)), label, weight, class_mass)}
     for at, metric in enumerate(RANKING_METRICS):
         macro, weighted = means.averages(at)
@@ -87,14 +87,14 @@ class _MeansOverClasses:
 
     def __init__(self, metrics: Sequence[OfRanking], weight: Floats, shares: Floats) -> None:
         self._metrics, self._weight, self._total, self._shares = metrics, weight, weight.sum(), shares
-        self._added, classes = 0, shares.shape[1]
+        classes = shares.shape[1]
         self.values, self._if_lowest = np.zeros((2, len(metrics), classes))
         self._steps = np.zeros((len(metrics), classes, 2))
         self._beyond_lowest = np.zeros((len(metrics), len(shares), len(weight)))
 
-    def add(self, ranking: Ranking, rows: Indices) -> None:
-        """The next class's ranking of these rows. The others are negatives below them all."""
-        weight, position = self._weight[rows], self._added
+    def add(self, position: int, ranking: Ranking, rows: Indices) -> None:
+        """A class's ranking of these rows. The others are negatives below them all."""
+        weight = self._weight[rows]
         tally = ranking.tally_under(weight)
         tally.negative[-1] = max(self._total - weight.sum(), 0.0)
         for at, metric in enumerate(self._metrics):
@@ -105,7 +105,6 @@ class _MeansOverClasses:
             influence = (table - table[0]).take(ranking.slots)
             for total, share in zip(self._beyond_lowest[at], self._shares[:, position], strict=True):
                 np.add.at(total, rows, share * influence)
-        self._added += 1
 
     def averages(self, at: int) -> Iterator[Averaged]:
         """Of the metric at this place."""

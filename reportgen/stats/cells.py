@@ -44,7 +44,7 @@ def tabulate(cell: Indices, size: int, population: Population) -> Cells:
     if sample.mass is not None:
         total, square = np.bincount(cell, sample.mass, size), np.bincount(cell, sample.square, size)
     else:
-        parts = [cell[rows] for rows in blocks(len(cell), 4 * _BLOCK)]
+        parts = [*row_blocks(cell)]
         total = square = np.array([sum(np.count_nonzero(part == at) for part in parts) for at in range(size)])
     if cluster is not None:
         slots = (int(cluster.max()) + 1) * size

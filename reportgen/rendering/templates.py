@@ -88,9 +88,14 @@ class Templates:
         try:
             return self._environment.get_template(name).render(context)
         except Exception as error:
-            if (place := self._place_in_own_template(error)) is None:
-                raise
-            raise ReportgenError(f"{place}: {_problem(error)}") from error
+            if place := self._place_in_own_template(error):
+                raise ReportgenError(f"{place}: {_problem(error)}") from error
+            if self._folder and (macro := re.search(r"TemplateModule.* attribute '(\w+)'", str(error))):
+                raise ReportgenError(
+                    f"{self._folder}: the shipped templates call the macro {macro[1]}, which a file of "
+                    "yours lacks. Copy it from the shipped one of that name, such as exhibits.html."
+                ) from error
+            raise
 
     def _place_in_own_template(self, error: Exception) -> str | None:
         """Jinja puts templates' files and lines into the traceback."""

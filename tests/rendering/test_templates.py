@@ -8,11 +8,13 @@ from reportgen.errors import ReportgenError
 from reportgen.rendering.document import Document
 from reportgen.rendering.mail_body import mail_body
 from reportgen.rendering.version_index import IndexEntry, index_html
-from tests.rendering.reading import text_of, with_settings
+from reportgen.resources import TEMPLATES
+from tests.rendering.reading import characters_outside_margins, pages_of, text_of, with_settings
 from tests.rendering.scenarios import report_of
 
 pytestmark = pytest.mark.xdist_group("rendering")
 EXAMPLE = Path(__file__).parents[2] / "examples" / "custom_section"
+FIRST_STYLES = Path(__file__).parents[1] / "formats" / "styles-1"
 
 
 @pytest.fixture
@@ -73,6 +75,20 @@ def test_a_mistake_or_an_escape_is_refused_with_file_and_line(folder, source, sa
         mail_body(report_of("one class"), templates=folder)
     assert raised.value.exit_code == 2
     assert "private words" not in str(raised.value)
+
+
+def test_macros_of_ones_own_that_lack_one_are_named(folder):
+    shipped = (TEMPLATES / "exhibits.html").read_text()
+    (folder / "exhibits.html").write_text(shipped.replace("macro entry(", "macro other("))
+    with pytest.raises(ReportgenError, match=r"templates: .* the macro entry, .*exhibits\.html"):
+        document(folder).html()
+
+
+@pytest.mark.parametrize("scenario", ["fail", "labels"])
+def test_styles_copied_from_the_first_release_push_nothing_off_the_page(scenario):
+    pdf = Document(report_of(scenario), templates=FIRST_STYLES).pdf(b"{}")
+    assert "95% interval The range" in " ".join(pages_of(pdf))
+    assert characters_outside_margins(pdf) == []
 
 
 def test_a_missing_folder_is_named(tmp_path):

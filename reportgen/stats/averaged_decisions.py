@@ -20,14 +20,34 @@ class _Statistic(NamedTuple):
     of_sums: Callable[..., Floats]
 
 
+class Matrix(NamedTuple):
+    """The cells of a confusion matrix that hold cases. Of thousands of classes, next to none do."""
+
+    actual: Indices
+    predicted: Indices
+    total: Floats
+    classes: int
+
+    @classmethod
+    def of(cls, label: Indices, predicted: Indices, mass: Floats | None, classes: int) -> "Matrix":
+        cell, is_held = label * classes + predicted, np.zeros(classes**2, np.bool_)
+        is_held[cell] = True
+        held = np.flatnonzero(is_held)
+        total = np.bincount(np.searchsorted(held, cell), mass).astype(np.float64)
+        return cls(held // classes, held % classes, total, classes)
+
+
 def of_decisions(
-    label: Indices, predicted: Indices, matrix: Floats, beta: float
+    label: Indices, predicted: Indices, matrix: Matrix, beta: float
 ) -> Iterator[tuple[str, Averaged]]:
-    """Every metric of the confusion matrix (actual by predicted)."""
+    """Every metric of the confusion matrix."""
     # Scaled by a power of two, which is exact, so that no product of counts overflows.
-    scale = 2.0 ** -np.frexp(matrix.sum())[1]
-    tp = matrix.diagonal() * scale
-    fn, fp = matrix.sum(axis=1) * scale - tp, matrix.sum(axis=0) * scale - tp
+    scale = 2.0 ** -np.frexp(matrix.total.sum())[1]
+    right, wrong = (
+        matrix.total * scale * [matrix.actual == matrix.predicted, matrix.actual != matrix.predicted]
+    )
+    tp, fn = (np.bincount(matrix.actual, cells, matrix.classes) for cells in (right, wrong))
+    fp = np.bincount(matrix.predicted, wrong, matrix.classes)
     total = (tp + fn).sum()
     counts = Counts(tp, fp, fn, np.maximum(total - tp - fn - fp, 0.0), beta)
     # A complex step in each of the four counts in turn, which loses no digits to a subtraction.

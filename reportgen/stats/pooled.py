@@ -1,4 +1,4 @@
-"""Every row's score for every class as one ranking. It is too large to copy, so it is taken in parts."""
+"""Every row's score for every class as one ranking. It is too large to copy, so it is taken in tiles."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,49 +9,56 @@ from reportgen.stats.bins import Bins
 from reportgen.stats.cells import blocks
 from reportgen.stats.cores import on_both_cores
 from reportgen.stats.metric import Influence, Tally
-from reportgen.stats.ranking import Ranking, by_slot
 from reportgen.stats.sample import Sample
 
 _SCORES_AT_ONCE = 1 << 17
-# Tallying a part takes a search for every bin, however few its scores.
+# Counting a sorted tile takes a search for every bin, however few its scores.
 _SCORES_A_BIN = 16
 
 
 class Pooled:
+    """All scores are first taken for negatives, and the few true ones then put right."""
+
     def __init__(self, label: Indices | Flags, score: Floats, sample: Sample) -> None:
         """Scores are rows by classes. `label` has each row's class, or is rows by classes too."""
-        self._label, self._score, self._mass = label, score, sample.mass
-        own = score[label] if label.ndim > 1 else score[np.arange(len(label)), label]
-        self._bins = Bins.around(np.unique(own))
+        self._score, self._mass, self._half = score, sample.mass, (len(score) + 1) // 2
+        true = np.nonzero(label) if label.ndim > 1 else (np.arange(len(label)), label)
+        self._bins = Bins.around(np.unique(score[true]))
+        self._true_rows, self._true_bins = true[0], self._bins.of(score[true])
 
     def tally(self) -> Tally:
-        total = np.zeros((2, len(self._bins)))
-        for rows in self._spans(max(_SCORES_AT_ONCE, _SCORES_A_BIN * len(self._bins))):
-            total += self._part(rows, self._mass).tallies[0]
-        return Tally(*total)
+        mass = None if self._mass is None else self._mass[self._true_rows]
+        positive = np.bincount(self._true_bins, mass, len(self._bins)).astype(np.float64, copy=False)
+        halves = on_both_cores(self._per_bin, blocks(len(self._score), self._half), self._score.size)
+        return Tally(positive[::-1], np.maximum(sum(halves) - positive, 0.0)[::-1])
 
     def influence_of_rows(self, influences: Sequence[Influence]) -> Floats:
         """For each, its sum over a row's scores."""
-        table, classes = np.stack([*map(by_slot, influences)], axis=-1), self._score.shape[1]
+        table = np.stack([each.negative[::-1] for each in influences], axis=-1)
 
         def summed(rows: slice) -> Floats:
-            return np.asarray(table.take(self._part(rows).slots.reshape(classes, -1), axis=0).sum(axis=0).T)
+            bins = (self._bins.of(tile.ravel()).reshape(tile.shape) for tile in self._tiles(rows))
+            return np.transpose(sum(table.take(each, axis=0).sum(axis=0) for each in bins))
 
-        return np.hstack(on_both_cores(summed, self._spans(_SCORES_AT_ONCE), self._score.size))
+        spans = blocks(len(self._score), min(self._half, _SCORES_AT_ONCE))
+        sums = np.hstack(on_both_cores(summed, spans, self._score.size))
+        for of_rows, each in zip(sums, influences, strict=True):
+            np.add.at(of_rows, self._true_rows, (each.positive - each.negative)[::-1][self._true_bins])
+        return sums
 
-    def _spans(self, scores: int) -> Iterator[slice]:
-        length, classes = self._score.shape
-        return blocks(length, max(scores // classes, 1))
+    def _per_bin(self, rows: slice) -> Floats:
+        """The weight of these rows' scores, lowest bin first."""
+        total = np.zeros(len(self._bins))
+        if self._mass is None:
+            for tile in self._tiles(rows, max(_SCORES_AT_ONCE, _SCORES_A_BIN * len(self._bins))):
+                below = np.searchsorted(np.sort(tile, axis=None), self._bins.edges)
+                total += np.diff(below, prepend=0, append=tile.size)
+        else:
+            for tile in self._tiles(rows):
+                np.add.at(total, self._bins.of(tile.ravel()), np.tile(self._mass[rows], len(tile)))
+        return total
 
-    def _part(self, rows: slice, mass: Floats | None = None) -> Ranking:
-        """These rows' scores, class after class."""
-        label, classes = self._label[rows], self._score.shape[1]
-        is_true = label.T.view(np.bool_) if label.ndim > 1 else _marked(label, classes)
-        sample = Sample(weight=None if mass is None else np.tile(mass[rows], classes))
-        return Ranking(is_true.ravel(), self._score[rows].T.ravel(), sample, self._bins)
-
-
-def _marked(label: Indices | Flags, classes: int) -> Flags:
-    marks = np.zeros((classes, len(label)), np.bool_)
-    marks[label, np.arange(len(label))] = True
-    return marks
+    def _tiles(self, rows: slice, scores: int = _SCORES_AT_ONCE) -> Iterator[Floats]:
+        """Classes by rows: about this many scores, or all of one class."""
+        by_class = self._score[rows].T
+        return (by_class[some] for some in blocks(len(by_class), max(scores // by_class.shape[1], 1)))

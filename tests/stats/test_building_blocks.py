@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from reportgen.stats.averaged_decisions import of_decisions
+from reportgen.stats.averaged_decisions import Matrix, of_decisions
 from reportgen.stats.averaged_scores import of_scores
 from reportgen.stats.catalogue import METRICS
 from reportgen.stats.metric import Influence, OfRanking
@@ -39,7 +39,7 @@ def test_the_influence_on_every_multiclass_average_is_its_derivative(lead):
 
     def averages(weight):
         predicted = score.argmax(axis=1)
-        matrix = np.bincount(label * 4 + predicted, weight, 16).reshape(4, 4)
+        matrix = Matrix.of(label, predicted, weight, 4)
         return dict(of_decisions(label, predicted, matrix, 2.0)) | dict(
             of_scores(label, score, Sample(weight=weight))
         )

@@ -72,8 +72,7 @@ def overall_exposure(key: str, models: Sequence[MulticlassRows]) -> Exposure:
 
 
 def confusions_and_curves(rows: MulticlassRows, results: Results) -> Multiclass:
-    actual, predicted = np.nonzero(rows.matrix)
-    counts = rows.matrix[actual, predicted]
+    actual, predicted, counts, _ = rows.matrix
     confusions = tuple(
         Confusion(actual=int(actual[cell]), predicted=int(predicted[cell]), count=float(counts[cell]))
         for cell in np.argsort(-counts, kind="stable")

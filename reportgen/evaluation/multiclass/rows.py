@@ -9,14 +9,13 @@ from reportgen.evaluation.binary.rows import BinaryRows
 from reportgen.predictions import Output, Predictions
 from reportgen.stats.arrays import Floats, Indices
 from reportgen.stats.averaged import Averaged, share_of_rows
-from reportgen.stats.averaged_decisions import of_decisions
+from reportgen.stats.averaged_decisions import Matrix, of_decisions
 from reportgen.stats.averaged_scores import of_scores
 from reportgen.stats.cells import row_blocks
 from reportgen.stats.grid import Grid, Place
 from reportgen.stats.lazy import lazy
 from reportgen.stats.metric import Truth
 from reportgen.stats.population import Population
-from reportgen.stats.sample import times
 
 
 @dataclass(frozen=True)
@@ -59,11 +58,10 @@ class MulticlassRows:
         return np.asarray(self.output.score.argmax(axis=1))
 
     @lazy
-    def matrix(self) -> Floats:
-        classes = len(self.predictions.classes)
-        mass = times(np.ones(len(self.label)), self.predictions.sample.mass)
-        counts = np.bincount(self.label * classes + self.predicted, mass, classes**2)
-        return counts.astype(np.float64, copy=False).reshape(classes, classes)
+    def matrix(self) -> Matrix:
+        return Matrix.of(
+            self.label, self.predicted, self.predictions.sample.mass, len(self.predictions.classes)
+        )
 
     @lazy
     def population(self) -> Population:

@@ -87,7 +87,8 @@ def of_label_scores(label: Flags, score: Floats, sample: Sample) -> Iterator[tup
     labels, most = label.shape[1], _most_in_a_row(label)
     has_both = label.any(axis=0) & ~label.all(axis=0)
     macro = _macro(label, score, sample, most) if has_both.all() else {}
-    pooled = of_pooled(Pooled(label, score, sample)) if label.any() and not label.all() else {}
+    scores = Pooled(label, score, sample)
+    pooled = of_pooled(scores, scores.tally()) if label.any() and not label.all() else {}
     for metric in RANKING_METRICS:
         yield f"{metric.key}_macro", macro.get(metric.key, NO_VALUE)
         micro = NO_VALUE

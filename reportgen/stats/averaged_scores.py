@@ -7,7 +7,8 @@ import numpy as np
 from reportgen.stats import catalogue
 from reportgen.stats.arrays import Floats, Indices
 from reportgen.stats.averaged import NO_VALUE, Averaged
-from reportgen.stats.metric import Influence, OfRanking
+from reportgen.stats.cores import meanwhile
+from reportgen.stats.metric import Influence, OfRanking, Tally
 from reportgen.stats.pooled import Pooled
 from reportgen.stats.ranking import Ranking, by_slot
 from reportgen.stats.sample import Sample
@@ -19,8 +20,10 @@ def of_scores(label: Indices, score: Floats, sample: Sample) -> Iterator[tuple[s
     """Every averaged metric of the scores (rows by classes)."""
     classes = score.shape[1]
     class_mass = np.bincount(label, sample.mass, classes).astype(np.float64)
+    scores = Pooled(label, score, sample)
+    tally = meanwhile(scores.tally, score.size)
     by_class = _by_class(label, score, sample, class_mass) if class_mass.all() else {}
-    pooled = of_pooled(Pooled(label, score, sample))
+    pooled = of_pooled(scores, tally())
     for metric in RANKING_METRICS:
         for key in (f"{metric.key}_macro", f"{metric.key}_weighted"):
             yield key, by_class.get(key, NO_VALUE)
@@ -29,9 +32,8 @@ def of_scores(label: Indices, score: Floats, sample: Sample) -> Iterator[tuple[s
     yield "roc_auc_ovo", by_class.get("roc_auc_ovo", NO_VALUE)
 
 
-def of_pooled(pooled: Pooled) -> dict[str, Averaged]:
+def of_pooled(pooled: Pooled, tally: Tally) -> dict[str, Averaged]:
     """Each metric of all scores as one ranking, with a case's influence through all its scores."""
-    tally = pooled.tally()
     found = [metric.compute(tally) for metric in RANKING_METRICS]
     of_cases = pooled.influence_of_rows(found)
     return {

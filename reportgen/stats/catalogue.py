@@ -43,11 +43,11 @@ def prevalence(c: Counts) -> tuple[Floats, Floats]:
 def average_precision(tally: Tally) -> Influence:
     """The step sum, never the trapezoid, which is optimistic (Davis and Goadrich 2006)."""
     # In place, as there can be as many bins as rows.
-    precision, flagged = np.cumsum(tally.positive), np.cumsum(tally.negative)
+    precision, flagged = tally.positive.cumsum(), tally.negative.cumsum()
     positives = precision[-1]
     flagged += precision
     precision /= np.maximum(flagged, np.finfo(np.float64).tiny, out=flagged)
-    value = float(np.sum(tally.positive * precision) / positives)
+    value = float((tally.positive * precision).sum() / positives)
     pull = np.divide(tally.positive / positives, flagged, out=flagged)
     # A row changes the precision at its own bin and at every lower one.
     negative = _sum_from_each_on(-precision * pull)
@@ -58,7 +58,7 @@ def average_precision(tally: Tally) -> Influence:
 
 
 def _sum_from_each_on(bins: Floats) -> Floats:
-    np.cumsum(bins[::-1], out=bins[::-1])
+    bins[::-1].cumsum(out=bins[::-1])
     return bins
 
 
@@ -73,9 +73,9 @@ def _sum_from_each_on(bins: Floats) -> Floats:
 def roc_auc(tally: Tally) -> Influence:
     """The Mann-Whitney statistic, ties counting half; the influences are DeLong's placements."""
     positive_total, negative_total = tally.positive.sum(), tally.negative.sum()
-    negatives_below = 1 - (np.cumsum(tally.negative) - tally.negative / 2) / negative_total
-    positives_above = (np.cumsum(tally.positive) - tally.positive / 2) / positive_total
-    value = float(np.sum(tally.positive * negatives_below) / positive_total)
+    negatives_below = 1 - (tally.negative.cumsum() - tally.negative / 2) / negative_total
+    positives_above = (tally.positive.cumsum() - tally.positive / 2) / positive_total
+    value = float((tally.positive * negatives_below).sum() / positive_total)
     return Influence(
         value, (negatives_below - value) / positive_total, (positives_above - value) / negative_total
     )
@@ -101,8 +101,8 @@ gini = Metric(
 )
 def ks(tally: Tally) -> Influence:
     """One-sided, so that a score that points the wrong way earns nothing."""
-    caught, alarms = (np.cumsum(side) / side.sum() for side in tally)
-    best = int(np.argmax(caught - alarms))
+    caught, alarms = (side.cumsum() / side.sum() for side in tally)
+    best = int((caught - alarms).argmax())
     is_flagged = np.arange(len(caught)) <= best
     positive = (is_flagged - caught[best]) / tally.positive.sum()
     negative = (alarms[best] - is_flagged) / tally.negative.sum()

@@ -10,7 +10,7 @@ from reportgen.stats.arrays import Flags, Floats, Indices
 from reportgen.stats.metric import Counts
 from reportgen.stats.population import Population
 
-_BLOCK = 1 << 16
+BLOCK = 1 << 16
 
 
 class Cells(NamedTuple):
@@ -27,14 +27,14 @@ class Cells(NamedTuple):
     """The degrees of freedom of each cell's class."""
 
 
-def blocks(rows: int, size: int = _BLOCK) -> Iterator[slice]:
+def blocks(rows: int, size: int = BLOCK) -> Iterator[slice]:
     """Row ranges small enough for temporary arrays to stay in the processor's cache."""
     return (slice(start, start + size) for start in range(0, rows, size))
 
 
 def row_blocks(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
     """Each laid out row after row. A table that is stored by column is then never copied whole."""
-    size = max(4 * _BLOCK // array[:1].size, 1) if array.size else 1
+    size = max(4 * BLOCK // array[:1].size, 1) if array.size else 1
     return (np.ascontiguousarray(array[rows]) for rows in blocks(len(array), size))
 
 

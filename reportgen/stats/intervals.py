@@ -97,11 +97,16 @@ def newcombe(auc: float, positives: float, negatives: float) -> tuple[float, flo
     """Newcombe's (2006, method 5) score interval for a ROC AUC."""
     shared = max((positives + negatives) / 2 - 1, 0.0)
 
-    def is_plausible(truth: float) -> bool:
-        shape = 1 + shared * ((1 - truth) / (2 - truth) + truth / (1 + truth))
-        return (auc - truth) ** 2 * positives * negatives <= Z**2 * truth * (1 - truth) * shape
+    def end(z: float) -> float:
+        """Wilson's, at a number of cases that itself depends a little on the end."""
+        truth, last = auc, np.inf
+        while abs(truth - last) > 1e-14:
+            size = positives * negatives / (1 + shared * ((1 - truth) / (2 - truth) + truth / (1 + truth)))
+            reach = z * sqrt(size * auc * (1 - auc) + z * z / 4)
+            last, truth = truth, (size * auc + z * z / 2 + reach) / (size + z * z)
+        return truth
 
-    return _edge(is_plausible, auc, 0.0), _edge(is_plausible, auc, 1.0)
+    return max(end(-Z), 0.0), min(end(Z), 1.0)
 
 
 def _edge(is_plausible: Callable[[Any], Any], inside: Any, limit: float) -> Any:

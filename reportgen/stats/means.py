@@ -46,7 +46,7 @@ def exposure_of_mean(amounts: Amounts, population: Population) -> Exposure:
 
 
 def _step(amounts: Amounts, population: Population) -> float:
-    return float(np.max(amounts.most * population.unit)) / population.mass
+    return float((population.unit * amounts.most).max()) / population.mass
 
 
 def _moments(amounts: Amounts, population: Population) -> tuple[float, float]:

@@ -44,7 +44,7 @@ class Truth(NamedTuple):
         return np.exp(self.values) if self.is_logarithm else self.values
 
     def log_probability(self) -> Floats:
-        return self.values if self.is_logarithm else np.log(np.maximum(self.values, SMALLEST_PROBABILITY))
+        return self.values if self.is_logarithm else np.log(self.values.clip(SMALLEST_PROBABILITY, np.inf))
 
 
 class Influence(NamedTuple):

@@ -21,7 +21,7 @@ class Pooled:
 
     def __init__(self, label: Indices | Flags, score: Floats, sample: Sample) -> None:
         """Scores are rows by classes. `label` has each row's class, or is rows by classes too."""
-        self._score, self._mass, self._half = score, sample.mass, (len(score) + 1) // 2
+        self._score, self._mass = score, sample.mass
         true = np.nonzero(label) if label.ndim > 1 else (np.arange(len(label)), label)
         self._bins = Bins.around(np.unique(score[true]))
         self._true_rows, self._true_bins = true[0], self._bins.of(score[true])
@@ -29,36 +29,36 @@ class Pooled:
     def tally(self) -> Tally:
         mass = None if self._mass is None else self._mass[self._true_rows]
         positive = np.bincount(self._true_bins, mass, len(self._bins)).astype(np.float64, copy=False)
-        halves = on_both_cores(self._per_bin, blocks(len(self._score), self._half), self._score.size)
-        return Tally(positive[::-1], np.maximum(sum(halves) - positive, 0.0)[::-1])
+        return Tally(positive[::-1], np.maximum(self._per_bin() - positive, 0.0)[::-1])
 
     def influence_of_rows(self, influences: Sequence[Influence]) -> Floats:
         """For each, its sum over a row's scores."""
         table = np.stack([each.negative[::-1] for each in influences], axis=-1)
 
         def summed(rows: slice) -> Floats:
-            bins = (self._bins.of(tile.ravel()).reshape(tile.shape) for tile in self._tiles(rows))
+            bins = (self._bins.of(tile.ravel()).reshape(tile.shape) for tile in _tiles(self._score[rows]))
             return np.transpose(sum(table.take(each, axis=0).sum(axis=0) for each in bins))
 
-        spans = blocks(len(self._score), min(self._half, _SCORES_AT_ONCE))
+        spans = blocks(len(self._score), min((len(self._score) + 1) // 2, _SCORES_AT_ONCE))
         sums = np.hstack(on_both_cores(summed, spans, self._score.size))
         for of_rows, each in zip(sums, influences, strict=True):
             np.add.at(of_rows, self._true_rows, (each.positive - each.negative)[::-1][self._true_bins])
         return sums
 
-    def _per_bin(self, rows: slice) -> Floats:
-        """The weight of these rows' scores, lowest bin first."""
+    def _per_bin(self) -> Floats:
+        """The weight of all scores, lowest bin first."""
         total = np.zeros(len(self._bins))
         if self._mass is None:
-            for tile in self._tiles(rows, max(_SCORES_AT_ONCE, _SCORES_A_BIN * len(self._bins))):
+            for tile in _tiles(self._score, max(_SCORES_AT_ONCE, _SCORES_A_BIN * len(self._bins))):
                 below = np.searchsorted(np.sort(tile, axis=None), self._bins.edges)
                 total += np.diff(below, prepend=0, append=tile.size)
         else:
-            for tile in self._tiles(rows):
-                np.add.at(total, self._bins.of(tile.ravel()), np.tile(self._mass[rows], len(tile)))
+            for tile in _tiles(self._score):
+                np.add.at(total, self._bins.of(tile.ravel()), np.tile(self._mass, len(tile)))
         return total
 
-    def _tiles(self, rows: slice, scores: int = _SCORES_AT_ONCE) -> Iterator[Floats]:
-        """Classes by rows: about this many scores, or all of one class."""
-        by_class = self._score[rows].T
-        return (by_class[some] for some in blocks(len(by_class), max(scores // by_class.shape[1], 1)))
+
+def _tiles(score: Floats, size: int = _SCORES_AT_ONCE) -> Iterator[Floats]:
+    """Classes by rows: about this many scores, or all of one class."""
+    rows, classes = score.shape
+    return (score.T[some] for some in blocks(classes, max(size // rows, 1)))

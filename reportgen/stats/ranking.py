@@ -95,9 +95,8 @@ class SortedScores:
 class Ranking:
     """One model's scores for the negatives and the positives. Thresholds must have the scores' dtype."""
 
-    def __init__(self, label: Flags, score: Floats, sample: Sample, bins: Bins | None = None) -> None:
-        """A part of a larger ranking is given its `bins`."""
-        self.label, self.score, self.sample, self._given_bins = label, score, sample, bins
+    def __init__(self, label: Flags, score: Floats, sample: Sample) -> None:
+        self.label, self.score, self.sample = label, score, sample
 
     @lazy
     def negatives(self) -> SortedScores:
@@ -132,8 +131,6 @@ class Ranking:
 
     @lazy
     def _bins(self) -> Bins:
-        if self._given_bins:
-            return self._given_bins
         return Bins.around(self.levels, self.negatives.scores if len(self.levels) > _MANY_LEVELS else None)
 
     @lazy
@@ -143,13 +140,19 @@ class Ranking:
         contends = self.score >= edges[:1].min(initial=np.inf)
         # Against one class of many, nearly all rows fall in the lowest bin, and need no sorting.
         if self.sample.mass is None and 8 * np.count_nonzero(contends) < len(contends):
-            rows = np.flatnonzero(contends)
-            tally = Ranking(self.label[rows], self.score[rows], self.sample, self._bins).tallies[0]
-            tally.negative[-1] += len(contends) - len(rows)
-            return tally, tally
+            (positive, _), scores = self.positives.per_bin(edges), np.sort(self.score.compress(contends))
+            above = len(scores) - scores.searchsorted(edges)
+            every = _between(None, len(contends) - np.append(above, 0))
+            return (tally := Tally(positive, every - positive)), tally
         sides = on_both_cores(lambda side: side.per_bin(edges), (self.positives, self.negatives), len(edges))
         mass, square = zip(*sides, strict=True)
         return Tally(*mass), Tally(*square)
+
+    @lazy
+    def sizes(self) -> Floats:
+        """Kish's effective numbers of negatives and of positives."""
+        mass, square = self.tallies
+        return np.array([mass[side].sum() ** 2 / square[side].sum() for side in (1, 0)])
 
     def tally_under(self, weight: Floats) -> Tally:
         """The weight in each bin, if the rows had these weights."""

@@ -27,21 +27,21 @@ class Ranked:
         return self.metric.compute(self.ranking.tallies[0])
 
     def interval(self) -> Interval:
-        value, (variance, design_effect) = min(max(self.influence.value, 0.0), 1.0), self._variance()
-        negatives, positives = (self._sizes / design_effect).tolist()
+        value = min(max(self.influence.value, 0.0), 1.0)
+        negatives, positives = (self.ranking.sizes / self._design_effect()).tolist()
         if self.metric.form == "largest gap":
             # It holds at every threshold at once, so it allows for having picked the best.
             half = float(np.sqrt(np.log(2 / 0.05) / 2 * (1 / positives + 1 / negatives)))
             return Interval(value, max(value - half, 0.0), min(value + half, 1.0))
         if self.metric.form == "mean over pairs":
-            delong, score = logit_wald(value, variance), newcombe(value, positives, negatives)
+            delong, score = logit_wald(value, self._variance), newcombe(value, positives, negatives)
             return Interval(value, min(delong[0], score[0]), max(delong[1], score[1]))
         if value > 1 - 1e-9:
             return Interval(value, float(wilson(1.0, positives)[0]), 1.0)
         # Boyd, Eng and Page (2013) take the variance of a share of the positives.
         binomial = value * (1 - value) / positives
         return Interval(
-            value, *logit_wald(value, binomial if self.population.is_plain else max(binomial, variance))
+            value, *logit_wald(value, binomial if self.population.is_plain else max(binomial, self._variance))
         )
 
     def minus(self, other: "Ranked") -> tuple[Interval, bool]:
@@ -71,30 +71,29 @@ class Ranked:
         return np.array(worst), np.array([value((0, 0), (0, negatives)), value((positives, 0), (0, 0))])
 
     @lazy
-    def _sizes(self) -> Floats:
-        """Kish's effective numbers of negatives and of positives."""
-        mass, square = self.ranking.tallies
-        return np.array([mass[side].sum() ** 2 / square[side].sum() for side in (1, 0)])
-
-    @lazy
     def _sample_factor(self) -> Floats:
         """DeLong's variances divide by n - 1."""
-        return self._sizes / np.maximum(self._sizes - 1, 0.5)
+        return self.ranking.sizes / np.maximum(self.ranking.sizes - 1, 0.5)
 
-    def _variance(self) -> tuple[float, float]:
-        """And the factor by which clusters raise it."""
+    @lazy
+    def _variance_if_independent(self) -> float:
         square, (_, positive, negative) = self.ranking.tallies[1], self.influence
-        independent = float(
-            self._sample_factor @ [square.negative @ negative**2, square.positive @ positive**2]
-        )
+        return float(self._sample_factor @ [square.negative @ negative**2, square.positive @ positive**2])
+
+    @lazy
+    def _variance(self) -> float:
+        independent = self._variance_if_independent
+        return independent if self.population.cluster is None else max(self._spread().variance, independent)
+
+    def _design_effect(self) -> float:
+        """The factor by which clusters raise the variance."""
         if self.population.cluster is None:
-            return independent, 1.0
-        variance = max(self._spread().variance, independent)
+            return 1.0
+        if self._variance_if_independent > 1e-24:
+            return self._variance / self._variance_if_independent
         # With no error to go by, a cluster counts as one case.
-        whole_clusters = (
-            self.population.unit * self._sizes / [bins.sum() for bins in self.ranking.tallies[0][::-1]]
-        )
-        return variance, variance / independent if independent > 1e-24 else float(whole_clusters.max())
+        masses = [bins.sum() for bins in self.ranking.tallies[0][::-1]]
+        return float((self.population.unit * self.ranking.sizes / masses).max())
 
     def _spread(self, other: "Ranked | None" = None) -> Spread:
         """With clusters, Obuchowski's (1997) variance."""

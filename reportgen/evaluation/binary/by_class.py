@@ -27,8 +27,8 @@ def measure_by_class(
 
     def classes() -> Iterator[BinaryModel]:
         for model in models:
-            wholes.append(over_all(model))
             yield from model.by_class()
+            wholes.append(over_all(model))
 
     return _nested(measure(classes(), beta), wholes, names)
 

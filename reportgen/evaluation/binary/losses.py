@@ -26,15 +26,14 @@ class Probabilities(Protocol):
 
     def truth(self, rows: slice) -> Truth: ...
 
+    @property
     def least_truth(self) -> Truth: ...
 
 
 def losses(metric: Loss, rows: Probabilities) -> Amounts:
     """A loss with no upper limit can come to as much as the model's most confident answer risks."""
     rows = rows.unrounded()
-    most = (
-        metric.range[1] if np.isfinite(metric.range[1]) else float(metric.compute(rows.least_truth()).max())
-    )
+    most = metric.range[1] if np.isfinite(metric.range[1]) else float(metric.compute(rows.least_truth).max())
     return Amounts(lambda block: metric.compute(rows.truth(block)), most)
 
 
@@ -43,7 +42,7 @@ def mean_loss(metric: Loss, rows: Probabilities, population: Population) -> Esti
     is_clipped = (
         np.isinf(metric.range[1])
         and not rows.grid
-        and _is_clipped(rows.least_truth())
+        and _is_clipped(rows.least_truth)
         and any(_is_clipped(rows.truth(block)) for block in blocks(len(population.label)))
     )
     found = estimate(metric, value, low, min(high, metric.range[1]), "clipped" if is_clipped else None)

@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.predictions import Predictions
 from reportgen.settings.inputs import Scale
 from reportgen.stats.arrays import Flags, Floats
-from reportgen.stats.cells import Cells, cross
+from reportgen.stats.cells import BLOCK, Cells, cross
 from reportgen.stats.grid import Grid, Place
 from reportgen.stats.lazy import lazy
 from reportgen.stats.means import Amounts
@@ -104,8 +104,17 @@ class BinaryRows:
 
     def truth(self, rows: slice) -> Truth:
         assert self.score is not None
-        return self._truth(self.score[rows], self.label[rows])
+        if len(self.label) > BLOCK:
+            return self._truth(self.score[rows], self.label[rows])
+        return Truth(self._whole_truth.values[rows], self._whole_truth.is_logarithm)
 
+    @lazy
+    def _whole_truth(self) -> Truth:
+        """Of few rows it is kept, for every loss to use."""
+        assert self.score is not None
+        return self._truth(self.score, self.label)
+
+    @lazy
     def least_truth(self) -> Truth:
         """What the most confident scores would have given, had they been wrong."""
         assert self.score is not None

@@ -100,6 +100,7 @@ class MulticlassRows:
         top = score.max(axis=1).astype(np.float64)
         return Truth(own - top - np.log(np.exp(score - top[:, None]).sum(axis=1)), is_logarithm=True)
 
+    @lazy
     def least_truth(self) -> Truth:
         """What the least likely class of all would have given, had it been the true one."""
         assert self.score is not None

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from io import StringIO
+from itertools import islice
+from typing import Any
 
 from ruamel.yaml import YAML
 
@@ -34,7 +36,10 @@ def audit(words: Wording, metrics: Collection[str] | None = None) -> dict[str, o
     report = words.report
     # Text in other languages could need fonts that this document does not.
     others = report.settings.report.texts.keys() - {words.language.code}
-    settings = _settings(report, others)
+    given = _given(report, others)
+    # Thousands of column names would crowd out the settings that follow them.
+    shown = _first_items(given) if len(str(given)) > _LONGEST_SETTINGS else given
+    settings = _as_yaml(shown)
     test = report.data.origins.get("test")
     return {
         "facts": list(_facts(words)),
@@ -43,7 +48,7 @@ def audit(words: Wording, metrics: Collection[str] | None = None) -> dict[str, o
         ],
         "in_memory": not (report.settings.data.source or (test and test.sha256)),
         "settings": settings[:_LONGEST_SETTINGS],
-        "settings_cut": bool(others) or len(settings) > _LONGEST_SETTINGS,
+        "settings_cut": bool(others) or shown != given or len(settings) > _LONGEST_SETTINGS,
         "glossary": glossary(words, metrics) if report.data.task else [],
     }
 
@@ -105,10 +110,7 @@ def _pairs(items: Mapping[str, str], words: Wording) -> str:
     return " · ".join(pairs)
 
 
-def _settings(report: Report, other_languages: set[str]) -> str:
-    yaml, text = YAML(typ="safe", pure=True), StringIO()
-    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    yaml.width = 100
+def _given(report: Report, other_languages: set[str]) -> dict[str, Any]:
     given = report.settings.model_dump(mode="json", exclude_defaults=True, exclude={"email"})
     for language in other_languages:
         del given["report"]["texts"][language]
@@ -121,5 +123,18 @@ def _settings(report: Report, other_languages: set[str]) -> str:
     paths = [section[key] for section, key in places]
     for section, key in places:
         section[key] = without_folders(section[key], paths)
-    yaml.dump(given, text)
+    return given
+
+
+def _first_items(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _first_items(each) for key, each in islice(value.items(), _MOST_ITEMS)}
+    return value[:_MOST_ITEMS] if isinstance(value, list) else value
+
+
+def _as_yaml(settings: object) -> str:
+    yaml, text = YAML(typ="safe", pure=True), StringIO()
+    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    yaml.width = 100
+    yaml.dump(settings, text)
     return text.getvalue()

@@ -11,7 +11,7 @@ from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Labels, Output, P
 from reportgen.settings.criteria import Rule
 from reportgen.settings.model import Settings
 from reportgen.settings.section import Section
-from reportgen.stats.cells import row_blocks
+from reportgen.stats.blocks import row_blocks
 
 # Where the files were and who gets the mail make no difference to the report.
 _NOT_IDENTIFYING: dict[str, set[str] | bool] = {

@@ -44,8 +44,9 @@ class OpenTables:
 
 def inputs_from(settings: Settings, opened: OpenTables) -> Inputs:
     inputs = _read(settings, opened)
-    # What reading has freed would otherwise stay with the process, in pieces too small for the evaluation.
-    pa.default_memory_pool().release_unused()
+    # What reading has freed serves the evaluation, unless Arrow's own allocator sits on it.
+    if (pool := pa.default_memory_pool()).backend_name != "system":
+        pool.release_unused()
     return inputs
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from reportgen.stats.arrays import Floats, Indices
-from reportgen.stats.cells import blocks, row_blocks
+from reportgen.stats.blocks import blocks, row_blocks
 from reportgen.stats.lazy import lazy
 from reportgen.stats.ordering import order_of
 

@@ -1,16 +1,14 @@
 """Rows summed into the cells of a table, with all that an interval needs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from reportgen.stats.arrays import Flags, Floats, Indices
+from reportgen.stats.blocks import row_blocks
 from reportgen.stats.metric import Counts
 from reportgen.stats.population import Population
-
-BLOCK = 1 << 16
 
 
 class Cells(NamedTuple):
@@ -25,17 +23,6 @@ class Cells(NamedTuple):
     """Between totals, when rows come in clusters."""
     freedom: Floats = np.full(1, np.inf)
     """The degrees of freedom of each cell's class."""
-
-
-def blocks(rows: int, size: int = BLOCK) -> Iterator[slice]:
-    """Row ranges small enough for temporary arrays to stay in the processor's cache."""
-    return (slice(start, start + size) for start in range(0, rows, size))
-
-
-def row_blocks(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
-    """Each laid out row after row. A table that is stored by column is then never copied whole."""
-    size = max(4 * BLOCK // array[:1].size, 1) if array.size else 1
-    return (np.ascontiguousarray(array[rows]) for rows in blocks(len(array), size))
 
 
 def tabulate(cell: Indices, size: int, population: Population) -> Cells:

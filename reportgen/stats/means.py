@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen.stats.arrays import Floats
-from reportgen.stats.cells import blocks
+from reportgen.stats.blocks import blocks
 from reportgen.stats.exposure import UNSEEN, Exposure, normal_interval
 from reportgen.stats.intervals import Interval, gamma
 from reportgen.stats.population import Population

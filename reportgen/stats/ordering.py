@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.stats.arrays import Flags, Floats, Indices
-from reportgen.stats.cells import blocks
+from reportgen.stats.blocks import blocks
 from reportgen.stats.cores import on_both_cores
 
 _PACKED_FROM_ROWS = 2_000

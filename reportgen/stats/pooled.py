@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.stats.arrays import Flags, Floats, Indices
 from reportgen.stats.bins import Bins
-from reportgen.stats.cells import blocks
+from reportgen.stats.blocks import blocks
 from reportgen.stats.cores import on_both_cores
 from reportgen.stats.metric import Influence, Tally
 from reportgen.stats.sample import Sample

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen.stats.arrays import Flags, Floats, Indices
+from reportgen.stats.blocks import blocks
 from reportgen.stats.intervals import Z, quantile
 from reportgen.stats.lazy import lazy
 from reportgen.stats.sample import Sample, times
@@ -80,10 +81,13 @@ class Population:
 
         With `by_class` it compares the classes, so it is no better known than the one with fewer clusters.
         """
-        squares = times(np.square(influence), self.sample.square)
-        variance = float(squares.sum())
+        variance = third = 0.0
+        for rows in blocks(len(influence)):
+            squares = times(np.square(influence[rows]), self.sample.square, rows)
+            variance += float(squares.sum())
+            third += float(np.einsum("i,i", squares, times(influence[rows], self.sample.weight, rows)))
         if self.cluster is None:
-            return Spread(variance, _ratio(float(squares @ times(influence, self.sample.weight)), variance))
+            return Spread(variance, _ratio(third, variance))
         freedom = self.freedom if by_class else _freedom(self._by_cluster.sum(axis=1, keepdims=True))
         correction = small_sample_factor(freedom).take(self.label if by_class else 0)
         sums = np.bincount(self.cluster, times(influence, self.sample.mass) * correction)

@@ -100,6 +100,7 @@ class Ranked:
         factors = np.sqrt(self._sample_factor) if self.population.cluster is None else np.ones(2)
 
         def of_rows(model: Ranked) -> Floats:
+            _ = model.ranking.slots  # First, so that the influence gets the memory that finding them frees.
             return model.ranking.influence_of_rows(model.influence, factors)
 
         if other is None:

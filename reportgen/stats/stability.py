@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen.stats.arrays import Floats
-from reportgen.stats.cells import row_blocks
+from reportgen.stats.blocks import row_blocks
 
 LARGE_ENOUGH = 0.1
 """The customary limit. Alone, it fires in a third of samples of 200 with no shift at all."""

@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.evaluation.estimates import estimate, paired_estimate, widened
 from reportgen.report.figures import Estimate
 from reportgen.stats import catalogue
-from reportgen.stats.cells import blocks
+from reportgen.stats.blocks import blocks
 from reportgen.stats.grid import ENDS, Grid, Place
 from reportgen.stats.means import Amounts, mean_interval, signed_mean_interval
 from reportgen.stats.metric import SMALLEST_PROBABILITY, Loss, Truth

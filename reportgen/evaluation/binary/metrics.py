@@ -13,8 +13,9 @@ from reportgen.evaluation.estimates import estimate, estimates, widened
 from reportgen.report.figures import Estimate, Figures, Results
 from reportgen.stats import catalogue
 from reportgen.stats.arrays import Floats
+from reportgen.stats.blocks import blocks
 from reportgen.stats.cell_intervals import metric_intervals, share_intervals
-from reportgen.stats.cells import blocks, cross, stack
+from reportgen.stats.cells import cross, stack
 from reportgen.stats.cores import meanwhile
 from reportgen.stats.grid import GRID_ERRORS
 from reportgen.stats.means import Amounts, mean_interval

@@ -9,7 +9,8 @@ import numpy as np
 from reportgen.predictions import Predictions
 from reportgen.settings.inputs import Scale
 from reportgen.stats.arrays import Flags, Floats
-from reportgen.stats.cells import BLOCK, Cells, cross
+from reportgen.stats.blocks import BLOCK
+from reportgen.stats.cells import Cells, cross
 from reportgen.stats.grid import Grid, Place
 from reportgen.stats.lazy import lazy
 from reportgen.stats.means import Amounts

@@ -8,8 +8,9 @@ from reportgen.evaluation.binary.rows import BinaryRows, as_written
 from reportgen.settings.criteria import Rule
 from reportgen.stats import catalogue
 from reportgen.stats.arrays import Flags, Floats
+from reportgen.stats.blocks import blocks
 from reportgen.stats.cell_intervals import metric_intervals
-from reportgen.stats.cells import Cells, blocks, counts_of, cross
+from reportgen.stats.cells import Cells, counts_of, cross
 from reportgen.stats.metric import OfCounts, Rate
 from reportgen.stats.rounding import ROUNDING
 

@@ -11,7 +11,7 @@ from reportgen.stats.arrays import Floats, Indices
 from reportgen.stats.averaged import Averaged, share_of_rows
 from reportgen.stats.averaged_decisions import Matrix, of_decisions
 from reportgen.stats.averaged_scores import of_scores
-from reportgen.stats.cells import row_blocks
+from reportgen.stats.blocks import row_blocks
 from reportgen.stats.grid import Grid, Place
 from reportgen.stats.lazy import lazy
 from reportgen.stats.metric import Truth

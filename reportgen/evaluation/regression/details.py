@@ -10,7 +10,7 @@ from reportgen.evaluation.regression.rows import LABEL_SQUARE, SIZE, RegressionR
 from reportgen.report.figures import Estimate, Figures
 from reportgen.report.regression import Density, Regression, SizeBand, Tail
 from reportgen.stats.arrays import Flags, Floats
-from reportgen.stats.cells import blocks
+from reportgen.stats.blocks import blocks
 from reportgen.stats.cores import on_both_cores
 from reportgen.stats.regression.quantiles import Ordered, tail_index
 from reportgen.stats.sample import times

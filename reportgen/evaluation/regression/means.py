@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.evaluation.regression import rows as column
 from reportgen.evaluation.regression.rows import COLUMNS, RegressionRows
 from reportgen.stats.arrays import Floats
-from reportgen.stats.cells import blocks
+from reportgen.stats.blocks import blocks
 from reportgen.stats.exposure import NO_WIDTH, UNSEEN, Exposure
 from reportgen.stats.intervals import Interval, Z, gamma
 from reportgen.stats.regression.intervals import UNBOUNDED, fieller, hall

@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.predictions import Output, Predictions
 from reportgen.settings.criteria import Tolerance
 from reportgen.stats.arrays import Flags, Floats, Indices
-from reportgen.stats.cells import blocks
+from reportgen.stats.blocks import blocks
 from reportgen.stats.grid import Summaries
 from reportgen.stats.intervals import Interval, Z
 from reportgen.stats.lazy import lazy

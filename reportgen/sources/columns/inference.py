@@ -29,7 +29,7 @@ from reportgen.sources.name_words import says_prediction, says_score
 from reportgen.sources.values.categories import TooManyValuesError, read_categories
 from reportgen.sources.values.numbers import read_numbers
 from reportgen.sources.values.vectors import holds_vectors
-from reportgen.stats.cells import row_blocks
+from reportgen.stats.blocks import row_blocks
 
 InferOutput = Callable[[Cases, Roles, str], Roles]
 """Finds the columns of the model with this name, which depend on `Roles.task`."""

@@ -1,7 +1,5 @@
 """Lining up another table's rows with the predictions, by id."""
 
-from functools import partial
-
 import numpy as np
 
 from reportgen.errors import ReportgenError, listed, quoted
@@ -10,7 +8,8 @@ from reportgen.report.model import Finding
 from reportgen.sources.columns.frame import Cases, Frame
 from reportgen.sources.layouts import id_candidates
 from reportgen.sources.values.arrow_numpy import nulls, to_arrow
-from reportgen.sources.values.ids import Ids
+from reportgen.sources.values.column import Column
+from reportgen.sources.values.ids import Ids, read_ids
 from reportgen.stats.arrays import Flags, Indices
 from reportgen.stats.cores import meanwhile
 
@@ -64,14 +63,14 @@ def _join_model(candidate: Frame, champion: Frame, id_name: str) -> Frame:
 
 
 def _both_ids(ours: Frame, name: str, theirs: Frame, their_name: str) -> tuple[Ids, Ids]:
-    others = meanwhile(partial(_ids, theirs, their_name), ours.column(name, "data.id").rows)
-    return _ids(ours, name), others()
+    """Theirs are not kept with their frame, as nothing needs them after the join."""
+    column = theirs.column(their_name, "data.id")
+    others = meanwhile(lambda: _indexed(Ids(read_ids(column)), column), column.rows)
+    return _indexed(ours.ids(name), ours.column(name, "data.id")), others()
 
 
-def _ids(frame: Frame, name: str) -> Ids:
-    ids = frame.ids(name)
+def _indexed(ids: Ids, column: Column) -> Ids:
     if ids.values.null_count:
-        column = frame.column(name, "data.id")
         raise ReportgenError(
             f"{column.title}, {column.place(int(nulls(ids.values).argmax()))}: the id is missing, so the row "
             "cannot be joined. Fill it in, or delete the row."

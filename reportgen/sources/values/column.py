@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import accumulate
 from typing import Protocol
 
@@ -87,9 +88,9 @@ class Column:
 
     def take(self, rows: Indices, place: Callable[[int], str]) -> "Column":
         """The cells at these rows, and a null for each -1."""
-        return replace(
-            self, rows=len(rows), chunks=lambda: [self.whole().take(to_arrow(rows, rows >= 0))], place=place
-        )
+        # Kept, as a look at the first cells costs as much as all of them.
+        chunks = cache(lambda: [self.whole().take(to_arrow(rows, rows >= 0))])
+        return replace(self, rows=len(rows), chunks=chunks, place=place)
 
     def cell(self, row: int) -> object:
         return next(chunk[row - span.start].as_py() for span, chunk in self.spans() if row < span.stop)

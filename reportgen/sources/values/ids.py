@@ -12,7 +12,7 @@ from reportgen.predictions import Labels
 from reportgen.sources.values.arrow_numpy import holds, nulls, to_arrow, to_numpy
 from reportgen.sources.values.column import Column
 from reportgen.stats.arrays import Indices
-from reportgen.stats.cells import blocks
+from reportgen.stats.blocks import blocks
 from reportgen.stats.cores import on_both_cores
 from reportgen.stats.lazy import lazy
 from reportgen.stats.ordering import order_of

@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 from reportgen.sources.values.arrow_numpy import holds, nulls, to_arrow, to_numpy
 from reportgen.sources.values.column import Column, is_text, plain, require
 from reportgen.stats.arrays import Flags, Floats, Indices
-from reportgen.stats.cells import row_blocks
+from reportgen.stats.blocks import row_blocks
 from reportgen.stats.cores import on_both_cores
 
 MISSING_WORDS = frozenset({"na", "n/a", "nan", "null", "none", "<na>", "nat", "\\n", "-", "–", "—", "."})

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen.stats.arrays import Floats
-from reportgen.stats.cells import blocks
+from reportgen.stats.blocks import blocks
 from reportgen.stats.intervals import Z, quantile
 from reportgen.stats.population import Population, small_sample_factor
 from reportgen.stats.sample import times

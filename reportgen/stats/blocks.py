@@ -1,0 +1,20 @@
+"""Long arrays, a part at a time."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+BLOCK = 1 << 16
+
+
+def blocks(rows: int, size: int = BLOCK) -> Iterator[slice]:
+    """Row ranges small enough for temporary arrays to stay in the processor's cache."""
+    return (slice(start, start + size) for start in range(0, rows, size))
+
+
+def row_blocks(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
+    """Each laid out row after row. A table that is stored by column is then never copied whole."""
+    size = max(4 * BLOCK // array[:1].size, 1) if array.size else 1
+    return (np.ascontiguousarray(array[rows]) for rows in blocks(len(array), size))

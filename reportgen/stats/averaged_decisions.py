@@ -43,11 +43,15 @@ def of_decisions(
     """Every metric of the confusion matrix."""
     # Scaled by a power of two, which is exact, so that no product of counts overflows.
     scale = 2.0 ** -np.frexp(matrix.total.sum())[1]
-    right, wrong = (
-        matrix.total * scale * [matrix.actual == matrix.predicted, matrix.actual != matrix.predicted]
+    is_right = matrix.actual == matrix.predicted
+    tp, fn, fp = (
+        scale * np.bincount(classes, matrix.total * among, matrix.classes).astype(np.float64)
+        for classes, among in (
+            (matrix.actual, is_right),
+            (matrix.actual, ~is_right),
+            (matrix.predicted, ~is_right),
+        )
     )
-    tp, fn = (np.bincount(matrix.actual, cells, matrix.classes) for cells in (right, wrong))
-    fp = np.bincount(matrix.predicted, wrong, matrix.classes)
     total = (tp + fn).sum()
     counts = Counts(tp, fp, fn, np.maximum(total - tp - fn - fp, 0.0), beta)
     # A complex step in each of the four counts in turn, which loses no digits to a subtraction.

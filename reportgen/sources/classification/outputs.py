@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from reportgen.sources.values.column import Column
 from reportgen.sources.values.numbers import Numbers, read_complete_numbers, refuse_merged, top_columns
 from reportgen.sources.values.vectors import holds_vectors, read_vectors
 from reportgen.stats.arrays import Flags, Floats
+from reportgen.stats.cores import meanwhile
 
 # Each probability may have been rounded to two places.
 _ROUNDING_PER_CLASS = 0.00501
@@ -128,10 +130,11 @@ def as_output(
     values = _in_class_order(answers, values, classes)
     if classes.is_binary:
         return Output(_from_two_scores(values, scale, findings), scale, predicted)
+    top = meanwhile(partial(top_columns, values), values.size) if predicted is None else None
     if scale == "probability" and not _sums_to_one(answers, values, declared=declared is not None):
         findings.append(about_data.NOT_SUMMING_TO_ONE())
         scale = "raw"
-    return Output(values, scale, top_columns(values) if predicted is None else predicted)
+    return Output(values, scale, top() if top else predicted)
 
 
 def on_scale(

@@ -57,9 +57,8 @@ def _regular_lines(path: Path, data: DataSettings) -> Part | None:
         return None
     # Arrow would round a long whole number among fractions.
     floats = (column for column in table.columns if pa.types.is_floating(column.type))
-    return (
-        None if any((pc.max(pc.abs(one)).as_py() or 0) >= 2**53 for one in floats) else open_in_memory(table)
-    )
+    ends = (end or 0 for column in floats for end in pc.min_max(column).as_py().values())
+    return None if any(abs(end) >= 2**53 for end in ends) else open_in_memory(table)
 
 
 def _are_many_lines(head: str) -> bool:

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reportgen.stats.arrays import Flags, Floats, Indices
-from reportgen.stats.blocks import row_blocks
 from reportgen.stats.metric import Counts
 from reportgen.stats.population import Population
 
@@ -28,18 +27,20 @@ class Cells(NamedTuple):
 def tabulate(cell: Indices, size: int, population: Population) -> Cells:
     """Sum rows by their cell's number."""
     sample, cluster, covariance = population.sample, population.cluster, None
-    if sample.mass is not None:
-        total, square = np.bincount(cell, sample.mass, size), np.bincount(cell, sample.square, size)
-    else:
-        parts = [*row_blocks(cell)]
-        total = square = np.array([sum(np.count_nonzero(part == at) for part in parts) for at in range(size)])
+    total, square = (
+        np.bincount(cell, each, size).astype(np.float64) for each in (sample.mass, sample.square)
+    )
     if cluster is not None:
         slots = (int(cluster.max()) + 1) * size
         by_cluster = np.bincount(cluster.astype(np.intp) * size + cell, sample.mass, slots)
         table = by_cluster.astype(np.float64).reshape(-1, size)
         covariance = table.T @ table
-    unit, freedom = population.unit.repeat(size // 2), population.freedom.repeat(size // 2)
-    return Cells(total.astype(np.float64), square.astype(np.float64), unit, covariance, freedom)
+    return _cells(total, square, population, covariance)
+
+
+def _cells(total: Floats, square: Floats, population: Population, covariance: Floats | None = None) -> Cells:
+    half = len(total) // 2
+    return Cells(total, square, population.unit.repeat(half), covariance, population.freedom.repeat(half))
 
 
 def cell_of(label: Flags | Indices, flags: Sequence[Flags]) -> Indices:
@@ -52,7 +53,19 @@ def cell_of(label: Flags | Indices, flags: Sequence[Flags]) -> Indices:
 
 
 def cross(population: Population, flags: Sequence[Flags]) -> Cells:
-    return tabulate(cell_of(population.label, flags), 2 << len(flags), population)
+    if population.sample.mass is not None or population.cluster is not None:
+        return tabulate(cell_of(population.label, flags), 2 << len(flags), population)
+    total = np.array(_counted([population.label, *flags], len(population.label)), np.float64)
+    return _cells(total, total, population)
+
+
+def _counted(marks: Sequence[Flags | Indices], rows: int) -> list[int]:
+    """How many rows have each combination of marks, many times faster than numbering each row's cell."""
+    if not marks:
+        return [rows]
+    first, *rest = marks
+    marked = _counted([first & each for each in rest], int(np.count_nonzero(first)))
+    return [*(every - some for every, some in zip(_counted(rest, rows), marked, strict=True)), *marked]
 
 
 def stack(tables: Sequence[Cells]) -> Cells:

@@ -140,10 +140,11 @@ class Ranking:
         contends = self.score >= edges[:1].min(initial=np.inf)
         # Against one class of many, nearly all rows fall in the lowest bin, and need no sorting.
         if self.sample.mass is None and 8 * np.count_nonzero(contends) < len(contends):
-            (positive, _), scores = self.positives.per_bin(edges), np.sort(self.score.compress(contends))
-            above = len(scores) - scores.searchsorted(edges)
-            every = _between(None, len(contends) - np.append(above, 0))
-            return (tally := Tally(positive, every - positive)), tally
+            scores = np.sort(self.score[np.flatnonzero(contends)])
+            below = np.append(scores.searchsorted(edges), len(scores)) + (len(contends) - len(scores))
+            positive = self.positives.per_bin(edges)[0]
+            tally = Tally(positive, _between(None, below) - positive)
+            return tally, tally
         sides = on_both_cores(lambda side: side.per_bin(edges), (self.positives, self.negatives), len(edges))
         mass, square = zip(*sides, strict=True)
         return Tally(*mass), Tally(*square)

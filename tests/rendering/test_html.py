@@ -12,7 +12,7 @@ from reportgen.rendering.version_index import IndexEntry, index_html
 from reportgen.report.model import Report
 from reportgen.stats.catalogue import METRICS
 from tests.rendering.reading import html_of, text_of
-from tests.rendering.scenarios import HOSTILE_NAMES, SCENARIOS, report_of, signoff
+from tests.rendering.scenarios import HOSTILE_NAMES, SCENARIOS, multiclass_table, report_of, signoff
 
 pytestmark = pytest.mark.xdist_group("rendering")
 
@@ -151,3 +151,14 @@ def test_the_index_lists_versions_newest_first_and_marks_other_data():
 
 def test_an_index_with_no_report_is_still_a_page():
     assert "No report" in text_of(index_html("fraud", [IndexEntry("1", None, None, "no run")]))
+
+
+@pytest.mark.parametrize(("classes", "shown"), [(100, 100), (300, 60)])
+def test_many_column_names_do_not_crowd_the_gates_out_of_the_settings(classes, shown):
+    names = [f"a kind of thing with the number {n}" for n in range(classes)]
+    data = {"label": "y", "score": {name: f"p{n}" for n, name in enumerate(names)}}
+    settings = {"data": data, "gates": {"enough": {"metric": "accuracy", "at_least": 0.1}}}
+    html = Document(reportgen.evaluate(multiclass_table(names, classes), settings)).html()
+    printed = YAML(typ="safe").load(unescape(re.search(r"<pre>(.*?)</pre>", html, re.S)[1]))
+    assert (len(printed["data"]["score"]), printed["gates"]) == (shown, settings["gates"])
+    assert ("The settings are cut short" in html) == (shown < classes)

@@ -51,12 +51,17 @@ def test_roc_auc_takes_the_outer_ends_of_logit_delong_and_newcombe(given_to_r):
     assert ends(found) == pytest.approx((min(delong[0], score[0]), max(delong[1], score[1])), abs=1e-7)
 
 
-@pytest.mark.parametrize("auc", [0.6, 0.9, 1.0])
-def test_newcombes_ends_are_where_hanley_and_mcneils_variance_puts_the_estimate(auc):
-    low, shared = newcombe(auc, 20, 60)[0], (20 + 60) / 2 - 1
-    q1, q2 = low / (2 - low), 2 * low**2 / (1 + low)
-    variance = (low * (1 - low) + shared * (q1 - low**2) + shared * (q2 - low**2)) / (20 * 60)
-    assert (auc - low) / variance**0.5 == pytest.approx(Z)
+@pytest.mark.parametrize("auc", [0.0, 0.6, 0.9, 1.0])
+@pytest.mark.parametrize(("positives", "negatives"), [(20, 60), (1, 1), (2, 1e7)])
+def test_newcombes_ends_are_where_hanley_and_mcneils_variance_puts_the_estimate(auc, positives, negatives):
+    ends, shared = np.array(newcombe(auc, positives, negatives)), (positives + negatives) / 2 - 1
+    q1, q2 = ends / (2 - ends), 2 * ends**2 / (1 + ends)
+    variance = (ends * (1 - ends) + shared * (q1 - ends**2) + shared * (q2 - ends**2)) / (
+        positives * negatives
+    )
+    assert (auc - ends) ** 2 == pytest.approx(Z**2 * variance, abs=1e-12)
+    assert ends[0] <= auc <= ends[1]
+    assert (ends != auc).tolist() == [auc > 0, auc < 1]
 
 
 def test_clustered_paired_auc_has_obuchowskis_variance(given_to_r):

@@ -6,8 +6,13 @@ from sklearn import metrics
 
 from reportgen.stats import ranking
 from reportgen.stats.bins import Bins
+from reportgen.stats.catalogue import average_precision
+from reportgen.stats.cells import cell_of, cross
 from reportgen.stats.cores import on_both_cores
 from reportgen.stats.ordering import order_of, sorted_among
+from reportgen.stats.pooled import Pooled
+from reportgen.stats.population import Population
+from reportgen.stats.sample import Sample
 from tests.evaluation.building import all_figures, report_of
 
 RANDOM, ROWS = np.random.default_rng(0), 30_000
@@ -102,3 +107,27 @@ def test_both_cores_keep_the_order_and_treat_division_by_zero_as_the_caller_does
         assert divided() == [np.inf, -np.inf, np.inf]
     with np.errstate(all="raise"), pytest.raises(FloatingPointError):
         divided()
+
+
+@pytest.mark.parametrize("decimals", [1, 9])
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("several_labels", [False, True])
+def test_scores_pooled_in_tiles_are_one_ranking(decimals, weighted, several_labels):
+    random, (label, score) = np.random.default_rng(4), _many_classes(120, 3001, decimals)
+    marks = np.eye(120, dtype=bool)[label] | (random.random(score.shape) < 0.002 * several_labels)
+    weight = random.uniform(1, 3, len(label)) if weighted else None
+    pooled = Pooled(marks if several_labels else label, score, Sample(weight=weight))
+    whole = ranking.Ranking(
+        marks.ravel(), score.ravel(), Sample(weight=weight.repeat(120) if weighted else None)
+    )
+    np.testing.assert_allclose(pooled.tally(), whole.tallies[0], atol=1e-8)
+    influence = average_precision.compute(whole.tallies[0])
+    expected = whole.influence_of_rows(influence).reshape(score.shape).sum(axis=1)
+    np.testing.assert_allclose(pooled.influence_of_rows([influence])[0], expected, atol=1e-15)
+
+
+@pytest.mark.parametrize("models", [0, 1, 2])
+def test_cells_that_are_counted_are_those_that_are_numbered(models):
+    label, *flags = np.random.default_rng(5).random((models + 1, 500)) < [[0.2], [0.5], [0.9]][: models + 1]
+    expected = np.bincount(cell_of(label, flags), minlength=2 << models)
+    assert cross(Population(label, Sample()), flags).total.tolist() == expected.tolist()

@@ -1,17 +1,13 @@
 """What the report rests on, and what is needed to make it again."""
 
 from collections.abc import Collection, Iterator, Mapping
-from io import StringIO
-from itertools import islice
-from typing import Any
-
-from ruamel.yaml import YAML
 
 from reportgen.rendering.sections.glossary import glossary
+from reportgen.rendering.sections.printed_settings import printed_settings
 from reportgen.rendering.words.user_text import short_name, shortened, without_folders
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.methods import methods_in
-from reportgen.report.model import Origin, Report, Run
+from reportgen.report.model import Origin, Run
 from reportgen.resources import translatable as _
 
 _ORIGIN_NAMES = {
@@ -22,24 +18,12 @@ _ORIGIN_NAMES = {
     "champion": _("Current model"),
 }
 _MOST_ITEMS = 60
-_PATH_KEYS = {
-    "data": ("source", "labels_from"),
-    "tuning": ("source",),
-    "champion": ("source",),
-    "report": ("logo", "templates"),
-}
-_LONGEST_SETTINGS = 12_000
 
 
 def audit(words: Wording, metrics: Collection[str] | None = None) -> dict[str, object]:
     """The glossary explains these metrics, or else all that the report has."""
     report = words.report
-    # Text in other languages could need fonts that this document does not.
-    others = report.settings.report.texts.keys() - {words.language.code}
-    given = _given(report, others)
-    # Thousands of column names would crowd out the settings that follow them.
-    shown = _first_items(given) if len(str(given)) > _LONGEST_SETTINGS else given
-    settings = _as_yaml(shown)
+    settings, is_cut = printed_settings(report, words.language.code)
     test = report.data.origins.get("test")
     return {
         "facts": list(_facts(words)),
@@ -47,8 +31,8 @@ def audit(words: Wording, metrics: Collection[str] | None = None) -> dict[str, o
             words.language.translations.gettext(sentence) for sentence in methods_in(report).values()
         ],
         "in_memory": not (report.settings.data.source or (test and test.sha256)),
-        "settings": settings[:_LONGEST_SETTINGS],
-        "settings_cut": bool(others) or shown != given or len(settings) > _LONGEST_SETTINGS,
+        "settings": settings,
+        "settings_cut": is_cut,
         "glossary": glossary(words, metrics) if report.data.task else [],
     }
 
@@ -108,33 +92,3 @@ def _pairs(items: Mapping[str, str], words: Wording) -> str:
     if len(items) > _MOST_ITEMS:
         pairs.append(words.say("{more:count} more in report.json", more=len(items) - _MOST_ITEMS))
     return " · ".join(pairs)
-
-
-def _given(report: Report, other_languages: set[str]) -> dict[str, Any]:
-    given = report.settings.model_dump(mode="json", exclude_defaults=True, exclude={"email"})
-    for language in other_languages:
-        del given["report"]["texts"][language]
-    places = [
-        (given[name], key)
-        for name, keys in _PATH_KEYS.items()
-        for key in keys
-        if given.get(name, {}).get(key)
-    ]
-    paths = [section[key] for section, key in places]
-    for section, key in places:
-        section[key] = without_folders(section[key], paths)
-    return given
-
-
-def _first_items(value: object) -> object:
-    if isinstance(value, dict):
-        return {key: _first_items(each) for key, each in islice(value.items(), _MOST_ITEMS)}
-    return value[:_MOST_ITEMS] if isinstance(value, list) else value
-
-
-def _as_yaml(settings: object) -> str:
-    yaml, text = YAML(typ="safe", pure=True), StringIO()
-    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    yaml.width = 100
-    yaml.dump(settings, text)
-    return text.getvalue()

@@ -30,11 +30,20 @@ from reportgen.resources import TEMPLATES
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._is_safe: dict[tuple[type, str], bool] = {}
+
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
-        # A template sees the Report's fields alone: some of pydantic's methods read files.
-        if isinstance(obj, BaseModel):
-            return attr in type(obj).model_fields
-        return super().is_safe_attribute(obj, attr, value)
+        """It follows from the type, and asking anew for each cell is a third of rendering."""
+        if (asked := (type(obj), attr)) not in self._is_safe:
+            # A template sees the Report's fields alone: some of pydantic's methods read files.
+            self._is_safe[asked] = (
+                attr in type(obj).model_fields
+                if isinstance(obj, BaseModel)
+                else super().is_safe_attribute(obj, attr, value)
+            )
+        return self._is_safe[asked]
 
 
 class _OwnFolder(FileSystemLoader):

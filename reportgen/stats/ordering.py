@@ -55,6 +55,12 @@ def sorted_among(values: Floats, members: Flags) -> Floats:
     return picked
 
 
+def distinct(ordered: NDArray[Any]) -> NDArray[Any]:
+    """Of values that are in order. `np.unique` would sort them again, and first load NumPy's masked arrays."""
+    is_repeat = ordered[1:] == ordered[:-1]
+    return ordered[np.append(True, ~is_repeat)] if is_repeat.any() else ordered
+
+
 def _rising_bits(values: NDArray[Any]) -> NDArray[np.uint64]:
     """Whole numbers that rise as the floats do. Adding 0 clears -0."""
     bits: NDArray[np.int64] = np.add(values, 0.0, dtype=np.float64).view(np.int64)

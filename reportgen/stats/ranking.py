@@ -11,7 +11,7 @@ from reportgen.stats.cells import Cells
 from reportgen.stats.cores import on_both_cores
 from reportgen.stats.lazy import lazy
 from reportgen.stats.metric import Influence, Tally
-from reportgen.stats.ordering import order_of, sorted_among
+from reportgen.stats.ordering import distinct, order_of, sorted_among
 from reportgen.stats.sample import Sample, times
 
 # From here on, empty bins cost more time and memory than finding them does.
@@ -73,7 +73,7 @@ class SortedScores:
 
     def cells(self, edges: Floats) -> Floats:
         """Between edges, wherever there are rows: the mean score, the weight and the squared weight."""
-        positions = np.unique(np.append(0, self.positions(edges)))
+        positions = distinct(np.append(0, self.positions(edges)))
         starts, own_mass = positions[:-1], self._mass
         mass = np.diff(positions) if own_mass is None else np.add.reduceat(own_mass, starts)
         total = np.add.reduceat(times(self.scores, own_mass), starts, dtype=np.float64)
@@ -125,9 +125,7 @@ class Ranking:
     @lazy
     def levels(self) -> Floats:
         """The distinct scores of the positives, lowest first: the only places where recall changes."""
-        scores = self.positives.scores
-        is_repeat = scores[1:] == scores[:-1]
-        return scores[np.append(True, ~is_repeat)] if is_repeat.any() else scores
+        return distinct(self.positives.scores)
 
     @lazy
     def _bins(self) -> Bins:

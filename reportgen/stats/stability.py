@@ -6,6 +6,7 @@ import numpy as np
 
 from reportgen.stats.arrays import Floats
 from reportgen.stats.blocks import row_blocks
+from reportgen.stats.ordering import distinct
 
 LARGE_ENOUGH = 0.1
 """The customary limit. Alone, it fires in a third of samples of 200 with no shift at all."""
@@ -57,9 +58,9 @@ def bin_edges(values: Floats, mass: Floats | None) -> Floats:
     # Nudged, so that rescaling the weights moves no edge.
     tenths = ordered[np.searchsorted(below, _TENTHS * below[-1] * (1 + 1e-9))]
     starts = np.concatenate([[values.min()], tenths]).astype(np.float64)
-    distinct, repeats = np.unique(starts, return_counts=True)
-    ends = np.append(distinct[repeats > 1], float(values.max()))
-    return np.unique(np.concatenate([just_below(distinct), -just_below(-ends)]))
+    starts, repeats = np.unique(starts, return_counts=True)
+    ends = np.append(starts[repeats > 1], float(values.max()))
+    return distinct(np.sort(np.concatenate([just_below(starts), -just_below(-ends)])))
 
 
 def just_below(values: Floats) -> Floats:

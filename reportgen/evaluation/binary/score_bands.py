@@ -14,6 +14,7 @@ from reportgen.stats.bins import Bins
 from reportgen.stats.cell_intervals import share_intervals
 from reportgen.stats.cells import Cells, tabulate
 from reportgen.stats.intervals import Intervals
+from reportgen.stats.ordering import distinct
 from reportgen.stats.ranking import SortedScores
 
 BANDS = 10
@@ -72,8 +73,8 @@ def _equal_shares(sides: list[SortedScores]) -> Floats:
             at = np.where(below(side.scores[further])[:-1] <= wanted, further, at)
         after_ties = np.searchsorted(side.scores, side.scores[at], side="right")
         near += [side.scores[at], side.scores[np.minimum(after_ties, last)]]
-    candidates = np.unique(np.concatenate(near))
-    return np.unique(candidates.take(np.abs(below(candidates)[:-1, None] - wanted).argmin(axis=0)))
+    candidates = distinct(np.sort(np.concatenate(near)))
+    return distinct(candidates.take(np.abs(below(candidates)[:-1, None] - wanted).argmin(axis=0)))
 
 
 def _cells(rows: BinaryRows, starts: Floats) -> Cells:

@@ -56,7 +56,7 @@ def sorted_among(values: Floats, members: Flags) -> Floats:
 
 
 def distinct(ordered: NDArray[Any]) -> NDArray[Any]:
-    """Of values that are in order. `np.unique` would sort them again, and first load NumPy's masked arrays."""
+    """Of values in order. `np.unique` would sort them again, and first load NumPy's masked arrays."""
     is_repeat = ordered[1:] == ordered[:-1]
     return ordered[np.append(True, ~is_repeat)] if is_repeat.any() else ordered
 

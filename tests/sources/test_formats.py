@@ -123,7 +123,7 @@ def test_files_as_people_save_them(save, text):
         ("", "p.csv", ["empty"]),
         ("y,score", "p.csv", ["no rows"]),
         ("y,score\n,\n", "p.csv", ["no rows"]),
-        (gzip.compress(CSV.encode())[:-12], "p.csv.gz", ["Truncated"]),
+        (gzip.compress(CSV.encode(), mtime=0)[:-12], "p.csv.gz", ["Truncated"]),
         (CSV, "p.parquet", ["cannot be read"]),
         (CSV, "p.xlsx", ["workbook"]),
         (CSV, "p.pkl", [".pkl", "not read"]),

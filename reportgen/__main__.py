@@ -7,6 +7,7 @@ import re
 import sys
 import warnings
 from contextlib import suppress
+from pathlib import Path
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 # As NumPy names them from 2.4 on, and before.
@@ -21,7 +22,7 @@ def program() -> None:
     # Pydantic would search every installed package for plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     _share_one_heap()
-    with suppress(OSError), open("/proc/cpuinfo") as processors:
+    with suppress(OSError), Path("/proc/cpuinfo").open() as processors:
         avoid_slow_sort(processors.read(4096))
     from reportgen.cli import main
 

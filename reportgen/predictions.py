@@ -103,7 +103,8 @@ class Inputs:
     settings: Settings
     """With inferred columns and the model's name and version filled in."""
     test: Predictions
-    origins: Mapping[OriginRole, Origin]
+    origins: Callable[[], dict[OriginRole, Origin]]
+    """Asking for them hashes the files."""
     tuning: Predictions | None = None
     """It has a champion only if the tuning table holds the champion's column."""
     findings: tuple[Finding, ...] = ()

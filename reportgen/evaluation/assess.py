@@ -22,7 +22,7 @@ from reportgen.evaluation.tuning import overlap_without_ids, without_false_tunin
 from reportgen.evaluation.who_fails import WhoFails
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output
 from reportgen.report.methods import METHODS
-from reportgen.report.model import Comparison, Data, Finding, Report, Severity, TaskName
+from reportgen.report.model import Comparison, Data, Finding, Origin, OriginRole, Report, Severity, TaskName
 from reportgen.stats.cores import cores
 
 TASKS: Mapping[TaskName, TaskType] = {
@@ -79,6 +79,7 @@ def _measured(
     groups = WhoFails(task, models, inputs, second_core)
     overlap = second_core.submit(overlap_without_ids, inputs)
     profile = second_core.submit(profile_of, task.watched(candidate), inputs.test, inputs.settings)
+    origins = second_core.submit(inputs.origins)
     (results,) = task.measure([candidate])
     of_pair = champion and second_core.submit(task.comparison, candidate, champion, results)
     details, comparison = task.details(models, results), None
@@ -94,7 +95,7 @@ def _measured(
         findings=(*inputs.findings, *overlap.result(), *about_groups),
         created=created_now(),
         settings=inputs.settings,
-        data=_data(inputs, identity.result()),
+        data=_data(inputs, identity.result(), origins.result()),
         operating=task.operating,
         candidate=results,
         comparison=comparison,
@@ -123,7 +124,7 @@ def _methods(task: Task[Any], inputs: Inputs) -> tuple[str, ...]:
     return tuple(code for code in METHODS if used.get(code))
 
 
-def _data(inputs: Inputs, identity: Identity) -> Data:
+def _data(inputs: Inputs, identity: Identity, origins: dict[OriginRole, Origin]) -> Data:
     test = inputs.test
     cluster = test.sample.cluster
     return Data(
@@ -136,5 +137,5 @@ def _data(inputs: Inputs, identity: Identity) -> Data:
         period=inputs.period,
         sha256=identity.data_sha256,
         cases_sha256=identity.cases_sha256,
-        origins=dict(inputs.origins),
+        origins=origins,
     )

@@ -96,10 +96,12 @@ def as_inputs(
     if roles.threshold is not None and not settings.thresholds:
         found["thresholds"] = [roles.threshold]
         findings.insert(0, about_data.THRESHOLD_FROM_FILE(threshold=threshold_name(roles.threshold)))
+    hashed = {role: tables[role].hashed_origin for role in _ORIGINS if role in tables}
+    others = opened.origins
     return Inputs(
         overridden(settings, found),
         test.predictions,
-        {role: tables[role].hashed_origin() for role in _ORIGINS if role in tables} | opened.origins,
+        lambda: {role: origin() for role, origin in hashed.items()} | others,
         findings=tuple(
             {each.message: each for each in (*findings, *about_tuning, *opened.findings)}.values()
         ),

@@ -22,8 +22,11 @@ def on_both_cores(function: Callable[[Item], Result], items: Iterable[Item], val
     """`values` is how many numbers the work goes through. Few are done sooner than a thread starts."""
     if values < _VALUES_WORTH_A_THREAD:
         return [*map(function, items)]
-    with cores(2) as both:
-        return [*both.map(function, items)]
+    # A half each: in turns, both would wait for the same fresh page of memory.
+    middle = (len(items := [*items]) + 1) // 2
+    with cores(1) as second_core:
+        later = second_core.submit(lambda: [*map(function, items[middle:])])
+        return [*map(function, items[:middle]), *later.result()]
 
 
 def meanwhile(function: Callable[[], Result], values: int) -> Callable[[], Result]:

@@ -46,11 +46,10 @@ def sorted_among(values: Floats, members: Flags) -> Floats:
         starts = np.cumsum([0, *(np.count_nonzero(members[rows]) for rows in parts)])
         picked = np.empty(starts[-1], values.dtype)
 
-        def pick(half: Indices) -> None:
-            for at in half:
-                picked[starts[at] : starts[at + 1]] = values[parts[at]][members[parts[at]]]
+        def pick(at: int) -> None:
+            picked[starts[at] : starts[at + 1]] = values[parts[at]][members[parts[at]]]
 
-        on_both_cores(pick, np.array_split(np.arange(len(parts)), 2), len(values))
+        on_both_cores(pick, range(len(parts)), len(values))
     picked.sort()
     return picked
 

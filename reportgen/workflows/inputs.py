@@ -59,6 +59,8 @@ def open_tables(settings: Settings, data: object | None, tracking_uri: str | Non
     with _store(tracking_uri) as store:
         add_from_mlflow(store, settings, opened)
         yield replace(opened, findings=store.findings)
+        for table in opened.tables.values():
+            table.hashed_origin()  # While the downloads are still there.
 
 
 @contextmanager

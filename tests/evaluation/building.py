@@ -61,7 +61,8 @@ def predictions(label, score, *, champion=None, costs=None, groups=None, classes
 def report_of(label, score, settings=None, *, tuning=None, **arrays):
     test = predictions(label, score, **arrays)
     settings = {"slices": {name: {"column": name} for name in test.slices}} | (settings or {})
-    return assess(Inputs(Settings.model_validate(settings), test, {"test": Origin(location="test")}, tuning))
+    origins = {"test": Origin(location="test")}
+    return assess(Inputs(Settings.model_validate(settings), test, origins.copy, tuning))
 
 
 def random_binary(seed, rows=None):

@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 import pytest
 import xlwt
 
+from reportgen.errors import ReportgenError
 from reportgen.settings.inputs import DataSettings
 from reportgen.sources.formats import sheet_xml, workbook
 from reportgen.sources.formats.delimited import MAX_ROW_BYTES
@@ -51,7 +52,20 @@ def test_every_format_gives_the_same_rows_and_its_hash(tmp_path, name):
     WRITERS[name](tmp_path / name)
     inputs = read(str(tmp_path / name))
     assert_five(inputs)
-    assert inputs.origins["test"].sha256 == hashlib.sha256((tmp_path / name).read_bytes()).hexdigest()
+    assert inputs.origins()["test"].sha256 == hashlib.sha256((tmp_path / name).read_bytes()).hexdigest()
+
+
+def test_a_large_file_is_hashed_whole(tmp_path):
+    (path := tmp_path / "p.csv").write_text("y,score\n" + "1,0.9\n0,0.2\n" * 800_000)
+    assert read(path).origins()["test"].sha256 == hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def test_a_file_that_changes_after_it_was_read_is_not_named_as_the_source(tmp_path):
+    (path := tmp_path / "p.csv").write_text(CSV)
+    inputs = read(path)
+    path.write_text(CSV + "1,0.5\n")
+    with pytest.raises(ReportgenError, match=r"p\.csv: changed while it was being read"):
+        inputs.origins()
 
 
 @pytest.mark.parametrize(

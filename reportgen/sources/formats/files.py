@@ -1,10 +1,8 @@
 """Which files a source stands for, and which reader each one needs."""
 
 import glob
-import hashlib
 import re
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -119,18 +117,3 @@ class _Partitioned:
             **stored,
             **{name: Column(name, rows, partial(chunks, value)) for name, value in self.partitions.items()},
         }
-
-
-def start_hashing(files: Sequence[Path]) -> Future[str]:
-    pool = ThreadPoolExecutor(1)
-    future = pool.submit(_sha256, files)
-    pool.shutdown(wait=False)
-    return future
-
-
-def _sha256(files: Sequence[Path]) -> str:
-    digests = []
-    for file in files:
-        with file.open("rb") as stream:
-            digests.append(hashlib.file_digest(stream, "sha256").hexdigest())
-    return digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()

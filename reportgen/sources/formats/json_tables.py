@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from pydantic_core import from_json
 
 from reportgen.errors import ReportgenError, quoted
 from reportgen.settings.inputs import DataSettings
@@ -62,9 +63,9 @@ def _regular_lines(path: Path, data: DataSettings) -> Part | None:
 
 
 def _are_many_lines(head: str) -> bool:
-    """Python parses them first, as Arrow crashes on nesting deeper than Python accepts."""
+    """Another parser goes first, as Arrow crashes on nesting deeper than that one accepts."""
     lines = head.split("\n")
-    return len(lines) >= _MANY_LINES and len(json.loads(f"[{','.join(lines)}]")) == len(lines)
+    return len(lines) >= _MANY_LINES and len(from_json(f"[{','.join(lines)}]")) == len(lines)
 
 
 def _documents(text: str) -> list[Any]:

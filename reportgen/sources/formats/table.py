@@ -1,7 +1,6 @@
 """A table from files or from memory, whose columns are read only when they are asked for."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,7 +13,8 @@ import pyarrow as pa
 from reportgen.errors import ReportgenError, quoted
 from reportgen.report.model import Origin
 from reportgen.settings.inputs import DataSettings
-from reportgen.sources.formats.files import find_files, open_file, start_hashing
+from reportgen.sources.formats.file_hash import FileHash
+from reportgen.sources.formats.files import find_files, open_file
 from reportgen.sources.formats.memory import PandasTable, open_in_memory
 from reportgen.sources.formats.spark import SparkTable, is_spark_frame, spark_table
 from reportgen.sources.values.column import Column, Part, stacked
@@ -29,18 +29,16 @@ class Table:
     origin: Origin
     parts: Mapping[str, Part]
     """By file name. All have the same columns."""
-    sha256: Future[str] | None = None
-    """The files are hashed while they are read."""
+    file_hash: FileHash | None = None
 
     @property
     def names(self) -> tuple[str, ...]:
         return next(iter(self.parts.values())).names
 
-    def hashed_origin(self) -> Origin:
-        if self.sha256 is None:
-            return self.origin
-        with _reading(self.origin.location):
-            return self.origin.model_copy(update={"sha256": self.sha256.result()})
+    @property
+    def hashed_origin(self) -> Callable[[], Origin]:
+        """It can be kept for later, as it holds no rows."""
+        return partial(_hashed, self.origin, self.file_hash)
 
     def read(self, names: Sequence[str]) -> dict[str, Column]:
         location = self.origin.location
@@ -82,13 +80,19 @@ def open_table(source: str | object, data: DataSettings) -> Table:
             part = SparkTable(source) if is_spark_frame(source) else open_in_memory(source)
         return Table(Origin(location=location), {location: part})
     files = find_files(fspath(source))
-    parts = {}
+    with _reading(fspath(source)):
+        file_hash, parts = FileHash([*files.values()]), {}
     for name, path in files.items():
         with _reading(str(path)):
             parts[name] = open_file(path, name, data)
     _check_same_columns(parts, fspath(source))
     origin = Origin(location=str(Path(source).expanduser().absolute()))
-    return Table(origin, parts, start_hashing([*files.values()]))
+    return Table(origin, parts, file_hash)
+
+
+def _hashed(origin: Origin, file_hash: FileHash | None) -> Origin:
+    with _reading(origin.location):
+        return origin.model_copy(update={"sha256": file_hash.sha256}) if file_hash else origin
 
 
 def _check_same_columns(parts: Mapping[str, Part], source: str) -> None:

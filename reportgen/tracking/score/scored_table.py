@@ -30,6 +30,7 @@ def _scored(
 ) -> tuple[Table, Roles]:
     """The table with each model's columns added, and the roles that name them."""
     rows, label = table.to_pandas().reset_index(drop=True), roles.label
+    origin = table.hashed_origin()
     truth = rows if labels is None or label in rows else labels.to_pandas()
     if label not in truth:
         found = f"no column {quoted(label)}" if label else "not set, and data.predict needs it"
@@ -57,7 +58,7 @@ def _scored(
         scale = (own.scale or columns.scale) if columns.score else None
         roles = roles.with_output(name, score=columns.score, predicted=columns.predicted, scale=scale)
         roles = replace(roles, positive=roles.positive or columns.positive)
-    return replace(open_table(rows.assign(**added), DataSettings()), origin=table.hashed_origin()), roles
+    return replace(open_table(rows.assign(**added), DataSettings()), origin=origin), roles
 
 
 def _is_regression(labels: "pd.Series[float]", answer: Answer, roles: Roles) -> bool:

@@ -49,8 +49,11 @@ class Pooled:
         """The weight of all scores, lowest bin first."""
         total = np.zeros(len(self._bins))
         if self._mass is None:
+            # Scores in the lowest bin, often most of them, sort in no time once they are all the same.
+            lowest = np.nextafter(self._bins.edges[0], -np.inf, dtype=self._score.dtype)
             for tile in _tiles(self._score, max(_SCORES_AT_ONCE, _SCORES_A_BIN * len(self._bins))):
-                below = np.searchsorted(np.sort(tile, axis=None), self._bins.edges)
+                (scores := np.maximum(tile, lowest).ravel("K")).sort()
+                below = np.searchsorted(scores, self._bins.edges)
                 total += np.diff(below, prepend=0, append=tile.size)
         else:
             for tile in _tiles(self._score):

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from reportgen.errors import ReportgenError
 from reportgen.findings import about_data
@@ -27,7 +28,7 @@ from reportgen.sources.layouts import (
 )
 from reportgen.sources.name_words import says_prediction, says_score
 from reportgen.sources.values.categories import TooManyValuesError, read_categories
-from reportgen.sources.values.numbers import read_numbers
+from reportgen.sources.values.numbers import as_floats, read_numbers
 from reportgen.sources.values.vectors import holds_vectors
 from reportgen.stats.blocks import row_blocks
 
@@ -180,5 +181,8 @@ def holds_scores(frame: Frame, name: str) -> bool:
     with suppress(ReportgenError):
         if holds_vectors(column):
             return True
-        return any((some > np.floor(some)).any() for some in row_blocks(read_numbers(column).values))
+        # Stored as floats, all are numbers, so the first fraction settles it.
+        are_floats = pa.types.is_floating(column.stored_type or pa.null())
+        parts = map(as_floats, column.chunks()) if are_floats else row_blocks(read_numbers(column).values)
+        return any((some > np.floor(some)).any() for some in parts)
     return False

@@ -55,6 +55,13 @@ def test_every_format_gives_the_same_rows_and_its_hash(tmp_path, name):
     assert inputs.origins()["test"].sha256 == hashlib.sha256((tmp_path / name).read_bytes()).hexdigest()
 
 
+def test_a_wide_parquet_file_is_read_by_both_cores_into_the_right_columns(tmp_path):
+    score = np.random.default_rng(0).dirichlet(np.ones(151), 3000)
+    columns = {f"prob_{at}": column for at, column in enumerate(score.T)}
+    pq.write_table(pa.table({"y": np.arange(3000) % 151, **columns}), tmp_path / "p.parquet", 700)
+    assert np.array_equal(read(tmp_path / "p.parquet").test.candidate.score, score)
+
+
 def test_a_large_file_is_hashed_whole(tmp_path):
     (path := tmp_path / "p.csv").write_text("y,score\n" + "1,0.9\n0,0.2\n" * 800_000)
     assert read(path).origins()["test"].sha256 == hashlib.sha256(path.read_bytes()).hexdigest()

@@ -1,9 +1,9 @@
 """Parquet and Feather, whose columns have types and can be read one at a time."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
 from pathlib import Path
-from threading import Lock
+from threading import get_ident
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -22,8 +22,9 @@ class ParquetFile:
     def __init__(self, path: Path, data: DataSettings) -> None:
         import pyarrow.parquet
 
-        self._open = partial(pyarrow.parquet.ParquetFile, path, pre_buffer=False, buffer_size=1 << 20)
-        with self._open() as file:
+        self._open = partial(pyarrow.parquet.ParquetFile, pre_buffer=False, buffer_size=1 << 20)
+        self._path = path
+        with self._open(path) as file:
             self._metadata, self._schema = file.metadata, file.schema_arrow
         self._positions = column_positions(self._schema.names)
         self.names = tuple(self._positions)
@@ -32,9 +33,11 @@ class ParquetFile:
         fields = {name: self._schema.field(self._positions[name]) for name in names}
         chunks = {name: partial(self._chunks, field) for name, field in fields.items()}
         if len(fields) > _MANY_COLUMNS:
-            # Opening a file takes as long as it is wide, so a wide one is not opened for each column.
-            file = self._open(metadata=self._metadata, buffer_size=0)
-            groups = partial(_row_groups, file, Lock())
+            # A reader takes as long to make as the file is wide, so each thread keeps one for all columns.
+            file = pa.OSFile(str(self._path))
+            groups = partial(
+                _row_groups, cache(lambda _: self._open(file, metadata=self._metadata, buffer_size=0))
+            )
             chunks = {name: partial(groups, field.name) for name, field in fields.items()}
         return {
             name: Column(name, self._metadata.num_rows, chunks[name], stored_type=field.type)
@@ -43,7 +46,7 @@ class ParquetFile:
 
     def _chunks(self, field: pa.Field) -> Iterator[pa.Array]:
         coded = [field.name] if is_text(field.type) and self._has_few_values(field.name) else None
-        with self._open(metadata=self._metadata, read_dictionary=coded) as file:
+        with self._open(self._path, metadata=self._metadata, read_dictionary=coded) as file:
             for batch in file.iter_batches(_BATCH_ROWS, columns=[field.name], use_threads=False):
                 yield batch.column(field.name)
 
@@ -55,11 +58,9 @@ class ParquetFile:
         return bool(size < _CODE_BYTES * self._metadata.num_rows)
 
 
-def _row_groups(file: "ParquetReader", in_use: Lock, name: str) -> Iterator[pa.Array]:
-    for group in range(file.num_row_groups):
-        with in_use:
-            table = file.read_row_group(group, [name], use_threads=False)
-        yield from table[name].chunks
+def _row_groups(reader_of: Callable[[int], "ParquetReader"], name: str) -> Iterator[pa.Array]:
+    for group in range(reader_of(get_ident()).num_row_groups):
+        yield from reader_of(get_ident()).read_row_group(group, [name], use_threads=False)[name].chunks
 
 
 class FeatherFile:

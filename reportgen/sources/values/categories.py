@@ -97,7 +97,7 @@ def tidy(text: str) -> str:
     return text.lower() if text.lower() in ("true", "false") else text
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 14)
 def spelling_key(text: str) -> str:
     """A value without its case, letter width, invisible characters and closing full stop."""
     visible = "".join(char for char in text if unicodedata.category(char) != "Cf")

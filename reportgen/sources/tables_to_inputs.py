@@ -97,7 +97,7 @@ def as_inputs(
         found["thresholds"] = [roles.threshold]
         findings.insert(0, about_data.THRESHOLD_FROM_FILE(threshold=threshold_name(roles.threshold)))
     hashed = {role: tables[role].hashed_origin for role in _ORIGINS if role in tables}
-    others = opened.origins
+    others = opened.origins  # Naming `opened` in the lambda would keep its tables in memory.
     return Inputs(
         overridden(settings, found),
         test.predictions,

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
 from reportgen.errors import ReportgenError
 from reportgen.findings import about_data
@@ -182,7 +181,7 @@ def holds_scores(frame: Frame, name: str) -> bool:
         if holds_vectors(column):
             return True
         # Stored as floats, all are numbers, so the first fraction settles it.
-        are_floats = pa.types.is_floating(column.stored_type or pa.null())
+        are_floats = column.is_stored_as_floats
         parts = map(as_floats, column.chunks()) if are_floats else row_blocks(read_numbers(column).values)
         return any((some > np.floor(some)).any() for some in parts)
     return False

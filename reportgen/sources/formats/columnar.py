@@ -59,8 +59,9 @@ class ParquetFile:
 
 
 def _row_groups(reader_of: Callable[[int], "ParquetReader"], name: str) -> Iterator[pa.Array]:
-    for group in range(reader_of(get_ident()).num_row_groups):
-        yield from reader_of(get_ident()).read_row_group(group, [name], use_threads=False)[name].chunks
+    reader = reader_of(get_ident())
+    for group in range(reader.num_row_groups):
+        yield from reader.read_row_group(group, [name], use_threads=False)[name].chunks
 
 
 class FeatherFile:

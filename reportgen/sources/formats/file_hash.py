@@ -7,9 +7,6 @@ from pathlib import Path
 from reportgen.errors import ReportgenError
 from reportgen.stats.lazy import lazy
 
-# Each read takes Python's lock from the evaluation, so there are few.
-_BYTES_AT_ONCE = 1 << 22
-
 
 class FileHash:
     """Made before the files are read, and worked out beside the evaluation, which leaves a core free."""
@@ -23,10 +20,8 @@ class FileHash:
         return digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()
 
     def _of_file(self, file: Path) -> str:
-        digest, piece = hashlib.sha256(), memoryview(bytearray(_BYTES_AT_ONCE))
         with file.open("rb") as stream:
-            while size := stream.readinto(piece):
-                digest.update(piece[:size])
+            digest = hashlib.file_digest(stream, "sha256")
         if _state(file) != self._as_opened[file]:
             raise ReportgenError("changed while it was being read. Run this again once it is written.")
         return digest.hexdigest()

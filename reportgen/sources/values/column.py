@@ -41,6 +41,10 @@ class Column:
     def title(self) -> str:
         return f"{self.location}, column {quoted(self.name)}"
 
+    @property
+    def is_stored_as_floats(self) -> bool:
+        return self.stored_type is not None and bool(pa.types.is_floating(self.stored_type))
+
     def spans(self, longest: int | None = None) -> Iterator[tuple[slice, pa.Array]]:
         """Each chunk with the rows that it covers."""
         start = 0

@@ -99,7 +99,7 @@ def top_columns(values: Floats) -> Indices:
 
 def refuse_merged(column: Column, numbers: Numbers) -> None:
     """Past 2^53 a double skips whole numbers, so scores that differ could become a tie."""
-    if numbers.are_complete_and_exact or pa.types.is_floating(column.stored_type or pa.null()):
+    if numbers.are_complete_and_exact or column.is_stored_as_floats:
         return
     rows = np.flatnonzero(np.abs(numbers.values) >= _LARGEST_EXACT)
     seen: dict[float, int] = {}

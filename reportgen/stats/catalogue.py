@@ -116,6 +116,7 @@ def ks(tally: Tally) -> Influence:
     "Σ (p − y)² / N",
     better="lower",
     unit="number",
+    series=(0, 0, 1, 0, 0, 0, 0),
 )
 def brier(truth: Truth) -> Floats:
     return np.square(1 - truth.probability())
@@ -129,6 +130,7 @@ def brier(truth: Truth) -> Floats:
     better="lower",
     range=_UNBOUNDED,
     unit="number",
+    series=(0, 1, 1 / 2, 1 / 3, 1 / 4, 1 / 5, 1 / 6),
 )
 def log_loss(truth: Truth) -> Floats:
     return -truth.log_probability()

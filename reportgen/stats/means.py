@@ -18,6 +18,8 @@ class Amounts(NamedTuple):
     """Gives a range of rows at a time, so that they never all need to be in memory."""
     most: Floats | float
     """The most that a case, or a case of each class, could have come to."""
+    sums: tuple[float, float] | None = None
+    """Of the amounts and of their squares, if rows have no weights and these are known already."""
 
     def minus(self, other: "Amounts") -> "Amounts":
         return Amounts(
@@ -52,8 +54,9 @@ def _step(amounts: Amounts, population: Population) -> float:
 def _moments(amounts: Amounts, population: Population) -> tuple[float, float]:
     """The mean and its variance."""
     sample, rows = population.sample, len(population.label)
-    total = first = second = 0.0
-    for block in blocks(rows):
+    total, second = amounts.sums or (0.0, 0.0)
+    first = total
+    for block in () if amounts.sums else blocks(rows):
         amount = amounts.of_rows(block)
         block_total = float(times(amount, sample.mass, block).sum())
         spread = times(amount, sample.square, block)

@@ -134,3 +134,6 @@ class OfRanking(_Computed[Callable[[Tally], Influence]]):
 @dataclass(frozen=True)
 class Loss(_Computed[Callable[[Truth], Floats]]):
     """The mean of a loss, given each row's probability for its true class. Gets the gamma interval."""
+
+    series: tuple[float, ...] = ()
+    """The same loss as a power series in one minus that probability, from the 0th power to the sixth."""

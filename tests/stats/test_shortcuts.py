@@ -6,13 +6,15 @@ from sklearn import metrics
 
 from reportgen.stats import ranking
 from reportgen.stats.bins import Bins
-from reportgen.stats.catalogue import average_precision
+from reportgen.stats.catalogue import METRICS, average_precision
 from reportgen.stats.cells import cell_of, cross
 from reportgen.stats.cores import on_both_cores
+from reportgen.stats.metric import Loss, Truth
 from reportgen.stats.ordering import order_of, sorted_among
 from reportgen.stats.pooled import Pooled
 from reportgen.stats.population import Population
 from reportgen.stats.sample import Sample
+from reportgen.stats.small_scores import small_scores
 from tests.evaluation.building import all_figures, report_of
 
 RANDOM, ROWS = np.random.default_rng(0), 30_000
@@ -54,6 +56,34 @@ def test_more_bins_than_the_lookup_table_holds_are_found_too():
     values = np.random.default_rng(0).normal(size=800_000)
     bins = Bins.around(np.unique(values[:600_000]))
     assert np.array_equal(bins.of(values), np.searchsorted(bins.edges, values, side="right"))
+
+
+@pytest.mark.parametrize("metric", [m for m in METRICS.values() if isinstance(m, Loss)], ids=lambda m: m.key)
+def test_a_loss_from_its_series_is_the_loss_even_at_the_largest_small_score(metric):
+    score = np.full(5_000, 2.0**-8)
+    total, square = small_scores(score, np.zeros(len(score), bool)).sums(metric)
+    each = metric.compute(Truth(1 - score))
+    assert total == pytest.approx(each.sum(), rel=1e-14, abs=0)
+    assert square == pytest.approx(np.square(each).sum(), rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("rows", [6_000, 150_000])
+@pytest.mark.parametrize("sure_mistakes", [False, True])
+def test_losses_of_mostly_small_scores_agree_with_scikit_learn_and_row_by_row(dtype, rows, sure_mistakes):
+    random = np.random.default_rng(0)
+    label = random.random(rows) < 0.01
+    score = (1 / (1 + np.exp(8 - random.normal(7 * label, 1.5)))).astype(dtype)
+    if sure_mistakes:
+        score[[label.argmax(), label.argmin()]] = 0, 1
+    assert small_scores(score, label)
+    found = report_of(label, score).candidate.overall
+    row_by_row = report_of(label, score, count=np.ones(rows)).candidate.overall
+    for key, oracle in (("brier", metrics.brier_score_loss), ("log_loss", metrics.log_loss)):
+        ours, plain = found[key], row_by_row[key]
+        assert ours.value == pytest.approx(oracle(label, score.astype(float)), rel=1e-12, abs=0)
+        assert (ours.low, ours.high) == pytest.approx((plain.low, plain.high), rel=1e-12, abs=0)
+        assert ours.note == plain.note
 
 
 def _many_classes(classes, rows, decimals):

@@ -13,6 +13,7 @@ from reportgen.stats.grid import ENDS, Grid, Place
 from reportgen.stats.means import Amounts, mean_interval, signed_mean_interval
 from reportgen.stats.metric import SMALLEST_PROBABILITY, Loss, Truth
 from reportgen.stats.population import Population
+from reportgen.stats.small_scores import SmallScores
 
 
 class Probabilities(Protocol):
@@ -37,13 +38,14 @@ def losses(metric: Loss, rows: Probabilities) -> Amounts:
     return Amounts(lambda block: metric.compute(rows.truth(block)), most)
 
 
-def mean_loss(metric: Loss, rows: Probabilities, population: Population) -> Estimate:
-    value, low, high = mean_interval(losses(metric, rows), population)
+def mean_loss(metric: Loss, rows: Probabilities, small: SmallScores | None = None) -> Estimate:
+    amounts = losses(metric, rows)._replace(sums=small.sums(metric) if small else None)
+    value, low, high = mean_interval(amounts, rows.population)
     is_clipped = (
         np.isinf(metric.range[1])
         and not rows.grid
         and _is_clipped(rows.least_truth)
-        and any(_is_clipped(rows.truth(block)) for block in blocks(len(population.label)))
+        and any(_is_clipped(rows.truth(block)) for block in blocks(len(rows.population.label)))
     )
     found = estimate(metric, value, low, min(high, metric.range[1]), "clipped" if is_clipped else None)
     return widened(found, loss_error(metric, rows), metric.range) if rows.grid else found

@@ -91,7 +91,7 @@ def _scored(metric: OfRanking | Loss, rows: BinaryRows) -> Estimate:
     if reason := why_undefined(metric, rows):
         return Estimate(note=reason)
     if isinstance(metric, Loss):
-        return mean_loss(metric, rows, rows.population)
+        return mean_loss(metric, rows, rows.small_scores)
     found = estimate(metric, *Ranked(metric, rows.ranking, rows.population).interval())
     return widened(found, grid_error(metric, rows), metric.range) if rows.grid else found
 

@@ -18,6 +18,7 @@ from reportgen.stats.metric import Truth
 from reportgen.stats.population import Population
 from reportgen.stats.ranking import Ranking
 from reportgen.stats.sample import Sample, times
+from reportgen.stats.small_scores import SmallScores, small_scores
 
 PREDICTED = ""
 """Stands where a threshold's name would, for the labels that the model itself predicted."""
@@ -114,6 +115,12 @@ class BinaryRows:
         """Of few rows it is kept, for every loss to use."""
         assert self.score is not None
         return self._truth(self.score, self.label)
+
+    @lazy
+    def small_scores(self) -> SmallScores | None:
+        assert self.score is not None
+        is_plain = self.scale == "probability" and not (self.is_negated or self.grid)
+        return small_scores(self.score, self.label) if is_plain and self.sample.mass is None else None
 
     @lazy
     def least_truth(self) -> Truth:

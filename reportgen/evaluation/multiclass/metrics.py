@@ -34,7 +34,7 @@ def overall_figures(rows: MulticlassRows) -> Figures:
     figures |= {key: averaged_estimate(key, found, rows.population) for key, found in rows.averages()}
     figures |= widened_rankings(figures, [rows])
     if rows.has_probabilities:
-        figures["log_loss"] = mean_loss(catalogue.log_loss, rows, rows.population)
+        figures["log_loss"] = mean_loss(catalogue.log_loss, rows)
     completed = _completed(figures, scored=rows.score is not None)
     answers = {key: averaged_estimate(key, found, rows.population) for key, found in rows.answers().items()}
     completed |= _unanswerable(rows) | answers

@@ -51,18 +51,27 @@ def _step(amounts: Amounts, population: Population) -> float:
     return float((population.unit * amounts.most).max()) / population.mass
 
 
-def _moments(amounts: Amounts, population: Population) -> tuple[float, float]:
-    """The mean and its variance."""
-    sample, rows = population.sample, len(population.label)
-    total, second = amounts.sums or (0.0, 0.0)
-    first = total
-    for block in () if amounts.sums else blocks(rows):
+def _sums(amounts: Amounts, population: Population) -> tuple[float, float, float]:
+    """The amounts by weight, then by squared weight, and their squares by squared weight."""
+    if amounts.sums:
+        total, second = amounts.sums
+        return total, total, second
+    sample = population.sample
+    total = first = second = 0.0
+    for block in blocks(len(population.label)):
         amount = amounts.of_rows(block)
         block_total = float(times(amount, sample.mass, block).sum())
         spread = times(amount, sample.square, block)
         total += block_total
         first += block_total if sample.weight is None else float(spread.sum())
         second += float(np.einsum("i,i", spread, amount))
+    return total, first, second
+
+
+def _moments(amounts: Amounts, population: Population) -> tuple[float, float]:
+    """The mean and its variance."""
+    sample, rows = population.sample, len(population.label)
+    total, first, second = _sums(amounts, population)
     mean = total / population.mass
     if population.cluster is not None:
         return mean, population.spread((amounts.of_rows(slice(None)) - mean) / population.mass).variance

@@ -1,7 +1,7 @@
 """What a metric is: its description, and the kinds of function that can define one."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Generic, Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -135,5 +135,5 @@ class OfRanking(_Computed[Callable[[Tally], Influence]]):
 class Loss(_Computed[Callable[[Truth], Floats]]):
     """The mean of a loss, given each row's probability for its true class. Gets the gamma interval."""
 
-    series: tuple[float, ...] = ()
+    series: tuple[float, ...] = field(kw_only=True)
     """The same loss as a power series in one minus that probability, from the 0th power to the sixth."""

@@ -3,6 +3,9 @@
 from datetime import date, datetime
 from typing import Literal
 
+from pydantic import Field, JsonValue
+from pydantic.json_schema import SkipJsonSchema
+
 from reportgen.report.figures import Estimate, Figures, Part, Results
 from reportgen.report.gates import Gate, Verdict
 from reportgen.report.profile import Profile
@@ -258,6 +261,8 @@ class ModelVersion(Part):
     version: str
     alias: str | None = None
     """The alias, stage or `latest` that was asked for and resolved to this version."""
+    registered: int | None = None
+    """In milliseconds since 1970. It outlasts a rename, and differs for a new version of the same name."""
 
 
 class Origin(Part):
@@ -301,11 +306,17 @@ class Report(Part):
     """A hash of the inputs and settings."""
     verdict: Verdict
     gates: tuple[Gate, ...]
+    waived_gates: tuple[Gate, ...] = ()
+    """Gates against the champion that were not judged, because no other version was champion."""
+    champion_alias: str | None = None
+    """The alias by which the settings named the champion, whether or not a version held it."""
     findings: tuple[Finding, ...]
     """Most severe first."""
     created: datetime
     settings: StoredSettings
     """With inferred columns and the model's name and version filled in."""
+    as_given: dict[str, JsonValue] | None = None
+    """By dotted key: the user's own value, or null, for each setting that reading the data filled in."""
     data: Data
     thresholds: tuple[Threshold, ...]
     operating: str | None
@@ -342,3 +353,5 @@ class Report(Part):
     """Of reportgen, Python and the libraries behind the numbers."""
     logo: str | None = None
     """A `data:` URI, so that the report renders without the file."""
+    # A policy's templates have no folder, so they travel here to the bundle. `report.json` leaves them out.
+    policy_templates: SkipJsonSchema[dict[str, str]] = Field({}, exclude=True)

@@ -19,7 +19,7 @@ def dump_report(report: Report) -> bytes:
     values = {key: [to_json(value)] for key, value in small.items()}
     values["candidate"] = [to_json(report.candidate, exclude_none=True)]
     values["slices"] = [b"[", *_between(b",", map(_dump_slice, report.slices)), b"]"]
-    lines = ([b'"%s": ' % key.encode(), *values[key]] for key in Report.model_fields)
+    lines = ([b'"%s": ' % key.encode(), *values[key]] for key in Report.model_fields if key in values)
     return b"".join([b"{\n", *_between(b",\n", lines), b"\n}\n"])
 
 

@@ -23,8 +23,14 @@ _LEFT_OUT = (OWN_PREFIX, _GIT_COMMIT, "mlflow.runName", "mlflow.loggedArtifacts"
 
 
 def origin_of(target: Target) -> Origin:
-    found = target.version
-    version = ModelVersion(name=found.name, version=str(found.version), alias=target.alias) if found else None
+    version = None
+    if found := target.version:
+        version = ModelVersion(
+            name=found.name,
+            version=str(found.version),
+            alias=target.alias,
+            registered=found.creation_timestamp,
+        )
     return Origin(location=target.uri, run=_run(target.run) if target.run else None, version=version)
 
 

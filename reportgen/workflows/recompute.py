@@ -21,7 +21,7 @@ _DIFFERENCES_LISTED = 12
 # Wording and circumstances may differ between two runs; a figure may not.
 _NOT_FIGURES: dict[str, Any] = {
     **dict.fromkeys(["id", "created", "settings", "findings", "methods", "versions", "logo"], True),
-    "method_codes": True,
+    **dict.fromkeys(["method_codes", "as_given", "waived_gates", "champion_alias"], True),
     "data": {"origins"},
     "ranking": {"settings": True, "apart": True, "runs": {"__all__": {"parameters"}}},
 }

@@ -16,7 +16,18 @@ from typing import TYPE_CHECKING
 from reportgen.errors import ReportgenError
 
 if TYPE_CHECKING:
-    from reportgen.api import attach, compare, evaluate, promote, recheck, render, send, signoff, status
+    from reportgen.api import (
+        attach,
+        compare,
+        evaluate,
+        policy,
+        promote,
+        recheck,
+        render,
+        send,
+        signoff,
+        status,
+    )
     from reportgen.report.model import Report
     from reportgen.tracking.log.log_predictions import log_predictions
 
@@ -27,6 +38,7 @@ __all__ = [
     "compare",
     "evaluate",
     "log_predictions",
+    "policy",
     "promote",
     "recheck",
     "render",

@@ -11,8 +11,9 @@ from reportgen.report.model import Report
 from reportgen.report.signoff import SignOffState
 
 if TYPE_CHECKING:
-    from reportgen.approval.promotion import Promotion
+    from reportgen.approval.records import Promotion
     from reportgen.approval.status import Status
+    from reportgen.workflows.policy import ModelPolicy
 
 
 def evaluate(
@@ -27,7 +28,8 @@ def evaluate(
     Args:
         data: A pandas, polars, Arrow or Spark table; a file, folder, glob or MLflow URI; or None for the
             settings' `data.source`.
-        settings: A YAML file, or a mapping with the same keys.
+        settings: A YAML file, or a mapping with the same keys. Unset, for a registered version: its model's
+            policy.
         tracking_uri: The MLflow server. Unset: `MLFLOW_TRACKING_URI`.
         overrides: These win over `settings`; one that is None is ignored. Give any key of the `data`
             section (`label`, `score`, `positive`, `weight`, ...), `thresholds`, `slices` (column names are
@@ -44,15 +46,15 @@ def evaluate(
     ('not_assessed', 0.5)
     """
     from reportgen.rendering.notebook import NotebookReport
-    from reportgen.settings.load import load_settings
     from reportgen.workflows import run
+    from reportgen.workflows.basis import basis_for
 
     given = _given(overrides)
     is_location = isinstance(data, str | os.PathLike)
     if data is not None:
         given["data.source"] = data if is_location else None
     table = None if is_location else data
-    return NotebookReport.of(run.evaluate(load_settings(settings, given), table, tracking_uri))
+    return NotebookReport.of(run.evaluate(basis_for(settings, given, tracking_uri), table, tracking_uri))
 
 
 def compare(
@@ -80,13 +82,14 @@ def compare(
         ReportgenError: The settings or a named source are bad, or fewer than two runs can be ranked.
     """
     from reportgen.rendering.notebook import NotebookReport
-    from reportgen.settings.load import load_settings
     from reportgen.workflows import compare as workflow
+    from reportgen.workflows.basis import basis_for_comparing
 
-    checked = load_settings(settings, _given(overrides))
     every = [sources] if isinstance(sources, str | os.PathLike) else sources
+    named = every.values() if isinstance(every, Mapping) else every
+    basis = basis_for_comparing(named, settings, _given(overrides), tracking_uri)
     found = workflow.find_sources(every, experiment, filter, tracking_uri)
-    return NotebookReport.of(workflow.compare(found, checked, metric, tracking_uri))
+    return NotebookReport.of(basis.dressed(workflow.compare(found, basis.settings, metric, tracking_uri)))
 
 
 def recheck(
@@ -194,8 +197,8 @@ def send(
 ) -> list[str] | Path:
     """Mail a bundle's PDF, the signed copy if there is one, and return the addresses that were sent it.
 
-    The server comes from `REPORTGEN_SMTP_HOST`, `_PORT`, `_SECURITY`, `_USER`, and `_PASSWORD` or `_TOKEN`.
-    Each of `approval.approvers` gets a mail of their own with a personal link, unless `to` is given.
+    The server comes from `REPORTGEN_SMTP_HOST`, `_PORT`, `_SECURITY`, `_USER`, and `_PASSWORD`, `_TOKEN` or
+    `_TOKEN_FILE`. Each approver gets a mail of their own with a personal link, unless `to` is given.
 
     Args:
         folder: The bundle, or a version's URI.
@@ -248,7 +251,7 @@ def signoff(
         role: One of `report.signers`, if those are set.
         decision: `approve` or `reject`.
         note: Why. Needed to approve a report that did not pass, and with `override`.
-        conditions: The terms of an approval.
+        conditions: The terms of an approval. With none, the renewal of a lapsed one keeps its own.
         review_by: The last day on which the approval holds.
         override: Set aside a colleague's rejection in this role.
         report_id: The report that was read. Needed if the version has several.
@@ -262,14 +265,42 @@ def signoff(
     from reportgen.workflows.signoff import sign
 
     terms = [conditions] if isinstance(conditions, str) else conditions
-    answer = Answer(by, role, decision, note, terms, review_by, override)
+    answer = Answer(by, role, decision, note, terms or None, review_by, override)
     signed = sign(folder, answer, report_id, Path(templates) if templates else None, tracking_uri)
     _warn(signed.remarks)
     return signed.decisions.state
 
 
+def policy(
+    name: str,
+    settings: str | Path | Mapping[str, Any] | None = None,
+    *,
+    reason: str | None = None,
+    tracking_uri: str | None = None,
+) -> "ModelPolicy | None":
+    """Show or set the settings that every version of a registered model is judged and signed under.
+
+    It returns the present policy, or None if there is none: its `settings`, who set it (`by`), when (`at`),
+    the `reason`, and each `earlier` one.
+
+    Args:
+        name: The registered model.
+        settings: A YAML file or a mapping, to become the policy. Unset: nothing is changed.
+        reason: Why. Needed with `settings`.
+        tracking_uri: The MLflow server. Unset: `MLFLOW_TRACKING_URI`.
+
+    Raises:
+        ReportgenError: The settings are bad or turn on `predict`, or the stored policy cannot be read.
+    """
+    from reportgen.workflows.policy import show_or_set
+
+    change = show_or_set(name, settings, reason, tracking_uri)
+    _warn(change.remarks)
+    return change.policy
+
+
 def status(target: str, *, tracking_uri: str | None = None) -> list["Status"]:
-    """Where each version stands, oldest first, from its attached and verified files.
+    """Where each version stands, oldest first, from its records.
 
     Each has the fields of `reportgen status --json`, and also `alarms`, the reasons for which `--check`
     would fail, and `remarks`.
@@ -286,21 +317,23 @@ def status(target: str, *, tracking_uri: str | None = None) -> list["Status"]:
 def promote(
     uri: str,
     *,
-    alias: str = "champion",
+    alias: str | None = None,
     settings: str | Path | Mapping[str, Any] | None = None,
     trust: str | Path | None = None,
+    reason: str | None = None,
     dry_run: bool = False,
     tracking_uri: str | None = None,
 ) -> "Promotion":
     """Move an alias to an approved version.
 
-    It returns the record: `model`, `version`, `alias`, `replaced`, `report`, `by` and `at`.
+    It returns the record: `model`, `version`, `alias`, `replaced`, `report`, `by`, `at` and `reason`.
 
     Args:
         uri: `models:/NAME/7` or `models:/NAME@alias`.
-        alias: The alias to move.
-        settings: A YAML file or a mapping, whose gates and signers the report must have.
+        alias: The alias to move. Unset: `champion`, or the one that the policy compares with.
+        settings: A YAML file or a mapping, which the report must meet beside the policy.
         trust: A certificate file. The approvals must carry its seal.
+        reason: Why to go back to a version that is overdue for review or has failed a recheck.
         dry_run: Check everything; move nothing.
         tracking_uri: The MLflow server. Unset: `MLFLOW_TRACKING_URI`.
 
@@ -310,9 +343,9 @@ def promote(
     from reportgen.settings.load import load_settings
     from reportgen.workflows import promote as workflow
 
-    policy = None if settings is None else load_settings(settings, {})
-    certificate = None if trust is None else Path(trust)
-    promoted = workflow.promote(uri, alias, policy, certificate, dry_run=dry_run, tracking_uri=tracking_uri)
+    also = None if settings is None else load_settings(settings, {})
+    request = workflow.Request(alias, also, None if trust is None else Path(trust), reason)
+    promoted = workflow.promote(uri, request, dry_run=dry_run, tracking_uri=tracking_uri)
     _warn(promoted.remarks)
     return promoted.promotion
 

@@ -14,6 +14,7 @@ from reportgen.commands import (
     attach,
     compare,
     init,
+    policy,
     promote,
     recheck,
     render,
@@ -46,6 +47,7 @@ app = typer.Typer(
 for _command in (
     run.run,
     init.init,
+    policy.policy,
     compare.compare,
     render.render,
     attach.attach,

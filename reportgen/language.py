@@ -36,9 +36,10 @@ _FORMATS = ("count", "number", "share", "bound", "metric")
 class Language(Formatter):
     """Fills sentences such as "{rows:count} rows, {rate:share} flagged": the spec names a method."""
 
-    def __init__(self, code: str = "en", templates: Path | None = None) -> None:
+    def __init__(self, code: str = "en", own: Mapping[Path, str] | None = None) -> None:
+        """`own` holds the text of the user's catalogues, which replace shipped ones of the same name."""
         self.code = code
-        self.translations = _translations(code, templates)
+        self.translations = _translations(code, own or {})
         try:
             self.locale = Locale.parse(code)
         except (UnknownLocaleError, ValueError) as error:
@@ -148,21 +149,20 @@ def _pattern(decimals: int) -> str:
     return f"#,##0.{'0' * decimals}".rstrip(".")
 
 
-def _translations(code: str, templates: Path | None) -> NullTranslations:
-    folders = [TRANSLATIONS, *([templates / "translations"] if templates else [])]
-    catalogues = {path.stem: path for folder in folders for path in folder.glob("*.po")}
+def _translations(code: str, own: Mapping[Path, str]) -> NullTranslations:
+    catalogues = {path.stem: path for path in (*TRANSLATIONS.glob("*.po"), *own)}
     if code not in catalogues:
         if code == "en":
             return NullTranslations()
         raise ReportgenError(
             f"report.language: no catalogue for {quoted(code)}. {suggestion(code, ['en', *catalogues])}"
         )
-    compiled = BytesIO()
+    compiled, path = BytesIO(), catalogues[code]
     try:
-        with catalogues[code].open("rb") as file:
-            catalogue = read_po(file, abort_invalid=True)
+        content = own[path].encode() if path in own else path.read_bytes()
+        catalogue = read_po(BytesIO(content), abort_invalid=True)
     except (PoFileError, ValueError) as error:
-        raise ReportgenError(f"{catalogues[code]}: not a gettext catalogue in UTF-8. {error}") from error
+        raise ReportgenError(f"{path}: not a gettext catalogue in UTF-8. {error}") from error
     write_mo(compiled, catalogue)
     compiled.seek(0)
     return GNUTranslations(compiled)

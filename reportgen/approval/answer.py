@@ -6,12 +6,12 @@ from datetime import date
 from typing import Literal
 from unicodedata import category
 
-from reportgen.approval.decisions import Decisions, now_after, today
-from reportgen.bundle.manifest import REPORT_JSON
-from reportgen.bundle.verified import Bundle
+from reportgen.approval import clock
+from reportgen.approval.outline import Outline
 from reportgen.errors import ReportgenError, quoted, suggestion
 from reportgen.report.signoff import (
     Decision,
+    Decisions,
     KnownBy,
     Required,
     SignOff,
@@ -34,7 +34,6 @@ Fault = Literal[
     "conditions",
     "review_by",
     "no_reason",
-    "terms",
     "override",
     "distinct",
 ]
@@ -54,61 +53,79 @@ class Answer:
     role: str
     decision: Decision
     note: str | None = None
-    conditions: Sequence[str] = ()
+    conditions: Sequence[str] | None = None
+    """None: nothing was said of them, so those of a lapsed approval are kept."""
     review_by: date | str | None = None
     override: bool = False
     known_by: KnownBy = "typed"
     address: str | None = None
 
 
-def record_of(answer: Answer, bundle: Bundle, so_far: Decisions) -> SignOff:
+def record_of(
+    answer: Answer, report: Outline, report_sha256: str, so_far: Decisions, before: Sequence[SignOff]
+) -> SignOff:
+    """`before` are all the sign-offs on the version, whatever their report, oldest first."""
+    terms = answer.conditions or ()
     if answer.decision not in ("approve", "reject"):
         raise AnswerError(f"--decision: found {quoted(answer.decision)}. Give approve or reject.", "decision")
-    if len(answer.conditions) > MAX_CONDITIONS:
-        raise AnswerError(
-            f"--condition: found {len(answer.conditions):,}. Give at most {MAX_CONDITIONS}.", "conditions"
-        )
+    if len(terms) > MAX_CONDITIONS:
+        raise AnswerError(f"--condition: found {len(terms):,}. Give at most {MAX_CONDITIONS}.", "conditions")
     signoff = SignOff(
-        by=_respelt(_one_line(answer.by, "--by", MAX_NAME, "name"), [each.by for each in so_far.signoffs]),
-        role=_role(answer.role, bundle, so_far),
+        by=_respelt(one_line(answer.by, "--by", MAX_NAME, "name"), [each.by for each in before]),
+        role=_role(answer.role, report, so_far),
         decision=answer.decision,
-        note=_one_line(answer.note, "--note", MAX_NOTE, "note")
+        note=one_line(answer.note, "--note", MAX_NOTE, "note")
         if answer.note and answer.note.strip()
         else None,
-        waiver=answer.decision == "approve" and bundle.report.verdict != "pass",
-        at=now_after(each.at for each in so_far.signoffs),
-        report_sha256=bundle.manifest.files[REPORT_JSON],
-        conditions=tuple(
-            _one_line(text, "--condition", MAX_CONDITION, "conditions") for text in answer.conditions
-        ),
+        waiver=answer.decision == "approve" and report.verdict != "pass",
+        at=clock.now_after(each.at for each in before),
+        report_sha256=report_sha256,
+        conditions=tuple(one_line(text, "--condition", MAX_CONDITION, "conditions") for text in terms),
         review_by=None if answer.review_by is None else _review_date(answer.review_by),
         override=answer.override,
         known_by=answer.known_by,
         address=answer.address,
     )
-    if signoff.known_by == "typed" and so_far.required.is_personal(signoff.role):
-        raise AnswerError(
-            f"--role: {quoted(signoff.role)} is in approval.approvers, so it is signed through a personal "
-            "link. Mail the links with reportgen send.",
-            "role",
-        )
     if signoff.decision == "approve":
-        _check_approval(signoff, bundle, so_far)
+        _check_approval(signoff, report, so_far)
+        if answer.conditions is None and (last := last_answer(signoff, before)) and clock.has_lapsed(last):
+            return signoff.model_copy(update={"conditions": last.conditions})
     elif signoff.conditions or signoff.review_by or signoff.override:
         raise AnswerError(
             "--condition, --review-by and --override go with an approval. Explain a rejection with --note.",
-            "terms",
+            "conditions",
         )
     elif signoff.known_by != "typed" and not signoff.note:
         raise AnswerError("A rejection needs a reason.", "no_reason")
     return signoff
 
 
-def _check_approval(signoff: SignOff, bundle: Bundle, so_far: Decisions) -> None:
+def last_answer(signoff: SignOff, before: Sequence[SignOff]) -> SignOff | None:
+    """The same person's latest in the same role."""
+    theirs = [
+        each for each in before if same_person(each, signoff) and folded(each.role) == folded(signoff.role)
+    ]
+    return theirs[-1] if theirs else None
+
+
+def dropped_conditions(signoff: SignOff, before: Sequence[SignOff]) -> list[str]:
+    """A remark for each condition that this approval takes back."""
+    last = last_answer(signoff, before) if signoff.decision == "approve" else None
+    dropped = [text for text in (last.conditions if last else ()) if text not in signoff.conditions]
+    return [f"This approval no longer has the condition: {text}" for text in dropped]
+
+
+def _check_approval(signoff: SignOff, report: Outline, so_far: Decisions) -> None:
     role = folded(signoff.role)
+    if signoff.known_by == "typed" and so_far.required.is_personal(role):
+        raise AnswerError(
+            f"--role: {quoted(signoff.role)} is in approval.approvers, so it approves through a personal "
+            "link. Mail the links with reportgen send.",
+            "role",
+        )
     if signoff.waiver and not signoff.note:
         raise AnswerError(
-            f"The verdict is {quoted(bundle.report.verdict)}, so approving is a waiver. Say why with --note.",
+            f"The verdict is {quoted(report.verdict)}, so approving is a waiver. Say why with --note.",
             "no_reason",
         )
     if signoff.override and role not in {folded(each.role) for each in rejections(so_far.signoffs)}:
@@ -128,11 +145,12 @@ def _check_approval(signoff: SignOff, bundle: Bundle, so_far: Decisions) -> None
             )
 
 
-def _role(given: str, bundle: Bundle, so_far: Decisions) -> str:
+def _role(given: str, report: Outline, so_far: Decisions) -> str:
     """A role in which a rejection stands can always be signed, or nobody could lift it."""
-    known = list(dict.fromkeys([*so_far.required.roles, *(each.role for each in so_far.signoffs)]))
-    role = _respelt(_one_line(given, "--role", MAX_NAME, "role"), known)
-    if Required.by(bundle.report.settings).roles and role not in known:
+    named = Required.by(report.settings).roles
+    known = list(dict.fromkeys([*so_far.required.roles, *named, *(each.role for each in so_far.signoffs)]))
+    role = _respelt(one_line(given, "--role", MAX_NAME, "role"), known)
+    if named and role not in known:
         raise AnswerError(
             f"--role: {quoted(role)} is not in report.signers. {suggestion(role, known)}", "role"
         )
@@ -144,15 +162,17 @@ def _review_date(given: date | str) -> date:
         day = date.fromisoformat(given.strip()) if isinstance(given, str) else date(*given.timetuple()[:3])
     except ValueError:
         raise AnswerError(
-            f"--review-by: found {quoted(given)}. Give a date as year-month-day, such as {today()}.",
+            f"--review-by: found {quoted(given)}. Give a date as year-month-day, such as {clock.today()}.",
             "review_by",
         ) from None
-    if day < today():
-        raise AnswerError(f"--review-by: {day} has passed. Give {today()} or a later date.", "review_by")
+    if day < clock.today():
+        raise AnswerError(
+            f"--review-by: {day} has passed. Give {clock.today()} or a later date.", "review_by"
+        )
     return day
 
 
-def _one_line(text: str, flag: str, longest: int, fault: Fault) -> str:
+def one_line(text: str, flag: str, longest: int, fault: Fault) -> str:
     line = " ".join(text.split())
     if not 0 < len(line) <= longest or any(category(char) in ("Cc", "Cs") for char in line):
         raise AnswerError(

@@ -6,12 +6,9 @@ from dataclasses import astuple, dataclass
 from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from hmac import compare_digest
-from typing import Self
 
 from itsdangerous import BadData, Signer, base64_decode, base64_encode
 
-from reportgen.bundle.manifest import digest
-from reportgen.bundle.verified import Bundle
 from reportgen.errors import ReportgenError
 
 SECRET = "REPORTGEN_LINK_SECRET"
@@ -21,7 +18,7 @@ _SHORTEST_SECRET = 16
 
 @dataclass(frozen=True)
 class Invitation:
-    """Lets one address answer in one role, on one report's very files."""
+    """Lets one address answer in one role, on one report's very files. With no role, it can only read."""
 
     model: str
     version: str
@@ -33,13 +30,8 @@ class Invitation:
     """For the page that turns the link away, which is shown without reading the report."""
     expires: int
     """In seconds since 1970."""
-
-    @classmethod
-    def to(cls, bundle: Bundle, model: str, version: str, role: str, address: str, days: int) -> Self:
-        """It lasts to the end of its last day, in UTC."""
-        ends = datetime.now(UTC).replace(hour=23, minute=59, second=59) + timedelta(days)
-        about = (model, version, bundle.report.id, files_of(bundle))
-        return cls(*about, address, role, bundle.manifest.language, int(ends.timestamp()))
+    records: str | None = None
+    """The model's own run, by which the model is found after a rename."""
 
     @property
     def ends(self) -> datetime:
@@ -76,6 +68,6 @@ class Links:
         return Invitation(*json.loads(base64_decode(fields))) if is_as_made else None
 
 
-def files_of(bundle: Bundle) -> str:
-    """One hash over those of the report's files. Signing leaves it as it is."""
-    return digest(json.dumps(bundle.manifest.report_files, sort_keys=True).encode())[:32]
+def expiry(days: int) -> int:
+    """A link lasts to the end of its last day, in UTC."""
+    return int((datetime.now(UTC).replace(hour=23, minute=59, second=59) + timedelta(days)).timestamp())

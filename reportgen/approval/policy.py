@@ -1,53 +1,54 @@
-"""Whether a report asked for all that a settings file asks for."""
+"""The settings that are kept with a registered model, and say what each of its versions must go through."""
 
-from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
 
-from reportgen.approval.approvers import approvers, is_approver
-from reportgen.errors import quoted
-from reportgen.report.gates import Gate
-from reportgen.report.model import Report
-from reportgen.report.signoff import Required, folded
+from pydantic import AwareDatetime
+
+from reportgen.approval.records import Record
+from reportgen.report.signoff import Required, addresses_in
+from reportgen.settings.load import load_settings
 from reportgen.settings.model import Settings
 
-
-def shortfalls(
-    report: Report, required: Required, policy: Settings, *, needs_champion: bool
-) -> Iterator[str]:
-    """Further signers or gates are no fault. Nor is a missing comparison where there is no champion."""
-    asked = Required.by(policy)
-    for role in asked.roles:
-        if folded(role) not in map(folded, required.roles):
-            yield f"report.signers: the report does not ask {quoted(role)} to sign."
-    if asked.distinct and not required.distinct:
-        yield "approval.distinct_signers: the report was made without it."
-    yield from _other_approvers(report.settings, policy)
-    judged = {gate.name: gate for gate in report.gates}
-    for name, gate in policy.gates.items():
-        if name not in judged:
-            if gate.max_worsening is None or needs_champion:
-                yield f"gates: the report has no gate {quoted(name)}."
-        elif report.settings.gates[name].model_dump() != gate.model_dump():
-            yield f"gates: the report defines {quoted(name)} otherwise."
-        elif key := _other_ground(judged[name], report.settings, policy):
-            yield f"gates: {quoted(name)} was judged with other settings for {key}."
+DEFAULT_ALIAS = "champion"
 
 
-def _other_approvers(used: Settings, policy: Settings) -> Iterator[str]:
-    asked = Required.by(policy)
-    for role in asked.personal:
-        if not Required.by(used).is_personal(role):
-            yield f"approval.approvers: the report names nobody for {quoted(role)}."
-    for role, address in approvers(used.approval):
-        if asked.is_personal(role) and not is_approver(policy.approval, role, address):
-            yield f"approval.approvers: the report also lets {quoted(address)} sign as {quoted(role)}."
+class Policy(Record):
+    kind = "policy"
+    settings: dict[str, Any]
+    """As in a settings file, but for the paths of the logo and the templates, whose content is kept here."""
+    by: str
+    at: AwareDatetime
+    reason: str
+    logo: str | None = None
+    """A `data:` URI."""
+    templates: dict[str, str] = {}
+    former_approvers: dict[str, tuple[str, ...]] = {}
+    """By role, the addresses that earlier policies named. Approvals that those people gave still count."""
+
+    @cached_property
+    def parsed(self) -> Settings:
+        return load_settings(self.settings, {})
+
+    @cached_property
+    def required(self) -> Required:
+        asked = Required.by(self.parsed)
+        eligible = {
+            role: tuple(dict.fromkeys([*listed, *addresses_in(self.former_approvers, role)]))
+            for role, listed in asked.approvers.items()
+        }
+        return asked.model_copy(update={"eligible": eligible})
+
+    @property
+    def every_approver(self) -> dict[str, tuple[str, ...]]:
+        """What the next policy takes as its `former_approvers`."""
+        return (Required(eligible=self.former_approvers) | self.required).eligible
 
 
-def _other_ground(gate: Gate, used: Settings, policy: Settings) -> str | None:
-    """The same limit means little at another threshold, or over other groups."""
-    if gate.threshold and policy.thresholds:
-        name = policy.gates[gate.name].threshold or policy.operating or next(iter(policy.thresholds))
-        if used.thresholds.get(gate.threshold) != policy.thresholds[name]:
-            return "thresholds"
-    if gate.slice in policy.slices and used.slices.get(gate.slice) != policy.slices[gate.slice]:
-        return "slices"
-    return "costs" if gate.metric.startswith("cost") and used.costs != policy.costs else None
+def champion_alias(settings: Settings) -> str | None:
+    """The alias by which the settings name their champion, if they do."""
+    source = settings.champion.source if settings.champion else None
+    if not source or not source.startswith("models:/") or "@" not in source.rpartition("/")[2]:
+        return None
+    alias = source.rpartition("@")[2]
+    return None if alias == "latest" else alias

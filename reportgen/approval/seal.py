@@ -4,18 +4,18 @@ A certificate is judged as of the moment of sealing, so an approval outlasts it.
 machine's own word: no timestamp server vouches for it, and no revocation list is read.
 """
 
+import hmac
 import logging
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 from importlib.util import find_spec
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
-
-from pypdf import PdfReader
 
 from reportgen.errors import DeliveryError, ReportgenError, quoted
 
@@ -27,7 +27,21 @@ _Result = TypeVar("_Result")
 _KEY, _PASSWORD = "REPORTGEN_SEAL_KEY", "REPORTGEN_SEAL_PASSWORD"
 
 
-def sealer_from(environment: Mapping[str, str]) -> Callable[[bytes], bytes] | None:
+@dataclass(frozen=True)
+class Sealer:
+    _signer: "SimpleSigner" = field(repr=False)
+
+    def __call__(self, pdf: bytes) -> bytes:
+        return _sealed(self._signer, pdf)
+
+    def mark(self, record: bytes) -> str:
+        """Shows that a record was made where this key is, so that the PDF can be sealed afterwards."""
+        return hmac.new(
+            self._signer.signing_key.dump(), b"reportgen.signoff.1" + record, "sha256"
+        ).hexdigest()
+
+
+def sealer_from(environment: Mapping[str, str]) -> Sealer | None:
     """What seals a PDF with the key that the environment names, or None if it names none."""
     if not environment.get(_KEY):
         return None
@@ -48,17 +62,19 @@ def sealer_from(environment: Mapping[str, str]) -> Callable[[bytes], bytes] | No
             "with its certificate."
         ) from None
     _check_in_date(signer)
-    return partial(_sealed, signer)
+    return Sealer(signer)
 
 
 def is_sealed(pdf: bytes) -> bool:
     """Whether it carries a signature, sound or not."""
+    from pypdf import PdfReader
+
     try:
         with _unlogged():
             fields = PdfReader(BytesIO(pdf)).get_fields() or {}
     except Exception:  # noqa: BLE001 (a damaged PDF can raise anything)
         return False
-    return any(field.get("/FT") == "/Sig" and "/V" in field for field in fields.values())
+    return any(each.get("/FT") == "/Sig" and "/V" in each for each in fields.values())
 
 
 def check_seal(pdf: bytes, trust: Path) -> str:
@@ -112,6 +128,7 @@ def _checked_subject(pdf: bytes, trusted: list[Any], trust: Path) -> str:
         raise DeliveryError("The PDF was changed or added to after it was sealed.")
     sealed_at = seal.self_reported_timestamp
     context = ValidationContext(trust_roots=trusted, moment=sealed_at, allow_fetching=False)
+    # The key's usage is checked below, where the message can say what is wrong.
     any_use = KeyUsageConstraints(key_usage=set())
     status = validate_pdf_signature(seal, context, key_usage_settings=any_use, skip_diff=True)
     if not (status.intact and status.valid):
@@ -126,6 +143,14 @@ def _checked_subject(pdf: bytes, trusted: list[Any], trust: Path) -> str:
         raise DeliveryError(
             f"The PDF was not sealed with the certificate in {trust}, nor with one that it issued, "
             f"but with one that calls itself {quoted(subject)}."
+        )
+    is_named = any(each.dump() == seal.signer_cert.dump() for each in trusted)
+    usage = seal.signer_cert.key_usage_value
+    # An authority also issues certificates to web servers, whose keys must not be able to seal.
+    if not is_named and not (usage and "non_repudiation" in usage.native):
+        raise DeliveryError(
+            f"The certificate of {quoted(subject)} is not meant for sealing: its key usage lacks "
+            "nonRepudiation. Seal with one that has it, or name this very certificate with --trust."
         )
     return subject
 

@@ -1,14 +1,14 @@
-"""Add sign-offs to a bundle. The report's own files stay as they are."""
+"""Add a sign-off to a bundle in its folder. The report's own files stay as they are."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from reportgen.approval.answer import Answer, record_of
-from reportgen.approval.decisions import Decisions
-from reportgen.approval.history import AttachedReport, check_signable
-from reportgen.approval.seal import is_sealed, sealer_from
+from reportgen.approval.answer import Answer, dropped_conditions, record_of
+from reportgen.approval.history import check_signable
+from reportgen.approval.outline import Outline
+from reportgen.approval.seal import Sealer, is_sealed, sealer_from
+from reportgen.approval.signed_copy import seal_remarks, with_log, with_signed_pdf
 from reportgen.bundle.atomic_write import replace_files
 from reportgen.bundle.folder import read_bundle, writing
 from reportgen.bundle.look import look_of
@@ -19,14 +19,11 @@ from reportgen.bundle.manifest import (
     REPORT_JSON,
     SIGNED_PDF,
     SIGNING_FILES,
-    SIGNOFFS,
     holds_draft,
 )
-from reportgen.bundle.signoff_log import chained, dump_log
 from reportgen.bundle.verified import Bundle
-from reportgen.errors import DeliveryError
-from reportgen.rendering.document import Document
-from reportgen.report.signoff import SignOff
+from reportgen.errors import DeliveryError, ReportgenError
+from reportgen.report.signoff import Decisions
 
 
 @dataclass(frozen=True)
@@ -36,73 +33,63 @@ class Signed:
     remarks: tuple[str, ...] = ()
 
 
+def sealer_for(answer: Answer) -> Sealer | None:
+    """A key that does not open stops an approval. A rejection is recorded all the same."""
+    try:
+        return sealer_from(os.environ)
+    except ReportgenError:
+        if answer.decision == "reject":
+            return None
+        raise
+
+
 def sign_folder(seen: Bundle, answer: Answer, templates: Path | None = None) -> Signed:
-    """The record, the signed copy and the manifest are written together or not at all."""
-    folder = seen.folder
+    """The record is written first, in one step with the removal of the signed copy that it outdates."""
+    folder, seal = seen.folder, sealer_for(answer)
     with writing(folder):
         # Someone else may have signed, or run again, in between.
-        bundle = read_bundle(folder)
-        if bundle.contents[REPORT_JSON] != seen.contents[REPORT_JSON]:
+        before = read_bundle(folder)
+        if before.contents[REPORT_JSON] != seen.contents[REPORT_JSON]:
             raise DeliveryError(f"The report in {folder} was replaced just now. Read it, then sign again.")
-        signed = _with_answer(bundle, bundle.signoffs, Decisions.within(bundle), answer, templates)
-        contents = signed.bundle.contents
-        added = {name: contents[name] for name in (*SIGNING_FILES, MANIFEST) if name in contents}
-        # An earlier draft carries a PDF without this decision.
-        replace_files(folder, dict.fromkeys([DRAFT] if holds_draft(folder) else []) | added)
-    return signed
-
-
-def sign_attached(
-    report: AttachedReport, so_far: Decisions, answer: Answer, templates: Path | None
-) -> Signed:
-    """The next edition of an attached report. Nothing is written."""
-    return _with_answer(report.copy, report.signoffs_on_copy, so_far, answer, templates)
-
-
-def with_every_signoff(report: AttachedReport, so_far: Decisions, templates: Path | None) -> Signed:
-    """The report's newest edition, made anew if people signed side by side and it shows only some of them."""
-    if not report.is_forked:
-        return Signed(report.copy, so_far)
-    return _signed(report.copy, report.signoffs_on_copy, so_far, templates)
-
-
-def _with_answer(
-    bundle: Bundle, earlier: Sequence[SignOff], so_far: Decisions, answer: Answer, templates: Path | None
-) -> Signed:
-    check_signable(bundle.report)
-    signoff = record_of(answer, bundle, so_far)
-    try:
-        return _signed(
-            bundle, (*earlier, signoff), replace(so_far, signoffs=(*so_far.signoffs, signoff)), templates
-        )
-    except DeliveryError as error:
-        raise DeliveryError(f"{error}\nThe sign-off is not recorded.") from None
-
-
-def _signed(bundle: Bundle, own: Sequence[SignOff], decisions: Decisions, templates: Path | None) -> Signed:
-    """`own` are the sign-offs that were given for these very files. The pages show all the decisions."""
-    log, look = chained(own, bundle.manifest.report_files), look_of(bundle, templates)
-    added, seal = {SIGNOFFS: dump_log(log)}, sealer_from(os.environ)
-    if PDF in bundle.files:
-        document = Document(
-            bundle.report,
-            language=look.language,
-            templates=look.templates,
-            signoffs=decisions.signoffs,
-            required=decisions.required,
-        )
-        pdf = document.pdf(bundle.contents[REPORT_JSON], added[SIGNOFFS])
-        added[SIGNED_PDF] = seal(pdf) if seal else pdf
-    remarks = (*look.remarks, *_seal_remarks(bundle, sealing=seal is not None))
-    return Signed(replace(bundle.listed_in(bundle.manifest, added), log=log), decisions, remarks)
-
-
-def _seal_remarks(before: Bundle, *, sealing: bool) -> list[str]:
+        check_signable(before.report.id, before.report.kind)
+        look, sha256 = look_of(before, templates), before.manifest.files[REPORT_JSON]
+        signoff = record_of(answer, Outline.of(before.report), sha256, before.decisions, before.signoffs)
+        _save(bundle := with_log(before, (*before.signoffs, signoff)))
+        try:
+            if PDF in bundle.files:
+                _save(bundle := with_signed_pdf(bundle, bundle.decisions, look, seal))
+        except ReportgenError as error:
+            raise DeliveryError(
+                f"{error}\nThe sign-off is recorded, but {SIGNED_PDF} is not written. "
+                f"Finish with: reportgen render {folder}"
+            ) from None
     was_sealed = SIGNED_PDF in before.files and is_sealed(before.contents[SIGNED_PDF])
-    if sealing and PDF not in before.files:
-        return [f"Nothing is sealed: the report has no {PDF}."]
-    if sealing and before.log and not was_sealed:
-        return ["The seal also covers the earlier sign-offs, which had none. Check that they are genuine."]
-    if was_sealed and not sealing:
-        return ["The earlier signed copy was sealed. This one is not, as REPORTGEN_SEAL_KEY is not set."]
-    return []
+    about_seal = seal_remarks(
+        has_pdf=PDF in before.files, was_signed=bool(before.log), was_sealed=was_sealed, sealing=bool(seal)
+    )
+    return Signed(
+        bundle, bundle.decisions, (*look.remarks, *about_seal, *dropped_conditions(signoff, before.signoffs))
+    )
+
+
+def lacks_signed_copy(bundle: Bundle) -> bool:
+    return bool(bundle.log) and PDF in bundle.files and SIGNED_PDF not in bundle.files
+
+
+def with_its_signed_copy(bundle: Bundle, templates: Path | None) -> Bundle:
+    """For a folder whose signing was cut short. It is not sealed, as nothing shows who wrote the log."""
+    if not lacks_signed_copy(bundle):
+        return bundle
+    return with_signed_pdf(bundle, bundle.decisions, look_of(bundle, templates), None)
+
+
+def finish_signing(folder: Path, templates: Path | None) -> Bundle:
+    with writing(folder):
+        _save(bundle := with_its_signed_copy(read_bundle(folder), templates))
+    return bundle
+
+
+def _save(bundle: Bundle) -> None:
+    # An earlier draft carries a PDF without the newest decision.
+    names = (*SIGNING_FILES, MANIFEST, *([DRAFT] if holds_draft(bundle.folder) else []))
+    replace_files(bundle.folder, {name: bundle.contents.get(name) for name in names})

@@ -1,16 +1,17 @@
 """What a trusted seal vouches for: the files inside the sealed PDF, and nothing beside it."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-from reportgen.approval.decisions import Decisions
-from reportgen.approval.history import AttachedReport, History
+from reportgen.approval.attached_report import AttachedReport
+from reportgen.approval.history import History
 from reportgen.approval.seal import check_seal
 from reportgen.bundle.embedded_json import embedded_files
 from reportgen.bundle.manifest import REPORT_JSON, SIGNED_PDF, SIGNOFFS
 from reportgen.bundle.verified import Bundle, unverified
 from reportgen.errors import DeliveryError
-from reportgen.report.signoff import SignOff
+from reportgen.report.signoff import Decisions, SignOff
 
 
 def sealed_by(pdf: bytes, place: object, trust: Path) -> str:
@@ -38,17 +39,12 @@ def seal_faults(bundle: Bundle, trust: Path) -> list[str]:
     return []
 
 
-def sealed_decisions(history: History, report: AttachedReport, trust: Path) -> Decisions:
+def sealed_decisions(history: History, report: AttachedReport, sealed: Collection[SignOff]) -> Decisions:
     """Without the approvals that no trusted seal covers. A rejection needs none."""
-    sealed: set[SignOff] = set()
-    for edition in history.editions:
-        if not seal_faults(edition.bundle, trust):
-            sealed.update(edition.bundle.signoffs)
-    reports = tuple(
-        replace(
-            each, signoffs=tuple(one for one in each.signoffs if one.decision == "reject" or one in sealed)
-        )
-        for each in history.reports
-    )
-    counted = replace(history, reports=reports).decisions(reports[history.reports.index(report)])
-    return replace(counted, required=history.decisions(report).required)
+    counted = [
+        (at, each)
+        for at, each in history.records.decisions
+        if each.signoff.decision == "reject" or each.signoff in sealed
+    ]
+    without = replace(history, records=replace(history.records, decisions=counted))
+    return replace(without.decisions(without.again(report)), required=history.required(report))

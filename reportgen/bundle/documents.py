@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Collection
 from contextlib import nullcontext
-from pathlib import Path
 
 from reportgen.bundle.formats import Format
 from reportgen.bundle.manifest import HTML, PDF
 from reportgen.errors import DeliveryError
+from reportgen.rendering.own_templates import OwnTemplates
 from reportgen.rendering.pdf.printer import Printer
 from reportgen.report.model import Report
 
@@ -18,7 +18,7 @@ def render_documents(
     report_json: bytes,
     formats: Collection[Format],
     language: str,
-    templates: Path | None,
+    templates: OwnTemplates,
     printer: Printer | None,
     while_printing: Callable[[], object],
 ) -> tuple[dict[str, bytes], DeliveryError | None]:

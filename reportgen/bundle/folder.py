@@ -10,6 +10,7 @@ from pathlib import Path
 from reportgen.bundle.atomic_write import locked, replace_files, settle
 from reportgen.bundle.documents import render_documents
 from reportgen.bundle.formats import Format
+from reportgen.bundle.look import dump_templates
 from reportgen.bundle.manifest import (
     ALL_FILES,
     DRAFT,
@@ -26,11 +27,10 @@ from reportgen.bundle.manifest import (
 from reportgen.bundle.verified import Bundle, verified_bundle
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.rendering.metrics_csv import metrics_csv
+from reportgen.rendering.own_templates import OwnTemplates
 from reportgen.rendering.pdf.printer import Printer
-from reportgen.rendering.templates import templates_folder
 from reportgen.report.model import Report
 from reportgen.report.stored_json import dump_report
-from reportgen.resources import TEMPLATES
 
 
 def write_bundle(
@@ -40,6 +40,7 @@ def write_bundle(
     *,
     language: str | None = None,
     templates: Path | None = None,
+    kept: OwnTemplates | None = None,
     report_json: bytes | None = None,
     fetched: bool = False,
     printer: Printer | None = None,
@@ -50,19 +51,11 @@ def write_bundle(
     for flag, value in (("--language", language), ("--templates", templates)):
         retry += [flag, str(value)] if value else []
     language = language or report.settings.report.language
-    in_settings = None if fetched else report.settings.report.templates
-    templates = templates_folder(templates, in_settings) if formats else None
-    look = templates or (TEMPLATES if fetched else None)
+    own = _templates(report, templates, kept, fetched=fetched)
     table = cache(partial(metrics_csv, report))
-    documents, failure = render_documents(report, report_json, formats, language, look, printer, table)
-    contents = documents | {REPORT_JSON: report_json, METRICS_CSV: table()}
-    manifest = Manifest(
-        generator="reportgen",
-        language=language,
-        templates=str(templates) if templates else None,
-        fetched=fetched,
-        files={},
-    ).listing(contents)
+    documents, failure = render_documents(report, report_json, formats, language, own, printer, table)
+    contents = documents | {REPORT_JSON: report_json, METRICS_CSV: table()} | dump_templates(own)
+    manifest = Manifest(generator="reportgen", language=language, fetched=fetched, files={}).listing(contents)
     contents[MANIFEST] = manifest.dump()
     with writing(folder):
         stale = _replaceable(folder, contents)
@@ -73,6 +66,18 @@ def write_bundle(
             f"After installing, finish with: {shlex.join(retry)}"
         )
     return Bundle(folder, report, manifest, contents)
+
+
+def _templates(
+    report: Report, given: Path | None, kept: OwnTemplates | None, *, fetched: bool
+) -> OwnTemplates:
+    """Those that an earlier bundle `kept` are used unless a folder of the user's own is at hand."""
+    in_settings = report.settings.report.templates
+    if given:
+        return OwnTemplates.read(given)
+    if fetched or (kept and not (in_settings and Path(in_settings).is_dir())):
+        return kept or OwnTemplates()
+    return OwnTemplates.of(report)
 
 
 def copy_bundle(bundle: Bundle, folder: Path) -> Bundle:

@@ -1,5 +1,6 @@
 """The names of a bundle's files, and the manifest that says which of them are ours and what they held."""
 
+import json
 from hashlib import sha256
 from pathlib import Path
 from typing import Literal, Self
@@ -14,6 +15,7 @@ HTML = "report.html"
 PDF = "report.pdf"
 REPORT_JSON = "report.json"
 METRICS_CSV = "metrics.csv"
+TEMPLATES_JSON = "report-templates.json"
 SIGNOFFS = "signoffs.json"
 SIGNED_PDF = "report-signed.pdf"
 MANIFEST = "manifest.json"
@@ -24,7 +26,7 @@ INDEX = "index.html"
 # `X-Unsent` makes a mail program open the draft for editing.
 DRAFT_HEADERS = b"X-Mailer: reportgen\r\nX-Unsent: 1\r\n"
 
-REPORT_FILES = (HTML, PDF, REPORT_JSON, METRICS_CSV)
+REPORT_FILES = (HTML, PDF, REPORT_JSON, METRICS_CSV, TEMPLATES_JSON)
 SIGNING_FILES = (SIGNOFFS, SIGNED_PDF)
 ALL_FILES = (*REPORT_FILES, *SIGNING_FILES, MANIFEST)
 
@@ -45,10 +47,11 @@ class Manifest(Part):
     generator: Literal["reportgen"]
     schema_version: int = SCHEMA_VERSION
     language: str
-    """With `templates`: how the documents were rendered, for the signed copy and the mail to match."""
+    """That of the documents, for the signed copy and the mail to match."""
     templates: str | None = None
+    """Up to release 1.1, which did not keep them: the folder of the user's templates."""
     fetched: bool = False
-    """The bundle came from MLflow, so a templates folder that it names is somebody else's choice."""
+    """The bundle came from MLflow, so a templates folder that its settings name is somebody else's choice."""
     files: dict[str, str]
     """The SHA-256 of each file, by name."""
 
@@ -60,6 +63,11 @@ class Manifest(Part):
     def report_files(self) -> dict[str, str]:
         """The hashes that signing leaves as they are."""
         return {name: self.files[name] for name in REPORT_FILES if name in self.files}
+
+    @property
+    def files_sha256(self) -> str:
+        """One hash over those of the report's files."""
+        return digest(json.dumps(self.report_files, sort_keys=True).encode())[:32]
 
     def dump(self) -> bytes:
         return self.model_dump_json(indent=2).encode() + b"\n"

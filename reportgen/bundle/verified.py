@@ -20,7 +20,7 @@ from reportgen.bundle.manifest import (
 from reportgen.bundle.signoff_log import Entry, log_faults, parse_log
 from reportgen.errors import DeliveryError
 from reportgen.report.model import Report
-from reportgen.report.signoff import Required, SignOff, SignOffState, signoff_state
+from reportgen.report.signoff import Decisions, Required, SignOff, SignOffState
 from reportgen.report.stored_json import parse_report
 
 
@@ -43,8 +43,32 @@ class Bundle:
         return tuple(entry.signoff for entry in self.log)
 
     @property
+    def decisions(self) -> Decisions:
+        """As far as one copy can tell."""
+        return Decisions(self.signoffs, Required.by(self.report.settings))
+
+    @property
     def signoff_state(self) -> SignOffState:
-        return signoff_state(self.signoffs, Required.by(self.report.settings))
+        return self.decisions.state
+
+    @property
+    def fetched(self) -> Self:
+        """Marked as somebody else's work."""
+        return self.listed_in(self.manifest.model_copy(update={"fetched": True}), {})
+
+    @property
+    def unsigned(self) -> Self:
+        """The report's own files alone."""
+        manifest = self.manifest.model_copy(update={"files": self.manifest.report_files})
+        contents = {name: self.contents[name] for name in manifest.files}
+        return replace(self, contents=contents, log=()).listed_in(manifest, {})
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.contents.values()))
+
+    def moved_to(self, place: str | Path) -> Self:
+        return replace(self, folder=Path(place))
 
     def holds(self, other: "Bundle") -> bool:
         """Whether it is the other bundle, or that one with more sign-offs."""

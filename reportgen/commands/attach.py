@@ -30,6 +30,7 @@ def attach(
 
 def attach_and_say(bundle: "Bundle", uri: str | None, tracking_uri: str | None) -> None:
     """The decisions shown are those on every copy, so that a signer learns of a rejection on another."""
+    from reportgen.approval.requests import policy_refusal
     from reportgen.commands.summary import say_signoffs
     from reportgen.tracking.attach.attachment import attach_bundle
 
@@ -40,4 +41,6 @@ def attach_and_say(bundle: "Bundle", uri: str | None, tracking_uri: str | None) 
         if (decisions := history.decisions(report)).signoffs:
             say_signoffs(decisions)
         say_all(history.remarks_on(report))
+        if missed := history.missed_keys(report):
+            say("\n  ".join(policy_refusal(history.uri, report.id, missed)), "yellow")
     say_all(history.problems)

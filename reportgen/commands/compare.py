@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Option
 
 from reportgen.commands import flags
-from reportgen.commands.reporting import changes, deliver
+from reportgen.commands.reporting import changes, deliver, say_policy
 from reportgen.commands.terminal import step
 from reportgen.errors import ReportgenError
 
@@ -54,10 +54,13 @@ def compare(
     more = {"thresholds": thresholds, "slices": slices, "predict": predict, "language": language}
 
     def make() -> "Report":
-        from reportgen.settings.load import load_settings
         from reportgen.workflows import compare as workflow
+        from reportgen.workflows.basis import basis_for_comparing
 
-        settings = load_settings(config, changes({**given, **more}, assignments))
+        basis = basis_for_comparing(
+            sources or [], config, changes({**given, **more}, assignments), tracking_uri
+        )
+        say_policy(basis)
         with step("Finding the runs"):
             found = workflow.find_sources(sources or [], experiment, condition, tracking_uri)
         if attach and not any(each.run for each in found):
@@ -65,6 +68,6 @@ def compare(
                 "--attach: no source is an MLflow run. Leave it out, and name a run afterwards: "
                 f"reportgen attach {output} runs:/ID"
             )
-        return workflow.compare(found, settings, metric, tracking_uri, step)
+        return basis.dressed(workflow.compare(found, basis.settings, metric, tracking_uri, step))
 
     deliver(make, output, formats, tracking_uri, context.obj, attach=attach)

@@ -14,27 +14,35 @@ from reportgen.commands.terminal import say, say_all, step
 
 def promote(
     uri: Annotated[str, Argument(metavar="URI", help="models:/NAME/7 or models:/NAME@alias.")],
-    alias: Annotated[str, Option(metavar="NAME", help="The alias to move.")] = "champion",
+    alias: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The alias to move. Unset: champion, or the one the policy names."),
+    ] = None,
     config: Annotated[
         Path | None,
         Option(
-            "-c", "--config", metavar="FILE", help="Settings whose gates and signers the report must have."
+            "-c", "--config", metavar="FILE", help="Settings that the report must meet, beside the policy."
         ),
     ] = None,
     trust: Trust = None,
+    reason: Annotated[
+        str | None,
+        Option(metavar="TEXT", help="Why to go back to a version that is overdue or failed a recheck."),
+    ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Check everything; move nothing.")] = False,
     tracking_uri: TrackingUri = None,
 ) -> None:
     """Move an alias to a version, if it is approved.
 
-    It works from the attached, verified files, never from tags. A refusal gives every reason (exit code 5).
+    It works from the policy, the records and the verified files, never from tags. A refusal gives every
+    reason (exit code 5).
     """
     from reportgen.settings.load import load_settings
-    from reportgen.workflows.promote import promote
+    from reportgen.workflows.promote import Request, promote
 
-    policy = load_settings(config, {}) if config else None
+    request = Request(alias, load_settings(config, {}) if config else None, trust, reason)
     with step("Checking the approval"):
-        promoted = promote(uri, alias, policy, trust, dry_run=dry_run, tracking_uri=tracking_uri)
+        promoted = promote(uri, request, dry_run=dry_run, tracking_uri=tracking_uri)
     done = promoted.promotion
     verb = "already holds" if promoted.held_already else "would take" if dry_run else "now holds"
     instead = f", in place of version {done.replaced}" if done.replaced and not promoted.held_already else ""

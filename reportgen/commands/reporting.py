@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reportgen.bundle.formats import parse_formats
-from reportgen.commands.terminal import step
+from reportgen.commands.terminal import say, step
 from reportgen.rendering.pdf.printer import Printer
 
 if TYPE_CHECKING:
     from reportgen.report.model import Report
+    from reportgen.workflows.basis import Basis
 
 _REPORTING = ("run", "compare", "recheck")
 
@@ -21,6 +22,11 @@ def changes(flags: Mapping[str, object], assignments: Iterable[str] | None) -> d
     return {name: value for name, value in flags.items() if value} | dict(
         map(parse_assignment, assignments or [])
     )
+
+
+def say_policy(basis: "Basis") -> None:
+    if basis.policy:
+        say(f"Using the model's policy of {basis.policy.at:%Y-%m-%d}.")
 
 
 def printer_ahead(arguments: Sequence[str]) -> AbstractContextManager[Printer | None]:

@@ -6,7 +6,7 @@ import typer
 from typer import Argument, Context, Option
 
 from reportgen.commands import flags
-from reportgen.commands.reporting import changes, deliver
+from reportgen.commands.reporting import changes, deliver, say_policy
 from reportgen.commands.terminal import step
 
 if TYPE_CHECKING:
@@ -42,7 +42,8 @@ def run(
 ) -> None:
     """Evaluate predictions and write the report.
 
-    Flags override the settings file. The report is also written when a gate fails (exit code 3) or is
+    Without -c, a report on a registered version starts from its model's policy. Flags override both.
+    The report is also written when a gate fails (exit code 3) or is
     inconclusive (4).
     """
     given = {"source": source, "label": label, "score": score, "predicted": predicted, "positive": positive}
@@ -50,11 +51,12 @@ def run(
     models = {"champion": champion, "model": model, "predict": predict}
 
     def make() -> "Report":
-        from reportgen.settings.load import load_settings
+        from reportgen.workflows.basis import basis_for
         from reportgen.workflows.run import check_runnable, evaluate
 
-        settings = load_settings(config, changes({**given, **more, **models}, assignments))
-        check_runnable(settings, attach=attach)
-        return evaluate(settings, None, tracking_uri, step)
+        basis = basis_for(config, changes({**given, **more, **models}, assignments), tracking_uri)
+        say_policy(basis)
+        check_runnable(basis, attach=attach)
+        return evaluate(basis, None, tracking_uri, step)
 
     raise typer.Exit(deliver(make, output, formats, tracking_uri, context.obj, attach=attach))

@@ -30,8 +30,8 @@ def send(
     """Mail the PDF, or its signed copy, to stakeholders.
 
     Each of approval.approvers gets a mail of their own, with a link that REPORTGEN_LINK_SECRET signs. The
-    server comes from REPORTGEN_SMTP_HOST, _PORT, _SECURITY (starttls, ssl or none), _USER, and _PASSWORD or
-    _TOKEN (OAuth).
+    server comes from REPORTGEN_SMTP_HOST, _PORT, _SECURITY (starttls, ssl or none), _USER, and _PASSWORD, or
+    for OAuth _TOKEN or _TOKEN_FILE.
     """
     from reportgen.workflows import send as workflow
 

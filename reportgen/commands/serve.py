@@ -24,7 +24,8 @@ def serve(
     """Take approvers' answers, and report on new versions.
 
     It needs the REPORTGEN_LINK_SECRET that send uses. With REPORTGEN_WEBHOOK_SECRET, it makes, attaches and
-    mails a report for each version that is registered from now on.
+    mails a report for each version that is registered from now on. Each model's policy is used, and -c for
+    models without one.
     """
     from reportgen.server.listen import serve
     from reportgen.settings.load import load_settings

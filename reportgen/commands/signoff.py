@@ -41,7 +41,7 @@ def signoff(
     from reportgen.commands.summary import say_signoffs
     from reportgen.workflows.signoff import sign
 
-    answer = Answer(by, role, decision, note, conditions or (), review_by, override)
+    answer = Answer(by, role, decision, note, conditions or None, review_by, override)
     with step("Recording the sign-off"):
         signed = sign(folder, answer, report_id, templates, tracking_uri)
     say_signoffs(signed.decisions)

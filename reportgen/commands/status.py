@@ -28,7 +28,8 @@ def status(
         bool,
         Option(
             "--check",
-            help="Exit with 5 if a version holds an alias and is unapproved, overdue or failing its recheck.",
+            help="Show only versions with an alias. Exit with 5 if one is unapproved, overdue or failing "
+            "its recheck.",
         ),
     ] = False,
     tracking_uri: TrackingUri = None,
@@ -37,7 +38,7 @@ def status(
     from reportgen.workflows.status import statuses
 
     with step("Reading what is attached"):
-        found = statuses(target, tracking_uri)
+        found = statuses(target, tracking_uri, only_with_alias=check)
     if as_json:
         print(json.dumps([each.model_dump(mode="json") for each in found], indent=2))
     else:

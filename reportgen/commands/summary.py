@@ -2,7 +2,7 @@
 
 from types import MappingProxyType
 
-from reportgen.approval.decisions import Decisions
+from reportgen.approval.clock import is_overdue
 from reportgen.bundle.verified import Bundle
 from reportgen.commands.terminal import say
 from reportgen.language import Language
@@ -12,7 +12,7 @@ from reportgen.rendering.words.gates import gate_text
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.gates import Gate, worst_first
 from reportgen.report.model import Report
-from reportgen.report.signoff import conditions, review_date
+from reportgen.report.signoff import Decisions, conditions, review_date
 
 EXIT_CODES = MappingProxyType({"pass": 0, "not_assessed": 0, "fail": 3, "inconclusive": 4})
 
@@ -31,6 +31,8 @@ def say_summary(report: Report) -> None:
             say(_gate_line(gate, words), _COLOURS[gate.status])
         if len(gates) > _GATES_LISTED:
             say(f"  and {len(gates) - _GATES_LISTED:,} more")
+    for gate in report.waived_gates:
+        say(f"  {'waived':<13}{gate_text(gate, words).name}: no other version is champion")
     if report.findings:
         say("\nFindings", "bold")
         for finding in report.findings:
@@ -56,7 +58,7 @@ def say_signoffs(decisions: Decisions) -> None:
     for text in conditions(decisions.signoffs):
         say(f"  Condition: {text}")
     if day := review_date(decisions.signoffs):
-        say(f"  Review by: {day}{' (overdue)' if decisions.is_overdue else ''}")
+        say(f"  Review by: {day}{' (overdue)' if is_overdue(decisions) else ''}")
 
 
 def _gate_line(gate: Gate, words: Wording) -> str:

@@ -18,7 +18,7 @@ def sync(
 ) -> None:
     """Report on every registered version that lacks a report.
 
-    A signed version is left alone. It also writes an index of all versions.
+    Without -c it uses the model's policy. A signed version is left alone. It also writes an index.
     It is safe to interrupt and to run again.
     """
     from reportgen.approval.promotion import newer_failures
@@ -27,12 +27,14 @@ def sync(
     from reportgen.workflows.sync import sync
 
     exit_code = 0  # It says whether every version has a report, not what the reports say.
-    for version, outcome in sync(name, load_settings(config, {}), output, tracking_uri, step):
+    for version, outcome in sync(
+        name, load_settings(config, {}) if config else None, output, tracking_uri, step
+    ):
         if isinstance(outcome, ReportgenError):
             say(f"Version {version}: no report. {' '.join(str(outcome).split())}", "red")
             exit_code = max(exit_code, outcome.exit_code)
         else:
-            say(f"Version {version}: {outcome.record.report.verdict.replace('_', ' ')} ({outcome.outcome})")
+            say(f"Version {version}: {outcome.record.outline.verdict.replace('_', ' ')} ({outcome.outcome})")
             say_all(newer_failures(outcome.history))
     say(f"Index: {output / INDEX}")
     raise typer.Exit(exit_code)

@@ -49,8 +49,10 @@ def verify(
         say_signoffs(checked.decisions)
     say_all(checked.remarks)
     if recompute:
-        from reportgen.workflows.recompute import check_recomputed
+        from reportgen.workflows.recompute import check_recomputed, under_present_name
 
         with step("Reading the source again"):
-            sentences = check_recomputed(report, tracking_uri, predict=predict)
+            sentences = check_recomputed(
+                under_present_name(report, checked.renamed), tracking_uri, predict=predict
+            )
         say("\n".join(sentences), "green" if len(sentences) == 1 else None)

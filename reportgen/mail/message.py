@@ -11,16 +11,22 @@ from functools import cached_property
 
 import idna
 
-from reportgen.approval.decisions import Decisions
 from reportgen.bundle.look import Look
 from reportgen.bundle.manifest import PDF, SIGNED_PDF
 from reportgen.bundle.verified import Bundle
 from reportgen.errors import ReportgenError, quoted
 from reportgen.rendering.mail_body import PersonalLink, mail_body
 from reportgen.rendering.words.user_text import visible
+from reportgen.report.signoff import Decisions
+from reportgen.settings.model import EmailSettings
 
 MAX_PDF_BYTES = 10_000_000
 """Mail makes a file a third larger, and many servers bounce much more than this."""
+# SendGrid and Mailgun would rewrite each personal link, and keep it in their logs.
+_NO_CLICK_TRACKING = {
+    "X-SMTPAPI": '{"filters": {"clicktrack": {"settings": {"enable": 0}}}}',
+    "X-Mailgun-Track-Clicks": "no",
+}
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,15 @@ class Mailing:
     bundle: Bundle
     decisions: Decisions
     look: Look
+
+    @property
+    def edition(self) -> str:
+        """What a receipt is for. Another report, language or decision is a new mail."""
+        bundle, decisions = self.bundle, self.decisions
+        later = [f"{each.at:%Y%m%d%H%M%S%f}" for each in decisions.carried if each not in decisions.earlier]
+        return " ".join(
+            [bundle.report.id, bundle.manifest.language, *(each.seal for each in bundle.log[-1:]), *later]
+        )
 
     @cached_property
     def pdf(self) -> tuple[str, bytes]:
@@ -55,15 +70,18 @@ class Parties:
             raise ReportgenError("There is no sender. Give --from, or set email.from.")
         return self.sender.addr_spec
 
+    def check_recipients(self) -> None:
+        if not self.recipients:
+            raise ReportgenError("There is no recipient. Give --to, or set email.to.")
+
     @property
     def recipients(self) -> list[str]:
         """Each mailbox once, however it is capitalised."""
         return list({each.addr_spec.lower(): each.addr_spec for each in (*self.to, *self.cc)}.values())
 
 
-def parties(bundle: Bundle, to: Sequence[str], sender: str | None) -> Parties:
+def parties(settings: EmailSettings, to: Sequence[str], sender: str | None) -> Parties:
     """Recipients that are given replace all those of the settings, so that a trial reaches nobody else."""
-    settings = bundle.report.settings.email
     sender = sender or settings.from_
     senders = _addresses([sender] if sender else [], "from")
     if len(senders) > 1:
@@ -72,28 +90,37 @@ def parties(bundle: Bundle, to: Sequence[str], sender: str | None) -> Parties:
     return Parties(senders[0] if senders else None, _addresses(to or settings.to, "to"), copies)
 
 
-def compose(mailing: Mailing, parties: Parties, link: PersonalLink | None = None) -> EmailMessage:
+def compose(
+    mailing: Mailing, parties: Parties, link: PersonalLink | None = None, overview: str | None = None
+) -> EmailMessage:
     bundle, decisions, look = mailing.bundle, mailing.decisions, mailing.look
     name, pdf = mailing.pdf
     body = mail_body(
         bundle.report,
         language=look.language,
         templates=look.templates,
-        signoffs=decisions.signoffs,
-        required=decisions.required,
+        decisions=decisions,
         link=link,
+        overview=overview,
         pages_only=name not in bundle.contents,
     )
+    message = plain_mail(body.subject, body.text, parties)
+    message.add_alternative(body.html, subtype="html")
+    message.add_attachment(pdf, maintype="application", subtype="pdf", filename=name)
+    return message
+
+
+def plain_mail(subject: str, text: str, parties: Parties) -> EmailMessage:
     message = EmailMessage(policy.SMTP.clone(cte_type="7bit"))
-    message["Subject"] = _header_text(body.subject)
+    message["Subject"] = _header_text(subject)
     for header, value in (("From", parties.sender), ("To", parties.to), ("Cc", parties.cc)):
         if value:
             message[header] = value
     message["Date"] = formatdate(localtime=True)
     message["Message-ID"] = make_msgid(domain=parties.sender.domain if parties.sender else "localhost")
-    message.set_content(body.text)
-    message.add_alternative(body.html, subtype="html")
-    message.add_attachment(pdf, maintype="application", subtype="pdf", filename=name)
+    for header, text_of_header in _NO_CLICK_TRACKING.items():
+        message[header] = text_of_header
+    message.set_content(text)
     return message
 
 

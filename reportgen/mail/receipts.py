@@ -1,25 +1,16 @@
-"""Who has been mailed which edition of the report."""
+"""Who has been mailed which edition of a report in a folder."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from datetime import datetime
 from pathlib import Path
 
 from pydantic import ValidationError
 
+from reportgen.approval.records import Receipt
 from reportgen.bundle.manifest import RECEIPTS
 from reportgen.errors import DeliveryError
-from reportgen.report.figures import Part
 
 _NEXT = ".reportgen-receipts"
-
-
-class Receipt(Part):
-    edition: str
-    """What was sent: the report's id, its language and its last sign-off."""
-    to: str
-    at: datetime
-    message_id: str
 
 
 def read_receipts(folder: Path) -> list[Receipt]:

@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from email.message import EmailMessage
 from ipaddress import ip_address
+from pathlib import Path
 from typing import Any
 
 from reportgen.errors import DeliveryError, ReportgenError, quoted, suggestion
@@ -16,6 +17,20 @@ _PREFIX = "REPORTGEN_SMTP_"
 _PORTS = {"starttls": 587, "ssl": 465, "none": 25}
 _GREETING_SECONDS = 5
 _TIMEOUT_SECONDS = 60
+# RFC 5321 allows a server this long to confirm a mail. To give up sooner would send it twice.
+_CONFIRMATION_SECONDS = 600
+
+
+class RefusedMailError(DeliveryError):
+    """A 5xx reply to the mail as a whole."""
+
+    def __init__(self, message: str, reply: str) -> None:
+        super().__init__(message)
+        self.reply = reply
+
+
+class RefusedLoginError(DeliveryError):
+    """A 5xx reply to the login. Repeating it would lock the account."""
 
 
 class _Session(smtplib.SMTP):
@@ -37,6 +52,15 @@ class _Session(smtplib.SMTP):
         except smtplib.SMTPServerDisconnected:
             self._raise_if_refused()
             raise
+
+    def data(self, msg: Any) -> tuple[int, bytes]:
+        assert self.sock is not None
+        self.sock.settimeout(_CONFIRMATION_SECONDS)
+        try:
+            return super().data(msg)
+        finally:
+            if self.sock:
+                self.sock.settimeout(_TIMEOUT_SECONDS)
 
     def _raise_if_refused(self) -> None:
         if self._last_reply[0] >= 400:
@@ -78,7 +102,10 @@ class Server:
             unsent = (421, b"the server closed the connection")
             refused = {address: error.recipients.get(address, unsent) for address in recipients}
         except (OSError, UnicodeError) as error:
-            raise self._fault(self._explain(error)) from None
+            fault = self._fault(self._explain(error))
+            if isinstance(error, smtplib.SMTPResponseException) and error.smtp_code >= 500:
+                raise RefusedMailError(str(fault), self._reply(error.smtp_code, error.smtp_error)) from None
+            raise fault from None
         return {address: self._reply(*reply) for address, reply in refused.items()}
 
     def _connect(self) -> smtplib.SMTP:
@@ -112,7 +139,8 @@ class Server:
             reason = self._reply(error.smtp_code, error.smtp_error)
             secret = "TOKEN, which may have expired" if self.is_oauth else "PASSWORD"
             raise self._fault(
-                f"it refused the login ({reason}). Check {_PREFIX}USER and {_PREFIX}{secret}."
+                f"it refused the login ({reason}). Check {_PREFIX}USER and {_PREFIX}{secret}.",
+                RefusedLoginError if error.smtp_code >= 500 else DeliveryError,
             ) from None
 
     def _present_token(self, session: smtplib.SMTP) -> None:
@@ -126,8 +154,8 @@ class Server:
     def _bearer(self) -> str:
         return f"user={self.user}\1auth=Bearer {self.password}\1\1"
 
-    def _fault(self, what: str) -> DeliveryError:
-        return DeliveryError(f"Mail server {self.host}:{self.port}: {what}")
+    def _fault(self, what: str, kind: type[DeliveryError] = DeliveryError) -> DeliveryError:
+        return kind(f"Mail server {self.host}:{self.port}: {what}")
 
     def _explain(self, error: Exception) -> str:
         match error:
@@ -160,7 +188,7 @@ def server_from(environment: Mapping[str, str]) -> Server:
     host, port, security, user = (
         environment.get(_PREFIX + name, "").strip() for name in ("HOST", "PORT", "SECURITY", "USER")
     )
-    token = environment.get(_PREFIX + "TOKEN", "").strip()
+    token = _token(environment)
     security, password = security.lower() or "starttls", token or environment.get(_PREFIX + "PASSWORD", "")
     secret = "TOKEN" if token else "PASSWORD"
     if not host:
@@ -184,6 +212,22 @@ def server_from(environment: Mapping[str, str]) -> Server:
             f"Use starttls or ssl, or unset {_PREFIX}USER and {_PREFIX}{secret}."
         )
     return Server(host, int(port or _PORTS[security]), security, user, password, is_oauth=bool(token))
+
+
+def _token(environment: Mapping[str, str]) -> str:
+    """A token lasts about an hour, so its file is read for every mail."""
+    if not (path := environment.get(_PREFIX + "TOKEN_FILE", "").strip()):
+        return environment.get(_PREFIX + "TOKEN", "").strip()
+    try:
+        token = Path(path).expanduser().read_text(encoding="utf-8-sig", errors="replace").strip()
+    except OSError as error:
+        # The value is not shown: it may be the token itself, where its path should be.
+        raise ReportgenError(
+            f"{_PREFIX}TOKEN_FILE: {error.strerror}. Give the path of a file with the token."
+        ) from None
+    if not token:
+        raise ReportgenError(f"{_PREFIX}TOKEN_FILE: the file is empty. Write the token into it.")
+    return token
 
 
 def _is_this_machine(host: str) -> bool:

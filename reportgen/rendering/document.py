@@ -1,21 +1,20 @@
 """A Report as HTML and as PDF."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from concurrent.futures import Future
 from functools import cached_property
-from pathlib import Path
 
 from markupsafe import Markup
 
-from reportgen.language import Language
 from reportgen.rendering.fonts import FAMILY, embedded_fonts, font_files
 from reportgen.rendering.kinds import template_and_view
+from reportgen.rendering.own_templates import OwnTemplates
 from reportgen.rendering.pdf.printer import Printer
 from reportgen.rendering.tasks import wording
 from reportgen.rendering.template_context import template_context
-from reportgen.rendering.templates import Templates, templates_folder
+from reportgen.rendering.templates import Templates
 from reportgen.report.model import Report
-from reportgen.report.signoff import Required, SignOff
+from reportgen.report.signoff import Decisions, Required
 
 
 class Document:
@@ -26,17 +25,15 @@ class Document:
         report: Report,
         *,
         language: str | None = None,
-        templates: Path | None = None,
-        signoffs: Sequence[SignOff] = (),
-        required: Required | None = None,
+        templates: OwnTemplates | None = None,
+        decisions: Decisions | None = None,
     ) -> None:
-        settings = report.settings.report
-        folder = templates_folder(templates, settings.templates)
+        own = templates or OwnTemplates.of(report)
         self._report = report
-        self._signoffs = tuple(signoffs)
-        self._required = required
-        self._words = wording(report, Language(language or settings.language, folder))
-        self._templates = Templates(self._words.language, folder)
+        self._decisions = decisions or Decisions(required=Required.by(report.settings))
+        self._signoffs = self._decisions.signoffs
+        self._words = wording(report, own.language(language or report.settings.report.language))
+        self._templates = Templates(self._words.language, own)
 
     def html(self) -> str:
         return self._render("html", embedded_fonts())
@@ -48,6 +45,11 @@ class Document:
         html = self._render("html", embedded_fonts(), served={"panel": Markup(aside), **panel})
         # A user's own template may have no place for it.
         return html if aside in html else html + aside
+
+    def shipped_scripts(self) -> list[str]:
+        """The text of each script that the shipped templates put into a served page."""
+        render = Templates(self._words.language).render
+        return [render(name) for name in ("scripts.js", "serve/panel.js")]
 
     def pdf(self, report_json: bytes, signoffs_json: bytes | None = None) -> bytes:
         """A tagged PDF with those bytes embedded as `report.json` and `signoffs.json`."""
@@ -62,7 +64,7 @@ class Document:
 
     @cached_property
     def _contents(self) -> tuple[str, dict[str, object]]:
-        return template_and_view(self._words, self._signoffs, self._required)
+        return template_and_view(self._words, self._decisions)
 
     def _render(self, medium: str, fonts: dict[str, str], **more: object) -> str:
         template, view = self._contents

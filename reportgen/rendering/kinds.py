@@ -1,6 +1,6 @@
 """Each kind of document. A full report's sections come from its task; the others are briefs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 from reportgen.rendering.briefs import comparison, recheck, self_reported
@@ -13,7 +13,7 @@ from reportgen.rendering.sections.findings import listed_findings
 from reportgen.rendering.words.signatures import nothing_to_sign, signatures
 from reportgen.rendering.words.summary import Summary, summary_of
 from reportgen.rendering.words.wording import Wording
-from reportgen.report.signoff import Required, SignOff
+from reportgen.report.signoff import Decisions
 
 
 class _Kind(NamedTuple):
@@ -35,15 +35,13 @@ def summary(words: Wording) -> Summary:
     return _kind(words).summary(words)
 
 
-def signing(words: Wording, signoffs: Sequence[SignOff], required: Required | None) -> dict[str, object]:
+def signing(words: Wording, decisions: Decisions) -> dict[str, object]:
     headline = _kind(words).headline
-    return nothing_to_sign(headline(words), words) if headline else signatures(words, signoffs, required)
+    return nothing_to_sign(headline(words), words) if headline else signatures(words, decisions)
 
 
-def template_and_view(
-    words: Wording, signoffs: Sequence[SignOff], required: Required | None
-) -> tuple[str, dict[str, object]]:
-    signed = {"signatures": signing(words, signoffs, required)}
+def template_and_view(words: Wording, decisions: Decisions) -> tuple[str, dict[str, object]]:
+    signed = {"signatures": signing(words, decisions)}
     if (build := _kind(words).brief) is None:
         return "report.html", sections(words) | signed
     brief = build(words)

@@ -1,22 +1,20 @@
 """The mail that carries the PDF: page 1 in a few lines, for a phone."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 
 from reportgen.errors import ReportgenError
-from reportgen.language import Language
 from reportgen.rendering.kinds import signing, summary
+from reportgen.rendering.own_templates import OwnTemplates
 from reportgen.rendering.tasks import wording
 from reportgen.rendering.template_context import template_context
-from reportgen.rendering.templates import Templates, templates_folder
+from reportgen.rendering.templates import Templates
 from reportgen.rendering.words.conclusions import champion_conclusion
 from reportgen.rendering.words.findings import risks
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.model import Report
-from reportgen.report.signoff import Required, SignOff, signoff_state
+from reportgen.report.signoff import Decisions, Required
 
 
 @dataclass(frozen=True)
@@ -37,15 +35,16 @@ def mail_body(
     report: Report,
     *,
     language: str | None = None,
-    templates: Path | None = None,
-    signoffs: Sequence[SignOff] = (),
-    required: Required | None = None,
+    templates: OwnTemplates | None = None,
+    decisions: Decisions | None = None,
     link: PersonalLink | None = None,
+    overview: str | None = None,
     pages_only: bool = False,
 ) -> MailBody:
-    settings = report.settings.report
-    folder = templates_folder(templates, settings.templates)
-    words = wording(report, Language(language or settings.language, folder))
+    """`overview` is the address of a page that shows where the model's versions stand."""
+    own = templates or OwnTemplates.of(report)
+    decisions = decisions or Decisions(required=Required.by(report.settings))
+    words = wording(report, own.language(language or report.settings.report.language))
     findings, more_findings = risks(words)
     view = {
         "title": words.title,
@@ -55,7 +54,8 @@ def mail_body(
         "findings": findings,
         "more_findings": more_findings,
         "limitations": [shortened(text, 240) for text in words.own.limitations],
-        "signatures": signing(words, signoffs, required),
+        "signatures": signing(words, decisions),
+        "overview": overview,
         "confidentiality": shortened(words.own.confidentiality or "", 200),
         "attached": words.say(
             "The report is attached without its embedded data or any seal, as the whole file is too large "
@@ -64,27 +64,25 @@ def mail_body(
         if pages_only
         else words.say("The full report is attached."),
     }
-    context = template_context(words, signoffs) | {"view": view, "link": link and _worded(link, words)}
-    render = Templates(words.language, folder).render
+    context = template_context(words, decisions.signoffs)
+    context |= {"view": view, "link": link and _worded(link, words)}
+    render = Templates(words.language, own).render
     text, html = render("mail.txt", **context), render("mail.html", **context)
     if link and not (link.url in text and link.url in html):
         raise ReportgenError(
-            f"{folder}: mail.txt and mail.html must both show the approver's link. Add "
+            f"{own.folder}: mail.txt and mail.html must both show the approver's link. Add "
             "{{ link.url }}, within {% if link %}."
         )
-    return MailBody(_subject(words, signoffs, required or Required.by(report.settings), link), text, html)
+    return MailBody(_subject(words, decisions, link), text, html)
 
 
-def _subject(
-    words: Wording, signoffs: Sequence[SignOff], required: Required, link: PersonalLink | None
-) -> str:
-    verdict, state = summary(words).verdict, signoff_state(signoffs, required)
+def _subject(words: Wording, decisions: Decisions, link: PersonalLink | None) -> str:
+    verdict = summary(words).verdict
     if link:
         return words.say("Your decision is needed: {model} ({verdict})", model=words.model, verdict=verdict)
-    outcomes = (
-        {"approved": words.say("Approved"), "rejected": words.say("Rejected")} if required.personal else {}
-    )
-    return words.say("{verdict}: {model}", verdict=outcomes.get(state, verdict), model=words.model)
+    if decisions.is_decided and decisions.required.approvers:
+        verdict = words.say("Approved") if decisions.state == "approved" else words.say("Rejected")
+    return words.say("{verdict}: {model}", verdict=verdict, model=words.model)
 
 
 def _worded(link: PersonalLink, words: Wording) -> dict[str, str]:

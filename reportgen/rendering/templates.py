@@ -2,17 +2,16 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Callable
 from importlib.metadata import version
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from traceback import extract_tb
 from typing import Any
 
 from jinja2 import (
     ChoiceLoader,
-    Environment,
     FileSystemBytecodeCache,
     FileSystemLoader,
+    FunctionLoader,
     PrefixLoader,
     StrictUndefined,
     TemplateNotFound,
@@ -25,6 +24,7 @@ from pydantic import BaseModel
 
 from reportgen.errors import ReportgenError, quoted
 from reportgen.language import Language
+from reportgen.rendering.own_templates import OwnTemplates
 from reportgen.rendering.words.user_text import visible
 from reportgen.resources import TEMPLATES
 
@@ -46,36 +46,15 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return self._is_safe[asked]
 
 
-class _OwnFolder(FileSystemLoader):
-    def get_source(self, environment: Environment, template: str) -> tuple[str, str, Callable[[], bool]]:
-        try:
-            found = super().get_source(environment, template)
-        except UnicodeDecodeError as error:
-            path = Path(self.searchpath[0], template)
-            raise ReportgenError(f"{path}: not UTF-8 text. Save the template as UTF-8.") from error
-        if not Path(found[1]).resolve().is_relative_to(self.searchpath[0]):
-            raise ReportgenError(f"{found[1]}: a link that leaves the templates folder. Copy the file in.")
-        return found
-
-
-def templates_folder(given: Path | None, in_settings: str | None) -> Path | None:
-    if not (named := given or in_settings):
-        return None
-    if not Path(named).is_dir():
-        raise ReportgenError(
-            f"report.templates: no folder {named}. Restore it, or name another "
-            "(render --templates; an empty folder gives the shipped templates)."
-        )
-    return Path(named).resolve()
-
-
 class Templates:
-    def __init__(self, language: Language, folder: Path | None = None) -> None:
-        self._folder = folder
+    def __init__(self, language: Language, own: OwnTemplates | None = None) -> None:
+        self._own = own or OwnTemplates()
+        self._folder = self._own.folder if self._own.files else None
         shipped = FileSystemLoader(TEMPLATES)
-        own = [_OwnFolder(folder)] if folder else []
         self._environment = _Sandbox(
-            loader=ChoiceLoader([*own, shipped, PrefixLoader({"reportgen": shipped})]),
+            loader=ChoiceLoader(
+                [FunctionLoader(self._own_source), shipped, PrefixLoader({"reportgen": shipped})]
+            ),
             autoescape=lambda name: not (name or "").endswith(".txt"),
             undefined=StrictUndefined,
             finalize=_shown,
@@ -105,6 +84,11 @@ class Templates:
                     "yours lacks. Copy it from the shipped one of that name, such as exhibits.html."
                 ) from error
             raise
+
+    def _own_source(self, name: str) -> tuple[str, str, None] | None:
+        name = PurePosixPath(name).as_posix().lstrip("/")
+        text = self._own.files.get(name)
+        return None if text is None else (text, str(self._own.folder / name), None)
 
     def _place_in_own_template(self, error: Exception) -> str | None:
         """Jinja puts templates' files and lines into the traceback."""

@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 from urllib.parse import urlsplit
 
-from reportgen.language import Language
 from reportgen.rendering.charts.curves import has_both_classes, precision_recall_chart, prevalence_of
 from reportgen.rendering.charts.plot import HALF, LARGE
 from reportgen.rendering.charts.trend import trend_plot
 from reportgen.rendering.exhibits import Cell, Chart, figure_cell, text_cell
 from reportgen.rendering.fonts import FAMILY, embedded_fonts
 from reportgen.rendering.kinds import summary
+from reportgen.rendering.own_templates import OwnTemplates
 from reportgen.rendering.palette import palette
 from reportgen.rendering.tasks import wording
 from reportgen.rendering.templates import Templates
@@ -56,10 +55,10 @@ class _Line:
 
 
 def index_html(
-    name: str, entries: Sequence[IndexEntry], *, language: str = "en", templates: Path | None = None
+    name: str, entries: Sequence[IndexEntry], *, language: str = "en", templates: OwnTemplates | None = None
 ) -> str:
     """Versions that are numbers are put in order; any others stay as given."""
-    speech = Language(language, templates)
+    speech = (templates or OwnTemplates()).language(language)
     entries = sorted(entries, key=lambda entry: int(entry.version) if entry.version.isdecimal() else 0)
     reported = {entry.version: wording(entry.report, speech) for entry in entries if entry.report}
     measured = {version: words for version, words in reported.items() if words.report.data.task}

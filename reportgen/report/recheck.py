@@ -1,7 +1,8 @@
 """What a recheck adds to the Report of the new data."""
 
 from datetime import date, datetime
-from typing import Literal
+from math import isclose
+from typing import Literal, Self
 
 from reportgen.report.figures import Part, Results
 from reportgen.report.gates import Gate, Verdict
@@ -9,6 +10,39 @@ from reportgen.report.profile import Profile
 from reportgen.report.signoff import SignOffState
 from reportgen.settings.inputs import Scale
 from reportgen.stats.catalogue import split_key
+
+_TELLING = (
+    *("rows", "accuracy", "roc_auc", "average_precision", "log_loss"),
+    *("roc_auc_macro", "average_precision_macro", "mae", "rmse", "bias"),
+)
+
+
+class Cases(Part):
+    """What shows that two reports on one model judged the same cases, whatever their other columns."""
+
+    sha256: str
+    """Of the ids with their labels or, without ids, of the labels in their order."""
+    has_ids: bool
+    figures: dict[str, float]
+    """A few that the model gives again on the same cases, in whatever order they come."""
+
+    @classmethod
+    def of(cls, sha256: str, results: Results, *, has_ids: bool) -> Self:
+        values = {key: found.value for key in _TELLING if (found := results.overall.get(key))}
+        known = {key: value for key, value in values.items() if value is not None}
+        return cls(sha256=sha256, has_ids=has_ids, figures=known)
+
+    def are_those_of(self, other: "Cases") -> bool:
+        """Labels alone can be alike by design, as in a sample of 500 of each class."""
+        keys = self.figures.keys() & other.figures.keys()
+        are_alike = all(isclose(self.figures[key], other.figures[key], rel_tol=1e-6) for key in keys)
+        if self.sha256 == other.sha256:
+            return self.has_ids or are_alike
+        # Counts alone can agree by chance. Figures that come from scores or amounts cannot.
+        return are_alike and bool(keys - {"rows", "accuracy"})
+
+    def may_be_those_of(self, other: "Cases") -> bool:
+        return self.sha256 == other.sha256 or self.are_those_of(other)
 
 
 class Signed(Part):
@@ -28,10 +62,16 @@ class Signed(Part):
     state: SignOffState
     conditions: tuple[str, ...] = ()
     review_by: date | None = None
+    cases: Cases | None = None
+    """None in a recheck of release 1.1, which left out the gates that it could not judge as they stood."""
+    waived_gates: tuple[Gate, ...] = ()
+    champion: Results | None = None
+    champion_groups: dict[str, dict[str, Results]] = {}
+    """With `champion`: the figures that gates against the champion are held to, by slice and group."""
 
     @property
     def standing_gates(self) -> list[Gate]:
-        """The model that was replaced scores no new cases, and a group's total depends on its size."""
+        """Those that the new cases alone can settle, as they need no champion and limit no total."""
         return [gate for gate in self.gates if not (gate.compares or split_key(gate.metric)[0].is_total)]
 
 

@@ -1,9 +1,9 @@
 """A decision on a report, and where several decisions leave it."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
-from typing import Literal, Self
+from typing import Literal
 from unicodedata import normalize
 
 from pydantic import AwareDatetime
@@ -38,27 +38,97 @@ class SignOff(Part):
     """The address that the link or the sign-in gave."""
 
 
-@dataclass(frozen=True)
-class Required:
+class Required(Part):
     """Whose approval is needed. With no roles, any one person's will do."""
 
     roles: tuple[str, ...] = ()
     distinct: bool = False
-    personal: tuple[str, ...] = ()
-    """The roles that have approvers."""
+    approvers: dict[str, tuple[str, ...]] = {}
+    """The addresses of each role that signs through a link or a sign-in, and never by typing a name."""
+    eligible: dict[str, tuple[str, ...]] = {}
+    """Where a policy names a role's approvers: all whom it has ever named. No other approval fills it."""
+    url: str | None = None
+    """Where the approvers' links lead."""
 
     @classmethod
-    def by(cls, *settings: Settings) -> Self:
-        """All that any of the settings ask for."""
-        personal = [role for each in settings for role in each.approval.approvers]
-        roles = {folded(role): role for each in settings for role in each.report.signers}
-        roles |= {folded(role): role for role in personal if folded(role) not in roles}
-        distinct = any(each.approval.distinct_signers for each in settings)
-        return cls(tuple(roles.values()), distinct, tuple(personal))
+    def by(cls, settings: Settings) -> "Required":
+        approval = settings.approval
+        personal = Required(
+            roles=tuple(approval.approvers),
+            distinct=approval.distinct_signers,
+            approvers=approval.approvers,
+            url=approval.url,
+        )
+        return Required(roles=settings.report.signers) | personal
+
+    def __or__(self, later: "Required") -> "Required":
+        """All that either asks for. Where both give addresses for a role, the later ones are used."""
+        spellings = {folded(role): role for role in reversed((*self.roles, *later.roles))}
+        return Required(
+            roles=tuple(dict.fromkeys(spellings[folded(role)] for role in (*self.roles, *later.roles))),
+            distinct=self.distinct or later.distinct,
+            approvers=_updated(self.approvers, later.approvers),
+            eligible=_updated(self.eligible, later.eligible),
+            url=later.url or self.url,
+        )
+
+    def has(self, role: str) -> bool:
+        return folded(role) in map(folded, self.roles)
 
     def is_personal(self, role: str) -> bool:
-        """Whether it is signed through a link or a sign-in, and never by typing a name."""
-        return folded(role) in map(folded, self.personal)
+        return bool(addresses_in(self.approvers, role))
+
+    def lists(self, role: str, address: str | None) -> bool:
+        return (address or "").lower() in map(str.lower, addresses_in(self.approvers, role))
+
+    def is_filled_by(self, approval: SignOff) -> bool:
+        if approval.known_by == "typed":
+            return not self.is_personal(approval.role)
+        eligible = addresses_in(self.eligible, approval.role)
+        return not eligible or (approval.address or "").lower() in map(str.lower, eligible)
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """All that bears on one report's approval."""
+
+    own: tuple[SignOff, ...] = ()
+    """Those on the report itself, oldest first."""
+    required: Required = field(default_factory=Required)
+    carried: tuple[SignOff, ...] = ()
+    """The rejections that stand from the version's other reports."""
+    earlier: tuple[SignOff, ...] = ()
+    """Those of `carried` that were there before the report, which is the answer to them."""
+
+    @property
+    def signoffs(self) -> tuple[SignOff, ...]:
+        return (*self.own, *self.carried)
+
+    @property
+    def state(self) -> SignOffState:
+        return signoff_state(self.signoffs, self.required)
+
+    @property
+    def waiting(self) -> list[str]:
+        return yet_to_sign(self.signoffs, self.required)
+
+    @property
+    def is_decided(self) -> bool:
+        """A report that answers an earlier rejection is a new request, though the rejection stands."""
+        is_rejected = any(each not in self.earlier for each in rejections(self.signoffs))
+        return is_rejected or self.state == "approved"
+
+
+def addresses_in(by_role: Mapping[str, tuple[str, ...]], role: str) -> tuple[str, ...]:
+    return tuple(
+        address for name, listed in by_role.items() if folded(name) == folded(role) for address in listed
+    )
+
+
+def _updated(
+    first: Mapping[str, tuple[str, ...]], later: Mapping[str, tuple[str, ...]]
+) -> dict[str, tuple[str, ...]]:
+    return {role: listed for role, listed in first.items() if not addresses_in(later, role)} | dict(later)
 
 
 def folded(name: str) -> str:
@@ -98,7 +168,7 @@ def yet_to_sign(signoffs: Sequence[SignOff], required: Required) -> list[str]:
     waiting = {folded(role): role for role in required.roles}
     counted: list[SignOff] = []
     for signoff in approvals(signoffs):
-        if signoff.known_by == "typed" and required.is_personal(signoff.role):
+        if not required.is_filled_by(signoff):
             continue
         has_a_role = required.distinct and any(same_person(signoff, other) for other in counted)
         if not has_a_role and folded(signoff.role) in waiting:

@@ -8,7 +8,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 
 from reportgen.approval.link import PATH
-from reportgen.server.guards import HEADERS
+from reportgen.server.guards import HEADERS, content_policy
 from reportgen.server.pages.notice import notice_page
 from reportgen.server.routes import Routes
 from reportgen.server.worker import fault_of
@@ -43,7 +43,8 @@ def application(routes: Routes) -> FastAPI:
             response = await proceed(request)
         except Exception as error:  # noqa: BLE001 - a traceback in the log could show a link
             response = await run_in_threadpool(_notice, routes, request, error)
-        response.headers.update(HEADERS)
+        for name, value in (HEADERS | content_policy()).items():
+            response.headers.setdefault(name, value)
         return response
 
     return app

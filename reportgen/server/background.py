@@ -3,9 +3,10 @@
 from datetime import UTC, datetime
 from functools import partial
 
-from reportgen.server.worker import Worker
-from reportgen.workflows.review.catch_up import maybe_untold, new_versions
-from reportgen.workflows.review.follow_up import report_on, tell_outcome
+from reportgen.server.worker import Worker, fault_of
+from reportgen.workflows.review.catch_up import backlog
+from reportgen.workflows.review.follow_up import follow_up
+from reportgen.workflows.review.new_version import report_on
 from reportgen.workflows.review.service import Service
 
 _CATCH_UP_SECONDS = 600
@@ -13,14 +14,15 @@ _CATCH_UP_SECONDS = 600
 
 class Background:
     def __init__(self, service: Service, worker: Worker, *, is_watching: bool) -> None:
-        self._service, self._worker, self._is_watching = service, worker, is_watching
-        self._started = datetime.now(UTC)
+        self._service, self._worker = service, worker
+        self._started = datetime.now(UTC) if is_watching else None
+        # The worker retries what fails, so catching up hands it each thing only once.
         self._seen: set[tuple[str, str]] = set()
+        self._followed: dict[tuple[str, str], str] = {}
+        self._faults: list[str] = []
 
     def start(self) -> None:
-        if self._is_watching:
-            self._catch_up()
-        self._worker.add("Looking for unsent outcomes", self._find_untold)
+        self._catch_up()
         self._worker.start()
 
     def stop(self) -> None:
@@ -29,27 +31,35 @@ class Background:
     def registered(self, model: str, version: str) -> None:
         if not any(model == name for name, _number in list(self._seen)):
             self._catch_up()  # It may be a new model, which has yet to be tagged as watched.
-        self._report_on(model, version)
+        self._add_report(model, version)
 
     def answered(self, model: str, version: str, after: float = 0) -> None:
-        work = partial(tell_outcome, self._service, model, version)
-        self._worker.add(f"Outcome of {model} {version}", work, after)
+        self._worker.add(
+            f"Outcome of {model} {version}", partial(follow_up, self._service, model, version), after
+        )
 
-    def _report_on(self, model: str, version: str) -> None:
+    def _add_report(self, model: str, version: str) -> None:
         self._seen.add((model, version))
-        self._worker.add(f"{model} {version}", partial(report_on, self._service, model, version))
+        self._worker.add(f"{model} {version}", partial(self._report_on, model, version))
+
+    def _report_on(self, model: str, version: str, log: list[str]) -> None:
+        try:
+            report_on(self._service, model, version, log)
+        except Exception as error:
+            self._service.problems[model, version] = fault_of(error)
+            raise
+        self._service.problems.pop((model, version), None)
 
     def _catch_up(self) -> None:
-        self._worker.add("Looking for new versions", self._find_new, every=_CATCH_UP_SECONDS)
+        self._worker.add("Catching up", self._find_backlog, every=_CATCH_UP_SECONDS)
 
-    def _find_new(self) -> list[str]:
-        for each in new_versions(self._service, self._started):
-            if each not in self._seen:
-                self._report_on(*each)
-        return []
-
-    def _find_untold(self) -> list[str]:
+    def _find_backlog(self, log: list[str]) -> None:
+        found = backlog(self._service, self._started)
+        for each in (each for each in found.new if each not in self._seen):
+            self._add_report(*each)
         # Spread out, so that a long history holds up no new version.
-        for position, (model, version) in enumerate(maybe_untold(self._service)):
-            self.answered(model, version, after=position)
-        return []
+        untold = [each for each, news in found.untold.items() if self._followed.get(each) != news]
+        for position, each in enumerate(untold):
+            self.answered(*each, after=position)
+        log += [fault for fault in found.faults if fault not in self._faults]
+        self._followed, self._faults = found.untold, found.faults

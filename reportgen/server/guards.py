@@ -1,5 +1,8 @@
 """What a request must be before anything is read for it, and the headers that every answer carries."""
 
+from base64 import b64encode
+from collections.abc import Iterable
+from hashlib import sha256
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
@@ -11,16 +14,24 @@ MAX_FORM_BYTES = 256_000
 MAX_EVENT_BYTES = 1_000_000
 HEADERS = {
     "Cache-Control": "no-store",
-    "Content-Security-Policy": (
-        "default-src 'none'; img-src data:; font-src data:; style-src 'unsafe-inline'; "
-        "script-src 'unsafe-inline'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
-    ),
     # Under `no-referrer`, a browser would name the origin of our own form as `null`.
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "X-Robots-Tag": "noindex",
 }
 _PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
+
+
+def content_policy(scripts: Iterable[str] = ()) -> dict[str, str]:
+    """Only these scripts run. Anyone can attach templates, and a script in them could send the form."""
+    hashes = " ".join(f"'sha256-{b64encode(sha256(each.encode()).digest()).decode()}'" for each in scripts)
+    allowed = hashes or "'none'"
+    return {
+        "Content-Security-Policy": (
+            "default-src 'none'; img-src data:; font-src data:; style-src 'unsafe-inline'; "
+            f"script-src {allowed}; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+        )
+    }
 
 
 def is_loopback(host: str | None) -> bool:
@@ -59,7 +70,10 @@ def check_origin(request: Request, url: str | None) -> None:
 def identity(request: Request, header: str | None) -> str | None:
     """A second value means that the proxy passed on one that the visitor wrote."""
     values = request.headers.getlist(header) if header else []
-    return values[0].strip() or None if len(values) == 1 and "," not in values[0] else None
+    if len(values) != 1 or "," in values[0]:
+        return None
+    # Google's identity proxy puts this before the address.
+    return values[0].strip().removeprefix("accounts.google.com:") or None
 
 
 async def body_within(request: Request, limit: int) -> bytes:

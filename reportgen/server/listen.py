@@ -4,13 +4,14 @@ import os
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 
 import uvicorn
 
 from reportgen.approval.link import Links
 from reportgen.approval.seal import sealer_from
 from reportgen.errors import ReportgenError, quoted
-from reportgen.language import Language
 from reportgen.server import webhook
 from reportgen.server.app import application
 from reportgen.server.background import Background
@@ -20,7 +21,8 @@ from reportgen.server.visitor import Door
 from reportgen.server.worker import Log, Worker
 from reportgen.tracking.connection import shared_by_threads
 from reportgen.tracking.errors import UnreachableError
-from reportgen.workflows.review.overview import models_of
+from reportgen.workflows.review.answering import located
+from reportgen.workflows.review.overview import check_models
 from reportgen.workflows.review.service import Service
 
 
@@ -35,20 +37,22 @@ def listening(
 ) -> Iterator[tuple[uvicorn.Server, socket.socket]]:
     links, secret = Links(os.environ), os.environ.get(webhook.SECRET, "").strip()
     _check_settings(service)
-    background = Background(service, Worker(log), is_watching=bool(secret))
-    routes = Routes(service, links, Door(links, service.settings.approval, host), background, log, secret)
-    # The access log would hold every link.
-    config = uvicorn.Config(
-        application(routes),
-        access_log=False,
-        log_config=None,
-        server_header=False,
-        proxy_headers=False,
-        ws="none",
-    )
     _check_store(service, log)
     with shared_by_threads(service.tracking_uri), _bound(host, port) as listener:
-        log(f"Listening on http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        service = replace(service, local_url=url if is_loopback(host) else None)
+        background = Background(service, Worker(log), is_watching=bool(secret))
+        door = Door(links, service.settings.approval, host, partial(located, service))
+        # The access log would hold every link.
+        config = uvicorn.Config(
+            application(Routes(service, links, door, background, log, secret)),
+            access_log=False,
+            log_config=None,
+            server_header=False,
+            proxy_headers=False,
+            ws="none",
+        )
+        log(f"Listening on {url}")
         for remark in _remarks(service, host, is_watching=bool(secret)):
             log(remark)
         yield uvicorn.Server(config), listener
@@ -60,14 +64,14 @@ def _check_settings(service: Service) -> None:
             "data.predict: serve never loads a model, as that runs its code. Remove the key, and call "
             "reportgen.log_predictions in training."
         )
-    Language(service.settings.report.language, service.templates)
+    service.templates.language(service.settings.report.language)
     sealer_from(os.environ)
 
 
 def _check_store(service: Service, log: Log) -> None:
     """A mistyped name stops the start. An outage does not: MLflow may be starting too."""
     try:
-        models_of(service)
+        check_models(service)
     except UnreachableError as error:
         log(str(error))
 

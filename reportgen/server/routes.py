@@ -9,7 +9,6 @@ from fastapi.responses import HTMLResponse, PlainTextResponse, RedirectResponse
 
 from reportgen.approval.answer import AnswerError
 from reportgen.approval.link import Invitation, Links
-from reportgen.bundle.manifest import PDF, SIGNED_PDF
 from reportgen.server import guards, webhook
 from reportgen.server.background import Background
 from reportgen.server.form import Form
@@ -22,11 +21,13 @@ from reportgen.workflows.review.answering import (
     Review,
     invitation_for,
     is_open_to,
+    pdf_of,
     record_answer,
     review_for,
     review_of,
+    urls_in,
 )
-from reportgen.workflows.review.overview import models_of, standing_of
+from reportgen.workflows.review.overview import standings
 from reportgen.workflows.review.refusal import RefusedError
 from reportgen.workflows.review.service import Service
 
@@ -46,11 +47,10 @@ class Routes:
 
     def overview(self, request: Request) -> Response:
         visitor = self.door.reader(request)
-        names = [visitor.only_model] if visitor.only_model else models_of(self.service)
-        return self._listing(visitor, names, _NEWEST, depth=0)
+        return self._listing(visitor, visitor.only_model, _NEWEST, depth=0)
 
     def model(self, request: Request, name: str) -> Response:
-        return self._listing(self.door.reader(request, name), [name], None, depth=1)
+        return self._listing(self.door.reader(request, name), name, None, depth=1)
 
     def report(self, request: Request, name: str, version: str) -> Response:
         visitor, review = self._read(request, name, version)
@@ -58,21 +58,19 @@ class Routes:
         if visitor.invitation and is_open_to(self.service, review, visitor.invitation):
             invitation = visitor.invitation
         asking = Asking(invitation, self.links.token(invitation)) if invitation else None
-        return HTMLResponse(report_page(self.service, review, Addresses(2, visitor.token), asking))
+        return self._page(review, Addresses(2, visitor.token), asking)
 
     def pdf(self, request: Request, name: str, version: str) -> Response:
         """A download, so that an attached file never opens as one of our pages."""
-        contents = self._read(request, name, version)[1].report.copy.contents
-        if (file := SIGNED_PDF if SIGNED_PDF in contents else PDF) not in contents:
-            raise RefusedError("not_found")
+        file, content = pdf_of(self.service, self._read(request, name, version)[1])
         headers = {"Content-Disposition": f'attachment; filename="{file}"'}
-        return Response(contents[file], media_type="application/pdf", headers=headers)
+        return Response(content, media_type="application/pdf", headers=headers)
 
     def review(self, request: Request, token: str) -> Response:
         return self._form(Asking(self.door.invited(request, token), token))
 
     async def answer(self, request: Request, token: str) -> Response:
-        invitation = self.door.invited(request, token)
+        invitation = await run_in_threadpool(self.door.invited, request, token)
         guards.check_origin(request, self.service.settings.approval.url)
         form = Form.posted(await guards.body_within(request, guards.MAX_FORM_BYTES))
         try:
@@ -96,26 +94,26 @@ class Routes:
         self.background.registered(*version)
         return PlainTextResponse("Accepted.", 202)
 
-    def _listing(self, visitor: Visitor, names: list[str], newest: int | None, depth: int) -> Response:
-        if not all(map(self.service.covers, names)):
+    def _listing(self, visitor: Visitor, only: str | None, newest: int | None, depth: int) -> Response:
+        if only and not self.service.covers(only):
             raise RefusedError("not_found")
-        standings = [standing_of(self.service, name, newest) for name in names]
-        self.door.check_not_proxied(visitor, [url for each in standings for url in each.urls])
+        found = standings(self.service, only, newest)
+        self.door.check_not_proxied(visitor, [url for each in found for url in each.urls])
         language = visitor.invitation.language if visitor.invitation else None
-        return HTMLResponse(overview_page(self.service, standings, Addresses(depth, visitor.token), language))
+        return HTMLResponse(overview_page(self.service, found, Addresses(depth, visitor.token), language))
 
     def _read(self, request: Request, name: str, version: str) -> tuple[Visitor, Review]:
         visitor = self.door.reader(request, name)
         review = review_of(self.service, name, version, request.query_params.get("report"))
-        self.door.check_not_proxied(
-            visitor, [each.report.settings.approval.url for each in review.history.reports]
-        )
+        self.door.check_not_proxied(visitor, urls_in(review.history))
         return visitor, review
 
     def _form(self, asking: Asking) -> Response:
-        review = review_for(self.service, asking.invitation)
-        page = report_page(self.service, review, Addresses(1, asking.token), asking)
-        return HTMLResponse(page, 422 if asking.fault else 200)
+        return self._page(review_for(self.service, asking.invitation), Addresses(1, asking.token), asking)
+
+    def _page(self, review: Review, to: Addresses, asking: Asking | None) -> Response:
+        html, scripts = report_page(self.service, review, to, asking)
+        return HTMLResponse(html, 422 if asking and asking.fault else 200, guards.content_policy(scripts))
 
     def _record(self, invitation: Invitation, form: Form, is_signed_in: bool) -> None:
         answer, version = form.answer(invitation.role), (invitation.model, invitation.version)

@@ -1,6 +1,6 @@
 """Who is asking, and what they may read."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from fastapi import Request
@@ -26,8 +26,10 @@ class Visitor:
 
 
 class Door:
-    def __init__(self, links: Links, approval: ApprovalSettings, host: str) -> None:
-        self._links, self._approval = links, approval
+    def __init__(
+        self, links: Links, approval: ApprovalSettings, host: str, locate: Callable[[Invitation], Invitation]
+    ) -> None:
+        self._links, self._approval, self._locate = links, approval, locate
         self._is_private = is_loopback(host) and (approval.url is None or is_loopback_url(approval.url))
 
     def invited(self, request: Request, token: str) -> Invitation:
@@ -36,9 +38,10 @@ class Door:
         request.state.language = invitation.language
         if invitation.is_expired:
             raise RefusedError("expired")
-        if (address := self.address(request)) and address.lower() != invitation.address.lower():
+        address = self.address(request)
+        if address and invitation.role and address.lower() != invitation.address.lower():
             raise RefusedError("other_person")
-        return invitation
+        return self._locate(invitation)
 
     def address(self, request: Request) -> str | None:
         return identity(request, self._approval.identity_header)

@@ -1,20 +1,24 @@
 """One thread for all that follows a request, so that no two jobs can send the same mail."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from threading import Condition, Thread
 from time import monotonic
 
 from reportgen.errors import ReportgenError
+from reportgen.mail.post import RefusedForGoodError
+from reportgen.workflows.review.new_version import StillRunningError
 
 Log = Callable[[str], None]
+Work = Callable[[list[str]], None]
+"""It adds its lines for the log to the list, so that they are shown even if a later step fails."""
 _LONGEST_PAUSE = 600
 _PATIENCE = 24 * 3600
 
 
 @dataclass(frozen=True)
 class _Job:
-    work: Callable[[], Iterable[str]]
+    work: Work
     added: float
     due: float
     every: float | None
@@ -41,10 +45,8 @@ class Worker:
             self._changed.notify()
         self._thread.join()
 
-    def add(
-        self, name: str, work: Callable[[], Iterable[str]], after: float = 0, every: float | None = None
-    ) -> None:
-        """Of two waiting jobs with one name, the earlier stays. The work returns lines for the log."""
+    def add(self, name: str, work: Work, after: float = 0, every: float | None = None) -> None:
+        """Of two waiting jobs with one name, the earlier stays."""
         due = monotonic() + after
         self._put(name, _Job(work, due, due, every))
 
@@ -56,14 +58,17 @@ class Worker:
     def _run(self) -> None:
         while taken := self._next():
             name, job = taken
+            lines, failure = list[str](), None
             try:
-                for line in job.work():
-                    self._log(f"{name}: {line}")
+                job.work(lines)
             except Exception as error:  # noqa: BLE001 - one version's fault must not end the thread
-                self._retry(name, job, fault_of(error))
-            else:
-                if job.every:
-                    self.add(name, job.work, job.every, job.every)
+                failure = error
+            for line in lines:
+                self._log(f"{name}: {line}")
+            if failure:
+                self._retry(name, job, failure)
+            elif job.every:
+                self.add(name, job.work, job.every, job.every)
 
     def _next(self) -> tuple[str, _Job] | None:
         with self._changed:
@@ -74,8 +79,10 @@ class Worker:
                 self._changed.wait(None if name is None else self._jobs[name].due - monotonic())
         return None
 
-    def _retry(self, name: str, job: _Job, fault: str) -> None:
-        if (waited := monotonic() - job.added) > _PATIENCE and not job.every:
+    def _retry(self, name: str, job: _Job, failure: Exception) -> None:
+        fault, waited = fault_of(failure), monotonic() - job.added
+        is_endless = job.every or isinstance(failure, StillRunningError)
+        if isinstance(failure, RefusedForGoodError) or (waited > _PATIENCE and not is_endless):
             self._log(f"{name}: {fault}\nIt is left until the next start.")
             return
         if fault != job.fault:

@@ -5,9 +5,9 @@ Some stores, such as Azure ML's, neither overwrite nor delete. There a second `t
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import count
 from pathlib import Path, PurePosixPath
 from shutil import copyfile
 from tempfile import TemporaryDirectory, mkdtemp
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from mlflow.entities import Run
 
 REPORTS_FOLDER = "reportgen"
+_READ_AT_ONCE = 8
+_MOST_ATTEMPTS = 5
 _REVISION = re.compile(r"\.reportgen-([1-9]\d*)(?=(\.[^.]+)?$)")
 
 
@@ -63,16 +65,44 @@ class Artifacts:
         with self._explained():
             return Path(self._repository.download_artifacts(stored, mkdtemp(dir=scratch)))
 
+    def files_in(self, folder: str) -> dict[str, str]:
+        """The name under which the newest revision of each file in the folder is stored."""
+        stored = sorted(
+            (name for name, is_folder in self._stored(folder).items() if not is_folder), key=_revision
+        )
+        return {_REVISION.sub("", name): name for name in stored}
+
+    def read(self, folder: str, stored_names: Sequence[str]) -> list[bytes]:
+        """Side by side, and with one request each. MLflow's public call would list every file first."""
+
+        def read_one(name: str) -> bytes:
+            with TemporaryDirectory(prefix="reportgen-") as scratch, self._explained():
+                self._repository._download_file(f"{folder}/{name}", str(path := Path(scratch) / name))
+                return path.read_bytes()
+
+        with ThreadPoolExecutor(_READ_AT_ONCE) as pool:
+            return list(pool.map(read_one, stored_names))
+
+    def write(self, folder: str, name: str, content: bytes, replacing: str | None = None) -> None:
+        """`replacing` is the stored name of a file that is known to be there."""
+        with TemporaryDirectory(prefix="reportgen-") as scratch:
+            (file := Path(scratch) / name).write_bytes(content)
+            self._upload(file, folder, _revision(replacing or name))
+
     def upload(self, file: Path, folder: str) -> None:
         """Takes the place of a file of the same name."""
-        for revision in count(self._newest(folder, file.name)):
+        self._upload(file, folder, self._newest(folder, file.name))
+
+    def _upload(self, file: Path, folder: str, first_revision: int) -> None:
+        for revision in range(first_revision, first_revision + _MOST_ATTEMPTS):
             name = _revised(file.name, revision)
             try:
                 with TemporaryDirectory() as scratch, self._explained():
                     self._repository.log_artifact(str(copyfile(file, Path(scratch) / name)), folder)
             except StoreError as error:
                 # Azure ML's refusal is a bare Exception, so only the name being taken can tell it apart.
-                if isinstance(error, UnreachableError) or name not in self._stored(folder):
+                is_last = revision == first_revision + _MOST_ATTEMPTS - 1
+                if is_last or isinstance(error, UnreachableError) or name not in self._stored(folder):
                     raise
             else:
                 return
@@ -85,18 +115,24 @@ class Artifacts:
         return {path.name: is_dir for path, is_dir in paths.items() if str(path.parent).endswith(folder)}
 
     def _newest(self, folder: str, name: str) -> int:
-        found = (_REVISION.search(each) for each in self._stored(folder) if _REVISION.sub("", each) == name)
-        return max((int(match[1]) for match in found if match), default=1)
+        return _revision(self.files_in(folder).get(name, name))
 
 
-def artifact_link(client: "MlflowClient", run: "Run", path: str) -> str:
+def workspace_of(client: "MlflowClient", experiment_id: str) -> str:
+    # Older releases of MLflow have no workspaces.
+    return getattr(client.get_experiment(experiment_id), "workspace", None) or "default"
+
+
+def artifact_link(client: "MlflowClient", run: "Run", path: str, workspace: str) -> str:
     """It has no host, so it works under whatever name the reader reaches the server."""
     page = f"experiments/{run.info.experiment_id}/runs/{run.info.run_id}/artifacts/{quote(path)}"
     if client.tracking_uri.startswith("databricks"):
         return f"/ml/{page}"
-    # Older releases of MLflow have no workspaces.
-    workspace = getattr(client.get_experiment(run.info.experiment_id), "workspace", "default")
     return f"#/{page}" if workspace == "default" else f"#/{page}?workspace={quote(workspace, safe='')}"
+
+
+def _revision(stored_name: str) -> int:
+    return int(found[1]) if (found := _REVISION.search(stored_name)) else 1
 
 
 def _revised(name: str, revision: int) -> str:

@@ -26,11 +26,13 @@ _SERVING = {"MLFLOW_HTTP_REQUEST_TIMEOUT": "20", "MLFLOW_HTTP_REQUEST_MAX_RETRIE
 
 
 @contextmanager
-def connect(tracking_uri: str | None = None, *, patient: bool = False) -> Iterator["MlflowClient"]:
+def connect(
+    tracking_uri: str | None = None, *, patient: bool = False, checked: "MlflowClient | None" = None
+) -> Iterator["MlflowClient"]:
     """Within the block, whatever fails inside MLflow is raised as a StoreError.
 
     A `patient` client waits as long as MLflow's own, and so does any while a run is active: to give up early
-    would cost a training job.
+    would cost a training job. A `checked` client from an earlier block is used again.
     """
     with _defaults(_OPTIONS):
         import mlflow
@@ -41,7 +43,7 @@ def connect(tracking_uri: str | None = None, *, patient: bool = False) -> Iterat
         first, later = ({}, {}) if patient or mlflow.active_run() else (_FIRST_REQUEST, _LATER_REQUESTS)
         with _only_errors_logged(), _environment(_databricks_profile(address)):
             with _defaults(first):
-                client = CheckedClient(address)
+                client = checked or CheckedClient(address)
             with _defaults(later), faults_explained(address):
                 yield client
 

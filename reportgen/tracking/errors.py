@@ -26,6 +26,14 @@ class UnreachableError(StoreError):
     """MLflow does not answer, so further requests are pointless."""
 
 
+class DeniedError(StoreError):
+    """The login lacks a permission."""
+
+
+class AbsentError(ReportgenError):
+    """MLflow has no such run, model or version."""
+
+
 class NoPredictionsError(ReportgenError):
     """A run holds no table that could be them."""
 
@@ -48,7 +56,7 @@ def if_absent(message: str) -> Iterator[None]:
     except MlflowException as error:
         if error.error_code not in _ABSENT:
             raise
-        raise ReportgenError(message) from None
+        raise AbsentError(message) from None
 
 
 @contextmanager
@@ -66,6 +74,18 @@ def faults_explained(address: str, also: type[Exception] = OSError) -> Iterator[
         raise _explained(error, address) from None
 
 
+@contextmanager
+def needing(address: str, right: str) -> Iterator[None]:
+    """MLflow's own refusal does not say which permission is missing."""
+    try:
+        with faults_explained(address):
+            yield
+    except DeniedError:
+        raise DeniedError(
+            f"MLflow at {redacted(address)} denies access (403). Ask its administrator for {right}."
+        ) from None
+
+
 def _explained(error: Exception, address: str) -> StoreError:
     from requests import ConnectionError, JSONDecodeError, Timeout
 
@@ -78,7 +98,7 @@ def _explained(error: Exception, address: str) -> StoreError:
             remedy = "Renew the profile's login in .databrickscfg, or DATABRICKS_TOKEN."
         return StoreError(f"{place} wants a valid login (401). {remedy}")
     if codes & {403, "PERMISSION_DENIED"}:
-        return StoreError(
+        return DeniedError(
             f"{place} denies access (403). Ask its administrator for permission on the experiment and the "
             "model, and check that the server allows this host name."
         )

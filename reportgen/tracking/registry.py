@@ -1,6 +1,11 @@
 """Tags and aliases under their usual names, however the registry has to spell them."""
 
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
+
+from reportgen.errors import quoted
+from reportgen.tracking.errors import needing
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -21,12 +26,25 @@ def is_unity_catalog(client: "MlflowClient") -> bool:
 
 def version_tags(client: "MlflowClient", version: "ModelVersion") -> dict[str, str]:
     """Read afresh: on Unity Catalog, a version that a search found has none."""
-    tags: dict[str, str] = client.get_model_version(version.name, str(version.version)).tags
+    return dotted(client, client.get_model_version(version.name, str(version.version)).tags)
+
+
+def dotted(client: "MlflowClient", tags: Mapping[str, str]) -> dict[str, str]:
     return {_dotted(key): tag for key, tag in tags.items()} if is_unity_catalog(client) else dict(tags)
 
 
 def set_version_tag(client: "MlflowClient", version: "ModelVersion", key: str, value: str) -> None:
-    client.set_model_version_tag(version.name, str(version.version), stored_key(client, key), value)
+    with editing(client, version.name):
+        client.set_model_version_tag(version.name, str(version.version), stored_key(client, key), value)
+
+
+def set_model_tag(client: "MlflowClient", name: str, key: str, value: str) -> None:
+    with editing(client, name):
+        client.set_registered_model_tag(name, stored_key(client, key), value)
+
+
+def editing(client: "MlflowClient", name: str) -> AbstractContextManager[None]:
+    return needing(client.tracking_uri, f"EDIT on the registered model {quoted(name)}")
 
 
 def stored_key(client: "MlflowClient", key: str) -> str:
@@ -38,17 +56,13 @@ def stored_alias(client: "MlflowClient", alias: str) -> str:
     return alias.lower() if is_unity_catalog(client) else alias
 
 
-def aliases_of(client: "MlflowClient", name: str) -> dict[str, str]:
-    """The number of the version that holds each."""
-    return {alias: str(number) for alias, number in client.get_registered_model(name).aliases.items()}
-
-
-def alias_holder(client: "MlflowClient", name: str, alias: str) -> str | None:
-    return aliases_of(client, name).get(stored_alias(client, alias))
-
-
-def move_alias(client: "MlflowClient", name: str, alias: str, number: str) -> None:
-    client.set_registered_model_alias(name, stored_alias(client, alias), number)
+def move_alias(client: "MlflowClient", name: str, alias: str, number: str | None) -> None:
+    """With no number, nobody holds it afterwards."""
+    with editing(client, name):
+        if number is None:
+            client.delete_registered_model_alias(name, stored_alias(client, alias))
+        else:
+            client.set_registered_model_alias(name, stored_alias(client, alias), number)
 
 
 def _dotted(key: str) -> str:

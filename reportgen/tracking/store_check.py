@@ -7,8 +7,6 @@ from pathlib import Path
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
-import mlflow
-
 from reportgen.tracking.errors import NoStoreError, StoreError, faults_explained
 from reportgen.tracking.redaction import redacted
 
@@ -31,6 +29,10 @@ def check_registry(address: str) -> None:
         )
 
 
+def is_database(address: str) -> bool:
+    return urlparse(address).scheme.startswith(_DATABASES)
+
+
 def local_folder(address: str) -> Path | None:
     """Where a file store lies."""
     url = urlparse(address)
@@ -48,7 +50,7 @@ def _exists(address: str, folder_holds: str) -> bool:
             return any(folder.glob(folder_holds))
         if re.match(r"[\w.-]+:\d+(/|$)", address):
             return False  # A host and port without http://
-        return not urlparse(address).scheme.startswith(_DATABASES) or _has_current_tables(address)
+        return not is_database(address) or _has_current_tables(address)
 
 
 def _answers(address: str) -> bool:
@@ -83,6 +85,7 @@ def _has_current_tables(address: str) -> bool:
 
 def _check_revision(address: str, found: str | None) -> None:
     """MLflow migrates a database that lacks a table, after which the release that made it cannot open it."""
+    import mlflow
     from alembic.script import ScriptDirectory
 
     migrations = ScriptDirectory(str(files("mlflow") / "store" / "db_migrations"))

@@ -54,20 +54,20 @@ def resolve(client: "MlflowClient", uri: str) -> Target:
     if reference.model_id:
         with if_absent(f"There is no logged model {reference.model_id}. Check the id and the tracking URI."):
             model = client.get_logged_model(reference.model_id)
-        return Target(model.model_uri, _run_if_any(client, model.source_run_id), model_id=model.model_id)
+        return Target(model.model_uri, run_if_any(client, model.source_run_id), model_id=model.model_id)
 
     alias = reference.alias and stored_alias(client, reference.alias)
-    version = _version(client, replace(reference, alias=alias))
+    version = version_in(client, registered_model(client, str(reference.name)), reference)
+    target = target_of(client, version)
+    return replace(target, alias=alias or (None if str(reference.version).isdecimal() else reference.version))
+
+
+def target_of(client: "MlflowClient", version: "ModelVersion") -> Target:
     model_id = model_id_of(client, version)
-    run_id = version.run_id or _reference(version.source).run_id
+    run_id = version.run_id or reference_in(version.source).run_id
     run_id = run_id or (model_id and client.get_logged_model(model_id).source_run_id)
-    return Target(
-        version_uri(version.name, version.version),
-        _run_if_any(client, run_id),
-        version=version,
-        alias=alias or (None if str(reference.version).isdecimal() else reference.version),
-        model_id=model_id,
-    )
+    uri = version_uri(version.name, version.version)
+    return Target(uri, run_if_any(client, run_id), version=version, model_id=model_id)
 
 
 def registered_model(client: "MlflowClient", name: str) -> "RegisteredModel":
@@ -75,11 +75,11 @@ def registered_model(client: "MlflowClient", name: str) -> "RegisteredModel":
         return client.get_registered_model(name)
 
 
-def model_names(client: "MlflowClient") -> Iterator[str]:
+def registered_models(client: "MlflowClient") -> Iterator["RegisteredModel"]:
     token = None
     while True:
         page = client.search_registered_models(max_results=PAGE_SIZE, page_token=token)
-        yield from (model.name for model in page)
+        yield from page
         if not (token := page.token):
             return
 
@@ -100,12 +100,12 @@ def versions_where(client: "MlflowClient", key: str, value: str) -> Iterator["Mo
 def model_id_of(client: "MlflowClient", version: "ModelVersion") -> str | None:
     """The logged model behind a version, through any copies. `ModelVersion.model_id` is often empty."""
     for uri in (version.source, model_location(client, version)):
-        source = _reference(uri)
+        source = reference_in(uri)
         if source.model_id:
             return source.model_id
         if folder := _MODEL_FOLDER.search(uri or ""):
             return folder[1]
-        if source.path and (run := _run_if_any(client, source.run_id)):
+        if source.path and (run := run_if_any(client, source.run_id)):
             # MLflow 3 keeps a model outside its run, and reads `runs:/ID/NAME` as the model of that name.
             named = [model.model_id for model in models_in(client, run) if model.name == source.path]
             if len(named) == 1:
@@ -132,15 +132,14 @@ def models_in(client: "MlflowClient", run: "Run") -> list["LoggedModel"]:
     return models
 
 
-def _reference(source: str | None) -> Reference:
+def reference_in(source: str | None) -> Reference:
     """Empty for a source that is a place in a store."""
     with suppress(ReportgenError):
         return parse(source or "")
     return Reference()
 
 
-def _version(client: "MlflowClient", reference: Reference) -> "ModelVersion":
-    model = registered_model(client, str(reference.name))
+def version_in(client: "MlflowClient", model: "RegisteredModel", reference: Reference) -> "ModelVersion":
     by_stage = {version.current_stage.lower(): version.version for version in model.latest_versions or ()}
     # The highest version of some stage is the latest. Unity Catalog has no stages.
     numbers = list(by_stage.values())
@@ -149,7 +148,7 @@ def _version(client: "MlflowClient", reference: Reference) -> "ModelVersion":
     latest = {"latest": max(numbers, key=int)} if numbers else {}
     number, lacks = reference.version, f"Model {quoted(model.name)} has no"
     if reference.alias:
-        if (number := (model.aliases | latest).get(reference.alias)) is None:
+        if (number := (model.aliases | latest).get(stored_alias(client, reference.alias))) is None:
             remedy = suggestion(reference.alias, model.aliases)
             raise ReportgenError(f"{lacks} alias {quoted(reference.alias)}. {remedy}")
     elif number and not number.isdecimal() and (number := (by_stage | latest).get(number.lower())) is None:
@@ -162,7 +161,7 @@ def _version(client: "MlflowClient", reference: Reference) -> "ModelVersion":
         return client.get_model_version(model.name, str(number))
 
 
-def _run_if_any(client: "MlflowClient", run_id: str | None) -> "Run | None":
+def run_if_any(client: "MlflowClient", run_id: str | None) -> "Run | None":
     with suppress(ReportgenError), if_absent("The run was purged."):
         return client.get_run(run_id) if run_id else None
     return None

@@ -1,38 +1,26 @@
 """A verified report with the decisions on it, from its folder or from its version."""
 
 from collections.abc import Collection
-from dataclasses import replace
+from contextlib import suppress
 from pathlib import Path
 
-from reportgen.approval.decisions import Decisions
-from reportgen.approval.sign import Signed
-from reportgen.approval.trust import sealed_decisions
+from reportgen.approval.outline import Outline
+from reportgen.approval.policy import Policy
+from reportgen.approval.requests import check_meets_policy
+from reportgen.approval.sign import finish_signing, lacks_signed_copy
 from reportgen.bundle.documents import DOCUMENTS
 from reportgen.bundle.folder import check_unsigned, copy_bundle, open_bundle, write_bundle
 from reportgen.bundle.formats import Format
-from reportgen.bundle.manifest import REPORT_JSON
+from reportgen.bundle.look import kept_templates
+from reportgen.bundle.manifest import REPORT_JSON, SIGNOFFS
 from reportgen.bundle.rebuild import rebuild_bundle
 from reportgen.bundle.verified import Bundle
 from reportgen.errors import ReportgenError, quoted
 from reportgen.tracking.attach.attached import attached_to
+from reportgen.tracking.attach.editions import current_copy
+from reportgen.tracking.attach.subject import version_judged
+from reportgen.tracking.errors import AbsentError, StoreError
 from reportgen.tracking.uris import is_mlflow_uri
-
-
-def fetch(
-    place: str | Path,
-    report_id: str | None = None,
-    tracking_uri: str | None = None,
-    trust: Path | None = None,
-) -> Signed:
-    """Nothing is written. With `trust`, a version's approvals count only if that seal covers them."""
-    if not is_mlflow_uri(place):
-        bundle = open_folder(Path(place), report_id)
-        return Signed(bundle, Decisions.within(bundle))
-    with attached_to(place, tracking_uri) as attached:
-        history = attached.history()
-    report = history.chosen(report_id)
-    signed = Signed(report.copy, history.decisions(report), tuple(history.remarks_on(report)))
-    return replace(signed, decisions=sealed_decisions(history, report, trust)) if trust else signed
 
 
 def open_folder(folder: Path, report_id: str | None) -> Bundle:
@@ -44,6 +32,19 @@ def open_folder(folder: Path, report_id: str | None) -> Bundle:
 def check_id(found: str, asked: str | None, place: Path) -> None:
     if asked not in (None, found):
         raise ReportgenError(f"--report: {place} holds report {found}, not {quoted(asked)}.")
+
+
+def check_folder_meets_policy(bundle: Bundle, tracking_uri: str | None) -> Policy | None:
+    """A folder is also signed and sent far from MLflow, so a store that is out of reach refuses nothing."""
+    if bundle.report.kind != "signoff" or (uri := version_judged(bundle.report)) is None:
+        return None
+    with suppress(StoreError, AbsentError), attached_to(uri, tracking_uri) as attached:
+        terms = attached.history().terms
+        if terms.policy:
+            missed = terms.missed_keys(Outline.of(bundle.report), terms.policy.parsed)
+            check_meets_policy(uri, bundle.report.id, list(missed))
+        return terms.policy
+    return None
 
 
 def render_stored(
@@ -60,19 +61,25 @@ def render_stored(
     if not is_mlflow_uri(source):
         if report_id:
             raise ReportgenError("--report chooses among the reports of a version, such as models:/NAME/7.")
+        is_signed_in_place = folder in (None, Path(source)) and (Path(source) / SIGNOFFS).exists()
+        if is_signed_in_place and lacks_signed_copy(open_bundle(Path(source))):
+            return finish_signing(Path(source), templates)
         return rebuild_bundle(Path(source), folder, formats, language, templates)
-    bundle, folder = fetch(source, report_id, tracking_uri).bundle, folder or Path("report")
+    with attached_to(source, tracking_uri) as attached:
+        history = attached.history()
+        bundle = current_copy(attached, history, history.chosen(report_id), None).fetched
+    folder = folder or Path("report")
     has_all = all(DOCUMENTS[kind] in bundle.files for kind in formats)
     if has_all and templates is None and language in (None, bundle.manifest.language):
         return copy_bundle(bundle, folder)
     check_unsigned(folder)
-    stored = bundle.contents[REPORT_JSON]
     return write_bundle(
         bundle.report,
         folder,
         formats,
         language=language,
         templates=templates,
-        report_json=stored,
+        kept=kept_templates(bundle.contents),
+        report_json=bundle.contents[REPORT_JSON],
         fetched=True,
     )

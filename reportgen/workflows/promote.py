@@ -1,27 +1,40 @@
-"""Move an alias to a version, if its attached files show that it is approved."""
+"""Move an alias to a version, if its records and attached files show that it is approved."""
 
-import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from getpass import getuser
 from pathlib import Path
 
+from reportgen.approval.answer import MAX_NOTE, one_line
+from reportgen.approval.attached_report import AttachedReport
 from reportgen.approval.history import History
-from reportgen.approval.policy import shortfalls
-from reportgen.approval.promotion import Promotion, compared_with, newer_failures, objections
-from reportgen.approval.trust import seal_faults, sealed_decisions
-from reportgen.errors import NotApprovedError, ReportgenError, quoted
+from reportgen.approval.policy import champion_alias
+from reportgen.approval.promotion import lapses, newer_failures, objections
+from reportgen.approval.records import Promotion
+from reportgen.approval.trust import seal_faults
+from reportgen.errors import DeliveryError, NotApprovedError, ReportgenError, quoted
 from reportgen.report.signoff import conditions
 from reportgen.settings.model import Settings
-from reportgen.tracking.attach.aliases import carry_out, held_before
+from reportgen.tracking.attach.aliases import carry_out
 from reportgen.tracking.attach.attached import Attached, attached_to
-from reportgen.tracking.registry import alias_holder, stored_alias
+from reportgen.tracking.attach.editions import mend
+from reportgen.tracking.attach.released import displacing
+from reportgen.tracking.registry import dotted
+from reportgen.workflows.login import login
+from reportgen.workflows.seals import decisions_under_seal, edition_to_trust
 
 _ALIAS = re.compile(r"(?!latest$|v\d+$)[\w-]{1,255}", re.IGNORECASE)
-_LOGINS = ("GITHUB_ACTOR", "GITLAB_USER_LOGIN", "MLFLOW_TRACKING_USERNAME")
+
+
+@dataclass(frozen=True)
+class Request:
+    alias: str | None = None
+    """Unset: the live one."""
+    settings: Settings | None = None
+    """Checked beside the policy."""
+    trust: Path | None = None
+    reason: str | None = None
 
 
 @dataclass(frozen=True)
@@ -36,69 +49,98 @@ class Promoted:
 
 
 def promote(
-    uri: str,
-    alias: str = "champion",
-    policy: Settings | None = None,
-    trust: Path | None = None,
-    *,
-    dry_run: bool = False,
-    tracking_uri: str | None = None,
+    uri: str, request: Request, *, dry_run: bool = False, tracking_uri: str | None = None
 ) -> Promoted:
     """Raises NotApprovedError, with every reason."""
-    if not _ALIAS.fullmatch(alias):
+    if request.alias is not None and not _ALIAS.fullmatch(request.alias):
         raise ReportgenError(
-            f"--alias: found {quoted(alias)}. Give letters, digits and dashes; MLflow reserves latest and v7."
+            f"--alias: found {quoted(request.alias)}. Give letters, digits and dashes; MLflow reserves "
+            "latest and v7."
         )
+    if request.reason is not None:
+        request = replace(request, reason=one_line(request.reason, "--reason", MAX_NOTE, "note"))
     with attached_to(uri, tracking_uri) as attached:
-        name, number = attached.version.name, str(attached.version.version)
-        alias, history = stored_alias(attached.client, alias), attached.history()
-        holder, record = alias_holder(attached.client, name, alias), history.of_record
-        reasons = list(_reasons(attached, history, alias, holder, policy, trust))
-        if reasons or record is None:
-            raise NotApprovedError("\n  ".join([f"{history.uri} may not take the alias {alias}:", *reasons]))
-        promotion = Promotion(
-            model=name,
-            version=number,
-            alias=alias,
-            replaced=holder,
-            report=record.report.id,
-            by=_user(),
+        judge = _Judge(attached, request)
+        promotion = judge.checked() if dry_run else carry_out(attached, judge.alias, judge.checked)
+        history = judge.history()
+        remarks = [*newer_failures(history), *(() if dry_run else _mended(attached))]
+    return Promoted(
+        promotion, tuple(conditions(history.decisions(history.in_force).signoffs)), tuple(remarks)
+    )
+
+
+class _Judge:
+    def __init__(self, attached: Attached, request: Request) -> None:
+        self._attached, self._request = attached, request
+        self._other_alias = champion_alias(request.settings) if request.settings else None
+        self.alias = attached.history(request.alias).terms.alias
+        # Release 1.1 recorded a promotion only with the version that took the alias.
+        tags = (dotted(attached.client, each.tags) for each in attached.model.versions().values())
+        found = (displacing(each, attached.version) for each in tags)
+        self._displaced = tuple(filter(None, found))
+        self._faults_in_files: dict[str, list[str]] = {}
+
+    def history(self) -> History:
+        history = self._attached.history(self.alias, self._other_alias)
+        return replace(history, promotions=(*self._displaced, *history.promotions))
+
+    def checked(self) -> Promotion:
+        attached, history = self._attached, self.history()
+        report, reasons = history.in_force, list(self._reasons(history))
+        if reasons or report is None:
+            raise NotApprovedError(
+                "\n  ".join([f"{history.uri} may not take the alias {self.alias}:", *reasons])
+            )
+        return Promotion(
+            model=attached.version.name,
+            version=attached.number,
+            alias=self.alias,
+            replaced=attached.model.aliases.get(self.alias),
+            report=report.id,
+            by=login(),
             at=datetime.now(UTC),
+            reason=self._request.reason,
+            required=history.required(report),
         )
-        terms = conditions(history.decisions(record).signoffs)
-        promoted = Promoted(promotion, tuple(terms), tuple(newer_failures(history)))
-        if not (dry_run or promoted.held_already):
-            carry_out(attached, promotion, record.current.place)
-    return promoted
+
+    def _reasons(self, history: History) -> Iterator[str]:
+        report, request = history.in_force, self._request
+        decisions = history.decisions(report)
+        if request.trust and report:
+            decisions = decisions_under_seal(self._attached, history, report, request.trust)
+        yield from objections(history, decisions, request.settings)
+        if (lapsed := list(lapses(history, decisions))) and not (history.held_before and request.reason):
+            yield from lapsed
+            yield from [
+                "It has held the alias before. To go back all the same, say why with --reason."
+            ] * history.held_before
+        if report:
+            # Files never change, so they are checked once however often the records are looked at.
+            edition = report.current.attachment.manifest
+            if edition not in self._faults_in_files:
+                self._faults_in_files[edition] = [
+                    " ".join(each.split()) for each in self._file_faults(history, report)
+                ]
+            yield from self._faults_in_files[edition]
+
+    def _file_faults(self, history: History, report: AttachedReport) -> list[str]:
+        """A first promotion needs every copy that people can open to be whole. Going back needs only one."""
+        attached, trust = self._attached, self._request.trust
+        if not history.held_before and (damage := attached.bundles.damage(report.current)):
+            return damage
+        try:
+            attached.bundles.files_of(report)
+            return seal_faults(attached.bundles.read(edition_to_trust(report)), trust) if trust else []
+        except DeliveryError as error:
+            return [str(error)]
 
 
-def _reasons(
-    attached: Attached,
-    history: History,
-    alias: str,
-    holder: str | None,
-    policy: Settings | None,
-    trust: Path | None,
-) -> Iterator[str]:
-    record = history.of_record
-    decisions = sealed_decisions(history, record, trust) if trust and record else history.decisions(record)
-    yield from objections(history, decisions)
-    if record is None:
-        return
-    if trust:
-        yield from seal_faults(record.current.bundle, trust)
-    compared = compared_with(record.report, attached.version.name)
-    is_new = holder != str(attached.version.version) and not held_before(attached, alias)
-    if is_new and compared not in (None, holder):
-        now = f"version {holder} holds the alias now" if holder else "no version holds the alias now"
-        yield f"Its report compared it with version {compared}, but {now}. Have a new report signed."
-    if policy:
-        needs_champion = is_new and holder is not None
-        yield from shortfalls(record.report, decisions.required, policy, needs_champion=needs_champion)
-
-
-def _user() -> str:
-    """As the environment tells it: a record, and no proof."""
-    with suppress(KeyError, OSError):  # A container's user may have no name.
-        return next(filter(None, map(os.environ.get, _LOGINS)), None) or getuser()
-    return "unknown"
+def _mended(attached: Attached) -> list[str]:
+    """The version is live and its record is whole, so a view that fails is no reason to stop a pipeline."""
+    try:
+        mend(attached)
+    except ReportgenError as error:
+        return [
+            f"{error}\nThe promotion is recorded, but MLflow's tags may lag. Running it again mends them."
+        ]
+    return []

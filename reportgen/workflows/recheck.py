@@ -5,14 +5,13 @@ from collections.abc import Collection, Mapping
 from contextlib import nullcontext
 from pathlib import Path
 
-from reportgen.approval.decisions import Decisions
+from reportgen.approval.policy import Policy
 from reportgen.errors import ReportgenError, quoted
 from reportgen.evaluation.recheck.reassess import reassess
 from reportgen.evaluation.recheck.signed import signed_of
-from reportgen.language import Language
-from reportgen.rendering.templates import templates_folder
 from reportgen.report.model import Origin, Report, TaskName
 from reportgen.report.recheck import Signed
+from reportgen.report.signoff import Decisions
 from reportgen.settings.load import load_settings
 from reportgen.settings.model import Settings
 from reportgen.settings.overrides import apply_override
@@ -21,6 +20,7 @@ from reportgen.tracking.attach.attached import attached_to
 from reportgen.tracking.attach.subject import subject_of
 from reportgen.tracking.provenance import origin_of
 from reportgen.tracking.uris import is_mlflow_uri
+from reportgen.workflows.basis import Basis
 from reportgen.workflows.fetch import open_folder
 from reportgen.workflows.inputs import open_tables
 from reportgen.workflows.run import Step
@@ -43,7 +43,7 @@ def recheck(
 ) -> Report:
     """`data` is a source or a table. `changes` say how to read it and how the document looks."""
     with step("Reading the signed report"):
-        report, decisions, subject = _earlier(place, report_id, tracking_uri)
+        report, decisions, subject, policy = _earlier(place, report_id, tracking_uri)
     if report.kind != "signoff" or report.data.task is None:
         what = "is self-reported" if report.kind == "signoff" else f"is a {report.kind}"
         raise ReportgenError(
@@ -58,15 +58,15 @@ def recheck(
     settings = load_settings(_frozen(report, signed), {**changes, "data.source": data if is_source else None})
     if subject and (settings.data.predict or is_mlflow_uri(data)):
         settings = load_settings(settings, {"model.uri": subject.location})
-    Language(settings.report.language, templates_folder(None, settings.report.templates))
+    basis = Basis(settings, policy)
+    basis.templates.language(settings.report.language)
     with step("Evaluating the new data"):
         found = _held_against(
             signed, settings, report.data.task, None if is_source else data, insisted, tracking_uri
         )
     origins = found.data.origins | ({"model": subject} if subject else {})
-    return found.model_copy(
-        update={"data": found.data.model_copy(update={"origins": origins}), "logo": found.logo or report.logo}
-    )
+    known = {"data": found.data.model_copy(update={"origins": origins}), "logo": found.logo or report.logo}
+    return basis.dressed(found.model_copy(update=known))
 
 
 def recheck_again(report: Report, tracking_uri: str | None) -> Report:
@@ -91,15 +91,16 @@ def _held_against(
 
 def _earlier(
     place: str | Path, report_id: str | None, tracking_uri: str | None
-) -> tuple[Report, Decisions, Origin | None]:
-    """With the model that it is about."""
+) -> tuple[Report, Decisions, Origin | None, Policy | None]:
+    """With the model that it is about, and that model's policy, which gives the look."""
     if not is_mlflow_uri(place):
         bundle = open_folder(Path(place), report_id)
-        return bundle.report, Decisions.within(bundle), subject_of(bundle.report)
+        return bundle.report, bundle.decisions, subject_of(bundle.report), None
     with attached_to(place, tracking_uri) as attached:
         history = attached.history()
-    chosen = history.chosen(report_id)
-    return chosen.report, history.decisions(chosen), origin_of(attached.target)
+        chosen = history.chosen(report_id or (history.in_force.id if history.in_force else None))
+        report = attached.bundles.files_of(chosen).report
+        return report, history.decisions(chosen), origin_of(attached.target), history.terms.policy
 
 
 def _frozen(report: Report, signed: Signed) -> dict[str, object]:

@@ -12,7 +12,11 @@ from reportgen.report.judgements import logged_run
 from reportgen.report.methods import methods_in
 from reportgen.report.model import Data, Report
 from reportgen.settings.load import load_settings
+from reportgen.settings.overrides import overridden
 from reportgen.stats.rounding import ROUNDING
+from reportgen.tracking.attach.subject import version_judged
+from reportgen.tracking.uris import is_mlflow_uri, parse
+from reportgen.workflows.basis import Basis
 from reportgen.workflows.compare import compare_again
 from reportgen.workflows.recheck import recheck_again
 from reportgen.workflows.run import evaluate
@@ -28,10 +32,25 @@ _NOT_FIGURES: dict[str, Any] = {
 
 
 def _run_again(report: Report, tracking_uri: str | None) -> Report:
-    return evaluate(load_settings(report.settings, {"report.logo": None}), None, tracking_uri)
+    return evaluate(Basis(load_settings(report.settings, {"report.logo": None})), None, tracking_uri)
 
 
 _MADE_AGAIN = {"signoff": _run_again, "comparison": compare_again, "recheck": recheck_again}
+
+
+def under_present_name(report: Report, uri: str | None) -> Report:
+    """With its sources named as they are today, if the model of the version at `uri` was renamed since."""
+    then, now = (parse(each).name if each else None for each in (version_judged(report), uri))
+    if None in (then, now) or then == now:
+        return report
+    given = report.settings.model_dump()
+    keys = (("model", "uri"), ("data", "source"), ("champion", "source"), ("tuning", "source"))
+    moved = {
+        f"{section}.{key}": source.replace(f"models:/{then}", f"models:/{now}", 1)
+        for section, key in keys
+        if is_mlflow_uri(source := (given[section] or {}).get(key)) and parse(source).name == then
+    }
+    return report.model_copy(update={"settings": overridden(report.settings, moved)})
 
 
 def check_recomputed(report: Report, tracking_uri: str | None, *, predict: bool) -> list[str]:

@@ -2,39 +2,44 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 
 from reportgen.errors import ReportgenError
 from reportgen.evaluation.assess import assess
 from reportgen.evaluation.self_reported import self_reported
-from reportgen.language import Language
-from reportgen.predictions import Claims
-from reportgen.rendering.templates import templates_folder
+from reportgen.predictions import Claims, Inputs
 from reportgen.report.model import Report
-from reportgen.settings.model import Settings
 from reportgen.tracking.uris import is_mlflow_uri
+from reportgen.workflows.basis import Basis
 from reportgen.workflows.inputs import load_or_claims
 
 Step = Callable[[str], AbstractContextManager[object]]
 """Shows what is being done for as long as the block runs."""
 
 
-def evaluate(settings: Settings, data: object, tracking_uri: str | None, step: Step = nullcontext) -> Report:
+def evaluate(basis: Basis, data: object, tracking_uri: str | None, step: Step = nullcontext) -> Report:
     with step("Reading the predictions"):
-        inputs = load_or_claims(settings, data, tracking_uri)
-    if isinstance(inputs, Claims):
-        return self_reported(inputs)
-    with step(f"Evaluating {len(inputs.test.label):,} rows"):
-        return assess(inputs)
+        read = read_inputs(basis, data, tracking_uri)
+    if isinstance(read, Claims):
+        return basis.completed(self_reported(read))
+    with step(f"Evaluating {len(read.test.label):,} rows"):
+        return basis.completed(assess(read))
 
 
-def check_runnable(settings: Settings, *, attach: bool) -> None:
+def read_inputs(basis: Basis, data: object, tracking_uri: str | None) -> Inputs | Claims:
+    read = load_or_claims(basis.settings, data, tracking_uri)
+    return replace(read, logo=read.logo or (basis.policy.logo if basis.policy else None))
+
+
+def check_runnable(basis: Basis, *, attach: bool) -> None:
     """What can be refused without the data is refused before it is read."""
+    settings = basis.settings
     if not (settings.data.source or settings.model.uri):
         raise ReportgenError(
             "No predictions are named. Give a source, as in reportgen run predictions.csv, "
             "or settings with data.source, as in reportgen run -c reportgen.yaml."
         )
-    Language(settings.report.language, templates_folder(None, settings.report.templates))
+    basis.templates.language(settings.report.language)
     if attach and not (settings.model.uri or is_mlflow_uri(settings.data.source)):
         raise ReportgenError(
             "--attach: the predictions come from no MLflow run or model. Name one with --model runs:/ID or "

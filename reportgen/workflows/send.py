@@ -1,27 +1,26 @@
-"""Mail a report from its folder, which then keeps the receipts, or from its version, whose run does."""
+"""Mail a report from its folder, which then keeps the receipts, or from its version, whose records do."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from reportgen.approval.approvers import approvers, yet_to_answer
-from reportgen.approval.decisions import Decisions
-from reportgen.approval.history import AttachedReport, History
-from reportgen.approval.link import Invitation
+from reportgen.approval.attached_report import AttachedReport
+from reportgen.approval.history import History
+from reportgen.approval.promotion import rerun_command
+from reportgen.approval.requests import to_send
+from reportgen.approval.sign import with_its_signed_copy
 from reportgen.bundle.folder import read_bundle, reading
-from reportgen.bundle.look import look_of
+from reportgen.bundle.look import mail_look_of
 from reportgen.bundle.verified import Bundle
-from reportgen.errors import DeliveryError, ReportgenError
-from reportgen.mail.invite import invite
-from reportgen.mail.message import Mailing, parties
-from reportgen.mail.receipts import Receipt, read_receipts, record
-from reportgen.mail.send import Sent, send_mail, write_draft
+from reportgen.errors import ReportgenError
+from reportgen.mail.message import Mailing, Parties, parties
+from reportgen.mail.post import Sent
+from reportgen.mail.send import send_mail, write_draft
 from reportgen.tracking.attach.attached import Attached, attached_to
-from reportgen.tracking.attach.files import INVITATIONS, RECEIPTS
 from reportgen.tracking.attach.subject import version_judged
-from reportgen.tracking.errors import StoreError
 from reportgen.tracking.uris import is_mlflow_uri
-from reportgen.workflows.fetch import check_id, fetch
+from reportgen.workflows.fetch import check_folder_meets_policy, check_id, open_folder
+from reportgen.workflows.outbox import Outbox, Sender
 
 
 @dataclass(frozen=True)
@@ -35,105 +34,76 @@ class Request:
 
 
 def send(request: Request, *, again: bool = False) -> tuple[Sent, tuple[str, ...]]:
-    """Who was served, and any remarks for the user."""
-    if not is_mlflow_uri(request.place):
-        with reading(folder := Path(request.place)):
-            bundle = read_bundle(folder)
-            check_id(bundle.report.id, request.report_id, folder)
-            look = look_of(bundle, request.templates)
-            if request.to or not bundle.report.settings.approval.approvers:
-                mailing = Mailing(bundle, Decisions.within(bundle), look)
-                return send_mail(mailing, request.to, request.sender, folder, again=again), look.remarks
-        # A link leads to the attached report, so that is the one that is sent.
-        request = replace(
-            request, place=_version_of(bundle), report_id=bundle.report.id, templates=look.templates
-        )
-    with attached_to(str(request.place), request.tracking_uri) as attached:
-        history = attached.history()
-        outbox = Outbox(
-            attached, history, history.chosen(request.report_id), request.templates, request.sender
-        )
-        if request.to or not outbox.report.report.settings.approval.approvers:
-            sent = outbox.copies(request.to, again=again)
-        else:
-            sent = outbox.invitations(again=True) if again else outbox.to_everyone()
-        return sent, outbox.mailing.look.remarks
+    """Who was served, and any remarks. A refused address is raised only when all others are served."""
+    if is_mlflow_uri(request.place):
+        sent, remarks = _from_version(request, again)
+    else:
+        sent, remarks = _from_folder(request, again)
+    sent.check_none_refused()
+    return sent, remarks
 
 
 def draft(request: Request) -> tuple[Path, tuple[str, ...]]:
     """A version's draft goes to the working directory."""
-    found = fetch(request.place, request.report_id, request.tracking_uri)
-    mailing = Mailing(found.bundle, found.decisions, look_of(found.bundle, request.templates))
-    folder = Path() if is_mlflow_uri(request.place) else Path(request.place)
-    return write_draft(mailing, request.to, request.sender, folder), mailing.look.remarks
-
-
-class Outbox:
-    """The mails about one attached report."""
-
-    def __init__(
-        self,
-        attached: Attached,
-        history: History,
-        report: AttachedReport,
-        templates: Path | None,
-        sender: str | None = None,
-    ) -> None:
-        self._attached, self._history, self._sender = attached, history, sender
-        self.report = report
-        self.mailing = Mailing(report.copy, history.decisions(report), look_of(report.copy, templates))
-
-    def receipts(self) -> list[Receipt]:
-        """Those of the copies."""
-        return self._attached.notes(self.report, RECEIPTS, Receipt)
-
-    def to_everyone(self, leave_out: Collection[str] = ()) -> Sent:
-        """Until the report is decided, an approver gets their own mail and no copy besides."""
-        settings, is_decided = (
-            self.report.report.settings,
-            self.mailing.decisions.state in ("approved", "rejected"),
+    if not is_mlflow_uri(request.place):
+        mailing, people, _has_approvers = _folder_mailing(
+            open_folder(Path(request.place), request.report_id), request
         )
-        # Read first, so that a bad address stops every mail.
-        has_readers = bool(parties(self.mailing.bundle, (), self._sender).recipients)
-        invited = self.invitations()
-        if not has_readers:
-            return invited
-        asked = [] if is_decided else [address for _role, address in approvers(settings.approval)]
-        copied = self.copies(leave_out=[*leave_out, *asked])
-        return Sent([*invited.served, *copied.served], [*invited.skipped, *copied.skipped])
-
-    def invitations(self, *, again: bool = False) -> Sent:
-        """To the approvers who have yet to answer."""
-        approval, version = self.report.report.settings.approval, self._attached.version
-        invitations = [
-            Invitation.to(self.mailing.bundle, version.name, str(version.version), *each, approval.link_days)
-            for each in yet_to_answer(approval, self.report.signoffs, self.mailing.decisions)
-        ]
-        if invitations:
-            self._history.check_not_replaced(self.report, "Name that one with --report.")
-        earlier = [] if again else self._attached.notes(self.report, INVITATIONS, Receipt)
-        return invite(
-            self.mailing, invitations, self._sender, earlier, lambda one: self._keep([one], INVITATIONS)
+        return write_draft(mailing, people, Path(request.place)), mailing.look.remarks
+    with attached_to(request.place, request.tracking_uri) as attached:
+        outbox, remarks = _outbox(attached, request)
+        return write_draft(outbox.mailing, outbox.people(request.to), Path()), (
+            *outbox.mailing.look.remarks,
+            *remarks,
         )
 
-    def copies(self, to: Sequence[str] = (), *, again: bool = False, leave_out: Collection[str] = ()) -> Sent:
-        """One mail without a link, to those given or else to `email.to` and `email.cc`."""
-        earlier, scratch = [] if again else self.receipts(), self._attached.scratch
-        record(scratch, earlier)
-        try:
-            return send_mail(self.mailing, to, self._sender, scratch, again=again, leave_out=leave_out)
-        finally:
-            self._keep(read_receipts(scratch)[len(earlier) :], RECEIPTS)
 
-    def _keep(self, receipts: Sequence[Receipt], folder: str) -> None:
-        try:
-            for receipt in receipts:
-                self._attached.add_note(self.report, folder, receipt)
-        except StoreError as error:
-            served = ", ".join(each.to for each in receipts)
-            raise DeliveryError(
-                f"{error}\nSent to {served}, but without a receipt: a retry sends again."
-            ) from None
+def _from_folder(request: Request, again: bool) -> tuple[Sent, tuple[str, ...]]:
+    with reading(folder := Path(request.place)):
+        bundle = read_bundle(folder)
+        check_id(bundle.report.id, request.report_id, folder)
+        mailing, people, has_approvers = _folder_mailing(bundle, request)
+        if request.to or not has_approvers:
+            return send_mail(mailing, people, folder, again=again), mailing.look.remarks
+    # A link leads to the attached report, so that is the one that is sent.
+    return _from_version(replace(request, place=_version_of(bundle), report_id=bundle.report.id), again)
+
+
+def _folder_mailing(bundle: Bundle, request: Request) -> tuple[Mailing, Parties, bool]:
+    """With whether anyone answers through a link."""
+    policy = None if bundle.decisions.is_decided else check_folder_meets_policy(bundle, request.tracking_uri)
+    bundle, settings = with_its_signed_copy(bundle, request.templates), bundle.report.settings
+    has_approvers = bool(settings.approval.approvers or (policy and policy.required.approvers))
+    mailing = Mailing(bundle, bundle.decisions, mail_look_of(bundle, request.templates))
+    return mailing, parties(settings.email, request.to, request.sender), has_approvers
+
+
+def _from_version(request: Request, again: bool) -> tuple[Sent, tuple[str, ...]]:
+    with attached_to(str(request.place), request.tracking_uri) as attached:
+        outbox, remarks = _outbox(attached, request)
+        if request.to or not outbox.has_approvers:
+            outbox.people(request.to).check_recipients()
+        sent = outbox.trial(request.to, again=again) if request.to else outbox.ask(again=again)
+        return sent, (*outbox.mailing.look.remarks, *remarks)
+
+
+def _outbox(attached: Attached, request: Request) -> tuple[Outbox, list[str]]:
+    history = attached.history()
+    report = to_send(history, request.report_id)
+    outbox = Outbox(attached, history, report, Sender(request.sender, request.templates))
+    outbox.check_sendable()
+    return outbox, _remarks(history, report, is_named=request.report_id is not None)
+
+
+def _remarks(history: History, report: AttachedReport, *, is_named: bool) -> list[str]:
+    remarks = []
+    if report.outline.kind == "signoff" and not history.held_before and (why := history.uncompared(report)):
+        remarks.append(
+            f"{why} It cannot be promoted on this report. Make a new one: {rerun_command(history)}"
+        )
+    if not is_named and (newer := history.newer_than(report)):
+        remarks.append(f"This is report {report.id}. To send the newest, add --report {newer[-1].id}")
+    return remarks
 
 
 def _version_of(bundle: Bundle) -> str:

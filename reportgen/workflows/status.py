@@ -1,33 +1,36 @@
-"""Where each version stands, from its attached files. Nothing is written."""
-
-from collections.abc import Mapping
-from pathlib import Path
-from tempfile import TemporaryDirectory
+"""Where each version stands, from its records. Nothing is written."""
 
 from reportgen.approval.status import Status, status_of
+from reportgen.errors import DeliveryError
 from reportgen.tracking.attach.attached import Attached, attached_to
-from reportgen.tracking.connection import connect
-from reportgen.tracking.read.versions import versions_of
-from reportgen.tracking.registry import aliases_of
-from reportgen.tracking.targets import resolve
-from reportgen.tracking.uris import is_mlflow_uri, version_uri
+from reportgen.tracking.attach.model_records import ModelRecords
+from reportgen.tracking.attach.session import session
+from reportgen.tracking.uris import is_mlflow_uri
 
 
-def statuses(target: str, tracking_uri: str | None = None) -> list[Status]:
+def statuses(target: str, tracking_uri: str | None = None, *, only_with_alias: bool = False) -> list[Status]:
     """Of the version that a URI names, or of each version of a model, oldest first."""
     if is_mlflow_uri(target):
         with attached_to(target, tracking_uri) as attached:
-            return [_status(attached, aliases_of(attached.client, attached.version.name))]
-    found = []
-    with connect(tracking_uri) as client:
-        numbers, holders = versions_of(client, target), aliases_of(client, target)
-        for number in numbers:
-            with TemporaryDirectory(prefix="reportgen-") as scratch:
-                version = resolve(client, version_uri(target, number))
-                found.append(_status(Attached(client, version, Path(scratch)), holders))
-    return found
+            return [status_at(attached)]
+    with session(tracking_uri) as opened:
+        model = ModelRecords(opened, target)
+        if only_with_alias:
+            numbers = sorted(set(model.aliases.values()), key=int)
+            return [status_at(Attached(opened, (model, model.version(each)))) for each in numbers]
+        return [status_at(Attached.listed(model, each)) for each in model.versions().values()]
 
 
-def _status(attached: Attached, holders: Mapping[str, str]) -> Status:
-    number = str(attached.version.version)
-    return status_of(number, attached.history(), [alias for alias in holders if holders[alias] == number])
+def status_at(attached: Attached) -> Status:
+    """A version that holds an alias is judged for that alias, and its files are verified too."""
+    aliases = [alias for alias, number in attached.model.aliases.items() if number == attached.number]
+    history = attached.history()
+    if aliases and history.terms.live_alias not in aliases:
+        history = attached.history(min(aliases))
+    status = status_of(attached.number, history, aliases)
+    try:
+        if aliases and history.in_force:
+            attached.bundles.files_of(history.in_force)
+    except DeliveryError as error:
+        return status.model_copy(update={"alarms": [*status.alarms, " ".join(str(error).split())]})
+    return status

@@ -1,11 +1,10 @@
 """Check a bundle, a version's report or a PDF on its own, and its seal if a certificate is named."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from reportgen.approval.decisions import Decisions
 from reportgen.approval.seal import is_sealed
 from reportgen.approval.trust import bundle_sealed_by, sealed_by
 from reportgen.bundle.embedded_json import embedded_files
@@ -19,14 +18,18 @@ from reportgen.bundle.manifest import (
     read_manifest,
 )
 from reportgen.bundle.signoff_log import parse_log
-from reportgen.bundle.verified import unverified
+from reportgen.bundle.verified import Bundle, unverified
 from reportgen.errors import DeliveryError
 from reportgen.report.model import Report
-from reportgen.report.signoff import Required
+from reportgen.report.signoff import Decisions, Required
 from reportgen.report.stored_json import parse_report
-from reportgen.workflows.fetch import check_id, fetch
+from reportgen.tracking.attach.attached import attached_to
+from reportgen.tracking.uris import is_mlflow_uri
+from reportgen.workflows.fetch import check_id, open_folder
+from reportgen.workflows.seals import decisions_under_seal, edition_to_trust
 
 _UNCHECKED_SEAL = "The signed copy has a seal. To check it, name the certificate with --trust."
+_LAGGING = "The attached signed copy does not show these decisions yet. sync or serve makes one that does."
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class Checked:
     """None if nothing vouches for them."""
     sealed_by: str | None
     remarks: tuple[str, ...]
+    renamed: str | None = None
+    """The version's URI today, if the report was read from it. Its model may have had another name."""
 
 
 def verify(place: str, report_id: str | None, trust: Path | None, tracking_uri: str | None) -> Checked:
@@ -47,15 +52,37 @@ def verify(place: str, report_id: str | None, trust: Path | None, tracking_uri: 
             return _lone_pdf(path, report_id, trust)
         if path.name not in (*manifest.files, MANIFEST):
             raise DeliveryError(f"{path} fails verification: it is not listed in {MANIFEST}.")
-    found = fetch(path.parent if path.is_file() else place, report_id, tracking_uri, trust)
-    bundle = found.bundle
+    if is_mlflow_uri(place):
+        return _version(place, report_id, trust, tracking_uri)
+    bundle = open_folder(path.parent if path.is_file() else path, report_id)
+    return _checked(bundle, bundle.decisions, trust, [])
+
+
+def _version(uri: str, report_id: str | None, trust: Path | None, tracking_uri: str | None) -> Checked:
+    """Every copy of every edition of the report is checked, as people may open any of them."""
+    with attached_to(uri, tracking_uri) as attached:
+        history = attached.history()
+        report = history.chosen(report_id)
+        if damage := [fault for edition in report.editions for fault in attached.bundles.damage(edition)]:
+            raise DeliveryError("\n".join(damage))
+        decisions, remarks = history.decisions(report), history.remarks_on(report)
+        if (fresh := report.showing(decisions)) is None:
+            remarks.append(_LAGGING)
+        bundle = attached.bundles.read(edition_to_trust(report) if trust else fresh or report.current)
+        if trust:
+            decisions = decisions_under_seal(attached, history, report, trust)
+        checked = _checked(bundle, decisions, trust, remarks)
+        return replace(checked, renamed=attached.uri if not attached.is_copy else None)
+
+
+def _checked(bundle: Bundle, decisions: Decisions, trust: Path | None, remarks: list[str]) -> Checked:
     return Checked(
         bundle.report,
         bundle.manifest.files[REPORT_JSON],
         tuple(bundle.manifest.files),
-        found.decisions,
+        decisions,
         bundle_sealed_by(bundle, trust) if trust else None,
-        (*found.remarks, *_unchecked(bundle.contents.get(SIGNED_PDF), trust)),
+        (*remarks, *_unchecked(bundle.contents.get(SIGNED_PDF), trust)),
     )
 
 

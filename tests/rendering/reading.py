@@ -9,6 +9,7 @@ import pdfplumber
 from pypdf import PdfReader
 
 from reportgen.rendering.document import Document
+from reportgen.report.signoff import Decisions, Required
 from tests.rendering.scenarios import report_of
 
 
@@ -56,3 +57,7 @@ def with_settings(report, **changes):
         update={"report": report.settings.report.model_copy(update=changes)}
     )
     return report.model_copy(update={"settings": settings})
+
+
+def decided(report, *signoffs):
+    return Decisions(signoffs, Required.by(report.settings))

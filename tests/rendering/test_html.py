@@ -11,7 +11,7 @@ from reportgen.rendering.document import Document
 from reportgen.rendering.version_index import IndexEntry, index_html
 from reportgen.report.model import Report
 from reportgen.stats.catalogue import METRICS
-from tests.rendering.reading import html_of, text_of
+from tests.rendering.reading import decided, html_of, text_of
 from tests.rendering.scenarios import HOSTILE_NAMES, SCENARIOS, multiclass_table, report_of, signoff
 
 pytestmark = pytest.mark.xdist_group("rendering")
@@ -118,7 +118,7 @@ def test_the_signature_block_shows_decisions_waivers_and_who_is_missing():
         signoff("Owner", note="<b>For a month</b>", waiver=True),
         signoff("Risk", "reject"),
     ]
-    html = Document(report, signoffs=signoffs).html()
+    html = Document(report, decisions=decided(report, *signoffs)).html()
     page_one = text_of(html, "decision")
     assert (
         "Owner signer Approved with a waiver Recorded 2026-03-04 09:30 UTC “<b>For a month</b>”" in page_one

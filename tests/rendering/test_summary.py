@@ -6,7 +6,7 @@ from reportgen.language import Language
 from reportgen.rendering.mail_body import mail_body
 from reportgen.rendering.tasks import wording
 from reportgen.rendering.words.summary import summary_of
-from tests.rendering.reading import text_of
+from tests.rendering.reading import decided, text_of
 from tests.rendering.scenarios import report_of, signoff
 
 pytestmark = pytest.mark.xdist_group("rendering")
@@ -66,10 +66,12 @@ def test_both_parts_of_the_mail_say_what_page_one_says(language):
 
 
 def test_the_mail_asks_for_a_decision_only_while_one_is_missing():
-    partly = mail_body(report_of("pass"), signoffs=[signoff("Owner")]).text
+    report = report_of("pass")
+    partly = mail_body(report, decisions=decided(report, signoff("Owner"))).text
     assert "Owner: Approved (Owner signer)\nRisk: Yet to sign\nPlease reply" in partly
     assert (
-        "Please reply" not in mail_body(report_of("pass"), signoffs=[signoff("Owner"), signoff("Risk")]).text
+        "Please reply"
+        not in mail_body(report, decisions=decided(report, signoff("Owner"), signoff("Risk"))).text
     )
 
 

@@ -7,6 +7,7 @@ import pytest
 from reportgen.errors import ReportgenError
 from reportgen.rendering.document import Document
 from reportgen.rendering.mail_body import mail_body
+from reportgen.rendering.own_templates import OwnTemplates
 from reportgen.rendering.version_index import IndexEntry, index_html
 from reportgen.resources import TEMPLATES
 from tests.rendering.reading import characters_outside_margins, pages_of, text_of, with_settings
@@ -25,11 +26,11 @@ def folder(tmp_path):
 
 
 def document(folder, **settings):
-    return Document(with_settings(report_of("one class"), **settings), templates=folder)
+    return Document(with_settings(report_of("one class"), **settings), templates=OwnTemplates.read(folder))
 
 
 def test_the_example_adds_a_section_that_the_contents_list():
-    html = Document(report_of("labels"), templates=EXAMPLE).html()
+    html = Document(report_of("labels"), templates=OwnTemplates.read(EXAMPLE)).html()
     assert '<a href="#monitoring">Monitoring plan</a>' in html
     assert "Recall 75.0% 57.9% to 86.7%" in text_of(html, "monitoring")
     assert html.index('id="slices"') < html.index('id="monitoring"') < html.index('id="audit"')
@@ -72,7 +73,7 @@ def test_a_mistake_or_an_escape_is_refused_with_file_and_line(folder, source, sa
     (folder / "link.html").symlink_to(private)
     (folder / "mail.txt").write_text("First line\n" + source.replace("PRIVATE", str(private)))
     with pytest.raises(ReportgenError, match=rf"mail.txt, line 2: .*{said}") as raised:
-        mail_body(report_of("one class"), templates=folder)
+        mail_body(report_of("one class"), templates=OwnTemplates.read(folder))
     assert raised.value.exit_code == 2
     assert "private words" not in str(raised.value)
 
@@ -86,7 +87,7 @@ def test_macros_of_ones_own_that_lack_one_are_named(folder):
 
 @pytest.mark.parametrize("scenario", ["fail", "labels"])
 def test_styles_copied_from_the_first_release_push_nothing_off_the_page(scenario):
-    pdf = Document(report_of(scenario), templates=FIRST_STYLES).pdf(b"{}")
+    pdf = Document(report_of(scenario), templates=OwnTemplates.read(FIRST_STYLES)).pdf(b"{}")
     assert "95% interval The range" in " ".join(pages_of(pdf))
     assert characters_outside_margins(pdf) == []
 
@@ -129,6 +130,8 @@ def test_the_index_takes_own_templates_and_languages(folder):
     (folder / "translations").mkdir()
     (folder / "translations/de.po").write_text('msgid "No report"\nmsgstr "Kein Bericht"\n')
     (folder / "index.html").write_text('{% include "reportgen/index.html" %}The end')
-    html = index_html("fraud", [IndexEntry("1", None, None)], language="de", templates=folder)
+    html = index_html(
+        "fraud", [IndexEntry("1", None, None)], language="de", templates=OwnTemplates.read(folder)
+    )
     assert "Kein Bericht" in html
     assert html.endswith("The end")

@@ -9,6 +9,7 @@ from babel.messages.pofile import read_po
 from reportgen.errors import ReportgenError
 from reportgen.language import Language
 from reportgen.rendering.mail_body import mail_body
+from reportgen.rendering.own_templates import OwnTemplates
 from reportgen.resources import TRANSLATIONS
 from tests.rendering.reading import html_of, text_of
 from tests.rendering.scenarios import report_of
@@ -63,7 +64,7 @@ def test_another_language_is_one_file_with_its_own_number_formats(tmp_path):
     (tmp_path / "translations/de.po").write_text(
         'msgid "Criteria met"\nmsgstr "Kriterien erfüllt"\n', encoding="utf-8"
     )
-    mail = mail_body(report_of("pass"), language="de", templates=tmp_path)
+    mail = mail_body(report_of("pass"), language="de", templates=OwnTemplates.read(tmp_path))
     assert mail.subject.startswith("Kriterien erfüllt")
     assert "Of every 1.000 payments" in mail.text
 
@@ -86,4 +87,4 @@ def test_a_broken_catalogue_gets_a_message(tmp_path, catalogue, said):
     (tmp_path / "translations").mkdir()
     (tmp_path / "translations/de.po").write_bytes(catalogue)
     with pytest.raises(ReportgenError, match=said):
-        mail_body(report_of("pass"), language="de", templates=tmp_path)
+        mail_body(report_of("pass"), language="de", templates=OwnTemplates.read(tmp_path))

@@ -1,6 +1,5 @@
 """The real server, on a loopback port and in a thread of this process."""
 
-import json
 import threading
 import time
 from contextlib import contextmanager
@@ -67,5 +66,4 @@ def asked(registry, uri=None, **options):
 
 
 def records(registry, number=1):
-    files = registry.files(registry.version(number).run_id)
-    return [json.loads(files[path]) for path in sorted(files) if "/signoff-records/" in path]
+    return [each["signoff"] for each in registry.records("decided", number)]

@@ -34,7 +34,7 @@ def done(monkeypatch):
 
         return noted
 
-    for name in ("new_versions", "report_on", "tell_outcome"):
+    for name in ("backlog", "report_on", "follow_up"):
         monkeypatch.setattr(background, name, noting(name, getattr(background, name)))
     return ended
 
@@ -80,7 +80,7 @@ def test_a_restart_neither_loses_nor_repeats_a_mail(registry_at, empty_database,
     old = registry_at(f"sqlite:///{shutil.copy(empty_database, tmp_path)}")
     old.logged()
     with serving(old, every_model=True):
-        until(lambda: "new_versions" in done)
+        until(lambda: "backlog" in done)
     (new := registry_at(old.uri)).logged()
     mailbox.replies[RISK] = "451 Later"
     with serving(old, every_model=True) as site:

@@ -1,5 +1,6 @@
 """Runs, models and versions, made as a team makes them."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -56,6 +57,7 @@ class Registry:
         table = holdout() if table is None else table
         run_id = self.run()
         reportgen.log_predictions(table.y, table.p, ids=table.case, run_id=run_id)
+        self.client.set_terminated(run_id)
         return self.register(run_id, **options)
 
     def model_in(self, run_id, name=None):
@@ -88,9 +90,28 @@ class Registry:
                 if path.is_file()
             }
 
+    def own_runs(self):
+        """Those that keep the model's policy and records."""
+        tags = self.client.get_registered_model(self.name).tags
+        return [run_id for key, run_id in sorted(tags.items()) if key.startswith("reportgen.records.")]
+
+    def records(self, kind, number=1):
+        """A version's records of one kind, oldest first."""
+        files = {
+            name: each
+            for run_id in self.own_runs()
+            for name, each in self.files(run_id, "reportgen/records").items()
+        }
+        return [
+            json.loads(files[name])
+            for name in sorted(files)
+            if name.startswith(f"v{number}t") and f"_{kind}" in name
+        ]
+
     def state(self, number=1):
         """All that attaching could change."""
         version = self.version(number)
         run = self.client.get_run(version.run_id)
         history = {key: len(self.client.get_metric_history(version.run_id, key)) for key in run.data.metrics}
-        return self.files(version.run_id), run.data.tags, history, version.tags, version.description
+        files = [self.files(run_id) for run_id in (version.run_id, *self.own_runs())]
+        return files, run.data.tags, history, version.tags, version.description

@@ -9,6 +9,7 @@ from reportgen.bundle.folder import open_bundle
 from reportgen.errors import DeliveryError
 from reportgen.settings.model import Settings
 from reportgen.tracking.artifacts import Artifacts
+from reportgen.workflows.basis import Basis
 from reportgen.workflows.run import check_runnable
 from tests.command.running import contents, reportgen
 from tests.tracking.registry import holdout
@@ -33,12 +34,9 @@ def own_tags(registry):
     """Those of version 1, which its run must share."""
     version = registry.version()
     tags = registry.client.get_run(version.run_id).data.tags
-    assert version.tags.items() <= tags.items()
-    return {
-        key.removeprefix("reportgen."): tag
-        for key, tag in version.tags.items()
-        if not key.startswith("reportgen.attached.")
-    }
+    shared = {key: tag for key, tag in version.tags.items() if not key.startswith("reportgen.records.")}
+    assert shared.items() <= tags.items()
+    return {key.removeprefix("reportgen."): tag for key, tag in shared.items()}
 
 
 def stored(registry, place):
@@ -50,14 +48,14 @@ def stored(registry, place):
 
 
 def fail_upload(monkeypatch, name):
-    upload = Artifacts.upload
+    write = Artifacts.write
 
-    def interrupted(self, file, folder):
-        if file.name == name:
+    def interrupted(self, folder, file, *more):
+        if file == name:
             raise KeyboardInterrupt
-        upload(self, file, folder)
+        write(self, folder, file, *more)
 
-    monkeypatch.setattr(Artifacts, "upload", interrupted)
+    monkeypatch.setattr(Artifacts, "write", interrupted)
 
 
 def test_attaching_marks_run_and_version_and_leaves_the_rest_alone(either):
@@ -167,13 +165,16 @@ def test_signoffs_given_on_separate_copies_all_count(store, monkeypatch, decisio
         assert [signoff.role for signoff in stored(store, place).signoffs] == [role]
 
 
-def test_a_damaged_edition_is_left_as_it_is(store):
-    first = attach(bundle(store.logged()))
-    run_id, folder = first.split("/", 2)[1:]
-    store.client.log_text(run_id, "damaged", f"{folder}/manifest.json")
-    second = attach("report")
-    assert stored(store, second).contents == contents(Path("report"))
-    assert store.files(run_id, folder)["manifest.json"] == b"damaged"
+@pytest.mark.parametrize("name", ["manifest.json", "report.json"])
+@pytest.mark.parametrize("kind", ["store", "no_overwrite"])
+def test_attaching_a_good_copy_repairs_a_damaged_file(request, kind, name):
+    registry = request.getfixturevalue(kind)
+    place = attach(bundle(uri := registry.logged()))
+    render(uri, "fetched", formats="json")
+    run_id, folder = place.split("/", 2)[1:]
+    registry.client.log_text(run_id, "damaged", f"{folder}/{name}")
+    assert "reportgen attach DIR" in reportgen("verify", uri).said
+    assert (attach("fetched"), reportgen("verify", uri).code) == (place, 0)
 
 
 def test_a_report_on_a_local_file_attaches_to_its_model_or_where_told(store):
@@ -231,6 +232,6 @@ def test_a_failed_upload_keeps_the_bundle_and_gives_the_command_to_retry(store):
 def test_settings_that_name_nothing_in_mlflow_cannot_be_attached():
     local = {"data": {"source": "p.csv"}}
     with pytest.raises(ReportgenError, match="--model runs:/ID"):
-        check_runnable(Settings.model_validate(local), attach=True)
+        check_runnable(Basis(Settings.model_validate(local)), attach=True)
     for settings in (local | {"model": {"uri": "models:/fraud/1"}}, {"data": {"source": "runs:/1/p.csv"}}):
-        check_runnable(Settings.model_validate(settings), attach=True)
+        check_runnable(Basis(Settings.model_validate(settings)), attach=True)

@@ -10,10 +10,14 @@ from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
 
 from reportgen import ReportgenError, evaluate, log_predictions
 from reportgen.tracking import connection
-from reportgen.tracking.artifacts import Artifacts, artifact_link
+from reportgen.tracking.artifacts import Artifacts
+from reportgen.tracking.attach.cache import Cache
+from reportgen.tracking.attach.files import RunFiles
+from reportgen.tracking.attach.model_records import ModelRecords
+from reportgen.tracking.attach.session import Session
 from reportgen.tracking.connection import connect
 from reportgen.tracking.errors import StoreError
-from reportgen.tracking.registry import alias_holder, aliases_of, move_alias, set_version_tag, version_tags
+from reportgen.tracking.registry import move_alias, set_version_tag, version_tags
 from reportgen.tracking.targets import versions_where
 from tests.tracking.registry import auc, holdout
 from tests.tracking.stand_ins import Databricks, refusal
@@ -33,10 +37,11 @@ def test_tags_and_aliases_have_their_usual_names_everywhere(stand_in):
         for key, tag in [("reportgen.verdict", "fail"), *tags.items()]:
             set_version_tag(client, found, key, tag)
         assert version_tags(client, found) == tags | {"team": "risk"}
-        assert alias_holder(client, stand_in.name, "Live") is None
+        model = ModelRecords(Session(client, Cache()), stand_in.name)
+        assert model.holder_of("Live") is None
         move_alias(client, stand_in.name, "Live", "1")
-        assert alias_holder(client, stand_in.name, "Live") == "1"
-        assert list(aliases_of(client, stand_in.name).values()) == ["1"]
+        model.session.refresh()
+        assert (model.holder_of("Live"), list(model.aliases.values())) == ("1", ["1"])
 
 
 def test_each_stand_in_refuses_what_its_service_does(stand_in, request):
@@ -172,9 +177,13 @@ def test_a_link_names_the_workspace(behind):
     registry = behind(in_workspace)
     run = registry.client.get_run(registry.run())
     page = f"#/experiments/{registry.experiment}/runs/{run.info.run_id}/artifacts/a%20b/report.html"
-    assert artifact_link(registry.client, run, "a b/report.html") == page
+
+    def link(client):
+        return Session(client, Cache()).link(RunFiles(client, run), "a b/report.html")
+
+    assert link(registry.client) == page
     with connect() as client:
-        assert artifact_link(client, run, "a b/report.html") == f"{page}?workspace=risk-team"
+        assert link(client) == f"{page}?workspace=risk-team"
 
 
 def test_a_version_registered_by_its_runs_path_keeps_its_logged_model(either):

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 
 import reportgen as api
-from reportgen.approval import decisions
+from reportgen.approval import clock
 from tests.command.running import reportgen
 from tests.tracking.registry import holdout
 from tests.workflows.team import (
@@ -58,9 +58,7 @@ def test_only_an_approved_version_is_promoted_and_that_is_recorded(store, monkey
     assert (reportgen("promote", uri).code, holder(store)) == (0, 1)
     record = json.loads(store.tags()["reportgen.promotion"])
     assert (record["by"], record["replaced"], record["report"]) == ("release-manager", None, report_id)
-    assert list(map(json.loads, store.files(store.version().run_id, "reportgen/promotions").values())) == [
-        record
-    ]
+    assert record.items() <= store.records("promoted_done", 1)[0].items()
     before = store.state()
     assert ("already holds" in reportgen("promote", uri).said, store.state()) == (True, before)
 
@@ -132,9 +130,9 @@ def test_a_review_date_ends_an_approval_and_raises_the_alarm(store, monkeypatch)
     reported(uri)
     approve(uri, "--review-by", day)
     store.logged()
-    monkeypatch.setattr(decisions, "today", lambda: day)
+    monkeypatch.setattr(clock, "today", lambda: day)
     assert (reportgen("promote", uri).code, reportgen("status", store.name, "--check").code) == (0, 0)
-    monkeypatch.setattr(decisions, "today", lambda: day + timedelta(days=1))
+    monkeypatch.setattr(clock, "today", lambda: day + timedelta(days=1))
     assert f"due by {day}" in refusal(store, uri, "--alias", "other")
     assert [reportgen("status", store.name, *flag).code for flag in ([], ["--check"])] == [0, 5]
     approve(uri)

@@ -95,12 +95,10 @@ class Week:
         with attached_to(version.uri, None) as attached:
             reports = attached.history().reports
         found = [
-            (int(one.note), each.report.id, one.role, one.decision)
-            for each in reports
-            for one in each.signoffs
+            (int(one.note), each.id, one.role, one.decision) for each in reports for one in each.signoffs
         ]
         assert sorted(found) == sorted(version.records)
-        assert [each.report.id for each in reports] == list(version.roles)
+        assert [each.id for each in reports] == list(version.roles)
         assert self.registry.tags(number).get("reportgen.signoff", "unsigned") == version.state
         assert team.holder(self.registry) == self.champion
 

@@ -8,7 +8,8 @@ import pytest
 import reportgen as api
 from reportgen.bundle.folder import open_bundle
 from reportgen.tracking.artifacts import Artifacts
-from reportgen.tracking.attach import attachment
+from reportgen.tracking.attach import views
+from reportgen.tracking.attach.files import RunFiles
 from reportgen.workflows import signoff
 from tests.command.running import contents, reportgen
 from tests.workflows.team import FAILING, approve, approved, made, reported, sign, status
@@ -27,12 +28,14 @@ def test_a_version_is_signed_verified_and_fetched_without_a_folder(store):
     first = sign(uri, "Owner", "approve", "--condition", "Norway only", "--review-by", day)
     assert (first.code, "Yet to sign: Risk" in first.said) == (0, True)
     assert status(uri) == {
+        "model": store.name,
         "version": "1",
         "id": report_id,
         "verdict": "pass",
         "signoff": "pending",
         "waiting_for": ["Risk"],
         "aliases": [],
+        "live": False,
         "conditions": ["Norway only"],
         "review_by": day,
         "recheck": None,
@@ -114,7 +117,7 @@ def test_attach_tells_of_a_rejection_on_another_copy(store):
 @pytest.mark.parametrize(("decision", "state"), [("approve", "approved"), ("reject", "rejected")])
 @pytest.mark.parametrize(
     "moment",
-    [(signoff, "add_edition"), (Artifacts, "upload"), (attachment, "mark_version")],
+    [(signoff, "record_decision"), (Artifacts, "write"), (RunFiles, "add"), (views, "mark_version")],
     ids=lambda m: m[1],
 )
 def test_two_who_sign_at_the_same_moment_both_keep_their_record(store, monkeypatch, moment, decision, state):

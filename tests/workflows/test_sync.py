@@ -6,12 +6,22 @@ import pytest
 from reportgen.bundle.folder import open_bundle
 from reportgen.settings.load import load_settings
 from reportgen.tracking import targets
-from reportgen.tracking.read.versions import settings_by_version
+from reportgen.tracking.attach.model_records import ModelRecords
+from reportgen.tracking.attach.session import session
+from reportgen.workflows.basis import Basis
+from reportgen.workflows.versions import basis_by_version
 from tests.command.running import reportgen
 from tests.tracking.registry import holdout
 from tests.workflows import team
 
 pytestmark = pytest.mark.xdist_group("mlflow")
+
+
+def settings_by_version(name, settings):
+    with session(None) as opened:
+        model = ModelRecords(opened, name)
+        of_version = basis_by_version(model, Basis.of(settings), may_lack_champion=False)
+        return {number: of_version(number).settings for number in model.versions()}
 
 
 def linked_reports(folder):
@@ -67,11 +77,11 @@ def test_one_table_of_scores_is_not_reported_under_every_version(store, settings
 def test_each_version_meets_one_champion_with_its_own_model_and_tuning_rows(store):
     first, second = store.logged(), store.logged()
     shared = {"champion": store.alias("champion", 1), "model.version": 7}
-    own = settings_by_version(store.name, load_settings(None, shared | {"tuning": first}), None)["2"]
+    own = settings_by_version(store.name, load_settings(None, shared | {"tuning": first}))["2"]
     assert (own.model.uri, own.data.source, own.tuning.source) == (second, second, second)
     assert (own.champion.source, own.model.version) == (first, None)
     scoring = load_settings(None, shared | {"data.source": "rows.csv", "predict": True})
-    own = settings_by_version(store.name, scoring, None)["2"]
+    own = settings_by_version(store.name, scoring)["2"]
     assert (own.model.uri, own.data.source) == (second, scoring.data.source)
 
 
@@ -79,7 +89,7 @@ def test_a_name_with_a_quote(store):
     name = f"{store.name}'s model"
     store.client.create_registered_model(name)
     store.client.create_model_version(name, "s3://bucket/model")
-    assert list(settings_by_version(name, load_settings(None, {}), None)) == ["1"]
+    assert list(settings_by_version(name, load_settings(None, {}))) == ["1"]
 
 
 @pytest.mark.parametrize(("suffix", "message"), [("", "has no versions"), ("x", "no registered model")])

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from reportgen.evaluation.recheck.signed import cases_of
 from reportgen.findings import about_recheck
 from reportgen.report.figures import Contrast
 from reportgen.report.model import Finding, Report
-from reportgen.report.recheck import Recheck
+from reportgen.report.recheck import Recheck, Signed
 from reportgen.stats import catalogue
 
 
@@ -13,7 +14,7 @@ def recheck_findings(report: Report, recheck: Recheck, main_metrics: Sequence[st
     signed, labels = recheck.signed, recheck.labels
     if signed.state != "approved":
         yield about_recheck.NOT_APPROVED(report=signed.id)
-    if signed.data_sha256 == report.data.sha256:
+    if is_same_data(report, signed):
         yield about_recheck.SAME_DATA()
     if not labels.labelled:
         yield about_recheck.LABELS_PENDING(cases=labels.cases)
@@ -28,6 +29,12 @@ def recheck_findings(report: Report, recheck: Recheck, main_metrics: Sequence[st
     for each in recheck.groups:
         if each.is_shifted:
             yield about_recheck.MIX_SHIFTED(slice=each.name, psi=each.psi)
+
+
+def is_same_data(report: Report, signed: Signed) -> bool:
+    if signed.data_sha256 == report.data.sha256:
+        return True
+    return signed.cases is not None and signed.cases.are_those_of(cases_of(report))
 
 
 def _losses(report: Report, recheck: Recheck, main_metrics: Sequence[str]) -> Iterator[Finding]:

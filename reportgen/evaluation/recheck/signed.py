@@ -8,13 +8,14 @@ from reportgen.report.figures import Estimate, Results
 from reportgen.report.gates import Gate
 from reportgen.report.model import Curve, Report
 from reportgen.report.profile import Histogram, Profile
-from reportgen.report.recheck import Signed
+from reportgen.report.recheck import Cases, Signed
 from reportgen.report.signoff import SignOff, SignOffState, conditions, review_date
 from reportgen.stats.significance import cases_behind
 from reportgen.stats.stability import just_below
 
 
 def signed_of(report: Report, state: SignOffState, signoffs: Sequence[SignOff]) -> Signed:
+    compared = {gate.slice for gate in report.gates if gate.compares}
     return Signed(
         id=report.id,
         created=report.created,
@@ -29,12 +30,24 @@ def signed_of(report: Report, state: SignOffState, signoffs: Sequence[SignOff]) 
         state=state,
         conditions=tuple(conditions(signoffs)),
         review_by=review_date(signoffs),
+        cases=cases_of(report),
+        waived_gates=report.waived_gates,
+        champion=report.comparison.champion if report.comparison and compared else None,
+        champion_groups={
+            one.name: {group.name: group.champion for group in one.groups if group.champion}
+            for one in report.slices
+            if one.name in compared
+        },
     )
+
+
+def cases_of(report: Report) -> Cases:
+    return Cases.of(report.data.cases_sha256, report.candidate, has_ids=bool(report.settings.data.id))
 
 
 def _per_case(gate: Gate, report: Report) -> Gate:
     """A limit on the total cost would pass on any data that is small enough."""
-    if gate.metric != "cost" or gate.slice or gate.compares:
+    if gate.metric != "cost" or gate.slice:
         return gate
     mass = _mass(report.candidate)
     estimate = Estimate.of(*(float(end) / mass for end in gate.estimate.numbers))

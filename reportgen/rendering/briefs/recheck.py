@@ -7,7 +7,7 @@ from reportgen.rendering.briefs.brief import Block, Brief
 from reportgen.rendering.briefs.shifts import labels_section, recheck_of, shifts_section
 from reportgen.rendering.briefs.then_and_now import changes_section, compared_keys, latest_miss, trend
 from reportgen.rendering.exhibits import Cell, Headline, Row, Table, text_cell
-from reportgen.rendering.sections.criteria import gate_bar, gate_status
+from reportgen.rendering.sections.criteria import gate_bar, gate_status, waived_note
 from reportgen.rendering.sections.findings import period
 from reportgen.rendering.words.gates import gate_text
 from reportgen.rendering.words.signatures import terms_of
@@ -141,12 +141,16 @@ def _criteria(words: Wording) -> Table | None:
         was = Cell(then.plain_result, "" if then.status == "pass" else then.status_word)
         asked = text_cell(now.plain_measure, say(sentence, requirement=now.requirement))
         rows.append(Row([asked, was, result, bar, gate_status(gate, words)]))
-    left, dropped = len(gates) - len(rows), len(signed.gates) - len(signed.standing_gates)
+    left, dropped = len(gates) - len(rows), len(signed.gates) - len(gates)
     note = words.sentences(
         say("The dot is the result, and the bar the range in which the true figure is likely to lie.")
         if any(gate.estimate.value is not None for gate in gates)
         else "",
+        say("The replaced model did not score the new cases, so its figure from the earlier test is used.")
+        if any(gate.compares for gate in gates)
+        else "",
         say("Further criteria in the full report: {more:count}.", more=left) if left else "",
+        waived_note(words),
         say(
             "Not checked again, as they compare with the replaced model or limit a total: {n:count}.",
             n=dropped,

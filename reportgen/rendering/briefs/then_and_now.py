@@ -82,7 +82,7 @@ def compared_keys(words: Wording) -> list[str]:
 
 
 def _is_plain(gate: Gate) -> bool:
-    return gate.slice is None and gate.class_name is None and not gate.every_class
+    return gate.slice is None and gate.class_name is None and not (gate.every_class or gate.compares)
 
 
 def _periods(words: Wording) -> list[Group]:

@@ -9,6 +9,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
+from threading import Timer
+from time import monotonic
 from typing import IO, Self, cast
 from unicodedata import east_asian_width
 
@@ -31,6 +33,16 @@ _INSTALL_PANGO = {
 _WARM_UP = (
     """<table><td>Warm <b>up</b></table><img alt=. src='data:image/svg+xml,<svg><path d="M0 0h1"/></svg>'>"""
 )
+
+
+TIME_LIMIT = 300
+"""In seconds, for one document. The largest that the limits allow takes under a minute."""
+
+
+class MissingFontError(DeliveryError):
+    def __init__(self, characters: list[str]) -> None:
+        super().__init__(_missing_font(characters))
+        self.characters = characters
 
 
 class Printer:
@@ -64,7 +76,7 @@ class Printer:
         return self._queue.submit(self._printed, self._started(), job)
 
     def _started(self) -> "subprocess.Popen[bytes]":
-        if self._process is None:
+        if self._process is None or self._process.poll() is not None:
             script = Path(__file__).with_name("printer_process.py")
             # Notebooks add packages to sys.path at run time.
             paths = os.pathsep.join(map(str, filter(None, sys.path)))
@@ -79,15 +91,24 @@ class Printer:
 
     def _printed(self, process: "subprocess.Popen[bytes]", job: Mapping[str, object]) -> bytes:
         jobs, answers = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
+        limit, started = Timer(TIME_LIMIT, process.kill), monotonic()
+        limit.start()
         try:
             pickle.dump(job, jobs)
             jobs.flush()
             outcome, content = pickle.load(answers)
         except (OSError, EOFError, pickle.UnpicklingError):
             code = process.wait()
+            if monotonic() - started >= TIME_LIMIT:
+                raise DeliveryError(
+                    f"The PDF was not finished after {TIME_LIMIT} s, so printing was stopped. Try again, "
+                    "and check any template of your own."
+                ) from None
             self._log.seek(0)
             cause = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
             raise DeliveryError(f"WeasyPrint stopped with code {code}. {cause}") from None
+        finally:
+            limit.cancel()
         if outcome == "no-pango":
             install = _INSTALL_PANGO.get(sys.platform, _INSTALL_PANGO["linux"])
             raise DeliveryError(
@@ -95,7 +116,7 @@ class Printer:
                 f"Install it: {install}"
             )
         if outcome == "glyphs":
-            raise DeliveryError(_missing_font(content))
+            raise MissingFontError(content)
         if outcome == "errors":
             raise ReportgenError(
                 f"The PDF would be incomplete: {shortened(content[0], 240)}. The logo and templates may "

@@ -11,7 +11,7 @@ from reportgen.report.gates import Gate
 
 
 def criteria(words: Wording) -> dict[str, object] | None:
-    if not (gates := words.report.gates):
+    if not ((gates := words.report.gates) or words.report.waived_gates):
         return None
     met = sum(gate.status == "pass" for gate in gates)
     title = words.say("Criteria met: {met:count} of {total:count}", met=met, total=len(gates))
@@ -20,6 +20,7 @@ def criteria(words: Wording) -> dict[str, object] | None:
 
 def criteria_table(title: str, words: Wording) -> Table:
     say, rows = words.say, [_row(gate, words) for gate in words.report.gates]
+    rows += [_waived_row(gate, words) for gate in words.report.waived_gates]
     head = [say("Criterion"), say("Requirement"), say("Result"), say("Status")]
     return Table(title, head, rows, say("Small figures are 95% intervals."))
 
@@ -29,6 +30,16 @@ def gate_status(gate: Gate, words: Wording) -> Cell:
     return Cell(
         words.say(STATUS_WORDS[gate.status]), kind="text", status="advisory" if is_advice else gate.status
     )
+
+
+def waived_status(words: Wording) -> Cell:
+    return Cell(words.say("Waived"), kind="text", status="not_assessed")
+
+
+def waived_note(words: Wording) -> str:
+    if not words.report.waived_gates:
+        return ""
+    return words.say("No other version was in use to compare with, so criteria that need one are waived.")
 
 
 def gate_bar(gate: Gate, words: Wording) -> Cell:
@@ -51,6 +62,11 @@ def _row(gate: Gate, words: Wording) -> Row:
             gate_status(gate, words),
         ]
     )
+
+
+def _waived_row(gate: Gate, words: Wording) -> Row:
+    name, requirement, result, _status = _row(gate, words).cells
+    return Row([name, requirement, result, waived_status(words)])
 
 
 def _remarks(gate: Gate, text: GateText, words: Wording) -> str:

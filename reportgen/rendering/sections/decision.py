@@ -2,7 +2,7 @@
 
 from reportgen.rendering.axes import Axis
 from reportgen.rendering.exhibits import Cell, Row, Table, bar_cell, bare_cell, text_cell
-from reportgen.rendering.sections.criteria import gate_bar, gate_status
+from reportgen.rendering.sections.criteria import gate_bar, gate_status, waived_note, waived_status
 from reportgen.rendering.sections.findings import period
 from reportgen.rendering.words.findings import risks
 from reportgen.rendering.words.gates import gate_text
@@ -22,7 +22,9 @@ def decision(words: Wording) -> dict[str, object]:
         "tested_on": words.say("{rows:count} {cases}", rows=words.value("rows"), cases=words.cases),
         "period": period(words),
         "population": shortened(words.own.description or "", 120),
-        "checks": _criteria(words) if words.report.gates else _key_figures(words),
+        "checks": _criteria(words)
+        if words.report.gates or words.report.waived_gates
+        else _key_figures(words),
     }
 
 
@@ -64,13 +66,18 @@ def _criteria(words: Wording) -> Table:
         if not gate.blocking:
             requirement = say("Should be {requirement} (advisory)", requirement=text.requirement)
         rows.append(Row([text_cell(text.plain_measure, requirement), bar, result, gate_status(gate, words)]))
-    left = len(gates) - len(rows)
+    for gate in words.report.waived_gates[: _MOST_GATES - len(rows)]:
+        text = gate_text(gate, words)
+        asked = text_cell(text.plain_measure, say("Must be {requirement}", requirement=text.requirement))
+        rows.append(Row([asked, Cell(kind="bar"), Cell(UNDEFINED), waived_status(words)]))
+    left = len(gates) + len(words.report.waived_gates) - len(rows)
     note = words.sentences(
         say("The dot is the result, and the bar the range in which the true figure is likely to lie."),
         say("The shaded side of the limit is acceptable."),
         say("Advisory criteria do not count towards the verdict.")
         if not all(gate.blocking for gate in gates)
         else "",
+        waived_note(words),
         say("Further criteria in the full report: {more:count}.", more=left) if left else "",
     )
     return Table("", [say("Criterion"), say("Against the limit"), say("Result"), say("Status")], rows, note)

@@ -11,7 +11,7 @@ from reportgen.workflows.review.service import Service
 def language_of(service: Service, code: str | None = None) -> Language:
     """That of the settings, unless another is asked for and has a catalogue."""
     try:
-        return Language(code or service.settings.report.language, service.templates)
+        return service.templates.language(code or service.settings.report.language)
     except ReportgenError:
         return Language()
 

@@ -17,6 +17,11 @@ _NOTICES: dict[Reason, tuple[int, str, str]] = {
         _("This report has been replaced"),
         _("Look for a newer mail about this model, or ask the sender for a new link."),
     ),
+    "misses_policy": (
+        409,
+        _("This report does not follow the model's policy"),
+        _("It cannot be approved. Ask the sender for a new one."),
+    ),
     "not_approver": (
         403,
         _("This link cannot be used here"),
@@ -46,6 +51,11 @@ _NOTICES: dict[Reason, tuple[int, str, str]] = {
     "damaged": (
         409,
         _("This report cannot be trusted"),
+        _("Its stored files are missing or have changed. Please tell the sender."),
+    ),
+    "rejected_unseen": (
+        200,
+        _("Your rejection is recorded."),
         _("Its stored files are missing or have changed. Please tell the sender."),
     ),
     "unavailable": (

@@ -20,7 +20,8 @@ def overview_page(service: Service, standings: Sequence[Standing], to: Addresses
             "problem": each.problem,
             "has_rechecks": any(status.recheck for status in each.statuses),
             "rows": [
-                _row(status, to.report(each.model, status.version), language) for status in each.statuses
+                _row(status, each, to.report(each.model, status.version), language)
+                for status in each.statuses
             ],
             "all": to.model(each.model) if each.older else None,
         }
@@ -29,12 +30,15 @@ def overview_page(service: Service, standings: Sequence[Standing], to: Addresses
     return page(service, language, "overview.html", models=models)
 
 
-def _row(status: Status, link: str, language: Language) -> dict[str, object]:
+def _row(status: Status, standing: Standing, link: str, language: Language) -> dict[str, object]:
     say = language.say
     terms = [(say("Condition"), text) for text in status.conditions]
     terms += [(say("Review by"), language.date(status.review_by))] if status.review_by else []
     return {
         "status": status,
+        "other_aliases": [each for each in status.aliases if each != standing.live_alias],
+        "live_alias": standing.live_alias,
+        "problem": standing.problems.get(status.version),
         "link": link if status.id else None,
         "verdict": say(VERDICT_WORDS[status.verdict]) if status.verdict else say("No report"),
         "signoff": say(SIGNOFF_WORDS[status.signoff]),

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 
 from reportgen.approval.answer import MAX_CONDITION, MAX_CONDITIONS, MAX_NAME, MAX_NOTE, Fault
-from reportgen.approval.approvers import answer_of, may_override
-from reportgen.approval.decisions import today
+from reportgen.approval.approvers import answer_of, last_answer_of, may_override
+from reportgen.approval.clock import is_overdue, today
 from reportgen.approval.link import Invitation
 from reportgen.bundle.look import look_of
-from reportgen.bundle.manifest import PDF, SIGNED_PDF
+from reportgen.bundle.manifest import PDF
 from reportgen.rendering.document import Document
 from reportgen.report.signoff import standing
 from reportgen.resources import translatable as _
@@ -26,7 +26,6 @@ _FAULTS: dict[Fault, str] = {
     ),
     "review_by": _("The review date must be today or later, written as year-month-day."),
     "no_reason": _("Give a reason for this decision."),
-    "terms": _("Conditions, a review date and an override go with an approval. Clear them to reject."),
     "override": _("There is no rejection to override any more."),
     "distinct": _("You have approved in another role, so someone else must approve in this one."),
 }
@@ -41,38 +40,39 @@ class Asking:
     fault: Fault | None = None
 
 
-def report_page(service: Service, review: Review, to: Addresses, asking: Asking | None) -> str:
-    bundle, decisions, newer = review.report.copy, review.decisions, review.replacement
-    look, version = look_of(bundle, service.templates), (review.model, review.version)
-    document = Document(
-        bundle.report,
-        language=look.language,
-        templates=look.templates,
-        signoffs=decisions.signoffs,
-        required=decisions.required,
-    )
+def report_page(
+    service: Service, review: Review, to: Addresses, asking: Asking | None
+) -> tuple[str, list[str]]:
+    """With the scripts in it that are ours."""
+    bundle, decisions, newer = review.files, review.decisions, review.replacement
+    look, version = look_of(bundle, service.templates_folder), (review.model, review.version)
+    document = Document(bundle.report, language=look.language, templates=look.templates, decisions=decisions)
     panel = {
         "state": decisions.state,
-        "is_overdue": decisions.is_overdue,
+        "is_overdue": is_overdue(decisions),
         "overview": to.overview(),
         "pdf": to.pdf(*version, bundle.report.id) if PDF in bundle.files else None,
-        "is_signed": SIGNED_PDF in bundle.files,
-        "newer": newer and to.report(*version, newer.report.id),
+        "is_signed": bool(review.report.log),
+        "newer": newer and to.report(*version, newer.id),
+        "missed_keys": review.missed_keys if asking and not newer else [],
         "asking": asking and _asking(review, asking, to),
     }
-    return document.served(panel)
+    return document.served(panel), document.shipped_scripts()
 
 
 def _asking(review: Review, asking: Asking, to: Addresses) -> dict[str, object]:
     role, address, form = asking.invitation.role, asking.invitation.address, asking.form
     given = answer_of(review.report.signoffs, role, address)
+    if not asking.fault and (last := last_answer_of(review.history.signoffs, role, address)):
+        form = Form.after(last, on_this_report=last in review.report.signoffs)
     return {
         "role": role,
         "address": address,
         "action": to.review(asking.token),
         "given": given,
         "was_overridden": given and given not in standing(review.decisions.signoffs),
-        "form": Form.showing(given) if given and not asking.fault else form,
+        "form": form,
+        "may_approve": not (review.replacement or review.missed_keys),
         "fault": asking.fault and _FAULTS[asking.fault],
         "may_override": may_override(review.decisions, role, address),
         "limits": _LIMITS,

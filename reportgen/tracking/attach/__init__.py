@@ -1,1 +1,1 @@
-"""Reports on their run and model version. Files only accumulate; tags and links are a view of them."""
+"""Reports and their records in MLflow. Tags, links and signed copies are views of the records."""

@@ -1,200 +1,298 @@
-"""All that is attached to one version, or to a run alone, read from the files and verified."""
+"""All that is recorded about one version, or about a run alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import datetime, timedelta
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from datetime import datetime
+from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from pydantic import BaseModel, ValidationError
-
-from reportgen.approval.history import AttachedReport, Edition, History, reports_from
-from reportgen.approval.promotion import Promotion
-from reportgen.bundle.verified import Bundle, unverified
-from reportgen.errors import DeliveryError, ReportgenError, quoted
-from reportgen.report.signoff import SignOff
-from reportgen.tracking.attach.description import linked_places
-from reportgen.tracking.attach.files import INVITATIONS, PROMOTIONS, RECORDS, RunFiles
-from reportgen.tracking.attach.ledger import Attachment, read_ledger
-from reportgen.tracking.attach.subject import mismatch, unbound, version_judged
-from reportgen.tracking.attach.tags import FOLDER_TAG
-from reportgen.tracking.connection import connect
-from reportgen.tracking.errors import StoreError
-from reportgen.tracking.registry import version_tags
-from reportgen.tracking.targets import Target, resolve
-from reportgen.tracking.uris import parse
+from reportgen.approval.clock import now_after
+from reportgen.approval.history import History
+from reportgen.approval.records import Asked, Attachment, Decided, Note, Promotion, Record, Records
+from reportgen.approval.terms import Holder, Terms
+from reportgen.errors import ReportgenError, quoted
+from reportgen.report.signoff import Required
+from reportgen.tracking.attach import topics
+from reportgen.tracking.attach.cache import Cache
+from reportgen.tracking.attach.journal import Entry, Journal, read_records
+from reportgen.tracking.attach.lineage import is_copy, key_of, parse_key, runs_named_in, source_of
+from reportgen.tracking.attach.model_records import RECORDS_TAG, ModelRecords
+from reportgen.tracking.attach.released import Marks, Released, read_released
+from reportgen.tracking.attach.session import Session, session
+from reportgen.tracking.attach.stored_bundles import StoredBundles
+from reportgen.tracking.registry import dotted, is_unity_catalog, stored_alias
+from reportgen.tracking.targets import Target, target_of, version_in
+from reportgen.tracking.uris import parse, version_uri
 
 if TYPE_CHECKING:
-    from mlflow import MlflowClient
     from mlflow.entities.model_registry import ModelVersion
 
-_Note = TypeVar("_Note", bound=BaseModel)
+_Record = TypeVar("_Record", bound=Record)
 
 
 class Attached:
-    """Each call reads the store afresh, but for bundles, which do not change."""
+    """It reads the store as the session last listed it."""
 
-    def __init__(self, client: "MlflowClient", target: Target, scratch: Path) -> None:
-        self.client, self.target, self.scratch = client, target, scratch
-        self._own_runs = [target.run.info.run_id] if target.run else []
-        self._files: dict[str, RunFiles] = {}
+    def __init__(self, session: Session, about: "tuple[ModelRecords, ModelVersion] | Target") -> None:
+        self.session, self.client = session, session.client
+        self.bundles = StoredBundles(session)
+        self._registered = None if isinstance(about, Target) else about
+        self._run_target = about if isinstance(about, Target) else None
+        self._is_searched = False
+
+    @classmethod
+    def to(cls, session: Session, target: Target) -> "Attached":
+        if target.version is None:
+            return cls(session, target)
+        attached = cls(session, (ModelRecords(session, target.version.name), target.version))
+        attached.target = target
+        return attached
+
+    @classmethod
+    def listed(cls, model: ModelRecords, version: "ModelVersion") -> "Attached":
+        """For a version that a search found. On Unity Catalog that has no tags, so it is read again."""
+        if not is_unity_catalog(model.session.client):
+            model.remember(version)
+        return cls(model.session, (model, model.version(str(version.version))))
+
+    @property
+    def is_version(self) -> bool:
+        return self._registered is not None
 
     @property
     def version(self) -> "ModelVersion":
-        assert self.target.version is not None
-        return self.target.version
+        assert self._registered is not None
+        return self._registered[1]
 
-    def beside(self, uri: str) -> "Attached":
-        return Attached(self.client, resolve(self.client, uri), self.scratch)
+    @property
+    def model(self) -> ModelRecords:
+        assert self._registered is not None
+        return self._registered[0]
 
-    def files(self, place: str) -> RunFiles:
-        """Those of the run in a `runs:/` URI."""
-        uri = f"runs:/{parse(place).run_id}"
-        if uri not in self._files:
-            run = resolve(self.client, uri).run
-            assert run is not None
-            self._files[uri] = RunFiles(self.client, run, self.scratch)
-        return self._files[uri]
+    @property
+    def number(self) -> str:
+        return str(self.version.version)
 
+    @property
+    def key(self) -> str:
+        return key_of(self.version) if self.is_version else "run"
+
+    @property
+    def uri(self) -> str:
+        return version_uri(self.version.name, self.number) if self.is_version else self.target.uri
+
+    @cached_property
+    def target(self) -> Target:
+        return self._run_target or target_of(self.client, self.version)
+
+    @cached_property
     def tags(self) -> dict[str, str]:
-        if self.target.version:
-            return version_tags(self.client, self.target.version)
-        return dict(self.client.get_run(self._own_runs[0]).data.tags)
+        """As they were before the records were listed, so that they point at nothing newer."""
+        if self.is_version:
+            return dotted(self.client, self.version.tags)
+        return dict(self.target.run.data.tags) if self.target.run else {}
 
-    def description(self) -> str:
-        version = self.target.version
-        return (
-            self.client.get_model_version(version.name, str(version.version)).description or ""
-            if version
-            else ""
+    @cached_property
+    def marks(self) -> Marks:
+        return Marks(self.tags, self.version.description or "" if self.is_version else "")
+
+    def beside(self, number: str) -> "Attached":
+        return Attached(self.session, (self.model, self.model.version(number)))
+
+    # The versions that it was copied from.
+
+    @property
+    def is_copy(self) -> bool:
+        return self.is_version and is_copy(self.version)
+
+    @cached_property
+    def sources(self) -> list["Attached"]:
+        """Nearest first, as far as their names still lead to them."""
+        found = source_of(self.session, self.version) if self.is_version else None
+        source = Attached(self.session, found) if found else None
+        return [source, *source.sources] if source else []
+
+    @cached_property
+    def _lost_sources(self) -> dict[str, list[str]]:
+        """The keys and runs of the sources whose model was renamed or deleted."""
+        chain = (self, *self.sources)
+        named = {
+            key: runs for each in chain if each.is_copy for key, runs in runs_named_in(each.tags).items()
+        }
+        return {key: runs for key, runs in named.items() if key not in (each.key for each in chain)}
+
+    @property
+    def lineage(self) -> tuple[tuple[str, int], ...]:
+        keys = (*(each.key for each in (self, *self.sources)), *self._lost_sources)
+        return tuple(filter(None, map(parse_key, keys)))
+
+    # Reading records.
+
+    def entries(self) -> list[Entry]:
+        """Its own and its sources', with those that an earlier release's files stand for."""
+        return [*self._entries_but_own_released(), *self._unsaved(self._released())]
+
+    def own_entries(self) -> list[Entry]:
+        """Those that are saved in its own journal."""
+        if self.is_version:
+            return self.model.entries(self.key)
+        return self.journal().entries(self.key) if self.target.run else []
+
+    def read(self, kind: type[_Record], faults: list[str] | None = None) -> list[tuple[Entry, _Record]]:
+        return read_records(self.entries(), kind, self.session.cache, [] if faults is None else faults)
+
+    def history(self, alias: str | None = None, also_alias: str | None = None) -> History:
+        """`alias` is the one that it would take. Unset: the live one."""
+        faults = self._faults()
+        records = Records(
+            [(entry.at, each) for entry, each in self.read(Attachment, faults)],
+            [(entry.at, each) for entry, each in self.read(Asked, faults)],
+            [(entry.at, each) for entry, each in self.read(Decided, faults)],
         )
+        history = History(self.uri, records, remarks=tuple(dict.fromkeys(self._released().remarks)))
+        if self.is_version:
+            history = replace(
+                history, promotions=self.promotions(), terms=self._terms(alias, also_alias, faults)
+            )
+            history = replace(
+                history, terms=replace(history.terms, inherited=self._inherited(history, faults))
+            )
+        return replace(history, faults=tuple(dict.fromkeys(faults)))
 
-    def marked_places(self, tags: dict[str, str], linked: list[str]) -> list[str]:
-        """Those that the view points at."""
-        return [*linked, *(f"runs:/{run}/{tags[FOLDER_TAG]}" for run in self._own_runs if FOLDER_TAG in tags)]
-
-    def history(self) -> History:
-        tags, linked = self.tags(), linked_places(self.description())
-        ledger, faults = read_ledger(tags)
-        expected = [*(each.place for each in ledger), *linked]
-        # reportgen 1.0 kept no ledger, and its tags name only the last report. The run's folder has them all.
-        found = [files.place(folder) for files in self._runs(expected) for folder in files.folders()]
-        claimed = [*expected, *self.marked_places(tags, linked)]
-        editions, remarks = [], []
-        for place in dict.fromkeys([*expected, *found]):
-            entries = [each for each in ledger if each.place == place]
-            with _noting(faults):
-                if (bundle := self._bundle(place, entries, is_expected=place in expected)) is None:
-                    continue
-                if self.target.version and (why := mismatch(bundle.report, self.target)):
-                    remarks += [why] if place in claimed else []
-                elif place in claimed or version_judged(bundle.report) or not self.target.version:
-                    editions.append(Edition(place, _time(bundle, place, entries, linked), bundle))
-        every = list(map(self._with_invitations, reports_from(editions, self._records(editions, faults))))
-        history = History(
-            self.target.uri,
-            tuple(each for each in every if each.report.kind == "signoff"),
-            tuple(dict.fromkeys(faults)),
-            tuple(dict.fromkeys(remarks)),
-            others=tuple(each for each in every if each.report.kind != "signoff"),
-        )
-        doubt = unbound(self.client, history.of_record.report, self.target) if history.of_record else None
-        return replace(history, doubts=(doubt,)) if doubt else history
-
-    def notes(self, report: AttachedReport, folder: str, kind: type[_Note]) -> list[_Note]:
-        """What is kept beside a report, such as its receipts."""
-        faults: list[str] = []
-        runs = dict.fromkeys(self.files(each.place) for each in report.editions)
-        notes = [
-            note for files in runs for note in _notes(files, f"{report.report.id}/{folder}", kind, faults)
+    def promotions(self) -> tuple[Promotion, ...]:
+        """Those that gave it an alias or took one from it, oldest first. A copy starts with none."""
+        own = [each for each in self.entries() if each.subject == self.key]
+        withdrawn = {each.digest for each in self.model.entries() if each.topic.startswith("withdrawn")}
+        done = [
+            each
+            for each in own
+            if each.topic.startswith(("done", "displaced")) and each.digest not in withdrawn
         ]
-        if faults:
-            raise DeliveryError("\n".join(faults))
-        return notes
+        return tuple(each for _entry, each in read_records(done, Promotion, self.session.cache, []))
 
-    def add_note(self, report: AttachedReport, folder: str, note: BaseModel) -> None:
-        self.files(report.current.place).add_note(
-            f"{report.report.id}/{folder}", note.model_dump_json().encode()
-        )
+    def has_note(self, text: str, entries: Iterable[Entry]) -> bool:
+        wanted = (self.key, Note.kind, topics.short(text))
+        return any((each.subject, each.kind, each.topic) == wanted for each in entries)
 
-    def promotions(self) -> list[Promotion]:
-        """This version's, oldest first."""
-        version, places = self.version, [each.place for each in read_ledger(self.tags())[0]]
-        notes = [note for files in self._runs(places) for note in _notes(files, PROMOTIONS, Promotion, [])]
-        ours = [each for each in notes if (each.model, each.version) == (version.name, str(version.version))]
-        return sorted(ours, key=lambda each: each.at)
+    def search_run(self) -> None:
+        """From here on, also count bundles on the training run that no tag or record points at."""
+        self._is_searched = True
 
-    def _runs(self, places: list[str]) -> list[RunFiles]:
-        """Its own, and those that hold the places. A run that is gone shows when its place is read."""
-        runs = []
-        for place in [*(f"runs:/{run}" for run in self._own_runs), *places]:
-            with _noting([]):
-                runs.append(self.files(place))
-        return list(dict.fromkeys(runs))
+    def _entries_but_own_released(self) -> list[Entry]:
+        lost = [
+            entry
+            for key, runs in self._lost_sources.items()
+            for journal in filter(None, map(self.session.journal, runs))
+            for entry in journal.entries(key)
+        ]
+        return [*self.own_entries(), *(self.sources[0].entries() if self.sources else ()), *lost]
 
-    def _bundle(self, place: str, entries: list[Attachment], *, is_expected: bool) -> Bundle | None:
-        bundle = self.files(place).bundle(place.rpartition("/")[2])
-        if bundle is None and is_expected:
-            raise unverified(place, ["it was attached, and is gone or has lost its manifest"])
-        if bundle and not all(each.matches(bundle) for each in entries):
-            raise unverified(place, ["it is not the bundle that was attached there"])
-        return bundle
+    def _released(self) -> Released:
+        saved = read_records(self._entries_but_own_released(), Attachment, self.session.cache, [])
+        known = frozenset(place for _entry, each in saved for place in each.places)
+        if not (self.marks.point_beyond(known) or (self._is_searched and not known)):
+            return Released()
+        key = (self.uri, self.key, known, tuple(self.marks.expected), self.marks.folder)
+        found: Released | None = self.session.released.get(key) or self.session.cache.get(key)
+        if found is None:
+            found = self.session.released[key] = read_released(
+                self.session, self.target, self.lineage, self.marks, known
+            )
+            if found.records and not found.faults:
+                self.session.cache.put(key, found)
+        return found
 
-    def _with_invitations(self, report: AttachedReport) -> AttachedReport:
-        if not report.report.settings.approval.approvers:
-            return report
-        runs, folder = (
-            {self.files(each.place) for each in report.editions},
-            f"{report.report.id}/{INVITATIONS}",
-        )
-        return replace(report, is_with_approvers=any(files.has_notes(folder) for files in runs))
+    def _unsaved(self, released: Released) -> list[Entry]:
+        saved = {each.content_key for each in self.own_entries()}
+        entries = (Entry.of(self.key, at, record, topic) for at, record, topic in released.records)
+        return [each for each in entries if each.content_key not in saved]
 
-    def _records(self, editions: list[Edition], faults: list[str]) -> dict[str, list[SignOff]]:
-        records: dict[str, list[SignOff]] = {each.bundle.report.id: [] for each in editions}
-        for files, report_id in dict.fromkeys(
-            (self.files(each.place), each.bundle.report.id) for each in editions
-        ):
-            records[report_id] += _notes(files, f"{report_id}/{RECORDS}", SignOff, faults)
-        return records
+    def _faults(self) -> list[str]:
+        faults = [fault for each in (self, *self.sources) for fault in each._released().faults]
+        faults += [
+            fault for each in (self, *self.sources) if each.is_version for fault in each.model.faults()
+        ]
+        return faults + [
+            f"Run {run_id}, which kept the sign-offs of the version that this one was copied from, is gone. "
+            f"Restore it from a backup, or delete this version's tag {RECORDS_TAG}{key}."
+            for key, runs in self._lost_sources.items()
+            for run_id in runs
+            if self.session.run(run_id) is None
+        ]
+
+    def _terms(self, alias: str | None, also_alias: str | None, faults: list[str]) -> Terms:
+        model, policy = self.model, self.model.policy(faults)
+        live, aliases = model.live_alias(policy), model.aliases
+        at_stake = [stored_alias(self.client, each) for each in (alias or live, live, also_alias) if each]
+        others = {
+            each: self.beside(aliases[each])
+            for each in at_stake
+            if aliases.get(each, self.number) != self.number
+        }
+        holders = {
+            each.lower(): Holder(model.name, other.number, other.version.run_id or None, other.lineage)
+            for each, other in others.items()
+        }
+        return Terms(model.name, policy, at_stake[0], live, holders)
+
+    def _inherited(self, history: History, faults: list[str]) -> Required:
+        terms = history.terms
+        if terms.policy or faults or (holder := terms.holder_of(terms.alias)) is None:
+            return Required()
+        theirs = self.beside(holder.number).history(terms.alias)
+        if theirs.faults and not history.held_before:
+            faults.append(
+                f"It is unknown who approved version {holder.number}, which this one would replace: "
+                f"{theirs.problems[0]} Or set a policy: reportgen policy {terms.model} -c FILE --reason TEXT"
+            )
+        return theirs.approved_by()
+
+    # Writing records.
+
+    def journal(self) -> Journal:
+        """That which takes new records."""
+        if self.is_version:
+            return self.model.writable()
+        journal = self.session.journal(self.target.live_run("").info.run_id)
+        assert journal is not None
+        return journal
+
+    def record(self, record: Record, topic: str = "") -> Entry:
+        """A record that is there already is not written again, unless its file is damaged."""
+        entry = Entry.of(self.key, self.now(), record, topic)
+        there = [each for each in self.own_entries() if each.content_key == entry.content_key]
+        found = read_records(there, type(record), self.session.cache, [])
+        return found[0][0] if found else self.journal().save(entry)
+
+    def note(self, text: str) -> None:
+        self.record(Note(text=text), topics.short(text))
+
+    def now(self) -> datetime:
+        """Later than every record that bears on it, whatever the clocks of those who wrote them said."""
+        others = self.model.entries() if self.is_version else []
+        return now_after(each.at for each in (*others, *self.entries()))
+
+    def adopt_released(self) -> None:
+        """Save what an earlier release attached as records, unless a part of it cannot be read."""
+        for each in (*reversed(self.sources), self):
+            if not (released := each._released()).faults:
+                own = [
+                    one
+                    for one in released.records
+                    if each is self or not isinstance(one[1], Promotion | Note)
+                ]
+                for entry in self._unsaved(Released(own)):
+                    self.journal().save(entry)
 
 
 @contextmanager
-def attached_to(uri: str, tracking_uri: str | None) -> Iterator[Attached]:
+def attached_to(uri: str, tracking_uri: str | None, cache: Cache | None = None) -> Iterator[Attached]:
     """An alias is resolved once, here."""
-    if parse(uri).name is None:
+    if (reference := parse(uri)).name is None:
         raise ReportgenError(
             f"{quoted(uri)} is no registered version. Write models:/NAME/7 or models:/NAME@alias."
         )
-    with connect(tracking_uri) as client, TemporaryDirectory(prefix="reportgen-") as scratch:
-        yield Attached(client, resolve(client, uri), Path(scratch))
-
-
-def _time(bundle: Bundle, place: str, entries: list[Attachment], linked: list[str]) -> datetime:
-    """Without a ledger entry, the report's own date. That is to the second: the links' order breaks ties."""
-    position = linked.index(place) if place in linked else 0
-    return min(
-        (each.at for each in entries), default=bundle.report.created + timedelta(microseconds=position)
-    )
-
-
-def _notes(files: RunFiles, folder: str, kind: type[_Note], faults: list[str]) -> list[_Note]:
-    notes = []
-    for name, content in files.notes(folder).items():
-        try:
-            notes.append(kind.model_validate_json(content))
-        except ValidationError:
-            faults.append(f"{files.place(folder)}/{name} is damaged.")
-    return notes
-
-
-@contextmanager
-def _noting(faults: list[str]) -> Iterator[None]:
-    """A store that fails to answer says nothing about its files, and is not noted but raised."""
-    try:
-        yield
-    except StoreError:
-        raise
-    except ReportgenError as error:
-        faults.append(str(error))
+    with session(tracking_uri, cache) as opened:
+        version = version_in(opened.client, opened.model(reference.name), reference)
+        yield Attached(opened, (ModelRecords(opened, version.name), version))

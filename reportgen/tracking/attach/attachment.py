@@ -1,33 +1,33 @@
 """Attach a bundle to the run that it is about, and to the model version if there is one."""
 
+import json
+import re
 import shlex
-from datetime import datetime
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from contextlib import suppress
 
-from reportgen.approval.decisions import now_after
-from reportgen.approval.history import AttachedReport, History
-from reportgen.bundle.manifest import HTML, PDF, REPORT_JSON, SIGNED_PDF
+from reportgen.approval.attached_report import Edition
+from reportgen.approval.history import History
+from reportgen.approval.records import Attachment, decisions_in
+from reportgen.bundle.manifest import HTML, REPORT_JSON, TEMPLATES_JSON, digest
 from reportgen.bundle.verified import Bundle
 from reportgen.errors import DeliveryError, ReportgenError
-from reportgen.tracking.artifacts import artifact_link
+from reportgen.report.signoff import Required
 from reportgen.tracking.attach.attached import Attached
-from reportgen.tracking.attach.description import link_line, linked_places, relinked
-from reportgen.tracking.attach.ledger import Attachment, read_ledger
-from reportgen.tracking.attach.subject import destination, subject_of
-from reportgen.tracking.attach.tags import RECHECK_TAG, mark_run, mark_version, tags_of
-from reportgen.tracking.connection import connect
+from reportgen.tracking.attach.cache import Cache
+from reportgen.tracking.attach.copies import show_copies
+from reportgen.tracking.attach.editions import mend
+from reportgen.tracking.attach.files import RunFiles, folder_of
+from reportgen.tracking.attach.session import session
+from reportgen.tracking.attach.subject import is_bound, mismatch, subject_of, version_judged
 from reportgen.tracking.errors import StoreError
 from reportgen.tracking.redaction import redacted
-from reportgen.tracking.registry import set_version_tag
-from reportgen.tracking.targets import resolve
-from reportgen.tracking.uris import parse
+from reportgen.tracking.targets import Target, resolve
 
-_MOST_MENDINGS = 10
+_DATE = re.compile(rb'<time\b.*?</time>|<meta name="dcterms.created"[^>]*>', re.DOTALL)
 
 
 def attach_bundle(
-    bundle: Bundle, uri: str | None = None, tracking_uri: str | None = None
+    bundle: Bundle, uri: str | None = None, tracking_uri: str | None = None, cache: Cache | None = None
 ) -> tuple[str, History]:
     """Return the `runs:/` URI of the folder that now holds the bundle, and all that is attached beside it."""
     retry = shlex.join(["reportgen", "attach", str(bundle.folder), *([uri] if uri else [])])
@@ -37,105 +37,106 @@ def attach_bundle(
             f"The report came from no MLflow run or model. Name one: {retry} runs:/ID, or models:/NAME/7."
         )
     try:
-        with connect(tracking_uri) as client, TemporaryDirectory(prefix="reportgen-") as scratch:
-            holder, marked = destination(client, bundle.report, named)
-            run = holder.live_run(f"Name a run for the files: reportgen attach {bundle.folder} runs:/ID")
-            return add_edition(Attached(client, marked, Path(scratch)), bundle, f"runs:/{run.info.run_id}")
+        with session(tracking_uri, cache) as opened:
+            holder, judged = resolve(opened.client, named), version_judged(bundle.report)
+            marked = resolve(opened.client, judged) if judged and not holder.version else holder
+            return _attach(Attached.to(opened, marked), bundle, holder)
     except StoreError as error:
         if tracking_uri:
             retry += f" --tracking-uri {shlex.quote(redacted(tracking_uri))}"
         raise DeliveryError(f"{error}\nThe report is whole in {bundle.folder}. Retry with: {retry}") from None
 
 
-def add_edition(attached: Attached, bundle: Bundle, beside: str) -> tuple[str, History]:
-    """The files go to the run that `beside` names."""
-    check_writable(attached, beside)
-    files, earlier = attached.files(beside), _adopt(attached).editions
-    folder = files.add(bundle)
-    place, there = files.place(folder), files.bundle(folder)
-    if there and place not in _entered(attached):
-        _enter(attached, there, place, now_after(each.at for each in earlier))
-    return place, _mend(attached)
+def _attach(attached: Attached, bundle: Bundle, holder: Target) -> tuple[str, History]:
+    files = _run_for(attached, bundle, holder)
+    _repair_released(attached, bundle)
+    attached.search_run()
+    history = attached.history()
+    editions = [each for each in history.editions if each.attachment.outline.id == bundle.report.id]
+    is_known = any(each.manifest.files_sha256 == bundle.manifest.files_sha256 for each in editions)
+    if fault := mismatch(bundle.report, attached.target, attached.lineage, is_claimed=is_known):
+        raise ReportgenError(fault)
+    _record_signoffs(attached, history, bundle)
+    for edition in editions:
+        _repair(attached, edition, bundle)
+    attached.adopt_released()
+    if (place := next(filter(None, (_place_of(attached, each, bundle) for each in editions)), None)) is None:
+        place = files.add(bundle, is_first=True) if files else attached.journal().files.add(bundle)
+        bound = is_bound(attached.client, bundle.report, attached.target)
+        attached.record(Attachment.of(bundle, [place], bundle.decisions, is_bound=bound))
+        attached.bundles.remember(bundle.moved_to(place))
+    history = mend(attached)
+    if bundle.log or bundle.report.recheck:
+        show_copies(attached)
+    return place, history
 
 
-def check_writable(attached: Attached, place: str) -> None:
-    resolve(attached.client, f"runs:/{parse(place).run_id}").live_run("")
+def _run_for(attached: Attached, bundle: Bundle, holder: Target) -> RunFiles | None:
+    """None for the model's own run, which takes sign-offs and rechecks when the training run is gone."""
+    try:
+        run = holder.live_run(f"Name a run for the files: reportgen attach {bundle.folder} runs:/ID")
+    except ReportgenError:
+        if attached.is_version and (bundle.log or bundle.report.recheck):
+            return None
+        raise
+    # A copy shares its training run with its source, and what is signed on the copy is not the source's.
+    return None if attached.is_copy and bundle.log else attached.session.run(run.info.run_id)
 
 
-def update_view(attached: Attached) -> History:
-    """Make the tags, metrics and links describe the report of record."""
-    _adopt(attached)
-    return _mend(attached)
+def _record_signoffs(attached: Attached, history: History, bundle: Bundle) -> None:
+    """Before the files, so that a failed upload loses no decision."""
+    report = bundle.report
+    there = [
+        each for each in history.reports if (each.id, each.outline.verdict) == (report.id, report.verdict)
+    ]
+    required = history.required(there[0]) if there else history.required_with(Required.by(report.settings))
+    for decided in decisions_in(bundle, history.signoffs, required):
+        attached.record(decided)
 
 
-def _adopt(attached: Attached) -> History:
-    """Enter in the ledger what reportgen 1.0 attached, before the link or tag to it is rewritten."""
-    marked = attached.marked_places(attached.tags(), linked_places(attached.description()))
-    history, entered = attached.history(), _entered(attached)
-    for edition in history.editions:
-        if edition.place in marked and edition.place not in entered:
-            _enter(attached, edition.bundle, edition.place, edition.at)
-    return history
+def _repair(attached: Attached, edition: Edition, good: Bundle) -> None:
+    if not attached.bundles.damage(edition):
+        return
+    contents = dict(good.contents)
+    with suppress(DeliveryError):
+        contents |= {f"other {name}": each for name, each in attached.bundles.read(edition).contents.items()}
+    by_hash = {digest(each): each for each in contents.values()}
+    for place in edition.places:
+        if (files := attached.session.run_of(place)) and files.is_live:
+            files.repair(folder_of(place), edition.attachment.manifest.encode(), by_hash)
 
 
-def _mend(attached: Attached) -> History:
-    """Someone may attach while we write. So read again after writing, until there is nothing to mend."""
-    for _ in range(_MOST_MENDINGS):
-        history = attached.history()
-        record = history.of_record
-        if not any([record and _show(attached, history, record), _show_recheck(attached, history)]):
-            break
-    return history
+def _repair_released(attached: Attached, good: Bundle) -> None:
+    """A damaged bundle of release 1.1 has no record yet. Its tag has the hash of its manifest."""
+    plain = good.listed_in(good.manifest.model_copy(update={"fetched": False}), {})
+    by_hash = {digest(each): each for bundle in (good, plain) for each in bundle.contents.values()}
+    for tag in attached.marks.ledger:
+        files = attached.session.run_of(tag.place)
+        if files and files.is_live and folder_of(tag.place).startswith(good.report.id):
+            files.repair(folder_of(tag.place), by_hash.get(tag.manifest_sha256), by_hash)
 
 
-def _show(attached: Attached, history: History, record: AttachedReport) -> bool:
-    """Whether anything had to be written."""
-    client, version, reference = attached.client, attached.target.version, parse(record.current.place)
-    tags = tags_of(record.report, str(reference.path), history.state)
-    run = client.get_run(str(reference.run_id))
-    written = [run.info.lifecycle_stage == "active" and mark_run(client, run, record.report, tags)]
-    if version:
-        written.append(mark_version(client, version, tags))
-        others = [each for each in reversed(history.reports) if each is not record]
-        lines = [_link_line(attached, each) for each in (record, *others)]
-        # Read last: the owner may have edited the text during the upload.
-        text = attached.description()
-        if (new := relinked(text, {each.place for each in history.editions}, lines)) != text:
-            client.update_model_version(version.name, str(version.version), new)
-            written.append(True)
-    return any(written)
+def _place_of(attached: Attached, edition: Edition, bundle: Bundle) -> str | None:
+    """Where the edition lies, if all that the bundle holds is in it."""
+    with suppress(DeliveryError):
+        there = attached.bundles.read(edition)
+        return edition.places[0] if there.holds(bundle) or _is_rerun(bundle, there) else None
+    return None
 
 
-def _show_recheck(attached: Attached, history: History) -> bool:
-    """Its tag stays when a newer report is signed, as deleting one takes a further permission."""
-    shown = attached.tags().get(RECHECK_TAG)
-    verdict = history.recheck or "none"
-    if verdict == (shown or "none"):
+def _is_rerun(bundle: Bundle, there: Bundle) -> bool:
+    """Whether an unsigned bundle says what is there already, but for the date."""
+    ours, theirs = bundle.manifest, there.manifest
+    if bundle.log or ours.language != theirs.language or not set(ours.files) <= set(theirs.files):
         return False
-    version, run = attached.target.version, attached.target.run
-    if version:
-        set_version_tag(attached.client, version, RECHECK_TAG, verdict)
-    if run and run.info.lifecycle_stage == "active":
-        attached.client.set_tag(run.info.run_id, RECHECK_TAG, verdict, synchronous=True)
-    return True
-
-
-def _entered(attached: Attached) -> set[str]:
-    return {each.place for each in read_ledger(attached.tags())[0]}
-
-
-def _enter(attached: Attached, bundle: Bundle, place: str, at: datetime) -> None:
-    key, value = Attachment.of(bundle, place, at).tag
-    if attached.target.version:
-        set_version_tag(attached.client, attached.target.version, key, value)
-    if (run := attached.files(place).run).info.lifecycle_stage == "active":
-        attached.client.set_tag(run.info.run_id, key, value, synchronous=True)
-
-
-def _link_line(attached: Attached, report: AttachedReport) -> str:
-    edition = report.current
-    document = next(name for name in (SIGNED_PDF, HTML, PDF, REPORT_JSON) if name in edition.bundle.files)
-    link = artifact_link(
-        attached.client, attached.files(edition.place).run, f"{parse(edition.place).path}/{document}"
+    if ours.files[REPORT_JSON] == theirs.files[REPORT_JSON]:
+        return ours.files.items() <= theirs.files.items()
+    return ours.files.get(TEMPLATES_JSON) == theirs.files.get(TEMPLATES_JSON) and all(
+        _undated(name, bundle.contents[name]) == _undated(name, there.contents[name])
+        for name in (REPORT_JSON, HTML)
+        if name in ours.files
     )
-    return link_line(report.report, edition.name, link)
+
+
+def _undated(name: str, content: bytes) -> object:
+    return json.loads(content) | {"created": None} if name == REPORT_JSON else _DATE.sub(b"", content)

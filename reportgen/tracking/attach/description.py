@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection, Sequence
 
-from reportgen.report.model import Report
+from reportgen.approval.outline import Outline
 
 # PostgreSQL and MySQL hold no more.
 _LONGEST_DESCRIPTION = 5_000
-_MOST_LINKS = 5
+MOST_LINKS = 5
 _PLACE = (
     r"\((?:#|/ml)/experiments/[^/\s]+/runs/(?P<run>[\w-]+)/artifacts/(?P<folder>reportgen/[\w-]+)/[^)\s]+\)"
 )
@@ -16,7 +16,7 @@ _LINK = re.compile(rf"\[Sign-off report [\w-]+\]{_PLACE}")
 _LINE = re.compile(rf"(?:\A|\n\n){_LINK.pattern}: [a-z ]+, \d{{4}}-\d\d-\d\d(?=\r?\n|\Z)")
 
 
-def link_line(report: Report, edition: str, link: str) -> str:
+def link_line(report: Outline, edition: str, link: str) -> str:
     """The link has no host, so it works under whatever name the reader reaches the server."""
     return (
         f"[Sign-off report {edition}]({link}): {report.verdict.replace('_', ' ')}, {report.created:%Y-%m-%d}"
@@ -30,7 +30,7 @@ def linked_places(description: str) -> list[str]:
 def relinked(description: str, places: Collection[str], lines: Sequence[str]) -> str:
     """With our links to those places replaced by the first of the lines, as many as there is room for."""
     text = _LINE.sub(lambda match: "" if _place(match) in places else match[0], description)
-    for line in lines[:_MOST_LINKS]:
+    for line in lines:
         longer = f"{text}\n\n{line}" if text else line
         if len(longer) > _LONGEST_DESCRIPTION:
             break

@@ -1,24 +1,26 @@
 """Open an attached report for a visitor, and record an approver's answer."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
 from reportgen.approval.answer import Answer, AnswerError
 from reportgen.approval.approvers import answer_of, approvers, is_repeat
-from reportgen.approval.decisions import Decisions
-from reportgen.approval.history import AttachedReport, History
-from reportgen.approval.link import Invitation, files_of
-from reportgen.approval.sign import sign_attached
-from reportgen.errors import ReportgenError
-from reportgen.report.signoff import KnownBy
-from reportgen.tracking.attach.attached import Attached, attached_to
-from reportgen.tracking.attach.attachment import check_writable
-from reportgen.tracking.errors import StoreError
-from reportgen.tracking.uris import version_uri
+from reportgen.approval.attached_report import AttachedReport
+from reportgen.approval.history import History
+from reportgen.approval.link import Invitation, expiry
+from reportgen.bundle.manifest import PDF, SIGNED_PDF
+from reportgen.bundle.verified import Bundle
+from reportgen.errors import DeliveryError, ReportgenError
+from reportgen.report.signoff import Decisions, KnownBy
+from reportgen.tracking.attach.attached import Attached
+from reportgen.tracking.attach.editions import current_copy
+from reportgen.tracking.attach.model_records import own_runs
+from reportgen.tracking.errors import AbsentError, StoreError
+from reportgen.tracking.targets import registered_models
 from reportgen.workflows.review.refusal import RefusedError
 from reportgen.workflows.review.service import Service
-from reportgen.workflows.signoff import attach_signed
+from reportgen.workflows.signoff import MaybeRecordedError, record_decision
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Review:
     version: str
     history: History
     report: AttachedReport
+    files: Bundle
+    """The report's own, without any signed copy."""
 
     @property
     def decisions(self) -> Decisions:
@@ -36,39 +40,85 @@ class Review:
     def replacement(self) -> AttachedReport | None:
         return self.history.replacement_of(self.report)
 
+    @property
+    def missed_keys(self) -> list[str]:
+        return self.history.missed_keys(self.report)
+
+
+def located(service: Service, invitation: Invitation) -> Invitation:
+    """With its model's present name. A new model that took the name is not the one that the link is for."""
+    if invitation.records is None:
+        return invitation
+    with service.session() as opened:
+        with suppress(AbsentError):
+            if invitation.records in own_runs(opened.client, opened.model(invitation.model)):
+                return invitation
+        for model in registered_models(opened.client):
+            if invitation.records in own_runs(opened.client, model):
+                return replace(invitation, model=model.name)
+    raise RefusedError("not_found")
+
+
+def urls_in(history: History) -> set[str]:
+    """Where the version's approvers are sent."""
+    named = [each.outline.settings.approval.url for each in history.reports]
+    return set(filter(None, [*named, history.required(None).url]))
+
 
 def review_of(service: Service, model: str, version: str, report_id: str | None) -> Review:
-    with _attached(service, model, version) as (_attached_files, history):
-        if not history.reports or report_id not in (None, *(each.report.id for each in history.reports)):
-            raise RefusedError("not_found")
-        return Review(model, version, history, history.chosen(report_id))
+    with _attached(service, model, version) as (attached, history):
+        return Review(
+            model, version, history, report := _named(history, report_id), attached.bundles.files_of(report)
+        )
 
 
 def review_for(service: Service, invitation: Invitation) -> Review:
-    with _attached(service, invitation.model, invitation.version) as (_attached_files, history):
-        return _invited(service, invitation, history)
+    with _attached(service, invitation.model, invitation.version) as (attached, history):
+        report = _invited(service, invitation, history)
+        try:
+            return Review(
+                invitation.model, invitation.version, history, report, attached.bundles.files_of(report)
+            )
+        except DeliveryError as error:
+            given = answer_of(report.signoffs, invitation.role, invitation.address)
+            raise RefusedError(
+                "rejected_unseen" if given and given.decision == "reject" else "damaged", error
+            ) from None
+
+
+def pdf_of(service: Service, review: Review) -> tuple[str, bytes]:
+    """Its name and content. A signed copy that lags behind the decisions is made anew."""
+    with _attached(service, review.model, review.version) as (attached, history):
+        contents = current_copy(
+            attached, history, history.again(review.report), service.templates_folder
+        ).contents
+    if (name := SIGNED_PDF if SIGNED_PDF in contents else PDF) not in contents:
+        raise RefusedError("not_found")
+    return name, contents[name]
 
 
 def invitation_for(service: Service, review: Review, address: str) -> Invitation | None:
     """For someone who has signed in: in the first of their roles in which they have yet to answer."""
-    asked = review.report.report.settings.approval
+    report = review.report
     roles = [
         role
-        for role, listed in approvers(asked)
-        if listed.lower() == address.lower() and service.accepts(asked, role, address)
+        for role, listed in approvers(review.decisions, review.history.terms)
+        if listed.lower() == address.lower() and service.accepts(review.history, report, role, address)
     ]
-    if not roles or review.replacement:
+    if not roles:
         return None
-    role = min(roles, key=lambda each: answer_of(review.report.signoffs, each, address) is not None)
-    return Invitation.to(review.report.copy, review.model, review.version, role, address, days=1)
+    role = min(roles, key=lambda each: answer_of(report.signoffs, each, address) is not None)
+    about = (review.model, review.version, report.id, report.files)
+    return Invitation(*about, address, role, review.files.manifest.language, expiry(days=1))
 
 
 def is_open_to(service: Service, review: Review, invitation: Invitation) -> bool:
-    shown = (review.model, review.version, files_of(review.report.copy))
-    is_theirs = shown == (invitation.model, invitation.version, invitation.files) and not review.replacement
-    return is_theirs and service.accepts(
-        review.report.report.settings.approval, invitation.role, invitation.address
+    is_theirs = (review.model, review.version, review.report.files) == (
+        invitation.model,
+        invitation.version,
+        invitation.files,
     )
+    return is_theirs and service.accepts(review.history, review.report, invitation.role, invitation.address)
 
 
 def record_answer(
@@ -77,41 +127,48 @@ def record_answer(
     """It returns lines for the log. Who answers, and in which role, is the invitation's to say."""
     answer = replace(answer, role=invitation.role, address=invitation.address, known_by=known_by)
     with _attached(service, invitation.model, invitation.version) as (attached, history):
-        review = _invited(service, invitation, history)
-        report, decisions = review.report, review.decisions
-        if is_repeat(answer, report.signoffs, decisions):
+        report = _invited(service, invitation, history)
+        if is_repeat(answer, history.decisions(report)):
             return ()
+        if answer.decision == "approve":
+            _check_approvable(history, report)
         try:
-            check_writable(attached, report.current.place)
-            signed = sign_attached(report, decisions, answer, service.templates)
-        except AnswerError:
+            remarks = record_decision(attached, history, report, answer)
+        except MaybeRecordedError as error:
+            raise RefusedError("maybe_recorded", error) from None
+        except (AnswerError, DeliveryError):
             raise
         except ReportgenError as error:
             raise RefusedError("not_recorded", error) from None
-        try:
-            remarks = attach_signed(attached, signed, report.current.place, service.templates).remarks
-        except Exception as error:  # noqa: BLE001 - whatever failed, a part may have arrived
-            cause = error if isinstance(error, ReportgenError) else type(error).__name__
-            raise RefusedError("maybe_recorded", cause) from None
     return (f"Recorded {answer.decision} from {answer.address} as {answer.role}.", *remarks)
 
 
-def _invited(service: Service, invitation: Invitation, history: History) -> Review:
-    """People sign the edition that they were sent, though one in another language may have come since."""
-    for position, whole in enumerate(history.reports):
-        if sent := tuple(each for each in whole.editions if files_of(each.bundle) == invitation.files):
-            report = replace(whole, editions=sent)
-            history = replace(
-                history, reports=(*history.reports[:position], report, *history.newer_than(whole))
-            )
-            break
-    else:
-        raise RefusedError("replaced")
+def _check_approvable(history: History, report: AttachedReport) -> None:
+    history.check_whole()
     if history.replacement_of(report):
         raise RefusedError("replaced")
-    if not service.accepts(report.report.settings.approval, invitation.role, invitation.address):
+    if missed := history.missed_keys(report):
+        raise RefusedError("misses_policy", " ".join(missed))
+
+
+def _named(history: History, report_id: str | None) -> AttachedReport:
+    if not history.reports or report_id not in (None, *(each.id for each in history.reports)):
+        history.check_whole()
+        raise RefusedError("not_found")
+    return history.named(report_id)
+
+
+def _invited(service: Service, invitation: Invitation, history: History) -> AttachedReport:
+    """People sign the edition that they were sent, though one in another language may have come since."""
+    if not invitation.role:
         raise RefusedError("not_approver")
-    return Review(invitation.model, invitation.version, history, report)
+    report = next(filter(None, (each.as_sent(invitation.files) for each in history.reports)), None)
+    if report is None:
+        history.check_whole()
+        raise RefusedError("replaced")
+    if not service.accepts(history, report, invitation.role, invitation.address):
+        raise RefusedError("not_approver")
+    return report
 
 
 @contextmanager
@@ -119,11 +176,11 @@ def _attached(service: Service, model: str, version: str) -> Iterator[tuple[Atta
     if not (service.covers(model) and version.isdecimal()):
         raise RefusedError("not_found")
     try:
-        with attached_to(version_uri(model, version), service.tracking_uri) as attached:
-            if (history := attached.history()).faults:
-                raise RefusedError("damaged", " ".join(history.problems))
-            yield attached, history
+        with service.attached(model, version) as attached:
+            yield attached, attached.history()
     except (StoreError, AnswerError):
         raise
+    except DeliveryError as error:
+        raise RefusedError("damaged", error) from None
     except ReportgenError as error:
         raise RefusedError("not_found", error) from None

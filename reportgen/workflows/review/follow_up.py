@@ -1,69 +1,79 @@
-"""What the server does unasked. Each step can be repeated: the attached receipts say what is done."""
+"""What the server does after a decision. Each step can be repeated: the records say what is done."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Iterable
 
 from reportgen.approval.approvers import deciding
-from reportgen.approval.history import AttachedReport, History
-from reportgen.mail.receipts import Receipt
-from reportgen.mail.send import Sent
-from reportgen.settings.model import Settings
-from reportgen.tracking.attach.attached import Attached, attached_to
-from reportgen.tracking.attach.files import RECEIPTS
-from reportgen.tracking.uris import version_uri
+from reportgen.approval.records import Decided
+from reportgen.errors import ReportgenError
+from reportgen.mail.post import Sent
+from reportgen.rendering import notices
+from reportgen.tracking.attach import topics
+from reportgen.tracking.attach.attached import Attached
+from reportgen.tracking.attach.copies import show_copies
+from reportgen.tracking.attach.editions import each_step, mend
+from reportgen.tracking.attach.journal import Entry
+from reportgen.tracking.errors import StoreError
+from reportgen.workflows.outbox import Outbox
 from reportgen.workflows.review.service import Service
-from reportgen.workflows.send import Outbox
-from reportgen.workflows.sync import sync_version
-
-_NOT_OURS = "Its report names other people than the settings do. Mail it with reportgen send."
 
 
-def report_on(service: Service, model: str, version: str) -> list[str]:
-    """Make, attach and send a new version's report. It returns lines for the log."""
-    lines = []
-    with attached_to(version_uri(model, version), service.tracking_uri) as attached:
-        history = attached.history()
-        # Once people have a report, a new champion or new settings must not put another in its place.
-        if is_unsent := not any(_has_gone_out(attached, each) for each in history.reports):
-            with TemporaryDirectory(prefix="reportgen-") as folder:
-                synced = sync_version(model, version, service.settings, Path(folder), service.tracking_uri)
-            history = synced.history
-            if synced.is_new:
-                lines.append(f"Attached a report: {history.reports[-1].report.verdict.replace('_', ' ')}.")
-        if (report := _to_send(history, service.settings)) is None:
-            return [*lines, _NOT_OURS] if is_unsent else lines
-        outbox = Outbox(attached, history, report, service.templates)
-        return [
-            *lines,
-            *_said(outbox.to_everyone(leave_out=[each.to for each in outbox.receipts()]), "report"),
-        ]
+def news_in(entries: Iterable[Entry]) -> str:
+    """It changes with each decision and each promotion, and is empty until there is one."""
+    digests = {each.digest for each in entries if each.kind == Decided.kind or each.topic.startswith("begun")}
+    return f"followed up {topics.short(repr(sorted(digests)))}" if digests else ""
 
 
-def tell_outcome(service: Service, model: str, version: str) -> list[str]:
-    """Mail `email.to` if an answer that was given here has decided the report."""
-    with attached_to(version_uri(model, version), service.tracking_uri) as attached:
-        history = attached.history()
-        report = history.chosen(None)
-        last, email = deciding(report.signoffs, history.decisions(report)), report.report.settings.email
-        if last is None or last.known_by == "typed" or not (email.to or email.cc):
-            return []
-        outbox = Outbox(attached, history, report, service.templates)
-        told = [each.to for each in outbox.receipts() if each.at >= last.at]
-        return _said(outbox.copies(leave_out=told), "outcome")
+def follow_up(service: Service, model: str, version: str, log: list[str]) -> None:
+    """Mend the version's views, and mail whoever should know of an answer that was given here."""
+    with service.attached(model, version) as attached:
+        news = news_in(attached.entries())
+        with each_step(attached) as attempt:
+            attempt(lambda: mend(attached, service.templates_folder))
+            attempt(lambda: show_copies(attached))
+            history = attached.history()
+            if record := history.of_record:
+                report = history.replacement_of(record) or record
+                outbox = Outbox(attached, history, report, service.sender(history.terms.policy))
+                attempt(lambda: _logged(_tell_outcome(attached, outbox), "the outcome", log))
+                attempt(lambda: _logged(_tell_overridden(attached, outbox), "word of the override", log))
+        if news:
+            attached.note(news)
 
 
-def _has_gone_out(attached: Attached, report: AttachedReport) -> bool:
-    return report.is_with_approvers or bool(attached.notes(report, RECEIPTS, Receipt))
+def _own_decisions(attached: Attached) -> list[tuple[Entry, Decided]]:
+    """Those that a copy has from its source are told there."""
+    return [(entry, each) for entry, each in attached.read(Decided) if entry.subject == attached.key]
 
 
-def _to_send(history: History, own: Settings) -> AttachedReport | None:
-    """Anyone can attach a report, so only one that is addressed as ours would be is mailed."""
-    record = history.chosen(None)
-    report = history.replacement_of(record) or record
-    theirs = report.report.settings
-    is_ours = (theirs.approval.url, theirs.approval.approvers) == (own.approval.url, own.approval.approvers)
-    return report if is_ours and theirs.email.model_dump() == own.email.model_dump() else None
+def _tell_outcome(attached: Attached, outbox: Outbox) -> Sent:
+    last = deciding(outbox.decisions) if outbox.decisions.is_decided else None
+    recorded = [entry for entry, each in _own_decisions(attached) if each.signoff == last]
+    if last is None or last.known_by == "typed" or not recorded:
+        return Sent()
+    untold = [each for each in outbox.readers if not outbox.mails.has_had("copy", each, since=recorded[0].at)]
+    try:
+        if untold:
+            outbox.mailing.pdf  # noqa: B018 - it raises if the PDF cannot be made
+    except StoreError:
+        raise
+    except ReportgenError:
+        notice = notices.outcome(outbox.language, attached.version.name, attached.number, last)
+        return outbox.mails.notify(notice, outbox.email, untold, f"outcome {recorded[0].digest}")
+    return outbox.copies(untold, again=True)
 
 
-def _said(sent: Sent, what: str) -> list[str]:
-    return [f"Sent the {what} to {', '.join(sent.served)}."] if sent.served else []
+def _tell_overridden(attached: Attached, outbox: Outbox) -> Sent:
+    sent = Sent()
+    for entry, decided in _own_decisions(attached):
+        for rejection in (each for each in decided.overridden if each.address):
+            named = (attached.version.name, attached.number)
+            notice = notices.overridden(outbox.language, *named, rejection, decided.signoff)
+            sent += outbox.mails.notify(
+                notice, outbox.email, [str(rejection.address)], f"override {entry.digest}"
+            )
+    return sent
+
+
+def _logged(sent: Sent, what: str, log: list[str]) -> None:
+    log += [f"Sent {what} to {', '.join(sent.served)}."] if sent.served else []
+    sent.check_none_refused()

@@ -1,17 +1,15 @@
 """Where the versions of each model stand, as `reportgen status` tells it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from reportgen.approval.status import Status, status_of
+from reportgen.approval.status import Status
 from reportgen.errors import ReportgenError
-from reportgen.tracking.attach.attached import attached_to
-from reportgen.tracking.connection import connect
-from reportgen.tracking.errors import UnreachableError
-from reportgen.tracking.read.versions import versions_of
-from reportgen.tracking.registry import aliases_of
-from reportgen.tracking.targets import model_names, registered_model
-from reportgen.tracking.uris import version_uri
+from reportgen.tracking.attach.attached import Attached
+from reportgen.tracking.attach.model_records import ModelRecords
+from reportgen.tracking.errors import UnreachableError, faults_explained
+from reportgen.workflows.review.answering import urls_in
 from reportgen.workflows.review.service import Service
+from reportgen.workflows.status import status_at
 
 
 @dataclass(frozen=True)
@@ -23,32 +21,43 @@ class Standing:
     """How many versions are left out."""
     urls: frozenset[str] = frozenset()
     """Where its reports send their approvers."""
+    live_alias: str = ""
+    problems: dict[str, str] = field(default_factory=dict)
+    """By version: why the server has not made or sent its report."""
     problem: str | None = None
 
 
-def models_of(service: Service) -> list[str]:
-    with connect(service.tracking_uri) as client:
-        return sorted([registered_model(client, name).name for name in service.models] or model_names(client))
+def check_models(service: Service) -> None:
+    with service.session() as opened:
+        for model in service.covered(opened):
+            opened.model(model.name)
 
 
-def standing_of(service: Service, model: str, newest: int | None) -> Standing:
-    """Each version's files are fetched and verified, so only the newest are read, and those with an alias."""
-    try:
-        return _standing(service, model, newest)
-    except UnreachableError:
-        raise
-    except ReportgenError as error:
-        return Standing(model, problem=str(error))
+def standings(service: Service, only: str | None, newest: int | None) -> list[Standing]:
+    """Of each model's newest versions, and of those with an alias."""
+    found = []
+    with service.session() as opened:
+        for model in [ModelRecords(opened, only)] if only else service.covered(opened):
+            try:
+                with faults_explained(opened.client.tracking_uri):
+                    found.append(_standing(service, model, newest))
+            except UnreachableError:
+                raise
+            except ReportgenError as error:
+                found.append(Standing(model.name, problem=str(error)))
+    return found
 
 
-def _standing(service: Service, model: str, newest: int | None) -> Standing:
-    with connect(service.tracking_uri) as client:
-        numbers, aliases = list(versions_of(client, model))[::-1], aliases_of(client, model)
-    shown = [number for number in numbers if number in numbers[:newest] or number in aliases.values()]
-    statuses, urls = [], set()
-    for number in shown:
-        with attached_to(version_uri(model, number), service.tracking_uri) as attached:
-            history = attached.history()
-        statuses.append(status_of(number, history, [alias for alias in aliases if aliases[alias] == number]))
-        urls |= {each.report.settings.approval.url for each in history.reports}
-    return Standing(model, tuple(statuses), len(numbers) - len(shown), frozenset(filter(None, urls)))
+def _standing(service: Service, model: ModelRecords, newest: int | None) -> Standing:
+    versions = model.versions()
+    numbers = list(versions)[::-1]
+    shown = [number for number in numbers if number in numbers[:newest] or number in model.aliases.values()]
+    each_shown = [Attached.listed(model, versions[number]) for number in shown]
+    return Standing(
+        model.name,
+        tuple(map(status_at, each_shown)),
+        len(numbers) - len(shown),
+        frozenset(url for each in each_shown for url in urls_in(each.history())),
+        model.live_alias(model.policy([])),
+        {number: why for number in shown if (why := service.problems.get((model.name, number)))},
+    )

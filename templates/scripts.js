@@ -1,0 +1,5 @@
+{% include "contents.js" %}
+
+{% include "save_table.js" %}
+
+{% include "explorer.js" %}

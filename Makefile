@@ -12,7 +12,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: demo review test lint bench coverage sample wheel-check generated surface pins
 .PRECIOUS: $(VENV)/.has-%
 
-# Train two models, log them to MLflow, then report on the second, sign it off and promote it.
+# Train two models, log them to MLflow, set a policy, report on the second, sign it off and promote it.
 # Before that, for each kind of model: choose among synthetic trials, and recheck the approval.
 demo: $(VENV)/.has-examples
 	@.ci/system-packages pango || true

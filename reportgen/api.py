@@ -209,7 +209,7 @@ def send(
         dry_run: Contact no server; write an `.eml` draft into the folder, or for a URI into the working
             directory, and return its path.
         report_id: One of the version's reports. Unset: its report of record.
-        templates: The folder of the report's own templates, if it has moved or the report is a version's.
+        templates: A folder of templates, if the mail is to use others than the bundle kept.
         tracking_uri: The MLflow server. Unset: `MLFLOW_TRACKING_URI`.
 
     Raises:
@@ -255,7 +255,7 @@ def signoff(
         review_by: The last day on which the approval holds.
         override: Set aside a colleague's rejection in this role.
         report_id: The report that was read. Needed if the version has several.
-        templates: The folder of the report's own templates, if it has moved or the report is a version's.
+        templates: The folder of the report's own templates, if release 1.1 made it and so kept none.
         tracking_uri: The MLflow server. Unset: `MLFLOW_TRACKING_URI`.
 
     Raises:

@@ -78,21 +78,22 @@ def test_the_demo_compares_and_rechecks_each_kind_of_model(empty_database, tmp_p
     assert printed.count("is approved, and its recheck is") == len(tasks)
 
 
-def test_the_workflow_promotes_a_first_and_a_second_version_once_signed(folder_store, monkeypatch):
+def test_the_workflow_promotes_a_first_and_a_second_version_once_signed(folder_store, mailbox, monkeypatch):
     team.without_printing(monkeypatch)
     steps = YAML(typ="safe").load(EXAMPLES / "promotion.yml")["jobs"]["promote"]["steps"]
-    commands = [Template(step["run"]) for step in steps if step.get("name") in ("Report", "Promote")]
-    gates = team.GATES | {"better": {"metric": "roc_auc", "max_worsening": 0}}
-    team.settings_file(
-        "reportgen.yaml", gates=gates, champion={"source": f"models:/{folder_store.name}@champion"}
-    )
+    email = {"from": "models@example.com", "to": [team.TEAM]}
+    team.set_policy(folder_store, **team.against_champion(folder_store), email=email)
 
-    def job(number):
-        lines = [each.substitute(MODEL=folder_store.name, VERSION=number) for each in commands]
-        return [reportgen(*shlex.split(line)[1:]).code for line in lines], team.holder(folder_store)
+    def job(uri):
+        codes = []
+        for step in (each for each in steps if each.get("run", "").startswith("reportgen")):
+            if "if" not in step or codes[0]:
+                codes.append(reportgen(*shlex.split(Template(step["run"]).substitute(VERSION=uri))[1:]).code)
+        return codes, team.holder(folder_store), len(mailbox.mails)
 
     for number, before in ((1, None), (2, 1)):
         uri = folder_store.logged(holdout(1 + number))
-        assert job(number) == ([0, 5], before)
+        assert [job(uri), job(uri)] == [([5, 0, 0, 5], before, number)] * 2
         team.approve(uri)
-        assert job(number) == ([0, 0], number)
+        assert job(uri) == ([0, 0], number, number)
+    assert job(f"models:/{folder_store.name}/1") == ([0, 0], 1, 2)

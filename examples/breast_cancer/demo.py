@@ -1,4 +1,4 @@
-"""Train and register two models, report on the second against the first, sign it off and promote it.
+"""Train and register two models, set a policy, report on the second, sign it off and promote it.
 
 python examples/breast_cancer/demo.py [FOLDER]
 """
@@ -104,14 +104,16 @@ def main() -> None:
     mlflow.set_tracking_uri(store)
     mlflow.set_registry_uri(store)
     register_both(folder)
+    # From here on, the model's policy says how each version is judged and who signs.
+    reportgen.policy(NAME, SETTINGS, reason="The criteria and signers of the demo")
 
     version = f"models:/{NAME}/2"
-    report = reportgen.evaluate(version, SETTINGS)
+    report = reportgen.evaluate(version)
     place = reportgen.attach(reportgen.render(report, folder / "report"))
     print(f"\nVerdict:   {report.verdict}\nAttached:  {place}")
 
     sign_off(version, report.id)
-    promotion = reportgen.promote(version, settings=SETTINGS)
+    promotion = reportgen.promote(version)
     print(f"Version {promotion.version} is the {promotion.alias}, in place of version {promotion.replaced}.")
 
     signed = reportgen.render(version, folder / "signed" / report.id)

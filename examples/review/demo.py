@@ -103,8 +103,6 @@ def mlflow_server(folder: Path, port: int):
 
 
 def review_server(folder: Path, port: int, smtp_port: int, webhook_secret: str):
-    settings = folder / "settings.yaml"
-    settings.write_text(SETTINGS.read_text().replace(f"{HOST}:8000", f"{HOST}:{port}"))
     environment = {
         "REPORTGEN_LINK_SECRET": secrets.token_urlsafe(),
         "REPORTGEN_WEBHOOK_SECRET": webhook_secret,
@@ -112,7 +110,7 @@ def review_server(folder: Path, port: int, smtp_port: int, webhook_secret: str):
         "REPORTGEN_SMTP_PORT": str(smtp_port),
         "REPORTGEN_SMTP_SECURITY": "none",
     }
-    return running(["reportgen", "serve", NAME, "-c", str(settings)], port, environment, folder / "serve.log")
+    return running(["reportgen", "serve", NAME], port, environment, folder / "serve.log")
 
 
 def register_version() -> None:
@@ -158,6 +156,7 @@ def main() -> None:
         servers.enter_context(mlflow_server(folder, mlflow_port))
         client = mlflow.MlflowClient()
         client.create_registered_model(NAME)
+        reportgen.policy(NAME, SETTINGS, reason="The criteria and approvers of the demo")
         servers.enter_context(review_server(folder, port, smtp_port, secret))
         client.create_webhook("reportgen", f"{url}/webhook", ["model_version.created"], secret=secret)
         register_version()

@@ -17,8 +17,8 @@ email:
   from: models@example.com
   to: [payments-team@example.com]
 
+# With no url, the links lead to the address on this machine at which reportgen serve listens.
 approval:
-  url: http://127.0.0.1:8000  # The demo takes a free port instead.
   distinct_signers: true
   approvers:
     Model owner: [owner@example.com]

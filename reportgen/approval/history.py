@@ -19,7 +19,6 @@ from reportgen.report.signoff import (
     Required,
     SignOff,
     SignOffState,
-    approvals,
     rejections,
     yet_to_sign,
 )
@@ -60,7 +59,7 @@ class History:
     @cached_property
     def of_record(self) -> AttachedReport | None:
         """The newest signed report; else the newest with criteria; else the newest."""
-        signed = [each for each in self.reports if each.decided]
+        signed = [each for each in self.reports if each.signoffs]
         judged = [each for each in self.reports if each.outline.settings.gates]
         return (signed or judged or self.reports)[-1] if self.reports else None
 
@@ -111,7 +110,9 @@ class History:
     def approved_by(self) -> Required:
         """The roles that approved this version, with their need for links: what its successor inherits."""
         decisions = self.decisions(self.in_force)
-        signed = Required() | Required(roles=tuple(each.role for each in approvals(decisions.own)))
+        signed = Required() | Required(
+            roles=tuple(each.role for each in decisions.own if each.decision == "approve")
+        )
         approvers = {role: each for role, each in decisions.required.approvers.items() if signed.has(role)}
         return decisions.required.model_copy(
             update={"roles": signed.roles, "approvers": approvers, "eligible": {}}
@@ -134,7 +135,7 @@ class History:
     def replacement_of(self, report: AttachedReport) -> AttachedReport | None:
         """The newest report after it that is signed, or was sent to approvers."""
         newer = reversed(self.newer_than(report))
-        return next((each for each in newer if each.decided or each.is_with_approvers), None)
+        return next((each for each in newer if each.signoffs or each.is_with_approvers), None)
 
     def again(self, report: AttachedReport) -> AttachedReport:
         """A report from an earlier reading, as it stands in this one."""

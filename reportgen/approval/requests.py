@@ -39,7 +39,7 @@ def check_approvable(history: History, report: AttachedReport, if_replaced: str)
     if newer := history.replacement_of(report):
         raise ReportgenError(
             f"Report {report.id} is replaced by {newer.id}, which is newer and "
-            f"{'signed' if newer.decided else 'was sent to approvers'}. {if_replaced}"
+            f"{'signed' if newer.signoffs else 'was sent to approvers'}. {if_replaced}"
         )
     check_meets_policy(history.uri, report.id, history.missed_keys(report))
 

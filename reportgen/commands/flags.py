@@ -25,7 +25,10 @@ Trust = Annotated[
     Path | None,
     Option(metavar="CERTIFICATE", help="Require a seal by this certificate, or by one that it issued."),
 ]
-Config = Annotated[Path | None, Option("-c", "--config", metavar="FILE", help="A YAML settings file.")]
+Config = Annotated[
+    Path | None,
+    Option("-c", "--config", metavar="FILE", help="A YAML settings file, in place of any policy."),
+]
 Output = Annotated[Path, Option("-o", "--output", metavar="DIR", help="The folder to write.")]
 LanguageCode = Annotated[str | None, Option(metavar="en|zh", help="The document's language.")]
 TrackingUri = Annotated[

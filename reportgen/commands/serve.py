@@ -1,10 +1,11 @@
 """`reportgen serve`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from reportgen.commands.flags import Config, TrackingUri
+from reportgen.commands.flags import TrackingUri
 from reportgen.commands.terminal import say
 from reportgen.errors import ReportgenError
 
@@ -14,7 +15,15 @@ def serve(
         list[str] | None,
         Argument(metavar="[MODEL_NAME]...", help="Models in the MLflow registry. Unset: all of them."),
     ] = None,
-    config: Config = None,
+    config: Annotated[
+        Path | None,
+        Option(
+            "-c",
+            "--config",
+            metavar="FILE",
+            help="The server's settings, and those of models without a policy.",
+        ),
+    ] = None,
     host: Annotated[str, Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[
         int, Option("--port", metavar="PORT", min=0, max=65535, help="The port to listen on.")

@@ -40,6 +40,8 @@ class Post:
     """One lasts as long as a command, or as long as `serve`."""
 
     def __init__(self) -> None:
+        self.without_receipt: set[tuple[str, ...]] = set()
+        """Mails that have left, and whose receipts are yet to be stored."""
         self._refused_logins: dict[Server, str] = {}
         self._refused: dict[tuple[str, str], str] = {}
 

@@ -33,9 +33,10 @@ def outcome(language: Language, model: str, version: str, deciding: SignOff) -> 
     """In place of the usual mail, when its PDF cannot be made."""
     say, name = language.say, _named(language, model, version)
     decision = say("Approved") if deciding.decision == "approve" else say("Rejected")
+    signer = f"{deciding.role} ({deciding.by})"
     return _notice(
         say("{verdict}: {model}", verdict=decision, model=name),
-        say("{role}: {decision}", role=f"{deciding.role} ({deciding.by})", decision=decision),
+        say("{role}: {decision}", role=signer, decision=decision),
         say("The reason: {reason}", reason=say("“{note}”", note=deciding.note)) if deciding.note else "",
         say("The decision is recorded, but the signed copy of the report could not be made."),
     )

@@ -83,7 +83,8 @@ def _text(path: Path, root: Path) -> str:
     try:
         return path.read_text(encoding="utf-8")
     except UnicodeDecodeError:
-        raise ReportgenError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
+        kind = "a gettext catalogue" if path.suffix == ".po" else "text"
+        raise ReportgenError(f"{path}: not {kind} in UTF-8. Save it as UTF-8.") from None
     except OSError as error:
         raise ReportgenError(f"{path}: {error.strerror}. Check the file's permissions.") from None
 

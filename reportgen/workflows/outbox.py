@@ -83,15 +83,20 @@ class Mails:
         secret: str = "",
     ) -> Sent:
         """Each receipt is kept before the next mail leaves, so that an interruption can repeat only one."""
-        sent = self.sender.post.send(message, people.envelope_sender, pending, [secret] if secret else [])
+        post, about = self.sender.post, (self.attached.uri, kind, edition)
+        # A server that could not store a receipt tries again for a day, and must not mail each time.
+        served = [each for each in pending if (*about, each) in post.without_receipt]
+        pending = [each for each in pending if each not in served]
+        sent = Sent(served) + post.send(message, people.envelope_sender, pending, [secret] if secret else [])
+        post.without_receipt.update((*about, each) for each in sent.served)
         try:
             with faults_explained(self.attached.client.tracking_uri):
                 for receipt in receipts_for(message, edition, sent.served):
                     self.attached.record(receipt, topics.of_mail(kind, receipt.to, edition))
+                    post.without_receipt.discard((*about, receipt.to))
         except StoreError as error:
-            served = ", ".join(sent.served)
             raise DeliveryError(
-                f"{error}\nSent to {served}, but without a receipt: a retry sends again."
+                f"{error}\nSent to {', '.join(sent.served)}, but without a receipt: a retry sends again."
             ) from None
         return sent
 

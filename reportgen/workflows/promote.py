@@ -20,7 +20,7 @@ from reportgen.tracking.attach.aliases import carry_out
 from reportgen.tracking.attach.attached import Attached, attached_to
 from reportgen.tracking.attach.editions import mend
 from reportgen.tracking.attach.released import displacing
-from reportgen.tracking.registry import dotted
+from reportgen.tracking.registry import is_unity_catalog
 from reportgen.workflows.login import login
 from reportgen.workflows.seals import decisions_under_seal, edition_to_trust
 
@@ -75,8 +75,8 @@ class _Judge:
         self._other_alias = champion_alias(request.settings) if request.settings else None
         self.alias = attached.history(request.alias).terms.alias
         # Release 1.1 recorded a promotion only with the version that took the alias.
-        tags = (dotted(attached.client, each.tags) for each in attached.model.versions().values())
-        found = (displacing(each, attached.version) for each in tags)
+        others = () if is_unity_catalog(attached.client) else attached.model.versions().values()
+        found = (displacing(each.tags, attached.version) for each in others)
         self._displaced = tuple(filter(None, found))
         self._faults_in_files: dict[str, list[str]] = {}
 
@@ -126,7 +126,9 @@ class _Judge:
     def _file_faults(self, history: History, report: AttachedReport) -> list[str]:
         """A first promotion needs every copy that people can open to be whole. Going back needs only one."""
         attached, trust = self._attached, self._request.trust
-        if not history.held_before and (damage := attached.bundles.damage(report.current)):
+        read = {each.name: each for each in (report.editions_of_its_files[0], report.current)}
+        editions = () if history.held_before else read.values()
+        if damage := [fault for each in editions for fault in attached.bundles.damage(each)]:
             return damage
         try:
             attached.bundles.files_of(report)

@@ -141,6 +141,15 @@ def test_no_signed_byte_can_change(sealed, key):
             check_seal(sealed[:at] + bytes([sealed[at] ^ 1]) + sealed[at + 1 :], key.certificate)
 
 
+def test_a_web_servers_certificate_from_the_same_authority_does_not_seal(pdf, tmp_path):
+    authority = seal_key(tmp_path, "Authority", adding=[x509.BasicConstraints(True, None)])
+    server = seal_key(tmp_path, "www.example.com", issuer=authority, may_seal=False)
+    sealed = sealer_from(server.environment)(pdf)
+    with pytest.raises(DeliveryError, match="not meant for sealing"):
+        check_seal(sealed, authority.certificate)
+    assert check_seal(sealed, server.certificate) == server.subject
+
+
 def test_trust_reaches_a_certificate_and_those_issued_under_it(pdf, tmp_path):
     root = seal_key(tmp_path, "Root", adding=AUTHORITY)
     office = seal_key(tmp_path, "Office", issuer=root, adding=AUTHORITY)

@@ -1,6 +1,8 @@
 import errno
 import hashlib
 import json
+import shutil
+from datetime import date, timedelta
 from email import message_from_bytes, policy
 from pathlib import Path
 
@@ -8,9 +10,11 @@ import pytest
 from pypdf import PdfReader
 
 from reportgen import evaluate
+from reportgen.approval import clock
 from reportgen.bundle import atomic_write
 from reportgen.bundle.folder import open_bundle, write_bundle
 from reportgen.rendering.document import Document
+from reportgen.rendering.pdf import printer
 from tests.command.running import contents, reportgen
 
 pytestmark = pytest.mark.xdist_group("bundles")
@@ -144,30 +148,92 @@ def test_a_sign_off_is_bound_to_the_files(bare, name):
     assert (outcome.code, f"{name} is not the file" in outcome.said) == (1, True)
 
 
-def test_a_bundle_is_signed_and_sent_after_its_templates_are_gone(report):
+def own_look(report, text="Profit: 100"):
     Path("own/translations").mkdir(parents=True)
     Path("own/translations/nb.po").write_text('msgid "Version"\nmsgstr "Versjon"\n')
-    Path("own/report.html").write_text('<html lang="nb">Our own look')
-    folder = write_bundle(report, Path("report"), ("pdf",), language="nb", templates=Path("own")).folder
-    Path("own").rename("moved")
-    for flags, shown in (([], "A. Owner"), (["--templates", "moved"], "Our own look")):
+    Path("own/report.html").write_text('<html lang="nb">{% include "profit.txt" %} {{ signoffs | length }}')
+    Path("own/profit.txt").write_text(text)
+    return write_bundle(report, Path("report"), ("pdf",), language="nb", templates=Path("own")).folder
+
+
+def first_page(pdf):
+    return PdfReader(pdf).pages[0].extract_text()
+
+
+def test_what_is_signed_is_what_was_read_whatever_becomes_of_the_templates(report):
+    folder = own_look(report)
+    Path("own/profit.txt").write_text("Profit: 900")
+    outcome = sign(folder, "A. Owner", "Risk", "approve", "--templates", "own")
+    assert (outcome.code, "not those of the report" in outcome.said) == (0, True)
+    assert first_page(folder / "report-signed.pdf") == "Profit: 100 1"
+    shutil.rmtree("own")
+    assert (sign(folder).code, first_page(folder / "report-signed.pdf")) == (0, "Profit: 100 2")
+    assert reportgen("send", folder, "--dry-run").code == 0
+    kept = folder / "report-templates.json"
+    kept.write_text(kept.read_text().replace("100", "900"))
+    relist(folder)
+    assert "report-templates.json is not the file" in reportgen("verify", folder).said
+
+
+def test_a_bundle_that_only_named_its_templates_does_not_read_them_unasked(report):
+    folder = own_look(report, "Edited since")
+    (folder / "report-templates.json").unlink()
+    manifest = json.loads((folder / "manifest.json").read_bytes())
+    del manifest["files"]["report-templates.json"]
+    (folder / "manifest.json").write_text(json.dumps(manifest | {"templates": str(Path("own").resolve())}))
+    for flags, shown in (([], "A. Owner"), (["--templates", "own"], "Edited since")):
         outcome = sign(folder, "A. Owner", "Risk", "approve", *flags)
         assert (outcome.code, "stand in" in outcome.said) == (0, not flags)
-        assert shown in PdfReader(folder / "report-signed.pdf").pages[0].extract_text()
-    assert reportgen("send", folder, "--dry-run").code == 0
+        assert shown in first_page(folder / "report-signed.pdf")
+
+
+def test_a_character_that_no_font_prints_does_not_stop_a_rejection(folder):
+    note = "\uf0b7 Too weak. " + "It misses most of the fraud abroad. " * 8 + "The end."
+    assert sign(folder, "A. Owner", "Risk", "reject", "--note", note).code == 0
+    page = " ".join(first_page(folder / "report-signed.pdf").split())
+    assert ("[U+F0B7] Too weak" in page, "The end." in page) == (True, True)
+    assert open_bundle(folder).signoffs[0].note == note
+
+
+def test_a_decision_is_recorded_though_the_printer_fails_and_no_stale_copy_is_left(folder, monkeypatch):
+    sign(folder, "A", "Risk")
+    with monkeypatch.context() as hurried:
+        hurried.setattr(printer, "TIME_LIMIT", 0.01)
+        outcome = sign(folder, "A", "Risk", "reject")
+    assert (outcome.code, "was not finished" in outcome.said, "is recorded" in outcome.said) == (
+        1,
+        True,
+        True,
+    )
+    assert (open_bundle(folder).signoff_state, (folder / "report-signed.pdf").exists()) == ("rejected", False)
+    assert reportgen("render", folder).code == 0
+    assert "has been rejected" in first_page(folder / "report-signed.pdf")
+
+
+def test_a_renewal_keeps_its_conditions_and_dropping_one_is_said(bare, monkeypatch):
+    sign(bare, "A", "Risk", "approve", "--condition", "Cards only", "--review-by", date.today())
+    monkeypatch.setattr(clock, "today", lambda: date.today() + timedelta(days=2))
+    assert "  Condition: Cards only" in sign(bare, "A", "Risk").said
+    assert "no longer has the condition: Cards only" in sign(bare, "A", "Risk").said
 
 
 def test_a_signed_copy_that_is_open_on_windows_leaves_the_bundle_as_it_was(folder, monkeypatch):
     monkeypatch.setattr(Document, "pdf", lambda _self, _report, signoffs: signoffs)
     sign(folder)
-    before, rename = contents(folder), Path.replace
+    before, rename, remove = contents(folder), Path.replace, Path.unlink
 
     def refusing(path, target):
         if Path(target) == folder / "report-signed.pdf":
             raise PermissionError(errno.EACCES, "Access is denied")
         return rename(path, target)
 
+    def not_removing(path, **options):
+        if path == folder / "report-signed.pdf":
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return remove(path, **options)
+
     with monkeypatch.context() as windows:
+        windows.setattr(Path, "unlink", not_removing)
         windows.setattr(atomic_write, "_link", lambda *_: False)
         windows.setattr(Path, "replace", refusing)
         outcome = sign(folder, "Another", "Risk")

@@ -20,9 +20,11 @@ class Mailbox:
     def __init__(self):
         self.mails = []
         self.replies = {}
+        self.asked = []
         self.drops = None
 
     async def handle_RCPT(self, server, session, envelope, address, options):  # noqa: N802
+        self.asked.append(address)
         if address not in self.replies:
             envelope.rcpt_tos.append(address)
         return self.replies.get(address, "250 OK")

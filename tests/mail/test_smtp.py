@@ -14,6 +14,7 @@ from aiosmtpd.smtp import AuthResult
 
 from reportgen.errors import DeliveryError
 from reportgen.mail import smtp
+from reportgen.mail.post import Post
 from tests.mail.mailbox import Mailbox
 from tests.tracking.servers import free_port
 
@@ -111,7 +112,10 @@ def test_a_server_that_is_slow_to_greet_still_gets_the_mail(monkeypatch):
 
 
 class OAuthMailbox(Mailbox):
+    logins = 0
+
     async def auth_XOAUTH2(self, server, arguments):  # noqa: N802
+        self.logins += 1
         if b64decode(arguments[1]) == b"user=me\1auth=Bearer good-token\1\1":
             return AuthResult(success=True)
         assert await server.challenge_auth('{"status":"401"}') == b""
@@ -137,6 +141,27 @@ def test_a_token_logs_in_with_xoauth2():
     finally:
         controller.stop()
     assert box.recipients == [["a@example.com"]]
+
+
+@pytest.mark.filterwarnings("ignore:Session.login_data")
+def test_a_token_file_is_read_for_each_mail_and_a_refused_login_is_not_repeated(monkeypatch, tmp_path):
+    port, file, mailbox = free_port(), tmp_path / "token", OAuthMailbox()
+    controller = Controller(mailbox, "127.0.0.1", port, auth_require_tls=False)
+    given = {"HOST": "127.0.0.1", "PORT": port, "SECURITY": "none", "USER": "me", "TOKEN_FILE": file}
+    for name, value in given.items():
+        monkeypatch.setenv(f"REPORTGEN_SMTP_{name}", str(value))
+    file.write_text("stale\n")
+    post = Post()
+    controller.start()
+    try:
+        for _try in range(3):
+            with pytest.raises(DeliveryError, match="refused the login"):
+                post.send(EmailMessage(), "a@example.com", ["b@example.com"])
+        file.write_text("good-token\n")
+        assert post.send(EmailMessage(), "a@example.com", ["b@example.com"]).served == ["b@example.com"]
+    finally:
+        controller.stop()
+    assert mailbox.logins == 2
 
 
 def test_a_token_is_not_offered_as_a_password():

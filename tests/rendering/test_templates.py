@@ -64,18 +64,34 @@ def test_one_file_can_be_replaced_wrapped_or_emptied(folder):
         ('{{ say("{r:__init__}", r=report) }}', "unknown format"),
         ("{{ say.__self__ }}", "unsafe"),
         ('{% include "../private.txt" %}', "no template"),
-        ('{% include "link.html" %}', "leaves the templates folder"),
         ('{% include "mail.txt" %}', "includes itself"),
     ],
 )
 def test_a_mistake_or_an_escape_is_refused_with_file_and_line(folder, source, said):
     private = folder.parent / "private.txt"
-    (folder / "link.html").symlink_to(private)
     (folder / "mail.txt").write_text("First line\n" + source.replace("PRIVATE", str(private)))
     with pytest.raises(ReportgenError, match=rf"mail.txt, line 2: .*{said}") as raised:
         mail_body(report_of("one class"), templates=OwnTemplates.read(folder))
     assert raised.value.exit_code == 2
     assert "private words" not in str(raised.value)
+
+
+def test_a_link_out_of_the_folder_is_not_followed(folder):
+    (folder / "link.html").symlink_to(folder.parent / "private.txt")
+    (folder / "mail.txt").write_text('{% include "link.html" %}')
+    with pytest.raises(ReportgenError, match=r"link\.html: a link that leaves the templates folder"):
+        OwnTemplates.read(folder)
+
+
+@pytest.mark.parametrize(
+    ("included", "kept"),
+    [('"part.txt" if medium == "pdf" else "./sections/a.html"', set()), ('"part" ~ ".txt"', {"unused.html"})],
+)
+def test_only_what_a_document_can_use_is_read(folder, included, kept):
+    (folder / "report.html").write_text(f"{{% include {included} %}}")
+    for name in ("part.txt", "sections/a.html", "unused.html", "holdout.csv", "train.py", ".env.txt"):
+        (folder / name).write_text("Text")
+    assert set(OwnTemplates.read(folder).files) == {"report.html", "part.txt", "sections/a.html"} | kept
 
 
 def test_macros_of_ones_own_that_lack_one_are_named(folder):

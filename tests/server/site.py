@@ -36,10 +36,10 @@ class Site:
 
 
 @contextmanager
-def serving(registry, options=None, *, every_model=False):
+def serving(registry, options=None, *, every_model=False, models=None):
     """`options` are those of `team.settings`."""
     chosen = load_settings(settings(**(asking() if options is None else options)), {})
-    service, log = Service(chosen, () if every_model else (registry.name,)), []
+    service, log = Service(chosen, () if every_model else models or (registry.name,)), []
     with listening(service, "127.0.0.1", 0, log.append) as (server, listener):
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()

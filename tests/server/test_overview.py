@@ -16,14 +16,16 @@ def test_it_shows_each_versions_status_and_leads_to_its_report(store, mailbox, p
     store.alias("champion", 1)
     approved(store.logged())
     asked(store)
+    store.alias("challenger", 3)
     store.logged()
     page.set_viewport_size({"width": 320, "height": 700})
     with serving(store) as site:
         site.answer(mailbox.link(OWNER))
         page.goto(site.url)
         assert [" ".join(row.split()) for row in page.locator("tbody").all_inner_texts()] == [
-            "Version 4 No report",
-            "Version 3 Criteria met Partly signed Risk",
+            "Version 4 No report No report has been attached yet. To make one, run: "
+            f"reportgen run models:/{store.name}/4 --attach",
+            "Version 3 challenger Criteria met Partly signed Risk There are warnings about this version.",
             "Version 1 Live as champion Criteria not met Unsigned Owner and Risk "
             "It is live without a valid approval.",
         ]

@@ -1,6 +1,8 @@
 """Runs, models and versions, made as a team makes them."""
 
 import json
+import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -89,6 +91,12 @@ class Registry:
                 for path in root.rglob("*")
                 if path.is_file()
             }
+
+    def purge(self, run_id):
+        """Delete a run and its files for good."""
+        self.client.delete_run(run_id)
+        stores = [f"--backend-store-uri={self.uri}", f"--tracking-uri={self.uri}"]
+        subprocess.run([sys.executable, "-m", "mlflow", "gc", *stores, f"--run-ids={run_id}"], check=True)
 
     def own_runs(self):
         """Those that keep the model's policy and records."""

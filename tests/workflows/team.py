@@ -6,9 +6,11 @@ from itertools import count
 from pathlib import Path
 
 import reportgen as api
+from reportgen.approval.answer import Answer
 from reportgen.bundle.folder import open_bundle
 from reportgen.rendering.document import Document
 from reportgen.rendering.pdf.printer import Printer
+from reportgen.workflows import signoff
 from tests.command.running import reportgen
 
 GATES = {"ranks": {"metric": "roc_auc", "at_least": 0.7}}
@@ -32,10 +34,43 @@ def settings_file(name="settings.yaml", **options):
     return name
 
 
+def set_policy(registry, **options):
+    return api.policy(registry.name, settings(**options), reason="As agreed")
+
+
+def against_champion(registry, alias="champion"):
+    """The options for settings with a gate against the champion."""
+    better = {"better": {"metric": "roc_auc", "max_worsening": 0.2}}
+    return {"gates": GATES | better, "champion": {"source": f"models:/{registry.name}@{alias}"}}
+
+
+def under_policy(uri, formats="json", **overrides):
+    """The id of a new, attached report for which no settings were given."""
+    report = api.evaluate(uri, **overrides)
+    api.attach(api.render(report, _free_folder(), formats=formats))
+    return report.id
+
+
+def by_link(uri, role, address, decision="approve", report_id=None, **more):
+    """An answer as the server records it."""
+    answer = Answer(f"The {role}", role, decision, known_by="link", address=address, **more)
+    return signoff.sign(uri, answer, report_id)
+
+
+def refusal(registry, uri, *flags):
+    before = holder(registry)
+    outcome = reportgen("promote", uri, *flags)
+    assert (outcome.code, holder(registry)) == (5, before), outcome.said
+    return outcome.said
+
+
+def _free_folder():
+    return next(each for n in count() if not (each := Path(f"report-{n}")).exists())
+
+
 def made(uri, formats="json", **options):
     """The folder of a new report."""
-    folder = next(each for n in count() if not (each := Path(f"report-{n}")).exists())
-    return api.render(api.evaluate(uri, settings(**options)), folder, formats=formats)
+    return api.render(api.evaluate(uri, settings(**options)), _free_folder(), formats=formats)
 
 
 def reported(uri, **options):

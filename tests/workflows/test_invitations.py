@@ -73,9 +73,9 @@ def test_a_trial_or_a_draft_has_no_link(uri, mailbox):
 
 def test_a_refused_approver_stops_no_other_and_is_tried_again(uri, mailbox):
     mailbox.replies[OWNER] = "550 No such user"
-    assert (reportgen("send", uri).code, mailbox.recipients) == (1, [[RISK], [DEPUTY]])
+    assert (reportgen("send", uri).code, mailbox.recipients) == (1, [[RISK], [DEPUTY], [TEAM]])
     mailbox.replies.clear()
-    assert api.send(uri) == [OWNER, TEAM]
+    assert api.send(uri) == [OWNER]
 
 
 def test_a_folder_is_sent_as_it_is_attached(store, mailbox, monkeypatch):
@@ -112,7 +112,8 @@ def test_an_approvers_role_cannot_be_typed_even_on_another_report(uri):
     signoff.sign(uri, Answer("The owner", "Owner", "approve", known_by="link", address=OWNER))
     approve(folder := made(uri, title="Without approvers"))
     api.attach(folder)
-    assert (status(uri)["signoff"], status(uri)["waiting_for"]) == ("pending", ["Owner", "Risk"])
+    assert (status(uri)["signoff"], status(uri)["waiting_for"]) == ("pending", ["Risk"])
+    assert reportgen("promote", uri).code == 5
 
 
 def test_promote_holds_a_report_to_the_files_approvers(uri):

@@ -16,6 +16,7 @@ from tests.workflows.team import (
     approve,
     approved,
     holder,
+    refusal,
     reported,
     settings,
     settings_file,
@@ -29,13 +30,6 @@ pytestmark = pytest.mark.xdist_group("mlflow")
 @pytest.fixture
 def store(folder_store):
     return folder_store
-
-
-def refusal(registry, uri, *flags):
-    before = holder(registry)
-    outcome = reportgen("promote", uri, *flags)
-    assert (outcome.code, holder(registry)) == (5, before), outcome.said
-    return outcome.said
 
 
 def on_disk(registry, number=1):
@@ -92,15 +86,27 @@ def test_tags_edited_by_hand_promote_nothing(store):
 @pytest.mark.parametrize("change", ["edit", "remove"])
 def test_a_changed_or_removed_artifact_promotes_nothing(store, change):
     uri = approved(store.logged())
-    sign(uri, "Risk", "reject")
     folder = on_disk(store) / store.tags()["reportgen.folder"]
     if change == "edit":
         log = folder / "signoffs.json"
-        log.write_text(log.read_text().replace("reject", "approve"))
+        log.write_text(log.read_text().replace("The Risk", "Someone else"))
     else:
         shutil.rmtree(folder)
-    shutil.rmtree(next(on_disk(store).glob("reportgen/*/signoff-records")))
-    assert "fails verification" in refusal(store, uri)
+    assert ("fails verification" in refusal(store, uri), reportgen("verify", uri).code) == (True, 1)
+    # The model's own run has a good copy.
+    api.attach(api.render(uri, "fetched", formats="json"))
+    assert [reportgen(command, uri).code for command in ("verify", "promote")] == [0, 0]
+
+
+def test_a_rejection_outlasts_its_files_and_a_damaged_record_promotes_nothing(store):
+    uri = approved(store.logged())
+    sign(uri, "Risk", "reject")
+    shutil.rmtree(on_disk(store) / store.tags()["reportgen.folder"])
+    assert "It was rejected" in refusal(store, uri)
+    own_run = store.client.get_run(store.own_runs()[0])
+    record = max(Path(urlsplit(own_run.info.artifact_uri).path).glob("reportgen/records/*_decided_*"))
+    record.write_text(record.read_text().replace("reject", "approve"))
+    assert f"{record.name} is damaged" in refusal(store, uri)
     assert (status(uri)["signoff"], reportgen("verify", uri).code, sign(uri, "Owner").code) == (
         "pending",
         1,

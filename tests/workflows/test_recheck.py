@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import metrics
 
@@ -260,9 +261,75 @@ def test_an_attached_recheck_shows_in_status_and_changes_no_approval(either):
 
     assert rechecked(holdout(0, seed=1)) == (3, "fail", 5)
     assert "failed a recheck" in reportgen("promote", uri, "--dry-run").said
+    assert rechecked(holdout(2).sample(frac=1, random_state=0)) == (4, "fail", 5)
     assert rechecked(holdout(2, seed=2).drop(columns="y")) == (4, "fail", 5)
     assert rechecked(holdout(2, seed=2)) == (0, "pass", 0)
     recheck_id = json.loads(Path("recheck/report.json").read_text())["id"]
     assert reportgen("verify", uri, "--report", recheck_id).code == 0
     assert "approves nothing" in team.sign(uri, "Risk", "approve", "--report", recheck_id).said
     assert "left alone" in reportgen("sync", either.name).said
+
+
+@pytest.mark.parametrize("task", SETTINGS)
+def test_the_signed_cases_never_pass_in_whatever_order_and_with_whatever_columns(task):
+    signed(task)
+    rows = table(task).sample(frac=1, random_state=0)
+    for again in (table(task), rows, rows.drop(columns=["id", "day"])):
+        report = api.recheck("signed", again)
+        assert (report.verdict, "same-data" in codes(report)) == ("inconclusive", True)
+
+
+def test_new_cases_whose_labels_are_alike_by_design_are_new():
+    def balanced(seed):
+        label = np.repeat([0, 1], 500)
+        return pd.DataFrame(
+            {"y": label, "p": 1 / (1 + np.exp(1 - np.random.default_rng(seed).normal(2 * label)))}
+        )
+
+    api.render(api.evaluate(balanced(0), team.settings(), label="y", score="p"), "signed", formats="json")
+    team.approve("signed")
+    assert api.recheck("signed", balanced(1)).verdict == "pass"
+
+
+@pytest.mark.parametrize("scope", [{}, {"slice": "region"}])
+def test_a_gate_against_the_champion_is_held_to_its_signed_figure(scope):
+    gates = {"better": {"metric": "recall", "max_worsening": 0.1} | scope}
+    settings = team.settings(gates=gates, champion={"score": "old"}, slices={"region": {"column": "region"}})
+    rows = holdout(2.2, rows=4000).assign(old=holdout(2, rows=4000).p)
+    then = api.evaluate(rows, settings, label="y", score="p")
+    team.approve(api.render(then, "signed", formats="json"))
+    holds, fallen, few = (
+        holdout(skill, seed=1, rows=n) for skill, n in [(2.2, 4000), (0.6, 4000), (1.9, 100)]
+    )
+    reports = [api.recheck("signed", each) for each in (holds, fallen, few)]
+    assert [each.verdict for each in (then, *reports)] == ["pass", "pass", "fail", "inconclusive"]
+    group = reports[1].gates[0].group
+    old, new = (each[each.region == group] if group else each for each in (rows, fallen))
+    expected = metrics.recall_score(new.y, new.p >= 0.5) - metrics.recall_score(old.y, old.old >= 0.5)
+    assert reports[1].gates[0].estimate.value == pytest.approx(expected)
+    assert "no longer meets" in page_one(reports[1])
+
+
+def test_a_gate_that_cannot_be_checked_again_is_not_met():
+    cheap = {"cheap": {"metric": "cost", "slice": "region", "at_most": 5000}}
+    signed(costs={"false_positive": 1, "false_negative": 5}, gates=SETTINGS["binary"]["gates"] | cheap)
+    report = api.recheck("signed", table("binary", seed=1))
+    assert (report.verdict, [gate.note for gate in report.gates]) == ("inconclusive", [None, "not-rechecked"])
+
+
+@pytest.mark.xdist_group("mlflow")
+def test_a_failed_recheck_stands_until_a_later_period_passes(folder_store):
+    uri = team.approved(folder_store.logged())
+
+    def after(skill, seed, day=None):
+        rows = holdout(skill, seed).rename(columns={"y": "label", "p": "score_1"})
+        report = api.recheck(uri, rows.assign(day=day), **({"date": "day"} if day else {}))
+        api.attach(api.render(report, f"recheck-{report.id}", formats="json"))
+        return report.verdict, team.status(uri)["recheck"]
+
+    assert after(0, 1, "2026-06-30") == ("fail", "fail")
+    assert [after(2, 2, "2026-03-31"), after(2, 3), after(2, 4, "2026-06-30")] == [("pass", "fail")] * 3
+    team.approved(uri, title="Signed again, on the old holdout")
+    assert "failed a recheck" in team.refusal(folder_store, uri, "--reason", "No first promotion takes one")
+    assert after(2, 5, "2026-09-30") == ("pass", "pass")
+    assert [after(0, 6), after(2, 6), after(2, 7)] == [("fail", "fail"), ("pass", "fail"), ("pass", "pass")]

@@ -55,10 +55,11 @@ def test_a_decision_that_a_later_report_hid_is_found_again(folder_store, monkeyp
     assert folder_store.version().description.startswith(f"Ours\n\n[Sign-off report {signed}]")
 
 
-def test_a_colleague_with_the_released_code_can_still_sign(folder_store):
+def test_a_bundle_that_the_first_release_signs_in_place_promotes_nothing(folder_store):
     uri = folder_store.logged()
     api.attach(folder := team.made(uri))
-    team.sign(uri, "Owner")
-    team.sign(folder, "Risk")
+    team.approve(uri)
+    team.sign(folder, "Risk", "reject")
     attach_as_released(folder_store, folder)
-    assert reportgen("promote", uri).code == 0
+    outcome = reportgen("promote", uri)
+    assert (outcome.code, "not the bundle that was attached" in outcome.said) == (5, True)

@@ -10,7 +10,6 @@ from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from threading import Timer
-from time import monotonic
 from typing import IO, Self, cast
 from unicodedata import east_asian_width
 
@@ -36,7 +35,7 @@ _WARM_UP = (
 
 
 TIME_LIMIT = 300
-"""In seconds, for one document. The largest that the limits allow takes under a minute."""
+"""In seconds, for one document. A printer that hangs would otherwise stop a server for good."""
 
 
 class MissingFontError(DeliveryError):
@@ -52,6 +51,7 @@ class Printer:
         """With `warm` off, WeasyPrint is not loaded until there is something to print."""
         self._warm = warm
         self._process: subprocess.Popen[bytes] | None = None
+        self._given_up: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
         self._log, self._queue = TemporaryFile(), ThreadPoolExecutor(1)
@@ -89,9 +89,13 @@ class Printer:
             )
         return self._process
 
+    def _give_up(self, process: "subprocess.Popen[bytes]") -> None:
+        self._given_up = process
+        process.kill()
+
     def _printed(self, process: "subprocess.Popen[bytes]", job: Mapping[str, object]) -> bytes:
         jobs, answers = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
-        limit, started = Timer(TIME_LIMIT, process.kill), monotonic()
+        limit = Timer(TIME_LIMIT, self._give_up, [process])
         limit.start()
         try:
             pickle.dump(job, jobs)
@@ -99,7 +103,7 @@ class Printer:
             outcome, content = pickle.load(answers)
         except (OSError, EOFError, pickle.UnpicklingError):
             code = process.wait()
-            if monotonic() - started >= TIME_LIMIT:
+            if self._given_up is process:
                 raise DeliveryError(
                     f"The PDF was not finished after {TIME_LIMIT} s, so printing was stopped. Try again, "
                     "and check any template of your own."

@@ -23,8 +23,7 @@ from reportgen.tracking.store_check import is_database
 from reportgen.tracking.targets import versions_where
 
 if TYPE_CHECKING:
-    from mlflow import MlflowClient
-    from mlflow.entities.model_registry import ModelVersion, RegisteredModel
+    from mlflow.entities.model_registry import ModelVersion
 
 RECORDS_TAG = f"{OWN_PREFIX}records."
 _MODEL = "model"
@@ -50,7 +49,8 @@ class ModelRecords:
 
     @property
     def run_ids(self) -> list[str]:
-        return own_runs(self.session.client, self.session.model(self.name))
+        tags = dotted(self.session.client, self.session.model(self.name).tags)
+        return sorted(run_id for key, run_id in tags.items() if key.startswith(RECORDS_TAG))
 
     @property
     def journals(self) -> list[Journal]:
@@ -193,10 +193,6 @@ class ModelRecords:
             else client.search_experiments(max_results=1)[0]
         )
         return f"{beside.artifact_location.rstrip('/')}/reportgen"
-
-
-def own_runs(client: "MlflowClient", model: "RegisteredModel") -> list[str]:
-    return sorted(value for key, value in dotted(client, model.tags).items() if key.startswith(RECORDS_TAG))
 
 
 def _tag_for(run_id: str) -> str:

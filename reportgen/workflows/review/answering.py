@@ -15,9 +15,8 @@ from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.report.signoff import Decisions, KnownBy
 from reportgen.tracking.attach.attached import Attached
 from reportgen.tracking.attach.editions import current_copy
-from reportgen.tracking.attach.model_records import own_runs
+from reportgen.tracking.attach.model_records import ModelRecords
 from reportgen.tracking.errors import AbsentError, StoreError
-from reportgen.tracking.targets import registered_models
 from reportgen.workflows.review.refusal import RefusedError
 from reportgen.workflows.review.service import Service
 from reportgen.workflows.signoff import MaybeRecordedError, record_decision
@@ -51,11 +50,12 @@ def located(service: Service, invitation: Invitation) -> Invitation:
         return invitation
     with service.session() as opened:
         with suppress(AbsentError):
-            if invitation.records in own_runs(opened.client, opened.model(invitation.model)):
+            if invitation.records in ModelRecords(opened, invitation.model).run_ids:
                 return invitation
-        for model in registered_models(opened.client):
-            if invitation.records in own_runs(opened.client, model):
-                return replace(invitation, model=model.name)
+        for model in service.covered(opened):
+            with suppress(AbsentError):
+                if invitation.records in model.run_ids:
+                    return replace(invitation, model=model.name)
     raise RefusedError("not_found")
 
 

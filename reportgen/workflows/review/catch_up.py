@@ -29,7 +29,7 @@ def backlog(service: Service, started: datetime | None) -> Backlog:
     with service.session() as opened:
         models = service.covered(opened)
         if started and not service.models:
-            started = all_watched_since(opened.client, list(opened.models.values()), started)
+            started = all_watched_since(opened.client, [opened.model(each.name) for each in models], started)
         for model in models:
             try:
                 with faults_explained(opened.client.tracking_uri):

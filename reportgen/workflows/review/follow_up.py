@@ -51,9 +51,12 @@ def _tell_outcome(attached: Attached, outbox: Outbox) -> Sent:
     if last is None or last.known_by == "typed" or not recorded:
         return Sent()
     untold = [each for each in outbox.readers if not outbox.mails.has_had("copy", each, since=recorded[0].at)]
+    if not untold:
+        return Sent()
+    # If MLflow takes no record just now, it would take no receipt either, and the mail would be repeated.
+    attached.note(f"telling {recorded[0].digest}")
     try:
-        if untold:
-            outbox.mailing.pdf  # noqa: B018 - it raises if the PDF cannot be made
+        outbox.mailing.pdf  # noqa: B018 - it raises if the PDF cannot be made
     except StoreError:
         raise
     except ReportgenError:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,21 +20,30 @@ from reportgen.stats.sample import Sample
 CANDIDATE, CHAMPION = "candidate", "champion"
 MAX_CLASSES = 2_000
 MAX_GROUPS = 10_000
+USUAL_CUTS: Mapping[Scale | None, float] = MappingProxyType({"probability": 0.5, "logit": 0.0})
 
 Labels = NDArray[Any]
 """Binary: whether the row is positive. Multiclass: a position in `classes`. Regression: a finite float."""
 
 
 class Output(NamedTuple):
-    """What one model said: a score, a predicted label or, for multiclass, both."""
+    """What one model said: a score, a predicted label or both."""
 
     score: Floats | None = None
     """Finite, in its stored precision. Binary: one per row. Otherwise: rows by classes."""
     scale: Scale | None = None
     predicted: Labels | None = None
-    """Coded as `Predictions.label` is."""
+    """Coded as `Predictions.label` is. Multiclass: one past the last class for an answer that is no class."""
     interval: Floats | None = None
     """Regression: rows by the low and the high end of a prediction interval."""
+
+    def decides_otherwise(self, *, flags_low: bool) -> bool:
+        """Whether it has yes-or-no decisions that the usual cut on its scores would not give."""
+        if self.score is None or self.predicted is None:
+            return False
+        if (cut := USUAL_CUTS.get(self.scale)) is None:
+            return True
+        return not np.array_equal(self.predicted, self.score <= cut if flags_low else self.score >= cut)
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from reportgen.evaluation.settings_checks import check_settings_fit
 from reportgen.evaluation.task import Task, TaskType
 from reportgen.evaluation.tuning import overlap_without_ids, without_false_tuning
 from reportgen.evaluation.who_fails import WhoFails
+from reportgen.evaluation.withheld_passes import with_passes_withheld
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output
 from reportgen.report.methods import METHODS
 from reportgen.report.model import Comparison, Data, Finding, Origin, OriginRole, Report, Severity, TaskName
@@ -53,7 +54,9 @@ def assess(inputs: Inputs) -> Report:
         gates = tuple(judge(name, gate, report, checks) for name, gate in inputs.settings.gates.items())
         report = report.model_copy(update={"gates": gates, "verdict": verdict_of(gates)})
         findings = [*shared_findings(report, task.group_metrics), *task.findings(report, models[CANDIDATE])]
-    return with_findings(report, findings)
+    report = with_findings(report, findings)
+    # A recheck may have measured against stand-in labels. It withholds once it has chosen its findings.
+    return report if inputs.frozen else with_passes_withheld(report)
 
 
 def with_findings(report: Report, more: Iterable[Finding]) -> Report:

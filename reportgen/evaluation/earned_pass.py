@@ -177,6 +177,11 @@ class PassChecks:
         cases = self._task.denominator(gate.metric, results, gate.threshold)[0]
         if subject.group is not None and cases < FEW_CASES:
             return "small-group"
+        if (
+            gate.is_between_groups
+            and subject.within(results).figures(gate.threshold)[gate.metric].low is None
+        ):
+            return "too-few-cases"
         if reason := self._task.against_pass(gate, results, self.as_tested.models(gate, subject)):
             return reason
         if split_key(gate.metric)[0].unit == "money":

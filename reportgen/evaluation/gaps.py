@@ -1,6 +1,7 @@
 """How far a slice's groups lie apart: each from the reference, and the two furthest from each other."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -73,7 +74,9 @@ def furthest_apart(scale: Scale, key: str, figures: Sequence[Estimate]) -> Estim
         return Estimate(note="one-group")
     if scale == "ratios" and not groups.value.any():
         return Estimate(note="no-ratio")
-    return Estimate.of(*(widest_gap if scale == "gaps" else lowest_ratio)(groups, split_key(key)[0]))
+    found = Estimate.of(*(widest_gap if scale == "gaps" else lowest_ratio)(groups, split_key(key)[0]))
+    is_open = None in (found.low, found.high) and np.isnan(groups.low).any()
+    return replace(found, note="too-few-cases") if is_open else found
 
 
 def as_intervals(figures: Sequence[Estimate]) -> Intervals:

@@ -72,7 +72,11 @@ def _in_fixed_order(settings: Settings) -> Settings:
     }
     champion = settings.champion and _sorted_at(settings.champion, "thresholds")
     update = {"gates": dict(gates), "slices": dict(slices), "thresholds": thresholds, "champion": champion}
-    return settings.model_copy(update=update | {"approval": _sorted_at(settings.approval, "approvers")})
+    sections = {
+        "approval": _sorted_at(settings.approval, "approvers"),
+        "data": _sorted_at(settings.data, "where"),
+    }
+    return settings.model_copy(update=update | sections)
 
 
 def _sorted_at(section: Section, key: str) -> Section:

@@ -7,7 +7,7 @@ from reportgen.findings import about_model
 from reportgen.report.figures import Estimate
 from reportgen.report.model import Finding, Report
 from reportgen.stats.intervals import Z
-from reportgen.stats.significance import holm
+from reportgen.stats.significance import binomial_tail, holm
 
 # With millions of rows every gap is significant; a smaller one than this is not worth a signer's time.
 _SMALLEST_FACTOR, _SMALLEST_GAP = 1.25, 0.05
@@ -30,7 +30,13 @@ def miscalibrated_groups(report: Report) -> Iterator[Finding]:
             is_large = max(observed, expected) >= _SMALLEST_FACTOR * min(observed, expected)
             is_own = not (is_off_overall and ratio.low <= (overall or 0.0) <= ratio.high)
             matters = is_own and (is_large or abs(observed - expected) >= _SMALLEST_GAP)
-            p_values.append(_p_value(ratio.value, ratio.low if ratio.value > 1 else ratio.high))
+            # A few cases that all turn out alike have a narrow interval. The tail for their mean chance is
+            # at least that for their own chances (Hoeffding 1956), and must be small too.
+            cases = int(figures["rows"].value or 0)
+            by_count = 2 * binomial_tail(round(observed * cases), cases, expected)
+            p_values.append(
+                max(by_count, _p_value(ratio.value, ratio.low if ratio.value > 1 else ratio.high))
+            )
             found = (
                 about_model.MISCALIBRATED_GROUP(
                     slice=one.name, group=group.name, observed=observed, expected=expected

@@ -21,7 +21,7 @@ class Watched(NamedTuple):
     """The label, if each has such an output."""
     values: NDArray[Any]
     classes: tuple[str, ...] = ()
-    """If the values are positions among these."""
+    """If the values are positions among these. NaN is then an answer that is no class."""
 
     def edges(self, mass: Floats | None) -> Floats:
         return np.arange(len(self.classes) - 1) + 0.5 if self.classes else bin_edges(self.values, mass)

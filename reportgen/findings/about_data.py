@@ -3,6 +3,21 @@
 from reportgen.findings.kind import Kind
 from reportgen.resources import translatable as _
 
+TRAINING_ROWS = Kind(
+    "training-rows",
+    "critical",
+    _("The model may have been trained on these cases"),
+    _(
+        "The only table found, “{table}”, is named as training data. A model does better on the cases that "
+        "it learned from than it will in use."
+    ),
+).or_with(
+    "column",
+    sentence=_(
+        "“{column}” marks {rows:count} of {total:count} rows as training data. A model does better on the "
+        "cases that it learned from than it will in use."
+    ),
+)
 ROWS_DROPPED = Kind(
     "rows-dropped",
     "warning",
@@ -25,6 +40,21 @@ REPEATED_IDS = Kind(
     _(
         "Rows that repeat the id of another: {repeated:count} of {total:count}. Each was counted as "
         "separate evidence, so the results may be less certain than they look."
+    ),
+).or_with(
+    "column",
+    sentence=_(
+        "Going by “{column}”, {repeated:count} of {total:count} rows repeat a case. Each was counted as "
+        "separate evidence, so the results may be less certain than they look."
+    ),
+)
+WEIGHTS_UNUSED = Kind(
+    "weights-unused",
+    "warning",
+    _("The sampling weights were not used"),
+    _(
+        "“{column}” seems to hold weights, but the settings do not name it. If cases were sampled at "
+        "different rates, the figures describe the sample and not the population."
     ),
 )
 CONFIDENCE_SUSPECTED = Kind(
@@ -81,6 +111,18 @@ LABELS_IGNORED = Kind(
     _("Some labels mark rows to leave out"),
     _("Rows left out because the settings ignore their label: {rows:count}."),
 )
+ROWS_CHOSEN = Kind(
+    "rows-chosen",
+    "note",
+    _("The settings choose some of the rows"),
+    _("Only rows with “{values}” in “{column}” were judged. Rows left out for that: {rows:count}."),
+)
+COUNTS_UNUSED = Kind(
+    "counts-unused",
+    "note",
+    _("A column may say how much each row counts"),
+    _("The settings do not name “{column}” as a count or weight, so every row counts once."),
+)
 LABEL_INFERRED = Kind(
     "label-inferred",
     "note",
@@ -92,6 +134,12 @@ OUTPUT_INFERRED = Kind(
     "note",
     _("The model's output was found by its name"),
     _("The model's output was read from “{column}”."),
+)
+DECISIONS_INFERRED = Kind(
+    "decisions-inferred",
+    "note",
+    _("The model's decisions were found by their name"),
+    _("The decisions in “{column}” were judged, and not those that the scores alone would give."),
 )
 OUTPUTS_UNUSED = Kind(
     "outputs-unused",

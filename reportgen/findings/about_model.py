@@ -177,6 +177,12 @@ CHAMPION_THRESHOLD_ASSUMED = Kind(
         "The current model was given the same number for the threshold “{threshold}”. That is right only if "
         "both models score on one scale."
     ),
+).or_with(
+    "cut",
+    sentence=_(
+        "This model is judged on its own decisions. The current model gives only scores, which were cut at "
+        "{cut}. That may not be the threshold that it uses."
+    ),
 )
 CHAMPION_TUNED_ON_TEST = Kind(
     "champion-tuned-on-test",

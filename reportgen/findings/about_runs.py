@@ -1,4 +1,4 @@
-"""Findings of a comparison of runs."""
+"""Findings about runs, and of a comparison of them."""
 
 from reportgen.findings.kind import Kind
 from reportgen.resources import translatable as _
@@ -20,4 +20,14 @@ RUNS_APART = Kind(
     "warning",
     _("Not every run could be ranked"),
     _("The ranking leaves out {apart:count} of {total:count} runs. One of those may be better."),
+)
+RUN_NOT_FINISHED = Kind(
+    "run-not-finished",
+    "warning",
+    _("The run did not finish"),
+    _("Run {run} failed or was stopped, so its predictions may not be those of the finished model."),
+).or_with(
+    "runs",
+    title=_("Some runs did not finish"),
+    sentence=_("Runs that failed, were stopped or are still going, and so are not ranked: {runs:count}."),
 )

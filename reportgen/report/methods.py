@@ -13,6 +13,10 @@ METHODS = MappingProxyType(
         "flagging-low": _(
             "A case is flagged when its score is at or below the threshold. Tied scores are never split."
         ),
+        "own-decisions": _(
+            "No threshold was set, so a case is flagged when the model's own decision says so. Any "
+            "thresholds on its score are shown for comparison, and never split tied scores."
+        ),
         "published-intervals": _(
             "Intervals are two-sided at 95%. Rates and F-scores use Wilson's (1927) interval, other "
             "functions of the counts the square-and-add method (Newcombe 1998; Zou and Donner 2008), and "
@@ -66,6 +70,10 @@ METHODS = MappingProxyType(
             "A criterion fails if its whole interval misses the limit. It passes if the whole interval meets "
             "the limit, if it would also survive a failure too rare to have shown in the sample, and if it "
             "rests on nothing guessed, leaked or left out. Otherwise it is inconclusive."
+        ),
+        "withheld-passes": _(
+            "A criterion fails if its whole interval misses the limit. A serious finding withholds every "
+            "pass, so the other criteria are inconclusive."
         ),
         "floors": _("A floor in a threshold rule must be met by the lower end of the interval."),
         "published-paired": _(

@@ -9,10 +9,18 @@ from reportgen.resources import translatable as _
 from reportgen.settings.stored import StoredSettings
 
 Reason = Literal[
-    "no-predictions", "unusable", "other-rows", "no-ids", "other-classes", "other-output", "undefined"
+    "run-not-finished",
+    "no-predictions",
+    "unusable",
+    "other-rows",
+    "no-ids",
+    "other-classes",
+    "other-output",
+    "undefined",
 ]
 REASONS = MappingProxyType(
     {
+        "run-not-finished": _("It failed, was stopped or is still going, so its results may not be final."),
         "no-predictions": _("It holds no predictions, so what it logged cannot be checked."),
         "unusable": _("Its predictions cannot be judged with these settings."),
         "other-rows": _("It was judged on other cases, or on other labels or weights."),

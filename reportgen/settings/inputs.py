@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, FiniteFloat, field_validator, model_validator
+from pydantic import AfterValidator, Field, FiniteFloat, field_validator, model_validator
 
 from reportgen.settings.section import Section, Text
 
@@ -12,6 +12,16 @@ Direction = Literal["higher", "lower"]
 Period = Literal["day", "week", "month", "quarter", "year"]
 AmountOrColumn = Annotated[float | str, Field(union_mode="left_to_right")]
 ScoreColumns = Text | dict[Text, Text]
+
+
+def _as_list(values: str | tuple[str, ...]) -> tuple[str, ...]:
+    """Settings that choose the same rows are then equal, however they were written."""
+    if values == ():
+        raise ValueError("an empty list, which no row would match. Give a value, or remove it.")
+    return (values,) if isinstance(values, str) else tuple(sorted(set(values)))
+
+
+OneOrMore = Annotated[Text | tuple[Text, ...], AfterValidator(_as_list)]
 
 
 class ModelSettings(Section):
@@ -53,6 +63,8 @@ class DataSettings(Section):
     """Who or what is in the test data, in one sentence for page 1."""
     artifact: str | None = None
     """The predictions' path within the run, when a run holds several tables."""
+    where: dict[Text, OneOrMore] = {}
+    """By column: judge only the rows with this value, or one of a list. The report says so."""
     sheet: Text | None = None
     """The sheet of a workbook."""
     encoding: str = "utf-8"
@@ -72,7 +84,7 @@ class DataSettings(Section):
     classes: tuple[Text, ...] | None = None
     """The classes in the order of a list or vector score column."""
     predicted: Text | None = None
-    """The column with the predicted label or number. Beside a score, both are judged."""
+    """The column with the predicted label or number. With no threshold set, it is what gates judge."""
     interval: IntervalSettings | None = None
     scale: DeclaredScale | None = None
     """Unset: probability if all scores lie in [0, 1], else raw. A confidence is in the `predicted` class."""

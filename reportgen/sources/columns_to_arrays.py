@@ -13,6 +13,7 @@ from reportgen.sources.columns.frame import Cases
 from reportgen.sources.columns.roles import Roles
 from reportgen.sources.dropped_rows import account_for_dropped
 from reportgen.sources.readers import Reader
+from reportgen.sources.repeated_cases import Repeats, find_repeats
 from reportgen.sources.slice_groups import read_explored, read_grouping
 from reportgen.sources.values.column import MissingValuesError
 from reportgen.sources.values.dates import Period, period_of
@@ -32,6 +33,7 @@ class Reading:
     total: int = 0
     kept: Flags | None = None
     """Which rows of the table the predictions are."""
+    repeats: Repeats | None = None
 
 
 def read_predictions(
@@ -61,6 +63,8 @@ def read_predictions(
         kept = kept & ~dropped & ~weightless
     if not is_tuning:
         reading.findings.extend(_about_unused(cases, ignored, weightless))
+    if not (is_tuning or cases.are_cells):
+        reading = replace(reading, repeats=find_repeats(rest, roles, reading.ids, reading.predictions.label))
     if not dropped.any():
         return reading
     if not is_tuning:

@@ -10,16 +10,19 @@ from reportgen.predictions import CANDIDATE, NewData, Predictions
 from reportgen.report.model import Finding, TaskName
 from reportgen.settings.inputs import CostSettings, Period, SliceSettings
 from reportgen.settings.model import Settings
+from reportgen.sources import row_marks
+from reportgen.sources.chosen_rows import chosen_before_joins
 from reportgen.sources.columns.frame import Cases, Frame
-from reportgen.sources.columns.inference import infer_roles
-from reportgen.sources.columns.joins import joined
 from reportgen.sources.columns.roles import Roles
 from reportgen.sources.columns.truth import truth_candidates
 from reportgen.sources.columns_to_arrays import read_predictions
 from reportgen.sources.formats.spark import spark_table
 from reportgen.sources.formats.table import Table
+from reportgen.sources.lined_up import lined_up
+from reportgen.sources.pooled_rows import check_pooling
 from reportgen.sources.readers import infer_output, reader_for
 from reportgen.sources.tables_to_inputs import OpenTables, as_inputs, inputs_from
+from reportgen.sources.unused_columns import about_unused_columns
 from reportgen.sources.values.column import Column
 from reportgen.sources.values.dates import period_of
 
@@ -39,17 +42,23 @@ def read_new_data(
     if spark_table(test.table.parts):
         return NewData(inputs := inputs_from(settings, opened), inputs)
     cases = Cases(test, Frame(opened.tables["labels"]) if "labels" in opened.tables else test)
-    roles, findings = _without_absent(opened.roles, cases, insisted), list[Finding]()
+    roles = given = _without_absent(opened.roles, cases, insisted)
+    findings = list[Finding]()
     reader, like = reader_for(task), Predictions(task, classes, np.zeros(0), {})
     has_labels = bool(roles.label or cases.has_labels_apart or truth_candidates(test.table.names))
     if has_labels:
-        roles = infer_roles(cases, roles, infer_output, findings)
-        cases = joined(cases, roles.id or "", findings)
+        cases, roles = lined_up(cases, roles, findings)
     else:
+        cases = chosen_before_joins(cases, roles.where, findings)
+        findings += check_pooling(cases, roles)
         roles = replace(roles, label=opened.roles.label, label_by_class=opened.roles.label_by_class)
     roles, stand_ins = _with_trend(roles, cases), _with_stand_ins(cases, roles, classes)
     if not roles.outputs[CANDIDATE].is_named:
         roles = infer_output(stand_ins, roles, CANDIDATE)
+    if (signed := opened.roles.outputs[CANDIDATE]).score and not roles.outputs[CANDIDATE].predicted:
+        # The score may have been found under another name, and the decisions have kept theirs.
+        roles = roles.with_output(CANDIDATE, predicted=cases.candidate.find(signed.predicted))
+    findings += about_unused_columns(cases, given, roles)
 
     def read(rows: Cases, roles: Roles) -> NewData:
         reading = read_predictions(rows, roles, reader, like)
@@ -75,6 +84,18 @@ def _without_absent(roles: Roles, cases: Cases, insisted: Collection[str]) -> Ro
         has_score = all(map(find, replace(output, predicted=None).columns))
         score, predicted = output.score if has_score else None, find(output.predicted)
         roles = roles.with_output(CANDIDATE, score=score, predicted=predicted if has_score else None)
+    if "where" not in insisted:
+        # Live data has no splits or seeds and one model, but a choice such as a region must still be made.
+        marks = row_marks.named(
+            roles.where,
+            row_marks.SPLITS,
+            row_marks.PARTS,
+            row_marks.FLAGS,
+            row_marks.ANY_MODELS,
+            row_marks.REPEATS,
+        )
+        absent = {name for name in marks if not cases.frame_with(name).find(name)}
+        roles = replace(roles, where={name: one for name, one in roles.where.items() if name not in absent})
     found = {key: cases.candidate.find(getattr(roles, key)) for key in ("id", "date") if key not in insisted}
     return replace(roles, id=found.get("id", roles.id), date=found.get("date", roles.date))
 

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from reportgen.errors import ReportgenError, listed, quoted
-from reportgen.predictions import Predictions
+from reportgen.predictions import CANDIDATE, Predictions
 from reportgen.report.model import Finding
 from reportgen.sources.classification import output_columns
+from reportgen.sources.classification.decision_columns import find_decisions
 from reportgen.sources.classification.reader import (
     as_read,
     read_classifier,
@@ -16,7 +17,7 @@ from reportgen.sources.classification.reader import (
 from reportgen.sources.columns.frame import Cases
 from reportgen.sources.columns.inference import InferOutput
 from reportgen.sources.columns.roles import Roles
-from reportgen.sources.multilabel.output_columns import infer_labels_output
+from reportgen.sources.multilabel.output_columns import find_given_labels, infer_labels_output
 from reportgen.sources.multilabel.reader import read_multilabel, read_unanswered, rows_without_sets
 from reportgen.sources.multilabel.truth import rows_ignored
 from reportgen.sources.regression.output_columns import infer_predicted
@@ -38,15 +39,30 @@ class Reader(NamedTuple):
     rows_unlabelled: Callable[[Cases, Roles, Predictions], Flags]
     as_read: Callable[[Roles, Predictions], Roles]
     """The roles with what only the values could settle, such as a score's scale."""
+    find_decisions: Callable[[Cases, Roles, str, bool], Roles]
+    """The decisions beside the score of the model with this name. The flag: a setting names that score."""
     rows_ignored: Callable[[Cases, Roles], Flags] = _with_ignored_label
 
 
-_CLASSIFIER = Reader(output_columns.infer_output, read_classifier, read_unscored, rows_without_class, as_read)
+_CLASSIFIER = Reader(
+    output_columns.infer_output, read_classifier, read_unscored, rows_without_class, as_read, find_decisions
+)
 _REGRESSION = Reader(
-    infer_predicted, read_regression, read_unpredicted, rows_without_amount, lambda roles, _read: roles
+    infer_predicted,
+    read_regression,
+    read_unpredicted,
+    rows_without_amount,
+    lambda roles, _read: roles,
+    lambda _cases, roles, _model, _is_named: roles,
 )
 _MULTILABEL = Reader(
-    infer_labels_output, read_multilabel, read_unanswered, rows_without_sets, as_read, rows_ignored
+    infer_labels_output,
+    read_multilabel,
+    read_unanswered,
+    rows_without_sets,
+    as_read,
+    find_given_labels,
+    rows_ignored,
 )
 _READERS = {
     None: _CLASSIFIER,
@@ -66,3 +82,11 @@ def reader_for(task: str | None) -> Reader:
 def infer_output(cases: Cases, roles: Roles, model: str) -> Roles:
     """By the reader of the task, which `infer_roles` has settled by now."""
     return reader_for(roles.task).infer_output(cases, roles, model)
+
+
+def with_own_decisions(cases: Cases, given: Roles, roles: Roles) -> Roles:
+    """For each model with a table of its own that has only a score so far."""
+    for model in (CANDIDATE, *cases.models_apart):
+        if roles.outputs[model].score is not None and roles.outputs[model].predicted is None:
+            roles = reader_for(roles.task).find_decisions(cases, roles, model, given.outputs[model].is_named)
+    return roles

@@ -94,7 +94,7 @@ def _data_lines(data: DataSettings, source: str, table: Table, guessed: set[str]
         "label": "the column with the truth",
         "positive": "the label that the model should flag",
         "score": "the model's score; for several classes, a column for each",
-        "predicted": "the predicted label or number, for a model that gives no score",
+        "predicted": "the predicted label or number; beside a score, the model's own decision",
     }
     for key, meaning in meanings.items():
         if (value := getattr(data, key)) is not None:

@@ -12,15 +12,14 @@ from reportgen.report.model import Finding, Origin, OriginRole
 from reportgen.settings.model import Settings, threshold_name
 from reportgen.settings.overrides import overridden
 from reportgen.sources.columns.frame import Cases, Frame
-from reportgen.sources.columns.inference import infer_roles
-from reportgen.sources.columns.joins import joined
 from reportgen.sources.columns.roles import Roles
 from reportgen.sources.columns_to_arrays import Reading, read_predictions
 from reportgen.sources.formats.spark import spark_table
 from reportgen.sources.formats.table import Table
-from reportgen.sources.readers import infer_output, reader_for
+from reportgen.sources.lined_up import lined_up
+from reportgen.sources.readers import reader_for, with_own_decisions
 from reportgen.sources.tuning_rows import TuningReader
-from reportgen.stats.arrays import Indices
+from reportgen.sources.unused_columns import about_unused_columns
 
 _ORIGINS: tuple[OriginRole, ...] = ("test", "labels", "tuning", "champion")
 
@@ -58,18 +57,22 @@ def _read(settings: Settings, opened: OpenTables) -> Inputs:
         )
     frames = {role: Frame(table) for role, table in tables.items()}
     apart = {CHAMPION: frames["champion"]} if "champion" in frames else {}
-    cases = Cases(frames["test"], frames.get("labels", frames["test"]), apart)
-    if spark := spark_table(tables["test"].parts):
+    whole = Cases(frames["test"], frames.get("labels", frames["test"]), apart)
+    if spark_table(tables["test"].parts):
         from reportgen.sources.spark.counting import read_from_spark
 
-        roles, test = read_from_spark(settings, cases, opened.roles, spark, findings)
+        roles, test = read_from_spark(settings, whole, opened.roles, findings)
+        cases = whole
     else:
-        roles = infer_roles(cases, opened.roles, infer_output, findings)
-        test = read_predictions(joined(cases, roles.id or "", findings), roles, reader_for(roles.task))
+        cases, roles = lined_up(whole, opened.roles, findings)
+        # A table that was scored just now may hold the decisions of some other model.
+        roles = roles if settings.data.predict else with_own_decisions(cases, opened.roles, roles)
+        test = read_predictions(cases, roles, reader_for(roles.task))
     reader = reader_for(roles.task)
     roles, about_tuning = reader.as_read(roles, test.predictions), list[Finding]()
+    findings += about_unused_columns(cases, opened.roles, roles)
     tunings = TuningReader(roles, reader, test, about_tuning)
-    tuning = tunings.shared(frames["tuning"], cases) if "tuning" in frames else None
+    tuning = tunings.shared(frames["tuning"], whole) if "tuning" in frames else None
     own_tuning = {
         model: rows
         for model, (table, label) in opened.own_tuning.items()
@@ -89,7 +92,8 @@ def as_inputs(
 ) -> Inputs:
     """Of the test rows alone."""
     tables, findings = opened.tables, [*about_columns, *test.findings]
-    same_case = _same_case(test, roles, findings)
+    if test.repeats:
+        findings.append(test.repeats.finding)
     if test.dropped:
         findings.append(about_data.ROWS_DROPPED(dropped=test.dropped, total=test.total))
     found = opened.resolved | roles.by_settings_key()
@@ -107,16 +111,7 @@ def as_inputs(
         ),
         logo=opened.logo,
         unscored=test.unscored,
-        same_case=same_case,
+        same_case=test.repeats.same_case if test.repeats else None,
         period=test.period,
         ids=test.ids.fingerprinter() if test.ids else None,
     )
-
-
-def _same_case(test: Reading, roles: Roles, findings: list[Finding]) -> Indices | None:
-    """Beside counts, a column that no setting names may well repeat on purpose."""
-    if test.ids is None or roles.cluster or (roles.count and not test.ids.are_named):
-        return None
-    if (cases := test.ids.same_case()) is not None:
-        findings.append(about_data.REPEATED_IDS(repeated=len(cases) - int(cases.max()) - 1, total=len(cases)))
-    return cases

@@ -7,10 +7,12 @@ import numpy as np
 from reportgen.findings import about_data
 from reportgen.predictions import CANDIDATE, Output, Predictions
 from reportgen.report.model import Finding
+from reportgen.sources.chosen_rows import chosen_alike
 from reportgen.sources.columns.frame import Cases, Frame
 from reportgen.sources.columns.joins import join_labels
-from reportgen.sources.columns.roles import Roles
+from reportgen.sources.columns.roles import OutputColumns, Roles
 from reportgen.sources.columns_to_arrays import Reading, read_predictions
+from reportgen.sources.pooled_rows import refuse_several_models
 from reportgen.sources.readers import Reader
 from reportgen.stats.arrays import Flags, Indices
 
@@ -24,15 +26,15 @@ class TuningReader:
 
     def shared(self, tuning: Frame, cases: Cases) -> Predictions:
         """The candidate's tuning rows, with each other model whose columns they hold."""
-        own = {*map(tuning.find, self.roles.outputs[CANDIDATE].columns)}
+        refuse_several_models(tuning := chosen_alike(tuning, self.roles.where), self.roles)
+        needed = {model: _needed(output, tuning) for model, output in self.roles.outputs.items()}
+        own = {*map(tuning.find, needed[CANDIDATE].columns)}
         outputs = {
             model: output
-            for model, output in self.roles.outputs.items()
+            for model, output in needed.items()
             if model == CANDIDATE or {*map(tuning.find, output.columns)}.isdisjoint({None, *own})
         }
-        roles = replace(
-            self.roles, outputs=outputs, slices={}, explore=(), date=None, id=tuning.find(self.roles.id)
-        )
+        roles = replace(self._for_tuning, outputs=outputs, id=tuning.find(self.roles.id))
         tuning.load(roles.columns)
         labels = tuning
         if cases.has_labels_apart and tuning.find(roles.label) in (None, *own):
@@ -45,12 +47,17 @@ class TuningReader:
 
     def own(self, model: str, tuning: Frame, label: str) -> Predictions | None:
         """The rows that another model logged. None if they lack a column, such as the weights."""
-        outputs = {CANDIDATE: self.roles.outputs[model]}
-        roles = replace(self.roles, outputs=outputs, label=label, slices={}, explore=(), date=None, id=None)
+        tuning = chosen_alike(tuning, self.roles.where)
+        outputs = {CANDIDATE: _needed(self.roles.outputs[model], tuning)}
+        roles = replace(self._for_tuning, outputs=outputs, label=label, id=None)
         if not all(map(tuning.find, roles.columns)):
             return None
         read = self._read(Cases(tuning, tuning), roles).predictions
         return self._on_grid(replace(read, outputs={model: read.candidate}))
+
+    @property
+    def _for_tuning(self) -> Roles:
+        return replace(self.roles, slices={}, explore=(), date=None, where={})
 
     def _read(self, cases: Cases, roles: Roles) -> Reading:
         reading = read_predictions(cases, roles, self.reader, self.test.predictions, is_tuning=True)
@@ -65,6 +72,12 @@ class TuningReader:
             return tuning
         outputs = {name: _rounded_down(one, test.outputs[name]) for name, one in tuning.outputs.items()}
         return replace(tuning, outputs=outputs)
+
+
+def _needed(output: OutputColumns, tuning: Frame) -> OutputColumns:
+    """Rules are solved on scores, so the tuning table may lack the decisions beside them."""
+    is_spare = output.score is not None and output.scale != "confidence" and not tuning.find(output.predicted)
+    return replace(output, predicted=None) if is_spare else output
 
 
 def _rounded_down(tuning: Output, test: Output) -> Output:

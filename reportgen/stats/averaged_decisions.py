@@ -27,14 +27,16 @@ class Matrix(NamedTuple):
     predicted: Indices
     total: Floats
     classes: int
+    """One past the last, `predicted` holds the answers that are no class."""
 
     @classmethod
     def of(cls, label: Indices, predicted: Indices, mass: Floats | None, classes: int) -> "Matrix":
-        cell, is_held = label * classes + predicted, np.zeros(classes**2, np.bool_)
+        width = classes + 1
+        cell, is_held = label * width + predicted, np.zeros(classes * width, np.bool_)
         is_held[cell] = True
         held = np.flatnonzero(is_held)
         total = np.bincount(np.searchsorted(held, cell), mass).astype(np.float64)
-        return cls(held // classes, held % classes, total, classes)
+        return cls(held // width, held % width, total, classes)
 
 
 def of_decisions(
@@ -44,8 +46,9 @@ def of_decisions(
     # Scaled by a power of two, which is exact, so that no product of counts overflows.
     scale = 2.0 ** -np.frexp(matrix.total.sum())[1]
     is_right = matrix.actual == matrix.predicted
+    is_class = np.arange(max(matrix.classes, matrix.predicted.max() + 1)) < matrix.classes
     tp, fn, fp = (
-        scale * np.bincount(classes, matrix.total * among, matrix.classes).astype(np.float64)
+        scale * np.bincount(classes, matrix.total * among, len(is_class)).astype(np.float64)
         for classes, among in (
             (matrix.actual, is_right),
             (matrix.actual, ~is_right),
@@ -58,11 +61,13 @@ def of_decisions(
     steps = 1j * _NUDGE * np.eye(4)[..., None]
     nudged = Counts(tp + steps[0], fp + steps[1], fn + steps[2], counts.tn + steps[3], beta)
     for key, (terms, of_sums) in _statistics(beta):
-        sums = np.sum(terms(counts), axis=-1)
+        # Agreement takes answers that are no class as one more kind of answer. No average counts them.
+        is_summed = is_class | (terms is _agreement)
+        sums = np.sum(np.where(is_summed, terms(counts), 0), axis=-1)
         if np.isnan(value := float(of_sums(*sums))):
             yield key, NO_VALUE
             continue
-        moved = of_sums(*(sums[:, None, None] + 1j * np.imag(terms(nudged))))
+        moved = of_sums(*(sums[:, None, None] + 1j * np.where(is_summed, np.imag(terms(nudged)), 0)))
         by_tp, by_fp, by_fn, by_tn = moved.imag / _NUDGE * scale
         # A case is a true negative of every class that it neither has nor is given.
         if_right, if_missed, if_mistaken = (
@@ -73,7 +78,7 @@ def of_decisions(
         influence = np.where(label == predicted, if_right[label], if_missed[label] + if_mistaken[predicted])
         if_wrong = if_missed + _most_of_others(if_mistaken), if_missed - _most_of_others(-if_mistaken)
         is_share = key in ("accuracy", "error_rate", "recall_weighted") or key.endswith("_micro")
-        yield key, Averaged(value, influence, np.ptp([if_right, *if_wrong], axis=0), is_share)
+        yield key, Averaged(value, influence, np.ptp([if_right, *if_wrong], axis=0)[is_class], is_share)
 
 
 def _most_of_others(values: Floats) -> Floats:

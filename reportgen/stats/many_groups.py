@@ -38,10 +38,11 @@ def widest_gap(groups: Intervals, metric: Metric) -> Interval:
     To be small, every pair's gap must be, so the upper end needs no correction (Berger 1982). To be large,
     one pair will do, so the lower end is corrected for all pairs.
     """
-    wide = widened(groups, metric, pairs_among(len(groups.value)))
-    low = _over_pairs(unpaired.difference, wide, widest=False).low
-    high = _over_pairs(unpaired.difference, groups, widest=True).high
-    return Interval(float(np.ptp(groups.value)), float(low.max(initial=0)), float(high.max()))
+    bounded, holds_extremes = _with_intervals(groups)
+    wide = widened(bounded, metric, pairs_among(len(groups.value)))
+    low = _over_pairs(unpaired.difference, wide, widest=False).low.max(initial=0)
+    high = _over_pairs(unpaired.difference, bounded, widest=True).high.max() if holds_extremes else np.nan
+    return Interval(float(np.ptp(groups.value)), float(low), float(high))
 
 
 def lowest_ratio(groups: Intervals, metric: Metric) -> Interval:
@@ -50,12 +51,13 @@ def lowest_ratio(groups: Intervals, metric: Metric) -> Interval:
     def lower_over_higher(higher: Intervals, lower: Intervals) -> Intervals:
         return unpaired.ratio(lower, higher)
 
-    wide = widened(groups, metric, pairs_among(len(groups.value)))
-    low = _over_pairs(lower_over_higher, groups, widest=True).low
+    bounded, holds_extremes = _with_intervals(groups)
+    wide = widened(bounded, metric, pairs_among(len(groups.value)))
+    low = _over_pairs(lower_over_higher, bounded, widest=True).low.min() if holds_extremes else np.nan
     high = _over_pairs(lower_over_higher, wide, widest=False).high
     with np.errstate(all="ignore"):
         value = groups.value.min() / groups.value.max()
-    return Interval(float(value), float(low.min()), float(high.min(initial=1)))
+    return Interval(float(value), float(low), float(high.min(initial=1)))
 
 
 def leading_pairs(groups: Intervals, *, widest: bool) -> tuple[Indices, Indices]:
@@ -71,6 +73,12 @@ def leading_pairs(groups: Intervals, *, widest: bool) -> tuple[Indices, Indices]
 
 def picked(groups: Intervals, positions: Indices | int) -> Intervals:
     return Intervals(*(part[positions] for part in groups))
+
+
+def _with_intervals(groups: Intervals) -> tuple[Intervals, bool]:
+    """The groups that have an interval, as one of a single row may not, and whether both extremes do."""
+    bounded = picked(groups, np.flatnonzero(~np.isnan(groups.low) & ~np.isnan(groups.high)))
+    return bounded, len(bounded.value) > 1 and bool(np.ptp(bounded.value) == np.ptp(groups.value))
 
 
 def _over_pairs(

@@ -1,7 +1,7 @@
 """Tests that tell a pattern from luck."""
 
 from collections.abc import Sequence
-from math import erfc, exp, lgamma, sqrt
+from math import erfc, exp, lgamma, log, sqrt
 
 import numpy as np
 
@@ -40,6 +40,17 @@ def fisher_lower(hits: int, size: int, other_hits: int, other_size: int) -> floa
     k = np.arange(hits, fewest, -1, dtype=np.float64)
     ratios = k * (other_size - all_hits + k) / ((size - k + 1) * (all_hits - k + 1))
     return exp(chance) * (1 + float(np.cumprod(ratios).sum()))
+
+
+def binomial_tail(hits: int, size: int, chance: float) -> float:
+    """The chance of a count at least so far from the expected one, on the side where it lies."""
+    if hits > size * chance:
+        hits, chance = size - hits, 1 - chance
+    if not 0 < chance < 1:
+        return float(hits == size * chance)
+    first = _log_choose(size, hits) + hits * log(chance) + (size - hits) * log(1 - chance)
+    k = np.arange(hits, max(hits - _TERMS, 0), -1, dtype=np.float64)
+    return exp(first) * (1 + float(np.cumprod(k * (1 - chance) / ((size - k + 1) * chance)).sum()))
 
 
 def are_too_alike(first: Floats, second: Floats) -> bool:

@@ -68,7 +68,10 @@ def just_below(values: Floats) -> Floats:
 
 
 def shares_in(edges: Floats, values: Floats, mass: Floats | None) -> Floats:
-    """Of one bin more than there are edges. An edge belongs to the bin above it."""
+    """Of one bin more than there are edges. An edge belongs to the bin above it, and NaN to none."""
+    if values.dtype.kind == "f" and np.isnan(values.min()):
+        known = ~np.isnan(values)
+        values, mass = values[known], None if mass is None else mass[known]
     if mass is None and len(edges) < 30:
         # Several times faster than placing each value.
         counts = [[np.count_nonzero(some >= edge) for edge in edges] for some in row_blocks(values)]

@@ -33,7 +33,10 @@ class Artifacts:
         from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
         from mlflow.utils.uri import add_databricks_profile_info_to_artifact_uri as with_profile
 
+        from reportgen.tracking.moved_store import where_it_lies
+
         address = client.tracking_uri
+        location = where_it_lies(location, address)
         self._explained = partial(faults_explained, address, Exception)
         with self._explained():
             self._repository = get_artifact_repository(with_profile(location, address), tracking_uri=address)

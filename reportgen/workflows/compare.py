@@ -11,12 +11,12 @@ from reportgen.errors import ReportgenError, quoted
 from reportgen.evaluation.assess import checked_task
 from reportgen.evaluation.compare.rank import rank
 from reportgen.predictions import Inputs
-from reportgen.report.model import Origin, Report, Run
+from reportgen.report.model import Report, Run
 from reportgen.report.ranking import Apart, Entrant
 from reportgen.settings.load import load_settings
 from reportgen.settings.model import Settings
 from reportgen.tracking.errors import NoPredictionsError, StoreError
-from reportgen.tracking.read.experiments import resolved, runs_in
+from reportgen.tracking.read.experiments import Found, resolved, runs_in
 from reportgen.tracking.uris import is_mlflow_uri, parse
 from reportgen.workflows.inputs import file_name, load
 from reportgen.workflows.run import Step
@@ -30,6 +30,7 @@ class Source(NamedTuple):
     run: Run | None = None
     is_named: bool = True
     """By the user, who then wants to hear if it cannot be read. A run that a search found is listed apart."""
+    is_finished: bool = True
 
 
 def compare(
@@ -53,6 +54,9 @@ def compare(
     for position, source in enumerate(sources, 1):
         run = source.run
         entrant = Entrant(name=source.name, source=source.location, parameters=run.parameters if run else {})
+        if not source.is_finished:
+            unread.append(Apart(**dict(entrant), reason="run-not-finished"))
+            continue
         try:
             with step(f"Reading {position} of {len(sources)}: {source.name}"):
                 read.append((entrant, _read(source, settings, tracking_uri)))
@@ -73,7 +77,12 @@ def compare_again(report: Report, tracking_uri: str | None) -> Report:
     named = {each.name: each.source for each in (*report.ranking.runs, *report.ranking.apart)}
     if None in named.values():
         raise ReportgenError("A run was compared from a table in memory, so it has no source to read again.")
-    sources = [each._replace(is_named=False) for each in _named(named, tracking_uri)]
+    # A run may have finished since, which does not make the report wrong.
+    unfinished = {each.name for each in report.ranking.apart if each.reason == "run-not-finished"}
+    sources = [
+        each._replace(is_named=False, is_finished=each.name not in unfinished)
+        for each in _named(named, tracking_uri)
+    ]
     settings = load_settings(report.ranking.settings, {"report.logo": None})
     return compare(sources, settings, report.ranking.metric, tracking_uri)
 
@@ -101,11 +110,11 @@ def find_sources(
 def _named(given: Sequence[object] | Mapping[str, object], tracking_uri: str | None) -> Iterator[Source]:
     pairs = list(given.items()) if isinstance(given, Mapping) else [("", each) for each in given]
     uris = [each for _name, each in pairs if is_mlflow_uri(each)]
-    origins = resolved(uris, tracking_uri) if uris else {}
+    found = resolved(uris, tracking_uri) if uris else {}
     for position, (name, each) in enumerate(pairs, 1):
         if is_mlflow_uri(each):
-            is_one = len(origins[each]) == 1
-            for source in (_in_mlflow(origin, is_named=is_one) for origin in origins[each]):
+            is_one = len(found[each]) == 1
+            for source in (_in_mlflow(one, is_named=is_one) for one in found[each]):
                 yield source._replace(name=str(name)) if name and is_one else source
         elif isinstance(each, str | os.PathLike):
             location = str(load_settings(None, {"data.source": each}).data.source)
@@ -114,10 +123,11 @@ def _named(given: Sequence[object] | Mapping[str, object], tracking_uri: str | N
             yield Source(str(name) or f"table {position}", None, each)
 
 
-def _in_mlflow(origin: Origin, *, is_named: bool) -> Source:
+def _in_mlflow(found: Found, *, is_named: bool) -> Source:
+    origin = found.origin
     run, version, path = origin.run, origin.version, parse(origin.location).path
     name = f"{version.name} {version.version}" if version else (run and run.name) or origin.location
-    return Source(f"{name}/{path}" if path else name, origin.location, None, run, is_named)
+    return Source(f"{name}/{path}" if path else name, origin.location, None, run, is_named, found.is_finished)
 
 
 def _told_apart(sources: list[Source]) -> list[Source]:

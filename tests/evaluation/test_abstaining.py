@@ -13,10 +13,11 @@ from tests.evaluation.building import predictions, random_multiclass, report_of
 
 
 def answers(sure_and_right, sure_and_wrong, unsure):
-    """Every case is of class 0. The sure ones are at exactly 0.7."""
+    """The classes take turns. The sure ones are at exactly 0.7."""
     scores = [[0.7, 0.2, 0.1], [0.2, 0.7, 0.1], [0.3, 0.3, 0.4]]
     score = np.repeat(np.array(scores, np.float32), [sure_and_right, sure_and_wrong, unsure], axis=0)
-    return np.zeros(len(score), int), score
+    label = np.arange(len(score)) % 3
+    return label, np.take_along_axis(score, (np.arange(3) - label[:, None]) % 3, axis=1)
 
 
 def judged(label, score, gates, **more):

@@ -126,5 +126,6 @@ def test_a_candidate_with_scores_and_its_own_decisions_is_compared_with_either()
     label, score = np.array([1, 1, 0, 0]), np.array([0.9, 0.4, 0.6, 0.1])
     ours = Output(score, "probability", np.array([True, True, False, False]))
     scored, decided = (report_of(label, ours, champion=one) for one in (score, score >= 0.5))
-    assert scored.comparison.difference.overall["recall"].value is None
+    assert scored.comparison.difference.overall["recall"].value == 0.5
+    assert "champion-threshold-assumed" in codes(scored)
     assert decided.comparison.difference.overall["recall"].value == 0.5

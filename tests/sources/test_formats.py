@@ -19,7 +19,7 @@ import xlwt
 from reportgen.errors import ReportgenError
 from reportgen.settings.inputs import DataSettings
 from reportgen.sources.formats import sheet_xml, workbook
-from reportgen.sources.formats.delimited import MAX_ROW_BYTES
+from reportgen.sources.formats.streams import MAX_ROW_BYTES
 from reportgen.sources.formats.table import open_table
 from tests.sources.reading import FIVE, SCORE, assert_five, groups, read, refusal
 

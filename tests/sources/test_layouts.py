@@ -39,7 +39,12 @@ LAYOUTS = {
     "H2O": ({"y": Y, "predict": SAID, "p0": OTHER, "p1": SCORE}, {}),
     "AutoGluon": ({"y": Y, "0": OTHER, "1": SCORE}, {}),
     "tidymodels": (
-        {"truth": WORDS, ".pred_class": WORDS, ".pred_bad": SCORE, ".pred_good": OTHER},
+        {
+            "truth": WORDS,
+            ".pred_class": [("good", "bad")[said] for said in SAID],
+            ".pred_bad": SCORE,
+            ".pred_good": OTHER,
+        },
         {"positive": "bad"},
     ),
     "Spark ML": (

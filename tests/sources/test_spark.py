@@ -334,3 +334,33 @@ def test_the_documented_sql_gives_the_same_counts(rows):
     _assert_same_counts(
         assess(read(counts, count="n", settings=settings)), assess(read(table, settings=settings))
     )
+
+
+def test_many_bin_edges_make_one_flat_expression(frame, rows):
+    """Spark Connect cannot send one that is nested some 45 deep."""
+    from reportgen.settings.inputs import SliceSettings
+    from reportgen.sources.spark.cells import slice_key
+
+    by = {"column": "p.old", "bins": [edge / 61 for edge in range(1, 61)]}
+    key = slice_key(frame["`p.old`"], frame.schema["p.old"].dataType, SliceSettings(**by))
+    assert str(key).count("CASE") == 1
+    ours, theirs = (assess(read(table, settings={"slices": {"by": by}})) for table in (frame, rows))
+    _assert_same_counts(ours, theirs)
+
+
+def test_splits_repeats_and_own_decisions_are_found_on_the_cluster(frame, rows):
+    from pyspark.sql import functions as sql
+
+    split = sql.when(frame["region"] == "EU", "Test").otherwise("train")
+    table = frame.select("y", "score", split.alias("split"), (frame["score"] > 0.8).cast("int").alias("pred"))
+    assert "names several splits" in refusal(table)
+    inputs, chosen = read(table, where={"split": "test"}), rows[rows.region == "EU"]
+    assert values_of(inputs, "rows-chosen")["rows"] == ROWS - len(chosen)
+    report = assess(inputs)
+    assert (report.operating, report.candidate.overall["rows"].value) == (None, len(chosen))
+    assert report.candidate.overall["tp"].value == ((chosen.score > 0.8) & (chosen.y == 1)).sum()
+
+    numbered = frame.select("y", "score", sql.monotonically_increasing_id().alias("idx"))
+    seeds = frame.select("y", "score", sql.explode(sql.array(sql.lit(1), sql.lit(2))).alias("seed"))
+    for twice in (numbered.union(numbered), seeds):
+        assert values_of(read(twice), "repeated-ids")["repeated"] == ROWS

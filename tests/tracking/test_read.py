@@ -1,5 +1,7 @@
 """Finding the predictions that a URI names."""
 
+import shutil
+
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
@@ -219,3 +221,47 @@ def test_a_run_is_searched_for_every_suffix_that_is_read(store, name):
     holdout().to_parquet(name)
     store.client.log_artifact(run_id, name)
     assert evaluate(f"runs:/{run_id}", label="y", score="p").settings.data.artifact == name
+
+
+@pytest.mark.parametrize(
+    ("path", "is_training"),
+    [
+        ("train_predictions.csv", True),
+        ("out/trainPreds.csv", True),
+        ("training/predictions.csv", True),
+        ("training/test_predictions.csv", False),
+        ("trained_model_scores.csv", False),
+        ("train_oof.csv", False),
+    ],
+)
+def test_an_only_table_that_is_named_as_training_data_cannot_pass(folder_store, path, is_training):
+    uri = f"runs:/{folder_store.run({path: holdout()})}"
+    settings = {"data": COLUMNS, "gates": {"ranks": {"metric": "roc_auc", "at_least": 0.5}}}
+    report = evaluate(uri, settings)
+    assert ("training-rows" in [finding.code for finding in report.findings]) == is_training
+    assert report.verdict == ("inconclusive" if is_training else "pass")
+    assert evaluate(None, report.settings).verdict == report.verdict
+    assert evaluate(f"{uri}/{path}", settings).verdict == "pass"
+
+
+@pytest.mark.parametrize("relocate", [shutil.move, shutil.copytree])
+@pytest.mark.parametrize("store", ["file://{}/mlruns", "sqlite:///{}/mlflow.db"])
+def test_a_moved_or_cloned_store_is_read_where_it_lies(
+    relocate, store, empty_database, tmp_path, monkeypatch
+):
+    from mlflow import MlflowClient
+
+    monkeypatch.setenv("MLFLOW_ALLOW_FILE_STORE", "true")
+    (old := tmp_path / "old").mkdir()
+    shutil.copy(empty_database, old)
+    client = MlflowClient(store.format(old))
+    experiment = client.create_experiment("moved")
+    if store.startswith("sqlite"):
+        experiment = client.create_experiment("beside", f"{old}/mlruns/7")
+    run = client.create_run(experiment).info.run_id
+    client.log_text(run, holdout().to_csv(index=False), "p.csv")
+    relocate(old, tmp_path / "new")
+    for stale in old.rglob("p.csv"):
+        stale.write_text("y,p\n1,0.1\n0,0.9\n")
+    report = evaluate(f"runs:/{run}", {"data": COLUMNS}, tracking_uri=store.format(tmp_path / "new"))
+    assert auc(report.candidate) == true_auc(holdout())

@@ -22,7 +22,7 @@ def codes(report):
 
 @pytest.mark.parametrize("task", SETTINGS)
 def test_runs_are_ranked_and_only_the_clearly_worse_are_told_from_the_best(task):
-    runs = {"poor": table(task, 3, model=2), "one": table(task), "<b>twin": table(task, model=1)}
+    runs = {"poor": table(task, 3, model=2), "one": table(task, 0.9), "<b>twin": table(task, 0.9, model=1)}
     shuffled = runs | {"<b>twin": runs["<b>twin"].sample(frac=1, random_state=0)}
     report = api.compare(shuffled, SETTINGS[task])
     ranked = report.ranking.runs
@@ -148,6 +148,7 @@ def test_an_experiment_with_nested_trials(server):
             client.log_metric(run_id, "auc", 0.999)
         else:
             api.log_predictions(rows.y, rows.p, ids=rows.id, run_id=run_id)
+        client.set_terminated(run_id)
         return run_id
 
     best = trial("trial", 8, table("binary", 0.3))
@@ -175,3 +176,39 @@ def test_an_experiment_with_nested_trials(server):
         "MLflow refuses" in reportgen("compare", "--experiment", server.name, "--filter", "depth is 2").said
     )
     assert "no experiment" in reportgen("compare", "--experiment", "none").said
+
+
+@pytest.mark.xdist_group("mlflow")
+def test_runs_that_did_not_finish_are_listed_apart(folder_store):
+    runs = {}
+    noises = {"FAILED": 0.1, "KILLED": 0.2, "RUNNING": 0.3, "good": 1, "poor": 3}
+    for model, (name, noise) in enumerate(noises.items()):
+        runs[name], rows = folder_store.run(run_name=name), table("binary", noise, model=model)
+        api.log_predictions(rows.y, rows.p, ids=rows.id, run_id=runs[name])
+        if name != "RUNNING":
+            folder_store.client.set_terminated(runs[name], name if name.isupper() else "FINISHED")
+
+    assert reportgen("compare", "--experiment", folder_store.name, "--format=html", "--attach").code == 0
+    stored = api.Report.model_validate_json(Path("report/report.json").read_bytes())
+    assert [run.name for run in stored.ranking.runs] == ["good", "poor"]
+    apart = {run.name: run.reason for run in stored.ranking.apart}
+    assert apart == dict.fromkeys(["FAILED", "KILLED", "RUNNING"], "run-not-finished")
+    assert "run-not-finished" in codes(stored)
+    attached = {name for name, run in runs.items() if folder_store.client.list_artifacts(run, "reportgen")}
+    assert attached == {"good"}
+    with pytest.raises(api.ReportgenError, match="It failed, was stopped or is still going"):
+        api.compare([f"runs:/{runs[name]}" for name in ("FAILED", "good")])
+    assert "run-not-finished" in codes(api.evaluate(f"runs:/{runs['FAILED']}"))
+    assert "run-not-finished" not in codes(api.evaluate(f"runs:/{runs['RUNNING']}"))
+
+    folder_store.client.set_terminated(runs["RUNNING"])
+    assert reportgen("verify", "report", "--recompute").code == 0
+
+
+def test_a_run_with_its_own_decisions_is_paired_with_one_that_has_only_scores():
+    rows = table("binary")[["id", "y", "p"]].rename(columns={"p": "score"})
+    own = rows.assign(prediction=(rows.score >= 0.8).astype(int))
+    best, other = api.compare({"cut": rows, "own": own}, metric="recall").ranking.runs
+    recalls = [(rows.score[rows.y == 1] >= cut).mean() for cut in (0.5, 0.8)]
+    assert [best.estimate.value, other.estimate.value] == pytest.approx(recalls)
+    assert other.from_best.value == pytest.approx(recalls[1] - recalls[0])

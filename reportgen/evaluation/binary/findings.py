@@ -24,7 +24,7 @@ def binary_findings(report: Report, rows: BinaryRows, *, champion_tuned_on_test:
         bounds = {"auc_error": auc, "ap_error": ap}
         yield about_model.SCORES_ON_GRID(**bounds, **loss_bounds(rows, [rows]) if rows.scale != "raw" else {})
     yield from about_discrimination(report, "roc_auc", [cases - positives, positives])
-    if not report.thresholds and report.data.scale is not None:
+    if not report.thresholds and rows.predicted is None:
         yield about_model.NO_THRESHOLD()
     for threshold in report.thresholds:
         yield from about_threshold(threshold, [report.candidate])

@@ -17,7 +17,8 @@ from reportgen.evaluation.binary.score_bands import ScoreBands
 from reportgen.evaluation.errors import Errors
 from reportgen.evaluation.profile import Watched
 from reportgen.evaluation.tuning import tuning_rows
-from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output, Predictions
+from reportgen.findings import about_model
+from reportgen.predictions import CANDIDATE, CHAMPION, USUAL_CUTS, Inputs, Output, Predictions
 from reportgen.report.figures import Estimate, Results
 from reportgen.report.gates import Gate
 from reportgen.report.model import Finding, Report
@@ -43,30 +44,37 @@ class BinaryTask:
     group_metrics: Sequence[str] = ("recall", "roc_auc")
     ranking_metrics: Sequence[str] = ("average_precision", "f1")
 
-    def __init__(self, inputs: Inputs) -> None:
+    def __init__(self, inputs: Inputs, *, on_own_decisions: bool = False) -> None:
+        """`on_own_decisions` is for one label of many, whose settings hold thresholds that nobody set."""
         self._inputs, self._settings, self._output = inputs, inputs.settings, inputs.test.candidate
         defaults = {"probability": DEFAULT_THRESHOLDS, "logit": (0.0,)}.get(self._output.scale or "", ())
         self.thresholds: thresholds.Wanted = self._settings.thresholds or {
             threshold_name(t): t for t in defaults
         }
-        self.operating = self._settings.operating or next(iter(self.thresholds), None)
+        self._on_own_decisions = on_own_decisions or thresholds.judges_own_decisions(inputs)
+        first = None if self._on_own_decisions else next(iter(self.thresholds), None)
+        self.operating = self._settings.operating or first
         self.tables_per_group = len(self.thresholds)
 
     def setting_problems(self) -> Iterator[str]:
         inputs, are_probabilities = self._inputs, self._output.scale == "probability"
         yield from thresholds.threshold_problems(self.thresholds, inputs, are_probabilities=are_probabilities)
         yield from thresholds.direction_problems(inputs)
+        yield from thresholds.lacking_decisions(inputs)
         yield from band_problems(self._settings, self.thresholds)
+        own_values = thresholds.own_values(inputs, CHAMPION)
+        if self._on_own_decisions and not self.thresholds and len(own_values) == 1:
+            return
         if self._output.score is not None or inputs.test.outputs.get(CHAMPION, Output()).score is None:
             yield from thresholds.unknown_own_values(self.thresholds, inputs)
-        elif len(thresholds.own_values(inputs, CHAMPION)) != 1:
+        elif len(own_values) != 1:
             yield (
                 "champion.thresholds: the champion gives scores and the candidate labels. "
                 "Give it one threshold."
             )
 
     def missing_threshold(self, gate: GateSettings) -> Iterator[str]:
-        key, is_undecided = gate.metric, self._output.score is not None and not self.thresholds
+        key, is_undecided = gate.metric, self._output.predicted is None and not self.thresholds
         if is_undecided and split_key(key)[0].at_threshold and gate.threshold is None:
             yield f": {key} needs a threshold, and raw scores have no default. Give one with --threshold."
 
@@ -88,6 +96,8 @@ class BinaryTask:
             cutoffs = {PREDICTED: rows.turned(next(iter(thresholds.own_values(inputs, name).values()), None))}
         elif name != CANDIDATE:
             shared = [*[PREDICTED] * (self._output.predicted is not None), *self.thresholds]
+            if self._on_own_decisions and (cut := self._given_cut(name, self._assumed_cut())) is not None:
+                cutoffs = {**cutoffs, PREDICTED: rows.turned(cut)}
             cutoffs = {key: cutoffs[key] for key in shared if key in cutoffs}
         return BinaryModel(rows, cutoffs, name)
 
@@ -116,7 +126,9 @@ class BinaryTask:
         return binary_exposure(gate.metric, gate.threshold, models, self._settings.beta)
 
     def against_pass(self, gate: Gate, results: Results, models: list[BinaryModel]) -> str | None:
-        return None
+        is_of_decisions = gate.threshold is None and split_key(gate.metric)[0].at_threshold
+        is_guessed = gate.compares and is_of_decisions and self._assumed_cut() is not None
+        return "champion-threshold-guessed" if is_guessed else None
 
     def made_up_output(self, model: BinaryModel, rows: Predictions, *, is_right: bool) -> Output:
         flagged, scale = rows.label == is_right, model.rows.scale
@@ -167,17 +179,34 @@ class BinaryTask:
 
     def findings(self, report: Report, candidate: BinaryModel) -> Iterator[Finding]:
         lacks_tuning = bool(self._inputs.tuning) and self._tuning(CHAMPION) is None
-        return binary_findings(report, candidate.rows, champion_tuned_on_test=lacks_tuning)
+        yield from binary_findings(report, candidate.rows, champion_tuned_on_test=lacks_tuning)
+        yield from self.about_assumed_cut()
+
+    def about_assumed_cut(self) -> Iterator[Finding]:
+        if (cut := self._assumed_cut()) is not None:
+            yield about_model.CHAMPION_THRESHOLD_ASSUMED(cut=threshold_name(cut))
 
     def methods(self) -> dict[str, bool]:
         flagging = "flagging-low" if self._settings.flags_low_scores() else "flagging"
         return {
             "published-intervals": True,
-            **dict.fromkeys([flagging, "published-ranking", "smirnov"], self._output.score is not None),
+            "own-decisions" if self._on_own_decisions else flagging: self._output.score is not None,
+            **dict.fromkeys(["published-ranking", "smirnov"], self._output.score is not None),
             "recalibration": self._output.scale in ("probability", "logit"),
             "floors": any(isinstance(ask, Rule) and ask.at_least for ask in self.thresholds.values()),
             "projection": self._settings.prevalence is not None,
         }
+
+    def _given_cut(self, name: str, otherwise: float | None = None) -> float | None:
+        """A champion's value for the threshold that would operate, had the candidate no decisions."""
+        given = thresholds.own_values(self._inputs, name)
+        return given.get(next(iter(self.thresholds or given), ""), otherwise)
+
+    def _assumed_cut(self) -> float | None:
+        """Of a champion that has only scores to set against the candidate's own decisions."""
+        champion = self._inputs.test.outputs.get(CHAMPION, Output())
+        is_open = self._on_own_decisions and champion.predicted is None and self._given_cut(CHAMPION) is None
+        return USUAL_CUTS.get(champion.scale) if is_open else None
 
     def _tuning(self, name: str) -> BinaryRows | None:
         tuning = tuning_rows(self._inputs, name)

@@ -21,6 +21,31 @@ def own_values(inputs: Inputs, model: str) -> Mapping[str, float]:
     return {name: value for name, value in given.items() if not isinstance(value, dict)}
 
 
+def judges_own_decisions(inputs: Inputs) -> bool:
+    """No threshold is set, and the usual one would not give the decisions that came with the scores."""
+    settings, outputs, candidate = inputs.settings, inputs.test.outputs, inputs.test.candidate
+    if settings.thresholds or settings.operating or candidate.score is None or candidate.predicted is None:
+        return False
+    if inputs.frozen:
+        return "tp" in inputs.frozen.overall
+    return any(
+        one.decides_otherwise(flags_low=settings.flags_low_scores(name)) for name, one in outputs.items()
+    )
+
+
+def lacking_decisions(inputs: Inputs) -> Iterator[str]:
+    """A recheck must not fall back on a threshold that the signed model was seen not to use."""
+    signed, settings, candidate = inputs.frozen, inputs.settings, inputs.test.candidate
+    if not signed or settings.thresholds or settings.operating or candidate.predicted is not None:
+        return
+    usual = next(iter(signed.at.values()), {})
+    if "tp" in signed.overall and any(signed.overall[key] != usual.get(key) for key in ("tp", "fp")):
+        yield (
+            "data.predicted: the earlier report judged the model's own decisions, and the new data has only "
+            "scores. Name their column with --set data.predicted=COLUMN."
+        )
+
+
 def direction_problems(inputs: Inputs) -> Iterator[str]:
     """A champion that is read upside down would make any candidate look good."""
     ours, theirs = inputs.test.candidate, inputs.test.outputs.get(CHAMPION)

@@ -7,8 +7,9 @@ from typing import Any
 from reportgen.evaluation.assess import task_for
 from reportgen.evaluation.compare.pairing import in_paired_order
 from reportgen.evaluation.picking import stretch_on
-from reportgen.predictions import CANDIDATE, Inputs
+from reportgen.predictions import CANDIDATE, Inputs, Output
 from reportgen.report.figures import Estimate
+from reportgen.stats.catalogue import split_key
 from reportgen.stats.selection import stretched
 
 _OPERATING = "operating"
@@ -18,6 +19,8 @@ def differences_from(best: str, runs: Mapping[str, Inputs], metric: str) -> dict
     """Each other run minus the best, each at its own operating threshold."""
     others = [name for name in runs if name != best]
     operating = _OPERATING if any(task_for(inputs).operating for inputs in runs.values()) else None
+    if operating and split_key(metric)[0].at_threshold:
+        runs = {name: _with_decisions_as_scores(inputs) for name, inputs in runs.items()}
     theirs = _model(runs[best], operating)
     found = task_for(runs[best]).differences((_model(runs[name], operating), theirs) for name in others)
     return {name: each.figures(operating)[metric] for name, each in zip(others, found, strict=True)}
@@ -38,6 +41,16 @@ def not_told_apart(differences: Mapping[str, Estimate], test: Inputs) -> list[st
         return low <= 0 <= high
 
     return [name for name, found in differences.items() if could_be_none(found)]
+
+
+def _with_decisions_as_scores(inputs: Inputs) -> Inputs:
+    """A run that is judged on its own decisions can then be paired with one that has a threshold."""
+    decisions = inputs.test.candidate.predicted
+    if task_for(inputs).operating or decisions is None:
+        return inputs
+    test = replace(inputs.test, outputs={CANDIDATE: Output(decisions.astype(float), "probability")})
+    data = inputs.settings.data.model_copy(update={"direction": "higher"})
+    return replace(inputs, test=test, settings=inputs.settings.model_copy(update={"data": data}))
 
 
 def _model(inputs: Inputs, operating: str | None) -> Any:

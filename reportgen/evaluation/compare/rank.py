@@ -144,5 +144,7 @@ def _findings(ranking: Ranking, reports: Mapping[str, Report]) -> Iterator[Findi
         yield about_runs.RANKED_ON_TUNED(metric=ranking.metric)
     if ranking.paired_by == "position":
         yield about_runs.PAIRED_BY_POSITION()
-    if ranking.apart:
+    if unfinished := sum(each.reason == "run-not-finished" for each in ranking.apart):
+        yield about_runs.RUN_NOT_FINISHED(runs=unfinished)
+    if len(ranking.apart) > unfinished:
         yield about_runs.RUNS_APART(apart=len(ranking.apart), total=len(ranking.apart) + len(ranking.runs))

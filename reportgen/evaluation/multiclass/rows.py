@@ -84,9 +84,11 @@ class MulticlassRows:
         return map(self.against_rest, range(len(self.predictions.classes)))
 
     def top_class(self) -> BinaryRows:
-        """Whether the predicted class is right, scored by its probability."""
+        """Whether the predicted class is right, scored by its probability; no class, by the highest."""
         assert self.score is not None
-        score = self.score[np.arange(len(self.label)), self.predicted]
+        is_class = self.predicted < len(self.predictions.classes)
+        score = self.score[np.arange(len(self.label)), self.predicted * is_class]
+        score[~is_class] = self.score[~is_class].max(axis=1)
         return BinaryRows(
             self.label == self.predicted, score, "probability", None, self.predictions.sample, grid=self.grid
         )

@@ -25,7 +25,7 @@ from reportgen.evaluation.profile import Watched
 from reportgen.evaluation.task import FEW_CASES
 from reportgen.evaluation.tuning import tuning_rows
 from reportgen.findings import about_model
-from reportgen.predictions import CANDIDATE, Inputs, Output, Predictions
+from reportgen.predictions import CANDIDATE, Inputs, Labels, Output, Predictions
 from reportgen.report.figures import Estimate, Results
 from reportgen.report.gates import Gate
 from reportgen.report.model import Finding, Report
@@ -123,7 +123,9 @@ class MulticlassTask:
         return {"error_rate": Errors(wrong, usual=usual_by_class(wrong, rows.label, rows.predictions.sample))}
 
     def watched(self, model: MulticlassModel) -> Sequence[Watched]:
-        rows, predicted = model.rows, Watched("", model.rows.predicted, self._classes)
+        rows, is_class = model.rows, model.rows.predicted < len(self._classes)
+        answers: Labels = rows.predicted if is_class.all() else np.where(is_class, rows.predicted, np.nan)
+        predicted = Watched("", answers, self._classes)
         top = None if rows.score is None else rows.top_class().score
         return [predicted] if top is None else [Watched("", top), predicted]
 

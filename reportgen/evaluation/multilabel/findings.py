@@ -25,7 +25,7 @@ def multilabel_findings(report: Report, *, champion_tuned_on_test: bool) -> Iter
         yield about_model.NO_SKILL()
     if report.candidate.figures(report.operating).get("f1_micro", Estimate()).value == 1:
         yield about_model.SUSPICIOUSLY_PERFECT()
-    if not report.thresholds and report.data.scale is not None:
+    if not report.thresholds and "tp" not in report.candidate.overall:
         yield about_model.NO_THRESHOLD()
     for threshold in report.thresholds:
         yield from about_threshold(threshold, list(report.candidate.classes.values()))

@@ -29,7 +29,7 @@ from reportgen.evaluation.multilabel.thresholds import inputs_of_label, per_labe
 from reportgen.evaluation.profile import Watched
 from reportgen.evaluation.task import FEW_CASES
 from reportgen.evaluation.tuning import tuning_rows
-from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output, Predictions
+from reportgen.predictions import CANDIDATE, CHAMPION, USUAL_CUTS, Inputs, Output, Predictions
 from reportgen.report.figures import Estimate, Results
 from reportgen.report.gates import Gate
 from reportgen.report.model import Finding, Multilabel, Report
@@ -50,18 +50,19 @@ class MultilabelTask:
 
     def __init__(self, inputs: Inputs) -> None:
         self._inputs, self._labels, self._beta = inputs, inputs.test.classes, inputs.settings.beta
-        defaults = {"probability": (0.5,), "logit": (0.0,)}.get(inputs.test.candidate.scale or "", ())
-        self.thresholds: thresholds.Wanted = inputs.settings.thresholds or {
-            threshold_name(value): value for value in defaults
-        }
+        cut, is_own = USUAL_CUTS.get(inputs.test.candidate.scale), thresholds.judges_own_decisions(inputs)
+        usual = {} if cut is None else {threshold_name(cut): cut}
+        self.thresholds: thresholds.Wanted = inputs.settings.thresholds or usual
         self._each = [
-            BinaryTask(inputs_of_label(inputs, self.thresholds, n)) for n in range(len(self._labels))
+            BinaryTask(inputs_of_label(inputs, self.thresholds, n), on_own_decisions=is_own)
+            for n in range(len(self._labels))
         ]
         self.operating = self._each[0].operating
         self.tables_per_group = len(self._labels) * max(len(self.thresholds), 1)
 
     def setting_problems(self) -> Iterator[str]:
         of_labels = dict.fromkeys(problem for task in self._each for problem in task.setting_problems())
+        yield from thresholds.lacking_decisions(self._inputs)
         yield from list(per_label_problems(self._inputs)) or of_labels
 
     def gate_problems(self, gate: GateSettings) -> Iterator[str]:
@@ -113,7 +114,7 @@ class MultilabelTask:
         return self._each[at].exposure(gate, None, [model.question(at) for model in models])
 
     def against_pass(self, gate: Gate, results: Results, models: list[MultilabelModel]) -> str | None:
-        return None
+        return self._each[0].against_pass(gate, results, [model.question(0) for model in models])
 
     def made_up_output(self, model: MultilabelModel, rows: Predictions, *, is_right: bool) -> Output:
         scores, scales, labels, _ = zip(
@@ -162,7 +163,8 @@ class MultilabelTask:
 
     def findings(self, report: Report, candidate: MultilabelModel) -> Iterator[Finding]:
         lacks_tuning = bool(self._inputs.tuning) and tuning_rows(self._inputs, CHAMPION) is None
-        return multilabel_findings(report, champion_tuned_on_test=lacks_tuning)
+        yield from multilabel_findings(report, champion_tuned_on_test=lacks_tuning)
+        yield from self._each[0].about_assumed_cut()
 
     def methods(self) -> dict[str, bool]:
         return self._each[0].methods() | {

@@ -79,7 +79,7 @@ def _precision_recall(curve: Curve, words: Wording) -> Chart:
     )
     points = marked_points(words.report, "recall", "precision")
     notes = [say("Each point on the curve is a threshold; towards the top right is better.")]
-    notes.append(say("The solid dot is the operating threshold.") if points else "")
+    notes.append(say("The solid dot is the operating threshold.") if points and words.operating else "")
     if comparison and comparison.curve and comparison.enclosure:
         curves.append((words.champion, comparison.curve))
         title = _enclosure(comparison.enclosure, words)

@@ -34,7 +34,8 @@ def _of_decisions(words: Wording) -> Table:
     columns = {words.threshold(name, 14): report.candidate.at[name] for name in marked(report)}
     if "tp" in report.candidate.overall:
         name = say("The model's own decisions") if has_own_decisions(report) else say("This model")
-        columns[name] = _only(report.candidate.overall, at_threshold=True)
+        own = {name: _only(report.candidate.overall, at_threshold=True)}
+        columns = columns | own if report.operating else own | columns
     first, others = dict(list(columns.items())[:1]), dict(list(columns.items())[1:])
     note = words.sentences(
         say("Small figures are 95% intervals; metrics.csv has them for every threshold."),

@@ -5,7 +5,13 @@ from reportgen.rendering.exhibits import Headline, Headlines, metric_headline
 from reportgen.rendering.words.scaled_counts import Outcome, outcome
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
-from reportgen.report.judgements import against_champion, capacity_use, figures_at, value_of
+from reportgen.report.judgements import (
+    against_champion,
+    capacity_use,
+    figures_at,
+    has_own_decisions,
+    value_of,
+)
 from reportgen.resources import translatable as _
 
 _FLAGS = {"higher": _("Flags a score of {value} or more"), "lower": _("Flags a score of {value} or less")}
@@ -72,6 +78,8 @@ def headlines(words: Wording) -> Headlines:
     if words.operating and words.operating.value is not None:
         flags = _FLAGS[report.settings.data.direction]
         facts.append((say("Threshold"), say(flags, value=words.score(words.operating.value))))
+    elif has_own_decisions(report):
+        facts.append((say("Threshold"), say("The model's own decisions")))
     note = words.sentences(
         _cost(counted, words) or _at_random(counted, words), bands_sentence(counted, words)
     )

@@ -48,6 +48,8 @@ def _lead(words: Wording) -> str:
             "A case is flagged when its score is at or below the threshold. A higher threshold catches more "
             "and raises more false alarms."
         )
+    if _judges_own_decisions(words):
+        return words.sentences(general, say("No threshold is set, so page 1 uses the model's own decisions."))
     if operating is None or operating.value is None:
         return general
     name, value = words.threshold(operating.name, 48), words.score(operating.value)
@@ -56,6 +58,10 @@ def _lead(words: Wording) -> str:
     else:
         chosen = say("Page 1 uses the operating threshold “{name}”, at {value}.", name=name, value=value)
     return words.sentences(general, chosen, _capacity_cost(operating, words))
+
+
+def _judges_own_decisions(words: Wording) -> bool:
+    return has_own_decisions(words.report) and words.report.operating is None
 
 
 def _capacity_cost(operating: Threshold, words: Wording) -> str:
@@ -90,7 +96,8 @@ def _comparison(words: Wording) -> Table:
                 [
                     text_cell(say("The model's own decisions")),
                     *_cells(report.candidate.overall, keys, words, None),
-                ]
+                ],
+                "main" if _judges_own_decisions(words) else "",
             )
         )
     for label, figures in baselines(words).items():
@@ -103,7 +110,7 @@ def _comparison(words: Wording) -> Table:
     if report.capacity is not None:
         head.append(say("Capacity"))
     note = words.sentences(
-        say("The operating threshold is shaded."),
+        say("The operating threshold is shaded.") if report.operating else None,
         say("Counts and costs are sums of weights.") if report.data.weighted else None,
         say("Savings are against flagging nothing.") if report.settings.costs else None,
     )

@@ -26,16 +26,19 @@ def class_matrix(multiclass: Multiclass, words: Wording) -> dict[str, object]:
     kept = _kept(multiclass, len(names))
     labels = [names[position] for position in kept]
     place = {position: row for row, position in enumerate(kept)}
+    pooled = len(kept) < len(names)
+    size = len(kept) + pooled
+    # Answers that are no class have a last column, and no row.
+    invalid = [say("Invalid")] if any(cell.predicted == len(names) for cell in multiclass.confusions) else []
+    place[len(names)], across = size, size + len(invalid)
     counts: dict[tuple[int, int], float] = defaultdict(float)
     for cell in multiclass.confusions:
         counts[place.get(cell.actual, len(kept)), place.get(cell.predicted, len(kept))] += cell.count
-    pooled = len(kept) < len(names)
-    size = len(kept) + pooled
-    actual = [sum(counts[row, column] for column in range(size)) for row in range(size)]
-    predicted = [sum(counts[row, column] for row in range(size)) for column in range(size)]
-    dense = size > _MOST_WITH_SHARES
+    actual = [sum(counts[row, column] for column in range(across)) for row in range(size)]
+    predicted = [sum(counts[row, column] for row in range(size)) for column in range(across)]
+    dense = across > _MOST_WITH_SHARES
     # Many columns have no room for long counts.
-    as_shares = size * len(words.count(max(*actual, *predicted))) > _DIGITS_ACROSS
+    as_shares = across * len(words.count(max(*actual, *predicted))) > _DIGITS_ACROSS
 
     def square(row: int, column: int) -> Square:
         if not (count := counts[row, column]):
@@ -60,6 +63,7 @@ def class_matrix(multiclass: Multiclass, words: Wording) -> dict[str, object]:
         else list(columns)
     )
     others = [say("Others")] if pooled else []
+    head = columns + others + invalid
     right = sum(cell.count for cell in multiclass.confusions if cell.actual == cell.predicted)
     return {
         "title": say(
@@ -68,10 +72,11 @@ def class_matrix(multiclass: Multiclass, words: Wording) -> dict[str, object]:
             total=words.count(sum(actual)),
         ),
         "dense": dense,
-        "width": size * (max(len(words.count(max(*actual, *predicted))), *map(len, columns + others), 3) + 1),
-        "columns": columns + others,
+        "width": across * (max(len(words.count(max(*actual, *predicted))), *map(len, head), 3) + 1),
+        "columns": head,
+        "answers": rows + others + invalid,
         "rows": [
-            (name, [square(row, column) for column in range(size)], words.count(actual[row]))
+            (name, [square(row, column) for column in range(across)], words.count(actual[row]))
             for row, name in enumerate(rows + others)
         ],
         "totals": [] if as_shares else [words.count(count) for count in (*predicted, sum(actual))],
@@ -95,7 +100,7 @@ def _kept(multiclass: Multiclass, classes: int) -> list[int]:
         return list(range(classes))
     by_size = sorted(multiclass.confusions, key=lambda cell: cell.actual == cell.predicted)
     involved = Counter(position for cell in by_size for position in (cell.actual, cell.predicted))
-    return list(involved)[:_MOST_CONFUSED]
+    return [position for position in involved if position < classes][:_MOST_CONFUSED]
 
 
 def _whole_percent(share: float, words: Wording) -> str:

@@ -74,10 +74,14 @@ def _weakest(words: Wording) -> Headline:
     )
 
 
+def _answer_names(words: Wording) -> tuple[str, ...]:
+    return (*words.report.data.classes, words.say("No valid class"))
+
+
 def _commonest(words: Wording) -> str:
     """Without counts, which would be of another base than the numbers above."""
     names, cells = (
-        words.report.data.classes,
+        _answer_names(words),
         words.report.multiclass.confusions if words.report.multiclass else (),
     )
     mistakes = [
@@ -98,7 +102,7 @@ def _commonest(words: Wording) -> str:
 def commonest_confusions(words: Wording, most: int) -> str:
     if (multiclass := words.report.multiclass) is None:
         return ""
-    names = words.report.data.classes
+    names = _answer_names(words)
     mistakes = [cell for cell in multiclass.confusions if cell.actual != cell.predicted]
     if not mistakes:
         return ""

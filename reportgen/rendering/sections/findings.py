@@ -9,11 +9,12 @@ from reportgen.report.judgements import by_consequence
 
 _MOST_ALIKE = 12
 _LONGEST_TEXT = 4_000
-_EXCLUSIONS = ("rows-dropped", "zero-weight-rows", "labels-unused", "labels-ignored")
+_EXCLUSIONS = ("rows-chosen", "rows-dropped", "zero-weight-rows", "labels-unused", "labels-ignored")
 
 
 def findings(words: Wording) -> dict[str, object]:
-    return listed_findings(words) | {"data": [(name, text) for name, text in _test_data(words) if text]}
+    data = [(name, text) for name, text in _test_data(words) if text]
+    return listed_findings(words) | {"data": data, "chosen_rows": _chosen_rows(words)}
 
 
 def listed_findings(words: Wording) -> dict[str, object]:
@@ -37,6 +38,12 @@ def period(words: Wording) -> str:
         return ""
     first, last = map(words.language.date, dates)
     return first if first == last else words.say("{low} to {high}", low=first, high=last)
+
+
+def _chosen_rows(words: Wording) -> str:
+    """For page 1, as a result on some of the rows must not pass for one on all."""
+    where = words.report.settings.data.where
+    return shortened("; ".join(f"{name} = {' / '.join(values)}" for name, values in where.items()), 120)
 
 
 def _test_data(words: Wording) -> Iterator[tuple[str, str]]:

@@ -19,9 +19,9 @@ def marked(report: Report) -> list[str]:
 
 
 def tabled(report: Report) -> list[str]:
-    """The marked thresholds in the order of every table; for a model that has none, the empty name."""
-    chosen = marked(report)
-    return [each.name for each in in_order(report) if each.name in chosen] if report.thresholds else [""]
+    """The marked thresholds in the order of every table. With none operating, the empty name comes first."""
+    chosen, own = marked(report), [""] if report.operating is None else []
+    return [*own, *(each.name for each in in_order(report) if each.name in chosen)]
 
 
 def marked_points(report: Report, x: str, y: str) -> list[tuple[float, float, str]]:

@@ -1,5 +1,6 @@
 """Making one set of classes from the labels and what each model said, or saying why they disagree."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -16,17 +17,21 @@ from reportgen.sources.classification.classes import (
     read_labels,
     refuse_measurements,
     settle_classes,
+    usual_positive,
 )
 from reportgen.sources.classification.outputs import Answers
 from reportgen.sources.classification.truth import read_truth
 from reportgen.sources.columns.frame import Frame
 from reportgen.sources.columns.roles import Roles
 from reportgen.sources.layouts import label_candidates
+from reportgen.sources.values.categories import natural_order
 from reportgen.sources.values.numbers import MISSING_WORDS
 from reportgen.stats.arrays import Flags, Indices
 
+_NO_ANSWER = re.compile(r"error|fail|invalid|pars|refus|timeout|unknown", re.IGNORECASE)
 
-def find_classes(labels: Labels, models: Sequence[Answers], roles: Roles, findings: list[Finding]) -> Classes:
+
+def find_classes(labels: Labels, models: Sequence[Answers], roles: Roles) -> Classes:
     scored = next((answers.classes for answers in models if answers.width > 1), None)
     positive = roles.positive
     if declared := scored or roles.classes:
@@ -36,18 +41,26 @@ def find_classes(labels: Labels, models: Sequence[Answers], roles: Roles, findin
         names = [spelled.get(class_key(name), name) if are_apart else name for name in declared]
         return settle_classes(names, positive, labels.column)
     predictions = [answers.predicted for answers in models if answers.predicted]
-    actual = distinct_classes(labels.values)
     for column in (labels, *predictions):
         if len(distinct_classes(column.values)) > 2 or column is not labels:
             refuse_measurements(column)
-    names = distinct_classes(labels.values, *(predicted.values for predicted in predictions))
-    for predicted in predictions:
-        _check_predicted(predicted, actual, findings)
+    names = _classes_shown(labels, predictions, roles)
     if models[0].classes:
         positive = positive or models[0].classes[0]
     if len(names) > 2 and models[0].width == 1 and not models[0].predicted:
         return Classes(tuple(names))  # Refused as its output is read.
     return settle_classes(names, positive, labels.column)
+
+
+def _classes_shown(labels: Labels, predictions: Sequence[Labels], roles: Roles) -> list[str]:
+    """Those of the labels. The answers add to them only if the labels are too few for the task."""
+    actual = distinct_classes(labels.values)
+    if len(actual) >= (3 if roles.task == "multiclass" else 2):
+        return actual
+    every = distinct_classes(labels.values, *(predicted.values for predicted in predictions))
+    pairs = (distinct_classes(actual, [name]) for name in every if name not in actual)
+    yes_or_no = (pair for pair in pairs if usual_positive(pair) and roles.task != "multiclass")
+    return next(yes_or_no, every)
 
 
 def refuse_repeated_header(labels: Labels, predicted: Labels | None) -> None:
@@ -62,13 +75,18 @@ def refuse_repeated_header(labels: Labels, predicted: Labels | None) -> None:
         raise labels.column.refusal(first & second, "repeats the header. Delete the row.")
 
 
-def _check_predicted(predicted: Labels, actual: Sequence[str], findings: list[Finding]) -> None:
-    """A model that spells its classes otherwise would seem to be always wrong."""
-    answers, known = distinct_classes(predicted.values), {*map(class_key, actual)}
-    strange = [name for name in answers if class_key(name) not in known]
-    if len(actual) + len(strange) <= 2 or not strange:
+def check_answers(
+    predicted: Labels, labels: Labels, classes: Classes, declared: Sequence[str], findings: list[Finding]
+) -> None:
+    """Some answers may be no class. A model that spells its classes otherwise would seem always wrong."""
+    answers, actual = distinct_classes(predicted.values), distinct_classes(labels.values)
+    known = classes if declared or classes.is_binary else Classes(tuple(actual))
+    positions = dict(zip(predicted.values, known.positions(predicted.values), strict=True))
+    if not (strange := sorted((name for name, at in positions.items() if at is None), key=natural_order)):
         return
-    if len(strange) == len(answers) or len(actual) == len(answers) == 2:
+    refuse_measurements(predicted, strange)
+    is_respelled = len(known.names) == len(answers) == 2 and not _NO_ANSWER.search(strange[0])
+    if len(strange) == len(positions) or is_respelled:
         raise ReportgenError(
             f"{predicted.column.title}: the model predicts {listed(answers)}, but the labels are "
             f"{listed(actual)}. Spell the classes alike, or list them all in data.classes if they do differ."

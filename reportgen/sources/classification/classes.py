@@ -1,8 +1,11 @@
 """Which classes there are, which one is positive, and which spellings mean the same class."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from reportgen.errors import ReportgenError, listed, quoted, suggestion
 from reportgen.predictions import CANDIDATE, MAX_CLASSES
@@ -17,11 +20,12 @@ from reportgen.sources.values.categories import (
     tidy,
 )
 from reportgen.sources.values.column import Column, require
-from reportgen.sources.values.numbers import MISSING_WORDS
+from reportgen.sources.values.numbers import IS_INFINITE, MISSING_WORDS
 from reportgen.stats.arrays import Flags, Indices
 
 _SYNONYMS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 _OPPOSITES = {"0": "1", "-1": "1", "false": "true", "no": "yes"}
+_INFINITE = re.compile(r"[+-]?(inf|infinity|∞)", re.IGNORECASE)
 _NUMBERED = re.compile(r"label_(\d+)")
 
 
@@ -59,10 +63,13 @@ class Labels:
         return self
 
 
-def read_labels(column: Column, declared: Iterable[str] = ()) -> Labels:
-    """`NA` is a missing label among numbers or booleans, and otherwise a class."""
+def read_labels(column: Column, declared: Sequence[str] = (), *, are_answers: bool = False) -> Labels:
+    """`NA` is a missing label among numbers or booleans, and otherwise a class.
+
+    A model's answers need not be classes, so there may be more of them, and a few may be anything.
+    """
     try:
-        categories = read_categories(column)
+        categories = read_categories(column, as_written=_spelled_alike(declared))
     except TooManyValuesError:
         raise _too_many(column) from None
     named = {class_key(name) for name in declared}
@@ -71,14 +78,21 @@ def read_labels(column: Column, declared: Iterable[str] = ()) -> Labels:
     are_numbers = bool(others) and all(map(is_number, others))
     marks_gaps = are_numbers or (len(named) > 1 and named.issuperset(others))
     missing = tuple(not key or (marks_gaps and key in MISSING_WORDS and key not in named) for key in keys)
-    if len(set(others)) > MAX_CLASSES:
+    if len(set(others)) > MAX_CLASSES and (are_numbers or not are_answers):
         raise _too_many(column)
-    if any(lists := [bool(re.fullmatch(r"\[[^()]*\]", key)) and key not in named for key in keys]):
+    lists = [bool(re.fullmatch(r"\[[^()]*\]", key)) and key not in named for key in keys]
+    if any(lists) and (not are_answers or categories.rows(lists).mean() > 0.5):
         raise column.refusal(
             categories.rows(lists),
             "is a list of labels. Use --task multilabel, or list it in data.classes if it is one class.",
         )
     return Labels(column, categories, missing)
+
+
+def _spelled_alike(names: Sequence[str]) -> list[str]:
+    """Listed classes such as `4.0` and `4.00`, which only their spelling keeps apart."""
+    sharing = Counter(map(tidy, names))
+    return [name for name in names if sharing[tidy(name)] > 1]
 
 
 def _too_many(column: Column) -> ReportgenError:
@@ -88,9 +102,22 @@ def _too_many(column: Column) -> ReportgenError:
     )
 
 
-def refuse_measurements(labels: Labels) -> None:
-    fractions = [is_number(value) and not value.lstrip("+-").isdigit() for value in labels.categories.values]
-    if any(fractions) and all(map(is_number, labels.values)):
+def refuse_infinite(labels: Labels, declared: Sequence[str]) -> None:
+    """Among numbers, `inf` is a computation that overflowed. Among words it may be a class."""
+    infinite = [bool(_INFINITE.fullmatch(one)) and one not in declared for one in labels.categories.values]
+    if any(infinite) and all(is_number(one) or _INFINITE.fullmatch(one) for one in labels.values):
+        raise labels.column.refusal(labels.categories.rows(infinite), IS_INFINITE)
+
+
+def refuse_measurements(labels: Labels, strays: Collection[str] | None = None) -> None:
+    """Among a model's `strays`, which are no class, a word such as `ERROR` does not excuse the fractions."""
+    suspects = {*(labels.values if strays is None else strays)}
+    fractions = [
+        value in suspects and is_number(value) and not value.lstrip("+-").isdigit()
+        for value in labels.categories.values
+    ]
+    words = sum(not is_number(value) for value in suspects)
+    if sum(fractions) > words and (strays is not None or not words):
         raise labels.column.refusal(
             labels.categories.rows(fractions),
             "is not a class. For amounts, use --task regression; list classes that are fractions in "
@@ -109,13 +136,19 @@ class Classes:
 
     def positions(self, values: Sequence[str]) -> list[int | None]:
         """An exact spelling wins, so that declared classes such as "a" and "A" stay apart."""
-        exact = {tidy(name): at for at, name in enumerate(self.names)}
-        alike = {class_key(name): at for at, name in enumerate(self.names)}
-        found = [exact.get(tidy(value), alike.get(class_key(value))) for value in values]
+        exact, tidied, alike = (self._positions_by(spelling) for spelling in (str, tidy, class_key))
+        found = [exact.get(value, tidied.get(tidy(value), alike.get(class_key(value)))) for value in values]
         others = {class_key(value) for value, at in zip(values, found, strict=True) if at is None}
         if not self.names[0] and len(others) == 1:
             return [at or 0 for at in found]
         return found
+
+    def _positions_by(self, spelling: Callable[[str], str]) -> dict[str, int | None]:
+        """None for a spelling that fits several classes."""
+        positions: dict[str, int | None] = {}
+        for at, key in enumerate(map(spelling, self.names)):
+            positions[key] = None if key in positions else at
+        return positions
 
     def code(self, labels: Labels) -> Flags | Indices:
         positions = self.positions(labels.categories.values)
@@ -128,6 +161,13 @@ class Classes:
         if self.is_binary:
             return labels.categories.rows([at == 1 for at in positions])
         return labels.categories.recoded([at or 0 for at in positions])
+
+    def code_answers(self, answers: Labels, label: Flags | Indices) -> Flags | Indices:
+        """An answer that is no class is an error: the wrong one of two, or one past the last of many."""
+        if None not in (positions := self.positions(answers.categories.values)):
+            return self.code(answers)
+        coded = answers.categories.recoded([len(self.names) if at is None else at for at in positions])
+        return np.where(coded == len(self.names), ~label, coded == 1) if self.is_binary else coded
 
 
 def distinct_classes(*spellings: Iterable[str]) -> list[str]:
@@ -142,7 +182,7 @@ def distinct_classes(*spellings: Iterable[str]) -> list[str]:
 def settle_classes(names: Sequence[str], positive: str | None, labels: Column) -> Classes:
     if len(names) > MAX_CLASSES:
         raise _too_many(labels)
-    if len({tidy(name) for name in names}) < len(names) or not all(map(tidy, names)):
+    if len({name.strip() for name in names}) < len(names) or not all(map(tidy, names)):
         raise ReportgenError(
             f"data.classes: {listed(names)} holds a blank or a repeat. Name each class once."
         )

@@ -1,13 +1,14 @@
 """Labels that would pass for classes, but may be amounts, sets of labels or marks on unlabelled rows."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from reportgen.errors import quoted
 from reportgen.sources.classification.classes import Labels, class_key
 from reportgen.sources.columns.questions import OpenQuestionError
+from reportgen.sources.values.categories import spelling_key
 from reportgen.stats.arrays import Floats
 
 _PADDING = ("-100", "-999", "-9999")
@@ -17,14 +18,19 @@ _FEWEST_AMOUNTS, _NEARLY_ALL, _DOZENS = 6, 0.85, 24
 _CORRELATION, _STANDARD_ERRORS = 0.3, 3
 
 
-def doubt_padding(labels: Labels, classes: Sequence[str], declared: Sequence[str]) -> None:
+def doubt_padding(
+    labels: Labels, classes: Sequence[str], declared: Sequence[str], answers: Sequence[str]
+) -> None:
+    """-1 is a class like any other if the model answers with it, or if the only other is 1."""
     named = {*map(class_key, declared)}
-    if marks := [name for name in classes if name in _PADDING and name not in named]:
+    is_class = "-1" in answers or {*map(class_key, classes)} <= {"-1", "1"}
+    padding = _PADDING if is_class else (*_PADDING, "-1")
+    if marks := [name for name in classes if name in padding and name not in named]:
         rows = labels.categories.rows([value == marks[0] for value in labels.categories.values])
         raise OpenQuestionError(
             f"{labels.column.title}, {labels.column.place(int(rows.argmax()))}: {marks[0]} often marks a row "
             f"that has no label. Leave such rows out with --set 'data.ignore_labels=[{marks[0]}]', or list "
-            "it in data.classes."
+            "every class in data.classes."
         )
 
 
@@ -60,6 +66,19 @@ def _errors_are_close(labels: Labels, predicted: Labels) -> bool:
     return bool(correlation > max(_CORRELATION, _STANDARD_ERRORS / np.sqrt(np.count_nonzero(wrong))))
 
 
+def doubt_word_order(values: Collection[str], place: str) -> None:
+    """`cat dog` beside `dog cat` and `cat` is one set of labels, written with spaces."""
+    by_words: dict[frozenset[str], str] = {}
+    keys = {spelling_key(value): value for value in values}
+    for key, value in keys.items():
+        other = by_words.setdefault(words := frozenset(key.split()), value)
+        if other != value and not words.isdisjoint(keys):
+            raise OpenQuestionError(
+                f"{place}: {quoted(other)} and {quoted(value)} could be the same labels in another order. If "
+                "so, put | between labels and use --task multilabel. If not, list them all in data.classes."
+            )
+
+
 def doubt_sets(columns: Sequence[Labels]) -> None:
     """Any bar raises the doubt; a comma only if a later part opens another cell, unlike in `Oslo, Norway`."""
     values = {value for labels in columns for value in labels.values}
@@ -76,3 +95,4 @@ def doubt_sets(columns: Sequence[Labels]) -> None:
                 f"{labels.column.title}, {labels.column.place(row)}: {quoted(labels.column.cell(row))} could "
                 "be several labels or one. Choose with --task multilabel or --task multiclass."
             )
+    doubt_word_order(sorted(values), columns[0].column.location)

@@ -48,7 +48,9 @@ def infer_output(cases: Cases, roles: Roles, model: str) -> Roles:
     try:
         found = _with_columns(cases, roles, model, labels, classes)
     except OpenQuestionError as question:
-        doubt_padding(labels, classes, declared_classes(roles))
+        # Reading will show whether the model predicts -1, once its column is settled.
+        could_predict = predicted_candidates(cases.frame_of(model).table.names, roles.label)
+        doubt_padding(labels, classes, declared_classes(roles), classes if could_predict else ())
         if len(classes) == 2 and not (roles.positive or usual_positive(classes)):
             raise OpenQuestionError(f"{question}\n{which_is_positive(classes, labels.column)}") from None
         raise

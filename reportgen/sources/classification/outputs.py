@@ -19,7 +19,7 @@ from reportgen.sources.layouts import confidence_partner
 from reportgen.sources.values.column import Column
 from reportgen.sources.values.numbers import Numbers, read_complete_numbers, refuse_merged, top_columns
 from reportgen.sources.values.vectors import holds_vectors, read_vectors
-from reportgen.stats.arrays import Flags, Floats
+from reportgen.stats.arrays import Flags, Floats, Indices
 from reportgen.stats.cores import meanwhile
 
 # Each probability may have been rounded to two places.
@@ -64,7 +64,7 @@ def read_answers(
         answers = _read_one_column(frame, output.score, key, label, declared)
     if output.predicted is not None:
         column = as_classes(frame.column(output.predicted, f"{key}.predicted"), roles)
-        answers = replace(answers, predicted=read_labels(column, declared).complete())
+        answers = replace(answers, predicted=read_labels(column, declared, are_answers=True).complete())
     if output.scale != "confidence":
         return answers
     if answers.width != 1 or answers.predicted is None:
@@ -113,9 +113,13 @@ def _read_one_column(
 
 
 def as_output(
-    answers: Answers, classes: Classes, declared: DeclaredScale | None, findings: list[Finding]
+    answers: Answers,
+    classes: Classes,
+    label: Flags | Indices,
+    declared: DeclaredScale | None,
+    findings: list[Finding],
 ) -> Output:
-    predicted = classes.code(answers.predicted) if answers.predicted else None
+    predicted = classes.code_answers(answers.predicted, label) if answers.predicted else None
     if answers.scores is None:
         return Output(predicted=predicted)
     if answers.width == 1 and not classes.is_binary and predicted is not None:
@@ -125,8 +129,7 @@ def as_output(
         findings.append(about_data.PERCENTAGES(column=answers.columns[0].name))
     values, scale = on_scale(answers, answers.scores, declared, findings)
     if answers.width == 1:
-        score = _positive_score(answers, values, classes, findings)
-        return Output(score, scale, None if answers.is_confidence else predicted)
+        return Output(_positive_score(answers, values, predicted, classes, findings), scale, predicted)
     values = _in_class_order(answers, values, classes)
     if classes.is_binary:
         return Output(_from_two_scores(values, scale, findings), scale, predicted)
@@ -159,7 +162,13 @@ def on_scale(
     return values, "raw"
 
 
-def _positive_score(answers: Answers, values: Floats, classes: Classes, findings: list[Finding]) -> Floats:
+def _positive_score(
+    answers: Answers,
+    values: Floats,
+    predicted: Flags | Indices | None,
+    classes: Classes,
+    findings: list[Finding],
+) -> Floats:
     if not classes.is_binary:
         raise ReportgenError(
             f"{answers.columns[0].title}: one score cannot rank {len(classes.names)} labels "
@@ -172,12 +181,12 @@ def _positive_score(answers: Answers, values: Floats, classes: Classes, findings
             f"{answers.key}.score: it is the score of {quoted(answers.classes[0])}, but the positive class "
             f"is {quoted(classes.names[1])}. Give that class's score, or change data.positive."
         )
-    if not answers.is_confidence or answers.predicted is None:
+    if not answers.is_confidence or predicted is None:
         return values
     findings.append(about_data.CONFIDENCE_CONVERTED(column=answers.columns[0].name))
     # Rounded, because 1 - 0.9 falls just short of the threshold 0.1.
     opposite = np.round(1 - values.astype(float), 15 if values.dtype == float else 7).astype(values.dtype)
-    return np.where(classes.code(answers.predicted), values, opposite)
+    return np.where(predicted, values, opposite)
 
 
 def _in_class_order(answers: Answers, values: Floats, classes: Classes) -> Floats:

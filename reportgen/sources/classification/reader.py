@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.findings import about_data
-from reportgen.predictions import CANDIDATE, Predictions
+from reportgen.predictions import CANDIDATE, Output, Predictions
 from reportgen.report.model import Finding
 from reportgen.sources.classification import class_matching
 from reportgen.sources.classification.class_order import with_class_order
@@ -14,12 +14,19 @@ from reportgen.sources.classification.classes import (
     Classes,
     Labels,
     declared_classes,
+    refuse_infinite,
 )
 from reportgen.sources.classification.doubts import doubt_amounts, doubt_padding, doubt_sets
 from reportgen.sources.classification.outputs import Answers, as_output, read_answers
+from reportgen.sources.classification.own_decisions import (
+    adds_to_scores,
+    doubt_flags,
+    with_checked_classes,
+    with_needed_flags,
+)
 from reportgen.sources.classification.truth import has_one_hot_cells, read_truth
 from reportgen.sources.columns.frame import Cases
-from reportgen.sources.columns.roles import Roles
+from reportgen.sources.columns.roles import OutputColumns, Roles
 from reportgen.sources.values.column import MissingValuesError
 from reportgen.sources.weights_and_costs import read_costs, read_costs_at_worst, read_sample
 from reportgen.stats.arrays import Flags, Indices
@@ -39,6 +46,8 @@ def read_classifier(
     )
     labels, models = read_truth(cases.labels, roles, declared).complete(), answered()
     class_matching.refuse_repeated_header(labels, models[CANDIDATE].predicted)
+    for column in (labels, *(answers.predicted for answers in models.values() if answers.predicted)):
+        refuse_infinite(column, declared)
     if like is None:
         _raise_doubts(cases, roles, labels, models[CANDIDATE])
     are_places = like is not None or has_one_hot_cells(cases.labels.column(roles.label, "data.label"), roles)
@@ -46,16 +55,17 @@ def read_classifier(
         if answers.width > 1 and not answers.classes:
             models[model] = with_class_order(answers, labels, roles, findings, are_places=are_places)
     classes = (
-        Classes(like.classes)
-        if like
-        else class_matching.find_classes(labels, [*models.values()], roles, findings)
+        Classes(like.classes) if like else class_matching.find_classes(labels, [*models.values()], roles)
     )
     _check_task(roles.task, classes, labels)
     label = classes.code(labels)
     for model, frame in cases.models_apart.items():
         class_matching.check_own_labels(frame, models[model], roles, label, classes)
+    for predicted in (answers.predicted for answers in models.values() if answers.predicted):
+        class_matching.check_answers(predicted, labels, classes, declared, findings)
     outputs = {
-        model: as_output(one, classes, roles.outputs[model].scale, findings) for model, one in models.items()
+        model: _checked_output(one, roles.outputs[model], classes, label, findings)
+        for model, one in models.items()
     }
     findings += class_matching.about_labels(labels, classes)
     findings += [
@@ -65,8 +75,28 @@ def read_classifier(
     ]
     if not classes.is_binary:
         return Predictions("multiclass", classes.names, label, outputs)
+    spare = [
+        name for name, one in models.items() if one.is_confidence or roles.outputs[name].is_predicted_spare
+    ]
+    outputs = with_needed_flags(outputs, roles, spare, findings)
     costs = read_costs(cases, roles.costs, label.astype(bool, copy=False)) if roles.costs else None
     return Predictions("binary", classes.names, label, outputs, costs=costs)
+
+
+def _checked_output(
+    answers: Answers,
+    columns: OutputColumns,
+    classes: Classes,
+    label: Flags | Indices,
+    findings: list[Finding],
+) -> Output:
+    output = as_output(answers, classes, label, columns.scale, findings)
+    if output.score is None or answers.predicted is None or answers.is_confidence:
+        return output
+    if not classes.is_binary:
+        return with_checked_classes(output, columns, classes.names, answers.columns[0].location, findings)
+    doubt_flags(output, columns, answers.columns[0].location)
+    return output
 
 
 def read_unscored(cases: Cases, roles: Roles, test: Predictions) -> tuple[Flags, Predictions]:
@@ -101,7 +131,8 @@ def _raise_doubts(cases: Cases, roles: Roles, labels: Labels, answers: Answers) 
         doubt_amounts(labels, answers.predicted, read_sample(cases, roles).count)
     if not (roles.task or declared_classes(roles) or answers.classes):
         doubt_sets([labels, *filter(None, [answers.predicted])])
-    doubt_padding(labels, labels.values, (*declared_classes(roles), *(answers.classes or ())))
+    named = (*declared_classes(roles), *(answers.classes or ()))
+    doubt_padding(labels, labels.values, named, answers.predicted.values if answers.predicted else ())
 
 
 def _check_task(task: str | None, classes: Classes, labels: Labels) -> None:
@@ -114,11 +145,13 @@ def _check_task(task: str | None, classes: Classes, labels: Labels) -> None:
 
 
 def as_read(roles: Roles, read: Predictions) -> Roles:
-    outputs = {
-        model: one if one.scale == "confidence" else replace(one, scale=read.outputs[model].scale)
-        for model, one in roles.outputs.items()
-    }
-    return replace(roles, outputs=outputs, positive=read.classes[1] if read.task == "binary" else None)
+    for model, columns in roles.outputs.items():
+        output = read.outputs[model]
+        if columns.scale != "confidence":
+            roles = roles.with_output(model, scale=output.scale)
+        if columns.is_predicted_spare and not adds_to_scores(output, read.task):
+            roles = roles.with_output(model, predicted=None)
+    return replace(roles, positive=read.classes[1] if read.task == "binary" else None)
 
 
 def _label_beside(cases: Cases, roles: Roles, model: str) -> str | None:

@@ -8,6 +8,7 @@ from reportgen.sources.columns.roles import Roles
 from reportgen.sources.values.categories import spelling_key
 from reportgen.sources.values.column import Column
 from reportgen.sources.values.one_hot import is_one_hot, marked_classes
+from reportgen.sources.values.single_values import unwrapped
 from reportgen.sources.values.vectors import holds_vectors
 
 
@@ -19,13 +20,18 @@ def read_truth(frame: Frame, roles: Roles, declared: Sequence[str]) -> Labels:
 
 
 def as_classes(column: Column, roles: Roles) -> Column:
-    """A column of one-hot lists becomes one of classes. Any other stays as it is."""
-    return marked_classes([column], class_order(roles)) if has_one_hot_cells(column, roles) else column
+    """A column of one-hot lists, or of lists of one label, becomes one of classes."""
+    if _has_bracketed_names(roles) or not holds_vectors(column):
+        return column
+    return marked_classes([column], class_order(roles)) if is_one_hot([column.head()]) else unwrapped(column)
 
 
 def has_one_hot_cells(column: Column, roles: Roles) -> bool:
-    are_names = any(name.startswith("[") for name in roles.classes or ())
-    return not are_names and holds_vectors(column) and is_one_hot([column.head()])
+    return not _has_bracketed_names(roles) and holds_vectors(column) and is_one_hot([column.head()])
+
+
+def _has_bracketed_names(roles: Roles) -> bool:
+    return any(name.startswith("[") for name in roles.classes or ())
 
 
 def class_order(roles: Roles) -> tuple[str, ...] | None:

@@ -34,16 +34,16 @@ def worded_scores(
         return vectors
     positive = class_key(positive or usual_positive(classes) or "")
     if len(answers) == 1 and positive:
-        return [name for name in worded if _decides(frame, name, answers[0], positive)]
+        return [name for name in worded if decides(frame, name, answers[0], positive)]
     negatives = {folded(class_key(name)) for name in classes} - {folded(positive)} if positive else set()
     return [name for name in filter(says_models_score, worded) if class_key(subject(name)) not in negatives]
 
 
-def _decides(frame: Frame, score: str, answer: str, positive: str) -> bool:
+def decides(frame: Frame, score: str, answer: str, positive: str, *, flags_low: bool = False) -> bool:
     """Whether some threshold on the score gives the model's own answers."""
     with suppress(ReportgenError):
         scores, answers = frame.first_rows([score, answer])
-        values, said = read_numbers(scores).values, read_labels(answers)
+        values, said = read_numbers(scores).values * (-1 if flags_low else 1), read_labels(answers)
         flagged = said.categories.rows([class_key(value) == positive for value in said.categories.values])
         known = ~np.isnan(values) & ~said.categories.rows(said.missing)
         above, below = values[known & flagged], values[known & ~flagged]

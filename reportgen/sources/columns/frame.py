@@ -1,13 +1,17 @@
 """A table's columns by name, as they stand after joins and after rows were left out."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+
+import numpy as np
 
 from reportgen.errors import ReportgenError, listed, quoted, suggestion
 from reportgen.sources.formats.spark import spark_table
 from reportgen.sources.formats.table import Table
 from reportgen.sources.layouts import folded
+from reportgen.sources.values.categories import TooManyValuesError, read_categories, rows_holding
 from reportgen.sources.values.column import FIRST_ROWS, Column
 from reportgen.sources.values.ids import Ids, read_ids
 from reportgen.sources.values.numbers import Numbers, side_by_side
@@ -94,6 +98,23 @@ class Frame:
         self.load(names := list(names))
         return [self.column(name, "data").head() for name in names]
 
+    def value_counts(self, name: str) -> dict[str, int]:
+        """How many rows hold each value. Empty if they are too many to be groups, or are no plain values."""
+        with suppress(ReportgenError, TooManyValuesError):
+            spark = spark_table(self.table.parts)
+            if counted := spark.value_counts(name) if spark else (self.column(name, "data"), None):
+                found = read_categories(counted[0])
+                return dict(zip(found.values, map(int, np.bincount(found.index, counted[1])), strict=True))
+        return {}
+
+    def holding(self, name: str, values: Sequence[str]) -> "Frame":
+        """The rows with one of these values, however it is spelled."""
+        if (spark := spark_table(self.table.parts)) is None:
+            return self.then(partial(Column.where, kept=rows_holding(self.column(name, "data"), values)))
+        distinct = self.column(name, "data")
+        cells = distinct.where(rows_holding(distinct, values)).whole().to_pylist()
+        return Frame(replace(self.table, parts={self.location: spark.where(name, cells)}))
+
     def then(self, step: Callable[[Column], Column]) -> "Frame":
         return replace(self, steps=(*self.steps, step))
 
@@ -116,10 +137,17 @@ class Cases:
     def frame_of(self, model: str) -> Frame:
         return self.models_apart.get(model, self.candidate)
 
+    @property
+    def names(self) -> list[str]:
+        """Of the columns that describe the cases."""
+        return [*dict.fromkeys([*self.candidate.table.names, *self.labels.table.names])]
+
+    def frame_with(self, name: str) -> Frame:
+        """A column that describes the case may have come with the labels."""
+        return self.labels if not self.candidate.find(name) and self.labels.find(name) else self.candidate
+
     def column(self, name: str, key: str) -> Column:
-        """A column that describes the case, which may have come with the labels."""
-        with_labels = not self.candidate.find(name) and self.labels.find(name)
-        return (self.labels if with_labels else self.candidate).column(name, key)
+        return self.frame_with(name).column(name, key)
 
     def where(self, kept: Flags) -> "Cases":
         step = partial(Column.where, kept=kept)

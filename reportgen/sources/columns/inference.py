@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+import pyarrow.compute as pc
 
 from reportgen.errors import ReportgenError
 from reportgen.findings import about_data
@@ -18,16 +19,20 @@ from reportgen.sources.columns.truth import doubt_label, truth_candidates, with_
 from reportgen.sources.layouts import (
     LABELS,
     LAYOUTS,
-    confidence_partner,
     id_candidates,
     matching,
     output_candidates,
+    predicted_candidates,
     saved_indexes,
     unnamed_id,
 )
 from reportgen.sources.name_words import says_prediction, says_score
+from reportgen.sources.row_marks import marking_columns
+from reportgen.sources.values.arrow_numpy import holds
 from reportgen.sources.values.categories import TooManyValuesError, read_categories
+from reportgen.sources.values.column import Column, is_text
 from reportgen.sources.values.numbers import as_floats, read_numbers
+from reportgen.sources.values.single_values import unwrapped
 from reportgen.sources.values.vectors import holds_vectors
 from reportgen.stats.blocks import row_blocks
 
@@ -41,33 +46,33 @@ _POSITIVE_TOO = (
 
 def infer_roles(cases: Cases, given: Roles, infer_output: InferOutput, findings: list[Finding]) -> Roles:
     """The tables need not be aligned yet."""
-    _load_likely_columns(cases, given)
     roles = _candidates_roles(cases, given, infer_output)
     for model, output in given.outputs.items():
         if model != CANDIDATE and not output.is_named:
             roles = _like_candidate(cases, roles, model, infer_output)
-            findings.append(about_data.CHAMPION_INFERRED(column=_shown(roles.outputs[model].columns)))
+            findings.append(about_data.CHAMPION_INFERRED(column=shown(roles.outputs[model].columns)))
         cases.frame_of(model).load([roles.id, *roles.label_columns, *roles.outputs[model].columns])
     is_named = given.outputs[CANDIDATE].is_named
     inferred = {
         about_data.LABEL_INFERRED: [] if given.label else roles.label_columns,
         about_data.OUTPUT_INFERRED: [] if is_named else roles.outputs[CANDIDATE].columns,
-        about_data.OUTPUTS_UNUSED: [] if is_named else _unused_outputs(cases.candidate, roles),
         about_data.ID_INFERRED: [] if given.id or not roles.id else [roles.id],
         about_data.TASK_INFERRED: [] if roles.task == given.task else roles.label_columns,
     }
-    findings += [kind(column=_shown(names)) for kind, names in inferred.items() if names]
+    findings += [kind(column=shown(names)) for kind, names in inferred.items() if names]
     return roles
 
 
-def _load_likely_columns(cases: Cases, given: Roles) -> None:
+def load_likely_columns(cases: Cases, given: Roles) -> None:
     """A text file is then parsed once."""
     names = cases.candidate.table.names
     truths = given.label_columns or truth_candidates(cases.labels.table.names)
     outputs = [name for label in truths[:2] for name in output_candidates(names, label)]
-    guessed = [] if given.outputs[CANDIDATE].is_named else outputs
-    cases.candidate.load([*given.columns, *truths, given.id or unnamed_id(names), *guessed])
-    cases.labels.load([*given.columns, *truths])
+    guessed = predicted_candidates(names, given.label)[:2] if given.outputs[CANDIDATE].is_named else outputs
+    cases.candidate.load(
+        [*given.columns, *truths, given.id or unnamed_id(names), *guessed, *marking_columns(names)]
+    )
+    cases.labels.load([*given.columns, *truths, *marking_columns(cases.labels.table.names)])
 
 
 def _candidates_roles(cases: Cases, given: Roles, infer_output: InferOutput) -> Roles:
@@ -86,7 +91,7 @@ def _candidates_roles(cases: Cases, given: Roles, infer_output: InferOutput) -> 
     with questions.collecting():
         if not own.is_named and has_label:
             roles = infer_output(cases, roles, CANDIDATE)
-        elif not own.is_named and not any(map(_looks_like_output, cases.candidate.table.names)):
+        elif not own.is_named and not any(map(looks_like_output, cases.candidate.table.names)):
             only([], cases.candidate, "the model's score or predicted label", "--score or --predicted")
     with questions.collecting():
         roles = replace(roles, id=given.id or _id(cases))
@@ -98,18 +103,11 @@ def _candidates_roles(cases: Cases, given: Roles, infer_output: InferOutput) -> 
     return roles
 
 
-def _looks_like_output(name: str) -> bool:
+def looks_like_output(name: str) -> bool:
     return says_score(name) or says_prediction(name) or bool(output_candidates([name], ""))
 
 
-def _unused_outputs(frame: Frame, roles: Roles) -> list[str]:
-    score, used = roles.outputs[CANDIDATE].score, {*map(frame.find, roles.columns)}
-    if isinstance(score, str) and (partner := confidence_partner(frame.table.names, score, roles.label)):
-        used.add(partner[1])
-    return [name for name in frame.table.names if name not in used and _looks_like_output(name)]
-
-
-def _shown(names: list[str]) -> str:
+def shown(names: list[str]) -> str:
     return ", ".join(names) if len(names) <= 4 else f"{names[0]} … {names[-1]}"
 
 
@@ -176,12 +174,19 @@ def _like_candidate(cases: Cases, roles: Roles, model: str, infer_output: InferO
 
 def holds_scores(frame: Frame, name: str) -> bool:
     """A column such as `prediction` holds labels in one script and probabilities in the next."""
-    column = frame.column(name, "data")
     with suppress(ReportgenError):
-        if holds_vectors(column):
-            return True
+        if holds_vectors(column := unwrapped(frame.column(name, "data"))):
+            return not _holds_mostly_words(column.head())
         # Stored as floats, all are numbers, so the first fraction settles it.
         are_floats = column.is_stored_as_floats
         parts = map(as_floats, column.chunks()) if are_floats else row_blocks(read_numbers(column).values)
         return any((some > np.floor(some)).any() for some in parts)
     return False
+
+
+def _holds_mostly_words(column: Column) -> bool:
+    """A language model's answer may open with a bracket now and then."""
+    if not is_text((cells := column.whole()).type):
+        return False
+    is_filled, is_list = (holds(pc.match_substring_regex(cells, one)) for one in (r"\S", r"^\s*[\[{]"))
+    return bool(2 * is_list.sum() < is_filled.sum())

@@ -1,5 +1,7 @@
 """Lining up another table's rows with the predictions, by id."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from reportgen.errors import ReportgenError, listed, quoted
@@ -49,6 +51,9 @@ def _join_model(candidate: Frame, champion: Frame, id_name: str) -> Frame:
     if len(positions) != len(unused) or unused.any():
         _refuse_repeats(candidate, ids)
         _refuse_repeats(champion, others)
+    if candidate.steps and unused.any():
+        # The champion may also hold the cases that `data.where` has left out.
+        unused &= others.positions_in(replace(candidate, steps=()).ids(id_name)) < 0
     unmatched = [
         f"only in {frame.location}: {_examples(values, rows)}"
         for frame, values, rows in ((candidate, ids, positions < 0), (champion, others, unused))

@@ -1,6 +1,6 @@
 """Which column plays which role. The settings say some; logged roles, scoring and inference find the rest."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -24,6 +24,11 @@ class OutputColumns:
     score: ScoreColumns | None = None
     predicted: str | None = None
     scale: DeclaredScale | None = None
+    flags_low: bool = False
+    has_threshold: bool = False
+    """The settings say where to cut the score."""
+    is_predicted_spare: bool = False
+    """No setting names `predicted`, so it is let go if the score alone gives the decisions to judge."""
 
     @property
     def is_named(self) -> bool:
@@ -50,6 +55,7 @@ class Roles:
     """With a column for each class, the first of them."""
     label_by_class: Mapping[str, str]
     ignore_labels: tuple[str, ...]
+    where: Mapping[str, Sequence[str]]
     id: str | None
     count: str | None
     weight: str | None
@@ -67,8 +73,17 @@ class Roles:
     def given_in(cls, settings: Settings) -> "Roles":
         data = settings.data
         sections = {CANDIDATE: ("data", data), CHAMPION: ("champion", settings.champion)}
+        is_cut = bool(settings.thresholds or settings.operating)
+        has_own_cut = {CHAMPION} if settings.champion and settings.champion.thresholds else set()
         outputs = {
-            name: OutputColumns(key, section.score, section.predicted, section.scale)
+            name: OutputColumns(
+                key,
+                section.score,
+                section.predicted,
+                section.scale,
+                settings.flags_low_scores(name),
+                is_cut or name in has_own_cut,
+            )
             for name, (key, section) in sections.items()
             if section
         }
@@ -90,6 +105,7 @@ class Roles:
             *(name for output in self.outputs.values() for name in output.columns),
             *(one.column for one in self.slices.values()),
             *self.explore,
+            *self.where,
             *((self.interval.low, self.interval.high) if self.interval else ()),
         ]
 
@@ -104,4 +120,4 @@ class Roles:
             found |= {
                 f"{output.key}.{name}": getattr(output, name) for name in ("score", "predicted", "scale")
             }
-        return found | {"slices": self.slices}
+        return found | {"slices": self.slices, "data.where": dict(self.where)}

@@ -13,6 +13,7 @@ from reportgen.sources.values.categories import rows_holding
 from reportgen.sources.values.column import Column
 from reportgen.sources.values.numbers import read_numbers
 from reportgen.sources.values.one_hot import is_one_hot
+from reportgen.sources.values.single_values import unwrapped
 from reportgen.sources.values.vectors import holds_lists
 from reportgen.stats.arrays import Floats
 
@@ -26,7 +27,7 @@ def inferred_task(cases: Cases, roles: Roles) -> str | None:
     label = cases.labels.column(roles.label, "data.label").head()
     if roles.positive or any(name.startswith("[") for name in roles.classes or ()):
         return None
-    if holds_lists(label):
+    if holds_lists(label) and not (_numbers(label) % 1).any():
         return None if is_one_hot([label]) else "multilabel"
     if roles.classes or roles.costs or roles.outputs[CANDIDATE].score is not None:
         return None
@@ -42,7 +43,7 @@ def holds_amounts(labels: Column, answers: Column) -> bool:
 
 def _are_amounts(labels: Floats, answers: Floats) -> bool:
     distinct = np.unique(labels)
-    if len(distinct) > 2 and (labels % 1).any():
+    if (labels % 1).any() and (len(distinct) > 2 or (answers.size and not np.isin(answers, distinct).any())):
         # Codes such as 250.1 repeat, and a model answers with nothing else.
         return not (answers.size and len(distinct) < len(labels) and np.isin(answers, distinct).all())
     # Fractions within [0, 1], or beside two or three labels, could be a classifier's scores.
@@ -62,6 +63,6 @@ def _answers(cases: Cases, roles: Roles) -> Floats:
 def _numbers(column: Column, ignored: tuple[str, ...] = ()) -> Floats:
     """Empty unless the column holds numbers."""
     with suppress(ReportgenError):
-        values = read_numbers(column).values
+        values = read_numbers(column := unwrapped(column)).values
         return values[~np.isnan(values) & ~rows_holding(column, ignored)]
     return np.zeros(0)

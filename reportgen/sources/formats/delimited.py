@@ -24,14 +24,14 @@ from reportgen.sources.formats.header import (
     recognised,
     with_weka_names,
 )
-from reportgen.sources.formats.streams import open_bytes, open_text
+from reportgen.sources.formats.streams import MAX_ROW_BYTES, open_bytes, open_text
+from reportgen.sources.formats.totals import total_marks
 from reportgen.sources.values.column import Column
 from reportgen.sources.values.numbers import EITHER_MARK, decimal_mark_of
 
 _DELIMITERS = "\t;|,"
 _SAMPLE_CHARACTERS = 1 << 20
 _SAMPLE_ROWS = 200
-MAX_ROW_BYTES = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class _Dialect:
     header: list[str]
     header_line: int
     body: list[list[str]]
-    fit: tuple[bool, int, float]
+    fit: tuple[bool, bool, int, float]
 
 
 class DelimitedFile:
@@ -71,11 +71,13 @@ class DelimitedFile:
                 "it."
             )
         blank = blank_rows(cells)
-        if blank.any() and cells.num_columns < len(self._dialect.header):
-            blank = blank_rows(self._cells(range(len(self._dialect.header))))
+        # Only the whole row shows whether it is blank, or one of totals.
+        if (blank.any() or total_marks(cells, blank)) and cells.num_columns < len(self._dialect.header):
+            blank = blank_rows(cells := self._cells(range(len(self._dialect.header))))
         mark = decimal_mark_of(cell for row in self._dialect.body for cell in row[:100])
         unshown = EITHER_MARK if self._dialect.delimiter == ";" else None
-        return body_columns(cells, blank, first_row, mark or unshown)
+        columns = body_columns(cells, blank, first_row, mark or unshown)
+        return {name: columns[name] for name in names if name in columns}
 
     def _quotes_pair_up(self) -> bool:
         with open_text(self._path, self._encoding) as text:
@@ -174,7 +176,9 @@ def _dialect(sample: str, delimiter: str, expected: frozenset[str]) -> _Dialect 
     body = [row for row in rows[at + 1 :] if any(cell.strip() for cell in row)]
     header = with_weka_names(_aligned(rows[at], body))
     matching = sum(len(row) == len(header) for row in body) / len(body) if body else 1
-    fit = (len(rows[at]) > 1, recognised(header, expected), matching)
+    written = "".join(islice(io.StringIO(sample, newline=""), lines[at - 1] if at else 0, lines[at]))
+    is_outside_quotes = delimiter in re.sub(r'"[^"]*"', "", written)
+    fit = (len(rows[at]) > 1, is_outside_quotes, recognised(header, expected), matching)
     return _Dialect(delimiter, header, lines[at], body, fit)
 
 

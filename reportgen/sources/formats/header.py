@@ -11,13 +11,13 @@ import pyarrow.compute as pc
 
 from reportgen.errors import ReportgenError, quoted
 from reportgen.settings.inputs import DataSettings
+from reportgen.sources.formats.totals import refuse_totals, total_marks
 from reportgen.sources.layouts import USUAL_NAMES, folded
 from reportgen.sources.values.arrow_numpy import holds, to_numpy
 from reportgen.sources.values.column import Column
 from reportgen.stats.arrays import Flags
 
 _HEADER_WITHIN = 50
-_TOTALS = r"^\s*((grand |sub)?totals?( result| général| general)?|sum|summe|gesamt|合计|总计)[:：]?\s*$"
 
 
 def expected_names(data: DataSettings) -> frozenset[str]:
@@ -98,15 +98,7 @@ def body_columns(
     }
     if blank.all():
         return {name: replace(column, rows=0, chunks=list) for name, column in columns.items()}
-    _refuse_totals(cells, len(blank) - 1 - int(blank[::-1].argmin()), first_row)
-    return {name: column.where(~blank) for name, column in columns.items()} if blank.any() else columns
-
-
-def _refuse_totals(cells: pa.Table, last: int, first_row: int) -> None:
-    for name, column in zip(cells.column_names, cells.columns, strict=True):
-        says_total = pc.match_substring_regex(column.slice(last, 1), _TOTALS, ignore_case=True)[0].as_py()
-        if says_total and pc.sum(pc.equal(column, column[last])).as_py() == 1:
-            raise ReportgenError(
-                f"row {first_row + last}, column {quoted(name)}: {quoted(column[last].as_py())} marks a row "
-                "of totals, which is not a case. Delete the row."
-            )
+    if blank.any():
+        columns = {name: column.where(~blank) for name, column in columns.items()}
+    refuse_totals(columns, total_marks(cells, blank))
+    return columns

@@ -12,7 +12,7 @@ from pydantic_core import from_json
 from reportgen.errors import ReportgenError, quoted
 from reportgen.settings.inputs import DataSettings
 from reportgen.sources.formats.memory import MemoryTable, from_columns, from_records, open_in_memory
-from reportgen.sources.formats.streams import open_bytes, open_text
+from reportgen.sources.formats.streams import MAX_ROW_BYTES, open_bytes, open_text
 from reportgen.sources.values.column import Part
 
 _HEAD_CHARACTERS, _MANY_LINES = 1 << 20, 100
@@ -22,7 +22,9 @@ def open_json(path: Path, data: DataSettings) -> Part:
     if lines := _regular_lines(path, data):
         return lines
     with open_text(path, data.encoding) as stream:
-        documents = _documents(stream.read().removeprefix("\ufeff"))
+        documents = _documents(text := stream.read().removeprefix("\ufeff"))
+    if len(documents) > 1:
+        _refuse_long_lines(text)
     match documents:
         case [{"columns": list(header), "data": list(rows)}] | [[list(header), *rows]]:
             return _from_rows(header, rows)
@@ -83,6 +85,16 @@ def _documents(text: str) -> list[Any]:
             documents.append(document)
     except (ValueError, RecursionError) as error:
         raise ReportgenError(f"is not valid JSON ({error}). Mend it there, or export it again.") from error
+
+
+def _refuse_long_lines(text: str) -> None:
+    """Of JSON lines, each of which is a row. One document may well be a whole table on one line."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if len(line.removesuffix("\r").encode()) > MAX_ROW_BYTES:
+            raise ReportgenError(
+                f"line {number} is longer than the limit of {MAX_ROW_BYTES:,} bytes. Leave out its long "
+                "values, or save the table as Parquet."
+            )
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """A Spark DataFrame, whose rows stay on the cluster."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from typing import TYPE_CHECKING, Any, TypeGuard
 
 from reportgen.sources.formats.header import column_positions
@@ -33,6 +34,19 @@ class SparkTable:
     def _distinct(self, name: str) -> Column:
         rows = self.frame.select(self.aliases[name]).distinct().limit(_DISTINCT_VALUES).collect()
         return _column(name, [cell for (cell,) in rows])
+
+    def value_counts(self, name: str) -> tuple[Column, list[int]] | None:
+        """The distinct values and how many rows hold each. None if there are too many to fetch."""
+        rows = self.frame.groupBy(self.aliases[name]).count().limit(_DISTINCT_VALUES + 1).collect()
+        if not 0 < len(rows) <= _DISTINCT_VALUES:
+            return None
+        return _column(name, [cell for cell, _ in rows]), [count for _, count in rows]
+
+    def where(self, name: str, values: Sequence[object]) -> "SparkTable":
+        cells, chosen = self.frame[self.aliases[name]], copy(self)
+        is_chosen = cells.isin([value for value in values if value is not None])
+        chosen.frame = self.frame.where(is_chosen | cells.isNull() if None in values else is_chosen)
+        return chosen
 
     def first_rows(self, names: Sequence[str]) -> list[Column]:
         rows = self.frame.select(*(self.aliases[name] for name in names)).limit(FIRST_ROWS).collect()

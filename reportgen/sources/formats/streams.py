@@ -14,6 +14,8 @@ import pyarrow as pa
 
 from reportgen.errors import ReportgenError, listed, quoted
 
+MAX_ROW_BYTES = 4_000_000
+
 
 def _only_member(path: Path) -> IO[bytes]:
     with zipfile.ZipFile(path) as archive:

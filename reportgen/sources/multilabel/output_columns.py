@@ -6,13 +6,14 @@ from reportgen.errors import ReportgenError, listed
 from reportgen.predictions import CANDIDATE
 from reportgen.settings.inputs import ScoreColumns
 from reportgen.sources.classification.classes import distinct_classes
+from reportgen.sources.classification.decision_columns import unused_names
 from reportgen.sources.classification.output_columns import score_readings
 from reportgen.sources.classification.truth import class_order
 from reportgen.sources.classification.unseen_classes import columns_alike, has_prefix
 from reportgen.sources.columns.frame import Cases, Frame
 from reportgen.sources.columns.questions import OpenQuestionError, only
 from reportgen.sources.columns.roles import Roles
-from reportgen.sources.layouts import predicted_candidates
+from reportgen.sources.layouts import LABELS, matching, predicted_candidates
 from reportgen.sources.multilabel.truth import read_truth
 from reportgen.sources.name_words import says_logit
 from reportgen.sources.values.vectors import holds_vectors, read_vectors
@@ -50,6 +51,22 @@ def infer_labels_output(cases: Cases, roles: Roles, model: str) -> Roles:
     found = roles.with_output(model, score=score)
     are_logits = not output.scale and all(map(says_logit, found.outputs[model].columns))
     return found.with_output(model, scale="logit") if are_logits else found
+
+
+def find_given_labels(cases: Cases, roles: Roles, model: str, is_score_named: bool) -> Roles:
+    """The labels that the model itself gave, beside its scores. In a shared table they may be another's."""
+    frame, is_shared = cases.frame_of(model), len(roles.outputs) > 1 + len(cases.models_apart)
+    if roles.outputs[model].has_threshold or is_shared:
+        return roles
+    named = predicted_candidates(
+        unused_names(frame, roles, model), "" if roles.label_by_class else roles.label
+    )
+    if not (
+        found := [name for name in named if not (_holds_scores(frame, name) or matching([name], LABELS))]
+    ):
+        return roles
+    name = only(found, frame, "the labels that the model gave", f"{roles.outputs[model].key}.predicted")
+    return roles.with_output(model, predicted=name, is_predicted_spare=True)
 
 
 def _doubt_unseen_labels(frame: Frame, names: list[str], score: dict[str, str]) -> None:

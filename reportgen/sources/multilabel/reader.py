@@ -6,7 +6,9 @@ from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.findings import about_data
 from reportgen.predictions import CANDIDATE, Output, Predictions
 from reportgen.report.model import Finding
+from reportgen.sources.classification.doubts import doubt_word_order
 from reportgen.sources.classification.outputs import Answers, on_scale, read_answers
+from reportgen.sources.classification.own_decisions import doubt_flags, with_needed_flags
 from reportgen.sources.columns.frame import Cases, Frame
 from reportgen.sources.columns.roles import Roles
 from reportgen.sources.multilabel.label_matching import LabelList, find_labels
@@ -28,6 +30,8 @@ def read_multilabel(
     scored = [answers for answers, _ in models.values() if answers.scores]
     given = [sets for _, sets in models.values() if sets]
     labels = find_labels(roles, truth, scored, given, like.classes if like else ())
+    if not (like or roles.classes or roles.label_by_class):
+        doubt_word_order(labels.names, cases.labels.location)
     label, outputs = labels.marks(truth), {}
     for model, (answers, sets) in models.items():
         outputs[model] = Output(predicted=labels.marks(sets) if sets else None)
@@ -38,7 +42,10 @@ def read_multilabel(
             outputs[model] = outputs[model]._replace(score=labels.scores(answers, values), scale=scale)
     for model, frame in cases.models_apart.items():
         _check_own_labels(frame, roles, model, labels, label)
-    return Predictions("multilabel", labels.names, label, outputs)
+    for model, output in outputs.items():
+        doubt_flags(output, roles.outputs[model], cases.frame_of(model).location)
+    spare = [model for model, columns in roles.outputs.items() if columns.is_predicted_spare]
+    return Predictions("multilabel", labels.names, label, with_needed_flags(outputs, roles, spare, findings))
 
 
 def read_unanswered(cases: Cases, roles: Roles, test: Predictions) -> tuple[Flags, Predictions]:

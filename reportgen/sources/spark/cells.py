@@ -27,12 +27,13 @@ def slice_key(cells: Column, kind: types.DataType, settings: SliceSettings) -> C
     if settings.bins and isinstance(kind, types.NumericType):
         is_float32 = isinstance(kind, types.FloatType)
         edges = np.array(settings.bins, np.float32 if is_float32 else float)
-        value, key = cells.cast("double"), sql.lit(float(np.nextafter(edges[0], -np.inf)))
-        for edge in edges.tolist():
-            key = sql.when(value >= edge, edge).otherwise(key)
-        return (
-            sql.when(sql.abs(value) < np.inf, key).otherwise(value).cast("float" if is_float32 else "double")
-        )
+        value = cells.cast("double")
+        # One flat CASE, as Spark Connect cannot send an expression that is nested some 45 deep.
+        key = sql.when(value.isNull() | ~(sql.abs(value) < np.inf), value)
+        for edge in reversed(edges.tolist()):
+            key = key.when(value >= edge, edge)
+        lowest = float(np.nextafter(edges[0], -np.inf))
+        return key.otherwise(lowest).cast("float" if is_float32 else "double")
     if settings.every and isinstance(kind, types.DateType | types.TimestampType | types.TimestampNTZType):
         day = cells.cast("date")
         return (day if settings.every == "day" else sql.trunc(day, settings.every)).cast("string")

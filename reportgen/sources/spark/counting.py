@@ -1,6 +1,8 @@
 """Reading a Spark DataFrame: reduce it on the cluster to counts, then read those like any table."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from pyspark.sql import Column
 from pyspark.sql import functions as sql
@@ -10,14 +12,16 @@ from reportgen.findings import about_data
 from reportgen.report.model import Finding
 from reportgen.settings.inputs import SliceSettings
 from reportgen.settings.model import Settings
+from reportgen.sources import row_marks
 from reportgen.sources.columns.frame import Cases
-from reportgen.sources.columns.inference import infer_roles
 from reportgen.sources.columns.roles import Roles
 from reportgen.sources.columns_to_arrays import Reading
-from reportgen.sources.formats.spark import SparkTable
+from reportgen.sources.formats.spark import spark_table
 from reportgen.sources.formats.spark_faults import spark_faults
 from reportgen.sources.layouts import confidence_partner, unnamed_id
-from reportgen.sources.readers import infer_output
+from reportgen.sources.lined_up import lined_up
+from reportgen.sources.readers import with_own_decisions
+from reportgen.sources.repeated_cases import about_rounds
 from reportgen.sources.spark.cells import Grouped, frame_of, read_cells, slice_key, too_fine
 from reportgen.sources.spark.class_scores import has_many_scores, read_class_scores
 from reportgen.sources.spark.columns import SparkColumns
@@ -30,14 +34,15 @@ def read_from_spark(
     settings: Settings,
     tables: Cases,
     given: Roles,
-    spark: SparkTable,
     findings: list[Finding],
 ) -> tuple[Roles, Reading]:
     _refuse_unsupported(settings, tables)
     with spark_faults():
-        roles = infer_roles(tables, given, infer_output, findings)
-        columns = SparkColumns(roles, tables.candidate, spark)
-        findings += _repeated_ids(columns)
+        cases, roles = lined_up(tables, given, findings)
+        roles, spark = with_own_decisions(cases, given, roles), spark_table(cases.candidate.table.parts)
+        assert spark is not None
+        columns = SparkColumns(roles, cases.candidate, spark)
+        findings += islice(_repeats(columns), 1)
         reading = _read_exactly(columns) or _read_on_grid(columns, settings)
         return roles, replace(reading, period=_period(columns, roles.date) if roles.date else None)
 
@@ -63,15 +68,27 @@ def _read_on_grid(columns: SparkColumns, settings: Settings) -> Reading:
     return (read_class_scores if has_many_scores(columns) else read_one_score)(columns, settings)
 
 
-def _repeated_ids(columns: SparkColumns) -> list[Finding]:
-    roles = columns.roles
-    if not (name := roles.id or (not roles.count and unnamed_id(columns.frame.table.names))):
-        return []
-    ids = columns.column(name, "data.id")
-    total, present, distinct = columns.rows.agg(
-        sql.count("*"), sql.count(ids), sql.countDistinct(ids)
-    ).collect()[0]
-    return [about_data.REPEATED_IDS(repeated=present - distinct, total=total)] if present > distinct else []
+def _repeats(columns: SparkColumns) -> Iterator[Finding]:
+    """Rows have no order here, so a row number counts if its labels agree, and a seed if its sizes do."""
+    roles, names = columns.roles, () if columns.roles.count else columns.frame.table.names
+    if name := roles.id or unnamed_id(names):
+        ids = columns.column(name, "data.id")
+        total, present, distinct = _counted(columns, sql.count(ids), sql.countDistinct(ids))
+        if present > distinct:
+            yield about_data.REPEATED_IDS(repeated=present - distinct, total=total)
+    for name in row_marks.named(names, row_marks.INDEXES):
+        ids, label = columns.column(name, "data"), sql.struct(*columns.labels().values())
+        counts = sql.count(ids), sql.countDistinct(ids), sql.countDistinct(ids, label)
+        total, present, distinct, with_labels = _counted(columns, *counts)
+        if present > distinct == with_labels:
+            yield about_data.REPEATED_IDS(column=name, repeated=present - distinct, total=total)
+    for name in () if roles.id else row_marks.named(names, row_marks.REPEATS):
+        if row_marks.are_stacked(sizes := [*columns.frame.value_counts(name).values()]):
+            yield about_rounds(name, sizes)
+
+
+def _counted(columns: SparkColumns, *counts: Column) -> tuple[int, ...]:
+    return tuple(columns.rows.agg(sql.count("*"), *counts).collect()[0])
 
 
 def _period(columns: SparkColumns, name: str) -> Period | None:
@@ -88,10 +105,11 @@ def _period(columns: SparkColumns, name: str) -> Period | None:
 
 
 def _is_used(columns: SparkColumns) -> Column:
-    roles, used = columns.roles, sql.lit(True)
+    roles = columns.roles
     needed = [*roles.label_columns, *(name for output in roles.outputs.values() for name in output.columns)]
-    for cells in columns.named(needed, "data").values():
-        used &= ~sql.trim(cells.cast("string")).isin("", "NaN")
+    # In an array, as a chain of conditions on many classes' scores is too deep for Spark Connect.
+    texts = sql.array(*(sql.trim(cells.cast("string")) for cells in columns.named(needed, "data").values()))
+    used = sql.forall(texts, lambda text: ~text.isin("", "NaN"))
     for cells in columns.named([*filter(None, [roles.count, roles.weight])], "data").values():
         used &= (cells > 0) & ~sql.isnan(cells)
     label = columns.column(columns.label, "data.label").cast("string")

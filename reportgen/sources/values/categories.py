@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
@@ -47,10 +47,13 @@ class Categories:
         return _looked_up(np.array(codes, np.int32), self.index)
 
 
-def read_categories(column: Column) -> Categories:
-    """Raises TooManyValuesError as soon as there are more than any limit on classes or groups allows."""
+def read_categories(column: Column, as_written: Iterable[str] = ()) -> Categories:
+    """Raises TooManyValuesError as soon as there are more than any limit on classes or groups allows.
+
+    Values are tidied, but for those in `as_written`.
+    """
     codes: dict[str, int] = {}
-    tidied: dict[str | None, str] = {}
+    tidied: dict[str | None, str] = {value: value for value in as_written}
     index = np.empty(column.rows, np.int16)
     for span, chunk in column.spans(_ROWS_IN_CACHE):
         cells, local = _encoded(column, chunk)

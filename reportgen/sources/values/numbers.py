@@ -11,11 +11,13 @@ from numpy.typing import DTypeLike
 
 from reportgen.sources.values.arrow_numpy import holds, nulls, to_arrow, to_numpy
 from reportgen.sources.values.column import Column, is_text, plain, require
+from reportgen.sources.values.single_values import unwrapped
 from reportgen.stats.arrays import Flags, Floats, Indices
 from reportgen.stats.blocks import row_blocks
 from reportgen.stats.cores import on_both_cores
 
 MISSING_WORDS = frozenset({"na", "n/a", "nan", "null", "none", "<na>", "nat", "\\n", "-", "–", "—", "."})
+IS_INFINITE = "is infinite. Replace it with a finite number."
 
 # As `Column.decimal_mark`: the file is of a kind that often has decimal commas, but does not show its mark.
 EITHER_MARK = "?"
@@ -59,13 +61,14 @@ class Numbers:
 
 
 def read_numbers(column: Column) -> Numbers:
-    values = _plain_numbers(column)
-    percentages = False
+    values, percentages = _plain_numbers(column), False
+    if values is None and (bare := unwrapped(column)) is not column:
+        return read_numbers(bare)
     if values is None:
         values, percentages = _spelled_numbers(column)
     low, high = float(values.min()), float(values.max())
     if not np.isfinite([low, high]).all() and (infinite := np.isinf(values)).any():
-        raise column.refusal(infinite, "is infinite. Replace it with a finite number.")
+        raise column.refusal(infinite, IS_INFINITE)
     return Numbers(values, low, high, percentages)
 
 

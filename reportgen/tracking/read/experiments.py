@@ -1,7 +1,7 @@
 """The runs to compare: those of an experiment, or the trials nested in a run."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from reportgen.errors import ReportgenError, quoted, suggestion
 from reportgen.report.model import Origin
@@ -18,7 +18,12 @@ if TYPE_CHECKING:
 _PARENT = "mlflow.parentRunId"
 
 
-def runs_in(experiment: str, condition: str | None, tracking_uri: str | None) -> list[Origin]:
+class Found(NamedTuple):
+    origin: Origin
+    is_finished: bool
+
+
+def runs_in(experiment: str, condition: str | None, tracking_uri: str | None) -> list[Found]:
     """Oldest first. A parent that meets the condition stands for its trials, unless some of them meet it."""
     with connect(tracking_uri) as client:
         if (found := client.get_experiment_by_name(experiment)) is None or found.lifecycle_stage != "active":
@@ -31,20 +36,20 @@ def runs_in(experiment: str, condition: str | None, tracking_uri: str | None) ->
         if not chosen:
             which = f" that meets {quoted(condition)}. Loosen --filter." if every else ". Log some."
             raise ReportgenError(f"The experiment {quoted(experiment)} has no run{which}")
-        return list(map(_origin, _with_trials(client, chosen, every)))
+        return [_found(_target(run)) for run in _with_trials(client, chosen, every)]
 
 
-def resolved(uris: Sequence[str], tracking_uri: str | None) -> dict[str, list[Origin]]:
+def resolved(uris: Sequence[str], tracking_uri: str | None) -> dict[str, list[Found]]:
     """What each URI stands for at this moment: one run or version, or a run's trials."""
     with connect(tracking_uri) as client:
         return {uri: _stood_for(client, resolve(client, uri)) for uri in uris}
 
 
-def _stood_for(client: "MlflowClient", target: Target) -> list[Origin]:
+def _stood_for(client: "MlflowClient", target: Target) -> list[Found]:
     if target.run is None or target.is_model or target.path or _has_predictions(client, target.run):
-        return [origin_of(target)]
+        return [_found(target)]
     every = list(_search(client, target.run.info.experiment_id, ""))
-    return list(map(_origin, _with_trials(client, [target.run], every)))
+    return [_found(_target(run)) for run in _with_trials(client, [target.run], every)]
 
 
 def _with_trials(client: "MlflowClient", chosen: Sequence["Run"], every: Sequence["Run"]) -> Iterator["Run"]:
@@ -99,5 +104,11 @@ def _target(run: "Run") -> Target:
     return Target(f"runs:/{run.info.run_id}", run)
 
 
-def _origin(run: "Run") -> Origin:
-    return origin_of(_target(run))
+def _found(target: Target) -> Found:
+    """A registered version counts as finished, and so does the caller's own run, which cannot have ended."""
+    import mlflow
+
+    run, own = target.run, mlflow.active_run()
+    if run is None or target.version or (own and own.info.run_id == run.info.run_id):
+        return Found(origin_of(target), is_finished=True)
+    return Found(origin_of(target), run.info.status == "FINISHED")

@@ -1,12 +1,14 @@
 """Open the tables that are in MLflow. Versions are noted by number, so an alias may move afterwards."""
 
 from reportgen.errors import ReportgenError, quoted
+from reportgen.findings import about_data, about_runs
 from reportgen.predictions import CANDIDATE, CHAMPION, Claims
 from reportgen.settings.criteria import Rule
 from reportgen.settings.inputs import DataSettings, ModelSettings, TuningSettings
 from reportgen.settings.model import Settings
 from reportgen.settings.overrides import overridden
 from reportgen.sources.formats.files import is_table_name
+from reportgen.sources.row_marks import split_of_path
 from reportgen.sources.tables_to_inputs import OpenTables
 from reportgen.tracking.errors import NoPredictionsError, OnlyClaimsError
 from reportgen.tracking.provenance import origin_of, origin_with_own_metrics
@@ -54,6 +56,8 @@ def add_from_mlflow(store: Store, settings: Settings, opened: OpenTables) -> Non
 def add_test(store: Store, settings: Settings, uri: str, opened: OpenTables) -> None:
     target = store.target(uri)
     opened.resolved["data.source"] = target.uri
+    if target.run and target.run.info.status in ("FAILED", "KILLED"):
+        store.findings.append(about_runs.RUN_NOT_FINISHED(run=target.run.info.run_id))
     try:
         path = store.search(uri).path("test", settings.data.artifact, "data.artifact")
     except NoPredictionsError as error:
@@ -63,7 +67,11 @@ def add_test(store: Store, settings: Settings, uri: str, opened: OpenTables) -> 
         opened.origins.setdefault("model", origin_of(target))
         return
     opened.tables["test"], logged = store.download(uri, path, settings.data)
-    opened.resolved["data.artifact"] = None if target.path else path
+    if not (target.path or settings.data.artifact) and split_of_path(path) == "train":
+        # The path stays out of the settings, which would ask for this table by name when they are run again.
+        store.findings.append(about_data.TRAINING_ROWS(table=path))
+    else:
+        opened.resolved["data.artifact"] = None if target.path else path
     if logged:
         gated = {gate.slice for gate in settings.gates.values()}
         opened.roles = with_candidate_roles(opened.roles, logged, target.uri, gated)

@@ -2,7 +2,7 @@
 
 from reportgen.rendering.exhibits import Cell, Exhibit, Row, Table, figure_cell, text_cell
 from reportgen.rendering.sections.champion import contrasts_table
-from reportgen.rendering.sections.marked_thresholds import tabled
+from reportgen.rendering.sections.marked_thresholds import decisions_name, tabled
 from reportgen.rendering.words.conclusions import with_reading
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Contrast
@@ -61,7 +61,7 @@ def _changes(comparison: Comparison, words: Wording) -> Table | None:
         )
         difference = figures_at(comparison.difference, name)
         cells = [
-            text_cell(words.threshold(name) or say("This model")),
+            text_cell(words.threshold(name) or decisions_name(words)),
             *(Cell(words.count(count)) for count in counts),
             *(figure_cell(words, key, difference.get(key), signed=True) for key in ("precision", "recall")),
         ]

@@ -6,11 +6,10 @@ from reportgen.rendering.binary.threshold_charts import gains
 from reportgen.rendering.charts.curves import along, from_zero, has_both_classes
 from reportgen.rendering.charts.plot import Plot
 from reportgen.rendering.exhibits import Chart, Row, Table, text_cell
-from reportgen.rendering.sections.marked_thresholds import in_order, marked, marked_points
+from reportgen.rendering.sections.marked_thresholds import decisions_name, in_order, marked, marked_points
 from reportgen.rendering.sections.metric_tables import baselines, measures_table
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.figures import Figures
-from reportgen.report.judgements import has_own_decisions
 from reportgen.report.model import Curve
 from reportgen.resources import translatable as _
 from reportgen.stats import catalogue
@@ -33,8 +32,7 @@ def _of_decisions(words: Wording) -> Table:
     report, say = words.report, words.say
     columns = {words.threshold(name, 14): report.candidate.at[name] for name in marked(report)}
     if "tp" in report.candidate.overall:
-        name = say("The model's own decisions") if has_own_decisions(report) else say("This model")
-        own = {name: _only(report.candidate.overall, at_threshold=True)}
+        own = {decisions_name(words): _only(report.candidate.overall, at_threshold=True)}
         columns = columns | own if report.operating else own | columns
     first, others = dict(list(columns.items())[:1]), dict(list(columns.items())[1:])
     note = words.sentences(

@@ -4,7 +4,7 @@ from reportgen.rendering.binary.bands import bands_table
 from reportgen.rendering.binary.score_bands import score_bands_table
 from reportgen.rendering.binary.threshold_charts import threshold_charts
 from reportgen.rendering.exhibits import Cell, Row, Table, bare_cell, figure_cell, text_cell
-from reportgen.rendering.sections.marked_thresholds import in_order, tabled
+from reportgen.rendering.sections.marked_thresholds import decisions_name, in_order, tabled
 from reportgen.rendering.sections.metric_tables import baselines
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Estimate, Figures
@@ -170,7 +170,7 @@ def projection_table(words: Wording) -> Table | None:
     for name in tabled(report):
         both = (figures_at(report.candidate, name), projection.at.get(name, {}))
         cells = [figure_cell(words, key, figures.get(key)) for key in keys for figures in both]
-        label = text_cell(words.threshold(name) or say("This model"))
+        label = text_cell(words.threshold(name) or decisions_name(words))
         rows.append(Row([label, *cells], "main" if name == report.operating else ""))
     head = [say("Threshold") if report.thresholds else say("Model")]
     for key in keys:

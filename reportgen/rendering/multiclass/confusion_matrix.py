@@ -29,7 +29,9 @@ def class_matrix(multiclass: Multiclass, words: Wording) -> dict[str, object]:
     pooled = len(kept) < len(names)
     size = len(kept) + pooled
     # Answers that are no class have a last column, and no row.
-    invalid = [say("Invalid")] if any(cell.predicted == len(names) for cell in multiclass.confusions) else []
+    invalid = (
+        [say("Invalid answer")] if any(cell.predicted == len(names) for cell in multiclass.confusions) else []
+    )
     place[len(names)], across = size, size + len(invalid)
     counts: dict[tuple[int, int], float] = defaultdict(float)
     for cell in multiclass.confusions:

@@ -75,7 +75,7 @@ def _weakest(words: Wording) -> Headline:
 
 
 def _answer_names(words: Wording) -> tuple[str, ...]:
-    return (*words.report.data.classes, words.say("No valid class"))
+    return (*words.report.data.classes, words.say("Invalid answer"))
 
 
 def _commonest(words: Wording) -> str:

@@ -1,6 +1,7 @@
 """The few thresholds that charts name and that wide tables show side by side."""
 
-from reportgen.report.judgements import figures_at, value_of
+from reportgen.rendering.words.wording import Wording
+from reportgen.report.judgements import figures_at, has_own_decisions, value_of
 from reportgen.report.model import Report, Threshold
 
 _MOST_MARKED = 5
@@ -22,6 +23,13 @@ def tabled(report: Report) -> list[str]:
     """The marked thresholds in the order of every table. With none operating, the empty name comes first."""
     chosen, own = marked(report), [""] if report.operating is None else []
     return [*own, *(each.name for each in in_order(report) if each.name in chosen)]
+
+
+def decisions_name(words: Wording) -> str:
+    """What a table calls the decisions that no threshold made."""
+    return (
+        words.say("The model's own decisions") if has_own_decisions(words.report) else words.say("This model")
+    )
 
 
 def marked_points(report: Report, x: str, y: str) -> list[tuple[float, float, str]]:

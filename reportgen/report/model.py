@@ -224,7 +224,7 @@ class Calibration(Part):
 class Confusion(Part):
     actual: int
     predicted: int
-    """Both are positions in `Data.classes`."""
+    """Both are positions in `Data.classes`. One past the last is an answer that is no class."""
     count: float
 
 
@@ -320,7 +320,7 @@ class Report(Part):
     data: Data
     thresholds: tuple[Threshold, ...]
     operating: str | None
-    """None for hard labels, for multiclass, and for raw scores with no threshold set."""
+    """None for a model's own decisions, for multiclass, and for raw scores with no threshold set."""
     capacity: float | None = None
     """The share of cases that can be reviewed: the operating rule's, else the first rule's that has one."""
     candidate: Results

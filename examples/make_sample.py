@@ -1,6 +1,5 @@
 """Remake sample-report.pdf and the README's picture from the fraud example. Needs poppler's pdftoppm."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -19,11 +18,7 @@ def main() -> None:
         folder = Path(name).resolve()
         subprocess.run([sys.executable, EXAMPLES / "fraud" / "make_data.py", folder], check=True)
         report = reportgen.evaluate(None, folder / "settings.yaml")
-        # A report records absolute paths, which would mean nothing to the sample's readers.
-        portable = report.model_dump_json().replace(f"{folder}{os.sep}", "")
-        bundle = reportgen.render(
-            reportgen.Report.model_validate_json(portable), folder / "report", formats="pdf"
-        )
+        bundle = reportgen.render(report, folder / "report", formats="pdf")
         shutil.copyfile(bundle / "report.pdf", SAMPLE)
     subprocess.run(["pdftoppm", "-png", "-r", "110", "-singlefile", SAMPLE, PICTURE], check=True)
 

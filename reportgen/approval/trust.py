@@ -7,11 +7,12 @@ from pathlib import Path
 from reportgen.approval.attached_report import AttachedReport
 from reportgen.approval.history import History
 from reportgen.approval.seal import check_seal
-from reportgen.bundle.embedded_json import embedded_files
-from reportgen.bundle.manifest import REPORT_JSON, SIGNED_PDF, SIGNOFFS
+from reportgen.bundle.embedded_json import embedded_files, hash_of_whole
+from reportgen.bundle.manifest import REPORT_JSON, SIGNED_PDF, SIGNOFFS, digest
 from reportgen.bundle.verified import Bundle, unverified
 from reportgen.errors import DeliveryError
 from reportgen.report.signoff import Decisions, SignOff
+from reportgen.report.stored_json import parse_report
 
 
 def sealed_by(pdf: bytes, place: object, trust: Path) -> str:
@@ -25,8 +26,13 @@ def bundle_sealed_by(bundle: Bundle, trust: Path) -> str:
     if (pdf := bundle.contents.get(SIGNED_PDF)) is None:
         raise unverified(bundle.folder, [f"It has no {SIGNED_PDF}, and so no seal."])
     subject = sealed_by(pdf, bundle.folder, trust)
-    sealed = zip((REPORT_JSON, SIGNOFFS), embedded_files(pdf, bundle.folder), strict=True)
-    if differing := [name for name, content in sealed if content != bundle.contents.get(name)]:
+    report_json, signoffs_json = embedded_files(pdf, bundle.folder)
+    whole = hash_of_whole(parse_report(report_json, bundle.folder), report_json)
+    is_sealed = {
+        REPORT_JSON: whole == digest(bundle.contents[REPORT_JSON]),
+        SIGNOFFS: signoffs_json == bundle.contents.get(SIGNOFFS),
+    }
+    if differing := [name for name, is_same in is_sealed.items() if not is_same]:
         raise unverified(bundle.folder, [f"{name} is not the one that was sealed" for name in differing])
     return subject
 

@@ -1,12 +1,13 @@
-"""The `report.json` that a PDF carries, and in a signed copy, `signoffs.json`."""
+"""The excerpt of `report.json` that a PDF carries, and in a signed copy, `signoffs.json`."""
 
 from io import BytesIO
 from typing import Any
 
 from pypdf import PdfReader, PdfWriter
 
-from reportgen.bundle.manifest import REPORT_JSON, SIGNOFFS
+from reportgen.bundle.manifest import REPORT_JSON, SIGNOFFS, digest
 from reportgen.errors import DeliveryError
+from reportgen.report.model import Report
 
 
 def embedded_files(pdf: bytes, place: object) -> tuple[bytes, bytes | None]:
@@ -17,6 +18,11 @@ def embedded_files(pdf: bytes, place: object) -> tuple[bytes, bytes | None]:
         raise DeliveryError(
             f"{place} fails verification: it is no PDF that holds a whole {REPORT_JSON}."
         ) from None
+
+
+def hash_of_whole(report: Report, embedded: bytes) -> str:
+    """Of the bundle's `report.json`. Releases 1.0 and 1.1 embedded that file itself."""
+    return (report.excerpt and report.excerpt.of_sha256) or digest(embedded)
 
 
 def pages_alone(pdf: bytes) -> bytes:

@@ -48,14 +48,14 @@ def policy(
 
 def _lines(found: "ModelPolicy") -> Iterator[str]:
     """Valid YAML, so that it can be saved, edited and set again."""
-    from reportgen.rendering.sections.printed_settings import _as_yaml
+    from reportgen.rendering.sections.printed_settings import as_yaml
 
     yield f"# The policy of {found.model}"
     yield f"# {_origin(found)}"
     yield from (f"# Before that: {_origin(each)}" for each in reversed(found.earlier))
     if stored := [*found.templates, *(["the logo"] if found.has_logo else [])]:
         yield f"# Stored with it: {', '.join(stored)}. To keep them in a new policy, name their files again."
-    yield _as_yaml(found.settings).rstrip()
+    yield as_yaml(found.settings).rstrip()
 
 
 def _origin(revision: "Revision") -> str:

@@ -7,7 +7,7 @@ from reportgen.bundle.verified import Bundle
 from reportgen.commands.terminal import say
 from reportgen.language import Language
 from reportgen.rendering.kinds import summary
-from reportgen.rendering.tasks import wording
+from reportgen.rendering.tasks import task_view
 from reportgen.rendering.words.gates import gate_text
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.gates import Gate, worst_first
@@ -21,7 +21,7 @@ _GATES_LISTED = 20
 
 
 def say_summary(report: Report) -> None:
-    words = wording(report, Language())
+    words = Wording(report, Language(), task_view(report))
     sentences = summary(words)
     say(f"\n{sentences.verdict}", f"bold {_COLOURS[report.verdict]}")
     say(f"{sentences.reason}\n{sentences.outcome}")

@@ -23,6 +23,12 @@ def verify(
         bool,
         Option("--predict", help="Let --recompute load the model, if the report did. This runs its code."),
     ] = False,
+    source: Annotated[
+        str | None,
+        Option(
+            metavar="FILE", help="Where --recompute finds the data, if not where it was or beside the PDF."
+        ),
+    ] = None,
     trust: Trust = None,
     report_id: ReportId = None,
     tracking_uri: TrackingUri = None,
@@ -48,11 +54,11 @@ def verify(
     if checked.decisions:
         say_signoffs(checked.decisions)
     say_all(checked.remarks)
-    if recompute:
-        from reportgen.workflows.recompute import check_recomputed, under_present_name
+    if recompute or source:
+        from reportgen.workflows.present_sources import with_present_sources
+        from reportgen.workflows.recompute import check_recomputed
 
         with step("Reading the source again"):
-            sentences = check_recomputed(
-                under_present_name(report, checked.renamed), tracking_uri, predict=predict
-            )
+            report = with_present_sources(report, folder, source, checked.renamed)
+            sentences = check_recomputed(report, tracking_uri, predict=predict)
         say("\n".join(sentences), "green" if len(sentences) == 1 else None)

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.disclosure.pool import Pool
 from reportgen.evaluation.gaps import Place, with_gaps
 from reportgen.evaluation.task import FEW_CASES, Task
 from reportgen.predictions import CANDIDATE, CHAMPION, Grouping, Inputs, Predictions
 from reportgen.report.figures import Results
+from reportgen.report.judgements import ranked
 from reportgen.report.model import Group, Slice
 from reportgen.settings.criteria import BETWEEN_GROUPS, EVERY_CLASS
 from reportgen.settings.model import Settings
@@ -44,7 +46,22 @@ def slice_of(
     )
     if any(gate.slice == name and gate.max_worsening is not None for gate in settings.gates.values()):
         found = with_champion(found, task, models, inputs.test)
-    return _ranked(with_gaps(found, _compared(found, settings, task)))
+    places = list(_compared(found, settings, task))
+    pooled = _pooled(found, places, task, models, inputs.test)
+    return ranked(with_gaps(found, places).model_copy(update={"pooled": pooled}))
+
+
+def _pooled(
+    one: Slice, places: Sequence[Place], task: Task[Any], models: Mapping[str, Any], test: Predictions
+) -> Group | None:
+    if not (pool := Pool.of(one)).small:
+        return None
+    names, grouping = {group.name for group in pool.members}, test.slices[one.name]
+    rows = np.flatnonzero(np.array([name in names for name in grouping.names])[grouping.index])
+    (results,) = task.measure(_per_group(CANDIDATE, [rows], task, models, test))
+    line = pool.line(results, is_small=task.denominator(one.metric, results, one.threshold)[0] < FEW_CASES)
+    reference = [group for group in one.groups if group.name == one.reference and group.name not in names]
+    return with_gaps(one.model_copy(update={"groups": (*reference, line)}), places).groups[-1]
 
 
 def with_champion(one: Slice, task: Task[Any], models: Mapping[str, Any], test: Predictions) -> Slice:
@@ -105,18 +122,3 @@ def _ranked_by(name: str, settings: Settings, task: Task[Any], example: Results)
             return gate.metric, (gate.threshold or task.operating) if metric.at_threshold else None
     key = next(key for key in task.group_metrics if key in example.figures(task.operating))
     return key, task.operating if split_key(key)[0].at_threshold else None
-
-
-def _ranked(found: Slice) -> Slice:
-    sign = 1 if split_key(found.metric)[0].better == "higher" else -1
-    values = {
-        group.name: group.candidate.figures(found.threshold)[found.metric].value for group in found.groups
-    }
-    merit = {name: sign * value for name, value in values.items() if value is not None}
-    update: dict[str, object] = {}
-    if found.kind != "period":
-        update["groups"] = tuple(sorted(found.groups, key=lambda group: merit.get(group.name, np.inf)))
-    if len(merit) > 1:
-        ordered = sorted(merit, key=merit.__getitem__)
-        update |= {"worst": ordered[0], "best": ordered[-1], "gap": merit[ordered[-1]] - merit[ordered[0]]}
-    return found.model_copy(update=update)

@@ -1,5 +1,7 @@
 """No criterion is met under a critical finding, whatever its own figure says."""
 
+from collections.abc import Collection
+
 from reportgen.report.gates import Gate
 from reportgen.report.methods import METHODS, methods_in
 from reportgen.report.model import Report
@@ -7,9 +9,11 @@ from reportgen.report.model import Report
 _USUAL_METHOD, _METHOD = "earned-passes", "withheld-passes"
 
 
-def with_passes_withheld(report: Report) -> Report:
+def with_passes_withheld(report: Report, allowed_for: Collection[str] = ()) -> Report:
     """Call it once the report has all its findings. A failure stays a failure."""
-    is_critical = any(finding.severity == "critical" for finding in report.findings)
+    is_critical = any(
+        each.severity == "critical" and each.code not in allowed_for for each in report.findings
+    )
     if not (is_critical and any(gate.status == "pass" for gate in report.gates)):
         return report
     # The other code tells `verify --recompute` that an earlier release judged these gates by another rule.

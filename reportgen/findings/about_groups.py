@@ -23,6 +23,12 @@ UNEQUAL_ERRORS = Kind(
         "{metric:metric} is {value:number} for {slice} “{group}”, against {rest:number} for “{other}”."
     ),
 )
+SMALL_GROUP_STANDS_OUT = Kind(
+    "small-group-stands-out",
+    "warning",
+    _("A very small group stands out"),
+    _("A “{slice}” group of under ten cases differs clearly from others. Only metrics.csv has its figures."),
+)
 WEAK_SEGMENT = Kind(
     "weak-segment",
     "warning",

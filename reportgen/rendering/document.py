@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from concurrent.futures import Future
 from functools import cached_property
+from hashlib import sha256
 
 from markupsafe import Markup
 
@@ -15,6 +16,7 @@ from reportgen.rendering.template_context import template_context
 from reportgen.rendering.templates import Templates
 from reportgen.report.model import Report
 from reportgen.report.signoff import Decisions, Required
+from reportgen.report.stored_json import dump_report
 
 
 class Document:
@@ -29,7 +31,6 @@ class Document:
         decisions: Decisions | None = None,
     ) -> None:
         own = templates or OwnTemplates.of(report)
-        self._report = report
         self._decisions = decisions or Decisions(required=Required.by(report.settings))
         self._signoffs = self._decisions.signoffs
         self._words = wording(report, own.language(language or report.settings.report.language))
@@ -52,15 +53,19 @@ class Document:
         return [render(name) for name in ("scripts.js", "serve/panel.js")]
 
     def pdf(self, report_json: bytes, signoffs_json: bytes | None = None) -> bytes:
-        """A tagged PDF with those bytes embedded as `report.json` and `signoffs.json`."""
+        """A tagged PDF. It embeds the sign-offs, and the excerpt that it shows with the hash of the whole."""
         with Printer() as printer:
             return self.print_with(printer, report_json, signoffs_json).result()
 
     def print_with(
         self, printer: Printer, report_json: bytes, signoffs_json: bytes | None = None
     ) -> Future[bytes]:
-        files = {"report.json": report_json} | ({"signoffs.json": signoffs_json} if signoffs_json else {})
-        return printer.print(self._render("pdf", font_files()), files, self._report.created)
+        report = self._words.report
+        assert report.excerpt is not None
+        excerpt = report.excerpt.model_copy(update={"of_sha256": sha256(report_json).hexdigest()})
+        files = {"report.json": dump_report(report.model_copy(update={"excerpt": excerpt}))}
+        files |= {"signoffs.json": signoffs_json} if signoffs_json else {}
+        return printer.print(self._render("pdf", font_files()), files, report.created)
 
     @cached_property
     def _contents(self) -> tuple[str, dict[str, object]]:

@@ -1,5 +1,6 @@
 """Each task's view. A new task is a folder like `binary/`, and an entry here."""
 
+from reportgen.disclosure.excerpt import excerpt_of
 from reportgen.language import Language
 from reportgen.rendering.binary.view import BINARY
 from reportgen.rendering.briefs.self_reported import UNMEASURED
@@ -18,4 +19,5 @@ def task_view(report: Report) -> TaskView[Wording]:
 
 
 def wording(report: Report, language: Language) -> Wording:
-    return Wording(report, language, task_view(report))
+    """It sees only what may leave the company, and so does every page that is made with it."""
+    return Wording(excerpt_of(report), language, task_view(report))

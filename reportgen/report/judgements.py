@@ -1,6 +1,7 @@
 """Readings of a Report's figures. They are not stored, so reports of every format have them."""
 
 from collections.abc import Iterable
+from math import inf
 from typing import Literal, get_args
 
 from reportgen.report.figures import Contrast, Estimate, Figures, Results
@@ -52,6 +53,25 @@ def group_estimate(group: Group, slice_: Slice) -> Estimate:
     return figures_at(group.candidate, slice_.threshold).get(slice_.metric, Estimate())
 
 
+def ranked(one: Slice) -> Slice:
+    """With its worst group first, unless they are periods, and with the two ends named."""
+    sign = 1 if split_key(one.metric)[0].better == "higher" else -1
+    values = {group.name: group_estimate(group, one).value for group in one.groups}
+    merit = {name: sign * value for name, value in values.items() if value is not None}
+    update: dict[str, object] = {}
+    if one.kind != "period":
+        update["groups"] = tuple(sorted(one.groups, key=lambda group: merit.get(group.name, inf)))
+    if len(merit) > 1:
+        ordered = sorted(merit, key=merit.__getitem__)
+        update |= {"worst": ordered[0], "best": ordered[-1], "gap": merit[ordered[-1]] - merit[ordered[0]]}
+    return one.model_copy(update=update)
+
+
+def periods_of(one: Slice) -> list[Group]:
+    """Without the cases that have no date, and without a pool of small periods, which has no one place."""
+    return [group for group in one.groups if group.name and not group.missing]
+
+
 def weakest_classes(report: Report) -> list[str]:
     """By recall; classes with no cases last."""
     recalls = {name: value_of(each.overall, "recall") for name, each in report.candidate.classes.items()}
@@ -98,7 +118,8 @@ def are_gaps_at_issue(slice_: Slice, report: Report) -> bool:
 def rests_on_too_few(report: Report, gate: Gate) -> bool:
     """The gate is open, and the figure that it holds is from a group too small to mean anything."""
     groups = (group for each in report.slices if each.name == gate.slice for group in each.groups)
-    return gate.status == "inconclusive" and any(group.small and group.name == gate.group for group in groups)
+    is_small = gate.note == "withheld" or any(group.small and group.name == gate.group for group in groups)
+    return gate.status == "inconclusive" and is_small
 
 
 def weakest_groups(slice_: Slice, most: int) -> list[Group]:

@@ -116,6 +116,8 @@ class Group(Part):
     name: str
     missing: bool = False
     """The rows that have no value in the slice's column."""
+    pooled: int | None = None
+    """How many groups of under ten cases this line holds, with the group that it is named after, if any."""
     small: bool
     """Too few cases behind the slice's metric to judge."""
     weak: bool = False
@@ -153,6 +155,8 @@ class Slice(Part):
     """The highest group minus the lowest. The intervals hold for all pairs at once."""
     ratios: Results | None = None
     """The lowest group over the highest."""
+    pooled: Group | None = None
+    """The line that documents show in place of the groups of under ten cases."""
 
 
 class Segment(Part):
@@ -296,6 +300,14 @@ class Data(Part):
     origins: dict[OriginRole, Origin]
 
 
+class Excerpt(Part):
+    """Marks the part of a Report that documents show, and that a PDF embeds."""
+
+    of_sha256: str | None = None
+    """In a PDF: the hash of the whole `report.json`."""
+    parameters_withheld: int = 0
+
+
 class Report(Part):
     """The result of an evaluation. It holds no rows, ids or secrets, and renders without its data."""
 
@@ -353,5 +365,6 @@ class Report(Part):
     """Of reportgen, Python and the libraries behind the numbers."""
     logo: str | None = None
     """A `data:` URI, so that the report renders without the file."""
+    excerpt: Excerpt | None = None
     # A policy's templates have no folder, so they travel here to the bundle. `report.json` leaves them out.
     policy_templates: SkipJsonSchema[dict[str, str]] = Field({}, exclude=True)

@@ -68,6 +68,8 @@ class Signed(Part):
     champion: Results | None = None
     champion_groups: dict[str, dict[str, Results]] = {}
     """With `champion`: the figures that gates against the champion are held to, by slice and group."""
+    small_groups: dict[str, tuple[str, ...]] | None = None
+    """By slice, those of under ten cases. Release 1.1 did not record them."""
 
     @property
     def standing_gates(self) -> list[Gate]:
@@ -99,7 +101,7 @@ class Coverage(Part):
     name: str
     """The threshold, the class or the slice."""
     part: str
-    """`flagged` or `cleared`, the tenth of the scores counted from the lowest, or the group."""
+    """`flagged` or `cleared`, the tenth of the scores from the lowest, or the group ("" if pooled)."""
     cases: float
     labelled: float
 

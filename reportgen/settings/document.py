@@ -72,6 +72,8 @@ class ReportSettings(Section):
     """A folder whose templates replace the shipped ones of the same name."""
     signers: tuple[Name, ...] = ()
     """The roles that sign."""
+    params: tuple[Text, ...] = ()
+    """The run's parameters and tags to show besides the plainly harmless ones, such as `"*depth*"`."""
     terms: Literal["general", "clinical"] = "general"
     """`clinical` says sensitivity for recall, and leads with specificity and likelihood ratios."""
     per: PerSettings = PerSettings()

@@ -2,8 +2,11 @@
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+from reportgen.settings.model import Settings
 
 _PATH_KEYS = (
     ("model", "uri"),
@@ -33,3 +36,16 @@ def make_paths_absolute(given: dict[str, Any], base: Path) -> None:
         section = given.get(name)
         if isinstance(section, dict) and isinstance(section.get(key), str):
             section[key] = absolute(section[key], base)
+
+
+def paths_in(settings: Settings) -> dict[tuple[str, str], str]:
+    """By section and key, for those that are set."""
+    found = {(name, key): getattr(getattr(settings, name), key, None) for name, key in _PATH_KEYS}
+    return {place: path for place, path in found.items() if path}
+
+
+def with_paths(settings: Settings, changed: Callable[[str], str]) -> Settings:
+    for (name, key), path in paths_in(settings).items():
+        section = getattr(settings, name).model_copy(update={key: changed(path)})
+        settings = settings.model_copy(update={name: section})
+    return settings

@@ -11,7 +11,9 @@ _SECRET_NAME = (
     r"|(?:access|auth|api)?token|(?:api|access|account|private|secret|signing|license)[-_. ]?key)"
 )
 _WORD_START = r"(?:(?<![a-z])|(?<=%3B)|(?-i:(?<=[a-z])(?=[A-Z])))"
-_SECRET_KEY = re.compile(rf"{_WORD_START}{_SECRET_NAME}(?-i:(?![a-z]))", re.IGNORECASE)
+_SECRET_KEY = re.compile(
+    rf"{_WORD_START}(?:{_SECRET_NAME}(?-i:(?![a-z]))|(?:pass|pw|cookie|dsn)$|webhook)", re.IGNORECASE
+)
 # Up to the last @, since an unescaped password can hold both @ and /.
 _USER_INFO = re.compile(r"(?<=://)(?:[^\s/:]*:\S*|[^\s/]*)@")
 _ASSIGNMENT = re.compile(

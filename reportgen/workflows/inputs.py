@@ -32,7 +32,7 @@ def load_or_claims(settings: Settings, data: object | None, tracking_uri: str | 
     try:
         return load(settings, data, tracking_uri)
     except OnlyClaimsError as found:
-        return replace(found.claims, logo=_logo(settings.report.logo))
+        return replace(found.claims, logo=read_logo(settings.report.logo))
 
 
 def load(settings: Settings, data: object | None = None, tracking_uri: str | None = None) -> Inputs:
@@ -44,7 +44,7 @@ def load(settings: Settings, data: object | None = None, tracking_uri: str | Non
 @contextmanager
 def open_tables(settings: Settings, data: object | None, tracking_uri: str | None) -> Iterator[OpenTables]:
     """Downloads end with the block."""
-    logo = _logo(settings.report.logo)
+    logo = read_logo(settings.report.logo)
     if data is None and settings.data.source is None and not settings.model.uri:
         raise ReportgenError(_NO_SOURCE)
     if settings.data.predict and not settings.model.uri:
@@ -122,7 +122,7 @@ def file_name(source: str) -> str | None:
     return re.sub(r"(\.[A-Za-z]\w*)+$", "", names[-1]) or None if names else None
 
 
-def _logo(location: str | None) -> str | None:
+def read_logo(location: str | None) -> str | None:
     if location is None:
         return None
     path = Path(location)

@@ -27,7 +27,7 @@ from reportgen.tracking.attach.session import session
 from reportgen.tracking.attach.views import show
 from reportgen.tracking.errors import faults_explained
 from reportgen.tracking.uris import is_mlflow_uri, parse
-from reportgen.workflows.inputs import _logo
+from reportgen.workflows.inputs import read_logo
 from reportgen.workflows.login import login
 
 # The first two are about one version. The content of the other two is stored in their place.
@@ -115,7 +115,7 @@ def _content(settings: Settings) -> dict[str, Any]:
     templates.language(settings.report.language)
     parties(settings.email, (), None)
     stored = overridden(settings, dict.fromkeys(_NOT_STORED)).model_dump(mode="json", exclude_defaults=True)
-    return {"settings": stored, "logo": _logo(settings.report.logo), "templates": dict(templates.files)}
+    return {"settings": stored, "logo": read_logo(settings.report.logo), "templates": dict(templates.files)}
 
 
 def _is_readable(policy: Policy) -> bool:

@@ -5,6 +5,7 @@ from itertools import islice
 from math import isclose
 from typing import Any
 
+from reportgen.disclosure.excerpt import excerpt_of
 from reportgen.errors import DeliveryError, ReportgenError, listed, quoted
 from reportgen.evaluation.gates import verdict_of
 from reportgen.report.figures import Results
@@ -12,10 +13,7 @@ from reportgen.report.judgements import logged_run
 from reportgen.report.methods import methods_in
 from reportgen.report.model import Data, Report
 from reportgen.settings.load import load_settings
-from reportgen.settings.overrides import overridden
 from reportgen.stats.rounding import ROUNDING
-from reportgen.tracking.attach.subject import version_judged
-from reportgen.tracking.uris import is_mlflow_uri, parse
 from reportgen.workflows.basis import Basis
 from reportgen.workflows.compare import compare_again
 from reportgen.workflows.recheck import recheck_again
@@ -25,9 +23,9 @@ _DIFFERENCES_LISTED = 12
 # Wording and circumstances may differ between two runs; a figure may not.
 _NOT_FIGURES: dict[str, Any] = {
     **dict.fromkeys(["id", "created", "settings", "findings", "methods", "versions", "logo"], True),
-    **dict.fromkeys(["method_codes", "as_given", "waived_gates", "champion_alias"], True),
+    **dict.fromkeys(["method_codes", "as_given", "waived_gates", "champion_alias", "excerpt"], True),
     "data": {"origins"},
-    "ranking": {"settings": True, "apart": True, "runs": {"__all__": {"parameters"}}},
+    "ranking": {"settings": True, "apart": True, "runs": {"__all__": {"parameters", "source"}}},
 }
 
 
@@ -36,21 +34,6 @@ def _run_again(report: Report, tracking_uri: str | None) -> Report:
 
 
 _MADE_AGAIN = {"signoff": _run_again, "comparison": compare_again, "recheck": recheck_again}
-
-
-def under_present_name(report: Report, uri: str | None) -> Report:
-    """With its sources named as they are today, if the model of the version at `uri` was renamed since."""
-    then, now = (parse(each).name if each else None for each in (version_judged(report), uri))
-    if None in (then, now) or then == now:
-        return report
-    given = report.settings.model_dump()
-    keys = (("model", "uri"), ("data", "source"), ("champion", "source"), ("tuning", "source"))
-    moved = {
-        f"{section}.{key}": source.replace(f"models:/{then}", f"models:/{now}", 1)
-        for section, key in keys
-        if is_mlflow_uri(source := (given[section] or {}).get(key)) and parse(source).name == then
-    }
-    return report.model_copy(update={"settings": overridden(report.settings, moved)})
 
 
 def check_recomputed(report: Report, tracking_uri: str | None, *, predict: bool) -> list[str]:
@@ -67,7 +50,13 @@ def check_recomputed(report: Report, tracking_uri: str | None, *, predict: bool)
         raise ReportgenError(
             f"Recomputing loads {quoted(settings.model.uri)}, which runs its code. Add --predict to allow it."
         )
+    if report.excerpt and report.recheck and report.recheck.signed.small_groups:
+        raise ReportgenError(
+            "This PDF withholds the earlier report's groups of under ten cases, which a recheck is compared "
+            "with. Verify its bundle instead."
+        )
     fresh = _MADE_AGAIN[report.kind](report, tracking_uri)
+    fresh = excerpt_of(fresh) if report.excerpt else fresh
     if report.data.task is None:
         _require_same(logged_run(report).metrics, _logged_metrics(fresh), report, fresh)
         return [

@@ -7,14 +7,13 @@ from pydantic import ValidationError
 
 from reportgen.approval.seal import is_sealed
 from reportgen.approval.trust import bundle_sealed_by, sealed_by
-from reportgen.bundle.embedded_json import embedded_files
+from reportgen.bundle.embedded_json import embedded_files, hash_of_whole
 from reportgen.bundle.manifest import (
     ALL_FILES,
     MANIFEST,
     REPORT_JSON,
     SIGNED_PDF,
     SIGNOFFS,
-    digest,
     read_manifest,
 )
 from reportgen.bundle.signoff_log import parse_log
@@ -29,6 +28,7 @@ from reportgen.workflows.fetch import check_id, open_folder
 from reportgen.workflows.seals import decisions_under_seal, edition_to_trust
 
 _UNCHECKED_SEAL = "The signed copy has a seal. To check it, name the certificate with --trust."
+_STATED_HASH = "The PDF holds only an excerpt of that file, so the hash is as the excerpt states it."
 _LAGGING = "The attached signed copy does not show these decisions yet. sync or serve makes one that does."
 
 
@@ -96,7 +96,8 @@ def _lone_pdf(path: Path, report_id: str | None, trust: Path | None) -> Checked:
     report = parse_report(report_json, path)
     check_id(report.id, report_id, path)
     decisions = _decisions(report, signoffs_json, path) if subject else None
-    return Checked(report, digest(report_json), (), decisions, subject, _unchecked(pdf, trust))
+    remarks = (*[_STATED_HASH] * bool(report.excerpt and not subject), *_unchecked(pdf, trust))
+    return Checked(report, hash_of_whole(report, report_json), (), decisions, subject, remarks)
 
 
 def _decisions(report: Report, signoffs_json: bytes | None, path: Path) -> Decisions:

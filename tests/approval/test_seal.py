@@ -19,8 +19,10 @@ from pyhanko.sign import PdfSignatureMetadata, SimpleSigner, sign_pdf
 from pypdf import PdfReader, PdfWriter
 
 from reportgen.approval.seal import check_seal, is_sealed, sealer_from
+from reportgen.bundle.manifest import digest
 from reportgen.errors import DeliveryError, ReportgenError
 from tests.approval.seal_keys import seal_key
+from tests.rendering.reading import stated_hash
 from tests.tracking.servers import serving
 
 AUTHORITY = [x509.BasicConstraints(ca=True, path_length=None)]
@@ -65,7 +67,7 @@ def test_a_sealed_report_keeps_its_pages_and_its_embedded_file(master, key):
     assert (is_sealed(report), is_sealed(sealed)) == (False, True)
     assert check_seal(sealed, key.certificate) == "CN=Model risk"
     before, after = PdfReader(BytesIO(report)), PdfReader(BytesIO(sealed))
-    assert after.attachments["report.json"] == [master.contents["report.json"]]
+    assert stated_hash(after) == digest(master.contents["report.json"])
     assert after.pages[0].extract_text() == before.pages[0].extract_text()
     [field] = after.root_object["/AcroForm"]["/Fields"]
     assert (field["/V"]["/SubFilter"], field["/Rect"]) == ("/ETSI.CAdES.detached", [0, 0, 0, 0])

@@ -13,9 +13,11 @@ from reportgen import evaluate
 from reportgen.approval import clock
 from reportgen.bundle import atomic_write
 from reportgen.bundle.folder import open_bundle, write_bundle
+from reportgen.bundle.manifest import digest
 from reportgen.rendering.document import Document
 from reportgen.rendering.pdf import printer
 from tests.command.running import contents, reportgen
+from tests.rendering.reading import stated_hash
 
 pytestmark = pytest.mark.xdist_group("bundles")
 
@@ -46,7 +48,7 @@ def test_the_signed_copy_shows_the_signer_and_is_what_is_sent(folder):
     }
     signed = PdfReader(folder / "report-signed.pdf")
     assert "A. Owner" in signed.pages[0].extract_text()
-    assert signed.attachments["report.json"] == [before["report.json"]]
+    assert stated_hash(signed) == digest(before["report.json"])
     bundle = open_bundle(folder)
     assert set(bundle.files) == set(after)
     assert bundle.signoffs[0].report_sha256 == hashlib.sha256(before["report.json"]).hexdigest()

@@ -10,6 +10,7 @@ from pypdf import PdfReader
 
 from reportgen.rendering.document import Document
 from reportgen.report.signoff import Decisions, Required
+from reportgen.report.stored_json import parse_report
 from tests.rendering.scenarios import report_of
 
 
@@ -39,6 +40,12 @@ def text_of(html, section=None):
 @cache
 def pages_of(pdf):
     return [" ".join(page.extract_text().split()) for page in PdfReader(BytesIO(pdf)).pages]
+
+
+def stated_hash(reader):
+    """Of the whole `report.json`, by the excerpt that the PDF embeds."""
+    (embedded,) = reader.attachments["report.json"]
+    return parse_report(embedded, "the PDF").excerpt.of_sha256
 
 
 def characters_outside_margins(pdf, margin=46):

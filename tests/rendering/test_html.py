@@ -7,6 +7,7 @@ import pytest
 from ruamel.yaml import YAML
 
 import reportgen
+from reportgen.disclosure.excerpt import excerpt_of
 from reportgen.rendering.document import Document
 from reportgen.rendering.version_index import IndexEntry, index_html
 from reportgen.report.model import Report
@@ -76,8 +77,9 @@ def test_an_unmet_rule_and_an_inconclusive_gate_say_so():
 
 def test_of_many_groups_the_worst_are_shown_and_small_ones_marked():
     text = text_of(html_of("hostile"), "slices")
-    assert "the worst 12 of 300 groups" in text
-    assert f"{report_of('hostile').slices[1].worst} (too few to judge)" in text
+    assert "the worst 12 of 259 groups" in text
+    assert "pooled as “42 very small groups”" in text
+    assert f"{excerpt_of(report_of('hostile')).slices[1].worst} (too few to judge)" in text
 
 
 def test_a_thousand_classes_are_pooled_without_losing_a_case():

@@ -9,11 +9,12 @@ from font_source_sans_pro import font_files_ttf
 from PIL import Image
 from pypdf import PdfReader
 
+from reportgen.bundle.manifest import digest
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.rendering.document import Document
 from reportgen.rendering.fonts import FAMILY
 from reportgen.rendering.pdf.printer import Printer
-from tests.rendering.reading import characters_outside_margins, pages_of, pdf_of, with_settings
+from tests.rendering.reading import characters_outside_margins, pages_of, pdf_of, stated_hash, with_settings
 from tests.rendering.scenarios import report_of
 
 pytestmark = pytest.mark.xdist_group("rendering")
@@ -57,7 +58,7 @@ def test_sections_are_bookmarked():
 
 def test_it_embeds_the_report_and_describes_every_chart():
     reader = PdfReader(BytesIO(pdf_of("pass")))
-    assert reader.attachments["report.json"] == [b'{"stands for": "report.json"}']
+    assert stated_hash(reader) == digest(b'{"stands for": "report.json"}')
     figures = [tag for tag in tags(reader.root_object["/StructTreeRoot"]) if tag.get("/S") == "/Figure"]
     assert len(figures) == 9
     assert all(figure["/Alt"].startswith("Chart of ") for figure in figures)
@@ -136,7 +137,8 @@ def test_on_a_mac_the_advice_is_homebrews(tmp_path, monkeypatch):
 def test_signoffs_are_embedded_and_a_path_in_sys_path_does_no_harm(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", [*sys.path, tmp_path])
     pdf = Document(with_settings(report_of("one class"), one_page=True)).pdf(b"{}", b"[]")
-    assert dict(PdfReader(BytesIO(pdf)).attachments) == {"report.json": [b"{}"], "signoffs.json": [b"[]"]}
+    reader = PdfReader(BytesIO(pdf))
+    assert (stated_hash(reader), reader.attachments["signoffs.json"]) == (digest(b"{}"), [b"[]"])
 
 
 def test_a_missing_font_is_named_and_never_printed_as_boxes(tmp_path, monkeypatch):

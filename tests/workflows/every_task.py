@@ -17,7 +17,10 @@ def table(task, noise=1.0, seed=0, rows=1500, model=0):
         "binary": {"y": (truth[:, 0] > 0.5).astype(int), "p": scores[:, 0]},
         "multiclass": {"y": np.array(NAMES)[truth.argmax(axis=1)]}
         | {name: column / scores.sum(axis=1) for name, column in by_name.items()},
-        "regression": {"y": 10 + truth[:, 0], "guess": 10 + truth[:, 0] + noise * own.normal(size=rows)},
+        "regression": {
+            "y": 10 + truth[:, 0],
+            "guess": 10 + truth[:, 0] + 0.9 * noise * own.normal(size=rows),
+        },
         "multilabel": {
             f"is_{name}": (column > 0.5).astype(int) for name, column in zip(NAMES, truth.T, strict=True)
         }

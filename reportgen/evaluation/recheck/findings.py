@@ -14,7 +14,7 @@ def recheck_findings(report: Report, recheck: Recheck, main_metrics: Sequence[st
     signed, labels = recheck.signed, recheck.labels
     if signed.state != "approved":
         yield about_recheck.NOT_APPROVED(report=signed.id)
-    if is_same_data(report, signed):
+    if _is_same_data(report, signed):
         yield about_recheck.SAME_DATA()
     if not labels.labelled:
         yield about_recheck.LABELS_PENDING(cases=labels.cases)
@@ -31,7 +31,7 @@ def recheck_findings(report: Report, recheck: Recheck, main_metrics: Sequence[st
             yield about_recheck.MIX_SHIFTED(slice=each.name, psi=each.psi)
 
 
-def is_same_data(report: Report, signed: Signed) -> bool:
+def _is_same_data(report: Report, signed: Signed) -> bool:
     if signed.data_sha256 == report.data.sha256:
         return True
     return signed.cases is not None and signed.cases.are_those_of(cases_of(report))

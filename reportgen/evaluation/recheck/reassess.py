@@ -10,14 +10,14 @@ from reportgen.evaluation.gates import verdict_of
 from reportgen.evaluation.identity import hashed
 from reportgen.evaluation.profile import Watched
 from reportgen.evaluation.recheck.against_champion import further_gates
-from reportgen.evaluation.recheck.findings import is_same_data, recheck_findings
+from reportgen.evaluation.recheck.findings import recheck_findings
 from reportgen.evaluation.recheck.missing_labels import Rows, is_lopsided, labels_of
-from reportgen.evaluation.recheck.partly_labelled import joined
+from reportgen.evaluation.recheck.partly_labelled import PENDING, UNEVEN, joined
 from reportgen.evaluation.recheck.shifts import group_shifts, output_shifts
+from reportgen.evaluation.withheld_passes import with_passes_withheld
 from reportgen.findings import about_data, about_model
 from reportgen.predictions import CANDIDATE, Inputs, NewData
 from reportgen.report.figures import Contrast, Figures, Results
-from reportgen.report.gates import Gate
 from reportgen.report.model import Finding, Report
 from reportgen.report.recheck import Labels, Recheck, Signed
 from reportgen.stats.catalogue import split_key
@@ -48,7 +48,7 @@ def reassess(signed: Signed, new: NewData) -> Report:
         groups=group_shifts(signed.profile, everyone.profile),
         labels=labels,
     )
-    gates = _every_gate(signed, report, labels)
+    gates = report.gates if signed.cases is None else (*report.gates, *further_gates(signed, report, labels))
     verdict = verdict_of(gates)
     terms = signed.model_dump(mode="json", include={"id", "state", "conditions", "review_by"})
     update = {
@@ -60,19 +60,10 @@ def reassess(signed: Signed, new: NewData) -> Report:
         "recheck": recheck,
     }
     report = with_method(report.model_copy(update=update), "then-and-now")
-    return with_findings(report, recheck_findings(report, recheck, task_for(new.everyone).ranking_metrics))
-
-
-def _every_gate(signed: Signed, report: Report, labels: Labels) -> tuple[Gate, ...]:
-    """The cases of the signed report never pass, as they show nothing about the time since."""
-    if signed.cases is None:
-        return report.gates
-    gates = (*report.gates, *further_gates(signed, report, labels))
-    withheld = {"status": "inconclusive", "note": "same-data", "statuses": {}}
-    is_old = is_same_data(report, signed)
-    return tuple(
-        gate.model_copy(update=withheld) if is_old and gate.status == "pass" else gate for gate in gates
-    )
+    findings = recheck_findings(report, recheck, task_for(new.everyone).ranking_metrics)
+    # Each gate has been judged with the missing labels in mind. They only keep the whole from passing.
+    allowed_for = () if report.verdict == "pass" else (PENDING, UNEVEN)
+    return with_passes_withheld(with_findings(report, findings), allowed_for)
 
 
 def _watched(inputs: Inputs) -> Sequence[Watched]:

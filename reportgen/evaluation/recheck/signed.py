@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from reportgen.disclosure.small_groups import small_groups
 from reportgen.report.figures import Estimate, Results
 from reportgen.report.gates import Gate
 from reportgen.report.model import Curve, Report
@@ -31,6 +32,7 @@ def signed_of(report: Report, state: SignOffState, signoffs: Sequence[SignOff]) 
         conditions=tuple(conditions(signoffs)),
         review_by=review_date(signoffs),
         cases=cases_of(report),
+        small_groups=small_groups(report),
         waived_gates=report.waived_gates,
         champion=report.comparison.champion if report.comparison and compared else None,
         champion_groups={

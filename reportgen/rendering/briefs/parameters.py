@@ -4,7 +4,8 @@ from reportgen.rendering.axes import Axis
 from reportgen.rendering.briefs.ranking import MOST_RUNS, ranking_of, run_name
 from reportgen.rendering.charts.plot import Plot
 from reportgen.rendering.exhibits import Cell, Chart, Row, Section, Table, text_cell
-from reportgen.rendering.words.user_text import short_name, without_folders
+from reportgen.rendering.sections.audit import withheld_parameters
+from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.figures import Estimate
 from reportgen.report.ranking import Ranked
@@ -39,7 +40,10 @@ def parameters_section(words: Wording) -> Section | None:
     return Section(
         "parameters",
         say("What the runs differ in"),
-        say("Runs may differ in several ways at once, so a pattern here does not show its cause."),
+        words.sentences(
+            say("Runs may differ in several ways at once, so a pattern here does not show its cause."),
+            withheld_parameters(words),
+        ),
         [charts[:2], charts[2:], Table(say("Parameters, best run first"), head, rows, note, inline=True)],
     )
 
@@ -66,7 +70,7 @@ def _shown(text: str | None, words: Wording, width: int) -> str:
     if text is None:
         return UNDEFINED
     number = _number(text) if len(text) > 8 and "." in text else None
-    return short_name(without_folders(text), width) if number is None else words.score(number)
+    return short_name(text, width) if number is None else words.score(number)
 
 
 def _chart(name: str, words: Wording) -> Chart:

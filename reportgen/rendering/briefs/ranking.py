@@ -21,7 +21,7 @@ from reportgen.rendering.exhibits import (
 from reportgen.rendering.sections.criteria import criteria_table
 from reportgen.rendering.words.gates import STATUS_WORDS, gate_text
 from reportgen.rendering.words.summary import VERDICT_WORDS
-from reportgen.rendering.words.user_text import short_name, shortened
+from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.ranking import REASONS, Apart, Ranked, Ranking
 
@@ -178,7 +178,7 @@ def _apart(words: Wording) -> Table:
         Row(
             [
                 text_cell(run_name(run.name)),
-                text_cell(say(REASONS[run.reason]), shortened(run.detail, 240)),
+                text_cell(say(REASONS[run.reason])),
                 _own_result(run, words),
             ]
         )

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 
 from reportgen.rendering.briefs.brief import Block, Brief
 from reportgen.rendering.exhibits import Cell, Row, Section, Table, text_cell
+from reportgen.rendering.sections.audit import withheld_parameters
 from reportgen.rendering.sections.criteria import gate_status
 from reportgen.rendering.words.gates import gate_text
 from reportgen.rendering.words.summary import Summary
 from reportgen.rendering.words.task_view import TaskView
-from reportgen.rendering.words.user_text import short_name, shortened, without_folders
+from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.judgements import logged_run
 
@@ -48,7 +49,7 @@ def brief(words: Wording) -> Brief:
     # What was measured on the training rows says least.
     names = sorted(run.metrics, key=lambda name: "train" in name.casefold())
     metrics = {name: _number(run.metrics[name], words) for name in names}
-    parameters = {name: shortened(without_folders(value), 40) for name, value in run.parameters.items()}
+    parameters = {name: shortened(value, 40) for name, value in run.parameters.items()}
     note = words.sentences(
         say("They have no margin of error, and may come from the data that the model was trained on."),
         say("{more:count} more are on the next page.", more=len(names) - _ON_PAGE_ONE)
@@ -60,7 +61,8 @@ def brief(words: Wording) -> Brief:
         _in_two_columns(say("Figure"), metrics, words) if len(names) > _ON_PAGE_ONE else None,
         _in_two_columns(say("Parameter"), parameters, words),
     ]
-    lead = say("As the run logged them.") if parameters else say("The run logged no parameters.")
+    logged = say("As the run logged them.") if parameters else ""
+    lead = words.sentences(logged, withheld_parameters(words)) or say("The run logged no parameters.")
     heading = say("Logged figures and parameters") if exhibits[0] else say("Parameters")
     return Brief(
         title=say("Model sign-off report"),

@@ -78,7 +78,7 @@ def labels_section(words: Wording) -> Section | None:
 
 def _kind_of_case(coverage: Coverage, words: Wording) -> str:
     if coverage.by == "group":
-        return words.place(coverage.name, coverage.part)
+        return words.place(coverage.name, coverage.part or words.say("Other"))
     return (
         words.say("Flagged by the model") if coverage.part == "flagged" else words.say("Cleared by the model")
     )

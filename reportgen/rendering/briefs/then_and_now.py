@@ -16,7 +16,7 @@ from reportgen.rendering.exhibits import (
 from reportgen.rendering.words.wording import Wording, in_catalogue_order
 from reportgen.report.figures import Contrast, Estimate
 from reportgen.report.gates import Gate, worst_first
-from reportgen.report.judgements import figures_at
+from reportgen.report.judgements import figures_at, periods_of
 from reportgen.report.model import Group
 from reportgen.stats.catalogue import split_key
 
@@ -86,8 +86,7 @@ def _is_plain(gate: Gate) -> bool:
 
 
 def _periods(words: Wording) -> list[Group]:
-    groups = next((one.groups for one in words.report.slices if one.kind == "period"), ())
-    return [group for group in groups if not group.missing][-_MOST_PERIODS:]
+    return next((periods_of(one) for one in words.report.slices if one.kind == "period"), [])[-_MOST_PERIODS:]
 
 
 def _chart(key: str, named: list[tuple[str, Estimate]], gate: Gate | None, words: Wording) -> Chart:

@@ -10,6 +10,7 @@ from reportgen.rendering.regression.terms import details_of, in_unit, titled, to
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Estimate
+from reportgen.report.judgements import periods_of
 from reportgen.resources import translatable as _
 
 _MOST_PERIODS = 120
@@ -71,7 +72,7 @@ def size_chart(
 def bias_over_time(words: Wording) -> Chart | None:
     """The size of the errors over time is drawn with the other slices."""
     over_time = next((each for each in words.report.slices if each.kind == "period"), None)
-    periods = [group for group in over_time.groups if not group.missing][-_MOST_PERIODS:] if over_time else []
+    periods = periods_of(over_time)[-_MOST_PERIODS:] if over_time else []
     if over_time is None or len(periods) < 2:
         return None
     named = [(group.name, group.candidate.overall["bias"]) for group in periods]

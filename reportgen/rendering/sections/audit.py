@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from reportgen.rendering.sections.glossary import glossary
 from reportgen.rendering.sections.printed_settings import printed_settings
-from reportgen.rendering.words.user_text import short_name, shortened, without_folders
+from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.methods import methods_in
 from reportgen.report.model import Origin, Run
@@ -39,16 +39,16 @@ def audit(words: Wording, metrics: Collection[str] | None = None) -> dict[str, o
 
 def _facts(words: Wording) -> Iterator[tuple[str, str]]:
     report, data, say = words.report, words.report.data, words.say
-    locations = [origin.location for origin in data.origins.values()]
     for role, origin in data.origins.items():
-        yield say(_ORIGIN_NAMES[role]), _origin(origin, locations, words)
+        yield say(_ORIGIN_NAMES[role]), _origin(origin, words)
     runs = (found.run for of in ("model", "test") if (found := data.origins.get(of)) and found.run)
     if run := next(runs, None):
         yield from _run(run, words)
+    if note := withheld_parameters(words):
+        yield say("Withheld"), note
     ranked = report.ranking.runs[:_MOST_ITEMS] if report.ranking else ()
     for each in ranked:
-        source = without_folders(each.source or "", [one.source or "" for one in ranked])
-        yield short_name(each.name, 36), f"{short_name(source, 200)} SHA-256 {each.sha256[:16]}…"
+        yield short_name(each.name, 36), f"{short_name(each.source or '', 200)} SHA-256 {each.sha256[:16]}…"
     if data.sha256:
         yield say("Values evaluated"), f"SHA-256 {data.sha256}"
         yield say("Cases and labels"), f"SHA-256 {data.cases_sha256}"
@@ -56,8 +56,18 @@ def _facts(words: Wording) -> Iterator[tuple[str, str]]:
     yield say("Software"), ", ".join(f"{name} {version}" for name, version in report.versions.items())
 
 
-def _origin(origin: Origin, locations: list[str], words: Wording) -> str:
-    lines = [short_name(without_folders(origin.location, locations), 400)]
+def withheld_parameters(words: Wording) -> str:
+    if not (count := words.report.excerpt.parameters_withheld if words.report.excerpt else 0):
+        return ""
+    return words.say_counted(
+        "One parameter is not shown, as it might be private. report.params adds it.",
+        "{n:count} parameters are not shown, as they might be private. report.params adds them.",
+        count,
+    )
+
+
+def _origin(origin: Origin, words: Wording) -> str:
+    lines = [short_name(origin.location, 400)]
     if origin.version and origin.version.alias:
         alias, version = short_name(origin.version.alias), short_name(origin.version.version)
         lines.append(words.say("“{alias}” was version {version}", alias=alias, version=version))
@@ -86,7 +96,7 @@ def _run(run: Run, words: Wording) -> Iterator[tuple[str, str]]:
 
 def _pairs(items: Mapping[str, str], words: Wording) -> str:
     pairs = [
-        f"{short_name(name, 60)} = {shortened(without_folders(value), 100)}"
+        f"{short_name(name, 60)} = {shortened(value, 100)}"
         for name, value in list(items.items())[:_MOST_ITEMS]
     ]
     if len(items) > _MOST_ITEMS:

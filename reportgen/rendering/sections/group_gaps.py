@@ -13,9 +13,9 @@ _MOST_GROUPS = 12
 def gaps_table(slice_: Slice, words: Wording) -> Table | None:
     reference = next((group for group in slice_.groups if group.name == slice_.reference), None)
     groups = [group for group in weakest_groups(slice_, _MOST_GROUPS) if group.gaps]
-    if reference is None or slice_.gaps is None or not slice_.errors:
+    if reference is None or not (groups and groups[0].gaps and slice_.errors):
         return None
-    say, compared = words.say, figures_at(slice_.gaps, words.report.operating)
+    say, compared = words.say, figures_at(groups[0].gaps, words.report.operating)
     keys = [key for key in ("flag_rate", *slice_.errors) if key in compared]
     head = [say("Group")]
     for key in keys:

@@ -7,15 +7,8 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.representer import SafeRepresenter
 
-from reportgen.rendering.words.user_text import without_folders
 from reportgen.report.model import Report
 
-_PATH_KEYS = {
-    "data": ("source", "labels_from"),
-    "tuning": ("source",),
-    "champion": ("source",),
-    "report": ("logo", "templates"),
-}
 _LONGEST, _ITEMS_IF_LONGER = 12_000, 60
 
 
@@ -36,23 +29,14 @@ def printed_settings(report: Report, language: str) -> tuple[str, bool]:
     given = _given(report, others)
     # Thousands of column names would crowd out the settings that follow them.
     shown = _first_items(given) if len(str(given)) > _LONGEST else given
-    text = _as_yaml(shown)
+    text = as_yaml(shown)
     return text[:_LONGEST], bool(others) or shown != given or len(text) > _LONGEST
 
 
 def _given(report: Report, other_languages: set[str]) -> dict[str, Any]:
-    given = report.settings.model_dump(mode="json", exclude_defaults=True, exclude={"email"})
+    given = report.settings.model_dump(mode="json", exclude_defaults=True)
     for language in other_languages:
         del given["report"]["texts"][language]
-    places = [
-        (given[name], key)
-        for name, keys in _PATH_KEYS.items()
-        for key in keys
-        if given.get(name, {}).get(key)
-    ]
-    paths = [section[key] for section, key in places]
-    for section, key in places:
-        section[key] = without_folders(section[key], paths)
     return given
 
 
@@ -62,7 +46,7 @@ def _first_items(value: object) -> object:
     return value[:_ITEMS_IF_LONGER] if isinstance(value, list) else value
 
 
-def _as_yaml(settings: object) -> str:
+def as_yaml(settings: object) -> str:
     yaml, text = YAML(typ="safe", pure=True), StringIO()
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
     yaml.Representer, yaml.width = _WholeKeys, 100

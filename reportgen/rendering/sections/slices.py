@@ -23,10 +23,11 @@ from reportgen.report.judgements import (
     figures_at,
     group_estimate,
     groups_to_judge,
+    periods_of,
     value_of,
     weakest_groups,
 )
-from reportgen.report.model import Slice
+from reportgen.report.model import Group, Slice
 from reportgen.resources import translatable as _
 from reportgen.stats.catalogue import split_key
 
@@ -124,9 +125,8 @@ def _table(slice_: Slice, title: str, words: Wording) -> Table:
     rows = []
     for group in groups:
         figures, estimate = figures_at(group.candidate, slice_.threshold), group_estimate(group, slice_)
-        remark = say("clearly weaker") if group.weak else say("too few to judge") if group.small else ""
         cells = [
-            text_cell(words.group(group, 36), remark),
+            text_cell(words.group(group, 36), _remark(group, words)),
             *(bare_cell(words, other, figures.get(other)) for other in beside),
             figure_cell(words, key, estimate),
             bar_cell(words, estimate, axis, mark),
@@ -144,12 +144,27 @@ def _table(slice_: Slice, title: str, words: Wording) -> Table:
         for other in group.weak_on
         if other != key
     ]
-    note = words.sentences(*elsewhere, note if len(groups) < len(slice_.groups) else "")
+    note = words.sentences(
+        *elsewhere, note if len(groups) < len(slice_.groups) else "", _pooling(slice_, words)
+    )
     return Table(title, head, rows, note, inline=True)
 
 
+def _remark(group: Group, words: Wording) -> str:
+    if group.weak:
+        return words.say("holds a clearly weaker group") if group.pooled else words.say("clearly weaker")
+    return words.say("too few to judge") if group.small else ""
+
+
+def _pooling(slice_: Slice, words: Wording) -> str:
+    if not (line := next((group for group in slice_.groups if group.pooled), None)):
+        return ""
+    sentence = _("Groups of under ten cases are not shown singly: they are pooled as “{line}”.")
+    return words.say(sentence, line=words.group(line))
+
+
 def _trend(slice_: Slice, words: Wording) -> Chart | None:
-    periods = [group for group in slice_.groups if not group.missing]
+    periods = periods_of(slice_)
     shown = [(group.name, group_estimate(group, slice_)) for group in periods[-_MOST_PERIODS:]]
     if slice_.kind != "period" or sum(each.value is not None for _name, each in shown) < 2:
         return None
@@ -163,4 +178,5 @@ def _trend(slice_: Slice, words: Wording) -> Chart | None:
         if len(shown) < len(periods)
         else ""
     )
+    note = words.sentences(note, _pooling(slice_, words))
     return plot.chart(_title(slice_, words), short_name(slice_.name), words.metric(key), note)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from math import ceil, floor, isclose, log10
 
+from reportgen.disclosure.pool import WITHHELD
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording, exact_decimals
 from reportgen.report.figures import REMEDIES
@@ -86,6 +87,8 @@ def shown(gate: Gate, value: float | None, decimals: int, words: Wording) -> str
 
 
 def _reason(gate: Gate, words: Wording) -> str:
+    if gate.note == WITHHELD:
+        return words.say("The result rests on a group of under ten cases, so only metrics.csv shows it.")
     if gate.estimate.value is None:
         why = words.note(gate.note or gate.estimate.note or "no-threshold")
         return words.say("It cannot be measured, because {why}.", why=why)
@@ -131,9 +134,12 @@ def _requirement(gate: Gate, words: Wording) -> str:
     if not gate.compares:
         sentence = _("at least {limit}") if gate.needs_high else _("at most {limit}")
         return words.say(sentence, limit=shown(gate, gate.limit, decimals, words))
+    limit = words.distance(gate.metric, gate.limit, decimals)
+    if words.report.recheck:
+        sentence = _("at most {limit} worse than the replaced model")
+        return words.say(sentence if gate.limit else _("no worse than the replaced model"), limit=limit)
     if not gate.limit:
         return words.say("no worse than the current model")
-    limit = words.distance(gate.metric, gate.limit, decimals)
     return words.say("at most {limit} worse than the current model", limit=limit)
 
 

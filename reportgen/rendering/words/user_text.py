@@ -1,8 +1,6 @@
 """Users' text, made fit to show."""
 
 import re
-from collections.abc import Collection
-from pathlib import PureWindowsPath
 from unicodedata import east_asian_width
 
 # Control characters, the marks that reorder what follows them, and what UTF-8 or XML cannot hold.
@@ -29,21 +27,6 @@ def short_name(name: str, width: int = 48) -> str:
     if _fitting(name, width) == name:
         return name
     return f"{_fitting(name, width * 2 // 3)}…{_fitting(name[::-1], width // 3 - 1)[::-1]}"
-
-
-def without_folders(text: str, others: Collection[str] = ()) -> str:
-    """An absolute path cut to its file's name, or to as much as tells it from the others."""
-    path = PureWindowsPath(text.removeprefix("file://"))
-    if not path.root:
-        return text
-    rivals = [PureWindowsPath(other).parts for other in others if other != text]
-    for kept in range(1, len(path.parts)):
-        tail = path.parts[-kept:]
-        if all(rival[-kept:] != tail for rival in rivals) and not set("*?") & set(
-            "".join(path.parts[:-kept])
-        ):
-            return "/".join(tail)
-    return text
 
 
 def _fitting(text: str, width: int) -> str:

@@ -133,7 +133,11 @@ class Wording:
         return self.figure(key, self.value(key))
 
     def group(self, group: Group, width: int = 28) -> str:
-        return self.say("(missing)") if group.missing else short_name(group.name, width)
+        name = self.say("(missing)") if group.missing else short_name(group.name, width)
+        if not group.pooled:
+            return name
+        small = self.say_counted("one very small group", "{n:count} very small groups", group.pooled)
+        return self.say("{name} and {small}", name=name, small=small) if name else small
 
     def place(self, slice_name: str, group: str) -> str:
         return self.say("{slice} “{group}”", slice=short_name(slice_name, 28), group=short_name(group, 28))

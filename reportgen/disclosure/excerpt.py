@@ -1,0 +1,81 @@
+"""The part of a Report that documents are drawn from, and that a PDF embeds."""
+
+from collections.abc import Iterator
+from typing import TypeVar
+
+from reportgen.disclosure.parameters import shown_of
+from reportgen.disclosure.places import without_folders
+from reportgen.disclosure.small_groups import without_small_groups
+from reportgen.report.model import Excerpt, Origin, Report
+from reportgen.report.ranking import Entrant, Ranking
+from reportgen.report.signoff import Required
+from reportgen.settings.approval import ApprovalSettings
+from reportgen.settings.model import EmailSettings, Settings
+from reportgen.settings.paths import paths_in, with_paths
+
+_AnyEntrant = TypeVar("_AnyEntrant", bound=Entrant)
+
+
+def excerpt_of(report: Report) -> Report:
+    if report.excerpt:
+        return report
+    names = without_folders(list(_places(report)))
+    asked = report.settings.report.params
+    logged = {name: value for entries in _logged(report) for name, value in entries.items()}
+    origins = {role: _origin(origin, names, asked) for role, origin in report.data.origins.items()}
+    update = {
+        "excerpt": Excerpt(parameters_withheld=len(logged) - len(shown_of(logged, asked))),
+        "settings": _settings(report.settings, names),
+        "as_given": None,
+        "data": report.data.model_copy(update={"origins": origins}),
+        "ranking": report.ranking and _ranking(report.ranking, names, asked),
+    }
+    return without_small_groups(report.model_copy(update=update))
+
+
+def _entrants(report: Report) -> tuple[Entrant, ...]:
+    return (*report.ranking.runs, *report.ranking.apart) if report.ranking else ()
+
+
+def _places(report: Report) -> Iterator[str]:
+    yield from paths_in(report.settings).values()
+    yield from paths_in(report.ranking.settings).values() if report.ranking else ()
+    yield from (origin.location for origin in report.data.origins.values())
+    yield from (each.source for each in _entrants(report) if each.source)
+
+
+def _logged(report: Report) -> Iterator[dict[str, str]]:
+    yield from (origin.run.parameters for origin in report.data.origins.values() if origin.run)
+    yield from (each.parameters for each in _entrants(report))
+
+
+def _settings(settings: Settings, names: dict[str, str]) -> Settings:
+    """The roles stay, so that a lone PDF can still tell whether all have signed."""
+    required = Required.by(settings)
+    update = {
+        "email": EmailSettings(),
+        "approval": ApprovalSettings(distinct_signers=required.distinct),
+        "report": settings.report.model_copy(update={"signers": required.roles}),
+    }
+    return with_paths(settings.model_copy(update=update), names.__getitem__)
+
+
+def _origin(origin: Origin, names: dict[str, str], asked: tuple[str, ...]) -> Origin:
+    if run := origin.run:
+        update = {"parameters": shown_of(run.parameters, asked), "tags": shown_of(run.tags, asked)}
+        run = run.model_copy(update=update)
+    return origin.model_copy(update={"location": names[origin.location], "run": run})
+
+
+def _ranking(ranking: Ranking, names: dict[str, str], asked: tuple[str, ...]) -> Ranking:
+    def shown(each: _AnyEntrant, **more: str) -> _AnyEntrant:
+        source, parameters = each.source and names[each.source], shown_of(each.parameters, asked)
+        return each.model_copy(update={"source": source, "parameters": parameters, **more})
+
+    update = {
+        "runs": tuple(map(shown, ranking.runs)),
+        # The message of an error may quote a row, a path or a server.
+        "apart": tuple(shown(each, detail="") for each in ranking.apart),
+        "settings": _settings(ranking.settings, names),
+    }
+    return ranking.model_copy(update=update)

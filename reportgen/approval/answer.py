@@ -72,7 +72,7 @@ def record_of(
         raise AnswerError(f"--condition: found {len(terms):,}. Give at most {MAX_CONDITIONS}.", "conditions")
     signoff = SignOff(
         by=_respelt(one_line(answer.by, "--by", MAX_NAME, "name"), [each.by for each in before]),
-        role=_role(answer.role, report, so_far),
+        role=_role(answer, report, so_far),
         decision=answer.decision,
         note=one_line(answer.note, "--note", MAX_NOTE, "note")
         if answer.note and answer.note.strip()
@@ -145,12 +145,12 @@ def _check_approval(signoff: SignOff, report: Outline, so_far: Decisions) -> Non
             )
 
 
-def _role(given: str, report: Outline, so_far: Decisions) -> str:
-    """A role in which a rejection stands can always be signed, or nobody could lift it."""
+def _role(answer: Answer, report: Outline, so_far: Decisions) -> str:
+    """Any role can reject. One in which a rejection stands can also approve, or nobody could lift it."""
     named = Required.by(report.settings).roles
     known = list(dict.fromkeys([*so_far.required.roles, *named, *(each.role for each in so_far.signoffs)]))
-    role = _respelt(one_line(given, "--role", MAX_NAME, "role"), known)
-    if named and role not in known:
+    role = _respelt(one_line(answer.role, "--role", MAX_NAME, "role"), known)
+    if named and role not in known and answer.decision == "approve":
         raise AnswerError(
             f"--role: {quoted(role)} is not in report.signers. {suggestion(role, known)}", "role"
         )

@@ -69,6 +69,10 @@ class AttachedReport:
         """Someone was sent a personal link to it."""
         return any(each.invited for each in self.asks)
 
+    @property
+    def is_under_review(self) -> bool:
+        return bool(self.signoffs) or self.is_with_approvers
+
     @cached_property
     def files(self) -> str:
         """The hash of the files that most people have signed; of equals, the newest with a PDF."""

@@ -1,6 +1,6 @@
 """Every report that was attached to one version, which of them counts, and whose approval it needs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from heapq import merge
@@ -19,6 +19,7 @@ from reportgen.report.signoff import (
     Required,
     SignOff,
     SignOffState,
+    approvals,
     rejections,
     yet_to_sign,
 )
@@ -58,10 +59,23 @@ class History:
 
     @cached_property
     def of_record(self) -> AttachedReport | None:
-        """The newest signed report; else the newest with criteria; else the newest."""
-        signed = [each for each in self.reports if each.signoffs]
+        """The newest signed report that can be promoted; else the newest signed, with criteria, or at all."""
+        signed = self.fittest([each for each in self.reports if each.signoffs])
         judged = [each for each in self.reports if each.outline.settings.gates]
         return (signed or judged or self.reports)[-1] if self.reports else None
+
+    def fittest(self, reports: list[AttachedReport]) -> list[AttachedReport]:
+        """Those that could lead to a promotion, or else all."""
+        return [each for each in reports if len(reports) > 1 and each in self._fit] or reports
+
+    @cached_property
+    def _fit(self) -> list[AttachedReport]:
+        return [each for each in self.reports if not (self.missed_keys(each) or self.uncompared(each))]
+
+    def _outranks(self, one: AttachedReport, other: AttachedReport) -> bool:
+        """A newer report that misses the policy, or compared with a former champion, must block no other."""
+        fit = [each.since for each in self._fit] if one.since < other.since else []
+        return one.since in fit and other.since not in fit
 
     @property
     def state(self) -> SignOffState:
@@ -81,7 +95,7 @@ class History:
     @property
     def in_force(self) -> AttachedReport | None:
         """What a promotion rests on. For going back, that is the newest report that was fully approved."""
-        return next((each for each in reversed(self.reports) if self._approved_under(each)), self.of_record)
+        return next((each for each in reversed(self.reports) if self.approved_under(each)), self.of_record)
 
     def decisions(self, report: AttachedReport | None) -> Decisions:
         """Each rejection stands whichever report comes after."""
@@ -90,12 +104,14 @@ class History:
         carried = tuple(self._rejections_beside(report))
         if report is None:
             return Decisions((), self.required(None), carried)
-        earlier = tuple(each for each in carried if each.at < report.since)
+        outranked = [one for each in self.reports if self._outranks(report, each) for one in each.signoffs]
+        earlier = tuple(each for each in carried if each.at < report.since or each in outranked)
         return Decisions(report.signoffs, self.required(report), carried, earlier)
 
     def required(self, report: AttachedReport | None) -> Required:
-        if report is None or report.decided or report.asks:
-            approved_under = report and self._approved_under(report)
+        policy = self.terms.policy
+        if report is None or report.decided or report.asks or (policy and report.since < policy.at):
+            approved_under = report and self.approved_under(report)
             return approved_under or self.required_with(Required())
         return self.required_with(Required.by(report.outline.settings))
 
@@ -105,13 +121,17 @@ class History:
         records = sorted([*self.records.asks, *self.records.decisions], key=lambda each: each[0])
         asked = (each.required for at, each in records if policy is None or at > policy.at)
         of_policy = policy.required if policy else Required()
+        # The policy comes first for the order of roles, and last so that its addresses win.
         return reduce(or_, [of_policy, self.terms.inherited, *asked, own, of_policy])
 
     def approved_by(self) -> Required:
         """The roles that approved this version, with their need for links: what its successor inherits."""
-        decisions = self.decisions(self.in_force)
+        decisions, signoffs = (
+            self.decisions(self.in_force),
+            (one for each in self.reports for one in each.signoffs),
+        )
         signed = Required() | Required(
-            roles=tuple(each.role for each in decisions.own if each.decision == "approve")
+            roles=tuple(each.role for each in signoffs if each.decision == "approve")
         )
         approvers = {role: each for role, each in decisions.required.approvers.items() if signed.has(role)}
         return decisions.required.model_copy(
@@ -134,8 +154,8 @@ class History:
 
     def replacement_of(self, report: AttachedReport) -> AttachedReport | None:
         """The newest report after it that is signed, or was sent to approvers."""
-        newer = reversed(self.newer_than(report))
-        return next((each for each in newer if each.signoffs or each.is_with_approvers), None)
+        newer = (each for each in reversed(self.newer_than(report)) if each.is_under_review)
+        return next((each for each in newer if not self._outranks(report, each)), None)
 
     def again(self, report: AttachedReport) -> AttachedReport:
         """A report from an earlier reading, as it stands in this one."""
@@ -195,31 +215,43 @@ class History:
             for each in self.reports
         )
 
-    def _approved_under(self, report: AttachedReport) -> Required | None:
+    def approved_under(self, report: AttachedReport) -> Required | None:
         """For a version that has held the alias: what the report needed when it was fully approved."""
-        if not (self.held_before and report.signoffs):
+        if not (self.held_before and (approving := approvals(report.signoffs))):
             return None
         promoted = [
             each.required
             for each in self.promotions
             if (each.alias, each.report) == (self.terms.alias, report.id)
         ]
-        for required in filter(None, [*reversed(promoted), report.decided[-1].required]):
-            if not yet_to_sign(report.signoffs, required):
+        last, policy = report.decided[-1], self.terms.policy
+        is_since_policy = any(
+            policy and at > policy.at and each == last for at, each in self.records.decisions
+        )
+        # A folder can be signed far from the policy, and attached with its approvals.
+        as_signed = None if is_since_policy and self.missed_keys(report) else last.required
+        for required in filter(None, [*reversed(promoted), as_signed]):
+            if not yet_to_sign(approving, required):
                 return required
         return None
 
     def _rejections_beside(self, report: AttachedReport | None) -> Iterator[SignOff]:
-        """An approval lifts a rejection of the same or an older report, never of a newer one."""
+        """An approval lifts a rejection of the same or an older report, or of one that it outranks."""
+
+        def standing(log: Sequence[SignOff], lifting: Iterable[AttachedReport]) -> Iterator[SignOff]:
+            in_time = merge(log, *(each.signoffs for each in lifting), key=lambda each: each.at)
+            return (each for each in rejections(in_time) if each in log)
+
         # A report's files may have failed to arrive after its sign-offs were recorded.
         known = {one.signoff for each in self.reports for one in each.decided}
-        loose = tuple(each for each in self.signoffs if each not in known and each.decision == "reject")
-        logs = [loose, *(each.signoffs for each in self.reports)]
-        own = 1 + [each.since for each in self.reports].index(report.since) if report else None
-        for position, log in enumerate(logs):
-            if position != own:
-                since = merge(*logs[position:], key=lambda each: each.at)
-                yield from (each for each in rejections(since) if each in log)
+        loose = [each for each in self.signoffs if each not in known and each.decision == "reject"]
+        yield from standing(loose, self.reports)
+        for other in self.reports:
+            if rejections(other.signoffs) and not (report and other.since == report.since):
+                later = (
+                    each for each in self.reports if each.since > other.since or self._outranks(each, other)
+                )
+                yield from standing(other.signoffs, later)
 
 
 def check_signable(report_id: str, kind: ReportKind) -> None:

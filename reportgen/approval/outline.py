@@ -31,6 +31,8 @@ class Outline(Part):
     champion_run: str | None
     champion_alias: str | None
     """Only if it is an alias of the model that the report is about."""
+    compares_own: bool = False
+    """Its champion is a version of the model that it is about, whatever that is called now."""
     period: tuple[date, date] | None
     cases: Cases
     rechecks: str | None
@@ -43,7 +45,8 @@ class Outline(Part):
         from reportgen.rendering.tasks import task_view
 
         origins, figures = report.data.origins, report.candidate.figures(report.operating)
-        champion = origins.get("champion")
+        champion, names = origins.get("champion"), _model_names(report)
+        alias = report.champion_alias or (champion.version.alias if champion and champion.version else None)
         headline = {key: figures[key].value for key in task_view(report).run_metrics if key in figures}
         return cls(
             **{name: getattr(report, name) for name in ("id", "kind", "verdict", "created", "settings")},
@@ -55,7 +58,8 @@ class Outline(Part):
             is_comparing=report.comparison is not None,
             champion=champion.version if champion else None,
             champion_run=champion.run.id if champion and champion.run else None,
-            champion_alias=_own_champion_alias(report),
+            champion_alias=alias if len(set(names)) < 2 else None,
+            compares_own=len(names) == 2 and len(set(names)) == 1,
             period=report.data.period,
             cases=cases_of(report),
             rechecks=report.recheck.signed.id if report.recheck else None,
@@ -63,9 +67,8 @@ class Outline(Part):
         )
 
 
-def _own_champion_alias(report: Report) -> str | None:
+def _model_names(report: Report) -> list[str]:
+    """Of the version that it is about and of its champion, where these are registered."""
     versions = {role: origin.version for role, origin in report.data.origins.items() if origin.version}
-    subject, champion = versions.get("model") or versions.get("test"), versions.get("champion")
-    if subject and champion and subject.name != champion.name:
-        return None
-    return report.champion_alias or (champion.alias if champion else None)
+    both = (versions.get("model") or versions.get("test"), versions.get("champion"))
+    return [each.name for each in both if each]

@@ -27,7 +27,7 @@ def objections(history: History, decisions: Decisions, also: Settings | None = N
     elif not decisions.signoffs:
         yield "It is unsigned."
     # A version that goes back to an alias is judged by what it was approved under.
-    if not history.held_before or decisions.state == "pending":
+    if history.approved_under(report) is None and not (history.held_before and decisions.state == "rejected"):
         yield from _about_the_report(history, report, decisions, also)
 
 

@@ -24,7 +24,8 @@ def to_sign(history: History, report_id: str | None, *, approving: bool) -> Atta
     report = history.named(report_id)
     check_signable(report.id, report.outline.kind)
     if not approving:
-        return report if report_id else history.replacement_of(report) or report
+        reviewed = history.fittest([each for each in history.reports if each.is_under_review])
+        return reviewed[-1] if reviewed and not report_id else report
     if report_id is None and len(history.reports) > 1:
         raise ReportgenError(
             f"{history.uri} has {len(history.reports)} reports. "

@@ -42,6 +42,7 @@ class Terms:
     live_alias: str = DEFAULT_ALIAS
     holders: Mapping[str, Holder] = field(default_factory=dict)
     """By alias in small letters, for the aliases that matter."""
+    is_copy: bool = False
     inherited: Required = field(default_factory=Required)
     """With no policy: the roles that approved the version which it would replace."""
 
@@ -75,7 +76,9 @@ class Terms:
             _is_same(each, self.alias) for each in (report.champion_alias, *map(champion_alias, settings))
         )
         champion = report.champion
-        is_own = champion is not None and champion.name == self.model
+        is_own = champion is not None and (
+            champion.name == self.model or (report.compares_own and not self.is_copy)
+        )
         # A comparison with a version of this model counts for the live alias, however it named that version.
         if not (is_named or (is_own and (self.alias == self.live_alias or report.champion_alias is None))):
             return None

@@ -44,13 +44,17 @@ class Mailing:
             [bundle.report.id, bundle.manifest.language, *(each.seal for each in bundle.log[-1:]), *later]
         )
 
+    def check_pdf(self) -> str:
+        """The name of the file that would be sent."""
+        name = next((name for name in (SIGNED_PDF, PDF) if name in self.bundle.contents), None)
+        if name is None:
+            raise ReportgenError(f"{self.bundle.folder} holds no {PDF}. Make it with reportgen render.")
+        return name
+
     @cached_property
     def pdf(self) -> tuple[str, bytes]:
         """Its name and content. One that is cut down has another name, as it no longer verifies."""
-        contents = self.bundle.contents
-        name = next((name for name in (SIGNED_PDF, PDF) if name in contents), None)
-        if name is None:
-            raise ReportgenError(f"{self.bundle.folder} holds no {PDF}. Make it with reportgen render.")
+        contents, name = self.bundle.contents, self.check_pdf()
         if len(contents[name]) <= MAX_PDF_BYTES:
             return name, contents[name]
         from reportgen.bundle.embedded_json import pages_alone
@@ -66,9 +70,12 @@ class Parties:
 
     @property
     def envelope_sender(self) -> str:
+        return self.check_sender().addr_spec
+
+    def check_sender(self) -> Address:
         if not self.sender:
             raise ReportgenError("There is no sender. Give --from, or set email.from.")
-        return self.sender.addr_spec
+        return self.sender
 
     def check_recipients(self) -> None:
         if not self.recipients:

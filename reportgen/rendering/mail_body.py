@@ -80,7 +80,7 @@ def _subject(words: Wording, decisions: Decisions, link: PersonalLink | None) ->
     verdict = summary(words).verdict
     if link:
         return words.say("Your decision is needed: {model} ({verdict})", model=words.model, verdict=verdict)
-    if decisions.is_decided and decisions.required.approvers:
+    if decisions.is_decided and (decisions.required.approvers or decisions.state == "rejected"):
         verdict = words.say("Approved") if decisions.state == "approved" else words.say("Rejected")
     return words.say("{verdict}: {model}", verdict=verdict, model=words.model)
 

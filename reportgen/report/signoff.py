@@ -98,7 +98,7 @@ class Decisions:
     carried: tuple[SignOff, ...] = ()
     """The rejections that stand from the version's other reports."""
     earlier: tuple[SignOff, ...] = ()
-    """Those of `carried` that were there before the report, which is the answer to them."""
+    """Those of `carried` that this report is the answer to, as they were given on one that it replaces."""
 
     @property
     def signoffs(self) -> tuple[SignOff, ...]:

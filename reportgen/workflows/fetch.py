@@ -4,8 +4,9 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from reportgen.approval.attached_report import AttachedReport
+from reportgen.approval.history import History
 from reportgen.approval.outline import Outline
-from reportgen.approval.policy import Policy
 from reportgen.approval.requests import check_meets_policy
 from reportgen.approval.sign import finish_signing, lacks_signed_copy
 from reportgen.bundle.documents import DOCUMENTS
@@ -34,17 +35,23 @@ def check_id(found: str, asked: str | None, place: Path) -> None:
         raise ReportgenError(f"--report: {place} holds report {found}, not {quoted(asked)}.")
 
 
-def check_folder_meets_policy(bundle: Bundle, tracking_uri: str | None) -> Policy | None:
-    """A folder is also signed and sent far from MLflow, so a store that is out of reach refuses nothing."""
-    if bundle.report.kind != "signoff" or (uri := version_judged(bundle.report)) is None:
-        return None
-    with suppress(StoreError, AbsentError), attached_to(uri, tracking_uri) as attached:
-        terms = attached.history().terms
-        if terms.policy:
-            missed = terms.missed_keys(Outline.of(bundle.report), terms.policy.parsed)
-            check_meets_policy(uri, bundle.report.id, list(missed))
-        return terms.policy
+def history_behind(bundle: Bundle, tracking_uri: str | None) -> History | None:
+    """That of the report's version. A folder is also used far from MLflow, so the store need not answer."""
+    if bundle.report.kind == "signoff" and (uri := version_judged(bundle.report)):
+        with suppress(StoreError, AbsentError), attached_to(uri, tracking_uri) as attached:
+            return attached.history()
     return None
+
+
+def as_attached(bundle: Bundle, history: History | None) -> AttachedReport | None:
+    reports = history.reports if history else []
+    return next((each for each in reversed(reports) if each.id == bundle.report.id), None)
+
+
+def check_folder_meets_policy(bundle: Bundle, history: History | None) -> None:
+    if history and (policy := history.terms.policy):
+        missed = history.terms.missed_keys(Outline.of(bundle.report), policy.parsed)
+        check_meets_policy(history.uri, bundle.report.id, list(missed))
 
 
 def render_stored(

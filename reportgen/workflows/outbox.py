@@ -158,6 +158,14 @@ class Outbox:
     def readers(self) -> list[str]:
         return self.people().recipients
 
+    def readers_at(self, time: datetime) -> list[str]:
+        """Without those whom a later policy added: what was decided before is no news for them."""
+        if (policy := self._history.terms.policy) is None or policy.at < time:
+            return self.readers
+        own = parties(self.report.outline.settings.email, (), None).recipients
+        known = {each.lower() for each in (*own, *(one for ask in self.report.asks for one in ask.readers))}
+        return [each for each in self.readers if each.lower() in known]
+
     def people(self, to: Sequence[str] = ()) -> Parties:
         return parties(self.email, to, self._sender.address)
 
@@ -196,7 +204,7 @@ class Outbox:
         # Every mail is made before any leaves, so that a mistake in the settings reaches nobody.
         letters = [(*each, *self._invitation(*each)) for each in due]
         if not resuming and (due or (readers and is_open and self.report.outline.kind == "signoff")):
-            self._record_asking(invited, readers)
+            self.record_asking(invited, readers)
         sent = Sent(skipped=[address for role, address in invited if (role, address) not in due])
         for role, address, message, token in letters:
             sent += self.mails.deliver(
@@ -259,10 +267,10 @@ class Outbox:
         link = PersonalLink(f"{self._url}{PATH}/{token}", role, invitation.ends.date())
         return compose(self.mailing, self.people([address]), link), token
 
-    def _record_asking(self, invited: Sequence[tuple[str, str]], readers: Sequence[str]) -> None:
+    def record_asking(self, invited: Sequence[tuple[str, str]], readers: Sequence[str]) -> None:
         """Before the first mail, so that no link is ever out without its role staying on the version."""
-        self.people().envelope_sender  # noqa: B018 - it raises if there is none
-        self.mailing.pdf  # noqa: B018 - likewise
+        self.people().check_sender()
+        self.mailing.check_pdf()
         self._sender.post.check()
         report = self.report
         asked = Asked(

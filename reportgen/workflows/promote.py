@@ -19,7 +19,8 @@ from reportgen.settings.model import Settings
 from reportgen.tracking.attach.aliases import carry_out
 from reportgen.tracking.attach.attached import Attached, attached_to
 from reportgen.tracking.attach.editions import mend
-from reportgen.tracking.attach.released import displacing
+from reportgen.tracking.attach.legacy import displacing
+from reportgen.tracking.attach.views import SIGNOFF_TAG, show
 from reportgen.tracking.registry import is_unity_catalog
 from reportgen.workflows.login import login
 from reportgen.workflows.seals import decisions_under_seal, edition_to_trust
@@ -76,7 +77,7 @@ class _Judge:
         self.alias = attached.history(request.alias).terms.alias
         # Release 1.1 recorded a promotion only with the version that took the alias.
         others = () if is_unity_catalog(attached.client) else attached.model.versions().values()
-        found = (displacing(each.tags, attached.version) for each in others)
+        found = (displacing(each, attached.version) for each in others)
         self._displaced = tuple(filter(None, found))
         self._faults_in_files: dict[str, list[str]] = {}
 
@@ -111,9 +112,8 @@ class _Judge:
         yield from objections(history, decisions, request.settings)
         if (lapsed := list(lapses(history, decisions))) and not (history.held_before and request.reason):
             yield from lapsed
-            yield from [
-                "It has held the alias before. To go back all the same, say why with --reason."
-            ] * history.held_before
+            if history.held_before:
+                yield "It has held the alias before. To go back all the same, say why with --reason."
         if report:
             # Files never change, so they are checked once however often the records are looked at.
             edition = report.current.attachment.manifest
@@ -140,9 +140,17 @@ class _Judge:
 def _mended(attached: Attached) -> list[str]:
     """The version is live and its record is whole, so a view that fails is no reason to stop a pipeline."""
     try:
-        mend(attached)
+        if mend(attached).terms.policy is None:
+            _show_successors(attached)
     except ReportgenError as error:
         return [
             f"{error}\nThe promotion is recorded, but MLflow's tags may lag. Running it again mends them."
         ]
     return []
+
+
+def _show_successors(attached: Attached) -> None:
+    """With no policy they now need the roles that approved this version, so may no longer be approved."""
+    for number, version in attached.model.versions().items():
+        if int(number) > int(attached.number) and version.tags.get(SIGNOFF_TAG) == "approved":
+            show(Attached.listed(attached.model, version))

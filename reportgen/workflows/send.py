@@ -19,7 +19,13 @@ from reportgen.mail.send import send_mail, write_draft
 from reportgen.tracking.attach.attached import Attached, attached_to
 from reportgen.tracking.attach.subject import version_judged
 from reportgen.tracking.uris import is_mlflow_uri
-from reportgen.workflows.fetch import check_folder_meets_policy, check_id, open_folder
+from reportgen.workflows.fetch import (
+    as_attached,
+    check_folder_meets_policy,
+    check_id,
+    history_behind,
+    open_folder,
+)
 from reportgen.workflows.outbox import Outbox, Sender
 
 
@@ -45,37 +51,67 @@ def send(request: Request, *, again: bool = False) -> tuple[Sent, tuple[str, ...
 
 def draft(request: Request) -> tuple[Path, tuple[str, ...]]:
     """A version's draft goes to the working directory."""
+    folder = Path()
     if not is_mlflow_uri(request.place):
-        mailing, people, _has_approvers = _folder_mailing(
-            open_folder(Path(request.place), request.report_id), request
-        )
-        return write_draft(mailing, people, Path(request.place)), mailing.look.remarks
-    with attached_to(request.place, request.tracking_uri) as attached:
+        bundle = open_folder(folder := Path(request.place), request.report_id)
+        if not _lags_behind(bundle, history := history_behind(bundle, request.tracking_uri)):
+            mailing, people = _folder_mailing(bundle, history, request)
+            return write_draft(mailing, people, folder), mailing.look.remarks
+        request = _of_version(request, bundle)
+    with attached_to(str(request.place), request.tracking_uri) as attached:
         outbox, remarks = _outbox(attached, request)
-        return write_draft(outbox.mailing, outbox.people(request.to), Path()), (
-            *outbox.mailing.look.remarks,
-            *remarks,
-        )
+        path = write_draft(outbox.mailing, outbox.people(request.to), folder)
+        return path, (*outbox.mailing.look.remarks, *remarks)
 
 
 def _from_folder(request: Request, again: bool) -> tuple[Sent, tuple[str, ...]]:
     with reading(folder := Path(request.place)):
         bundle = read_bundle(folder)
         check_id(bundle.report.id, request.report_id, folder)
-        mailing, people, has_approvers = _folder_mailing(bundle, request)
-        if request.to or not has_approvers:
-            return send_mail(mailing, people, folder, again=again), mailing.look.remarks
-    # A link leads to the attached report, so that is the one that is sent.
-    return _from_version(replace(request, place=_version_of(bundle), report_id=bundle.report.id), again)
+        history = history_behind(bundle, request.tracking_uri)
+        if not _lags_behind(bundle, history):
+            mailing, people = _folder_mailing(bundle, history, request)
+            # A link leads to the attached report, so where there are links, that is the one that is sent.
+            if request.to or not _has_approvers(bundle, history):
+                if not request.to:
+                    _keep_roles_asked(bundle, history, people, request)
+                return send_mail(mailing, people, folder, again=again), mailing.look.remarks
+    return _from_version(_of_version(request, bundle), again)
 
 
-def _folder_mailing(bundle: Bundle, request: Request) -> tuple[Mailing, Parties, bool]:
-    """With whether anyone answers through a link."""
-    policy = None if bundle.decisions.is_decided else check_folder_meets_policy(bundle, request.tracking_uri)
-    bundle, settings = with_its_signed_copy(bundle, request.templates), bundle.report.settings
-    has_approvers = bool(settings.approval.approvers or (policy and policy.required.approvers))
+def _lags_behind(bundle: Bundle, history: History | None) -> bool:
+    """Whether the version holds a decision that the folder would leave out."""
+    if history is None or (report := as_attached(bundle, history)) is None:
+        return False
+    there, here = set(history.decisions(report).signoffs), set(bundle.signoffs)
+    if there - here and here - set(history.signoffs):
+        raise ReportgenError(
+            f"{bundle.folder} and {history.uri} each hold a sign-off that the other lacks. "
+            f"Run reportgen attach {bundle.folder}, and send again."
+        )
+    return bool(there - here)
+
+
+def _has_approvers(bundle: Bundle, history: History | None) -> bool:
+    policy = history.terms.policy if history and not bundle.decisions.is_decided else None
+    return bool(bundle.report.settings.approval.approvers or (policy and policy.required.approvers))
+
+
+def _folder_mailing(bundle: Bundle, history: History | None, request: Request) -> tuple[Mailing, Parties]:
+    if not bundle.decisions.is_decided:
+        check_folder_meets_policy(bundle, history)
+    bundle, policy = with_its_signed_copy(bundle, request.templates), history and history.terms.policy
+    email = Sender().email_for(*([policy.parsed] if policy else []), bundle.report.settings)
     mailing = Mailing(bundle, bundle.decisions, mail_look_of(bundle, request.templates))
-    return mailing, parties(settings.email, request.to, request.sender), has_approvers
+    return mailing, parties(email, request.to, request.sender)
+
+
+def _keep_roles_asked(bundle: Bundle, history: History | None, people: Parties, request: Request) -> None:
+    report = as_attached(bundle, history)
+    if history and report and not (report.asks or report.decided) and history.required(report).roles:
+        people.check_recipients()
+        with attached_to(history.uri, request.tracking_uri) as attached:
+            Outbox(attached, history, report, Sender(request.sender)).record_asking((), people.recipients)
 
 
 def _from_version(request: Request, again: bool) -> tuple[Sent, tuple[str, ...]]:
@@ -106,10 +142,10 @@ def _remarks(history: History, report: AttachedReport, *, is_named: bool) -> lis
     return remarks
 
 
-def _version_of(bundle: Bundle) -> str:
+def _of_version(request: Request, bundle: Bundle) -> Request:
     if (version := version_judged(bundle.report)) is None:
         raise ReportgenError(
             f"approval.approvers: a link leads to a registered version, and {bundle.folder} names none. "
             "Attach the report to one and send models:/NAME/7, or mail a copy without a link with --to."
         )
-    return version
+    return replace(request, place=version, report_id=bundle.report.id)

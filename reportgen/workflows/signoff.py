@@ -1,5 +1,7 @@
 """Record a decision on a report, in its folder or on its version."""
 
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from reportgen.approval.answer import Answer, dropped_conditions, record_of
@@ -11,14 +13,17 @@ from reportgen.approval.sign import Signed, sealer_for, sign_folder
 from reportgen.approval.signed_copy import seal_remarks
 from reportgen.bundle.look import look_of
 from reportgen.bundle.manifest import PDF, REPORT_JSON
+from reportgen.bundle.verified import Bundle
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.report.signoff import folded, rejections, same_person
 from reportgen.tracking.attach.attached import Attached, attached_to
+from reportgen.tracking.attach.attachment import attach_bundle
 from reportgen.tracking.attach.copies import show_copies
 from reportgen.tracking.attach.editions import current_copy, mend, seal_mark
+from reportgen.tracking.attach.subject import version_judged
 from reportgen.tracking.errors import StoreError, faults_explained
 from reportgen.tracking.uris import is_mlflow_uri
-from reportgen.workflows.fetch import check_folder_meets_policy, open_folder
+from reportgen.workflows.fetch import as_attached, check_folder_meets_policy, history_behind, open_folder
 
 
 class MaybeRecordedError(DeliveryError):
@@ -33,10 +38,7 @@ def sign(
     tracking_uri: str | None = None,
 ) -> Signed:
     if not is_mlflow_uri(place):
-        bundle = open_folder(Path(place), report_id)
-        if answer.decision == "approve":
-            check_folder_meets_policy(bundle, tracking_uri)
-        return sign_folder(bundle, answer, templates)
+        return _in_folder(open_folder(Path(place), report_id), answer, templates, tracking_uri)
     with attached_to(place, tracking_uri) as attached:
         history = attached.history()
         report = to_sign(history, report_id, approving=answer.decision == "approve")
@@ -49,6 +51,22 @@ def sign(
                 f"{error}\nThe sign-off is recorded and counts, but the signed copy or MLflow's tags lag "
                 f"behind it. The next sign-off mends them, as does: reportgen sync {attached.version.name}"
             ) from None
+
+
+def _in_folder(bundle: Bundle, answer: Answer, templates: Path | None, tracking_uri: str | None) -> Signed:
+    if answer.decision == "approve":
+        check_folder_meets_policy(bundle, history_behind(bundle, tracking_uri))
+        return sign_folder(bundle, answer, templates)
+    signed = sign_folder(bundle, answer, templates)
+    if (uri := version_judged(bundle.report)) is None:
+        return signed
+    remark = f"This does not count for {uri} until you run: reportgen attach {bundle.folder}"
+    # Whoever rejects an attached report expects that to stop its promotion.
+    with suppress(ReportgenError):
+        if as_attached(bundle, history_behind(bundle, tracking_uri)):
+            attach_bundle(signed.bundle, tracking_uri=tracking_uri)
+            remark = f"The rejection is also recorded on {uri}."
+    return replace(signed, remarks=(*signed.remarks, remark))
 
 
 def record_decision(

@@ -77,7 +77,10 @@ class Week:
     def sign_copy(self, version, step):
         if version.copies:
             report = open_bundle(folder := self.random.choice(list(version.copies))).report
-            version.copies[folder] |= self._sign(folder, report.id, report.settings.report.signers, step)
+            signed = self._sign(folder, report.id, report.settings.report.signers, step)
+            version.copies[folder] |= signed
+            if report.id in version.roles and any(each[3] == "reject" for each in signed):
+                version.records |= version.copies[folder]
 
     def _sign(self, place, report, roles, step):
         role, decision = self.random.choice(roles), self.random.choice(["approve"] * 4 + ["reject"])

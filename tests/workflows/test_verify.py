@@ -69,7 +69,8 @@ def test_recompute_runs_no_model_unasked(report, tmp_path):
     assert (outcome.code, "Add --predict" in outcome.said) == (2, True)
 
 
-def test_a_pdf_on_its_own_can_be_recomputed(master, tmp_path):
+def test_a_pdf_on_its_own_can_be_recomputed(master, predictions, tmp_path):
+    shutil.copy(predictions, tmp_path)
     pdf = shutil.copy(master.folder / "report.pdf", tmp_path / "from the mail.pdf")
     outcome = reportgen("verify", pdf, "--recompute")
     assert outcome.code == 0

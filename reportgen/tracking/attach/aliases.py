@@ -39,7 +39,7 @@ def carry_out(attached: Attached, alias: str, checked: Callable[[], Promotion]) 
 
 
 def complete_records(attached: Attached) -> None:
-    """Of this version's promotions that were interrupted after the move. One that was overtaken is left."""
+    """Of this version's promotions that were interrupted after the move, unless it is rejected by now."""
     for alias, number in attached.model.aliases.items():
         promotion = _interrupted(attached, alias) if number == attached.number else None
         if promotion and not _rejections(attached, alias):

@@ -16,9 +16,9 @@ from reportgen.report.signoff import Required
 from reportgen.tracking.attach import topics
 from reportgen.tracking.attach.cache import Cache
 from reportgen.tracking.attach.journal import Entry, Journal, read_records
+from reportgen.tracking.attach.legacy import Legacy, Marks, read_legacy
 from reportgen.tracking.attach.lineage import is_copy, key_of, parse_key, runs_named_in, source_of
 from reportgen.tracking.attach.model_records import RECORDS_TAG, ModelRecords
-from reportgen.tracking.attach.released import Marks, Released, read_released
 from reportgen.tracking.attach.session import Session, session
 from reportgen.tracking.attach.stored_bundles import StoredBundles
 from reportgen.tracking.registry import dotted, is_unity_catalog, stored_alias
@@ -88,7 +88,7 @@ class Attached:
 
     @cached_property
     def tags(self) -> dict[str, str]:
-        """As they were before the records were listed, so that they point at nothing newer."""
+        """Read before the journal is listed, so every bundle that a tag names is in that listing."""
         if self.is_version:
             return dotted(self.client, self.version.tags)
         return dict(self.target.run.data.tags) if self.target.run else {}
@@ -131,7 +131,7 @@ class Attached:
 
     def entries(self) -> list[Entry]:
         """Its own and its sources', with those that an earlier release's files stand for."""
-        return [*self._entries_but_own_released(), *self._unsaved(self._released())]
+        return [*self._entries_but_own_legacy(), *self._unsaved(self._legacy())]
 
     def own_entries(self) -> list[Entry]:
         """Those that are saved in its own journal."""
@@ -150,7 +150,7 @@ class Attached:
             [(entry.at, each) for entry, each in self.read(Asked, faults)],
             [(entry.at, each) for entry, each in self.read(Decided, faults)],
         )
-        history = History(self.uri, records, remarks=tuple(dict.fromkeys(self._released().remarks)))
+        history = History(self.uri, records, remarks=tuple(dict.fromkeys(self._legacy().remarks)))
         if self.is_version:
             history = replace(
                 history, promotions=self.promotions(), terms=self._terms(alias, also_alias, faults)
@@ -179,7 +179,7 @@ class Attached:
         """From here on, also count bundles on the training run that no tag or record points at."""
         self._is_searched = True
 
-    def _entries_but_own_released(self) -> list[Entry]:
+    def _entries_but_own_legacy(self) -> list[Entry]:
         lost = [
             entry
             for key, runs in self._lost_sources.items()
@@ -188,28 +188,28 @@ class Attached:
         ]
         return [*self.own_entries(), *(self.sources[0].entries() if self.sources else ()), *lost]
 
-    def _released(self) -> Released:
-        saved = read_records(self._entries_but_own_released(), Attachment, self.session.cache, [])
+    def _legacy(self) -> Legacy:
+        saved = read_records(self._entries_but_own_legacy(), Attachment, self.session.cache, [])
         known = frozenset(place for _entry, each in saved for place in each.places)
         if not (self.marks.point_beyond(known) or (self._is_searched and not known)):
-            return Released()
+            return Legacy()
         key = (self.uri, self.key, known, tuple(self.marks.expected), self.marks.folder)
-        found: Released | None = self.session.released.get(key) or self.session.cache.get(key)
+        found: Legacy | None = self.session.legacy.get(key) or self.session.cache.get(key)
         if found is None:
-            found = self.session.released[key] = read_released(
+            found = self.session.legacy[key] = read_legacy(
                 self.session, self.target, self.lineage, self.marks, known
             )
             if found.records and not found.faults:
                 self.session.cache.put(key, found)
         return found
 
-    def _unsaved(self, released: Released) -> list[Entry]:
+    def _unsaved(self, legacy: Legacy) -> list[Entry]:
         saved = {each.content_key for each in self.own_entries()}
-        entries = (Entry.of(self.key, at, record, topic) for at, record, topic in released.records)
+        entries = (Entry.of(self.key, at, record, topic) for at, record, topic in legacy.records)
         return [each for each in entries if each.content_key not in saved]
 
     def _faults(self) -> list[str]:
-        faults = [fault for each in (self, *self.sources) for fault in each._released().faults]
+        faults = [fault for each in (self, *self.sources) for fault in each._legacy().faults]
         faults += [
             fault for each in (self, *self.sources) if each.is_version for fault in each.model.faults()
         ]
@@ -234,7 +234,7 @@ class Attached:
             each.lower(): Holder(model.name, other.number, other.version.run_id or None, other.lineage)
             for each, other in others.items()
         }
-        return Terms(model.name, policy, at_stake[0], live, holders)
+        return Terms(model.name, policy, at_stake[0], live, holders, self.is_copy)
 
     def _inherited(self, history: History, faults: list[str]) -> Required:
         terms = history.terms
@@ -273,16 +273,14 @@ class Attached:
         others = self.model.entries() if self.is_version else []
         return now_after(each.at for each in (*others, *self.entries()))
 
-    def adopt_released(self) -> None:
+    def adopt_legacy(self) -> None:
         """Save what an earlier release attached as records, unless a part of it cannot be read."""
         for each in (*reversed(self.sources), self):
-            if not (released := each._released()).faults:
+            if not (legacy := each._legacy()).faults:
                 own = [
-                    one
-                    for one in released.records
-                    if each is self or not isinstance(one[1], Promotion | Note)
+                    one for one in legacy.records if each is self or not isinstance(one[1], Promotion | Note)
                 ]
-                for entry in self._unsaved(Released(own)):
+                for entry in self._unsaved(Legacy(own)):
                     self.journal().save(entry)
 
 

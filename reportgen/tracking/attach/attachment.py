@@ -49,7 +49,7 @@ def attach_bundle(
 
 def _attach(attached: Attached, bundle: Bundle, holder: Target) -> tuple[str, History]:
     files = _run_for(attached, bundle, holder)
-    _repair_released(attached, bundle)
+    _repair_legacy(attached, bundle)
     attached.search_run()
     history = attached.history()
     editions = [each for each in history.editions if each.attachment.outline.id == bundle.report.id]
@@ -59,7 +59,7 @@ def _attach(attached: Attached, bundle: Bundle, holder: Target) -> tuple[str, Hi
     _record_signoffs(attached, history, bundle)
     for edition in editions:
         _repair(attached, edition, bundle)
-    attached.adopt_released()
+    attached.adopt_legacy()
     if (place := next(filter(None, (_place_of(attached, each, bundle) for each in editions)), None)) is None:
         place = files.add(bundle, is_first=True) if files else attached.journal().files.add(bundle)
         bound = is_bound(attached.client, bundle.report, attached.target)
@@ -106,7 +106,7 @@ def _repair(attached: Attached, edition: Edition, good: Bundle) -> None:
             files.repair(folder_of(place), edition.attachment.manifest.encode(), by_hash)
 
 
-def _repair_released(attached: Attached, good: Bundle) -> None:
+def _repair_legacy(attached: Attached, good: Bundle) -> None:
     """A damaged bundle of release 1.1 has no record yet. Its tag has the hash of its manifest."""
     plain = good.listed_in(good.manifest.model_copy(update={"fetched": False}), {})
     by_hash = {digest(each): each for bundle in (good, plain) for each in bundle.contents.values()}

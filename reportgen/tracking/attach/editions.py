@@ -83,7 +83,7 @@ def mend(attached: Attached, templates: Path | None = None, also: AttachedReport
     with each_step(attached) as attempt:
         if any(each.showing(history.decisions(each)) is None for each in due):
             attempt(lambda: show_state(attached, history))
-        attempt(attached.adopt_released)
+        attempt(attached.adopt_legacy)
         if attached.is_version:
             attempt(lambda: complete_records(attached))
         for report in {each.files: each for each in due}.values():

@@ -21,7 +21,7 @@ class Session:
     def __init__(self, client: "MlflowClient", cache: Cache) -> None:
         self.client, self.cache = client, cache
         self.models: dict[str, RegisteredModel] = {}
-        self.released: dict[Hashable, Any] = {}
+        self.legacy: dict[Hashable, Any] = {}
         """What earlier releases attached. Unlike the cache, this also keeps a reading that found damage."""
         self._workspaces: dict[str, str] = {}
         self._runs: dict[str, RunFiles | None] = {}

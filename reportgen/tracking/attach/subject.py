@@ -37,11 +37,11 @@ def mismatch(
     if (stated.version, stated.registered) in lineage:
         return None
     # Release 1.1 recorded no time of registration, but its tags go along with a rename and into a copy.
-    is_released = stated.registered is None
+    is_legacy = stated.registered is None
     is_carried = version is not None and (
         stated.version == str(version.version) or reference_in(version.source).name
     )
-    if target.uri != judged and not (is_released and is_claimed and is_carried):
+    if target.uri != judged and not (is_legacy and is_claimed and is_carried):
         return f"Report {report.id} is about {judged}, not {target.uri}. Make one for that version."
     if subject.run and target.run and target.run.info.run_id != subject.run.id:
         return (
@@ -49,7 +49,7 @@ def mismatch(
             f"{target.run.info.run_id}. Check the tracking URI, or make the report again."
         )
     is_older = version is not None and report.created.timestamp() < version.creation_timestamp // 1000
-    if not is_released or (is_older and not is_claimed):
+    if not is_legacy or (is_older and not is_claimed):
         return f"Report {report.id} is about an earlier version that was also called {judged}. Make it again."
     return None
 

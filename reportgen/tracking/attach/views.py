@@ -12,8 +12,8 @@ from reportgen.bundle.manifest import HTML, PDF, REPORT_JSON, SIGNED_PDF
 from reportgen.tracking.attach.attached import Attached
 from reportgen.tracking.attach.description import MOST_LINKS, link_line, relinked
 from reportgen.tracking.attach.files import RunFiles, folder_of
+from reportgen.tracking.attach.legacy import FOLDER_TAG, PROMOTION_TAG
 from reportgen.tracking.attach.model_records import RECORDS_TAG
-from reportgen.tracking.attach.released import FOLDER_TAG, PROMOTION_TAG
 from reportgen.tracking.provenance import OWN_PREFIX
 from reportgen.tracking.registry import dotted, editing, set_version_tag
 from reportgen.tracking.uris import parse
@@ -99,8 +99,10 @@ def mark_version(attached: Attached, history: History, shared: Mapping[str, str]
     beside a report that has not earned it.
     """
     client, record, tags = attached.client, history.of_record, dict(shared)
-    if run_ids := attached.model.run_ids:
-        tags[RECORDS_TAG + attached.key] = " ".join(run_ids)
+    # With these, a copy finds its sources' records even after their names have gone.
+    for each in (attached, *attached.sources):
+        if run_ids := each.model.run_ids:
+            tags[RECORDS_TAG + each.key] = " ".join(run_ids)
     if promoted := [each for each in history.promotions if each.version == attached.number and each.required]:
         tags[PROMOTION_TAG] = _promotion_tag(promoted[-1])
     reports = [record, *(each for each in reversed(history.reports) if each is not record)] if record else []

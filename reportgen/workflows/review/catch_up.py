@@ -5,8 +5,8 @@ from datetime import datetime
 
 from reportgen.errors import ReportgenError
 from reportgen.tracking.attach.attached import Attached
+from reportgen.tracking.attach.legacy import ANNOUNCED
 from reportgen.tracking.attach.model_records import ModelRecords
-from reportgen.tracking.attach.released import ANNOUNCED
 from reportgen.tracking.attach.views import SIGNOFF_TAG
 from reportgen.tracking.errors import UnreachableError, faults_explained
 from reportgen.tracking.watch import all_watched_since, mark_watched, watched_since
@@ -48,8 +48,10 @@ def _add(found: Backlog, model: ModelRecords, started: datetime | None, *, with_
         attached = Attached.listed(model, version)
         entries = attached.entries() if attached.is_copy else attached.own_entries()
         is_signed_by_release = not entries and attached.tags.get(SIGNOFF_TAG, "unsigned") != "unsigned"
-        if is_signed_by_release or ((news := news_in(entries)) and not attached.has_note(news, entries)):
-            found.untold[model.name, number] = news_in(entries)
+        if is_signed_by_release or (
+            (news := news_in(entries, model)) and not attached.has_note(news, entries)
+        ):
+            found.untold[model.name, number] = news_in(entries, model)
         if (
             since is not None
             and version.creation_timestamp >= since

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from reportgen.approval.approvers import deciding
+from reportgen.approval.policy import Policy
 from reportgen.approval.records import Decided
 from reportgen.errors import ReportgenError
 from reportgen.mail.post import Sent
@@ -12,21 +13,23 @@ from reportgen.tracking.attach.attached import Attached
 from reportgen.tracking.attach.copies import show_copies
 from reportgen.tracking.attach.editions import each_step, mend
 from reportgen.tracking.attach.journal import Entry
+from reportgen.tracking.attach.model_records import ModelRecords
 from reportgen.tracking.errors import StoreError
 from reportgen.workflows.outbox import Outbox
 from reportgen.workflows.review.service import Service
 
 
-def news_in(entries: Iterable[Entry]) -> str:
-    """It changes with each decision and each promotion, and is empty until there is one."""
+def news_in(entries: Iterable[Entry], model: ModelRecords) -> str:
+    """Empty until there is a decision or a promotion. It changes with each, and with the policy."""
     digests = {each.digest for each in entries if each.kind == Decided.kind or each.topic.startswith("begun")}
-    return f"followed up {topics.short(repr(sorted(digests)))}" if digests else ""
+    policies = sum(each.kind == Policy.kind for each in model.entries())
+    return f"followed up {topics.short(repr((sorted(digests), policies)))}" if digests else ""
 
 
 def follow_up(service: Service, model: str, version: str, log: list[str]) -> None:
     """Mend the version's views, and mail whoever should know of an answer that was given here."""
     with service.attached(model, version) as attached:
-        news = news_in(attached.entries())
+        news = news_in(attached.entries(), attached.model)
         with each_step(attached) as attempt:
             attempt(lambda: mend(attached, service.templates_folder))
             attempt(lambda: show_copies(attached))
@@ -50,13 +53,16 @@ def _tell_outcome(attached: Attached, outbox: Outbox) -> Sent:
     recorded = [entry for entry, each in _own_decisions(attached) if each.signoff == last]
     if last is None or last.known_by == "typed" or not recorded:
         return Sent()
-    untold = [each for each in outbox.readers if not outbox.mails.has_had("copy", each, since=recorded[0].at)]
+    since = recorded[0].at
+    untold = [
+        each for each in outbox.readers_at(since) if not outbox.mails.has_had("copy", each, since=since)
+    ]
     if not untold:
         return Sent()
     # If MLflow takes no record just now, it would take no receipt either, and the mail would be repeated.
     attached.note(f"telling {recorded[0].digest}")
     try:
-        outbox.mailing.pdf  # noqa: B018 - it raises if the PDF cannot be made
+        outbox.mailing.check_pdf()
     except StoreError:
         raise
     except ReportgenError:

@@ -18,7 +18,7 @@ from reportgen.predictions import Claims
 from reportgen.rendering import notices
 from reportgen.tracking.attach.attached import Attached
 from reportgen.tracking.attach.attachment import attach_bundle
-from reportgen.tracking.attach.released import ANNOUNCED
+from reportgen.tracking.attach.legacy import ANNOUNCED
 from reportgen.tracking.errors import StoreError
 from reportgen.tracking.uris import is_mlflow_uri
 from reportgen.workflows.basis import Basis, of_policy

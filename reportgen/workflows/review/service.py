@@ -24,7 +24,7 @@ from reportgen.tracking.targets import registered_models
 from reportgen.tracking.uris import is_mlflow_uri, parse, version_uri
 from reportgen.workflows.outbox import Sender
 
-_ABOUT_ONE_MODEL = ("model.name", "model.purpose", "model.intended_use", "model.limitations", "champion.name")
+_ABOUT_ONE_MODEL = ("model.name", "model.purpose", "model.intended_use", "champion.name")
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Service:
         described = {settings.model.name, champions_model} - {None}
         if len(self.models) == 1 or not described or model in described:
             return settings
-        own: dict[str, object] = dict.fromkeys(_ABOUT_ONE_MODEL)
+        own: dict[str, object] = {**dict.fromkeys(_ABOUT_ONE_MODEL), "model.limitations": ()}
         if champions_model:
             own["champion.source"] = f"models:/{model}@{champion_alias(settings) or DEFAULT_ALIAS}"
         return overridden(settings, own)

@@ -89,21 +89,21 @@ class Marks:
 
 
 @dataclass
-class Released:
+class Legacy:
     records: list[tuple[datetime, Record, str]] = field(default_factory=list)
-    """Each with its time and topic. Those of marked bundles come last, so that saving them can be resumed."""
+    """Each with its time and topic. Tagged bundles come last: saving them ends the reading of old files."""
     faults: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
 
 
-def read_released(
+def read_legacy(
     session: Session,
     target: Target,
     lineage: Collection[tuple[str, int]],
     marks: Marks,
     known: Collection[str],
-) -> Released:
-    found = Released(
+) -> Legacy:
+    found = Legacy(
         faults=[
             f"The tag {quoted(key)} was edited. Restore it from its twin on the run." for key in marks.edited
         ]
@@ -136,16 +136,15 @@ def read_released(
     return found
 
 
-def displacing(tags: Mapping[str, str], version: "ModelVersion") -> Promotion | None:
-    """From another version's tags: its last promotion by release 1.1, if that took an alias from this one."""
+def displacing(other: "ModelVersion", version: "ModelVersion") -> Promotion | None:
+    """The other version's last promotion by release 1.1, if that took an alias from this one."""
     try:
-        promotion = Promotion.model_validate_json(tags.get(PROMOTION_TAG, ""))
+        promotion = Promotion.model_validate_json(other.tags.get(PROMOTION_TAG, ""))
     except ValidationError:
         return None
-    # A copy carries the tag of its source's promotion, which came before it and was within another model.
-    is_since = promotion.at.timestamp() * 1000 > version.creation_timestamp
-    is_about_it = (promotion.model, promotion.replaced) == (version.name, str(version.version))
-    return promotion if is_since and is_about_it else None
+    # A copy carries the tag of its source's promotion, which came before the copy did.
+    is_since = promotion.at.timestamp() * 1000 > max(version.creation_timestamp, other.creation_timestamp)
+    return promotion if is_since and promotion.replaced == str(version.version) else None
 
 
 def _ledger_tag(key: str, value: str) -> _LedgerTag | None:

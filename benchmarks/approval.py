@@ -42,7 +42,7 @@ class Model:
         self.name, self._client, self._folder = f"with-{versions}", client, folder / f"with-{versions}"
         client.create_registered_model(self.name)
         for _ in range(versions - 2):
-            client.create_model_version(self.name, "s3://bucket/model")
+            client.create_model_version(self.name, "s3://bucket/model", await_creation_for=0)
         reportgen.policy(self.name, TYPED, reason="For the benchmark")
         self.approved, _report = self._version(1)
         reportgen.signoff(self.approved, by="The owner", role="Owner", decision="approve")
@@ -53,7 +53,8 @@ class Model:
     def _version(self, reports, **more):
         table, run = workload.frame(10_000), self._client.create_run("0").info
         reportgen.log_predictions(table["label"], table["score"], run_id=run.run_id)
-        version = self._client.create_model_version(self.name, f"{run.artifact_uri}/model", run.run_id)
+        source = f"{run.artifact_uri}/model"
+        version = self._client.create_model_version(self.name, source, run.run_id, await_creation_for=0)
         uri = f"models:/{self.name}/{version.version}"
         for number in range(reports):
             report = reportgen.evaluate(uri, report={"title": f"Report {number}"}, **more)

@@ -164,3 +164,10 @@ def test_many_column_names_do_not_crowd_the_gates_out_of_the_settings(classes, s
     printed = YAML(typ="safe").load(unescape(re.search(r"<pre>(.*?)</pre>", html, re.S)[1]))
     assert (len(printed["data"]["score"]), printed["gates"]) == (shown, settings["gates"])
     assert ("The settings are cut short" in html) == (shown < classes)
+
+
+def test_a_short_model_name_is_not_found_inside_a_word_of_the_request():
+    report = report_of("one class")
+    model = report.settings.model.model_copy(update={"name": "p", "version": None})
+    named = report.model_copy(update={"settings": report.settings.model_copy(update={"model": model})})
+    assert "approve <br><b>p</b>" in Document(named).html()

@@ -1,5 +1,6 @@
 """Page 1, for a reader with one minute and no statistics."""
 
+from reportgen.disclosure.pool import WITHHELD
 from reportgen.rendering.axes import Axis
 from reportgen.rendering.exhibits import Cell, Row, Table, bar_cell, bare_cell, text_cell
 from reportgen.rendering.sections.criteria import gate_bar, gate_status, waived_note, waived_status
@@ -62,6 +63,8 @@ def _criteria(words: Wording) -> Table:
         bar = gate_bar(gate, words)
         if rests_on_too_few(words.report, gate):
             result, bar = Cell(UNDEFINED, say("too few to judge")), Cell(kind="bar")
+        elif gate.note == WITHHELD:
+            result = Cell(say("Withheld"))
         requirement = say("Must be {requirement}", requirement=text.requirement)
         if not gate.blocking:
             requirement = say("Should be {requirement} (advisory)", requirement=text.requirement)
@@ -71,9 +74,12 @@ def _criteria(words: Wording) -> Table:
         asked = text_cell(text.plain_measure, say("Must be {requirement}", requirement=text.requirement))
         rows.append(Row([asked, Cell(kind="bar"), Cell(UNDEFINED), waived_status(words)]))
     left = len(gates) + len(words.report.waived_gates) - len(rows)
-    note = words.sentences(
+    how_to_read = (
         say("The dot is the result, and the bar the range in which the true figure is likely to lie."),
         say("The shaded side of the limit is acceptable."),
+    )
+    note = words.sentences(
+        *(how_to_read if any(gate.estimate.value is not None for gate in gates) else ()),
         say("Advisory criteria do not count towards the verdict.")
         if not all(gate.blocking for gate in gates)
         else "",

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from reportgen.rendering.words.user_text import short_name, shortened
+from reportgen.rendering.words.user_text import around, short_name, shortened
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.signoff import SignOffState
 from reportgen.resources import translatable as _
@@ -57,7 +57,7 @@ def request(words: Wording, state: SignOffState, *, by_link: bool, by_reply: boo
     if words.own.request and not is_decided:
         headline = shortened(words.own.request, 200)
     choice = _EXCEPTIONS.get(report.verdict, _("The report checks the criteria; the decision is yours."))
-    parts = headline.partition(words.model_and_version)
+    parts = around(headline, words.model_and_version)
     return Request(headline, parts, is_open, say(choice) if is_open else "", by_link, by_reply)
 
 

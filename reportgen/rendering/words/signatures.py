@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
 from reportgen.rendering.words.request import Request, request
-from reportgen.rendering.words.user_text import short_name, shortened
+from reportgen.rendering.words.user_text import around, short_name, shortened
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.signoff import Decisions, SignOff, conditions, review_date, standing
 
@@ -50,7 +50,7 @@ def signatures(words: Wording, decisions: Decisions) -> dict[str, object]:
 
 
 def nothing_to_sign(headline: str, words: Wording) -> dict[str, object]:
-    told = Request(headline, headline.partition(words.model_and_version), False, "", False, False)
+    told = Request(headline, around(headline, words.model_and_version), False, "", False, False)
     parts = ("everyone", "lines", "earlier", "terms", "record")
     return {"request": told, "more": 0} | {part: [] for part in parts}
 

@@ -29,6 +29,12 @@ def short_name(name: str, width: int = 48) -> str:
     return f"{_fitting(name, width * 2 // 3)}…{_fitting(name[::-1], width // 3 - 1)[::-1]}"
 
 
+def around(sentence: str, name: str) -> tuple[str, str, str]:
+    """Like `partition`, but a name such as "p" is not found inside a word."""
+    found = re.search(rf"(?<![A-Za-z]){re.escape(name)}(?![A-Za-z])", sentence)
+    return (sentence[: found.start()], name, sentence[found.end() :]) if found else (sentence, "", "")
+
+
 def _fitting(text: str, width: int) -> str:
     for position, char in enumerate(text):
         width -= 2 if east_asian_width(char) in "WF" else 1

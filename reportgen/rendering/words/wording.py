@@ -140,7 +140,7 @@ class Wording:
         return self.say("{name} and {small}", name=name, small=small) if name else small
 
     def place(self, slice_name: str, group: str) -> str:
-        return self.say("{slice} “{group}”", slice=short_name(slice_name, 28), group=short_name(group, 28))
+        return self.say("{slice} “{group}”", slice=short_name(slice_name, 28), group=short_name(group, 56))
 
     def sentences(self, *sentences: str | None) -> str:
         """Joined as the language joins them: Chinese puts no space between."""

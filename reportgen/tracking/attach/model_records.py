@@ -148,7 +148,8 @@ class ModelRecords:
             ).info.run_id
         try:
             with faults_explained(client.tracking_uri):
-                client.set_terminated(run_id)
+                # `set_terminated` would print the run's address into the command's output.
+                client.update_run(run_id, status="FINISHED")
             # Each run has a tag of its own, so two people who start one at once lose none of their records.
             set_model_tag(client, self.name, _tag_for(run_id), run_id)
         except StoreError:

@@ -28,7 +28,8 @@ def _parts(place: str) -> tuple[str, ...] | None:
 
 def _tail(parts: tuple[str, ...], rivals: list[tuple[str, ...]]) -> str:
     for kept in range(1, len(parts)):
-        is_whole = not set("*?") & set("".join(parts[:-kept]))
+        # A pattern keeps the folder that it searches.
+        is_whole = not set("*?") & set("".join(parts[: len(parts) - kept + 1]))
         if is_whole and all(rival[-kept:] != parts[-kept:] for rival in rivals):
             return "/".join(parts[-kept:])
     return "/".join(parts) or "."

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from reportgen.disclosure.pool import FEWEST_CASES, WITHHELD, Pool
+from reportgen.disclosure.pool import FEWEST_CASES, WITHHELD, Pool, pools_of
 from reportgen.findings import about_groups
 from reportgen.report.figures import Estimate
 from reportgen.report.gates import Gate
@@ -15,35 +15,33 @@ _BySlice = Mapping[str, Collection[str]]
 
 def small_groups(report: Report) -> dict[str, tuple[str, ...]]:
     """Their names, for each slice that has any."""
-    pools = {one.name: Pool.of(one) for one in report.slices}
-    return {name: tuple(group.name for group in pool.small) for name, pool in pools.items() if pool.small}
+    return {name: tuple(group.name for group in pool.small) for name, pool in pools_of(report).items()}
 
 
 def without_small_groups(report: Report) -> Report:
-    small = {name: set(groups) for name, groups in small_groups(report).items()}
+    pools = pools_of(report)
+    small = {name: {group.name for group in pool.small} for name, pool in pools.items()}
     if ranking := report.ranking:
         runs = tuple(run.model_copy(update={"gates": _gates(run.gates, small)}) for run in ranking.runs)
         ranking = ranking.model_copy(update={"runs": runs})
     update = {
-        "slices": tuple(map(_pooled, report.slices)),
+        "slices": tuple(_pooled(one, pools[one.name]) if one.name in pools else one for one in report.slices),
         "gates": _gates(report.gates, small),
         "findings": tuple(_findings(report.findings, small)),
         "profile": report.profile and report.profile.model_copy(update={"groups": {}}),
         "ranking": ranking,
-        "recheck": report.recheck and _recheck(report.recheck, report.slices),
+        "recheck": report.recheck and _recheck(report.recheck, pools),
     }
     return report.model_copy(update=update)
 
 
-def _pooled(one: Slice) -> Slice:
-    if not (pool := Pool.of(one)).small:
-        return one
+def _pooled(one: Slice, pool: Pool) -> Slice:
     hidden = {group.name for group in pool.members}
     weakness = {
         "weak": any(group.weak for group in pool.members),
         "weak_on": pool.host.weak_on if pool.host else (),
     }
-    line = (one.pooled or pool.counted_line()).model_copy(update=weakness)
+    line = pool.line_in(one).model_copy(update=weakness)
     kept = [group for group in one.groups if group is pool.host or group.name not in hidden]
     groups = [line if group is pool.host else group for group in kept] if pool.host else [*kept, line]
     unknown = dict.fromkeys(["pooled", "best", "worst", "gap", "gaps", "ratios"])
@@ -77,6 +75,8 @@ def _findings(findings: Sequence[Finding], small: _BySlice) -> Iterator[Finding]
     said = set()
     for finding in findings:
         name = str(finding.values.get("slice"))
+        if any(finding.values.get("value") in groups for groups in small.values()):
+            continue
         if not _names_one(small.get(name), finding.values.get("group"), finding.values.get("other")):
             yield finding
         elif name not in said:
@@ -88,10 +88,10 @@ def _names_one(small: Collection[object] | None, *names: object) -> bool:
     return any(name in (small or ()) for name in names)
 
 
-def _recheck(recheck: Recheck, slices: Sequence[Slice]) -> Recheck:
+def _recheck(recheck: Recheck, pools: Mapping[str, Pool]) -> Recheck:
     signed, labels = recheck.signed, recheck.labels
     then = _small_then(signed)
-    now = {one.name: {group.name for group in Pool.of(one).members} for one in slices}
+    now = {name: {group.name for group in pool.members} for name, pool in pools.items()}
     signed_update = {
         "gates": _gates(signed.gates, then),
         "small_groups": dict.fromkeys(then, ()),
@@ -99,7 +99,10 @@ def _recheck(recheck: Recheck, slices: Sequence[Slice]) -> Recheck:
         "champion_groups": _but(signed.champion_groups, then),
     }
     coverage = {"gaps": _coverage(labels.gaps, now), "coverage": _coverage(labels.coverage, now)}
-    shifts = (_shift(each, {*then.get(each.name, ()), *now.get(each.name, ())}) for each in recheck.groups)
+    sizes = (signed.results.overall["rows"].value or 0.0, labels.cases)
+    shifts = (
+        _shift(each, {*then.get(each.name, ()), *now.get(each.name, ())}, sizes) for each in recheck.groups
+    )
     update = {
         "signed": signed.model_copy(update=signed_update),
         "groups": tuple(shifts),
@@ -123,18 +126,20 @@ def _but(by_slice: Mapping[str, object], left_out: _BySlice) -> dict[str, object
     return {name: each for name, each in by_slice.items() if name not in left_out}
 
 
-def _shift(shift: Shift, hidden: Collection[str]) -> Shift:
-    """The last bin, which has no name, holds the hidden ones."""
+def _shift(shift: Shift, hidden: Collection[str], sizes: tuple[float, float]) -> Shift:
+    """The last bin has no name. It holds the hidden ones, and is grown until neither side has under ten."""
     kept = [at for at, name in enumerate(shift.bins) if name not in hidden]
     if len(kept) == len(shift.bins):
         return shift
-    then, now = ([shares[at] for at in kept] for shares in (shift.then, shift.now))
-    update = {
-        "bins": (*(shift.bins[at] for at in kept), ""),
-        "then": (*then, max(1 - sum(then), 0.0)),
-        "now": (*now, max(1 - sum(now), 0.0)),
-    }
-    return shift.model_copy(update=update)
+
+    def rest(shares: Sequence[float]) -> float:
+        return max(1 - sum(shares[at] for at in kept), 0.0)
+
+    sides = list(zip((shift.then, shift.now), sizes, strict=True))
+    while kept and any(0 < round(rest(shares) * size) < FEWEST_CASES for shares, size in sides):
+        kept.remove(min(kept, key=lambda at: shift.then[at] + shift.now[at]))
+    then, now = ((*(shares[at] for at in kept), rest(shares)) for shares, _size in sides)
+    return shift.model_copy(update={"bins": (*(shift.bins[at] for at in kept), ""), "then": then, "now": now})
 
 
 def _coverage(kinds: Sequence[Coverage], hidden: _BySlice) -> tuple[Coverage, ...]:

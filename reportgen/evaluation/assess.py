@@ -17,6 +17,7 @@ from reportgen.evaluation.multilabel.task import MultilabelTask
 from reportgen.evaluation.profile import profile_of
 from reportgen.evaluation.regression.task import RegressionTask
 from reportgen.evaluation.settings_checks import check_settings_fit
+from reportgen.evaluation.slices import with_pools
 from reportgen.evaluation.task import Task, TaskType
 from reportgen.evaluation.tuning import overlap_without_ids, without_false_tuning
 from reportgen.evaluation.who_fails import WhoFails
@@ -54,7 +55,7 @@ def assess(inputs: Inputs) -> Report:
         gates = tuple(judge(name, gate, report, checks) for name, gate in inputs.settings.gates.items())
         report = report.model_copy(update={"gates": gates, "verdict": verdict_of(gates)})
         findings = [*shared_findings(report, task.group_metrics), *task.findings(report, models[CANDIDATE])]
-    report = with_findings(report, findings)
+        report = with_pools(with_findings(report, findings), task, models, inputs.test)
     # A recheck may have measured against stand-in labels. It withholds once it has chosen its findings.
     return report if inputs.frozen else with_passes_withheld(report)
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.disclosure.pool import Pool
+from reportgen.disclosure.pool import Pool, pools_of
 from reportgen.evaluation.gaps import Place, with_gaps
 from reportgen.evaluation.task import FEW_CASES, Task
 from reportgen.predictions import CANDIDATE, CHAMPION, Grouping, Inputs, Predictions
 from reportgen.report.figures import Results
 from reportgen.report.judgements import ranked
-from reportgen.report.model import Group, Slice
+from reportgen.report.model import Group, Report, Slice
 from reportgen.settings.criteria import BETWEEN_GROUPS, EVERY_CLASS
 from reportgen.settings.model import Settings
 from reportgen.stats.arrays import Indices
@@ -46,22 +46,28 @@ def slice_of(
     )
     if any(gate.slice == name and gate.max_worsening is not None for gate in settings.gates.values()):
         found = with_champion(found, task, models, inputs.test)
-    places = list(_compared(found, settings, task))
-    pooled = _pooled(found, places, task, models, inputs.test)
-    return ranked(with_gaps(found, places).model_copy(update={"pooled": pooled}))
+    return ranked(with_gaps(found, _compared(found, settings, task)))
 
 
-def _pooled(
-    one: Slice, places: Sequence[Place], task: Task[Any], models: Mapping[str, Any], test: Predictions
-) -> Group | None:
-    if not (pool := Pool.of(one)).small:
-        return None
-    names, grouping = {group.name for group in pool.members}, test.slices[one.name]
-    rows = np.flatnonzero(np.array([name in names for name in grouping.names])[grouping.index])
-    (results,) = task.measure(_per_group(CANDIDATE, [rows], task, models, test))
-    line = pool.line(results, is_small=task.denominator(one.metric, results, one.threshold)[0] < FEW_CASES)
-    reference = [group for group in one.groups if group.name == one.reference and group.name not in names]
-    return with_gaps(one.model_copy(update={"groups": (*reference, line)}), places).groups[-1]
+def with_pools(report: Report, task: Task[Any], models: Mapping[str, Any], test: Predictions) -> Report:
+    """Measure the line that documents show for each slice's smallest groups."""
+
+    def measured(one: Slice, pool: Pool) -> Slice:
+        names, grouping = {group.name for group in pool.members}, test.slices[one.name]
+        rows = np.flatnonzero(np.array([name in names for name in grouping.names])[grouping.index])
+        (results,) = task.measure(_per_group(CANDIDATE, [rows], task, models, test))
+        line = pool.line(
+            results, is_small=task.denominator(one.metric, results, one.threshold)[0] < FEW_CASES
+        )
+        reference = [group for group in one.groups if group.name == one.reference and group.name not in names]
+        pair = one.model_copy(update={"groups": (*reference, line)})
+        return one.model_copy(
+            update={"pooled": with_gaps(pair, _compared(one, report.settings, task)).groups[-1]}
+        )
+
+    pools = pools_of(report)
+    slices = tuple(measured(one, pools[one.name]) if one.name in pools else one for one in report.slices)
+    return report.model_copy(update={"slices": slices})
 
 
 def with_champion(one: Slice, task: Task[Any], models: Mapping[str, Any], test: Predictions) -> Slice:

@@ -17,7 +17,7 @@ from reportgen.rendering.tasks import wording
 from reportgen.rendering.templates import Templates
 from reportgen.rendering.words.request import current_model
 from reportgen.rendering.words.signatures import terms_of
-from reportgen.rendering.words.user_text import short_name, shortened
+from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.judgements import value_of
 from reportgen.report.model import Report
@@ -39,7 +39,6 @@ class IndexEntry:
     version: str
     report: Report | None
     link: str | None
-    problem: str | None = None
     signoff: SignOffState | None = None
     conditions: Sequence[str] = ()
     review_by: date | None = None
@@ -49,7 +48,6 @@ class IndexEntry:
 class _Line:
     version: str
     link: str | None
-    problem: str
     data_mark: str = ""
     cells: Sequence[Cell] = ()
 
@@ -94,19 +92,19 @@ def _data_marks(reported: dict[str, Wording]) -> dict[str, str]:
 
 def _line(entry: IndexEntry, words: Wording | None, keys: list[str], marks: dict[str, str]) -> _Line:
     link = entry.link if entry.link and urlsplit(entry.link).scheme in ("", "http", "https") else None
-    version, problem = short_name(entry.version, 20), shortened(entry.problem or "", 400)
+    version = short_name(entry.version, 20)
     if words is None:
-        return _Line(version, link, problem)
+        return _Line(version, link)
     say, report = words.say, words.report
     threshold = words.operating.value if words.operating else None
     cells = [
-        Cell(summary(words).verdict, problem, "text", status=report.verdict),
+        Cell(summary(words).verdict, kind="text", status=report.verdict),
         _signoff_cell(entry, words),
         text_cell(current_model(words) or say("Current model") if report.comparison else UNDEFINED),
         Cell(words.figure("threshold", threshold)),
         *(figure_cell(words, key, words.figures.get(key)) for key in ("rows", *keys)),
     ]
-    return _Line(version, link, problem, marks[entry.version], cells)
+    return _Line(version, link, marks[entry.version], cells)
 
 
 def _signoff_cell(entry: IndexEntry, words: Wording) -> Cell:

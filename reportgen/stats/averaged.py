@@ -37,7 +37,9 @@ class Averaged(NamedTuple):
         if not self.is_share:
             return normal_interval(value, variance, lambda: self.exposure(population))
         per_case = value * (1 - value)
-        size = per_case / variance if per_case > NO_WIDTH else 1 / np.max(self.steps * population.unit)
+        # If every answer is wrong, an averaged share can lie between 0 and 1 and yet not vary.
+        varies = per_case > NO_WIDTH and variance > NO_WIDTH**2
+        size = per_case / variance if varies else 1 / np.max(self.steps * population.unit)
         return Interval(value, *map(float, wilson(value, size))), False
 
     def exposure(self, population: Population) -> Exposure:

@@ -3,9 +3,10 @@
 from glob import glob
 from pathlib import Path
 
+from reportgen.disclosure.places import without_folders
 from reportgen.errors import ReportgenError, quoted
 from reportgen.report.model import Report
-from reportgen.settings.paths import absolute, is_uri, with_paths
+from reportgen.settings.paths import absolute, is_uri, paths_in, with_paths
 from reportgen.tracking.attach.subject import version_judged
 from reportgen.tracking.uris import is_mlflow_uri, parse
 
@@ -17,13 +18,14 @@ def with_present_sources(report: Report, place: str, source: str | None, version
     if source and report.ranking and not report.settings.data.predict:
         raise ReportgenError("--source names one table, and a comparison has several. Put them beside it.")
     folders = [Path(each).absolute().parent for each in (place, source) if each and not is_uri(each)]
+    names = without_folders(paths_in(report.settings).values())
 
     def present(path: str) -> str:
         if source and path == report.settings.data.source:
             return source
         if is_mlflow_uri(path) and now and parse(path).name == then:
             return path.replace(f"models:/{then}", f"models:/{now}", 1)
-        return path if is_uri(path) else _found(path, folders)
+        return path if is_uri(path) else _found((path, names.get(path, path)), folders)
 
     settings, ranking = with_paths(report.settings, present), report.ranking
     if source:
@@ -44,10 +46,10 @@ def with_present_sources(report: Report, place: str, source: str | None, version
     return report.model_copy(update={"settings": settings, "ranking": ranking})
 
 
-def _found(path: str, folders: list[Path]) -> str:
-    """A PDF gives a file's name alone, or with as many folders as tell it from another."""
-    places = [absolute(name, folder) for name in (path, Path(path).name) for folder in folders]
-    return next(filter(_exists, places), places[0] if places else path)
+def _found(names: tuple[str, str], folders: list[Path]) -> str:
+    """Where it was, or else in one of the folders under the name that documents give it."""
+    places = [absolute(name, folder) for name in names for folder in folders]
+    return next(filter(_exists, places), places[0] if places else names[0])
 
 
 def _exists(path: str) -> bool:

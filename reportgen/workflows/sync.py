@@ -86,7 +86,7 @@ def sync(
                     else _caught(_entry, version, synced, folder, store)
                 )
             if isinstance(entry, ReportgenError):
-                synced, entry = entry, IndexEntry(version, None, None, problem=str(entry))
+                synced, entry = entry, IndexEntry(version, None, None)
             entries.append(entry)
             yield version, synced
     html = index_html(name, entries, language=language, templates=templates)

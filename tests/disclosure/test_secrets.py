@@ -117,7 +117,7 @@ def test_a_parameter_that_could_be_private_is_not(entry):
     [
         {"/home/login/a.csv": "a.csv", "/home/login/old/a.csv": "old/a.csv"},
         {"/home/login/a.csv": "a.csv", "/data/a.csv": "data/a.csv"},
-        {"C:\\Users\\login\\parts\\*\\a.csv": "*/a.csv", "/Users/login": "."},
+        {"C:\\Users\\login\\parts\\*\\a.csv": "parts/*/a.csv", "/Users/login": "."},
         {"s3://bucket/team/a.csv": "a.csv", "file:///srv/b.csv": "b.csv", "dbfs:/x/c.csv": "c.csv"},
         {each: each for each in ("runs:/1/a/b.csv", "models:/fraud/3", "pandas.DataFrame", "in/a.csv")},
     ],
@@ -158,3 +158,24 @@ def test_a_lone_comparison_finds_each_of_its_tables():
     Path("first").rename("second")
     outcome = reportgen("verify", "second/lone.pdf", "--recompute")
     assert (outcome.code, "gives the same figures" in outcome.said) == (0, True), outcome.said
+
+
+def test_a_missing_table_is_not_stood_in_for_by_another_of_its_name():
+    for name, power in (("new", 1), ("old", 2)):
+        Path("first", name).mkdir(parents=True)
+        patients().assign(p=patients().p ** power).to_csv(f"first/{name}/p.csv", index=False)
+    asked = settings(champion={"source": "first/old/p.csv", "score": "p"}, report={"one_page": True})
+    bundle = api.render(api.evaluate("first/new/p.csv", asked), "report", formats="pdf")
+    shutil.copy(bundle / "report.pdf", "lone.pdf")
+    outcome = reportgen(
+        "verify", "lone.pdf", "--recompute", "--source", shutil.copy("first/new/p.csv", "p.csv")
+    )
+    assert (outcome.code, "old/p.csv" in outcome.said) == (2, True)
+
+
+def test_the_index_of_versions_quotes_no_error(folder_store):
+    folder_store.logged()
+    Path("s.yaml").write_text("data: {labels_from: planted/labels.csv}")
+    outcome = reportgen("sync", folder_store.name, "-c", "s.yaml", "-o", "all")
+    index = Path("all/index.html").read_text(encoding="utf-8")
+    assert ("planted" in outcome.said, "No report" in index, "planted" in index) == (True, True, False)

@@ -118,3 +118,36 @@ def test_a_recheck_names_no_group_that_was_or_is_small_or_has_few_outcomes():
     assert "rare-" not in all_said(report)
     (shift,) = excerpt_of(report).recheck.groups
     assert dict(zip(shift.bins, shift.now, strict=True))[""] == pytest.approx(262 / 962)
+
+
+def test_a_group_whose_own_figure_is_shown_is_not_the_one_that_is_taken_in():
+    gates = {"north": {"metric": "recall", "at_least": 0.6, "slice": "clinician", "group": "north"}}
+    report = api.evaluate(patients(), settings(gates))
+    assert lines(report) == {"north": (40, None), "south": (304, 2), "east": (400, None)}
+
+
+def test_a_note_does_not_name_a_small_group():
+    report = api.evaluate(
+        patients({"None": 2, "south": 300, "east": 400}).astype({"clinician": str}), settings()
+    )
+    codes = [[each.code for each in one.findings] for one in (report, excerpt_of(report))]
+    assert ["word-kept-as-value" in each for each in codes] == [True, False]
+
+
+def test_a_rechecks_pool_holds_ten_known_outcomes_and_its_shift_ten_cases():
+    then = patients({"rare-gone": 2, "north": 200, "south": 300})
+    signed = api.render(api.evaluate(then, settings()), Path("signed"), formats="json")
+    now = patients({"rare-a": 9, "rare-b": 1, "north": 200, "south": 300}, seed=1)
+    report = api.recheck(signed, now.assign(y=now.y.astype(pd.Int64Dtype()).mask(now.clinician == "rare-a")))
+    line = next(group for group in excerpt_of(report).slices[0].groups if group.pooled)
+    assert line.candidate.overall["labelled"].value >= 10
+    (shift,) = excerpt_of(api.recheck(signed, now[~now.clinician.str.startswith("rare")])).recheck.groups
+    assert (shift.bins, shift.then[-1]) == (("south", ""), pytest.approx(202 / 502))
+
+
+@pytest.mark.parametrize("wrong", [1, 8])
+def test_a_small_group_in_which_every_class_is_mistaken_is_measured(wrong):
+    rows = [("a", "b", "rare")] * wrong + [(name, name, "large") for name in "abc" * 30]
+    report = api.evaluate(pd.DataFrame(rows, columns=["y", "p", "g"]), label="y", predicted="p", slices="g")
+    figure = report.slices[0].groups[0].candidate.overall["specificity_micro"]
+    assert figure.low < figure.value == 0.5 < figure.high

@@ -53,18 +53,51 @@ def test_logged_predictions_need_no_flag(task, folder_store):
         assert figures[key].value == pytest.approx(figure.get("value"))
 
 
-def test_an_approved_version_is_still_approved(folder_store, mailbox):
-    kept, client = stored("registry.json"), folder_store.client
+@pytest.fixture
+def own_store(registry_at, empty_database, tmp_path):
+    return registry_at(f"sqlite:///{shutil.copy(empty_database, tmp_path / 'own.db')}")
+
+
+def files_of(client, run):
+    return client.get_run(run).info.artifact_uri.removeprefix("file://")
+
+
+@pytest.fixture
+def frozen_run(own_store):
+    kept, client = stored("registry.json"), own_store.client
     with patch("uuid.uuid4", return_value=UUID(kept["run"])):
-        run = folder_store.run(tags=kept["run_tags"])
-    client.log_artifacts(run, str(FROZEN / "artifacts"))
+        run = own_store.run(tags=kept["run_tags"])
+    # MLflow would log to wherever a run of this id last lay.
+    shutil.copytree(FROZEN / "artifacts", files_of(client, run), dirs_exist_ok=True)
     client.create_registered_model("frozen")
     source = f"{client.get_run(run).info.artifact_uri}/model"
     client.create_model_version("frozen", source, run, kept["version_tags"], description=kept["description"])
     client.set_registered_model_alias("frozen", "champion", "1")
+    return run
 
-    assert lost(kept["status"], json.loads(reportgen("status", VERSION, "--json").stdout)) == []
+
+def test_an_approved_version_is_still_approved(frozen_run, mailbox):
+    assert (
+        lost(stored("registry.json")["status"], json.loads(reportgen("status", VERSION, "--json").stdout))
+        == []
+    )
     assert reportgen("verify", VERSION, "--recompute", "--trust", FROZEN / "seal.pem").code == 0
     assert reportgen("promote", VERSION, "--alias", "again", "--trust", FROZEN / "seal.pem").code == 0
     # Its receipts show that this edition has been mailed.
     assert (reportgen("send", VERSION).code, mailbox.mails) == (0, [])
+
+
+@pytest.mark.parametrize("event", ["rename", "copy", "loss of the run"])
+def test_its_approval_follows_it(frozen_run, own_store, event):
+    client, uri = own_store.client, "models:/moved/1"
+    if event == "rename":
+        client.rename_registered_model("frozen", "moved")
+    elif event == "copy":
+        client.copy_model_version(VERSION, "moved")
+    else:
+        # Any write copies what was signed into the model's own run.
+        api.promote(uri := VERSION, alias="before")
+        client.delete_run(frozen_run)
+        shutil.rmtree(files_of(client, frozen_run))
+    outcome = reportgen("promote", uri, "--alias", "again", "--trust", FROZEN / "seal.pem")
+    assert outcome.code == 0, outcome.said

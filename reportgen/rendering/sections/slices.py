@@ -53,6 +53,12 @@ def slices(words: Wording) -> dict[str, object] | None:
         "{n:count} groups fare clearly worse than the rest.",
         weak,
     )
+    if any(group.weak and group.pooled for each in every for group in each.groups):
+        found = words.say_counted(
+            "At least one group fares clearly worse than the rest.",
+            "At least {n:count} groups fare clearly worse than the rest.",
+            weak,
+        )
     about_groups = words.sentences(
         found if weak else words.task.no_weak_group(words),
         say("Bars are 95% intervals; the line is the figure for all cases."),

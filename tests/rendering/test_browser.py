@@ -170,7 +170,7 @@ def test_nothing_is_cut_off_or_under_11_px_at_any_width(page, scenario, language
 
 def test_nor_is_it_in_the_index_or_the_mail(page):
     entries = [
-        IndexEntry(str(n), report_of(name), None, None, "approved", [LONG_TEXT])
+        IndexEntry(str(n), report_of(name), None, "approved", [LONG_TEXT])
         for n, name in enumerate(["pass", "fail", "hostile"])
     ]
     assert faults_by_width(page, index_html("W" * 200, entries)) == {}

@@ -133,18 +133,17 @@ def test_the_signature_block_shows_decisions_waivers_and_who_is_missing():
 
 def test_the_index_lists_versions_newest_first_and_marks_other_data():
     entries = [
-        IndexEntry(
-            "10", report_of("pass"), "10/report.html", None, "approved", ["Weekly check"], date(2027, 5, 1)
-        ),
+        IndexEntry("10", report_of("pass"), "10/report.html", "approved", ["Weekly check"], date(2027, 5, 1)),
         IndexEntry("9", report_of("fail"), "javascript:alert(1)"),
-        IndexEntry("2", None, None, "no <predictions>"),
+        IndexEntry("2", None, None),
         IndexEntry("1", report_of("one class"), None),
     ]
     html = index_html("<fraud>", entries)
     assert re.search(
         r"<fraud> .* Version 10 Criteria met Approved Condition: Weekly check · Review by: 1 May 2027 "
         r"Version 6 0.325 4,000 58.1% 53.3% to 62.7% .* Version 9 Criteria not met .* "
-        r"Version 2 No report no <predictions> Version 1 † different test data Inconclusive",
+        r"Version 2 No report The output of reportgen sync says why. "
+        r"Version 1 † different test data Inconclusive",
         text_of(html),
     )
     assert re.findall(r'<a href="([^"]*)"', html) == ["10/report.html"]
@@ -152,7 +151,7 @@ def test_the_index_lists_versions_newest_first_and_marks_other_data():
 
 
 def test_an_index_with_no_report_is_still_a_page():
-    assert "No report" in text_of(index_html("fraud", [IndexEntry("1", None, None, "no run")]))
+    assert "No report" in text_of(index_html("fraud", [IndexEntry("1", None, None)]))
 
 
 @pytest.mark.parametrize(("classes", "shown"), [(100, 100), (300, 60)])

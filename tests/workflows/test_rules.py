@@ -1,7 +1,7 @@
 """A hasty team's random months, checked against rules that know only what the team did."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from random import Random
 
@@ -14,7 +14,7 @@ from tests.command.running import reportgen
 from tests.tracking.registry import holdout
 from tests.workflows import team
 
-pytestmark = [pytest.mark.xdist_group("rules"), pytest.mark.filterwarnings("ignore::UserWarning")]
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 STEPS = {
     "register": 2,
@@ -25,6 +25,7 @@ STEPS = {
     "set_policy": 1,
     "recheck": 2,
     "promote": 6,
+    "be_overtaken": 2,
 }
 ROLES = ("Owner", "Risk", "Legal")
 
@@ -110,7 +111,16 @@ class Rules:
         )
         must_compare = report.terms.names_champion or (self.policy and self.policy.names_champion)
         is_compared = not (must_compare and self.champion) or report.compared_with is self.champion
-        return bool(is_approved and is_compared and self.meets_policy(version, report) and not has_failed)
+        rules = {
+            "approval": is_approved,
+            "comparison": is_compared,
+            "policy": self.meets_policy(version, report),
+            "recheck": not has_failed,
+        }
+        # Each rule must be the sole cause of some refusal, or the test could not notice its loss.
+        broken = [name for name, holds in rules.items() if not holds]
+        self.seen[" and ".join(broken)] += 1
+        return not broken
 
 
 class Team(Rules):
@@ -132,9 +142,9 @@ class Team(Rules):
     def register(self, _version, _step):
         self.versions.append(Version(self.registry.logged(holdout(2 + len(self.versions) / 100, rows=300))))
 
-    def set_policy(self, _version, step):
+    def set_policy(self, _version, step, terms=None):
         if step >= self.policy_from:
-            self.policy = self.some_terms()
+            self.policy = terms or self.some_terms()
             team.set_policy(self.registry, **self.options(self.policy))
             for version in self.versions:
                 version.asked = {}
@@ -217,7 +227,24 @@ class Team(Rules):
             version.passed_in = max(version.passed_in, month)
 
     def promote(self, version, _step):
-        version = self.random.choice([version, version, self.random.choice(self.versions)])
+        self._promote(self.random.choice([version, version, self.random.choice(self.versions)]))
+
+    def be_overtaken(self, _version, step):
+        """A new version is approved, and then the policy or the champion changes before its promotion."""
+        version = self._hurried(step)
+        if self.policy and self.random.random() < 0.5:
+            self.set_policy(version, step, replace(self.policy, beta=self.policy.beta + 1))
+        else:
+            self._promote(self._hurried(step))
+        self._promote(version)
+
+    def _hurried(self, step):
+        self.register(None, step)
+        for action in (self.report, *[self.approve] * 4):
+            action(self.versions[-1], step)
+        return self.versions[-1]
+
+    def _promote(self, version):
         reason = self.random.choice([[], ["--reason", "We must"]])
         is_allowed, outcome = (
             self.may_promote(version, bool(reason)),
@@ -233,14 +260,17 @@ class Team(Rules):
         assert team.holder(self.registry) == (self.champion and self.versions.index(self.champion) + 1)
 
 
-@pytest.mark.parametrize(("seed", "policy_from"), [(0, 0), (1, 80), (2, 999)])
+@pytest.mark.parametrize(
+    ("seed", "policy_from", "sole_causes"),
+    [(0, 0, {"policy", "recheck"}), (1, 60, {"policy", "comparison"}), (2, 999, {"approval", "comparison"})],
+)
 def test_the_alias_goes_to_every_version_that_the_rules_allow_and_to_no_other(
-    folder_store, mailbox, monkeypatch, seed, policy_from
+    folder_store, mailbox, monkeypatch, seed, policy_from, sole_causes
 ):
     team.without_printing(monkeypatch)
     hasty = Team(folder_store, seed, policy_from)
     hasty.register(None, 0)
-    for step in range(200):
+    for step in range(120):
         [action] = hasty.random.choices(list(STEPS), STEPS.values())
         getattr(hasty, action)(hasty.random.choice(hasty.versions[-2:] + hasty.versions[-1:] * 2), step)
-    assert {"first", "refused", "early refusal"} <= set(hasty.seen), "This seed shows little."
+    assert {"first", "refused", "early refusal", *sole_causes} <= set(hasty.seen), "This seed shows little."

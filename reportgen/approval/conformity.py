@@ -6,10 +6,11 @@ from pydantic import JsonValue
 
 from reportgen.approval.outline import Outline
 from reportgen.errors import quoted
+from reportgen.predictions import USUAL_CUTS
 from reportgen.report.signoff import Required
 from reportgen.settings.binding import binding
 from reportgen.settings.criteria import Rule, Tolerance
-from reportgen.settings.model import DEFAULT_THRESHOLDS, Settings
+from reportgen.settings.model import Settings
 
 # Where the policy leaves one of these unset, the report may name whatever reads its table.
 _OPEN_IF_UNSET = (
@@ -117,7 +118,7 @@ def _operating(settings: Settings, report: Outline) -> float | Rule | None:
         return _threshold(settings, name)
     if report.settings.data.predicted:
         return None
-    return {"probability": DEFAULT_THRESHOLDS[0], "logit": 0.0}.get(report.scale or "")
+    return USUAL_CUTS.get(report.scale)
 
 
 def _threshold(settings: Settings, name: str) -> float | Rule | None:

@@ -126,17 +126,11 @@ class History:
 
     def approved_by(self) -> Required:
         """The roles that approved this version, with their need for links: what its successor inherits."""
-        decisions, signoffs = (
-            self.decisions(self.in_force),
-            (one for each in self.reports for one in each.signoffs),
-        )
-        signed = Required() | Required(
-            roles=tuple(each.role for each in signoffs if each.decision == "approve")
-        )
-        approvers = {role: each for role, each in decisions.required.approvers.items() if signed.has(role)}
-        return decisions.required.model_copy(
-            update={"roles": signed.roles, "approvers": approvers, "eligible": {}}
-        )
+        required = self.required(self.in_force)
+        roles = (one.role for each in self.reports for one in each.signoffs if one.decision == "approve")
+        signed = Required() | Required(roles=tuple(roles))
+        approvers = {role: each for role, each in required.approvers.items() if signed.has(role)}
+        return required.model_copy(update={"roles": signed.roles, "approvers": approvers, "eligible": {}})
 
     def missed_keys(self, report: AttachedReport, settings: Settings | None = None) -> list[str]:
         """Where the report differs from these settings, or else from the policy."""

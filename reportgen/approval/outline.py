@@ -25,7 +25,6 @@ class Outline(Part):
     """Of a binary model."""
     settings: StoredSettings
     as_given: dict[str, JsonValue] | None
-    waived_gates: tuple[str, ...]
     is_comparing: bool
     champion: ModelVersion | None
     champion_run: str | None
@@ -54,7 +53,6 @@ class Outline(Part):
             scale=report.data.scale,
             classes=report.data.classes if report.data.task == "binary" else (),
             as_given=report.as_given,
-            waived_gates=tuple(gate.name for gate in report.waived_gates),
             is_comparing=report.comparison is not None,
             champion=champion.version if champion else None,
             champion_run=champion.run.id if champion and champion.run else None,

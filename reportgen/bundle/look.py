@@ -40,7 +40,7 @@ def kept_templates(contents: Mapping[str, bytes]) -> OwnTemplates | None:
 def look_of(bundle: Bundle, given: Path | None) -> Look:
     """For the signed copy and the review page. A given folder is used only if the bundle kept none."""
     if bundle.manifest.templates:
-        return _of_released_bundle(bundle, given)
+        return _of_legacy_bundle(bundle, given)
     look = Look(bundle.manifest.language, kept_templates(bundle.contents) or OwnTemplates())
     if given and OwnTemplates.read(given).files != look.templates.files:
         remark = (
@@ -56,7 +56,7 @@ def mail_look_of(bundle: Bundle, given: Path | None) -> Look:
     return Look(bundle.manifest.language, OwnTemplates.read(given)) if given else look
 
 
-def _of_released_bundle(bundle: Bundle, given: Path | None) -> Look:
+def _of_legacy_bundle(bundle: Bundle, given: Path | None) -> Look:
     """Up to release 1.1 a bundle only named its folder of templates, which may have been edited since."""
     language = bundle.manifest.language
     if given:

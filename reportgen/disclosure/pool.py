@@ -3,12 +3,11 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from reportgen.report.figures import Estimate, Figures, Results
+from reportgen.report.figures import WITHHELD, Estimate, Figures, Results
 from reportgen.report.judgements import value_of
 from reportgen.report.model import Group, Report, Slice
 
 FEWEST_CASES = 10
-WITHHELD = "withheld"
 _COUNTS = ("rows", "labelled", "positives")
 
 

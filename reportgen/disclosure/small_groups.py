@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from reportgen.disclosure.pool import FEWEST_CASES, WITHHELD, Pool, pools_of
+from reportgen.disclosure.pool import FEWEST_CASES, Pool, pools_of
 from reportgen.findings import about_groups
-from reportgen.report.figures import Estimate
+from reportgen.report.figures import WITHHELD, Estimate
 from reportgen.report.gates import Gate
 from reportgen.report.judgements import ranked
 from reportgen.report.model import Finding, Report, Slice

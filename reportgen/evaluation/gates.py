@@ -95,7 +95,7 @@ def _each_subject(
     against_gate = checks.against_gate(gate) if is_checked else None
     figures = _between_groups if gate.is_between_groups else _one_by_one
     for subjects, found in figures(gate, class_name, report):
-        status, is_open = _status(found, gate), None in _ends(found, gate) or found.note == _UNDEFINED_GROUP
+        status, is_open = gate.status_on(found), None in gate.ends_of(found) or found.note == _UNDEFINED_GROUP
         note = None if status == "fail" else (found.note if is_open else None) or against_gate
         if status == "pass" and note is None and is_checked:
             note = checks.against_figure(gate, subjects) or checks.against_picking(gate, found)
@@ -142,17 +142,6 @@ def _groups(gate: Gate, report: Report) -> Iterator[tuple[str | None, Results, R
     for group in next((one.groups for one in report.slices if one.name == gate.slice), ()):
         if gate.group in (None, group.name):
             yield group.name, group.candidate, (gate.compares and group.difference) or group.candidate
-
-
-def _ends(found: Estimate, gate: Gate) -> tuple[float | None, ...]:
-    return (found.value,) if gate.basis == "estimate" else (found.low, found.high)
-
-
-def _status(found: Estimate, gate: Gate) -> Status:
-    ends = _ends(found, gate)
-    if gate.is_met_by(*ends):
-        return "pass"
-    return "inconclusive" if None in ends or any(map(gate.is_met_by, ends)) else "fail"
 
 
 def _rank(entry: _Judged, gate: Gate) -> tuple[int, bool, float]:

@@ -13,6 +13,9 @@ from reportgen.stats import unpaired
 from reportgen.stats.catalogue import split_key
 from reportgen.stats.intervals import Intervals
 
+WITHHELD = "withheld"
+"""The note on a figure that documents leave out, as it would tell of a very small group."""
+
 NOTES = MappingProxyType(
     {
         "no-positives": _("there are no positives"),

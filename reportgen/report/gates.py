@@ -72,6 +72,17 @@ class Gate(Part):
     def is_met_by(self, *figures: float | None) -> bool:
         return all(figure is not None and self.margin(figure) >= 0 for figure in figures)
 
+    def ends_of(self, found: Estimate) -> tuple[float | None, ...]:
+        """The figures that must meet the limit."""
+        return (found.value,) if self.basis == "estimate" else (found.low, found.high)
+
+    def status_on(self, found: Estimate) -> Status:
+        """By the figure alone, before any check that withholds a pass."""
+        ends = self.ends_of(found)
+        if self.is_met_by(*ends):
+            return "pass"
+        return "inconclusive" if None in ends or any(map(self.is_met_by, ends)) else "fail"
+
 
 def worst_first(gates: Iterable[Gate]) -> list[Gate]:
     return sorted(gates, key=lambda gate: (not gate.blocking, WORST_FIRST.index(gate.status)))

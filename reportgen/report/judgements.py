@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from math import inf
 from typing import Literal, get_args
 
-from reportgen.report.figures import Contrast, Estimate, Figures, Results
+from reportgen.report.figures import WITHHELD, Contrast, Estimate, Figures, Results
 from reportgen.report.gates import Gate
 from reportgen.report.model import Finding, Group, Report, Run, Severity, Slice, Threshold
 from reportgen.stats.catalogue import split_key
@@ -118,7 +118,7 @@ def are_gaps_at_issue(slice_: Slice, report: Report) -> bool:
 def rests_on_too_few(report: Report, gate: Gate) -> bool:
     """The gate is open, and the figure that it holds is from a group too small to mean anything."""
     groups = (group for each in report.slices if each.name == gate.slice for group in each.groups)
-    is_small = gate.note == "withheld" or any(group.small and group.name == gate.group for group in groups)
+    is_small = gate.note == WITHHELD or any(group.small and group.name == gate.group for group in groups)
     return gate.status == "inconclusive" and is_small
 
 

@@ -24,11 +24,6 @@ def is_unity_catalog(client: "MlflowClient") -> bool:
     return registry_uri(client).partition(":")[0] in ("databricks-uc", "uc")
 
 
-def version_tags(client: "MlflowClient", version: "ModelVersion") -> dict[str, str]:
-    """Read afresh: on Unity Catalog, a version that a search found has none."""
-    return dotted(client, client.get_model_version(version.name, str(version.version)).tags)
-
-
 def dotted(client: "MlflowClient", tags: Mapping[str, str]) -> dict[str, str]:
     return {_dotted(key): tag for key, tag in tags.items()} if is_unity_catalog(client) else dict(tags)
 

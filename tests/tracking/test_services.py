@@ -17,7 +17,7 @@ from reportgen.tracking.attach.model_records import ModelRecords
 from reportgen.tracking.attach.session import Session
 from reportgen.tracking.connection import connect
 from reportgen.tracking.errors import StoreError
-from reportgen.tracking.registry import move_alias, set_version_tag, version_tags
+from reportgen.tracking.registry import dotted, move_alias, set_version_tag
 from reportgen.tracking.targets import versions_where
 from tests.tracking.registry import auc, holdout
 from tests.tracking.stand_ins import Databricks, refusal
@@ -36,7 +36,8 @@ def test_tags_and_aliases_have_their_usual_names_everywhere(stand_in):
         [found] = versions_where(client, "name", stand_in.name)
         for key, tag in [("reportgen.verdict", "fail"), *tags.items()]:
             set_version_tag(client, found, key, tag)
-        assert version_tags(client, found) == tags | {"team": "risk"}
+        stored = client.get_model_version(found.name, str(found.version)).tags
+        assert dotted(client, stored) == tags | {"team": "risk"}
         model = ModelRecords(Session(client, Cache()), stand_in.name)
         assert model.holder_of("Live") is None
         move_alias(client, stand_in.name, "Live", "1")

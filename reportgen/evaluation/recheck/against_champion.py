@@ -7,7 +7,7 @@ from reportgen.evaluation.recheck.missing_labels import follows_output
 from reportgen.evaluation.recheck.partly_labelled import UNEVEN
 from reportgen.findings import about_data
 from reportgen.report.figures import Contrast, Estimate, Results
-from reportgen.report.gates import WORST_FIRST, Gate, Status
+from reportgen.report.gates import WORST_FIRST, Gate
 from reportgen.report.judgements import figures_at
 from reportgen.report.model import Report
 from reportgen.report.recheck import Labels, Signed
@@ -43,7 +43,7 @@ def _each_subject(gate: Gate, signed: Signed, report: Report, labels: Labels) ->
                 each if name is None else each.classes.get(name, Results(overall={})) for each in (now, then)
             )
             found = Contrast.unpaired(gate.metric, *(figures_at(each, gate.threshold) for each in sides))
-            status, note = _status(gate, found.difference), None
+            status, note = gate.status_on(found.difference), None
             if labels.gaps and (status != "fail" or follows_output(labels)):
                 status, note = "inconclusive", UNEVEN
             elif status == "pass" and (note := "small-group" if is_small else doubt):
@@ -63,13 +63,6 @@ def _groups(
         if not gate.one_group or group.name == gate.group:
             unseen = Results(overall={gate.metric: Estimate(note="undefined-group")})
             yield group.name, group.small, group.candidate, earlier.get(group.name, unseen)
-
-
-def _status(gate: Gate, found: Estimate) -> Status:
-    ends = (found.value,) if gate.basis == "estimate" else (found.low, found.high)
-    if gate.is_met_by(*ends):
-        return "pass"
-    return "inconclusive" if None in ends or any(map(gate.is_met_by, ends)) else "fail"
 
 
 def _rank(gate: Gate) -> tuple[int, float]:

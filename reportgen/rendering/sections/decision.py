@@ -1,6 +1,5 @@
 """Page 1, for a reader with one minute and no statistics."""
 
-from reportgen.disclosure.pool import WITHHELD
 from reportgen.rendering.axes import Axis
 from reportgen.rendering.exhibits import Cell, Row, Table, bar_cell, bare_cell, text_cell
 from reportgen.rendering.sections.criteria import gate_bar, gate_status, waived_note, waived_status
@@ -9,6 +8,7 @@ from reportgen.rendering.words.findings import risks
 from reportgen.rendering.words.gates import gate_text
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import UNDEFINED, Wording
+from reportgen.report.figures import WITHHELD
 from reportgen.report.gates import worst_first
 from reportgen.report.judgements import rests_on_too_few, value_of
 from reportgen.stats.catalogue import split_key

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from math import ceil, floor, isclose, log10
 
-from reportgen.disclosure.pool import WITHHELD
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording, exact_decimals
-from reportgen.report.figures import REMEDIES
+from reportgen.report.figures import REMEDIES, WITHHELD
 from reportgen.report.gates import Gate, Status
 from reportgen.resources import translatable as _
 from reportgen.stats.catalogue import split_key

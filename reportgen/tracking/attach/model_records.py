@@ -92,6 +92,10 @@ class ModelRecords:
     def remember(self, version: "ModelVersion") -> None:
         self._versions[str(version.version)] = version
 
+    @property
+    def policy_count(self) -> int:
+        return len(self.entries(_MODEL))
+
     def policies(self, faults: list[str]) -> list[Policy]:
         """Oldest first."""
         return [

@@ -48,10 +48,9 @@ def _add(found: Backlog, model: ModelRecords, started: datetime | None, *, with_
         attached = Attached.listed(model, version)
         entries = attached.entries() if attached.is_copy else attached.own_entries()
         is_signed_by_release = not entries and attached.tags.get(SIGNOFF_TAG, "unsigned") != "unsigned"
-        if is_signed_by_release or (
-            (news := news_in(entries, model)) and not attached.has_note(news, entries)
-        ):
-            found.untold[model.name, number] = news_in(entries, model)
+        news = news_in(entries, model)
+        if is_signed_by_release or (news and not attached.has_note(news, entries)):
+            found.untold[model.name, number] = news
         if (
             since is not None
             and version.creation_timestamp >= since

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from reportgen.approval.approvers import deciding
-from reportgen.approval.policy import Policy
 from reportgen.approval.records import Decided
 from reportgen.errors import ReportgenError
 from reportgen.mail.post import Sent
@@ -22,8 +21,7 @@ from reportgen.workflows.review.service import Service
 def news_in(entries: Iterable[Entry], model: ModelRecords) -> str:
     """Empty until there is a decision or a promotion. It changes with each, and with the policy."""
     digests = {each.digest for each in entries if each.kind == Decided.kind or each.topic.startswith("begun")}
-    policies = sum(each.kind == Policy.kind for each in model.entries())
-    return f"followed up {topics.short(repr((sorted(digests), policies)))}" if digests else ""
+    return f"followed up {topics.short(repr((sorted(digests), model.policy_count)))}" if digests else ""
 
 
 def follow_up(service: Service, model: str, version: str, log: list[str]) -> None:

@@ -58,7 +58,8 @@ def shed(language: Language, model: str, roles: Sequence[str], by: str, reason: 
     )
 
 
-def no_report(language: Language, model: str, version: str, why: str, overview: str | None) -> Notice:
+def no_report(language: Language, model: str, version: str, overview: str | None) -> Notice:
+    """The error can quote a cell or a path, so the mail only says where to read it."""
     say, name = language.say, _named(language, model, version)
     return _notice(
         say("No report yet: {model}", model=name),
@@ -66,8 +67,8 @@ def no_report(language: Language, model: str, version: str, why: str, overview: 
             "{model} is registered, but its report could not be made. Nobody has been asked to approve it.",
             model=name,
         ),
-        why,
-        f"{say('See where each version stands')}\n{overview}" if overview else "",
+        say("The overview of reportgen serve gives the cause."),
+        overview or "",
     )
 
 

@@ -193,7 +193,7 @@ def test_a_policy_alone_is_enough_but_no_local_file_that_it_names_is_read(store,
         assert mailbox.link(RISK).startswith(site.url)
 
 
-def test_the_owner_hears_why_a_version_has_no_report_and_can_look(store, mailbox, done, monkeypatch):
+def test_the_owner_hears_that_a_version_has_no_report_and_can_look_up_why(store, mailbox, done, monkeypatch):
     monkeypatch.setattr(new_version, "_TELL_OWNER_BETWEEN", (timedelta(0), timedelta(days=1)))
     with serving(store, asking("https://reviews.example.com")) as site:
         store.register(store.run())
@@ -201,6 +201,7 @@ def test_the_owner_hears_why_a_version_has_no_report_and_can_look(store, mailbox
         site.said("is still going")
         (mail,) = mailbox.to(TEAM)
         link = re.search(r"https://\S+", mail.get_content())[0]
+        assert "is still going" not in mail.get_content()
         assert (site.get().status_code, "is still going" in site.get(link).text) == (403, True)
         assert site.answer(f"/review/{link.rpartition('=')[2]}").status_code == 403
 

@@ -46,9 +46,9 @@ def report_on(service: Service, model: str, version: str, log: list[str]) -> Non
             sent = _request(service, attached, history, log)
         except (StoreError, DeliveryError):
             raise
-        except ReportgenError as error:
+        except ReportgenError:
             with suppress(ReportgenError):
-                _tell_owner(service, attached, history, str(error))
+                _tell_owner(service, attached, history)
             raise
         log += [f"Sent the report to {', '.join(sent.served)}."] if sent.served else []
         sent.check_none_refused()
@@ -131,7 +131,7 @@ def _report(
     return report
 
 
-def _tell_owner(service: Service, attached: Attached, history: History, why: str) -> None:
+def _tell_owner(service: Service, attached: Attached, history: History) -> None:
     """Nobody else would hear of it, and the mail's link is their way to the overview."""
     age = datetime.now(UTC) - datetime.fromtimestamp(attached.version.creation_timestamp / 1000, UTC)
     policy, sender = history.terms.policy, service.sender(history.terms.policy)
@@ -141,5 +141,5 @@ def _tell_owner(service: Service, attached: Attached, history: History, why: str
         mails, language = Mails(attached, sender), basis.templates.language(settings.report.language)
         token = mails.reading_token(language.code, settings.approval.link_days)
         overview = f"{sender.url}/?link={token}" if sender.url else None
-        notice = notices.no_report(language, attached.version.name, attached.number, why, overview)
+        notice = notices.no_report(language, attached.version.name, attached.number, overview)
         mails.notify(notice, email, email.to, "no report", token)

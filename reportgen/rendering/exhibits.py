@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
-from reportgen.rendering.axes import Axis
+from reportgen.rendering.charts.axes import Axis
+from reportgen.rendering.charts.chart import Chart, Label
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.figures import Contrast, Estimate
 from reportgen.report.judgements import against_champion
 from reportgen.resources import translatable as _
 
-Style = Literal["main", "second", "third", "fourth", "reference", "faint", "limit", "thin"]
 RowKind = Literal["", "main", "weak", "muted"]
-SERIES_STYLES: tuple[Style, ...] = ("main", "second", "third", "fourth")
 
 
 _READINGS = {"better": _("Better"), "worse": _("Worse"), "unclear": _("No clear change")}
@@ -24,16 +23,6 @@ _COMPARISONS = {
 _ROOM_FOR_LABEL = 24
 # In the widths of a digit.
 _DIGITS_ACROSS, _PADDING = 110, 3
-
-
-@dataclass(frozen=True)
-class Label:
-    """Text on a drawing. Places are percentages of its width and height, from the top left."""
-
-    text: str
-    x: float = 0.0
-    y: float = 0.0
-    kind: str = ""
 
 
 @dataclass(frozen=True)
@@ -97,27 +86,6 @@ class Table:
             for head, column in zip(self.head, columns, strict=False)
         ]
         return [round(100 * need / sum(needs), 1) for need in needs] if sum(needs) <= _DIGITS_ACROSS else []
-
-
-@dataclass(frozen=True)
-class Key:
-    style: str
-    name: str
-
-
-@dataclass(frozen=True)
-class Chart:
-    """The drawing stretches to any width. All text is HTML around and over it, so that it keeps its size."""
-
-    title: str
-    x_title: str
-    y_title: str
-    svg: str
-    height: float
-    """In ems."""
-    labels: Sequence[Label]
-    legend: Sequence[Key] = ()
-    note: str = ""
 
 
 @dataclass(frozen=True)

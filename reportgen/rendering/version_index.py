@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from datetime import date
 from urllib.parse import urlsplit
 
+from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.curves import has_both_classes, precision_recall_chart, prevalence_of
 from reportgen.rendering.charts.plot import HALF, LARGE
 from reportgen.rendering.charts.trend import trend_plot
-from reportgen.rendering.exhibits import Cell, Chart, figure_cell, text_cell
+from reportgen.rendering.exhibits import Cell, figure_cell, text_cell
 from reportgen.rendering.fonts import FAMILY, embedded_fonts
 from reportgen.rendering.kinds import summary
 from reportgen.rendering.own_templates import OwnTemplates

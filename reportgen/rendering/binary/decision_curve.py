@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from reportgen.rendering.axes import Axis
+from reportgen.rendering.charts.axes import Axis
+from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.curves import counts, prevalence_of
 from reportgen.rendering.charts.plot import WIDE, Plot
-from reportgen.rendering.exhibits import Chart
 from reportgen.rendering.sections.marked_thresholds import marked_points
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.model import Curve

@@ -2,9 +2,10 @@
 
 from reportgen.rendering.binary.outcome import base_note
 from reportgen.rendering.binary.thresholds import projection_table
+from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.curves import has_both_classes, precision_recall_chart, prevalence_of
 from reportgen.rendering.charts.plot import LARGE
-from reportgen.rendering.exhibits import Cell, Chart, Row, Table, text_cell
+from reportgen.rendering.exhibits import Cell, Row, Table, text_cell
 from reportgen.rendering.sections.marked_thresholds import marked_points
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.model import Curve, Enclosure

@@ -1,11 +1,12 @@
 """The appendix of a binary report: every measure, and the curves that fewer readers need."""
 
-from reportgen.rendering.axes import Axis
 from reportgen.rendering.binary.decision_curve import decision_curve
 from reportgen.rendering.binary.threshold_charts import gains
+from reportgen.rendering.charts.axes import Axis
+from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.curves import along, from_zero, has_both_classes
 from reportgen.rendering.charts.plot import Plot
-from reportgen.rendering.exhibits import Chart, Row, Table, text_cell
+from reportgen.rendering.exhibits import Row, Table, text_cell
 from reportgen.rendering.sections.marked_thresholds import decisions_name, in_order, marked, marked_points
 from reportgen.rendering.sections.metric_tables import baselines, measures_table
 from reportgen.rendering.words.wording import UNDEFINED, Wording

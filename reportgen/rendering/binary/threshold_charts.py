@@ -4,10 +4,10 @@ from math import ceil, log10
 
 import numpy as np
 
-from reportgen.rendering.axes import Axis
+from reportgen.rendering.charts.axes import Axis
+from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.curves import along, from_zero, has_both_classes, prevalence_of
 from reportgen.rendering.charts.plot import Plot
-from reportgen.rendering.exhibits import Chart
 from reportgen.rendering.sections.marked_thresholds import marked_points
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.judgements import cheapest_threshold, value_of

@@ -1,9 +1,10 @@
 """The parameters in which the runs differ, against their result."""
 
-from reportgen.rendering.axes import Axis
 from reportgen.rendering.briefs.ranking import MOST_RUNS, ranking_of, run_name
+from reportgen.rendering.charts.axes import Axis
+from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.plot import Plot
-from reportgen.rendering.exhibits import Cell, Chart, Row, Section, Table, text_cell
+from reportgen.rendering.exhibits import Cell, Row, Section, Table, text_cell
 from reportgen.rendering.sections.audit import withheld_parameters
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import UNDEFINED, Wording

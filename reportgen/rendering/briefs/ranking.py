@@ -4,20 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from reportgen.findings import KINDS
-from reportgen.rendering.axes import Axis
+from reportgen.rendering.charts.axes import Axis
+from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.curves import has_both_classes, precision_recall_chart
 from reportgen.rendering.charts.plot import LARGE
-from reportgen.rendering.exhibits import (
-    Cell,
-    Chart,
-    Row,
-    RowKind,
-    Section,
-    Table,
-    bar_cell,
-    figure_cell,
-    text_cell,
-)
+from reportgen.rendering.exhibits import Cell, Row, RowKind, Section, Table, bar_cell, figure_cell, text_cell
 from reportgen.rendering.sections.criteria import criteria_table
 from reportgen.rendering.words.gates import STATUS_WORDS, gate_text
 from reportgen.rendering.words.summary import VERDICT_WORDS

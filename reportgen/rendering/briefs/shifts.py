@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from reportgen.rendering.axes import Axis
+from reportgen.rendering.charts.axes import Axis
+from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.plot import WIDE, Plot
-from reportgen.rendering.exhibits import Cell, Chart, Row, Section, Table, text_cell
+from reportgen.rendering.exhibits import Cell, Row, Section, Table, text_cell
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.recheck import Coverage, Recheck, Shift

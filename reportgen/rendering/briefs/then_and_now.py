@@ -1,18 +1,10 @@
 """A recheck's figures beside the earlier report's, and period by period."""
 
 from reportgen.rendering.briefs.shifts import recheck_of
+from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.plot import WIDE
 from reportgen.rendering.charts.trend import trend_plot
-from reportgen.rendering.exhibits import (
-    Cell,
-    Chart,
-    Row,
-    Section,
-    Table,
-    figure_cell,
-    reading_cell,
-    text_cell,
-)
+from reportgen.rendering.exhibits import Cell, Row, Section, Table, figure_cell, reading_cell, text_cell
 from reportgen.rendering.words.wording import Wording, in_catalogue_order
 from reportgen.report.figures import Contrast, Estimate
 from reportgen.report.gates import Gate, worst_first

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.rendering.axes import Axis
+from reportgen.rendering.charts.axes import Axis
+from reportgen.rendering.charts.chart import SERIES_STYLES, Chart
 from reportgen.rendering.charts.plot import Plot, Point
-from reportgen.rendering.exhibits import SERIES_STYLES, Chart
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.model import Curve
 from reportgen.stats import catalogue

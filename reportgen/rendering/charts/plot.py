@@ -8,8 +8,8 @@ from operator import itemgetter
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reportgen.rendering.axes import Axis
-from reportgen.rendering.exhibits import Chart, Key, Label, Style
+from reportgen.rendering.charts.axes import Axis
+from reportgen.rendering.charts.chart import Chart, Key, Label, Style
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Estimate
 from reportgen.stats.arrays import Floats

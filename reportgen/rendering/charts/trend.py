@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from reportgen.rendering.axes import Axis
+from reportgen.rendering.charts.axes import Axis
 from reportgen.rendering.charts.plot import Plot
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Estimate

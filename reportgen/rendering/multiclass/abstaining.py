@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from reportgen.rendering.axes import Axis
+from reportgen.rendering.charts.axes import Axis
+from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.curves import along
 from reportgen.rendering.charts.plot import LARGE, Plot
-from reportgen.rendering.exhibits import Cell, Chart, Headline, Headlines, Row, Section, Table, text_cell
+from reportgen.rendering.exhibits import Cell, Headline, Headlines, Row, Section, Table, text_cell
 from reportgen.rendering.words.scaled_counts import Outcome, outcome
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Estimate

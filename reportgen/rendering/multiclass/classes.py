@@ -1,8 +1,9 @@
 """A multiclass model's errors: which classes are mistaken for which, and how each fares."""
 
+from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.curves import has_both_classes, precision_recall_chart, prevalence_of
 from reportgen.rendering.charts.plot import LARGE
-from reportgen.rendering.exhibits import Chart, Row, Table, bare_cell, figure_cell, text_cell
+from reportgen.rendering.exhibits import Row, Table, bare_cell, figure_cell, text_cell
 from reportgen.rendering.multiclass.confusion_matrix import class_matrix
 from reportgen.rendering.multiclass.outcome import base_note, commonest_confusions
 from reportgen.rendering.sections.metric_tables import averages_table, baselines, measures_table

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from reportgen.rendering.axes import Axis
+from reportgen.rendering.charts.axes import Axis
+from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.curves import along, from_zero, has_both_classes, prevalence_of
 from reportgen.rendering.charts.plot import HALF, LARGE, Plot
-from reportgen.rendering.exhibits import Chart
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.judgements import figures_at, value_of

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from reportgen.rendering.axes import Axis
+from reportgen.rendering.charts.axes import Axis
+from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.plot import HALF, LARGE, WIDE, Plot
 from reportgen.rendering.charts.trend import trend_plot
-from reportgen.rendering.exhibits import Chart
 from reportgen.rendering.regression.terms import details_of, in_unit, titled, tolerance_of, tolerance_text
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording

@@ -1,9 +1,10 @@
 """Whether a score of 0.8 means 80%: over all cases, band by band, and in each group and period."""
 
 from reportgen.findings.about_model import MISCALIBRATED_GROUP
-from reportgen.rendering.axes import Axis
+from reportgen.rendering.charts.axes import Axis
+from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.plot import Plot
-from reportgen.rendering.exhibits import Cell, Chart, Row, Table, figure_cell, text_cell
+from reportgen.rendering.exhibits import Cell, Row, Table, figure_cell, text_cell
 from reportgen.rendering.words.conclusions import calibration_conclusion
 from reportgen.rendering.words.task_view import ChanceWords
 from reportgen.rendering.words.wording import Wording

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from reportgen.rendering.axes import Axis
+from reportgen.rendering.charts.axes import Axis
 from reportgen.rendering.exhibits import Cell, Row, Table, bar_cell, text_cell
 from reportgen.rendering.words.gates import STATUS_WORDS, GateText, gate_text, shown, unit_key
 from reportgen.rendering.words.user_text import short_name

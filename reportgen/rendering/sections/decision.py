@@ -1,6 +1,6 @@
 """Page 1, for a reader with one minute and no statistics."""
 
-from reportgen.rendering.axes import Axis
+from reportgen.rendering.charts.axes import Axis
 from reportgen.rendering.exhibits import Cell, Row, Table, bar_cell, bare_cell, text_cell
 from reportgen.rendering.sections.criteria import gate_bar, gate_status, waived_note, waived_status
 from reportgen.rendering.sections.findings import period

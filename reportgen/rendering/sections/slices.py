@@ -1,18 +1,10 @@
 """Each slice's groups, worst first; periods as a trend."""
 
-from reportgen.rendering.axes import Axis
+from reportgen.rendering.charts.axes import Axis
+from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.plot import WIDE
 from reportgen.rendering.charts.trend import trend_plot
-from reportgen.rendering.exhibits import (
-    Chart,
-    Exhibit,
-    Row,
-    Table,
-    bar_cell,
-    bare_cell,
-    figure_cell,
-    text_cell,
-)
+from reportgen.rendering.exhibits import Exhibit, Row, Table, bar_cell, bare_cell, figure_cell, text_cell
 from reportgen.rendering.sections.group_gaps import gaps_table
 from reportgen.rendering.sections.segments import segments_lead, segments_table
 from reportgen.rendering.words.user_text import short_name

@@ -41,12 +41,12 @@ class Outline(Part):
 
     @classmethod
     def of(cls, report: Report) -> Self:
-        from reportgen.rendering.tasks import task_view
+        from reportgen.rendering.tasks import task_words
 
         origins, figures = report.data.origins, report.candidate.figures(report.operating)
         champion, names = origins.get("champion"), _model_names(report)
         alias = report.champion_alias or (champion.version.alias if champion and champion.version else None)
-        headline = {key: figures[key].value for key in task_view(report).run_metrics if key in figures}
+        headline = {key: figures[key].value for key in task_words(report).run_metrics if key in figures}
         return cls(
             **{name: getattr(report, name) for name in ("id", "kind", "verdict", "created", "settings")},
             task=report.data.task,

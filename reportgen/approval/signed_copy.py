@@ -41,9 +41,9 @@ def seal_remarks(*, has_pdf: bool, was_signed: bool, was_sealed: bool, sealing: 
 
 
 def _printed(bundle: Bundle, decisions: Decisions, look: Look) -> bytes:
-    from reportgen.rendering.document import Document
+    from reportgen.rendering.renderer import Renderer
 
-    document = Document(bundle.report, language=look.language, templates=look.templates, decisions=decisions)
+    document = Renderer(bundle.report, language=look.language, templates=look.templates, decisions=decisions)
     return document.pdf(bundle.contents[REPORT_JSON], bundle.contents[SIGNOFFS])
 
 

@@ -6,8 +6,8 @@ from contextlib import nullcontext
 from reportgen.bundle.formats import Format
 from reportgen.bundle.manifest import HTML, PDF
 from reportgen.errors import DeliveryError
-from reportgen.rendering.own_templates import OwnTemplates
 from reportgen.rendering.pdf.printer import Printer
+from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.report.model import Report
 
 DOCUMENTS: dict[Format, str] = {"html": HTML, "pdf": PDF}
@@ -26,9 +26,9 @@ def render_documents(
     if not formats:
         return {}, None
     with nullcontext(printer) if printer else Printer(warm="pdf" in formats) as printer:
-        from reportgen.rendering.document import Document
+        from reportgen.rendering.renderer import Renderer
 
-        document = Document(report, language=language, templates=templates)
+        document = Renderer(report, language=language, templates=templates)
         printing = document.print_with(printer, report_json) if "pdf" in formats else None
         documents = {HTML: document.html().encode()} if "html" in formats else {}
         while_printing()

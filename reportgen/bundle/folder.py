@@ -27,8 +27,8 @@ from reportgen.bundle.manifest import (
 from reportgen.bundle.verified import Bundle, verified_bundle
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.rendering.metrics_csv import metrics_csv
-from reportgen.rendering.own_templates import OwnTemplates
 from reportgen.rendering.pdf.printer import Printer
+from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.report.model import Report
 from reportgen.report.stored_json import dump_report
 

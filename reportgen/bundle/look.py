@@ -10,7 +10,7 @@ from reportgen.bundle.manifest import PDF, TEMPLATES_JSON
 from reportgen.bundle.verified import Bundle
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.language import Language
-from reportgen.rendering.own_templates import OwnTemplates
+from reportgen.rendering.templating.own_templates import OwnTemplates
 
 _TEXTS = TypeAdapter(dict[str, str])
 

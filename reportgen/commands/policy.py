@@ -48,7 +48,7 @@ def policy(
 
 def _lines(found: "ModelPolicy") -> Iterator[str]:
     """Valid YAML, so that it can be saved, edited and set again."""
-    from reportgen.rendering.sections.printed_settings import as_yaml
+    from reportgen.rendering.sections.audit import as_yaml
 
     yield f"# The policy of {found.model}"
     yield f"# {_origin(found)}"

@@ -6,9 +6,9 @@ from reportgen.approval.clock import is_overdue
 from reportgen.bundle.verified import Bundle
 from reportgen.commands.terminal import say
 from reportgen.language import Language
-from reportgen.rendering.kinds import summary
-from reportgen.rendering.tasks import task_view
-from reportgen.rendering.words.gates import gate_text
+from reportgen.rendering.outline import summary
+from reportgen.rendering.tasks import task_words
+from reportgen.rendering.words.gate_text import gate_text
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.gates import Gate, worst_first
 from reportgen.report.model import Report
@@ -21,7 +21,7 @@ _GATES_LISTED = 20
 
 
 def say_summary(report: Report) -> None:
-    words = Wording(report, Language(), task_view(report))
+    words = Wording(report, Language(), task_words(report))
     sentences = summary(words)
     say(f"\n{sentences.verdict}", f"bold {_COLOURS[report.verdict]}")
     say(f"{sentences.reason}\n{sentences.outcome}")

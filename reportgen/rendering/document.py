@@ -1,77 +1,289 @@
-"""A Report as HTML and as PDF."""
+"""The document: named sections made of parts that belong to no file format.
 
-from collections.abc import Mapping
-from concurrent.futures import Future
-from functools import cached_property
-from hashlib import sha256
+Everything in it is already worded and rounded. A writer, such as the one for HTML, only lays it out.
+"""
 
-from markupsafe import Markup
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Self
 
-from reportgen.rendering.fonts import FAMILY, embedded_fonts, font_files
-from reportgen.rendering.kinds import template_and_view
-from reportgen.rendering.own_templates import OwnTemplates
-from reportgen.rendering.pdf.printer import Printer
-from reportgen.rendering.tasks import wording
-from reportgen.rendering.template_context import template_context
-from reportgen.rendering.templates import Templates
-from reportgen.report.model import Report
-from reportgen.report.signoff import Decisions, Required
-from reportgen.report.stored_json import dump_report
+from reportgen.rendering.charts.chart import Chart
+
+RowKind = Literal["", "main", "weak", "muted"]
+Shade = Literal["", "right", "wrong", "often"]
+TableKind = Literal["", "checks", "confusion", "criteria", "groups", "measures", "ranking", "thresholds"]
 
 
+@dataclass(frozen=True)
+class Heading:
+    """A heading within a section."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Text:
+    """A paragraph. A lead introduces what follows it, and a note is small print under what precedes it."""
+
+    text: str
+    role: Literal["", "lead", "note", "quiet", "code"] = ""
+    command: str = ""
+    """A command for the reader to type, which ends the paragraph."""
+
+    def __bool__(self) -> bool:
+        return bool(self.text)
+
+
+@dataclass(frozen=True)
+class Picture:
+    data_url: str
+    description: str
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One item of a list: a short name and the text that goes with it. The text may have several lines."""
+
+    name: str
+    text: str
+    title: str = ""
+    """Words in bold before the text."""
+    detail: str = ""
+    """Quieter words after the text."""
+    status: str = ""
+    """A finding's severity, which colours the entry."""
+    term: str = ""
+    """In the glossary, the key by which the names of metrics link to this entry."""
+
+
+@dataclass(frozen=True)
+class Entries:
+    """A list. Its kind says where the names stand: in a column of their own unless it says otherwise."""
+
+    entries: Sequence[Entry]
+    kind: Literal["", "findings", "numbered", "run-in", "bullets", "blanks"] = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.entries)
+
+
+@dataclass(frozen=True)
+class KeyFigure:
+    """One of the large numbers on page 1."""
+
+    name: str
+    number: str
+    meaning: str = ""
+    comparison: str = ""
+    """A sentence that sets the number against the champion's, or against an earlier test's."""
+    reading: str = ""
+    """What that comparison shows: "better", "worse" or "unclear"."""
+
+
+@dataclass(frozen=True)
+class KeyFigures:
+    figures: Sequence[KeyFigure]
+
+    def __bool__(self) -> bool:
+        return bool(self.figures)
+
+
+@dataclass(frozen=True)
+class Tick:
+    """A label on the scale under an interval bar."""
+
+    text: str
+    place: float
+    is_mark: bool = False
+
+
+@dataclass(frozen=True)
+class IntervalBar:
+    """A value and its interval, drawn in a table cell. Places are percentages of the cell's width."""
+
+    low: float
+    value: float
+    high: float
+    scale: Sequence[Tick]
+    mark: float | None
+    """Where a limit or a baseline is drawn."""
+    wanted: Literal["above", "below"] | None
+    """The side of the mark that is shaded as acceptable."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str = ""
+    detail: str = ""
+    """Small print beside the text, such as an interval."""
+    kind: Literal["number", "text", "bar"] = "number"
+    bar: IntervalBar | None = None
+    status: str = ""
+    """A status such as "pass" or "worse", which gives the text its colour and symbol."""
+    sketch: str = ""
+    """A tiny chart without axes."""
+    shade: Shade = ""
+    """In a confusion matrix, whether the cell counts right answers, mistakes or frequent mistakes."""
+
+
+@dataclass(frozen=True)
+class Row:
+    """A row of a table. Its first cell names it."""
+
+    cells: Sequence[Cell]
+    kind: RowKind = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    head: Sequence[str]
+    rows: Sequence[Row]
+    note: str = ""
+    inline: bool = False
+    """Whether a cell's detail stands beside its text, and not beneath it."""
+    kind: TableKind = ""
+    """What the table lists, by which a writer may choose the widths of its columns."""
+
+    def __bool__(self) -> bool:
+        return bool(self.rows)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassMatrix(Table):
+    """The confusion matrix of many classes. A writer that does not know it can treat it as any table."""
+
+    answers_heading: str
+    """The heading over all the columns between the first and the last."""
+    full_head: Sequence[str]
+    """Each column's name in full, for a layout without a head. The head itself may only number them."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Parts that stand side by side where there is room."""
+
+    left: Sequence["Part"]
+    right: Sequence["Part"]
+
+
+@dataclass(frozen=True)
+class Masthead:
+    """The top of page 1."""
+
+    logo: Picture | None
+    title: str
+    date: str
+    headline: tuple[str, str, str]
+    """The words before the model's name, that name, and the words after it."""
+    purpose: Text
+    how_to_answer: str
+    facts: Sequence[Entry]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The answer of page 1, which stands in a coloured box."""
+
+    status: str
+    word: str
+    answer: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Signature:
+    """One role's decision, or the place for it."""
+
+    role: str
+    decision: str
+    by: str = ""
+    status: str = ""
+    """Empty while the role has yet to sign."""
+    remarks: str = ""
+    at: str = ""
+    by_link: bool = False
+    """Whether the role answers through a personal link, and so needs no boxes to tick."""
+
+
+@dataclass(frozen=True)
+class Signatures:
+    lines: Sequence[Signature]
+
+
+@dataclass(frozen=True)
+class AnswerArea:
+    """The parts of page 1 in which people answer. A served page shows its form in their place."""
+
+    parts: Sequence["Part"]
+
+
+@dataclass(frozen=True)
+class Explorer:
+    """A chart on which the reader tries other thresholds. A format without scripts leaves it out."""
+
+    chart: Chart
+    curve: Mapping[str, object]
+    start: int
+    """The position on the curve at which the slider starts."""
+
+
+Part = (
+    Heading
+    | Text
+    | Picture
+    | Entries
+    | KeyFigures
+    | Table
+    | Chart
+    | Columns
+    | Masthead
+    | Verdict
+    | Signatures
+    | AnswerArea
+    | Explorer
+)
+
+
+@dataclass(frozen=True)
+class Section:
+    heading: str
+    parts: Sequence[Part]
+
+    @classmethod
+    def of(cls, heading: str, lead: str, *parts: Part | None) -> Self:
+        """Return a section that opens with the `lead` paragraph, and leaves out the parts that are empty."""
+        return cls(heading, not_empty(Text(lead, "lead"), *parts))
+
+
+Sections = Mapping[str, Section | None]
+"""Sections by name, in their order. A section that has nothing to say in this report is None."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Document:
-    """Sections and charts are built once, for both forms."""
+    title: str
+    subject: str
+    """What the head of every page says that the document is about."""
+    confidentiality: str
+    is_brief: bool
+    """Whether this is one of the shorter documents: a comparison, a recheck or a self-reported run."""
+    first_page: Section
+    body: Sections
+    appendix: Sections = field(default_factory=dict)
 
-    def __init__(
-        self,
-        report: Report,
-        *,
-        language: str | None = None,
-        templates: OwnTemplates | None = None,
-        decisions: Decisions | None = None,
-    ) -> None:
-        own = templates or OwnTemplates.of(report)
-        self._decisions = decisions or Decisions(required=Required.by(report.settings))
-        self._signoffs = self._decisions.signoffs
-        self._words = wording(report, own.language(language or report.settings.report.language))
-        self._templates = Templates(self._words.language, own)
+    @property
+    def sections(self) -> dict[str, Section]:
+        """The sections after page 1 that have something to say."""
+        return {name: section for name, section in {**self.body, **self.appendix}.items() if section}
 
-    def html(self) -> str:
-        return self._render("html", embedded_fonts())
 
-    def served(self, panel: Mapping[str, object]) -> str:
-        """The HTML, with the server's panel in place of the signature lines."""
-        context = template_context(self._words, self._signoffs) | {"view": self._contents[1], "panel": panel}
-        aside = Templates(self._words.language).render("serve/panel.html", **context)
-        html = self._render("html", embedded_fonts(), served={"panel": Markup(aside), **panel})
-        # A user's own template may have no place for it.
-        return html if aside in html else html + aside
+def not_empty(*parts: Part | None) -> list[Part]:
+    return [part for part in parts if part]
 
-    def shipped_scripts(self) -> list[str]:
-        """The text of each script that the shipped templates put into a served page."""
-        render = Templates(self._words.language).render
-        return [render(name) for name in ("scripts.js", "serve/panel.js")]
 
-    def pdf(self, report_json: bytes, signoffs_json: bytes | None = None) -> bytes:
-        """A tagged PDF. It embeds the sign-offs, and the excerpt that it shows with the hash of the whole."""
-        with Printer() as printer:
-            return self.print_with(printer, report_json, signoffs_json).result()
-
-    def print_with(
-        self, printer: Printer, report_json: bytes, signoffs_json: bytes | None = None
-    ) -> Future[bytes]:
-        report = self._words.report
-        assert report.excerpt is not None
-        excerpt = report.excerpt.model_copy(update={"of_sha256": sha256(report_json).hexdigest()})
-        files = {"report.json": dump_report(report.model_copy(update={"excerpt": excerpt}))}
-        files |= {"signoffs.json": signoffs_json} if signoffs_json else {}
-        return printer.print(self._render("pdf", font_files()), files, report.created)
-
-    @cached_property
-    def _contents(self) -> tuple[str, dict[str, object]]:
-        return template_and_view(self._words, self._decisions)
-
-    def _render(self, medium: str, fonts: dict[str, str], **more: object) -> str:
-        template, view = self._contents
-        context = template_context(self._words, self._signoffs) | {"view": view, "medium": medium}
-        return self._templates.render(template, **context, **more, typeface={"family": FAMILY, "urls": fonts})
+def in_pairs(*charts: Chart | None) -> list[Part]:
+    """Return the charts two to a row. An odd one stands alone."""
+    drawn = [chart for chart in charts if chart]
+    rows = (drawn[first : first + 2] for first in range(0, len(drawn), 2))
+    return [Columns(row[:1], row[1:]) if len(row) == 2 else row[0] for row in rows]

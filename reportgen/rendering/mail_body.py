@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from datetime import date
 
 from reportgen.errors import ReportgenError
-from reportgen.rendering.kinds import signing, summary
-from reportgen.rendering.own_templates import OwnTemplates
+from reportgen.rendering.outline import signing, summary
 from reportgen.rendering.tasks import wording
-from reportgen.rendering.template_context import template_context
-from reportgen.rendering.templates import Templates
-from reportgen.rendering.words.conclusions import champion_conclusion
-from reportgen.rendering.words.findings import risks
+from reportgen.rendering.templating.documented_names import documented_names
+from reportgen.rendering.templating.own_templates import OwnTemplates
+from reportgen.rendering.templating.sandbox import Templates
+from reportgen.rendering.words.finding_text import risks
+from reportgen.rendering.words.summary import champion_conclusion
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.model import Report
@@ -41,20 +41,21 @@ def mail_body(
     overview: str | None = None,
     pages_only: bool = False,
 ) -> MailBody:
-    """`overview` is the address of a page that shows where the model's versions stand."""
+    """Return the subject and both forms of the body.
+
+    `overview` is the address of a page that shows where the model's versions stand.
+    """
     own = templates or OwnTemplates.of(report)
     decisions = decisions or Decisions(required=Required.by(report.settings))
     words = wording(report, own.language(language or report.settings.report.language))
     findings, more_findings = risks(words)
     view = {
         "title": words.title,
-        "model": words.model,
         "purpose": shortened(words.own.purpose or "", 240),
         "champion": champion_conclusion(words),
         "findings": findings,
         "more_findings": more_findings,
         "limitations": [shortened(text, 240) for text in words.own.limitations],
-        "signatures": signing(words, decisions),
         "overview": overview,
         "confidentiality": shortened(words.own.confidentiality or "", 200),
         "attached": words.say(
@@ -64,8 +65,8 @@ def mail_body(
         if pages_only
         else words.say("The full report is attached."),
     }
-    context = template_context(words, decisions.signoffs)
-    context |= {"view": view, "link": link and _worded(link, words)}
+    context = documented_names(words, decisions.signoffs)
+    context |= {"view": view, "signing": signing(words, decisions), "link": link and _worded(link, words)}
     render = Templates(words.language, own).render
     text, html = render("mail.txt", **context), render("mail.html", **context)
     if link and not (link.url in text and link.url in html):

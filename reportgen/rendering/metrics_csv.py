@@ -1,10 +1,10 @@
-"""`metrics.csv`: every figure, unrounded, one a row."""
+"""`metrics.csv`: every figure of a report, unrounded, one to a row."""
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from io import BytesIO, StringIO
+from collections.abc import Iterator
+from io import BytesIO, TextIOWrapper
+from typing import NamedTuple
 
 from reportgen.rendering.words.user_text import visible
 from reportgen.report.figures import NOTES, Estimate, Figures, Results
@@ -21,68 +21,86 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\n]")
 
 
+class _Place(NamedTuple):
+    """The first five columns, which say what a set of figures was measured on."""
+
+    model: str = "candidate"
+    slice: str = ""
+    group: str = ""
+    class_name: str = ""
+    threshold: str = ""
+
+
+_Placed = Iterator[tuple[_Place, Figures]]
+
+
 def metrics_csv(report: Report) -> bytes:
-    """UTF-8 with a byte-order mark, without which Excel garbles names."""
+    """Return the file in UTF-8 with a byte-order mark, without which Excel garbles names."""
     content = BytesIO()
-    content.write(",".join(COLUMNS).encode("utf-8-sig") + b"\n")
-    content.writelines(_rows(report))
+    text = TextIOWrapper(content, "utf-8-sig", newline="")
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(COLUMNS)
+    for place, figures in _all_figures(report):
+        where = [_as_text(name) for name in place]
+        writer.writerows(
+            (*where, _as_text(key), _exact(one.value), _exact(one.low), _exact(one.high), _note(one))
+            for key, one in figures.items()
+        )
+    text.flush()
     return content.getvalue()
 
 
-def _rows(report: Report) -> Iterator[bytes]:
+def _all_figures(report: Report) -> _Placed:
     if report.ranking:
         yield from _of_ranking(report.ranking, report.operating)
         return
     if report.recheck:
         yield from _of_recheck(report.recheck)
-    yield from _of_results(report.candidate, "candidate")
+    yield from _of_results(report.candidate, _Place())
     if report.data.task is None:
-        logged = {name: Estimate(value) for name, value in logged_run(report).metrics.items()}
-        yield from _of_figures(logged, ("self_reported", "", "", "", ""))
+        logged = logged_run(report).metrics
+        yield _Place("self_reported"), {name: Estimate(value) for name, value in logged.items()}
     if report.projection:
         for threshold, figures in report.projection.at.items():
-            yield from _of_figures(figures, ("candidate", "", "", "", threshold), "_projected")
+            yield _Place(threshold=threshold), _suffixed(figures, "_projected")
     if comparison := report.comparison:
-        yield from _of_results(comparison.champion, "champion")
-        yield from _of_results(comparison.difference, "difference")
+        yield from _of_results(comparison.champion, _Place("champion"))
+        yield from _of_results(comparison.difference, _Place("difference"))
         for threshold, equal in comparison.equal_workload.items():
             for model, figures in (("champion", equal.champion), ("difference", equal.difference)):
-                yield from _of_figures(figures, (model, "", "", "", threshold), "_equal_workload")
+                yield _Place(model, threshold=threshold), _suffixed(figures, "_equal_workload")
     yield from _of_groups(report)
 
 
-def _of_ranking(ranking: Ranking, operating: str | None) -> Iterator[bytes]:
+def _of_ranking(ranking: Ranking, operating: str | None) -> _Placed:
     threshold = (split_key(ranking.metric)[0].at_threshold and operating) or ""
     for run in ranking.runs:
-        yield from _of_results(run.results, run.name)
+        yield from _of_results(run.results, _Place(run.name))
         if run.from_best:
-            yield from _of_figures(
-                {ranking.metric: run.from_best}, (run.name, "", "", "", threshold), "_from_best"
-            )
+            yield _Place(run.name, threshold=threshold), {f"{ranking.metric}_from_best": run.from_best}
 
 
-def _of_recheck(recheck: Recheck) -> Iterator[bytes]:
+def _of_recheck(recheck: Recheck) -> _Placed:
     for at, shift in enumerate(recheck.outputs):
         key = "psi_predicted" if at and shift.bins and not shift.name else "psi"
-        yield from _of_figures({key: Estimate(shift.psi)}, ("candidate", "", "", shift.name, ""))
+        yield _Place(class_name=shift.name), {key: Estimate(shift.psi)}
     for shift in recheck.groups:
-        yield from _of_figures({"psi_mix": Estimate(shift.psi)}, ("candidate", shift.name, "", "", ""))
-    yield from _of_results(recheck.signed.results, "signed")
-    yield from _of_results(recheck.difference, "difference")
+        yield _Place(slice=shift.name), {"psi_mix": Estimate(shift.psi)}
+    yield from _of_results(recheck.signed.results, _Place("signed"))
+    yield from _of_results(recheck.difference, _Place("difference"))
 
 
-def _of_groups(report: Report) -> Iterator[bytes]:
+def _of_groups(report: Report) -> _Placed:
     for band in report.bands:
-        yield from _of_figures(band.figures, ("candidate", BAND, band.name, "", ""))
+        yield _Place(slice=BAND, group=band.name), band.figures
     for segment in report.segments:
-        for suffix, figures in (("", segment.figures), ("_elsewhere", segment.elsewhere)):
-            yield from _of_figures(
-                figures, ("candidate", "segment", segment.name, "", segment.threshold or ""), suffix
-            )
+        place = _Place(slice="segment", group=segment.name, threshold=segment.threshold or "")
+        yield place, segment.figures
+        yield place, _suffixed(segment.elsewhere, "_elsewhere")
     for slice_ in report.slices:
-        yield from _of_gaps(slice_, slice_.name, "")
+        yield from _of_gaps(slice_, _Place(slice=slice_.name))
         for group in slice_.groups:
-            yield from _of_gaps(group, slice_.name, group.name)
+            yield from _of_gaps(group, _Place(slice=slice_.name, group=group.name))
             models = {
                 "candidate": group.candidate,
                 "champion": group.champion,
@@ -90,55 +108,36 @@ def _of_groups(report: Report) -> Iterator[bytes]:
             }
             for model, results in models.items():
                 if results:
-                    yield from _of_results(results, model, slice_.name, group.name)
+                    yield from _of_results(results, _Place(model, slice_.name, group.name))
 
 
-def _of_gaps(holder: Slice | Group, slice_name: str, group: str) -> Iterator[bytes]:
+def _of_gaps(holder: Slice | Group, place: _Place) -> _Placed:
     for suffix, results in (("_gap", holder.gaps), ("_ratio", holder.ratios)):
-        if results:
-            yield from _of_results(results, "candidate", slice_name, group, suffix=suffix)
+        for where, figures in _of_results(results, place) if results else ():
+            yield where, _suffixed(figures, suffix)
 
 
-def _of_results(
-    results: Results,
-    model: str,
-    slice_name: str = "",
-    group: str = "",
-    class_name: str = "",
-    suffix: str = "",
-) -> Iterator[bytes]:
+def _of_results(results: Results, place: _Place) -> _Placed:
     for threshold, figures in (("", results.overall), *results.at.items()):
-        yield from _of_figures(figures, (model, slice_name, group, class_name, threshold), suffix)
+        yield place._replace(threshold=threshold), figures
     for name, of_class in results.classes.items():
-        yield from _of_results(of_class, model, slice_name, group, name, suffix)
+        yield from _of_results(of_class, place._replace(class_name=name))
 
 
-def _of_figures(figures: Figures, place: Sequence[str], suffix: str = "") -> Iterator[bytes]:
-    where = ",".join(map(_cell, place))
-    yield "".join(
-        [
-            f"{where},{_cell(key + suffix)},{_last_cells(one.value, one.low, one.high, one.note)}\n"
-            for key, one in figures.items()
-        ]
-    ).encode()
+def _suffixed(figures: Figures, suffix: str) -> Figures:
+    return {key + suffix: estimate for key, estimate in figures.items()}
 
 
-@lru_cache(maxsize=1 << 16)
-def _last_cells(value: float | None, low: float | None, high: float | None, note: str | None) -> str:
-    """Small groups repeat each other's figures."""
-    return f"{_exact(value)},{_exact(low)},{_exact(high)},{_cell(NOTES.get(note, note)) if note else ''}"
+def _as_text(name: str) -> str:
+    """Put an apostrophe before a name that a spreadsheet would otherwise run as a formula."""
+    name = visible(name)
+    return f"'{name}" if _FORMULA.match(name) and not _NUMBER.fullmatch(name) else name
 
 
-@lru_cache(maxsize=1024)
-def _cell(name: str) -> str:
-    """A leading apostrophe stops a spreadsheet from running a name as a formula."""
-    name, cell = visible(name), StringIO()
-    if name:
-        is_formula = _FORMULA.match(name) and not _NUMBER.fullmatch(name)
-        csv.writer(cell, lineterminator="\n").writerow([f"'{name}" if is_formula else name])
-    return cell.getvalue().removesuffix("\n")
+def _note(estimate: Estimate) -> str:
+    return _as_text(NOTES.get(estimate.note, estimate.note)) if estimate.note else ""
 
 
 def _exact(number: float | None) -> str:
-    """Adding 0 clears -0."""
+    # Adding 0.0 turns -0.0 into 0.0.
     return "" if number is None else repr(float(number) + 0.0).removesuffix(".0")

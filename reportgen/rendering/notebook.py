@@ -6,7 +6,7 @@ from reportgen.report.model import Report
 
 
 class NotebookReport(Report):
-    """Equal to the plain Report, and serialised as it is."""
+    """A Report that displays itself. It equals the plain Report, and is serialised in the same way."""
 
     @classmethod
     def of(cls, report: Report) -> "NotebookReport":
@@ -16,13 +16,13 @@ class NotebookReport(Report):
         return isinstance(other, Report) and dict(self) == dict(other)
 
     def __repr__(self) -> str:
-        # A notebook stores this beside the document; the full form can run to megabytes.
+        # A notebook saves this text beside the document, and the default form can run to megabytes.
         return f"Report(id={self.id!r}, verdict={self.verdict!r})"
 
     def _repr_html_(self) -> str:
-        from reportgen.rendering.document import Document
+        from reportgen.rendering.renderer import Renderer
 
-        html = Document(self).html()
+        html = Renderer(self).html()
         return (
             f'<iframe title="Report {escape(self.id)}" sandbox="allow-scripts" srcdoc="{escape(html)}" '
             'style="width: 100%; height: 50rem; border: 0"></iframe>'

@@ -30,7 +30,7 @@ def overridden(language: Language, model: str, version: str, rejection: SignOff,
 
 
 def outcome(language: Language, model: str, version: str, deciding: SignOff) -> Notice:
-    """In place of the usual mail, when its PDF cannot be made."""
+    """Tell the sender of a decision, when the signed PDF for the usual mail cannot be made."""
     say, name = language.say, _named(language, model, version)
     decision = say("Approved") if deciding.decision == "approve" else say("Rejected")
     signer = f"{deciding.role} ({deciding.by})"

@@ -5,19 +5,26 @@ from dataclasses import dataclass
 from datetime import date
 from urllib.parse import urlsplit
 
+from reportgen.rendering.cells import (
+    figure_cell,
+    text_cell,
+)
 from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.curves import has_both_classes, precision_recall_chart, prevalence_of
 from reportgen.rendering.charts.plot import HALF, LARGE
 from reportgen.rendering.charts.trend import trend_plot
-from reportgen.rendering.exhibits import Cell, figure_cell, text_cell
+from reportgen.rendering.document import (
+    Cell,
+    in_pairs,
+    not_empty,
+)
 from reportgen.rendering.fonts import FAMILY, embedded_fonts
-from reportgen.rendering.kinds import summary
-from reportgen.rendering.own_templates import OwnTemplates
+from reportgen.rendering.outline import summary
 from reportgen.rendering.palette import palette
 from reportgen.rendering.tasks import wording
-from reportgen.rendering.templates import Templates
-from reportgen.rendering.words.request import current_model
-from reportgen.rendering.words.signatures import terms_of
+from reportgen.rendering.templating.own_templates import OwnTemplates
+from reportgen.rendering.templating.sandbox import Templates
+from reportgen.rendering.words.signing import current_model, terms_of
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.judgements import value_of
@@ -56,7 +63,7 @@ class _Line:
 def index_html(
     name: str, entries: Sequence[IndexEntry], *, language: str = "en", templates: OwnTemplates | None = None
 ) -> str:
-    """Versions that are numbers are put in order; any others stay as given."""
+    """Return the page. Versions that are numbers are sorted, and any others stay in the order given."""
     speech = (templates or OwnTemplates()).language(language)
     entries = sorted(entries, key=lambda entry: int(entry.version) if entry.version.isdecimal() else 0)
     reported = {entry.version: wording(entry.report, speech) for entry in entries if entry.report}
@@ -72,8 +79,9 @@ def index_html(
         "head": [*map(speech.say, _HEAD), *map(speech.metric, keys)],
         "lines": [_line(entry, reported.get(entry.version), keys, marks) for entry in reversed(entries)],
         "mixed_data": any(marks.values()),
-        "trends": [chart for key in keys if (chart := _trend(key, reported, marks))],
-        "curves": _curves(reported, marks),
+        "charts": not_empty(
+            *in_pairs(*(_trend(key, reported, marks) for key in keys)), _curves(reported, marks)
+        ),
     }
     return Templates(speech, templates).render(
         "index.html",
@@ -85,7 +93,7 @@ def index_html(
 
 
 def _data_marks(reported: dict[str, Wording]) -> dict[str, str]:
-    """A dagger for each version that was not judged on the newest version's cases."""
+    """Return a dagger for each version that was not judged on the newest version's cases."""
     hashes = {version: words.report.data.cases_sha256 for version, words in reported.items()}
     newest = next(reversed(hashes.values()), None)
     return {version: "" if found == newest else "†" for version, found in hashes.items()}
@@ -112,8 +120,8 @@ def _signoff_cell(entry: IndexEntry, words: Wording) -> Cell:
     if entry.signoff is None:
         return text_cell(UNDEFINED)
     terms = (
-        words.say("{role}: {decision}", role=name, decision=text)
-        for name, text in terms_of(entry.conditions, entry.review_by, words)
+        words.say("{role}: {decision}", role=term.name, decision=term.text)
+        for term in terms_of(entry.conditions, entry.review_by, words)
     )
     return Cell(words.say(SIGNOFF_WORDS[entry.signoff]), " · ".join(terms), "text", status=entry.signoff)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from reportgen.approval.policy import Policy, champion_alias
 from reportgen.evaluation.gates import as_asked
-from reportgen.rendering.own_templates import OwnTemplates
+from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.report.figures import Estimate
 from reportgen.report.model import Report
 from reportgen.settings.binding import as_given

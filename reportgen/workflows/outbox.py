@@ -23,7 +23,7 @@ from reportgen.mail.post import Post, Sent
 from reportgen.mail.send import receipts_for
 from reportgen.rendering.mail_body import PersonalLink
 from reportgen.rendering.notices import Notice
-from reportgen.rendering.own_templates import OwnTemplates
+from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.report.signoff import folded
 from reportgen.settings.model import EmailSettings, Settings
 from reportgen.tracking.attach import topics

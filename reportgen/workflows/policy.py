@@ -15,7 +15,7 @@ from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.mail.message import parties, plain_mail
 from reportgen.mail.post import Post
 from reportgen.rendering import notices
-from reportgen.rendering.own_templates import OwnTemplates
+from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.report.figures import Part
 from reportgen.report.signoff import Required
 from reportgen.settings.load import SettingsLike, load_settings

@@ -14,7 +14,7 @@ from reportgen.approval import clock
 from reportgen.bundle import atomic_write
 from reportgen.bundle.folder import open_bundle, write_bundle
 from reportgen.bundle.manifest import digest
-from reportgen.rendering.document import Document
+from reportgen.rendering.renderer import Renderer
 from reportgen.rendering.pdf import printer
 from tests.command.running import contents, reportgen
 from tests.rendering.reading import stated_hash
@@ -220,7 +220,7 @@ def test_a_renewal_keeps_its_conditions_and_dropping_one_is_said(bare, monkeypat
 
 
 def test_a_signed_copy_that_is_open_on_windows_leaves_the_bundle_as_it_was(folder, monkeypatch):
-    monkeypatch.setattr(Document, "pdf", lambda _self, _report, signoffs: signoffs)
+    monkeypatch.setattr(Renderer, "pdf", lambda _self, _report, signoffs: signoffs)
     sign(folder)
     before, rename, remove = contents(folder), Path.replace, Path.unlink
 

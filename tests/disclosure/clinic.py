@@ -8,7 +8,7 @@ import pandas as pd
 from pypdf import PdfReader
 
 from reportgen.disclosure.excerpt import excerpt_of
-from reportgen.rendering.document import Document
+from reportgen.rendering.renderer import Renderer
 from reportgen.rendering.mail_body import mail_body
 from reportgen.report.stored_json import dump_report
 
@@ -38,7 +38,7 @@ def all_said(report):
     """The HTML, the mail, and what the PDF would embed."""
     mail = mail_body(report)
     embedded = dump_report(excerpt_of(report)).decode()
-    return "\n".join([Document(report).html(), mail.subject, mail.text, mail.html, embedded])
+    return "\n".join([Renderer(report).html(), mail.subject, mail.text, mail.html, embedded])
 
 
 def all_in(pdf):

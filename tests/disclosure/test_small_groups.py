@@ -6,7 +6,7 @@ from sklearn import metrics
 
 import reportgen as api
 from reportgen.disclosure.excerpt import excerpt_of
-from reportgen.rendering.document import Document
+from reportgen.rendering.renderer import Renderer
 from tests.disclosure.clinic import SIZES, all_said, patients, settings
 from tests.rendering.reading import text_of
 
@@ -29,7 +29,7 @@ def test_small_groups_are_one_line_with_the_next_smallest_and_stay_whole_in_the_
         recall - east.candidate.at["0.5"]["recall"].value
     )
     assert "rare-" not in all_said(report)
-    assert "north and 2 very small groups" in text_of(Document(report).html(), "slices")
+    assert "north and 2 very small groups" in text_of(Renderer(report).html(), "slices")
     folder = api.render(report, "report", formats="json")
     assert all(name in (folder / "metrics.csv").read_text() for name in SIZES)
     assert [len(each.groups) for each in report.slices] == [len(SIZES)]
@@ -50,7 +50,7 @@ def test_no_gap_is_shown_from_a_small_reference():
         patients(), settings(slices={"clinician": {"column": "clinician", "reference": "rare-two"}})
     )
     assert all(group.gaps is None for group in excerpt_of(report).slices[0].groups)
-    assert "group against" not in Document(report).html()
+    assert "group against" not in Renderer(report).html()
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_a_short_period_is_drawn_with_the_next_shortest():
         ("2026-02", (202, 1)),
         ("2026-03", (300, None)),
     ]
-    assert "pooled as “2026-02 and one very small group”" in text_of(Document(report).html(), "slices")
+    assert "pooled as “2026-02 and one very small group”" in text_of(Renderer(report).html(), "slices")
 
 
 def test_a_comparison_names_no_small_group_for_any_run():

@@ -3,7 +3,7 @@ import pytest
 from statsmodels.stats.proportion import proportion_confint
 
 from reportgen.errors import ReportgenError
-from reportgen.rendering.document import Document
+from reportgen.rendering.renderer import Renderer
 from reportgen.rendering.metrics_csv import metrics_csv
 from tests.evaluation.building import FRAUD, columns, report_of
 from tests.rendering.reading import text_of
@@ -31,7 +31,7 @@ def test_each_case_is_in_one_band(direction):
         assert (found.low, found.high) == pytest.approx(proportion_confint(*share, method="wilson"))
     assert b"candidate,band,review,,,rows,400,,,\n" in metrics_csv(report)
     assert "there are 100 in “block”, 400 in “review”, and 9,500 in “pass”" in text_of(
-        Document(report).html()
+        Renderer(report).html()
     )
 
 
@@ -57,7 +57,7 @@ def test_a_band_whose_edge_was_tuned_on_the_test_rows_or_cannot_be_set_does_not_
         settings = BANDS | {"thresholds": {"review": 0.5, "block": rule}}
         report = gated(settings, metric="prevalence", group="pass", at_most=0.5)
         assert (report.verdict, report.gates[0].note) == ("inconclusive", note)
-        assert "for the band “pass”" in text_of(Document(report).html(), "decision")
+        assert "for the band “pass”" in text_of(Renderer(report).html(), "decision")
 
 
 def test_thinly_sampled_cleared_cases_cannot_show_a_clean_pass_band():

@@ -6,7 +6,7 @@ import pytest
 from statsmodels.stats.proportion import confint_proportions_2indep
 
 import reportgen
-from reportgen.rendering.document import Document
+from reportgen.rendering.renderer import Renderer
 from reportgen.rendering.metrics_csv import metrics_csv
 from tests.evaluation.building import codes, columns, report_of
 from tests.rendering.reading import text_of
@@ -26,7 +26,7 @@ def two_groups(a, b, settings=None, **arrays):
 
 
 def page_one(report, language=None):
-    return text_of(Document(report, language=language).html(), "decision")
+    return text_of(Renderer(report, language=language).html(), "decision")
 
 
 def test_gaps_have_newcombe_s_interval_and_stand_in_the_csv():
@@ -47,7 +47,7 @@ def test_false_alarms_of_3_against_20_in_100_are_the_first_risk():
     report = two_groups((400, 100, 30, 970), (2400, 600, 200, 800))
     said = "Of 100 applicants that should be cleared, 20 are flagged in g “B”, against 3 in “A”."
     assert f"1 Errors fall more heavily on one group. {said}" in page_one(report)
-    groups = text_of(Document(report).html(), "slices")
+    groups = text_of(Renderer(report).html(), "slices")
     assert "False alarm rate by g runs from 20.0% for “B” to 3.0% for “A”" in groups
     assert "+17.0 pts" in groups
 
@@ -120,7 +120,7 @@ def test_a_winner_that_clearly_loses_in_one_group_says_so():
     assert report.comparison.difference.overall["recall"].low > 0
     said = "Share of defaulters missed, in g “B”: 35.0%, against 5.0% for the current model."
     assert f"1 The model is clearly worse than the current one for a group. {said}" in page_one(report)
-    assert "Miss rate, in g “B” 35.0% 5.0%" in text_of(Document(report).html(), "champion")
+    assert "Miss rate, in g “B” 35.0% 5.0%" in text_of(Renderer(report).html(), "champion")
 
 
 def cases(random, rows):
@@ -178,4 +178,4 @@ def test_with_no_weak_segment_one_is_seldom_reported_and_the_report_says_so():
         for _ in range(40)
     ]
     assert sum(bool(each.segments) for each in reports) <= 2
-    assert "found no weak segment" in text_of(Document(reports[0]).html(), "slices")
+    assert "found no weak segment" in text_of(Renderer(reports[0]).html(), "slices")

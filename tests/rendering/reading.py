@@ -8,25 +8,25 @@ from io import BytesIO
 import pdfplumber
 from pypdf import PdfReader
 
-from reportgen.rendering.document import Document
+from reportgen.rendering.renderer import Renderer
 from reportgen.report.signoff import Decisions, Required
 from reportgen.report.stored_json import parse_report
 from tests.rendering.scenarios import report_of
 
 
 @cache
-def document_of(scenario, language=None):
-    return Document(report_of(scenario), language=language)
+def renderer_of(scenario, language=None):
+    return Renderer(report_of(scenario), language=language)
 
 
 @cache
 def html_of(scenario, language=None):
-    return document_of(scenario, language).html()
+    return renderer_of(scenario, language).html()
 
 
 @cache
 def pdf_of(scenario, language=None):
-    return document_of(scenario, language).pdf(b'{"stands for": "report.json"}')
+    return renderer_of(scenario, language).pdf(b'{"stands for": "report.json"}')
 
 
 def text_of(html, section=None):
@@ -35,6 +35,10 @@ def text_of(html, section=None):
         html = re.search(rf'id="{section}"[^>]*>(.*?)(<h2 id=|</main>)', html, re.S)[1]
     html = re.sub(r"<(style|script|svg)\b.*?</\1>", " ", html, flags=re.S)
     return " ".join(unescape(re.sub(r"<[^>]*>", " ", html)).replace("\u200b", "").split())
+
+
+def sections_in(html):
+    return re.findall(r'<h2 id="([\w-]+)"', html)
 
 
 @cache

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from reportgen.language import Language
 from reportgen.rendering.palette import palette
 from reportgen.rendering.tasks import wording
-from reportgen.rendering.words.gates import gate_text
+from reportgen.rendering.words.gate_text import gate_text
 from reportgen.rendering.words.scaled_counts import scaled
 from reportgen.report.figures import Estimate
 from reportgen.report.gates import Gate

@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 
 import reportgen
 from reportgen.disclosure.excerpt import excerpt_of
-from reportgen.rendering.document import Document
+from reportgen.rendering.renderer import Renderer
 from reportgen.rendering.version_index import IndexEntry, index_html
 from reportgen.report.model import Report
 from reportgen.stats.catalogue import METRICS
@@ -43,7 +43,7 @@ def test_a_section_with_nothing_to_say_is_left_out():
 
 def test_a_stored_report_renders_the_same():
     stored = Report.model_validate_json(report_of("plain").model_dump_json())
-    assert Document(stored).html() == html_of("plain")
+    assert Renderer(stored).html() == html_of("plain")
 
 
 def test_hostile_names_show_as_text():
@@ -93,7 +93,7 @@ def test_text_in_another_language_stays_out_of_the_document():
     report = reportgen.evaluate(
         {"y": [0, 1], "score": [0.2, 0.7]}, {"report": {"texts": {"zh": {"title": "审批"}}}}
     )
-    assert ["审批" in Document(report, language=code).html() for code in ("en", "zh")] == [False, True]
+    assert ["审批" in Renderer(report, language=code).html() for code in ("en", "zh")] == [False, True]
 
 
 def test_the_glossary_explains_every_metric_but_an_f_beta_that_repeats_f1():
@@ -120,7 +120,7 @@ def test_the_signature_block_shows_decisions_waivers_and_who_is_missing():
         signoff("Owner", note="<b>For a month</b>", waiver=True),
         signoff("Risk", "reject"),
     ]
-    html = Document(report, decisions=decided(report, *signoffs)).html()
+    html = Renderer(report, decisions=decided(report, *signoffs)).html()
     page_one = text_of(html, "decision")
     assert (
         "Owner signer Approved with a waiver Recorded 2026-03-04 09:30 UTC “<b>For a month</b>”" in page_one
@@ -159,7 +159,7 @@ def test_many_column_names_do_not_crowd_the_gates_out_of_the_settings(classes, s
     names = [f"a kind of thing with the number {n}" for n in range(classes)]
     data = {"label": "y", "score": {name: f"p{n}" for n, name in enumerate(names)}}
     settings = {"data": data, "gates": {"enough": {"metric": "accuracy", "at_least": 0.1}}}
-    html = Document(reportgen.evaluate(multiclass_table(names, classes), settings)).html()
+    html = Renderer(reportgen.evaluate(multiclass_table(names, classes), settings)).html()
     printed = YAML(typ="safe").load(unescape(re.search(r"<pre>(.*?)</pre>", html, re.S)[1]))
     assert (len(printed["data"]["score"]), printed["gates"]) == (shown, settings["gates"])
     assert ("The settings are cut short" in html) == (shown < classes)
@@ -169,4 +169,4 @@ def test_a_short_model_name_is_not_found_inside_a_word_of_the_request():
     report = report_of("one class")
     model = report.settings.model.model_copy(update={"name": "p", "version": None})
     named = report.model_copy(update={"settings": report.settings.model_copy(update={"model": model})})
-    assert "approve <br><b>p</b>" in Document(named).html()
+    assert "approve <br><b>p</b>" in Renderer(named).html()

@@ -2,13 +2,13 @@ import numpy as np
 import pandas as pd
 
 import reportgen
-from reportgen.rendering.document import Document
+from reportgen.rendering.renderer import Renderer
 from tests.rendering.reading import text_of, with_settings
 from tests.rendering.scenarios import report_of
 
 
 def text(report, section=None, language=None):
-    return text_of(Document(report, language=language).html(), section)
+    return text_of(Renderer(report, language=language).html(), section)
 
 
 def test_score_bands_run_from_the_riskiest_in_the_user_s_scale():

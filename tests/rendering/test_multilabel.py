@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import reportgen
-from reportgen.rendering.document import Document
+from reportgen.rendering.renderer import Renderer
 from reportgen.report.label_judgements import labels_against_champion
 from tests.rendering.reading import html_of, text_of
 from tests.rendering.scenarios import HOSTILE_NAMES, multilabel
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.xdist_group("rendering")
 
 
 def html(table, settings):
-    return Document(reportgen.evaluate(table, settings)).html()
+    return Renderer(reportgen.evaluate(table, settings)).html()
 
 
 def test_page_one_counts_labels_and_names_the_weakest():
@@ -37,8 +37,8 @@ def test_page_one_counts_labels_and_names_the_weakest():
 def test_200_labels_are_each_shown_once_and_luck_is_not_called_a_loss():
     names = [f"tag{n:03}" for n in range(200)]
     report = reportgen.evaluate(*multilabel(names, 2000, champion={"score": "old"}, slices={}))
-    page = Document(report).html()
-    body = re.findall(r"(tag\d+) 0\.5 ", text_of(page, "labels"))
+    page = Renderer(report).html()
+    body = re.findall(r"(tag\d+) 0\.5 ", text_of(page, "errors"))
     rest = re.findall(r"(tag\d+) [a-z ]*0\.5 ", text_of(page, "further"))
     assert (len(body), sorted(body + rest), rest[-1]) == (15, names, "tag199")
     merits = [report.candidate.classes[name].at["0.5"]["f1"].value for name in body]

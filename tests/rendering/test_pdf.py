@@ -11,9 +11,9 @@ from pypdf import PdfReader
 
 from reportgen.bundle.manifest import digest
 from reportgen.errors import DeliveryError, ReportgenError
-from reportgen.rendering.document import Document
 from reportgen.rendering.fonts import FAMILY
 from reportgen.rendering.pdf.printer import Printer
+from reportgen.rendering.renderer import Renderer
 from tests.rendering.reading import characters_outside_margins, pages_of, pdf_of, stated_hash, with_settings
 from tests.rendering.scenarios import report_of
 
@@ -90,7 +90,7 @@ def test_a_branded_single_page_is_the_same_bytes_each_time():
     report = with_settings(
         report_of("one class"), one_page=True, paper="Letter", title="Risk review", confidentiality="Secret"
     )
-    document = Document(
+    document = Renderer(
         report.model_copy(update={"logo": f"data:image/png;base64,{b64encode(logo.getvalue()).decode()}"})
     )
     pdf = document.pdf(b"{}")
@@ -111,7 +111,7 @@ def test_without_pango_the_message_gives_the_install_line_and_the_html_still_wor
         "cffi.FFI.dlopen = dlopen\n"
     )
     monkeypatch.syspath_prepend(tmp_path)
-    document = Document(report_of("one class"))
+    document = Renderer(report_of("one class"))
     with pytest.raises(DeliveryError, match=r"Pango.*Install it: .*pango"):
         document.pdf(b"{}")
     assert "Glossary" in document.html()
@@ -122,13 +122,13 @@ def test_another_failure_to_start_is_not_blamed_on_pango(tmp_path, monkeypatch):
     (tmp_path / "weasyprint.py").write_text("raise OSError(28, 'No space left on device')")
     monkeypatch.syspath_prepend(tmp_path)
     with pytest.raises(DeliveryError, match=r"^WeasyPrint stopped.*No space left on device$"):
-        Document(report_of("one class")).pdf(b"{}")
+        Renderer(report_of("one class")).pdf(b"{}")
 
 
 def test_on_a_mac_the_advice_is_homebrews(tmp_path, monkeypatch):
     (tmp_path / "weasyprint.py").write_text("raise OSError(\"cannot load library 'libgobject-2.0-0'\")")
     monkeypatch.syspath_prepend(tmp_path)
-    document = Document(report_of("one class"))
+    document = Renderer(report_of("one class"))
     monkeypatch.setattr(sys, "platform", "darwin")
     with pytest.raises(DeliveryError, match=r"libgobject.*brew install.*DYLD_FALLBACK_LIBRARY_PATH"):
         document.pdf(b"{}")
@@ -136,7 +136,7 @@ def test_on_a_mac_the_advice_is_homebrews(tmp_path, monkeypatch):
 
 def test_signoffs_are_embedded_and_a_path_in_sys_path_does_no_harm(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", [*sys.path, tmp_path])
-    pdf = Document(with_settings(report_of("one class"), one_page=True)).pdf(b"{}", b"[]")
+    pdf = Renderer(with_settings(report_of("one class"), one_page=True)).pdf(b"{}", b"[]")
     reader = PdfReader(BytesIO(pdf))
     assert (stated_hash(reader), reader.attachments["signoffs.json"]) == (digest(b"{}"), [b"[]"])
 
@@ -148,12 +148,12 @@ def test_a_missing_font_is_named_and_never_printed_as_boxes(tmp_path, monkeypatc
     )
     monkeypatch.setenv("FONTCONFIG_FILE", str(tmp_path / "fonts.conf"))
     with pytest.raises(DeliveryError, match=r"Noto Sans CJK SC.*fonts-noto-cjk"):
-        Document(with_settings(report_of("one class"), one_page=True), language="zh").pdf(b"{}")
+        Renderer(with_settings(report_of("one class"), one_page=True), language="zh").pdf(b"{}")
 
 
 def test_one_printer_gives_each_document_as_a_new_one_would_also_after_a_refusal():
     first, second = (
-        Document(with_settings(report_of("one class"), one_page=True), language=code) for code in ("en", "zh")
+        Renderer(with_settings(report_of("one class"), one_page=True), language=code) for code in ("en", "zh")
     )
     with Printer() as printer:
         refused = printer.print("<img src='file:///logo.png'>", {}, report_of("one class").created)
@@ -173,7 +173,7 @@ def test_a_templates_own_font_may_take_the_shipped_familys_name():
 
 
 def test_printing_leaves_no_temporary_file(tmp_path, monkeypatch):
-    document = Document(with_settings(report_of("one class"), one_page=True))
+    document = Renderer(with_settings(report_of("one class"), one_page=True))
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     assert document.pdf(b"{}").startswith(b"%PDF")

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import reportgen
-from reportgen.rendering.document import Document
+from reportgen.rendering.renderer import Renderer
 from tests.rendering.reading import html_of, text_of
 from tests.rendering.scenarios import regression, regression_table
 
@@ -15,7 +15,7 @@ pytestmark = pytest.mark.xdist_group("rendering")
 
 
 def page(table, settings=None, section="decision"):
-    return text_of(Document(reportgen.evaluate(table, settings)).html(), section)
+    return text_of(Renderer(reportgen.evaluate(table, settings)).html(), section)
 
 
 def test_page_one_says_how_far_off_in_the_users_unit_and_which_way():
@@ -70,7 +70,7 @@ def test_an_undefined_figure_is_given_with_its_reason():
 
 def test_the_document_does_not_grow_with_the_rows():
     small, large = (
-        len(Document(reportgen.evaluate(regression_table(rows), label="y", predicted="p")).html())
+        len(Renderer(reportgen.evaluate(regression_table(rows), label="y", predicted="p")).html())
         for rows in (10_000, 300_000)
     )
     assert large < 1.2 * small

@@ -5,17 +5,15 @@ from threading import Thread
 import pytest
 
 from reportgen.errors import ReportgenError
-from reportgen.rendering.document import Document
 from reportgen.rendering.mail_body import mail_body
-from reportgen.rendering.own_templates import OwnTemplates
+from reportgen.rendering.renderer import Renderer
+from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.rendering.version_index import IndexEntry, index_html
-from reportgen.resources import TEMPLATES
-from tests.rendering.reading import characters_outside_margins, pages_of, text_of, with_settings
+from tests.rendering.reading import html_of, sections_in, text_of, with_settings
 from tests.rendering.scenarios import report_of
 
 pytestmark = pytest.mark.xdist_group("rendering")
 EXAMPLE = Path(__file__).parents[2] / "examples" / "custom_section"
-FIRST_STYLES = Path(__file__).parents[1] / "formats" / "styles-1"
 
 
 @pytest.fixture
@@ -26,11 +24,11 @@ def folder(tmp_path):
 
 
 def document(folder, **settings):
-    return Document(with_settings(report_of("one class"), **settings), templates=OwnTemplates.read(folder))
+    return Renderer(with_settings(report_of("one class"), **settings), templates=OwnTemplates.read(folder))
 
 
 def test_the_example_adds_a_section_that_the_contents_list():
-    html = Document(report_of("labels"), templates=OwnTemplates.read(EXAMPLE)).html()
+    html = Renderer(report_of("labels"), templates=OwnTemplates.read(EXAMPLE)).html()
     assert '<a href="#monitoring">Monitoring plan</a>' in html
     assert "Recall 75.0% 57.9% to 86.7%" in text_of(html, "monitoring")
     assert html.index('id="slices"') < html.index('id="monitoring"') < html.index('id="audit"')
@@ -94,18 +92,42 @@ def test_only_what_a_document_can_use_is_read(folder, included, kept):
     assert set(OwnTemplates.read(folder).files) == {"report.html", "part.txt", "sections/a.html"} | kept
 
 
-def test_macros_of_ones_own_that_lack_one_are_named(folder):
-    shipped = (TEMPLATES / "exhibits.html").read_text()
-    (folder / "exhibits.html").write_text(shipped.replace("macro entry(", "macro other("))
-    with pytest.raises(ReportgenError, match=r"templates: .* the macro entry, .*exhibits\.html"):
-        document(folder).html()
+@pytest.mark.parametrize("scenario", ["pass", "4 classes", "multilabel", "regression"])
+def test_an_empty_file_drops_its_section_and_no_other_for_every_task(scenario):
+    report = report_of(scenario)
+    whole = sections_in(html_of(scenario))
+    assert {"findings", "errors", "criteria", "slices", "audit"} <= set(whole)
+    for name in (
+        "findings",
+        "errors",
+        "thresholds",
+        "champion",
+        "slices",
+        "calibration",
+        "criteria",
+        "audit",
+    ):
+        emptied = OwnTemplates({f"sections/{name}.html": ""})
+        dropped = {"further", "audit", "glossary"} if name == "audit" else {name}
+        assert sections_in(Renderer(report, templates=emptied).html()) == [
+            n for n in whole if n not in dropped
+        ]
 
 
-@pytest.mark.parametrize("scenario", ["fail", "labels"])
-def test_styles_copied_from_the_first_release_push_nothing_off_the_page(scenario):
-    pdf = Document(report_of(scenario), templates=OwnTemplates.read(FIRST_STYLES)).pdf(b"{}")
-    assert "95% interval The range" in " ".join(pages_of(pdf))
-    assert characters_outside_margins(pdf) == []
+@pytest.mark.parametrize("scenario", ["pass", "4 classes", "multilabel", "regression"])
+def test_the_documented_sections_can_be_put_in_another_order(scenario):
+    includes = "".join(f'{{% include "sections/{name}.html" %}}' for name in ("slices", "classes", "errors"))
+    page = '{% extends "reportgen/report.html" %}{% block later_pages %}' + includes + "{% endblock %}"
+    html = Renderer(report_of(scenario), templates=OwnTemplates({"report.html": page})).html()
+    assert sections_in(html) == ["slices", "errors"]
+
+
+def test_the_classes_and_the_explorer_can_be_dropped():
+    emptied = OwnTemplates({"sections/classes.html": "", "sections/explorer.html": ""})
+    assert "errors" not in sections_in(Renderer(report_of("4 classes"), templates=emptied).html())
+    binary = Renderer(report_of("pass"), templates=emptied).html()
+    assert sections_in(binary) == sections_in(html_of("pass"))
+    assert ('id="explorer"' in html_of("pass"), 'id="explorer"' in binary) == (True, False)
 
 
 def test_a_missing_folder_is_named(tmp_path):

@@ -9,7 +9,7 @@ from babel.messages.pofile import read_po
 from reportgen.errors import ReportgenError
 from reportgen.language import Language
 from reportgen.rendering.mail_body import mail_body
-from reportgen.rendering.own_templates import OwnTemplates
+from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.resources import TRANSLATIONS
 from tests.rendering.reading import html_of, text_of
 from tests.rendering.scenarios import report_of

@@ -13,7 +13,7 @@ import requests
 import reportgen as api
 from reportgen.approval import clock
 from reportgen.approval.link import SECRET, Links
-from reportgen.rendering.document import Document
+from reportgen.rendering.renderer import Renderer
 from tests.command.running import reportgen
 from tests.mail.mailbox import LINK_SECRET
 from tests.server.site import asked, records, serving
@@ -178,7 +178,7 @@ def test_the_shipped_scripts_run_and_the_button_shows_that_it_is_working(store, 
 
 def test_a_link_outlasts_an_unsent_report_and_a_translation(store, mailbox, monkeypatch):
     uri = asked(store)
-    monkeypatch.setattr(Document, "pdf", lambda _self, *_files: b"%PDF in Chinese")
+    monkeypatch.setattr(Renderer, "pdf", lambda _self, *_files: b"%PDF in Chinese")
     api.attach(api.render(uri, "translated", formats="pdf", language="zh"))
     sent = status(uri)["id"]
     reported(uri, title="Newer")

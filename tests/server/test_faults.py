@@ -10,7 +10,7 @@ from mlflow import MlflowClient, MlflowException
 from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
 
 import reportgen as api
-from reportgen.rendering.document import Document
+from reportgen.rendering.renderer import Renderer
 from reportgen.server import background
 from tests.command.running import reportgen
 from tests.server.site import asked, records, serving, until
@@ -59,7 +59,7 @@ class Outage:
 
 @pytest.fixture
 def outage(monkeypatch):
-    monkeypatch.setattr(Document, "pdf", lambda self, *_files: f"%PDF {self._decisions.state}".encode())
+    monkeypatch.setattr(Renderer, "pdf", lambda self, *_files: f"%PDF {self._decisions.state}".encode())
     outage = Outage()
     for owner, names in WRITES.items():
         for name in names:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import reportgen as api
-from reportgen.rendering.document import Document
+from reportgen.rendering.renderer import Renderer
 from tests.rendering.reading import text_of
 from tests.sources.reading import codes, read, refusal
 
@@ -54,7 +54,7 @@ def test_with_no_threshold_gates_and_page_1_judge_the_decisions(layout, data):
     report = api.evaluate(table, CATCHES | {"data": data})
     assert (report.verdict, report.gates[0].estimate.value, report.operating) == ("fail", 0.5, None)
     assert report.candidate.overall["roc_auc"].value == pytest.approx(0.975)
-    page = text_of(Document(report).html(), "decision")
+    page = text_of(Renderer(report).html(), "decision")
     assert ("The model's own decisions" in page, "No threshold is set" in page) == (True, False)
     assert api.evaluate(table, report.settings).id == report.id
 
@@ -123,7 +123,7 @@ def test_many_labels_are_judged_on_those_given():
     }
     report = api.evaluate(table, {"gates": {"all": {"metric": "recall_micro", "at_least": 0.9}}})
     assert (report.verdict, report.gates[0].estimate.value) == ("fail", 0.5)
-    assert "Not every label has a threshold" not in Document(report).html()
+    assert "Not every label has a threshold" not in Renderer(report).html()
 
 
 @pytest.mark.parametrize("settings", [{}, {"thresholds": [0.3]}])

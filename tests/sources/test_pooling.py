@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import reportgen as api
-from reportgen.rendering.document import Document
+from reportgen.rendering.renderer import Renderer
 from tests.rendering.reading import text_of
 from tests.sources.reading import codes, read, refusal, values_of
 
@@ -122,7 +122,7 @@ def test_where_is_stated_and_its_spelling_does_not_change_the_report():
         for where in ({"split": "test", "region": ["US", "EU"]}, {"region": ["EU", "US"], "split": ["test"]})
     )
     assert (one.id, accuracy(one)[0]) == (other.id, 75)
-    html = Document(one).html()
+    html = Renderer(one).html()
     assert "split = test; region = EU / US" in text_of(html, "decision")
     assert "Only rows with “test” in “split” were judged. Rows left out for that: 900." in text_of(html)
 

@@ -5,7 +5,7 @@ import pytest
 from sklearn import metrics
 
 import reportgen as api
-from reportgen.rendering.document import Document
+from reportgen.rendering.renderer import Renderer
 from tests.rendering.reading import text_of
 from tests.sources.reading import codes, read, refusal
 
@@ -62,7 +62,7 @@ def test_an_invented_answer_is_an_error_and_no_class(data):
     assert {key: report.candidate.overall[key].value for key in expected} == pytest.approx(expected)
     assert report.data.classes == tuple(COLOURS)
     assert "unknown-class-predicted" in codes(report)
-    assert "Invalid" in text_of(Document(report).html())
+    assert "Invalid" in text_of(Renderer(report).html())
 
 
 def test_the_interval_of_an_average_with_invented_answers_agrees_with_a_bootstrap():

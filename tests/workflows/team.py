@@ -8,7 +8,7 @@ from pathlib import Path
 import reportgen as api
 from reportgen.approval.answer import Answer
 from reportgen.bundle.folder import open_bundle
-from reportgen.rendering.document import Document
+from reportgen.rendering.renderer import Renderer
 from reportgen.rendering.pdf.printer import Printer
 from reportgen.workflows import signoff
 from tests.command.running import reportgen
@@ -107,8 +107,8 @@ def holder(registry, alias="champion"):
 
 def without_printing(monkeypatch):
     """For tests of what `sync` attaches, in which the pages would take nearly all the time."""
-    monkeypatch.setattr(Document, "html", lambda _self: "<html></html>")
+    monkeypatch.setattr(Renderer, "html", lambda _self: "<html></html>")
     printed = Future()
     printed.set_result(b"%PDF")
-    monkeypatch.setattr(Document, "print_with", lambda _self, *_files: printed)
+    monkeypatch.setattr(Renderer, "print_with", lambda _self, *_files: printed)
     monkeypatch.setattr(Printer, "_started", lambda _self: None)

@@ -11,7 +11,7 @@ from mlflow.metrics import MetricValue, make_metric
 from sklearn import metrics
 
 import reportgen as api
-from reportgen.rendering.document import Document
+from reportgen.rendering.renderer import Renderer
 from tests.command.running import reportgen
 from tests.rendering.reading import pages_of, text_of
 from tests.tracking.registry import auc, holdout
@@ -145,7 +145,7 @@ def test_a_version_with_only_figures_never_passes_and_can_be_signed_with_a_waive
     assert reportgen("promote", uri).code == 0
     registry.client.log_metric(registry.version().run_id, "val_auc", 0.5, step=1)
     assert reportgen("verify", uri, "--recompute").code == 1
-    assert "自行报告" in Document(api.evaluate(uri), language="zh").html()
+    assert "自行报告" in Renderer(api.evaluate(uri), language="zh").html()
 
 
 def test_one_sync_gives_every_version_of_a_mixed_registry_a_report_or_a_reason(registry, monkeypatch):

@@ -8,7 +8,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 import reportgen as api
 from benchmarks import winners
-from reportgen.rendering.document import Document
+from reportgen.rendering.renderer import Renderer
 from reportgen.stats.selection import stretch_for, stretched
 from tests.command.running import reportgen
 from tests.rendering.reading import characters_outside_margins, pages_of, text_of
@@ -35,7 +35,7 @@ def test_runs_are_ranked_and_only_the_clearly_worse_are_told_from_the_best(task)
     for ours, theirs in zip(ranked[1:], in_order[1:], strict=True):
         assert ours.from_best.value == pytest.approx(ours.estimate.value - ranked[0].estimate.value)
         assert ours.from_best.numbers == pytest.approx(theirs.from_best.numbers)
-    html = Document(report).html()
+    html = Renderer(report).html()
     assert ("2 of 3 runs could be the best" in text_of(html), "<b>twin" in html) == (True, False)
     assert "approve" not in text_of(html, "decision")
 

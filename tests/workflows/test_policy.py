@@ -14,7 +14,7 @@ from reportgen.approval import clock
 from reportgen.approval.outline import Outline
 from reportgen.approval.terms import Terms
 from reportgen.bundle.folder import open_bundle
-from reportgen.rendering.document import Document
+from reportgen.rendering.renderer import Renderer
 from reportgen.settings.load import load_settings
 from tests.command.running import reportgen
 from tests.rendering.reading import text_of
@@ -286,7 +286,7 @@ def test_gates_against_no_champion_are_waived_and_shown_until_one_appears(store)
     first, second = store.logged(), store.logged(holdout(3))
     store.alias("challenger", 2)
     assert "waived       better" in reportgen("run", first, "--format=json").said
-    page = text_of(Document(open_bundle(Path("report")).report).html(), "decision")
+    page = text_of(Renderer(open_bundle(Path("report")).report).html(), "decision")
     assert ("Waived" in page, "No other version was in use" in page) == (True, True)
     for uri in (first, second):
         under_policy(uri)

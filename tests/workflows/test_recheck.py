@@ -10,7 +10,7 @@ from sklearn import metrics
 
 import reportgen as api
 from reportgen.bundle.folder import open_bundle
-from reportgen.rendering.document import Document
+from reportgen.rendering.renderer import Renderer
 from reportgen.stats.stability import bin_edges, shares_in, stability
 from tests.command.running import contents, reportgen
 from tests.rendering.reading import characters_outside_margins, pages_of, text_of
@@ -35,7 +35,7 @@ def codes(report):
 
 
 def page_one(report):
-    return text_of(Document(report).html(), "decision")
+    return text_of(Renderer(report).html(), "decision")
 
 
 def without_labels(rows, missing):

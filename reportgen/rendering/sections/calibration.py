@@ -1,12 +1,22 @@
 """Whether a score of 0.8 means 80%: over all cases, band by band, and in each group and period."""
 
 from reportgen.findings.about_model import MISCALIBRATED_GROUP
+from reportgen.rendering.cells import (
+    figure_cell,
+    text_cell,
+)
 from reportgen.rendering.charts.axes import Axis
 from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.plot import Plot
-from reportgen.rendering.exhibits import Cell, Row, Table, figure_cell, text_cell
-from reportgen.rendering.words.conclusions import calibration_conclusion
-from reportgen.rendering.words.task_view import ChanceWords
+from reportgen.rendering.document import (
+    Cell,
+    Row,
+    Section,
+    Table,
+    in_pairs,
+)
+from reportgen.rendering.words.summary import calibration_conclusion
+from reportgen.rendering.words.task_words import CalibrationWords
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Estimate, Figures
 from reportgen.report.judgements import least_calibrated, value_of
@@ -15,28 +25,31 @@ from reportgen.resources import translatable as _
 
 _FIGURES = ("observed_expected", "calibration_slope", "calibration_intercept")
 _MOST_GROUPS = 8
-# Below this, one case more or less would throw a ratio off the chart.
+# In a band that expects fewer positives than this, one case more or less would throw the ratio off the chart.
 _FEWEST_EXPECTED = 5
 
 
-def calibration(words: Wording) -> dict[str, object] | None:
-    say, found, chances = words.say, words.report.calibration, words.task.chances
+def calibration(words: Wording) -> Section | None:
+    say, found, chances = words.say, words.report.calibration, words.task.calibration
     if found is None or chances is None:
         return None
     totals = {
         "expected": words.count(round(found.expected, 0 if found.expected >= 10 else 4)),
         "observed": words.count(found.observed),
     }
-    charts = [_reliability(found, chances, words), _ratios(found, chances, words)]
-    return {
-        "lead": words.sentences(calibration_conclusion(words), say(chances.totals, **totals)),
-        "charts": [chart for chart in charts if chart],
-        "table": _by_group(words),
-    }
+    return Section.of(
+        say("Calibration"),
+        words.sentences(calibration_conclusion(words), say(chances.totals, **totals)),
+        *in_pairs(_reliability(found, chances, words), _ratios(found, chances, words)),
+        _by_group(words),
+    )
 
 
-def _reliability(found: Calibration, chances: ChanceWords, words: Wording) -> Chart:
-    """The axes end with the highest band, which for a rare outcome is far below 100%."""
+def _reliability(found: Calibration, chances: CalibrationWords, words: Wording) -> Chart:
+    """Draw observed against expected rates.
+
+    The axes end at the highest band, so a rare outcome fills the chart.
+    """
     top = min(1.0, 1.1 * max(max(each.expected, each.observed.high or 0) for each in found.bins)) or 1.0
     say, plot = words.say, Plot(words, Axis(0, top), Axis(0, top))
     plot.intervals(
@@ -52,8 +65,11 @@ def _reliability(found: Calibration, chances: ChanceWords, words: Wording) -> Ch
     return plot.chart(title, say(chances.axis), say("How often it came true"))
 
 
-def _ratios(found: Calibration, chances: ChanceWords, words: Wording) -> Chart | None:
-    """On this scale, an error in a small chance shows as clearly as one in a large."""
+def _ratios(found: Calibration, chances: CalibrationWords, words: Wording) -> Chart | None:
+    """Draw observed over expected for each band.
+
+    As a ratio, an error in a small chance shows as clearly as one in a large chance.
+    """
     bins = [each for each in found.bins if each.expected * each.cases >= _FEWEST_EXPECTED]
     if len(bins) < 2:
         return None
@@ -72,7 +88,7 @@ def _ratios(found: Calibration, chances: ChanceWords, words: Wording) -> Chart |
 
 
 def _rates(figures: Figures) -> tuple[float, float]:
-    """The predicted and the true one."""
+    """Return the rate of positives that the scores predict, and the true rate."""
     expected, ratio = (value_of(figures, key) or 0.0 for key in ("mean_probability", "observed_expected"))
     return expected, min(expected * ratio, 1.0)
 
@@ -111,4 +127,4 @@ def _by_group(words: Wording) -> Table | None:
         say("These are the groups furthest off; metrics.csv has all.") if len(groups) > _MOST_GROUPS else "",
     )
     head = [say("Group"), words.metric("mean_probability"), say("True rate"), *map(words.metric, _FIGURES)]
-    return Table(say(title, groups=len(off), total=len(groups)), head, rows, note, inline=True)
+    return Table(say(title, groups=len(off), total=len(groups)), head, rows, note, inline=True, kind="groups")

@@ -1,30 +1,40 @@
-"""The model against the champion, on the same cases."""
+"""The section that sets the model against the champion, on the same cases."""
 
 from collections.abc import Sequence
 
-from reportgen.rendering.exhibits import Cell, Row, Table, figure_cell, reading_cell, text_cell
-from reportgen.rendering.sections.metric_tables import judging_keys
-from reportgen.rendering.words.conclusions import champion_conclusion
+from reportgen.rendering.cells import (
+    figure_cell,
+    reading_cell,
+    text_cell,
+)
+from reportgen.rendering.document import (
+    Cell,
+    Part,
+    Row,
+    Section,
+    Table,
+)
+from reportgen.rendering.sections.metric_tables import metrics_with_intervals
+from reportgen.rendering.words.summary import champion_conclusion
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Contrast
 from reportgen.report.judgements import figures_at
 from reportgen.report.model import Comparison
 from reportgen.resources import translatable as _
-from reportgen.stats.catalogue import split_key
 
 _MOST_LOSSES = 12
 
 
-def champion(words: Wording) -> dict[str, object] | None:
+def champion(words: Wording, task_parts: Sequence[Part | None]) -> Section | None:
     if (comparison := words.report.comparison) is None:
         return None
-    return {
-        "lead": words.sentences(
-            words.say("Both models were judged on the same cases."), champion_conclusion(words)
-        ),
-        "differences": _differences(comparison, words),
-        "group_losses": _group_losses(words),
-    }
+    return Section.of(
+        words.say("Against the current model"),
+        words.sentences(words.say("Both models were judged on the same cases."), champion_conclusion(words)),
+        _differences(comparison, words),
+        _group_losses(words),
+        *task_parts,
+    )
 
 
 def _group_losses(words: Wording) -> Table | None:
@@ -52,8 +62,8 @@ def _differences(comparison: Comparison, words: Wording) -> Table | None:
     shown = {*words.task.champion_metrics, *(gate.metric for gate in report.gates)}
     keys = [
         key
-        for key in judging_keys([difference], words)
-        if (key in shown or key.removesuffix("_macro") in shown) and split_key(key)[0].better
+        for key in metrics_with_intervals([difference], words)
+        if (key in shown or key.removesuffix("_macro") in shown) and words.definition(key).better
     ]
     contrasts = [Contrast.paired(key, words.figures, old, difference) for key in keys]
     changes = [contrast.reading for contrast in contrasts]
@@ -76,7 +86,10 @@ def contrasts_table(
     note: str = "",
     named: tuple[str, Sequence[str]] | None = None,
 ) -> Table:
-    """`named` is the first column's heading and cells, if rows do not go by their metrics."""
+    """Return a row for each contrast.
+
+    `named` gives the first column's heading and cells, in place of the metrics' names.
+    """
     say, rows = words.say, []
     heading, names = named or (say("Measure"), [words.metric(each.metric) for each in contrasts])
     for name, each in zip(names, contrasts, strict=True):

@@ -2,27 +2,49 @@
 
 from typing import Literal
 
+from reportgen.rendering.cells import (
+    bar_cell,
+    text_cell,
+)
 from reportgen.rendering.charts.axes import Axis
-from reportgen.rendering.exhibits import Cell, Row, Table, bar_cell, text_cell
-from reportgen.rendering.words.gates import STATUS_WORDS, GateText, gate_text, shown, unit_key
+from reportgen.rendering.document import (
+    Cell,
+    Row,
+    Section,
+    Table,
+)
+from reportgen.rendering.words.gate_text import STATUS_WORDS, GateText, gate_text, shown, unit_key
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording, exact_decimals
 from reportgen.report.gates import Gate
+from reportgen.resources import translatable as _
 
 
-def criteria(words: Wording) -> dict[str, object] | None:
-    if not ((gates := words.report.gates) or words.report.waived_gates):
+def criteria(words: Wording) -> Section | None:
+    say, gates = words.say, words.report.gates
+    if not (gates or words.report.waived_gates):
         return None
     met = sum(gate.status == "pass" for gate in gates)
-    title = words.say("Criteria met: {met:count} of {total:count}", met=met, total=len(gates))
-    return {"table": criteria_table(title, words)}
+    title = say("Criteria met: {met:count} of {total:count}", met=met, total=len(gates))
+    lead = say(
+        "A test is a sample, so each result comes with a 95% interval. A criterion is met when the whole "
+        "interval is on the right side of its limit, not met when all of it is on the wrong side, and "
+        "inconclusive otherwise."
+    )
+    return Section.of(say("Criteria in full"), lead, criteria_table(title, words))
 
 
 def criteria_table(title: str, words: Wording) -> Table:
     say, rows = words.say, [_row(gate, words) for gate in words.report.gates]
     rows += [_waived_row(gate, words) for gate in words.report.waived_gates]
     head = [say("Criterion"), say("Requirement"), say("Result"), say("Status")]
-    return Table(title, head, rows, say("Small figures are 95% intervals."))
+    return Table(title, head, rows, say("Small figures are 95% intervals."), kind="criteria")
+
+
+def requirement_cell(text: GateText, words: Wording) -> Cell:
+    """Return what a gate asks for, in everyday words."""
+    sentence = _("Must be {requirement}") if text.blocking else _("Should be {requirement} (advisory)")
+    return text_cell(text.plain_measure, words.say(sentence, requirement=text.requirement))
 
 
 def gate_status(gate: Gate, words: Wording) -> Cell:

@@ -2,7 +2,16 @@
 
 from collections.abc import Collection, Mapping
 
-from reportgen.rendering.exhibits import Cell, Row, Table, bare_cell, figure_cell, text_cell
+from reportgen.rendering.cells import (
+    bare_cell,
+    figure_cell,
+    text_cell,
+)
+from reportgen.rendering.document import (
+    Cell,
+    Row,
+    Table,
+)
 from reportgen.rendering.words.wording import Wording, in_catalogue_order
 from reportgen.report.figures import Figures
 from reportgen.report.judgements import value_of
@@ -22,38 +31,49 @@ def baselines(words: Wording) -> dict[str, Figures]:
     return {words.say(_BASELINE_NAMES[name]): figures for name, figures in found.items() if figures}
 
 
-def is_telling(key: str, words: Wording) -> bool:
-    """With β at 1, F-beta only repeats F1."""
-    return split_key(key)[0].key != "f_beta" or words.report.settings.beta != 1
+def is_worth_showing(key: str, words: Wording) -> bool:
+    """Say whether a metric adds anything. With β at 1, F-beta only repeats F1."""
+    return words.definition(key).key != "f_beta" or words.report.settings.beta != 1
 
 
-def judging_keys(columns: Collection[Figures], words: Wording) -> list[str]:
-    """The metrics that have an interval, and a value in one of the columns at least."""
+def metrics_with_intervals(columns: Collection[Figures], words: Wording) -> list[str]:
+    """Return the metrics that have an interval, and a value in at least one of the columns."""
     keys = {key: None for figures in columns for key in figures if value_of(figures, key) is not None}
     return in_catalogue_order(
-        key for key in keys if split_key(key)[0].has_interval and is_telling(key, words)
+        key for key in keys if words.definition(key).has_interval and is_worth_showing(key, words)
     )
 
 
 def measures_table(
     title: str, words: Wording, columns: Mapping[str, Figures], beside: Mapping[str, Figures], note: str = ""
 ) -> Table:
-    """A row for each metric: the columns with intervals, and those `beside` them without."""
+    """Return a row for each metric. The `columns` show intervals, and those `beside` them do not."""
     rows = []
-    for key in judging_keys(columns.values(), words):
+    for key in metrics_with_intervals(columns.values(), words):
         cells = [figure_cell(words, key, figures.get(key)) for figures in columns.values()]
         cells += [bare_cell(words, key, each[key]) if key in each else Cell() for each in beside.values()]
         rows.append(Row([text_cell(words.metric(key)), *cells]))
-    return Table(title, [words.say("Measure"), *columns, *beside], rows, note, inline=len(columns) <= 2)
+    return Table(
+        title,
+        [words.say("Measure"), *columns, *beside],
+        rows,
+        note,
+        inline=len(columns) <= 2,
+        kind="measures",
+    )
 
 
 def averages_table(title: str, note: str, words: Wording) -> Table:
-    """A row for each averaged metric, and a column for each kind of average that the report has."""
+    """Return a row for each averaged metric, and a column for each kind of average that the report has."""
     found = {split_key(key)[1] for key in words.figures}
     averages = {average: words.say(name) for average, name in _AVERAGE_NAMES.items() if average in found}
-    keys = (split_key(key)[0].key for key in judging_keys([words.figures], words) if split_key(key)[1])
+    keys = (
+        words.definition(key).key
+        for key in metrics_with_intervals([words.figures], words)
+        if split_key(key)[1]
+    )
     rows = []
     for key in dict.fromkeys(keys):
         cells = [figure_cell(words, key, words.figures.get(f"{key}_{average}")) for average in averages]
         rows.append(Row([text_cell(words.metric(key)), *cells]))
-    return Table(title, [words.say("Measure"), *averages.values()], rows, note, inline=True)
+    return Table(title, [words.say("Measure"), *averages.values()], rows, note, inline=True, kind="measures")

@@ -1,14 +1,27 @@
-"""Each slice's groups, worst first; periods as a trend."""
+"""The section on groups and periods: who fares worst, the gaps between groups, and weak segments."""
 
+from collections.abc import Iterator
+
+from reportgen.rendering.cells import (
+    bar_cell,
+    bare_cell,
+    figure_cell,
+    text_cell,
+)
 from reportgen.rendering.charts.axes import Axis
 from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.plot import WIDE
 from reportgen.rendering.charts.trend import trend_plot
-from reportgen.rendering.exhibits import Exhibit, Row, Table, bar_cell, bare_cell, figure_cell, text_cell
-from reportgen.rendering.sections.group_gaps import gaps_table
-from reportgen.rendering.sections.segments import segments_lead, segments_table
+from reportgen.rendering.document import (
+    Cell,
+    Part,
+    Row,
+    Section,
+    Table,
+)
 from reportgen.rendering.words.user_text import short_name
-from reportgen.rendering.words.wording import Wording
+from reportgen.rendering.words.wording import UNDEFINED, Wording
+from reportgen.report.figures import Estimate
 from reportgen.report.judgements import (
     are_gaps_at_issue,
     by_its_weakness,
@@ -21,20 +34,18 @@ from reportgen.report.judgements import (
 )
 from reportgen.report.model import Group, Slice
 from reportgen.resources import translatable as _
-from reportgen.stats.catalogue import split_key
 
 _MOST_SLICES = 16
 _MOST_GROUPS = 12
 _MOST_PERIODS = 120
 
 
-def slices(words: Wording) -> dict[str, object] | None:
+def slices(words: Wording) -> Section | None:
     report, say = words.report, words.say
     if not (report.slices or report.settings.explore):
         return None
-    every = [by_its_weakness(each, report) for each in report.slices]
-    weak = sum(group.weak for each in every for group in each.groups)
-    shown = sorted(every, key=lambda each: not any(group.weak for group in each.groups))[:_MOST_SLICES]
+    every = _weak_slices_first(words)
+    weak, shown = sum(group.weak for each in every for group in each.groups), every[:_MOST_SLICES]
     left = say(
         "{shown:count} of {total:count} slices are shown; metrics.csv has all.",
         shown=len(shown),
@@ -56,22 +67,28 @@ def slices(words: Wording) -> dict[str, object] | None:
         say("Bars are 95% intervals; the line is the figure for all cases."),
         left if len(shown) < len(every) else "",
     )
-    exhibits: list[Exhibit] = [segments_table(words)]
-    further: list[Exhibit] = []
+    parts: list[Part | None] = [_segments_table(words)]
     for each in shown:
-        if trend := _trend(each, words):
-            further.append(_table(each, _plain_title(each, words), words))
-        exhibits.append(trend or _table(each, _title(each, words), words))
-        if are_gaps_at_issue(each, report):
-            exhibits.append(gaps_table(each, words))
-        elif not trend:
-            further.append(gaps_table(each, words))
-    return {
-        "lead": words.sentences(about_groups if every else "", segments_lead(words)),
-        "has_periods": any(each.kind == "period" for each in shown),
-        "exhibits": exhibits,
-        "further": further,
-    }
+        parts.append(
+            _trend(each, words) if _has_trend(each) else _groups_table(each, _title(each, words), words)
+        )
+        parts.append(_gaps_table(each, words) if are_gaps_at_issue(each, report) else None)
+    heading = say("Groups and time") if any(each.kind == "period" for each in shown) else say("Groups")
+    return Section.of(heading, words.sentences(about_groups if every else "", _segments_lead(words)), *parts)
+
+
+def further_slice_tables(words: Wording) -> Iterator[Table | None]:
+    """Yield the tables for the appendix: the figures behind a trend, and gaps that raise no concern."""
+    for each in _weak_slices_first(words)[:_MOST_SLICES]:
+        if _has_trend(each):
+            yield _groups_table(each, _plain_title(each, words), words)
+        elif not are_gaps_at_issue(each, words.report):
+            yield _gaps_table(each, words)
+
+
+def _weak_slices_first(words: Wording) -> list[Slice]:
+    every = [by_its_weakness(each, words.report) for each in words.report.slices]
+    return sorted(every, key=lambda each: not any(group.weak for group in each.groups))
 
 
 def _overall(slice_: Slice, words: Wording) -> float | None:
@@ -79,7 +96,7 @@ def _overall(slice_: Slice, words: Wording) -> float | None:
 
 
 def _title(slice_: Slice, words: Wording) -> str:
-    """Only groups that are large enough to judge make a headline."""
+    """State the range from the worst group to the best, among the groups that are large enough to judge."""
     if len(groups := groups_to_judge(slice_)) < 2:
         return _plain_title(slice_, words)
     low, high = (
@@ -105,7 +122,7 @@ def _plain_title(slice_: Slice, words: Wording) -> str:
     )
 
 
-def _table(slice_: Slice, title: str, words: Wording) -> Table:
+def _groups_table(slice_: Slice, title: str, words: Wording) -> Table:
     say, key = words.say, slice_.metric
     groups, overall = weakest_groups(slice_, _MOST_GROUPS), _overall(slice_, words)
     sample = figures_at(groups[0].candidate, slice_.threshold)
@@ -114,8 +131,9 @@ def _table(slice_: Slice, title: str, words: Wording) -> Table:
         for other in ("rows", "positives", *words.task.group_metrics)
         if other in sample and other != key
     ]
-    # Unless they crowd at one end, shares get one scale, so that tables can be compared by eye.
-    is_share = split_key(key)[0].unit == "share" and 0.1 <= (overall or 0) <= 0.9
+    # Shares get the whole scale from 0 to 100%, so that tables can be compared by eye, unless they crowd at
+    # one end.
+    is_share = words.definition(key).unit == "share" and 0.1 <= (overall or 0) <= 0.9
     axis = (
         Axis() if is_share else Axis.around(key, [group_estimate(group, slice_) for group in groups], overall)
     )
@@ -145,7 +163,7 @@ def _table(slice_: Slice, title: str, words: Wording) -> Table:
     note = words.sentences(
         *elsewhere, note if len(groups) < len(slice_.groups) else "", _pooling(slice_, words)
     )
-    return Table(title, head, rows, note, inline=True)
+    return Table(title, head, rows, note, inline=True, kind="groups")
 
 
 def _remark(group: Group, words: Wording) -> str:
@@ -161,11 +179,14 @@ def _pooling(slice_: Slice, words: Wording) -> str:
     return words.say(sentence, line=words.group(line))
 
 
-def _trend(slice_: Slice, words: Wording) -> Chart | None:
+def _has_trend(slice_: Slice) -> bool:
+    values = [group_estimate(group, slice_).value for group in periods_of(slice_)[-_MOST_PERIODS:]]
+    return slice_.kind == "period" and sum(value is not None for value in values) >= 2
+
+
+def _trend(slice_: Slice, words: Wording) -> Chart:
     periods = periods_of(slice_)
     shown = [(group.name, group_estimate(group, slice_)) for group in periods[-_MOST_PERIODS:]]
-    if slice_.kind != "period" or sum(each.value is not None for _name, each in shown) < 2:
-        return None
     say, key, overall = words.say, slice_.metric, _overall(slice_, words)
     plot = trend_plot(key, shown, words, (WIDE[0], 80), overall)
     plot.intervals(range(len(shown)), [each for _name, each in shown], words.metric(key))
@@ -178,3 +199,78 @@ def _trend(slice_: Slice, words: Wording) -> Chart | None:
     )
     note = words.sentences(note, _pooling(slice_, words))
     return plot.chart(_title(slice_, words), short_name(slice_.name), words.metric(key), note)
+
+
+def _gaps_table(slice_: Slice, words: Wording) -> Table | None:
+    reference = next((group for group in slice_.groups if group.name == slice_.reference), None)
+    groups = [group for group in weakest_groups(slice_, _MOST_GROUPS) if group.gaps]
+    if reference is None or not (groups and groups[0].gaps and slice_.errors):
+        return None
+    say, compared = words.say, figures_at(groups[0].gaps, words.report.operating)
+    keys = [key for key in ("flag_rate", *slice_.errors) if key in compared]
+    head = [say("Group")]
+    for key in keys:
+        head += [say("{metric}: gap", metric=words.metric(key)), say("Ratio")]
+    rows = [Row([text_cell(words.group(group, 36)), *_gap_cells(group, keys, words)]) for group in groups]
+    title = say(
+        "Each “{slice}” group against “{reference}”",
+        slice=short_name(slice_.name, 28),
+        reference=words.group(reference),
+    )
+    note = say("A gap is the group's figure minus that of “{reference}”.", reference=words.group(reference))
+    return Table(title, head, rows, note, kind="groups")
+
+
+def _gap_cells(group: Group, keys: list[str], words: Wording) -> list[Cell]:
+    gaps, ratios = (
+        figures_at(each, words.report.operating) if each else {} for each in (group.gaps, group.ratios)
+    )
+    return [
+        cell
+        for key in keys
+        for cell in (figure_cell(words, key, gaps.get(key), signed=True), _ratio(ratios.get(key), words))
+    ]
+
+
+def _ratio(found: Estimate | None, words: Wording) -> Cell:
+    if found is None or found.value is None:
+        return Cell(UNDEFINED)
+    return Cell(words.language.number(found.value, 2), words.interval("lift", found, 2))
+
+
+def _segments_lead(words: Wording) -> str:
+    report = words.report
+    if not report.settings.explore or report.segments:
+        return ""
+    columns = words.language.listed([short_name(name, 28) for name in report.settings.explore])
+    return words.say("A search of {columns} found no weak segment.", columns=columns)
+
+
+def _segments_table(words: Wording) -> Table | None:
+    say, segments = words.say, words.report.segments
+    if not segments:
+        return None
+    rows = [
+        Row(
+            [
+                text_cell(short_name(each.name, 80)),
+                Cell(words.count(each.cases), words.share(each.share)),
+                text_cell(words.metric(key)),
+                *(figure_cell(words, key, side[key]) for side in (each.figures, each.elsewhere)),
+            ]
+        )
+        for each in segments
+        for key in each.weak_on
+    ]
+    title = words.say_counted(
+        "Errors gather in one segment, which holds {share:share} of the cases",
+        "Errors gather in {n:count} segments, which hold {share:share} of the cases",
+        len(segments),
+        share=sum(each.share for each in segments),
+    )
+    head = [say("Segment"), words.metric("rows"), say("Measure"), say("In the segment"), say("Elsewhere")]
+    note = say(
+        "Segments were found on one half of the cases, and their errors measured on the other. A case counts "
+        "in the first segment that it fits."
+    )
+    return Table(title, head, rows, note, kind="groups")

@@ -1,4 +1,4 @@
-"""The counts of page 1: scaled to a round number of cases, so that they add up and hide nothing."""
+"""The counts of page 1, scaled to a round number of cases so that they add up and hide no error."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,19 +12,19 @@ _SMALLEST_BASE = 1_000
 
 
 Pairs = Sequence[tuple[float, float]]
-"""One model's counts. Each pair splits cases that are the same for every model: caught and missed."""
+"""One model's counts, in pairs such as caught and missed. Each pair has the same total for every model."""
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ScaledCounts:
     base: int
     is_actual: bool
-    """The counts are those of the test data itself."""
+    """Whether the counts are those of the test data itself, and not scaled."""
     models: Sequence[Sequence[float]]
-    """Each model's pairs, one after another."""
+    """Each model's counts, with its pairs laid end to end."""
     decimals: int
     factor: float = 1.0
-    """From a sum over the test data to one over the base."""
+    """Multiplying a sum over the test data by this gives the sum over `base` cases."""
 
     def note(self, words: Wording) -> str:
         sentence = _(
@@ -41,26 +41,30 @@ class Outcome:
         return [words.language.number(count, self.decimals) for count in counts]
 
 
-def outcome(models: Sequence[Pairs], words: Wording) -> Outcome:
+def scaled_counts(models: Sequence[Pairs], words: Wording) -> ScaledCounts:
     report, counts = words.report, [[count for pair in pairs for count in pair] for pairs in models]
     base = report.settings.report.per.count or _round_base(counts[0], report.data.weighted)
-    return Outcome(round(sum(counts[0])), True, counts, 0) if base is None else scaled(models, base)
+    return ScaledCounts(round(sum(counts[0])), True, counts, 0) if base is None else scaled(models, base)
 
 
-def scaled(models: Sequence[Pairs], base: int) -> Outcome:
-    """With decimals if a count would otherwise be off by over a tenth."""
+def scaled(models: Sequence[Pairs], base: int) -> ScaledCounts:
+    """Scale the counts to `base` cases.
+
+    They get decimals if rounding would change one by more than a tenth.
+    """
     total, decimals = sum(map(sum, models[0])), 0
     while True:
         units = base * 10**decimals
         exact = [[count / total * units for pair in pairs for count in pair] for pairs in models]
-        # The pairs' totals are rounded once, so that every model is seen to face the same cases.
+        # Each pair's total is rounded once for all models, so that every model is seen to face the same
+        # cases.
         edges = [round(edge / total * units) for edge in accumulate(map(sum, models[0]), initial=0.0)]
         rounded = [_split(counts, edges) for counts in exact]
         if all(
             abs(shown - count) <= count / 10
             for shown, count in zip(chain(*rounded), chain(*exact), strict=True)
         ):
-            return Outcome(
+            return ScaledCounts(
                 base,
                 False,
                 [[n / 10**decimals for n in counts] for counts in rounded],
@@ -71,7 +75,7 @@ def scaled(models: Sequence[Pairs], base: int) -> Outcome:
 
 
 def _split(exact: list[float], edges: list[int]) -> list[int]:
-    """The smaller of each pair is rounded, and the larger takes the rest."""
+    """Round the smaller count of each pair, and give the larger one the rest of the pair's total."""
     rounded = []
     for first, second, (start, end) in zip(exact[::2], exact[1::2], pairwise(edges), strict=True):
         smaller = round(min(first, second))
@@ -80,7 +84,7 @@ def _split(exact: list[float], edges: list[int]) -> list[int]:
 
 
 def _round_base(counts: Sequence[float], weighted: bool) -> int | None:
-    """A power of ten at which the rarest outcome shows; None where the real counts say it better."""
+    """Return a power of ten at which the rarest outcome shows, or None if the real counts are clearer."""
     total = sum(counts)
     rarest = min(count for count in counts if count) / total
     base = _USUAL_BASE if weighted or total >= _USUAL_BASE else _SMALLEST_BASE

@@ -1,11 +1,12 @@
-"""The sentences of page 1, in plain text. The mail and the terminal say them too."""
+"""The verdict and each section's conclusion in plain text, for page 1, the mail and the terminal."""
 
 from dataclasses import dataclass
 
-from reportgen.rendering.words.gates import gate_text
+from reportgen.rendering.words.gate_text import gate_text
 from reportgen.rendering.words.wording import Wording
+from reportgen.report.figures import Contrast
 from reportgen.report.gates import Gate, worst_first
-from reportgen.report.judgements import rests_on_too_few
+from reportgen.report.judgements import against_champion, rests_on_too_few
 from reportgen.resources import translatable as _
 
 VERDICT_WORDS = {
@@ -20,10 +21,10 @@ VERDICT_WORDS = {
 class Summary:
     verdict: str
     answer: str
-    """One sentence."""
+    """One sentence that says how many criteria are met."""
     detail: str
     reason: str
-    """The answer and the detail, for a reader who has no table of criteria."""
+    """The answer and the detail together, for a reader who has no table of criteria."""
     outcome: str
 
 
@@ -65,7 +66,7 @@ def _answer(words: Wording) -> str:
 
 
 def _detail(words: Wording) -> str:
-    """What stands in the way of a pass or, with a pass, what qualifies it."""
+    """Say what stands in the way of a pass or, if the model passes, what qualifies that."""
     gates = worst_first(words.report.gates)
     if words.report.verdict in ("fail", "inconclusive"):
         return _shortfall(gates[0], words)
@@ -118,3 +119,55 @@ def _shortfall(gate: Gate, words: Wording) -> str:
         interval=text.interval,
     )
     return words.sentences(stated, text.reason or close, text.remedy)
+
+
+_CHANGE_SENTENCES = {
+    "better": _("That is a clear improvement."),
+    "worse": _("That is clearly worse."),
+    "unclear": _("A difference of that size could be luck."),
+}
+_CALIBRATION_SENTENCES = {
+    "calibrated": _("The model's scores can be read as chances."),
+    "overstates": _("The model's scores overstate the chances."),
+    "understates": _("The model's scores understate the chances."),
+    "mixed": _("The model's scores overstate some chances and understate others."),
+    "unclear": _("There are too few cases to tell whether the scores can be read as chances."),
+}
+
+
+def beside_champion(measure: str, key: str, ours: float | None, theirs: float | None, words: Wording) -> str:
+    new, old = words.figure(key, ours), words.figure(key, theirs)
+    return words.say(
+        "{measure}: {new}, against {old} for the current model.", measure=measure, new=new, old=old
+    )
+
+
+def champion_conclusion(words: Wording) -> str:
+    if lead := words.task.champion_lead(words):
+        return lead
+    for key in words.task.champion_metrics:
+        if contrast := against_champion(words.report, key, words.report.operating):
+            stated = beside_champion(words.plain_name(key), key, contrast.ours, contrast.theirs, words)
+            return with_reading(stated, contrast, words)
+    return ""
+
+
+def with_reading(stated: str, contrast: Contrast, words: Wording) -> str:
+    return words.sentences(stated, words.say(_CHANGE_SENTENCES[contrast.reading]))
+
+
+def calibration_conclusion(words: Wording) -> str:
+    if (calibration := words.report.calibration) is None:
+        return ""
+    example = calibration.bins[calibration.example]
+    conclusion = words.say(_CALIBRATION_SENTENCES[calibration.conclusion])
+    if calibration.conclusion == "unclear" or example.observed.value is None:
+        return conclusion
+    return words.sentences(
+        conclusion,
+        words.say(
+            "Where it gave a chance of {expected}, that came true {observed} of the time.",
+            expected=words.share(example.expected, 0),
+            observed=words.share(example.observed.value, 0),
+        ),
+    )

@@ -1,36 +1,37 @@
-"""Users' text, made fit to show."""
+"""Make users' text safe to show, and short enough to fit."""
 
 import re
 from unicodedata import east_asian_width
 
-# Control characters, the marks that reorder what follows them, and what UTF-8 or XML cannot hold.
+# These are the control characters, the marks that reorder text, and the code points that UTF-8 or XML cannot
+# hold.
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
 )
 
 
 def visible(text: str) -> str:
-    """Text with its control characters spelled out, as in `\\x07`. Tabs and line feeds stay."""
+    """Spell out the control characters in a text, as in `\\x07`. Tabs and line feeds stay as they are."""
     return _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def shortened(text: str, width: int = 48) -> str:
-    """One line of about `width` Latin letters at most, cut at the end."""
+    """Return the text as one line, cut at the end if it is wider than `width` Latin letters."""
     text = visible(" ".join(text.split()))
     kept = _fitting(text, width)
     return text if kept == text else kept.rstrip() + "…"
 
 
 def short_name(name: str, width: int = 48) -> str:
-    """Like `shortened`, but cut in the middle: long names tend to differ at the end."""
+    """Shorten a name by cutting out its middle, because long names tend to differ at the end."""
     name = visible(name).replace("\n", "\\n").replace("\t", "\\t")
     if _fitting(name, width) == name:
         return name
     return f"{_fitting(name, width * 2 // 3)}…{_fitting(name[::-1], width // 3 - 1)[::-1]}"
 
 
-def around(sentence: str, name: str) -> tuple[str, str, str]:
-    """Like `partition`, but a name such as "p" is not found inside a word."""
+def split_at_name(sentence: str, name: str) -> tuple[str, str, str]:
+    """Split a sentence as `str.partition` does, but do not find a short name such as "p" inside a word."""
     found = re.search(rf"(?<![A-Za-z]){re.escape(name)}(?![A-Za-z])", sentence)
     return (sentence[: found.start()], name, sentence[found.end() :]) if found else (sentence, "", "")
 

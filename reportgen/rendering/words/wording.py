@@ -7,20 +7,27 @@ from math import floor, log10
 
 from reportgen.language import Language
 from reportgen.rendering.palette import palette
-from reportgen.rendering.words.own_texts import own_texts
-from reportgen.rendering.words.task_view import TaskView
-from reportgen.rendering.words.user_text import short_name
+from reportgen.rendering.words.task_words import TaskWords
+from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.report.figures import NOTES, Estimate
 from reportgen.report.judgements import figures_at, value_of
 from reportgen.report.model import Group, Report, Threshold
 from reportgen.resources import translatable as _
-from reportgen.settings.model import threshold_name
+from reportgen.settings.document import Nouns, Texts
+from reportgen.settings.model import Settings, threshold_name
 from reportgen.stats.catalogue import METRICS, split_key
+from reportgen.stats.metric import Metric
 from reportgen.stats.rounding import ROUNDING
 
 UNDEFINED = "–"
 _LONGEST_AMOUNT = 10**7
 _USUAL_DECIMALS = {"share": 1, "number": 3, "count": 0, "money": 0}
+_SCALE_NAMES = {
+    "probability": _("Probabilities"),
+    "logit": _("Logits"),
+    "raw": _("Raw scores, which are not probabilities"),
+    None: _("Labels, with no scores"),
+}
 _TERMS: dict[str, dict[str, str]] = {"general": {}, "clinical": {_("Recall"): _("Sensitivity")}}
 
 
@@ -30,7 +37,7 @@ def in_catalogue_order(keys: Iterable[str]) -> list[str]:
 
 
 class Term(str):
-    """A metric's name, which knows its entry in the glossary."""
+    """A metric's name, which carries the key of its entry in the glossary."""
 
     key: str
 
@@ -38,7 +45,7 @@ class Term(str):
 class Wording:
     """Every number and recurring term goes through here, so that it reads the same throughout."""
 
-    def __init__(self, report: Report, language: Language, task: TaskView["Wording"]) -> None:
+    def __init__(self, report: Report, language: Language, task: TaskWords["Wording"]) -> None:
         self.report = report
         self.task = task
         self.language = language = language.reworded(_TERMS[report.settings.report.terms])
@@ -59,15 +66,11 @@ class Wording:
     def positives(self) -> str:
         if word := self.own.per.positive:
             return short_name(word, 32)
-        return (
-            self.task.positives(self)
-            if self.task.positives
-            else self.say("positive {cases}", cases=self.cases)
-        )
+        return self.task.positives(self) or self.say("positive {cases}", cases=self.cases)
 
     @property
     def unit(self) -> str:
-        """What a regression's label is measured in, if the settings say."""
+        """The unit of a regression's label, if the settings give one."""
         return short_name(self.own.per.unit or "", 16)
 
     @property
@@ -87,7 +90,7 @@ class Wording:
 
     @property
     def model_and_version(self) -> str:
-        """To stand inside a sentence: "fraud-detector 7"."""
+        """The model as a sentence names it, such as "fraud-detector 7"."""
         return f"{self.model_name} {short_name(self.report.settings.model.version or '', 20)}".rstrip()
 
     @property
@@ -95,21 +98,43 @@ class Wording:
         return short_name(self.own.title or self.say("Model sign-off report"), 90)
 
     @property
+    def confidentiality(self) -> str:
+        return shortened(self.own.confidentiality or "", 90)
+
+    @property
+    def period(self) -> str:
+        if not (dates := self.report.data.period):
+            return ""
+        first, last = map(self.language.date, dates)
+        return first if first == last else self.say("{low} to {high}", low=first, high=last)
+
+    def cases_and_period(self, count: float | None) -> str:
+        cases = self.say("{rows:count} {cases}", rows=count, cases=self.cases)
+        return self.say("{cases}, {period}", cases=cases, period=self.period) if self.period else cases
+
+    @property
     def champion(self) -> str:
-        """As a column or a curve is headed."""
+        """The name of the champion at the head of a column or in a legend."""
         champion = self.report.settings.champion
         if champion and champion.name:
             return self.say("Current model ({name})", name=short_name(champion.name, 24))
         return self.say("Current model")
 
+    def score_scale(self) -> str:
+        """Return what kind of scores a classifier gives."""
+        return self.say(_SCALE_NAMES[self.report.data.scale])
+
+    def definition(self, key: str) -> Metric:
+        return split_key(key)[0]
+
     def metric(self, key: str) -> Term:
         term = Term(self._label(key))
-        term.key = split_key(key)[0].key
+        term.key = self.definition(key).key
         return term
 
     def _label(self, key: str) -> str:
         label = self.language.metric(key)
-        if split_key(key)[0].key != "f_beta":
+        if self.definition(key).key != "f_beta":
             return self._with_unit(label, key)
         beta = self.language.digits(f"{self.report.settings.beta:g}")
         return self.say("{metric}, β = {beta}", metric=label, beta=beta)
@@ -117,7 +142,7 @@ class Wording:
     def _with_unit(self, label: str, key: str) -> str:
         costs = self.report.settings.costs
         units = {"money": short_name((costs and costs.currency) or "", 12), "label": self.unit}
-        unit = units.get(split_key(key)[0].unit)
+        unit = units.get(self.definition(key).unit)
         return self.say("{metric} ({currency})", metric=label, currency=unit) if unit else label
 
     def plain_name(self, key: str) -> str:
@@ -143,27 +168,33 @@ class Wording:
         return self.say("{slice} “{group}”", slice=short_name(slice_name, 28), group=short_name(group, 56))
 
     def sentences(self, *sentences: str | None) -> str:
-        """Joined as the language joins them: Chinese puts no space between."""
+        """Join the sentences that are not empty as the language does: Chinese puts no space between them."""
         said = [sentence for sentence in sentences if sentence]
         if not said:
             return ""
         return reduce(lambda first, second: self.say("{first} {second}", first=first, second=second), said)
 
+    def with_full_stop(self, title: str) -> str:
+        return self.say("{title}.", title=title) if title else ""
+
     def limit(self, key: str, value: float) -> str:
-        """With the digits that it was written with."""
+        """Format a limit with exactly the digits that the user wrote."""
         return self.figure(key, value, exact_decimals(key, value))
 
     def note(self, code: str) -> str:
         return self.say(NOTES.get(code, code))
 
     def count(self, value: float) -> str:
-        """A small sum of weights keeps its decimals, and never reads 0 unless it is."""
+        """Format a count.
+
+        A small sum of weights keeps its decimals, so that it never reads 0 unless it is 0.
+        """
         if abs(value) >= 100 or (round(value) and abs(value - round(value)) < 1e-6) or not value:
             return self.language.count(value)
         return self.language.number(value, max(1, 1 - floor(log10(abs(value)))))
 
     def amount(self, value: float) -> str:
-        """Money in a table, whose heading gives the currency."""
+        """Format money without its currency, which the table's heading gives."""
         if abs(value) >= _LONGEST_AMOUNT:
             return self.language.compact(value)
         if abs(value) >= 100 or abs(value - round(value)) < ROUNDING:
@@ -178,18 +209,24 @@ class Wording:
         return self.say("{currency} {amount}", currency=short_name(costs.currency, 12), amount=amount)
 
     def usual_decimals(self, key: str) -> int:
-        """In the label's unit, those that give the mean error three digits."""
-        if (unit := split_key(key)[0].unit) != "label":
+        """Return how many decimals a metric gets.
+
+        One in the label's unit gets enough to give the MAE three digits.
+        """
+        if (unit := self.definition(key).unit) != "label":
             return _USUAL_DECIMALS[unit]
         return max(0, 2 - floor(log10(self.value("mae") or 1.0)))
 
     def is_nil(self, key: str, difference: float) -> bool:
-        """In the label's unit, rounding is measured against the usual error."""
+        """Say whether a difference is only rounding error.
+
+        In the label's unit that depends on the size of the errors.
+        """
         usual = self.value("median_ae") or self.value("mae") or 1.0
-        return abs(difference) < ROUNDING * (usual if split_key(key)[0].unit == "label" else 1.0)
+        return abs(difference) < ROUNDING * (usual if self.definition(key).unit == "label" else 1.0)
 
     def _quantity(self, key: str, value: float, decimals: int | None) -> str:
-        """Only zero reads as zero."""
+        """Format an amount in the label's unit, with enough decimals that only zero reads as zero."""
         if decimals is not None:
             return self.language.number(value, decimals)
         if min(abs(value), 10 * (self.value("mae") or 0.0)) >= _LONGEST_AMOUNT:
@@ -202,13 +239,13 @@ class Wording:
             return UNDEFINED
         if key == "threshold":
             return self.score(value)
-        match split_key(key)[0].unit:
+        match self.definition(key).unit:
             case "share":
                 return self.share(value, 1 if decimals is None else decimals)
             case "count":
                 return self.count(value)
             case "label":
-                is_signed = split_key(key)[0].range[0] < 0
+                is_signed = self.definition(key).range[0] < 0
                 return (
                     self.difference(key, value, decimals)
                     if is_signed
@@ -219,24 +256,24 @@ class Wording:
         return self.language.number(value, _decimals_short_of_one(value) if decimals is None else decimals)
 
     def difference(self, key: str, value: float | None, decimals: int | None = None) -> str:
-        """Signed, and for a share in percentage points."""
+        """Format a difference with its sign. A difference of shares is given in percentage points."""
         if value is None:
             return UNDEFINED
         if self.is_nil(key, value):
             value = 0.0
-        elif decimals is None and split_key(key)[0].unit in ("share", "number"):
+        elif decimals is None and self.definition(key).unit in ("share", "number"):
             # A bound that excludes zero must not read as zero.
-            size = abs(value) * (100 if split_key(key)[0].unit == "share" else 1)
+            size = abs(value) * (100 if self.definition(key).unit == "share" else 1)
             decimals = max(self.usual_decimals(key), -floor(log10(2 * size)))
-            if split_key(key)[0].unit == "number" and 0.001 <= size < 0.01:
+            if self.definition(key).unit == "number" and 0.001 <= size < 0.01:
                 decimals = 4
         sign = "+" if value > 0 else "−" if value < 0 else ""
         return sign + self.distance(key, abs(value), decimals)
 
     def distance(self, key: str, value: float, decimals: int | None = None) -> str:
-        if split_key(key)[0].unit == "label":
+        if self.definition(key).unit == "label":
             return self._quantity(key, value, decimals)
-        if split_key(key)[0].unit != "share":
+        if self.definition(key).unit != "share":
             return self.figure(key, value, decimals)
         points = self.language.number(100 * value, 1 if decimals is None else decimals)
         return self.say("{points} pts", points=points)
@@ -248,16 +285,18 @@ class Wording:
             return ""
         show = self.difference if signed else self.figure
         low, high = (show(key, bound, decimals) for bound in (estimate.low, estimate.high))
-        if not signed and decimals is None and split_key(key)[0].unit == "number" and estimate.high < 1:
+        if not signed and decimals is None and self.definition(key).unit == "number" and estimate.high < 1:
             high = self.language.number(estimate.high)
 
-        if signed and split_key(key)[0].unit == "share":
+        if signed and self.definition(key).unit == "share":
             # The unit is said once, after the upper bound.
             low = low.removesuffix(self.say("{points} pts", points=""))
         return self.say("{low} to {high}", low=low, high=high)
 
     def score(self, value: float) -> str:
-        """Four digits, or as many as tell a score from the whole number beside it."""
+        """Format a score with four digits, or with more if it would otherwise read as a whole number that it
+        is not.
+        """
         digits = 4
         while (rounded := float(f"{value:.{digits}g}")) != value and rounded.is_integer() and digits < 17:
             digits += 1
@@ -265,14 +304,20 @@ class Wording:
         return self.language.digits(f"{Decimal(written):f}" if 1e-10 < abs(value) < 1e10 else written)
 
     def threshold(self, name: str, width: int = 28) -> str:
-        """One that was given no name goes by its number."""
+        """Return a threshold's name for the page.
+
+        A threshold that the user did not name goes by its number.
+        """
         is_number = any(
             each.value is not None and threshold_name(each.value) == name for each in self.report.thresholds
         )
         return self.language.digits(name) if is_number else short_name(name, width)
 
     def rule(self, threshold: Threshold) -> str:
-        """How a threshold was chosen, in words; nothing for a fixed one."""
+        """Describe the rule that chose a threshold.
+
+        A fixed threshold has no rule, and gives an empty text.
+        """
         if not (rule := threshold.rule):
             return ""
         terms = (
@@ -286,14 +331,33 @@ class Wording:
 
 
 def exact_decimals(key: str, limit: float) -> int:
-    """The fewest decimals that show a limit as it was written."""
+    """Return the fewest decimals that show a limit as the user wrote it."""
     shown = limit * 100 if split_key(key)[0].unit == "share" else limit
     most = max(12, 3 - floor(log10(abs(shown) or 1)))
     return next((n for n in range(most) if abs(round(shown, n) - shown) <= 1e-13 * abs(shown)), most)
 
 
 def _decimals_short_of_one(value: float) -> int:
-    """Only a perfect score reads 1.000."""
+    """Return enough decimals that only a perfect score reads 1.000."""
     if 0.9995 <= value < 1 - 1e-9:
         return -floor(log10(1 - value))
     return 1 if abs(value) >= 10 else 3
+
+
+def own_texts(settings: Settings, language: str) -> Texts:
+    report, model = settings.report, settings.model
+    given = report.texts.get(language, Texts())
+    return Texts(
+        title=given.title or report.title,
+        request=given.request or report.request,
+        confidentiality=given.confidentiality or report.confidentiality,
+        purpose=given.purpose or model.purpose,
+        intended_use=given.intended_use or model.intended_use,
+        limitations=given.limitations or model.limitations,
+        description=given.description or settings.data.description,
+        per=Nouns(
+            cases=given.per.cases or report.per.cases,
+            positive=given.per.positive or report.per.positive,
+            unit=given.per.unit or report.per.unit,
+        ),
+    )

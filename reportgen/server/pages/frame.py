@@ -4,7 +4,7 @@ from reportgen.errors import ReportgenError
 from reportgen.language import Language
 from reportgen.rendering.fonts import FAMILY, embedded_fonts
 from reportgen.rendering.palette import palette
-from reportgen.rendering.templates import Templates
+from reportgen.rendering.templating.sandbox import Templates
 from reportgen.workflows.review.service import Service
 
 

@@ -8,7 +8,7 @@ from reportgen.approval.clock import is_overdue, today
 from reportgen.approval.link import Invitation
 from reportgen.bundle.look import look_of
 from reportgen.bundle.manifest import PDF
-from reportgen.rendering.document import Document
+from reportgen.rendering.renderer import Renderer
 from reportgen.report.signoff import standing
 from reportgen.resources import translatable as _
 from reportgen.server.form import Form
@@ -46,7 +46,7 @@ def report_page(
     """With the scripts in it that are ours."""
     bundle, decisions, newer = review.files, review.decisions, review.replacement
     look, version = look_of(bundle, service.templates_folder), (review.model, review.version)
-    document = Document(bundle.report, language=look.language, templates=look.templates, decisions=decisions)
+    document = Renderer(bundle.report, language=look.language, templates=look.templates, decisions=decisions)
     panel = {
         "state": decisions.state,
         "is_overdue": is_overdue(decisions),

@@ -11,7 +11,7 @@ from reportgen.approval.attached_report import AttachedReport
 from reportgen.approval.history import History
 from reportgen.approval.policy import DEFAULT_ALIAS, Policy, champion_alias
 from reportgen.mail.post import Post
-from reportgen.rendering.own_templates import OwnTemplates
+from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.report.signoff import Required
 from reportgen.settings.model import Settings
 from reportgen.settings.overrides import overridden

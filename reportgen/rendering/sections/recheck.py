@@ -1,0 +1,267 @@
+"""The sections of a recheck: whether what was approved still holds, then and now."""
+
+from dataclasses import replace
+
+from reportgen.findings.about_recheck import WORSE_THAN_SIGNED
+from reportgen.rendering.cells import figure_cell, reading_cell, text_cell
+from reportgen.rendering.charts.chart import Chart
+from reportgen.rendering.charts.plot import WIDE
+from reportgen.rendering.charts.trend import trend_plot
+from reportgen.rendering.document import Cell, Entries, Entry, KeyFigure, KeyFigures, Row, Section, Table
+from reportgen.rendering.sections.criteria import gate_bar, gate_status, requirement_cell, waived_note
+from reportgen.rendering.sections.first_page import headed, masthead, risks_and_limits, verdict
+from reportgen.rendering.sections.recheck_shifts import recheck_of
+from reportgen.rendering.words.gate_text import gate_text
+from reportgen.rendering.words.signing import Signing, terms_of
+from reportgen.rendering.words.summary import Summary, summary_of
+from reportgen.rendering.words.user_text import shortened
+from reportgen.rendering.words.wording import UNDEFINED, Wording, in_catalogue_order
+from reportgen.report.figures import Contrast, Estimate
+from reportgen.report.gates import Gate, worst_first
+from reportgen.report.judgements import figures_at, periods_of, rests_on_too_few
+from reportgen.report.model import Group
+from reportgen.resources import translatable as _
+
+_MOST_GATES = 5
+_MOST_PERIODS = 60
+_WORKLOAD = ("flag_rate", "answered_rate")
+_LOSS = WORSE_THAN_SIGNED.code
+_HEADLINES = {
+    "pass": _("{model} still meets the criteria that it was approved on"),
+    "fail": _("{model} no longer meets the criteria that it was approved on"),
+    "inconclusive": _("It is not yet known whether {model} still meets its criteria"),
+    "not_assessed": _("{model} has no required criterion to check again"),
+}
+_WITHOUT_A_PASS = {
+    "pass": _("{model} meets its criteria on the new data"),
+    "fail": _("{model} does not meet its criteria on the new data"),
+    "inconclusive": _("It is not yet known whether {model} meets its criteria"),
+}
+_CHANGES = {
+    "better": _("Better than the earlier {number}"),
+    "worse": _("Worse than the earlier {number}"),
+    "unclear": _("No clear change from the earlier {number}"),
+}
+
+
+def headline(words: Wording) -> str:
+    signed, verdict = recheck_of(words).signed, words.report.verdict
+    was_met = signed.state == "approved" and signed.verdict == "pass"
+    sentences = _HEADLINES if was_met else _HEADLINES | _WITHOUT_A_PASS
+    return words.say(sentences[verdict], model=words.model_and_version)
+
+
+def summary(words: Wording) -> Summary:
+    found, labels = summary_of(words, outcome=_labels(words)), recheck_of(words).labels
+    has_lost = any(each.code == _LOSS for each in words.report.findings)
+    loss = words.say("But it does clearly worse than in the earlier test.") if has_lost else ""
+    if words.report.verdict == "pass" and (loss := words.sentences(loss, _latest_miss(words))):
+        return replace(
+            found, detail=words.sentences(found.detail, loss), reason=words.sentences(found.reason, loss)
+        )
+    if labels.labelled or words.report.verdict == "fail":
+        return found
+    answer = words.say("No outcome is known yet, so nothing shows how often the model is right.")
+    detail = words.say(
+        "This report shows only what the model has answered. Check again once outcomes arrive."
+    )
+    return replace(found, answer=answer, detail=detail, reason=words.sentences(answer, detail))
+
+
+def first_page(words: Wording, title: str, signing: Signing) -> Section:
+    say, recheck = words.say, recheck_of(words)
+    signed, cases = recheck.signed, words.cases_and_period(recheck.labels.cases)
+    earlier = say("{cases}, {period}", cases=signed.id, period=words.language.date(signed.created))
+    facts = [
+        Entry(say("New data"), words.sentences(cases, shortened(words.own.description or "", 120))),
+        Entry(say("Outcomes"), _labels(words)),
+        Entry(say("Earlier report"), earlier),
+    ]
+    terms = terms_of(signed.conditions, signed.review_by, words) or [
+        Entry(say("None"), say("The approval has no conditions and no review date."))
+    ]
+    return Section.of(
+        say("Summary"),
+        "",
+        masthead(words, title, signing, facts),
+        verdict(words, summary(words), words.report.verdict),
+        *headed(say("Now, against the earlier test"), KeyFigures(_numbers(words))),
+        *headed(say("Each criterion, then and now"), _criteria(words)),
+        _trend(words),
+        *risks_and_limits(words),
+        *headed(
+            say("Terms of the approval"), Entries(terms, "run-in") if signed.state == "approved" else None
+        ),
+    )
+
+
+def metrics(words: Wording) -> list[str]:
+    """Return the metrics that a recheck shows."""
+    return [*_compared_keys(words), *(gate.metric for gate in words.report.gates)]
+
+
+def _labels(words: Wording) -> str:
+    labels = recheck_of(words).labels
+    if labels.labelled == labels.cases:
+        return words.say("Known for every case.")
+    if not labels.labelled:
+        return words.say("None is known yet.")
+    return words.say(
+        "Known for {known:count} of {cases:count} cases.", known=labels.labelled, cases=labels.cases
+    )
+
+
+def _main_metrics(words: Wording) -> list[str]:
+    main = words.task.headline_metrics
+    gated = [gate.metric for gate in words.report.gates if gate.metric in _compared_keys(words)]
+    keys = dict.fromkeys([*[*gated, *main][:1], *main[:2], "flag_rate", "answered_rate", *main])
+    return [key for key in keys if words.value(key) is not None][:3]
+
+
+def _numbers(words: Wording) -> list[KeyFigure]:
+    then, numbers = figures_at(recheck_of(words).signed.results, words.report.operating), []
+    for key in _main_metrics(words):
+        change = Contrast.unpaired(key, words.figures, then)
+        low, high = change.difference.low, change.difference.high
+        has_moved = low is not None and high is not None and not low <= 0 <= high
+        sentence = (
+            _("Earlier: {number}") if has_moved and change.reading == "unclear" else _CHANGES[change.reading]
+        )
+        said = "" if change.theirs is None else words.say(sentence, number=words.figure(key, change.theirs))
+        numbers.append(
+            KeyFigure(words.plain_name(key), words.shown(key), comparison=said, reading=change.reading)
+        )
+    return numbers
+
+
+def _criteria(words: Wording) -> Table | None:
+    say, signed, gates = words.say, recheck_of(words).signed, worst_first(words.report.gates)
+    earlier, rows = {gate.name: gate for gate in signed.gates}, []
+    for gate in gates[:_MOST_GATES]:
+        now, then = gate_text(gate, words), gate_text(earlier[gate.name], words)
+        result = Cell(now.plain_result, say("for “{name}”", name=now.worst) if now.worst else "")
+        bar = gate_bar(gate, words)
+        if gate.estimate.value is not None and rests_on_too_few(words.report, gate):
+            result, bar = Cell(UNDEFINED, say("too few to judge")), Cell(kind="bar")
+        was = Cell(then.plain_result, "" if then.status == "pass" else then.status_word)
+        asked = requirement_cell(now, words)
+        rows.append(Row([asked, was, result, bar, gate_status(gate, words)]))
+    left, dropped = len(gates) - len(rows), len(signed.gates) - len(gates)
+    note = words.sentences(
+        say("The dot is the result, and the bar the range in which the true figure is likely to lie.")
+        if any(gate.estimate.value is not None for gate in gates)
+        else "",
+        say("The replaced model did not score the new cases, so its figure from the earlier test is used.")
+        if any(gate.compares for gate in gates)
+        else "",
+        say("Further criteria in the full report: {more:count}.", more=left) if left else "",
+        waived_note(words),
+        say(
+            "Not checked again, as they compare with the replaced model or limit a total: {n:count}.",
+            n=dropped,
+        )
+        if dropped
+        else "",
+    )
+    head = [say("Criterion"), say("Then"), say("Now"), say("Against the limit"), say("Status")]
+    return Table("", head, rows, note, kind="checks") if rows else None
+
+
+def _trend(words: Wording) -> Chart | None:
+    """Draw the metric of the worst criterion over time or, without one, the first main metric."""
+    periods = _periods(words)
+    gates = [gate for gate in worst_first(words.report.gates) if _is_on_all_cases(gate)]
+    asked = [(gate.metric, gate.threshold, gate) for gate in gates]
+    asked_or_main = [*asked, *((key, words.report.operating, None) for key in _compared_keys(words))]
+    for key, threshold, gate in asked_or_main:
+        known = [(each.name, figures_at(each.candidate, threshold).get(key, Estimate())) for each in periods]
+        then = figures_at(recheck_of(words).signed.results, threshold).get(key, Estimate())
+        if any(found.value is not None for _name, found in known):
+            return _chart(key, [(words.say("Earlier"), then), *known], gate, words)
+    return None
+
+
+def _latest_miss(words: Wording) -> str:
+    """Say if the last period misses a limit, which a pass over the whole time could hide."""
+    for last in _periods(words)[-1:]:
+        for gate in filter(_is_on_all_cases, words.report.gates):
+            value = figures_at(last.candidate, gate.threshold).get(gate.metric, Estimate()).value
+            if gate.blocking and value is not None and not gate.is_met_by(value):
+                return words.say("In {period} alone, the result misses a limit.", period=last.name)
+    return ""
+
+
+def then_and_now(words: Wording) -> Section | None:
+    say, report, recheck = words.say, words.report, recheck_of(words)
+    then = figures_at(recheck.signed.results, report.operating)
+    changes = [
+        Contrast.unpaired(key, words.figures, then) for key in in_catalogue_order(_compared_keys(words))
+    ]
+    rows = [
+        Row(
+            [
+                text_cell(words.metric(each.metric)),
+                *(Cell(words.figure(each.metric, value)) for value in (each.theirs, each.ours)),
+                figure_cell(words, each.metric, each.difference, signed=True),
+                reading_cell(words, each) if words.definition(each.metric).better else text_cell(""),
+            ]
+        )
+        for each in changes
+        if each.difference.value is not None
+    ]
+    worse = sum(each.reading == "worse" for each in changes)
+    title = say("Clearly worse than before on {n:count} of {total:count} measures", n=worse, total=len(rows))
+    head = [say("Measure"), say("Then"), say("Now"), say("Difference"), say("Reading")]
+    note = say("A change is clear when its 95% interval excludes zero. “pts” are percentage points.")
+    lead = say("The thresholds are those of the earlier report. Nothing was tuned on the new data.")
+    table = Table(title if recheck.labels.labelled else "", head, rows, note, inline=True)
+    return Section.of(say("Then and now"), lead, table, _by_period(words)) if rows else None
+
+
+def _compared_keys(words: Wording) -> list[str]:
+    gated = (gate.metric for gate in words.report.gates if _is_on_all_cases(gate))
+    keys = dict.fromkeys([*words.task.headline_metrics, *_WORKLOAD, *gated, *words.task.champion_metrics])
+    return [key for key in keys if words.value(key) is not None and not words.definition(key).is_total]
+
+
+def _is_on_all_cases(gate: Gate) -> bool:
+    return gate.slice is None and gate.class_name is None and not (gate.every_class or gate.compares)
+
+
+def _periods(words: Wording) -> list[Group]:
+    return next((periods_of(one) for one in words.report.slices if one.kind == "period"), [])[-_MOST_PERIODS:]
+
+
+def _chart(key: str, named: list[tuple[str, Estimate]], gate: Gate | None, words: Wording) -> Chart:
+    say, limit = words.say, gate.limit if gate else None
+    plot = trend_plot(key, named, words, (WIDE[0], 62), limit)
+    plot.intervals(range(len(named)), [found for _name, found in named], say("Result"))
+    if limit is not None:
+        plot.level(limit, say("Limit"))
+    (_first, first), *_between, (name, last) = [
+        named[0],
+        *(each for each in named[1:] if each[1].value is not None),
+    ]
+    title = say(
+        "{measure}: {first} in the earlier test, {last} in {period}",
+        measure=words.plain_name(key),
+        first=words.figure(key, first.value),
+        last=words.figure(key, last.value),
+        period=name,
+    )
+    return plot.chart(title, "", "")
+
+
+def _by_period(words: Wording) -> Table:
+    say, keys, rows = words.say, _compared_keys(words)[:2], []
+    keys += [key for key in _WORKLOAD if key in _compared_keys(words) and key not in keys]
+    for each in _periods(words):
+        figures = figures_at(each.candidate, words.report.operating)
+        cells = [figure_cell(words, key, _known(figures.get(key))) for key in ("rows", *keys)]
+        rows.append(Row([text_cell(each.name), *cells]))
+    head = [say("Period"), *map(words.metric, ("rows", *keys))]
+    return Table(say("Period by period"), head, rows, say("Small figures are 95% intervals."), inline=True)
+
+
+def _known(found: Estimate | None) -> Estimate | None:
+    return found if found and found.value is not None else None

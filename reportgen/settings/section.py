@@ -1,4 +1,4 @@
-"""What every section of the settings has in common."""
+"""The base class of every section of the settings, and the types of their text values."""
 
 from typing import Annotated, Any
 
@@ -6,6 +6,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_serial
 
 
 def _as_text(value: object) -> object:
+    """Accept a number or a boolean where text is expected, as in `version=7`."""
     return str(value) if isinstance(value, bool | int | float) else value
 
 
@@ -20,9 +21,10 @@ class Section(BaseModel):
         validate_by_name=True,
         serialize_by_alias=True,
         defer_build=True,
+        use_attribute_docstrings=True,
     )
 
     @model_serializer(mode="wrap")
     def _with_unknown_keys(self, dump: Any) -> Any:
-        """Only a stored report's settings can have any."""
+        """Write out the unknown keys too, which the settings in another release's report may have."""
         return dump(self) | (self.model_extra or {})

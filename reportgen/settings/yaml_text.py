@@ -1,4 +1,7 @@
-"""YAML as plain dicts, lists and text. Only the model knows that `NO` is a region and `1.10` a version."""
+"""Read YAML as plain dicts, lists and text.
+
+Every scalar stays text, because only the settings model knows that `NO` is a region and `1.10` a version.
+"""
 
 import re
 from collections.abc import Iterator
@@ -7,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
-from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent
 from ruamel.yaml.nodes import Node, ScalarNode, SequenceNode
 
 from reportgen.errors import ReportgenError, quoted
@@ -44,9 +47,14 @@ def read_yaml(path: Path) -> Any:
 
 
 def parse_yaml(text: str, place: str) -> Any:
-    reader = _Reader(text, place)
+    """Parse YAML text. `place` names the file or the flag in error messages."""
+    reader, yaml = _Reader(text, place), YAML(typ="safe", pure=True)
+    yaml.max_depth = MAX_DEPTH + 1  # ruamel.yaml counts the innermost value as a level.
     try:
-        return reader.read()
+        root = yaml.compose(text)
+        return None if root is None else reader.plain(root, 0)
+    except MaxDepthExceededError as error:
+        raise reader.refusal(error.problem_mark.line, TOO_DEEP) from None
     except MarkedYAMLError as error:
         line = error.problem_mark.line
         raise reader.refusal(line, f"not valid YAML ({error.problem}). {reader.remedy(line)}") from None
@@ -55,22 +63,16 @@ def parse_yaml(text: str, place: str) -> Any:
 
 
 class _Reader:
+    """Turns YAML's nodes into plain values, and refuses what the writer probably meant otherwise."""
+
     def __init__(self, text: str, place: str) -> None:
         self.text = text
         self.place = place
         self.values: Iterator[int] = count()
 
-    def read(self) -> Any:
-        depth = 0
-        for event in YAML(typ="safe", pure=True).parse(self.text):
-            depth += isinstance(event, CollectionStartEvent) - isinstance(event, CollectionEndEvent)
-            if depth > MAX_DEPTH:
-                raise self.refusal(event.start_mark.line, TOO_DEEP)
-        root = YAML(typ="safe", pure=True).compose(self.text)
-        return None if root is None else self.plain(root, 0)
-
     def plain(self, node: Node, depth: int) -> Any:
         line = node.start_mark.line
+        # Aliases can nest values more deeply than the text does, and even without end.
         if depth > MAX_DEPTH:
             raise self.refusal(line, TOO_DEEP)
         if next(self.values) > MAX_VALUES:
@@ -103,7 +105,7 @@ class _Reader:
         return own
 
     def refuse_comma_in_number(self, node: SequenceNode) -> None:
-        """YAML reads `[0,5, 0,7]` as four numbers and `[1,000]` as two. `[100,1000]` is left alone."""
+        """Refuse `[0,5, 0,7]` and `[1,000]`, which YAML reads as four and two numbers. Allow `[100,1000]`."""
         pairs = list(pairwise(node.value))
         tight = [(left, right) for left, right in pairs if right.start_mark.index == left.end_mark.index + 1]
         for left, right in tight:
@@ -119,7 +121,7 @@ class _Reader:
         return "".join(self.text.splitlines()[number : number + 1])
 
     def remedy(self, number: int) -> str:
-        """The parser often stumbles only on the line after the cause."""
+        """Return advice on a syntax error. The parser often fails a line late, so two lines are searched."""
         near = self.line(number) + self.line(max(number - 1, 0))
         return next((remedy for sign, remedy in _REMEDIES.items() if sign in near), _USUAL_REMEDY)
 

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from reportgen.errors import ReportgenError
-from reportgen.settings.load import load_settings
-from reportgen.settings.overrides import parse_assignment
+from reportgen.settings.load import load_settings, parse_assignment
 
 
 @pytest.fixture

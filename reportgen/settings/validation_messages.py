@@ -1,4 +1,4 @@
-"""Pydantic's errors in the user's terms: the key, the value found and the remedy."""
+"""Reword pydantic's validation errors for the user: the key, the value found and the remedy."""
 
 import re
 from collections.abc import Mapping
@@ -8,7 +8,6 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from reportgen.docstrings import field_docstrings
 from reportgen.errors import quoted, suggestion
 from reportgen.settings.keys import Key, fields, section_at, sections
 
@@ -49,7 +48,11 @@ def not_a_number(value: object) -> str:
 
 
 def problems(error: ValidationError, given: Mapping[str, Any]) -> list[str]:
-    """One line for each mistake. Of a union's branches, only the one that fits the value's shape speaks."""
+    """Return one line for each mistake.
+
+    Pydantic reports an error for every branch of a union. Only the branch that fits the value's shape is
+    kept.
+    """
     located = [(*_locate(detail, given), detail) for detail in error.errors()]
     fitting = [key for key, wrong_shape, _ in located if not wrong_shape]
     lines: dict[Key, str] = {}
@@ -60,7 +63,10 @@ def problems(error: ValidationError, given: Mapping[str, Any]) -> list[str]:
 
 
 def _locate(detail: ErrorDetails, given: Any) -> tuple[Key, bool]:
-    """The key without the names of union branches, and whether such a branch refused the value's shape."""
+    """Return an error's key, and whether the error only says that a union's branch has another shape.
+
+    Pydantic puts the names of union branches into an error's location. They are left out of the key.
+    """
     key: list[str] = []
     is_branch = False
     for part in detail["loc"]:
@@ -81,9 +87,8 @@ def _explain(key: Key, detail: ErrorDetails) -> str:
         return f"unknown key. {_key_remedy(key)}"
     if kind == "missing":
         section = section_at(key[:-1])
-        return (
-            f"missing. Add it. {field_docstrings(section).get(str(key[-1]), '') if section else ''}".strip()
-        )
+        meaning = section and fields(section)[key[-1]].description
+        return f"missing. Add it. {meaning or ''}".strip()
     if kind == "literal_error":
         choices = re.findall("'([^']*)'", context["expected"])
         return f"{found(value)}. {suggestion(str(value), choices)}"
@@ -107,6 +112,7 @@ def _number_remedy(value: object) -> str:
 
 
 def _key_remedy(key: Key) -> str:
+    """Suggest a similar key in the same section, or else the section in which the unknown key belongs."""
     name, section = key[-1], section_at(key[:-1])
     choices = list(fields(section)) if section else []
     if name.isdigit():

@@ -1,4 +1,4 @@
-"""The settings that say which model is judged, and where its data and columns are."""
+"""The sections of the settings that say which model is judged, and where its data and columns are."""
 
 from typing import Annotated, Literal, Self
 
@@ -15,7 +15,7 @@ ScoreColumns = Text | dict[Text, Text]
 
 
 def _as_list(values: str | tuple[str, ...]) -> tuple[str, ...]:
-    """Settings that choose the same rows are then equal, however they were written."""
+    """Return the values as a sorted tuple, so that settings which choose the same rows compare as equal."""
     if values == ():
         raise ValueError("an empty list, which no row would match. Give a value, or remove it.")
     return (values,) if isinstance(values, str) else tuple(sorted(set(values)))
@@ -106,7 +106,7 @@ class DataSettings(Section):
     """Load `model.uri` and score the rows. This runs the model's code."""
 
     def for_another_table(self, sheet: str | None = None) -> "DataSettings":
-        """A further file shares the predictions' encoding, but not their sheet."""
+        """Return the settings for reading a further file, which shares the encoding but not the sheet."""
         return DataSettings(encoding=self.encoding, sheet=sheet)
 
 

@@ -1,1 +1,1 @@
-"""The output folder: its files, the manifest that vouches for them, and writing them as one step."""
+"""The bundle: a report's output folder, with a manifest that holds the hash of each of its files."""

@@ -1,26 +1,31 @@
-"""Replace several files of a folder as one step, leaving its other files alone.
+"""Replace several files of a folder as one transaction, leaving its other files alone.
 
-Renaming the files one by one would leave a mix of old and new if the process died in between. So each name
-first becomes a link through one switch, which points at copies of the old files; one rename turns the switch
-to the new files; then the files take the links' places. At every instant all names read old or all read new,
-and whoever writes next finishes the job. Where links cannot be made, only the second promise holds.
+The new files are written into a hidden staging folder, and the old ones are moved there. One rename then
+commits the change, and the new files are moved into place. So the folder never shows old and new files side
+by side. If the process dies on the way, the next one to take the lock calls `recover`, which moves the old
+files back if the commit had not happened, and the new ones into place if it had.
 """
 
+import errno
 import os
 import shutil
 import sys
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-WORK = ".reportgen-work"
-_SWITCH = "current"
-_ABSENT = ".absent"
+from reportgen.bundle.manifest import ALL_FILES, DRAFT, INDEX
+from reportgen.earlier_releases.bundles import finish_interrupted_write
+
+STAGING = ".reportgen-staging"
+# Files move into place in this order and leave in the reverse. The manifest is the last name, so a folder
+# that shows a manifest is complete.
+_NAMES = (DRAFT, INDEX, *ALL_FILES)
 
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Wait for other reportgen processes to leave the folder. The lock ends with the process."""
+    """Wait until no other reportgen process uses the folder. The lock is released if the process dies."""
     if sys.platform == "win32":
         from filelock import FileLock
 
@@ -29,94 +34,67 @@ def locked(folder: Path) -> Iterator[None]:
     else:
         import fcntl
 
-        # Locking the folder itself leaves no file behind, and works when it is read-only.
+        # Locking the folder itself leaves no file behind, and works when the folder is read-only.
         with _opened(folder) as descriptor:
             fcntl.flock(descriptor, fcntl.LOCK_EX)
             yield
 
 
 def replace_files(folder: Path, contents: Mapping[str, bytes | None]) -> None:
-    """Give each name its content; None removes it. The caller holds the lock and has called `settle`."""
-    before = {name: _content(folder / name) for name in contents}
+    """Write each named file, or remove it if its content is None.
+
+    The caller must hold the folder's lock and have called `recover`.
+    """
+    pending = folder / STAGING / "pending"
     try:
-        _switch(folder, before, contents)
-    except PermissionError:
-        # Windows refuses to replace a file that is open. Those that were replaced before it are put back.
-        if (folder / WORK).exists() and not any((folder / name).is_symlink() for name in contents):
-            shutil.rmtree(folder / WORK)
-            changed = [name for name in contents if _content(folder / name) != before[name]]
-            _switch(
-                folder, {name: contents[name] for name in changed}, {name: before[name] for name in changed}
-            )
-        raise
-
-
-def _content(path: Path) -> bytes | None:
-    return path.read_bytes() if path.exists() else None
-
-
-def _switch(folder: Path, before: Mapping[str, bytes | None], contents: Mapping[str, bytes | None]) -> None:
-    work = folder / WORK
-    work.mkdir()
-    try:
-        _store(work / "new", contents)
-        if _link(work / _SWITCH, "old"):
-            _store(work / "staged", before)
-            (work / "staged").rename(work / "old")
-            for name in contents:
-                _point(folder / name, f"{WORK}/{_SWITCH}/{name}", work)
-            _flush(folder)
-            _point(work / _SWITCH, "new", work)
-        else:
-            (work / "new").rename(work / _SWITCH)
-        _flush(work)
+        (pending / "old").mkdir(parents=True)
+        _write_files(pending / "new", contents)
+        for name in sorted(contents, key=_NAMES.index, reverse=True):
+            _set_aside(folder / name, pending / "old")
+        pending.rename(pending.with_name("committed"))
+        _flush(pending.parent)
     finally:
-        settle(folder, contents)
+        recover(folder)
 
 
-def settle(folder: Path, names: Collection[str]) -> None:
-    """Put in place the side that the switch points at. It can be interrupted and run again."""
-    work = folder / WORK
-    if not work.exists():
+def recover(folder: Path) -> None:
+    """Finish a committed change or undo a pending one. This can itself be interrupted and run again."""
+    finish_interrupted_write(folder, _NAMES)
+    staging = folder.resolve() / STAGING
+    if not staging.exists():
         return
-    side = work / _SWITCH
-    if side.resolve().parent == folder.resolve() / WORK:
-        for name in names:
-            if (side / name).exists():
-                (side / name).replace(folder / name)
-            elif (side / (name + _ABSENT)).exists():
-                (folder / name).unlink(missing_ok=True)
-        _flush(folder)
-    shutil.rmtree(work)
+    for source in (staging / "pending" / "old", staging / "committed" / "new"):
+        # A folder from somebody else may hold a link here, which must not make us move files from elsewhere.
+        if source.resolve() == source:
+            for name in _NAMES:
+                if os.path.lexists(source / name):
+                    (source / name).replace(folder / name)
+    _flush(folder)
+    shutil.rmtree(staging)
 
 
-def _store(side: Path, contents: Mapping[str, bytes | None]) -> None:
-    side.mkdir()
+def _write_files(folder: Path, contents: Mapping[str, bytes | None]) -> None:
+    folder.mkdir()
     for name, content in contents.items():
-        with (side / (name + _ABSENT if content is None else name)).open("wb") as file:
-            file.write(content or b"")
-            file.flush()
-            os.fsync(file.fileno())
-    _flush(side)
+        if content is not None:
+            with (folder / name).open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+    _flush(folder)
 
 
-def _link(path: Path, target: str) -> bool:
-    """Windows cannot rename over a link to a folder, and some network drives have no links."""
-    if sys.platform == "win32":
-        return False
-    try:
-        path.symlink_to(target)
-    except OSError:
-        return False
-    return True
-
-
-def _point(path: Path, target: str, work: Path) -> None:
-    (work / "link").symlink_to(target)
-    (work / "link").replace(path)
+def _set_aside(path: Path, folder: Path) -> None:
+    """Move an old file out of the way. Windows refuses if it is open, and the change is then undone."""
+    if path.is_dir():
+        # Whatever is set aside gets deleted, and a folder of this name can only be the user's own.
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(path))
+    with suppress(FileNotFoundError):
+        path.replace(folder / path.name)
 
 
 def _flush(folder: Path) -> None:
+    """Make the folder's list of names survive a power cut. Windows has no call for this."""
     if sys.platform != "win32":
         with _opened(folder) as descriptor:
             os.fsync(descriptor)

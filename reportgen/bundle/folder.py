@@ -1,36 +1,37 @@
-"""The output folder: written as one step, and opened only if it is as it was written."""
+"""Write a bundle into its output folder, and open one from there."""
 
 import shlex
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
-from functools import cache, partial
 from pathlib import Path
 
-from reportgen.bundle.atomic_write import locked, replace_files, settle
-from reportgen.bundle.documents import render_documents
+from reportgen.bundle.atomic_write import locked, recover, replace_files
 from reportgen.bundle.formats import Format
-from reportgen.bundle.look import dump_templates
 from reportgen.bundle.manifest import (
     ALL_FILES,
     DRAFT,
-    INDEX,
+    HTML,
     MANIFEST,
     METRICS_CSV,
+    PDF,
     REPORT_FILES,
     REPORT_JSON,
     SIGNOFFS,
+    TEMPLATES_JSON,
     Manifest,
+    digest,
     holds_draft,
     read_manifest,
 )
-from reportgen.bundle.verified import Bundle, verified_bundle
+from reportgen.bundle.theme import dump_templates, kept_templates
+from reportgen.bundle.verification import Bundle, verified_bundle
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.rendering.metrics_csv import metrics_csv
 from reportgen.rendering.own_templates import OwnTemplates
 from reportgen.rendering.pdf.printer import Printer
 from reportgen.report.model import Report
-from reportgen.report.stored_json import dump_report
+from reportgen.report.stored_json import dump_report, parse_report
 
 
 def write_bundle(
@@ -45,16 +46,21 @@ def write_bundle(
     fetched: bool = False,
     printer: Printer | None = None,
 ) -> Bundle:
-    """If a document cannot be made for want of Pango or a font, the rest is written before that is raised."""
+    """Write the report's files into the folder, in place of any unsigned bundle there.
+
+    `templates` is a folder that the user named, and `kept` the templates of an earlier bundle of this report.
+    `report_json` gives the stored bytes to keep, and `fetched` says that the report came from MLflow. If the
+    PDF cannot be made because Pango or a font is missing, the other files are written before the error is
+    raised.
+    """
     report_json = report_json or dump_report(report)
     retry = ["reportgen", "render", str(folder)]
     for flag, value in (("--language", language), ("--templates", templates)):
         retry += [flag, str(value)] if value else []
     language = language or report.settings.report.language
     own = _templates(report, templates, kept, fetched=fetched)
-    table = cache(partial(metrics_csv, report))
-    documents, failure = render_documents(report, report_json, formats, language, own, printer, table)
-    contents = documents | {REPORT_JSON: report_json, METRICS_CSV: table()} | dump_templates(own)
+    contents, failure = render_files(report, report_json, formats, language, own, printer)
+    contents |= dump_templates(own)
     manifest = Manifest(generator="reportgen", language=language, fetched=fetched, files={}).listing(contents)
     contents[MANIFEST] = manifest.dump()
     with writing(folder):
@@ -68,10 +74,40 @@ def write_bundle(
     return Bundle(folder, report, manifest, contents)
 
 
+def render_files(
+    report: Report,
+    report_json: bytes,
+    formats: Collection[Format],
+    language: str,
+    templates: OwnTemplates,
+    printer: Printer | None,
+) -> tuple[dict[str, bytes], DeliveryError | None]:
+    """Return the report's files by name, and the error that left the PDF out, if there was one."""
+    if not formats:
+        return {REPORT_JSON: report_json, METRICS_CSV: metrics_csv(report)}, None
+    with nullcontext(printer) if printer else Printer(warm="pdf" in formats) as printer:
+        # The libraries behind the documents are loaded only if a document is asked for.
+        from reportgen.rendering.document import Document
+
+        document = Document(report, language=language, templates=templates)
+        # The other files are made while the child process prints the PDF.
+        printing = document.print_with(printer, report_json) if "pdf" in formats else None
+        files = {HTML: document.html().encode()} if "html" in formats else {}
+        files |= {REPORT_JSON: report_json, METRICS_CSV: metrics_csv(report)}
+        try:
+            return ({PDF: printing.result()} if printing else {}) | files, None
+        except DeliveryError as error:
+            return files, error
+
+
 def _templates(
     report: Report, given: Path | None, kept: OwnTemplates | None, *, fetched: bool
 ) -> OwnTemplates:
-    """Those that an earlier bundle `kept` are used unless a folder of the user's own is at hand."""
+    """Choose the templates: the given folder, else the settings' folder, else those that a bundle kept.
+
+    The settings of a fetched report were written by somebody else, so the folder that they name is never
+    read.
+    """
     in_settings = report.settings.report.templates
     if given:
         return OwnTemplates.read(given)
@@ -81,7 +117,7 @@ def _templates(
 
 
 def copy_bundle(bundle: Bundle, folder: Path) -> Bundle:
-    """It may take the place of an earlier copy of itself, but of no other signed report."""
+    """Copy a bundle into a folder. Of signed reports, it may replace only an earlier copy of itself."""
     with writing(folder):
         is_signed = (folder / SIGNOFFS).exists()
         if is_signed and bundle.holds(earlier := read_bundle(folder)):
@@ -93,7 +129,7 @@ def copy_bundle(bundle: Bundle, folder: Path) -> Bundle:
 
 
 def check_unsigned(folder: Path) -> None:
-    """Refuse a signed bundle before the work, not after it."""
+    """Refuse a folder that holds a signed bundle, before any time is spent on a new report."""
     if folder.exists():
         with writing(folder):
             _replaceable(folder, {})
@@ -101,13 +137,13 @@ def check_unsigned(folder: Path) -> None:
 
 @contextmanager
 def writing(folder: Path) -> Iterator[None]:
-    """Hold the folder, with any interrupted write finished."""
+    """Create and lock the folder in order to write to it, and recover from any interrupted write."""
     try:
         if folder.exists() and not folder.is_dir():
             raise ReportgenError(f"{folder} is a file. Name a folder for the report.")
         folder.mkdir(parents=True, exist_ok=True)
         with locked(folder):
-            settle(folder, (*ALL_FILES, DRAFT, INDEX))
+            recover(folder)
             yield
     except OSError as error:
         raise DeliveryError(
@@ -117,7 +153,10 @@ def writing(folder: Path) -> Iterator[None]:
 
 
 def _replaceable(folder: Path, contents: Mapping[str, bytes]) -> list[str]:
-    """The files of an earlier bundle. Refuses one that is signed, and names that others' files hold."""
+    """Return the names of an earlier bundle's files, which may be removed to make way for `contents`.
+
+    Raise if that bundle is signed, or if writing `contents` would overwrite a file that is not ours.
+    """
     earlier = read_manifest(folder)
     ours = [*earlier.files, MANIFEST] if earlier else []
     if SIGNOFFS in ours or (folder / SIGNOFFS).exists():
@@ -136,23 +175,78 @@ def _replaceable(folder: Path, contents: Mapping[str, bytes]) -> list[str]:
 
 
 def open_bundle(folder: Path) -> Bundle:
+    """Lock the folder, and read and verify its bundle."""
     with reading(folder):
         return read_bundle(folder)
 
 
 @contextmanager
 def reading(folder: Path) -> Iterator[None]:
-    """Hold the folder without writing to it."""
+    """Lock a folder that must hold a report, in order to read it."""
+    no_report = ReportgenError(f"{folder}: no report there. Name the folder that reportgen run wrote.")
     try:
-        if not any((folder / name).exists() for name in (MANIFEST, REPORT_JSON)):
-            raise ReportgenError(f"{folder}: no report there. Name the folder that reportgen run wrote.")
-        with locked(folder):
+        if not folder.is_dir():
+            raise no_report
+        with _locked_for_reading(folder):
+            if not any((folder / name).exists() for name in (MANIFEST, REPORT_JSON)):
+                raise no_report
             yield
     except OSError as error:
         raise DeliveryError(f"Cannot use {error.filename or folder}: {error.strerror}.") from None
 
 
+@contextmanager
+def _locked_for_reading(folder: Path) -> Iterator[None]:
+    with locked(folder):
+        # A read-only folder cannot be recovered. Verification then reports any file that it lacks.
+        with suppress(OSError):
+            recover(folder)
+        yield
+
+
 def read_bundle(folder: Path) -> Bundle:
-    """Verify and read a folder that the caller holds."""
+    """Read and verify the bundle in a folder that the caller has locked."""
     present = [name for name in ALL_FILES if (folder / name).is_file()]
     return verified_bundle(folder, present, lambda name: (folder / name).read_bytes())
+
+
+def rebuild_bundle(
+    source: Path,
+    folder: Path | None,
+    formats: Collection[Format],
+    language: str | None,
+    templates: Path | None,
+) -> Bundle:
+    """Make a bundle again from a stored `report.json` or its folder. That file's bytes stay the same."""
+    path = source / REPORT_JSON if source.is_dir() else source
+    try:
+        with _locked_for_reading(path.parent):
+            content = path.read_bytes()
+            manifest = read_manifest(path.parent) if path.name == REPORT_JSON else None
+            has_templates = manifest is not None and TEMPLATES_JSON in manifest.files
+            kept = {TEMPLATES_JSON: (path.parent / TEMPLATES_JSON).read_bytes()} if has_templates else {}
+    except OSError as error:
+        raise ReportgenError(
+            f"{error.filename or path}: {error.strerror}. Name a {REPORT_JSON} or its folder."
+        ) from None
+    report = parse_report(content, path)
+    # Edited files are refused here, because the new manifest would otherwise list them as genuine.
+    for name, found in ({REPORT_JSON: content} | kept).items():
+        if manifest and manifest.files[name] != digest(found):
+            raise DeliveryError(
+                f"{path.parent / name} has changed since {MANIFEST} listed it. Restore it, or make the "
+                "report again."
+            )
+    folder = folder or path.parent
+    check_unsigned(folder)
+    fetched = manifest is not None and manifest.fetched
+    return write_bundle(
+        report,
+        folder,
+        formats,
+        language=language,
+        templates=templates,
+        kept=kept_templates(kept),
+        report_json=content,
+        fetched=fetched,
+    )

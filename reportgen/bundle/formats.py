@@ -1,4 +1,4 @@
-"""Which documents are asked for."""
+"""The document formats that a user can ask for."""
 
 from collections.abc import Collection
 from typing import Literal
@@ -10,7 +10,7 @@ FORMATS: tuple[Format, ...] = ("html", "pdf")
 
 
 def parse_formats(given: str | Collection[str]) -> tuple[Format, ...]:
-    """The documents named in "html,pdf". `json` names none, as report.json is always written."""
+    """Return the formats in a text such as "html,pdf". `json` adds none, as report.json is always written."""
     names = [name.strip().lower() for name in (given.split(",") if isinstance(given, str) else given)]
     choices = [*FORMATS, "json"]
     for name in names:

@@ -1,4 +1,4 @@
-"""The names of a bundle's files, and the manifest that says which of them are ours and what they held."""
+"""The names of a bundle's files, and the manifest that lists them with their hashes."""
 
 import json
 from hashlib import sha256
@@ -7,6 +7,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ValidationError
 
+from reportgen.bundle.formats import Format
 from reportgen.report.figures import Part
 from reportgen.report.model import SCHEMA_VERSION
 from reportgen.report.stored_json import require_known_version
@@ -19,13 +20,15 @@ TEMPLATES_JSON = "report-templates.json"
 SIGNOFFS = "signoffs.json"
 SIGNED_PDF = "report-signed.pdf"
 MANIFEST = "manifest.json"
-# These lie in the folder, but are no part of the report: they are neither listed nor attached.
+# The next three files lie in the folder but are no part of the report, so they are neither listed in the
+# manifest nor attached.
 RECEIPTS = "report-receipts.jsonl"
 DRAFT = "report-draft.eml"
 INDEX = "index.html"
 # `X-Unsent` makes a mail program open the draft for editing.
 DRAFT_HEADERS = b"X-Mailer: reportgen\r\nX-Unsent: 1\r\n"
 
+DOCUMENTS: dict[Format, str] = {"html": HTML, "pdf": PDF}
 REPORT_FILES = (HTML, PDF, REPORT_JSON, METRICS_CSV, TEMPLATES_JSON)
 SIGNING_FILES = (SIGNOFFS, SIGNED_PDF)
 ALL_FILES = (*REPORT_FILES, *SIGNING_FILES, MANIFEST)
@@ -36,6 +39,7 @@ def digest(content: bytes) -> str:
 
 
 def holds_draft(folder: Path) -> bool:
+    """Return whether the folder has a mail draft that reportgen wrote, and not a user's file of that name."""
     return (folder / DRAFT).is_file() and (folder / DRAFT).read_bytes().startswith(DRAFT_HEADERS)
 
 
@@ -47,26 +51,27 @@ class Manifest(Part):
     generator: Literal["reportgen"]
     schema_version: int = SCHEMA_VERSION
     language: str
-    """That of the documents, for the signed copy and the mail to match."""
+    """The language of the documents, which the signed copy and the mail use too."""
     templates: str | None = None
-    """Up to release 1.1, which did not keep them: the folder of the user's templates."""
+    """The folder of the user's templates. Only releases 1.0 and 1.1 set it, as they kept no copy of them."""
     fetched: bool = False
-    """The bundle came from MLflow, so a templates folder that its settings name is somebody else's choice."""
+    """Whether the bundle came from MLflow. A templates folder that its settings name is then not trusted."""
     files: dict[str, str]
     """The SHA-256 of each file, by name."""
 
     def listing(self, contents: dict[str, bytes]) -> Self:
+        """Return a copy of this manifest that also lists these files."""
         hashes = {name: digest(content) for name, content in contents.items()}
         return self.model_copy(update={"files": self.files | hashes})
 
     @property
     def report_files(self) -> dict[str, str]:
-        """The hashes that signing leaves as they are."""
+        """The hashes of the report's own files, which do not change when it is signed."""
         return {name: self.files[name] for name in REPORT_FILES if name in self.files}
 
     @property
     def files_sha256(self) -> str:
-        """One hash over those of the report's files."""
+        """A single hash that identifies the report's own files together."""
         return digest(json.dumps(self.report_files, sort_keys=True).encode())[:32]
 
     def dump(self) -> bytes:
@@ -74,7 +79,7 @@ class Manifest(Part):
 
 
 def read_manifest(folder: Path) -> Manifest | None:
-    """None if there is none, or if the file of that name is not ours."""
+    """Return the folder's manifest, or None if it is missing, damaged or another program's."""
     path = folder / MANIFEST
     return parse_manifest(path.read_bytes(), path) if path.is_file() else None
 

@@ -18,11 +18,11 @@ from reportgen.bundle import folder as bundle
 from reportgen.bundle.folder import open_bundle, write_bundle
 from reportgen.errors import DeliveryError
 from reportgen.workflows.signoff import sign
-from tests.command.running import contents
+from tests.command.running import contents, reportgen
 
 pytestmark = [pytest.mark.xdist_group("bundles"), pytest.mark.filterwarnings("ignore:.*fork")]
 
-FILE_OPERATIONS = {"open", "os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.symlink"}
+FILE_OPERATIONS = {"open", "os.mkdir", "os.remove", "os.rename", "os.rmdir"}
 NOBODY = 65534
 REFUSED = 7
 
@@ -32,9 +32,10 @@ def _documents_drawn_at_once(monkeypatch):
     """These tests write hundreds of bundles, and what the documents show is not at stake."""
 
     def documents(report, report_json, formats, *_):
-        return {f"report.{kind}": report.id.encode() * 5000 for kind in formats}, None
+        names = [*(f"report.{kind}" for kind in formats), "metrics.csv"]
+        return dict.fromkeys(names, report.id.encode() * 5000) | {"report.json": report_json}, None
 
-    monkeypatch.setattr(bundle, "render_documents", documents)
+    monkeypatch.setattr(bundle, "render_files", documents)
 
 
 def start(work):
@@ -85,6 +86,20 @@ def prepared(folder, report, formats=("html", "pdf")):
     return folder
 
 
+def survivor(folder, old, new):
+    """Return 0 if reportgen finds the old bundle whole and 1 if the new, leaving the folder as it is."""
+    # Even before reportgen recovers it, the folder is no mix, and it is whole if it has a manifest.
+    seen = contents(folder)
+    assert seen.items() <= old.items() or seen.items() <= new.items()
+    assert "manifest.json" not in seen or seen in (old, new)
+    copy = shutil.copytree(folder, folder.with_name("copy"))
+    outcome = reportgen("verify", copy)
+    found = contents(copy)
+    assert (outcome.code, len(list(copy.iterdir()))) == (0 if "manifest.json" in found else 2, len(found))
+    shutil.rmtree(copy)
+    return [old, new].index(found)
+
+
 def assert_next_run_works(folder, report, expected):
     write_bundle(report, folder, ("html",))
     assert sorted(os.listdir(folder)) == sorted(expected)  # noqa: PTH208
@@ -104,10 +119,10 @@ def test_a_kill_at_any_point_leaves_one_whole_bundle(report, failed_report, tmp_
     for number in count():
         folder = shutil.copytree(tmp_path / "old", tmp_path / str(number))
         code = write_under(at_operation(number, die), failed_report, folder, after)
-        survivors.append([old, new].index(contents(folder)))
+        survivors.append(survivor(folder, old, new))
         # The run that clears up may be killed too.
         write_under(at_operation(number % 9, die), failed_report, folder, after)
-        assert contents(folder) in (old, new)
+        assert survivor(folder, old, new) >= survivors[-1]
         assert_next_run_works(folder, report, next_)
         if code == 0:
             break
@@ -116,19 +131,49 @@ def test_a_kill_at_any_point_leaves_one_whole_bundle(report, failed_report, tmp_
     assert min(survivors.count(0), survivors.count(1)) > 10
 
 
-def test_without_links_the_next_run_finishes_a_killed_one(report, failed_report, tmp_path, monkeypatch):
-    def refuse(*_):
-        raise OSError(errno.EPERM, "no links on this drive")
+@pytest.mark.parametrize("current", ["old", "new", None])
+def test_a_write_that_release_1_1_left_unfinished_is_recovered(report, failed_report, tmp_path, current):
+    """Release 1.1 made each file a link through `current`. Without links, `current` held the new files."""
+    sides = {
+        "old": contents(prepared(tmp_path / "old", report)),
+        "new": contents(prepared(tmp_path / "new", failed_report, ("html",))),
+    }
+    folder = shutil.copytree(tmp_path / "old", tmp_path / "left")
+    work = folder / ".reportgen-work"
+    for side in sides:
+        shutil.copytree(tmp_path / side, work / side, ignore=shutil.ignore_patterns("notes.txt"))
+    (work / "new/report.pdf.absent").touch()
+    if current:
+        (work / "current").symlink_to(current)
+        for name in sides["old"].keys() - {"notes.txt"}:
+            (folder / name).unlink()
+            (folder / name).symlink_to(f".reportgen-work/current/{name}")
+    else:
+        (work / "new").rename(work / "current")
+    unread = shutil.copytree(folder, tmp_path / "unread", symlinks=True)
+    assert open_bundle(folder).report == (report if current == "old" else failed_report)
+    assert contents(folder) == sides[current or "new"]
+    for each in (folder, unread):
+        assert_next_run_works(each, report, contents(prepared(each.with_suffix(".next"), report, ("html",))))
 
-    monkeypatch.setattr(Path, "symlink_to", refuse)
-    next_ = contents(prepared(tmp_path / "next", report, ("html",)))
-    for number in count():
-        folder = prepared(tmp_path / str(number), report)
-        code = write_under(at_operation(number, die, {"os.rename", "os.remove"}), failed_report, folder, ())
-        assert_next_run_works(folder, report, next_)
-        if code == 0:
-            break
-    assert number > 4
+
+def test_recovery_follows_no_link_out_of_the_folder(report, failed_report, tmp_path):
+    folder, other = prepared(tmp_path / "report", report), prepared(tmp_path / "other", failed_report)
+    before = contents(other)
+    for link in (folder / ".reportgen-staging/committed/new", folder / ".reportgen-work/current"):
+        link.parent.mkdir(parents=True)
+        link.symlink_to(other)
+    assert (open_bundle(folder).report, contents(other)) == (report, before)
+
+
+def test_a_folder_in_a_files_place_is_never_deleted(report, tmp_path):
+    folder = prepared(tmp_path / "report", report)
+    (folder / "report.pdf").unlink()
+    before = contents(folder)
+    prepared(folder / "report.pdf", None)
+    with pytest.raises(DeliveryError, match="Is a directory"):
+        write_bundle(report, folder, ())
+    assert (contents(folder), contents(folder / "report.pdf")) == (before, {"notes.txt": b"mine"})
 
 
 def test_a_kill_while_signing_records_all_or_nothing(report, tmp_path):
@@ -170,9 +215,9 @@ def test_a_disk_that_fills_at_any_step_leaves_one_whole_bundle(report, failed_re
     codes = []
     for number in range(30):
         folder = shutil.copytree(tmp_path / "old", tmp_path / str(number))
-        fault = at_operation(number, no_space, {"os.mkdir", "os.rename", "os.symlink"})
+        fault = at_operation(number, no_space, {"os.mkdir", "os.rename"})
         codes.append(write_under(fault, failed_report, folder, says="No space left"))
-        assert contents(folder) in ([new] if codes[-1] == 0 else [old, new])
+        assert survivor(folder, old, new) == 1 or codes[-1] == REFUSED
         assert_next_run_works(folder, report, next_)
     assert set(codes) == {0, REFUSED}
     assert codes[-1] == 0

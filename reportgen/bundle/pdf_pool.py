@@ -1,4 +1,4 @@
-"""Many bundles in a row, with WeasyPrint loaded once on each core."""
+"""Write many bundles in the background, with a pool of PDF printers that each load WeasyPrint once."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
@@ -7,28 +7,28 @@ from queue import SimpleQueue
 
 from reportgen.bundle.folder import open_bundle, write_bundle
 from reportgen.bundle.manifest import HTML, MANIFEST, PDF
-from reportgen.bundle.verified import Bundle
+from reportgen.bundle.verification import Bundle
 from reportgen.rendering.pdf.printer import Printer
 from reportgen.report.model import Report
 
-AT_ONCE = 2
+PDFS_AT_ONCE = 2
 
 
-class Press:
-    """Writes while the caller goes on. It stops when the stack is left."""
+class PdfPool:
+    """Writes bundles while the caller goes on. Its threads and printers stop when `stack` is closed."""
 
     def __init__(self, stack: ExitStack) -> None:
         self._printers: SimpleQueue[Printer] = SimpleQueue()
-        for _ in range(AT_ONCE):
+        for _ in range(PDFS_AT_ONCE):
             self._printers.put(stack.enter_context(Printer(warm=False)))
-        self._pool = ThreadPoolExecutor(AT_ONCE)
+        self._pool = ThreadPoolExecutor(PDFS_AT_ONCE)
         stack.callback(self._pool.shutdown, cancel_futures=True)
 
     def write(self, report: Report, folder: Path) -> Future[Bundle]:
         return self._pool.submit(self._written, report, folder)
 
     def _written(self, report: Report, folder: Path) -> Bundle:
-        # An interrupted sync may have left it whole.
+        # An interrupted `sync` may already have written this bundle in full.
         if (folder / MANIFEST).exists() and {HTML, PDF} <= set((bundle := open_bundle(folder)).files):
             return bundle
         printer = self._printers.get()

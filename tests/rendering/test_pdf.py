@@ -1,6 +1,7 @@
 import re
 import sys
 from base64 import b64encode
+from datetime import datetime
 from io import BytesIO
 from pathlib import Path
 
@@ -178,3 +179,22 @@ def test_printing_leaves_no_temporary_file(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     assert document.pdf(b"{}").startswith(b"%PDF")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_library_that_prints_does_not_disturb_the_pdf(tmp_path, monkeypatch, capfd):
+    (tmp_path / "sitecustomize.py").write_text("import os; os.write(1, b'Welcome to this Python')")
+    monkeypatch.syspath_prepend(tmp_path)
+    with Printer(warm=False) as printer:
+        assert printer.print("<html lang=en>Text", {}, datetime.now()).result().startswith(b"%PDF")
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_printer_that_hangs_is_stopped_and_the_next_document_gets_a_new_one(tmp_path, monkeypatch):
+    (tmp_path / "weasyprint.py").write_text("import time; time.sleep(600)")
+    with Printer(warm=False) as printer:
+        with monkeypatch.context() as hanging:
+            hanging.syspath_prepend(tmp_path)
+            hanging.setattr("reportgen.rendering.pdf.printer.TIME_LIMIT", 0.2)
+            with pytest.raises(DeliveryError, match=r"not finished after 0\.2 s"):
+                printer.print("<p>Text" * 100_000, {}, datetime.now()).result()
+        assert printer.print("<html lang=en>Text", {}, datetime.now()).result().startswith(b"%PDF")

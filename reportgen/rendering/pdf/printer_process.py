@@ -1,6 +1,8 @@
-"""The child process that turns HTML into a PDF: pickled jobs on stdin, pickled answers on stdout.
+"""The child process that turns HTML into PDFs with WeasyPrint.
 
-It is run by its path and imports nothing of reportgen, so that it starts at once.
+Each line on stdin names a file in a scratch folder that holds a pickled job. The pickled answer is written
+beside it as `NAME.answer`, and not to stdout, where any library may print. This script is run by its path and
+imports nothing of reportgen, so that it starts quickly.
 """
 
 import ctypes.util
@@ -9,23 +11,19 @@ import logging
 import pickle
 import re
 import sys
-import zlib
-from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import redirect_stdout
 from datetime import datetime
-from functools import partial
 from io import BytesIO
+from pathlib import Path
 from typing import Any
 
 PAGE_ONE_SCALES = (0.95, 0.9, 0.85, 0.8, 0.7, 0.6, 0.5)
+"""The font sizes, in rem, that are tried in turn when the content of page 1 does not fit on one page."""
 PAGE_ONE_END = "end-of-decision"
-# WeasyPrint's level takes five times as long on a large report.
-_PACKING = 3
+"""The id of the element that marks the end of the content of page 1."""
 
 
 class _Problems(logging.Handler):
-    """WeasyPrint only logs a missing glyph or a dropped picture, and prints on."""
+    """Collects missing glyphs and dropped pictures, which WeasyPrint only logs before it carries on."""
 
     def __init__(self) -> None:
         super().__init__(logging.WARNING)
@@ -39,7 +37,9 @@ class _Problems(logging.Handler):
             self.errors.append(record.getMessage())
 
 
-class _Press:
+class _Renderer:
+    """WeasyPrint, set up so that a document can read nothing but `data:` URLs and the shipped fonts."""
+
     def __init__(self, font_urls: list[str]) -> None:
         from weasyprint.text.fonts import FontConfiguration
         from weasyprint.urls import URLFetcher
@@ -52,25 +52,24 @@ class _Press:
 
         self._fetcher, self._fonts = Fetcher(), FontConfiguration()
 
-    def print(self, html: str, files: dict[str, bytes], created: datetime) -> bytes:
+    def answer(self, html: str, files: dict[str, bytes], created: datetime) -> tuple[str, object]:
+        """Print one document. Return "pdf" and its bytes, or "errors" or "glyphs" and what went wrong."""
         from weasyprint import Attachment
 
+        problems = _Problems()
+        logging.getLogger("weasyprint").handlers = [problems]
         stamp = {"created": created, "modified": created, "url_fetcher": self._fetcher}
         attachments = [
             Attachment(file_obj=BytesIO(content), name=name, description=name, relationship="Data", **stamp)
             for name, content in files.items()
         ]
-        with ThreadPoolExecutor(1) as while_laying_out:
-            packed = {each: while_laying_out.submit(zlib.compress, each, _PACKING) for each in files.values()}
-            pdf: bytes = self._fitted(html).write_pdf(
-                finisher=partial(_pack_streams, packed),
-                attachments=attachments,
-                pdf_variant="pdf/a-3a",
-                pdf_tags=True,
-            )
-        return pdf
+        pdf = self._fitted(html).write_pdf(attachments=attachments, pdf_variant="pdf/a-3a", pdf_tags=True)
+        if problems.errors:
+            return "errors", problems.errors
+        return ("glyphs", sorted(problems.glyphs)) if problems.glyphs else ("pdf", pdf)
 
     def _fitted(self, html: str) -> Any:
+        """Lay out the document, with the text of page 1 made as much smaller as it takes to fit one page."""
         from weasyprint import HTML
 
         source = HTML(string=html, url_fetcher=self._fetcher, base_url="about:blank")
@@ -78,7 +77,7 @@ class _Press:
             return document
         for scale in PAGE_ONE_SCALES:
             shrunk = f".decision {{ font-size: {scale}rem }}"
-            # Trying a size on page 1 alone is much quicker.
+            # Each size is tried with the later pages hidden, which is much quicker.
             if not _overflows(self._lay_out(source, shrunk + ".decision ~ * { display: none }")):
                 break
         return self._lay_out(source, shrunk)
@@ -91,67 +90,40 @@ class _Press:
         )
 
 
-def _pack_streams(files: dict[bytes, Future[bytes]], document: Any, pdf: Any) -> None:
-    """WeasyPrint would pack each twice: once for the file, and once to make the file's id."""
-    for part in pdf.objects:
-        if getattr(part, "compress", False):
-            # A user's template can embed files too.
-            ours = part.extra.get("Type") == "/EmbeddedFile" and files.get(part.stream[0])
-            part.stream = [ours.result() if ours else zlib.compress(_unpacked(part))]
-            part.extra["Filter"], part.compress = "/FlateDecode", False
-
-
-def _unpacked(part: Any) -> bytes:
-    from pydyf import Stream
-
-    written: bytes = Stream(part.stream).data
-    return written.partition(b"\nstream\n")[2].removesuffix(b"\nendstream")
-
-
 def _overflows(document: Any) -> bool:
     return any(PAGE_ONE_END in page.anchors for page in document.pages[1:])
 
 
-def _answers(jobs: Iterator[dict[str, Any]]) -> Iterator[tuple[str, object]]:
-    try:
-        press = _Press(font_urls=sys.argv[1:])
-    except OSError as error:
-        # cffi's words for a library that is absent. Any other error reaches the user as it is.
-        if not str(error).startswith("cannot load library"):
-            raise
-        cause = str(error).partition("  Additionally")[0]
-        yield from (("no-pango", cause) for _ in jobs)
-        return
-    gc.freeze()
-    for job in jobs:
-        problems = _Problems()
-        logging.getLogger("weasyprint").handlers = [problems]
-        pdf = press.print(**job)
-        if problems.errors:
-            yield "errors", problems.errors
-        else:
-            yield ("glyphs", sorted(problems.glyphs)) if problems.glyphs else ("pdf", pdf)
-        gc.collect()
-
-
 def _skip_other_systems_libraries() -> None:
-    """WeasyPrint tries their names too, and Linux runs a compiler and a linker to look for each."""
+    """Keep WeasyPrint from searching Linux for the Windows and macOS names of its libraries.
+
+    Python runs a compiler and a linker for each name that it cannot find, which slows the start.
+    """
     find = ctypes.util.find_library
     ctypes.util.find_library = lambda name: None if re.search(r"^lib|-\d$", name) else find(name)
 
 
-def _jobs() -> Iterator[dict[str, Any]]:
-    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
-        yield pickle.load(sys.stdin.buffer)
+def _answer_jobs(folder: Path, font_urls: list[str]) -> None:
+    renderer, no_pango = None, ""
+    try:
+        renderer = _Renderer(font_urls)
+    except OSError as error:
+        # cffi uses these words for a library that is not installed. Any other error reaches the user as is.
+        if not str(error).startswith("cannot load library"):
+            raise
+        no_pango = str(error).partition("  Additionally")[0]
+    for line in sys.stdin:
+        job = folder / line.strip()
+        answer = renderer.answer(**pickle.loads(job.read_bytes())) if renderer else ("no-pango", no_pango)
+        # The answer gets its name only once it is complete, because the parent waits for that name.
+        job.write_bytes(pickle.dumps(answer))
+        job.replace(job.with_suffix(".answer"))
+        gc.collect()
 
 
 if __name__ == "__main__":
-    # A page's boxes all live until it is written, so collecting between documents is enough.
+    # All the boxes of a layout stay in use until the PDF is written, so garbage is only collected after that.
     gc.disable()
     if sys.platform == "linux":
         _skip_other_systems_libraries()
-    answers = sys.stdout.buffer
-    with redirect_stdout(sys.stderr):
-        for answer in _answers(_jobs()):
-            pickle.dump(answer, answers)
-            answers.flush()
+    _answer_jobs(Path(sys.argv[1]), sys.argv[2:])

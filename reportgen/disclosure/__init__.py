@@ -1,1 +1,1 @@
-"""What a document may say. It leaves the company, while `report.json` and `metrics.csv` stay."""
+"""What a document may disclose. Documents leave the company, while `report.json` and `metrics.csv` stay."""

@@ -1,22 +1,22 @@
-"""The part of a Report that documents are drawn from, and that a PDF embeds."""
+"""The excerpt: the part of a Report that documents are made from, and that a PDF embeds."""
 
 from collections.abc import Iterator
 from typing import TypeVar
 
-from reportgen.disclosure.parameters import shown_of
-from reportgen.disclosure.places import without_folders
+from reportgen.disclosure.redaction import shown_parameters, without_folders
 from reportgen.disclosure.small_groups import without_small_groups
 from reportgen.report.model import Excerpt, Origin, Report
 from reportgen.report.ranking import Entrant, Ranking
 from reportgen.report.signoff import Required
-from reportgen.settings.approval import ApprovalSettings
 from reportgen.settings.model import EmailSettings, Settings
 from reportgen.settings.paths import paths_in, with_paths
+from reportgen.settings.report_sections import ApprovalSettings
 
 _AnyEntrant = TypeVar("_AnyEntrant", bound=Entrant)
 
 
 def excerpt_of(report: Report) -> Report:
+    """Return the Report without its folders, mail addresses, possible secrets and very small groups."""
     if report.excerpt:
         return report
     names = without_folders(list(_places(report)))
@@ -24,7 +24,7 @@ def excerpt_of(report: Report) -> Report:
     logged = {name: value for entries in _logged(report) for name, value in entries.items()}
     origins = {role: _origin(origin, names, asked) for role, origin in report.data.origins.items()}
     update = {
-        "excerpt": Excerpt(parameters_withheld=len(logged) - len(shown_of(logged, asked))),
+        "excerpt": Excerpt(parameters_withheld=len(logged) - len(shown_parameters(logged, asked))),
         "settings": _settings(report.settings, names),
         "as_given": None,
         "data": report.data.model_copy(update={"origins": origins}),
@@ -38,6 +38,7 @@ def _entrants(report: Report) -> tuple[Entrant, ...]:
 
 
 def _places(report: Report) -> Iterator[str]:
+    """Yield every path and URI that the Report holds."""
     yield from paths_in(report.settings).values()
     yield from paths_in(report.ranking.settings).values() if report.ranking else ()
     yield from (origin.location for origin in report.data.origins.values())
@@ -45,12 +46,13 @@ def _places(report: Report) -> Iterator[str]:
 
 
 def _logged(report: Report) -> Iterator[dict[str, str]]:
+    """Yield the logged parameters of every run that the Report mentions."""
     yield from (origin.run.parameters for origin in report.data.origins.values() if origin.run)
     yield from (each.parameters for each in _entrants(report))
 
 
 def _settings(settings: Settings, names: dict[str, str]) -> Settings:
-    """The roles stay, so that a lone PDF can still tell whether all have signed."""
+    """Remove addresses and folders. The roles stay, so that a PDF alone can tell whether all have signed."""
     required = Required.by(settings)
     update = {
         "email": EmailSettings(),
@@ -62,19 +64,22 @@ def _settings(settings: Settings, names: dict[str, str]) -> Settings:
 
 def _origin(origin: Origin, names: dict[str, str], asked: tuple[str, ...]) -> Origin:
     if run := origin.run:
-        update = {"parameters": shown_of(run.parameters, asked), "tags": shown_of(run.tags, asked)}
+        update = {
+            "parameters": shown_parameters(run.parameters, asked),
+            "tags": shown_parameters(run.tags, asked),
+        }
         run = run.model_copy(update=update)
     return origin.model_copy(update={"location": names[origin.location], "run": run})
 
 
 def _ranking(ranking: Ranking, names: dict[str, str], asked: tuple[str, ...]) -> Ranking:
     def shown(each: _AnyEntrant, **more: str) -> _AnyEntrant:
-        source, parameters = each.source and names[each.source], shown_of(each.parameters, asked)
+        source, parameters = each.source and names[each.source], shown_parameters(each.parameters, asked)
         return each.model_copy(update={"source": source, "parameters": parameters, **more})
 
     update = {
         "runs": tuple(map(shown, ranking.runs)),
-        # The message of an error may quote a row, a path or a server.
+        # The detail is an error message, which may quote a row, a path or a server.
         "apart": tuple(shown(each, detail="") for each in ranking.apart),
         "settings": _settings(ranking.settings, names),
     }

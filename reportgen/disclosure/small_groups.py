@@ -1,20 +1,92 @@
-"""A Report without the name or any figure of a group of under ten cases."""
+"""Withhold the name and the figures of every group of under ten cases, by pooling it with others."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
-from reportgen.disclosure.pool import FEWEST_CASES, Pool, pools_of
+from reportgen.earlier_releases.bundles import small_groups_from_shares
 from reportgen.findings import about_groups
-from reportgen.report.figures import WITHHELD, Estimate
+from reportgen.report.figures import WITHHELD, Estimate, Figures, Results
 from reportgen.report.gates import Gate
-from reportgen.report.judgements import ranked
-from reportgen.report.model import Finding, Report, Slice
+from reportgen.report.judgements import ranked, value_of
+from reportgen.report.model import Finding, Group, Report, Slice
 from reportgen.report.recheck import Coverage, Recheck, Shift, Signed
+
+FEWEST_CASES = 10
+_COUNTS = ("rows", "labelled", "positives")
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The groups of one slice that documents show together as a single line."""
+
+    small: Sequence[Group]
+    """The groups of under ten cases, whose figures would reveal individual cases."""
+    host: Group | None = None
+    """The larger group that joins the small ones if they have under ten cases even together."""
+
+    @property
+    def members(self) -> list[Group]:
+        return [*self.small, *filter(None, [self.host])]
+
+    def line(self, results: Results, *, is_small: bool) -> Group:
+        """Return the pool as one group with these results. It is named after the host, its largest part."""
+        name, missing = (self.host.name, self.host.missing) if self.host else ("", False)
+        return Group(name=name, missing=missing, pooled=len(self.small), small=is_small, candidate=results)
+
+    def line_in(self, one: Slice) -> Group:
+        """Return the pool's line as measured in the slice, or only its counts if it was not measured."""
+        if one.pooled and one.pooled.name == (self.host.name if self.host else ""):
+            return one.pooled
+        return self.line(_summed_counts([group.candidate for group in self.members]), is_small=False)
+
+
+def pools_of(report: Report) -> dict[str, Pool]:
+    """Return the pool of each slice that has a group of under ten cases, by the slice's name."""
+    quoted = {(gate.slice, name) for gate in report.gates for name in (gate.group, gate.other_group)}
+    for values in (finding.values for finding in report.findings):
+        quoted |= {(str(values.get("slice")), str(values.get(key))) for key in ("group", "other")}
+    return {one.name: pool for one in report.slices if (pool := _pool(one, quoted)).small}
+
+
+def _pool(one: Slice, quoted: Collection[tuple[str | None, str | None]]) -> Pool:
+    small = [group for group in one.groups if _cases([group]) < FEWEST_CASES]
+    if not small or _cases(small) >= FEWEST_CASES:
+        return Pool(small)
+
+    def rank(group: Group) -> tuple[bool, bool, float, str]:
+        # A group that a gate or finding quotes, or the reference, is the last choice of host: its own figures
+        # are shown elsewhere, and could be subtracted from the pool's.
+        return (one.name, group.name) in quoted, group.name == one.reference, _cases([group]), group.name
+
+    larger = (group for group in one.groups if _cases([group]) >= FEWEST_CASES)
+    hosts = (group for group in larger if _cases([*small, group]) >= FEWEST_CASES)
+    return Pool(small, min(hosts, key=rank, default=None))
+
+
+def _cases(groups: Sequence[Group]) -> float:
+    """Count the groups' cases. In a recheck only those with a known outcome count, unless there are none."""
+    figures = [group.candidate.overall for group in groups]
+    labelled, rows = (sum(value_of(each, key) or 0.0 for each in figures) for key in ("labelled", "rows"))
+    return labelled or rows
+
+
+def _summed_counts(parts: Sequence[Results]) -> Results:
+    """Add up the counts of cases, and mark every other figure as withheld."""
+
+    def added(each: Sequence[Figures]) -> Figures:
+        values = {key: [figures[key].value or 0.0 for figures in each] for key in _COUNTS if key in each[0]}
+        unknown = dict.fromkeys(each[0], Estimate(note=WITHHELD))
+        return unknown | {key: Estimate(sum(found)) for key, found in values.items()}
+
+    at = {name: added([part.at[name] for part in parts]) for name in parts[0].at}
+    return Results(overall=added([part.overall for part in parts]), at=at)
+
 
 _BySlice = Mapping[str, Collection[str]]
 
 
 def small_groups(report: Report) -> dict[str, tuple[str, ...]]:
-    """Their names, for each slice that has any."""
+    """Return the names of the groups of under ten cases, for each slice that has any."""
     return {name: tuple(group.name for group in pool.small) for name, pool in pools_of(report).items()}
 
 
@@ -36,6 +108,7 @@ def without_small_groups(report: Report) -> Report:
 
 
 def _pooled(one: Slice, pool: Pool) -> Slice:
+    """Return the slice with the pool's members replaced by one line, and no comparison that reveals them."""
     hidden = {group.name for group in pool.members}
     weakness = {
         "weak": any(group.weak for group in pool.members),
@@ -52,8 +125,10 @@ def _pooled(one: Slice, pool: Pool) -> Slice:
 
 
 def _gates(gates: Sequence[Gate], small: _BySlice) -> tuple[Gate, ...]:
+    """Withhold the result of each gate that rests on a small group. Its status stays."""
+
     def withheld(gate: Gate) -> Gate:
-        # The reason why a figure is undefined would tell the outcome too.
+        # The note is withheld too, because the reason why a figure is undefined can reveal the outcomes.
         update = {
             "estimate": Estimate(note=WITHHELD),
             "note": WITHHELD,
@@ -71,7 +146,7 @@ def _gates(gates: Sequence[Gate], small: _BySlice) -> tuple[Gate, ...]:
 
 
 def _findings(findings: Sequence[Finding], small: _BySlice) -> Iterator[Finding]:
-    """The signer still hears that there is something to ask about."""
+    """Replace a slice's findings about small groups by one that only says that such a group stands out."""
     said = set()
     for finding in findings:
         name = str(finding.values.get("slice"))
@@ -89,14 +164,15 @@ def _names_one(small: Collection[object] | None, *names: object) -> bool:
 
 
 def _recheck(recheck: Recheck, pools: Mapping[str, Pool]) -> Recheck:
+    """Withhold the groups that were small in the signed report, and those that are small in the new data."""
     signed, labels = recheck.signed, recheck.labels
-    then = _small_then(signed)
+    then = _small_when_signed(signed)
     now = {name: {group.name for group in pool.members} for name, pool in pools.items()}
     signed_update = {
         "gates": _gates(signed.gates, then),
         "small_groups": dict.fromkeys(then, ()),
-        "profile": signed.profile.model_copy(update={"groups": _but(signed.profile.groups, then)}),
-        "champion_groups": _but(signed.champion_groups, then),
+        "profile": signed.profile.model_copy(update={"groups": _without_slices(signed.profile.groups, then)}),
+        "champion_groups": _without_slices(signed.champion_groups, then),
     }
     coverage = {"gaps": _coverage(labels.gaps, now), "coverage": _coverage(labels.coverage, now)}
     sizes = (signed.results.overall["rows"].value or 0.0, labels.cases)
@@ -111,23 +187,23 @@ def _recheck(recheck: Recheck, pools: Mapping[str, Pool]) -> Recheck:
     return recheck.model_copy(update=update)
 
 
-def _small_then(signed: Signed) -> _BySlice:
+def _small_when_signed(signed: Signed) -> _BySlice:
     if signed.small_groups is not None:
         return signed.small_groups
     cases = signed.results.overall["rows"].value or 0.0
-    found = {
-        name: [group for group, share in shares.items() if round(share * cases) < FEWEST_CASES]
-        for name, shares in signed.profile.groups.items()
-    }
-    return {name: groups for name, groups in found.items() if groups}
+    return small_groups_from_shares(signed.profile.groups, cases, FEWEST_CASES)
 
 
-def _but(by_slice: Mapping[str, object], left_out: _BySlice) -> dict[str, object]:
+def _without_slices(by_slice: Mapping[str, object], left_out: _BySlice) -> dict[str, object]:
     return {name: each for name, each in by_slice.items() if name not in left_out}
 
 
 def _shift(shift: Shift, hidden: Collection[str], sizes: tuple[float, float]) -> Shift:
-    """The last bin has no name. It holds the hidden ones, and is grown until neither side has under ten."""
+    """Merge the hidden groups of a shift into one last bin that has no name.
+
+    The smallest other groups join that bin until it is empty or has at least ten cases, both in the signed
+    data and in the new data.
+    """
     kept = [at for at, name in enumerate(shift.bins) if name not in hidden]
     if len(kept) == len(shift.bins):
         return shift
@@ -143,6 +219,7 @@ def _shift(shift: Shift, hidden: Collection[str], sizes: tuple[float, float]) ->
 
 
 def _coverage(kinds: Sequence[Coverage], hidden: _BySlice) -> tuple[Coverage, ...]:
+    """Merge the label counts of each slice's hidden groups into one entry that has no name."""
     found: dict[tuple[str, str, str], Coverage] = {}
     for each in kinds:
         part = "" if each.by == "group" and each.part in hidden.get(each.name, ()) else each.part

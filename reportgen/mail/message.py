@@ -11,9 +11,9 @@ from functools import cached_property
 
 import idna
 
-from reportgen.bundle.look import Look
 from reportgen.bundle.manifest import PDF, SIGNED_PDF
-from reportgen.bundle.verified import Bundle
+from reportgen.bundle.theme import Theme
+from reportgen.bundle.verification import Bundle
 from reportgen.errors import ReportgenError, quoted
 from reportgen.rendering.mail_body import PersonalLink, mail_body
 from reportgen.rendering.words.user_text import visible
@@ -21,8 +21,8 @@ from reportgen.report.signoff import Decisions
 from reportgen.settings.model import EmailSettings
 
 MAX_PDF_BYTES = 10_000_000
-"""Mail makes a file a third larger, and many servers bounce much more than this."""
-# SendGrid and Mailgun would rewrite each personal link, and keep it in their logs.
+"""The largest PDF that is mailed whole. Encoding adds a third, and many servers bounce larger mails."""
+# Without these headers, SendGrid and Mailgun would rewrite each personal link and keep it in their logs.
 _NO_CLICK_TRACKING = {
     "X-SMTPAPI": '{"filters": {"clicktrack": {"settings": {"enable": 0}}}}',
     "X-Mailgun-Track-Clicks": "no",
@@ -31,13 +31,15 @@ _NO_CLICK_TRACKING = {
 
 @dataclass(frozen=True)
 class Mailing:
+    """What a mail is made from: a bundle, the decisions on it so far, and the theme of the mail."""
+
     bundle: Bundle
     decisions: Decisions
-    look: Look
+    theme: Theme
 
     @property
     def edition(self) -> str:
-        """What a receipt is for. Another report, language or decision is a new mail."""
+        """The key under which receipts are kept. It changes with the report, language and decisions."""
         bundle, decisions = self.bundle, self.decisions
         later = [f"{each.at:%Y%m%d%H%M%S%f}" for each in decisions.carried if each not in decisions.earlier]
         return " ".join(
@@ -45,7 +47,7 @@ class Mailing:
         )
 
     def check_pdf(self) -> str:
-        """The name of the file that would be sent."""
+        """Return the name of the PDF to send, preferring the signed copy. Raise if there is no PDF."""
         name = next((name for name in (SIGNED_PDF, PDF) if name in self.bundle.contents), None)
         if name is None:
             raise ReportgenError(f"{self.bundle.folder} holds no {PDF}. Make it with reportgen render.")
@@ -53,7 +55,11 @@ class Mailing:
 
     @cached_property
     def pdf(self) -> tuple[str, bytes]:
-        """Its name and content. One that is cut down has another name, as it no longer verifies."""
+        """The attachment's name and content.
+
+        A PDF that is too large loses its embedded files. It then gets another name, because it fails
+        `verify`.
+        """
         contents, name = self.bundle.contents, self.check_pdf()
         if len(contents[name]) <= MAX_PDF_BYTES:
             return name, contents[name]
@@ -64,6 +70,8 @@ class Mailing:
 
 @dataclass(frozen=True)
 class Parties:
+    """The sender and the recipients of a mail."""
+
     sender: Address | None
     to: tuple[Address, ...]
     cc: tuple[Address, ...]
@@ -83,12 +91,12 @@ class Parties:
 
     @property
     def recipients(self) -> list[str]:
-        """Each mailbox once, however it is capitalised."""
+        """The addresses in To and Cc, each once however it is capitalised."""
         return list({each.addr_spec.lower(): each.addr_spec for each in (*self.to, *self.cc)}.values())
 
 
 def parties(settings: EmailSettings, to: Sequence[str], sender: str | None) -> Parties:
-    """Recipients that are given replace all those of the settings, so that a trial reaches nobody else."""
+    """Parse the addresses. A given `to` replaces email.to and email.cc, so a trial reaches nobody else."""
     sender = sender or settings.from_
     senders = _addresses([sender] if sender else [], "from")
     if len(senders) > 1:
@@ -100,12 +108,12 @@ def parties(settings: EmailSettings, to: Sequence[str], sender: str | None) -> P
 def compose(
     mailing: Mailing, parties: Parties, link: PersonalLink | None = None, overview: str | None = None
 ) -> EmailMessage:
-    bundle, decisions, look = mailing.bundle, mailing.decisions, mailing.look
+    bundle, decisions, theme = mailing.bundle, mailing.decisions, mailing.theme
     name, pdf = mailing.pdf
     body = mail_body(
         bundle.report,
-        language=look.language,
-        templates=look.templates,
+        language=theme.language,
+        templates=theme.templates,
         decisions=decisions,
         link=link,
         overview=overview,
@@ -132,7 +140,7 @@ def plain_mail(subject: str, text: str, parties: Parties) -> EmailMessage:
 
 
 def _header_text(text: str) -> str:
-    """One line. "=?" would open an encoded word, which can hide a line break."""
+    """Put the text on one line and break up "=?", which opens an encoded word, which can hide a newline."""
     return visible(" ".join(text.split())).replace("=?", "= ?")
 
 
@@ -151,7 +159,7 @@ def _addresses(entries: Sequence[str], place: str) -> tuple[Address, ...]:
 
 def _parse(entry: str) -> list[Address]:
     header = policy.default.header_factory("To", entry)
-    # A dot in a name, as in "J. Smith", counts as a defect, but an obsolete and harmless one.
+    # The parser reports a dot in a name, as in "J. Smith", as a defect, but it is harmless.
     defects = [defect for defect in header.defects if "period in 'phrase'" not in str(defect)]
     if defects or not header.addresses or "\n" in entry or "\r" in entry:
         raise ValueError(entry)
@@ -162,5 +170,5 @@ def _parse(entry: str) -> list[Address]:
 
 
 def _in_ascii(domain: str) -> str:
-    """Python's own codec follows the rules of 2003, which turn straße into strasse: another domain."""
+    """Encode a domain by IDNA 2008. Python's own codec would turn straße into strasse, a different domain."""
     return domain if domain.isascii() else idna.encode(domain, uts46=True).decode()

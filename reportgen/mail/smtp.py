@@ -1,4 +1,4 @@
-"""The mail server that the environment names. There is no default host."""
+"""Talk to the SMTP server that the environment names. There is no default host."""
 
 import smtplib
 import ssl
@@ -17,12 +17,12 @@ _PREFIX = "REPORTGEN_SMTP_"
 _PORTS = {"starttls": 587, "ssl": 465, "none": 25}
 _GREETING_SECONDS = 5
 _TIMEOUT_SECONDS = 60
-# RFC 5321 allows a server this long to confirm a mail. To give up sooner would send it twice.
+# RFC 5321 allows a server this long to confirm a mail. Giving up sooner could send the mail twice.
 _CONFIRMATION_SECONDS = 600
 
 
 class RefusedMailError(DeliveryError):
-    """A 5xx reply to the mail as a whole."""
+    """The server gave a 5xx reply to the mail as a whole, and not to single recipients."""
 
     def __init__(self, message: str, reply: str) -> None:
         super().__init__(message)
@@ -30,11 +30,11 @@ class RefusedMailError(DeliveryError):
 
 
 class RefusedLoginError(DeliveryError):
-    """A 5xx reply to the login. Repeating it would lock the account."""
+    """The server gave a 5xx reply to the login. Repeating that login could lock the account."""
 
 
 class _Session(smtplib.SMTP):
-    """When a server refuses and then hangs up, smtplib reports only the hanging up."""
+    """An SMTP session that reports a refusal even if the server then hangs up, which smtplib does not."""
 
     _last_reply = (0, b"")
 
@@ -83,10 +83,10 @@ class Server:
     user: str
     password: str = field(repr=False)
     is_oauth: bool = False
-    """The password is an access token."""
+    """Whether `password` is an OAuth access token."""
 
     def send(self, message: EmailMessage, sender: str, recipients: Sequence[str]) -> dict[str, str]:
-        """The recipients that were refused, each with the server's reason."""
+        """Send the mail, and return the server's reason for each recipient that it refused."""
         try:
             with closing(self._connect()) as session:
                 if self.security == "starttls":
@@ -94,11 +94,12 @@ class Server:
                 if self.user:
                     self._log_in(session)
                 refused = session.send_message(message, sender, recipients)
-                # The mail is accepted by now, however the server takes its leave.
+                # The mail is already accepted, so an error while closing the session does not matter.
                 with suppress(OSError):
                     session.quit()
         except smtplib.SMTPRecipientsRefused as error:
-            # Raised for a 421 too, when those accepted so far are not served either.
+            # smtplib also raises this for a 421 reply. The recipients accepted before it then get no mail
+            # either.
             unsent = (421, b"the server closed the connection")
             refused = {address: error.recipients.get(address, unsent) for address in recipients}
         except (OSError, UnicodeError) as error:
@@ -112,7 +113,8 @@ class Server:
         if self.security == "ssl":
             context = ssl.create_default_context()
             return _TlsSession(self.host, self.port, timeout=_TIMEOUT_SECONDS, context=context)
-        # A server that expects TLS never greets, but some others make a client wait on purpose.
+        # A server that expects TLS never sends a greeting, but some others delay theirs on purpose. So after
+        # a short wait we test for TLS, and then try again with a long wait.
         with suppress(TimeoutError, smtplib.SMTPServerDisconnected):
             session = _Session(self.host, self.port, timeout=_GREETING_SECONDS)
             assert session.sock is not None
@@ -147,7 +149,7 @@ class Server:
         session.ehlo_or_helo_if_needed()
         if "XOAUTH2" not in session.esmtp_features.get("auth", "").upper().split():
             raise self._fault(f"it offers no XOAUTH2 login. Unset {_PREFIX}TOKEN, and set {_PREFIX}PASSWORD.")
-        # A refusal comes as a challenge, and its reason only after an empty answer.
+        # The server sends a refusal as a challenge, and gives its reason only after an empty answer.
         session.auth("XOAUTH2", lambda challenge=None: "" if challenge else self._bearer)
 
     @property
@@ -175,7 +177,7 @@ class Server:
         return f"{error}. Check {_PREFIX}HOST, {_PREFIX}PORT and {_PREFIX}SECURITY."
 
     def _reply(self, code: int, text: bytes | str) -> str:
-        """On one line, and without the password, which a server may echo as it was sent."""
+        """Return the server's reply on one line, with the password masked in case the server echoed it."""
         reply = text.decode(errors="replace") if isinstance(text, bytes) else text
         if self.password:
             logins = (f"\0{self.user}\0{self.password}", self._bearer, self.password)
@@ -185,6 +187,7 @@ class Server:
 
 
 def server_from(environment: Mapping[str, str]) -> Server:
+    """Read and check the REPORTGEN_SMTP_ variables."""
     host, port, security, user = (
         environment.get(_PREFIX + name, "").strip() for name in ("HOST", "PORT", "SECURITY", "USER")
     )
@@ -215,13 +218,13 @@ def server_from(environment: Mapping[str, str]) -> Server:
 
 
 def _token(environment: Mapping[str, str]) -> str:
-    """A token lasts about an hour, so its file is read for every mail."""
+    """Return the OAuth token. Its file is read again for every mail, as a token lasts only about an hour."""
     if not (path := environment.get(_PREFIX + "TOKEN_FILE", "").strip()):
         return environment.get(_PREFIX + "TOKEN", "").strip()
     try:
         token = Path(path).expanduser().read_text(encoding="utf-8-sig", errors="replace").strip()
     except OSError as error:
-        # The value is not shown: it may be the token itself, where its path should be.
+        # The value is not shown, because the user may have put the token itself in place of its path.
         raise ReportgenError(
             f"{_PREFIX}TOKEN_FILE: {error.strerror}. Give the path of a file with the token."
         ) from None

@@ -1,1 +1,1 @@
-"""`reportgen serve`: review pages and the registry's webhook. All that lasts is kept in MLflow."""
+"""`reportgen serve`: the review pages and the registry's webhook. All lasting state is kept in MLflow."""

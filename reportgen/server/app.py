@@ -1,24 +1,111 @@
-"""The web application: its addresses, and a page in place of every error."""
+"""Start the server: check its settings, build the web _application and listen for requests."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+import os
+import socket
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import replace
+from functools import partial
 
+import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 
-from reportgen.approval.link import PATH
-from reportgen.server.guards import HEADERS, content_policy
-from reportgen.server.pages.notice import notice_page
+from reportgen.approval.link import PATH, Links
+from reportgen.approval.seal import sealer_from
+from reportgen.errors import ReportgenError, quoted
+from reportgen.server import webhook
+from reportgen.server.access import HEADERS, AccessControl, content_policy, is_loopback, is_loopback_url
+from reportgen.server.background import Background, Log, Worker, fault_of
 from reportgen.server.routes import Routes
-from reportgen.server.worker import fault_of
-from reportgen.tracking.errors import StoreError
+from reportgen.server.site_pages import notice_page
+from reportgen.tracking.connection import shared_by_threads
+from reportgen.tracking.errors import StoreError, UnreachableError
+from reportgen.workflows.review.answering import located
+from reportgen.workflows.review.overview import check_models
 from reportgen.workflows.review.refusal import RefusedError
+from reportgen.workflows.review.service import Service
+
+
+def serve(service: Service, host: str, port: int, log: Log) -> None:
+    """Answer requests until the process is stopped."""
+    with listening(service, host, port, log) as (server, listener):
+        server.run([listener])
+
+
+@contextmanager
+def listening(
+    service: Service, host: str, port: int, log: Log
+) -> Iterator[tuple[uvicorn.Server, socket.socket]]:
+    """Check the settings, bind the port, and yield the server, which is not running yet, with its socket."""
+    links, secret = Links(os.environ), os.environ.get(webhook.SECRET, "").strip()
+    _check_settings(service)
+    _check_store(service, log)
+    with shared_by_threads(service.tracking_uri), _bound(host, port) as listener:
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        service = replace(service, local_url=url if is_loopback(host) else None)
+        background = Background(service, Worker(log), is_watching=bool(secret))
+        access = AccessControl(links, service.settings.approval, host, partial(located, service))
+        # The access log is off, because it would record every personal link.
+        config = uvicorn.Config(
+            _application(Routes(service, links, access, background, log, secret)),
+            access_log=False,
+            log_config=None,
+            server_header=False,
+            proxy_headers=False,
+            ws="none",
+        )
+        log(f"Listening on {url}")
+        for remark in _startup_warnings(service, host, is_watching=bool(secret)):
+            log(remark)
+        yield uvicorn.Server(config), listener
+
+
+def _check_settings(service: Service) -> None:
+    if service.settings.data.predict:
+        raise ReportgenError(
+            "data.predict: serve never loads a model, as that runs its code. Remove the key, and call "
+            "reportgen.log_predictions in training."
+        )
+    service.templates.language(service.settings.report.language)
+    sealer_from(os.environ)
+
+
+def _check_store(service: Service, log: Log) -> None:
+    """Stop at a mistyped model name. An outage is only logged, because MLflow may be starting too."""
+    try:
+        check_models(service)
+    except UnreachableError as error:
+        log(str(error))
+
+
+def _bound(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, TypeError) as error:  # A host name that cannot be encoded raises TypeError.
+        cause = str(error).partition(" (while")[0].rpartition("] ")[2]
+        raise ReportgenError(
+            f"Cannot listen on {quoted(host)}, port {port}: {cause}. Change --host or --port."
+        ) from None
+
+
+def _startup_warnings(service: Service, host: str, *, is_watching: bool) -> Iterator[str]:
+    approval = service.settings.approval
+    if not is_watching:
+        yield f"New versions get no report, as {webhook.SECRET} is not set."
+    if approval.url and not (approval.url.lower().startswith("https:") or is_loopback_url(approval.url)):
+        yield "approval.url is not https, so anyone on the network can read a link and sign with it."
+    if approval.identity_header and not is_loopback(host):
+        yield f"Let only the proxy reach this port: whoever sets {approval.identity_header} is believed."
+
 
 _READ = ["GET", "HEAD"]
 
 
-def application(routes: Routes) -> FastAPI:
+def _application(routes: Routes) -> FastAPI:
+    """Build the web application: its routes, and an error page in place of every exception."""
+
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
         routes.background.start()
@@ -51,9 +138,11 @@ def application(routes: Routes) -> FastAPI:
 
 
 def _notice(routes: Routes, request: Request, error: Exception) -> Response:
+    """Log the error, and return the page that tells the visitor what happened."""
     was_answer = request.method == "POST"
     if not isinstance(error, RefusedError):
-        # A failure while writing comes as a refusal of its own, so a store's error came before that.
+        # A failure while an answer is written arrives as a RefusedError. So a StoreError happened earlier,
+        # and nothing was recorded.
         if was_answer:
             error = RefusedError(
                 "not_recorded" if isinstance(error, StoreError) else "maybe_recorded", fault_of(error)

@@ -1,4 +1,8 @@
-"""What each address answers. Only a POST changes anything."""
+"""The handler of each URL. Only a POST changes anything.
+
+Pages are rendered here from verified files. The HTML that is attached in MLflow is never served, because
+anyone may have written it.
+"""
 
 from dataclasses import dataclass, field
 from threading import Lock
@@ -9,14 +13,19 @@ from fastapi.responses import HTMLResponse, PlainTextResponse, RedirectResponse
 
 from reportgen.approval.answer import AnswerError
 from reportgen.approval.link import Invitation, Links
-from reportgen.server import guards, webhook
-from reportgen.server.background import Background
-from reportgen.server.form import Form
-from reportgen.server.pages.addresses import Addresses
-from reportgen.server.pages.overview import overview_page
-from reportgen.server.pages.report import Asking, report_page
-from reportgen.server.visitor import Door, Visitor
-from reportgen.server.worker import Log
+from reportgen.server import webhook
+from reportgen.server.access import (
+    MAX_EVENT_BYTES,
+    MAX_FORM_BYTES,
+    AccessControl,
+    Visitor,
+    check_origin,
+    content_policy,
+    read_within,
+)
+from reportgen.server.background import Background, Log
+from reportgen.server.review_page import Approver, Form, report_page
+from reportgen.server.site_pages import PageLinks, overview_page
 from reportgen.workflows.review.answering import (
     Review,
     invitation_for,
@@ -38,51 +47,56 @@ _NEWEST = 10
 class Routes:
     service: Service
     links: Links
-    door: Door
+    access: AccessControl
     background: Background
     log: Log
     webhook_secret: str = field(repr=False)
-    # The second click of two must find the first one's record.
+    # Answers are recorded one at a time, so that the second click of a double click finds the first's record.
     _answering: Lock = field(default_factory=Lock)
 
     def overview(self, request: Request) -> Response:
-        visitor = self.door.reader(request)
+        visitor = self.access.reader(request)
         return self._listing(visitor, visitor.only_model, _NEWEST, depth=0)
 
     def model(self, request: Request, name: str) -> Response:
-        return self._listing(self.door.reader(request, name), name, None, depth=1)
+        return self._listing(self.access.reader(request, name), name, None, depth=1)
 
     def report(self, request: Request, name: str, version: str) -> Response:
         visitor, review = self._read(request, name, version)
         invitation = invitation_for(self.service, review, visitor.address) if visitor.address else None
         if visitor.invitation and is_open_to(self.service, review, visitor.invitation):
             invitation = visitor.invitation
-        asking = Asking(invitation, self.links.token(invitation)) if invitation else None
-        return self._page(review, Addresses(2, visitor.token), asking)
+        approver = Approver(invitation, self.links.token(invitation)) if invitation else None
+        return self._page(review, PageLinks(2, visitor.token), approver)
 
     def pdf(self, request: Request, name: str, version: str) -> Response:
-        """A download, so that an attached file never opens as one of our pages."""
+        """Serve the PDF as a download, so that an attached file never opens as one of our pages."""
         file, content = pdf_of(self.service, self._read(request, name, version)[1])
         headers = {"Content-Disposition": f'attachment; filename="{file}"'}
         return Response(content, media_type="application/pdf", headers=headers)
 
     def review(self, request: Request, token: str) -> Response:
-        return self._form(Asking(self.door.invited(request, token), token))
+        """Show the report that a personal link is for, with the answer form."""
+        return self._form(Approver(self.access.invited(request, token), token))
 
     async def answer(self, request: Request, token: str) -> Response:
-        invitation = await run_in_threadpool(self.door.invited, request, token)
-        guards.check_origin(request, self.service.settings.approval.url)
-        form = Form.posted(await guards.body_within(request, guards.MAX_FORM_BYTES))
+        """Record a submitted answer, or show the form again with what is wrong."""
+        invitation = await run_in_threadpool(self.access.invited, request, token)
+        check_origin(request, self.service.settings.approval.url)
+        received = await read_within(request, MAX_FORM_BYTES)
+        form = Form.posted(await received.form(max_files=0))
         try:
-            await run_in_threadpool(self._record, invitation, form, bool(self.door.address(request)))
+            await run_in_threadpool(self._record, invitation, form, bool(self.access.address(request)))
         except AnswerError as error:
-            return await run_in_threadpool(self._form, Asking(invitation, token, form, error.fault))
-        return RedirectResponse(f"{Addresses(1).review(token)}#answer", 303)
+            return await run_in_threadpool(self._form, Approver(invitation, token, form, error.fault))
+        return RedirectResponse(f"{PageLinks(1).review(token)}#answer", 303)
 
     async def event(self, request: Request) -> Response:
+        """Take a webhook event from MLflow, and queue a report if it announces a new version."""
         if not self.webhook_secret:
             return PlainTextResponse(f"The webhook is off, as {webhook.SECRET} is not set.", 403)
-        body = await guards.body_within(request, guards.MAX_EVENT_BYTES)
+        received = await read_within(request, MAX_EVENT_BYTES)
+        body = await received.body()
         if fault := webhook.signature_fault(self.webhook_secret, request.headers, body):
             return PlainTextResponse(fault, 401)
         try:
@@ -98,22 +112,24 @@ class Routes:
         if only and not self.service.covers(only):
             raise RefusedError("not_found")
         found = standings(self.service, only, newest)
-        self.door.check_not_proxied(visitor, [url for each in found for url in each.urls])
+        self.access.check_not_proxied(visitor, [url for each in found for url in each.urls])
         language = visitor.invitation.language if visitor.invitation else None
-        return HTMLResponse(overview_page(self.service, found, Addresses(depth, visitor.token), language))
+        return HTMLResponse(overview_page(self.service, found, PageLinks(depth, visitor.token), language))
 
     def _read(self, request: Request, name: str, version: str) -> tuple[Visitor, Review]:
-        visitor = self.door.reader(request, name)
+        visitor = self.access.reader(request, name)
         review = review_of(self.service, name, version, request.query_params.get("report"))
-        self.door.check_not_proxied(visitor, urls_in(review.history))
+        self.access.check_not_proxied(visitor, urls_in(review.history))
         return visitor, review
 
-    def _form(self, asking: Asking) -> Response:
-        return self._page(review_for(self.service, asking.invitation), Addresses(1, asking.token), asking)
+    def _form(self, approver: Approver) -> Response:
+        return self._page(
+            review_for(self.service, approver.invitation), PageLinks(1, approver.token), approver
+        )
 
-    def _page(self, review: Review, to: Addresses, asking: Asking | None) -> Response:
-        html, scripts = report_page(self.service, review, to, asking)
-        return HTMLResponse(html, 422 if asking and asking.fault else 200, guards.content_policy(scripts))
+    def _page(self, review: Review, to: PageLinks, approver: Approver | None) -> Response:
+        html, scripts = report_page(self.service, review, to, approver)
+        return HTMLResponse(html, 422 if approver and approver.fault else 200, content_policy(scripts))
 
     def _record(self, invitation: Invitation, form: Form, is_signed_in: bool) -> None:
         answer, version = form.answer(invitation.role), (invitation.model, invitation.version)

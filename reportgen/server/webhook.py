@@ -1,4 +1,4 @@
-"""MLflow's signed registry events."""
+"""Verify and read the signed events that MLflow's registry sends to the webhook."""
 
 import hmac
 from base64 import b64encode
@@ -24,7 +24,7 @@ class _Version(BaseModel, coerce_numbers_to_str=True):
 
 
 def signature_fault(secret: str, headers: Mapping[str, str], body: bytes) -> str | None:
-    """Why the event is not taken for MLflow's. Its log will show this."""
+    """Return why the event cannot be trusted as MLflow's, or None if it can. MLflow logs this reply."""
     delivery, moment = headers.get("x-mlflow-delivery-id", ""), headers.get("x-mlflow-timestamp", "")
     signature = hmac.digest(secret.encode(), f"{delivery}.{moment}.".encode() + body, "sha256")
     if not hmac.compare_digest(b"v1," + b64encode(signature), headers.get("x-mlflow-signature", "").encode()):
@@ -35,7 +35,11 @@ def signature_fault(secret: str, headers: Mapping[str, str], body: bytes) -> str
 
 
 def new_version(body: bytes) -> tuple[str, str] | None:
-    """Its model and number. None for any other event, as our own tags cause. ValueError for no event."""
+    """Return the model and the version number if the event announces a new version, and otherwise None.
+
+    Other events are common, because setting our own tags causes them. A body that is no event raises
+    ValueError.
+    """
     event = _Event.model_validate_json(body)
     if (event.entity, event.action) != ("model_version", "created"):
         return None

@@ -35,14 +35,14 @@ def settings(gates=EVERYWHERE, **more):
 
 
 def all_said(report):
-    """The HTML, the mail, and what the PDF would embed."""
+    """Return the text of the HTML, of the mail, and of what the PDF would embed."""
     mail = mail_body(report)
     embedded = dump_report(excerpt_of(report)).decode()
     return "\n".join([Document(report).html(), mail.subject, mail.text, mail.html, embedded])
 
 
 def all_in(pdf):
-    """Its pages, its description and its files, without the line breaks that could split a secret."""
+    """Return a PDF's pages, metadata and files, without the line breaks that could split a secret."""
     reader = PdfReader(BytesIO(pdf))
     files = [json.dumps(json.loads(each)) for contents in reader.attachments.values() for each in contents]
     pages = "".join(page.extract_text() for page in reader.pages).replace("\n", "").replace("\u200b", "")

@@ -4,8 +4,7 @@ from pathlib import Path
 import pytest
 
 import reportgen as api
-from reportgen.disclosure.parameters import shown_of
-from reportgen.disclosure.places import without_folders
+from reportgen.disclosure.redaction import shown_parameters, without_folders
 from tests.command.running import reportgen
 from tests.disclosure.clinic import all_in, all_said, patients, settings
 from tests.workflows.team import OWNER, RISK, by_link
@@ -96,7 +95,7 @@ def test_other_parameters_are_shown_when_asked_for_but_never_a_known_secret(fold
 )
 def test_a_plain_parameter_is_shown(entry):
     logged = dict([entry.split("=")])
-    assert shown_of(logged, ()) == logged
+    assert shown_parameters(logged, ()) == logged
 
 
 @pytest.mark.parametrize(
@@ -109,7 +108,7 @@ def test_a_plain_parameter_is_shown(entry):
     ],
 )
 def test_a_parameter_that_could_be_private_is_not(entry):
-    assert shown_of(dict([entry.split("=")]), ()) == {}
+    assert shown_parameters(dict([entry.split("=")]), ()) == {}
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ class Mailbox:
         return [message_from_bytes(mail.content, policy=policy.default) for mail in theirs]
 
     def link(self, address):
-        """The newest that they have."""
+        """Return the newest link that was mailed to this address."""
         return list(filter(None, map(link_in, self.to(address))))[-1]
 
 

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import requests
 
 import reportgen as api
-from reportgen.server.listen import listening
+from reportgen.server.app import listening
 from reportgen.settings.load import load_settings
 from reportgen.workflows.review.service import Service
 from tests.workflows.team import asking, reported, settings
@@ -21,7 +21,7 @@ class Site:
     log: list
 
     def at(self, link):
-        """Whatever address a link names, it is opened here."""
+        """Return the link's URL on this test server, whichever host the link names."""
         return self.url + urlsplit(link)._replace(scheme="", netloc="", fragment="").geturl()
 
     def get(self, link="/", **headers):
@@ -37,7 +37,7 @@ class Site:
 
 @contextmanager
 def serving(registry, options=None, *, every_model=False, models=None):
-    """`options` are those of `team.settings`."""
+    """Run a server with the settings that `team.settings` makes from `options`."""
     chosen = load_settings(settings(**(asking() if options is None else options)), {})
     service, log = Service(chosen, () if every_model else models or (registry.name,)), []
     with listening(service, "127.0.0.1", 0, log.append) as (server, listener):
@@ -59,7 +59,7 @@ def until(condition, shown=None):
 
 
 def asked(registry, uri=None, **options):
-    """A version whose report has gone to its approvers."""
+    """Return the URI of a version whose report has been mailed to its approvers."""
     uri = uri or registry.logged()
     api.send(uri, report_id=reported(uri, formats="pdf", **(asking() | options)))
     return uri

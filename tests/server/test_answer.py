@@ -101,6 +101,18 @@ def test_a_faulty_answer_is_explained_and_keeps_what_was_typed(store, mailbox):
         assert "Approved with a waiver" in site.answer(mailbox.link(RISK), note="Accepted").text
 
 
+def test_the_form_is_read_as_typed_and_two_decisions_count_as_none(store, mailbox):
+    asked(store)
+    with serving(store) as site:
+        link = mailbox.link(RISK)
+        assert site.answer(link, ["approve", "reject"]).status_code == 422
+        assert requests.post(site.at(link), {"decision": "approve"}, files={"name": b"A"}).status_code == 400
+        assert records(store) == []
+        site.answer(link, name="Zoë 李", note="a+b & 5%", conditions="First\r\nSecond")
+    [record] = records(store)
+    assert (record["by"], record["note"], record["conditions"]) == ("Zoë 李", "a+b & 5%", ["First", "Second"])
+
+
 def test_links_and_posts_that_must_record_nothing(store, mailbox):
     uri, links = asked(store), Links({SECRET: LINK_SECRET})
     good = mailbox.link(RISK)

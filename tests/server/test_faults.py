@@ -37,7 +37,7 @@ class Outage:
         self.end()
 
     def begin(self, at, *, arrives):
-        """If the write `arrives`, only its reply is lost."""
+        """Choose the write that fails. With `arrives`, the store takes it and only the reply is lost."""
         self._left, self._arrives = at, arrives
 
     def end(self):

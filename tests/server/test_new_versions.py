@@ -38,7 +38,7 @@ EVERYONE = [[OWNER], [RISK], [DEPUTY], [TEAM]]
 
 @pytest.fixture
 def done(monkeypatch):
-    """The jobs that have ended well, so that a test can tell that one had nothing to do."""
+    """List the jobs that end without an error, so that a test can wait for one that changes nothing."""
     monkeypatch.setenv("REPORTGEN_WEBHOOK_SECRET", SECRET)
     ended = []
 

@@ -37,7 +37,7 @@ class Counted:
 
 @pytest.fixture
 def counted(behind, monkeypatch):
-    # A server's own work would be counted too.
+    # The background jobs are turned off, because their requests would be counted too.
     monkeypatch.setattr(Background, "_catch_up", lambda _self: None)
     monkeypatch.setattr(Background, "answered", lambda *_arguments: None)
     rule = Counted()
@@ -89,5 +89,5 @@ def test_pages_cost_little_once_they_are_warm(counted, registry_at, mailbox):
             site.get(link), site.get()
             assert counted.cost(site.get, link) < 15
             assert counted.cost(site.get) < 5 * len(models)
-            # The answer, and then the page that it leads to.
+            # This counts the answer and the page that it redirects to.
             assert counted.cost(site.answer, link) < 20

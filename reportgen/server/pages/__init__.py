@@ -1,1 +1,0 @@
-"""The server's pages. They are rendered here from verified files: attached HTML is someone else's."""

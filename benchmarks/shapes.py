@@ -1,4 +1,4 @@
-"""Awkward shapes of work, each beside a plain job of like size."""
+"""Benchmarks of awkward workloads, each timed beside a plain job of a similar size."""
 
 import os
 from functools import partial

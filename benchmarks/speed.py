@@ -1,4 +1,4 @@
-"""reportgen and its peers side by side, as ratios from one run. Prints the table of docs/performance.md."""
+"""Time reportgen beside its peers in one run, and print the table of docs/performance.md."""
 
 import argparse
 import os
@@ -33,7 +33,7 @@ def ours(path):
 
 
 def peer(python, script, path):
-    """Once on large tables, where it takes minutes; on the small one, as often as reportgen."""
+    """Return a peer's job. It runs once on a large table, which takes minutes, and often on a small one."""
     once = partial(run, [python, PEERS / script, path, *map(str, workload.THRESHOLDS)], path.parent)
     return Job(once, REPEATS if path.stat().st_size < 1e6 else 1)
 

@@ -1,4 +1,4 @@
-"""The time and memory of a command or a call, and a row of the table that shows them."""
+"""Measure the time and memory of a command or a call, and print them as a row of a table."""
 
 import os
 import shutil
@@ -29,7 +29,7 @@ class Cost(NamedTuple):
 
 
 def run(command, folder):
-    """Wall time, and the peak memory of the process and its children together."""
+    """Run a command. Return its wall time, and the peak memory of the process and its children together."""
     time.sleep(_PAUSE)
     start = time.perf_counter()
     process = psutil.Popen(
@@ -57,7 +57,7 @@ class Job(NamedTuple):
 
 
 def in_turn(*jobs):
-    """Each job's median time and highest memory. Their runs alternate, as a machine's speed drifts."""
+    """Return each job's median time and peak memory. The runs alternate, because a machine's speed drifts."""
     turns = sorted(((n + 0.5) / job.repeats, at) for at, job in enumerate(jobs) for n in range(job.repeats))
     costs = [[] for _ in jobs]
     for _, at in turns:
@@ -73,7 +73,7 @@ def timed(function):
 
 def command(folder, *arguments, repeats=REPEATS):
     def measure():
-        # So that no job pays for replacing another's report.
+        # The folder is removed first, so that no job is timed on replacing another's report.
         shutil.rmtree(folder / "report", ignore_errors=True)
         return run([sys.executable, "-m", "reportgen", *map(str, arguments)], folder)
 
@@ -87,7 +87,7 @@ def show_slower(work, ours, other, theirs):
 
 
 def show_beside(other, plain, jobs):
-    """Time the jobs, by the name of their work, in turn with a plain one."""
+    """Time the `jobs` in turn with a plain job named `other`, and print a row that compares each with it."""
     theirs, *costs = in_turn(plain, *jobs.values())
     for work, cost in zip(jobs, costs, strict=True):
         show_slower(work, cost, other, theirs)

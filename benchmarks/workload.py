@@ -12,7 +12,7 @@ _ROWS_AT_ONCE = 1_000_000
 
 
 def batches(rows, columns=("label", "score")):
-    """Calibrated scores, all different, with a ROC AUC of about 0.96."""
+    """Yield binary predictions with distinct, calibrated scores and a ROC AUC of about 0.96."""
     random = np.random.default_rng(0)
     names = pa.array([f"region {number}" for number in range(GROUPS)])
     for start in range(0, rows, _ROWS_AT_ONCE):
@@ -31,7 +31,7 @@ def batches(rows, columns=("label", "score")):
 
 
 def amounts(rows):
-    """A regression's labels and predictions, all different, with errors of about a tenth."""
+    """Yield a regression's labels and predictions, all distinct, with errors of about a tenth."""
     random = np.random.default_rng(0)
     for start in range(0, rows, _ROWS_AT_ONCE):
         predicted = random.lognormal(3, 0.5, min(_ROWS_AT_ONCE, rows - start))

@@ -51,7 +51,7 @@ _HOMES = {"Report": "report.model", "log_predictions": "tracking.log.log_predict
 
 
 def __getattr__(name: str) -> object:
-    """Each name loads on first use, so that importing the package costs nothing."""
+    """Import each public name on its first use, so that importing the package itself is quick."""
     if name not in __all__:
         raise AttributeError(f"module 'reportgen' has no attribute {name!r}")
     return getattr(import_module(f"reportgen.{_HOMES.get(name, 'api')}"), name)

@@ -1,4 +1,4 @@
-"""The Python API. Each function loads its own libraries, so that none pays for another's."""
+"""The Python API. Each function imports what it needs when called, so that none loads another's libraries."""
 
 import os
 import warnings
@@ -133,7 +133,7 @@ def render(
     Args:
         report: A result of `evaluate`, `compare` or `recheck`, a stored `report.json`, the folder that holds
             one, or a version's URI. A version's documents are downloaded with their sign-offs, unless another
-            look is asked for.
+            language or other templates are asked for.
         output: The folder to write. Unset: the stored file's own, else `report`.
         formats: Any of `html` and `pdf`; `json` leaves both out.
         language: Unset: the settings' `report.language`.
@@ -204,8 +204,8 @@ def send(
         folder: The bundle, or a version's URI.
         to: The recipients, in place of the settings' `email.to` and `email.cc`.
         sender: Unset: the settings' `email.from`.
-        again: Also send to those whom a receipt shows to have this report. With approvers, remind only
-            those who have yet to answer.
+        again: Also send to the recipients who already have this report. If there are approvers, remind
+            only those who have yet to answer.
         dry_run: Contact no server; write an `.eml` draft into the folder, or for a URI into the working
             directory, and return its path.
         report_id: One of the version's reports. Unset: its report of record.
@@ -251,7 +251,7 @@ def signoff(
         role: One of `report.signers`, if those are set.
         decision: `approve` or `reject`.
         note: Why. Needed to approve a report that did not pass, and with `override`.
-        conditions: The terms of an approval. With none, the renewal of a lapsed one keeps its own.
+        conditions: The terms of an approval. Unset: renewing a lapsed approval keeps its terms.
         review_by: The last day on which the approval holds.
         override: Set aside a colleague's rejection in this role.
         report_id: The report that was read. Needed if the version has several.
@@ -300,10 +300,10 @@ def policy(
 
 
 def status(target: str, *, tracking_uri: str | None = None) -> list["Status"]:
-    """Where each version stands, oldest first, from its records.
+    """Return where each version stands according to its records, oldest version first.
 
-    Each has the fields of `reportgen status --json`, and also `alarms`, the reasons for which `--check`
-    would fail, and `remarks`.
+    Each item has the fields of `reportgen status --json`. It also has `alarms`, the reasons for which
+    `--check` would fail, and `remarks`.
 
     Args:
         target: A version's URI, or the name of a registered model.

@@ -10,24 +10,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from reportgen.commands import (
-    attach,
-    compare,
-    init,
-    policy,
-    promote,
-    recheck,
-    render,
-    run,
-    send,
-    serve,
-    signoff,
-    status,
-    sync,
-    verify,
-)
-from reportgen.commands.reporting import printer_ahead
-from reportgen.commands.single_values import SingleValuesCommand
+from reportgen.commands import approving, evaluating, publishing
+from reportgen.commands.flags import SingleValuesCommand
 from reportgen.commands.terminal import say
 from reportgen.errors import ReportgenError
 
@@ -43,22 +27,22 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 
-# In the order of --help.
+# The commands are listed by --help in this order.
 for _command in (
-    run.run,
-    init.init,
-    policy.policy,
-    compare.compare,
-    render.render,
-    attach.attach,
-    sync.sync,
-    send.send,
-    signoff.signoff,
-    verify.verify,
-    status.status,
-    promote.promote,
-    recheck.recheck,
-    serve.serve,
+    evaluating.run,
+    evaluating.init,
+    approving.policy,
+    evaluating.compare,
+    publishing.render,
+    publishing.attach,
+    publishing.sync,
+    publishing.send,
+    approving.signoff,
+    approving.verify,
+    approving.status,
+    approving.promote,
+    evaluating.recheck,
+    approving.serve,
 ):
     app.command(cls=SingleValuesCommand)(_command)
 
@@ -82,8 +66,7 @@ def _options(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     try:
-        with printer_ahead(sys.argv[1:] if arguments is None else arguments) as printer:
-            app(arguments, prog_name="reportgen", obj=printer)
+        app(arguments, prog_name="reportgen")
     except ReportgenError as error:
         say(f"Error: {error}", "red")
         sys.exit(error.exit_code)
@@ -95,7 +78,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _crash_notice(error: Exception) -> str:
-    """The error's own text is left out: a library may have put a password or a token in it."""
+    """Describe a bug without the error's own text, in which a library may have put a password or a token."""
     frames = traceback.extract_tb(error.__traceback__)
     ours = [frame for frame in frames if Path(frame.filename).is_relative_to(Path(__file__).parent)][-1]
     return (

@@ -26,7 +26,7 @@ class NotApprovedError(ReportgenError):
 
 
 def quoted(value: object) -> str:
-    """A user's value as it stands in a message: in quotes, on one line, and of readable length."""
+    """Return a user's value for use in a message: in quotes, on one line, and cut to a readable length."""
     text = "".join(
         char if char.isprintable() else repr(char)[1:-1] for char in str(value)[: _LONGEST_QUOTE + 1]
     )
@@ -34,7 +34,7 @@ def quoted(value: object) -> str:
 
 
 def listed(values: Iterable[object]) -> str:
-    """The first few values, quoted, and how many more there are."""
+    """Return the first few values, quoted, followed by how many more there are."""
     values = list(values)
     shown = ", ".join(quoted(value) for value in values[:_CHOICES_LISTED])
     more = len(values) - _CHOICES_LISTED
@@ -42,7 +42,7 @@ def listed(values: Iterable[object]) -> str:
 
 
 def suggestion(found: str, choices: Iterable[str]) -> str:
-    """The remedy for a name that is not among the choices."""
+    """Return a sentence that suggests the closest choice to a wrong name, or else lists the choices."""
     choices = list(choices)
     by_lower_case = {choice.casefold(): choice for choice in choices}
     if close := get_close_matches(found.casefold(), by_lower_case, n=1):

@@ -1,4 +1,4 @@
-"""Where the shipped templates and starters are."""
+"""The paths of the shipped templates, translations and starter settings."""
 
 from pathlib import Path
 

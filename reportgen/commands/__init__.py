@@ -1,1 +1,4 @@
-"""One file a command: its flags, and what it prints. Each imports its workflow only when it runs."""
+"""The commands: their flags, and what they print.
+
+A command imports its workflow only when it runs, so that `--help` loads no heavy library.
+"""

@@ -1,9 +1,13 @@
-"""Arguments and flags that several commands share."""
+"""The arguments and flags that several commands share, and the check that a flag is given only once."""
 
+from copy import copy
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
+from typer.core import TyperCommand, TyperOption
+
+from reportgen.errors import ReportgenError, listed
 
 SOURCE = "A file, folder or glob, runs:/ID[/PATH], models:/NAME/7 or models:/NAME@alias."
 FOLDER = Path("report")
@@ -57,3 +61,21 @@ Assignments = Annotated[
     Option("--set", metavar="KEY=VALUE", help="Any setting, as in data.missing=drop. Repeat for more."),
 ]
 Attach = Annotated[bool, Option("--attach", help="Upload the report to its MLflow run.")]
+
+
+class SingleValuesCommand(TyperCommand):
+    """A command that refuses several values for a flag that takes one. Typer would silently keep the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        # A first pass parses copies of the options that collect every value given.
+        options = [copy(param) for param in self.get_params(ctx) if isinstance(param, TyperOption)]
+        single = [option for option in options if not (option.multiple or option.is_flag)]
+        for option in single:
+            option.multiple = True
+        collecting = TyperCommand(self.name, params=[*options], add_help_option=False)
+        given = collecting.make_parser(ctx).parse_args(list(args))[0]
+        for option in single:
+            if len(values := dict.fromkeys(given.get(str(option.name), ()))) > 1:
+                flag = max(option.opts, key=len)
+                raise ReportgenError(f"{flag} takes one value, but found {listed(values)}. Give it once.")
+        return super().parse_args(ctx, args)

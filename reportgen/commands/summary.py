@@ -1,9 +1,9 @@
-"""A report in a few lines of the terminal."""
+"""Print a report's verdict, gates, findings, files and sign-offs in the terminal."""
 
 from types import MappingProxyType
 
 from reportgen.approval.clock import is_overdue
-from reportgen.bundle.verified import Bundle
+from reportgen.bundle.verification import Bundle
 from reportgen.commands.terminal import say
 from reportgen.language import Language
 from reportgen.rendering.kinds import summary

@@ -1,4 +1,4 @@
-"""Messages and progress, on stderr."""
+"""Print messages and progress on stderr, and results on stdout."""
 
 import sys
 from collections.abc import Iterable, Iterator
@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 def say(message: str, style: str | None = None) -> None:
-    """Users' text stays text: no markup, and no control character that a terminal would obey."""
+    """Print a message on stderr. It may hold users' text, so markup and control characters have no effect."""
     if style and sys.stderr.isatty():
         from rich.console import Console
         from rich.text import Text
@@ -22,13 +22,13 @@ def say_all(remarks: Iterable[str]) -> None:
 
 
 def show(result: str) -> None:
-    """On stdout, for a pipe."""
+    """Print a result on stdout, where a pipe can read it."""
     print(_printable(result), flush=True)
 
 
 @contextmanager
 def step(doing: str) -> Iterator[None]:
-    """A spinner on a terminal; a line in a log."""
+    """Show what is being done while the block runs: as a spinner on a terminal, and as one line in a log."""
     if sys.stderr.isatty():
         from rich.console import Console
         from rich.text import Text

@@ -1,4 +1,4 @@
-"""From settings to a Report."""
+"""Read the predictions that the settings name, and evaluate them into a Report."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -14,10 +14,11 @@ from reportgen.workflows.basis import Basis
 from reportgen.workflows.inputs import load_or_claims
 
 Step = Callable[[str], AbstractContextManager[object]]
-"""Shows what is being done for as long as the block runs."""
+"""A progress display. It takes a description of some work and shows it while the `with` block runs."""
 
 
 def evaluate(basis: Basis, data: object, tracking_uri: str | None, step: Step = nullcontext) -> Report:
+    """Evaluate `data`, or else the settings' source. A run with no predictions is self-reported."""
     with step("Reading the predictions"):
         read = read_inputs(basis, data, tracking_uri)
     if isinstance(read, Claims):
@@ -27,12 +28,13 @@ def evaluate(basis: Basis, data: object, tracking_uri: str | None, step: Step = 
 
 
 def read_inputs(basis: Basis, data: object, tracking_uri: str | None) -> Inputs | Claims:
+    """Read the predictions, and add the logo of the model's policy if the settings name none."""
     read = load_or_claims(basis.settings, data, tracking_uri)
     return replace(read, logo=read.logo or (basis.policy.logo if basis.policy else None))
 
 
 def check_runnable(basis: Basis, *, attach: bool) -> None:
-    """What can be refused without the data is refused before it is read."""
+    """Refuse the mistakes that show without the data, before time is spent on reading it."""
     settings = basis.settings
     if not (settings.data.source or settings.model.uri):
         raise ReportgenError(

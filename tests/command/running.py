@@ -1,4 +1,4 @@
-"""The command, run in this process."""
+"""Run the command in the tests' own process."""
 
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
@@ -34,5 +34,5 @@ def reportgen(*arguments):
 
 
 def contents(folder):
-    """What a reader finds there, without hidden files."""
+    """Return the folder's files by name, without the hidden ones."""
     return {path.name: path.read_bytes() for path in folder.glob("[!.]*") if path.is_file()}

@@ -1,8 +1,7 @@
-"""The public surface, one promise a line. Add today's to the snapshot with: make surface"""
+"""What the user docs and --help promise, one promise a line. `make surface` adds new ones to surface.txt."""
 
 import inspect
 import re
-from itertools import accumulate
 from pathlib import Path
 
 from typer.main import get_command
@@ -16,6 +15,16 @@ from reportgen.settings.keys import fields, sections
 from reportgen.stats.catalogue import METRICS
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
+# These are the attributes of a result that the docs use. tests/formats holds the fields of report.json.
+REPORT_FIELDS = ("candidate", "leaders", "operating", "verdict")
+# These are the templates and the blocks of report.html that docs/templates.md names.
+SECTIONS = "decision findings criteria thresholds explorer errors classes champion slices calibration audit"
+TEMPLATE_NAMES = (
+    *("report.html", "brief.html", "index.html", "mail.txt", "mail.html"),
+    *("report.css", "print.css", "screen.css"),
+    *(f"sections/{name}.html" for name in SECTIONS.split()),
+)
+REPORT_BLOCKS = ("style", "first_page", "later_pages", "extra_sections")
 
 
 def _api():
@@ -28,10 +37,10 @@ def _api():
             required = [
                 parameter.name
                 for parameter in inspect.signature(function).parameters.values()
-                if parameter.default is parameter.empty
+                if parameter.default is parameter.empty and parameter.kind != parameter.VAR_KEYWORD
             ]
             yield f"api {name} requires {required}"
-    yield from (f"api Report.{name}" for name in reportgen.Report.model_fields)
+    yield from (f"api Report.{name}" for name in REPORT_FIELDS if name in reportgen.Report.model_fields)
 
 
 def _commands():
@@ -40,9 +49,13 @@ def _commands():
         arguments = [each for each in command.params if each.param_type_name == "argument"]
         for position, each in enumerate(arguments):
             # An argument may come to take more, as from DIR to DIR|URI, and must still take what it took.
-            kinds = accumulate(each.metavar.split("|"), "{}|{}".format)
-            yield from (f"command {name} argument {position} {kind}" for kind in kinds)
-        yield f"command {name} requires {[each.opts[0] for each in command.params if each.required]}"
+            yield from (f"command {name} argument {position} {kind}" for kind in each.metavar.split("|"))
+        required = [
+            f"argument {arguments.index(each)}" if each in arguments else each.opts[0]
+            for each in command.params
+            if each.required
+        ]
+        yield f"command {name} requires {required}"
         for option in (each for each in command.params if each not in arguments):
             kind = (
                 "switch" if option.is_flag else "repeated" if option.multiple else f"default {option.default}"
@@ -61,12 +74,9 @@ def _settings():
 
 
 def _templates():
-    for path in TEMPLATES.rglob("*"):
-        if path.is_file() and not path.name.startswith(".") and path.parent.name != "translations":
-            name = path.relative_to(TEMPLATES).as_posix()
-            yield f"template {name}"
-            for block in re.findall(r"{%[-+]?\s*block\s+(\w+)", path.read_text(encoding="utf-8")):
-                yield f"template {name} block {block}"
+    yield from (f"template {name}" for name in TEMPLATE_NAMES if (TEMPLATES / name).is_file())
+    blocks = re.findall(r"{%[-+]?\s*block\s+(\w+)", (TEMPLATES / "report.html").read_text(encoding="utf-8"))
+    yield from (f"template report.html block {block}" for block in REPORT_BLOCKS if block in blocks)
 
 
 def surface():

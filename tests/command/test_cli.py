@@ -160,3 +160,13 @@ def test_heavy_libraries_load_only_when_used(arguments, unwanted):
     loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in log.splitlines()}
     assert "typer" in loaded
     assert not loaded & unwanted
+
+
+def test_the_printer_starts_before_the_numerical_libraries_load():
+    program = (
+        "import sys; from reportgen.rendering.pdf.printer import Printer; from reportgen.cli import main\n"
+        "Printer._started = lambda _: sys.exit(str({'numpy', 'pandas', 'pyarrow'} & set(sys.modules)))\n"
+        "main(sys.argv[1:])"
+    )
+    outcome = subprocess.run([sys.executable, "-c", program, *RUN[:-2]], capture_output=True, text=True)
+    assert outcome.stderr.strip() == "set()"

@@ -209,7 +209,7 @@ def server_from(environment: Mapping[str, str]) -> Server:
         raise ReportgenError(f"Only one of {_PREFIX}USER and {_PREFIX}{secret} is set. Set both or neither.")
     if not (user + password).isascii():
         raise ReportgenError(f"{_PREFIX}USER and {_PREFIX}{secret} take ASCII only. Use an app password.")
-    if password and security == "none" and not _is_this_machine(host):
+    if password and security == "none" and not is_loopback(host):
         raise ReportgenError(
             f"{_PREFIX}SECURITY is none, so the {secret.lower()} would travel to {quoted(host)} unencrypted. "
             f"Use starttls or ssl, or unset {_PREFIX}USER and {_PREFIX}{secret}."
@@ -233,7 +233,8 @@ def _token(environment: Mapping[str, str]) -> str:
     return token
 
 
-def _is_this_machine(host: str) -> bool:
+def is_loopback(host: str) -> bool:
+    """Return whether a host name or IP address stands for this machine."""
     try:
         return ip_address(host).is_loopback
     except ValueError:

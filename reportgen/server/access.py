@@ -4,13 +4,13 @@ from base64 import b64encode
 from collections.abc import Callable, Iterable, MutableMapping
 from dataclasses import dataclass
 from hashlib import sha256
-from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
 
 from fastapi import Request
 
 from reportgen.approval.link import Invitation, Links
+from reportgen.mail.smtp import is_loopback
 from reportgen.settings.report_sections import ApprovalSettings
 from reportgen.workflows.review.refusal import RefusedError
 
@@ -41,16 +41,9 @@ def content_policy(scripts: Iterable[str] = ()) -> dict[str, str]:
     }
 
 
-def is_loopback(host: str | None) -> bool:
-    try:
-        return ip_address(host or "").is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
 def is_loopback_url(url: str) -> bool:
     try:
-        return is_loopback(urlsplit(url).hostname)
+        return is_loopback(urlsplit(url).hostname or "")
     except ValueError:
         return False
 

@@ -15,8 +15,9 @@ from fastapi.responses import HTMLResponse
 from reportgen.approval.link import PATH, Links
 from reportgen.approval.seal import sealer_from
 from reportgen.errors import ReportgenError, quoted
+from reportgen.mail.smtp import is_loopback
 from reportgen.server import webhook
-from reportgen.server.access import HEADERS, AccessControl, content_policy, is_loopback, is_loopback_url
+from reportgen.server.access import HEADERS, AccessControl, content_policy, is_loopback_url
 from reportgen.server.background import Background, Log, Worker, fault_of
 from reportgen.server.routes import Routes
 from reportgen.server.site_pages import notice_page

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from reportgen.report.figures import Results
 from reportgen.report.model import Finding, Origin, OriginRole, TaskName
-from reportgen.settings.inputs import Scale
+from reportgen.settings.data_sections import Scale
 from reportgen.settings.model import Settings
 from reportgen.stats.arrays import Flags, Floats, Indices
 from reportgen.stats.grid import Grid, Summaries

@@ -8,8 +8,8 @@ from reportgen.approval.outline import Outline
 from reportgen.errors import quoted
 from reportgen.predictions import USUAL_CUTS
 from reportgen.report.signoff import Required
-from reportgen.settings.binding import binding
 from reportgen.settings.criteria import Rule, Tolerance
+from reportgen.settings.keys import binding
 from reportgen.settings.model import Settings
 
 # Where the policy leaves one of these unset, the report may name whatever reads its table.

@@ -10,8 +10,8 @@ from reportgen.report.figures import Part
 from reportgen.report.gates import Verdict
 from reportgen.report.model import ModelVersion, Report, ReportKind, TaskName
 from reportgen.report.recheck import Cases
-from reportgen.settings.inputs import Scale
-from reportgen.settings.stored import StoredSettings
+from reportgen.settings.data_sections import Scale
+from reportgen.settings.keys import StoredSettings
 
 
 class Outline(Part):

@@ -11,7 +11,7 @@ from pydantic import AwareDatetime
 from reportgen.approval.outline import Outline
 from reportgen.approval.seal import is_sealed
 from reportgen.bundle.manifest import MANIFEST, SIGNED_PDF, digest
-from reportgen.bundle.verified import Bundle
+from reportgen.bundle.verification import Bundle
 from reportgen.report.figures import Part
 from reportgen.report.gates import Verdict
 from reportgen.report.signoff import Decisions, Required, SignOff

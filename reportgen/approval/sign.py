@@ -11,7 +11,6 @@ from reportgen.approval.seal import Sealer, is_sealed, sealer_from
 from reportgen.approval.signed_copy import seal_remarks, with_log, with_signed_pdf
 from reportgen.bundle.atomic_write import replace_files
 from reportgen.bundle.folder import read_bundle, writing
-from reportgen.bundle.look import look_of
 from reportgen.bundle.manifest import (
     DRAFT,
     MANIFEST,
@@ -21,7 +20,8 @@ from reportgen.bundle.manifest import (
     SIGNING_FILES,
     holds_draft,
 )
-from reportgen.bundle.verified import Bundle
+from reportgen.bundle.theme import theme_of
+from reportgen.bundle.verification import Bundle
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.report.signoff import Decisions
 
@@ -52,7 +52,7 @@ def sign_folder(seen: Bundle, answer: Answer, templates: Path | None = None) -> 
         if before.contents[REPORT_JSON] != seen.contents[REPORT_JSON]:
             raise DeliveryError(f"The report in {folder} was replaced just now. Read it, then sign again.")
         check_signable(before.report.id, before.report.kind)
-        look, sha256 = look_of(before, templates), before.manifest.files[REPORT_JSON]
+        look, sha256 = theme_of(before, templates), before.manifest.files[REPORT_JSON]
         signoff = record_of(answer, Outline.of(before.report), sha256, before.decisions, before.signoffs)
         _save(bundle := with_log(before, (*before.signoffs, signoff)))
         try:
@@ -80,7 +80,7 @@ def with_its_signed_copy(bundle: Bundle, templates: Path | None) -> Bundle:
     """For a folder whose signing was cut short. It is not sealed, as nothing shows who wrote the log."""
     if not lacks_signed_copy(bundle):
         return bundle
-    return with_signed_pdf(bundle, bundle.decisions, look_of(bundle, templates), None)
+    return with_signed_pdf(bundle, bundle.decisions, theme_of(bundle, templates), None)
 
 
 def finish_signing(folder: Path, templates: Path | None) -> Bundle:

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from reportgen.approval.seal import Sealer
-from reportgen.bundle.look import Look
 from reportgen.bundle.manifest import PDF, REPORT_JSON, SIGNED_PDF, SIGNOFFS
-from reportgen.bundle.signoff_log import chained, dump_log
-from reportgen.bundle.verified import Bundle
+from reportgen.bundle.theme import Theme
+from reportgen.bundle.verification import Bundle, chained, dump_log
 from reportgen.rendering.pdf.printer import MissingFontError
 from reportgen.report.signoff import Decisions, SignOff
 
@@ -18,7 +17,7 @@ def with_log(bundle: Bundle, signoffs: Sequence[SignOff]) -> Bundle:
     return replace(plain.listed_in(plain.manifest, {SIGNOFFS: dump_log(log)}), log=log)
 
 
-def with_signed_pdf(bundle: Bundle, decisions: Decisions, look: Look, seal: Sealer | None) -> Bundle:
+def with_signed_pdf(bundle: Bundle, decisions: Decisions, look: Theme, seal: Sealer | None) -> Bundle:
     """The pages show all the decisions, including those that are not in the bundle's own log."""
     if PDF not in bundle.files:
         return bundle
@@ -40,7 +39,7 @@ def seal_remarks(*, has_pdf: bool, was_signed: bool, was_sealed: bool, sealing: 
     return []
 
 
-def _printed(bundle: Bundle, decisions: Decisions, look: Look) -> bytes:
+def _printed(bundle: Bundle, decisions: Decisions, look: Theme) -> bytes:
     from reportgen.rendering.renderer import Renderer
 
     document = Renderer(bundle.report, language=look.language, templates=look.templates, decisions=decisions)

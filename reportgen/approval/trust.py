@@ -9,7 +9,7 @@ from reportgen.approval.history import History
 from reportgen.approval.seal import check_seal
 from reportgen.bundle.embedded_json import embedded_files, hash_of_whole
 from reportgen.bundle.manifest import REPORT_JSON, SIGNED_PDF, SIGNOFFS, digest
-from reportgen.bundle.verified import Bundle, unverified
+from reportgen.bundle.verification import Bundle, unverified
 from reportgen.errors import DeliveryError
 from reportgen.report.signoff import Decisions, SignOff
 from reportgen.report.stored_json import parse_report

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.disclosure.pool import Pool, pools_of
+from reportgen.disclosure.small_groups import Pool, pools_of
 from reportgen.evaluation.gaps import Place, with_gaps
 from reportgen.evaluation.task import FEW_CASES, Task
 from reportgen.predictions import CANDIDATE, CHAMPION, Grouping, Inputs, Predictions

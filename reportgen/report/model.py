@@ -13,8 +13,8 @@ from reportgen.report.ranking import Ranking
 from reportgen.report.recheck import Recheck
 from reportgen.report.regression import Regression
 from reportgen.settings.criteria import Rule
-from reportgen.settings.inputs import Scale
-from reportgen.settings.stored import StoredSettings
+from reportgen.settings.data_sections import Scale
+from reportgen.settings.keys import StoredSettings
 
 SCHEMA_VERSION = 1
 

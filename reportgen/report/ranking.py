@@ -6,7 +6,7 @@ from typing import Literal
 from reportgen.report.figures import Estimate, Part, Results
 from reportgen.report.gates import Gate, Verdict
 from reportgen.resources import translatable as _
-from reportgen.settings.stored import StoredSettings
+from reportgen.settings.keys import StoredSettings
 
 Reason = Literal[
     "run-not-finished",

@@ -8,7 +8,7 @@ from reportgen.report.figures import Part, Results
 from reportgen.report.gates import Gate, Verdict
 from reportgen.report.profile import Profile
 from reportgen.report.signoff import SignOffState
-from reportgen.settings.inputs import Scale
+from reportgen.settings.data_sections import Scale
 from reportgen.stats.catalogue import split_key
 
 _TELLING = (

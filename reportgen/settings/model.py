@@ -4,10 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, FiniteFloat, field_validator
 
-from reportgen.settings.approval import ApprovalSettings
 from reportgen.settings.criteria import GateSettings, Rule, checked_tolerance
-from reportgen.settings.document import ReportSettings
-from reportgen.settings.inputs import (
+from reportgen.settings.data_sections import (
     ChampionSettings,
     CostSettings,
     DataSettings,
@@ -15,6 +13,7 @@ from reportgen.settings.inputs import (
     SliceSettings,
     TuningSettings,
 )
+from reportgen.settings.report_sections import ApprovalSettings, ReportSettings
 from reportgen.settings.section import Name, Section, Text
 
 MAX_THRESHOLDS = 200

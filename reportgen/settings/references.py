@@ -7,9 +7,9 @@ from typing import Any
 from reportgen.errors import quoted, suggestion
 from reportgen.settings.criteria import BAND
 from reportgen.settings.keys import Key
-from reportgen.settings.messages import problem
 from reportgen.settings.model import threshold_name
 from reportgen.settings.paths import is_uri
+from reportgen.settings.validation_messages import problem
 
 Tree = dict[str, Any]
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.errors import ReportgenError
 from reportgen.predictions import Grouping, Predictions
-from reportgen.settings.inputs import SliceSettings
+from reportgen.settings.data_sections import SliceSettings
 from reportgen.sources.columns.frame import Cases
 from reportgen.sources.columns.roles import Roles
 from reportgen.sources.readers import Reader

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from reportgen.predictions import CANDIDATE, NewData, Predictions
 from reportgen.report.model import Finding, TaskName
-from reportgen.settings.inputs import CostSettings, Period, SliceSettings
+from reportgen.settings.data_sections import CostSettings, Period, SliceSettings
 from reportgen.settings.model import Settings
 from reportgen.sources import row_marks
 from reportgen.sources.chosen_rows import chosen_before_joins

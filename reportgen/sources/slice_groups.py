@@ -11,7 +11,7 @@ from reportgen.errors import ReportgenError
 from reportgen.findings import about_data
 from reportgen.predictions import MAX_GROUPS, Grouping
 from reportgen.report.model import Finding
-from reportgen.settings.inputs import Period, SliceSettings
+from reportgen.settings.data_sections import Period, SliceSettings
 from reportgen.settings.model import threshold_name
 from reportgen.sources.values.categories import (
     Categories,

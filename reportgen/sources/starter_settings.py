@@ -6,7 +6,7 @@ from dataclasses import replace
 from textwrap import wrap
 
 from reportgen.errors import ReportgenError
-from reportgen.settings.inputs import DataSettings
+from reportgen.settings.data_sections import DataSettings
 from reportgen.settings.model import Settings
 from reportgen.sources.columns.frame import Frame
 from reportgen.sources.columns.roles import Roles

@@ -9,8 +9,8 @@ from reportgen.errors import ReportgenError
 from reportgen.findings import about_data
 from reportgen.predictions import CHAMPION, Inputs
 from reportgen.report.model import Finding, Origin, OriginRole
+from reportgen.settings.load import overridden
 from reportgen.settings.model import Settings, threshold_name
-from reportgen.settings.overrides import overridden
 from reportgen.sources.columns.frame import Cases, Frame
 from reportgen.sources.columns.roles import Roles
 from reportgen.sources.columns_to_arrays import Reading, read_predictions

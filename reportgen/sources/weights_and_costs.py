@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reportgen.settings.inputs import CostSettings
+from reportgen.settings.data_sections import CostSettings
 from reportgen.sources.columns.frame import Cases
 from reportgen.sources.columns.roles import Roles
 from reportgen.sources.values.arrow_numpy import nulls

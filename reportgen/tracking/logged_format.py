@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 from pydantic import BaseModel, ValidationError
 
 from reportgen.errors import ReportgenError
-from reportgen.settings.inputs import SliceSettings
+from reportgen.settings.data_sections import SliceSettings
 
 LOGGED_FOLDER = "reportgen-predictions"
 ROLES_KEY = b"reportgen.roles"

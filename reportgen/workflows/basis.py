@@ -9,11 +9,10 @@ from reportgen.evaluation.gates import as_asked
 from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.report.figures import Estimate
 from reportgen.report.model import Report
-from reportgen.settings.binding import as_given
 from reportgen.settings.criteria import GateSettings
-from reportgen.settings.load import SettingsLike, load_settings
+from reportgen.settings.keys import as_given
+from reportgen.settings.load import SettingsLike, load_settings, overridden
 from reportgen.settings.model import Settings
-from reportgen.settings.overrides import overridden
 from reportgen.tracking.uris import is_mlflow_uri, parse
 
 if TYPE_CHECKING:

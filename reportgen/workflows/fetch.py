@@ -9,13 +9,11 @@ from reportgen.approval.history import History
 from reportgen.approval.outline import Outline
 from reportgen.approval.requests import check_meets_policy
 from reportgen.approval.sign import finish_signing, lacks_signed_copy
-from reportgen.bundle.documents import DOCUMENTS
-from reportgen.bundle.folder import check_unsigned, copy_bundle, open_bundle, write_bundle
+from reportgen.bundle.folder import check_unsigned, copy_bundle, open_bundle, rebuild_bundle, write_bundle
 from reportgen.bundle.formats import Format
-from reportgen.bundle.look import kept_templates
-from reportgen.bundle.manifest import REPORT_JSON, SIGNOFFS
-from reportgen.bundle.rebuild import rebuild_bundle
-from reportgen.bundle.verified import Bundle
+from reportgen.bundle.manifest import DOCUMENTS, REPORT_JSON, SIGNOFFS
+from reportgen.bundle.theme import kept_templates
+from reportgen.bundle.verification import Bundle
 from reportgen.errors import ReportgenError, quoted
 from reportgen.tracking.attach.attached import attached_to
 from reportgen.tracking.attach.editions import current_copy

@@ -15,12 +15,11 @@ from reportgen.approval.history import History
 from reportgen.approval.link import PATH, SECRET, Invitation, Links, expiry
 from reportgen.approval.records import Asked
 from reportgen.approval.requests import check_approvable, check_meets_policy
-from reportgen.bundle.look import mail_look_of
+from reportgen.bundle.theme import mail_theme_of
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.language import Language
 from reportgen.mail.message import Mailing, Parties, compose, parties, plain_mail
-from reportgen.mail.post import Post, Sent
-from reportgen.mail.send import receipts_for
+from reportgen.mail.sending import Mailer, Sent, receipts_for
 from reportgen.rendering.mail_body import PersonalLink
 from reportgen.rendering.notices import Notice
 from reportgen.rendering.templating.own_templates import OwnTemplates
@@ -48,7 +47,7 @@ class Sender:
     email: EmailSettings = field(default_factory=EmailSettings)
     """A server's own, for a policy that names nobody."""
     is_server: bool = False
-    post: Post = field(default_factory=Post)
+    post: Mailer = field(default_factory=Mailer)
 
     def email_for(self, *settings: Settings) -> EmailSettings:
         """That of the first settings to have any. Where those name no sender, a later one's is used."""
@@ -140,7 +139,7 @@ class Outbox:
     @cached_property
     def mailing(self) -> Mailing:
         bundle = current_copy(self._attached, self._history, self.report, self._sender.templates).fetched
-        return Mailing(bundle, self.decisions, mail_look_of(bundle, self._sender.templates))
+        return Mailing(bundle, self.decisions, mail_theme_of(bundle, self._sender.templates))
 
     @cached_property
     def language(self) -> Language:

@@ -13,14 +13,13 @@ from reportgen.approval.history import History
 from reportgen.approval.policy import Policy, champion_alias
 from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.mail.message import parties, plain_mail
-from reportgen.mail.post import Post
+from reportgen.mail.sending import Mailer
 from reportgen.rendering import notices
 from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.report.figures import Part
 from reportgen.report.signoff import Required
-from reportgen.settings.load import SettingsLike, load_settings
+from reportgen.settings.load import SettingsLike, load_settings, overridden
 from reportgen.settings.model import EmailSettings, Settings
-from reportgen.settings.overrides import overridden
 from reportgen.tracking.attach.attached import Attached
 from reportgen.tracking.attach.model_records import ModelRecords
 from reportgen.tracking.attach.session import session
@@ -152,7 +151,7 @@ def _tell_shed(
     """The policy stands whether or not they can be mailed."""
     if not shed:
         return []
-    remarks, post, roles_of = [f"No longer required: {listed(shed)}."], Post(), dict[str, list[str]]()
+    remarks, post, roles_of = [f"No longer required: {listed(shed)}."], Mailer(), dict[str, list[str]]()
     for role, addresses in asked.approvers.items():
         for address in addresses if not policy.required.has(role) else ():
             roles_of.setdefault(address, []).append(role)

@@ -3,7 +3,7 @@
 from glob import glob
 from pathlib import Path
 
-from reportgen.disclosure.places import without_folders
+from reportgen.disclosure.redaction import without_folders
 from reportgen.errors import ReportgenError, quoted
 from reportgen.report.model import Report
 from reportgen.settings.paths import absolute, is_uri, paths_in, with_paths

@@ -12,9 +12,8 @@ from reportgen.evaluation.recheck.signed import signed_of
 from reportgen.report.model import Origin, Report, TaskName
 from reportgen.report.recheck import Signed
 from reportgen.report.signoff import Decisions
-from reportgen.settings.load import load_settings
+from reportgen.settings.load import apply_override, load_settings
 from reportgen.settings.model import Settings
-from reportgen.settings.overrides import apply_override
 from reportgen.sources.new_data import read_new_data
 from reportgen.tracking.attach.attached import attached_to
 from reportgen.tracking.attach.subject import subject_of

@@ -10,12 +10,11 @@ from reportgen.approval.promotion import rerun_command
 from reportgen.approval.requests import to_send
 from reportgen.approval.sign import with_its_signed_copy
 from reportgen.bundle.folder import read_bundle, reading
-from reportgen.bundle.look import mail_look_of
-from reportgen.bundle.verified import Bundle
+from reportgen.bundle.theme import mail_theme_of
+from reportgen.bundle.verification import Bundle
 from reportgen.errors import ReportgenError
 from reportgen.mail.message import Mailing, Parties, parties
-from reportgen.mail.post import Sent
-from reportgen.mail.send import send_mail, write_draft
+from reportgen.mail.sending import Sent, send_mail, write_draft
 from reportgen.tracking.attach.attached import Attached, attached_to
 from reportgen.tracking.attach.subject import version_judged
 from reportgen.tracking.uris import is_mlflow_uri
@@ -56,12 +55,12 @@ def draft(request: Request) -> tuple[Path, tuple[str, ...]]:
         bundle = open_folder(folder := Path(request.place), request.report_id)
         if not _lags_behind(bundle, history := history_behind(bundle, request.tracking_uri)):
             mailing, people = _folder_mailing(bundle, history, request)
-            return write_draft(mailing, people, folder), mailing.look.remarks
+            return write_draft(mailing, people, folder), mailing.theme.remarks
         request = _of_version(request, bundle)
     with attached_to(str(request.place), request.tracking_uri) as attached:
         outbox, remarks = _outbox(attached, request)
         path = write_draft(outbox.mailing, outbox.people(request.to), folder)
-        return path, (*outbox.mailing.look.remarks, *remarks)
+        return path, (*outbox.mailing.theme.remarks, *remarks)
 
 
 def _from_folder(request: Request, again: bool) -> tuple[Sent, tuple[str, ...]]:
@@ -75,7 +74,7 @@ def _from_folder(request: Request, again: bool) -> tuple[Sent, tuple[str, ...]]:
             if request.to or not _has_approvers(bundle, history):
                 if not request.to:
                     _keep_roles_asked(bundle, history, people, request)
-                return send_mail(mailing, people, folder, again=again), mailing.look.remarks
+                return send_mail(mailing, people, folder, again=again), mailing.theme.remarks
     return _from_version(_of_version(request, bundle), again)
 
 
@@ -102,7 +101,7 @@ def _folder_mailing(bundle: Bundle, history: History | None, request: Request) -
         check_folder_meets_policy(bundle, history)
     bundle, policy = with_its_signed_copy(bundle, request.templates), history and history.terms.policy
     email = Sender().email_for(*([policy.parsed] if policy else []), bundle.report.settings)
-    mailing = Mailing(bundle, bundle.decisions, mail_look_of(bundle, request.templates))
+    mailing = Mailing(bundle, bundle.decisions, mail_theme_of(bundle, request.templates))
     return mailing, parties(email, request.to, request.sender)
 
 
@@ -120,7 +119,7 @@ def _from_version(request: Request, again: bool) -> tuple[Sent, tuple[str, ...]]
         if request.to or not outbox.has_approvers:
             outbox.people(request.to).check_recipients()
         sent = outbox.trial(request.to, again=again) if request.to else outbox.ask(again=again)
-        return sent, (*outbox.mailing.look.remarks, *remarks)
+        return sent, (*outbox.mailing.theme.remarks, *remarks)
 
 
 def _outbox(attached: Attached, request: Request) -> tuple[Outbox, list[str]]:

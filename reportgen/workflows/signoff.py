@@ -11,9 +11,9 @@ from reportgen.approval.records import Decided
 from reportgen.approval.requests import to_sign
 from reportgen.approval.sign import Signed, sealer_for, sign_folder
 from reportgen.approval.signed_copy import seal_remarks
-from reportgen.bundle.look import look_of
 from reportgen.bundle.manifest import PDF, REPORT_JSON
-from reportgen.bundle.verified import Bundle
+from reportgen.bundle.theme import theme_of
+from reportgen.bundle.verification import Bundle
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.report.signoff import folded, rejections, same_person
 from reportgen.tracking.attach.attached import Attached, attached_to
@@ -116,5 +116,5 @@ def _with_views(
         show_copies(attached)
     report = history.again(report)
     bundle = current_copy(attached, history, report, templates)
-    remarks = [*look_of(bundle, templates).remarks, *remarks, *history.remarks_on(report)]
+    remarks = [*theme_of(bundle, templates).remarks, *remarks, *history.remarks_on(report)]
     return Signed(bundle.fetched, history.decisions(report), tuple(remarks))

@@ -14,10 +14,10 @@ from reportgen.approval.history import History
 from reportgen.approval.outline import Outline
 from reportgen.bundle.atomic_write import replace_files
 from reportgen.bundle.folder import copy_bundle, write_bundle, writing
-from reportgen.bundle.look import kept_templates
 from reportgen.bundle.manifest import HTML, INDEX, MANIFEST, REPORT_JSON
-from reportgen.bundle.press import AT_ONCE, Press
-from reportgen.bundle.verified import Bundle
+from reportgen.bundle.pdf_pool import PDFS_AT_ONCE, PdfPool
+from reportgen.bundle.theme import kept_templates
+from reportgen.bundle.verification import Bundle
 from reportgen.errors import ReportgenError, quoted
 from reportgen.evaluation.assess import assess
 from reportgen.evaluation.identity import identity_of
@@ -71,11 +71,11 @@ def sync(
     language, templates = asked.settings.report.language, asked.templates
     templates.language(language)
     with ExitStack() as stack:
-        press, ahead = Press(stack), iter(versions.items())
+        press, ahead = PdfPool(stack), iter(versions.items())
         begun: dict[str, Synced | _Begun | ReportgenError] = {}
         for version in versions:
             with step(f"Version {version}"):
-                for later, own in islice(ahead, AT_ONCE + 1 - len(begun)):
+                for later, own in islice(ahead, PDFS_AT_ONCE + 1 - len(begun)):
                     begun[later] = _caught(
                         _begin, version_uri(name, later), asked, own, folder / later, store, press
                     )
@@ -123,7 +123,9 @@ def _caught(work: Callable[..., _Result], *arguments: object) -> _Result | Repor
         return error
 
 
-def _begin(uri: str, asked: Basis, own: Basis, parent: Path, store: _Store, press: Press) -> Synced | _Begun:
+def _begin(
+    uri: str, asked: Basis, own: Basis, parent: Path, store: _Store, press: PdfPool
+) -> Synced | _Begun:
     with attached_to(uri, *store) as attached:
         history = mend(attached)
         history.check_whole()

@@ -16,8 +16,7 @@ from reportgen.bundle.manifest import (
     SIGNOFFS,
     read_manifest,
 )
-from reportgen.bundle.signoff_log import parse_log
-from reportgen.bundle.verified import Bundle, unverified
+from reportgen.bundle.verification import Bundle, parse_log, unverified
 from reportgen.errors import DeliveryError
 from reportgen.report.model import Report
 from reportgen.report.signoff import Decisions, Required

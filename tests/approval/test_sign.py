@@ -11,11 +11,10 @@ from pypdf import PdfReader
 
 from reportgen import evaluate
 from reportgen.approval import clock
-from reportgen.bundle import atomic_write
 from reportgen.bundle.folder import open_bundle, write_bundle
 from reportgen.bundle.manifest import digest
-from reportgen.rendering.renderer import Renderer
 from reportgen.rendering.pdf import printer
+from reportgen.rendering.renderer import Renderer
 from tests.command.running import contents, reportgen
 from tests.rendering.reading import stated_hash
 
@@ -222,21 +221,14 @@ def test_a_renewal_keeps_its_conditions_and_dropping_one_is_said(bare, monkeypat
 def test_a_signed_copy_that_is_open_on_windows_leaves_the_bundle_as_it_was(folder, monkeypatch):
     monkeypatch.setattr(Renderer, "pdf", lambda _self, _report, signoffs: signoffs)
     sign(folder)
-    before, rename, remove = contents(folder), Path.replace, Path.unlink
+    before, rename = contents(folder), Path.replace
 
     def refusing(path, target):
-        if Path(target) == folder / "report-signed.pdf":
+        if folder / "report-signed.pdf" in (path, Path(target)):
             raise PermissionError(errno.EACCES, "Access is denied")
         return rename(path, target)
 
-    def not_removing(path, **options):
-        if path == folder / "report-signed.pdf":
-            raise PermissionError(errno.EACCES, "Access is denied")
-        return remove(path, **options)
-
     with monkeypatch.context() as windows:
-        windows.setattr(Path, "unlink", not_removing)
-        windows.setattr(atomic_write, "_link", lambda *_: False)
         windows.setattr(Path, "replace", refusing)
         outcome = sign(folder, "Another", "Risk")
     assert (outcome.code, "is open" in outcome.said, contents(folder)) == (1, True, before)

@@ -3,8 +3,8 @@ import pytest
 from statsmodels.stats.proportion import proportion_confint
 
 from reportgen.errors import ReportgenError
-from reportgen.rendering.renderer import Renderer
 from reportgen.rendering.metrics_csv import metrics_csv
+from reportgen.rendering.renderer import Renderer
 from tests.evaluation.building import FRAUD, columns, report_of
 from tests.rendering.reading import text_of
 

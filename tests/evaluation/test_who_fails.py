@@ -6,8 +6,8 @@ import pytest
 from statsmodels.stats.proportion import confint_proportions_2indep
 
 import reportgen
-from reportgen.rendering.renderer import Renderer
 from reportgen.rendering.metrics_csv import metrics_csv
+from reportgen.rendering.renderer import Renderer
 from tests.evaluation.building import codes, columns, report_of
 from tests.rendering.reading import text_of
 

@@ -6,7 +6,6 @@ from typing import get_args
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from reportgen.docstrings import field_docstrings
 from reportgen.report.figures import Estimate
 from reportgen.report.model import Report
 from reportgen.settings import yaml_text
@@ -18,15 +17,7 @@ from reportgen.stats.catalogue import GATEABLE_KEYS, METRICS
 ROOT = Path(__file__).parents[2]
 
 
-class _WithDocstrings(GenerateJsonSchema):
-    def model_schema(self, schema):
-        found, model = super().model_schema(schema), schema["cls"]
-        for name, text in field_docstrings(model).items():
-            found["properties"][model.model_fields[name].alias or name]["description"] = text
-        return found
-
-
-class _AsPeopleWriteIt(_WithDocstrings):
+class _AsPeopleWriteIt(GenerateJsonSchema):
     """Adds what the model's validators accept and refuse, which pydantic cannot see."""
 
     def function_before_schema(self, schema):
@@ -56,7 +47,7 @@ def settings_schema():
 
 
 def report_schema():
-    schema = Report.model_json_schema(schema_generator=_WithDocstrings)
+    schema = Report.model_json_schema()
     # Only newer versions of pydantic take a dataclass's docstring.
     schema["$defs"]["Estimate"]["description"] = Estimate.__doc__
     return schema

@@ -17,7 +17,7 @@ import pytest
 import xlwt
 
 from reportgen.errors import ReportgenError
-from reportgen.settings.inputs import DataSettings
+from reportgen.settings.data_sections import DataSettings
 from reportgen.sources.formats import sheet_xml, workbook
 from reportgen.sources.formats.streams import MAX_ROW_BYTES
 from reportgen.sources.formats.table import open_table

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reportgen.settings.inputs import DataSettings
+from reportgen.settings.data_sections import DataSettings
 from reportgen.sources.formats.table import open_table
 from tests.sources.reading import FIVE, SCORE, assert_five, codes, read, refusal, values_of
 

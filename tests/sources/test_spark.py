@@ -338,7 +338,7 @@ def test_the_documented_sql_gives_the_same_counts(rows):
 
 def test_many_bin_edges_make_one_flat_expression(frame, rows):
     """Spark Connect cannot send one that is nested some 45 deep."""
-    from reportgen.settings.inputs import SliceSettings
+    from reportgen.settings.data_sections import SliceSettings
     from reportgen.sources.spark.cells import slice_key
 
     by = {"column": "p.old", "bins": [edge / 61 for edge in range(1, 61)]}

@@ -8,8 +8,8 @@ from pathlib import Path
 import reportgen as api
 from reportgen.approval.answer import Answer
 from reportgen.bundle.folder import open_bundle
-from reportgen.rendering.renderer import Renderer
 from reportgen.rendering.pdf.printer import Printer
+from reportgen.rendering.renderer import Renderer
 from reportgen.workflows import signoff
 from tests.command.running import reportgen
 

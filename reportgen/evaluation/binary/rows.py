@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from reportgen.predictions import Predictions
-from reportgen.settings.inputs import Scale
+from reportgen.settings.data_sections import Scale
 from reportgen.stats.arrays import Flags, Floats
 from reportgen.stats.blocks import BLOCK
 from reportgen.stats.cells import Cells, cross

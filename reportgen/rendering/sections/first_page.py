@@ -213,8 +213,10 @@ def _criteria(words: Wording) -> Table:
 
 def _key_metrics(words: Wording) -> Table:
     """Return the main metrics as interval bars, which take the place of the criteria when there are none."""
-    say, found = words.say, words.report.baselines
-    baseline = next((found[name] for name in words.task.baselines if found.get(name)), {})
+    say, found = words.say, words.report.baselines.items()
+    baseline = next(
+        (each for wanted in words.task.baselines for name, each in found if name == wanted and each), {}
+    )
     rows = []
     for key in words.task.key_metrics:
         if words.value(key) is not None:

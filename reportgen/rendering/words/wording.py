@@ -13,8 +13,8 @@ from reportgen.report.figures import NOTES, Estimate
 from reportgen.report.judgements import figures_at, value_of
 from reportgen.report.model import Group, Report, Threshold
 from reportgen.resources import translatable as _
-from reportgen.settings.document import Nouns, Texts
 from reportgen.settings.model import Settings, threshold_name
+from reportgen.settings.report_sections import Nouns, Texts
 from reportgen.stats.catalogue import METRICS, split_key
 from reportgen.stats.metric import Metric
 from reportgen.stats.rounding import ROUNDING

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from reportgen.errors import ReportgenError
 from reportgen.predictions import CANDIDATE
-from reportgen.settings.inputs import ScoreColumns
+from reportgen.settings.data_sections import ScoreColumns
 from reportgen.sources.classification.classes import (
     Labels,
     class_key,

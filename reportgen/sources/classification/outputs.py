@@ -10,7 +10,7 @@ from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.findings import about_data
 from reportgen.predictions import Output
 from reportgen.report.model import Finding
-from reportgen.settings.inputs import DeclaredScale, Scale
+from reportgen.settings.data_sections import DeclaredScale, Scale
 from reportgen.sources.classification.classes import Classes, Labels, read_labels
 from reportgen.sources.classification.truth import as_classes
 from reportgen.sources.columns.frame import Frame

@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from reportgen.errors import ReportgenError, listed
-from reportgen.settings.inputs import ScoreColumns
+from reportgen.settings.data_sections import ScoreColumns
 from reportgen.sources.classification.outputs import misses_one
 from reportgen.sources.columns.frame import Frame
 from reportgen.sources.columns.questions import OpenQuestionError

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from reportgen.predictions import CANDIDATE, CHAMPION
-from reportgen.settings.inputs import (
+from reportgen.settings.data_sections import (
     CostSettings,
     DeclaredScale,
     IntervalSettings,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from reportgen.settings.inputs import DataSettings
+from reportgen.settings.data_sections import DataSettings
 from reportgen.sources.formats.header import column_positions
 from reportgen.sources.values.column import Column, is_text
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from reportgen.errors import ReportgenError, quoted
-from reportgen.settings.inputs import DataSettings
+from reportgen.settings.data_sections import DataSettings
 from reportgen.sources.formats.header import (
     blank_rows,
     body_columns,

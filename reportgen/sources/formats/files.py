@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from reportgen.errors import ReportgenError, quoted
-from reportgen.settings.inputs import DataSettings
+from reportgen.settings.data_sections import DataSettings
 from reportgen.sources.formats.columnar import FeatherFile, ParquetFile
 from reportgen.sources.formats.delimited import DelimitedFile
 from reportgen.sources.formats.json_tables import open_json

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.errors import ReportgenError, quoted
-from reportgen.settings.inputs import DataSettings
+from reportgen.settings.data_sections import DataSettings
 from reportgen.sources.formats.totals import refuse_totals, total_marks
 from reportgen.sources.layouts import USUAL_NAMES, folded
 from reportgen.sources.values.arrow_numpy import holds, to_numpy

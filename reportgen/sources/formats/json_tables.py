@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from pydantic_core import from_json
 
 from reportgen.errors import ReportgenError, quoted
-from reportgen.settings.inputs import DataSettings
+from reportgen.settings.data_sections import DataSettings
 from reportgen.sources.formats.memory import MemoryTable, from_columns, from_records, open_in_memory
 from reportgen.sources.formats.streams import MAX_ROW_BYTES, open_bytes, open_text
 from reportgen.sources.values.column import Part

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from reportgen.errors import ReportgenError, quoted
 from reportgen.report.model import Origin
-from reportgen.settings.inputs import DataSettings
+from reportgen.settings.data_sections import DataSettings
 from reportgen.sources.formats.file_hash import FileHash
 from reportgen.sources.formats.files import find_files, open_file
 from reportgen.sources.formats.memory import PandasTable, open_in_memory

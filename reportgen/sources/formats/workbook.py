@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 import pyarrow as pa
 
 from reportgen.errors import ReportgenError, listed, quoted, suggestion
-from reportgen.settings.inputs import DataSettings
+from reportgen.settings.data_sections import DataSettings
 from reportgen.sources.formats.header import (
     blank_rows,
     body_columns,

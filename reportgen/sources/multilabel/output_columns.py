@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from reportgen.errors import ReportgenError, listed
 from reportgen.predictions import CANDIDATE
-from reportgen.settings.inputs import ScoreColumns
+from reportgen.settings.data_sections import ScoreColumns
 from reportgen.sources.classification.classes import distinct_classes
 from reportgen.sources.classification.decision_columns import unused_names
 from reportgen.sources.classification.output_columns import score_readings

@@ -6,7 +6,7 @@ import pyarrow as pa
 from reportgen.errors import ReportgenError, quoted
 from reportgen.predictions import CANDIDATE, Output, Predictions
 from reportgen.report.model import Finding
-from reportgen.settings.inputs import IntervalSettings
+from reportgen.settings.data_sections import IntervalSettings
 from reportgen.sources.columns.frame import Cases, Frame
 from reportgen.sources.columns.roles import Roles
 from reportgen.sources.layouts import LABELS, matching

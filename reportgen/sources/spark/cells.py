@@ -10,7 +10,7 @@ from pyspark.sql import Column, DataFrame, types
 from pyspark.sql import functions as sql
 
 from reportgen.errors import ReportgenError
-from reportgen.settings.inputs import SliceSettings
+from reportgen.settings.data_sections import SliceSettings
 from reportgen.sources.columns.frame import Cases, Frame
 from reportgen.sources.columns.roles import Roles
 from reportgen.sources.columns_to_arrays import Reading, read_predictions

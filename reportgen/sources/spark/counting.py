@@ -10,7 +10,7 @@ from pyspark.sql import functions as sql
 from reportgen.errors import ReportgenError, quoted
 from reportgen.findings import about_data
 from reportgen.report.model import Finding
-from reportgen.settings.inputs import SliceSettings
+from reportgen.settings.data_sections import SliceSettings
 from reportgen.settings.model import Settings
 from reportgen.sources import row_marks
 from reportgen.sources.columns.frame import Cases

@@ -9,7 +9,7 @@ from reportgen.approval.attached_report import Edition
 from reportgen.approval.history import History
 from reportgen.approval.records import Attachment, decisions_in
 from reportgen.bundle.manifest import HTML, REPORT_JSON, TEMPLATES_JSON, digest
-from reportgen.bundle.verified import Bundle
+from reportgen.bundle.verification import Bundle
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.report.signoff import Required
 from reportgen.tracking.attach.attached import Attached

@@ -10,9 +10,9 @@ from reportgen.approval.history import History
 from reportgen.approval.records import Attachment, fingerprint
 from reportgen.approval.seal import Sealer, sealer_from
 from reportgen.approval.signed_copy import with_log, with_signed_pdf
-from reportgen.bundle.look import look_of
 from reportgen.bundle.manifest import MANIFEST, PDF
-from reportgen.bundle.verified import Bundle
+from reportgen.bundle.theme import theme_of
+from reportgen.bundle.verification import Bundle
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.report.signoff import SignOff
 from reportgen.tracking.attach.aliases import complete_records
@@ -43,7 +43,7 @@ def current_copy(
     with cache.making:
         if (bundle := cache.get(key)) is None:
             logged = with_log(plain, [each.signoff for each in report.log])
-            bundle = with_signed_pdf(logged, decisions, look_of(plain, templates), sealer)
+            bundle = with_signed_pdf(logged, decisions, theme_of(plain, templates), sealer)
             cache.put(key, bundle, bundle.size)
     assert isinstance(bundle, Bundle)
     return bundle

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reportgen.bundle.manifest import ALL_FILES, MANIFEST, digest, parse_manifest
-from reportgen.bundle.verified import Bundle, verified_bundle
+from reportgen.bundle.verification import Bundle, verified_bundle
 from reportgen.tracking.artifacts import REPORTS_FOLDER, Artifacts
 from reportgen.tracking.provenance import OWN_PREFIX
 

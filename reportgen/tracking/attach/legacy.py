@@ -26,7 +26,7 @@ from reportgen.approval.records import (
     decisions_in,
 )
 from reportgen.bundle.manifest import MANIFEST, REPORT_JSON, digest
-from reportgen.bundle.verified import Bundle, unverified
+from reportgen.bundle.verification import Bundle, unverified
 from reportgen.errors import ReportgenError, quoted
 from reportgen.report.figures import Part
 from reportgen.report.signoff import Required, SignOff

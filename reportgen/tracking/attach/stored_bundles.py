@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from reportgen.approval.attached_report import AttachedReport, Edition
 from reportgen.bundle.manifest import MANIFEST
-from reportgen.bundle.verified import Bundle, unverified
+from reportgen.bundle.verification import Bundle, unverified
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.tracking.attach.files import folder_of
 from reportgen.tracking.attach.session import Session

@@ -12,7 +12,7 @@ import pyarrow as pa
 from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.predictions import MAX_GROUPS
 from reportgen.report.model import Origin
-from reportgen.settings.inputs import DataSettings, SliceSettings
+from reportgen.settings.data_sections import DataSettings, SliceSettings
 from reportgen.settings.model import Settings
 from reportgen.sources.classification.class_order import could_count_from_one
 from reportgen.sources.classification.classes import class_key, read_labels, usual_positive

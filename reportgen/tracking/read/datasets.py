@@ -10,7 +10,7 @@ from urllib.request import url2pathname
 
 from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.report.model import Origin
-from reportgen.settings.inputs import DataSettings
+from reportgen.settings.data_sections import DataSettings
 from reportgen.sources.formats.spark import spark_table
 from reportgen.sources.formats.table import Table, open_table
 from reportgen.sources.layouts import folded, label_candidates, output_candidates

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from reportgen.errors import ReportgenError
 from reportgen.findings import about_data
 from reportgen.report.model import Finding
-from reportgen.settings.inputs import DataSettings
+from reportgen.settings.data_sections import DataSettings
 from reportgen.sources.formats.table import Table, open_table
 from reportgen.tracking.logged_format import LoggedRoles, read_roles
 from reportgen.tracking.provenance import origin_of

@@ -4,9 +4,9 @@ from reportgen.errors import ReportgenError, quoted
 from reportgen.findings import about_data, about_runs
 from reportgen.predictions import CANDIDATE, CHAMPION, Claims
 from reportgen.settings.criteria import Rule
-from reportgen.settings.inputs import DataSettings, ModelSettings, TuningSettings
+from reportgen.settings.data_sections import DataSettings, ModelSettings, TuningSettings
+from reportgen.settings.load import overridden
 from reportgen.settings.model import Settings
-from reportgen.settings.overrides import overridden
 from reportgen.sources.formats.files import is_table_name
 from reportgen.sources.row_marks import split_of_path
 from reportgen.sources.tables_to_inputs import OpenTables

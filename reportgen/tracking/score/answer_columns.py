@@ -7,7 +7,7 @@ import pandas as pd
 
 from reportgen.errors import ReportgenError, listed
 from reportgen.predictions import CANDIDATE
-from reportgen.settings.inputs import Scale
+from reportgen.settings.data_sections import Scale
 from reportgen.sources.classification.classes import class_key, positive_among
 from reportgen.sources.columns.roles import Roles
 from reportgen.tracking.score.loaded_model import Answer

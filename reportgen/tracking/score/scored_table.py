@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from reportgen.errors import ReportgenError, quoted, suggestion
-from reportgen.settings.inputs import DataSettings
+from reportgen.settings.data_sections import DataSettings
 from reportgen.sources.columns.roles import Roles
 from reportgen.sources.columns.task_inference import holds_amounts
 from reportgen.sources.formats.memory import as_arrow

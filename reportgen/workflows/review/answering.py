@@ -10,7 +10,7 @@ from reportgen.approval.attached_report import AttachedReport
 from reportgen.approval.history import History
 from reportgen.approval.link import Invitation, expiry
 from reportgen.bundle.manifest import PDF, SIGNED_PDF
-from reportgen.bundle.verified import Bundle
+from reportgen.bundle.verification import Bundle
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.report.signoff import Decisions, KnownBy
 from reportgen.tracking.attach.attached import Attached

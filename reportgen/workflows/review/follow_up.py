@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from reportgen.approval.approvers import deciding
 from reportgen.approval.records import Decided
 from reportgen.errors import ReportgenError
-from reportgen.mail.post import Sent
+from reportgen.mail.sending import Sent
 from reportgen.rendering import notices
 from reportgen.tracking.attach import topics
 from reportgen.tracking.attach.attached import Attached

@@ -13,7 +13,7 @@ from reportgen.bundle.folder import write_bundle
 from reportgen.bundle.manifest import PDF
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.evaluation.assess import assess
-from reportgen.mail.post import Sent
+from reportgen.mail.sending import Sent
 from reportgen.predictions import Claims
 from reportgen.rendering import notices
 from reportgen.tracking.attach.attached import Attached

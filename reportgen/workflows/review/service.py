@@ -10,11 +10,11 @@ from reportgen.approval.approvers import has_left
 from reportgen.approval.attached_report import AttachedReport
 from reportgen.approval.history import History
 from reportgen.approval.policy import DEFAULT_ALIAS, Policy, champion_alias
-from reportgen.mail.post import Post
+from reportgen.mail.sending import Mailer
 from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.report.signoff import Required
+from reportgen.settings.load import overridden
 from reportgen.settings.model import Settings
-from reportgen.settings.overrides import overridden
 from reportgen.tracking.attach.attached import Attached, attached_to
 from reportgen.tracking.attach.cache import Cache
 from reportgen.tracking.attach.model_records import ModelRecords
@@ -37,7 +37,7 @@ class Service:
     local_url: str | None = None
     """The address that it listens on, if that is on this machine alone."""
     cache: Cache = field(default_factory=Cache)
-    post: Post = field(default_factory=Post)
+    post: Mailer = field(default_factory=Mailer)
     problems: dict[tuple[str, str], str] = field(default_factory=dict)
     """By model and version: why its report has not been made or sent."""
 

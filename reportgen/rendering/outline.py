@@ -17,9 +17,9 @@ from reportgen.rendering.sections.findings_and_data import findings, findings_an
 from reportgen.rendering.sections.first_page import decision_page
 from reportgen.rendering.sections.recheck_shifts import missing_outcomes, shifts
 from reportgen.rendering.sections.run_parameters import run_parameters
+from reportgen.rendering.sections.signing import Signing, nothing_to_sign, signing_of
 from reportgen.rendering.sections.slices import further_slice_tables, slices
 from reportgen.rendering.tasks import task_view
-from reportgen.rendering.words.signing import Signing, nothing_to_sign, signing_of
 from reportgen.rendering.words.summary import Summary, summary_of
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.signoff import Decisions

@@ -21,10 +21,10 @@ from reportgen.rendering.document import (
 from reportgen.rendering.fonts import FAMILY, embedded_fonts
 from reportgen.rendering.outline import summary
 from reportgen.rendering.palette import palette
+from reportgen.rendering.sections.signing import current_model, terms_of
 from reportgen.rendering.tasks import wording
 from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.rendering.templating.sandbox import Templates
-from reportgen.rendering.words.signing import current_model, terms_of
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.judgements import value_of

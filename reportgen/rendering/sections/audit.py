@@ -11,7 +11,7 @@ from ruamel.yaml.representer import SafeRepresenter
 from reportgen.rendering.document import Entries, Entry, Heading, Part, Section, Text, not_empty
 from reportgen.rendering.sections.first_page import full_signing_record, headed
 from reportgen.rendering.sections.metric_tables import is_worth_showing
-from reportgen.rendering.words.signing import Signing
+from reportgen.rendering.sections.signing import Signing
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.methods import methods_in

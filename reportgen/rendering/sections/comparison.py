@@ -11,8 +11,8 @@ from reportgen.rendering.charts.plot import LARGE
 from reportgen.rendering.document import Cell, Entry, Row, RowKind, Section, Table
 from reportgen.rendering.sections.criteria import criteria_table, requirement_cell
 from reportgen.rendering.sections.first_page import headed, masthead, risks_and_limits, verdict
+from reportgen.rendering.sections.signing import Signing
 from reportgen.rendering.words.gate_text import STATUS_WORDS, gate_text
-from reportgen.rendering.words.signing import Signing
 from reportgen.rendering.words.summary import VERDICT_WORDS, Summary
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import UNDEFINED, Wording

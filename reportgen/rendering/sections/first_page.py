@@ -32,9 +32,9 @@ from reportgen.rendering.sections.criteria import (
     waived_note,
     waived_status,
 )
+from reportgen.rendering.sections.signing import Signing
 from reportgen.rendering.words.finding_text import risks
 from reportgen.rendering.words.gate_text import gate_text
-from reportgen.rendering.words.signing import Signing
 from reportgen.rendering.words.summary import Summary, summary_of
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import UNDEFINED, Wording

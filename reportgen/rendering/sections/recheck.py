@@ -11,8 +11,8 @@ from reportgen.rendering.document import Cell, Entries, Entry, KeyFigure, KeyFig
 from reportgen.rendering.sections.criteria import gate_bar, gate_status, requirement_cell, waived_note
 from reportgen.rendering.sections.first_page import headed, masthead, risks_and_limits, verdict
 from reportgen.rendering.sections.recheck_shifts import recheck_of
+from reportgen.rendering.sections.signing import Signing, terms_of
 from reportgen.rendering.words.gate_text import gate_text
-from reportgen.rendering.words.signing import Signing, terms_of
 from reportgen.rendering.words.summary import Summary, summary_of
 from reportgen.rendering.words.user_text import shortened
 from reportgen.rendering.words.wording import UNDEFINED, Wording, in_catalogue_order

@@ -15,8 +15,8 @@ from reportgen.rendering.document import (
 from reportgen.rendering.sections.audit import withheld_parameters
 from reportgen.rendering.sections.criteria import gate_status, requirement_cell
 from reportgen.rendering.sections.first_page import answer_area, headed, masthead, risks_and_limits, verdict
+from reportgen.rendering.sections.signing import Signing
 from reportgen.rendering.words.gate_text import gate_text
-from reportgen.rendering.words.signing import Signing
 from reportgen.rendering.words.summary import Summary
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import UNDEFINED, Wording

@@ -1,4 +1,4 @@
-// The what-if explorer. It divides stored counts and estimates nothing, so it moves between stored thresholds.
+// The what-if explorer. It only divides the counts that the report stores, so it offers only the stored thresholds.
 for (const explorer of document.querySelectorAll("#explorer")) {
   const { curve, start } = JSON.parse(explorer.dataset.stored);
   const [slider, typed, measure, target, message] = ['[type="range"]', '[name="threshold"]', '[name="measure"]', '[name="target"]', '[role="status"]']
@@ -16,7 +16,7 @@ for (const explorer of document.querySelectorAll("#explorer")) {
     const digits = distance > 1e-9 ? Math.max(1, -Math.floor(Math.log10(100 * distance))) : 1;
     return format(value, { style: "percent", minimumFractionDigits: digits, maximumFractionDigits: digits });
   };
-  // With every digit: a rounded threshold flags other cases.
+  // A threshold is shown with every digit, because a rounded one would flag other cases.
   const exact = (value) => String(value).replace(".", format(0.5).includes(",") ? "," : ".");
   const number = (input) => (input.value.trim() ? Number(input.value.replace(",", ".").replace("−", "-")) : NaN);
   const rates = {
@@ -35,6 +35,7 @@ for (const explorer of document.querySelectorAll("#explorer")) {
     slider.value = last - n;
     typed.value = slider.ariaValueText = exact(curve.threshold[n]);
     message.textContent = said;
+    // The box of .plot is the area between the axes, and both run from 0% to 100%.
     dot.hidden = !(tp + fp);
     dot.style.left = `${100 * rates.recall(n)}%`;
     dot.style.top = `${100 - 100 * rates.precision(n)}%`;
@@ -59,7 +60,8 @@ for (const explorer of document.querySelectorAll("#explorer")) {
     const side = measure.value === "flag_rate" ? -1 : 1;
     const meeting = stops.filter((n) => side * (rates[measure.value](n) - wanted) >= -1e-12);
     if (!meeting.length) return show(current(), message.dataset.unmet);
-    // Stops run from the strictest threshold on. A recall takes the fewest flags; the others, the most catches.
+    // The stops start at the strictest threshold. A target for recall picks the stop with the fewest flags,
+    // and any other target picks the strictest of the stops that catch the most.
     show(measure.value === "recall" ? meeting[0] : meeting.find((n) => curve.tp[n] === curve.tp[meeting.at(-1)]));
   };
   target.addEventListener("change", aim);

@@ -1,4 +1,4 @@
-"""Fixtures: a real Chromium. And a script that finds text that is cut off or too small."""
+"""Fixtures that open a real Chromium, and a script that finds text that is cut off or too small."""
 
 from shutil import which
 

@@ -1,4 +1,4 @@
-"""The one typeface. Scripts that it lacks come from the system's fonts."""
+"""The report's typeface. Scripts that it lacks, such as Chinese, come from the system's fonts."""
 
 from base64 import b64encode
 from functools import cache
@@ -8,27 +8,29 @@ from pathlib import Path
 from font_source_sans_pro import font_files_otf, font_files_ttf
 
 FAMILY = "Report Sans"
+FALLBACK_FAMILIES = ("Noto Sans CJK SC", "PingFang SC", "Microsoft YaHei")
+"""The usual Chinese fonts of Linux, macOS and Windows."""
 _FACES = {"normal": "SourceSansPro", "bold": "SourceSansProSemibold"}
+FONT_PATHS = {weight: Path(font_files_ttf[name]) for weight, name in _FACES.items()}
 
 
 def font_files() -> dict[str, str]:
-    """`file:` URLs by weight, for the PDF."""
-    return {weight: Path(font_files_ttf[name]).as_uri() for weight, name in _FACES.items()}
+    """Return a `file:` URL for each weight, for the PDF."""
+    return {weight: path.as_uri() for weight, path in FONT_PATHS.items()}
 
 
 def embedded_fonts() -> dict[str, str]:
-    """`data:` URLs by weight, for a page that stands alone."""
+    """Return a `data:` URL for each weight, for an HTML page that needs no other file."""
     return {weight: _as_woff(font_files_otf[name]) for weight, name in _FACES.items()}
 
 
 @cache
 def _as_woff(path: str) -> str:
-    """Table by table, as bytes: saving a TTFont would load the code that understands each."""
-    from fontTools.ttLib.sfnt import SFNTReader, SFNTWriter
+    """Return a font as a `data:` URL, compressed to little more than half its size."""
+    from fontTools.ttLib import TTFont
 
-    font, packed = SFNTReader(BytesIO(Path(path).read_bytes())), BytesIO()
-    woff = SFNTWriter(packed, font.numTables, font.sfntVersion, "woff")
-    for tag in font.tables:
-        woff[tag] = font[tag]
-    woff.close()
+    # The font keeps its own date, so that a report has the same bytes whenever it is rendered.
+    with TTFont(path, recalcBBoxes=False, recalcTimestamp=False) as font:
+        font.flavor = "woff"
+        font.save(packed := BytesIO())
     return f"data:font/woff;base64,{b64encode(packed.getvalue()).decode()}"

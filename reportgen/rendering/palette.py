@@ -7,6 +7,8 @@ _Rgb = tuple[float, ...]
 
 @dataclass(frozen=True)
 class Palette:
+    """The colours of one report. `soft` and `tint` are the accent mixed with some and with much white."""
+
     accent: str
     soft: str
     tint: str
@@ -20,7 +22,7 @@ class Palette:
 
 
 def palette(accent: str = "#1f4e79") -> Palette:
-    """A pale accent is darkened until text in it can be read on white."""
+    """Return the colours for an accent. A pale accent is darkened until text in it can be read on white."""
     digits = accent[1:] if len(accent) == 7 else "".join(digit * 2 for digit in accent[1:])
     colour: _Rgb = tuple(bytes.fromhex(digits))
     while _contrast_with_white(colour) < 4.5:
@@ -33,6 +35,6 @@ def _mixed(colour: _Rgb, white: float) -> str:
 
 
 def _contrast_with_white(colour: _Rgb) -> float:
-    """As WCAG 2 defines it."""
+    """Return the contrast ratio between a colour and white, as WCAG 2 defines it."""
     red, green, blue = (c / 3294.6 if c <= 10.3 else ((c / 255 + 0.055) / 1.055) ** 2.4 for c in colour)
     return float(1.05 / (0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05))

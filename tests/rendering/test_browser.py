@@ -1,5 +1,7 @@
 """The HTML in a real Chromium: as a page, and in a sandboxed frame as narrow as MLflow's."""
 
+from itertools import combinations
+
 import pandas as pd
 import pytest
 
@@ -24,14 +26,19 @@ EVERY_STOP = """() => {
     });
 }"""
 TICKS_AND_LINES = """() => [...document.querySelectorAll(".plot")].map((plot) => {
-    const middle = (box) => (box.top + box.bottom) / 2, text = document.createRange();
-    const ticks = [...plot.querySelectorAll(".up span")].map((tick) => {
-        text.selectNodeContents(tick);
-        return middle(text.getBoundingClientRect());
-    });
-    const lines = [...plot.querySelectorAll('path[stroke-width="0.5"]')].reverse();
-    return [ticks, lines.map((line) => middle(line.getBoundingClientRect()))];
+    const middle = (box) => (box.top + box.bottom) / 2;
+    const ticks = [...plot.querySelectorAll(".y-tick")].map((tick) => middle(tick.getBoundingClientRect()));
+    const grid = plot.querySelector("path");
+    const lines = [...grid.getAttribute("d").matchAll(/M (\\S+) (\\S+)/g)].map(
+        ([, x, y]) => new DOMPoint(x, y).matrixTransform(grid.getScreenCTM()).y
+    );
+    return [ticks, lines.reverse()];
 })"""
+NAMES = """() => [...document.querySelectorAll(".plot")].map((plot) =>
+    [...plot.querySelectorAll(".name, .operating")]
+        .filter((name) => name.checkVisibility())
+        .map((name) => ({text: name.textContent, ...name.getBoundingClientRect().toJSON()}))
+)"""
 # A small phone, MLflow's frame, and the narrowest width of each wider layout in screen.css.
 WIDTHS = (320, 514, 609, 801, 1057)
 
@@ -205,3 +212,32 @@ def test_each_number_on_an_upright_axis_stands_beside_its_own_line(page, width):
     for ticks, lines in charts:
         assert len(ticks) > 1
         assert ticks == pytest.approx(lines, abs=1.5)
+
+
+@pytest.mark.parametrize("scenario", ["pass", "hostile", "crowded"])
+def test_no_name_at_a_point_covers_another_or_shows_twice(page, scenario):
+    as_page(page, html_of(scenario)).evaluate("document.fonts.ready.then(() => null)")
+    for width in (*WIDTHS, 897, 961):
+        page.set_viewport_size({"width": width, "height": 800})
+        charts = page.evaluate(NAMES)
+        assert any(charts)
+        for one, other in (pair for names in charts for pair in combinations(names, 2)):
+            across = min(one["right"], other["right"]) - max(one["left"], other["left"])
+            down = min(one["bottom"], other["bottom"]) - max(one["top"], other["top"])
+            assert min(across, down) < 1, (width, one, other)
+            assert one["text"] != other["text"]
+
+
+@pytest.mark.parametrize("width", [WIDTHS[0], WIDTHS[-1]])
+def test_the_explorers_dot_lies_on_the_curve(page, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    distance = as_page(page, html_of("pass")).evaluate("""() => {
+        const dot = document.querySelector("#explorer .chosen").getBoundingClientRect();
+        const curve = document.querySelector("#explorer .plot path:last-child");
+        return Math.min(...Array.from({length: 1000}, (_, n) => {
+            const point = curve.getPointAtLength(curve.getTotalLength() * n / 1000);
+            const {x, y} = point.matrixTransform(curve.getScreenCTM());
+            return Math.hypot(x - dot.x - dot.width / 2, y - dot.y - dot.height / 2);
+        }));
+    }""")
+    assert distance < 1.5

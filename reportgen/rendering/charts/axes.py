@@ -1,30 +1,35 @@
-"""Round numbers along an axis."""
+"""The range of an axis, and the round numbers along it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil, floor, log10
-from typing import Self
+from typing import Self, TypeVar
 
 from reportgen.language import Language
 from reportgen.report.figures import Estimate
+from reportgen.stats.arrays import Floats
 from reportgen.stats.catalogue import split_key
+
+_Values = TypeVar("_Values", float, Floats)
 
 
 @dataclass(frozen=True)
 class Axis:
+    """An axis of a chart, or of an interval bar in a table. By default it runs from 0% to 100%."""
+
     low: float = 0.0
     high: float = 1.0
     percent: bool = True
     names: Sequence[tuple[float, str]] = ()
-    """Ticks in place of round numbers."""
+    """Places and their texts, to use as ticks in place of round numbers."""
     signed: bool = False
-    """Of differences."""
+    """Whether the values are differences, which are written with a plus or minus sign."""
 
     @classmethod
     def around(
         cls, key: str, estimates: Sequence[Estimate], mark: float | None, *, signed: bool = False
     ) -> Self:
-        """From one round number to another, holding the intervals and the mark."""
+        """Return an axis between round numbers that has room for a metric's intervals and for the mark."""
         metric = split_key(key)[0]
         ends = [end for each in estimates for end in (each.low, each.value, each.high)]
         points = [point for point in (*ends, mark) if point is not None] or [0.0]
@@ -36,16 +41,18 @@ class Axis:
             low, high = max(low, min(metric.range[0], *points)), min(high, max(metric.range[1], *points))
         return cls(low, high, metric.unit == "share", signed=signed)
 
-    def place(self, value: float) -> float:
-        """As a percentage of the axis's length."""
+    def place(self, value: _Values) -> _Values:
+        """Return how far along the axis a value lies, as a percentage of its length."""
         return 100 * (value - self.low) / (self.high - self.low)
 
     def ticks(self, language: Language) -> Sequence[tuple[float, str]]:
+        """Return the value and the text of each tick."""
         step = _round_step(self.high - self.low)
         values = [n * step for n in range(ceil(self.low / step - 1e-6), floor(self.high / step + 1e-6) + 1)]
         return self.names or [(value, self.label(value, language)) for value in values]
 
     def label(self, value: float, language: Language) -> str:
+        """Write a value with just enough decimals to tell the ticks apart."""
         scale = 100 if self.percent else 1
         step, value = _round_step(self.high - self.low) * scale, round(value, 15)
         decimals, sign = max(0, -floor(log10(step) + 1e-6)), "+" if self.signed and value > 0 else ""
@@ -58,6 +65,6 @@ class Axis:
 
 
 def _round_step(span: float) -> float:
-    """One, two or five times a power of ten, of which at most five fit the span."""
+    """Return the smallest of 1, 2 or 5 times a power of ten that covers the span in at most five steps."""
     power = 10.0 ** floor(log10(span / 5))
     return next(n * power for n in (1, 2, 5, 10) if n * power >= span / 5.001)

@@ -1,39 +1,38 @@
-"""A finished chart."""
+"""A finished chart, ready for a page or to be drawn as a stand-alone figure."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-Style = Literal["main", "second", "third", "fourth", "reference", "faint", "limit", "thin"]
-SERIES_STYLES: tuple[Style, ...] = ("main", "second", "third", "fourth")
+from reportgen.rendering.charts.drawing import Drawing, Key
 
-
-@dataclass(frozen=True)
-class Label:
-    """Text on a drawing. Places are percentages of its width and height, from the top left."""
-
-    text: str
-    x: float = 0.0
-    y: float = 0.0
-    kind: str = ""
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
-@dataclass(frozen=True)
-class Key:
-    style: str
-    name: str
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Chart:
-    """The drawing stretches to any width. All text is HTML around and over it, so that it keeps its size."""
+    """What `Plot.chart` returns. It imports matplotlib only when it is drawn, since the import is slow."""
 
     title: str
     x_title: str
     y_title: str
-    svg: str
-    height: float
-    """In ems."""
-    labels: Sequence[Label]
+    drawing: Drawing
     legend: Sequence[Key] = ()
     note: str = ""
+
+    @cached_property
+    def svg(self) -> str:
+        """The marks without any text. chart.html stretches them to the page's width and adds the text."""
+        from reportgen.rendering.charts.svg import marks_as_svg
+
+        # The margin is 3% of the width and 5% of the height, which chart.css allows for.
+        width, height = self.drawing.size
+        return marks_as_svg(self.drawing, margin=(0.03 * width, 0.05 * height))
+
+    def figure(self) -> "Figure":
+        """Return a new matplotlib figure of the whole chart. The note is left for the caller's caption."""
+        from reportgen.rendering.charts.figure import whole_figure
+
+        return whole_figure(self.drawing, self.title, self.x_title, self.y_title, self.legend)

@@ -1,11 +1,12 @@
-"""Lines to draw, as ratios of a Curve's stored counts."""
+"""Rates along a stored Curve, and the precision-recall chart that several tasks show."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from reportgen.rendering.charts.axes import Axis
-from reportgen.rendering.charts.chart import SERIES_STYLES, Chart
+from reportgen.rendering.charts.chart import Chart
+from reportgen.rendering.charts.drawing import SERIES_STYLES
 from reportgen.rendering.charts.plot import Plot, Point
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.model import Curve
@@ -17,17 +18,19 @@ _F1_LEVELS = (0.2, 0.4, 0.6, 0.8)
 
 
 def counts(curve: Curve) -> Counts:
+    """Return the four counts of the confusion matrix at each threshold of a curve."""
     tp, fp = np.array(curve.tp), np.array(curve.fp)
     return Counts(tp, fp, curve.positives - tp, curve.negatives - fp)
 
 
 def along(curve: Curve, rate: Rate) -> Floats:
-    """NaN, which is not drawn, where the rate is undefined."""
+    """Return a rate at each threshold of a curve. Where it is undefined it is NaN, which is not drawn."""
     with np.errstate(invalid="ignore", divide="ignore"):
         return rate.value(counts(curve))
 
 
 def from_zero(values: Floats) -> Floats:
+    """Put a zero before the values, for the point at which nothing is flagged."""
     return np.concatenate([[0.0], values])
 
 
@@ -47,7 +50,10 @@ def precision_recall_chart(
     points: Sequence[Point] | None = None,
     note: str = "",
 ) -> Chart:
-    """In steps, so that the area beneath is average precision. With points, the curves are of one test."""
+    """Draw up to four curves in steps, so that the area beneath each is its average precision.
+
+    Pass `points` only if all curves come from the same test data. They then share one line for guessing.
+    """
     say, plot = words.say, Plot(words, Axis(), Axis(), size)
     for (name, curve), style in zip(curves, SERIES_STYLES, strict=False):
         precision, recall = along(curve, catalogue.precision), along(curve, catalogue.recall)
@@ -61,7 +67,7 @@ def precision_recall_chart(
         recall = level / 2 + np.geomspace(level / (2 - level) - level / 2, 1 - level / 2, 24)
         precision = level * recall / (2 * recall - level)
         plot.line(recall, precision, "faint")
-        plot.label(1, precision[-1], words.language.number(level, 1), "beside")
+        plot.label(1, precision[-1], words.language.number(level, 1))
     plot.key("faint", say("Equal F1"))
     x_title = say("Recall (share of positives caught)")
     return plot.chart(title, x_title, say("Precision (share of flags that are right)"), note)

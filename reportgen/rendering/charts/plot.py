@@ -1,194 +1,180 @@
-"""A drawing on two axes. Styles differ in dashes as well as colour, so it survives greyscale."""
+"""The calls with which a section describes a chart: lines, dots, intervals and bars on two axes."""
 
 from collections.abc import Sequence
-from itertools import groupby
-from math import ceil, isfinite, sqrt
-from operator import itemgetter
+from dataclasses import replace
+from math import ceil
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from reportgen.rendering.charts.axes import Axis
-from reportgen.rendering.charts.chart import Chart, Key, Label, Style
+from reportgen.rendering.charts.chart import Chart
+from reportgen.rendering.charts.drawing import Drawing, Key, Label, Mark, Pen, Style, line_pens
+from reportgen.rendering.charts.point_names import placed_names
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Estimate
 from reportgen.stats.arrays import Floats
 
+# The width and height of the area between the axes on paper, in points.
 HALF = (205, 112)
 WIDE = (455, 100)
 LARGE = (455, 205)
-"""The area inside the axes on paper, in points."""
 
-_POINTS_PER_EM = 9.6
 _SHADES = 8
-_SPECK = 1.5
-"""Points across: less than the main line is wide."""
-_BLEED = 3
-"""Percent of the area that is drawn beyond each axis, so that a dot on the edge is whole."""
-_PHONE = (250, 14.0)
-"""Pixels across the narrowest drawing, and to an em."""
-_CORNERS = ("north east", "south west", "south east", "north west")
-"""Where a name may stand, best first, beside a falling line."""
+_DOT_LAYER = 6
+_MOST_TREND_TICKS = 6
+_TICK_CHARACTERS_ON_A_PHONE = 36
 
 Point = tuple[float, float, str]
+"""The place of a dot on the two axes, and the name to write beside it."""
 
 
 class Plot:
-    """What is given a name enters the legend."""
+    """Collects the marks of one chart. A mark that is given a name gets an entry in the legend."""
 
     def __init__(self, words: Wording, x: Axis, y: Axis, size: tuple[int, int] = HALF) -> None:
         self._words, self._colours, self._x, self._y, self._size = words, words.colours, x, y, size
-        self._legend: list[Key] = []
-        self._shapes: list[tuple[int, str]] = []
+        self._pens = line_pens(words.colours)
+        self._marks: list[Mark] = []
         self._labels: list[Label] = []
-        across = x.ticks(words.language)
-        is_crowded = sum(len(text) + 1 for _value, text in across) > 36
-        for n, (value, text) in enumerate(across):
-            self.label(value, y.low, text, "x minor" if is_crowded and n % 2 else "x")
-        for value, text in y.ticks(words.language):
-            self.label(x.low, value, text, "y")
-            self._stroke([x.low, x.high], [value, value], self._colours.rule, 0.5)
-        self._stroke([x.low, x.high], [y.low, y.low], self._colours.grey, 0.8, layer=1)
+        self._legend: list[Key] = []
+        self._point_names: list[Label] = []
+        self._rising = False
 
     def line(self, x: ArrayLike, y: ArrayLike, style: Style, name: str = "") -> None:
-        stroke = {
-            "main": (self._colours.accent, 2.0, "none", 5),
-            "second": (self._colours.muted, 1.3, "4 2.5", 4),
-            "third": (self._colours.soft, 2.0, "none", 3),
-            "fourth": (self._colours.ink, 1.2, "1.2 1.6", 3),
-            "reference": (self._colours.grey, 1.1, "1.2 2.2", 2),
-            "faint": (self._colours.rule, 0.7, "none", 1),
-            "limit": (self._colours.ink, 0.7, "none", 2),
-            "thin": (self._colours.accent, 0.9, "none", 5),
-        }
-        self._stroke(x, y, *stroke[style])
+        """Draw a line through the points. NaN leaves a gap."""
+        self._add("line", x, y, self._pens[style], name)
         self.key(style, name)
 
     def steps(self, x: ArrayLike, y: ArrayLike, style: Style, name: str = "") -> None:
-        """Each `y` holds from one `x` to the next, so there is one `x` more."""
+        """Draw a staircase. Each `y` holds from one `x` to the next, so `x` has one value more."""
         self.line(np.repeat(x, 2)[1:-1], np.repeat(y, 2), style, name)
 
     def upright(self, x: float, name: str) -> None:
-        self.line([x, x], [self._y.low, self._y.high], "limit", name)
+        """Draw a vertical line, such as a limit."""
+        self._add("line", [x, x], [self._y.low, self._y.high], self._pens["limit"], name)
+        self._add_key(name, "upright", self._pens["limit"])
 
     def level(self, y: float, name: str) -> None:
+        """Draw a horizontal line to compare with, such as the result of guessing."""
         self.line([self._x.low, self._x.high], [y, y], "reference", name)
 
-    def key(self, style: str, name: str) -> None:
-        self._legend += [Key(style, name)] if name else []
+    def key(self, style: Style, name: str) -> None:
+        """Add one legend entry for several lines that were drawn without a name."""
+        self._add_key(name, "line", self._pens[style])
 
-    def label(self, x: float, y: float, text: str, kind: str) -> None:
-        self._labels.append(Label(text, round(self._x.place(x), 1), round(100 - self._y.place(y), 1), kind))
+    def label(self, x: float, y: float, text: str) -> None:
+        """Write a quiet text to the right of a point, such as the end of a line."""
+        self._labels.append(Label(text, x, y, (1, 0), "beside"))
 
     def intervals(self, x: Sequence[float], estimates: Sequence[Estimate], name: str = "") -> None:
-        width = 2.6 if len(x) < 40 else 1.2
+        """Draw each estimate as a dot on a vertical bar that spans its interval."""
+        pen = Pen(self._colours.soft, 2.6 if len(x) < 40 else 1.2, layer=3)
+        interval_name = name and self._words.say("95% interval")
         ends = np.array([(each.low, each.high, None) for each in estimates], dtype=float)
-        self._stroke(np.repeat(x, 3), ends, self._colours.soft, width, layer=3)
-        self._dots(
-            x, np.array([each.value for each in estimates], dtype=float), self._colours.accent, 2 * width
-        )
-        self.key("dot", name)
-        self.key("range", name and self._words.say("95% interval"))
+        self._add("line", np.repeat(x, 3), ends.ravel(), pen, interval_name)
+        self.scatter(x, np.array([each.value for each in estimates], dtype=float), name, 2 * pen.width)
+        self._add_key(interval_name, "upright", pen)
 
     def scatter(
         self, x: ArrayLike, y: ArrayLike, name: str = "", width: float = 4.5, *, is_faint: bool = False
     ) -> None:
-        self._dots(x, y, self._colours.soft if is_faint else self._colours.accent, width)
-        self.key("dot pale" if is_faint else "dot", name)
+        """Draw dots that are `width` points across."""
+        pen = Pen(self._colours.soft if is_faint else self._colours.accent, width, layer=_DOT_LAYER)
+        self._add("dots", x, y, pen, name)
+        self._add_key(name, "dot", pen)
 
     def bars(self, x: Floats, heights: Floats, width: float, style: Style, name: str) -> None:
-        colour = self._colours.accent if style == "main" else self._colours.soft
-        corners = np.add.outer(x, np.array([-1, -1, 1, 1, np.nan]) * width / 2)
-        path = self._path(corners, np.outer(heights, [0, 1, 1, 0, 0]))
-        self._shapes.append((3, f'<path d="{path}" fill="{colour}"/>'))
-        self.key(f"{style} block", name)
+        """Draw bars that are centred on `x`, in the colour of a line style."""
+        pen = Pen(self._pens[style].colour, layer=3)
+        sides = np.add.outer(x, np.array([-1, -1, 1, 1]) * width / 2)
+        self._add("boxes", sides, np.outer(heights, [0, 1, 1, 0]), pen, name)
+        self._add_key(name, "box", pen)
 
     def shades(self, squares: Sequence[tuple[float, float, float]], side: float) -> None:
-        """Each square is its lower left corner and its amount. Ink goes by the root, so that strays show."""
-        most = max((amount for *_corner, amount in squares), default=1.0)
-        by_shade = sorted((ceil(_SHADES * sqrt(amount / most)), x, y) for x, y, amount in squares)
-        across, up = np.array([[0, 1, 1, 0, np.nan], [0, 0, 1, 1, np.nan]]) * side
-        for shade, alike in groupby(by_shade, itemgetter(0)):
-            _shade, x, y = np.transpose(list(alike))
-            path = self._path(np.add.outer(x, across), np.add.outer(y, up))
-            style = f'fill="{self._colours.accent}" fill-opacity="{0.8 * shade / _SHADES:.2f}"'
-            self._shapes.append((1, f'<path d="{path}" {style}/>'))
+        """Draw a density map. Each square is given as the x and y of its lower left corner and an amount.
+
+        The shade follows the square root of the amount, so that a few stray cases still show.
+        """
+        x, y, amounts = np.reshape(squares, (-1, 3)).T
+        shades = np.ceil(_SHADES * np.sqrt(amounts / amounts.max(initial=0)))
+        across, up = side * np.array([[0, 1, 1, 0], [0, 0, 1, 1]])
+        for shade in np.unique(shades):
+            pen = Pen(self._colours.accent, layer=1, opacity=0.8 * float(shade) / _SHADES)
+            chosen = shades == shade
+            self._add("boxes", np.add.outer(x[chosen], across), np.add.outer(y[chosen], up), pen)
 
     def points(self, points: Sequence[Point], *, rising: bool = False) -> None:
-        """The operating threshold is solid. A name is left out if on a phone it would cover another."""
-        taken: list[tuple[float, float, float]] = []
+        """Draw named dots, most important first. The operating threshold is solid, and the rest are rings.
+
+        Pass `rising` if the dots lie on a rising line, so that the names keep to its free side.
+        """
+        self._rising = rising
         for x, y, name in points:
             if not (self._x.low <= x <= self._x.high and self._y.low <= y <= self._y.high):
                 continue
             is_operating, text = name == self._words.report.operating, self._words.threshold(name, 14)
-            self._dots([x], [y], self._colours.accent, 8 if is_operating else 6.5)
+            pen = Pen(self._colours.accent, 8 if is_operating else 6.5, layer=_DOT_LAYER)
+            self._add("dots", [x], [y], pen, text)
             if not is_operating:
-                self._dots([x], [y], "white", 3.8)
-            if corner := self._free_corner(x, y, text, taken, rising):
-                self.label(x, y, text, f"name {corner}{' operating' if is_operating else ''}")
+                self._add("dots", [x], [y], Pen("white", 3.8, layer=_DOT_LAYER))
+            self._point_names.append(Label(text, x, y, (1, 1), "operating" if is_operating else "name"))
 
     def chart(self, title: str, x_title: str, y_title: str, note: str = "") -> Chart:
-        ems = round(self._size[1] / _POINTS_PER_EM, 1)
-        svg = self._svg(*(_BLEED / 100 * length for length in self._size))
-        return Chart(title, x_title, y_title, svg, ems, self._labels, self._legend, note)
+        """Finish the chart, with a grid, ticks and the names of its points."""
+        y_ticks = self._y.ticks(self._words.language)
+        drawing = self._drawing(grid=[value for value, _text in y_ticks])
+        labels = [Label(text, self._x.low, value, (-1, 0), "y-tick") for value, text in reversed(y_ticks)]
+        labels += [*self._x_ticks(), *self._labels]
+        if self._point_names:
+            labels += placed_names(self._point_names, drawing, rising=self._rising)
+        return Chart(title, x_title, y_title, replace(drawing, labels=labels), tuple(self._legend), note)
 
     def sketch(self) -> str:
-        """With no text and no grid but the top, to stand in a table."""
-        self._shapes = [(layer, shape) for layer, shape in self._shapes if layer]
-        self._stroke([self._x.low, self._x.high], [self._y.high] * 2, self._colours.rule, 0.5)
-        return self._svg(2, 2)
+        """Return the marks as a tiny SVG for a table cell, with no text and only the top line of the grid."""
+        from reportgen.rendering.charts.svg import marks_as_svg
 
-    def _svg(self, across: float, up: float) -> str:
-        """With this much drawn beyond the axes."""
-        box = f"{-across:g} {-up:g} {self._size[0] + 2 * across:g} {self._size[1] + 2 * up:g}"
-        return (
-            f'<svg xmlns="http://www.w3.org/2000/svg" aria-hidden="true" viewBox="{box}" '
-            'preserveAspectRatio="none" fill="none" stroke-linejoin="round">'
-            f"{''.join(shape for _layer, shape in sorted(self._shapes, key=itemgetter(0)))}</svg>"
-        )
+        return marks_as_svg(self._drawing(grid=[self._y.high]), margin=(2, 2))
 
-    def _free_corner(
-        self, x: float, y: float, text: str, taken: list[tuple[float, float, float]], rising: bool
-    ) -> str | None:
-        across, up = self._x.place(x), self._y.place(y)
-        width = 100 * (7 * len(text) + 10) / _PHONE[0]
-        height = 100 * 17 / (self._size[1] / _POINTS_PER_EM * _PHONE[1])
-        for corner in _CORNERS[2:] + _CORNERS[:2] if rising else _CORNERS:
-            left, bottom = across - width * ("west" in corner), up - height * ("south" in corner)
-            fits = -2 <= left <= 104 - width and 0 <= bottom <= (
-                100 if across > 30 and not rising else 102 - height
-            )
-            covered = (
-                start < left + width and left < end and abs(bottom - base) < height
-                for start, end, base in taken
-            )
-            if fits and not any(covered):
-                taken.append((left, left + width, bottom))
-                return corner
-        return None
+    def _drawing(self, grid: Sequence[float]) -> Drawing:
+        """Return the marks so far, over a base line and a grid line at each of the given heights."""
+        ends = np.array([self._x.low, self._x.high, np.nan])
+        lines = Mark("line", np.tile(ends, len(grid)), np.repeat(grid, 3), Pen(self._colours.rule, 0.5))
+        base = Mark("line", ends, np.full(3, self._y.low), Pen(self._colours.grey, 0.8, layer=1))
+        return Drawing(self._x, self._y, self._size, self._colours, (lines, base, *self._marks))
 
-    def _stroke(
-        self, x: ArrayLike, y: ArrayLike, colour: str, width: float, dashes: str = "none", layer: int = 0
+    def _x_ticks(self) -> list[Label]:
+        """Return the ticks of the horizontal axis. If they are long, a phone shows only every second one."""
+        ticks = self._x.ticks(self._words.language)
+        is_crowded = sum(len(text) + 1 for _value, text in ticks) > _TICK_CHARACTERS_ON_A_PHONE
+        return [
+            Label(text, value, self._y.low, (0, -1), "x-tick", "wide" if is_crowded and n % 2 else "always")
+            for n, (value, text) in enumerate(ticks)
+        ]
+
+    def _add(
+        self, shape: Literal["line", "dots", "boxes"], x: ArrayLike, y: ArrayLike, pen: Pen, name: str = ""
     ) -> None:
-        style = f'stroke="{colour}" stroke-width="{width:g}" stroke-dasharray="{dashes}"'
-        self._shapes.append((layer, f'<path d="{self._path(x, y)}" {style}/>'))
+        self._marks.append(Mark(shape, np.array(x, dtype=float), np.array(y, dtype=float), pen, name))
 
-    def _dots(self, x: ArrayLike, y: ArrayLike, colour: str, width: float) -> None:
-        """Round ends of lines with next to no length, which unlike circles stay round when stretched."""
-        path = "".join(f"{start}h.01" for start in map(self._path, np.ravel(x), np.ravel(y)) if start)
-        self._shapes.append(
-            (6, f'<path d="{path}" stroke="{colour}" stroke-width="{width:g}" stroke-linecap="round"/>')
-        )
+    def _add_key(self, name: str, shape: Literal["line", "upright", "dot", "box"], pen: Pen) -> None:
+        if name:
+            self._legend.append(Key(name, shape, pen))
 
-    def _path(self, x: ArrayLike, y: ArrayLike) -> str:
-        """NaN lifts the pen. Of the points that fall in one speck, only the last is drawn."""
-        across = (self._x.place(each) * self._size[0] / 100 for each in np.ravel(x).tolist())
-        down = ((100 - self._y.place(each)) * self._size[1] / 100 for each in np.ravel(y).tolist())
-        strokes = []
-        for is_drawn, points in groupby(zip(across, down, strict=True), lambda point: isfinite(sum(point))):
-            if is_drawn:
-                first, *rest = points
-                specks = groupby(rest, lambda point: (point[0] // _SPECK, point[1] // _SPECK))
-                kept = [first, *([*alike][-1] for _speck, alike in specks)]
-                strokes.append("M" + "L".join(f"{left:.1f} {top:.1f}" for left, top in kept))
-        return "".join(strokes)
+
+def trend_plot(
+    key: str,
+    named: Sequence[tuple[str, Estimate]],
+    words: Wording,
+    size: tuple[int, int],
+    level: float | None = None,
+) -> Plot:
+    """Return an empty plot for one metric over periods or versions, which stand at x = 0, 1, 2 and so on.
+
+    The upright axis has room for every estimate's interval, and for `level`.
+    """
+    ticks = [(n, name) for n, (name, _each) in enumerate(named)][:: ceil(len(named) / _MOST_TREND_TICKS)]
+    margin = max(0.5, len(named) / 25)
+    x = Axis(-margin, len(named) - 1 + margin, names=ticks)
+    return Plot(words, x, Axis.around(key, [each for _name, each in named], level), size)

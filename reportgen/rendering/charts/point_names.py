@@ -5,6 +5,7 @@ A page stretches the drawing but not the text, so a side has to suit several wid
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from unicodedata import east_asian_width
 
 import numpy as np
@@ -71,7 +72,7 @@ class _Layout:
         if any((low < other[1]).all() and (other[0] < high).all() for other in map(self._box, others)):
             return False
         # A reader pairs a name with the dot nearest to it, and with the dot nearest to its line of text.
-        own, midline = self._places(name.x, name.y), np.column_stack([box[:, 0], [box[:, 1].mean()] * 2])
+        own, midline = self._dot_of(name)[np.newaxis], np.column_stack([box[:, 0], [box[:, 1].mean()] * 2])
         return all(
             _distances(self._dots, part).min() >= _distances(own, part)[0] - 0.02 for part in (box, midline)
         )
@@ -80,12 +81,15 @@ class _Layout:
         """Score a side by how much of the lines the name hides there, and by how many dots are near it."""
         box = self._box(name)
         score = 20.0 * np.count_nonzero(_distances(self._dots, box) < _NEAR)
-        for mark in self._drawing.marks:
-            # The grid and the faint lines are in the two lowest layers, and may be hidden freely.
-            if mark.shape == "line" and mark.pen.layer > 1:
-                along = _evenly_spaced(self._places(mark.x, mark.y))
-                score += mark.pen.width * np.count_nonzero(_distances(along, box) == 0)
+        score += sum(width * np.count_nonzero(_distances(along, box) == 0) for width, along in self._lines)
         return float(score)
+
+    @cached_property
+    def _lines(self) -> list[tuple[float, Floats]]:
+        """The width of each line that a name should not hide, and places along it."""
+        # The grid and the faint lines are in the two lowest layers, and may be hidden freely.
+        lines = [mark for mark in self._drawing.marks if mark.shape == "line" and mark.pen.layer > 1]
+        return [(line.pen.width, _evenly_spaced(self._places(line.x, line.y))) for line in lines]
 
     def _places(self, x: Floats | float, y: Floats | float) -> Floats:
         percentages = np.column_stack(
@@ -94,10 +98,14 @@ class _Layout:
         places: Floats = percentages[np.isfinite(percentages).all(axis=1)] / 100 * self._size
         return places
 
+    def _dot_of(self, name: Label) -> Floats:
+        percentages = (self._drawing.x.place(name.x), self._drawing.y.place(name.y))
+        return np.array(self._size / 100 * percentages, dtype=float)
+
     def _box(self, name: Label) -> Floats:
         """Return the lower left and the upper right corner of a name."""
         half = np.array([sum(map(_character_width, name.text)) + 0.3, 1.2]) * LABEL_SIZE / 2
-        centre = self._places(name.x, name.y)[0] + LABEL_SIZE * np.array(name.offset) + half * name.side
+        centre = self._dot_of(name) + LABEL_SIZE * np.array(name.offset) + half * name.side
         return np.array([centre - half, centre + half])
 
 

@@ -11,8 +11,7 @@ from reportgen.rendering.cells import (
 )
 from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.curves import has_both_classes, precision_recall_chart, prevalence_of
-from reportgen.rendering.charts.plot import HALF, LARGE
-from reportgen.rendering.charts.trend import trend_plot
+from reportgen.rendering.charts.plot import HALF, LARGE, trend_plot
 from reportgen.rendering.document import (
     Cell,
     in_pairs,

@@ -5,8 +5,7 @@ from dataclasses import replace
 from reportgen.findings.about_recheck import WORSE_THAN_SIGNED
 from reportgen.rendering.cells import figure_cell, reading_cell, text_cell
 from reportgen.rendering.charts.chart import Chart
-from reportgen.rendering.charts.plot import WIDE
-from reportgen.rendering.charts.trend import trend_plot
+from reportgen.rendering.charts.plot import WIDE, trend_plot
 from reportgen.rendering.document import Cell, Entries, Entry, KeyFigure, KeyFigures, Row, Section, Table
 from reportgen.rendering.sections.criteria import gate_bar, gate_status, requirement_cell, waived_note
 from reportgen.rendering.sections.first_page import headed, masthead, risks_and_limits, verdict

@@ -10,8 +10,7 @@ from reportgen.rendering.cells import (
 )
 from reportgen.rendering.charts.axes import Axis
 from reportgen.rendering.charts.chart import Chart
-from reportgen.rendering.charts.plot import WIDE
-from reportgen.rendering.charts.trend import trend_plot
+from reportgen.rendering.charts.plot import WIDE, trend_plot
 from reportgen.rendering.document import (
     Cell,
     Part,

@@ -5,8 +5,7 @@ import numpy as np
 from reportgen.rendering.cells import bare_cell, text_cell
 from reportgen.rendering.charts.axes import Axis
 from reportgen.rendering.charts.chart import Chart
-from reportgen.rendering.charts.plot import HALF, LARGE, WIDE, Plot
-from reportgen.rendering.charts.trend import trend_plot
+from reportgen.rendering.charts.plot import HALF, LARGE, WIDE, Plot, trend_plot
 from reportgen.rendering.document import Cell, Part, Row, Section, Table, in_pairs
 from reportgen.rendering.sections.metric_tables import measures_table
 from reportgen.rendering.tasks.regression.amounts import (

@@ -74,6 +74,14 @@ def test_a_mistake_or_an_escape_is_refused_with_file_and_line(folder, source, sa
     assert "private words" not in str(raised.value)
 
 
+@pytest.mark.parametrize("call", ["figure().savefig", "drawing.marks[0].x.tofile", "figure()['savefig']"])
+def test_a_template_cannot_write_a_file_through_a_chart(tmp_path, call):
+    own = OwnTemplates({"report.html": f'{{{{ explorer.chart.{call}("{tmp_path}/written.png") }}}}'})
+    with pytest.raises(ReportgenError, match="unsafe"):
+        Renderer(report_of("plain"), templates=own).html()
+    assert not (tmp_path / "written.png").exists()
+
+
 def test_a_link_out_of_the_folder_is_not_followed(folder):
     (folder / "link.html").symlink_to(folder.parent / "private.txt")
     (folder / "mail.txt").write_text('{% include "link.html" %}')

@@ -28,13 +28,18 @@ from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.rendering.words.user_text import visible
 from reportgen.resources import TEMPLATES
 
+# A template may look only into objects from these packages. A chart also holds NumPy arrays and can make a
+# matplotlib figure, and both of those have methods that write files.
+_READABLE_PACKAGES = frozenset({"builtins", "datetime", "jinja2", "markupsafe", "reportgen"})
+
 
 class _Sandbox(ImmutableSandboxedEnvironment):
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
         # A template sees only the fields of a Report, because some of pydantic's methods read files.
         if isinstance(obj, BaseModel):
             return attr in type(obj).model_fields
-        return super().is_safe_attribute(obj, attr, value)
+        package = type(obj).__module__.partition(".")[0]
+        return package in _READABLE_PACKAGES and super().is_safe_attribute(obj, attr, value)
 
 
 class Templates:

@@ -61,7 +61,7 @@ class Entries:
     """A list. Its kind says where the names stand: in a column of their own unless it says otherwise."""
 
     entries: Sequence[Entry]
-    kind: Literal["", "findings", "numbered", "run-in", "bullets", "blanks"] = ""
+    kind: Literal["", "numbered", "run-in", "bullets", "blanks"] = ""
 
     def __bool__(self) -> bool:
         return bool(self.entries)

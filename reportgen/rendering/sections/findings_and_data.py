@@ -41,7 +41,7 @@ def lines_of_findings(words: Wording) -> int:
 
 def _listed(words: Wording) -> Part:
     entries = [_entry(alike, words) for alike in by_consequence(all_findings(words.report))]
-    return Entries(entries, "findings") or Text(words.say("The checks found nothing to report."))
+    return Entries(entries) or Text(words.say("The checks found nothing to report."))
 
 
 def _entry(alike: Sequence[Finding], words: Wording) -> Entry:

@@ -1,1 +1,1 @@
-"""From files and in-memory tables to validated arrays. Start at `tables_to_inputs.py`."""
+"""Turn files and in-memory tables into validated arrays. Start at `report_inputs.py`, then `pipeline.py`."""

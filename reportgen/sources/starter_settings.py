@@ -2,20 +2,32 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from textwrap import wrap
 
+import numpy as np
+
 from reportgen.errors import ReportgenError
+from reportgen.predictions import CANDIDATE
 from reportgen.settings.inputs import DataSettings
 from reportgen.settings.model import Settings
-from reportgen.sources.columns.frame import Frame
-from reportgen.sources.columns.roles import Roles
+from reportgen.sources.classification.classes import distinct_classes, read_labels, usual_positive
+from reportgen.sources.column_names import IDS, label_candidates, names_matching, normalised
 from reportgen.sources.formats.table import Table
-from reportgen.sources.layouts import IDS, matching
-from reportgen.sources.survey import COLUMNS_SURVEYED, Survey
-from reportgen.sources.tables_to_inputs import OpenTables, inputs_from
+from reportgen.sources.frame import Cases, Frame
+from reportgen.sources.inference.column_roles import infer_roles
+from reportgen.sources.inference.label_column import columns_by_label
+from reportgen.sources.inference.score_columns import score_candidates
+from reportgen.sources.report_inputs import OpenTables, inputs_from
+from reportgen.sources.roles import Roles
+from reportgen.sources.task_readers import infer_output
+from reportgen.sources.values.numbers import read_numbers
+from reportgen.sources.values.vectors import is_one_hot
 
 _SLICES_OFFERED = 5
+_COLUMNS_EXAMINED = 200
+_FEW_GROUPS = 30
 
 _MODEL = """\
 # Settings for `reportgen run -c FILE`. Paths start at this file. Remove a "# " to use a line.
@@ -64,9 +76,9 @@ _BY_TASK: dict[str | None, tuple[str, str]] = {
 def starter_settings(opened: OpenTables, source: str) -> str:
     """Settings that run as they are. If the columns leave a choice, that is an error."""
     table = opened.tables["test"]
-    survey = Survey(Frame(table))
+    guesser = _ColumnGuesser(Frame(table))
     try:
-        roles = opened.roles if opened.roles.label else survey.guess_roles(opened.roles)
+        roles = opened.roles if opened.roles.label else guesser.guess_roles(opened.roles)
         settings = inputs_from(Settings(), replace(opened, roles=roles)).settings
     except ReportgenError as error:
         raise ReportgenError(
@@ -76,10 +88,10 @@ def starter_settings(opened: OpenTables, source: str) -> str:
     own_lines, metric = _BY_TASK.get(settings.task, ("", "recall" if settings.data.positive else "accuracy"))
     sections = [
         _MODEL,
-        "\n".join(_data_lines(settings.data, source, table, survey.guessed)) + "\n",
+        "\n".join(_data_lines(settings.data, source, table, guesser.guessed)) + "\n",
         _THRESHOLDS if settings.data.score and settings.data.positive else "",
         own_lines,
-        _slices(survey, settings),
+        _slices(guesser, settings),
         _GATES.format(metric=metric),
         _REPORT,
     ]
@@ -87,7 +99,7 @@ def starter_settings(opened: OpenTables, source: str) -> str:
 
 
 def _data_lines(data: DataSettings, source: str, table: Table, guessed: set[str]) -> Iterator[str]:
-    yield _comment(f"The columns: {', '.join(map(_yaml, table.names[:COLUMNS_SURVEYED]))}").rstrip()
+    yield _comment(f"The columns: {', '.join(map(_yaml, table.names[:_COLUMNS_EXAMINED]))}").rstrip()
     yield "data:"
     yield f"  source: {_yaml(source)}"
     meanings = {
@@ -100,14 +112,14 @@ def _data_lines(data: DataSettings, source: str, table: Table, guessed: set[str]
         if (value := getattr(data, key)) is not None:
             doubt = "A GUESS, PLEASE CHECK: " if key in guessed else ""
             yield f"  {key}: {_yaml(value)}    # {doubt}{meaning}"
-    for name in matching(table.names, IDS)[:1]:
+    for name in names_matching(table.names, IDS)[:1]:
         yield f"  # id: {_yaml(name)}    # to find repeated cases, and to join other tables"
     yield "  # missing: drop    # leave out rows that lack a label or score; the report says how many"
 
 
-def _slices(survey: Survey, settings: Settings) -> str:
-    taken = {*Roles.given_in(settings).columns, *matching(survey.classes, IDS)}
-    offered = [name for name in survey.classes if name not in taken][:_SLICES_OFFERED]
+def _slices(guesser: "_ColumnGuesser", settings: Settings) -> str:
+    taken = {*Roles.given_in(settings).columns, *names_matching(guesser.classes, IDS)}
+    offered = [name for name in guesser.classes if name not in taken][:_SLICES_OFFERED]
     lines = [f"#   {_yaml(name)}: {{column: {_yaml(name)}}}\n" for name in offered]
     return "".join(["# Figures for each group of a column.\n# slices:\n", *lines]) if lines else ""
 
@@ -121,3 +133,62 @@ def _yaml(value: object) -> str:
 def _comment(text: str) -> str:
     printable = "".join(char if char.isprintable() else " " for char in text)
     return "".join(f"# {line}\n" for line in wrap(printable, 106))
+
+
+class _ColumnGuesser:
+    def __init__(self, frame: Frame) -> None:
+        self._frame, self._probabilities = frame, []
+        self.classes: dict[str, list[str]] = {}
+        """Of each column that has only a few values."""
+        self.guessed: set[str] = set()
+        names = frame.table.names[:_COLUMNS_EXAMINED]
+        for name, column in zip(names, frame.columns(names, "data"), strict=True):
+            with suppress(ReportgenError):
+                values = read_numbers(column).values
+                if ((values > 0) & (values < 1)).any() and not ((values < 0) | (values > 1)).any():
+                    self._probabilities.append(name)
+                    continue
+            with suppress(ReportgenError):
+                if 1 < len(classes := distinct_classes(read_labels(column).values)) <= _FEW_GROUPS:
+                    self.classes[name] = classes
+
+    def guess_roles(self, roles: Roles) -> Roles:
+        """From the names where they tell, else the only column that could play the role."""
+        cases = Cases(self._frame, self._frame)
+        by_label = columns_by_label(self._frame, self._frame.table.names)
+        if by_label and not is_one_hot(self._frame.first_rows(by_label.values())):
+            self.guessed.add("label")
+            return replace(roles, label=next(iter(by_label.values())), label_by_class=by_label)
+        two_valued = [name for name, classes in self.classes.items() if len(classes) == 2]
+        labels = [*filter(self._has_class_scores, self.classes)] or two_valued
+        if not label_candidates(self._frame.table.names) and len(labels) == 1:
+            roles = replace(roles, label=labels[0])
+            self.guessed.add("label")
+        try:
+            found = infer_roles(cases, roles, infer_output, [])
+        except ReportgenError:
+            if len(self._probabilities) != 1:
+                raise
+            roles = roles.with_output(CANDIDATE, score=self._probabilities[0])
+            self.guessed.add("score")
+            found = infer_roles(cases, roles, infer_output, [])
+        if found.label in two_valued and not (found.positive or usual_positive(self.classes[found.label])):
+            roles = replace(roles, positive=self._likely_positive(found))
+            self.guessed.add("positive")
+        return roles
+
+    def _has_class_scores(self, label: str) -> bool:
+        others = [name for name in self._frame.table.names if name != label]
+        return any(
+            isinstance(one, dict) for one in score_candidates(others, label, self.classes[label], None)
+        )
+
+    def _likely_positive(self, roles: Roles) -> str:
+        """The class that the score column is named after, else the rarer."""
+        classes = self.classes[roles.label]
+        scores = " ".join(map(normalised, replace(roles.outputs[CANDIDATE], predicted=None).columns))
+        if len(named := [name for name in classes if normalised(name) in scores]) == 1:
+            return named[0]
+        found = read_labels(self._frame.column(roles.label, "data.label")).categories
+        counts = dict(zip(found.values, np.bincount(found.index), strict=True))
+        return min(classes, key=counts.__getitem__)

@@ -3,10 +3,9 @@
 import numpy as np
 
 from reportgen.settings.inputs import CostSettings
-from reportgen.sources.columns.frame import Cases
-from reportgen.sources.columns.roles import Roles
-from reportgen.sources.values.arrow_numpy import nulls
-from reportgen.sources.values.column import Column, require
+from reportgen.sources.frame import Cases
+from reportgen.sources.roles import Roles
+from reportgen.sources.values.column import Column, is_null, require
 from reportgen.sources.values.ids import numbered, read_ids
 from reportgen.sources.values.numbers import read_complete_numbers, read_numbers
 from reportgen.stats.arrays import Flags, Floats
@@ -38,7 +37,7 @@ def read_sample(cases: Cases, roles: Roles) -> Sample:
             raise column.refusal(wrong, "is too extreme a weight to compute with. Rescale the column.")
     if roles.cluster:
         ids = read_ids(column := cases.column(roles.cluster, "data.cluster"))
-        require(column, nulls(ids))
+        require(column, is_null(ids))
         cluster = numbered(ids)
     powers = CELL_WEIGHT_POWERS if cases.are_cells and roles.weight else ()
     square, cube = [_amounts(cases.column(name, "data.weight")) for name in powers] or (None, None)

@@ -4,9 +4,9 @@ import pytest
 
 from reportgen.errors import ReportgenError
 from reportgen.settings.model import Settings
-from reportgen.sources.columns.roles import Roles
 from reportgen.sources.formats.table import open_table
-from reportgen.sources.tables_to_inputs import OpenTables, inputs_from
+from reportgen.sources.report_inputs import OpenTables, inputs_from
+from reportgen.sources.roles import Roles
 
 LABEL = [True, False, True, False, False]
 SCORE = [0.9, 0.6, 0.4, 0.3, 0.1]

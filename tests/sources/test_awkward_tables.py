@@ -5,7 +5,7 @@ import json
 import pytest
 
 import reportgen as api
-from reportgen.sources.formats.streams import MAX_ROW_BYTES
+from reportgen.sources.formats.compression import MAX_ROW_BYTES
 from tests.sources.reading import FIVE, assert_five, read, refusal
 
 MERCHANTS = "merchant,y,score,amount\nShell,1,0.9,5\nEsso,0,0.6,8\nAral,1,0.4,2\nAvia,0,0.3,9\n"

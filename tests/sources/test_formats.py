@@ -1,10 +1,11 @@
 import gzip
 import hashlib
 import json
+import re
 import subprocess
 import sys
 import zipfile
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 
 import numpy as np
@@ -18,10 +19,12 @@ import xlwt
 
 from reportgen.errors import ReportgenError
 from reportgen.settings.inputs import DataSettings
-from reportgen.sources.formats import sheet_xml, workbook
-from reportgen.sources.formats.streams import MAX_ROW_BYTES
+from reportgen.settings.model import Settings
+from reportgen.sources.formats import workbooks
+from reportgen.sources.formats.compression import MAX_ROW_BYTES
 from reportgen.sources.formats.table import open_table
-from tests.sources.reading import FIVE, SCORE, assert_five, groups, read, refusal
+from reportgen.sources.report_inputs import inputs_from
+from tests.sources.reading import FIVE, SCORE, assert_five, groups, opened, read, refusal
 
 FRAME = pd.DataFrame(FIVE)
 CSV = FRAME.to_csv(index=False)
@@ -52,10 +55,10 @@ def test_every_format_gives_the_same_rows_and_its_hash(tmp_path, name):
     WRITERS[name](tmp_path / name)
     inputs = read(str(tmp_path / name))
     assert_five(inputs)
-    assert inputs.origins()["test"].sha256 == hashlib.sha256((tmp_path / name).read_bytes()).hexdigest()
+    assert inputs.origins["test"].sha256 == hashlib.sha256((tmp_path / name).read_bytes()).hexdigest()
 
 
-def test_a_wide_parquet_file_is_read_by_both_cores_into_the_right_columns(tmp_path):
+def test_a_wide_parquet_file_is_read_into_the_right_columns(tmp_path):
     score = np.random.default_rng(0).dirichlet(np.ones(151), 3000)
     columns = {f"prob_{at}": column for at, column in enumerate(score.T)}
     pq.write_table(pa.table({"y": np.arange(3000) % 151, **columns}), tmp_path / "p.parquet", 700)
@@ -64,15 +67,15 @@ def test_a_wide_parquet_file_is_read_by_both_cores_into_the_right_columns(tmp_pa
 
 def test_a_large_file_is_hashed_whole(tmp_path):
     (path := tmp_path / "p.csv").write_text("y,score\n" + "1,0.9\n0,0.2\n" * 800_000)
-    assert read(path).origins()["test"].sha256 == hashlib.sha256(path.read_bytes()).hexdigest()
+    assert read(path).origins["test"].sha256 == hashlib.sha256(path.read_bytes()).hexdigest()
 
 
-def test_a_file_that_changes_after_it_was_read_is_not_named_as_the_source(tmp_path):
+def test_a_file_that_changes_after_it_was_opened_is_not_named_as_the_source(tmp_path):
     (path := tmp_path / "p.csv").write_text(CSV)
-    inputs = read(path)
+    tables = opened(path)
     path.write_text(CSV + "1,0.5\n")
     with pytest.raises(ReportgenError, match=r"p\.csv: changed while it was being read"):
-        inputs.origins()
+        inputs_from(Settings(), tables)
 
 
 @pytest.mark.parametrize(
@@ -228,7 +231,7 @@ def test_a_workbook_past_a_limit_is_not_unpacked(tmp_path, monkeypatch):
     book.active["A1"] = book.active["XFD1048576"] = 1
     book.save(path := tmp_path / "p.xlsx")
     assert "cells" in refusal(str(path))
-    monkeypatch.setattr(workbook, "MAX_UNPACKED_BYTES", 100_000)
+    monkeypatch.setattr(workbooks, "MAX_UNPACKED_BYTES", 100_000)
     with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/padding.xml", " " * 100_000)
     assert "unpacks to" in refusal(str(path))
@@ -257,7 +260,7 @@ def test_a_parquet_file_with_many_classes_keeps_each_score_with_its_class(tmp_pa
     assert np.array_equal(classes[test.label], label)
 
 
-def test_parquet_and_csv_are_read_without_pandas(tmp_path):
+def test_parquet_and_csv_are_read_without_spark(tmp_path):
     frame = FRAME.assign(id=list("abcde"), day=pd.Timestamp("2026-03-01"), w=[1, 0, 2, None, 1])
     frame.to_csv(tmp_path / "p.csv", sep=";", decimal=",")
     frame.to_parquet(tmp_path / "p.parquet")
@@ -270,10 +273,10 @@ slices = {"a": {"column": "id"}, "b": {"column": "day", "every": "week"}, "c": {
 settings = Settings(data={"id": "id", "weight": "w", "missing": "drop"}, slices=slices)
 load(overridden(settings, {"source": "p.csv", "champion": "p.parquet", "tuning": "p.parquet"}))
 load(overridden(settings, {"source": "p.parquet", "labels_from": "p.csv"}))
-print(sorted({"pandas", "pyspark"} & set(sys.modules)))
+print("pyspark" in sys.modules)
 """
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
-    assert done.stdout == "[]\n", done.stderr
+    assert done.stdout == "False\n", done.stderr
 
 
 def test_features_get_natural_types(save):
@@ -308,7 +311,7 @@ def test_other_workbooks(tmp_path, save, name, write):
 
 def test_an_open_document_sheet_past_the_limit(tmp_path, monkeypatch):
     _open_document(path := tmp_path / "p.ods", [["y", "score"], [1, 0.9], [0, 0.1]])
-    monkeypatch.setattr(sheet_xml, "MAX_CELLS", 5)
+    monkeypatch.setattr(workbooks, "MAX_CELLS", 5)
     assert "3 rows and 2 columns" in refusal(path)
 
 
@@ -322,3 +325,49 @@ def test_the_limit_on_a_row_is_exact(save, at, line):
 
     assert_five(read(saved(MAX_ROW_BYTES)))
     assert f"row {at + 2} is longer than the limit of 4,000,000 bytes" in refusal(saved(MAX_ROW_BYTES + 1))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Results, March\nwas;said\n1,5;1,25\n2,5;2,75\n",
+        "was\tsaid\tAmount, net, EUR\n1,5\t1,25\t1,5\n2,5\t2,75\t2,5\n",
+        'was,said,tags\n1.5,1.25,a|b;c\n2.5,2.75,"x;""y"";\nz"\n',
+        'size|was|said\n5" disk, red|1.5|1.25\n3" disk, blue|2.5|2.75\n',
+    ],
+)
+def test_the_delimiter_is_found_when_no_name_is_expected(save, text):
+    frame = open_table(save(text), DataSettings()).to_pandas()
+    assert (frame.was.tolist(), frame.said.tolist()) == ([1.5, 2.5], [1.25, 2.75])
+
+
+def test_partition_folders_hold_text_or_nothing(tmp_path, save):
+    for folder in ("01", "1", "__HIVE_DEFAULT_PARTITION__"):
+        save("y,score\n1,0.9\n0,0.2\n", f"t/region={folder}/part.csv")
+    assert groups(read(tmp_path / "t", settings=BY_REGION))[::2] == ["01", "1", "(missing)"]
+
+
+def _rewritten(path, pattern, replacement):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, re.sub(pattern, replacement, content))
+    return path
+
+
+def test_a_sheet_that_understates_its_size_is_read_whole(tmp_path):
+    path = _workbook(tmp_path / "p.xlsx", data=[list(FIVE), *zip(*FIVE.values(), strict=True)])
+    assert_five(read(_rewritten(path, rb'dimension ref="A1:B6"', b'dimension ref="A1:B3"')))
+
+
+@pytest.mark.parametrize(("pattern", "damage"), [(rb"</sheetData>", b""), (rb"<v>0.9</v>", b"<v>x</v>")])
+def test_a_damaged_sheet_is_refused(tmp_path, pattern, damage):
+    path = _workbook(tmp_path / "p.xlsx", data=[list(FIVE), *zip(*FIVE.values(), strict=True)])
+    assert "is not a workbook that can be read" in refusal(_rewritten(path, pattern, damage))
+
+
+def test_a_day_in_a_workbook_is_named_without_its_midnight(tmp_path):
+    rows = [["y", "score", "region"], [1, 0.9, date(2026, 3, 1)], [0, 0.1, datetime(2026, 3, 1, 8, 30)]]
+    inputs = read(_workbook(tmp_path / "p.xlsx", data=rows), settings=BY_REGION)
+    assert groups(inputs) == ["2026-03-01", "2026-03-01 08:30:00"]

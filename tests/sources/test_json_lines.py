@@ -1,4 +1,4 @@
-"""Many regular lines take a faster way, which must change nothing."""
+"""A late line of a long JSON lines file may differ from those before it, or be faulty."""
 
 import json
 from pathlib import Path
@@ -11,7 +11,6 @@ ROWS = 30_000
 
 
 def lines(last):
-    """The last line lies beyond those from which the types are taken."""
     rows = [{"y": n % 2, "score": n / ROWS, "day": "2026-01-01T00:00:00"} for n in range(ROWS - 1)]
     Path("rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows) + last + "\n")
     return "rows.jsonl"

@@ -1,4 +1,4 @@
-"""Tables long enough for both cores to read them."""
+"""Tables long enough to be read in several batches."""
 
 import numpy as np
 import pandas as pd

@@ -4,8 +4,8 @@ import pytest
 
 from reportgen.errors import ReportgenError
 from reportgen.settings.load import load_settings
+from reportgen.sources.report_inputs import inputs_from
 from reportgen.sources.starter_settings import starter_settings
-from reportgen.sources.tables_to_inputs import inputs_from
 from tests.sources.reading import FIVE, SCORE, assert_five, codes, opened, read, refusal
 
 Y = FIVE["y"]

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 from reportgen.settings.inputs import DataSettings
@@ -56,3 +57,8 @@ def test_a_model_is_given_the_types_that_were_stored(tmp_path):
         pd.testing.assert_frame_equal(open_table(file, DataSettings()).to_pandas(), frame)
     frame = frame.assign(band=pd.cut([1, 2], 2), count=pd.array([1, None], "Int64"))
     pd.testing.assert_frame_equal(open_table(frame, DataSettings()).to_pandas(), frame)
+
+
+def test_lists_of_text_from_polars_can_be_filtered():
+    table = pl.DataFrame({"y": [["a"], ["a", "b"], ["b"]], "pred": [["a"], ["b"], []], "keep": [1, 1, 0]})
+    assert read(table, where={"keep": 1}).test.label.tolist() == [[True, False], [True, True]]

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from reportgen.sources.tables_to_inputs import inputs_from
+from reportgen.sources.report_inputs import inputs_from
 from tests.sources.reading import FIVE, SCORE, assert_five, codes, opened, read, refusal, values_of
 
 Y, SAID = FIVE["y"], [1, 1, 0, 0, 0]

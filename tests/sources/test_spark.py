@@ -77,7 +77,7 @@ def frame(rows, tmp_path_factory):
 @pytest.fixture
 def low_bound(frame, monkeypatch):
     monkeypatch.setattr("reportgen.sources.spark.cells.MAX_CELLS", 3_000)
-    monkeypatch.setattr("reportgen.sources.spark.grid.QUANTILES", 64)
+    monkeypatch.setattr("reportgen.sources.spark.score_grid.QUANTILES", 64)
 
 
 def _numbers(figures, keys):

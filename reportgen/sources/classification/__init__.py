@@ -1,1 +1,1 @@
-"""A classifier's labels and outputs as arrays over one set of classes."""
+"""Read a classifier's labels and outputs as arrays over one list of classes."""

@@ -1,29 +1,32 @@
-"""Making one set of classes from the labels and what each model said, or saying why they disagree."""
+"""Make one list of classes from the labels and each model's answers, or explain why they disagree."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
-from reportgen.errors import ReportgenError, listed, quoted
+from reportgen.errors import ReportgenError, listed
 from reportgen.findings import about_data
 from reportgen.report.model import Finding
 from reportgen.sources.classification.classes import (
     Classes,
     Labels,
     class_key,
+    class_order,
     distinct_classes,
     read_labels,
+    read_true_labels,
     refuse_measurements,
     settle_classes,
     usual_positive,
 )
-from reportgen.sources.classification.outputs import Answers
-from reportgen.sources.classification.truth import read_truth
-from reportgen.sources.columns.frame import Frame
-from reportgen.sources.columns.roles import Roles
-from reportgen.sources.layouts import label_candidates
+from reportgen.sources.classification.model_outputs import Answers
+from reportgen.sources.column_names import label_candidates
+from reportgen.sources.frame import Frame
+from reportgen.sources.joins import require_same_id_name
+from reportgen.sources.roles import Roles
 from reportgen.sources.values.categories import natural_order
 from reportgen.sources.values.numbers import MISSING_WORDS
 from reportgen.stats.arrays import Flags, Indices
@@ -100,11 +103,7 @@ def check_own_labels(
     """A model's own table may hold labels, which must then be the same."""
     theirs = _own_labels(frame, answers, roles, classes)
     if theirs is None:
-        if not frame.find(roles.id):
-            raise ReportgenError(
-                f"data.id: no column {quoted(roles.id)} in {frame.location}, and no labels there to show "
-                "that another column means the same cases. Give the id the same name in both tables."
-            )
+        require_same_id_name(frame, roles.id)
         return
     codes = [-1 if at is None else at for at in classes.positions(theirs.categories.values)]
     differs = (theirs.categories.recoded(codes) != label) & ~theirs.categories.rows(theirs.missing)
@@ -124,7 +123,7 @@ def _own_labels(frame: Frame, answers: Answers, roles: Roles, classes: Classes) 
         for column in (*answers.columns, *([answers.predicted.column] if answers.predicted else []))
     }
     if same := frame.find(roles.label):
-        return None if same in outputs else read_truth(frame, roles, classes.names)
+        return None if same in outputs else read_true_labels(frame, roles, classes.names)
     for usual in label_candidates([other for other in frame.table.names if other not in outputs]):
         with suppress(ReportgenError):
             theirs = read_labels(frame.column(usual, "data.label"), classes.names)
@@ -141,3 +140,30 @@ def about_labels(labels: Labels, classes: Classes) -> list[Finding]:
         merged = about_data.SPELLINGS_MERGED if classes.is_binary else about_data.CLASSES_MERGED
         findings.append(merged(column=name))
     return findings
+
+
+def with_class_order(
+    answers: Answers, labels: Labels, roles: Roles, findings: list[Finding], *, are_places: bool
+) -> Answers:
+    """`are_places`: the labels are known to count from 0, even if no row shows that class."""
+    given, width = class_order(roles), answers.width
+    names = given or tuple(map(str, range(width)))
+    seen = [*labels.values, *(answers.predicted.values if answers.predicted else ())]
+    fits = {*map(class_key, labels.values)} <= {*names} and (
+        are_places or not could_count_from_one(seen, width)
+    )
+    if len(names) != width or not (given or fits):
+        raise ReportgenError(
+            f"{answers.columns[0].title}: holds {width} scores a row, and the labels are "
+            f"{listed(distinct_classes(labels.values))}. List {width} classes in data.classes, in the order "
+            "of the scores."
+        )
+    if not roles.classes:
+        order = ", ".join(names if width <= 6 else (*names[:3], "…", names[-1]))
+        findings.append(about_data.CLASS_ORDER_ASSUMED(column=answers.columns[0].name, order=order))
+    return replace(answers, classes=names)
+
+
+def could_count_from_one(labels: Collection[str], width: int) -> bool:
+    """With three scores, the labels 1 and 2 fit 1 to 3 as well as 0 to 2. With two, 1 is the positive."""
+    return width > 2 and "0" not in map(class_key, labels)

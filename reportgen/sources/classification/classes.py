@@ -1,4 +1,4 @@
-"""Which classes there are, which one is positive, and which spellings mean the same class."""
+"""Read columns of labels, and work out the classes, their spellings and which one is positive."""
 
 import re
 from collections import Counter
@@ -9,7 +9,8 @@ import numpy as np
 
 from reportgen.errors import ReportgenError, listed, quoted, suggestion
 from reportgen.predictions import CANDIDATE, MAX_CLASSES
-from reportgen.sources.columns.roles import Roles
+from reportgen.sources.frame import Frame
+from reportgen.sources.roles import Roles
 from reportgen.sources.values.categories import (
     Categories,
     TooManyValuesError,
@@ -20,7 +21,8 @@ from reportgen.sources.values.categories import (
     tidy,
 )
 from reportgen.sources.values.column import Column, require
-from reportgen.sources.values.numbers import IS_INFINITE, MISSING_WORDS
+from reportgen.sources.values.numbers import IS_INFINITE, MISSING_WORDS, unwrap_single_values
+from reportgen.sources.values.vectors import holds_vectors, is_one_hot, marked_classes
 from reportgen.stats.arrays import Flags, Indices
 
 _SYNONYMS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
@@ -234,3 +236,40 @@ def positive_among(classes: Iterable[str], positive: str | None, uri: str) -> st
         f"{uri} has a score for {listed(classes)}, but the positive class is {quoted(wanted)}. "
         "Change data.positive, or log that class's score, with the labels spelt the same way."
     )
+
+
+def read_true_labels(frame: Frame, roles: Roles, declared: Sequence[str]) -> Labels:
+    if roles.label_by_class:
+        columns = frame.columns(roles.label_by_class.values(), "data.label")
+        return read_labels(marked_classes(columns, [*roles.label_by_class]), declared)
+    return read_labels(as_classes(frame.column(roles.label, "data.label"), roles), declared)
+
+
+def as_classes(column: Column, roles: Roles) -> Column:
+    """A column of one-hot lists, or of lists of one label, becomes one of classes."""
+    if _has_bracketed_names(roles) or not holds_vectors(column):
+        return column
+    return (
+        marked_classes([column], class_order(roles))
+        if is_one_hot([column.head()])
+        else unwrap_single_values(column)
+    )
+
+
+def has_one_hot_cells(column: Column, roles: Roles) -> bool:
+    return not _has_bracketed_names(roles) and holds_vectors(column) and is_one_hot([column.head()])
+
+
+def _has_bracketed_names(roles: Roles) -> bool:
+    return any(name.startswith("[") for name in roles.classes or ())
+
+
+def class_order(roles: Roles) -> tuple[str, ...] | None:
+    """Of the places in a list, if the settings give one."""
+    return roles.classes or tuple(roles.label_by_class) or None
+
+
+def classes_seen(labels: Labels, roles: Roles) -> list[str]:
+    """For use before the rows of `data.ignore_labels` are left out."""
+    ignored = {*map(spelling_key, roles.ignore_labels)}
+    return distinct_classes(value for value in labels.values if spelling_key(value) not in ignored)

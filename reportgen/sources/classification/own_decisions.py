@@ -8,8 +8,8 @@ from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.findings import about_data
 from reportgen.predictions import CANDIDATE, Output
 from reportgen.report.model import Finding
-from reportgen.sources.columns.questions import OpenQuestionError
-from reportgen.sources.columns.roles import OutputColumns, Roles
+from reportgen.sources.questions import OpenQuestionError
+from reportgen.sources.roles import OutputColumns, Roles
 from reportgen.sources.values.numbers import top_columns
 from reportgen.stats.arrays import Flags, Floats, Indices
 
@@ -17,7 +17,7 @@ from reportgen.stats.arrays import Flags, Floats, Indices
 _ROWS_TO_CONTRADICT = 5
 
 
-def with_needed_flags(
+def drop_spare_decisions(
     outputs: Mapping[str, Output], roles: Roles, spare: Sequence[str], findings: list[Finding]
 ) -> dict[str, Output]:
     """The yes-or-no decisions of the `spare` models go if a threshold is set, or the usual one agrees."""
@@ -44,7 +44,7 @@ def with_needed_flags(
     return dict(outputs)
 
 
-def doubt_flags(output: Output, columns: OutputColumns, location: str) -> None:
+def ask_about_reversed_scores(output: Output, columns: OutputColumns, location: str) -> None:
     """Asks if most flagged cases score behind most cleared ones. A threshold of any size never does that."""
     if not output.decides_otherwise(flags_low=columns.flags_low):
         return

@@ -1,1 +1,1 @@
-"""One reader per file format. Each gives columns of cells as they are stored."""
+"""One reader for each file format. Each gives columns of cells as they are stored. Start at `table.py`."""

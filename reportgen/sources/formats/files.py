@@ -1,32 +1,34 @@
-"""Which files a source stands for, and which reader each one needs."""
+"""Find the files that a source stands for, open each with the reader of its format, and hash them."""
 
 import glob
+import hashlib
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from urllib.parse import unquote
 
+import numpy as np
+import pyarrow as pa
+
 from reportgen.errors import ReportgenError, quoted
 from reportgen.settings.inputs import DataSettings
-from reportgen.sources.formats.columnar import FeatherFile, ParquetFile
-from reportgen.sources.formats.delimited import DelimitedFile
-from reportgen.sources.formats.json_tables import open_json
-from reportgen.sources.formats.streams import COMPRESSIONS
-from reportgen.sources.formats.workbook import open_workbook
-from reportgen.sources.values.arrow_numpy import repeated
-from reportgen.sources.values.column import Column, Part
+from reportgen.sources.formats.compression import COMPRESSIONS
+from reportgen.sources.formats.csv_files import CsvFile
+from reportgen.sources.formats.json_files import open_json
+from reportgen.sources.formats.parquet_files import FeatherFile, ParquetFile
+from reportgen.sources.formats.workbooks import open_workbook
+from reportgen.sources.values.column import Column, TablePart
 
-_READERS: Mapping[tuple[str, ...], Callable[[Path, DataSettings], Part]] = {
-    (".csv", ".tsv", ".tab", ".txt", ""): DelimitedFile,
+_READERS: Mapping[tuple[str, ...], Callable[[Path, DataSettings], TablePart]] = {
+    (".csv", ".tsv", ".tab", ".txt", ""): CsvFile,
     (".parquet", ".pq", ".parq"): ParquetFile,
     (".feather", ".arrow", ".ipc"): FeatherFile,
     (".json", ".jsonl", ".ndjson"): open_json,
     (".xlsx", ".xlsm", ".xls", ".ods"): open_workbook,
 }
 _TRANSACTION_LOGS = {"_delta_log": "a Delta", ".hoodie": "a Hudi", "metadata/*.metadata.json": "an Iceberg"}
-_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 def find_files(source: str) -> dict[str, Path]:
@@ -77,7 +79,7 @@ def _suffix(path: Path) -> str:
     return (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
 
 
-def open_file(path: Path, relative: str, data: DataSettings) -> Part:
+def open_file(path: Path, relative: str, data: DataSettings) -> TablePart:
     suffix = _suffix(path)
     if not path.stat().st_size:
         raise ReportgenError("the file is empty. Export the table again.")
@@ -86,20 +88,29 @@ def open_file(path: Path, relative: str, data: DataSettings) -> Part:
         usual = ", ".join(suffixes[0] for suffixes in _READERS)
         raise ReportgenError(f"{quoted(suffix)} files are not read. Save the table as one of {usual}.")
     part = reader(path, data)
-    folders = (folder.split("=", 1) for folder in relative.split("/")[:-1] if "=" in folder)
-    partitions = {
-        unquote(name): "" if value == _NULL_PARTITION else unquote(value)
-        for name, value in folders
-        if unquote(name) not in part.names
-    }
+    partitions = {name: value for name, value in _partitions(relative).items() if name not in part.names}
     return _Partitioned(part, partitions) if partitions else part
+
+
+def _partitions(relative: str) -> dict[str, str]:
+    """Return the value of each Hive folder in a path, such as `region=EU`. A null value is empty."""
+    names = {
+        unquote(folder.partition("=")[0]): pa.string() for folder in relative.split("/")[:-1] if "=" in folder
+    }
+    if not names:
+        return {}
+    from pyarrow import dataset
+
+    # The schema says text, as Arrow would otherwise read `branch=01` as the number 1.
+    found = dataset.get_partition_keys(dataset.HivePartitioning(pa.schema(names)).parse(relative))
+    return {name: found[name] or "" for name in names}
 
 
 @dataclass(frozen=True)
 class _Partitioned:
     """A file under folders such as `region=EU`, each of which stands for a column."""
 
-    part: Part
+    part: TablePart
     partitions: Mapping[str, str]
 
     @property
@@ -111,9 +122,33 @@ class _Partitioned:
         rows = next(iter(stored.values())).rows
 
         def chunks(value: str) -> list[object]:
-            return [repeated(value, rows)]
+            return [pa.DictionaryArray.from_arrays(np.zeros(rows, np.int8), [value])]
 
         return {
             **stored,
             **{name: Column(name, rows, partial(chunks, value)) for name, value in self.partitions.items()},
         }
+
+
+class FileHash:
+    """Made before the files are read, and worked out beside the evaluation, which leaves a core free."""
+
+    def __init__(self, files: Sequence[Path]) -> None:
+        self._as_opened = {file: _state(file) for file in files}
+
+    @cached_property
+    def sha256(self) -> str:
+        digests = [*map(self._of_file, self._as_opened)]
+        return digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()
+
+    def _of_file(self, file: Path) -> str:
+        with file.open("rb") as stream:
+            digest = hashlib.file_digest(stream, "sha256")
+        if _state(file) != self._as_opened[file]:
+            raise ReportgenError("changed while it was being read. Run this again once it is written.")
+        return digest.hexdigest()
+
+
+def _state(file: Path) -> tuple[int, int]:
+    found = file.stat()
+    return found.st_size, found.st_mtime_ns

@@ -1,33 +1,40 @@
-"""A table from files or from memory, whose columns are read only when they are asked for."""
+"""Open a table from files or from memory. Its columns are read only when they are asked for."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from reportgen.errors import ReportgenError, quoted
 from reportgen.report.model import Origin
 from reportgen.settings.inputs import DataSettings
-from reportgen.sources.formats.file_hash import FileHash
-from reportgen.sources.formats.files import find_files, open_file
-from reportgen.sources.formats.memory import PandasTable, open_in_memory
-from reportgen.sources.formats.spark import SparkTable, is_spark_frame, spark_table
-from reportgen.sources.values.column import Column, Part, stacked
-from reportgen.sources.values.model_inputs import as_model_input
+from reportgen.sources.formats.files import FileHash, find_files, open_file
+from reportgen.sources.formats.in_memory import PandasTable, open_in_memory
+from reportgen.sources.formats.spark_table import SparkTable, is_spark_frame, spark_table
+from reportgen.sources.values.column import (
+    Column,
+    TablePart,
+    concatenated,
+    is_text,
+    matches,
+)
+from reportgen.sources.values.numbers import read_numbers
 
-if TYPE_CHECKING:
-    import pandas as pd
+# A leading zero, or more digits than a double holds, marks a code and not an amount.
+_CODE = r"^[+-]?(0\d|\d{16,}$)"
 
 
 @dataclass(frozen=True)
 class Table:
     origin: Origin
-    parts: Mapping[str, Part]
+    parts: Mapping[str, TablePart]
     """By file name. All have the same columns."""
     file_hash: FileHash | None = None
 
@@ -35,10 +42,12 @@ class Table:
     def names(self) -> tuple[str, ...]:
         return next(iter(self.parts.values())).names
 
-    @property
-    def hashed_origin(self) -> Callable[[], Origin]:
-        """It can be kept for later, as it holds no rows."""
-        return partial(_hashed, self.origin, self.file_hash)
+    def hashed_origin(self) -> Origin:
+        """Return the origin with the hash of its files. Call this after reading, to notice a changed file."""
+        if self.file_hash is None:
+            return self.origin
+        with _reading(self.origin.location):
+            return self.origin.model_copy(update={"sha256": self.file_hash.sha256})
 
     def read(self, names: Sequence[str]) -> dict[str, Column]:
         location = self.origin.location
@@ -49,23 +58,21 @@ class Table:
         columns = {}
         for name in names:
             pieces = {file: part[name] for file, part in parts.items()}
-            column = stacked(pieces) if len(pieces) > 1 else next(iter(pieces.values()))
+            column = concatenated(pieces) if len(pieces) > 1 else next(iter(pieces.values()))
             if not column.rows:
                 raise ReportgenError(f"{location}: the table has no rows, so there is nothing to evaluate.")
             columns[name] = replace(column, location=location, chunks=partial(_chunks, column, location))
         return columns
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self) -> pd.DataFrame:
         """Every column, typed as a model would have seen it in training."""
-        import pandas as pd
-
         if spark_table(self.parts):
             raise ReportgenError(
                 "data.predict: does not work with a Spark DataFrame. Score the rows in Spark."
             )
         if isinstance(part := next(iter(self.parts.values())), PandasTable):
             return pd.DataFrame(part.arrays())
-        columns = {name: as_model_input(column) for name, column in self.read(self.names).items()}
+        columns = {name: _as_model_input(column) for name, column in self.read(self.names).items()}
         frame: pd.DataFrame = pa.table(columns).to_pandas()
         return frame
 
@@ -73,9 +80,8 @@ class Table:
 def open_table(source: str | object, data: DataSettings) -> Table:
     """Open a file, a folder or glob of part files, or a pandas, polars, Arrow or Spark table."""
     if not isinstance(source, str | PathLike):
-        location = f"{type(source).__module__.partition('.')[0]}.{type(source).__name__}".removeprefix(
-            "builtins."
-        )
+        library = type(source).__module__.partition(".")[0]
+        location = f"{library}.{type(source).__name__}".removeprefix("builtins.")
         with _reading(location):
             part = SparkTable(source) if is_spark_frame(source) else open_in_memory(source)
         return Table(Origin(location=location), {location: part})
@@ -90,12 +96,7 @@ def open_table(source: str | object, data: DataSettings) -> Table:
     return Table(origin, parts, file_hash)
 
 
-def _hashed(origin: Origin, file_hash: FileHash | None) -> Origin:
-    with _reading(origin.location):
-        return origin.model_copy(update={"sha256": file_hash.sha256}) if file_hash else origin
-
-
-def _check_same_columns(parts: Mapping[str, Part], source: str) -> None:
+def _check_same_columns(parts: Mapping[str, TablePart], source: str) -> None:
     (first, model), *others = parts.items()
     for file, part in others:
         if differing := set(part.names) ^ set(model.names):
@@ -128,3 +129,24 @@ def _reading(location: str) -> Iterator[None]:
             f"{location}: cannot be read ({reason[:200]!r}). Check that the file is whole, or export it "
             "again."
         ) from error
+
+
+def _as_model_input(column: Column) -> pa.Array | pa.ChunkedArray:
+    """Its stored type if it has one. Otherwise text that spells numbers or booleans becomes them."""
+    if column.stored_type is not None and pa.types.is_dictionary(column.stored_type):
+        return pa.chunked_array(column.chunks())
+    cells = column.whole()
+    if column.stored_type is not None or not is_text(cells.type):
+        return cells
+    text = column.as_text(cells)
+    if matches(text, "(?i)^(true|false)$").all():
+        return text.cast(pa.bool_())
+    if not matches(text, _CODE).any():
+        try:
+            values = read_numbers(column).values
+        except ReportgenError:
+            values = None
+        if values is not None and not np.isnan(values).all():
+            whole = matches(text, r"^[+-]?\d+$").all()
+            return pa.array(values.astype(np.int64) if whole else values)
+    return pc.if_else(matches(text, "."), text, None)

@@ -1,1 +1,1 @@
-"""Reading cases that can have any number of labels."""
+"""Read cases that can have any number of labels."""

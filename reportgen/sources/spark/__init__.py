@@ -1,1 +1,1 @@
-"""Reducing a Spark DataFrame to counts."""
+"""Reduce a Spark DataFrame to a table of counts on the cluster. Start at `counting.py`."""

@@ -1,4 +1,4 @@
-"""Grouping a Spark DataFrame into cells, and fetching those as a table."""
+"""Group a Spark DataFrame into cells of like rows, and fetch the cells as a small table."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -9,14 +9,15 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame, types
 from pyspark.sql import functions as sql
 
-from reportgen.errors import ReportgenError
+from reportgen.errors import ReportgenError, quoted
 from reportgen.settings.inputs import SliceSettings
-from reportgen.sources.columns.frame import Cases, Frame
-from reportgen.sources.columns.roles import Roles
-from reportgen.sources.columns_to_arrays import Reading, read_predictions
-from reportgen.sources.formats.memory import from_columns
+from reportgen.sources.formats.in_memory import from_columns
+from reportgen.sources.formats.spark_table import SparkTable
 from reportgen.sources.formats.table import Table
-from reportgen.sources.readers import reader_for
+from reportgen.sources.frame import Cases, Frame
+from reportgen.sources.pipeline import Reading, read_predictions
+from reportgen.sources.roles import OutputColumns, Roles
+from reportgen.sources.task_readers import reader_for
 from reportgen.sources.weights_and_costs import CELL_COUNT, CELL_ROWS, CELL_WEIGHT, CELL_WEIGHT_POWERS
 
 MAX_CELLS = 500_000
@@ -121,3 +122,77 @@ def _typed(values: list[object], kind: types.DataType) -> pa.Array | list[Any]:
     if isinstance(kind, types.ArrayType) and isinstance(kind.elementType, types.FloatType):
         return pa.array(values, pa.list_(pa.float32()))
     return values
+
+
+class SparkColumns:
+    def __init__(self, roles: Roles, frame: Frame, spark: SparkTable) -> None:
+        self.roles, self.frame, self._aliases = roles, frame, spark.aliases
+        self.rows: DataFrame = spark.frame
+        self.label = frame.resolve(roles.label, "data.label")
+
+    def column(self, name: str, key: str) -> Column:
+        cells = sql.col(self._aliases[self.frame.resolve(name, key)])
+        kind = self.kind(cells)
+        if isinstance(kind, types.UserDefinedType):
+            from pyspark.ml.functions import vector_to_array
+
+            return vector_to_array(cells)
+        if isinstance(kind, types.StructType | types.MapType):
+            raise ReportgenError(
+                f"{key}: the Spark column {quoted(name)} is nested. Select the field you need."
+            )
+        return cells
+
+    def named(self, names: list[str], key: str) -> dict[str, Column]:
+        """By the DataFrame's own spelling."""
+        return {self.frame.resolve(name, key): self.column(name, key) for name in names}
+
+    def numbers(self, name: str, key: str, cells: Column | None = None) -> Column:
+        cells = self.column(name, key) if cells is None else cells
+        if not isinstance(kind := self.kind(cells), types.NumericType):
+            raise ReportgenError(
+                f"{key}: the Spark column {quoted(name)} holds {kind.simpleString()}. Cast it to a number."
+            )
+        return cells
+
+    def kind(self, cells: Column) -> types.DataType:
+        return self.rows.select(cells).schema[0].dataType
+
+    def width(self, output: OutputColumns) -> int:
+        """How many scores a row holds."""
+        if not isinstance(output.score, str):
+            return len(output.score or ())
+        vector = self.column(output.score, f"{output.key}.score")
+        if not isinstance(self.kind(vector), types.ArrayType):
+            return 1
+        return int(self.rows.agg(sql.max(sql.size(vector))).collect()[0][0] or 0)
+
+    def is_float32(self, cells: Column) -> bool:
+        return isinstance(self.kind(cells), types.FloatType)
+
+    def any(self, condition: Column) -> bool:
+        return not self.rows.where(condition).isEmpty()
+
+    def labels(self) -> dict[str, Column]:
+        return self.named(self.roles.label_columns, "data.label")
+
+    def grouped(
+        self, keys: Mapping[str, Column], shown: Mapping[str, Column] | None = None
+    ) -> tuple[Grouped, Roles]:
+        """By these keys and the slices. The roles are those of the cells' columns."""
+        roles, keys, slices = self.roles, dict(keys), {}
+        for name, one in roles.slices.items():
+            cells = self.column(one.column, f"slices.{name}.column")
+            fetched_as = self.frame.resolve(one.column, name)
+            while fetched_as in keys or fetched_as in (shown or ()):
+                fetched_as += "'"
+            keys[fetched_as] = slice_key(cells, self.kind(cells), one)
+            slices[name] = one.model_copy(update={"column": fetched_as})
+        count, weight = (
+            self.numbers(name, key) if name else None
+            for name, key in ((roles.count, "data.count"), (roles.weight, "data.weight"))
+        )
+        of_cells = replace(
+            roles, id=None, slices=slices, count=CELL_COUNT, weight=roles.weight and CELL_WEIGHT
+        )
+        return Grouped(self.rows, keys, count, weight, shown or {}), of_cells

@@ -12,21 +12,18 @@ from reportgen.findings import about_data
 from reportgen.report.model import Finding
 from reportgen.settings.inputs import SliceSettings
 from reportgen.settings.model import Settings
-from reportgen.sources import row_marks
-from reportgen.sources.columns.frame import Cases
-from reportgen.sources.columns.roles import Roles
-from reportgen.sources.columns_to_arrays import Reading
-from reportgen.sources.formats.spark import spark_table
-from reportgen.sources.formats.spark_faults import spark_faults
-from reportgen.sources.layouts import confidence_partner, unnamed_id
-from reportgen.sources.lined_up import lined_up
-from reportgen.sources.readers import with_own_decisions
-from reportgen.sources.repeated_cases import about_rounds
-from reportgen.sources.spark.cells import Grouped, frame_of, read_cells, slice_key, too_fine
-from reportgen.sources.spark.class_scores import has_many_scores, read_class_scores
-from reportgen.sources.spark.columns import SparkColumns
-from reportgen.sources.spark.one_score import read_one_score
-from reportgen.sources.spark.regression import read_errors
+from reportgen.sources.column_names import confidence_partner, unnamed_id
+from reportgen.sources.formats.spark_table import spark_faults, spark_table
+from reportgen.sources.frame import Cases
+from reportgen.sources.pipeline import Reading, prepare_cases
+from reportgen.sources.roles import Roles
+from reportgen.sources.rows.marker_columns import INDEXES, REPEATS, are_equally_large, columns_named
+from reportgen.sources.rows.repeated_cases import about_rounds
+from reportgen.sources.spark.binary_scores import read_one_score
+from reportgen.sources.spark.cells import Grouped, SparkColumns, frame_of, read_cells, slice_key, too_fine
+from reportgen.sources.spark.multiclass_scores import has_many_scores, read_class_scores
+from reportgen.sources.spark.regression_errors import read_errors
+from reportgen.sources.task_readers import with_own_decisions
 from reportgen.sources.values.dates import Period, period_of
 
 
@@ -38,7 +35,7 @@ def read_from_spark(
 ) -> tuple[Roles, Reading]:
     _refuse_unsupported(settings, tables)
     with spark_faults():
-        cases, roles = lined_up(tables, given, findings)
+        cases, roles = prepare_cases(tables, given, findings)
         roles, spark = with_own_decisions(cases, given, roles), spark_table(cases.candidate.table.parts)
         assert spark is not None
         columns = SparkColumns(roles, cases.candidate, spark)
@@ -76,14 +73,14 @@ def _repeats(columns: SparkColumns) -> Iterator[Finding]:
         total, present, distinct = _counted(columns, sql.count(ids), sql.countDistinct(ids))
         if present > distinct:
             yield about_data.REPEATED_IDS(repeated=present - distinct, total=total)
-    for name in row_marks.named(names, row_marks.INDEXES):
+    for name in columns_named(names, INDEXES):
         ids, label = columns.column(name, "data"), sql.struct(*columns.labels().values())
         counts = sql.count(ids), sql.countDistinct(ids), sql.countDistinct(ids, label)
         total, present, distinct, with_labels = _counted(columns, *counts)
         if present > distinct == with_labels:
             yield about_data.REPEATED_IDS(column=name, repeated=present - distinct, total=total)
-    for name in () if roles.id else row_marks.named(names, row_marks.REPEATS):
-        if row_marks.are_stacked(sizes := [*columns.frame.value_counts(name).values()]):
+    for name in () if roles.id else columns_named(names, REPEATS):
+        if are_equally_large(sizes := [*columns.frame.value_counts(name).values()]):
             yield about_rounds(name, sizes)
 
 

@@ -1,1 +1,1 @@
-"""What cells mean: numbers, categories, dates, ids and vectors."""
+"""Read cells as numbers, categories, dates, ids or vectors."""

@@ -1,4 +1,4 @@
-"""One column's cells as they are stored, and where each one is, for messages."""
+"""A column of cells as they are stored, which can name the place of any cell in an error message."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -12,7 +12,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.errors import ReportgenError, quoted
-from reportgen.sources.values.arrow_numpy import to_arrow
 from reportgen.stats.arrays import Flags, Indices
 
 FIRST_ROWS = 10_000
@@ -56,7 +55,7 @@ class Column:
                 start += len(piece)
 
     def whole(self) -> pa.Array:
-        chunks = [plain(chunk) for _, chunk in self.spans()]
+        chunks = [decoded(chunk) for _, chunk in self.spans()]
         if len({chunk.type for chunk in chunks}) > 1:
             chunks = [self.as_text(chunk) for chunk in chunks]
         return chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks)
@@ -65,35 +64,34 @@ class Column:
         """The first rows, which are enough to tell what kind of column this is."""
         chunks = []
         for span, chunk in self.spans(FIRST_ROWS):
-            chunks.append(chunk.slice(0, FIRST_ROWS - span.start))
+            # Concatenating makes a copy, where a bare slice would keep its whole chunk in memory.
+            chunks.append(pa.concat_arrays([chunk.slice(0, FIRST_ROWS - span.start)]))
             if span.stop >= FIRST_ROWS:
                 break
         return replace(self, rows=min(self.rows, FIRST_ROWS), chunks=lambda: chunks)
 
     def as_text(self, chunk: pa.Array) -> pa.Array:
         try:
-            text = plain(chunk).cast(pa.large_string())
+            text = decoded(chunk).cast(pa.large_string())
         except (pa.ArrowNotImplementedError, pa.ArrowInvalid) as error:
             raise ReportgenError(
                 f"{self.title}: holds {chunk.type}, where one plain value a row is needed. "
                 "For several labels a case, use --task multilabel."
             ) from error
-        # Trimming copies all the text. Read as signed, every byte of any kind of space is 32 or less.
-        has_spaces = np.frombuffer(text.buffers()[2] or b"", np.int8).min(initial=127) <= ord(" ")
-        return pc.utf8_trim_whitespace(text) if has_spaces else text
+        return pc.utf8_trim_whitespace(text)
 
     def where(self, kept: Flags) -> "Column":
         return replace(
             self,
             rows=int(np.count_nonzero(kept)),
-            chunks=lambda: (plain(chunk).filter(to_arrow(kept[span])) for span, chunk in self.spans()),
+            chunks=lambda: (decoded(chunk).filter(kept[span]) for span, chunk in self.spans()),
             place=lambda row: self.place(int(np.flatnonzero(kept)[row])),
         )
 
     def take(self, rows: Indices, place: Callable[[int], str]) -> "Column":
         """The cells at these rows, and a null for each -1."""
         # Kept, as a look at the first cells costs as much as all of them.
-        chunks = cache(lambda: [self.whole().take(to_arrow(rows, rows >= 0))])
+        chunks = cache(lambda: [self.whole().take(pa.array(rows, mask=rows < 0))])
         return replace(self, rows=len(rows), chunks=chunks, place=place)
 
     def cell(self, row: int) -> object:
@@ -105,7 +103,7 @@ class Column:
         return ReportgenError(f"{self.title}, {self.place(row)}: {quoted(self.cell(row))} {problem}")
 
 
-class Part(Protocol):
+class TablePart(Protocol):
     """One file, or a table in memory."""
 
     @property
@@ -130,20 +128,43 @@ def require(column: Column, missing: Flags) -> None:
         raise MissingValuesError(column, missing, int(np.count_nonzero(missing)))
 
 
-def plain(chunk: pa.Array) -> pa.Array:
+def complete_rows(rows: Flags, read: Callable[[Flags], object]) -> Flags:
+    """Narrow these rows down until `read` can take them without raising MissingValuesError."""
+    rows = rows.copy()
+    while True:
+        try:
+            read(rows)
+        except MissingValuesError as gap:
+            rows[rows.copy()] = ~gap.rows
+        else:
+            return rows
+
+
+def decoded(chunk: pa.Array) -> pa.Array:
     """Without the encodings that most compute functions do not take."""
     if isinstance(chunk, pa.ExtensionArray):
         chunk = chunk.storage
     if pa.types.is_dictionary(chunk.type):
-        return plain(chunk.dictionary).take(chunk.indices)
-    return chunk.cast(pa.large_string()) if pa.types.is_string_view(chunk.type) else chunk
+        return decoded(chunk.dictionary).take(chunk.indices)
+    return chunk.cast(_without_views(chunk.type)) if "string_view" in str(chunk.type) else chunk
+
+
+def _without_views(kind: pa.DataType) -> pa.DataType:
+    """Replace polars' string views, which Arrow cannot filter, with ordinary strings at any depth."""
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_without_views(field.type)) for field in kind])
+    if isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
+        return pa.large_list(_without_views(kind.value_type))
+    if pa.types.is_dictionary(kind):
+        return _without_views(kind.value_type)
+    return pa.large_string() if pa.types.is_string_view(kind) else kind
 
 
 def is_text(kind: pa.DataType) -> bool:
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
 
 
-def stacked(columns: Mapping[str, Column]) -> Column:
+def concatenated(columns: Mapping[str, Column]) -> Column:
     """The same column of several files, by file name, as one."""
     files, pieces = list(columns), list(columns.values())
     starts = [0, *accumulate(piece.rows for piece in pieces)]
@@ -162,3 +183,34 @@ def stacked(columns: Mapping[str, Column]) -> Column:
         stored_type=pieces[0].stored_type if len({piece.stored_type for piece in pieces}) == 1 else None,
         rows_skipped=sum(piece.rows_skipped for piece in pieces),
     )
+
+
+def column_positions(header: Iterable[object]) -> dict[str, int]:
+    """Where each named column is. One with no name, such as R's row names, is left out."""
+    positions: dict[str, int] = {}
+    for position, cell in enumerate(header):
+        name = str(cell).strip()
+        if name in positions:
+            raise ReportgenError(
+                f"the header names {quoted(name)} twice, as columns {positions[name] + 1} and "
+                f"{position + 1}. Rename or remove one, or add a header row if this one is a case."
+            )
+        if name:
+            positions[name] = position
+    if not positions:
+        raise ReportgenError("the table is empty: it has no named columns.")
+    return positions
+
+
+def is_true(condition: pa.Array | pa.ChunkedArray) -> Flags:
+    """Convert an Arrow condition to NumPy, with a null as false."""
+    return np.asarray(condition.fill_null(False))
+
+
+def is_null(cells: pa.Array) -> Flags:
+    return np.asarray(cells.is_null())
+
+
+def matches(text: pa.Array, pattern: str) -> Flags:
+    """Return the rows in which a regular expression is found."""
+    return is_true(pc.match_substring_regex(text, pattern))

@@ -11,9 +11,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from reportgen.errors import ReportgenError, quoted
-from reportgen.sources.values.arrow_numpy import holds, nulls, to_numpy
-from reportgen.sources.values.column import Column
-from reportgen.sources.values.numbers import MISSING_WORDS, narrowed
+from reportgen.sources.values.column import Column, is_null, matches
+from reportgen.sources.values.numbers import MISSING_WORDS, to_half_width
 
 Days = NDArray[np.datetime64]
 Period = tuple[date, date]
@@ -57,18 +56,16 @@ def _days(column: Column, date_format: str | None) -> Days:
     cells = column.whole()
     if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
         local = pc.local_timestamp(cells) if getattr(cells.type, "tz", None) else cells
-        days = to_numpy(local.cast(pa.date32(), safe=False)).astype("datetime64[D]")
-        days[nulls(cells)] = np.datetime64("NaT")
-        return days
-    text = narrowed(column.as_text(cells))
-    is_iso = holds(pc.match_substring_regex(text, _ISO_OR_BLANK)) | nulls(text)
+        return np.asarray(local.cast(pa.date32(), safe=False))
+    text = to_half_width(column.as_text(cells))
+    is_iso = matches(text, _ISO_OR_BLANK) | is_null(text)
     if is_iso.all() and "%Y-%d" not in (date_format or ""):
         text, date_format = pc.utf8_slice_codeunits(text, 0, 10), None
     elif date_format is None or not re.search("%[HIX]", date_format):
         text = pc.replace_substring_regex(text, _TIME_OF_DAY, "")
     coded = pc.dictionary_encode(text, null_encoding="encode")
     spellings = [cell or "" for cell in coded.dictionary.to_pylist()]
-    index = to_numpy(coded.indices)
+    index = np.asarray(coded.indices)
     return _only_reading(column, spellings, index, date_format).take(index)
 
 

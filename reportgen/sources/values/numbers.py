@@ -1,4 +1,4 @@
-"""Numbers, typed or as people spell them. Text goes to the nearest double, so 0.7 is exactly 0.7."""
+"""Read numbers, typed or as people spell them. Text becomes the nearest double, so 0.7 is exactly 0.7."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,14 +7,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import DTypeLike
 
-from reportgen.sources.values.arrow_numpy import holds, nulls, to_arrow, to_numpy
-from reportgen.sources.values.column import Column, is_text, plain, require
-from reportgen.sources.values.single_values import unwrapped
+from reportgen.sources.values.column import (
+    Column,
+    decoded,
+    is_null,
+    is_text,
+    is_true,
+    matches,
+    require,
+)
 from reportgen.stats.arrays import Flags, Floats, Indices
 from reportgen.stats.blocks import row_blocks
-from reportgen.stats.cores import on_both_cores
 
 MISSING_WORDS = frozenset({"na", "n/a", "nan", "null", "none", "<na>", "nat", "\\n", "-", "–", "—", "."})
 IS_INFINITE = "is infinite. Replace it with a finite number."
@@ -27,7 +31,8 @@ _MISSING = (
 )
 _WIDE = "\u3000\uff01-\uff5e\uffe0-\uffe6"
 _WHOLE = re.compile(r"[+-]?\d{1,400}", re.ASCII)
-_LARGEST_EXACT = 2.0**53
+_ONE_NUMBER = r"^\s*\[+\s*([+-]?(?:[\d.]+(?:[eE][+-]?\d+)?|(?i:nan|inf|infinity)))\s*\]+\s*$"
+LARGEST_EXACT = 2.0**53
 _CURRENCY = "([$€£¥₹]|USD|EUR|GBP|CHF|CNY|JPY)"
 _TIDYING = (
     ("[\u00a0\u202f\u2009]", " "),
@@ -57,12 +62,12 @@ class Numbers:
 
     @property
     def are_complete_and_exact(self) -> bool:
-        return self.low > -_LARGEST_EXACT and self.high < _LARGEST_EXACT
+        return self.low > -LARGEST_EXACT and self.high < LARGEST_EXACT
 
 
 def read_numbers(column: Column) -> Numbers:
     values, percentages = _plain_numbers(column), False
-    if values is None and (bare := unwrapped(column)) is not column:
+    if values is None and (bare := unwrap_single_values(column)) is not column:
         return read_numbers(bare)
     if values is None:
         values, percentages = _spelled_numbers(column)
@@ -79,34 +84,33 @@ def read_complete_numbers(column: Column) -> Numbers:
     return numbers
 
 
-def side_by_side(columns: Sequence[Column], dtype: DTypeLike | None = None) -> Numbers:
-    """Rows by columns. Each column stays whole in memory, as it is stored and as it will be measured."""
-    first = read_numbers(columns[0])
-    values = np.empty((len(columns), len(first.values)), dtype or first.values.dtype)
-
-    def put(at: int) -> Numbers:
-        one = read_numbers(columns[at]) if at else first
+def read_matrix(columns: Sequence[Column]) -> Numbers:
+    """Read columns into one array of rows by columns, which is float32 only if every column is."""
+    values: Floats = np.empty((len(columns), columns[0].rows), np.float32)
+    ends, percentages = [], False
+    for at, column in enumerate(columns):
+        one = read_numbers(column)
+        if one.values.itemsize > values.itemsize:
+            # Copying only the columns read so far keeps the rest of the narrow array out of memory.
+            narrow, values = values[:at], np.empty(values.shape)
+            values[:at] = narrow
         values[at] = one.values
-        return replace(one, values=np.empty(0, one.values.dtype))
-
-    each = on_both_cores(put, range(len(columns)), values.size)
-    if any(one.values.itemsize > values.itemsize for one in each):
-        return side_by_side(columns, np.float64)
-    ends = np.array([(one.low, one.high) for one in each])
-    return Numbers(values.T, float(ends.min()), float(ends.max()), any(one.percentages for one in each))
+        ends += [one.low, one.high]
+        percentages |= one.percentages
+    return Numbers(values.T, float(np.min(ends)), float(np.max(ends)), percentages)
 
 
 def top_columns(values: Floats) -> Indices:
     return np.concatenate([rows.argmax(axis=1) for rows in row_blocks(values)])
 
 
-def refuse_merged(column: Column, numbers: Numbers) -> None:
+def refuse_inexact_scores(column: Column, numbers: Numbers) -> None:
     """Past 2^53 a double skips whole numbers, so scores that differ could become a tie."""
     if numbers.are_complete_and_exact or column.is_stored_as_floats:
         return
-    rows = np.flatnonzero(np.abs(numbers.values) >= _LARGEST_EXACT)
+    rows = np.flatnonzero(np.abs(numbers.values) >= LARGEST_EXACT)
     seen: dict[float, int] = {}
-    for row, text in zip(rows, column.as_text(column.whole()).take(to_arrow(rows)).to_pylist(), strict=True):
+    for row, text in zip(rows, column.as_text(column.whole()).take(rows).to_pylist(), strict=True):
         if _WHOLE.fullmatch(text) and seen.setdefault(numbers.values[row], int(text)) != int(text):
             raise column.refusal(
                 int(row),
@@ -115,10 +119,10 @@ def refuse_merged(column: Column, numbers: Numbers) -> None:
             )
 
 
-def narrowed(text: pa.Array) -> pa.Array:
+def to_half_width(text: pa.Array) -> pa.Array:
     """Full-width digits and signs as plain ones. NFKC on the rest would also turn 10² into 102."""
-    wide = _matches(text, f"[{_WIDE}]") & ~_matches(text, f"[^ -~{_WIDE}年月日−]")
-    return pc.if_else(to_arrow(wide), pc.utf8_normalize(text, "NFKC"), text) if wide.any() else text
+    wide = matches(text, f"[{_WIDE}]") & ~matches(text, f"[^ -~{_WIDE}年月日−]")
+    return pc.if_else(wide, pc.utf8_normalize(text, "NFKC"), text) if wide.any() else text
 
 
 def decimal_mark_of(cells: Iterable[str]) -> str | None:
@@ -130,22 +134,20 @@ def decimal_mark_of(cells: Iterable[str]) -> str | None:
 
 
 def as_floats(chunk: pa.Array) -> Floats:
-    """A chunk of numbers, or of text in the plainest spelling. Raises ArrowInvalid for other text."""
+    """Convert numbers, or text such as `0.5`, with NaN for a null. Any other text raises ArrowInvalid."""
     if pa.types.is_float16(chunk.type):
-        # Widened by its shortest spelling, so that a stored 0.1 still meets the threshold 0.1.
-        distinct, index = np.unique(to_numpy(chunk), return_inverse=True)
-        values = distinct.astype(str).astype(float)[index]
-    elif pa.types.is_decimal(chunk.type):
-        values = to_numpy(chunk.cast(pa.string()).cast(pa.float64()))
-    else:
-        values = to_numpy(chunk if pa.types.is_floating(chunk.type) else chunk.cast(pa.float64(), safe=False))
-    return np.where(nulls(chunk), np.nan, values) if chunk.null_count else values
+        # Going through the shortest spelling lets a stored 0.1 still meet the threshold 0.1.
+        distinct, index = np.unique(np.asarray(chunk), return_inverse=True)
+        return distinct.astype(str).astype(float)[index]
+    if pa.types.is_decimal(chunk.type):
+        chunk = chunk.cast(pa.string())
+    return np.asarray(chunk if pa.types.is_floating(chunk.type) else chunk.cast(pa.float64(), safe=False))
 
 
 def _plain_numbers(column: Column) -> Floats | None:
     values = None
     for span, stored in column.spans():
-        chunk = plain(stored)
+        chunk = decoded(stored)
         if is_text(chunk.type) and column.decimal_mark in (",", EITHER_MARK):
             return None
         try:
@@ -164,25 +166,25 @@ def _plain_numbers(column: Column) -> Floats | None:
 
 def _spelled_numbers(column: Column) -> tuple[Floats, bool]:
     text = column.as_text(column.whole())
-    missing = nulls(text) | _matches(text, f"(?i){_MISSING}")
-    if _matches(text, r"[^\d.,eE%+-]").any():
-        text = narrowed(text)
+    missing = is_null(text) | matches(text, f"(?i){_MISSING}")
+    if matches(text, r"[^\d.,eE%+-]").any():
+        text = to_half_width(text)
         for pattern, replacement in _TIDYING:
             text = pc.replace_substring_regex(text, pattern, replacement)
     mark = _decimal_mark(column, text, missing)
     for separator in (" ", "'", "’", "," if mark == "." else "."):
         text = pc.replace_substring(text, separator, "")
-    percent = holds(pc.ends_with(text, "%"))
+    percent = is_true(pc.ends_with(text, "%"))
     text = pc.replace_substring(pc.replace_substring(text, ",", "."), "%", "e-2")
     values = np.full(column.rows, np.nan)
-    values[~missing] = to_numpy(text.filter(to_arrow(~missing)).cast(pa.float64()))
+    values[~missing] = np.asarray(text.filter(~missing).cast(pa.float64()))
     if percent.any() and (bare := ~percent & (np.abs(values) > 1)).any():
         raise column.refusal(bare, "has no % sign, though other rows have one. Write all rows alike.")
     return values, bool(percent.any())
 
 
 def _decimal_mark(column: Column, text: pa.Array, missing: Flags) -> str:
-    dot, comma = (missing | _matches(text, pattern) for pattern in _SPELLINGS.values())
+    dot, comma = (missing | matches(text, pattern) for pattern in _SPELLINGS.values())
     if (wrong := ~dot & ~comma).any():
         raise column.refusal(wrong, "is not a finite number. Correct it, or leave the cell empty.")
     if not dot.all() and not comma.all():
@@ -196,7 +198,7 @@ def _decimal_mark(column: Column, text: pa.Array, missing: Flags) -> str:
     if column.decimal_mark in _SPELLINGS:
         return column.decimal_mark
     for mark, word in ((",", "comma"), (".", "point"))[: 2 if column.decimal_mark == EITHER_MARK else 1]:
-        if (unclear := holds(pc.match_substring(text, mark)) & ~missing).any():
+        if (unclear := is_true(pc.match_substring(text, mark)) & ~missing).any():
             raise column.refusal(
                 unclear,
                 f"could hold a decimal {word} or a separator of thousands. Leave out the separator, or write "
@@ -205,5 +207,21 @@ def _decimal_mark(column: Column, text: pa.Array, missing: Flags) -> str:
     return "."
 
 
-def _matches(text: pa.Array, pattern: str) -> Flags:
-    return holds(pc.match_substring_regex(text, pattern))
+def unwrap_single_values(column: Column) -> Column:
+    """With the value in place of each list, if no list holds more or fewer. Any other column stays."""
+    _, first = next(column.spans(1000))
+    if not _holds_single_values(decoded(first)) or not _holds_single_values(cells := column.whole()):
+        return column
+    if is_text(cells.type):
+        values = pc.replace_substring_regex(cells, _ONE_NUMBER, r"\1")
+        return replace(column, chunks=lambda: [values], decimal_mark=".")
+    values = pc.list_element(cells, 0)
+    return unwrap_single_values(replace(column, chunks=lambda: [values], stored_type=values.type))
+
+
+def _holds_single_values(cells: pa.Array) -> bool:
+    if is_text(cells.type):
+        in_brackets = is_true(pc.match_substring(cells, "["))
+        return bool(in_brackets.any() and matches(cells, _ONE_NUMBER)[in_brackets].all())
+    is_list = isinstance(cells.type, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+    return is_list and not is_true(pc.not_equal(pc.list_value_length(cells), 1)).any()

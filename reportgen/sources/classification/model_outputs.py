@@ -1,0 +1,236 @@
+"""Read one model's scores and predicted labels, and convert them to an `Output`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.errors import ReportgenError, listed, quoted
+from reportgen.findings import about_data
+from reportgen.predictions import Output
+from reportgen.report.model import Finding
+from reportgen.settings.inputs import DeclaredScale, Scale
+from reportgen.sources.classification.classes import Classes, Labels, as_classes, read_labels
+from reportgen.sources.column_names import confidence_partner
+from reportgen.sources.frame import Frame
+from reportgen.sources.roles import Roles
+from reportgen.sources.values.column import Column
+from reportgen.sources.values.numbers import (
+    Numbers,
+    read_complete_numbers,
+    read_matrix,
+    refuse_inexact_scores,
+    top_columns,
+)
+from reportgen.sources.values.vectors import holds_vectors, read_vectors
+from reportgen.stats.arrays import Flags, Floats, Indices
+
+# Each probability may have been rounded to two places.
+_ROUNDING_PER_CLASS = 0.00501
+_MOST_ROUNDING = 0.05
+# How far arithmetic in low precision can take a probability past 0 or 1.
+OVERSHOOT = 1.001e-4
+
+
+@dataclass(frozen=True)
+class Answers:
+    """One model's columns, before the classes are settled."""
+
+    key: str
+    """Its section of the settings."""
+    columns: tuple[Column, ...] = ()
+    scores: Numbers | None = None
+    """One a row, or rows by classes."""
+    classes: tuple[str, ...] | None = None
+    """Whose scores they are, if the columns, the cells or the settings say."""
+    predicted: Labels | None = None
+    is_confidence: bool = False
+
+    @property
+    def width(self) -> int:
+        return 0 if self.scores is None else self.scores.values[0].size
+
+    def refusal(self, wrong: Flags, problem: str) -> ReportgenError:
+        row, at = divmod(int(wrong.argmax()), wrong[0].size)
+        return self.columns[min(at, len(self.columns) - 1)].refusal(row, problem)
+
+
+def read_answers(
+    frame: Frame, roles: Roles, model: str, label: str | None, declared: Sequence[str]
+) -> Answers:
+    """`label` is the frame's column of true labels, if it has one."""
+    output = roles.outputs[model]
+    answers = Answers(key := output.key)
+    if isinstance(output.score, dict):
+        answers = _read_per_class(frame, output.score, key)
+    elif output.score is not None:
+        answers = _read_one_column(frame, output.score, key, label, declared)
+    if output.predicted is not None:
+        column = as_classes(frame.column(output.predicted, f"{key}.predicted"), roles)
+        answers = replace(answers, predicted=read_labels(column, declared, are_answers=True).complete())
+    if output.scale != "confidence":
+        return answers
+    if answers.width != 1 or answers.predicted is None:
+        lacks = (
+            f"one column as {key}.score" if answers.width != 1 else f"that class's column as {key}.predicted"
+        )
+        raise ReportgenError(f"{key}.scale: a confidence is about the predicted class. Give {lacks}.")
+    return replace(answers, is_confidence=True)
+
+
+def _read_scores(column: Column) -> Numbers:
+    refuse_inexact_scores(column, scores := read_complete_numbers(column))
+    return scores
+
+
+def _read_per_class(frame: Frame, names: dict[str, str], key: str) -> Answers:
+    if not names or len(set(names.values())) < len(names):
+        raise ReportgenError(
+            f"{key}.score: give each class a column of its own, not {listed(names.values())}."
+        )
+    columns = tuple(frame.columns(names.values(), f"{key}.score"))
+    scores = read_matrix(columns) if len(columns) > 1 else _read_scores(columns[0])
+    if not scores.are_complete_and_exact:
+        for column in columns:
+            _read_scores(column)  # It names the cell.
+    return Answers(key, columns, scores, tuple(names))
+
+
+def _read_one_column(
+    frame: Frame, name: str, key: str, label: str | None, declared: Sequence[str]
+) -> Answers:
+    column = frame.column(name, f"{key}.score")
+    if holds_vectors(column):
+        vectors = read_vectors(column)
+        values = vectors.values if vectors.values.shape[1] > 1 else vectors.values[:, 0]
+        return Answers(
+            key, (column,), Numbers(values, float(values.min()), float(values.max())), vectors.classes
+        )
+    scores = _read_scores(column)
+    if (partner := confidence_partner(frame.table.names, column.name, label)) and scores.high <= 1:
+        layout, predicted = partner
+        if scores.low >= (0 if layout.confidence == "always" else 0.5):
+            labels = read_labels(frame.column(predicted, key), declared).complete()
+            return Answers(key, (column,), scores, predicted=labels, is_confidence=True)
+    return Answers(key, (column,), scores)
+
+
+def as_output(
+    answers: Answers,
+    classes: Classes,
+    label: Flags | Indices,
+    declared: DeclaredScale | None,
+    findings: list[Finding],
+) -> Output:
+    predicted = classes.code_answers(answers.predicted, label) if answers.predicted else None
+    if answers.scores is None:
+        return Output(predicted=predicted)
+    if answers.width == 1 and not classes.is_binary and predicted is not None:
+        findings.append(about_data.ONE_SCORE_UNUSED(column=answers.columns[0].name))
+        return Output(predicted=predicted)
+    if answers.scores.percentages:
+        findings.append(about_data.PERCENTAGES(column=answers.columns[0].name))
+    values, scale = on_scale(answers, answers.scores, declared, findings)
+    if answers.width == 1:
+        return Output(_positive_score(answers, values, predicted, classes, findings), scale, predicted)
+    values = _in_class_order(answers, values, classes)
+    if classes.is_binary:
+        return Output(_from_two_scores(values, scale, findings), scale, predicted)
+    if scale == "probability" and not _sums_to_one(answers, values, declared=declared is not None):
+        findings.append(about_data.NOT_SUMMING_TO_ONE())
+        scale = "raw"
+    return Output(values, scale, top_columns(values) if predicted is None else predicted)
+
+
+def on_scale(
+    answers: Answers, scores: Numbers, declared: DeclaredScale | None, findings: list[Finding]
+) -> tuple[Floats, Scale]:
+    values = scores.values
+    if declared == "raw" or declared == "logit":
+        return values, declared
+    if scores.low >= 0 and scores.high <= 1:
+        return values, "probability"
+    # Raw scores that are all tiny, on both sides of zero, are no rounded probabilities.
+    lowest = -OVERSHOOT if declared else -min(OVERSHOOT, scores.high / 100)
+    if scores.low >= lowest and scores.high <= 1 + OVERSHOOT:
+        findings.append(about_data.SCORES_CLIPPED(column=answers.columns[0].name))
+        return values.clip(0, 1), "probability"
+    if declared:
+        raise answers.refusal(
+            (values < lowest) | (values > 1 + OVERSHOOT),
+            f"is not a {declared}, which lies between 0 and 1. Correct it, or set {answers.key}.scale to "
+            "raw or logit.",
+        )
+    return values, "raw"
+
+
+def _positive_score(
+    answers: Answers,
+    values: Floats,
+    predicted: Flags | Indices | None,
+    classes: Classes,
+    findings: list[Finding],
+) -> Floats:
+    if not classes.is_binary:
+        raise ReportgenError(
+            f"{answers.columns[0].title}: one score cannot rank {len(classes.names)} labels "
+            f"({listed(classes.names)}). Give {answers.key}.score a column per class, or use "
+            f"{answers.key}.predicted; if there should be two labels, correct the others or list them in "
+            f"data.ignore_labels. For amounts, use {answers.key}.predicted with --task regression."
+        )
+    if answers.classes and classes.positions(answers.classes) != [1]:
+        raise ReportgenError(
+            f"{answers.key}.score: it is the score of {quoted(answers.classes[0])}, but the positive class "
+            f"is {quoted(classes.names[1])}. Give that class's score, or change data.positive."
+        )
+    if not answers.is_confidence or predicted is None:
+        return values
+    findings.append(about_data.CONFIDENCE_CONVERTED(column=answers.columns[0].name))
+    # Rounded, because 1 - 0.9 falls just short of the threshold 0.1.
+    opposite = np.round(1 - values.astype(float), 15 if values.dtype == float else 7).astype(values.dtype)
+    return np.where(predicted, values, opposite)
+
+
+def _in_class_order(answers: Answers, values: Floats, classes: Classes) -> Floats:
+    positions = classes.positions(answers.classes or ())
+    order = [at for at in positions if at is not None]
+    if sorted(order) != list(range(len(classes.names))) or len(positions) != len(order):
+        raise ReportgenError(
+            f"{answers.key}.score: it has scores for {listed(answers.classes or ())}, but the classes are "
+            f"{listed(classes.names)}. Give one score for each class."
+        )
+    return values if order == sorted(order) else values[:, np.argsort(order)]
+
+
+def _from_two_scores(values: Floats, scale: Scale, findings: list[Finding]) -> Floats:
+    negative, positive = values.T
+    totals = negative + positive
+    if scale == "probability" or (scale == "raw" and np.allclose(totals, totals[0], rtol=1e-3)):
+        return np.ascontiguousarray(positive)
+    findings.append(about_data.SCORES_SUBTRACTED())
+    difference: Floats = positive - negative
+    return difference
+
+
+def misses_one(probabilities: Floats) -> Flags:
+    """The rows whose sum is further from 1 than rounding explains."""
+    wrong: Flags = np.abs(probabilities.sum(axis=1, dtype=float) - 1) > rounding_of_sum(
+        probabilities.shape[1]
+    )
+    return wrong
+
+
+def rounding_of_sum(classes: int) -> float:
+    return min(_ROUNDING_PER_CLASS * classes, _MOST_ROUNDING)
+
+
+def _sums_to_one(answers: Answers, values: Floats, *, declared: bool) -> bool:
+    wrong = misses_one(values)
+    if declared and wrong.any():
+        row, first = int(wrong.argmax()), answers.columns[0]
+        raise ReportgenError(
+            f"{first.location}, {first.place(row)}: the probabilities of the classes sum to "
+            f"{values[row].sum():.4g}, not 1. Add any class that is missing from {answers.key}.score, or set "
+            f"{answers.key}.scale to raw."
+        )
+    return not wrong.any()

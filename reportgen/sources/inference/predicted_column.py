@@ -1,0 +1,134 @@
+"""Find the column of a model's own answers: the decisions beside its scores, or a regression's numbers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from reportgen.errors import ReportgenError, listed, quoted
+from reportgen.predictions import CANDIDATE, USUAL_CUTS
+from reportgen.sources.classification.classes import (
+    Labels,
+    as_classes,
+    class_key,
+    classes_seen,
+    declared_classes,
+    read_labels,
+    read_true_labels,
+    usual_positive,
+)
+from reportgen.sources.column_names import (
+    LABELS,
+    names_matching,
+    output_candidates,
+    predicted_candidates,
+    says_logit,
+    says_models_score,
+    says_output,
+    subject,
+)
+from reportgen.sources.frame import Cases, Frame
+from reportgen.sources.inference.score_columns import holds_scores, possible_outputs, threshold_explains
+from reportgen.sources.questions import OpenQuestionError, only_candidate
+from reportgen.sources.roles import OutputColumns, Roles
+from reportgen.sources.values.numbers import read_numbers
+
+
+def find_decisions(cases: Cases, roles: Roles, model: str, is_score_named: bool) -> Roles:
+    frame, output = cases.frame_of(model), roles.outputs[model]
+    unused = unused_names(frame, roles, model)
+    if not (candidates := predicted_candidates(unused, roles.label)):
+        return roles
+    declared = declared_classes(roles)
+    classes = {
+        *map(class_key, [*classes_seen(read_true_labels(cases.labels, roles, declared), roles), *declared])
+    }
+    is_judged = len(classes) > 2 or not (output.has_threshold or roles.threshold is not None)
+    found = [name for name in candidates if _holds_decisions(frame, name, roles, model, classes, is_judged)]
+    has_rivals = len(roles.outputs) > 1 + len(cases.models_apart) and frame.table is cases.candidate.table
+    has_rivals |= is_score_named and _has_other_scores(frame, unused, found, roles)
+    # Some tools call their answer `label`, but so may a second copy of the truth be called.
+    if has_rivals or names_matching(found, LABELS) or (len(found) > 1 and len(classes) <= 2):
+        found = [name for name in found if _follows_score(frame, name, output, roles, sorted(classes))]
+    if not found or (len(found) > 1 and not is_judged):
+        return roles
+    name = only_candidate(found, frame, "the model's own decisions", f"{output.key}.predicted")
+    # Among many classes they are always judged, unless the score was named and they only break its ties.
+    return roles.with_output(model, predicted=name, is_predicted_spare=len(classes) <= 2 or is_score_named)
+
+
+def unused_names(frame: Frame, roles: Roles, model: str) -> list[str]:
+    """In a table of its own, a model may use the names that the candidate does."""
+    if model != CANDIDATE:
+        roles = roles.with_output(CANDIDATE, score=None, predicted=None)
+    taken = {*map(frame.find, roles.columns)}
+    return [name for name in frame.table.names if name not in taken]
+
+
+def _holds_decisions(
+    frame: Frame, name: str, roles: Roles, model: str, classes: set[str], is_judged: bool
+) -> bool:
+    """If they will not be judged they only check the scores, so a fault in them must not stop the report."""
+    try:
+        column = frame.first_rows([name])[0] if is_judged else frame.column(name, "data")
+        said = read_labels(as_classes(column, roles), declared_classes(roles), are_answers=True)
+    except ReportgenError:
+        return False
+    are_classes = [class_key(value) in classes for value in said.categories.values]
+    if all(are_classes) or not is_judged:
+        return all(are_classes)
+    if len(classes) == len(said.values) == 2 and not {*map(class_key, said.values)} <= classes:
+        _ask_about_other_spelling(frame, said, roles.outputs[model])
+        return False
+    return bool(said.categories.rows(are_classes).mean() > 0.5) and not holds_scores(frame, name)
+
+
+def _ask_about_other_spelling(frame: Frame, said: Labels, output: OutputColumns) -> None:
+    """`block` and `allow` beside 0 and 1 cannot be judged. That matters only if 0.5 decides otherwise."""
+    if not isinstance(output.score, str):
+        return
+    try:
+        score, answers = frame.first_rows([output.score, said.column.name])
+        scores, index = read_numbers(score), read_labels(answers).categories.index
+    except ReportgenError:
+        return
+    cut = USUAL_CUTS["probability"]
+    is_usual = any(
+        len(np.unique(2 * index + side)) <= 2 for side in (scores.values >= cut, scores.values > cut)
+    )
+    if scores.low >= 0 and scores.high <= 1 and output.scale in (None, "probability") and not is_usual:
+        raise OpenQuestionError(
+            f"{said.column.title}: {listed(sorted(said.values))} seem to be the model's decisions, and a cut "
+            f"at {cut} on {quoted(output.score)} gives others. Spell them as the labels are, or give the "
+            "model's threshold with --threshold."
+        )
+
+
+def _has_other_scores(frame: Frame, unused: Sequence[str], decisions: Sequence[str], roles: Roles) -> bool:
+    """Then the decisions may be another model's. Logits are the same answer again."""
+    others = [name for name in unused if name not in decisions and not says_logit(name)]
+    worded = {*output_candidates(others, roles.label), *filter(says_models_score, others)}
+    return any(holds_scores(frame, name) for name in worded)
+
+
+def _follows_score(
+    frame: Frame, name: str, output: OutputColumns, roles: Roles, classes: Sequence[str]
+) -> bool:
+    positive = class_key(roles.positive or usual_positive(classes) or "")
+    by_class = output.score if isinstance(output.score, dict) else {positive: output.score}
+    score = next((column for key, column in by_class.items() if class_key(key) == positive), None)
+    return len(classes) <= 2 and bool(
+        score and threshold_explains(frame, score, name, positive, flags_low=output.flags_low)
+    )
+
+
+def infer_regression_output(cases: Cases, roles: Roles, model: str) -> Roles:
+    frame, key = cases.frame_of(model), roles.outputs[model].key
+    names = possible_outputs(frame, roles)
+    found = predicted_candidates(names, roles.label) or [
+        name for name in names if says_output(name) and subject(name) in ("", subject(roles.label))
+    ]
+    # A competition's submission names its predictions after the label.
+    if not found and cases.has_labels_apart and (same_name := frame.find(roles.label)):
+        found = [same_name]
+    remedy = "--predicted or data.predicted" if key == "data" else f"{key}.predicted"
+    return roles.with_output(model, predicted=only_candidate(found, frame, "the predicted number", remedy))

@@ -1,0 +1,214 @@
+"""Read a multilabel model's columns into `Predictions`, matching each score or mark with its label."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.errors import ReportgenError, listed, quoted
+from reportgen.findings import about_data
+from reportgen.predictions import CANDIDATE, Output, Predictions
+from reportgen.report.model import Finding
+from reportgen.sources.classification.ambiguous_labels import ask_about_word_order
+from reportgen.sources.classification.class_matching import could_count_from_one
+from reportgen.sources.classification.classes import Classes, class_key, class_order, distinct_classes
+from reportgen.sources.classification.model_outputs import Answers, on_scale, read_answers
+from reportgen.sources.classification.own_decisions import ask_about_reversed_scores, drop_spare_decisions
+from reportgen.sources.frame import Cases, Frame
+from reportgen.sources.joins import require_same_id_name
+from reportgen.sources.multilabel.label_sets import LabelSets, read_sets, read_true_sets
+from reportgen.sources.questions import OpenQuestionError
+from reportgen.sources.roles import Roles
+from reportgen.sources.values.categories import tidy
+from reportgen.sources.values.column import Column, complete_rows
+from reportgen.sources.values.vectors import holds_vectors
+from reportgen.stats.arrays import Flags, Floats
+
+
+@dataclass(frozen=True)
+class LabelList:
+    names: tuple[str, ...]
+    places: tuple[str, ...] | None
+    """The labels in the order of a list of scores or marks, if that is known."""
+
+    def marks(self, sets: LabelSets, *, skip_unknown: bool = False) -> Flags:
+        own = self._named(sets.names, sets.marks.shape[1], sets.column)
+        if sets.is_complete:
+            return sets.marks[:, self._order(own, sets.column.title, "marks")]
+        marks = np.zeros((len(sets.marks), len(self.names)), bool)
+        for name, rows, at in zip(own, sets.marks.T, Classes(self.names).positions(own), strict=True):
+            if at is not None:
+                marks[:, at] |= rows
+            elif not skip_unknown:
+                raise sets.column.refusal(
+                    rows,
+                    f"holds {quoted(name)}, which is not one of the labels {listed(self.names)}. Correct "
+                    "it, or give that label a score or a place in data.classes.",
+                )
+        return marks
+
+    def scores(self, answers: Answers, values: Floats) -> Floats:
+        own = self._named(answers.classes, answers.width, answers.columns[0])
+        order = self._order(own, f"{answers.key}.score", "scores")
+        return values if order == sorted(order) else values[:, order]
+
+    def _named(self, names: Sequence[str] | None, width: int, column: Column) -> Sequence[str]:
+        if names is not None:
+            return names
+        if self.places is None:
+            raise _which_order(column, width)
+        if len(self.places) != width:
+            raise ReportgenError(
+                f"{column.title}: has {width} places a row, but the labels are {listed(self.places)}. Give "
+                "one place to each label."
+            )
+        return self.places
+
+    def _order(self, own: Sequence[str], where: str, what: str) -> list[int]:
+        positions = [-1 if at is None else at for at in Classes(self.names).positions(own)]
+        if sorted(positions) != list(range(len(self.names))):
+            raise ReportgenError(
+                f"{where}: it has {what} for {listed(own)}, but the labels are {listed(self.names)}. Give "
+                "one for each label."
+            )
+        return sorted(range(len(own)), key=positions.__getitem__)
+
+
+def read_multilabel(
+    cases: Cases, roles: Roles, like: Predictions | None, findings: list[Finding]
+) -> Predictions:
+    if roles.positive:
+        raise ReportgenError("data.positive: this is for two classes, not multilabel. Remove it.")
+    truth = read_true_sets(cases.labels, roles).without_gaps()
+    models = {model: _answers(cases, roles, model, truth) for model in roles.outputs}
+    _refuse_empty_rows(cases.labels, roles)
+    scored = [answers for answers, _ in models.values() if answers.scores]
+    given = [sets for _, sets in models.values() if sets]
+    labels = find_labels(roles, truth, scored, given, like.classes if like else ())
+    if not (like or roles.classes or roles.label_by_class):
+        ask_about_word_order(labels.names, cases.labels.location)
+    label, outputs = labels.marks(truth), {}
+    for model, (answers, sets) in models.items():
+        outputs[model] = Output(predicted=labels.marks(sets) if sets else None)
+        if answers.scores:
+            if answers.scores.percentages:
+                findings.append(about_data.PERCENTAGES(column=answers.columns[0].name))
+            values, scale = on_scale(answers, answers.scores, roles.outputs[model].scale, findings)
+            outputs[model] = outputs[model]._replace(score=labels.scores(answers, values), scale=scale)
+    for model, frame in cases.models_apart.items():
+        _check_own_labels(frame, roles, model, labels, label)
+    for model, output in outputs.items():
+        ask_about_reversed_scores(output, roles.outputs[model], cases.frame_of(model).location)
+    spare = [model for model, columns in roles.outputs.items() if columns.is_predicted_spare]
+    return Predictions(
+        "multilabel", labels.names, label, drop_spare_decisions(outputs, roles, spare, findings)
+    )
+
+
+def read_unanswered(cases: Cases, roles: Roles, test: Predictions) -> tuple[Flags, Predictions]:
+    truth = read_true_sets(cases.labels, roles)
+    answered = complete_rows(
+        ~truth.missing, lambda rows: _answers(cases.where(rows), roles, CANDIDATE, truth)
+    )
+    label = LabelList(test.classes, test.classes).marks(truth, skip_unknown=True)
+    return ~truth.missing & ~answered, Predictions(test.task, test.classes, label, {})
+
+
+def rows_without_sets(cases: Cases, roles: Roles, like: Predictions) -> Flags:
+    """A blank list says that a case has no label. If every one is blank, none has arrived."""
+    truth = read_true_sets(cases.labels, roles)
+    return truth.missing if truth.is_complete or truth.marks.any() else np.ones_like(truth.missing)
+
+
+def _answers(cases: Cases, roles: Roles, model: str, truth: LabelSets) -> tuple[Answers, LabelSets | None]:
+    """Its scores, and the labels that it gave."""
+    frame, output = cases.frame_of(model), roles.outputs[model]
+    if output.scale == "confidence":
+        raise ReportgenError(f"{output.key}.scale: a confidence is for one predicted class. Remove it.")
+    if frame.table is cases.labels.table and (both := _also_labels(frame, roles, model)):
+        raise ReportgenError(
+            f"{output.key}: {listed(both)} is given as both the true labels and the model's output. Name "
+            "another column, or take the labels from data.labels_from."
+        )
+    answers = read_answers(frame, roles.with_output(model, predicted=None), model, None, ())
+    if answers.width == 1:
+        raise ReportgenError(
+            f"{answers.columns[0].title}: one score cannot rank several labels. Give {output.key}.score a "
+            f"column for each label, or use {output.key}.predicted."
+        )
+    if output.predicted is None:
+        return answers, None
+    column = frame.column(output.predicted, f"{output.key}.predicted")
+    return answers, read_sets(column, roles.classes or truth.names or ()).without_gaps()
+
+
+def _refuse_empty_rows(frame: Frame, roles: Roles) -> None:
+    """They are skipped, but where blank means no label they may be cases that the model got right."""
+    given = [roles.label, *(output.predicted for output in roles.outputs.values())]
+    if {*frame.table.names} <= {*map(frame.find, given)}:
+        columns = frame.columns(frame.table.names, "data")
+        if columns[0].rows_skipped and not any(map(holds_vectors, columns)):
+            raise ReportgenError(
+                f"{frame.location}: has empty rows ({columns[0].rows_skipped:,}), which could be cases with "
+                "no label. Add a column of ids if they are, and delete them if not."
+            )
+
+
+def _also_labels(frame: Frame, roles: Roles, model: str) -> list[str]:
+    labels = {*map(frame.find, roles.label_columns)} - {None}
+    return [name for name in roles.outputs[model].columns if frame.find(name) in labels]
+
+
+def _check_own_labels(frame: Frame, roles: Roles, model: str, labels: LabelList, label: Flags) -> None:
+    """A model's own table may hold labels, which must then be the same."""
+    if not all(map(frame.find, roles.label_columns)) or _also_labels(frame, roles, model):
+        require_same_id_name(frame, roles.id)
+        return
+    theirs = read_true_sets(frame, roles)
+    if (differs := (labels.marks(theirs) != label).any(axis=1) & ~theirs.missing).any():
+        raise ReportgenError(
+            f"{frame.location}: labels conflict with the candidate's in {np.count_nonzero(differs):,} of "
+            f"{len(label):,} rows, such as {theirs.column.place(int(differs.argmax()))}. Judge both models "
+            "against the same labels."
+        )
+
+
+def find_labels(
+    roles: Roles, truth: LabelSets, scores: Sequence[Answers], given: Sequence[LabelSets], like: Sequence[str]
+) -> LabelList:
+    """`given` are the labels that models gave; `like` those of the test data, when these are tuning rows."""
+    places = class_order(roles) or (truth.names if truth.is_complete else None)
+    by_place = [(one.columns[0], one.width) for one in scores if one.classes is None]
+    by_place += [(one.column, one.marks.shape[1]) for one in (truth, *given) if one.names is None]
+    named = [one.classes for one in scores if one.classes] + [
+        one.names for one in given if one.names and one.is_complete
+    ]
+    if by_place and not places:
+        if not all(class_key(name).isdigit() for names in named for name in names):
+            raise _which_order(*by_place[0])
+        places = _numbered(truth, *by_place[0], is_settled=bool(like))
+    names = tuple(like or places or next(iter(named), ()))
+    names = names or tuple(distinct_classes(*(one.names or () for one in (truth, *given))))
+    if len({*map(tidy, names)} - {""}) < max(len(names), 2):
+        raise ReportgenError(
+            f"{truth.column.title}: a multilabel model needs two or more different labels, and these are "
+            f"{listed(names) or 'none'}. List all in data.classes, or change task."
+        )
+    return LabelList(names, places)
+
+
+def _numbered(truth: LabelSets, column: Column, width: int, *, is_settled: bool) -> tuple[str, ...]:
+    """Places count from 0, if the true labels go by place or by such numbers."""
+    numbers = tuple(map(str, range(width)))
+    if truth.names is None or (
+        {*truth.names} <= {*numbers} and (is_settled or not could_count_from_one(truth.names, width))
+    ):
+        return numbers
+    raise _which_order(column, width)
+
+
+def _which_order(column: Column, width: int) -> ReportgenError:
+    return OpenQuestionError(
+        f"{column.title}: cannot tell which label each of its {width} places stands for. List the labels in "
+        "that order in data.classes."
+    )

@@ -1,0 +1,176 @@
+"""The steps from tables to `Predictions`: filter the rows, infer the columns, join, and read the values."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from reportgen.errors import ReportgenError, quoted
+from reportgen.findings import about_data
+from reportgen.predictions import Grouping, Predictions
+from reportgen.report.model import Finding
+from reportgen.settings.inputs import SliceSettings
+from reportgen.sources.frame import Cases
+from reportgen.sources.inference.column_roles import infer_roles
+from reportgen.sources.joins import join_tables
+from reportgen.sources.roles import Roles
+from reportgen.sources.rows.filters import check_pooling, filter_after_joins, filter_before_joins
+from reportgen.sources.rows.repeated_cases import CaseIds, Repeats, find_repeats, read_case_ids
+from reportgen.sources.slice_groups import MISSING_GROUP, read_explored, read_grouping
+from reportgen.sources.task_readers import TaskReader, infer_output
+from reportgen.sources.values.column import MissingValuesError
+from reportgen.sources.values.dates import Period, period_of
+from reportgen.sources.weights_and_costs import read_sample, read_sample_at_worst, rows_behind
+from reportgen.stats.arrays import Flags, Indices
+from reportgen.stats.sample import Sample
+
+
+def prepare_cases(tables: Cases, given: Roles, findings: list[Finding]) -> tuple[Cases, Roles]:
+    cases = filter_before_joins(tables, given.where, findings)
+    roles = infer_roles(cases, given, infer_output, findings)
+    cases = filter_after_joins(join_tables(cases, roles.id or "", findings), roles.where, findings)
+    findings += check_pooling(cases, roles)
+    return cases, roles
+
+
+@dataclass(frozen=True)
+class Reading:
+    predictions: Predictions
+    findings: list[Finding] = field(default_factory=list)
+    ids: CaseIds | None = None
+    period: Period | None = None
+    unscored: Predictions | None = None
+    dropped: int = 0
+    total: int = 0
+    kept: Flags | None = None
+    """Which rows of the table the predictions are."""
+    repeats: Repeats | None = None
+
+
+def read_predictions(
+    cases: Cases,
+    roles: Roles,
+    reader: TaskReader,
+    like: Predictions | None = None,
+    *,
+    is_tuning: bool = False,
+) -> Reading:
+    """Rows are left out and the rest read anew, so what is left out shapes no class, scale or group.
+
+    `like` has the classes, if the test data or an earlier report has settled them.
+    """
+    ignored = reader.rows_ignored(cases, roles)
+    kept, dropped, weightless = ~ignored, np.zeros(len(ignored), bool), np.zeros(len(ignored), bool)
+    cause = "has a label that data.ignore_labels lists"
+    while True:
+        if not kept.any():
+            raise ReportgenError(f"{cases.candidate.location}: no rows are left, as every one {cause}.")
+        rest = cases if kept.all() else cases.where(kept)
+        try:
+            sample = read_sample(rest, roles)
+            if sample.mass is None or sample.mass.all():
+                reading = replace(_read(rest, roles, reader, sample, like), kept=kept)
+                break
+            weightless[kept], cause = sample.mass == 0, "has a count or weight of zero"
+        except MissingValuesError as gap:
+            if roles.missing == "refuse":
+                raise MissingValuesError(gap.column, gap.rows, rows_behind(rest, gap.rows)) from None
+            dropped[kept], cause = gap.rows, f"is missing a value in the column {quoted(gap.column.name)}"
+        kept = kept & ~dropped & ~weightless
+    if not is_tuning:
+        reading.findings.extend(_about_unused(cases, ignored, weightless))
+    if not (is_tuning or cases.are_cells):
+        reading = replace(reading, repeats=find_repeats(rest, roles, reading.ids, reading.predictions.label))
+    if not dropped.any():
+        return reading
+    if not is_tuning:
+        counted = kept | dropped
+        measured, unscored = account_for_dropped(
+            cases.where(counted), kept[counted], roles, reader, reading.predictions
+        )
+        reading = replace(reading, predictions=measured, unscored=unscored)
+    return replace(reading, dropped=rows_behind(cases, dropped), total=rows_behind(cases, ~ignored))
+
+
+def _read(
+    cases: Cases, roles: Roles, reader: TaskReader, sample: Sample, like: Predictions | None
+) -> Reading:
+    findings: list[Finding] = []
+    predictions = reader.read(cases, roles, like, findings)
+    slices = {
+        name: read_grouping(
+            cases.column(one.column, f"slices.{name}.column"), one, roles.date_format, findings
+        )
+        for name, one in roles.slices.items()
+    }
+    explored = {
+        name: read_explored(cases.column(name, "explore"), roles.date_format) for name in roles.explore
+    }
+    ids = read_case_ids(cases.candidate, roles)
+    sha256 = ids.cases_sha256(predictions.label) if ids else None
+
+    period = (
+        period_of(cases.column(roles.date, "data.date"), roles.date_format)
+        if roles.date and not cases.are_cells
+        else None
+    )
+    return Reading(
+        replace(predictions, sample=sample, slices=slices, explored=explored, cases_sha256=sha256),
+        findings,
+        ids,
+        period,
+    )
+
+
+def _about_unused(cases: Cases, ignored: Flags, weightless: Flags) -> list[Finding]:
+    kinds = {about_data.ZERO_WEIGHT_ROWS: weightless, about_data.LABELS_IGNORED: ignored}
+    return [kind(rows=rows_behind(cases, rows)) for kind, rows in kinds.items() if rows.any()]
+
+
+def account_for_dropped(
+    cases: Cases, kept: Flags, roles: Roles, reader: TaskReader, test: Predictions
+) -> tuple[Predictions, Predictions | None]:
+    """The test data with its absent groups, and the unscored rows. `test` was read from the kept rows."""
+    sample = read_sample_at_worst(cases, roles)
+    rows, unscored = reader.read_unscored(cases, roles, test)
+    whole = {
+        name: _all_groups(cases, kept, one, roles, test.slices[name]) for name, one in roles.slices.items()
+    }
+    weighs = np.ones_like(kept) if sample.mass is None else sample.mass > 0
+    slices = {
+        name: replace(one, absent=_absent(whole[name], kept, weighs)) for name, one in test.slices.items()
+    }
+    test = replace(test, slices=slices)
+    if not (counted := np.flatnonzero(rows & weighs)).size:
+        return test, None
+    slices = {name: _among(one, counted) for name, one in whole.items()}
+    return test, replace(replace(unscored, sample=sample).take(counted, ()), slices=slices)
+
+
+def _all_groups(
+    cases: Cases, kept: Flags, settings: SliceSettings, roles: Roles, measured: Grouping
+) -> Grouping:
+    """Of the dropped rows too, with the names that the measured groups have."""
+    try:
+        whole = read_grouping(cases.column(settings.column, "slices"), settings, roles.date_format, [])
+    except ReportgenError:  # The kept rows were read, so it is a dropped row that fits no group.
+        missing = len(measured.names) if measured.missing is None else measured.missing
+        index = np.full(len(kept), missing)
+        index[kept] = measured.index
+        return Grouping((*measured.names, MISSING_GROUP), index, missing)
+    measured_as = np.full(len(whole.names), -1)
+    measured_as[whole.index[kept]] = measured.index
+    names = (
+        name if at < 0 else measured.names[at] for name, at in zip(whole.names, measured_as, strict=True)
+    )
+    return replace(whole, names=tuple(names))
+
+
+def _absent(whole: Grouping, kept: Flags, weighs: Flags) -> tuple[str, ...]:
+    gone = np.setdiff1d(whole.index[weighs & ~kept], np.flatnonzero(np.bincount(whole.index[kept])))
+    return tuple(whole.names[at] for at in gone if at != whole.missing)
+
+
+def _among(whole: Grouping, rows: Indices) -> Grouping:
+    used, index = np.unique(whole.index[rows], return_inverse=True)
+    missing = len(used) - 1 if used[-1] == whole.missing else None
+    return Grouping(tuple(whole.names[at] for at in used), index, missing)

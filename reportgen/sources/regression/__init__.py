@@ -1,1 +1,0 @@
-"""Reading a predicted number, its label and its prediction interval."""

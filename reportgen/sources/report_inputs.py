@@ -1,0 +1,210 @@
+"""Read the open tables of a report (test, labels, champion and tuning) into the `Inputs` of an evaluation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.errors import ReportgenError
+from reportgen.findings import about_data
+from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output, Predictions
+from reportgen.report.model import Finding, Origin, OriginRole
+from reportgen.settings.model import Settings, threshold_name
+from reportgen.settings.overrides import overridden
+from reportgen.sources.formats.spark_table import spark_table
+from reportgen.sources.formats.table import Table
+from reportgen.sources.frame import Cases, Frame
+from reportgen.sources.inference.column_roles import about_unused_columns
+from reportgen.sources.joins import join_labels
+from reportgen.sources.pipeline import Reading, prepare_cases, read_predictions
+from reportgen.sources.roles import OutputColumns, Roles
+from reportgen.sources.rows.filters import filter_other_table, refuse_several_models
+from reportgen.sources.task_readers import TaskReader, reader_for, with_own_decisions
+from reportgen.sources.values.ids import positions_in
+from reportgen.stats.arrays import Flags, Indices
+
+_ORIGINS: tuple[OriginRole, ...] = ("test", "labels", "tuning", "champion")
+
+
+@dataclass
+class OpenTables:
+    """The tables of one report, before their columns are read. Filled in as each source is opened."""
+
+    roles: Roles
+    tables: dict[OriginRole, Table]
+    resolved: dict[str, str | None] = field(default_factory=dict)
+    """By key of the settings: the model's name, and the versions and files that URIs stood for."""
+    origins: dict[OriginRole, Origin] = field(default_factory=dict)
+    """Of what is not a table: the model that the report is about, and a champion that scored the rows."""
+    own_tuning: dict[str, tuple[Table, str]] = field(default_factory=dict)
+    """By name: the tuning rows that a model logged itself, and their column of labels."""
+    findings: Sequence[Finding] = ()
+    """What opening them brought to light."""
+    logo: str | None = None
+
+
+def inputs_from(settings: Settings, opened: OpenTables) -> Inputs:
+    inputs = _read(settings, opened)
+    # Arrow's allocator keeps the memory that reading has freed, which the evaluation could not then use.
+    pa.default_memory_pool().release_unused()
+    return inputs
+
+
+def _read(settings: Settings, opened: OpenTables) -> Inputs:
+    tables, findings = opened.tables, list[Finding]()
+    if any(spark_table(table.parts) for role, table in tables.items() if role != "test"):
+        raise ReportgenError(
+            "Only the test data can be a Spark DataFrame. Join the others to it, or use files."
+        )
+    frames = {role: Frame(table) for role, table in tables.items()}
+    apart = {CHAMPION: frames["champion"]} if "champion" in frames else {}
+    whole = Cases(frames["test"], frames.get("labels", frames["test"]), apart)
+    if spark_table(tables["test"].parts):
+        from reportgen.sources.spark.counting import read_from_spark
+
+        roles, test = read_from_spark(settings, whole, opened.roles, findings)
+        cases = whole
+    else:
+        cases, roles = prepare_cases(whole, opened.roles, findings)
+        # A table that was scored just now may hold the decisions of some other model.
+        roles = roles if settings.data.predict else with_own_decisions(cases, opened.roles, roles)
+        test = read_predictions(cases, roles, reader_for(roles.task))
+    reader = reader_for(roles.task)
+    roles, about_tuning = reader.as_read(roles, test.predictions), list[Finding]()
+    findings += about_unused_columns(cases, opened.roles, roles)
+    tunings = _TuningReader(roles, reader, test, about_tuning)
+    tuning = tunings.shared(frames["tuning"], whole) if "tuning" in frames else None
+    own_tuning = {
+        model: rows
+        for model, (table, label) in opened.own_tuning.items()
+        if not (tuning and model in tuning.outputs) and (rows := tunings.own(model, Frame(table), label))
+    }
+    inputs = as_inputs(settings, opened, roles, test, findings, about_tuning)
+    return replace(inputs, tuning=tuning, own_tuning=own_tuning)
+
+
+def as_inputs(
+    settings: Settings,
+    opened: OpenTables,
+    roles: Roles,
+    test: Reading,
+    about_columns: Sequence[Finding],
+    about_tuning: Sequence[Finding] = (),
+) -> Inputs:
+    """Of the test rows alone."""
+    tables, findings = opened.tables, [*about_columns, *test.findings]
+    if test.repeats:
+        findings.append(test.repeats.finding)
+    if test.dropped:
+        findings.append(about_data.ROWS_DROPPED(dropped=test.dropped, total=test.total))
+    found = opened.resolved | roles.by_settings_key()
+    if roles.threshold is not None and not settings.thresholds:
+        found["thresholds"] = [roles.threshold]
+        findings.insert(0, about_data.THRESHOLD_FROM_FILE(threshold=threshold_name(roles.threshold)))
+    origins = {role: tables[role].hashed_origin() for role in _ORIGINS if role in tables}
+    return Inputs(
+        overridden(settings, found),
+        test.predictions,
+        origins | opened.origins,
+        findings=tuple(
+            {each.message: each for each in (*findings, *about_tuning, *opened.findings)}.values()
+        ),
+        logo=opened.logo,
+        unscored=test.unscored,
+        same_case=test.repeats.same_case if test.repeats else None,
+        period=test.period,
+        ids=test.ids.fingerprints if test.ids else None,
+    )
+
+
+@dataclass(frozen=True)
+class _TuningReader:
+    roles: Roles
+    reader: TaskReader
+    test: Reading
+    findings: list[Finding]
+
+    def shared(self, tuning: Frame, cases: Cases) -> Predictions:
+        """The candidate's tuning rows, with each other model whose columns they hold."""
+        refuse_several_models(tuning := filter_other_table(tuning, self.roles.where), self.roles)
+        needed = {model: _needed(output, tuning) for model, output in self.roles.outputs.items()}
+        own = {*map(tuning.find, needed[CANDIDATE].columns)}
+        outputs = {
+            model: output
+            for model, output in needed.items()
+            if model == CANDIDATE or {*map(tuning.find, output.columns)}.isdisjoint({None, *own})
+        }
+        roles = replace(self._for_tuning, outputs=outputs, id=tuning.find(self.roles.id))
+        labels = tuning
+        if cases.has_labels_apart and tuning.find(roles.label) in (None, *own):
+            labels, _ = join_labels(tuning, cases.labels, roles.id or "")
+        reading = self._read(Cases(tuning, labels), roles)
+        if shared := _shared_cases(self.test, reading):
+            total = len(self.test.predictions.label)
+            self.findings.append(about_data.TUNING_OVERLAP(shared=shared, total=total))
+        return self._on_grid(reading.predictions)
+
+    def own(self, model: str, tuning: Frame, label: str) -> Predictions | None:
+        """The rows that another model logged. None if they lack a column, such as the weights."""
+        tuning = filter_other_table(tuning, self.roles.where)
+        outputs = {CANDIDATE: _needed(self.roles.outputs[model], tuning)}
+        roles = replace(self._for_tuning, outputs=outputs, label=label, id=None)
+        if not all(map(tuning.find, roles.columns)):
+            return None
+        read = self._read(Cases(tuning, tuning), roles).predictions
+        return self._on_grid(replace(read, outputs={model: read.candidate}))
+
+    @property
+    def _for_tuning(self) -> Roles:
+        return replace(self.roles, slices={}, explore=(), date=None, where={})
+
+    def _read(self, cases: Cases, roles: Roles) -> Reading:
+        reading = read_predictions(cases, roles, self.reader, self.test.predictions, is_tuning=True)
+        if reading.dropped:
+            self.findings.append(about_data.TUNING_ROWS_DROPPED(dropped=reading.dropped, total=reading.total))
+        return reading
+
+    def _on_grid(self, tuning: Predictions) -> Predictions:
+        """Rules then settle on grid points, where the test data's counts are exact."""
+        test = self.test.predictions
+        if not test.grids:
+            return tuning
+        outputs = {name: _rounded_down(one, test.outputs[name]) for name, one in tuning.outputs.items()}
+        return replace(tuning, outputs=outputs)
+
+
+def _needed(output: OutputColumns, tuning: Frame) -> OutputColumns:
+    """Rules are solved on scores, so the tuning table may lack the decisions beside them."""
+    is_spare = output.score is not None and output.scale != "confidence" and not tuning.find(output.predicted)
+    return replace(output, predicted=None) if is_spare else output
+
+
+def _rounded_down(tuning: Output, test: Output) -> Output:
+    if test.score is None or tuning.score is None:
+        return tuning
+    grid = np.unique(test.score)
+    return tuning._replace(score=grid[np.maximum(np.searchsorted(grid, tuning.score, side="right") - 1, 0)])
+
+
+def _shared_cases(test: Reading, tuning: Reading) -> int:
+    if test.ids is None or tuning.ids is None:
+        return 0
+    positions = positions_in(test.ids.values, tuning.ids.values)
+    rows = np.flatnonzero(positions >= 0)
+    if not rows.size or (test.ids.are_named and tuning.ids.are_named):
+        return rows.size
+    # Row numbers that restart in each file match too, but their rows agree no more than neighbours do.
+    ours, theirs = test.predictions, tuning.predictions
+    neighbours = (positions[rows] + 1) % len(theirs.label)
+    same, by_chance = _agree(ours, rows, theirs, positions[rows]), _agree(ours, rows, theirs, neighbours)
+    return int(same.sum()) if same.mean() > (1 + by_chance.mean()) / 2 else 0
+
+
+def _agree(ours: Predictions, rows: Indices, theirs: Predictions, their_rows: Indices) -> Flags:
+    """In label and score, but for the digits that one file may have lost."""
+    same: Flags = (ours.label[rows] == theirs.label[their_rows]).reshape(len(rows), -1).all(axis=1)
+    if ours.candidate.score is None or theirs.candidate.score is None:
+        return same
+    close = np.isclose(ours.candidate.score[rows], theirs.candidate.score[their_rows], rtol=1e-6, atol=1e-6)
+    return same & close.reshape(len(rows), -1).all(axis=1)

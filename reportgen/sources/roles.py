@@ -1,0 +1,123 @@
+"""Which column plays which role, as the settings, a logged run or inference have decided."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from reportgen.predictions import CANDIDATE, CHAMPION
+from reportgen.settings.inputs import (
+    CostSettings,
+    DeclaredScale,
+    IntervalSettings,
+    ScoreColumns,
+    SliceSettings,
+)
+from reportgen.settings.model import Settings
+
+
+@dataclass(frozen=True)
+class OutputColumns:
+    """Where one model's output is."""
+
+    key: str
+    """Its section of the settings."""
+    score: ScoreColumns | None = None
+    predicted: str | None = None
+    scale: DeclaredScale | None = None
+    flags_low: bool = False
+    has_threshold: bool = False
+    """The settings say where to cut the score."""
+    is_predicted_spare: bool = False
+    """No setting names `predicted`, so it is let go if the score alone gives the decisions to judge."""
+
+    @property
+    def is_named(self) -> bool:
+        return self.score is not None or self.predicted is not None
+
+    @property
+    def columns(self) -> list[str]:
+        scores = self.score.values() if isinstance(self.score, dict) else [self.score]
+        return [name for name in (*scores, self.predicted) if name]
+
+
+@dataclass(frozen=True)
+class Roles:
+    """All that reading a table needs to know. Most fields are the settings of the same name."""
+
+    outputs: Mapping[str, OutputColumns]
+    """By the model's name."""
+    slices: Mapping[str, SliceSettings]
+    explore: tuple[str, ...]
+    costs: CostSettings | None
+    task: str | None
+    """None for a classifier, unless the settings say which kind."""
+    label: str
+    """With a column for each class, the first of them."""
+    label_by_class: Mapping[str, str]
+    ignore_labels: tuple[str, ...]
+    where: Mapping[str, Sequence[str]]
+    id: str | None
+    count: str | None
+    weight: str | None
+    cluster: str | None
+    positive: str | None
+    classes: tuple[str, ...] | None
+    date: str | None
+    date_format: str | None
+    missing: str
+    interval: IntervalSettings | None
+    threshold: float | None = None
+    """The one that the file states."""
+
+    @classmethod
+    def given_in(cls, settings: Settings) -> "Roles":
+        data = settings.data
+        sections = {CANDIDATE: ("data", data), CHAMPION: ("champion", settings.champion)}
+        is_cut = bool(settings.thresholds or settings.operating)
+        has_own_cut = {CHAMPION} if settings.champion and settings.champion.thresholds else set()
+        outputs = {
+            name: OutputColumns(
+                key,
+                section.score,
+                section.predicted,
+                section.scale,
+                settings.flags_low_scores(name),
+                is_cut or name in has_own_cut,
+            )
+            for name, (key, section) in sections.items()
+            if section
+        }
+        same: dict[str, Any] = {name: value for name, value in data if name in cls.__dataclass_fields__}
+        same["label_by_class"] = by_class = data.label if isinstance(data.label, dict) else {}
+        same["label"] = next(iter(by_class.values()), data.label or "")
+        return cls(outputs, settings.slices, settings.explore, settings.costs, settings.task, **same)
+
+    @property
+    def label_columns(self) -> list[str]:
+        return [*self.label_by_class.values()] or [*filter(None, [self.label])]
+
+    @property
+    def columns(self) -> list[str]:
+        costs = (self.costs.false_positive, self.costs.false_negative) if self.costs else ()
+        named = (*self.label_columns, self.id, self.count, self.weight, self.cluster, self.date, *costs)
+        return [
+            *(name for name in named if name and isinstance(name, str)),
+            *(name for output in self.outputs.values() for name in output.columns),
+            *(one.column for one in self.slices.values()),
+            *self.explore,
+            *self.where,
+            *((self.interval.low, self.interval.high) if self.interval else ()),
+        ]
+
+    def with_output(self, model: str, **found: Any) -> "Roles":
+        return replace(self, outputs={**self.outputs, model: replace(self.outputs[model], **found)})
+
+    def by_settings_key(self) -> dict[str, object]:
+        """Whatever may have been found, so that a report's settings read the same columns again."""
+        found = {f"data.{name}": getattr(self, name) for name in ("id", "positive")}
+        found |= {"task": self.task, "data.label": self.label_by_class or self.label}
+        for output in self.outputs.values():
+            found |= {
+                f"{output.key}.{name}": getattr(output, name) for name in ("score", "predicted", "scale")
+            }
+        return found | {"slices": self.slices, "data.where": dict(self.where)}

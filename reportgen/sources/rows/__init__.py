@@ -1,0 +1,1 @@
+"""Decide which rows are judged, and find rows that repeat a case."""

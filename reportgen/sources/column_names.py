@@ -9,7 +9,10 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Layout:
-    """Names are as `folded` gives them. In one, `{label}` is the label column and `{class}` a class."""
+    """The column names that one tool writes, in the form that `normalised` gives.
+
+    In a name, `{label}` stands for the name of the label column and `{class}` for a class.
+    """
 
     tool: str
     score: tuple[str, ...] = ()
@@ -18,12 +21,12 @@ class Layout:
     confidence: Literal["always", "if never under half"] | None = None
     """Whether `score`, beside `predicted`, is the confidence in the predicted class."""
     names_classes: bool = False
-    """Every column that fits `per_class` is a class, even one that no label shows."""
+    """Whether every column that fits `per_class` is a class, even one that no label shows."""
     only_with: str | None = None
-    """A column without which these names mean something else."""
+    """The layout applies only to a table that has this column."""
     positive: str | None = None
     threshold: str | None = None
-    """With `positive`: columns in which the file states its own."""
+    """`positive` and `threshold` name columns in which the file states its own values for them."""
 
 
 def _names(text: str) -> tuple[str, ...]:
@@ -101,11 +104,14 @@ USUAL_NAMES = frozenset(LABELS).union(*(layout.score + layout.predicted for layo
 
 @lru_cache(maxsize=4096)
 def normalised(name: str) -> str:
-    """A column's name without what varies: case, spaces or hyphens for underscores, numpy's "# "."""
+    """Return a name in lower case, with underscores for spaces and hyphens, and without numpy's
+    leading "# ".
+    """
     return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "_", name.strip().removeprefix("# ").casefold())
 
 
 def names_matching(names: Iterable[str], templates: Iterable[str], label: str = "") -> list[str]:
+    """Return the names that fit one of a layout's templates, given the name of the label column."""
     wanted = _filled(templates, label)
     return [name for name in names if normalised(name) in wanted]
 
@@ -116,7 +122,7 @@ def _filled(templates: Iterable[str], label: str) -> set[str]:
 
 
 def unnamed_id(names: Sequence[str]) -> str | None:
-    """The one column that is plainly the id."""
+    """Return the column with a usual name for an id, if there is exactly one."""
     return found[0] if len(found := names_matching(names, IDS)) == 1 else None
 
 
@@ -125,7 +131,7 @@ def id_candidates(names: Sequence[str]) -> list[str]:
 
 
 def saved_indexes(names: Sequence[str]) -> list[str]:
-    """Row numbers that pandas wrote to Parquet, or to a CSV that it read again."""
+    """Return the columns of row numbers that pandas adds when it saves a DataFrame's index."""
     return [name for name in names if re.fullmatch(r"__index_level_\d+__|Unnamed: 0", name)]
 
 
@@ -134,7 +140,7 @@ def layouts_for(names: Sequence[str]) -> list[Layout]:
 
 
 def named_after(names: Sequence[str], among: Sequence[str] | None = None) -> list[str]:
-    """The columns that an output is named after, as `p_fraud` is after `is_fraud`."""
+    """Return the columns that an output is named after, as `p_fraud` is named after `is_fraud`."""
     templates = [one for layout in LAYOUTS for one in layout.score + layout.predicted if "{label}" in one]
     known = {normalised(name) for name in names}
     return [
@@ -149,7 +155,7 @@ def label_candidates(names: Sequence[str]) -> list[str]:
 
 
 def predicted_candidates(names: Sequence[str], label: str) -> list[str]:
-    """Those that a layout knows, else those whose words say so."""
+    """Return the columns of predicted labels that a layout knows, or else those whose words suggest one."""
     layouts = layouts_for(names)
     scores = names_matching(names, (one for layout in layouts if layout.only_with for one in layout.score))
     others = [name for name in names if name != label and name not in scores]
@@ -166,7 +172,9 @@ def output_candidates(names: Sequence[str], label: str) -> list[str]:
 
 
 def confidence_partner(names: Sequence[str], score: str, label: str | None) -> tuple[Layout, str] | None:
-    """The layout in which this score is the confidence in a predicted class, and that class's column."""
+    """If a layout has this score as the confidence in a predicted class, return that layout and the column of
+    the predicted class.
+    """
     others = [name for name in names if name != label]
     for layout in layouts_for(names):
         stems = [label] if label else others
@@ -179,7 +187,7 @@ def confidence_partner(names: Sequence[str], score: str, label: str | None) -> t
 
 
 def class_pattern(template: str) -> re.Pattern[str]:
-    """Matches the names that fit one of `Layout.per_class`. Its group is the class."""
+    """Compile a `Layout.per_class` template into a pattern whose one group captures the class."""
     before, after = (re.escape(text).replace("_", r"[\s_.-]") for text in template.split("{class}"))
     return re.compile(f"{before}(.+){after}", re.IGNORECASE)
 
@@ -194,12 +202,12 @@ _SCORE = _CHANCE | {"score", "scores", "confidence"}
 
 
 def name_words(name: str) -> list[str]:
-    """`Actual_Churn`, `actual.churn` and `ActualChurn` have the same two."""
+    """Split a name into words, so that `Actual_Churn`, `actual.churn` and `ActualChurn` give the same two."""
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
 def says_output(name: str) -> bool:
-    """`actual_score` is a measured score, but `prob_true` is a model's."""
+    """Say whether a name suggests a model's output. `prob_true` does, but `actual_score` was measured."""
     said = set(name_words(name))
     return bool(
         said & (_PREDICTION | _CHANCE) or (said & (_MODEL | _SCORE) and name_words(name)[0] not in _TRUTH)
@@ -211,7 +219,10 @@ def says_truth(name: str) -> bool:
 
 
 def says_label(name: str) -> bool:
-    """Weaker than `says_truth`: `passenger_class` and `cluster_label` say so too."""
+    """Say whether a name could be a label's.
+
+    This is a weaker sign than `says_truth`, as `passenger_class` and `cluster_label` pass too.
+    """
     return not _LABEL.isdisjoint(name_words(name)) and not says_output(name)
 
 
@@ -220,7 +231,7 @@ def says_prediction(name: str) -> bool:
 
 
 def says_score(name: str) -> bool:
-    """Perhaps an input, such as `credit_score`."""
+    """Say whether a name suggests any score, even one that is an input, such as `credit_score`."""
     return not _SCORE.isdisjoint(name_words(name)) and says_output(name)
 
 
@@ -234,7 +245,7 @@ def says_logit(name: str) -> bool:
 
 
 def subject(name: str) -> str:
-    """What the name is about: `churn`, for `Actual_Churn` and for `churn_probability`."""
+    """Return what a name is about, which is `churn` for both `Actual_Churn` and `churn_probability`."""
     return "_".join(
         word for word in name_words(name) if word not in _TRUTH | _MODEL | _SCORE | _LABEL | {"y", "is"}
     )

@@ -20,6 +20,10 @@ from reportgen.stats.arrays import Flags
 
 @dataclass(frozen=True)
 class Frame:
+    """One table, with `steps` such as a row filter or a join that are applied to each column as it
+    is read.
+    """
+
     table: Table
     steps: tuple[Callable[[Column], Column], ...] = ()
     loaded: dict[str, Column] = field(default_factory=dict)
@@ -35,7 +39,7 @@ class Frame:
         return frozenset(self.table.names)
 
     def find(self, name: str | None) -> str | None:
-        """The table's own spelling of a name."""
+        """Return the table's own spelling of a column's name, or None if it has no such column."""
         if not name:
             return None
         if name.strip() in self._names:
@@ -68,19 +72,28 @@ class Frame:
         return self.columns([name], key)[0]
 
     def ids(self, name: str) -> pa.Array:
-        """Kept, as a join and the checks on repeats would each read and sort them."""
+        """Read a column of ids.
+
+        They are cached, as a join and the check for repeated cases both need them.
+        """
         if name not in self._ids:
             self._ids[name] = read_ids(self.column(name, "data.id"))
         return self._ids[name]
 
     def first_rows(self, names: Iterable[str]) -> list[Column]:
-        """Enough to judge columns by, side by side: Spark's `column` shows only the distinct values."""
+        """Return the first rows of these columns, aligned with one another.
+
+        Use this to compare columns, because for a Spark DataFrame `column` gives only the distinct values.
+        """
         if spark := spark_table(self.table.parts):
             return spark.first_rows([self.resolve(name, "data") for name in names])
         return [column.head() for column in self.columns(names, "data")]
 
     def value_counts(self, name: str) -> dict[str, int]:
-        """How many rows hold each value. Empty if they are too many to be groups, or are no plain values."""
+        """Count the rows that hold each value.
+
+        The result is empty if there are too many values, or nested ones.
+        """
         with suppress(ReportgenError, TooManyValuesError):
             spark = spark_table(self.table.parts)
             if counted := spark.value_counts(name) if spark else (self.column(name, "data"), None):
@@ -89,7 +102,7 @@ class Frame:
         return {}
 
     def holding(self, name: str, values: Sequence[str]) -> "Frame":
-        """The rows with one of these values, however it is spelled."""
+        """Keep the rows in which this column has one of these values, however it is spelled."""
         if (spark := spark_table(self.table.parts)) is None:
             return self.then(partial(Column.where, kept=rows_holding(self.column(name, "data"), values)))
         distinct = self.column(name, "data")
@@ -102,14 +115,19 @@ class Frame:
 
 @dataclass(frozen=True)
 class Cases:
-    """Tables that are aligned row by row. Without a join they are one and the same."""
+    """The tables of one evaluation, aligned row by row once they are joined.
+
+    Without a table of labels, `candidate` and `labels` are the same table.
+    """
 
     candidate: Frame
     labels: Frame
     models_apart: Mapping[str, Frame] = field(default_factory=dict)
-    """The tables of the models that have their own, by name."""
+    """For each model that has a table of its own, such as a champion, that table by the model's name."""
     are_cells: bool = False
-    """Each row sums up many, in the columns that `weights_and_costs` names."""
+    """Whether each row is a cell from Spark that stands for many, with the `CELL_` columns of
+    `weights_and_costs`.
+    """
 
     @property
     def has_labels_apart(self) -> bool:
@@ -120,11 +138,11 @@ class Cases:
 
     @property
     def names(self) -> list[str]:
-        """Of the columns that describe the cases."""
+        """The names of the columns in the candidate's table and in the table of labels."""
         return [*dict.fromkeys([*self.candidate.table.names, *self.labels.table.names])]
 
     def frame_with(self, name: str) -> Frame:
-        """A column that describes the case may have come with the labels."""
+        """Return the table that has this column, preferring the candidate's table to that of the labels."""
         return self.labels if not self.candidate.find(name) and self.labels.find(name) else self.candidate
 
     def column(self, name: str, key: str) -> Column:

@@ -18,6 +18,7 @@ _EXAMPLES = 5
 
 
 def join_tables(cases: Cases, id_name: str, findings: list[Finding]) -> Cases:
+    """Put the rows of the labels' and the champion's tables in the order of the candidate's."""
     candidate, labels = cases.candidate, cases.labels
     if cases.has_labels_apart:
         labels, unused = join_labels(candidate, labels, id_name)
@@ -27,7 +28,7 @@ def join_tables(cases: Cases, id_name: str, findings: list[Finding]) -> Cases:
 
 
 def join_labels(predictions: Frame, labels: Frame, id_name: str) -> tuple[Frame, int]:
-    """The labels in the order of the predictions, and how many labels have no prediction."""
+    """Return the labels in the order of the predictions, and how many labels have no prediction."""
     ids, others = _complete_ids(predictions, id_name), _complete_ids(labels, id_name)
     positions = positions_in(ids, others)
     unused = _unused(others, positions)
@@ -43,7 +44,10 @@ def join_labels(predictions: Frame, labels: Frame, id_name: str) -> tuple[Frame,
 
 
 def _join_model(candidate: Frame, champion: Frame, id_name: str) -> Frame:
-    """The champion may have another name for the id. Its labels must then bear the match out."""
+    """Align a champion's table, which must have exactly the candidate's ids.
+
+    Its id column may have another name. The task's reader then checks the match by the table's labels.
+    """
     their_name = champion.find(id_name) or next(iter(id_candidates(champion.table.names)), id_name)
     ids, others = _complete_ids(candidate, id_name), _complete_ids(champion, their_name)
     positions = positions_in(ids, others)
@@ -105,6 +109,7 @@ def _aligned(frame: Frame, positions: Indices, ids: pa.Array) -> Frame:
 
 
 def _unused(others: pa.Array, positions: Indices) -> Flags:
+    """Return the rows of the other table that no position points to."""
     unused = np.ones(len(others) + 1, bool)
-    unused[positions] = False  # -1 marks the spare place.
+    unused[positions] = False  # A position of -1 lands on the extra entry at the end.
     return unused[:-1]

@@ -25,6 +25,7 @@ from reportgen.stats.sample import Sample
 
 
 def prepare_cases(tables: Cases, given: Roles, findings: list[Finding]) -> tuple[Cases, Roles]:
+    """Filter the rows, infer the roles and join the tables. Return the cases to judge, and their roles."""
     cases = filter_before_joins(tables, given.where, findings)
     roles = infer_roles(cases, given, infer_output, findings)
     cases = filter_after_joins(join_tables(cases, roles.id or "", findings), roles.where, findings)
@@ -34,6 +35,8 @@ def prepare_cases(tables: Cases, given: Roles, findings: list[Finding]) -> tuple
 
 @dataclass(frozen=True)
 class Reading:
+    """The predictions that were read from one table, and all that was learnt while reading them."""
+
     predictions: Predictions
     findings: list[Finding] = field(default_factory=list)
     ids: CaseIds | None = None
@@ -42,7 +45,7 @@ class Reading:
     dropped: int = 0
     total: int = 0
     kept: Flags | None = None
-    """Which rows of the table the predictions are."""
+    """For each row of the table, whether it is in `predictions`."""
     repeats: Repeats | None = None
 
 
@@ -54,9 +57,10 @@ def read_predictions(
     *,
     is_tuning: bool = False,
 ) -> Reading:
-    """Rows are left out and the rest read anew, so what is left out shapes no class, scale or group.
+    """Read aligned tables into arrays, leaving out ignored, weightless and, if allowed, incomplete rows.
 
-    `like` has the classes, if the test data or an earlier report has settled them.
+    The rest is read again each time that rows are left out, so that those rows shape no class, scale or
+    group. `like` supplies the classes if the test data or an earlier report has settled them.
     """
     ignored = reader.rows_ignored(cases, roles)
     kept, dropped, weightless = ~ignored, np.zeros(len(ignored), bool), np.zeros(len(ignored), bool)
@@ -129,7 +133,11 @@ def _about_unused(cases: Cases, ignored: Flags, weightless: Flags) -> list[Findi
 def account_for_dropped(
     cases: Cases, kept: Flags, roles: Roles, reader: TaskReader, test: Predictions
 ) -> tuple[Predictions, Predictions | None]:
-    """The test data with its absent groups, and the unscored rows. `test` was read from the kept rows."""
+    """Record what `missing: drop` would otherwise hide.
+
+    Return `test`, which was read from the kept rows, with the groups that lost every row marked as absent.
+    Also return the labelled rows that the candidate did not score, or None if there are none.
+    """
     sample = read_sample_at_worst(cases, roles)
     rows, unscored = reader.read_unscored(cases, roles, test)
     whole = {
@@ -149,10 +157,10 @@ def account_for_dropped(
 def _all_groups(
     cases: Cases, kept: Flags, settings: SliceSettings, roles: Roles, measured: Grouping
 ) -> Grouping:
-    """Of the dropped rows too, with the names that the measured groups have."""
+    """Group the kept and the dropped rows together, under the names that the measured groups have."""
     try:
         whole = read_grouping(cases.column(settings.column, "slices"), settings, roles.date_format, [])
-    except ReportgenError:  # The kept rows were read, so it is a dropped row that fits no group.
+    except ReportgenError:  # The kept rows were read without fault, so a dropped row is to blame.
         missing = len(measured.names) if measured.missing is None else measured.missing
         index = np.full(len(kept), missing)
         index[kept] = measured.index
@@ -166,6 +174,7 @@ def _all_groups(
 
 
 def _absent(whole: Grouping, kept: Flags, weighs: Flags) -> tuple[str, ...]:
+    """Name the groups in which every row was dropped."""
     gone = np.setdiff1d(whole.index[weighs & ~kept], np.flatnonzero(np.bincount(whole.index[kept])))
     return tuple(whole.names[at] for at in gone if at != whole.missing)
 

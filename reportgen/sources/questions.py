@@ -15,6 +15,8 @@ class OpenQuestionError(ReportgenError):
 
 
 class Questions:
+    """Collects the errors of several steps, so that the user can answer them all in one go."""
+
     def __init__(self, frame: Frame) -> None:
         self._frame = frame
         self.open: list[str] = []
@@ -37,6 +39,7 @@ class Questions:
 
 
 def only_candidate(found: Sequence[str], frame: Frame, role: str, remedy: str) -> str:
+    """Return the one column that was found for a role, or ask the user to name it."""
     if len(found) == 1:
         return found[0]
     if found:
@@ -49,7 +52,11 @@ def only_candidate(found: Sequence[str], frame: Frame, role: str, remedy: str) -
 
 
 def _starts_with_a_case(frame: Frame) -> bool:
-    """A name is a fraction, or each is a number or recurs in its column; and no word stands over numbers."""
+    """Say whether a text file's header looks like a row of data.
+
+    It does if a name is a fraction, or if every name is a number or recurs in its own column. It does not if
+    any word heads a column of numbers.
+    """
     names = frame.table.names[:_COLUMNS_CHECKED]
     with suppress(ReportgenError, TooManyValuesError):
         if frame.column(names[0], "data").stored_type is not None:

@@ -25,7 +25,7 @@ from reportgen.sources.values.column import Column
 from reportgen.sources.values.dates import period_of
 
 _LONGEST_SPANS: Mapping[Period, int] = {"day": 21, "week": 120, "month": 1100}
-"""The most days that a trend shows in each of these steps."""
+"""A trend uses each step for a span of up to this many days."""
 
 
 def read_new_data(
@@ -35,7 +35,11 @@ def read_new_data(
     classes: tuple[str, ...],
     insisted: Collection[str],
 ) -> NewData:
-    """`insisted` are the keys of `data` that were set for these rows. Other columns are found if absent."""
+    """Read the new rows, with placeholder labels for every row if any label has not arrived.
+
+    `insisted` lists the keys of `data` that the user set for these rows. Any other column that the earlier
+    report used and the new table lacks is inferred again.
+    """
     test = Frame(opened.tables["test"])
     if spark_table(test.table.parts):
         return NewData(inputs := inputs_from(settings, opened), inputs)
@@ -54,7 +58,7 @@ def read_new_data(
     if not roles.outputs[CANDIDATE].is_named:
         roles = infer_output(placeholders, roles, CANDIDATE)
     if (signed := opened.roles.outputs[CANDIDATE]).score and not roles.outputs[CANDIDATE].predicted:
-        # The score may have been found under another name, and the decisions have kept theirs.
+        # The score may have a new name while the decisions still have their old one.
         roles = roles.with_output(CANDIDATE, predicted=cases.candidate.find(signed.predicted))
     findings += about_unused_columns(cases, given, roles)
 
@@ -69,12 +73,13 @@ def read_new_data(
             return read(cases, roles)
         placeholders = placeholders.where(~(ignored := reader.rows_ignored(cases, roles)))
         labelled = None if (lacking | ignored).all() else read(cases.where(~lacking), roles).labelled
-    # What an error costs may be known only with its label.
+    # A cost column may be filled in only when the label arrives, so fixed costs stand in for it.
     costs = roles.costs and CostSettings(false_positive=1, false_negative=1)
     return NewData(read(placeholders, replace(roles, costs=costs, ignore_labels=())).everyone, labelled)
 
 
 def _without_absent(roles: Roles, cases: Cases, insisted: Collection[str]) -> Roles:
+    """Forget the earlier report's columns that the new table lacks, unless the user insisted on them."""
     if "label" not in insisted and not all(map(cases.labels.find, roles.label_columns)):
         roles = replace(roles, label="", label_by_class={})
     if not {"score", "predicted"} & {*insisted}:
@@ -83,7 +88,7 @@ def _without_absent(roles: Roles, cases: Cases, insisted: Collection[str]) -> Ro
         score, predicted = output.score if has_score else None, find(output.predicted)
         roles = roles.with_output(CANDIDATE, score=score, predicted=predicted if has_score else None)
     if "where" not in insisted:
-        # Live data has no splits or seeds and one model, but a choice such as a region must still be made.
+        # Live data has no column of splits, seeds or models, but a filter such as a region must still apply.
         marks = columns_named(
             roles.where,
             SPLITS,
@@ -99,6 +104,7 @@ def _without_absent(roles: Roles, cases: Cases, insisted: Collection[str]) -> Ro
 
 
 def _with_trend(roles: Roles, cases: Cases) -> Roles:
+    """Add a slice by period, with a step that suits the span of the dates, unless there is one already."""
     if not roles.date or any(one.every for one in roles.slices.values()):
         return roles
     first, last = period_of(cases.column(roles.date, "data.date"), roles.date_format)
@@ -109,7 +115,7 @@ def _with_trend(roles: Roles, cases: Cases) -> Roles:
 
 @dataclass(frozen=True)
 class _PlaceholderLabels:
-    """The table of labels, with the same label in every row."""
+    """A table with the same label in every row, which lets unlabelled rows go through the usual readers."""
 
     values: Mapping[str, str]
     real: Frame

@@ -15,9 +15,9 @@ from reportgen.sources.values.column import Column, require
 from reportgen.sources.values.numbers import LARGEST_EXACT, read_numbers
 from reportgen.stats.arrays import Flags, Floats
 
-# The variance of a squared error is a fourth power, which must fit a double.
+# Amounts are limited so that their fourth powers, which the variance of a squared error needs, fit a double.
 _LARGEST = 1e50
-# One table may hold in single precision what another holds in double.
+# Two tables' labels may differ by this share, as one may be float32 and the other float64.
 _SAME_LABEL = 1e-6
 
 
@@ -35,6 +35,7 @@ def read_regression(
 
 
 def read_unpredicted(cases: Cases, roles: Roles, test: Predictions) -> tuple[Flags, Predictions]:
+    """Find the rows that have a label but no prediction or interval, and read every row's label."""
     label = _amounts(cases.labels.column(roles.label, "data.label"))
     labelled = ~np.isnan(label)
     rest, lacking = cases.where(labelled), np.zeros_like(labelled)
@@ -60,7 +61,10 @@ def _refuse_what_is_for_classes(roles: Roles) -> None:
 
 
 def predicted_column(output: OutputColumns) -> tuple[str, str]:
-    """Its name and its key. A lone `score` can mean nothing else here."""
+    """Return the column of predicted numbers and the setting that names it.
+
+    A lone `score` is taken as that.
+    """
     if output.predicted and output.score is None:
         return output.predicted, f"{output.key}.predicted"
     if isinstance(output.score, str) and not output.predicted:
@@ -107,7 +111,7 @@ def _complete(column: Column) -> Floats:
 
 
 def _amounts(column: Column) -> Floats:
-    """NaN where one is missing."""
+    """Read a column of amounts, with NaN where one is missing."""
     if pa.types.is_temporal(column.stored_type or pa.null()):
         raise column.refusal(0, "is a time, not a number. Convert it to one, such as minutes.")
     numbers = read_numbers(column)
@@ -127,7 +131,7 @@ def _refuse_too_large(column: Column, sizes: Floats) -> None:
 
 
 def _check_own_labels(frame: Frame, roles: Roles, model: str, label: Floats) -> None:
-    """A model's own table may hold labels, which must then be the same."""
+    """Refuse a champion's table whose own labels differ from the candidate's."""
     output = frame.find(predicted_column(roles.outputs[model])[0])
     names = [frame.find(roles.label), *names_matching(frame.table.names, LABELS)]
     if not (name := next((name for name in names if name not in (None, output)), None)):

@@ -29,18 +29,18 @@ _ORIGINS: tuple[OriginRole, ...] = ("test", "labels", "tuning", "champion")
 
 @dataclass
 class OpenTables:
-    """The tables of one report, before their columns are read. Filled in as each source is opened."""
+    """The tables of one report, before their columns are read. It is filled in as each source is opened."""
 
     roles: Roles
     tables: dict[OriginRole, Table]
     resolved: dict[str, str | None] = field(default_factory=dict)
-    """By key of the settings: the model's name, and the versions and files that URIs stood for."""
+    """Values to write into the settings, by key: the model's name, and what each URI resolved to."""
     origins: dict[OriginRole, Origin] = field(default_factory=dict)
-    """Of what is not a table: the model that the report is about, and a champion that scored the rows."""
+    """The origins that are not tables: the model under review, and a champion that scored the rows."""
     own_tuning: dict[str, tuple[Table, str]] = field(default_factory=dict)
-    """By name: the tuning rows that a model logged itself, and their column of labels."""
+    """For each model that logged its own tuning rows, that table and the name of its label column."""
     findings: Sequence[Finding] = ()
-    """What opening them brought to light."""
+    """The findings that were raised while the sources were opened."""
     logo: str | None = None
 
 
@@ -67,7 +67,7 @@ def _read(settings: Settings, opened: OpenTables) -> Inputs:
         cases = whole
     else:
         cases, roles = prepare_cases(whole, opened.roles, findings)
-        # A table that was scored just now may hold the decisions of some other model.
+        # If `data.predict` scored the table, any decisions in it are from some other model.
         roles = roles if settings.data.predict else with_own_decisions(cases, opened.roles, roles)
         test = read_predictions(cases, roles, reader_for(roles.task))
     reader = reader_for(roles.task)
@@ -92,7 +92,7 @@ def as_inputs(
     about_columns: Sequence[Finding],
     about_tuning: Sequence[Finding] = (),
 ) -> Inputs:
-    """Of the test rows alone."""
+    """Build the `Inputs` for the test rows, without any tuning rows."""
     tables, findings = opened.tables, [*about_columns, *test.findings]
     if test.repeats:
         findings.append(test.repeats.finding)
@@ -120,13 +120,15 @@ def as_inputs(
 
 @dataclass(frozen=True)
 class _TuningReader:
+    """Reads the rows on which threshold rules are solved, with the test data's classes and scale."""
+
     roles: Roles
     reader: TaskReader
     test: Reading
     findings: list[Finding]
 
     def shared(self, tuning: Frame, cases: Cases) -> Predictions:
-        """The candidate's tuning rows, with each other model whose columns they hold."""
+        """Read the candidate's tuning table, along with any other model whose columns it holds."""
         refuse_several_models(tuning := filter_other_table(tuning, self.roles.where), self.roles)
         needed = {model: _needed(output, tuning) for model, output in self.roles.outputs.items()}
         own = {*map(tuning.find, needed[CANDIDATE].columns)}
@@ -146,7 +148,10 @@ class _TuningReader:
         return self._on_grid(reading.predictions)
 
     def own(self, model: str, tuning: Frame, label: str) -> Predictions | None:
-        """The rows that another model logged. None if they lack a column, such as the weights."""
+        """Read the tuning rows that another model logged.
+
+        Return None if they lack a column, such as the weights.
+        """
         tuning = filter_other_table(tuning, self.roles.where)
         outputs = {CANDIDATE: _needed(self.roles.outputs[model], tuning)}
         roles = replace(self._for_tuning, outputs=outputs, label=label, id=None)
@@ -166,7 +171,9 @@ class _TuningReader:
         return reading
 
     def _on_grid(self, tuning: Predictions) -> Predictions:
-        """Rules then settle on grid points, where the test data's counts are exact."""
+        """Round the tuning scores to the test data's Spark grid, so that rules settle where its counts are
+        exact.
+        """
         test = self.test.predictions
         if not test.grids:
             return tuning
@@ -175,7 +182,7 @@ class _TuningReader:
 
 
 def _needed(output: OutputColumns, tuning: Frame) -> OutputColumns:
-    """Rules are solved on scores, so the tuning table may lack the decisions beside them."""
+    """Leave out the column of decisions if the tuning table lacks it, since rules are solved on scores."""
     is_spare = output.score is not None and output.scale != "confidence" and not tuning.find(output.predicted)
     return replace(output, predicted=None) if is_spare else output
 
@@ -188,13 +195,15 @@ def _rounded_down(tuning: Output, test: Output) -> Output:
 
 
 def _shared_cases(test: Reading, tuning: Reading) -> int:
+    """Count the test cases that are also in the tuning data."""
     if test.ids is None or tuning.ids is None:
         return 0
     positions = positions_in(test.ids.values, tuning.ids.values)
     rows = np.flatnonzero(positions >= 0)
     if not rows.size or (test.ids.are_named and tuning.ids.are_named):
         return rows.size
-    # Row numbers that restart in each file match too, but their rows agree no more than neighbours do.
+    # An inferred id may be a row number that restarts in each file. Rows matched by such a number agree no
+    # better than neighbouring rows do.
     ours, theirs = test.predictions, tuning.predictions
     neighbours = (positions[rows] + 1) % len(theirs.label)
     same, by_chance = _agree(ours, rows, theirs, positions[rows]), _agree(ours, rows, theirs, neighbours)
@@ -202,7 +211,7 @@ def _shared_cases(test: Reading, tuning: Reading) -> int:
 
 
 def _agree(ours: Predictions, rows: Indices, theirs: Predictions, their_rows: Indices) -> Flags:
-    """In label and score, but for the digits that one file may have lost."""
+    """Say which pairs of rows agree in label and score, allowing for digits that one file may have lost."""
     same: Flags = (ours.label[rows] == theirs.label[their_rows]).reshape(len(rows), -1).all(axis=1)
     if ours.candidate.score is None or theirs.candidate.score is None:
         return same

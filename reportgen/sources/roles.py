@@ -17,18 +17,20 @@ from reportgen.settings.model import Settings
 
 @dataclass(frozen=True)
 class OutputColumns:
-    """Where one model's output is."""
+    """The columns that hold one model's output, and how to read them."""
 
     key: str
-    """Its section of the settings."""
+    """The model's section of the settings, "data" or "champion"."""
     score: ScoreColumns | None = None
     predicted: str | None = None
     scale: DeclaredScale | None = None
     flags_low: bool = False
     has_threshold: bool = False
-    """The settings say where to cut the score."""
+    """Whether the settings give a threshold for this model's score."""
     is_predicted_spare: bool = False
-    """No setting names `predicted`, so it is let go if the score alone gives the decisions to judge."""
+    """Whether `predicted` was only inferred, and so can be dropped if the score gives the decisions
+    to judge.
+    """
 
     @property
     def is_named(self) -> bool:
@@ -42,17 +44,17 @@ class OutputColumns:
 
 @dataclass(frozen=True)
 class Roles:
-    """All that reading a table needs to know. Most fields are the settings of the same name."""
+    """Everything that reading a table needs to know. Most fields are the settings of the same name."""
 
     outputs: Mapping[str, OutputColumns]
-    """By the model's name."""
+    """Each model's columns, by the model's name."""
     slices: Mapping[str, SliceSettings]
     explore: tuple[str, ...]
     costs: CostSettings | None
     task: str | None
-    """None for a classifier, unless the settings say which kind."""
+    """The task is None for a classifier, unless the settings say whether it is binary or multiclass."""
     label: str
-    """With a column for each class, the first of them."""
+    """The column of true labels. If each class has a column of its own, this is the first of them."""
     label_by_class: Mapping[str, str]
     ignore_labels: tuple[str, ...]
     where: Mapping[str, Sequence[str]]
@@ -67,7 +69,7 @@ class Roles:
     missing: str
     interval: IntervalSettings | None
     threshold: float | None = None
-    """The one that the file states."""
+    """The threshold that the table itself states, as DataRobot's tables do."""
 
     @classmethod
     def given_in(cls, settings: Settings) -> "Roles":
@@ -113,7 +115,9 @@ class Roles:
         return replace(self, outputs={**self.outputs, model: replace(self.outputs[model], **found)})
 
     def by_settings_key(self) -> dict[str, object]:
-        """Whatever may have been found, so that a report's settings read the same columns again."""
+        """Return every role that may have been inferred, so that a report's settings read the same columns
+        again.
+        """
         found = {f"data.{name}": getattr(self, name) for name in ("id", "positive")}
         found |= {"task": self.task, "data.label": self.label_by_class or self.label}
         for output in self.outputs.values():

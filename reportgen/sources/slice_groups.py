@@ -1,4 +1,4 @@
-"""The groups of a slice: by category, numeric bin or calendar period."""
+"""Divide rows into the groups of a slice: by category, by numeric bin or by calendar period."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -26,7 +26,7 @@ from reportgen.sources.values.dates import read_days
 from reportgen.sources.values.numbers import MISSING_WORDS, read_numbers
 
 MISSING_GROUP = "(missing)"
-# Finer towards the ends, where a model has seen least.
+# The bins are finer towards both ends, where a model has seen the least data.
 _EXPLORED_QUANTILES = (0.02, 0.05, *(np.arange(1, 10) / 10), 0.95, 0.98)
 
 
@@ -47,7 +47,10 @@ def read_grouping(
 
 
 def read_explored(column: Column, date_format: str | None) -> Grouping:
-    """Few values are groups as they are. Of many, numbers go into bins and dates into months."""
+    """Group a column for `explore`.
+
+    A few values are groups as they are; many numbers go into bins, and many dates into months.
+    """
     if _has_many_values(column):
         with suppress(ReportgenError):
             if "date" not in str(column.stored_type) and "timestamp" not in str(column.stored_type):
@@ -70,7 +73,10 @@ def _has_many_values(column: Column) -> bool:
 
 
 def _by_quantile(values: np.ndarray) -> Grouping:
-    """The edges have as few digits as keep them apart, since people read them in a segment's name."""
+    """Bin numbers at their quantiles.
+
+    The edges get as few digits as keep them apart, since people read them in a segment's name.
+    """
     missing = np.isnan(values)
     points = np.unique(np.quantile(values[~missing], _EXPLORED_QUANTILES, method="inverted_cdf"))
     rounded = ([float(f"{point:.{digits}g}") for point in points] for digits in range(2, 18))
@@ -137,7 +143,7 @@ def _used_groups(names: Sequence[str], index: np.ndarray) -> Grouping:
 
 
 def _grouping(groups: Categories, names: list[str]) -> Grouping:
-    """`names` are the groups in order; rows with no value follow them."""
+    """Number the groups in the order of `names`, and add a last group for any rows that have no value."""
     positions = {name: at for at, name in enumerate(names)}
     missing = len(names) if "" in groups.values else None
     if missing is not None:

@@ -1,4 +1,4 @@
-"""The commented settings file that `reportgen init` writes from a table's columns."""
+"""Write the commented settings file that `reportgen init` makes from a table's columns."""
 
 import json
 from collections.abc import Iterator
@@ -70,11 +70,11 @@ _BY_TASK: dict[str | None, tuple[str, str]] = {
     "regression": (_TOLERANCE, "r2"),
     "multilabel": (_LABELS, "f1_micro"),
 }
-"""A task's own lines, and the metric of its gate."""
+"""For each task, the extra lines of its settings file and the metric of its example gate."""
 
 
 def starter_settings(opened: OpenTables, source: str) -> str:
-    """Settings that run as they are. If the columns leave a choice, that is an error."""
+    """Return the text of settings that run as they are. Raise an error if the columns leave a choice open."""
     table = opened.tables["test"]
     guesser = _ColumnGuesser(Frame(table))
     try:
@@ -125,7 +125,7 @@ def _slices(guesser: "_ColumnGuesser", settings: Settings) -> str:
 
 
 def _yaml(value: object) -> str:
-    """JSON is YAML, once the characters that YAML does not print are escaped."""
+    """Write a value as JSON, which is valid YAML once the unprintable characters are escaped."""
     text = json.dumps(value, ensure_ascii=False)
     return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in text)
 
@@ -136,10 +136,12 @@ def _comment(text: str) -> str:
 
 
 class _ColumnGuesser:
+    """Guesses roles from what the columns hold, for when their names say nothing."""
+
     def __init__(self, frame: Frame) -> None:
         self._frame, self._probabilities = frame, []
         self.classes: dict[str, list[str]] = {}
-        """Of each column that has only a few values."""
+        """The classes of each column that has only a few distinct values."""
         self.guessed: set[str] = set()
         names = frame.table.names[:_COLUMNS_EXAMINED]
         for name, column in zip(names, frame.columns(names, "data"), strict=True):
@@ -153,7 +155,9 @@ class _ColumnGuesser:
                     self.classes[name] = classes
 
     def guess_roles(self, roles: Roles) -> Roles:
-        """From the names where they tell, else the only column that could play the role."""
+        """Infer each role from the names where they tell, and otherwise guess the only column that could play
+        it.
+        """
         cases = Cases(self._frame, self._frame)
         by_label = columns_by_label(self._frame, self._frame.table.names)
         if by_label and not is_one_hot(self._frame.first_rows(by_label.values())):
@@ -184,7 +188,7 @@ class _ColumnGuesser:
         )
 
     def _likely_positive(self, roles: Roles) -> str:
-        """The class that the score column is named after, else the rarer."""
+        """Return the class that the score column is named after, or else the rarer class."""
         classes = self.classes[roles.label]
         scores = " ".join(map(normalised, replace(roles.outputs[CANDIDATE], predicted=None).columns))
         if len(named := [name for name in classes if normalised(name) in scores]) == 1:

@@ -30,16 +30,21 @@ def _with_ignored_label(cases: Cases, roles: Roles) -> Flags:
 
 
 class TaskReader(NamedTuple):
+    """The steps of reading that differ from task to task."""
+
     infer_output: InferOutput
     read: Callable[[Cases, Roles, Predictions | None, list[Finding]], Predictions]
-    """The labels, outputs and costs; coded like the predictions that are passed, if any are."""
+    """Reads the labels, outputs and costs. If predictions are passed, their classes are used."""
     read_unscored: Callable[[Cases, Roles, Predictions], tuple[Flags, Predictions]]
-    """Which rows have a label but no output of the candidate's; and every row's label and costs."""
+    """Finds the rows with a label but no output from the candidate, and reads every row's label and costs."""
     rows_unlabelled: Callable[[Cases, Roles, Predictions], Flags]
     as_read: Callable[[Roles, Predictions], Roles]
-    """The roles with what only the values could settle, such as a score's scale."""
+    """Adds to the roles what only the values could settle, such as a score's scale."""
     find_decisions: Callable[[Cases, Roles, str, bool], Roles]
-    """The decisions beside the score of the model with this name. The flag: a setting names that score."""
+    """Finds the decisions beside the named model's score.
+
+    The flag says whether a setting names that score.
+    """
     rows_ignored: Callable[[Cases, Roles], Flags] = _with_ignored_label
 
 
@@ -79,12 +84,12 @@ def reader_for(task: str | None) -> TaskReader:
 
 
 def infer_output(cases: Cases, roles: Roles, model: str) -> Roles:
-    """By the reader of the task, which `infer_roles` has settled by now."""
+    """Find a model's output columns with the reader of the task, which must already be settled."""
     return reader_for(roles.task).infer_output(cases, roles, model)
 
 
 def with_own_decisions(cases: Cases, given: Roles, roles: Roles) -> Roles:
-    """For each model with a table of its own that has only a score so far."""
+    """Look for a column of decisions for each model that has its own table and so far only a score."""
     for model in (CANDIDATE, *cases.models_apart):
         if roles.outputs[model].score is not None and roles.outputs[model].predicted is None:
             roles = reader_for(roles.task).find_decisions(cases, roles, model, given.outputs[model].is_named)

@@ -1,4 +1,4 @@
-"""The columns that say how much a row counts and what an error on it costs."""
+"""Read the columns that say how much a row counts and what an error on it costs."""
 
 import numpy as np
 
@@ -11,19 +11,19 @@ from reportgen.sources.values.numbers import read_complete_numbers, read_numbers
 from reportgen.stats.arrays import Flags, Floats
 from reportgen.stats.sample import Sample
 
-# The columns of a table of cells, each of which sums up many rows.
+# A table of cells from Spark has these columns, since each of its rows stands for many.
 CELL_ROWS = "(rows)"
 CELL_COUNT = "(count)"
 CELL_WEIGHT = "(weight)"
 CELL_WEIGHT_POWERS = ("(squared weight)", "(cubed weight)")
 
-# Past these, a count is no longer exact as a double, and sums of squared weights overflow.
+# Past these limits, a count is not exact as a double, and sums of squared weights overflow.
 _LARGEST_COUNT = 2.0**53
 _WEIGHT_RANGE = (1e-100, 1e100)
 
 
 def read_sample(cases: Cases, roles: Roles) -> Sample:
-    """Counts and weights may still be zero here."""
+    """Read the counts, weights and clusters. Rows of zero count or weight are left for the caller to drop."""
     count = weight = cluster = None
     if roles.count:
         count = _amounts(column := cases.column(roles.count, "data.count"))
@@ -45,7 +45,10 @@ def read_sample(cases: Cases, roles: Roles) -> Sample:
 
 
 def read_sample_at_worst(cases: Cases, roles: Roles) -> Sample:
-    """With the largest count or weight in place of a missing one, and no clusters."""
+    """Read the counts and weights, with the column's largest value in place of a missing one.
+
+    Clusters are not read.
+    """
     powers = CELL_WEIGHT_POWERS if cases.are_cells and roles.weight else (None, None)
     count, weight, square, cube = (
         _gaps_filled(read_numbers(cases.column(name, "data")).values) if name else None
@@ -57,7 +60,7 @@ def read_sample_at_worst(cases: Cases, roles: Roles) -> Sample:
 def read_costs_at_worst(
     cases: Cases, costs: CostSettings, positive: Flags
 ) -> tuple[Floats | float, Floats | float]:
-    """With the largest cost of its kind in place of a missing one."""
+    """Read the costs, with the largest cost of its kind in place of a missing one."""
 
     def read(cost: float | str, applies: Flags) -> Floats | float:
         if not isinstance(cost, str):
@@ -72,7 +75,7 @@ def _gaps_filled(amounts: Floats) -> Floats:
 
 
 def rows_behind(cases: Cases, chosen: Flags) -> int:
-    """How many of the user's rows these are."""
+    """Count the user's rows behind the chosen ones. A cell from Spark stands for many rows."""
     if cases.are_cells:
         return int(_amounts(cases.column(CELL_ROWS, "data"))[chosen].sum())
     return int(np.count_nonzero(chosen))

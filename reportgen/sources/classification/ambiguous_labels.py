@@ -14,14 +14,18 @@ from reportgen.stats.arrays import Floats
 _PADDING = ("-100", "-999", "-9999")
 _WHOLE = re.compile(r"[+-]?(0|[1-9]\d{0,14})", re.ASCII)
 _FEWEST_AMOUNTS, _NEARLY_ALL, _DOZENS = 6, 0.85, 24
-# A wrong class says nothing of the right one, while a wrong amount rises with it.
+# A wrong amount rises with the true one, while a wrong class does not. The errors count as correlated if
+# their correlation exceeds both this value and this many standard errors.
 _CORRELATION, _STANDARD_ERRORS = 0.3, 3
 
 
 def ask_about_padding(
     labels: Labels, classes: Sequence[str], declared: Sequence[str], answers: Sequence[str]
 ) -> None:
-    """-1 is a class like any other if the model answers with it, or if the only other is 1."""
+    """Ask whether a label such as -100 marks rows that have no label.
+
+    -1 counts as a real class if the model answers with it, or if the only other class is 1.
+    """
     named = {*map(class_key, declared)}
     is_class = "-1" in answers or {*map(class_key, classes)} <= {"-1", "1"}
     padding = _PADDING if is_class else (*_PADDING, "-1")
@@ -35,6 +39,7 @@ def ask_about_padding(
 
 
 def ask_about_amounts(labels: Labels, predicted: Labels, cases_a_row: Floats | None) -> None:
+    """Ask for the task if whole-number labels look like amounts and not like classes."""
     values = labels.values
     if len(values) < _FEWEST_AMOUNTS or not all(map(_WHOLE.fullmatch, (*values, *predicted.values))):
         return
@@ -54,6 +59,7 @@ def ask_about_amounts(labels: Labels, predicted: Labels, cases_a_row: Floats | N
 
 
 def _errors_are_close(labels: Labels, predicted: Labels) -> bool:
+    """Say whether the wrong answers correlate with the true labels, as a regression's do."""
     scale = np.unique(np.array([*labels.values, *predicted.values], float))
     truth, answer = (
         np.searchsorted(scale, np.array(one.categories.values, float)).astype(np.int32)[one.categories.index]
@@ -67,7 +73,7 @@ def _errors_are_close(labels: Labels, predicted: Labels) -> bool:
 
 
 def ask_about_word_order(values: Collection[str], place: str) -> None:
-    """`cat dog` beside `dog cat` and `cat` is one set of labels, written with spaces."""
+    """Ask about labels such as `cat dog` and `dog cat`, which may be one set written with spaces."""
     by_words: dict[frozenset[str], str] = {}
     keys = {spelling_key(value): value for value in values}
     for key, value in keys.items():
@@ -80,7 +86,11 @@ def ask_about_word_order(values: Collection[str], place: str) -> None:
 
 
 def ask_about_label_sets(columns: Sequence[Labels]) -> None:
-    """Any bar raises the doubt; a comma only if a later part opens another cell, unlike in `Oslo, Norway`."""
+    """Ask for the task if a cell could hold several labels.
+
+    Any `|` is enough. A comma or semicolon counts only if a part after it also starts another cell, so that
+    `Oslo, Norway` passes as one class.
+    """
     values = {value for labels in columns for value in labels.values}
     first = {re.split("[,;]", value)[0].strip() for value in values}
 

@@ -35,10 +35,11 @@ _NO_ANSWER = re.compile(r"error|fail|invalid|pars|refus|timeout|unknown", re.IGN
 
 
 def find_classes(labels: Labels, models: Sequence[Answers], roles: Roles) -> Classes:
+    """Take the classes from the scores or the settings if they name any, and otherwise from the labels."""
     scored = next((answers.classes for answers in models if answers.width > 1), None)
     positive = roles.positive
     if declared := scored or roles.classes:
-        # A class keeps the labels' spelling: a vector's class "1" may be their "yes".
+        # A class keeps the spelling of the labels, which may say "yes" where the scores say "1".
         spelled = {class_key(name): name for name in distinct_classes(labels.values)}
         are_apart = len({*map(class_key, declared)}) == len(declared)
         names = [spelled.get(class_key(name), name) if are_apart else name for name in declared]
@@ -51,12 +52,14 @@ def find_classes(labels: Labels, models: Sequence[Answers], roles: Roles) -> Cla
     if models[0].classes:
         positive = positive or models[0].classes[0]
     if len(names) > 2 and models[0].width == 1 and not models[0].predicted:
-        return Classes(tuple(names))  # Refused as its output is read.
+        return Classes(tuple(names))  # `as_output` refuses this with a better message.
     return settle_classes(names, positive, labels.column)
 
 
 def _classes_shown(labels: Labels, predictions: Sequence[Labels], roles: Roles) -> list[str]:
-    """Those of the labels. The answers add to them only if the labels are too few for the task."""
+    """Return the classes of the labels, adding predicted ones only if the labels show too few for
+    the task.
+    """
     actual = distinct_classes(labels.values)
     if len(actual) >= (3 if roles.task == "multiclass" else 2):
         return actual
@@ -67,7 +70,9 @@ def _classes_shown(labels: Labels, predictions: Sequence[Labels], roles: Roles) 
 
 
 def refuse_repeated_header(labels: Labels, predicted: Labels | None) -> None:
-    """Among hard labels, the header of a second file that was pasted in would pass for a case."""
+    """Refuse the header of a second file that was pasted in, which among predicted labels would pass for a
+    case.
+    """
     if predicted is None or not all(one.column.name in one.values for one in (labels, predicted)):
         return
     first, second = (
@@ -81,7 +86,10 @@ def refuse_repeated_header(labels: Labels, predicted: Labels | None) -> None:
 def check_answers(
     predicted: Labels, labels: Labels, classes: Classes, declared: Sequence[str], findings: list[Finding]
 ) -> None:
-    """Some answers may be no class. A model that spells its classes otherwise would seem always wrong."""
+    """Note answers that are no class.
+
+    Refuse a model that spells the classes differently, as it would seem to be always wrong.
+    """
     answers, actual = distinct_classes(predicted.values), distinct_classes(labels.values)
     known = classes if declared or classes.is_binary else Classes(tuple(actual))
     positions = dict(zip(predicted.values, known.positions(predicted.values), strict=True))
@@ -100,7 +108,7 @@ def check_answers(
 def check_own_labels(
     frame: Frame, answers: Answers, roles: Roles, label: Flags | Indices, classes: Classes
 ) -> None:
-    """A model's own table may hold labels, which must then be the same."""
+    """Refuse a champion's table whose own labels differ from the candidate's."""
     theirs = _own_labels(frame, answers, roles, classes)
     if theirs is None:
         require_same_id_name(frame, roles.id)
@@ -117,7 +125,9 @@ def check_own_labels(
 
 
 def _own_labels(frame: Frame, answers: Answers, roles: Roles, classes: Classes) -> Labels | None:
-    """Under the candidate's name for them, else under a usual name if they are the same classes."""
+    """Find the labels in a model's own table: under the candidate's column name, or else under a usual name
+    if that column holds the same classes.
+    """
     outputs = {
         column.name
         for column in (*answers.columns, *([answers.predicted.column] if answers.predicted else []))
@@ -145,7 +155,10 @@ def about_labels(labels: Labels, classes: Classes) -> list[Finding]:
 def with_class_order(
     answers: Answers, labels: Labels, roles: Roles, findings: list[Finding], *, are_places: bool
 ) -> Answers:
-    """`are_places`: the labels are known to count from 0, even if no row shows that class."""
+    """Decide which class each position in a list of scores stands for.
+
+    `are_places` says that the labels are known to count from 0, even if no row has class 0.
+    """
     given, width = class_order(roles), answers.width
     names = given or tuple(map(str, range(width)))
     seen = [*labels.values, *(answers.predicted.values if answers.predicted else ())]
@@ -165,5 +178,9 @@ def with_class_order(
 
 
 def could_count_from_one(labels: Collection[str], width: int) -> bool:
-    """With three scores, the labels 1 and 2 fit 1 to 3 as well as 0 to 2. With two, 1 is the positive."""
+    """Say whether the labels could be numbered from 1.
+
+    With three scores, the labels 1 and 2 fit the classes 1 to 3 as well as 0 to 2. With two scores there is
+    no doubt, as 1 is the positive class.
+    """
     return width > 2 and "0" not in map(class_key, labels)

@@ -32,13 +32,14 @@ _NUMBERED = re.compile(r"label_(\d+)")
 
 
 def class_key(name: str) -> str:
-    """What all spellings of one class share: `1`, `1.0`, `TRUE`, `Yes` and `LABEL_1`."""
+    """Return a key that all spellings of a class share, such as `1`, `1.0`, `TRUE`, `Yes` and `LABEL_1`."""
     key = spelling_key(name)
     numbered = _NUMBERED.fullmatch(key)
     return numbered[1] if numbered else _SYNONYMS.get(key, key)
 
 
 def declared_classes(roles: Roles) -> tuple[str, ...]:
+    """Return the classes that the settings name, which may be only the positive one, or none."""
     if roles.classes and len(roles.classes) < 2:
         raise ReportgenError(f"data.classes: only {listed(roles.classes)}. List every class, two or more.")
     if isinstance(score := roles.outputs[CANDIDATE].score, dict) and len(score) > 1:
@@ -53,22 +54,25 @@ class Labels:
     column: Column
     categories: Categories
     missing: tuple[bool, ...]
-    """For each of the values, whether it means that there is no label."""
+    """For each of `categories.values`, whether that value means that the row has no label."""
 
     @property
     def values(self) -> list[str]:
         return [value for value, gone in zip(self.categories.values, self.missing, strict=True) if not gone]
 
     def complete(self) -> "Labels":
+        """Return these labels, or raise MissingValuesError if any row lacks one."""
         if any(self.missing):
             require(self.column, self.categories.rows(self.missing))
         return self
 
 
 def read_labels(column: Column, declared: Sequence[str] = (), *, are_answers: bool = False) -> Labels:
-    """`NA` is a missing label among numbers or booleans, and otherwise a class.
+    """Read a column of labels. A word such as `NA` is a missing label among numbers, booleans or the declared
+    classes, and is otherwise a class.
 
-    A model's answers need not be classes, so there may be more of them, and a few may be anything.
+    Set `are_answers` for a model's predicted labels. These need not all be classes, so they may exceed the
+    limit on classes, and a few may look like lists.
     """
     try:
         categories = read_categories(column, as_written=_spelled_alike(declared))
@@ -92,7 +96,7 @@ def read_labels(column: Column, declared: Sequence[str] = (), *, are_answers: bo
 
 
 def _spelled_alike(names: Sequence[str]) -> list[str]:
-    """Listed classes such as `4.0` and `4.00`, which only their spelling keeps apart."""
+    """Return the declared classes that tidying would merge, such as `4.0` and `4.00`."""
     sharing = Counter(map(tidy, names))
     return [name for name in names if sharing[tidy(name)] > 1]
 
@@ -105,14 +109,18 @@ def _too_many(column: Column) -> ReportgenError:
 
 
 def refuse_infinite(labels: Labels, declared: Sequence[str]) -> None:
-    """Among numbers, `inf` is a computation that overflowed. Among words it may be a class."""
+    """Refuse `inf` among numbers, where it is an overflow. Among words it may be a class."""
     infinite = [bool(_INFINITE.fullmatch(one)) and one not in declared for one in labels.categories.values]
     if any(infinite) and all(is_number(one) or _INFINITE.fullmatch(one) for one in labels.values):
         raise labels.column.refusal(labels.categories.rows(infinite), IS_INFINITE)
 
 
 def refuse_measurements(labels: Labels, strays: Collection[str] | None = None) -> None:
-    """Among a model's `strays`, which are no class, a word such as `ERROR` does not excuse the fractions."""
+    """Refuse labels that are fractions, as they are amounts or scores and not classes.
+
+    If `strays` is given, only those answers, which match no class, are looked at. A few words such as `ERROR`
+    among them do not excuse the fractions.
+    """
     suspects = {*(labels.values if strays is None else strays)}
     fractions = [
         value in suspects and is_number(value) and not value.lstrip("+-").isdigit()
@@ -130,14 +138,17 @@ def refuse_measurements(labels: Labels, strays: Collection[str] | None = None) -
 @dataclass(frozen=True)
 class Classes:
     names: tuple[str, ...]
-    """As `Predictions.classes`."""
+    """The names are ordered as `Predictions.classes` is. An unseen negative class is ""."""
 
     @property
     def is_binary(self) -> bool:
         return len(self.names) == 2
 
     def positions(self, values: Sequence[str]) -> list[int | None]:
-        """An exact spelling wins, so that declared classes such as "a" and "A" stay apart."""
+        """Return each value's position among the classes, or None if it matches no class.
+
+        An exact spelling wins, so that declared classes such as "a" and "A" stay apart.
+        """
         exact, tidied, alike = (self._positions_by(spelling) for spelling in (str, tidy, class_key))
         found = [exact.get(value, tidied.get(tidy(value), alike.get(class_key(value)))) for value in values]
         others = {class_key(value) for value, at in zip(values, found, strict=True) if at is None}
@@ -146,13 +157,14 @@ class Classes:
         return found
 
     def _positions_by(self, spelling: Callable[[str], str]) -> dict[str, int | None]:
-        """None for a spelling that fits several classes."""
+        """Map each class's spelling to its position, or to None if several classes share that spelling."""
         positions: dict[str, int | None] = {}
         for at, key in enumerate(map(spelling, self.names)):
             positions[key] = None if key in positions else at
         return positions
 
     def code(self, labels: Labels) -> Flags | Indices:
+        """Return each row's class in the form of `Predictions.label`."""
         positions = self.positions(labels.categories.values)
         if any(unknown := [at is None for at in positions]):
             raise labels.column.refusal(
@@ -165,7 +177,11 @@ class Classes:
         return labels.categories.recoded([at or 0 for at in positions])
 
     def code_answers(self, answers: Labels, label: Flags | Indices) -> Flags | Indices:
-        """An answer that is no class is an error: the wrong one of two, or one past the last of many."""
+        """Code predicted labels so that an answer that is no class counts as an error.
+
+        With two classes it becomes the opposite of the true label. With more, it gets the position after the
+        last class.
+        """
         if None not in (positions := self.positions(answers.categories.values)):
             return self.code(answers)
         coded = answers.categories.recoded([len(self.names) if at is None else at for at in positions])
@@ -173,7 +189,10 @@ class Classes:
 
 
 def distinct_classes(*spellings: Iterable[str]) -> list[str]:
-    """One name per class, from the first of the lists that has it, whatever the order of rows."""
+    """Return one name for each class, spelled as in the first list that has it.
+
+    The order of rows has no effect.
+    """
     names: dict[str, str] = {}
     for values in spellings:
         for value in sorted(values, key=lambda value: (value.isupper(), value)):
@@ -182,6 +201,7 @@ def distinct_classes(*spellings: Iterable[str]) -> list[str]:
 
 
 def settle_classes(names: Sequence[str], positive: str | None, labels: Column) -> Classes:
+    """Check the class names and, if there are at most two, put the positive class last."""
     if len(names) > MAX_CLASSES:
         raise _too_many(labels)
     if len({name.strip() for name in names}) < len(names) or not all(map(tidy, names)):
@@ -217,6 +237,7 @@ def which_is_positive(names: Sequence[str], labels: Column) -> ReportgenError:
 
 
 def usual_positive(names: Sequence[str]) -> str | None:
+    """Return the positive class of 0/1, -1/1, true/false or yes/no, and None for any other classes."""
     keys = {class_key(name): name for name in names}
     if not (keys.keys() <= {"0", "1"} or keys.keys() <= {"-1", "1"}):
         return None
@@ -224,7 +245,7 @@ def usual_positive(names: Sequence[str]) -> str | None:
 
 
 def positive_among(classes: Iterable[str], positive: str | None, uri: str) -> str:
-    """The positive class as this model spells it."""
+    """Return the positive class as the model at `uri` spells it."""
     classes = list(classes)
     wanted = positive or usual_positive(classes)
     if wanted is None:
@@ -246,7 +267,7 @@ def read_true_labels(frame: Frame, roles: Roles, declared: Sequence[str]) -> Lab
 
 
 def as_classes(column: Column, roles: Roles) -> Column:
-    """A column of one-hot lists, or of lists of one label, becomes one of classes."""
+    """Turn a column of one-hot lists, or of lists of one label, into a column of plain labels."""
     if _has_bracketed_names(roles) or not holds_vectors(column):
         return column
     return (
@@ -265,11 +286,11 @@ def _has_bracketed_names(roles: Roles) -> bool:
 
 
 def class_order(roles: Roles) -> tuple[str, ...] | None:
-    """Of the places in a list, if the settings give one."""
+    """Return the classes in the order that a list of scores follows, if the settings give that order."""
     return roles.classes or tuple(roles.label_by_class) or None
 
 
 def classes_seen(labels: Labels, roles: Roles) -> list[str]:
-    """For use before the rows of `data.ignore_labels` are left out."""
+    """Return the classes that the labels show, without those in `data.ignore_labels`."""
     ignored = {*map(spelling_key, roles.ignore_labels)}
     return distinct_classes(value for value in labels.values if spelling_key(value) not in ignored)

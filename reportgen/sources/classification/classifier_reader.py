@@ -101,6 +101,9 @@ def _checked_output(
 
 
 def read_unscored(cases: Cases, roles: Roles, test: Predictions) -> tuple[Flags, Predictions]:
+    """Find the rows that have a label but no output from the candidate, and read every row's label
+    and costs.
+    """
     labels = read_true_labels(cases.labels, roles, test.classes)
     labelled = ~labels.categories.rows(labels.missing)
     label_column = _label_beside(cases, roles, CANDIDATE)
@@ -125,7 +128,9 @@ def rows_without_class(cases: Cases, roles: Roles, like: Predictions) -> Flags:
 
 
 def _ask_about_labels(cases: Cases, roles: Roles, labels: Labels, answers: Answers) -> None:
-    """Settings that name the task or the classes have answered them."""
+    """Ask about labels that may not be classes, unless the settings have already named the task or
+    classes.
+    """
     if not (roles.task or roles.classes or roles.positive) and answers.predicted and answers.width < 2:
         ask_about_amounts(labels, answers.predicted, read_sample(cases, roles).count)
     if not (roles.task or declared_classes(roles) or answers.classes):
@@ -144,6 +149,9 @@ def _check_task(task: str | None, classes: Classes, labels: Labels) -> None:
 
 
 def as_read(roles: Roles, read: Predictions) -> Roles:
+    """Return the roles with what only the values could settle: each score's scale, the positive class, and
+    whether inferred decisions are still in use.
+    """
     for model, columns in roles.outputs.items():
         output = read.outputs[model]
         if columns.scale != "confidence":
@@ -154,7 +162,7 @@ def as_read(roles: Roles, read: Predictions) -> Roles:
 
 
 def _label_beside(cases: Cases, roles: Roles, model: str) -> str | None:
-    """The column of true labels in the model's table, if it has one."""
+    """Return the name of the true labels' column in this model's table, if that table has one."""
     return None if model == CANDIDATE and cases.has_labels_apart else cases.frame_of(model).find(roles.label)
 
 
@@ -170,6 +178,9 @@ def _answers(cases: Cases, roles: Roles, model: str, declared: tuple[str, ...]) 
 
 
 def _looks_like_confidence(answers: Answers, label: Flags | Indices) -> bool:
+    """Say whether no score is under 0.5 though both classes occur, as with the confidence in the predicted
+    class.
+    """
     if answers.scores is None or answers.width != 1 or answers.is_confidence or len(label) < _ROWS_TO_SUSPECT:
         return False
     return answers.scores.high > answers.scores.low >= 0.5 and bool(label.any() and not label.all())

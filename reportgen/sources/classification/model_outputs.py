@@ -28,26 +28,27 @@ from reportgen.stats.arrays import Flags, Floats, Indices
 # Each probability may have been rounded to two places.
 _ROUNDING_PER_CLASS = 0.00501
 _MOST_ROUNDING = 0.05
-# How far arithmetic in low precision can take a probability past 0 or 1.
+# Arithmetic in low precision can take a probability this far past 0 or 1.
 OVERSHOOT = 1.001e-4
 
 
 @dataclass(frozen=True)
 class Answers:
-    """One model's columns, before the classes are settled."""
+    """One model's scores and predicted labels as they were read, before the classes are settled."""
 
     key: str
-    """Its section of the settings."""
+    """The model's section of the settings, "data" or "champion", for use in messages."""
     columns: tuple[Column, ...] = ()
     scores: Numbers | None = None
-    """One a row, or rows by classes."""
+    """The values are one score a row, or an array of rows by classes."""
     classes: tuple[str, ...] | None = None
-    """Whose scores they are, if the columns, the cells or the settings say."""
+    """The class of each score, if the columns, the cells or the settings name it."""
     predicted: Labels | None = None
     is_confidence: bool = False
 
     @property
     def width(self) -> int:
+        """The number of scores in a row."""
         return 0 if self.scores is None else self.scores.values[0].size
 
     def refusal(self, wrong: Flags, problem: str) -> ReportgenError:
@@ -58,7 +59,7 @@ class Answers:
 def read_answers(
     frame: Frame, roles: Roles, model: str, label: str | None, declared: Sequence[str]
 ) -> Answers:
-    """`label` is the frame's column of true labels, if it has one."""
+    """Read one model's columns. `label` names the column of true labels in `frame`, if it has one."""
     output = roles.outputs[model]
     answers = Answers(key := output.key)
     if isinstance(output.score, dict):
@@ -92,7 +93,7 @@ def _read_per_class(frame: Frame, names: dict[str, str], key: str) -> Answers:
     scores = read_matrix(columns) if len(columns) > 1 else _read_scores(columns[0])
     if not scores.are_complete_and_exact:
         for column in columns:
-            _read_scores(column)  # It names the cell.
+            _read_scores(column)  # This raises the error that names the faulty cell.
     return Answers(key, columns, scores, tuple(names))
 
 
@@ -122,6 +123,7 @@ def as_output(
     declared: DeclaredScale | None,
     findings: list[Finding],
 ) -> Output:
+    """Put a model's scores on their scale and in the order of the classes, and code its predicted labels."""
     predicted = classes.code_answers(answers.predicted, label) if answers.predicted else None
     if answers.scores is None:
         return Output(predicted=predicted)
@@ -145,12 +147,15 @@ def as_output(
 def on_scale(
     answers: Answers, scores: Numbers, declared: DeclaredScale | None, findings: list[Finding]
 ) -> tuple[Floats, Scale]:
+    """Decide whether scores are probabilities or raw, and clip probabilities that rounding took
+    past 0 or 1.
+    """
     values = scores.values
     if declared == "raw" or declared == "logit":
         return values, declared
     if scores.low >= 0 and scores.high <= 1:
         return values, "probability"
-    # Raw scores that are all tiny, on both sides of zero, are no rounded probabilities.
+    # Scores that are all tiny and lie on both sides of zero are raw, and must not be clipped.
     lowest = -OVERSHOOT if declared else -min(OVERSHOOT, scores.high / 100)
     if scores.low >= lowest and scores.high <= 1 + OVERSHOOT:
         findings.append(about_data.SCORES_CLIPPED(column=answers.columns[0].name))
@@ -171,6 +176,9 @@ def _positive_score(
     classes: Classes,
     findings: list[Finding],
 ) -> Floats:
+    """Return the positive class's score from a single column, converting a confidence if that is what it
+    holds.
+    """
     if not classes.is_binary:
         raise ReportgenError(
             f"{answers.columns[0].title}: one score cannot rank {len(classes.names)} labels "
@@ -186,7 +194,7 @@ def _positive_score(
     if not answers.is_confidence or predicted is None:
         return values
     findings.append(about_data.CONFIDENCE_CONVERTED(column=answers.columns[0].name))
-    # Rounded, because 1 - 0.9 falls just short of the threshold 0.1.
+    # The result is rounded, because 1 - 0.9 falls just short of the threshold 0.1.
     opposite = np.round(1 - values.astype(float), 15 if values.dtype == float else 7).astype(values.dtype)
     return np.where(predicted, values, opposite)
 
@@ -203,6 +211,9 @@ def _in_class_order(answers: Answers, values: Floats, classes: Classes) -> Float
 
 
 def _from_two_scores(values: Floats, scale: Scale, findings: list[Finding]) -> Floats:
+    """Return the positive class's score, or its excess over the other's if the two do not have a
+    fixed sum.
+    """
     negative, positive = values.T
     totals = negative + positive
     if scale == "probability" or (scale == "raw" and np.allclose(totals, totals[0], rtol=1e-3)):
@@ -213,7 +224,7 @@ def _from_two_scores(values: Floats, scale: Scale, findings: list[Finding]) -> F
 
 
 def misses_one(probabilities: Floats) -> Flags:
-    """The rows whose sum is further from 1 than rounding explains."""
+    """Return the rows whose probabilities sum to something further from 1 than rounding explains."""
     wrong: Flags = np.abs(probabilities.sum(axis=1, dtype=float) - 1) > rounding_of_sum(
         probabilities.shape[1]
     )

@@ -1,4 +1,4 @@
-"""A model's own decisions beside its scores: whether the two agree, and whether both are needed."""
+"""Check a model's own decisions against its scores: whether the two agree, and whether both are needed."""
 
 from collections.abc import Mapping, Sequence
 
@@ -13,14 +13,18 @@ from reportgen.sources.roles import OutputColumns, Roles
 from reportgen.sources.values.numbers import top_columns
 from reportgen.stats.arrays import Flags, Floats, Indices
 
-# With fewer, a class may well be given against its score each time by chance.
+# A class that is predicted in fewer rows than this may contradict its score by chance.
 _ROWS_TO_CONTRADICT = 5
 
 
 def drop_spare_decisions(
     outputs: Mapping[str, Output], roles: Roles, spare: Sequence[str], findings: list[Finding]
 ) -> dict[str, Output]:
-    """The yes-or-no decisions of the `spare` models go if a threshold is set, or the usual one agrees."""
+    """Drop the decisions of the `spare` models, which no setting asked for, if no model's decisions are
+    needed.
+
+    They are needed when a model has no threshold set and decides differently from the usual threshold.
+    """
     differing = [
         model
         for model, columns in roles.outputs.items()
@@ -45,7 +49,7 @@ def drop_spare_decisions(
 
 
 def ask_about_reversed_scores(output: Output, columns: OutputColumns, location: str) -> None:
-    """Asks if most flagged cases score behind most cleared ones. A threshold of any size never does that."""
+    """Ask if most flagged cases score behind most cleared ones, which no threshold could cause."""
     if not output.decides_otherwise(flags_low=columns.flags_low):
         return
     assert output.score is not None
@@ -69,7 +73,10 @@ def _is_reversed(score: Floats, flags: Flags) -> bool:
 def with_checked_classes(
     output: Output, columns: OutputColumns, classes: Sequence[str], location: str, findings: list[Finding]
 ) -> Output:
-    """For the decisions among many classes."""
+    """Check a multiclass model's decisions against its highest scores.
+
+    Inferred decisions that differ only in how they break ties are replaced by the highest score's class.
+    """
     assert output.score is not None
     assert output.predicted is not None
     predicted, top = output.predicted, top_columns(output.score)
@@ -92,9 +99,10 @@ def with_checked_classes(
 
 
 def _crossed_classes(predicted: Indices, top: Indices, classes: int) -> list[int]:
-    """Those that are mostly given without the top score, and mostly not given with it.
+    """Return the classes whose scores seem to be in another class's column.
 
-    A rule that favours a costly class does only the first, and takes from the others only the second.
+    Such a class is mostly predicted when it lacks the top score, and mostly not predicted when it has it. A
+    rule that favours a costly class causes only one of the two for any class, so it passes.
     """
     given, leading, both = (
         np.bincount(codes, minlength=classes)[:classes] for codes in (predicted, top, top[predicted == top])
@@ -105,7 +113,7 @@ def _crossed_classes(predicted: Indices, top: Indices, classes: int) -> list[int
 
 
 def adds_to_scores(output: Output, task: str) -> bool:
-    """Whether the decisions that were read are still in use, and so belong in the report's settings."""
+    """Say whether the decisions that were read are still in use, and so belong in the report's settings."""
     if task != "multiclass" or output.score is None or output.predicted is None:
         return output.predicted is not None
     return not np.array_equal(output.predicted, top_columns(output.score))

@@ -18,6 +18,7 @@ MAX_ROW_BYTES = 4_000_000
 
 
 def _only_member(path: Path) -> IO[bytes]:
+    """Open the one file in a zip archive, ignoring the extra entries that macOS adds."""
     with zipfile.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
         if len(names) != 1 or archive.getinfo(names[0]).flag_bits & 1:

@@ -32,7 +32,7 @@ _TRANSACTION_LOGS = {"_delta_log": "a Delta", ".hoodie": "a Hudi", "metadata/*.m
 
 
 def find_files(source: str) -> dict[str, Path]:
-    """By their paths within the folder that was given."""
+    """Return the files that a path, folder or glob stands for, keyed by their paths within the folder."""
     if scheme := re.match(r"[A-Za-z][\w+.-]+:/", source):
         raise ReportgenError(
             f"a source that starts with {quoted(scheme[0])} is not fetched. Download the table and give its "
@@ -71,7 +71,7 @@ def _part_files(path: Path) -> dict[str, Path]:
 
 
 def is_table_name(name: str) -> bool:
-    """Whether the name alone says so: most text and JSON files are no tables."""
+    """Say whether a file's name alone marks it as a table. Most .txt and .json files are not tables."""
     return _suffix(Path(name)) in {suffix for known in _READERS for suffix in known} - {"", ".txt", ".json"}
 
 
@@ -131,7 +131,7 @@ class _Partitioned:
 
 
 class FileHash:
-    """Made before the files are read, and worked out beside the evaluation, which leaves a core free."""
+    """The SHA-256 of a table's files. Make it before reading them, so that it notices a file that changes."""
 
     def __init__(self, files: Sequence[Path]) -> None:
         self._as_opened = {file: _state(file) for file in files}

@@ -27,6 +27,8 @@ class MemoryTable:
 
 
 class PandasTable(MemoryTable):
+    """A DataFrame, in which each named level of the index counts as a column too."""
+
     def __init__(self, frame: Any) -> None:
         levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
         width = len(frame.columns)
@@ -36,7 +38,7 @@ class PandasTable(MemoryTable):
         )
 
     def arrays(self) -> dict[str, Any]:
-        """Each column with the very type that pandas gave it."""
+        """Return each column with the exact type that it has in pandas."""
         return {name: self._values_at(at).array for name, at in self._positions.items()}
 
 
@@ -80,7 +82,7 @@ def from_records(records: Iterable[Any]) -> TablePart:
 
 
 def check_rows_match(columns: Mapping[Any, Any]) -> None:
-    """Separate columns are paired by position, so they need one length and one order."""
+    """Refuse separate columns that differ in length or order, since they are paired by position."""
     first = next(iter(columns), None)
     for name, cells in columns.items():
         if isinstance(cells, str | Mapping | Set) or not isinstance(cells, Sized) or _shape(cells) == ():
@@ -100,7 +102,10 @@ def check_rows_match(columns: Mapping[Any, Any]) -> None:
 
 
 def as_arrow(values: Any) -> pa.ChunkedArray:
-    """One value a row. A matrix gives a list a row, and a DataFrame with named columns an object a row."""
+    """Convert a column to Arrow.
+
+    A matrix gives a list a row, and a DataFrame with named columns gives an object a row.
+    """
     if _shape(values)[1:] == (1,):
         values = np.asarray(values)[:, 0]
     elif len(_shape(values)) == 2 and not isinstance(values, np.ndarray):
@@ -129,14 +134,14 @@ def _converted(values: Any) -> pa.Array:
             return pa.FixedSizeListArray.from_arrays(pa.array(numbers.ravel()), numbers.shape[1])
         if numbers.ndim == 1:
             return pa.array(numbers)
-    # Arrow would hold the bins of pandas.cut as pairs, and periods as bare numbers.
+    # The bins of pandas.cut and periods become text, as Arrow would hold them as pairs and bare numbers.
     if hasattr(dtype, "categories") and _is_interval_or_period(values.dtype.categories.dtype):
         values = getattr(values, "array", values).rename_categories(str)
     elif _is_interval_or_period(dtype):
         return _converted(values.astype("category"))
     try:
         return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError):  # Mixed types, which text can hold side by side.
+    except (pa.ArrowException, OverflowError, TypeError):  # A column of mixed types becomes text.
         return pa.array([_as_text(value) for value in values], pa.large_string())
 
 

@@ -47,7 +47,10 @@ def _documents(text: str) -> Iterator[Any]:
 
 
 def _refuse_long_lines(text: str) -> None:
-    """Of JSON lines, each of which is a row. One document may well be a whole table on one line."""
+    """Apply the limit on a row to JSON lines.
+
+    It does not apply to a single document, which may be a whole table on one line.
+    """
     for line in _LONG_LINE.finditer(text):
         if len(line[0].removesuffix("\r").encode()) > MAX_ROW_BYTES:
             number = text.count("\n", 0, line.start()) + 1
@@ -58,6 +61,7 @@ def _refuse_long_lines(text: str) -> None:
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Build a JSON object, refusing a repeated key, of which `json` would silently keep the last."""
     found = dict(pairs)
     if len(found) < len(pairs):
         key = Counter(key for key, _ in pairs).most_common(1)[0][0]
@@ -66,6 +70,9 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _from_object(document: dict[str, Any]) -> TablePart:
+    """Read a lone object: records under one key, lists by column, pandas' index or columns layout, or one
+    row.
+    """
     values = list(document.values())
     lists = [value for value in values if isinstance(value, list)]
     if len(lists) == 1 and lists[0] and isinstance(lists[0][0], dict):

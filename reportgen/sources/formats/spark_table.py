@@ -17,16 +17,17 @@ _LONGEST_REASON = 400
 
 
 class SparkTable:
-    """It shows only a column's distinct values, which is enough to infer roles from."""
+    """A Spark DataFrame. Reading a column gives only its distinct values, which is enough to infer roles."""
 
     def __init__(self, frame: "DataFrame") -> None:
         with spark_faults():
-            frame.limit(0).isEmpty()  # On a stopped session, other calls fail with a bare AssertionError.
+            # This call fails clearly on a stopped session, where others raise a bare AssertionError.
+            frame.limit(0).isEmpty()
             positions = column_positions(frame.columns)
             self.frame = frame.toDF(*(f"c{at}" for at in range(len(frame.columns))))
         self.names = tuple(positions)
         self.aliases = {name: f"c{at}" for name, at in positions.items()}
-        """Plain names, since Spark reads a dot in a name as a path."""
+        """Each column has a plain name in `frame`, since Spark reads a dot in a name as a path."""
 
     def read(self, names: Sequence[str]) -> Mapping[str, Column]:
         return {name: self._distinct(name) for name in names}
@@ -36,7 +37,7 @@ class SparkTable:
         return _column(name, [cell for (cell,) in rows])
 
     def value_counts(self, name: str) -> tuple[Column, list[int]] | None:
-        """The distinct values and how many rows hold each. None if there are too many to fetch."""
+        """Return the distinct values and how many rows hold each, or None if there are too many to fetch."""
         rows = self.frame.groupBy(self.aliases[name]).count().limit(_DISTINCT_VALUES + 1).collect()
         if not 0 < len(rows) <= _DISTINCT_VALUES:
             return None
@@ -88,7 +89,7 @@ def spark_faults() -> Iterator[None]:
 def _reason(error: Exception) -> str:
     from pyspark.errors import PythonException
 
-    # Java wraps what went wrong in "Job aborted", and Python names it last in a traceback.
+    # Java wraps the real cause in "Job aborted", while Python names it on a traceback's last line.
     cause = getattr(error, "java_exception", None)
     while cause is not None and cause.getCause() is not None and not _is_spark_message(cause.getMessage()):
         cause = cause.getCause()
@@ -97,5 +98,5 @@ def _reason(error: Exception) -> str:
 
 
 def _is_spark_message(message: str | None) -> bool:
-    """Spark's own messages, which name the file or the value, start with an [ERROR_CLASS]."""
+    """Spark's own messages, which name the file or the value at fault, start with an [ERROR_CLASS]."""
     return (message or "").startswith("[")

@@ -35,7 +35,7 @@ _CODE = r"^[+-]?(0\d|\d{16,}$)"
 class Table:
     origin: Origin
     parts: Mapping[str, TablePart]
-    """By file name. All have the same columns."""
+    """The table's files by name, or its one part in memory. All parts have the same columns."""
     file_hash: FileHash | None = None
 
     @property
@@ -65,7 +65,7 @@ class Table:
         return columns
 
     def to_pandas(self) -> pd.DataFrame:
-        """Every column, typed as a model would have seen it in training."""
+        """Return every column, typed as a model would have seen it in training."""
         if spark_table(self.parts):
             raise ReportgenError(
                 "data.predict: does not work with a Spark DataFrame. Score the rows in Spark."
@@ -113,7 +113,7 @@ def _chunks(column: Column, location: str) -> Iterator[pa.Array]:
 
 @contextmanager
 def _reading(location: str) -> Iterator[None]:
-    """Readers say what is wrong; this adds where."""
+    """Turn a reader's failure into one message that starts with the location of the table."""
     try:
         yield
     except ReportgenError as error:
@@ -132,7 +132,7 @@ def _reading(location: str) -> Iterator[None]:
 
 
 def _as_model_input(column: Column) -> pa.Array | pa.ChunkedArray:
-    """Its stored type if it has one. Otherwise text that spells numbers or booleans becomes them."""
+    """Keep a column's stored type. In a text format, convert cells that spell numbers or booleans."""
     if column.stored_type is not None and pa.types.is_dictionary(column.stored_type):
         return pa.chunked_array(column.chunks())
     cells = column.whole()

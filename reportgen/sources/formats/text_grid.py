@@ -28,6 +28,7 @@ _FAR_BEYOND = 1.5
 
 
 def expected_names(data: DataSettings) -> frozenset[str]:
+    """Return the names that mark a row as the header: the usual ones, and those that the settings give."""
     named = [data.predicted, data.id, data.count, data.weight, data.cluster]
     for columns in (data.label, data.score):
         named += columns.values() if isinstance(columns, dict) else [columns]
@@ -39,7 +40,9 @@ def count_expected(row: Sequence[str], expected: frozenset[str]) -> int:
 
 
 def find_header(rows: Sequence[Sequence[str]], expected: frozenset[str]) -> int:
-    """The row that holds the most expected names; of equals, the first that spans the table."""
+    """Return the position of the header: the first row with the most expected names, among the rows that are
+    about as wide as the table.
+    """
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     if not any(filled):
         raise ReportgenError("holds no table. Export it again.")
@@ -50,7 +53,7 @@ def find_header(rows: Sequence[Sequence[str]], expected: frozenset[str]) -> int:
 
 
 def cell_names(header: Sequence[str]) -> list[str]:
-    """A name for every column, even one that has none."""
+    """Give every column a name. An unnamed one gets its number after a space, which no real name can have."""
     return [cell.strip() or f" {at + 1}" for at, cell in enumerate(header)]
 
 
@@ -63,7 +66,10 @@ def _blank_rows(cells: pa.Table) -> Flags:
 
 
 def body_columns(cells: pa.Table, first_row: int, decimal_mark: str | None = None) -> dict[str, Column]:
-    """The columns without their blank rows. Rows keep the numbers that a spreadsheet shows."""
+    """Return the columns without their blank rows, and refuse a last row of totals.
+
+    Messages number the rows as a spreadsheet shows them, starting from `first_row`.
+    """
     blank = _blank_rows(cells)
     template = Column("", cells.num_rows, list, lambda row: f"row {first_row + row}", decimal_mark)
     template = replace(template, rows_skipped=int(blank.sum()))
@@ -79,7 +85,7 @@ def body_columns(cells: pa.Table, first_row: int, decimal_mark: str | None = Non
 
 
 def _total_marks(cells: pa.Table, blank: Flags) -> dict[str, str]:
-    """By column: each cell of the last row that says "total", as no cell above it does."""
+    """Return, by column, each word such as "Total" that stands in the last row and in no row above it."""
     if blank.all():
         return {}
     last = len(blank) - 1 - int(blank[::-1].argmin())
@@ -92,6 +98,11 @@ def _total_marks(cells: pa.Table, blank: Flags) -> dict[str, str]:
 
 
 def _refuse_totals(columns: Mapping[str, Column], marks: Mapping[str, str]) -> None:
+    """Refuse a last row of totals.
+
+    A bare "Total" or "Sum" may be a merchant's name, so it is refused only if the row's other cells look like
+    totals too.
+    """
     for name, word in marks.items():
         others = [column for column in columns.values() if column.name != name]
         if word.casefold() not in _ALSO_NAMES or _ends_in_totals(others):
@@ -102,7 +113,9 @@ def _refuse_totals(columns: Mapping[str, Column], marks: Mapping[str, str]) -> N
 
 
 def _ends_in_totals(columns: list[Column]) -> bool:
-    """The last row has a gap where no other has, a number beyond all others, or mostly sums and means."""
+    """Say whether the last row has a column's only gap, a number far beyond the rest, or mostly sums and
+    means.
+    """
     summed = []
     for column in columns:
         is_empty = is_true(pc.equal(column.as_text(column.whole()), ""))
@@ -119,7 +132,10 @@ def _ends_in_totals(columns: list[Column]) -> bool:
 
 
 def _sums_up(last: float, above: Floats) -> bool:
-    """To as many decimals as it shows. A whole number such as a label of 0 is near many a mean."""
+    """Say whether the last number is the sum or the mean of those above, to as many decimals as it shows.
+
+    A 0 or a 1 must match exactly, since a label would otherwise pass for any rounded mean.
+    """
     decimals = len(np.format_float_positional(last, precision=9, trim="-").partition(".")[2])
     rounding = 0.5 * 10.0**-decimals if decimals or abs(last) > 1 else 0.0
     return any(abs(last - total) <= rounding + 1e-9 for total in (above.sum(), above.mean()))

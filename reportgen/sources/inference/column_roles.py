@@ -35,7 +35,7 @@ from reportgen.sources.values.vectors import holds_lists, is_one_hot
 from reportgen.stats.arrays import Floats
 
 InferOutput = Callable[[Cases, Roles, str], Roles]
-"""Finds the columns of the model with this name, which depend on `Roles.task`."""
+"""A function that finds the output columns of the named model, for the task in `Roles.task`."""
 
 _POSITIVE_TOO = (
     "If there are two classes, and not 0/1, yes/no or true/false, also name the one to flag with --positive."
@@ -43,7 +43,10 @@ _POSITIVE_TOO = (
 
 
 def infer_roles(cases: Cases, given: Roles, infer_output: InferOutput, findings: list[Finding]) -> Roles:
-    """The tables need not be aligned yet."""
+    """Fill in the roles that `given` leaves open, with a finding for each.
+
+    The tables need not be joined yet.
+    """
     roles = _candidates_roles(cases, given, infer_output)
     for model, output in given.outputs.items():
         if model != CANDIDATE and not output.is_named:
@@ -61,6 +64,7 @@ def infer_roles(cases: Cases, given: Roles, infer_output: InferOutput, findings:
 
 
 def _candidates_roles(cases: Cases, given: Roles, infer_output: InferOutput) -> Roles:
+    """Infer the label, the task, the candidate's output and the id. All open questions are asked at once."""
     roles, own, questions = given, given.outputs[CANDIDATE], Questions(cases.candidate)
     with questions.collecting():
         roles = given if given.label else infer_label(cases, given)
@@ -99,7 +103,7 @@ def _abbreviated(names: list[str]) -> str:
 
 
 def _id(cases: Cases) -> str | None:
-    """Only a join needs one."""
+    """Find the id to join on, or return None if there is no other table to join."""
     other = cases.labels if cases.has_labels_apart else next(iter(cases.models_apart.values()), None)
     if other is None:
         return None
@@ -109,7 +113,7 @@ def _id(cases: Cases) -> str | None:
 
 
 def _with_stated(frame: Frame, roles: Roles) -> Roles:
-    """The positive class and the threshold, from a layout that repeats them in every row."""
+    """Take the positive class and the threshold from a layout that repeats them in every row."""
     for layout in LAYOUTS:
         if (
             layout.positive
@@ -130,7 +134,10 @@ def _constant(frame: Frame, name: str) -> str | None:
 
 
 def _like_candidate(cases: Cases, roles: Roles, model: str, infer_output: InferOutput) -> Roles:
-    """In its own table: the candidate's columns, else a layout's, else the one that is no id or label."""
+    """Find the output in a champion's own table.
+
+    Try the candidate's column names, then the known layouts, then the only column that is no id or label.
+    """
     frame, theirs = cases.frame_of(model), roles.outputs[CANDIDATE]
     if model not in cases.models_apart:
         raise ReportgenError(
@@ -160,7 +167,10 @@ def _like_candidate(cases: Cases, roles: Roles, model: str, infer_output: InferO
 
 
 def infer_task(cases: Cases, roles: Roles) -> str | None:
-    """None for a classifier, whose reader tells binary from multiclass."""
+    """Infer regression or multilabel from the labels.
+
+    Return None for a classifier, whose reader then tells binary from multiclass.
+    """
     if roles.interval:
         return "regression"
     if roles.label_by_class:
@@ -178,14 +188,16 @@ def infer_task(cases: Cases, roles: Roles) -> str | None:
 
 
 def holds_amounts(labels: Column, answers: Column) -> bool:
-    """For a model's answers that are not yet in a table."""
+    """Say whether labels and a model's answers, which need not be in a table yet, look like a
+    regression's.
+    """
     return _are_amounts(_numbers(labels.head()), _numbers(answers.head()))
 
 
 def _are_amounts(labels: Floats, answers: Floats) -> bool:
     distinct = np.unique(labels)
     if (labels % 1).any() and (len(distinct) > 2 or (answers.size and not np.isin(answers, distinct).any())):
-        # Codes such as 250.1 repeat, and a model answers with nothing else.
+        # Fractions such as 250.1 are class codes if they repeat and the model answers with nothing else.
         return not (answers.size and len(distinct) < len(labels) and np.isin(answers, distinct).all())
     # Fractions within [0, 1], or beside two or three labels, could be a classifier's scores.
     return len(distinct) > 3 and bool((answers % 1).any() and ((answers < 0) | (answers > 1)).any())
@@ -202,7 +214,9 @@ def _answers(cases: Cases, roles: Roles) -> Floats:
 
 
 def _numbers(column: Column, ignored: tuple[str, ...] = ()) -> Floats:
-    """Empty unless the column holds numbers."""
+    """Return a column's numbers without the missing and ignored ones, or an empty array if it holds
+    others.
+    """
     with suppress(ReportgenError):
         values = read_numbers(column := unwrap_single_values(column)).values
         return values[~np.isnan(values) & ~rows_holding(column, ignored)]
@@ -210,6 +224,7 @@ def _numbers(column: Column, ignored: tuple[str, ...] = ()) -> Floats:
 
 
 def about_unused_columns(cases: Cases, given: Roles, roles: Roles) -> Iterator[Finding]:
+    """Yield findings for columns that are named like outputs, weights or counts, but that no figure uses."""
     frame, score = cases.candidate, roles.outputs[CANDIDATE].score
     used = {cases.frame_with(name).find(name) for name in roles.columns}
     if isinstance(score, str) and (partner := confidence_partner(frame.table.names, score, roles.label)):

@@ -29,17 +29,18 @@ from reportgen.sources.values.vectors import column_of_marks, is_one_hot
 _NEVER_AN_ANSWER = ("y", "y_test", "ytrue", "target", "targets", "obs", "outcome")
 _STEMS = ("y", "label", "target")
 _FEW_CLASSES = 100
-# With fewer, a good model may well make no mistake.
+# In fewer rows than these, a good model may well make no mistake, so a perfect match proves nothing.
 _ROWS_TO_DOUBT, _ROWS_A_CLASS = 30, 5
 
 
 def truth_candidates(names: Sequence[str]) -> list[str]:
-    """By name alone."""
+    """Return the columns that could hold the true label, judging by their names alone."""
     known = {*names_matching(names, LABELS), *named_after(names)}
     return [name for name in names if name in known or says_truth(name) or says_label(name)]
 
 
 def infer_label(cases: Cases, roles: Roles) -> Roles:
+    """Find the column or columns of true labels. Ask if another column could be the label just as well."""
     frame = cases.labels
     outputs = {frame.find(name) for output in roles.outputs.values() for name in output.columns}
     taken = {*map(frame.find, roles.columns)} - (outputs if cases.has_labels_apart else set())
@@ -59,7 +60,11 @@ def infer_label(cases: Cases, roles: Roles) -> Roles:
 
 
 def _named_as_truth(frame: Frame, names: Sequence[str]) -> list[str]:
-    """`actual_churn` holds a few classes. `actual_price` may be an input, unless `pred_price` is there."""
+    """Return the columns with a word such as "actual" in their name that can be the label.
+
+    `actual_churn` qualifies by holding a few classes. `actual_price` could be an input, so it qualifies only
+    beside an output such as `pred_price`.
+    """
     predicted = {subject(name) for name in frame.table.names if says_output(name)}
     return [
         name
@@ -87,13 +92,15 @@ def _are_classes(values: set[str]) -> bool:
 
 
 def _one_hot_columns(frame: Frame, names: Sequence[str]) -> dict[str, str]:
-    """Such as `true_cat`, `true_dog` and `true_fox`, of which each row marks one."""
+    """Find one-hot labels by class, in columns such as `true_cat` and `true_dog` of which each row
+    marks one.
+    """
     family = _column_family(names)
     return family if family and is_one_hot(frame.first_rows(family.values())) else {}
 
 
 def columns_by_label(frame: Frame, names: Sequence[str]) -> dict[str, str]:
-    """Columns of 0 and 1 that are named alike, or that each have a score named after them."""
+    """Find a column of 0 and 1 for each label. They share a prefix, or each has a score named after it."""
     scored = {subject(name) or name: name for name in named_after(frame.table.names, names)}
     found = _column_family(names) or ({} if names_matching(names, LABELS) else scored)
     are_marks = len(found) > 1 and not any(
@@ -103,6 +110,9 @@ def columns_by_label(frame: Frame, names: Sequence[str]) -> dict[str, str]:
 
 
 def _column_family(names: Sequence[str]) -> dict[str, str]:
+    """Return the only group of columns with a shared prefix such as `y_` or `true_`, keyed by their
+    suffixes.
+    """
     if names_matching(names, LABELS):
         return {}
     families: dict[str, dict[str, str]] = {}
@@ -114,7 +124,10 @@ def _column_family(names: Sequence[str]) -> dict[str, str]:
 
 
 def ask_if_label_is_prediction(cases: Cases, roles: Roles) -> None:
-    """Tools also call their own answer `label`, or `anomaly` beside `anomaly_score`."""
+    """Ask if the inferred label follows from the score, and so may be the model's own answer.
+
+    Some tools call their answer `label`, or write `anomaly` beside `anomaly_score`.
+    """
     frame, score = cases.candidate, roles.outputs[CANDIDATE].score
     is_plain = says_truth(roles.label) or normalised(roles.label) in _NEVER_AN_ANSWER or roles.label_by_class
     if is_plain or cases.has_labels_apart or score is None:
@@ -123,7 +136,7 @@ def ask_if_label_is_prediction(cases: Cases, roles: Roles) -> None:
     try:
         label, *columns = frame.first_rows([roles.label, *names])
         scores, index = read_matrix(columns).values, read_categories(label).index
-    except (ReportgenError, TooManyValuesError):  # Reading says what is wrong.
+    except (ReportgenError, TooManyValuesError):  # The fault is reported when the columns are read.
         return
     sizes = np.bincount(index)
     if len(index) < _ROWS_TO_DOUBT or np.count_nonzero(sizes >= _ROWS_A_CLASS) < 2:

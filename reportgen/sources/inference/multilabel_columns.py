@@ -31,7 +31,7 @@ def infer_multilabel_output(cases: Cases, roles: Roles, model: str) -> Roles:
         is_complete = truth.is_complete
     taken = {*map(frame.find, roles.with_output(CANDIDATE, score=None, predicted=None).columns)}
     if frame.table is not cases.labels.table and model == CANDIDATE:
-        # A competition's submission names its scores after the labels.
+        # In a competition's submission file, the score columns have the same names as the label columns.
         taken -= {*map(frame.find, roles.label_by_class.values())}
     names = [name for name in frame.table.names if name not in taken]
     label = "" if roles.label_by_class else roles.label
@@ -55,7 +55,10 @@ def infer_multilabel_output(cases: Cases, roles: Roles, model: str) -> Roles:
 
 
 def find_given_labels(cases: Cases, roles: Roles, model: str, is_score_named: bool) -> Roles:
-    """The labels that the model itself gave, beside its scores. In a shared table they may be another's."""
+    """Find the labels that the model itself gave, beside its scores.
+
+    None are taken if two models share a table, since the labels could be either model's.
+    """
     frame, is_shared = cases.frame_of(model), len(roles.outputs) > 1 + len(cases.models_apart)
     if roles.outputs[model].has_threshold or is_shared:
         return roles
@@ -72,7 +75,9 @@ def find_given_labels(cases: Cases, roles: Roles, model: str, is_score_named: bo
 
 
 def _ask_about_unseen_labels(frame: Frame, names: list[str], score: dict[str, str]) -> None:
-    """Left out, the false alarms of a label that no case has would not count."""
+    """Ask about a column that may score a label which no case has, as leaving it out would hide its false
+    alarms.
+    """
     if has_prefix(score) and (others := columns_alike(names, score)):
         raise OpenQuestionError(
             f"{frame.location}: {listed(others.values())} could hold the score of a label that no case has. "

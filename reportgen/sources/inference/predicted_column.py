@@ -34,6 +34,7 @@ from reportgen.sources.values.numbers import read_numbers
 
 
 def find_decisions(cases: Cases, roles: Roles, model: str, is_score_named: bool) -> Roles:
+    """Find a classifier's own decisions beside its scores, when no setting names them."""
     frame, output = cases.frame_of(model), roles.outputs[model]
     unused = unused_names(frame, roles, model)
     if not (candidates := predicted_candidates(unused, roles.label)):
@@ -46,18 +47,21 @@ def find_decisions(cases: Cases, roles: Roles, model: str, is_score_named: bool)
     found = [name for name in candidates if _holds_decisions(frame, name, roles, model, classes, is_judged)]
     has_rivals = len(roles.outputs) > 1 + len(cases.models_apart) and frame.table is cases.candidate.table
     has_rivals |= is_score_named and _has_other_scores(frame, unused, found, roles)
-    # Some tools call their answer `label`, but so may a second copy of the truth be called.
+    # A column called `label` may be the model's answer or a copy of the truth, so the score must explain it.
     if has_rivals or names_matching(found, LABELS) or (len(found) > 1 and len(classes) <= 2):
         found = [name for name in found if _follows_score(frame, name, output, roles, sorted(classes))]
     if not found or (len(found) > 1 and not is_judged):
         return roles
     name = only_candidate(found, frame, "the model's own decisions", f"{output.key}.predicted")
-    # Among many classes they are always judged, unless the score was named and they only break its ties.
+    # Multiclass decisions are always kept, unless a setting names the score and they only break its ties.
     return roles.with_output(model, predicted=name, is_predicted_spare=len(classes) <= 2 or is_score_named)
 
 
 def unused_names(frame: Frame, roles: Roles, model: str) -> list[str]:
-    """In a table of its own, a model may use the names that the candidate does."""
+    """Return the columns that have no role yet.
+
+    In its own table, a champion may reuse the candidate's names.
+    """
     if model != CANDIDATE:
         roles = roles.with_output(CANDIDATE, score=None, predicted=None)
     taken = {*map(frame.find, roles.columns)}
@@ -67,7 +71,11 @@ def unused_names(frame: Frame, roles: Roles, model: str) -> list[str]:
 def _holds_decisions(
     frame: Frame, name: str, roles: Roles, model: str, classes: set[str], is_judged: bool
 ) -> bool:
-    """If they will not be judged they only check the scores, so a fault in them must not stop the report."""
+    """Say whether a column holds this model's predicted classes.
+
+    Decisions that will not be judged serve only to check the scores. They are then passed over unless every
+    row has a class, so that a fault in them cannot stop the report.
+    """
     try:
         column = frame.first_rows([name])[0] if is_judged else frame.column(name, "data")
         said = read_labels(as_classes(column, roles), declared_classes(roles), are_answers=True)
@@ -83,7 +91,10 @@ def _holds_decisions(
 
 
 def _ask_about_other_spelling(frame: Frame, said: Labels, output: OutputColumns) -> None:
-    """`block` and `allow` beside 0 and 1 cannot be judged. That matters only if 0.5 decides otherwise."""
+    """Ask about decisions such as `block` and `allow` beside labels of 0 and 1.
+
+    They cannot be judged, which matters only if a threshold of 0.5 would decide differently.
+    """
     if not isinstance(output.score, str):
         return
     try:
@@ -104,7 +115,10 @@ def _ask_about_other_spelling(frame: Frame, said: Labels, output: OutputColumns)
 
 
 def _has_other_scores(frame: Frame, unused: Sequence[str], decisions: Sequence[str], roles: Roles) -> bool:
-    """Then the decisions may be another model's. Logits are the same answer again."""
+    """Say whether the table holds another model's scores, in which case the decisions may be that model's.
+
+    Logits do not count, as they are usually the same model's scores on another scale.
+    """
     others = [name for name in unused if name not in decisions and not says_logit(name)]
     worded = {*output_candidates(others, roles.label), *filter(says_models_score, others)}
     return any(holds_scores(frame, name) for name in worded)
@@ -127,7 +141,7 @@ def infer_regression_output(cases: Cases, roles: Roles, model: str) -> Roles:
     found = predicted_candidates(names, roles.label) or [
         name for name in names if says_output(name) and subject(name) in ("", subject(roles.label))
     ]
-    # A competition's submission names its predictions after the label.
+    # In a competition's submission file, the prediction column has the same name as the label.
     if not found and cases.has_labels_apart and (same_name := frame.find(roles.label)):
         found = [same_name]
     remedy = "--predicted or data.predicted" if key == "data" else f"{key}.predicted"

@@ -61,7 +61,7 @@ def infer_classifier_output(cases: Cases, roles: Roles, model: str) -> Roles:
     try:
         found = _with_columns(cases, roles, model, labels, classes)
     except OpenQuestionError as question:
-        # Reading will show whether the model predicts -1, once its column is settled.
+        # If there is a column of predictions, it may hold -1, so that is not asked about until it is read.
         could_predict = predicted_candidates(cases.frame_of(model).table.names, roles.label)
         ask_about_padding(labels, classes, declared_classes(roles), classes if could_predict else ())
         if len(classes) == 2 and not (roles.positive or usual_positive(classes)):
@@ -76,7 +76,7 @@ def infer_classifier_output(cases: Cases, roles: Roles, model: str) -> Roles:
 def _with_columns(cases: Cases, roles: Roles, model: str, labels: Labels, classes: Sequence[str]) -> Roles:
     frame, output = cases.frame_of(model), roles.outputs[model]
     key, label = output.key, "" if roles.label_by_class else labels.column.name
-    # A competition's submission names its scores after the label.
+    # In a competition's submission file, the score column has the same name as the label.
     same_name = cases.has_labels_apart and frame.find(label)
     if same_name and not output_candidates(frame.table.names, same_name) and holds_scores(frame, same_name):
         return roles.with_output(model, score=same_name)
@@ -118,7 +118,7 @@ def require_one_score(found: Sequence[ScoreColumns], frame: Frame, role: str, re
 def score_candidates(
     names: Sequence[str], label: str, classes: Sequence[str], positive: str | None
 ) -> list[ScoreColumns]:
-    """Each way in which a known layout would find the score among these columns."""
+    """Return each score, or set of scores by class, that a known layout finds among these columns."""
     found_scores: list[ScoreColumns] = []
     spelled = {normalised(class_key(name)): name for name in classes}
     for layout in layouts_for(names):
@@ -133,7 +133,7 @@ def score_candidates(
             found_scores = [score for score in found_scores if score not in single]
     mapped = {name for score in found_scores if isinstance(score, dict) for name in score.values()}
     found_scores = [score for score in found_scores if isinstance(score, dict) or score not in mapped]
-    # Logits beside probabilities are the same answer twice.
+    # Logits beside probabilities repeat them on another scale, so the probabilities are preferred.
     return [one for one in found_scores if not all(map(says_logit, _columns(one)))] or found_scores
 
 
@@ -150,6 +150,7 @@ def _per_class(
     spelled: dict[str, str],
     positive: str | None,
 ) -> ScoreColumns | None:
+    """Find the columns that fit one template: a column for every class, or else just the positive class's."""
     pattern = class_pattern(template.replace("{label}", normalised(label)))
     answers = names_matching(filter(pattern.fullmatch, names), layout.predicted, label)
     if layout.only_with:
@@ -170,7 +171,11 @@ def _per_class(
 
 
 def _with_unseen_classes(frame: Frame, names: Sequence[str], score: ScoreColumns) -> ScoreColumns:
-    """`prob_owl` is one and `prob_max` is not: only the first completes each row's sum."""
+    """Add the scores of classes that no test case has. Without them, a wrong answer could look right.
+
+    A column such as `prob_owl` is added and `prob_max` is not, because only the first brings each row's sum
+    to 1.
+    """
     if not isinstance(score, dict):
         return score
     seen, others = set(score.values()), columns_alike(names, score)
@@ -195,13 +200,16 @@ def _with_unseen_classes(frame: Frame, names: Sequence[str], score: ScoreColumns
 
 
 def columns_alike(names: Sequence[str], score: dict[str, str]) -> dict[str, str]:
-    """The other columns that are named as these scores are, by the class that they would be of."""
+    """Return the other columns that are named in the same pattern as these scores, keyed by their class."""
     pattern, seen = _pattern(score), set(score.values())
     return {found[1]: name for name in names if name not in seen and (found := pattern.fullmatch(name))}
 
 
 def has_prefix(score: dict[str, str]) -> bool:
-    """Or a suffix. If scores go by the bare names of classes, any column is alike."""
+    """Say whether the scores' names have a prefix or suffix.
+
+    Bare class names form a pattern that any column fits.
+    """
     return not _pattern(score).fullmatch("x")
 
 
@@ -212,7 +220,7 @@ def _pattern(score: dict[str, str]) -> re.Pattern[str]:
 
 
 def _first_numbers(frame: Frame, names: Sequence[str]) -> dict[str, Floats]:
-    """All NaN for a column that holds no numbers."""
+    """Read the first rows of each column as numbers. A column of anything else is all NaN."""
     numbers = {}
     for name, column in zip(names, frame.first_rows(names), strict=True):
         numbers[name] = np.full(column.rows, np.nan)
@@ -229,7 +237,11 @@ def _scores_by_name_words(
     positive: str | None,
     scale: str | None,
 ) -> list[str]:
-    """`answers` are the columns of predicted labels. An input such as `credit_score` must not pass."""
+    """Find a score under a name that no layout knows, such as `Probability_Malignant`.
+
+    An input such as `credit_score` must not pass, so a score has to explain the predicted labels in
+    `answers`, or have a name that points to a model.
+    """
     worded = [name for name in names if says_score(name) and holds_scores(frame, name)]
     if scale == "confidence":
         return worded
@@ -249,7 +261,7 @@ def _scores_by_name_words(
 def threshold_explains(
     frame: Frame, score: str, answer: str, positive: str, *, flags_low: bool = False
 ) -> bool:
-    """Whether some threshold on the score gives the model's own answers."""
+    """Say whether some threshold on the score gives exactly the model's own answers."""
     with suppress(ReportgenError):
         scores, answers = frame.first_rows([score, answer])
         values, said = read_numbers(scores).values * (-1 if flags_low else 1), read_labels(answers)
@@ -261,11 +273,14 @@ def threshold_explains(
 
 
 def holds_scores(frame: Frame, name: str) -> bool:
-    """A column such as `prediction` holds labels in one script and probabilities in the next."""
+    """Say whether a column holds fractions or vectors.
+
+    A name such as `prediction` does not tell, as it holds labels in one script and probabilities in the next.
+    """
     with suppress(ReportgenError):
         if holds_vectors(column := unwrap_single_values(frame.column(name, "data"))):
             return not _holds_mostly_words(column.head())
-        # Stored as floats, all are numbers, so the first fraction settles it.
+        # A column of floats is looked at chunk by chunk, so that reading stops at the first fraction.
         are_floats = column.is_stored_as_floats
         parts = map(as_floats, column.chunks()) if are_floats else row_blocks(read_numbers(column).values)
         return any((some > np.floor(some)).any() for some in parts)
@@ -273,7 +288,7 @@ def holds_scores(frame: Frame, name: str) -> bool:
 
 
 def _holds_mostly_words(column: Column) -> bool:
-    """A language model's answer may open with a bracket now and then."""
+    """Tell a language model's answers, a few of which may start with a bracket, from a column of lists."""
     if not is_text((cells := column.whole()).type):
         return False
     is_filled, is_list = (matches(cells, one) for one in (r"\S", r"^\s*[\[{]"))

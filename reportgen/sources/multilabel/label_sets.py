@@ -34,12 +34,12 @@ from reportgen.stats.arrays import Flags, Indices
 class LabelSets:
     column: Column
     marks: Flags
-    """Rows by labels."""
+    """An array of rows by labels that says whether the row has the label."""
     missing: Flags
     names: tuple[str, ...] | None
-    """None for a list of 0 and 1, in which labels go by their places."""
+    """The label of each column of `marks`, or None if the cells are lists of 0 and 1 that name no labels."""
     is_complete: bool = True
-    """It says of every label whether a row has it. A list of names shows only those that occur."""
+    """Whether `marks` covers every label. Lists of names show only the labels that occur."""
 
     def without_gaps(self) -> "LabelSets":
         require(self.column, self.missing)
@@ -47,7 +47,7 @@ class LabelSets:
 
 
 def read_marks(columns: Mapping[str, Column]) -> LabelSets:
-    """From each label's column of 0 and 1."""
+    """Read the sets from one column of 0 and 1 for each label."""
     marks, gaps = [], []
     for column in columns.values():
         if (wrong := (found := column_of_marks(column)) > 1).any():
@@ -62,7 +62,9 @@ def read_marks(columns: Mapping[str, Column]) -> LabelSets:
 
 
 def read_sets(column: Column, known: Collection[str] = ()) -> LabelSets:
-    """From one column: of lists of names, lists of 0 and 1, or objects with a 0 or 1 for each label."""
+    """Read the sets from one column of lists of names, lists of 0 and 1, or objects with a 0 or 1
+    by label.
+    """
     cells = column.whole()
     cells = cells if pa.types.is_nested(cells.type) else _parse_lists(column, known)
     if pa.types.is_struct(cells.type) and cells.type.num_fields:
@@ -131,7 +133,9 @@ def read_true_sets(frame: Frame, roles: Roles) -> LabelSets:
 
 
 def rows_ignored(cases: Cases, roles: Roles) -> Flags:
-    """Those that have such a mark in any label's column, or such a label in their list."""
+    """Return the rows with a value of `data.ignore_labels` in any label's column, or in their list
+    of labels.
+    """
     if roles.label_by_class or not roles.ignore_labels:
         columns = cases.labels.columns(roles.label_columns, "data.label")
         return np.asarray(np.any([rows_holding(one, roles.ignore_labels) for one in columns], axis=0))
@@ -149,7 +153,11 @@ Parsed = list[str] | dict[str, str] | None
 
 
 def _parse_lists(column: Column, known: Collection[str]) -> pa.Array:
-    """Blank is no label among `a|b`, and a gap among lists, which have `[]`. Known labels are never split."""
+    """Parse text such as `a|b`, or lists as JSON, Python, numpy, Spark or PostgreSQL print them.
+
+    A blank cell means no label among cells such as `a|b`, but is missing among lists, which can write `[]`. A
+    label in `known` is never split.
+    """
     coded = pc.dictionary_encode(cells := column.as_text(column.whole()))
     texts = coded.dictionary.to_pylist()
     are_lists = any(_BRACKETED.fullmatch(text) and text not in known for text in texts)

@@ -27,6 +27,8 @@ from reportgen.stats.arrays import Flags, Floats
 
 @dataclass(frozen=True)
 class LabelList:
+    """All the labels of an evaluation. Its methods put marks and scores in the order of `names`."""
+
     names: tuple[str, ...]
     places: tuple[str, ...] | None
     """The labels in the order of a list of scores or marks, if that is known."""
@@ -106,6 +108,7 @@ def read_multilabel(
 
 
 def read_unanswered(cases: Cases, roles: Roles, test: Predictions) -> tuple[Flags, Predictions]:
+    """Find the rows that have labels but no output from the candidate, and read every row's labels."""
     truth = read_true_sets(cases.labels, roles)
     answered = complete_rows(
         ~truth.missing, lambda rows: _answers(cases.where(rows), roles, CANDIDATE, truth)
@@ -115,13 +118,16 @@ def read_unanswered(cases: Cases, roles: Roles, test: Predictions) -> tuple[Flag
 
 
 def rows_without_sets(cases: Cases, roles: Roles, like: Predictions) -> Flags:
-    """A blank list says that a case has no label. If every one is blank, none has arrived."""
+    """Return the rows whose labels have not arrived.
+
+    A blank cell normally means that the case has no label. If every cell is blank, no labels have arrived.
+    """
     truth = read_true_sets(cases.labels, roles)
     return truth.missing if truth.is_complete or truth.marks.any() else np.ones_like(truth.missing)
 
 
 def _answers(cases: Cases, roles: Roles, model: str, truth: LabelSets) -> tuple[Answers, LabelSets | None]:
-    """Its scores, and the labels that it gave."""
+    """Read a model's scores, and the labels that it gave if it has such a column."""
     frame, output = cases.frame_of(model), roles.outputs[model]
     if output.scale == "confidence":
         raise ReportgenError(f"{output.key}.scale: a confidence is for one predicted class. Remove it.")
@@ -143,7 +149,10 @@ def _answers(cases: Cases, roles: Roles, model: str, truth: LabelSets) -> tuple[
 
 
 def _refuse_empty_rows(frame: Frame, roles: Roles) -> None:
-    """They are skipped, but where blank means no label they may be cases that the model got right."""
+    """Refuse a file of only labels and predictions that has empty rows.
+
+    Empty rows are normally skipped, but here they may be cases with no label that the model got right.
+    """
     given = [roles.label, *(output.predicted for output in roles.outputs.values())]
     if {*frame.table.names} <= {*map(frame.find, given)}:
         columns = frame.columns(frame.table.names, "data")
@@ -160,7 +169,7 @@ def _also_labels(frame: Frame, roles: Roles, model: str) -> list[str]:
 
 
 def _check_own_labels(frame: Frame, roles: Roles, model: str, labels: LabelList, label: Flags) -> None:
-    """A model's own table may hold labels, which must then be the same."""
+    """Refuse a champion's table whose own labels differ from the candidate's."""
     if not all(map(frame.find, roles.label_columns)) or _also_labels(frame, roles, model):
         require_same_id_name(frame, roles.id)
         return
@@ -176,7 +185,11 @@ def _check_own_labels(frame: Frame, roles: Roles, model: str, labels: LabelList,
 def find_labels(
     roles: Roles, truth: LabelSets, scores: Sequence[Answers], given: Sequence[LabelSets], like: Sequence[str]
 ) -> LabelList:
-    """`given` are the labels that models gave; `like` those of the test data, when these are tuning rows."""
+    """Settle the list of labels. The label of a position in a list is never guessed.
+
+    `given` holds the labels that the models gave. `like` holds the labels that the test data or an earlier
+    report has already settled, if any.
+    """
     places = class_order(roles) or (truth.names if truth.is_complete else None)
     by_place = [(one.columns[0], one.width) for one in scores if one.classes is None]
     by_place += [(one.column, one.marks.shape[1]) for one in (truth, *given) if one.names is None]
@@ -198,7 +211,9 @@ def find_labels(
 
 
 def _numbered(truth: LabelSets, column: Column, width: int, *, is_settled: bool) -> tuple[str, ...]:
-    """Places count from 0, if the true labels go by place or by such numbers."""
+    """Name the positions in a list 0, 1, 2 and so on, if the true labels are positions or such
+    numbers too.
+    """
     numbers = tuple(map(str, range(width)))
     if truth.names is None or (
         {*truth.names} <= {*numbers} and (is_settled or not could_count_from_one(truth.names, width))

@@ -32,7 +32,10 @@ Where = Mapping[str, Sequence[str]]
 
 
 def filter_before_joins(cases: Cases, where: Where, findings: list[Finding]) -> Cases:
-    """By the columns of the predictions. Ids may start again in each split, so other tables go first too."""
+    """Apply the filters on columns of the predictions.
+
+    The other tables are filtered before the join too, since ids may start again in each split.
+    """
     own = {name: values for name, values in where.items() if cases.frame_with(name) is cases.candidate}
     candidate = cases.candidate
     for name, values in own.items():
@@ -44,7 +47,7 @@ def filter_before_joins(cases: Cases, where: Where, findings: list[Finding]) -> 
 
 
 def filter_after_joins(cases: Cases, where: Where, findings: list[Finding]) -> Cases:
-    """By the columns that only the table of labels has."""
+    """Apply the filters on columns that only the table of labels has."""
     for name, values in where.items():
         if not cases.candidate.find(name):
             findings.append(_about_choice(cases.labels, name, values))
@@ -53,7 +56,10 @@ def filter_after_joins(cases: Cases, where: Where, findings: list[Finding]) -> C
 
 
 def filter_other_table(frame: Frame, where: Where) -> Frame:
-    """Of a further table. One that has none of a column's values, such as another split, stays whole."""
+    """Filter a labels, champion or tuning table.
+
+    A filter is skipped if no row has one of its values, as when the table holds another split.
+    """
     for name, values in where.items():
         if (found := frame.find(name)) and not _keys(frame.value_counts(found)).isdisjoint(_keys(values)):
             frame = frame.holding(found, values)
@@ -61,7 +67,10 @@ def filter_other_table(frame: Frame, where: Where) -> Frame:
 
 
 def _about_choice(frame: Frame, name: str, values: Sequence[str]) -> Finding:
-    """A value that no row has is refused, as a slip in a list would leave rows out unseen."""
+    """Return the finding that states a filter.
+
+    Refuse a value that no row has, as a typing error in a list would leave rows out unnoticed.
+    """
     column = frame.column(name, "data.where")
     if not (counts := frame.value_counts(column.name)):
         raise ReportgenError(
@@ -87,7 +96,9 @@ _MOST_NUMBERED_SPLITS = 3
 
 
 def check_pooling(cases: Cases, roles: Roles) -> list[Finding]:
-    """Asks about what the settings say nothing of. Training rows that are judged are a finding."""
+    """Ask about a column of splits or models that the settings do not mention, and return a finding for any
+    training rows that are judged.
+    """
     findings, questions = _check_files(cases.candidate), list[str]()
     spoken_of = {cases.frame_with(name).find(name) for name in roles.columns}
     outputs = {name for output in roles.outputs.values() for name in output.columns}
@@ -116,7 +127,7 @@ def check_pooling(cases: Cases, roles: Roles) -> list[Finding]:
 
 
 def refuse_several_models(tuning: Frame, roles: Roles) -> None:
-    """A threshold that was solved on several models' scores would be none of theirs."""
+    """Refuse tuning rows from several models, since a threshold solved on them all would suit none."""
     for name, counts in _model_columns(tuning, {*map(tuning.find, roles.columns)}):
         question = _pooling_question(tuning, name, counts, "models")
         raise OpenQuestionError(f"tuning.source: {question} Keep only this model's rows in it.")
@@ -128,7 +139,7 @@ def _pooling_question(frame: Frame, name: str, counts: Mapping[str, int], what: 
 
 
 def _check_files(frame: Frame) -> list[Finding]:
-    """A folder may hold a file for each split, or only the one of training rows."""
+    """Refuse a folder whose files are named as different splits, and note one that has only training rows."""
     # A folder such as `split=train` is a column, and is judged as one.
     splits = {file: split_of_path(file) for file in frame.table.parts if "=" not in file}
     source = Path(frame.location)
@@ -143,7 +154,10 @@ def _check_files(frame: Frame) -> list[Finding]:
 
 
 def _splits(name: str, counts: Mapping[str, int]) -> Mapping[str, Split | str]:
-    """What each value stands for, itself if it is no known split. Empty unless the column names splits."""
+    """Map each value of a column to the split that it names, or to itself if it names no known split.
+
+    The result is empty if the column is not about splits.
+    """
     keys = {value: spelling_key(value) for value in counts}
     if columns_named([name], TRAINING_FLAGS):
         return {value: "train" if key in _YES else "test" for value, key in keys.items()}
@@ -152,7 +166,7 @@ def _splits(name: str, counts: Mapping[str, int]) -> Mapping[str, Split | str]:
         return {value: "test" if key in _YES else "other" for value, key in keys.items() if is_split}
     known = {value: split for value in counts if (split := split_of(value))}
     if columns_named([name], KINDS):
-        # `train` is also a mode of travel, and `test` a type of order.
+        # Two known splits are needed here, since `train` is also a mode of travel and `test` a type of order.
         is_split = len({*known.values()}) > 1
     else:
         is_split = bool(known or (columns_named([name], SPLITS) and len(counts) <= _MOST_NUMBERED_SPLITS))
@@ -160,7 +174,11 @@ def _splits(name: str, counts: Mapping[str, int]) -> Mapping[str, Split | str]:
 
 
 def _model_columns(frame: Frame, spoken_of: set[str | None]) -> Iterator[tuple[str, dict[str, int]]]:
-    """`model` may be a car's. Models are named as such, or each has answered for as many cases."""
+    """Yield each column that names several models, with the count of each value.
+
+    A column called `model` may be about cars, so its values must be named like algorithms, or each have about
+    as many rows.
+    """
     for name in columns_named(frame.table.names, ANY_MODELS):
         if name in spoken_of or len({*map(spelling_key, counts := frame.value_counts(name))} - {""}) < 2:
             continue

@@ -12,7 +12,7 @@ Split = Literal["train", "validation", "test", "out of time"]
 SPLITS = ("split", "datasplit", "datasetsplit", "splitname", "splittype", "traintest", "traintestsplit")
 PARTS = ("set", "subset", "dataset", "datasetname", "datasettype", "settype", "partition", "sample", "fold")
 KINDS = ("phase", "stage", "mode", "type", "source", "group", "cohort", "role", "usage")
-"""Like `PARTS`, these name splits only if their values do. They often describe the case instead."""
+"""Columns in `PARTS` and `KINDS` name splits only if their values do, as they often describe the case."""
 TRAINING_FLAGS = ("istrain", "istraining", "intrain", "intraining")
 TEST_FLAGS = ("istest", "intest", "isholdout")
 FLAGS = (*TRAINING_FLAGS, *TEST_FLAGS)
@@ -26,7 +26,7 @@ ANY_MODELS = (*MODELS, *MODELS_OR_PRODUCTS)
 
 REPEATS = ("seed", "randomseed", "randomstate", "repeat", "repetition", "rep", "replicate")
 ROUNDS = ("run", "trial", "iteration", "iter", "epoch")
-"""Repeats only if the labels show it, as an experiment's trials may all be different cases."""
+"""Columns in `ROUNDS` mark repeats only if the labels agree, as each trial may be a different case."""
 INDEXES = (
     *("idx", "index", "row", "rowindex", "rowidx", "rownumber", "rownum", "rowno"),
     *("sampleidx", "sampleindex"),
@@ -55,17 +55,19 @@ _NEARLY_EQUAL = 0.95
 
 
 def columns_named(names: Iterable[str], *kinds: Collection[str]) -> list[str]:
-    """The columns of these kinds, whatever their case and separators: `rowIndex`, `row_index`, `.row`."""
+    """Return the columns in any of these lists, ignoring case and separators, as in `rowIndex` or
+    `row_index`.
+    """
     return [name for name in names if any("".join(name_words(name)) in kind for kind in kinds)]
 
 
 def split_of(text: str) -> Split | None:
-    """The split that a value or a file's name speaks of, if it is exactly one."""
+    """Return the split that a value or a file's name mentions, if it mentions exactly one."""
     return found[0] if len(found := _splits_in(text)) == 1 else None
 
 
 def split_of_path(path: str) -> Split | None:
-    """By the file's name, else by the nearest folder that names any."""
+    """Return the split in a file's name, or else in the name of the nearest folder that mentions one."""
     return next((split_of(part) for part in reversed(PurePosixPath(path).parts) if _splits_in(part)), None)
 
 
@@ -79,10 +81,10 @@ def _splits_in(text: str) -> list[Split]:
 
 
 def are_algorithms(values: Collection[str]) -> bool:
-    """At least half are named as models are, and not as cars or phones."""
+    """Say whether at least half of the values are named like models, and not like cars or phones."""
     return 2 * sum(bool(_ALGORITHM.search(" ".join(name_words(value)))) for value in values) >= len(values)
 
 
 def are_equally_large(sizes: Collection[int]) -> bool:
-    """Groups of nearly one size, as when the same cases come once for each."""
+    """Say whether groups have nearly the same size, as they do when each holds the same cases."""
     return len(sizes) > 1 and min(sizes) > 1 and min(sizes) >= _NEARLY_EQUAL * max(sizes)

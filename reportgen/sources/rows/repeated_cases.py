@@ -61,7 +61,7 @@ class CaseIds:
 
 
 def read_case_ids(frame: Frame, roles: Roles) -> CaseIds | None:
-    """A column such as `id` counts even if the settings do not name it."""
+    """Read the ids of the cases. A column such as `id` is used even if the settings do not name it."""
     if roles.id:
         return CaseIds(frame.ids(roles.id), are_named=True)
     with suppress(ReportgenError):
@@ -73,12 +73,12 @@ def read_case_ids(frame: Frame, roles: Roles) -> CaseIds | None:
 class Repeats(NamedTuple):
     finding: Finding
     same_case: Indices | None
-    """Each row's case, from zero. None if nothing shows which rows are the same."""
+    """Each row's case, numbered from zero, or None if nothing shows which rows are the same."""
 
 
 def find_repeats(cases: Cases, roles: Roles, ids: CaseIds | None, label: Labels) -> Repeats | None:
-    """Of several signs, the one that leaves the fewest cases."""
-    # Beside counts, a column that no setting names may well repeat on purpose.
+    """Look for repeated cases in every way. If several ways find some, return the one that finds the most."""
+    # In a table of counts, a column that no setting names may well repeat on purpose.
     if roles.cluster or (roles.count and not roles.id):
         return None
     found = [_repeats(same)] if ids and (same := ids.same_case()) is not None else []
@@ -103,7 +103,9 @@ def _repeats(same_case: Indices, **sign: str) -> Repeats:
 
 
 def _rounds(frame: Frame, roles: Roles) -> dict[str, Indices]:
-    """Each row's value in the columns that may run the cases again, if they have several."""
+    """Return each row's group in every column, such as `seed` or `epoch`, that has several values and may
+    mark a rerun of the cases.
+    """
     kinds = (REPEATS, ROUNDS, ANY_MODELS)
     outputs = [name for output in roles.outputs.values() for name in output.columns]
     judged, rounds = {*map(frame.find, [*roles.label_columns, *outputs])}, {}
@@ -115,7 +117,10 @@ def _rounds(frame: Frame, roles: Roles) -> dict[str, Indices]:
 
 
 def _by_index(frame: Frame, label: Labels, *, beside_rounds: bool) -> Iterator[Repeats]:
-    """Row numbers also repeat if they start again in each fold, but then the labels do not follow them."""
+    """Find repeats by a column of row numbers.
+
+    Numbers that start again in each fold repeat too, but rows that share one then have unrelated labels.
+    """
     names = columns_named(frame.table.names, INDEXES)
     if beside_rounds:
         others = [
@@ -130,7 +135,9 @@ def _by_index(frame: Frame, label: Labels, *, beside_rounds: bool) -> Iterator[R
 
 
 def _by_place(rounds: dict[str, Indices], label: Labels) -> Iterator[Repeats]:
-    """With no id, the same labels in the same order for each seed are the same cases."""
+    """Find repeats without an id: if each seed has the same labels in the same order, it has the
+    same cases.
+    """
     stacked = {name: one for name, one in rounds.items() if are_equally_large(np.bincount(one).tolist())}
     if len(stacked) > 1:
         together = np.unique(np.column_stack([*stacked.values()]), axis=0, return_inverse=True)[1]
@@ -145,7 +152,9 @@ def _by_place(rounds: dict[str, Indices], label: Labels) -> Iterator[Repeats]:
 
 
 def _labels_follow(same_case: Indices, label: Labels) -> bool:
-    """Repeats have their first row's label at least halfway from chance to always."""
+    """Say whether repeated rows share their first row's label, at a rate at least halfway from chance to
+    always.
+    """
     first = np.unique(same_case, return_index=True)[1][same_case]
     again = np.flatnonzero(first != np.arange(len(first)))
     if _agree(label, label[:1]).all():

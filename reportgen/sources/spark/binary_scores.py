@@ -66,7 +66,9 @@ def read_one_score(columns: SparkColumns, settings: Settings) -> Reading:
 
 
 def _positive_score(columns: SparkColumns, output: OutputColumns) -> tuple[str, Column, str | None]:
-    """The name under which it is fetched, the score, and its class if it was picked from two."""
+    """Return the name to fetch the positive class's score under, its expression, and the positive class if
+    the score was picked from a pair.
+    """
     roles, frame, key, score = columns.roles, columns.frame, f"{output.key}.score", output.score
     labels = read_true_labels(frame, roles, declared_classes(roles))
     found, name = classes_seen(labels, roles), frame.resolve(output.columns[0], key)
@@ -99,7 +101,7 @@ def _positive_score(columns: SparkColumns, output: OutputColumns) -> tuple[str, 
         )
     else:
         both = [columns.numbers(name, key, sql.try_element_at(cells, sql.lit(n))) for n in (1, 2)]
-    # A row that lacks either score has none.
+    # A row that lacks either of the two scores counts as having no score.
     total = both[0] + both[-1]
     cells = sql.when(total.isNotNull() & ~sql.isnan(total), both[at])
     if output.scale not in (None, "probability") or columns.any(

@@ -24,12 +24,15 @@ MAX_CELLS = 500_000
 
 
 def slice_key(cells: Column, kind: types.DataType, settings: SliceSettings) -> Column:
-    """One value that stands for all in the same bin or period. Groups are named once they are fetched."""
+    """Return an expression with one value for all the rows in a bin or period.
+
+    The groups are named later, once the cells are fetched.
+    """
     if settings.bins and isinstance(kind, types.NumericType):
         is_float32 = isinstance(kind, types.FloatType)
         edges = np.array(settings.bins, np.float32 if is_float32 else float)
         value = cells.cast("double")
-        # One flat CASE, as Spark Connect cannot send an expression that is nested some 45 deep.
+        # The CASE is kept flat, as Spark Connect cannot send an expression that is nested some 45 deep.
         key = sql.when(value.isNull() | ~(sql.abs(value) < np.inf), value)
         for edge in reversed(edges.tolist()):
             key = key.when(value >= edge, edge)
@@ -45,14 +48,14 @@ def slice_key(cells: Column, kind: types.DataType, settings: SliceSettings) -> C
 
 @dataclass(frozen=True)
 class Grouped:
-    """Rows that agree in every key are one cell."""
+    """A plan for grouping a DataFrame, in which the rows that agree in every key make one cell."""
 
     frame: DataFrame
     keys: Mapping[str, Column]
     count: Column | None = None
     weight: Column | None = None
     shown: Mapping[str, Column] = field(default_factory=dict)
-    """Taken from one row of each cell, drawn in proportion to its weight."""
+    """These columns are taken from one row of each cell, drawn in proportion to its weight."""
     averaged: Mapping[str, Column] = field(default_factory=dict)
     largest: Mapping[str, Column] = field(default_factory=dict)
 
@@ -75,7 +78,7 @@ class Grouped:
         count, weight = (
             sql.lit(1.0) if one is None else one.cast("double") for one in (self.count, self.weight)
         )
-        # A count or weight that is zero or unusable makes a cell of its own and is judged like any other.
+        # A zero or unusable count or weight gets a cell of its own, so that the usual reader deals with it.
         usable_count = (count > 0) & (count < np.inf) & (count % 1 == 0)
         usable_weight = (weight > 0) & (weight < np.inf)
         keys = [
@@ -85,7 +88,8 @@ class Grouped:
         ]
         n = sql.when(usable_count, count).otherwise(1.0)
         mass = n * sql.when(usable_weight, weight).otherwise(1.0)
-        # The first of exponential clocks to ring is each row's in proportion to its rate.
+        # Each row draws an exponential waiting time with its weight as the rate. The row with the shortest
+        # time in a cell is then a random draw in proportion to weight.
         rows = self.frame.select("*", *keys, (-sql.log1p(-sql.rand(0)) / mass).alias("clock"))
         state = sql.col("count_state")
         return rows.groupBy(*rows.columns[-len(keys) - 1 : -1]).agg(
@@ -112,7 +116,7 @@ def read_cells(cells: Mapping[str, Any], like: Frame, roles: Roles) -> Reading:
 
 def frame_of(cells: Mapping[str, Any], like: Frame) -> Frame:
     frame = Frame(Table(like.table.origin, {"cells": from_columns(cells)}))
-    # A cell's number would mean nothing in a message.
+    # Messages say "some row", since a cell's number would mean nothing to the user.
     return frame.then(lambda column: replace(column, place=lambda _: "some row"))
 
 
@@ -125,6 +129,8 @@ def _typed(values: list[object], kind: types.DataType) -> pa.Array | list[Any]:
 
 
 class SparkColumns:
+    """A Spark DataFrame's columns by their roles, and the grouping keys that every reduction shares."""
+
     def __init__(self, roles: Roles, frame: Frame, spark: SparkTable) -> None:
         self.roles, self.frame, self._aliases = roles, frame, spark.aliases
         self.rows: DataFrame = spark.frame
@@ -144,7 +150,7 @@ class SparkColumns:
         return cells
 
     def named(self, names: list[str], key: str) -> dict[str, Column]:
-        """By the DataFrame's own spelling."""
+        """Return these columns, keyed by the DataFrame's own spelling of their names."""
         return {self.frame.resolve(name, key): self.column(name, key) for name in names}
 
     def numbers(self, name: str, key: str, cells: Column | None = None) -> Column:
@@ -159,7 +165,7 @@ class SparkColumns:
         return self.rows.select(cells).schema[0].dataType
 
     def width(self, output: OutputColumns) -> int:
-        """How many scores a row holds."""
+        """Return how many scores a row holds for this model."""
         if not isinstance(output.score, str):
             return len(output.score or ())
         vector = self.column(output.score, f"{output.key}.score")
@@ -179,7 +185,7 @@ class SparkColumns:
     def grouped(
         self, keys: Mapping[str, Column], shown: Mapping[str, Column] | None = None
     ) -> tuple[Grouped, Roles]:
-        """By these keys and the slices. The roles are those of the cells' columns."""
+        """Group by these keys and by the slices. Also return the roles for reading the fetched cells."""
         roles, keys, slices = self.roles, dict(keys), {}
         for name, one in roles.slices.items():
             cells = self.column(one.column, f"slices.{name}.column")

@@ -1,4 +1,4 @@
-"""Reading a Spark DataFrame: reduce it on the cluster to counts, then read those like any table."""
+"""Read a Spark DataFrame: reduce it to counts on the cluster, then read those like any other table."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -45,7 +45,7 @@ def read_from_spark(
 
 
 def _read_exactly(columns: SparkColumns) -> Reading | None:
-    """If the distinct rows are few enough to fetch."""
+    """Fetch every distinct row with its count, or return None if there are too many."""
     roles, keys = columns.roles, columns.labels()
     for output in roles.outputs.values():
         named = columns.named(output.columns, f"{output.key}.score")
@@ -66,7 +66,11 @@ def _read_on_grid(columns: SparkColumns, settings: Settings) -> Reading:
 
 
 def _repeats(columns: SparkColumns) -> Iterator[Finding]:
-    """Rows have no order here, so a row number counts if its labels agree, and a seed if its sizes do."""
+    """Yield findings about repeated cases.
+
+    Spark's rows have no order, so a row number counts only if its labels always agree, and a seed only if
+    every seed has about as many rows.
+    """
     roles, names = columns.roles, () if columns.roles.count else columns.frame.table.names
     if name := roles.id or unnamed_id(names):
         ids = columns.column(name, "data.id")
@@ -89,7 +93,10 @@ def _counted(columns: SparkColumns, *counts: Column) -> tuple[int, ...]:
 
 
 def _period(columns: SparkColumns, name: str) -> Period | None:
-    """From the distinct days, which as a key of the cells would multiply them."""
+    """Find the first and last day.
+
+    The days are fetched separately, since as a key they would multiply the cells.
+    """
     dates = columns.column(name, "data.date")
     day = slice_key(dates, columns.kind(dates), SliceSettings(column=name, every="day"))
     if not (days := Grouped(columns.rows.where(_is_used(columns)), {name: day})).fits():
@@ -102,9 +109,12 @@ def _period(columns: SparkColumns, name: str) -> Period | None:
 
 
 def _is_used(columns: SparkColumns) -> Column:
+    """Return the condition that a row is evaluated: it has its label and outputs, weighs something and is not
+    ignored.
+    """
     roles = columns.roles
     needed = [*roles.label_columns, *(name for output in roles.outputs.values() for name in output.columns)]
-    # In an array, as a chain of conditions on many classes' scores is too deep for Spark Connect.
+    # The columns go in an array, as a chain of conditions on many scores is too deep for Spark Connect.
     texts = sql.array(*(sql.trim(cells.cast("string")) for cells in columns.named(needed, "data").values()))
     used = sql.forall(texts, lambda text: ~text.isin("", "NaN"))
     for cells in columns.named([*filter(None, [roles.count, roles.weight])], "data").values():

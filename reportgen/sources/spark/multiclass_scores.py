@@ -1,8 +1,9 @@
-"""Three or more classes, with too many distinct scores to fetch: each class's score goes on a grid.
+"""Reduce a multiclass model with too many distinct scores, by putting each class's score on a grid.
 
-A grid over all classes at once would have too many cells. Every figure depends only on how each class's score
-is spread within a cell of label, prediction and groups. So those histograms are fetched, and rows are made to
-match them. Only intervals depend on which scores share a row, and scores are paired so as to widen them.
+One grid over all classes at once would have too many cells. But every figure depends only on how each class's
+score is spread within a cell of label, prediction and groups. So those histograms are fetched, and rows are
+made to match them. Only the intervals depend on which scores share a row, so scores are paired in the way
+that widens the intervals.
 """
 
 from dataclasses import replace
@@ -23,12 +24,12 @@ from reportgen.sources.spark.cells import Grouped, SparkColumns, read_cells, too
 from reportgen.sources.weights_and_costs import CELL_ROWS
 from reportgen.stats.arrays import Floats, Indices
 
-# Each made row has a score for every class, so many classes leave room for fewer rows.
+# Each row that is made up has a score for every class, so many classes leave room for fewer rows.
 _SCORES_PER_CELL = 40
 
 
 class _Histograms(NamedTuple):
-    """One model's. Sorted by cell, class and score."""
+    """One model's counts of rows by cell, class and rounded score, sorted in that order."""
 
     cell: Indices
     position: Indices
@@ -94,7 +95,10 @@ def _vector(columns: SparkColumns, output: OutputColumns) -> Column:
 
 
 def _score_signature(vector: Column, width: int) -> Column:
-    """Rows alike in these have the same prediction, and any of them has the faults of all."""
+    """Return a key that rows share if they have the same top class and pass or fail the same checks.
+
+    One row of each cell can then be validated in place of all.
+    """
     scores = vector.cast("array<double>")
     lowest, highest = sql.array_min(scores), sql.array_max(scores)
     total = sql.aggregate(scores, sql.lit(0.0), lambda so_far, score: so_far + score)
@@ -112,7 +116,10 @@ def _score_signature(vector: Column, width: int) -> Column:
 
 
 def _counted(rows: Grouped, cell: Column, fixed: list[float], scores_a_row: int) -> tuple[Column, Grouped]:
-    """All classes share one grid, so that their scores can be pooled."""
+    """Count the rows by cell, class and rounded score.
+
+    All classes share one grid, so that their scores can be pooled.
+    """
     score = sql.col("score")
     float32 = isinstance(rows.frame.schema["score"].dataType, types.FloatType)
     points = score_grid.quantiles(rows.frame, score, score > 0.5)
@@ -141,7 +148,11 @@ def _histograms(counted: Grouped, ids: Indices, positions: Indices) -> _Histogra
 
 
 def _rows_from_histograms(read: Predictions, histograms: dict[str, _Histograms]) -> Predictions:
-    """Each cell's cases are lined up from the candidate's best scores and the champion's worst."""
+    """Make weighted rows that have exactly the fetched histograms.
+
+    Within a cell, the candidate's best scores are paired with the champion's worst, which gives the widest
+    intervals.
+    """
     ends = {}
     for model, (cell, position, score, rows) in histograms.items():
         falls = (position == read.label[cell]) == (model == CANDIDATE)

@@ -52,7 +52,7 @@ def read_errors(columns: SparkColumns, settings: Settings) -> Reading:
         return found if found[0].fits() else None
 
     grouped, of_cells = score_grid.finest(plan)
-    # Squares about a middling label lose no digits, however large the labels are.
+    # Squares are taken about a middling label, so that they lose no digits when the labels are large.
     centre = float(np.median(of_label)) if of_label else 0.0
     fetched = _summed(grouped, columns, label, centre, errors).fetch()
     reading = read_cells(fetched, columns.frame, of_cells)
@@ -77,7 +77,10 @@ def _ends(roles: Roles) -> tuple[str, ...]:
 def _hits(
     columns: SparkColumns, settings: Settings, label: Column, errors: dict[str, Column]
 ) -> dict[str, Column]:
-    """As keys, so that their shares are exact."""
+    """Return whether each row is within its interval and the tolerance.
+
+    Grouping by these keeps their shares exact.
+    """
     roles, keys = columns.roles, dict[str, Column]()
     if roles.interval:
         low, high = (columns.column(name, "data.interval") for name in _ends(roles))
@@ -96,7 +99,10 @@ def _hits(
 def _summed(
     grouped: Grouped, columns: SparkColumns, label: Column, centre: float, errors: dict[str, Column]
 ) -> Grouped:
-    """With a column for each field of each model's `Summaries`. The label's are still about the centre."""
+    """Add an aggregate for each field of each model's `Summaries`.
+
+    The label's mean and mean square are taken about `centre`, and the caller shifts them back.
+    """
     ends = [columns.column(name, "data.interval").cast("double") for name in _ends(columns.roles)]
     averaged, largest = dict[str, Column](), dict[str, Column]()
     for model, error in errors.items():
@@ -117,7 +123,9 @@ def _summed(
 
 
 def _along_the_tail(sizes: list[Floats], every: int) -> Floats:
-    """The last quantile's bin would hold errors of very different sizes."""
+    """Return extra grid points for the last quantile, whose one bin would hold errors of very different
+    sizes.
+    """
     if not sizes or not (start := sizes[0][-1 - every]) > 0:
         return np.zeros(0)
     return np.asarray(np.exp(np.arange(np.log(start), np.log(sizes[0][-1]), every / 128)))

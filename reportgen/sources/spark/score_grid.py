@@ -17,7 +17,7 @@ from reportgen.stats.grid import Grid
 
 QUANTILES = 2048
 _ACCURACY = 20_000
-# Every quantile, then every fourth and so on, until the cells fit.
+# The grid takes every quantile, then every fourth and so on, until the cells fit.
 _COARSENESS = (1, 4, 16, 32, 64)
 _LOGITS = np.arange(-40 * 16, 40 * 16 + 1) / 16
 
@@ -25,7 +25,11 @@ Plan = TypeVar("Plan")
 
 
 def finest(plan: Callable[[int], Plan | None]) -> Plan:
-    """`plan` takes how many quantiles make one step, and gives None if the cells would not fit."""
+    """Return the plan with the finest grid that fits.
+
+    `plan` takes the number of quantiles in one step of the grid, and returns None if there are too many
+    cells.
+    """
     for every in _COARSENESS:
         if (found := plan(every)) is not None:
             return found
@@ -36,20 +40,23 @@ def finest(plan: Callable[[int], Plan | None]) -> Plan:
 
 
 def fixed_points(settings: Settings, from_file: float | None) -> list[float]:
-    """Each threshold that the evaluation may use, and so must be a point of the grid."""
+    """Return every threshold that the evaluation may use, each of which must be a point of the grid."""
     own = settings.champion.thresholds.values() if settings.champion else ()
     asked = [*(settings.thresholds.values() or [from_file]), *own, settings.abstain_below]
     return [*(one for one in asked if isinstance(one, float)), *DEFAULT_THRESHOLDS, 0.0, 1.0]
 
 
 def even_in_odds(scale: str | None, every: int) -> Floats:
-    """Quantiles leave wide bins at both ends, where log loss changes fastest."""
+    """Return grid points that are evenly spaced in log odds.
+
+    Quantiles alone leave wide bins at both ends, where log loss changes fastest.
+    """
     logits = _LOGITS[:: -(-every // 4)]
     return logits if scale == "logit" else 1 / (1 + np.exp(-logits))
 
 
 def quantiles(frame: DataFrame, score: Column, label: Column) -> list[Floats]:
-    """Of all scores and of each label's, from the lowest to the highest. Rare positives get their share."""
+    """Return the quantiles of all scores and of each label's, so that rare positives get grid points too."""
     value = sql.col("score")
     finite = frame.select(score.cast("double").alias("score"), label.alias("label")).where(
         sql.abs(value) < np.inf
@@ -63,7 +70,10 @@ def quantiles(frame: DataFrame, score: Column, label: Column) -> list[Floats]:
 def grid_points(
     by_label: Sequence[Floats], every: int, thresholds: Iterable[float], *, float32: bool
 ) -> Floats:
-    """Thresholds join in the score's stored precision, which is how they are compared."""
+    """Merge quantiles and thresholds into one grid.
+
+    A threshold is rounded to the precision of the score, as it is when the two are compared.
+    """
     with np.errstate(over="ignore"):
         fixed = np.array(list(thresholds), np.float32 if float32 else float)
     points = np.concatenate([fixed[np.isfinite(fixed)], *(one[::every] for one in by_label)], dtype=float)
@@ -71,7 +81,7 @@ def grid_points(
 
 
 def grid_of(rows: cells.Grouped, exact: Column, rounded: Column, scale: str | None) -> Grid:
-    """What each bin holds, over all labels and groups."""
+    """Fetch the mean, lowest and highest score in each bin of the grid, over all labels and groups."""
     score = exact.cast("double")
     ends = {"low": -score, "high": score}
     found = replace(rows, keys={"point": rounded}, shown={}, averaged={"mean": score}, largest=ends).fetch()
@@ -83,7 +93,10 @@ def grid_of(rows: cells.Grouped, exact: Column, rounded: Column, scale: str | No
 
 
 def rounded_down(score: Column, points: Floats) -> Column:
-    """A binary search in SQL. What is null or not finite stays as it is, to be refused or dropped later."""
+    """Round each score down to a grid point, by a binary search in SQL.
+
+    A null or infinite score stays as it is, to be refused or dropped later.
+    """
     steps = len(points).bit_length()
     padded = [*map(repr, points.tolist()), *["Infinity"] * (2**steps - len(points))]
     grid = sql.split(sql.lit(",".join(padded)), ",").cast("array<double>")

@@ -1,4 +1,4 @@
-"""Columns of a few distinct values. Text is tidied once per value, never once per row."""
+"""Read columns of a few distinct values. Text is tidied once for each value, and not for each row."""
 
 import re
 import unicodedata
@@ -31,11 +31,11 @@ class TooManyValuesError(Exception):
 @dataclass(frozen=True)
 class Categories:
     values: tuple[str, ...]
-    """Each occurs at least once. An empty cell is ""."""
+    """The distinct values, each of which occurs in some row. An empty cell has the value ""."""
     index: Indices
 
     def rows(self, chosen: Sequence[bool]) -> Flags:
-        """Which rows hold one of the chosen values."""
+        """Return the rows that hold one of the chosen values. `chosen` has one flag for each of `values`."""
         return np.array(chosen)[self.index]
 
     def recoded(self, codes: Sequence[int]) -> Indices:
@@ -43,9 +43,9 @@ class Categories:
 
 
 def read_categories(column: Column, as_written: Iterable[str] = ()) -> Categories:
-    """Raises TooManyValuesError as soon as there are more than any limit on classes or groups allows.
+    """Read a column's distinct values, tidying all but those in `as_written`.
 
-    Values are tidied, but for those in `as_written`.
+    This raises TooManyValuesError as soon as there are more than any limit on classes or groups allows.
     """
     codes: dict[str, int] = {}
     tidied: dict[str | None, str] = {value: value for value in as_written}
@@ -68,12 +68,12 @@ def read_categories(column: Column, as_written: Iterable[str] = ()) -> Categorie
 
 
 def rows_holding(column: Column, values: Sequence[str]) -> Flags:
-    """Which rows hold one of these values, however it is spelled."""
+    """Return the rows that hold one of these values, however it is spelled."""
     if not (wanted := {*map(spelling_key, values)}):
         return np.zeros(column.rows, bool)
     try:
         found = read_categories(column)
-    except TooManyValuesError:  # Amounts, among which a mark such as -999 may stand.
+    except TooManyValuesError:  # The column holds amounts, and a marker such as -999 may be among them.
         text = column.as_text(column.whole())
         chosen = is_true(pc.is_in(pc.utf8_lower(text), pa.array(sorted(wanted), text.type)))
         if (others := ~chosen).any():
@@ -85,7 +85,10 @@ def rows_holding(column: Column, values: Sequence[str]) -> Flags:
 
 
 def tidy(text: str) -> str:
-    """No stray spaces, and one spelling for a whole number or a boolean. "01" is a code and stays."""
+    """Remove stray spaces, and give whole numbers and booleans one spelling.
+
+    "01" is a code, and stays as it is.
+    """
     text = " ".join(unicodedata.normalize("NFC", text).split())
     if _WHOLE_NUMBER.fullmatch(text) and not _THOUSANDS.fullmatch(text):
         number = Decimal(text.replace(",", "."))
@@ -97,7 +100,7 @@ def tidy(text: str) -> str:
 
 @lru_cache(maxsize=1 << 14)
 def spelling_key(text: str) -> str:
-    """A value without its case, letter width, invisible characters and closing full stop."""
+    """Return a key that ignores case, letter width, invisible characters and a closing full stop."""
     visible = "".join(char for char in text if unicodedata.category(char) != "Cf")
     key = tidy(unicodedata.normalize("NFKC", visible)).casefold()
     return key.removesuffix(".") or key
@@ -108,7 +111,7 @@ def is_number(text: str) -> bool:
 
 
 def natural_order(name: str) -> tuple[float, list[tuple[int, str]], str]:
-    """Numbers by value, then text, in which "fold 2" comes before "fold 10"."""
+    """Return a sort key that puts numbers first by value, and "fold 2" before "fold 10"."""
     number = float(name.replace(",", ".").rstrip("%")) if is_number(name) else np.inf
     pieces = re.split(r"([0-9]+)", name.casefold())
     return number, [(len(piece) if at % 2 else 0, piece) for at, piece in enumerate(pieces)], name

@@ -26,15 +26,15 @@ class Column:
     name: str
     rows: int
     chunks: Callable[[], Iterable[pa.Array]]
-    """Read anew at each call, so that a large file is never in memory twice."""
+    """Each call reads the cells again, so that a large file is never in memory twice."""
     place: Callable[[int], str] = _counted_from_one
     decimal_mark: str | None = None
-    """What the rest of a text file uses, if it shows."""
+    """The decimal mark that the first rows of a text file show, if they show one."""
     location: str = ""
     stored_type: pa.DataType | None = None
-    """None in a format whose every cell is text."""
+    """The Arrow type in the source, or None in a format whose every cell is text."""
     rows_skipped: int = 0
-    """Rows of the file in which every cell is empty."""
+    """How many rows of the file were skipped because every cell in them is empty."""
 
     @property
     def title(self) -> str:
@@ -45,7 +45,7 @@ class Column:
         return self.stored_type is not None and bool(pa.types.is_floating(self.stored_type))
 
     def spans(self, longest: int | None = None) -> Iterator[tuple[slice, pa.Array]]:
-        """Each chunk with the rows that it covers."""
+        """Yield each chunk with the rows that it covers, cutting chunks to at most `longest` rows."""
         start = 0
         for chunk in filter(len, self.chunks()):
             step = longest or len(chunk)
@@ -61,7 +61,7 @@ class Column:
         return chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks)
 
     def head(self) -> "Column":
-        """The first rows, which are enough to tell what kind of column this is."""
+        """Return the first rows, which are enough to tell what kind of column this is."""
         chunks = []
         for span, chunk in self.spans(FIRST_ROWS):
             # Concatenating makes a copy, where a bare slice would keep its whole chunk in memory.
@@ -89,8 +89,8 @@ class Column:
         )
 
     def take(self, rows: Indices, place: Callable[[int], str]) -> "Column":
-        """The cells at these rows, and a null for each -1."""
-        # Kept, as a look at the first cells costs as much as all of them.
+        """Return the cells at these rows, with a null wherever the row is -1."""
+        # The result is cached, since even a look at its first cells has to read the whole column.
         chunks = cache(lambda: [self.whole().take(pa.array(rows, mask=rows < 0))])
         return replace(self, rows=len(rows), chunks=chunks, place=place)
 
@@ -98,13 +98,16 @@ class Column:
         return next(chunk[row - span.start].as_py() for span, chunk in self.spans() if row < span.stop)
 
     def refusal(self, wrong: Flags | int, problem: str) -> ReportgenError:
-        """An error that shows the first wrong cell. `problem` goes on from its value: "is not a date"."""
+        """Make an error that shows the first wrong cell.
+
+        `problem` continues the sentence after the cell's value, as in "is not a date".
+        """
         row = wrong if isinstance(wrong, int) else int(wrong.argmax())
         return ReportgenError(f"{self.title}, {self.place(row)}: {quoted(self.cell(row))} {problem}")
 
 
 class TablePart(Protocol):
-    """One file, or a table in memory."""
+    """One file of a table, or a table in memory. `read` may return more columns than were asked for."""
 
     @property
     def names(self) -> tuple[str, ...]: ...
@@ -113,7 +116,10 @@ class TablePart(Protocol):
 
 
 class MissingValuesError(ReportgenError):
-    """Rows lack a value that they need. With `data.missing: drop` they are left out instead."""
+    """Some rows lack a value that they need.
+
+    With `data.missing: drop`, the caller leaves them out instead.
+    """
 
     def __init__(self, column: Column, rows: Flags, count: int) -> None:
         super().__init__(
@@ -141,7 +147,7 @@ def complete_rows(rows: Flags, read: Callable[[Flags], object]) -> Flags:
 
 
 def decoded(chunk: pa.Array) -> pa.Array:
-    """Without the encodings that most compute functions do not take."""
+    """Undo the extension, dictionary and view encodings, which most of Arrow's functions do not take."""
     if isinstance(chunk, pa.ExtensionArray):
         chunk = chunk.storage
     if pa.types.is_dictionary(chunk.type):
@@ -165,7 +171,7 @@ def is_text(kind: pa.DataType) -> bool:
 
 
 def concatenated(columns: Mapping[str, Column]) -> Column:
-    """The same column of several files, by file name, as one."""
+    """Join the same column of several files, given by file name, into one column."""
     files, pieces = list(columns), list(columns.values())
     starts = [0, *accumulate(piece.rows for piece in pieces)]
 
@@ -186,7 +192,7 @@ def concatenated(columns: Mapping[str, Column]) -> Column:
 
 
 def column_positions(header: Iterable[object]) -> dict[str, int]:
-    """Where each named column is. One with no name, such as R's row names, is left out."""
+    """Return the position of each named column. A column with no name, such as R's row names, is left out."""
     positions: dict[str, int] = {}
     for position, cell in enumerate(header):
         name = str(cell).strip()

@@ -1,4 +1,4 @@
-"""Calendar days, from typed columns or the usual spellings. A time stamp counts on the day that it shows."""
+"""Read calendar days, from typed columns or the usual spellings. A time stamp counts on the day it shows."""
 
 import re
 from collections.abc import Callable
@@ -19,7 +19,7 @@ Period = tuple[date, date]
 
 _EPOCH = date(1970, 1, 1)
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
-# 1982 to 2064. A lower number could as well count days since 1970.
+# These serial numbers cover 1982 to 2064. A lower number could as well count days since 1970.
 _SPREADSHEET_DAYS = range(30_000, 60_000)
 _TIME_OF_DAY = (
     r"(?i)(T|,? +(at )?)\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]\.?m\.?)?"
@@ -29,12 +29,12 @@ _ISO_OR_BLANK = r"^(\d{4}-\d\d-\d\d([T ]|$)|$)"
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|\bof\b")
 _MONTHS = "january february march april may june july august september october november december"
 _ORDERS = ("dmy", "mdy", "ymd")
-# Seconds, milliseconds, microseconds and nanoseconds since 1970, told apart by their digits.
+# The number of digits tells seconds, milliseconds, microseconds and nanoseconds since 1970 apart.
 _TICKS_PER_SECOND = {9: 1, 10: 1, 12: 10**3, 13: 10**3, 15: 10**6, 16: 10**6, 18: 10**9, 19: 10**9}
 
 
 def read_days(column: Column, date_format: str | None) -> Days:
-    """NaT where a date is missing."""
+    """Read each row's day, with NaT where the date is missing."""
     days = _days(column, date_format)
     if (wrong := (days < np.datetime64(date.min)) | (days > np.datetime64(date.max))).any():
         raise ReportgenError(
@@ -44,7 +44,7 @@ def read_days(column: Column, date_format: str | None) -> Days:
 
 
 def period_of(column: Column, date_format: str | None) -> Period:
-    """The first and the last day."""
+    """Return the first and the last day in a column."""
     days = read_days(column, date_format)
     if np.isnat(days).all():
         raise ReportgenError(f"{column.title}: every date is missing. Check data.date, or unset it.")
@@ -70,6 +70,10 @@ def _days(column: Column, date_format: str | None) -> Days:
 
 
 def _only_reading(column: Column, spellings: list[str], index: NDArray[np.int32], form: str | None) -> Days:
+    """Parse the distinct spellings in each order of day, month and year.
+
+    Refuse the column if no order fits them all, or if two orders fit and disagree.
+    """
     parsers: list[Callable[[str], date]] = (
         [lambda text: datetime.strptime(text, form).date()]
         if form
@@ -104,7 +108,7 @@ def _tried(parse: Callable[[str], date], text: str) -> date | None:
 
 
 def _parsed(text: str, order: str) -> date:
-    """`order` settles only what the spelling leaves open."""
+    """Parse one date. `order`, such as "dmy", is used only where the spelling leaves the order open."""
     if re.fullmatch(r"\d{5,}\.\d+|\d+", text):
         return _from_number(text.partition(".")[0])
     fields = re.findall(r"[0-9]+|[^\W\d年月日]+", _WEEKDAY.sub("", text.lower()))

@@ -1,4 +1,4 @@
-"""Ids, which are compared as they are written: "01" is not "1"."""
+"""Read, match and hash ids. They are compared as they are written, so "01" is not "1"."""
 
 import hashlib
 from contextlib import suppress
@@ -60,13 +60,15 @@ def fingerprints(ids: pa.Array) -> Fingerprints:
 
 
 def numbered(ids: pa.Array) -> Indices:
-    """From zero, in the order of first appearance."""
+    """Number the distinct ids from zero, in the order in which they first appear."""
     return np.asarray(pc.dictionary_encode(ids).indices)
 
 
 def cases_sha256(prints: Fingerprints, label: Labels) -> str:
+    """Hash the pairs of id and label, in a way that ignores the order of the rows."""
     if label.dtype.kind == "f":
-        # By its bits, mixed with the id's so that two cases cannot swap labels unseen. Adding 0 clears -0.
+        # An amount's bits are mixed with the id's, so that two cases cannot swap labels unnoticed. Adding 0.0
+        # turns -0.0 into 0.0.
         label = _mixed(prints ^ np.add(label, 0.0, dtype=np.float64).view(np.uint64))
     if label.ndim > 1:
         label = np.einsum("ij,j", label, _mixed(np.arange(1, label.shape[1] + 1, dtype=np.uint64)))
@@ -76,7 +78,11 @@ def cases_sha256(prints: Fingerprints, label: Labels) -> str:
 
 
 def _text_fingerprints(text: pa.Array) -> Fingerprints:
-    """A weighted sum of the bytes, which padding with zeros does not change."""
+    """Hash each text as a weighted sum of its bytes.
+
+    Texts are padded with zeros to one width, which leaves the sums unchanged. Long ones are taken a few at a
+    time, to bound the memory that padding takes.
+    """
     rows = len(text)
     width = pc.max(pc.binary_length(text)).as_py()
     if rows > 1 and rows * width > _BYTES_AT_ONCE:
@@ -87,7 +93,9 @@ def _text_fingerprints(text: pa.Array) -> Fingerprints:
 
 
 def _mixed(values: Fingerprints) -> Fingerprints:
-    """The finaliser of SplitMix64: one to one, and every bit affects every other."""
+    """Scramble 64-bit values with the finaliser of SplitMix64, which never maps two values to the
+    same one.
+    """
     values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return values ^ (values >> np.uint64(31))

@@ -23,7 +23,7 @@ from reportgen.stats.blocks import row_blocks
 MISSING_WORDS = frozenset({"na", "n/a", "nan", "null", "none", "<na>", "nat", "\\n", "-", "–", "—", "."})
 IS_INFINITE = "is infinite. Replace it with a finite number."
 
-# As `Column.decimal_mark`: the file is of a kind that often has decimal commas, but does not show its mark.
+# `Column.decimal_mark` has this value for a file with semicolons that shows no mark, and so may use either.
 EITHER_MARK = "?"
 
 _MISSING = (
@@ -36,7 +36,7 @@ LARGEST_EXACT = 2.0**53
 _CURRENCY = "([$€£¥₹]|USD|EUR|GBP|CHF|CNY|JPY)"
 _TIDYING = (
     ("[\u00a0\u202f\u2009]", " "),
-    ("^['*]", ""),  # A spreadsheet marks text so, and Weka the highest probability.
+    ("^['*]", ""),  # A spreadsheet marks text with ', and Weka marks the top probability with *.
     ("[−–]", "-"),
     (r"^\((.+)\)$", r"-\1"),
     (rf"^([+-]?){_CURRENCY} ?| ?{_CURRENCY}$", r"\1"),
@@ -44,6 +44,7 @@ _TIDYING = (
 
 
 def _spelling(decimal: str, group: str) -> str:
+    """Return the pattern of a number with this decimal mark and this separator of thousands."""
     whole = rf"(\d+|[1-9]\d{{0,2}}([{group} '’]\d{{3}})+)"
     return rf"^[+-]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][+-]?\d+| ?%)?$"
 
@@ -54,10 +55,10 @@ _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
 @dataclass(frozen=True)
 class Numbers:
     values: Floats
-    """NaN where a value is missing, and never infinite. float32 stays float32."""
+    """A missing value is NaN, and no value is infinite. A float32 column stays float32."""
     low: float
     high: float
-    """Both are NaN if any value is missing."""
+    """`low` and `high` are the extremes. Both are NaN if any value is missing."""
     percentages: bool = False
 
     @property
@@ -105,7 +106,7 @@ def top_columns(values: Floats) -> Indices:
 
 
 def refuse_inexact_scores(column: Column, numbers: Numbers) -> None:
-    """Past 2^53 a double skips whole numbers, so scores that differ could become a tie."""
+    """Refuse different whole numbers past 2^53 that became the same double, as they would count as a tie."""
     if numbers.are_complete_and_exact or column.is_stored_as_floats:
         return
     rows = np.flatnonzero(np.abs(numbers.values) >= LARGEST_EXACT)
@@ -120,13 +121,15 @@ def refuse_inexact_scores(column: Column, numbers: Numbers) -> None:
 
 
 def to_half_width(text: pa.Array) -> pa.Array:
-    """Full-width digits and signs as plain ones. NFKC on the rest would also turn 10² into 102."""
+    """Convert full-width digits and signs to ASCII. Other cells are left alone, as NFKC would turn 10² into
+    102.
+    """
     wide = matches(text, f"[{_WIDE}]") & ~matches(text, f"[^ -~{_WIDE}年月日−]")
     return pc.if_else(wide, pc.utf8_normalize(text, "NFKC"), text) if wide.any() else text
 
 
 def decimal_mark_of(cells: Iterable[str]) -> str | None:
-    """The one mark that cells of a file use where it cannot be a separator of thousands."""
+    """Return the decimal mark that these cells show beyond doubt, or None if they show neither or both."""
     dot, comma = (re.compile(pattern) for pattern in _SPELLINGS.values())
     fits = {(bool(dot.match(cell.strip())), bool(comma.match(cell.strip()))) for cell in cells}
     marks = [mark for mark, only in ((".", (True, False)), (",", (False, True))) if only in fits]
@@ -145,6 +148,7 @@ def as_floats(chunk: pa.Array) -> Floats:
 
 
 def _plain_numbers(column: Column) -> Floats | None:
+    """Read a column that Arrow can cast to floats, or return None if its text needs more work."""
     values = None
     for span, stored in column.spans():
         chunk = decoded(stored)
@@ -165,6 +169,7 @@ def _plain_numbers(column: Column) -> Floats | None:
 
 
 def _spelled_numbers(column: Column) -> tuple[Floats, bool]:
+    """Read numbers with separators, currency signs or percent signs. Also say whether any is a percentage."""
     text = column.as_text(column.whole())
     missing = is_null(text) | matches(text, f"(?i){_MISSING}")
     if matches(text, r"[^\d.,eE%+-]").any():
@@ -208,7 +213,7 @@ def _decimal_mark(column: Column, text: pa.Array, missing: Flags) -> str:
 
 
 def unwrap_single_values(column: Column) -> Column:
-    """With the value in place of each list, if no list holds more or fewer. Any other column stays."""
+    """Replace lists of one value, such as `[0.7]`, with that value. Any other column is returned as it is."""
     _, first = next(column.spans(1000))
     if not _holds_single_values(decoded(first)) or not _holds_single_values(cells := column.whole()):
         return column

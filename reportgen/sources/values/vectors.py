@@ -31,9 +31,9 @@ _SPARK_VECTOR = frozenset(["type", "size", "indices", "values"])
 @dataclass(frozen=True)
 class Vectors:
     values: Floats
-    """Rows by classes, and finite."""
+    """An array of rows by classes, in which every value is finite."""
     classes: tuple[str, ...] | None = None
-    """If the cells name them."""
+    """The class of each column of `values`, if the cells name their classes."""
 
 
 def holds_vectors(column: Column) -> bool:
@@ -45,7 +45,10 @@ def holds_vectors(column: Column) -> bool:
 
 
 def holds_lists(column: Column) -> bool:
-    """Stricter than `holds_vectors`: a class may be called `[0, 10)` or `[deleted]`."""
+    """Say whether every filled cell in the first rows is a list.
+
+    This is stricter than `holds_vectors`, since a class may be called `[0, 10)` or `[deleted]`.
+    """
     _, chunk = next(column.spans(FIRST_ROWS))
     if not is_text((cells := decoded(chunk)).type):
         return bool(pa.types.is_nested(cells.type))
@@ -82,13 +85,14 @@ def _parsed(column: Column) -> pa.Array:
 
 
 def _literal(text: str) -> object:
-    """JSON, or what Python and numpy print."""
+    """Parse a list or an object as JSON, Python or numpy writes it."""
     if text.startswith("[") and "{" not in text and text.endswith("]"):
         return [float(item) for item in text[1:-1].replace(",", " ").split()]
     return json.loads(text if '"' in text else text.replace("'", '"'))
 
 
 def _from_struct(column: Column, cells: pa.Array) -> Vectors:
+    """Read objects that are keyed by class, or Spark ML's dense and sparse vectors."""
     fields = dict(zip((field.name for field in cells.type), cells.flatten(), strict=True))
     if fields.keys() != _SPARK_VECTOR:
         if not fields:
@@ -108,6 +112,7 @@ def _from_struct(column: Column, cells: pa.Array) -> Vectors:
 
 
 def _from_lists(column: Column, cells: pa.Array) -> Vectors:
+    """Read lists of scores, or lists of pairs of a class and its score."""
     if pa.types.is_map(cells.type):
         cells = cells.cast(pa.list_(pa.struct([cells.type.key_field, cells.type.item_field])))
     width = _width(column, _lengths(cells))
@@ -150,7 +155,7 @@ def is_one_hot(columns: Sequence[Column]) -> bool:
 
 
 def marked_classes(columns: Sequence[Column], classes: Sequence[str] | None) -> Column:
-    """Each row's class by name, as if the table held that. With no names, classes count from 0."""
+    """Convert one-hot labels to a column of class names. Classes that nothing names are numbered from 0."""
     marks, present, own = _read_marks(columns)
     first, width = columns[0], marks.shape[1]
     if (wrong := present & _not_one_hot(marks)).any():
@@ -175,7 +180,9 @@ def _not_one_hot(marks: Floats) -> Flags:
 
 
 def _read_marks(columns: Sequence[Column]) -> tuple[Floats, Flags, tuple[str, ...] | None]:
-    """Rows by classes, which rows are complete, and the classes if the cells name them."""
+    """Return the marks as rows by classes, which rows are complete, and the classes if the cells
+    name them.
+    """
     if len(columns) > 1:
         marks = np.column_stack([column_of_marks(column) for column in columns])
         return marks, ~np.isnan(marks.sum(axis=1)), None
@@ -194,7 +201,7 @@ def _read_marks(columns: Sequence[Column]) -> tuple[Floats, Flags, tuple[str, ..
 
 
 def column_of_marks(column: Column) -> Floats:
-    """What is neither a mark nor a gap becomes 2, which no one-hot row holds."""
+    """Read a column of yes or no as 1 or 0, with NaN for a missing value and 2 for anything else."""
     try:
         found = read_categories(column)
     except TooManyValuesError:

@@ -371,3 +371,8 @@ def test_a_day_in_a_workbook_is_named_without_its_midnight(tmp_path):
     rows = [["y", "score", "region"], [1, 0.9, date(2026, 3, 1)], [0, 0.1, datetime(2026, 3, 1, 8, 30)]]
     inputs = read(_workbook(tmp_path / "p.xlsx", data=rows), settings=BY_REGION)
     assert groups(inputs) == ["2026-03-01", "2026-03-01 08:30:00"]
+
+
+def test_text_that_is_padded_with_nul_joins_its_group(save):
+    path = save(json.dumps(FIVE | {"region": ["EU", "EU\0\0", "US", "US\0", "US"]}), "p.json")
+    assert groups(read(path, settings=BY_REGION)) == ["EU", "EU", "US", "US", "US"]

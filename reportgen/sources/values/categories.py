@@ -101,7 +101,8 @@ def tidy(text: str) -> str:
 @lru_cache(maxsize=1 << 14)
 def spelling_key(text: str) -> str:
     """Return a key that ignores case, letter width, invisible characters and a closing full stop."""
-    visible = "".join(char for char in text if unicodedata.category(char) != "Cf")
+    # Exports of fixed width pad their text with NUL.
+    visible = "".join(char for char in text.rstrip("\0") if unicodedata.category(char) != "Cf")
     key = tidy(unicodedata.normalize("NFKC", visible)).casefold()
     return key.removesuffix(".") or key
 

@@ -8,12 +8,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from reportgen.settings.inputs import DataSettings
-from reportgen.sources.values.column import Column, column_positions, is_text
+from reportgen.sources.values.column import Column, column_positions
 
 _BATCH_ROWS = 1 << 18
 _MANY_COLUMNS = 100
-# A text column that takes fewer bytes a row than this is stored as codes into a few distinct values.
-_CODE_BYTES = 4
 
 
 class ParquetFile:
@@ -37,19 +35,11 @@ class ParquetFile:
 
     def _batches(self, field: pa.Field) -> Iterator[pa.Array]:
         """Stream one column through a small buffer, so that it is never in memory twice."""
-        coded = [field.name] if is_text(field.type) and self._has_few_values(field.name) else None
         with pq.ParquetFile(
-            self._path, metadata=self._metadata, read_dictionary=coded, pre_buffer=False, buffer_size=1 << 20
+            self._path, metadata=self._metadata, pre_buffer=False, buffer_size=1 << 20
         ) as file:
             for batch in file.iter_batches(_BATCH_ROWS, columns=[field.name], use_threads=False):
                 yield batch.column(field.name)
-
-    def _has_few_values(self, name: str) -> bool:
-        """Say whether a text column is stored as codes. Asking for the codes of any other is slow."""
-        groups = map(self._metadata.row_group, range(self._metadata.num_row_groups))
-        parts = (group.column(at) for group in groups for at in range(group.num_columns))
-        size = sum(part.total_uncompressed_size for part in parts if part.path_in_schema == name)
-        return bool(size < _CODE_BYTES * self._metadata.num_rows)
 
 
 def _row_groups(file: pq.ParquetFile, field: pa.Field) -> Iterator[pa.Array]:

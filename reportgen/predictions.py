@@ -1,6 +1,6 @@
 """Validated arrays, one entry a row. Every source ends here and every number starts here."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from types import MappingProxyType
@@ -113,8 +113,7 @@ class Inputs:
     settings: Settings
     """With inferred columns and the model's name and version filled in."""
     test: Predictions
-    origins: Callable[[], dict[OriginRole, Origin]]
-    """Asking for them hashes the files."""
+    origins: dict[OriginRole, Origin]
     tuning: Predictions | None = None
     """It has a champion only if the tuning table holds the champion's column."""
     findings: tuple[Finding, ...] = ()
@@ -132,7 +131,7 @@ class Inputs:
     """By name: the tuning rows that a model logged itself, if `tuning` does not hold that model."""
     period: tuple[date, date] | None = None
     """The first and last day of the test rows."""
-    ids: Callable[[], NDArray[np.uint64]] | None = None
+    ids: NDArray[np.uint64] | None = None
     """A fingerprint of each test row's id. Only a comparison of runs asks for them."""
     picked_from: int = 1
     """How many models were looked at on these rows to pick this one."""

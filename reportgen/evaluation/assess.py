@@ -83,7 +83,7 @@ def _measured(
     groups = WhoFails(task, models, inputs, second_core)
     overlap = second_core.submit(overlap_without_ids, inputs)
     profile = second_core.submit(profile_of, task.watched(candidate), inputs.test, inputs.settings)
-    origins = second_core.submit(inputs.origins)
+    origins = second_core.submit(lambda: inputs.origins)
     (results,) = task.measure([candidate])
     of_pair = champion and second_core.submit(task.comparison, candidate, champion, results)
     details, comparison = task.details(models, results), None

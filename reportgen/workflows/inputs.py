@@ -13,9 +13,9 @@ from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.predictions import Claims, Inputs
 from reportgen.report.model import OriginRole
 from reportgen.settings.model import Settings
-from reportgen.sources.columns.roles import Roles
 from reportgen.sources.formats.table import open_table
-from reportgen.sources.tables_to_inputs import OpenTables, inputs_from
+from reportgen.sources.report_inputs import OpenTables, inputs_from
+from reportgen.sources.roles import Roles
 from reportgen.tracking.connection import connect
 from reportgen.tracking.errors import OnlyClaimsError
 from reportgen.tracking.uris import is_mlflow_uri
@@ -59,8 +59,6 @@ def open_tables(settings: Settings, data: object | None, tracking_uri: str | Non
     with _store(tracking_uri) as store:
         add_from_mlflow(store, settings, opened)
         yield replace(opened, findings=store.findings)
-        for table in opened.tables.values():
-            table.hashed_origin()  # While the downloads are still there.
 
 
 @contextmanager

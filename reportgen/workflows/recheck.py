@@ -14,7 +14,7 @@ from reportgen.report.recheck import Signed
 from reportgen.report.signoff import Decisions
 from reportgen.settings.load import apply_override, load_settings
 from reportgen.settings.model import Settings
-from reportgen.sources.new_data import read_new_data
+from reportgen.sources.recheck_data import read_new_data
 from reportgen.tracking.attach.attached import attached_to
 from reportgen.tracking.attach.subject import subject_of
 from reportgen.tracking.provenance import origin_of

@@ -26,7 +26,7 @@ class _Test(NamedTuple):
 def in_paired_order(inputs: Inputs) -> Predictions:
     """By id; with no ids, as they stand."""
     test = inputs.test
-    order = np.arange(len(test.label)) if inputs.ids is None else np.argsort(inputs.ids(), kind="stable")
+    order = np.arange(len(test.label)) if inputs.ids is None else np.argsort(inputs.ids, kind="stable")
     return test.take(order, [CANDIDATE])
 
 
@@ -40,7 +40,7 @@ def unpaired(runs: Mapping[str, Inputs]) -> dict[str, Reason]:
 
 
 def _test_of(inputs: Inputs) -> _Test:
-    rows, ids = in_paired_order(inputs), None if inputs.ids is None else np.sort(inputs.ids())
+    rows, ids = in_paired_order(inputs), None if inputs.ids is None else np.sort(inputs.ids)
     sample = rows.sample
     arrays = (rows.label, sample.mass, sample.square, _by_first_row(sample.cluster), *(rows.costs or ()))
     # Whichever type the reader happened to use.

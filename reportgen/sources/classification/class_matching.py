@@ -1,29 +1,32 @@
-"""Making one set of classes from the labels and what each model said, or saying why they disagree."""
+"""Make one list of classes from the labels and each model's answers, or explain why they disagree."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
-from reportgen.errors import ReportgenError, listed, quoted
+from reportgen.errors import ReportgenError, listed
 from reportgen.findings import about_data
 from reportgen.report.model import Finding
 from reportgen.sources.classification.classes import (
     Classes,
     Labels,
     class_key,
+    class_order,
     distinct_classes,
     read_labels,
+    read_true_labels,
     refuse_measurements,
     settle_classes,
     usual_positive,
 )
-from reportgen.sources.classification.outputs import Answers
-from reportgen.sources.classification.truth import read_truth
-from reportgen.sources.columns.frame import Frame
-from reportgen.sources.columns.roles import Roles
-from reportgen.sources.layouts import label_candidates
+from reportgen.sources.classification.model_outputs import Answers
+from reportgen.sources.column_names import label_candidates
+from reportgen.sources.frame import Frame
+from reportgen.sources.joins import require_same_id_name
+from reportgen.sources.roles import Roles
 from reportgen.sources.values.categories import natural_order
 from reportgen.sources.values.numbers import MISSING_WORDS
 from reportgen.stats.arrays import Flags, Indices
@@ -32,10 +35,11 @@ _NO_ANSWER = re.compile(r"error|fail|invalid|pars|refus|timeout|unknown", re.IGN
 
 
 def find_classes(labels: Labels, models: Sequence[Answers], roles: Roles) -> Classes:
+    """Take the classes from the scores or the settings if they name any, and otherwise from the labels."""
     scored = next((answers.classes for answers in models if answers.width > 1), None)
     positive = roles.positive
     if declared := scored or roles.classes:
-        # A class keeps the labels' spelling: a vector's class "1" may be their "yes".
+        # A class keeps the spelling of the labels, which may say "yes" where the scores say "1".
         spelled = {class_key(name): name for name in distinct_classes(labels.values)}
         are_apart = len({*map(class_key, declared)}) == len(declared)
         names = [spelled.get(class_key(name), name) if are_apart else name for name in declared]
@@ -48,12 +52,14 @@ def find_classes(labels: Labels, models: Sequence[Answers], roles: Roles) -> Cla
     if models[0].classes:
         positive = positive or models[0].classes[0]
     if len(names) > 2 and models[0].width == 1 and not models[0].predicted:
-        return Classes(tuple(names))  # Refused as its output is read.
+        return Classes(tuple(names))  # `as_output` refuses this with a better message.
     return settle_classes(names, positive, labels.column)
 
 
 def _classes_shown(labels: Labels, predictions: Sequence[Labels], roles: Roles) -> list[str]:
-    """Those of the labels. The answers add to them only if the labels are too few for the task."""
+    """Return the classes of the labels, adding predicted ones only if the labels show too few for
+    the task.
+    """
     actual = distinct_classes(labels.values)
     if len(actual) >= (3 if roles.task == "multiclass" else 2):
         return actual
@@ -64,7 +70,9 @@ def _classes_shown(labels: Labels, predictions: Sequence[Labels], roles: Roles) 
 
 
 def refuse_repeated_header(labels: Labels, predicted: Labels | None) -> None:
-    """Among hard labels, the header of a second file that was pasted in would pass for a case."""
+    """Refuse the header of a second file that was pasted in, which among predicted labels would pass for a
+    case.
+    """
     if predicted is None or not all(one.column.name in one.values for one in (labels, predicted)):
         return
     first, second = (
@@ -78,7 +86,10 @@ def refuse_repeated_header(labels: Labels, predicted: Labels | None) -> None:
 def check_answers(
     predicted: Labels, labels: Labels, classes: Classes, declared: Sequence[str], findings: list[Finding]
 ) -> None:
-    """Some answers may be no class. A model that spells its classes otherwise would seem always wrong."""
+    """Note answers that are no class.
+
+    Refuse a model that spells the classes differently, as it would seem to be always wrong.
+    """
     answers, actual = distinct_classes(predicted.values), distinct_classes(labels.values)
     known = classes if declared or classes.is_binary else Classes(tuple(actual))
     positions = dict(zip(predicted.values, known.positions(predicted.values), strict=True))
@@ -97,14 +108,10 @@ def check_answers(
 def check_own_labels(
     frame: Frame, answers: Answers, roles: Roles, label: Flags | Indices, classes: Classes
 ) -> None:
-    """A model's own table may hold labels, which must then be the same."""
+    """Refuse a champion's table whose own labels differ from the candidate's."""
     theirs = _own_labels(frame, answers, roles, classes)
     if theirs is None:
-        if not frame.find(roles.id):
-            raise ReportgenError(
-                f"data.id: no column {quoted(roles.id)} in {frame.location}, and no labels there to show "
-                "that another column means the same cases. Give the id the same name in both tables."
-            )
+        require_same_id_name(frame, roles.id)
         return
     codes = [-1 if at is None else at for at in classes.positions(theirs.categories.values)]
     differs = (theirs.categories.recoded(codes) != label) & ~theirs.categories.rows(theirs.missing)
@@ -118,13 +125,15 @@ def check_own_labels(
 
 
 def _own_labels(frame: Frame, answers: Answers, roles: Roles, classes: Classes) -> Labels | None:
-    """Under the candidate's name for them, else under a usual name if they are the same classes."""
+    """Find the labels in a model's own table: under the candidate's column name, or else under a usual name
+    if that column holds the same classes.
+    """
     outputs = {
         column.name
         for column in (*answers.columns, *([answers.predicted.column] if answers.predicted else []))
     }
     if same := frame.find(roles.label):
-        return None if same in outputs else read_truth(frame, roles, classes.names)
+        return None if same in outputs else read_true_labels(frame, roles, classes.names)
     for usual in label_candidates([other for other in frame.table.names if other not in outputs]):
         with suppress(ReportgenError):
             theirs = read_labels(frame.column(usual, "data.label"), classes.names)
@@ -141,3 +150,37 @@ def about_labels(labels: Labels, classes: Classes) -> list[Finding]:
         merged = about_data.SPELLINGS_MERGED if classes.is_binary else about_data.CLASSES_MERGED
         findings.append(merged(column=name))
     return findings
+
+
+def with_class_order(
+    answers: Answers, labels: Labels, roles: Roles, findings: list[Finding], *, are_places: bool
+) -> Answers:
+    """Decide which class each position in a list of scores stands for.
+
+    `are_places` says that the labels are known to count from 0, even if no row has class 0.
+    """
+    given, width = class_order(roles), answers.width
+    names = given or tuple(map(str, range(width)))
+    seen = [*labels.values, *(answers.predicted.values if answers.predicted else ())]
+    fits = {*map(class_key, labels.values)} <= {*names} and (
+        are_places or not could_count_from_one(seen, width)
+    )
+    if len(names) != width or not (given or fits):
+        raise ReportgenError(
+            f"{answers.columns[0].title}: holds {width} scores a row, and the labels are "
+            f"{listed(distinct_classes(labels.values))}. List {width} classes in data.classes, in the order "
+            "of the scores."
+        )
+    if not roles.classes:
+        order = ", ".join(names if width <= 6 else (*names[:3], "…", names[-1]))
+        findings.append(about_data.CLASS_ORDER_ASSUMED(column=answers.columns[0].name, order=order))
+    return replace(answers, classes=names)
+
+
+def could_count_from_one(labels: Collection[str], width: int) -> bool:
+    """Say whether the labels could be numbered from 1.
+
+    With three scores, the labels 1 and 2 fit the classes 1 to 3 as well as 0 to 2. With two scores there is
+    no doubt, as 1 is the positive class.
+    """
+    return width > 2 and "0" not in map(class_key, labels)

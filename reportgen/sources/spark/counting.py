@@ -1,4 +1,4 @@
-"""Reading a Spark DataFrame: reduce it on the cluster to counts, then read those like any table."""
+"""Read a Spark DataFrame: reduce it to counts on the cluster, then read those like any other table."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,21 +12,18 @@ from reportgen.findings import about_data
 from reportgen.report.model import Finding
 from reportgen.settings.data_sections import SliceSettings
 from reportgen.settings.model import Settings
-from reportgen.sources import row_marks
-from reportgen.sources.columns.frame import Cases
-from reportgen.sources.columns.roles import Roles
-from reportgen.sources.columns_to_arrays import Reading
-from reportgen.sources.formats.spark import spark_table
-from reportgen.sources.formats.spark_faults import spark_faults
-from reportgen.sources.layouts import confidence_partner, unnamed_id
-from reportgen.sources.lined_up import lined_up
-from reportgen.sources.readers import with_own_decisions
-from reportgen.sources.repeated_cases import about_rounds
-from reportgen.sources.spark.cells import Grouped, frame_of, read_cells, slice_key, too_fine
-from reportgen.sources.spark.class_scores import has_many_scores, read_class_scores
-from reportgen.sources.spark.columns import SparkColumns
-from reportgen.sources.spark.one_score import read_one_score
-from reportgen.sources.spark.regression import read_errors
+from reportgen.sources.column_names import confidence_partner, unnamed_id
+from reportgen.sources.formats.spark_table import spark_faults, spark_table
+from reportgen.sources.frame import Cases
+from reportgen.sources.pipeline import Reading, prepare_cases
+from reportgen.sources.roles import Roles
+from reportgen.sources.rows.marker_columns import INDEXES, REPEATS, are_equally_large, columns_named
+from reportgen.sources.rows.repeated_cases import about_rounds
+from reportgen.sources.spark.binary_scores import read_one_score
+from reportgen.sources.spark.cells import Grouped, SparkColumns, frame_of, read_cells, slice_key, too_fine
+from reportgen.sources.spark.multiclass_scores import has_many_scores, read_class_scores
+from reportgen.sources.spark.regression_errors import read_errors
+from reportgen.sources.task_readers import with_own_decisions
 from reportgen.sources.values.dates import Period, period_of
 
 
@@ -38,7 +35,7 @@ def read_from_spark(
 ) -> tuple[Roles, Reading]:
     _refuse_unsupported(settings, tables)
     with spark_faults():
-        cases, roles = lined_up(tables, given, findings)
+        cases, roles = prepare_cases(tables, given, findings)
         roles, spark = with_own_decisions(cases, given, roles), spark_table(cases.candidate.table.parts)
         assert spark is not None
         columns = SparkColumns(roles, cases.candidate, spark)
@@ -48,7 +45,7 @@ def read_from_spark(
 
 
 def _read_exactly(columns: SparkColumns) -> Reading | None:
-    """If the distinct rows are few enough to fetch."""
+    """Fetch every distinct row with its count, or return None if there are too many."""
     roles, keys = columns.roles, columns.labels()
     for output in roles.outputs.values():
         named = columns.named(output.columns, f"{output.key}.score")
@@ -69,21 +66,25 @@ def _read_on_grid(columns: SparkColumns, settings: Settings) -> Reading:
 
 
 def _repeats(columns: SparkColumns) -> Iterator[Finding]:
-    """Rows have no order here, so a row number counts if its labels agree, and a seed if its sizes do."""
+    """Yield findings about repeated cases.
+
+    Spark's rows have no order, so a row number counts only if its labels always agree, and a seed only if
+    every seed has about as many rows.
+    """
     roles, names = columns.roles, () if columns.roles.count else columns.frame.table.names
     if name := roles.id or unnamed_id(names):
         ids = columns.column(name, "data.id")
         total, present, distinct = _counted(columns, sql.count(ids), sql.countDistinct(ids))
         if present > distinct:
             yield about_data.REPEATED_IDS(repeated=present - distinct, total=total)
-    for name in row_marks.named(names, row_marks.INDEXES):
+    for name in columns_named(names, INDEXES):
         ids, label = columns.column(name, "data"), sql.struct(*columns.labels().values())
         counts = sql.count(ids), sql.countDistinct(ids), sql.countDistinct(ids, label)
         total, present, distinct, with_labels = _counted(columns, *counts)
         if present > distinct == with_labels:
             yield about_data.REPEATED_IDS(column=name, repeated=present - distinct, total=total)
-    for name in () if roles.id else row_marks.named(names, row_marks.REPEATS):
-        if row_marks.are_stacked(sizes := [*columns.frame.value_counts(name).values()]):
+    for name in () if roles.id else columns_named(names, REPEATS):
+        if are_equally_large(sizes := [*columns.frame.value_counts(name).values()]):
             yield about_rounds(name, sizes)
 
 
@@ -92,7 +93,10 @@ def _counted(columns: SparkColumns, *counts: Column) -> tuple[int, ...]:
 
 
 def _period(columns: SparkColumns, name: str) -> Period | None:
-    """From the distinct days, which as a key of the cells would multiply them."""
+    """Find the first and last day.
+
+    The days are fetched separately, since as a key they would multiply the cells.
+    """
     dates = columns.column(name, "data.date")
     day = slice_key(dates, columns.kind(dates), SliceSettings(column=name, every="day"))
     if not (days := Grouped(columns.rows.where(_is_used(columns)), {name: day})).fits():
@@ -105,9 +109,12 @@ def _period(columns: SparkColumns, name: str) -> Period | None:
 
 
 def _is_used(columns: SparkColumns) -> Column:
+    """Return the condition that a row is evaluated: it has its label and outputs, weighs something and is not
+    ignored.
+    """
     roles = columns.roles
     needed = [*roles.label_columns, *(name for output in roles.outputs.values() for name in output.columns)]
-    # In an array, as a chain of conditions on many classes' scores is too deep for Spark Connect.
+    # The columns go in an array, as a chain of conditions on many scores is too deep for Spark Connect.
     texts = sql.array(*(sql.trim(cells.cast("string")) for cells in columns.named(needed, "data").values()))
     used = sql.forall(texts, lambda text: ~text.isin("", "NaN"))
     for cells in columns.named([*filter(None, [roles.count, roles.weight])], "data").values():

@@ -1,4 +1,4 @@
-"""Columns of a few distinct values. Text is tidied once per value, never once per row."""
+"""Read columns of a few distinct values. Text is tidied once for each value, and not for each row."""
 
 import re
 import unicodedata
@@ -6,20 +6,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from reportgen.sources.values.arrow_numpy import holds, nulls, to_arrow, to_numpy
-from reportgen.sources.values.column import Column, plain
+from reportgen.sources.values.column import Column, decoded, is_true
 from reportgen.sources.values.numbers import read_numbers
 from reportgen.stats.arrays import Flags, Indices
 
 _MOST_SPELLINGS = np.iinfo(np.int16).max
-_ROWS_IN_CACHE = 1 << 17
+_ROWS_AT_ONCE = 1 << 17
 _WHOLE_NUMBER = re.compile(r"[+-]?(0|[1-9]\d{0,30})([.,]0+)?|[+-]?\d\.\d+[eE][+-]?\d\d?", re.ASCII)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]000")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?%?", re.ASCII)
@@ -34,28 +31,26 @@ class TooManyValuesError(Exception):
 @dataclass(frozen=True)
 class Categories:
     values: tuple[str, ...]
-    """Each occurs at least once. An empty cell is ""."""
+    """The distinct values, each of which occurs in some row. An empty cell has the value ""."""
     index: Indices
 
     def rows(self, chosen: Sequence[bool]) -> Flags:
-        """Which rows hold one of the chosen values."""
-        if sum(chosen) == 1:
-            return np.equal(self.index, chosen.index(True))
+        """Return the rows that hold one of the chosen values. `chosen` has one flag for each of `values`."""
         return np.array(chosen)[self.index]
 
     def recoded(self, codes: Sequence[int]) -> Indices:
-        return _looked_up(np.array(codes, np.int32), self.index)
+        return np.array(codes, np.int32)[self.index]
 
 
 def read_categories(column: Column, as_written: Iterable[str] = ()) -> Categories:
-    """Raises TooManyValuesError as soon as there are more than any limit on classes or groups allows.
+    """Read a column's distinct values, tidying all but those in `as_written`.
 
-    Values are tidied, but for those in `as_written`.
+    This raises TooManyValuesError as soon as there are more than any limit on classes or groups allows.
     """
     codes: dict[str, int] = {}
     tidied: dict[str | None, str] = {value: value for value in as_written}
     index = np.empty(column.rows, np.int16)
-    for span, chunk in column.spans(_ROWS_IN_CACHE):
+    for span, chunk in column.spans(_ROWS_AT_ONCE):
         cells, local = _encoded(column, chunk)
         if len(cells) > _MOST_SPELLINGS:
             raise TooManyValuesError
@@ -63,7 +58,7 @@ def read_categories(column: Column, as_written: Iterable[str] = ()) -> Categorie
         lookup = [codes.setdefault(tidied[cell], len(codes)) for cell in cells]
         if len(codes) > _MOST_SPELLINGS:
             raise TooManyValuesError
-        index[span] = _looked_up(np.array(lookup, np.int16), local)
+        index[span] = np.array(lookup, np.int16).take(local)
     categories = Categories(tuple(codes), index)
     if any(errors := [bool(_SPREADSHEET_ERROR.fullmatch(value)) for value in codes]):
         raise column.refusal(
@@ -73,14 +68,14 @@ def read_categories(column: Column, as_written: Iterable[str] = ()) -> Categorie
 
 
 def rows_holding(column: Column, values: Sequence[str]) -> Flags:
-    """Which rows hold one of these values, however it is spelled."""
+    """Return the rows that hold one of these values, however it is spelled."""
     if not (wanted := {*map(spelling_key, values)}):
         return np.zeros(column.rows, bool)
     try:
         found = read_categories(column)
-    except TooManyValuesError:  # Amounts, among which a mark such as -999 may stand.
+    except TooManyValuesError:  # The column holds amounts, and a marker such as -999 may be among them.
         text = column.as_text(column.whole())
-        chosen = holds(pc.is_in(pc.utf8_lower(text), pa.array(sorted(wanted), text.type)))
+        chosen = is_true(pc.is_in(pc.utf8_lower(text), pa.array(sorted(wanted), text.type)))
         if (others := ~chosen).any():
             numbers = read_numbers(column.where(others)).values
             marks = np.array([key for key in wanted if _PLAIN_NUMBER.fullmatch(key)], numbers.dtype)
@@ -90,7 +85,10 @@ def rows_holding(column: Column, values: Sequence[str]) -> Flags:
 
 
 def tidy(text: str) -> str:
-    """No stray spaces, and one spelling for a whole number or a boolean. "01" is a code and stays."""
+    """Remove stray spaces, and give whole numbers and booleans one spelling.
+
+    "01" is a code, and stays as it is.
+    """
     text = " ".join(unicodedata.normalize("NFC", text).split())
     if _WHOLE_NUMBER.fullmatch(text) and not _THOUSANDS.fullmatch(text):
         number = Decimal(text.replace(",", "."))
@@ -102,8 +100,9 @@ def tidy(text: str) -> str:
 
 @lru_cache(maxsize=1 << 14)
 def spelling_key(text: str) -> str:
-    """A value without its case, letter width, invisible characters and closing full stop."""
-    visible = "".join(char for char in text if unicodedata.category(char) != "Cf")
+    """Return a key that ignores case, letter width, invisible characters and a closing full stop."""
+    # Exports of fixed width pad their text with NUL.
+    visible = "".join(char for char in text.rstrip("\0") if unicodedata.category(char) != "Cf")
     key = tidy(unicodedata.normalize("NFKC", visible)).casefold()
     return key.removesuffix(".") or key
 
@@ -113,37 +112,24 @@ def is_number(text: str) -> bool:
 
 
 def natural_order(name: str) -> tuple[float, list[tuple[int, str]], str]:
-    """Numbers by value, then text, in which "fold 2" comes before "fold 10"."""
+    """Return a sort key that puts numbers first by value, and "fold 2" before "fold 10"."""
     number = float(name.replace(",", ".").rstrip("%")) if is_number(name) else np.inf
     pieces = re.split(r"([0-9]+)", name.casefold())
     return number, [(len(piece) if at % 2 else 0, piece) for at, piece in enumerate(pieces)], name
 
 
-def _encoded(column: Column, chunk: pa.Array) -> tuple[list[str | None], NDArray[Any]]:
-    """The distinct cells as text, and each row's position among them."""
-    kind = chunk.type
-    if not chunk.null_count and (
-        pa.types.is_integer(kind) or pa.types.is_floating(kind) or kind == pa.bool_()
-    ):
-        values = to_numpy(chunk)
-        low, high = values.min(), values.max()
-        is_high = values == high
-        if np.count_nonzero(is_high) + np.count_nonzero(values == low) == len(values) and low != high:
-            return [str(low), str(high)], is_high.view(np.int8)
-    if not pa.types.is_dictionary(kind):
-        cells = plain(chunk)
+def _encoded(column: Column, chunk: pa.Array) -> tuple[list[str | None], Indices]:
+    """Return the distinct cells of a chunk as text, and each row's position among them."""
+    if pa.types.is_dictionary(chunk.type):
+        # The codes are encoded again, since a stored dictionary may hold values that no row has.
+        coded = pc.dictionary_encode(chunk.indices, null_encoding="encode")
+        distinct = decoded(chunk.dictionary).take(coded.dictionary)
+    else:
+        cells = decoded(chunk)
         unhashable = pa.types.is_nested(cells.type) or pa.types.is_null(cells.type)
         coded = pc.dictionary_encode(column.as_text(cells) if unhashable else cells, null_encoding="encode")
-        return _spelled(column, coded.dictionary), to_numpy(coded.indices)
-    # A stored dictionary may hold values that no row has.
-    positions, blank = to_numpy(chunk.indices).astype(np.intp), len(chunk.dictionary)
-    if chunk.null_count:
-        positions[nulls(chunk.indices)] = blank
-    used = np.bincount(positions, minlength=blank + 1) > 0
-    if not used[:-1].all():
-        positions = (np.cumsum(used) - 1)[positions]
-    distinct = plain(chunk.dictionary).filter(to_arrow(used[:-1]))
-    return _spelled(column, distinct) + [None] * int(used[-1]), positions
+        distinct = coded.dictionary
+    return _spelled(column, distinct), coded.indices.to_numpy()
 
 
 def _spelled(column: Column, distinct: pa.Array) -> list[str | None]:
@@ -153,15 +139,3 @@ def _spelled(column: Column, distinct: pa.Array) -> list[str | None]:
     elif pa.types.is_timestamp(distinct.type):
         text = pc.replace_substring_regex(text, r"( 00:00:00)?(\.0+)?$", "")
     return list(text.to_pylist())
-
-
-def _looked_up(lookup: NDArray[Any], index: NDArray[Any]) -> NDArray[Any]:
-    if np.array_equal(lookup, np.arange(len(lookup))):
-        return index.astype(lookup.dtype)
-    if len(lookup) == 2:
-        return np.asarray(lookup[0] + index.astype(lookup.dtype) * (lookup[1] - lookup[0]))
-    found = np.empty(len(index), lookup.dtype)
-    for start in range(0, len(index), _ROWS_IN_CACHE):
-        block = slice(start, start + _ROWS_IN_CACHE)
-        lookup.take(index[block], out=found[block], mode="clip")
-    return found

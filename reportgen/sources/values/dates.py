@@ -1,4 +1,4 @@
-"""Calendar days, from typed columns or the usual spellings. A time stamp counts on the day that it shows."""
+"""Read calendar days, from typed columns or the usual spellings. A time stamp counts on the day it shows."""
 
 import re
 from collections.abc import Callable
@@ -11,16 +11,15 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from reportgen.errors import ReportgenError, quoted
-from reportgen.sources.values.arrow_numpy import holds, nulls, to_numpy
-from reportgen.sources.values.column import Column
-from reportgen.sources.values.numbers import MISSING_WORDS, narrowed
+from reportgen.sources.values.column import Column, is_null, matches
+from reportgen.sources.values.numbers import MISSING_WORDS, to_half_width
 
 Days = NDArray[np.datetime64]
 Period = tuple[date, date]
 
 _EPOCH = date(1970, 1, 1)
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
-# 1982 to 2064. A lower number could as well count days since 1970.
+# These serial numbers cover 1982 to 2064. A lower number could as well count days since 1970.
 _SPREADSHEET_DAYS = range(30_000, 60_000)
 _TIME_OF_DAY = (
     r"(?i)(T|,? +(at )?)\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]\.?m\.?)?"
@@ -30,12 +29,12 @@ _ISO_OR_BLANK = r"^(\d{4}-\d\d-\d\d([T ]|$)|$)"
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|\bof\b")
 _MONTHS = "january february march april may june july august september october november december"
 _ORDERS = ("dmy", "mdy", "ymd")
-# Seconds, milliseconds, microseconds and nanoseconds since 1970, told apart by their digits.
+# The number of digits tells seconds, milliseconds, microseconds and nanoseconds since 1970 apart.
 _TICKS_PER_SECOND = {9: 1, 10: 1, 12: 10**3, 13: 10**3, 15: 10**6, 16: 10**6, 18: 10**9, 19: 10**9}
 
 
 def read_days(column: Column, date_format: str | None) -> Days:
-    """NaT where a date is missing."""
+    """Read each row's day, with NaT where the date is missing."""
     days = _days(column, date_format)
     if (wrong := (days < np.datetime64(date.min)) | (days > np.datetime64(date.max))).any():
         raise ReportgenError(
@@ -45,7 +44,7 @@ def read_days(column: Column, date_format: str | None) -> Days:
 
 
 def period_of(column: Column, date_format: str | None) -> Period:
-    """The first and the last day."""
+    """Return the first and the last day in a column."""
     days = read_days(column, date_format)
     if np.isnat(days).all():
         raise ReportgenError(f"{column.title}: every date is missing. Check data.date, or unset it.")
@@ -57,22 +56,24 @@ def _days(column: Column, date_format: str | None) -> Days:
     cells = column.whole()
     if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
         local = pc.local_timestamp(cells) if getattr(cells.type, "tz", None) else cells
-        days = to_numpy(local.cast(pa.date32(), safe=False)).astype("datetime64[D]")
-        days[nulls(cells)] = np.datetime64("NaT")
-        return days
-    text = narrowed(column.as_text(cells))
-    is_iso = holds(pc.match_substring_regex(text, _ISO_OR_BLANK)) | nulls(text)
+        return np.asarray(local.cast(pa.date32(), safe=False))
+    text = to_half_width(column.as_text(cells))
+    is_iso = matches(text, _ISO_OR_BLANK) | is_null(text)
     if is_iso.all() and "%Y-%d" not in (date_format or ""):
         text, date_format = pc.utf8_slice_codeunits(text, 0, 10), None
     elif date_format is None or not re.search("%[HIX]", date_format):
         text = pc.replace_substring_regex(text, _TIME_OF_DAY, "")
     coded = pc.dictionary_encode(text, null_encoding="encode")
     spellings = [cell or "" for cell in coded.dictionary.to_pylist()]
-    index = to_numpy(coded.indices)
+    index = np.asarray(coded.indices)
     return _only_reading(column, spellings, index, date_format).take(index)
 
 
 def _only_reading(column: Column, spellings: list[str], index: NDArray[np.int32], form: str | None) -> Days:
+    """Parse the distinct spellings in each order of day, month and year.
+
+    Refuse the column if no order fits them all, or if two orders fit and disagree.
+    """
     parsers: list[Callable[[str], date]] = (
         [lambda text: datetime.strptime(text, form).date()]
         if form
@@ -107,7 +108,7 @@ def _tried(parse: Callable[[str], date], text: str) -> date | None:
 
 
 def _parsed(text: str, order: str) -> date:
-    """`order` settles only what the spelling leaves open."""
+    """Parse one date. `order`, such as "dmy", is used only where the spelling leaves the order open."""
     if re.fullmatch(r"\d{5,}\.\d+|\d+", text):
         return _from_number(text.partition(".")[0])
     fields = re.findall(r"[0-9]+|[^\W\d年月日]+", _WEEKDAY.sub("", text.lower()))

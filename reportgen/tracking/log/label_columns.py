@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.errors import ReportgenError, listed
-from reportgen.sources.formats.memory import as_arrow
+from reportgen.sources.formats.in_memory import as_arrow
 from reportgen.sources.multilabel.label_sets import read_sets
 from reportgen.sources.values.column import Column
-from reportgen.sources.values.one_hot import is_one_hot
+from reportgen.sources.values.vectors import is_one_hot
 from reportgen.tracking.logged_format import LoggedRoles
 
 

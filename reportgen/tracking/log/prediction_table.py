@@ -14,14 +14,14 @@ from reportgen.predictions import MAX_GROUPS
 from reportgen.report.model import Origin
 from reportgen.settings.data_sections import DataSettings, SliceSettings
 from reportgen.settings.model import Settings
-from reportgen.sources.classification.class_order import could_count_from_one
+from reportgen.sources.classification.class_matching import could_count_from_one
 from reportgen.sources.classification.classes import class_key, read_labels, usual_positive
-from reportgen.sources.columns.questions import OpenQuestionError
-from reportgen.sources.columns.roles import Roles
-from reportgen.sources.columns.task_inference import holds_amounts
-from reportgen.sources.formats.memory import as_arrow, check_rows_match
+from reportgen.sources.formats.in_memory import as_arrow, check_rows_match
 from reportgen.sources.formats.table import open_table
-from reportgen.sources.tables_to_inputs import OpenTables, inputs_from
+from reportgen.sources.inference.column_roles import holds_amounts
+from reportgen.sources.questions import OpenQuestionError
+from reportgen.sources.report_inputs import OpenTables, inputs_from
+from reportgen.sources.roles import Roles
 from reportgen.sources.values.column import Column
 from reportgen.tracking.log.label_columns import are_label_sets, as_rows, of_multilabel
 from reportgen.tracking.logged_format import ROLES_KEY, LoggedRoles

@@ -11,9 +11,9 @@ from urllib.request import url2pathname
 from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.report.model import Origin
 from reportgen.settings.data_sections import DataSettings
-from reportgen.sources.formats.spark import spark_table
+from reportgen.sources.column_names import label_candidates, normalised, output_candidates
+from reportgen.sources.formats.spark_table import spark_table
 from reportgen.sources.formats.table import Table, open_table
-from reportgen.sources.layouts import folded, label_candidates, output_candidates
 from reportgen.tracking.artifacts import Artifacts
 from reportgen.tracking.redaction import redacted
 
@@ -67,7 +67,7 @@ def open_dataset(
     elif dataset.source_type in ("spark", "delta_table") and "sql" not in source and _has_spark_session():
         from mlflow.data import get_source
 
-        from reportgen.sources.formats.spark_faults import spark_faults
+        from reportgen.sources.formats.spark_table import spark_faults
 
         with spark_faults():
             table = replace(open_table(get_source(dataset).load(), data), origin=Origin(location=address))
@@ -85,8 +85,8 @@ def _has_answers(dataset: "Dataset", data: DataSettings) -> bool:
     """Only by a name that tools give them: an input such as `credit_score` is no answer."""
     names = columns_of(dataset)
     scores = data.score.values() if isinstance(data.score, dict) else [data.score]
-    if named := {folded(name) for name in (*scores, data.predicted) if name}:
-        return named <= set(map(folded, names))
+    if named := {normalised(name) for name in (*scores, data.predicted) if name}:
+        return named <= set(map(normalised, names))
     labels = [data.label] if isinstance(data.label, str) else label_candidates(names)
     return any(output_candidates(names, label) for label in labels or [""])
 

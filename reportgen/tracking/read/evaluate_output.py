@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from reportgen.errors import ReportgenError
+from reportgen.sources.column_names import output_candidates
 from reportgen.sources.formats.table import Table
-from reportgen.sources.layouts import output_candidates
 from reportgen.tracking.logged_format import LoggedRoles
 from reportgen.tracking.read.datasets import columns_of
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from reportgen.errors import ReportgenError, quoted
 from reportgen.predictions import CANDIDATE, CHAMPION
 from reportgen.sources.classification.classes import class_key, positive_among
-from reportgen.sources.columns.roles import Roles
+from reportgen.sources.roles import Roles
 from reportgen.tracking.logged_format import LoggedRoles
 
 

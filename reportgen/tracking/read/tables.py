@@ -8,8 +8,8 @@ from reportgen.settings.data_sections import DataSettings, ModelSettings, Tuning
 from reportgen.settings.load import overridden
 from reportgen.settings.model import Settings
 from reportgen.sources.formats.files import is_table_name
-from reportgen.sources.row_marks import split_of_path
-from reportgen.sources.tables_to_inputs import OpenTables
+from reportgen.sources.report_inputs import OpenTables
+from reportgen.sources.rows.marker_columns import split_of_path
 from reportgen.tracking.errors import NoPredictionsError, OnlyClaimsError
 from reportgen.tracking.provenance import origin_of, origin_with_own_metrics
 from reportgen.tracking.read.downloads import Store

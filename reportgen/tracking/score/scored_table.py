@@ -7,11 +7,11 @@ import pandas as pd
 
 from reportgen.errors import ReportgenError, quoted, suggestion
 from reportgen.settings.data_sections import DataSettings
-from reportgen.sources.columns.roles import Roles
-from reportgen.sources.columns.task_inference import holds_amounts
-from reportgen.sources.formats.memory import as_arrow
+from reportgen.sources.formats.in_memory import as_arrow
 from reportgen.sources.formats.table import Table, open_table
-from reportgen.sources.tables_to_inputs import OpenTables
+from reportgen.sources.inference.column_roles import holds_amounts
+from reportgen.sources.report_inputs import OpenTables
+from reportgen.sources.roles import Roles
 from reportgen.sources.values.column import Column
 from reportgen.sources.values.vectors import holds_lists
 from reportgen.tracking.score.answer_columns import columns_of, number_columns

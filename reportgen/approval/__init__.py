@@ -1,1 +1,1 @@
-"""People's decisions on a report, where they leave a version, and whether it may be promoted."""
+"""The rules of approval: people's decisions on a report, and whether its version may be promoted."""

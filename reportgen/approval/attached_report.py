@@ -1,28 +1,39 @@
-"""One report on a version: its editions, who was asked about it, and what they decided."""
+"""One report on a version, with its uploaded bundles, the requests to approve it and the decisions on it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
-from reportgen.approval.outline import Outline
-from reportgen.approval.records import Asked, Attachment, Decided, Records, fingerprint
+from reportgen.approval.record_types import (
+    ApprovalRecords,
+    DecisionRecord,
+    ReportSummary,
+    RequestRecord,
+    UploadRecord,
+    fingerprint,
+)
 from reportgen.bundle.manifest import PDF, Manifest
 from reportgen.report.signoff import Decisions, SignOff
 
 
 @dataclass(frozen=True)
-class Edition:
-    """One attached bundle. A report gains an edition with each sign-off, language or look."""
+class Upload:
+    """One attached bundle. A report is uploaded again for each new sign-off, language or set of templates."""
 
-    attachment: Attachment
+    record: UploadRecord
     at: datetime
     places: tuple[str, ...]
-    """Where its copies lie: on the training run first, and then on the model's own."""
+    """The `runs:/` URIs of the folders that hold this bundle. The one on the training run comes first.
+    """
 
     @cached_property
     def manifest(self) -> Manifest:
-        return Manifest.model_validate_json(self.attachment.manifest)
+        return Manifest.model_validate_json(self.record.manifest)
+
+    @property
+    def summary(self) -> ReportSummary:
+        return self.record.outline
 
     @property
     def name(self) -> str:
@@ -31,43 +42,48 @@ class Edition:
 
 @dataclass(frozen=True, eq=False)
 class AttachedReport:
-    editions: tuple[Edition, ...]
-    """Oldest first, as are the rest."""
-    decided: tuple[Decided, ...]
-    asks: tuple[Asked, ...]
+    """All the records about one report. Uploads, decisions and requests are each listed oldest first."""
+
+    uploads: tuple[Upload, ...]
+    decision_records: tuple[DecisionRecord, ...]
+    requests: tuple[RequestRecord, ...]
     chosen_files: str | None = None
-    """Set for someone who was sent certain files, though an edition in another language has come since."""
+    """A hash that overrides `files`, so an approver sees the files they were sent and not later ones."""
 
     @property
     def id(self) -> str:
-        return self.outline.id
+        return self.summary.id
 
     @property
-    def outline(self) -> Outline:
-        return self.current.attachment.outline
+    def summary(self) -> ReportSummary:
+        return self.latest_upload.summary
 
     @property
-    def outlines(self) -> list[Outline]:
-        """They have the same figures, but may name their champion and their columns in different ways."""
-        return [each.attachment.outline for each in self.editions]
+    def summaries(self) -> list[ReportSummary]:
+        """The summary of each upload. Uploads may name their champion and columns in different ways."""
+        return [each.summary for each in self.uploads]
 
     @property
     def since(self) -> datetime:
-        return self.editions[0].at
+        """The time when the report was first attached."""
+        return self.uploads[0].at
 
     @cached_property
     def signoffs(self) -> tuple[SignOff, ...]:
-        """Without approvals that did not fill their role when recorded, such as a name typed on a copy."""
+        """The sign-offs that count: every rejection, and each approval that filled its role when recorded.
+
+        For example, a typed name does not count in a role that has to approve through a personal link.
+        """
         return tuple(
             each.signoff
-            for each in self.decided
+            for each in self.decision_records
             if each.signoff.decision == "reject" or each.required.is_filled_by(each.signoff)
         )
 
     @property
     def is_with_approvers(self) -> bool:
-        """Someone was sent a personal link to it."""
-        return any(each.invited for each in self.asks)
+        """True if someone was sent a personal link to this report."""
+        return any(each.invited for each in self.requests)
 
     @property
     def is_under_review(self) -> bool:
@@ -75,69 +91,73 @@ class AttachedReport:
 
     @cached_property
     def files(self) -> str:
-        """The hash of the files that most people have signed; of equals, the newest with a PDF."""
+        """The hash that identifies the report's files, when its uploads differ in language or templates.
 
-        def rank(edition: Edition) -> tuple[int, bool, datetime]:
+        The files with the most sign-offs win. In a tie, the newest that include a PDF win.
+        """
+
+        def rank(upload: Upload) -> tuple[int, bool, datetime]:
             return (
-                len(self._decided_on(edition.manifest.files_sha256)),
-                PDF in edition.manifest.files,
-                edition.at,
+                len(self._decided_on(upload.manifest.files_sha256)),
+                PDF in upload.manifest.files,
+                upload.at,
             )
 
-        return self.chosen_files or max(self.editions, key=rank).manifest.files_sha256
+        return self.chosen_files or max(self.uploads, key=rank).manifest.files_sha256
 
     @cached_property
-    def current(self) -> Edition:
-        """The fullest edition of those files. Its signed copy may lag behind the decisions."""
-        return max(self.editions_of_its_files, key=lambda each: (len(each.attachment.signoffs), each.at))
+    def latest_upload(self) -> Upload:
+        """The upload of those files with the most sign-offs. Its signed PDF may still lack a decision."""
+        return max(self.uploads_of_same_files, key=lambda each: (len(each.record.signoffs), each.at))
 
     @property
-    def log(self) -> tuple[Decided, ...]:
-        """The decisions that were given for those very files."""
+    def log(self) -> tuple[DecisionRecord, ...]:
+        """The decisions that were given on the files that `files` identifies."""
         return self._decided_on(self.files)
 
-    def showing(self, decisions: Decisions) -> Edition | None:
-        """The edition that is up to date with the decisions, if there is one. A sealed one comes first."""
+    def up_to_date_upload(self, decisions: Decisions) -> Upload | None:
+        """Return the upload that shows exactly these decisions, if there is one. Prefer a sealed upload."""
         log, shows = tuple(each.signoff for each in self.log), fingerprint(decisions)
-        needs_signed_copy = bool(log) and PDF in self.current.manifest.files
+        needs_signed_copy = bool(log) and PDF in self.latest_upload.manifest.files
         found = [
             each
-            for each in self.editions_of_its_files
-            if each.attachment.signoffs == log and (each.attachment.shows == shows or not needs_signed_copy)
+            for each in self.uploads_of_same_files
+            if each.record.signoffs == log and (each.record.shows == shows or not needs_signed_copy)
         ]
-        return max(found, key=lambda each: (each.attachment.is_sealed, each.at), default=None)
+        return max(found, key=lambda each: (each.record.is_sealed, each.at), default=None)
 
     def as_sent(self, files: str) -> "AttachedReport | None":
-        has_them = any(each.manifest.files_sha256 == files for each in self.editions)
+        """Return this report as seen by someone who was sent these files, or None if it has no such files."""
+        has_them = any(each.manifest.files_sha256 == files for each in self.uploads)
         return replace(self, chosen_files=files) if has_them else None
 
     @property
-    def editions_of_its_files(self) -> list[Edition]:
-        return [each for each in self.editions if each.manifest.files_sha256 == self.files]
+    def uploads_of_same_files(self) -> list[Upload]:
+        return [each for each in self.uploads if each.manifest.files_sha256 == self.files]
 
-    def _decided_on(self, files: str) -> tuple[Decided, ...]:
-        return tuple(each for each in self.decided if each.files == files)
+    def _decided_on(self, files: str) -> tuple[DecisionRecord, ...]:
+        return tuple(each for each in self.decision_records if each.files == files)
 
 
-def reports_from(records: Records) -> list[AttachedReport]:
-    """In the order in which they were first attached."""
-    editions: dict[tuple[str, str], dict[tuple[str, str | None], Edition]] = {}
-    for at, attachment in records.attachments:
-        of_report = editions.setdefault((attachment.outline.id, attachment.outline.verdict), {})
-        key = (attachment.manifest, attachment.shows)
-        first = of_report.get(key, Edition(attachment, at, ()))
-        of_report[key] = replace(first, places=tuple(dict.fromkeys([*first.places, *attachment.places])))
+def reports_from(records: ApprovalRecords) -> list[AttachedReport]:
+    """Group a version's records by report, in the order in which the reports were first attached."""
+    uploads: dict[tuple[str, str], dict[tuple[str, str | None], Upload]] = {}
+    for at, record in records.uploads:
+        of_report = uploads.setdefault((record.outline.id, record.outline.verdict), {})
+        key = (record.manifest, record.shows)
+        first = of_report.get(key, Upload(record, at, ()))
+        of_report[key] = replace(first, places=tuple(dict.fromkeys([*first.places, *record.places])))
     return [
         AttachedReport(
             tuple(of_report.values()),
             in_order(each for _at, each in records.decisions if (each.report, each.verdict) == key),
-            tuple(each for _at, each in records.asks if (each.report, each.verdict) == key),
+            tuple(each for _at, each in records.requests if (each.report, each.verdict) == key),
         )
-        for key, of_report in editions.items()
+        for key, of_report in uploads.items()
     ]
 
 
-def in_order(decided: Iterable[Decided]) -> tuple[Decided, ...]:
-    """Each decision once, though two people may have attached it. In a tie, a rejection comes last."""
-    distinct = {(each.signoff, each.order): each for each in reversed(list(decided))}
+def in_order(records: Iterable[DecisionRecord]) -> tuple[DecisionRecord, ...]:
+    """Sort decisions by time and drop duplicates. Of two at the same time, the rejection comes last."""
+    distinct = {(each.signoff, each.order): each for each in reversed(list(records))}
     return tuple(sorted(distinct.values(), key=lambda each: (each.order, each.signoff.decision == "reject")))

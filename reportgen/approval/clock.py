@@ -1,4 +1,4 @@
-"""The day on which approvals are judged, and the time that a new record gets."""
+"""Dates and times for approvals: when one lapses, and which time a new record gets."""
 
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
@@ -11,11 +11,16 @@ def today() -> date:
 
 
 def now_after(earlier: Iterable[datetime]) -> datetime:
-    """Records are put in order by their time, so a slow clock must not date one before those it answers."""
+    """Return the present time, or a moment just after the latest of the given times if that is later.
+
+    Records are ordered by time, so a machine with a slow clock must not date a record before one that it
+    answers.
+    """
     return max([datetime.now(UTC), *(moment + timedelta(microseconds=1) for moment in earlier)])
 
 
 def has_lapsed(signoff: SignOff) -> bool:
+    """Return whether the sign-off's review date has passed."""
     return (signoff.review_by or date.max) < today()
 
 

@@ -1,7 +1,7 @@
-"""A PAdES signature over a whole PDF, made and checked without the network.
+"""Seal a PDF with a PAdES signature, and check such a seal. Neither uses the network.
 
-A certificate is judged as of the moment of sealing, so an approval outlasts it. That moment is the sealing
-machine's own word: no timestamp server vouches for it, and no revocation list is read.
+A certificate is judged as of the moment of sealing, so an approval outlasts the certificate. That moment
+comes from the sealing machine's clock: no timestamp server vouches for it, and no revocation list is read.
 """
 
 import hmac
@@ -29,20 +29,22 @@ _KEY, _PASSWORD = "REPORTGEN_SEAL_KEY", "REPORTGEN_SEAL_PASSWORD"
 
 @dataclass(frozen=True)
 class Sealer:
+    """Seals PDFs with one private key."""
+
     _signer: "SimpleSigner" = field(repr=False)
 
     def __call__(self, pdf: bytes) -> bytes:
         return _sealed(self._signer, pdf)
 
     def mark(self, record: bytes) -> str:
-        """Shows that a record was made where this key is, so that the PDF can be sealed afterwards."""
+        """Return proof that a record was made with this key at hand, so its PDF may be sealed later."""
         return hmac.new(
             self._signer.signing_key.dump(), b"reportgen.signoff.1" + record, "sha256"
         ).hexdigest()
 
 
 def sealer_from(environment: Mapping[str, str]) -> Sealer | None:
-    """What seals a PDF with the key that the environment names, or None if it names none."""
+    """Load the sealing key that the environment names. Return None if it names none."""
     if not environment.get(_KEY):
         return None
     _need_pyhanko()
@@ -51,12 +53,13 @@ def sealer_from(environment: Mapping[str, str]) -> Sealer | None:
     try:
         stored = Path(environment[_KEY]).expanduser().read_bytes()
     except OSError as error:
-        # The value is not shown: it may be the key itself, where its path should be.
+        # The message leaves out the variable's value, since someone may have put the key itself there.
         raise ReportgenError(f"{_KEY}: {error.strerror}. Give the path of a PKCS#12 file (.p12).") from None
     try:
         password = environment.get(_PASSWORD, "").encode() or None
         signer = SimpleSigner.load_pkcs12_data(stored, other_certs=(), passphrase=password)
-    except (ValueError, AttributeError):  # The latter for a file that lacks the key or its certificate
+    except (ValueError, AttributeError):
+        # pyHanko raises AttributeError for a file that lacks the key or its certificate.
         raise ReportgenError(
             f"{_KEY} does not open. Check {_PASSWORD}, and that the file is PKCS#12 and holds a private key "
             "with its certificate."
@@ -66,11 +69,11 @@ def sealer_from(environment: Mapping[str, str]) -> Sealer | None:
 
 
 def is_sealed(pdf: bytes) -> bool:
-    """Whether it carries a signature, sound or not."""
+    """Return whether the PDF carries a signature, without checking that the signature is valid."""
     from pypdf import PdfReader
 
     try:
-        with _unlogged():
+        with _libraries_silenced():
             fields = PdfReader(BytesIO(pdf)).get_fields() or {}
     except Exception:  # noqa: BLE001 (a damaged PDF can raise anything)
         return False
@@ -78,11 +81,14 @@ def is_sealed(pdf: bytes) -> bool:
 
 
 def check_seal(pdf: bytes, trust: Path) -> str:
-    """The subject of the sealing certificate, which must be in `trust` or be issued by one that is."""
+    """Verify the PDF's seal and return the subject of its certificate.
+
+    The certificate must be in the file `trust`, or be issued by a certificate that is.
+    """
     _need_pyhanko()
     trusted = _certificates(trust)
     try:
-        return _apart(partial(_checked_subject, pdf, trusted, trust))
+        return _in_own_thread(partial(_checked_subject, pdf, trusted, trust))
     except DeliveryError:
         raise
     except Exception:  # noqa: BLE001 (a damaged PDF can raise anything)
@@ -105,10 +111,12 @@ def _sealed(signer: "SimpleSigner", pdf: bytes) -> bytes:
     from pyhanko.sign import PdfSignatureMetadata, sign_pdf
     from pyhanko.sign.fields import SigSeedSubFilter
 
-    _check_in_date(signer)  # A server keeps its sealer for months.
+    _check_in_date(signer)  # A server runs for months, so the certificate may have expired meanwhile.
     about = PdfSignatureMetadata(field_name="Seal", subfilter=SigSeedSubFilter.PADES)
     try:
-        sealed: BytesIO = _apart(lambda: sign_pdf(IncrementalPdfFileWriter(BytesIO(pdf)), about, signer))
+        sealed: BytesIO = _in_own_thread(
+            lambda: sign_pdf(IncrementalPdfFileWriter(BytesIO(pdf)), about, signer)
+        )
     except Exception as error:  # noqa: BLE001 (pyHanko's errors have no common base)
         raise DeliveryError(f"The PDF could not be sealed: {error}") from None
     return sealed.getvalue()
@@ -156,7 +164,7 @@ def _checked_subject(pdf: bytes, trusted: list[Any], trust: Path) -> str:
 
 
 def _covers_all(seal: "EmbeddedPdfSignature", pdf: bytes) -> bool:
-    """PAdES allows later additions. Here every byte is signed, but for the signature and its padding."""
+    """Return whether the signature covers every byte of the file. PAdES itself allows later additions."""
     from asn1crypto.parser import peek  # type: ignore[import-untyped]
 
     start, gap, resume, rest = map(int, seal.byte_range)
@@ -165,7 +173,7 @@ def _covers_all(seal: "EmbeddedPdfSignature", pdf: bytes) -> bool:
 
 
 def _certificates(trust: Path) -> list[Any]:
-    """A PEM file may hold several, such as a key's and its successor's."""
+    """Read the certificates in a file. A PEM file may hold several, such as an old and a new one."""
     from asn1crypto.x509 import Certificate  # type: ignore[import-untyped]
     from cryptography.hazmat.primitives.serialization import Encoding
     from cryptography.x509 import load_der_x509_certificate, load_pem_x509_certificates
@@ -185,15 +193,18 @@ def _need_pyhanko() -> None:
         raise ReportgenError("A seal needs pyHanko. Install it with: pip install 'reportgen[seal]'")
 
 
-def _apart(work: Callable[[], _Result]) -> _Result:
-    """pyHanko starts an event loop, which it cannot do in a thread that has one, as a notebook's does."""
-    with _unlogged(), ThreadPoolExecutor(1) as thread:
+def _in_own_thread(work: Callable[[], _Result]) -> _Result:
+    """Run a pyHanko call in a new thread and wait for it.
+
+    pyHanko starts an event loop, which fails in a thread that already has one, such as a notebook's.
+    """
+    with _libraries_silenced(), ThreadPoolExecutor(1) as thread:
         return thread.submit(work).result()
 
 
 @contextmanager
-def _unlogged() -> Iterator[None]:
-    """With no handler, Python would print these libraries' warnings, traceback and all."""
+def _libraries_silenced() -> Iterator[None]:
+    """Keep the PDF libraries' warnings and tracebacks out of the terminal for the length of the block."""
     handler = logging.NullHandler()
     loggers = [logging.getLogger(name) for name in ("pyhanko", "pyhanko_certvalidator", "pypdf")]
     for logger in loggers:

@@ -1,1 +1,1 @@
-"""All that touches MLflow. MLflow itself loads only inside `connection.connect`."""
+"""All code that talks to MLflow. The library itself is imported only when a connection is opened."""

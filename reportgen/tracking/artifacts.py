@@ -1,7 +1,7 @@
-"""The files of a run or a model.
+"""List, download and upload the files of a run or a logged model.
 
-Some stores, such as Azure ML's, neither overwrite nor delete. There a second `test.parquet` is stored as
-`test.reportgen-2.parquet`, and the newest of these revisions stands for the plain name.
+Some stores, such as Azure ML's, can neither overwrite nor delete a file. There a second `test.parquet` is
+stored as `test.reportgen-2.parquet`, and the newest such revision is read in place of the plain name.
 """
 
 import re
@@ -15,6 +15,8 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from reportgen.tracking.errors import StoreError, UnreachableError, faults_explained
+from reportgen.tracking.mlflow_internals import artifact_repository, download_file
+from reportgen.tracking.store_check import local_folder
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -24,25 +26,22 @@ REPORTS_FOLDER = "reportgen"
 _READ_AT_ONCE = 8
 _MOST_ATTEMPTS = 5
 _REVISION = re.compile(r"\.reportgen-([1-9]\d*)(?=(\.[^.]+)?$)")
+_WITHIN_STORE = re.compile(r"(.*)/(\w+/(?:[0-9a-f]{32}|models/m-[0-9a-f]{32}))/artifacts(/.*)?")
+_SQLITE = "sqlite:///"
 
 
 class Artifacts:
-    """Uses MLflow's private repository: the public calls mix in logged models and fail on a 2.x server."""
+    """The files below one artifact location."""
 
     def __init__(self, client: "MlflowClient", location: str) -> None:
-        from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
-        from mlflow.utils.uri import add_databricks_profile_info_to_artifact_uri as with_profile
-
-        from reportgen.tracking.moved_store import where_it_lies
-
         address = client.tracking_uri
-        location = where_it_lies(location, address)
+        location = _present_location(location, address)
         self._explained = partial(faults_explained, address, Exception)
         with self._explained():
-            self._repository = get_artifact_repository(with_profile(location, address), tracking_uri=address)
+            self._repository = artifact_repository(location, address)
 
     def names(self, folder: str = "") -> dict[str, bool]:
-        """What lies directly in the folder, and whether each is itself a folder."""
+        """Map the name of each item directly in the folder to whether it is itself a folder."""
         return {_REVISION.sub("", name): is_folder for name, is_folder in self._stored(folder).items()}
 
     def exists(self, path: str) -> bool:
@@ -50,7 +49,7 @@ class Artifacts:
         return name in self.names(folder)
 
     def walk(self, folder: str = "") -> Iterator[str]:
-        """The paths of the files below the folder, but not those of a model or an attached report."""
+        """Yield the path of every file below the folder, skipping saved models and attached reports."""
         names = self.names(folder)
         if "MLmodel" in names:
             return
@@ -62,48 +61,49 @@ class Artifacts:
                 yield from self.walk(path)
 
     def download(self, path: str, scratch: Path) -> Path:
-        """A file's newest revision, or a folder as it is stored."""
+        """Download a folder, or the newest revision of a file, into `scratch` and return its local path."""
         folder, slash, name = path.rpartition("/")
         stored = folder + slash + _revised(name, self._newest(folder, name)) if name else path
         with self._explained():
             return Path(self._repository.download_artifacts(stored, mkdtemp(dir=scratch)))
 
     def files_in(self, folder: str) -> dict[str, str]:
-        """The name under which the newest revision of each file in the folder is stored."""
+        """Map the plain name of each file in the folder to the stored name of its newest revision."""
         stored = sorted(
             (name for name, is_folder in self._stored(folder).items() if not is_folder), key=_revision
         )
         return {_REVISION.sub("", name): name for name in stored}
 
     def read(self, folder: str, stored_names: Sequence[str]) -> list[bytes]:
-        """Side by side, and with one request each. MLflow's public call would list every file first."""
+        """Return the content of several files. Fetching them in parallel hides the server's latency."""
 
         def read_one(name: str) -> bytes:
             with TemporaryDirectory(prefix="reportgen-") as scratch, self._explained():
-                self._repository._download_file(f"{folder}/{name}", str(path := Path(scratch) / name))
+                download_file(self._repository, f"{folder}/{name}", path := Path(scratch) / name)
                 return path.read_bytes()
 
         with ThreadPoolExecutor(_READ_AT_ONCE) as pool:
             return list(pool.map(read_one, stored_names))
 
     def write(self, folder: str, name: str, content: bytes, replacing: str | None = None) -> None:
-        """`replacing` is the stored name of a file that is known to be there."""
+        """Store bytes as a file. To replace a file that exists, pass its stored name as `replacing`."""
         with TemporaryDirectory(prefix="reportgen-") as scratch:
             (file := Path(scratch) / name).write_bytes(content)
             self._upload(file, folder, _revision(replacing or name))
 
     def upload(self, file: Path, folder: str) -> None:
-        """Takes the place of a file of the same name."""
+        """Upload a local file, replacing any file of the same name in the folder."""
         self._upload(file, folder, self._newest(folder, file.name))
 
     def _upload(self, file: Path, folder: str, first_revision: int) -> None:
+        """Upload a file, moving on to the next revision's name if the store refuses to overwrite."""
         for revision in range(first_revision, first_revision + _MOST_ATTEMPTS):
             name = _revised(file.name, revision)
             try:
                 with TemporaryDirectory() as scratch, self._explained():
                     self._repository.log_artifact(str(copyfile(file, Path(scratch) / name)), folder)
             except StoreError as error:
-                # Azure ML's refusal is a bare Exception, so only the name being taken can tell it apart.
+                # Azure ML refuses to overwrite with a bare Exception, so look whether the name is taken.
                 is_last = revision == first_revision + _MOST_ATTEMPTS - 1
                 if is_last or isinstance(error, UnreachableError) or name not in self._stored(folder):
                     raise
@@ -127,7 +127,7 @@ def workspace_of(client: "MlflowClient", experiment_id: str) -> str:
 
 
 def artifact_link(client: "MlflowClient", run: "Run", path: str, workspace: str) -> str:
-    """It has no host, so it works under whatever name the reader reaches the server."""
+    """Return a link to a file in MLflow's UI. It has no host, so it works under any name of the server."""
     page = f"experiments/{run.info.experiment_id}/runs/{run.info.run_id}/artifacts/{quote(path)}"
     if client.tracking_uri.startswith("databricks"):
         return f"/ml/{page}"
@@ -141,3 +141,26 @@ def _revision(stored_name: str) -> int:
 def _revised(name: str, revision: int) -> str:
     path = PurePosixPath(name)
     return name if revision == 1 else f"{path.stem}.reportgen-{revision}{path.suffix}"
+
+
+def _present_location(location: str, tracking_uri: str) -> str:
+    """Return where a run's files are if its `mlruns` folder was moved or cloned, or else `location`.
+
+    MLflow goes on recording the absolute path at which the files were first written.
+    """
+    store, recorded = _folder_of(tracking_uri), local_folder(location)
+    if not (store and recorded and (found := _WITHIN_STORE.fullmatch(str(recorded).replace("\\", "/")))):
+        return location
+    old_store, owner, rest = found.groups("")
+    here = store.absolute() / owner / "artifacts"
+    # An empty folder proves nothing: MLflow makes one even for an experiment that keeps its files elsewhere.
+    has_files = here.is_dir() and any(here.iterdir())
+    is_copy = all(Path(root, owner, "meta.yaml").is_file() for root in (old_store, store))
+    return f"{here}{rest}" if has_files or is_copy else location
+
+
+def _folder_of(tracking_uri: str) -> Path | None:
+    """Return the folder of a local store's files. For SQLite that is `mlruns` beside the database."""
+    if tracking_uri.startswith(_SQLITE):
+        return Path(tracking_uri.removeprefix(_SQLITE)).parent / "mlruns"
+    return local_folder(tracking_uri)

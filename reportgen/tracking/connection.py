@@ -1,13 +1,16 @@
-"""A client for the store that the user named, which fails fast and leaves no trace in the process."""
+"""Open an MLflow client that fails fast, and restore the process's settings afterwards."""
 
 import logging
 import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cache
 from typing import TYPE_CHECKING
 
 from reportgen.tracking.errors import faults_explained
+from reportgen.tracking.mlflow_internals import client_with_registry_check
+from reportgen.tracking.store_check import check_registry, check_tracking_store, local_folder
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -18,10 +21,11 @@ _OPTIONS = {
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_ALLOW_FILE_STORE": "true",
 }
-# MLflow's own limits wait four minutes for a server that is down. One that has answered gets longer.
+# With MLflow's own limits, a server that is down blocks for four minutes. So the first request gets little
+# time, and a server that has answered it gets more.
 _FIRST_REQUEST = {"MLFLOW_HTTP_REQUEST_TIMEOUT": "4", "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1"}
 _LATER_REQUESTS = {"MLFLOW_HTTP_REQUEST_TIMEOUT": "60", "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2"}
-# Someone is waiting for a page.
+# The review server gives up sooner than a command does, because a visitor is waiting for the page.
 _SERVING = {"MLFLOW_HTTP_REQUEST_TIMEOUT": "20", "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1"}
 
 
@@ -29,50 +33,82 @@ _SERVING = {"MLFLOW_HTTP_REQUEST_TIMEOUT": "20", "MLFLOW_HTTP_REQUEST_MAX_RETRIE
 def connect(
     tracking_uri: str | None = None, *, patient: bool = False, checked: "MlflowClient | None" = None
 ) -> Iterator["MlflowClient"]:
-    """Within the block, whatever fails inside MLflow is raised as a StoreError.
+    """Yield a client for the store. Within the block, MLflow's failures are raised as StoreError.
 
-    A `patient` client waits as long as MLflow's own, and so does any while a run is active: to give up early
-    would cost a training job. A `checked` client from an earlier block is used again.
+    A `patient` client keeps MLflow's own long timeouts, and so does any client while a run is active, because
+    giving up early could cost a training job. Pass a client from an earlier block as `checked` to reuse it
+    without checking the store again.
     """
-    with _defaults(_OPTIONS):
+    with _configured(tracking_uri) as address:
         import mlflow
 
-        from reportgen.tracking.checked_client import CheckedClient
-
-        address = tracking_uri or mlflow.get_tracking_uri()
         first, later = ({}, {}) if patient or mlflow.active_run() else (_FIRST_REQUEST, _LATER_REQUESTS)
-        with _only_errors_logged(), _environment(_databricks_profile(address)):
-            with _defaults(first):
-                client = checked or CheckedClient(address)
-            with _defaults(later), faults_explained(address):
-                yield client
+        with _defaults(first):
+            client = checked or _checked_client(address)
+        with _defaults(later), faults_explained(address):
+            yield client
 
 
 @contextmanager
 def shared_by_threads(tracking_uri: str | None) -> Iterator[None]:
-    """Holds the options for the whole block. Else one thread's `connect` would undo them under another."""
-    with _defaults(_OPTIONS | _SERVING):
+    """Keep MLflow's options set for as long as several threads use `connect`.
+
+    Without this, the first thread to leave its `connect` block would unset them while others still need them.
+    """
+    with _defaults(_SERVING), _configured(tracking_uri):
+        yield
+
+
+@contextmanager
+def _configured(tracking_uri: str | None) -> Iterator[str]:
+    """Import MLflow with its telemetry and notices off, and yield the address of the store."""
+    with _defaults(_OPTIONS):
         import mlflow
 
         address = tracking_uri or mlflow.get_tracking_uri()
         with _only_errors_logged(), _environment(_databricks_profile(address)):
-            yield
+            yield address
+
+
+def _checked_client(address: str) -> "MlflowClient":
+    """Open a client, but only on a store and a registry that opening will not create or migrate."""
+
+    @cache
+    def check_registry_once(uri: str) -> None:
+        # A folder can hold runs and no registry. Any other tracking store includes its registry.
+        if uri != address or local_folder(address):
+            check_registry(uri)
+
+    check_tracking_store(address)
+    with faults_explained(address, Exception):
+        client = client_with_registry_check(address, check_registry_once)
+        if address.startswith(("databricks", "azureml")):
+            # These services log in through libraries with their own exception types. Logging in here lets
+            # the block above explain those exceptions.
+            client.search_experiments(max_results=1)
+    return client
 
 
 def _databricks_profile(address: str) -> dict[str, str]:
-    """MLflow fetches files through the Databricks SDK, which it would leave to pick another workspace."""
+    """Return the variable that makes the Databricks SDK use the profile named in the address.
+
+    MLflow fetches files through that SDK without passing the profile on, so it might use another workspace.
+    """
     profile = re.fullmatch(r"databricks://([^:/]+)/?", address)
     return {"DATABRICKS_CONFIG_PROFILE": profile[1]} if profile else {}
 
 
 def _defaults(options: Mapping[str, str]) -> AbstractContextManager[None]:
-    """The user's own values stand."""
+    """Set environment variables for the block, except those that the user has set already."""
     return _environment({name: value for name, value in options.items() if name not in os.environ})
 
 
 @contextmanager
 def _environment(options: Mapping[str, str]) -> Iterator[None]:
-    """MLflow takes these options from the environment alone."""
+    """Set environment variables for the block, and then restore them.
+
+    Environment variables are MLflow's only public way to set timeouts, retries and telemetry.
+    """
     before = {name: os.environ[name] for name in options if name in os.environ}
     os.environ.update(options)
     try:
@@ -85,7 +121,7 @@ def _environment(options: Mapping[str, str]) -> Iterator[None]:
 
 @contextmanager
 def _only_errors_logged() -> Iterator[None]:
-    """MLflow's notices and its retry warnings show the address as it was typed."""
+    """Silence MLflow's notices and retry warnings, which would print any password in the address."""
     with ExitStack() as undo:
         for logger in map(logging.getLogger, ("mlflow", "urllib3", "databricks.sdk")):
             undo.callback(logger.setLevel, logger.level)

@@ -1,4 +1,4 @@
-"""MLflow's failures, each as one message with a remedy and without a secret."""
+"""Turn MLflow's failures into single messages that give a remedy and contain no secret."""
 
 import os
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from reportgen.predictions import Claims
 from reportgen.tracking.redaction import HIDDEN, redacted
 
 _LONGEST_CAUSE = 300
-# A missing alias is reported as an invalid value.
+# INVALID_PARAMETER_VALUE is in the list because MLflow reports a missing alias with it.
 _ABSENT = ("RESOURCE_DOES_NOT_EXIST", "NOT_FOUND", "INVALID_PARAMETER_VALUE")
 
 
@@ -19,7 +19,7 @@ class StoreError(ReportgenError):
 
 
 class NoStoreError(StoreError):
-    """The address holds no store, and none is made by reading."""
+    """There is no store at the address. Reading never creates one."""
 
 
 class UnreachableError(StoreError):
@@ -35,11 +35,11 @@ class AbsentError(ReportgenError):
 
 
 class NoPredictionsError(ReportgenError):
-    """A run holds no table that could be them."""
+    """A run holds no table that could be its predictions."""
 
 
 class OnlyClaimsError(NoPredictionsError):
-    """The run of the model under review holds figures, though no predictions."""
+    """The judged model's run holds metrics but no predictions, which allows a self-reported report."""
 
     def __init__(self, message: str, claims: Claims) -> None:
         super().__init__(message)
@@ -48,7 +48,7 @@ class OnlyClaimsError(NoPredictionsError):
 
 @contextmanager
 def if_absent(message: str) -> Iterator[None]:
-    """Words MLflow's "there is no such thing" in the caller's terms."""
+    """Within the block, turn MLflow's "not found" errors into an AbsentError with this message."""
     from mlflow.exceptions import MlflowException
 
     try:
@@ -61,7 +61,11 @@ def if_absent(message: str) -> Iterator[None]:
 
 @contextmanager
 def faults_explained(address: str, also: type[Exception] = OSError) -> Iterator[None]:
-    """Around a storage library or a database driver, whose own errors MLflow lets pass, pass Exception."""
+    """Within the block, turn errors from MLflow and those of the type `also` into a StoreError.
+
+    Pass `Exception` as `also` around calls that reach a storage library or a database driver, because MLflow
+    lets their own errors through.
+    """
     from mlflow.exceptions import MlflowException
     from yaml import YAMLError  # type: ignore[import-untyped]
 
@@ -70,13 +74,13 @@ def faults_explained(address: str, also: type[Exception] = OSError) -> Iterator[
     except ReportgenError:
         raise
     except (MlflowException, YAMLError, also) as error:
-        # Chaining would print the address, password and all, with the traceback.
+        # The cause is dropped because its traceback would print the address with its password.
         raise _explained(error, address) from None
 
 
 @contextmanager
-def needing(address: str, right: str) -> Iterator[None]:
-    """MLflow's own refusal does not say which permission is missing."""
+def needing_right(address: str, right: str) -> Iterator[None]:
+    """Within the block, name the permission that is needed if MLflow denies access, as MLflow does not."""
     try:
         with faults_explained(address):
             yield
@@ -116,7 +120,7 @@ def _explained(error: Exception, address: str) -> StoreError:
 
 
 def cause_of(error: BaseException, address: str = "") -> str:
-    """What another library said, on one short line."""
+    """Return another library's error message as one short line, with passwords and tokens hidden."""
     text = " ".join(str(error).split()) or type(error).__name__
     password = address.partition("://")[2].rpartition("@")[0].partition(":")[2]
     logins = [os.environ.get(name) for name in ("MLFLOW_TRACKING_PASSWORD", "MLFLOW_TRACKING_TOKEN")]

@@ -1,4 +1,4 @@
-"""What a report records of a run and a version."""
+"""Describe a run and a version for the report, with any secrets hidden."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -9,16 +9,16 @@ from reportgen.errors import ReportgenError
 from reportgen.report.model import ModelVersion, Origin, Run
 from reportgen.tracking.errors import if_absent
 from reportgen.tracking.redaction import redacted, redacted_values
-from reportgen.tracking.targets import Target
+from reportgen.tracking.uris import Target
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient, entities
 
 OWN_PREFIX = "reportgen."
-"""Of the tags and metrics that attaching sets. Were they recorded, each report would alter the next."""
+"""The prefix of our own tags and metrics. Reports leave these out, or each report would alter the next."""
 
 _GIT_COMMIT = "mlflow.source.git.commit"
-# Recorded in a field of their own, or MLflow's bookkeeping.
+# These tags are left out because they have a field of their own or are only MLflow's bookkeeping.
 _LEFT_OUT = (OWN_PREFIX, _GIT_COMMIT, "mlflow.runName", "mlflow.loggedArtifacts", "mlflow.log-model.history")
 
 
@@ -35,7 +35,7 @@ def origin_of(target: Target) -> Origin:
 
 
 def origin_with_own_metrics(client: "MlflowClient", target: Target) -> Origin:
-    """With what any run has logged for this very model, as an evaluation in a run of its own does."""
+    """Describe the target, adding the metrics that any other run has logged for its model."""
     origin, logged = origin_of(target), []
     with suppress(ReportgenError), if_absent("The model was deleted."):
         logged = (target.model_id and client.get_logged_model(target.model_id).metrics) or []

@@ -1,11 +1,12 @@
-"""Tags and aliases under their usual names, however the registry has to spell them."""
+"""Read and set tags and aliases under their usual names, which Unity Catalog has to store differently."""
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 from reportgen.errors import quoted
-from reportgen.tracking.errors import needing
+from reportgen.tracking.errors import needing_right
+from reportgen.tracking.mlflow_internals import registry_uri
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -15,35 +16,32 @@ if TYPE_CHECKING:
 _PREFIX, _UNDOTTED_PREFIX = "reportgen.", "reportgen_"
 
 
-def registry_uri(client: "MlflowClient") -> str:
-    """Private, because `mlflow.get_registry_uri` ignores the tracking URI that a client was given."""
-    return str(client._registry_uri)
-
-
 def is_unity_catalog(client: "MlflowClient") -> bool:
     return registry_uri(client).partition(":")[0] in ("databricks-uc", "uc")
 
 
-def dotted(client: "MlflowClient", tags: Mapping[str, str]) -> dict[str, str]:
+def read_tags(client: "MlflowClient", tags: Mapping[str, str]) -> dict[str, str]:
+    """Return a model's or a version's tags under their usual keys, with dots."""
     return {_dotted(key): tag for key, tag in tags.items()} if is_unity_catalog(client) else dict(tags)
 
 
 def set_version_tag(client: "MlflowClient", version: "ModelVersion", key: str, value: str) -> None:
     with editing(client, version.name):
-        client.set_model_version_tag(version.name, str(version.version), stored_key(client, key), value)
+        client.set_model_version_tag(version.name, str(version.version), _stored_key(client, key), value)
 
 
 def set_model_tag(client: "MlflowClient", name: str, key: str, value: str) -> None:
     with editing(client, name):
-        client.set_registered_model_tag(name, stored_key(client, key), value)
+        client.set_registered_model_tag(name, _stored_key(client, key), value)
 
 
 def editing(client: "MlflowClient", name: str) -> AbstractContextManager[None]:
-    return needing(client.tracking_uri, f"EDIT on the registered model {quoted(name)}")
+    """Return a context in which a denied request says that EDIT on the model is needed."""
+    return needing_right(client.tracking_uri, f"EDIT on the registered model {quoted(name)}")
 
 
-def stored_key(client: "MlflowClient", key: str) -> str:
-    """After `reportgen.`, a key may hold letters, digits, dots and single underscores."""
+def _stored_key(client: "MlflowClient", key: str) -> str:
+    """Return a key as the registry stores it. Our keys must not contain two underscores in a row."""
     return key.replace(_PREFIX, _UNDOTTED_PREFIX, 1).replace(".", "__") if is_unity_catalog(client) else key
 
 
@@ -52,7 +50,7 @@ def stored_alias(client: "MlflowClient", alias: str) -> str:
 
 
 def move_alias(client: "MlflowClient", name: str, alias: str, number: str | None) -> None:
-    """With no number, nobody holds it afterwards."""
+    """Point an alias at a version, or delete the alias if `number` is None."""
     with editing(client, name):
         if number is None:
             client.delete_registered_model_alias(name, stored_alias(client, alias))

@@ -1,13 +1,13 @@
-"""Refuse a store that MLflow, merely by opening it, would create or migrate."""
+"""Refuse a store that MLflow would create or migrate merely by opening it."""
 
 import re
 from http import HTTPStatus
-from importlib.resources import files
 from pathlib import Path
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
 from reportgen.tracking.errors import NoStoreError, StoreError, faults_explained
+from reportgen.tracking.mlflow_internals import first_response, migrations_folder
 from reportgen.tracking.redaction import redacted
 
 _DATABASES = ("sqlite", "postgresql", "mysql", "mssql")
@@ -34,11 +34,11 @@ def is_database(address: str) -> bool:
 
 
 def local_folder(address: str) -> Path | None:
-    """Where a file store lies."""
+    """Return the folder that an address names, or None if it is not a local path."""
     url = urlparse(address)
     if url.scheme == "file":
         return Path(url2pathname(url.path))
-    # A scheme of one letter is a drive.
+    # A scheme of a single letter is a Windows drive.
     return Path(address) if len(url.scheme) < 2 and address not in ("databricks", "databricks-uc") else None
 
 
@@ -49,17 +49,12 @@ def _exists(address: str, folder_holds: str) -> bool:
         if folder := local_folder(address):
             return any(folder.glob(folder_holds))
         if re.match(r"[\w.-]+:\d+(/|$)", address):
-            return False  # A host and port without http://
+            return False  # The address is a host and port that lacks http://.
         return not is_database(address) or _has_current_tables(address)
 
 
 def _answers(address: str) -> bool:
-    # Private, because the client loses the status of a refusal that a proxy words in JSON.
-    from mlflow.utils.credentials import get_default_host_creds
-    from mlflow.utils.rest_utils import http_request
-
-    endpoint = "/api/2.0/mlflow/experiments/search"
-    response = http_request(get_default_host_creds(address), endpoint, "GET", params={"max_results": 1})
+    response = first_response(address)
     if response.status_code == HTTPStatus.NOT_FOUND:
         return False
     try:
@@ -84,11 +79,14 @@ def _has_current_tables(address: str) -> bool:
 
 
 def _check_revision(address: str, found: str | None) -> None:
-    """MLflow migrates a database that lacks a table, after which the release that made it cannot open it."""
+    """Raise unless the database has exactly the schema of the installed MLflow.
+
+    MLflow migrates an older database on opening it, and the release that made it then cannot use it any more.
+    """
     import mlflow
     from alembic.script import ScriptDirectory
 
-    migrations = ScriptDirectory(str(files("mlflow") / "store" / "db_migrations"))
+    migrations = ScriptDirectory(migrations_folder())
     if found == (needed := migrations.get_current_head()):
         return
     is_older = found is None or found in {script.revision for script in migrations.walk_revisions()}

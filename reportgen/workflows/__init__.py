@@ -1,1 +1,1 @@
-"""Whole jobs. Each picks the source and calls the layers below in order."""
+"""Whole jobs, such as `run` and `promote`. Each one calls the lower layers in order."""

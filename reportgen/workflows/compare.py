@@ -1,4 +1,4 @@
-"""From files, runs, versions or an experiment to one Report that ranks them."""
+"""Read several files, runs or versions, and rank them in one Report."""
 
 import os
 from collections import Counter
@@ -16,20 +16,25 @@ from reportgen.report.ranking import Apart, Entrant
 from reportgen.settings.load import load_settings
 from reportgen.settings.model import Settings
 from reportgen.tracking.errors import NoPredictionsError, StoreError
-from reportgen.tracking.read.experiments import Found, resolved, runs_in
+from reportgen.tracking.predictions.runs_to_compare import FoundRun, runs_in, runs_named
 from reportgen.tracking.uris import is_mlflow_uri, parse
-from reportgen.workflows.inputs import file_name, load
+from reportgen.workflows.load_inputs import file_name, load
 from reportgen.workflows.run import Step
 
 
 class Source(NamedTuple):
+    """One of the models to compare."""
+
     name: str
     location: str | None
     table: object = None
-    """In memory."""
+    """The predictions, if they were given as a table in memory."""
     run: Run | None = None
     is_named: bool = True
-    """By the user, who then wants to hear if it cannot be read. A run that a search found is listed apart."""
+    """True if the user named this source, so that a failure to read it is an error.
+
+    A run that a search found and that cannot be read is only listed apart in the report.
+    """
     is_finished: bool = True
 
 
@@ -73,11 +78,12 @@ def compare(
 
 
 def compare_again(report: Report, tracking_uri: str | None) -> Report:
+    """Repeat a stored comparison from its sources, for `verify --recompute`."""
     assert report.ranking is not None
     named = {each.name: each.source for each in (*report.ranking.runs, *report.ranking.apart)}
     if None in named.values():
         raise ReportgenError("A run was compared from a table in memory, so it has no source to read again.")
-    # A run may have finished since, which does not make the report wrong.
+    # A run that was unfinished then is left out again. That it has finished since is no fault of the report.
     unfinished = {each.name for each in report.ranking.apart if each.reason == "run-not-finished"}
     sources = [
         each._replace(is_named=False, is_finished=each.name not in unfinished)
@@ -93,7 +99,7 @@ def find_sources(
     condition: str | None = None,
     tracking_uri: str | None = None,
 ) -> list[Source]:
-    """Each has a name of its own: the mapping's key, else the version's, the run's or the file's."""
+    """Return the sources to compare, each named by its key in the mapping or its version, run or file."""
     if condition and not experiment:
         raise ReportgenError("--filter chooses among the runs of an experiment. Add --experiment NAME.")
     if bool(experiment) == bool(given):
@@ -104,13 +110,13 @@ def find_sources(
         found = [_in_mlflow(each, is_named=False) for each in runs_in(experiment, condition, tracking_uri)]
     else:
         found = list(_named(given, tracking_uri))
-    return _told_apart(list({each.location or each.name: each for each in found}.values()))
+    return _with_unique_names(list({each.location or each.name: each for each in found}.values()))
 
 
 def _named(given: Sequence[object] | Mapping[str, object], tracking_uri: str | None) -> Iterator[Source]:
     pairs = list(given.items()) if isinstance(given, Mapping) else [("", each) for each in given]
     uris = [each for _name, each in pairs if is_mlflow_uri(each)]
-    found = resolved(uris, tracking_uri) if uris else {}
+    found = runs_named(uris, tracking_uri) if uris else {}
     for position, (name, each) in enumerate(pairs, 1):
         if is_mlflow_uri(each):
             is_one = len(found[each]) == 1
@@ -123,15 +129,15 @@ def _named(given: Sequence[object] | Mapping[str, object], tracking_uri: str | N
             yield Source(str(name) or f"table {position}", None, each)
 
 
-def _in_mlflow(found: Found, *, is_named: bool) -> Source:
+def _in_mlflow(found: FoundRun, *, is_named: bool) -> Source:
     origin = found.origin
     run, version, path = origin.run, origin.version, parse(origin.location).path
     name = f"{version.name} {version.version}" if version else (run and run.name) or origin.location
     return Source(f"{name}/{path}" if path else name, origin.location, None, run, is_named, found.is_finished)
 
 
-def _told_apart(sources: list[Source]) -> list[Source]:
-    """Runs of one name gain the start of their id, and files their folders, one at a time."""
+def _with_unique_names(sources: list[Source]) -> list[Source]:
+    """Make names unique: add the start of a run's id, or as many of a file's folders as it takes."""
     plain, depth = sources, 1
     while max((counts := Counter(each.name for each in sources)).values()) > 1:
         depth += 1
@@ -150,7 +156,7 @@ def _longer_name(source: Source, depth: int, position: int) -> str:
 
 
 def _read(source: Source, settings: Settings, tracking_uri: str | None) -> Inputs:
-    """With `data.predict`, the source is a model, which scores the table at `data.source`."""
+    """Read one source. With `data.predict` the source is a model, which scores the table `data.source`."""
     own: dict[str, object] = {"model.name": source.name, "model.version": None, "model.uri": None}
     if settings.data.predict:
         own["model.uri"] = source.location

@@ -1,11 +1,11 @@
-"""From a signed report and new data to a Report on whether the approval still holds."""
+"""Evaluate new data against a signed report, to see whether its approval still holds."""
 
 import os
 from collections.abc import Collection, Mapping
 from contextlib import nullcontext
 from pathlib import Path
 
-from reportgen.approval.policy import Policy
+from reportgen.approval.record_types import Policy
 from reportgen.errors import ReportgenError, quoted
 from reportgen.evaluation.recheck.reassess import reassess
 from reportgen.evaluation.recheck.signed import signed_of
@@ -16,16 +16,16 @@ from reportgen.settings.load import load_settings
 from reportgen.settings.model import Settings
 from reportgen.settings.overrides import apply_override
 from reportgen.sources.new_data import read_new_data
-from reportgen.tracking.attach.attached import attached_to
-from reportgen.tracking.attach.subject import subject_of
 from reportgen.tracking.provenance import origin_of
+from reportgen.tracking.records.judged_version import model_origin
+from reportgen.tracking.records.version_records import open_version
 from reportgen.tracking.uris import is_mlflow_uri
-from reportgen.workflows.basis import Basis
-from reportgen.workflows.fetch import open_folder
-from reportgen.workflows.inputs import open_tables
+from reportgen.workflows.load_inputs import open_tables
+from reportgen.workflows.report_setup import ReportSetup
 from reportgen.workflows.run import Step
+from reportgen.workflows.stored_reports import open_folder
 
-_OF_THE_OLD_TEST = (
+_NOT_CARRIED_OVER = (
     *("champion", "tuning", "explore", "approval", "model.uri"),
     *(f"data.{key}" for key in ("source", "artifact", "sheet", "labels_from", "description", "predict")),
     *(f"report.{key}" for key in ("title", "request", "signers", "logo", "templates", "one_page")),
@@ -41,9 +41,12 @@ def recheck(
     tracking_uri: str | None = None,
     step: Step = nullcontext,
 ) -> Report:
-    """`data` is a source or a table. `changes` say how to read it and how the document looks."""
+    """Recheck the report at `place` on `data`, which is a source's name or a table in memory.
+
+    `changes` may only say how to read the new data and how the document looks.
+    """
     with step("Reading the signed report"):
-        report, decisions, subject, policy = _earlier(place, report_id, tracking_uri)
+        report, decisions, subject, policy = _signed_report(place, report_id, tracking_uri)
     if report.kind != "signoff" or report.data.task is None:
         what = "is self-reported" if report.kind == "signoff" else f"is a {report.kind}"
         raise ReportgenError(
@@ -58,25 +61,26 @@ def recheck(
     settings = load_settings(_frozen(report, signed), {**changes, "data.source": data if is_source else None})
     if subject and (settings.data.predict or is_mlflow_uri(data)):
         settings = load_settings(settings, {"model.uri": subject.location})
-    basis = Basis(settings, policy)
-    basis.templates.language(settings.report.language)
+    setup = ReportSetup(settings, policy)
+    setup.templates.language(settings.report.language)
     with step("Evaluating the new data"):
-        found = _held_against(
+        found = _reassessed(
             signed, settings, report.data.task, None if is_source else data, insisted, tracking_uri
         )
     origins = found.data.origins | ({"model": subject} if subject else {})
     known = {"data": found.data.model_copy(update={"origins": origins}), "logo": found.logo or report.logo}
-    return basis.dressed(found.model_copy(update=known))
+    return setup.with_branding(found.model_copy(update=known))
 
 
 def recheck_again(report: Report, tracking_uri: str | None) -> Report:
+    """Repeat a stored recheck from its source, for `verify --recompute`."""
     assert report.recheck is not None
     assert report.data.task is not None
     settings = load_settings(report.settings, {"report.logo": None})
-    return _held_against(report.recheck.signed, settings, report.data.task, None, (), tracking_uri)
+    return _reassessed(report.recheck.signed, settings, report.data.task, None, (), tracking_uri)
 
 
-def _held_against(
+def _reassessed(
     signed: Signed,
     settings: Settings,
     task: TaskName,
@@ -89,23 +93,24 @@ def _held_against(
     return reassess(signed, new)
 
 
-def _earlier(
+def _signed_report(
     place: str | Path, report_id: str | None, tracking_uri: str | None
 ) -> tuple[Report, Decisions, Origin | None, Policy | None]:
-    """With the model that it is about, and that model's policy, which gives the look."""
+    """Return the report to recheck, its decisions, its model's origin and its model's policy."""
     if not is_mlflow_uri(place):
         bundle = open_folder(Path(place), report_id)
-        return bundle.report, bundle.decisions, subject_of(bundle.report), None
-    with attached_to(place, tracking_uri) as attached:
-        history = attached.history()
-        chosen = history.chosen(report_id or (history.in_force.id if history.in_force else None))
-        report = attached.bundles.files_of(chosen).report
-        return report, history.decisions(chosen), origin_of(attached.target), history.terms.policy
+        return bundle.report, bundle.decisions, model_origin(bundle.report), None
+    with open_version(place, tracking_uri) as records:
+        history = records.history()
+        chosen = history.find_if_readable(report_id or (history.in_force.id if history.in_force else None))
+        report = records.bundles.files_of(chosen).report
+        return report, history.decisions(chosen), origin_of(records.target), history.rules.policy
 
 
 def _frozen(report: Report, signed: Signed) -> dict[str, object]:
+    """Return the signed report's settings, without those that only described its own test."""
     given = report.settings.model_dump(exclude_defaults=True)
-    for key in _OF_THE_OLD_TEST:
+    for key in _NOT_CARRIED_OVER:
         apply_override(given, key, None)
     for one in given.get("slices", {}).values():
         one.pop("reference", None)
@@ -120,7 +125,10 @@ def _frozen(report: Report, signed: Signed) -> dict[str, object]:
 
 
 def _checked_changes(changes: Mapping[str, object], signed: Settings) -> set[str]:
-    """The keys of `data` among them. A slice may be added or have its column renamed, and no more."""
+    """Refuse changes to frozen settings, and return the keys of `data` that are changed.
+
+    A slice may be added or read from another column, but not be changed in any other way.
+    """
     asked: dict[str, dict[str, object]] = {}
     for key, value in changes.items():
         apply_override(asked, key, {} if value is None else value)

@@ -1,11 +1,14 @@
-"""Read a report's sources again and compare the numbers."""
+"""`verify --recompute`: find a report's sources, evaluate them again and compare the figures."""
 
 from collections.abc import Iterator
+from glob import glob
 from itertools import islice
 from math import isclose
+from pathlib import Path
 from typing import Any
 
 from reportgen.disclosure.excerpt import excerpt_of
+from reportgen.disclosure.places import without_folders
 from reportgen.errors import DeliveryError, ReportgenError, listed, quoted
 from reportgen.evaluation.gates import verdict_of
 from reportgen.report.figures import Results
@@ -13,14 +16,17 @@ from reportgen.report.judgements import logged_run
 from reportgen.report.methods import methods_in
 from reportgen.report.model import Data, Report
 from reportgen.settings.load import load_settings
+from reportgen.settings.paths import absolute, is_uri, paths_in, with_paths
 from reportgen.stats.rounding import ROUNDING
-from reportgen.workflows.basis import Basis
+from reportgen.tracking.records.judged_version import judged_version_uri
+from reportgen.tracking.uris import is_mlflow_uri, parse
 from reportgen.workflows.compare import compare_again
 from reportgen.workflows.recheck import recheck_again
+from reportgen.workflows.report_setup import ReportSetup
 from reportgen.workflows.run import evaluate
 
 _DIFFERENCES_LISTED = 12
-# Wording and circumstances may differ between two runs; a figure may not.
+# These fields hold wording and circumstances, which may differ between two runs on the same data.
 _NOT_FIGURES: dict[str, Any] = {
     **dict.fromkeys(["id", "created", "settings", "findings", "methods", "versions", "logo"], True),
     **dict.fromkeys(["method_codes", "as_given", "waived_gates", "champion_alias", "excerpt"], True),
@@ -30,16 +36,17 @@ _NOT_FIGURES: dict[str, Any] = {
 
 
 def _run_again(report: Report, tracking_uri: str | None) -> Report:
-    return evaluate(Basis(load_settings(report.settings, {"report.logo": None})), None, tracking_uri)
+    return evaluate(ReportSetup(load_settings(report.settings, {"report.logo": None})), None, tracking_uri)
 
 
 _MADE_AGAIN = {"signoff": _run_again, "comparison": compare_again, "recheck": recheck_again}
 
 
 def check_recomputed(report: Report, tracking_uri: str | None, *, predict: bool) -> list[str]:
-    """What to tell the user. Raises unless the same data gives the figures that the report holds.
+    """Raise unless the same data gives the report's figures again, and return what to tell the user.
 
-    Figures added since are no fault, and nor is a changed method: estimates alone are then compared.
+    Figures that a later release added are ignored. If a method has changed since, only the estimates are
+    compared and not their intervals.
     """
     settings = report.settings
     if settings.data.source is None:
@@ -68,7 +75,8 @@ def check_recomputed(report: Report, tracking_uri: str | None, *, predict: bool)
         return ["The source is unchanged and gives the same figures as report.json."]
     moved = _moved_thresholds(report, fresh)
     _require_same(_estimates(report, moved), _estimates(fresh, moved), report, fresh)
-    # No method turns a pass into a failure, nor gives a verdict that does not follow from its gates.
+    # A change of method cannot explain a passed gate that clearly fails, or a verdict that contradicts the
+    # report's own gates.
     failed = {new.name: "fail" for new in fresh.gates if new.status == "fail" and new.threshold not in moved}
     passed = {old.name: "pass" for old in report.gates if old.status == "pass" and old.name in failed}
     stated = {"verdict": report.verdict, "gates": passed}
@@ -94,7 +102,11 @@ def _about_changed_methods(report: Report, fresh: Report, moved: set[str]) -> It
 
 
 def _moved_thresholds(report: Report, fresh: Report) -> set[str]:
-    """A rule's floor rests on an interval, and the champion's rule on tuning rows that were once ignored."""
+    """Return the thresholds that a change of method may have moved, and that did move.
+
+    A rule with `at_least` depends on an interval, and earlier releases ignored the champion's own tuning
+    rows.
+    """
     stated, now = (dict(_values(each)) for each in (report, fresh))
     rules = {one.name: one.rule for one in report.thresholds if one.rule}
     return {
@@ -106,20 +118,21 @@ def _moved_thresholds(report: Report, fresh: Report) -> set[str]:
 
 
 def _estimates(report: Report, moved: set[str]) -> dict[str, Any]:
+    """Return the estimates and input hashes that must stay the same even if a method has changed."""
     values = {
         ".".join(filter(None, place)): value for place, value in _values(report) if place[-2] not in moved
     }
     if report.data.scale == "logit" or report.data.champion_scale == "logit":
-        # It was once cut off at 36 a row.
+        # Earlier releases capped the log loss of logits at 36 for each row, so it cannot be compared.
         values = {place: value for place, value in values.items() if not place.endswith("log_loss")}
-    # A file's hash where there is one, as a later release may take more from the same file.
+    # Compare the hash of the file if there is one, since a later release may read more from the same file.
     origins = {role: origin.sha256 for role, origin in report.data.origins.items() if origin.sha256}
     is_file = "test" in origins and not report.settings.data.predict
     return {"files": origins, **({} if is_file else {"data.sha256": report.data.sha256}), **values}
 
 
 def _values(report: Report) -> Iterator[tuple[tuple[str, ...], float | None]]:
-    """Each estimate by its place, which ends in the threshold's name and the metric."""
+    """Yield each estimate with its path in the report, which ends in the threshold's name and the metric."""
 
     def within(results: Results | None, *place: str) -> Iterator[tuple[tuple[str, ...], float | None]]:
         for name, figures in (("", results.overall), *results.at.items()) if results else ():
@@ -171,3 +184,52 @@ def _differences(stated: Any, now: Any, key: tuple[object, ...]) -> Iterator[str
         isinstance(stated, float) and isinstance(now, float) and isclose(stated, now, abs_tol=ROUNDING)
     ):
         yield f"{place}: {quoted(stated)} in the report, {quoted(now)} now"
+
+
+def with_present_sources(report: Report, place: str, source: str | None, version: str | None) -> Report:
+    """Return the report with its sources renamed to where they are today, so they can be read again.
+
+    `place` is what the user is verifying, `source` is the value of `--source`, and `version` is the present
+    URI of the report's version.
+    """
+    then, now = (parse(each).name if each else None for each in (judged_version_uri(report), version))
+    source = source and absolute(source, Path.cwd())
+    if source and report.ranking and not report.settings.data.predict:
+        raise ReportgenError("--source names one table, and a comparison has several. Put them beside it.")
+    folders = [Path(each).absolute().parent for each in (place, source) if each and not is_uri(each)]
+    names = without_folders(paths_in(report.settings).values())
+
+    def present(path: str) -> str:
+        if source and path == report.settings.data.source:
+            return source
+        if is_mlflow_uri(path) and now and parse(path).name == then:
+            return path.replace(f"models:/{then}", f"models:/{now}", 1)
+        return path if is_uri(path) else _found((path, names.get(path, path)), folders)
+
+    settings, ranking = with_paths(report.settings, present), report.ranking
+    if source:
+        settings = settings.model_copy(update={"data": settings.data.model_copy(update={"source": source})})
+    elif settings.data.source and not (is_uri(settings.data.source) or _exists(settings.data.source)):
+        raise ReportgenError(
+            f"The report's data, {quoted(report.settings.data.source)}, is not found. Put it beside "
+            f"{place}, or name it with --source."
+        )
+    if ranking:
+        entrants = {
+            key: tuple(
+                each.model_copy(update={"source": each.source and present(each.source)}) for each in of
+            )
+            for key, of in (("runs", ranking.runs), ("apart", ranking.apart))
+        }
+        ranking = ranking.model_copy(update={"settings": with_paths(ranking.settings, present), **entrants})
+    return report.model_copy(update={"settings": settings, "ranking": ranking})
+
+
+def _found(names: tuple[str, str], folders: list[Path]) -> str:
+    """Return the first path that exists, trying each name in each folder."""
+    places = [absolute(name, folder) for name in names for folder in folders]
+    return next(filter(_exists, places), places[0] if places else names[0])
+
+
+def _exists(path: str) -> bool:
+    return Path(path).exists() or bool(glob(path, recursive=True))  # noqa: PTH207 - the pattern is absolute

@@ -1,14 +1,14 @@
-"""Mail a report from its folder, which then keeps the receipts, or from its version, whose records do."""
+"""Mail a report from its folder or its version. The receipts are kept in the same place."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from reportgen.approval.attached_report import AttachedReport
-from reportgen.approval.history import History
-from reportgen.approval.promotion import rerun_command
-from reportgen.approval.requests import to_send
-from reportgen.approval.sign import with_its_signed_copy
+from reportgen.approval.promotion_rules import rerun_command
+from reportgen.approval.send_and_sign_rules import report_to_send
+from reportgen.approval.signed_bundle import with_its_signed_copy
+from reportgen.approval.version_history import VersionHistory
 from reportgen.bundle.folder import read_bundle, reading
 from reportgen.bundle.look import mail_look_of
 from reportgen.bundle.verified import Bundle
@@ -16,17 +16,17 @@ from reportgen.errors import ReportgenError
 from reportgen.mail.message import Mailing, Parties, parties
 from reportgen.mail.post import Sent
 from reportgen.mail.send import send_mail, write_draft
-from reportgen.tracking.attach.attached import Attached, attached_to
-from reportgen.tracking.attach.subject import version_judged
+from reportgen.tracking.records.judged_version import judged_version_uri
+from reportgen.tracking.records.version_records import VersionRecords, open_version
 from reportgen.tracking.uris import is_mlflow_uri
-from reportgen.workflows.fetch import (
-    as_attached,
+from reportgen.workflows.mail_approvers import ReportMailer, Sender
+from reportgen.workflows.stored_reports import (
+    attached_twin,
     check_folder_meets_policy,
     check_id,
-    history_behind,
     open_folder,
+    version_history_of,
 )
-from reportgen.workflows.outbox import Outbox, Sender
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Request:
 
 
 def send(request: Request, *, again: bool = False) -> tuple[Sent, tuple[str, ...]]:
-    """Who was served, and any remarks. A refused address is raised only when all others are served."""
+    """Mail the report, and return who got it and any remarks. A refused address holds back no other."""
     if is_mlflow_uri(request.place):
         sent, remarks = _from_version(request, again)
     else:
@@ -50,38 +50,38 @@ def send(request: Request, *, again: bool = False) -> tuple[Sent, tuple[str, ...
 
 
 def draft(request: Request) -> tuple[Path, tuple[str, ...]]:
-    """A version's draft goes to the working directory."""
+    """Write the mail as a draft, in the report's folder or, for a version, in the working directory."""
     folder = Path()
     if not is_mlflow_uri(request.place):
         bundle = open_folder(folder := Path(request.place), request.report_id)
-        if not _lags_behind(bundle, history := history_behind(bundle, request.tracking_uri)):
+        if not _lags_behind(bundle, history := version_history_of(bundle, request.tracking_uri)):
             mailing, people = _folder_mailing(bundle, history, request)
             return write_draft(mailing, people, folder), mailing.look.remarks
         request = _of_version(request, bundle)
-    with attached_to(str(request.place), request.tracking_uri) as attached:
-        outbox, remarks = _outbox(attached, request)
-        path = write_draft(outbox.mailing, outbox.people(request.to), folder)
-        return path, (*outbox.mailing.look.remarks, *remarks)
+    with open_version(str(request.place), request.tracking_uri) as records:
+        mailer, remarks = _mailer(records, request)
+        path = write_draft(mailer.mailing, mailer.people(request.to), folder)
+        return path, (*mailer.mailing.look.remarks, *remarks)
 
 
 def _from_folder(request: Request, again: bool) -> tuple[Sent, tuple[str, ...]]:
     with reading(folder := Path(request.place)):
         bundle = read_bundle(folder)
         check_id(bundle.report.id, request.report_id, folder)
-        history = history_behind(bundle, request.tracking_uri)
+        history = version_history_of(bundle, request.tracking_uri)
         if not _lags_behind(bundle, history):
             mailing, people = _folder_mailing(bundle, history, request)
-            # A link leads to the attached report, so where there are links, that is the one that is sent.
+            # Personal links lead to the attached report, so a report with approvers is sent from its version.
             if request.to or not _has_approvers(bundle, history):
                 if not request.to:
-                    _keep_roles_asked(bundle, history, people, request)
+                    _record_request(bundle, history, people, request)
                 return send_mail(mailing, people, folder, again=again), mailing.look.remarks
     return _from_version(_of_version(request, bundle), again)
 
 
-def _lags_behind(bundle: Bundle, history: History | None) -> bool:
-    """Whether the version holds a decision that the folder would leave out."""
-    if history is None or (report := as_attached(bundle, history)) is None:
+def _lags_behind(bundle: Bundle, history: VersionHistory | None) -> bool:
+    """Return whether the version has a decision that the folder lacks. Raise if each lacks one."""
+    if history is None or (report := attached_twin(bundle, history)) is None:
         return False
     there, here = set(history.decisions(report).signoffs), set(bundle.signoffs)
     if there - here and here - set(history.signoffs):
@@ -92,48 +92,64 @@ def _lags_behind(bundle: Bundle, history: History | None) -> bool:
     return bool(there - here)
 
 
-def _has_approvers(bundle: Bundle, history: History | None) -> bool:
-    policy = history.terms.policy if history and not bundle.decisions.is_decided else None
+def _has_approvers(bundle: Bundle, history: VersionHistory | None) -> bool:
+    policy = history.rules.policy if history and not bundle.decisions.is_decided else None
     return bool(bundle.report.settings.approval.approvers or (policy and policy.required.approvers))
 
 
-def _folder_mailing(bundle: Bundle, history: History | None, request: Request) -> tuple[Mailing, Parties]:
+def _folder_mailing(
+    bundle: Bundle, history: VersionHistory | None, request: Request
+) -> tuple[Mailing, Parties]:
     if not bundle.decisions.is_decided:
         check_folder_meets_policy(bundle, history)
-    bundle, policy = with_its_signed_copy(bundle, request.templates), history and history.terms.policy
+    bundle, policy = with_its_signed_copy(bundle, request.templates), history and history.rules.policy
     email = Sender().email_for(*([policy.parsed] if policy else []), bundle.report.settings)
     mailing = Mailing(bundle, bundle.decisions, mail_look_of(bundle, request.templates))
     return mailing, parties(email, request.to, request.sender)
 
 
-def _keep_roles_asked(bundle: Bundle, history: History | None, people: Parties, request: Request) -> None:
-    report = as_attached(bundle, history)
-    if history and report and not (report.asks or report.decided) and history.required(report).roles:
+def _record_request(
+    bundle: Bundle, history: VersionHistory | None, people: Parties, request: Request
+) -> None:
+    """Record on the version that its report is being sent from a folder, so its roles stay required."""
+    report = attached_twin(bundle, history)
+    if (
+        history
+        and report
+        and not (report.requests or report.decision_records)
+        and history.required(report).roles
+    ):
         people.check_recipients()
-        with attached_to(history.uri, request.tracking_uri) as attached:
-            Outbox(attached, history, report, Sender(request.sender)).record_asking((), people.recipients)
+        with open_version(history.uri, request.tracking_uri) as records:
+            ReportMailer(records, history, report, Sender(request.sender)).record_request(
+                (), people.recipients
+            )
 
 
 def _from_version(request: Request, again: bool) -> tuple[Sent, tuple[str, ...]]:
-    with attached_to(str(request.place), request.tracking_uri) as attached:
-        outbox, remarks = _outbox(attached, request)
-        if request.to or not outbox.has_approvers:
-            outbox.people(request.to).check_recipients()
-        sent = outbox.trial(request.to, again=again) if request.to else outbox.ask(again=again)
-        return sent, (*outbox.mailing.look.remarks, *remarks)
+    with open_version(str(request.place), request.tracking_uri) as records:
+        mailer, remarks = _mailer(records, request)
+        if request.to or not mailer.has_approvers:
+            mailer.people(request.to).check_recipients()
+        sent = mailer.trial(request.to, again=again) if request.to else mailer.ask(again=again)
+        return sent, (*mailer.mailing.look.remarks, *remarks)
 
 
-def _outbox(attached: Attached, request: Request) -> tuple[Outbox, list[str]]:
-    history = attached.history()
-    report = to_send(history, request.report_id)
-    outbox = Outbox(attached, history, report, Sender(request.sender, request.templates))
-    outbox.check_sendable()
-    return outbox, _remarks(history, report, is_named=request.report_id is not None)
+def _mailer(records: VersionRecords, request: Request) -> tuple[ReportMailer, list[str]]:
+    history = records.history()
+    report = report_to_send(history, request.report_id)
+    mailer = ReportMailer(records, history, report, Sender(request.sender, request.templates))
+    mailer.check_sendable()
+    return mailer, _remarks(history, report, is_named=request.report_id is not None)
 
 
-def _remarks(history: History, report: AttachedReport, *, is_named: bool) -> list[str]:
+def _remarks(history: VersionHistory, report: AttachedReport, *, is_named: bool) -> list[str]:
     remarks = []
-    if report.outline.kind == "signoff" and not history.held_before and (why := history.uncompared(report)):
+    if (
+        report.summary.kind == "signoff"
+        and not history.held_before
+        and (why := history.why_not_compared(report))
+    ):
         remarks.append(
             f"{why} It cannot be promoted on this report. Make a new one: {rerun_command(history)}"
         )
@@ -143,7 +159,7 @@ def _remarks(history: History, report: AttachedReport, *, is_named: bool) -> lis
 
 
 def _of_version(request: Request, bundle: Bundle) -> Request:
-    if (version := version_judged(bundle.report)) is None:
+    if (version := judged_version_uri(bundle.report)) is None:
         raise ReportgenError(
             f"approval.approvers: a link leads to a registered version, and {bundle.folder} names none. "
             "Attach the report to one and send models:/NAME/7, or mail a copy without a link with --to."

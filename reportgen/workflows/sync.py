@@ -1,5 +1,6 @@
-"""A report on every registered version, and an index of them."""
+"""Make and attach a report for every version of a registered model, and write an index of them."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack
@@ -10,8 +11,8 @@ from typing import NamedTuple, TypeVar
 from urllib.parse import quote
 
 from reportgen.approval.attached_report import AttachedReport
-from reportgen.approval.history import History
-from reportgen.approval.outline import Outline
+from reportgen.approval.record_types import ReportSummary
+from reportgen.approval.version_history import VersionHistory
 from reportgen.bundle.atomic_write import replace_files
 from reportgen.bundle.folder import copy_bundle, write_bundle, writing
 from reportgen.bundle.look import kept_templates
@@ -25,32 +26,30 @@ from reportgen.evaluation.self_reported import self_reported
 from reportgen.predictions import Claims, Inputs
 from reportgen.rendering.version_index import IndexEntry, index_html
 from reportgen.settings.model import Settings
-from reportgen.tracking.attach.attached import attached_to
-from reportgen.tracking.attach.attachment import attach_bundle
-from reportgen.tracking.attach.cache import Cache
-from reportgen.tracking.attach.editions import current_copy, mend
-from reportgen.tracking.attach.model_records import ModelRecords
-from reportgen.tracking.attach.session import session
 from reportgen.tracking.errors import UnreachableError
+from reportgen.tracking.records.attach_bundle import attach_bundle
+from reportgen.tracking.records.model_records import ModelRecords
+from reportgen.tracking.records.session import Cache, session
+from reportgen.tracking.records.signed_copies import up_to_date_bundle, update_pdfs_and_tags
+from reportgen.tracking.records.version_records import open_version
 from reportgen.tracking.uris import version_uri
-from reportgen.workflows.basis import Basis, of_policy
+from reportgen.workflows.report_setup import ReportSetup, setup_by_version, setup_from_policy
 from reportgen.workflows.run import Step, read_inputs
-from reportgen.workflows.versions import basis_by_version
 
 _Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
 class Synced:
-    history: History
+    history: VersionHistory
     outcome: str
 
     @property
     def record(self) -> AttachedReport:
-        return self.history.chosen(None)
+        return self.history.find_if_readable(None)
 
 
-class _Begun(NamedTuple):
+class _Printing(NamedTuple):
     """A version whose report is being printed."""
 
     bundle: Future[Bundle]
@@ -65,56 +64,68 @@ class _Store(NamedTuple):
 def sync(
     name: str, settings: Settings | None, folder: Path, tracking_uri: str | None, step: Step
 ) -> Iterator[tuple[str, Synced | ReportgenError]]:
-    """Each version in turn, with what became of it. With no settings, the policy's are used."""
+    """Yield each version's number and outcome, and then write the index. Settings default to the policy."""
     store, entries = _Store(tracking_uri, Cache()), []
-    asked, versions = _bases(name, settings, store)
+    asked, versions = _setups(name, settings, store)
     language, templates = asked.settings.report.language, asked.templates
     templates.language(language)
     with ExitStack() as stack:
-        press, ahead = Press(stack), iter(versions.items())
-        begun: dict[str, Synced | _Begun | ReportgenError] = {}
+        press = Press(stack)
+        starts = (
+            _caught(_begin, version_uri(name, number), asked, own, folder / number, store, press)
+            for number, own in versions.items()
+        )
+        started = _computed_ahead(starts, AT_ONCE)
         for version in versions:
             with step(f"Version {version}"):
-                for later, own in islice(ahead, AT_ONCE + 1 - len(begun)):
-                    begun[later] = _caught(
-                        _begin, version_uri(name, later), asked, own, folder / later, store, press
-                    )
-                synced = _caught(_finish, begun.pop(version), store)
-                entry = (
-                    synced
-                    if isinstance(synced, ReportgenError)
-                    else _caught(_entry, version, synced, folder, store)
-                )
-            if isinstance(entry, ReportgenError):
-                synced, entry = entry, IndexEntry(version, None, None)
-            entries.append(entry)
-            yield version, synced
+                finished = _caught(_finish, version, next(started), folder, store)
+            if isinstance(finished, ReportgenError):
+                entries.append(IndexEntry(version, None, None))
+                yield version, finished
+            else:
+                entries.append(finished[1])
+                yield version, finished[0]
     html = index_html(name, entries, language=language, templates=templates)
     with writing(folder):
         replace_files(folder, {INDEX: html.encode()})
 
 
-def repeated_report(history: History, inputs: Inputs) -> AttachedReport | None:
-    """The attached report that these inputs would give again, if there is one."""
-    return next((each for each in reversed(history.reports) if _is_repeated(each.outline, inputs)), None)
+def repeated_report(history: VersionHistory, inputs: Inputs) -> AttachedReport | None:
+    """Return the attached report that these inputs would produce again, if there is one."""
+    return next((each for each in reversed(history.reports) if _is_repeated(each.summary, inputs)), None)
 
 
-def _bases(name: str, settings: Settings | None, store: _Store) -> tuple[Basis, dict[str, Basis]]:
-    """What was asked for, and what that means for each version, oldest first."""
+def _setups(
+    name: str, settings: Settings | None, store: _Store
+) -> tuple[ReportSetup, dict[str, ReportSetup]]:
+    """Return the setup that was asked for, and the setup of each version, oldest first."""
     with session(*store) as opened:
         model = ModelRecords(opened, name)
         if not (versions := model.versions()):
             raise ReportgenError(f"Model {quoted(name)} has no versions. Register one.")
         policy = None if settings else model.readable_policy()
-        asked = of_policy(model, policy) if policy else Basis.of(settings or Settings())
-        # In a file, an alias that is missing beside others may be a typing mistake, and must waive no gate.
+        asked = setup_from_policy(model, policy) if policy else ReportSetup.of(settings or Settings())
+        # A missing champion waives gates only where that is plainly meant. In a settings file, an alias that
+        # is missing while others exist may be a typing mistake.
         is_plain = policy is not None or not model.aliases or len(versions) == 1
-        of_version = basis_by_version(model, asked, may_lack_champion=is_plain)
+        of_version = setup_by_version(model, asked, may_lack_champion=is_plain)
         return asked, {number: of_version(number) for number in versions}
 
 
+def _computed_ahead(items: Iterator[_Result], count: int) -> Iterator[_Result]:
+    """Yield the items in order, while drawing `count` more than have been yielded.
+
+    Printing a PDF is most of the work on a version. Starting the next versions early keeps the printers busy.
+    """
+    waiting = deque(islice(items, count))
+    for item in items:
+        waiting.append(item)
+        yield waiting.popleft()
+    yield from waiting
+
+
 def _caught(work: Callable[..., _Result], *arguments: object) -> _Result | ReportgenError:
-    """One version's fault does not stop the rest, unless MLflow is gone."""
+    """Call `work` and return its error instead of raising it, unless MLflow cannot be reached at all."""
     try:
         return work(*arguments)
     except UnreachableError:
@@ -123,18 +134,21 @@ def _caught(work: Callable[..., _Result], *arguments: object) -> _Result | Repor
         return error
 
 
-def _begin(uri: str, asked: Basis, own: Basis, parent: Path, store: _Store, press: Press) -> Synced | _Begun:
-    with attached_to(uri, *store) as attached:
-        history = mend(attached)
-        history.check_whole()
-        if outcome := _needs_none(history, asked.settings, own.settings):
+def _begin(
+    uri: str, asked: ReportSetup, own: ReportSetup, parent: Path, store: _Store, press: Press
+) -> Synced | _Printing:
+    """Evaluate one version and start printing its report, unless it needs no new one."""
+    with open_version(uri, *store) as records:
+        history = update_pdfs_and_tags(records)
+        history.check_readable()
+        if outcome := _why_no_new_report(history, asked.settings, own.settings):
             return Synced(history, outcome)
-        attached.target.live_run("A report has nowhere to go. Register a model that was logged in a run.")
+        records.target.live_run("A report has nowhere to go. Register a model that was logged in a run.")
     inputs = read_inputs(own, None, store.uri)
     if isinstance(inputs, Claims):
         report, outcome = self_reported(inputs), "attached; self-reported, as the run holds no predictions"
-        # It would say less than any report that is there.
-        if any(each.id == report.id or each.outline.task for each in history.reports):
+        # A self-reported report says less than any full report that is attached already.
+        if any(each.id == report.id or each.summary.task for each in history.reports):
             return Synced(history, "already attached")
     elif repeated_report(history, inputs):
         return Synced(history, "already attached")
@@ -144,36 +158,44 @@ def _begin(uri: str, asked: Basis, own: Basis, parent: Path, store: _Store, pres
             outcome += (
                 "; no other version is champion, so there is no comparison, and any gate on one is waived"
             )
-    return _Begun(press.write(own.completed(report), parent / report.id), outcome)
+    return _Printing(press.write(own.completed(report), parent / report.id), outcome)
 
 
-def _finish(begun: Synced | _Begun | ReportgenError, store: _Store) -> Synced:
+def _finish(
+    version: str, begun: Synced | _Printing | ReportgenError, folder: Path, store: _Store
+) -> tuple[Synced, IndexEntry]:
+    """Wait for the version's report to be printed, attach it, and make its entry for the index."""
     if isinstance(begun, ReportgenError):
         raise begun
-    if isinstance(begun, Synced):
-        return begun
-    return Synced(attach_bundle(begun.bundle.result(), None, *store)[1], begun.outcome)
+    if isinstance(begun, _Printing):
+        _place, history = attach_bundle(begun.bundle.result(), None, *store)
+        begun = Synced(history, begun.outcome)
+    return begun, _entry(version, begun, folder, store)
 
 
-def _needs_none(history: History, asked: Settings, own: Settings) -> str | None:
-    """Why the version gets no new report, whatever its data."""
+def _why_no_new_report(history: VersionHistory, asked: Settings, own: Settings) -> str | None:
+    """Return why the version gets no new report whatever its data is, or None if it may need one."""
     if (record := history.of_record) is None:
         return None
-    if record.decided:
+    if record.decision_records:
         return f"sign-off {history.state}; left alone"
-    if record.outline.task is None:
-        return None  # Its predictions may have been logged since.
-    gates = record.outline.settings.gates
+    if record.summary.task is None:
+        return None  # The report is self-reported, and predictions may have been logged since.
+    gates = record.summary.settings.gates
     adds_nothing = asked == Settings() or (gates and not own.gates)
-    # The champion's report compared it with the one before, which says more than a report on it alone.
+    # The champion itself keeps its report, which compared it with its predecessor and so says more.
     lost_its_rival = asked.champion and not own.champion and gates == asked.gates
     return (
         "already attached" if (adds_nothing or lost_its_rival) and not history.missed_keys(record) else None
     )
 
 
-def _is_repeated(report: Outline, inputs: Inputs) -> bool:
-    """`run` may have named the version as the source and not as the model, which gives another id."""
+def _is_repeated(report: ReportSummary, inputs: Inputs) -> bool:
+    """Return whether the inputs would give this report's id.
+
+    `run` may have named the version as the source and not as the model, which changes the id, so the model is
+    named here as it was in the report.
+    """
     named = report.settings.model
     model = inputs.settings.model.model_copy(update={"uri": named.uri, "version": named.version})
     identity = identity_of(replace(inputs, settings=inputs.settings.model_copy(update={"model": model})))
@@ -181,11 +203,13 @@ def _is_repeated(report: Outline, inputs: Inputs) -> bool:
 
 
 def _entry(version: str, synced: Synced, folder: Path, store: _Store) -> IndexEntry:
-    """The report of record is kept beside the index, so that its link works without MLflow."""
+    """Save the report of record beside the index, so its link works without MLflow, and return its entry."""
     history, record = synced.history, synced.record
-    with attached_to(history.uri, *store) as attached:
-        bundle = current_copy(attached, history, record, None).fetched
-    kept = folder / version / (record.showing(history.decisions(record)) or record.current).name
+    with open_version(history.uri, *store) as records:
+        bundle = up_to_date_bundle(records, history, record, None).fetched
+    kept = (
+        folder / version / (record.up_to_date_upload(history.decisions(record)) or record.latest_upload).name
+    )
     if not (kept / MANIFEST).exists():
         if HTML in bundle.files:
             copy_bundle(bundle, kept)

@@ -1,12 +1,18 @@
-"""Check a bundle, a version's report or a PDF on its own, and its seal if a certificate is named."""
+"""Verify a bundle, a version's report or a lone PDF, and check its seal against a trusted certificate.
 
+A seal vouches only for the files inside the sealed PDF, and for nothing that lies beside it.
+"""
+
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from reportgen.approval.seal import is_sealed
-from reportgen.approval.trust import bundle_sealed_by, sealed_by
+from reportgen.approval.attached_report import AttachedReport, Upload
+from reportgen.approval.seal import check_seal, is_sealed
+from reportgen.approval.version_history import VersionHistory
 from reportgen.bundle.embedded_json import embedded_files, hash_of_whole
 from reportgen.bundle.manifest import (
     ALL_FILES,
@@ -14,18 +20,18 @@ from reportgen.bundle.manifest import (
     REPORT_JSON,
     SIGNED_PDF,
     SIGNOFFS,
+    digest,
     read_manifest,
 )
 from reportgen.bundle.signoff_log import parse_log
 from reportgen.bundle.verified import Bundle, unverified
 from reportgen.errors import DeliveryError
 from reportgen.report.model import Report
-from reportgen.report.signoff import Decisions, Required
+from reportgen.report.signoff import Decisions, Required, SignOff
 from reportgen.report.stored_json import parse_report
-from reportgen.tracking.attach.attached import attached_to
+from reportgen.tracking.records.version_records import VersionRecords, open_version
 from reportgen.tracking.uris import is_mlflow_uri
-from reportgen.workflows.fetch import check_id, open_folder
-from reportgen.workflows.seals import decisions_under_seal, edition_to_trust
+from reportgen.workflows.stored_reports import check_id, open_folder
 
 _UNCHECKED_SEAL = "The signed copy has a seal. To check it, name the certificate with --trust."
 _STATED_HASH = "The PDF holds only an excerpt of that file, so the hash is as the excerpt states it."
@@ -37,13 +43,13 @@ class Checked:
     report: Report
     sha256: str
     files: tuple[str, ...]
-    """Those that were compared with a manifest."""
+    """The names of the files that were checked against a manifest."""
     decisions: Decisions | None
-    """None if nothing vouches for them."""
+    """The decisions on the report, or None for a lone PDF whose seal was not checked."""
     sealed_by: str | None
     remarks: tuple[str, ...]
     renamed: str | None = None
-    """The version's URI today, if the report was read from it. Its model may have had another name."""
+    """The version's present URI if the report was read from it, which differs after a rename."""
 
 
 def verify(place: str, report_id: str | None, trust: Path | None, tracking_uri: str | None) -> Checked:
@@ -59,20 +65,20 @@ def verify(place: str, report_id: str | None, trust: Path | None, tracking_uri: 
 
 
 def _version(uri: str, report_id: str | None, trust: Path | None, tracking_uri: str | None) -> Checked:
-    """Every copy of every edition of the report is checked, as people may open any of them."""
-    with attached_to(uri, tracking_uri) as attached:
-        history = attached.history()
-        report = history.chosen(report_id)
-        if damage := [fault for edition in report.editions for fault in attached.bundles.damage(edition)]:
+    """Verify every stored copy of every upload of a version's report, as people may open any of them."""
+    with open_version(uri, tracking_uri) as records:
+        history = records.history()
+        report = history.find_if_readable(report_id)
+        if damage := [fault for upload in report.uploads for fault in records.bundles.damage(upload)]:
             raise DeliveryError("\n".join(damage))
         decisions, remarks = history.decisions(report), history.remarks_on(report)
-        if (fresh := report.showing(decisions)) is None:
+        if (fresh := report.up_to_date_upload(decisions)) is None:
             remarks.append(_LAGGING)
-        bundle = attached.bundles.read(edition_to_trust(report) if trust else fresh or report.current)
+        bundle = records.bundles.read(upload_to_trust(report) if trust else fresh or report.latest_upload)
         if trust:
-            decisions = decisions_under_seal(attached, history, report, trust)
+            decisions = decisions_under_seal(records, history, report, trust)
         checked = _checked(bundle, decisions, trust, remarks)
-        return replace(checked, renamed=attached.uri if not attached.is_copy else None)
+        return replace(checked, renamed=records.uri if not records.is_copy else None)
 
 
 def _checked(bundle: Bundle, decisions: Decisions, trust: Path | None, remarks: list[str]) -> Checked:
@@ -110,3 +116,73 @@ def _decisions(report: Report, signoffs_json: bytes | None, path: Path) -> Decis
 
 def _unchecked(pdf: bytes | None, trust: Path | None) -> tuple[str, ...]:
     return (_UNCHECKED_SEAL,) if pdf and not trust and is_sealed(pdf) else ()
+
+
+def decisions_under_seal(
+    records: VersionRecords, history: VersionHistory, report: AttachedReport, trust: Path
+) -> Decisions:
+    """Return the report's decisions, counting only the approvals that a trusted seal covers.
+
+    The newest uploads are checked first, because each one's seal also covers the sign-offs before it.
+    """
+    sealed: set[SignOff] = set()
+    for upload in reversed(history.uploads):
+        if upload.record.is_sealed and not sealed.issuperset(upload.record.signoffs):
+            with suppress(DeliveryError):
+                bundle = records.bundles.read(upload)
+                sealed.update(() if seal_faults(bundle, trust) else bundle.signoffs)
+    return sealed_decisions(history, report, sealed)
+
+
+def upload_to_trust(report: AttachedReport) -> Upload:
+    """Return the upload whose seal should be checked: one with every sign-off, and sealed if possible.
+
+    The newest upload is not always that one, since it may have been made on a machine without the key.
+    """
+    log = tuple(each.signoff for each in report.log)
+    whole = [each for each in report.uploads_of_same_files if each.record.signoffs == log]
+    return max(whole or [report.latest_upload], key=lambda each: (each.record.is_sealed, each.at))
+
+
+def sealed_by(pdf: bytes, place: object, trust: Path) -> str:
+    try:
+        return check_seal(pdf, trust)
+    except DeliveryError as error:
+        raise unverified(place, [str(error)]) from None
+
+
+def bundle_sealed_by(bundle: Bundle, trust: Path) -> str:
+    """Return who sealed a bundle, after checking that its report and sign-offs are the sealed ones."""
+    if (pdf := bundle.contents.get(SIGNED_PDF)) is None:
+        raise unverified(bundle.folder, [f"It has no {SIGNED_PDF}, and so no seal."])
+    subject = sealed_by(pdf, bundle.folder, trust)
+    report_json, signoffs_json = embedded_files(pdf, bundle.folder)
+    whole = hash_of_whole(parse_report(report_json, bundle.folder), report_json)
+    is_sealed = {
+        REPORT_JSON: whole == digest(bundle.contents[REPORT_JSON]),
+        SIGNOFFS: signoffs_json == bundle.contents.get(SIGNOFFS),
+    }
+    if differing := [name for name, is_same in is_sealed.items() if not is_same]:
+        raise unverified(bundle.folder, [f"{name} is not the one that was sealed" for name in differing])
+    return subject
+
+
+def seal_faults(bundle: Bundle, trust: Path) -> list[str]:
+    try:
+        bundle_sealed_by(bundle, trust)
+    except DeliveryError as error:
+        return [" ".join(str(error).split())]
+    return []
+
+
+def sealed_decisions(
+    history: VersionHistory, report: AttachedReport, sealed: Collection[SignOff]
+) -> Decisions:
+    """Return the report's decisions without the approvals that are not in `sealed`. Rejections stay."""
+    counted = [
+        (at, each)
+        for at, each in history.records.decisions
+        if each.signoff.decision == "reject" or each.signoff in sealed
+    ]
+    without = replace(history, records=replace(history.records, decisions=counted))
+    return replace(without.decisions(without.reloaded(report)), required=history.required(report))

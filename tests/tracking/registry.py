@@ -13,7 +13,7 @@ from mlflow import MlflowClient
 
 import reportgen
 from reportgen.tracking.connection import connect
-from reportgen.tracking.registry import dotted
+from reportgen.tracking.registry import read_tags
 
 
 def holdout(skill=2.0, seed=0, rows=400):
@@ -80,7 +80,7 @@ class Registry:
     def tags(self, number=1):
         """A version's, under their dotted names."""
         with connect(self.uri) as client:
-            return dotted(client, client.get_model_version(self.name, str(number)).tags)
+            return read_tags(client, client.get_model_version(self.name, str(number)).tags)
 
     def files(self, run_id, folder="reportgen"):
         """What is attached to the run, by path."""

@@ -9,7 +9,7 @@ from reportgen.bundle.folder import open_bundle
 from reportgen.errors import DeliveryError
 from reportgen.settings.model import Settings
 from reportgen.tracking.artifacts import Artifacts
-from reportgen.workflows.basis import Basis
+from reportgen.workflows.report_setup import ReportSetup
 from reportgen.workflows.run import check_runnable
 from tests.command.running import contents, reportgen
 from tests.tracking.registry import holdout
@@ -232,6 +232,6 @@ def test_a_failed_upload_keeps_the_bundle_and_gives_the_command_to_retry(store):
 def test_settings_that_name_nothing_in_mlflow_cannot_be_attached():
     local = {"data": {"source": "p.csv"}}
     with pytest.raises(ReportgenError, match="--model runs:/ID"):
-        check_runnable(Basis(Settings.model_validate(local)), attach=True)
+        check_runnable(ReportSetup(Settings.model_validate(local)), attach=True)
     for settings in (local | {"model": {"uri": "models:/fraud/1"}}, {"data": {"source": "runs:/1/p.csv"}}):
-        check_runnable(Basis(Settings.model_validate(settings)), attach=True)
+        check_runnable(ReportSetup(Settings.model_validate(settings)), attach=True)

@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from reportgen import ReportgenError, evaluate, log_predictions
 from reportgen.settings.load import load_settings
-from reportgen.workflows.inputs import load
+from reportgen.workflows.load_inputs import load
 from tests.command.running import reportgen
 from tests.tracking.registry import auc, holdout
 

@@ -11,14 +11,13 @@ from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
 from reportgen import ReportgenError, evaluate, log_predictions
 from reportgen.tracking import connection
 from reportgen.tracking.artifacts import Artifacts
-from reportgen.tracking.attach.cache import Cache
-from reportgen.tracking.attach.files import RunFiles
-from reportgen.tracking.attach.model_records import ModelRecords
-from reportgen.tracking.attach.session import Session
 from reportgen.tracking.connection import connect
 from reportgen.tracking.errors import StoreError
-from reportgen.tracking.registry import dotted, move_alias, set_version_tag
-from reportgen.tracking.targets import versions_where
+from reportgen.tracking.records.model_records import ModelRecords
+from reportgen.tracking.records.run_files import RunFiles
+from reportgen.tracking.records.session import Cache, Session
+from reportgen.tracking.registry import move_alias, read_tags, set_version_tag
+from reportgen.tracking.uris import versions_where
 from tests.tracking.registry import auc, holdout
 from tests.tracking.stand_ins import Databricks, refusal
 
@@ -37,7 +36,7 @@ def test_tags_and_aliases_have_their_usual_names_everywhere(stand_in):
         for key, tag in [("reportgen.verdict", "fail"), *tags.items()]:
             set_version_tag(client, found, key, tag)
         stored = client.get_model_version(found.name, str(found.version)).tags
-        assert dotted(client, stored) == tags | {"team": "risk"}
+        assert read_tags(client, stored) == tags | {"team": "risk"}
         model = ModelRecords(Session(client, Cache()), stand_in.name)
         assert model.holder_of("Live") is None
         move_alias(client, stand_in.name, "Live", "1")

@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 
 import reportgen as api
-from reportgen.approval.answer import Answer
+from reportgen.approval.signer_answer import Answer
 from reportgen.bundle.folder import open_bundle
 from reportgen.rendering.document import Document
 from reportgen.rendering.pdf.printer import Printer

@@ -3,7 +3,7 @@
 import pytest
 
 import reportgen as api
-from reportgen.tracking.attach.description import linked_places
+from reportgen.tracking.records.description_links import linked_places
 from tests.command.running import reportgen
 from tests.workflows import team
 

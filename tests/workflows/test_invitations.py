@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import reportgen as api
-from reportgen.approval.answer import Answer
-from reportgen.approval.link import SECRET, Links
+from reportgen.approval.approvers import SECRET, Links
+from reportgen.approval.signer_answer import Answer
 from reportgen.workflows import signoff
 from tests.command.running import reportgen
 from tests.mail.mailbox import LINK_SECRET, link_in

@@ -11,8 +11,8 @@ from PIL import Image
 
 import reportgen as api
 from reportgen.approval import clock
-from reportgen.approval.outline import Outline
-from reportgen.approval.terms import Terms
+from reportgen.approval.policy_comparison import ModelRules
+from reportgen.approval.record_types import ReportSummary
 from reportgen.bundle.folder import open_bundle
 from reportgen.rendering.document import Document
 from reportgen.settings.load import load_settings
@@ -108,8 +108,8 @@ REGION = {"slices": {"region": {"column": "region"}}}
 def missed(policy, used, rows=BINARY, released=False):
     columns = {"label": "y", "score": "p"} if rows is BINARY else {"label": "y", "predicted": "p"}
     report = api.evaluate(rows, used | {"data": columns | used.get("data", {})})
-    outline = Outline.of(report.model_copy(update={"as_given": None}) if released else report)
-    return [line.partition(":")[0] for line in Terms().missed_keys(outline, load_settings(policy, {}))]
+    outline = ReportSummary.of(report.model_copy(update={"as_given": None}) if released else report)
+    return [line.partition(":")[0] for line in ModelRules().missed_keys(outline, load_settings(policy, {}))]
 
 
 @pytest.mark.parametrize("released", [False, True])
@@ -144,9 +144,9 @@ def test_a_tolerance_must_be_the_same_and_so_must_a_key_that_is_added_later():
     policy = {"task": "regression", "tolerance": 5}
     assert missed(policy, policy | {"tolerance": "5%"}, amounts) == ["tolerance"]
     assert missed(policy, policy | {"tolerance": "5.0"}, amounts) == []
-    outline = Outline.of(api.evaluate(BINARY, label="y", score="p")).model_dump(mode="json")
+    outline = ReportSummary.of(api.evaluate(BINARY, label="y", score="p")).model_dump(mode="json")
     outline["settings"]["data"]["later_key"] = 1
-    (line,) = Terms().missed_keys(Outline.model_validate(outline), load_settings({}, {}))
+    (line,) = ModelRules().missed_keys(ReportSummary.model_validate(outline), load_settings({}, {}))
     assert line.startswith("data.later_key")
 
 

@@ -9,8 +9,8 @@ import pytest
 
 import reportgen as api
 from reportgen.bundle.folder import open_bundle
-from reportgen.tracking.attach import aliases
 from reportgen.tracking.connection import shared_by_threads
+from reportgen.tracking.records import move_alias
 from tests.command.running import reportgen
 from tests.tracking.registry import holdout
 from tests.workflows.team import (
@@ -145,14 +145,14 @@ def test_a_versions_tags_stay_few_and_short(folder_store, monkeypatch):
 
 
 def during_the_move(monkeypatch, act, *, after=False):
-    move = aliases.move_alias
+    move = move_alias.move_alias
 
     def moved(*arguments):
-        monkeypatch.setattr(aliases, "move_alias", move)
+        monkeypatch.setattr(move_alias, "move_alias", move)
         for step in (lambda: move(*arguments), act) if after else (act, lambda: move(*arguments)):
             step()
 
-    monkeypatch.setattr(aliases, "move_alias", moved)
+    monkeypatch.setattr(move_alias, "move_alias", moved)
 
 
 def interrupt():
@@ -192,15 +192,15 @@ def chain(registry, numbers):
 def test_two_promotions_at_once_each_name_what_they_replaced(server, monkeypatch):
     first, *others = (approved(server.logged()) for _ in range(3))
     api.promote(first)
-    together, move = Barrier(2), aliases._move
+    together, move = Barrier(2), move_alias._move
 
     def at_once(*arguments):
-        if aliases._move is at_once:
+        if move_alias._move is at_once:
             together.wait()
-            monkeypatch.setattr(aliases, "_move", move)
+            monkeypatch.setattr(move_alias, "_move", move)
         return move(*arguments)
 
-    monkeypatch.setattr(aliases, "_move", at_once)
+    monkeypatch.setattr(move_alias, "_move", at_once)
     with shared_by_threads(None), ThreadPoolExecutor() as pool:
         list(pool.map(api.promote, others))
     last = str(holder(server))
@@ -211,7 +211,7 @@ def test_two_promotions_at_once_each_name_what_they_replaced(server, monkeypatch
 def test_a_promotion_that_was_given_up_for_dead_does_not_overwrite_the_next(folder_store, monkeypatch):
     first, second, third = (approved(folder_store.logged()) for _ in range(3))
     api.promote(first)
-    monkeypatch.setattr(aliases, "LONGEST_TURN", 0.3)
+    monkeypatch.setattr(move_alias, "LONGEST_TURN", 0.3)
     during_the_move(monkeypatch, lambda: api.promote(third))
     api.promote(second)
     assert (holder(folder_store), chain(folder_store, (2, 3))) == (2, {"3": "1", "2": "3"})

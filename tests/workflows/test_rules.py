@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 import reportgen as api
-from reportgen.approval.answer import Answer
+from reportgen.approval.signer_answer import Answer
 from reportgen.workflows import signoff
 from tests.command.running import reportgen
 from tests.tracking.registry import holdout

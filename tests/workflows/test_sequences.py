@@ -8,7 +8,7 @@ import pytest
 
 import reportgen as api
 from reportgen.bundle.folder import open_bundle
-from reportgen.tracking.attach.attached import attached_to
+from reportgen.tracking.records.version_records import open_version
 from tests.command.running import reportgen
 from tests.tracking.registry import holdout
 from tests.workflows import team
@@ -95,7 +95,7 @@ class Week:
         self.seen[version.state] += 1
 
     def check(self, number, version):
-        with attached_to(version.uri, None) as attached:
+        with open_version(version.uri, None) as attached:
             reports = attached.history().reports
         found = [
             (int(one.note), each.id, one.role, one.decision) for each in reports for one in each.signoffs

@@ -8,8 +8,8 @@ import pytest
 import reportgen as api
 from reportgen.bundle.folder import open_bundle
 from reportgen.tracking.artifacts import Artifacts
-from reportgen.tracking.attach import views
-from reportgen.tracking.attach.files import RunFiles
+from reportgen.tracking.records import write_tags
+from reportgen.tracking.records.run_files import RunFiles
 from reportgen.workflows import signoff
 from tests.command.running import contents, reportgen
 from tests.workflows.team import FAILING, approve, approved, made, reported, sign, status
@@ -117,7 +117,12 @@ def test_attach_tells_of_a_rejection_on_another_copy(store):
 @pytest.mark.parametrize(("decision", "state"), [("approve", "approved"), ("reject", "rejected")])
 @pytest.mark.parametrize(
     "moment",
-    [(signoff, "record_decision"), (Artifacts, "write"), (RunFiles, "add"), (views, "mark_version")],
+    [
+        (signoff, "record_decision"),
+        (Artifacts, "write"),
+        (RunFiles, "add"),
+        (write_tags, "_write_version_tags"),
+    ],
     ids=lambda m: m[1],
 )
 def test_two_who_sign_at_the_same_moment_both_keep_their_record(store, monkeypatch, moment, decision, state):

@@ -5,11 +5,10 @@ import pytest
 
 from reportgen.bundle.folder import open_bundle
 from reportgen.settings.load import load_settings
-from reportgen.tracking import targets
-from reportgen.tracking.attach.model_records import ModelRecords
-from reportgen.tracking.attach.session import session
-from reportgen.workflows.basis import Basis
-from reportgen.workflows.versions import basis_by_version
+from reportgen.tracking import uris
+from reportgen.tracking.records.model_records import ModelRecords
+from reportgen.tracking.records.session import session
+from reportgen.workflows.report_setup import ReportSetup, setup_by_version
 from tests.command.running import reportgen
 from tests.tracking.registry import holdout
 from tests.workflows import team
@@ -20,7 +19,7 @@ pytestmark = pytest.mark.xdist_group("mlflow")
 def settings_by_version(name, settings):
     with session(None) as opened:
         model = ModelRecords(opened, name)
-        of_version = basis_by_version(model, Basis.of(settings), may_lack_champion=False)
+        of_version = setup_by_version(model, ReportSetup.of(settings), may_lack_champion=False)
         return {number: of_version(number).settings for number in model.versions()}
 
 
@@ -33,7 +32,7 @@ def linked_reports(folder):
 
 
 def test_sync_reports_on_each_version_once_and_passes_over_a_bad_one(server, monkeypatch):
-    monkeypatch.setattr(targets, "PAGE_SIZE", 2)
+    monkeypatch.setattr(uris, "PAGE_SIZE", 2)
     server.logged(holdout(0.5))
     server.register(server.run())
     server.logged(holdout(3, seed=1))

@@ -1,0 +1,96 @@
+"""The rules that allow or refuse a promotion. Each function yields its reasons as sentences for the user."""
+
+from collections.abc import Iterator
+
+from reportgen.approval.attached_report import AttachedReport
+from reportgen.approval.clock import is_overdue
+from reportgen.approval.policy_comparison import missed_signers
+from reportgen.approval.send_and_sign_rules import policy_refusal
+from reportgen.approval.version_history import VersionHistory
+from reportgen.errors import listed, quoted
+from reportgen.report.signoff import Decisions, rejections, review_date
+from reportgen.settings.model import Settings
+
+FAILED_RECHECK = "It has failed a recheck, and no recheck on newer cases has passed since."
+
+
+def promotion_blockers(
+    history: VersionHistory, decisions: Decisions, also: Settings | None = None
+) -> Iterator[str]:
+    """Yield each reason to refuse the promotion that `--reason` cannot excuse.
+
+    `also` holds the settings of `promote -c`, which are checked in addition to the policy.
+    """
+    yield from history.problems
+    yield from standing_rejections(decisions)
+    if (report := history.in_force) is None:
+        yield from history.remarks if history.faults else (*history.remarks, history.no_report)
+        return
+    if decisions.waiting:
+        why = _why_asked(history, decisions)
+        yield f"It is waiting for the sign-off of {listed(decisions.waiting)}.{why}"
+    elif not decisions.signoffs:
+        yield "It is unsigned."
+    # A version that returns to an alias is judged by the rules under which it was approved, so its report is
+    # not checked against the present ones.
+    if history.approved_under(report) is None and not (history.held_before and decisions.state == "rejected"):
+        yield from _about_the_report(history, report, decisions, also)
+
+
+def excusable_blockers(history: VersionHistory, decisions: Decisions) -> Iterator[str]:
+    """Yield the reasons that block a first promotion, but that `--reason` excuses when going back."""
+    if is_overdue(decisions):
+        day = review_date(decisions.signoffs)
+        yield f"Its review was due by {day}. Whoever set that date must sign again."
+    if history.recheck == "fail":
+        yield FAILED_RECHECK
+
+
+def standing_rejections(decisions: Decisions) -> Iterator[str]:
+    for each in rejections(decisions.signoffs):
+        note = f": {each.note}" if each.note else "."
+        yield f"It was rejected by {quoted(each.by)} as {quoted(each.role)} on {each.at:%Y-%m-%d}{note}"
+
+
+def newer_failures(history: VersionHistory) -> list[str]:
+    """Return warnings about failing reports and rechecks that came later. They do not undo an approval."""
+    record = history.of_record
+    reports = [
+        f"A newer, unsigned report fails its criteria: {each.id}."
+        for each in (history.newer_than(record) if record else ())
+        if each.summary.verdict == "fail"
+    ]
+    return [*reports, FAILED_RECHECK] if history.recheck == "fail" else reports
+
+
+def rerun_command(history: VersionHistory) -> str:
+    """Return the command that makes a new report which compares the version with the right champion."""
+    rules = history.rules
+    own = "" if rules.policy else " -c SETTINGS"
+    is_named = rules.policy and rules.policy.parsed.champion and rules.alias == rules.live_alias
+    champion = "" if is_named else f" --champion models:/{rules.model}@{rules.alias}"
+    return f"reportgen run {history.uri}{own}{champion} --attach"
+
+
+def _about_the_report(
+    history: VersionHistory, report: AttachedReport, decisions: Decisions, also: Settings | None
+) -> Iterator[str]:
+    if missed := history.missed_keys(report):
+        yield " ".join(policy_refusal(history.uri, report.id, missed))
+    if why_not_compared := history.why_not_compared(report, also):
+        yield f"{why_not_compared} Make a new report and have it signed: {rerun_command(history)}"
+    if also and (missed := [*missed_signers(decisions.required, also), *history.missed_keys(report, also)]):
+        remedy = f"Make a report with them and have it signed: reportgen run {history.uri} -c FILE --attach"
+        yield " ".join([f"Report {report.id} does not meet the given settings.", *missed, remedy])
+
+
+def _why_asked(history: VersionHistory, decisions: Decisions) -> str:
+    """Return a sentence that explains which of the awaited roles are inherited, or an empty string."""
+    rules = history.rules
+    holder, inherited = rules.holder_of(rules.alias), list(filter(rules.inherited.has, decisions.waiting))
+    if not (holder and inherited):
+        return ""
+    return (
+        f" Version {holder.number}, which it would replace, was approved by {listed(inherited)}. To ask for "
+        f"other roles, set a policy: reportgen policy {rules.model} -c FILE --reason TEXT"
+    )

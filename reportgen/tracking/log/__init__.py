@@ -1,1 +1,0 @@
-"""Storing predictions on a run while a model trains."""

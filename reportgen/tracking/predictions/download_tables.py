@@ -1,0 +1,219 @@
+"""Download and open the tables that the settings name by an MLflow URI.
+
+The settings are updated to name each version by its number, so that they stay true when an alias moves.
+"""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from reportgen.errors import ReportgenError, quoted
+from reportgen.findings import about_data, about_runs
+from reportgen.predictions import CANDIDATE, CHAMPION, Claims
+from reportgen.report.model import Finding
+from reportgen.settings.criteria import Rule
+from reportgen.settings.inputs import DataSettings, ModelSettings, TuningSettings
+from reportgen.settings.model import Settings
+from reportgen.settings.overrides import overridden
+from reportgen.sources.formats.files import is_table_name
+from reportgen.sources.formats.table import Table, open_table
+from reportgen.sources.row_marks import split_of_path
+from reportgen.sources.tables_to_inputs import OpenTables
+from reportgen.tracking.errors import NoPredictionsError, OnlyClaimsError
+from reportgen.tracking.predictions.find_in_run import RunSearch
+from reportgen.tracking.predictions.logged_format import (
+    LoggedRoles,
+    read_roles,
+    with_candidate_roles,
+    with_champion_roles,
+)
+from reportgen.tracking.predictions.native_tables import evaluated_roles, held_out_dataset, open_dataset
+from reportgen.tracking.provenance import origin_of, origin_with_own_metrics
+from reportgen.tracking.uris import Target, is_mlflow_uri, resolve
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+
+@dataclass(frozen=True)
+class TableDownloader:
+    """Downloads the tables of one report into a scratch folder, and collects findings about their origin."""
+
+    client: "MlflowClient"
+    scratch: Path
+    findings: list[Finding] = field(default_factory=list)
+    _targets: dict[str, Target] = field(default_factory=dict)
+
+    def target(self, uri: str) -> Target:
+        """Resolve a URI only once, so that an alias which moves meanwhile cannot mix two versions."""
+        if uri not in self._targets:
+            self._targets[uri] = resolve(self.client, uri)
+        return self._targets[uri]
+
+    def search(self, uri: str) -> RunSearch:
+        return RunSearch(self.client, self.target(uri))
+
+    def download(self, uri: str, path: str, reading: DataSettings) -> tuple[Table, LoggedRoles | None]:
+        """Download and open a run's table. Return it with its columns' roles, if the run records them."""
+        target = self.target(uri)
+        file = self.search(uri).artifacts.download(path, self.scratch)
+        location = target.uri if target.is_model or target.path else f"{target.uri}/{path}"
+        try:
+            table = open_table(str(file), reading)
+        except ReportgenError as error:
+            raise ReportgenError(str(error).replace(str(file), location)) from None
+        if self.search(uri).is_unattributed(path):
+            self.findings.append(about_data.PREDICTIONS_ASSUMED(model=target.uri))
+        table = replace(table, origin=origin_of(replace(target, uri=location)))
+        assert target.run is not None
+        return table, read_roles(file) or evaluated_roles(path, table, target.run)
+
+    def dataset(self, uri: str, reading: DataSettings) -> Table | None:
+        """Open the test dataset that the run logged with `log_input`, or return None if it has none."""
+        target = self.target(uri)
+        if target.run is None or (dataset := held_out_dataset(target.run, reading)) is None:
+            return None
+        table = open_dataset(self.client, target.run, dataset, reading, self.scratch)
+        self.findings.append(about_data.DATASET_FOLLOWED(name=dataset.name))
+        return table
+
+
+def add_from_mlflow(downloader: TableDownloader, settings: Settings, opened: OpenTables) -> None:
+    """Add to `opened` every table that is in MLflow, and score the rows if `data.predict` is set."""
+    subject = model = downloader.target(settings.model.uri) if settings.model.uri else None
+    if "test" not in opened.tables and (source := settings.data.source or settings.model.uri):
+        subject = model or downloader.target(source)
+        add_test(downloader, settings, source, opened)
+        _check_same_model("data.source", downloader.target(source), subject, settings)
+    if subject:
+        opened.resolved |= _name_and_version(settings.model, subject)
+    _add_tuning(downloader, settings, subject, opened)
+    if is_mlflow_uri(labels := settings.data.labels_from):
+        if downloader.target(labels).path is None:
+            raise ReportgenError(f"data.labels_from: {quoted(labels)} names no file. Write runs:/ID/PATH.")
+        path = downloader.search(labels).path("test", None, "runs:/ID/PATH")
+        opened.tables["labels"], _ = downloader.download(labels, path, settings.data.for_another_table())
+    if model:
+        opened.resolved["model.uri"], opened.origins["model"] = model.uri, origin_of(model)
+    to_score = {CANDIDATE: model} if model and settings.data.predict else {}
+    if (champion := settings.champion) and is_mlflow_uri(source := champion.source):
+        target = downloader.target(source)
+        opened.resolved["champion.source"] = target.uri
+        if champion.name is None and target.version:
+            opened.resolved["champion.name"] = f"{target.version.name} v{target.version.version}"
+        if to_score and not (is_table_name(source) or source.endswith(".json")):
+            to_score[CHAMPION], opened.origins["champion"] = target, origin_of(target)
+        else:
+            _add_champion(downloader, settings, source, opened)
+    if to_score:
+        from reportgen.tracking.predictions.score_with_model import LoadedModel, add_scores
+
+        add_scores(
+            {name: LoadedModel(downloader.client, one, downloader.scratch) for name, one in to_score.items()},
+            opened,
+        )
+
+
+def add_test(downloader: TableDownloader, settings: Settings, uri: str, opened: OpenTables) -> None:
+    """Add the test table of a run or version to `opened`."""
+    target = downloader.target(uri)
+    opened.resolved["data.source"] = target.uri
+    if target.run and target.run.info.status in ("FAILED", "KILLED"):
+        downloader.findings.append(about_runs.RUN_NOT_FINISHED(run=target.run.info.run_id))
+    try:
+        path = downloader.search(uri).path("test", settings.data.artifact, "data.artifact")
+    except NoPredictionsError as error:
+        if (table := downloader.dataset(uri, settings.data)) is None:
+            raise _with_claims(error, downloader, target, settings) from None
+        opened.tables["test"] = table
+        opened.origins.setdefault("model", origin_of(target))
+        return
+    opened.tables["test"], logged = downloader.download(uri, path, settings.data)
+    if not (target.path or settings.data.artifact) and split_of_path(path) == "train":
+        # The path is not stored in the settings: a rerun would then name this table explicitly, and lose the
+        # finding that it looks like training data.
+        downloader.findings.append(about_data.TRAINING_ROWS(table=path))
+    else:
+        opened.resolved["data.artifact"] = None if target.path else path
+    if logged:
+        gated = {gate.slice for gate in settings.gates.values()}
+        opened.roles = with_candidate_roles(opened.roles, logged, target.uri, gated)
+
+
+def _with_claims(
+    error: NoPredictionsError, downloader: TableDownloader, target: Target, settings: Settings
+) -> NoPredictionsError:
+    """Return an OnlyClaimsError if the run's metrics allow a self-reported report, or else `error`."""
+    origin, model = origin_with_own_metrics(downloader.client, target), settings.model.uri
+    is_the_subject = model is None or downloader.target(model).uri == target.uri
+    if settings.data.predict or not (is_the_subject and origin.run and origin.run.metrics):
+        return error
+    found = _name_and_version(settings.model, target) | dict.fromkeys(
+        ["data.source", "model.uri"], target.uri
+    )
+    return OnlyClaimsError(str(error), Claims(overridden(settings, found), origin))
+
+
+def _name_and_version(given: ModelSettings, subject: Target) -> dict[str, str]:
+    if subject.version is None:
+        run = origin_of(subject).run
+        return {"model.name": run.name} if run and run.name and not given.name else {}
+    number = str(subject.version.version)
+    if given.version and given.version.isdecimal() and given.version != number:
+        raise ReportgenError(
+            f"model.version: {quoted(given.version)}, but the report is about {subject.uri}. Unset it."
+        )
+    return {"model.name": given.name or subject.version.name, "model.version": given.version or number}
+
+
+def _check_same_model(key: str, holder: Target, subject: Target | None, settings: Settings) -> None:
+    if subject is None or settings.data.predict or not (holder.is_model and subject.is_model):
+        return
+    if (holder.model_id or holder.uri) != (subject.model_id or subject.uri):
+        raise ReportgenError(
+            f"{key}: {holder.uri} holds another model's scores, but the report is about {subject.uri}. "
+            "Name the same version in both places."
+        )
+
+
+def _add_tuning(
+    downloader: TableDownloader, settings: Settings, subject: Target | None, opened: OpenTables
+) -> None:
+    tuning, source = settings.tuning, opened.resolved.get("data.source")
+    if tuning is None and _has_rules(settings) and source and not downloader.target(source).path:
+        tuning = TuningSettings(source=source) if downloader.search(source).logged("tuning") else None
+    if tuning is None or not is_mlflow_uri(tuning.source):
+        return
+    target = downloader.target(tuning.source)
+    _check_same_model("tuning.source", target, subject, settings)
+    path = downloader.search(tuning.source).path("tuning", tuning.artifact, "tuning.artifact")
+    opened.tables["tuning"], _ = downloader.download(
+        tuning.source, path, settings.data.for_another_table(tuning.sheet)
+    )
+    opened.resolved |= {"tuning.source": target.uri, "tuning.artifact": None if target.path else path}
+
+
+def _add_champion(downloader: TableDownloader, settings: Settings, source: str, opened: OpenTables) -> None:
+    search, like_candidate = (
+        downloader.search(source),
+        opened.resolved.get("data.artifact", settings.data.artifact),
+    )
+    if search.logged("test") or not (like_candidate and search.artifacts.exists(like_candidate)):
+        like_candidate = None
+    try:
+        path = search.path("test", like_candidate, "runs:/ID/PATH")
+    except NoPredictionsError as error:
+        if (table := downloader.dataset(source, settings.data.model_copy(update={"sheet": None}))) is None:
+            raise ReportgenError(f"champion.source: {error}") from None
+        opened.tables["champion"], opened.origins["champion"] = table, origin_of(downloader.target(source))
+        return
+    opened.tables["champion"], logged = downloader.download(source, path, settings.data.for_another_table())
+    if logged:
+        opened.roles = with_champion_roles(opened.roles, logged, opened.tables["champion"].origin.location)
+    if logged and _has_rules(settings) and not downloader.target(source).path and search.logged("tuning"):
+        path = search.path("tuning", None, "runs:/ID/PATH")
+        opened.own_tuning[CHAMPION] = downloader.download(source, path, DataSettings())[0], logged.label
+
+
+def _has_rules(settings: Settings) -> bool:
+    return any(isinstance(threshold, Rule) for threshold in settings.thresholds.values())

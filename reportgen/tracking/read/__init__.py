@@ -1,1 +1,0 @@
-"""Finding and downloading the predictions that a run holds."""

@@ -1,1 +1,0 @@
-"""Making predictions with a logged model, for `--predict`."""

@@ -1,0 +1,139 @@
+"""The configuration and state of one review server, and its reasons for turning a visitor away."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+from urllib.parse import urlsplit
+
+from reportgen.approval.approvers import has_left
+from reportgen.approval.attached_report import AttachedReport
+from reportgen.approval.record_types import DEFAULT_ALIAS, Policy, champion_alias
+from reportgen.approval.version_history import VersionHistory
+from reportgen.mail.post import Post
+from reportgen.rendering.own_templates import OwnTemplates
+from reportgen.report.signoff import Required
+from reportgen.settings.model import Settings
+from reportgen.settings.overrides import overridden
+from reportgen.tracking.records.model_records import ModelRecords
+from reportgen.tracking.records.session import Cache, Session, session
+from reportgen.tracking.records.version_records import VersionRecords, open_version
+from reportgen.tracking.registry import is_unity_catalog
+from reportgen.tracking.uris import is_mlflow_uri, parse, registered_models, version_uri
+from reportgen.workflows.mail_approvers import Sender
+
+Reason = Literal[
+    "bad_link",
+    "expired",
+    "replaced",
+    "misses_policy",
+    "not_approver",
+    "other_person",
+    "other_origin",
+    "too_large",
+    "private",
+    "not_found",
+    "damaged",
+    "rejected_unseen",
+    "unavailable",
+    "not_recorded",
+    "maybe_recorded",
+]
+_ABOUT_ONE_MODEL = ("model.name", "model.purpose", "model.intended_use", "champion.name")
+
+
+class RefusedError(Exception):
+    """A visitor is turned away. The server's pages word each reason in the visitor's language."""
+
+    def __init__(self, reason: Reason, cause: object = "") -> None:
+        """`cause` goes to the server's log and is not shown to the visitor."""
+        super().__init__(str(cause))
+        self.reason = reason
+
+
+@dataclass(frozen=True)
+class Service:
+    settings: Settings
+    """The server's own settings, which also apply to models that have no policy."""
+    models: tuple[str, ...] = ()
+    """The models that the server covers. If this is empty, it covers every registered model."""
+    tracking_uri: str | None = None
+    local_url: str | None = None
+    """The address that the server listens on, if it can be reached only from this machine."""
+    cache: Cache = field(default_factory=Cache)
+    post: Post = field(default_factory=Post)
+    problems: dict[tuple[str, str], str] = field(default_factory=dict)
+    """For each model and version whose report could not be made or sent, the reason."""
+
+    @property
+    def templates_folder(self) -> Path | None:
+        return Path(folder) if (folder := self.settings.report.templates) else None
+
+    @property
+    def templates(self) -> OwnTemplates:
+        return OwnTemplates.read(self.templates_folder)
+
+    @contextmanager
+    def session(self) -> Iterator[Session]:
+        with session(self.tracking_uri, self.cache) as opened:
+            yield opened
+
+    @contextmanager
+    def records(self, model: str, version: str) -> Iterator[VersionRecords]:
+        with open_version(version_uri(model, version), self.tracking_uri, self.cache) as records:
+            yield records
+
+    def covers(self, model: str) -> bool:
+        return model in self.models or not self.models
+
+    def covered(self, opened: Session) -> list[ModelRecords]:
+        names = list(self.models)
+        for model in () if names else registered_models(opened.client):
+            names.append(model.name)
+            # Unity Catalog's search results have neither tags nor aliases, so they cannot be reused.
+            if not is_unity_catalog(opened.client):
+                opened.models[model.name] = model
+        return [ModelRecords(opened, name) for name in sorted(names)]
+
+    def sender(self, policy: Policy | None) -> Sender:
+        """Return the server as a sender of mail. Links lead to the server's own address, never a policy's.
+
+        A local address is not used if the policy names a public one, as the approvers could not reach it.
+        """
+        named = policy and policy.parsed.approval.url
+        is_local = not named or urlsplit(named).hostname in (
+            "localhost",
+            urlsplit(self.local_url or "").hostname,
+        )
+        url = self.settings.approval.url or (self.local_url if is_local else None)
+        return Sender(url=url, email=self.settings.email, is_server=True, post=self.post)
+
+    def settings_for(self, model: str) -> Settings:
+        """Return the server's settings for a model that has no policy.
+
+        If the settings describe another model, its name and texts are dropped, and the champion becomes this
+        model's.
+        """
+        settings = self.settings
+        source = settings.champion.source if settings.champion else None
+        champions_model = parse(source).name if is_mlflow_uri(source) else None
+        described = {settings.model.name, champions_model} - {None}
+        if len(self.models) == 1 or not described or model in described:
+            return settings
+        own: dict[str, object] = {**dict.fromkeys(_ABOUT_ONE_MODEL), "model.limitations": ()}
+        if champions_model:
+            own["champion.source"] = f"models:/{model}@{champion_alias(settings) or DEFAULT_ALIAS}"
+        return overridden(settings, own)
+
+    def accepts(self, history: VersionHistory, report: AttachedReport, role: str, address: str) -> bool:
+        """Return whether this server takes answers from the address in the role.
+
+        Without a policy, whoever attaches a report chooses its approvers and URL, so the server's own
+        settings limit both.
+        """
+        if not role or history.rules.policy:
+            return bool(role) and not has_left(history.rules, role, address)
+        own = Required.by(self.settings)
+        urls = [report.summary.settings.approval.url, *(each.required.url for each in report.requests)]
+        return (own.lists(role, address) or not own.is_personal(role)) and own.url in (None, *urls)

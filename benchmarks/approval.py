@@ -1,4 +1,4 @@
-"""Approval against a real MLflow server that is 50 ms away, on a long history beside a short one."""
+"""Time the approval commands on a long and a short history, against an MLflow server that is 50 ms away."""
 
 import os
 import secrets
@@ -20,7 +20,7 @@ from tests.tracking.servers import free_port, mlflow_server
 from tests.tracking.stand_ins import proxy
 
 LATENCY = 0.05
-# In seconds: time for the server to print and store the signed copy after an answer.
+# The review server gets this many seconds to print and store the signed PDF after an answer.
 PAUSE = 6
 RISK = "risk@example.com"
 TYPED = {
@@ -36,7 +36,7 @@ def delayed(request, onward):
 
 
 class Model:
-    """Versions without a report, an approved one, and then one whose newest report is out for approval."""
+    """A model with many bare versions, an approved one, and one whose newest report awaits approval."""
 
     def __init__(self, client, folder, versions, reports, url, mailbox):
         self.name, self._client, self._folder = f"with-{versions}", client, folder / f"with-{versions}"

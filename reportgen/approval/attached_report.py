@@ -24,8 +24,7 @@ class Upload:
     record: UploadRecord
     at: datetime
     places: tuple[str, ...]
-    """The `runs:/` URIs of the folders that hold this bundle. The one on the training run comes first.
-    """
+    """The `runs:/` URIs of the folders that hold this bundle. The one on the training run comes first."""
 
     @cached_property
     def manifest(self) -> Manifest:

@@ -136,8 +136,7 @@ class _OnReport(Record):
 
     report: str
     verdict: Verdict
-    """A later release may reach another verdict under the same id, and that counts as another report.
-    """
+    """A later release may reach another verdict under the same id, and that counts as another report."""
     files: str
     """The hash of the report files that people were given."""
     required: Required
@@ -161,8 +160,7 @@ class DecisionRecord(_OnReport):
     kind = "decided"
     signoff: SignOff
     order: AwareDatetime
-    """The time to sort by. It is the sign-off's, moved later if needed to keep a bundle's log in order.
-    """
+    """The time to sort by. It is the sign-off's, moved later if needed to keep a bundle's log in order."""
     seal_mark: str | None = None
     overridden: tuple[SignOff, ...] = ()
     """The rejections that this approval overrode. Their authors are told by mail."""
@@ -190,8 +188,7 @@ class Receipt(Record):
 
     kind = "mailed"
     edition: str
-    """What was sent: the report's id, then its language and last sign-off, or its files and a role.
-    """
+    """What was sent: the report's id, then its language and last sign-off, or its files and a role."""
     to: str
     at: datetime
     message_id: str

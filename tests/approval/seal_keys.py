@@ -36,12 +36,13 @@ def seal_key(
     adding=(),
     may_seal=True,
 ):
-    """Signed by itself unless another SealKey issues it. `days` bound its validity, counted from now."""
+    """Make a key, self-signed unless an issuer is given. `days` bound its validity, counted from now."""
     key, subject = key or ec.generate_private_key(ec.SECP256R1()), f"CN={name}"
     start, end = (datetime.now(UTC) + timedelta(days=day) for day in days)
     names = [x509.Name.from_rfc4514_string(each) for each in (issuer.subject if issuer else subject, subject)]
     builder = x509.CertificateBuilder(*names, key.public_key(), x509.random_serial_number(), start, end)
-    # In order: signing, non-repudiation, encrypting keys and data, agreeing keys, signing certificates, ...
+    # The flags are positional: digital signature, non-repudiation, key and data encipherment, key agreement,
+    # certificate signing, and so on.
     usage = x509.KeyUsage(True, may_seal, False, False, False, True, True, False, False)
     for extension in (*adding, *([usage] if issuer else [])):
         builder = builder.add_extension(extension, critical=False)

@@ -53,7 +53,7 @@ def signed_by_pyhanko(pdf, key):
 
 
 def retitled(pdf):
-    """An incremental update, which leaves the sealed bytes as they are."""
+    """Change a PDF's title by an incremental update, which leaves the sealed bytes as they are."""
     writer, file = IncrementalPdfFileWriter(BytesIO(pdf)), BytesIO()
     writer.root["/Lang"] = TextStringObject("sv")
     writer.update_root()

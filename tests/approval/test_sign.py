@@ -27,7 +27,7 @@ def sign(folder, by="A. Owner", role="Model owner", decision="approve", *more):
 
 
 def relist(folder):
-    """Bring the manifest in line with edited files, so that only the sign-offs can tell."""
+    """Update the manifest to match edited files, so that only the sign-offs can reveal the edit."""
     manifest = json.loads((folder / "manifest.json").read_bytes())
     manifest["files"] = {
         name: hashlib.sha256((folder / name).read_bytes()).hexdigest() for name in manifest["files"]

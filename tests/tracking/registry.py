@@ -17,7 +17,7 @@ from reportgen.tracking.registry import read_tags
 
 
 def holdout(skill=2.0, seed=0, rows=400):
-    """Synthetic. The cases depend on the seed alone, and the scores also on the skill."""
+    """Return synthetic predictions. The cases depend only on the seed, and the scores also on the skill."""
     random = np.random.default_rng(seed)
     y = (random.random(rows) < 0.3).astype(int)
     p = 1 / (1 + np.exp(1 - skill * y - random.normal(size=rows)))
@@ -55,7 +55,7 @@ class Registry:
         return f"models:/{self.name}/{version.version}"
 
     def logged(self, table=None, **options):
-        """A new version whose run holds the table through `log_predictions`."""
+        """Register a version whose run holds the table through `log_predictions`, and return its URI."""
         table = holdout() if table is None else table
         run_id = self.run()
         reportgen.log_predictions(table.y, table.p, ids=table.case, run_id=run_id)
@@ -63,7 +63,7 @@ class Registry:
         return self.register(run_id, **options)
 
     def model_in(self, run_id, name=None):
-        """The URI of a new logged model without files."""
+        """Log a model without files in the run, and return its URI."""
         from mlflow.entities import LoggedModelOutput
 
         model = self.client.create_logged_model(self.experiment, name, source_run_id=run_id)
@@ -78,12 +78,12 @@ class Registry:
         return self.client.get_model_version(self.name, str(number))
 
     def tags(self, number=1):
-        """A version's, under their dotted names."""
+        """Return a version's tags under their usual keys, with dots."""
         with connect(self.uri) as client:
             return read_tags(client, client.get_model_version(self.name, str(number)).tags)
 
     def files(self, run_id, folder="reportgen"):
-        """What is attached to the run, by path."""
+        """Return the content of each file attached to the run, by path."""
         with TemporaryDirectory() as scratch:
             root = Path(self.client.download_artifacts(run_id, folder, scratch))
             return {
@@ -99,12 +99,12 @@ class Registry:
         subprocess.run([sys.executable, "-m", "mlflow", "gc", *stores, f"--run-ids={run_id}"], check=True)
 
     def own_runs(self):
-        """Those that keep the model's policy and records."""
+        """Return the ids of the runs that keep the model's policy and records."""
         tags = self.client.get_registered_model(self.name).tags
         return [run_id for key, run_id in sorted(tags.items()) if key.startswith("reportgen.records.")]
 
     def records(self, kind, number=1):
-        """A version's records of one kind, oldest first."""
+        """Return a version's records of one kind, oldest first."""
         files = {
             name: each
             for run_id in self.own_runs()
@@ -117,7 +117,7 @@ class Registry:
         ]
 
     def state(self, number=1):
-        """All that attaching could change."""
+        """Return a snapshot of everything that attaching could change."""
         version = self.version(number)
         run = self.client.get_run(version.run_id)
         history = {key: len(self.client.get_metric_history(version.run_id, key)) for key in run.data.metrics}

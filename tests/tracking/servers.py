@@ -53,13 +53,13 @@ def _listens(port):
 
 
 def answering(status, body):
-    """Gives every request the same answer."""
+    """Run a server that gives every request the same answer."""
     return serving(lambda *_request: (status, body.encode()))
 
 
 @contextmanager
 def serving(answer):
-    """`answer` turns a request's method, target, headers and body into a status and a body."""
+    """Run a server. `answer` turns a request's method, target, headers and body into a status and a body."""
 
     class Handler(BaseHTTPRequestHandler):
         def serve(self):

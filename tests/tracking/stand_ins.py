@@ -58,7 +58,7 @@ def refusal(status, code, message):
 
 
 def no_overwrite(request, onward):
-    """As Azure ML, whose plugin cannot delete a file either."""
+    """Refuse to overwrite or delete a file, as Azure ML does."""
     if request.path.startswith(ARTIFACTS):
         is_taken = request.method == "PUT" and onward(replace(request, method="GET", body=b""))[0] == 200
         if is_taken or request.method == "DELETE":
@@ -67,14 +67,14 @@ def no_overwrite(request, onward):
 
 
 def no_delete(request, onward):
-    """As a user with the permission EDIT under MLflow's own authentication."""
+    """Refuse every deletion, as MLflow's own authentication does for a user who has only EDIT."""
     if request.method == "DELETE" or "/delete" in request.path:
         return refusal(403, "PERMISSION_DENIED", "Permission denied")
     return onward(request)
 
 
 def short_texts(request, onward):
-    """As the columns of a PostgreSQL store."""
+    """Refuse descriptions and tags that are too long for a PostgreSQL store."""
     if "/model-versions/" in request.path and any(
         len(request.fields.get(name, "")) > 5000 for name in ("description", "value")
     ):
@@ -104,7 +104,7 @@ class Databricks:
         return status, body.replace(b"mlflow-artifacts:", f"dbfs:{self.root}".encode())
 
     def _files(self, request, onward):
-        """Whole files only: neither API has a call that appends."""
+        """Serve the two file APIs. They take only whole files, as neither has a call that appends."""
         call, _root, path = (request.path + request.query.get("path", "")).partition(self.root)
         if call in ("/api/2.0/fs/files", "/dbfs"):
             method = "PUT" if request.method in ("PUT", "POST") else "GET"

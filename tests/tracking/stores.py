@@ -78,7 +78,7 @@ def either(request):
 
 @pytest.fixture
 def behind(server, monkeypatch):
-    """Puts a rule between reportgen and the server. The registry's own client still goes there directly."""
+    """Put a rule between reportgen and the server. The test's own client bypasses the rule."""
     with ExitStack() as proxies:
 
         def make(rule):
@@ -91,7 +91,7 @@ def behind(server, monkeypatch):
 
 @pytest.fixture
 def databricks(behind, monkeypatch, tmp_path_factory):
-    """Both profiles name the stand-in, and the default one has no valid login."""
+    """Set up two profiles that name the stand-in. The default profile has no valid login."""
 
     def make(rule):
         registry, profiles = behind(rule), tmp_path_factory.mktemp("databricks") / "profiles"

@@ -31,7 +31,7 @@ def sign(folder, role, decision="approve"):
 
 
 def own_tags(registry):
-    """Those of version 1, which its run must share."""
+    """Return reportgen's tags on version 1, which its run must have too."""
     version = registry.version()
     tags = registry.client.get_run(version.run_id).data.tags
     shared = {key: tag for key, tag in version.tags.items() if not key.startswith("reportgen.records.")}
@@ -40,7 +40,7 @@ def own_tags(registry):
 
 
 def stored(registry, place):
-    """The attached bundle, downloaded and verified."""
+    """Download and verify the attached bundle."""
     _scheme, run_id, folder = place.split("/", 2)
     shutil.rmtree("download", ignore_errors=True)
     Path("download").mkdir()

@@ -21,7 +21,7 @@ PASSWORD = "hunter2"
 
 
 def refusal(address):
-    """What the user reads when the server at this address is asked for a run."""
+    """Return the message that the user gets on asking the server at this address for a run."""
     with pytest.raises(ReportgenError) as caught:
         evaluate("runs:/abc", tracking_uri=f"http://ann:{PASSWORD}@{address}")
     assert PASSWORD not in "".join(traceback.format_exception(caught.value))

@@ -29,7 +29,7 @@ GRADES = pd.Series(np.digitize(SIGNAL, [-0.5, 0.5]))
 
 
 def table(labels=Y):
-    """The features in another order, among columns that the model has never seen."""
+    """Return the features in another order, among columns that the model has never seen."""
     return X[["n", "b", "a"]].assign(y=labels, region="NO")
 
 
@@ -97,7 +97,7 @@ def test_each_flavor_gives_its_own_scores_for_either_class(store, train):
     flavor, model, scores = train()
     uri = register(store, flavor, model)
     report = predicted(uri)
-    # The model's own last bit depends on how the features lie in memory.
+    # The last bit of the model's output depends on how the features are laid out in memory.
     wanted = all_figures(evaluate(pd.DataFrame({"y": Y, "s": scores}), label="y", score="s"))
     assert np.array([each.numbers for each in all_figures(report).values()]) == pytest.approx(
         np.array([each.numbers for each in wanted.values()]), rel=1e-14, abs=1e-14, nan_ok=True

@@ -8,7 +8,7 @@ NAMES = ["a", "b", "c"]
 
 
 def table(task, noise=1.0, seed=0, rows=1500, model=0):
-    """The cases depend on the seed alone. Each model has errors of its own, of the size of `noise`."""
+    """Return predictions for a task. The seed fixes the cases, and `noise` sets the size of the errors."""
     cases, own = np.random.default_rng(seed), np.random.default_rng([seed, model, 1])
     truth = cases.normal(size=(rows, 3))
     scores = 1 / (1 + np.exp(-2 * (truth + noise * own.normal(size=(rows, 3)))))

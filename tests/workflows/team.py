@@ -1,4 +1,4 @@
-"""What a team does with a version, in a line each. Reports have no documents unless a test asks for them."""
+"""One-line shortcuts for what a team does with a version. Reports get HTML or PDF only on request."""
 
 import json
 from concurrent.futures import Future
@@ -20,7 +20,7 @@ OWNER, RISK, DEPUTY, TEAM = (f"{name}@example.com" for name in ("owner", "risk",
 
 
 def asking(url="http://127.0.0.1:8000", **more):
-    """The options for a report that is answered through links."""
+    """Return the options for a report that is answered through personal links."""
     approval = {"url": url, "approvers": {"Owner": [OWNER], "Risk": [RISK, DEPUTY]}} | more
     return {"signers": (), "approval": approval, "email": {"from": "models@example.com", "to": [TEAM]}}
 
@@ -39,20 +39,20 @@ def set_policy(registry, **options):
 
 
 def against_champion(registry, alias="champion"):
-    """The options for settings with a gate against the champion."""
+    """Return the options for settings with a gate against the champion."""
     better = {"better": {"metric": "roc_auc", "max_worsening": 0.2}}
     return {"gates": GATES | better, "champion": {"source": f"models:/{registry.name}@{alias}"}}
 
 
 def under_policy(uri, formats="json", **overrides):
-    """The id of a new, attached report for which no settings were given."""
+    """Make and attach a report from the model's policy, and return its id."""
     report = api.evaluate(uri, **overrides)
     api.attach(api.render(report, _free_folder(), formats=formats))
     return report.id
 
 
 def by_link(uri, role, address, decision="approve", report_id=None, **more):
-    """An answer as the server records it."""
+    """Record an answer as the server does when it comes through a personal link."""
     answer = Answer(f"The {role}", role, decision, known_by="link", address=address, **more)
     return signoff.sign(uri, answer, report_id)
 
@@ -69,12 +69,12 @@ def _free_folder():
 
 
 def made(uri, formats="json", **options):
-    """The folder of a new report."""
+    """Make a report and return its folder."""
     return api.render(api.evaluate(uri, settings(**options)), _free_folder(), formats=formats)
 
 
 def reported(uri, **options):
-    """The id of a new, attached report."""
+    """Make and attach a report, and return its id."""
     api.attach(folder := made(uri, **options))
     return open_bundle(folder).report.id
 
@@ -106,7 +106,7 @@ def holder(registry, alias="champion"):
 
 
 def without_printing(monkeypatch):
-    """For tests of what `sync` attaches, in which the pages would take nearly all the time."""
+    """Replace rendering with stubs, in tests where it would take nearly all the time."""
     monkeypatch.setattr(Document, "html", lambda _self: "<html></html>")
     printed = Future()
     printed.set_result(b"%PDF")

@@ -65,7 +65,7 @@ def test_a_comparison_must_be_with_the_holder_unless_the_version_held_the_alias_
     )
     assert api.promote(second).replaced == "1"
     assert "compared it with version 1, but version 2 holds" in refusal(store, third)
-    # The first lost the alias to a promotion, though it got it by hand.
+    # The first version counts as a former holder: it got the alias by hand, but lost it to a promotion.
     policy = settings(champion=champion, gates=GATES | {"better": {"metric": "roc_auc", "max_worsening": 0}})
     assert api.promote(first, settings=policy).replaced == "2"
     assert api.promote(fourth).replaced == "1"

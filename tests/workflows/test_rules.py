@@ -1,4 +1,4 @@
-"""A hasty team's random months, checked against rules that know only what the team did."""
+"""Simulate a hasty team's random actions, and check each promotion against a simple model of the rules."""
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -46,7 +46,7 @@ class Report:
     terms: Terms
     compared_with: object
     approvals: dict = field(default_factory=dict)
-    """By role: whether it came through a link."""
+    """For each role that approved, whether the approval came through a link."""
     is_signed: bool = False
     is_asked: bool = False
     is_linked: bool = False
@@ -58,11 +58,11 @@ class Version:
     reports: list = field(default_factory=list)
     asked: dict = field(default_factory=dict)
     rejected: dict = field(default_factory=dict)
-    """By role: the position of the newest report that it rejected, and has not approved since."""
+    """For each role whose rejection stands, the position of the newest report that it rejected."""
     failed_in: int = 0
     passed_in: int = 0
     promoted: tuple | None = None
-    """The report that it first went live on, and the roles which that needed."""
+    """The report on which the version first went live, and the roles which that report needed."""
 
 
 def both(*every):

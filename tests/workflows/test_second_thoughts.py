@@ -1,4 +1,4 @@
-"""Second reports, changed policies and folders: none loses a rejection, and none is a dead end."""
+"""No second report, changed policy or signed folder loses a rejection or leaves a version stuck."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""Seeded, random weeks of a team's work, checked against a few lines that know only what the team did."""
+"""Simulate random sequences of attaching and signing, and check them against a simple model."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -22,9 +22,9 @@ STEPS = {"run": 2, "attach": 3, "sync": 1, "sign_version": 8, "sign_copy": 3, "p
 class Version:
     uri: str
     roles: dict = field(default_factory=dict)
-    """Of each attached report, in the order of attaching."""
+    """The roles of each attached report, in the order of attaching."""
     records: set = field(default_factory=set)
-    """(step, report, role, decision). Each role has one signer, and the step is in the note."""
+    """Tuples of step, report, role and decision. Each role has one signer, whose note holds the step."""
     copies: dict = field(default_factory=dict)
     """The records in each local folder."""
 

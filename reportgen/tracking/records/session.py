@@ -60,8 +60,7 @@ class Session:
         self.client, self.cache = client, cache
         self.models: dict[str, RegisteredModel] = {}
         self.earlier_records: dict[Hashable, Any] = {}
-        """The records read from earlier releases' files, kept even if the reading found damage.
-        """
+        """The records read from earlier releases' files, kept even if the reading found damage."""
         self._workspaces: dict[str, str] = {}
         self._runs: dict[str, RunFiles | None] = {}
         self._record_folders: dict[str, RecordFolder] = {}

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
         status,
     )
     from reportgen.report.model import Report
-    from reportgen.tracking.log.log_predictions import log_predictions
+    from reportgen.tracking.predictions.log_predictions import log_predictions
 
 __all__ = [
     "Report",
@@ -47,7 +47,7 @@ __all__ = [
     "status",
 ]
 
-_HOMES = {"Report": "report.model", "log_predictions": "tracking.log.log_predictions"}
+_HOMES = {"Report": "report.model", "log_predictions": "tracking.predictions.log_predictions"}
 
 
 def __getattr__(name: str) -> object:

@@ -11,9 +11,9 @@ from reportgen.report.model import Report
 from reportgen.report.signoff import SignOffState
 
 if TYPE_CHECKING:
-    from reportgen.approval.records import Promotion
-    from reportgen.approval.status import Status
-    from reportgen.workflows.policy import ModelPolicy
+    from reportgen.approval.record_types import Promotion
+    from reportgen.workflows.set_policy import ModelPolicy
+    from reportgen.workflows.status import Status
 
 
 def evaluate(
@@ -47,14 +47,16 @@ def evaluate(
     """
     from reportgen.rendering.notebook import NotebookReport
     from reportgen.workflows import run
-    from reportgen.workflows.basis import basis_for
+    from reportgen.workflows.report_setup import setup_for_report
 
     given = _given(overrides)
     is_location = isinstance(data, str | os.PathLike)
     if data is not None:
         given["data.source"] = data if is_location else None
     table = None if is_location else data
-    return NotebookReport.of(run.evaluate(basis_for(settings, given, tracking_uri), table, tracking_uri))
+    return NotebookReport.of(
+        run.evaluate(setup_for_report(settings, given, tracking_uri), table, tracking_uri)
+    )
 
 
 def compare(
@@ -83,13 +85,15 @@ def compare(
     """
     from reportgen.rendering.notebook import NotebookReport
     from reportgen.workflows import compare as workflow
-    from reportgen.workflows.basis import basis_for_comparing
+    from reportgen.workflows.report_setup import setup_for_comparison
 
     every = [sources] if isinstance(sources, str | os.PathLike) else sources
     named = every.values() if isinstance(every, Mapping) else every
-    basis = basis_for_comparing(named, settings, _given(overrides), tracking_uri)
+    setup = setup_for_comparison(named, settings, _given(overrides), tracking_uri)
     found = workflow.find_sources(every, experiment, filter, tracking_uri)
-    return NotebookReport.of(basis.dressed(workflow.compare(found, basis.settings, metric, tracking_uri)))
+    return NotebookReport.of(
+        setup.with_branding(workflow.compare(found, setup.settings, metric, tracking_uri))
+    )
 
 
 def recheck(
@@ -147,7 +151,7 @@ def render(
     """
     from reportgen.bundle.folder import write_bundle
     from reportgen.bundle.formats import parse_formats
-    from reportgen.workflows.fetch import render_stored
+    from reportgen.workflows.stored_reports import render_stored
 
     kinds = parse_formats(formats)
     folder = Path(output) if output else None
@@ -179,7 +183,7 @@ def attach(folder: str | Path, uri: str | None = None, *, tracking_uri: str | No
         ReportgenError: The bundle fails verification, or the upload fails. The local bundle stays whole.
     """
     from reportgen.bundle.folder import open_bundle
-    from reportgen.tracking.attach.attachment import attach_bundle
+    from reportgen.tracking.records.attach_bundle import attach_bundle
 
     return attach_bundle(open_bundle(Path(folder)), uri, tracking_uri)[0]
 
@@ -261,7 +265,7 @@ def signoff(
     Raises:
         ReportgenError: The answer is not allowed, or the report fails verification or cannot be written.
     """
-    from reportgen.approval.answer import Answer
+    from reportgen.approval.signer_answer import Answer
     from reportgen.workflows.signoff import sign
 
     terms = [conditions] if isinstance(conditions, str) else conditions
@@ -292,7 +296,7 @@ def policy(
     Raises:
         ReportgenError: The settings are bad or turn on `predict`, or the stored policy cannot be read.
     """
-    from reportgen.workflows.policy import show_or_set
+    from reportgen.workflows.set_policy import show_or_set
 
     change = show_or_set(name, settings, reason, tracking_uri)
     _warn(change.remarks)

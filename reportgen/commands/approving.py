@@ -13,8 +13,8 @@ from reportgen.commands.terminal import say, say_all, show, step
 from reportgen.errors import NotApprovedError, ReportgenError
 
 if TYPE_CHECKING:
-    from reportgen.approval.status import Status
-    from reportgen.workflows.policy import ModelPolicy, Revision
+    from reportgen.workflows.set_policy import ModelPolicy, Revision
+    from reportgen.workflows.status import Status
 
 
 def policy(
@@ -35,7 +35,7 @@ def policy(
     They say how each version is judged and who must sign. Reports on its versions start from them, and
     promote always checks them. Every earlier policy is kept.
     """
-    from reportgen.workflows.policy import show_or_set
+    from reportgen.workflows.set_policy import show_or_set
 
     with step("Setting the policy" if config else "Reading the policy"):
         change = show_or_set(name, config, reason, tracking_uri)
@@ -94,7 +94,7 @@ def signoff(
     Records are only ever added. This is a record, not proof of identity. With REPORTGEN_SEAL_KEY set, the
     signed copy is sealed.
     """
-    from reportgen.approval.answer import Answer
+    from reportgen.approval.signer_answer import Answer
     from reportgen.bundle.manifest import SIGNED_PDF
     from reportgen.commands.summary import say_signoffs
     from reportgen.workflows.signoff import sign
@@ -151,8 +151,7 @@ def verify(
         say_signoffs(checked.decisions)
     say_all(checked.remarks)
     if recompute or source:
-        from reportgen.workflows.present_sources import with_present_sources
-        from reportgen.workflows.recompute import check_recomputed
+        from reportgen.workflows.recompute import check_recomputed, with_present_sources
 
         with step("Reading the source again"):
             report = with_present_sources(report, folder, source, checked.renamed)
@@ -290,7 +289,7 @@ def serve(
     """
     from reportgen.server.app import serve
     from reportgen.settings.load import load_settings
-    from reportgen.workflows.review.service import Service
+    from reportgen.workflows.serve.service import Service
 
     if not host.strip():
         raise ReportgenError("--host: it is empty. Give 127.0.0.1, or 0.0.0.0 for every network.")

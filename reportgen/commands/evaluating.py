@@ -17,7 +17,7 @@ from reportgen.errors import DeliveryError, ReportgenError
 
 if TYPE_CHECKING:
     from reportgen.report.model import Report
-    from reportgen.workflows.basis import Basis
+    from reportgen.workflows.report_setup import ReportSetup
 
 
 def run(
@@ -57,13 +57,13 @@ def run(
     models = {"champion": champion, "model": model, "predict": predict}
 
     def make() -> "Report":
-        from reportgen.workflows.basis import basis_for
+        from reportgen.workflows.report_setup import setup_for_report
         from reportgen.workflows.run import check_runnable, evaluate
 
-        basis = basis_for(config, _overrides({**given, **more, **models}, assignments), tracking_uri)
-        _say_policy(basis)
-        check_runnable(basis, attach=attach)
-        return evaluate(basis, None, tracking_uri, step)
+        setup = setup_for_report(config, _overrides({**given, **more, **models}, assignments), tracking_uri)
+        _say_policy(setup)
+        check_runnable(setup, attach=attach)
+        return evaluate(setup, None, tracking_uri, step)
 
     raise typer.Exit(_deliver(make, output, formats, tracking_uri, attach=attach))
 
@@ -78,7 +78,7 @@ def init(
     """Write a commented settings file from the columns found."""
     from reportgen.settings.load import load_settings
     from reportgen.sources.starter_settings import starter_settings
-    from reportgen.workflows.inputs import open_source
+    from reportgen.workflows.load_inputs import open_source
 
     if os.path.lexists(output):
         raise ReportgenError(f"{output} exists, and is never overwritten. Name another file with -o.")
@@ -152,12 +152,12 @@ def compare(
 
     def make() -> "Report":
         from reportgen.workflows import compare as workflow
-        from reportgen.workflows.basis import basis_for_comparing
+        from reportgen.workflows.report_setup import setup_for_comparison
 
-        basis = basis_for_comparing(
+        setup = setup_for_comparison(
             sources or [], config, _overrides({**given, **more}, assignments), tracking_uri
         )
-        _say_policy(basis)
+        _say_policy(setup)
         with step("Finding the runs"):
             found = workflow.find_sources(sources or [], experiment, condition, tracking_uri)
         if attach and not any(each.run for each in found):
@@ -165,7 +165,7 @@ def compare(
                 "--attach: no source is an MLflow run. Leave it out, and name a run afterwards: "
                 f"reportgen attach {output} runs:/ID"
             )
-        return basis.dressed(workflow.compare(found, basis.settings, metric, tracking_uri, step))
+        return setup.with_branding(workflow.compare(found, setup.settings, metric, tracking_uri, step))
 
     _deliver(make, output, formats, tracking_uri, attach=attach)
 
@@ -207,9 +207,9 @@ def _overrides(given: Mapping[str, object], assignments: Iterable[str] | None) -
     return from_flags | dict(map(parse_assignment, assignments or []))
 
 
-def _say_policy(basis: "Basis") -> None:
-    if basis.policy:
-        say(f"Using the model's policy of {basis.policy.at:%Y-%m-%d}.")
+def _say_policy(setup: "ReportSetup") -> None:
+    if setup.policy:
+        say(f"Using the model's policy of {setup.policy.at:%Y-%m-%d}.")
 
 
 def _deliver(

@@ -36,7 +36,7 @@ def render(
     other templates.
     """
     from reportgen.commands.summary import say_files
-    from reportgen.workflows.fetch import render_stored
+    from reportgen.workflows.stored_reports import render_stored
 
     with step("Writing the report"):
         bundle = render_stored(
@@ -70,14 +70,14 @@ def attach_and_say(bundle: "Bundle", uri: str | None, tracking_uri: str | None) 
 
     The sign-offs of every attached copy are printed, so that a signer learns of a rejection on another copy.
     """
-    from reportgen.approval.requests import policy_refusal
+    from reportgen.approval.send_and_sign_rules import policy_refusal
     from reportgen.commands.summary import say_signoffs
-    from reportgen.tracking.attach.attachment import attach_bundle
+    from reportgen.tracking.records.attach_bundle import attach_bundle
 
     with step("Attaching the report in MLflow"):
         place, history = attach_bundle(bundle, uri, tracking_uri)
     say(f"Attached: {place}")
-    if report := history.holding(place):
+    if report := history.report_at(place):
         if (decisions := history.decisions(report)).signoffs:
             say_signoffs(decisions)
         say_all(history.remarks_on(report))
@@ -97,7 +97,7 @@ def sync(
     Without -c it uses the model's policy. A signed version is left alone. It also writes an index.
     It is safe to interrupt and to run again.
     """
-    from reportgen.approval.promotion import newer_failures
+    from reportgen.approval.promotion_rules import newer_failures
     from reportgen.bundle.manifest import INDEX
     from reportgen.settings.load import load_settings
     from reportgen.workflows.sync import sync
@@ -111,7 +111,7 @@ def sync(
             say(f"Version {version}: no report. {' '.join(str(outcome).split())}", "red")
             exit_code = max(exit_code, outcome.exit_code)
         else:
-            say(f"Version {version}: {outcome.record.outline.verdict.replace('_', ' ')} ({outcome.outcome})")
+            say(f"Version {version}: {outcome.record.summary.verdict.replace('_', ' ')} ({outcome.outcome})")
             say_all(newer_failures(outcome.history))
     say(f"Index: {output / INDEX}")
     raise typer.Exit(exit_code)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from reportgen.approval.records import Receipt
+from reportgen.approval.record_types import Receipt
 from reportgen.bundle.atomic_write import replace_files
 from reportgen.bundle.folder import writing
 from reportgen.bundle.manifest import DRAFT, DRAFT_HEADERS, RECEIPTS, holds_draft

@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 
 from fastapi import Request
 
-from reportgen.approval.link import Invitation, Links
+from reportgen.approval.approvers import Invitation, Links
 from reportgen.mail.smtp import is_loopback
 from reportgen.settings.report_sections import ApprovalSettings
-from reportgen.workflows.review.refusal import RefusedError
+from reportgen.workflows.serve.service import RefusedError
 
 MAX_FORM_BYTES = 256_000
 MAX_EVENT_BYTES = 1_000_000

@@ -12,7 +12,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 
-from reportgen.approval.link import PATH, Links
+from reportgen.approval.approvers import PATH, Links
 from reportgen.approval.seal import sealer_from
 from reportgen.errors import ReportgenError, quoted
 from reportgen.mail.smtp import is_loopback
@@ -23,10 +23,8 @@ from reportgen.server.routes import Routes
 from reportgen.server.site_pages import notice_page
 from reportgen.tracking.connection import shared_by_threads
 from reportgen.tracking.errors import StoreError, UnreachableError
-from reportgen.workflows.review.answering import located
-from reportgen.workflows.review.overview import check_models
-from reportgen.workflows.review.refusal import RefusedError
-from reportgen.workflows.review.service import Service
+from reportgen.workflows.serve.review import check_models, with_present_model_name
+from reportgen.workflows.serve.service import RefusedError, Service
 
 
 def serve(service: Service, host: str, port: int, log: Log) -> None:
@@ -47,7 +45,9 @@ def listening(
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         service = replace(service, local_url=url if is_loopback(host) else None)
         background = Background(service, Worker(log), is_watching=bool(secret))
-        access = AccessControl(links, service.settings.approval, host, partial(located, service))
+        access = AccessControl(
+            links, service.settings.approval, host, partial(with_present_model_name, service)
+        )
         # The access log is off, because it would record every personal link.
         config = uvicorn.Config(
             _application(Routes(service, links, access, background, log, secret)),

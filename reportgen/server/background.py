@@ -9,10 +9,9 @@ from time import monotonic
 
 from reportgen.errors import ReportgenError
 from reportgen.mail.sending import RefusedForGoodError
-from reportgen.workflows.review.catch_up import backlog
-from reportgen.workflows.review.follow_up import follow_up
-from reportgen.workflows.review.new_version import StillRunningError, report_on
-from reportgen.workflows.review.service import Service
+from reportgen.workflows.serve.follow_up import backlog, follow_up
+from reportgen.workflows.serve.new_version import StillRunningError, report_on
+from reportgen.workflows.serve.service import Service
 
 Log = Callable[[str], None]
 Work = Callable[[list[str]], None]

@@ -5,18 +5,17 @@ from typing import Self, cast
 
 from fastapi.datastructures import FormData
 
-from reportgen.approval.answer import MAX_CONDITION, MAX_CONDITIONS, MAX_NAME, MAX_NOTE, Answer, Fault
-from reportgen.approval.approvers import answer_of, last_answer_of, may_override
+from reportgen.approval.approvers import Invitation, answer_of, last_answer_of, may_override
 from reportgen.approval.clock import has_lapsed, is_overdue, today
-from reportgen.approval.link import Invitation
+from reportgen.approval.signer_answer import MAX_CONDITION, MAX_CONDITIONS, MAX_NAME, MAX_NOTE, Answer, Fault
 from reportgen.bundle.manifest import PDF
 from reportgen.bundle.theme import theme_of
 from reportgen.rendering.renderer import Renderer
 from reportgen.report.signoff import Decision, SignOff, standing
 from reportgen.resources import translatable as _
 from reportgen.server.site_pages import PageLinks
-from reportgen.workflows.review.answering import Review
-from reportgen.workflows.review.service import Service
+from reportgen.workflows.serve.review import Review
+from reportgen.workflows.serve.service import Service
 
 
 @dataclass(frozen=True)

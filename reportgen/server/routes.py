@@ -11,8 +11,8 @@ from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, PlainTextResponse, RedirectResponse
 
-from reportgen.approval.answer import AnswerError
-from reportgen.approval.link import Invitation, Links
+from reportgen.approval.approvers import Invitation, Links
+from reportgen.approval.signer_answer import AnswerError
 from reportgen.server import webhook
 from reportgen.server.access import (
     MAX_EVENT_BYTES,
@@ -26,19 +26,18 @@ from reportgen.server.access import (
 from reportgen.server.background import Background, Log
 from reportgen.server.review_page import Approver, Form, report_page
 from reportgen.server.site_pages import PageLinks, overview_page
-from reportgen.workflows.review.answering import (
+from reportgen.workflows.serve.review import (
     Review,
     invitation_for,
     is_open_to,
+    model_overviews,
     pdf_of,
     record_answer,
     review_for,
     review_of,
     urls_in,
 )
-from reportgen.workflows.review.overview import standings
-from reportgen.workflows.review.refusal import RefusedError
-from reportgen.workflows.review.service import Service
+from reportgen.workflows.serve.service import RefusedError, Service
 
 _NEWEST = 10
 
@@ -111,7 +110,7 @@ class Routes:
     def _listing(self, visitor: Visitor, only: str | None, newest: int | None, depth: int) -> Response:
         if only and not self.service.covers(only):
             raise RefusedError("not_found")
-        found = standings(self.service, only, newest)
+        found = model_overviews(self.service, only, newest)
         self.access.check_not_proxied(visitor, [url for each in found for url in each.urls])
         language = visitor.invitation.language if visitor.invitation else None
         return HTMLResponse(overview_page(self.service, found, PageLinks(depth, visitor.token), language))

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import quote, urlencode
 
-from reportgen.approval.link import PATH
-from reportgen.approval.status import Status
+from reportgen.approval.approvers import PATH
 from reportgen.errors import ReportgenError
 from reportgen.language import Language
 from reportgen.rendering.fonts import FAMILY, embedded_fonts
@@ -14,9 +13,9 @@ from reportgen.rendering.templating.sandbox import Templates
 from reportgen.rendering.version_index import SIGNOFF_WORDS
 from reportgen.rendering.words.summary import VERDICT_WORDS
 from reportgen.resources import translatable as _
-from reportgen.workflows.review.overview import Standing
-from reportgen.workflows.review.refusal import Reason
-from reportgen.workflows.review.service import Service
+from reportgen.workflows.serve.review import ModelOverview
+from reportgen.workflows.serve.service import Reason, Service
+from reportgen.workflows.status import Status
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,9 @@ def _page(service: Service, language: Language, template: str, **context: object
     )
 
 
-def overview_page(service: Service, standings: Sequence[Standing], to: PageLinks, code: str | None) -> str:
+def overview_page(
+    service: Service, standings: Sequence[ModelOverview], to: PageLinks, code: str | None
+) -> str:
     language = _language(service, code)
     models = [
         {
@@ -88,7 +89,7 @@ def overview_page(service: Service, standings: Sequence[Standing], to: PageLinks
     return _page(service, language, "overview.html", models=models)
 
 
-def _row(status: Status, standing: Standing, link: str, language: Language) -> dict[str, object]:
+def _row(status: Status, standing: ModelOverview, link: str, language: Language) -> dict[str, object]:
     say = language.say
     terms = [(say("Condition"), text) for text in status.conditions]
     terms += [(say("Review by"), language.date(status.review_by))] if status.review_by else []

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from reportgen.approval.answer import Answer
+from reportgen.approval.signer_answer import Answer
 from reportgen.bundle import folder as bundle
 from reportgen.bundle.folder import open_bundle, write_bundle
 from reportgen.errors import DeliveryError

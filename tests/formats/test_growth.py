@@ -14,7 +14,7 @@ import reportgen
 from reportgen.evaluation.identity import identity_of
 from reportgen.report.stored_json import parse_report
 from reportgen.settings.load import load_settings
-from reportgen.workflows.inputs import load
+from reportgen.workflows.load_inputs import load
 from tests.formats.test_format_1 import lost
 
 FROZEN = Path(__file__).parent / "1"

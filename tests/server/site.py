@@ -11,7 +11,7 @@ import requests
 import reportgen as api
 from reportgen.server.app import listening
 from reportgen.settings.load import load_settings
-from reportgen.workflows.review.service import Service
+from reportgen.workflows.serve.service import Service
 from tests.workflows.team import asking, reported, settings
 
 

@@ -12,7 +12,7 @@ import requests
 
 import reportgen as api
 from reportgen.approval import clock
-from reportgen.approval.link import SECRET, Links
+from reportgen.approval.approvers import SECRET, Links
 from reportgen.rendering.renderer import Renderer
 from tests.command.running import reportgen
 from tests.mail.mailbox import LINK_SECRET

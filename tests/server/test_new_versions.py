@@ -14,7 +14,7 @@ import requests
 import reportgen as api
 from reportgen.bundle.folder import open_bundle
 from reportgen.server import background
-from reportgen.workflows.review import new_version
+from reportgen.workflows.serve import new_version
 from tests.server.site import asked, serving, until
 from tests.tracking.registry import holdout
 from tests.tracking.stand_ins import refusal

@@ -267,8 +267,8 @@ def test_parquet_and_csv_are_read_without_spark(tmp_path):
     script = """
 import sys
 from reportgen.settings.model import Settings
-from reportgen.settings.overrides import overridden
-from reportgen.workflows.inputs import load
+from reportgen.settings.load import overridden
+from reportgen.workflows.load_inputs import load
 slices = {"a": {"column": "id"}, "b": {"column": "day", "every": "week"}, "c": {"column": "w", "bins": [2]}}
 settings = Settings(data={"id": "id", "weight": "w", "missing": "drop"}, slices=slices)
 load(overridden(settings, {"source": "p.csv", "champion": "p.parquet", "tuning": "p.parquet"}))

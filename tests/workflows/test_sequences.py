@@ -1,4 +1,4 @@
-"""Seeded, random weeks of a team's work, checked against a few lines that know only what the team did."""
+"""Simulate random sequences of attaching and signing, and check them against a simple model."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ import pytest
 
 import reportgen as api
 from reportgen.bundle.folder import open_bundle
-from reportgen.tracking.attach.attached import attached_to
+from reportgen.tracking.records.version_records import open_version
 from tests.command.running import reportgen
 from tests.tracking.registry import holdout
 from tests.workflows import team
@@ -22,9 +22,9 @@ STEPS = {"run": 2, "attach": 3, "sync": 1, "sign_version": 8, "sign_copy": 3, "p
 class Version:
     uri: str
     roles: dict = field(default_factory=dict)
-    """Of each attached report, in the order of attaching."""
+    """The roles of each attached report, in the order of attaching."""
     records: set = field(default_factory=set)
-    """(step, report, role, decision). Each role has one signer, and the step is in the note."""
+    """Tuples of step, report, role and decision. Each role has one signer, whose note holds the step."""
     copies: dict = field(default_factory=dict)
     """The records in each local folder."""
 
@@ -95,7 +95,7 @@ class Week:
         self.seen[version.state] += 1
 
     def check(self, number, version):
-        with attached_to(version.uri, None) as attached:
+        with open_version(version.uri, None) as attached:
             reports = attached.history().reports
         found = [
             (int(one.note), each.id, one.role, one.decision) for each in reports for one in each.signoffs

@@ -1,1 +1,0 @@
-"""The metrics of a predicted number, and their intervals."""

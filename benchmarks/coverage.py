@@ -11,8 +11,8 @@ from benchmarks.scenarios import DEVELOPMENT, HELD_OUT, Binary, FourClasses, Lab
 from benchmarks.segments import print_segments
 from benchmarks.simulation import power, simulate
 from benchmarks.winners import print_winners
-from reportgen.stats.catalogue import ANSWER_KEYS, split_key
-from reportgen.stats.metric import Loss, OfRanking, Rate
+from reportgen.stats.metrics.metric_kinds import Loss, OfRanking, Rate
+from reportgen.stats.metrics.registry import SHIPPED
 
 LEAST_COVERAGE, MOST_FALSE_PASSES, LEAST_POWER = 0.93, 0.04, 0.85
 SETS = {"development": DEVELOPMENT, "held-out": HELD_OUT}
@@ -20,12 +20,12 @@ ORDINARY = Binary("plain", "normal", 0.9, 0.1, 300)
 
 
 def method_of(scenario, key, paired):
-    metric = split_key(key)[0]
+    metric = SHIPPED[key]
     if isinstance(metric, Loss):
         name = "Brier score, log loss"
     elif isinstance(scenario, Labels):
         name = "Multilabel"
-    elif key in ANSWER_KEYS:
+    elif metric.needs == "abstain_below":
         name = "Abstaining"
     elif isinstance(scenario, FourClasses):
         name = "Multiclass"

@@ -7,13 +7,13 @@ from zlib import crc32
 import numpy as np
 
 from reportgen.evaluation.assess import TASKS
-from reportgen.evaluation.earned_pass import PassChecks
-from reportgen.evaluation.gates import judge
+from reportgen.evaluation.gates.judging import judge
+from reportgen.evaluation.gates.safeguards import Safeguards
 from reportgen.predictions import CANDIDATE, CHAMPION
 from reportgen.report.model import Comparison, Report
 from reportgen.settings.criteria import GateSettings
-from reportgen.stats.catalogue import split_key
 from reportgen.stats.intervals import Z
+from reportgen.stats.metrics.registry import SHIPPED
 
 BATCH = 50
 # So that the truth misses the limit. A median of whole numbers can be known to lie exactly on it.
@@ -46,14 +46,14 @@ class Run:
             thresholds=(),
             findings=(),
         )
-        self._checks = PassChecks(task, models, inputs, self._report)
+        self._checks = Safeguards(task, models, inputs, self._report)
         self.figures = {
             (key, paired): found
             for paired, each in enumerate((results, difference))
             for key, found in each.figures(task.operating).items()
-            if found.low is not None and not split_key(key)[0].is_total
+            if found.low is not None and not SHIPPED[key].is_total
             # No gate can ask for a change in what is neither better high nor low.
-            if split_key(key)[0].better or not paired
+            if SHIPPED[key].better or not paired
         }
 
     def passes(self, key, paired, limit):
@@ -64,7 +64,7 @@ class Run:
 
 
 def direction(key):
-    return -1 if split_key(key)[0].better == "lower" else 1
+    return -1 if SHIPPED[key].better == "lower" else 1
 
 
 def runs_of(draws):

@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 
 from reportgen.evaluation.assess import task_for
-from reportgen.evaluation.compare.leaders import differences_from, not_told_apart
+from reportgen.evaluation.compare_runs import differences_from, not_told_apart
 from reportgen.predictions import CANDIDATE, Inputs, Output, Predictions
 from reportgen.settings.model import Settings
-from reportgen.stats.catalogue import split_key
+from reportgen.stats.metrics.registry import SHIPPED
 
 MODELS, ROWS, MOST_SOLE_WINNERS = 20, 1_000, 0.05
 CASES = (("binary", "average_precision"), ("binary", "recall"), ("regression", "mae"))
@@ -39,7 +39,7 @@ def leaders(seed, task, metric, lead=0.0):
     tasks = [task_for(inputs) for inputs in runs.values()]
     for name, results in zip(runs, tasks[0].measure(each.model(CANDIDATE) for each in tasks), strict=True):
         values[name] = results.figures(tasks[0].operating)[metric].value
-    best = (max if split_key(metric)[0].better == "higher" else min)(values, key=values.get)
+    best = (max if SHIPPED[metric].better == "higher" else min)(values, key=values.get)
     return [best, *not_told_apart(differences_from(best, runs, metric), runs[best])]
 
 

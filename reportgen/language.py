@@ -21,7 +21,8 @@ from babel.numbers import format_compact_decimal, format_decimal, format_percent
 from reportgen.errors import ReportgenError, quoted, suggestion
 from reportgen.resources import TRANSLATIONS
 from reportgen.resources import translatable as _
-from reportgen.stats.catalogue import split_key
+from reportgen.stats.metrics.metric_kinds import Metric
+from reportgen.stats.metrics.registry import SHIPPED
 
 _AVERAGE_LABELS = {
     "macro": _("{metric} (macro average)"),
@@ -122,10 +123,11 @@ class Language(Formatter):
         """An upper bound, rounded up so that it still holds."""
         return self.number(ceil(value * 10**5) / 10**5, 5)
 
-    def metric(self, key: str) -> str:
-        metric, average = split_key(key)
+    def metric(self, metric: Metric | str) -> str:
+        """Return a metric's label. A key alone will do only for a shipped metric."""
+        metric = SHIPPED[metric] if isinstance(metric, str) else metric
         label = self.say(metric.label)
-        return self.say(_AVERAGE_LABELS[average], metric=label) if average else label
+        return self.say(_AVERAGE_LABELS[metric.average], metric=label) if metric.average else label
 
 
 class _Reworded(NullTranslations):

@@ -14,8 +14,9 @@ from reportgen.report.model import Finding, Origin, OriginRole, TaskName
 from reportgen.settings.inputs import Scale
 from reportgen.settings.model import Settings
 from reportgen.stats.arrays import Flags, Floats, Indices
-from reportgen.stats.grid import Grid, Summaries
+from reportgen.stats.metrics.registry import SHIPPED, Registry
 from reportgen.stats.sample import Sample
+from reportgen.stats.score_grid import Grid, Summaries
 
 CANDIDATE, CHAMPION = "candidate", "champion"
 MAX_CLASSES = 2_000
@@ -113,8 +114,8 @@ class Inputs:
     settings: Settings
     """With inferred columns and the model's name and version filled in."""
     test: Predictions
-    origins: Callable[[], dict[OriginRole, Origin]]
-    """Asking for them hashes the files."""
+    origins: dict[OriginRole, Origin]
+    """Where each table and model came from."""
     tuning: Predictions | None = None
     """It has a champion only if the tuning table holds the champion's column."""
     findings: tuple[Finding, ...] = ()
@@ -138,6 +139,8 @@ class Inputs:
     """How many models were looked at on these rows to pick this one."""
     frozen: Results | None = None
     """An earlier report's figures, whose thresholds are taken in place of any that would be solved."""
+    metrics: Registry = SHIPPED
+    """The metrics to measure: the shipped ones, extended by any of the run's own."""
 
 
 @dataclass(frozen=True)

@@ -1,31 +1,30 @@
 """The whole evaluation, step by step: Inputs in, Report out."""
 
-from collections.abc import Iterable, Mapping
-from concurrent.futures import Executor, Future
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, get_args
 
 import numpy as np
 
-from reportgen.evaluation.binary.task import BinaryTask
-from reportgen.evaluation.circumstances import created_now, software_versions
-from reportgen.evaluation.earned_pass import PassChecks
-from reportgen.evaluation.findings import shared_findings
-from reportgen.evaluation.gates import judge, verdict_of
-from reportgen.evaluation.identity import Identity, identity_of
-from reportgen.evaluation.multiclass.task import MulticlassTask
-from reportgen.evaluation.multilabel.task import MultilabelTask
+from reportgen.evaluation.binary.binary_task import BinaryTask
+from reportgen.evaluation.gates.judging import judge, verdict_of
+from reportgen.evaluation.gates.safeguards import Safeguards, with_passes_withheld
+from reportgen.evaluation.groups.analysis import analyse_groups
+from reportgen.evaluation.groups.group_findings import miscalibrated_groups
+from reportgen.evaluation.groups.slices import with_pools
+from reportgen.evaluation.multiclass.multiclass_task import MulticlassTask
+from reportgen.evaluation.multilabel.multilabel_task import MultilabelTask
 from reportgen.evaluation.profile import profile_of
-from reportgen.evaluation.regression.task import RegressionTask
-from reportgen.evaluation.settings_checks import check_settings_fit
-from reportgen.evaluation.slices import with_pools
-from reportgen.evaluation.task import Task, TaskType
-from reportgen.evaluation.tuning import overlap_without_ids, without_false_tuning
-from reportgen.evaluation.who_fails import WhoFails
-from reportgen.evaluation.withheld_passes import with_passes_withheld
+from reportgen.evaluation.provenance import Identity, created_now, identity_of, software_versions
+from reportgen.evaluation.regression.regression_task import RegressionTask
+from reportgen.evaluation.settings_checks import check_own_ranges, check_settings_fit
+from reportgen.evaluation.task import FEW_CASES, Task, TaskType
+from reportgen.evaluation.tuning_data import overlap_without_ids, without_false_tuning
+from reportgen.findings import about_model
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output
+from reportgen.report.figures import Contrast, Results
 from reportgen.report.methods import METHODS
-from reportgen.report.model import Comparison, Data, Finding, Origin, OriginRole, Report, Severity, TaskName
-from reportgen.stats.cores import cores
+from reportgen.report.model import Comparison, Data, Finding, Report, Severity, TaskName
+from reportgen.report.own_metrics import described
 
 TASKS: Mapping[TaskName, TaskType] = {
     "binary": BinaryTask,
@@ -47,14 +46,13 @@ def checked_task(inputs: Inputs) -> Task[Any]:
 def assess(inputs: Inputs) -> Report:
     task = checked_task(inputs)
     # A division by zero gives NaN, and NaN becomes "undefined".
-    with np.errstate(all="ignore"), cores(1) as second_core:
-        identity = second_core.submit(identity_of, inputs)
+    with np.errstate(all="ignore"):
         models = {name: task.model(name) for name in inputs.test.outputs}
-        report = _measured(task, models, inputs, identity, second_core)
-        checks = PassChecks(task, models, inputs, report)
+        report = _measured(task, models, inputs)
+        checks = Safeguards(task, models, inputs, report)
         gates = tuple(judge(name, gate, report, checks) for name, gate in inputs.settings.gates.items())
         report = report.model_copy(update={"gates": gates, "verdict": verdict_of(gates)})
-        findings = [*shared_findings(report, task.group_metrics), *task.findings(report, models[CANDIDATE])]
+        findings = [*_shared_findings(report, task.group_metrics), *task.findings(report, models[CANDIDATE])]
         report = with_pools(with_findings(report, findings), task, models, inputs.test)
     # A recheck may have measured against stand-in labels. It withholds once it has chosen its findings.
     return report if inputs.frozen else with_passes_withheld(report)
@@ -70,48 +68,39 @@ def with_method(report: Report, code: str) -> Report:
     return report.model_copy(update=added)
 
 
-def _measured(
-    task: Task[Any],
-    models: Mapping[str, Any],
-    inputs: Inputs,
-    identity: Future[Identity],
-    second_core: Executor,
-) -> Report:
-    """Every figure, not yet judged."""
+def _measured(task: Task[Any], models: Mapping[str, Any], inputs: Inputs) -> Report:
+    """Return a Report with every figure, and with no gate judged yet."""
     candidate, champion = models[CANDIDATE], models.get(CHAMPION)
-    of_champion = champion and second_core.submit(task.measure, [champion])
-    groups = WhoFails(task, models, inputs, second_core)
-    overlap = second_core.submit(overlap_without_ids, inputs)
-    profile = second_core.submit(profile_of, task.watched(candidate), inputs.test, inputs.settings)
-    origins = second_core.submit(inputs.origins)
     (results,) = task.measure([candidate])
-    of_pair = champion and second_core.submit(task.comparison, candidate, champion, results)
-    details, comparison = task.details(models, results), None
-    if of_champion and of_pair:
-        (difference,) = task.differences([(candidate, champion)])
-        comparison = Comparison(champion=of_champion.result()[0], difference=difference, **of_pair.result())
-    slices, segments, about_groups = groups.found(results)
-    methods = _methods(task, inputs)
+    check_own_ranges(task.metrics, results)
+    slices, segments, group_findings = analyse_groups(task, models, inputs, results)
+    identity, methods = identity_of(inputs), _methods(task, inputs)
     return Report(
-        id=identity.result().id,
+        id=identity.id,
         verdict="not_assessed",
         gates=(),
-        findings=(*inputs.findings, *overlap.result(), *about_groups),
+        findings=(*inputs.findings, *overlap_without_ids(inputs), *group_findings),
         created=created_now(),
         settings=inputs.settings,
-        data=_data(inputs, identity.result(), origins.result()),
+        data=_data(inputs, identity),
         operating=task.operating,
+        own_metrics=described(task.metrics),
         candidate=results,
-        comparison=comparison,
+        comparison=None if champion is None else _comparison(task, candidate, champion, results),
         slices=slices,
         segments=segments,
-        profile=profile.result(),
+        profile=profile_of(task.monitored_outputs(candidate), inputs.test, inputs.settings),
         methods=tuple(METHODS[code] for code in methods),
         method_codes=methods,
         versions=software_versions(),
         logo=inputs.logo,
-        **details,
+        **task.details(models, results),
     )
+
+
+def _comparison(task: Task[Any], candidate: Any, champion: Any, results: Results) -> Comparison:
+    (theirs,), (difference,) = task.measure([champion]), task.differences([(candidate, champion)])
+    return Comparison(champion=theirs, difference=difference, **task.comparison(candidate, champion, results))
 
 
 def _methods(task: Task[Any], inputs: Inputs) -> tuple[str, ...]:
@@ -128,7 +117,7 @@ def _methods(task: Task[Any], inputs: Inputs) -> tuple[str, ...]:
     return tuple(code for code in METHODS if used.get(code))
 
 
-def _data(inputs: Inputs, identity: Identity, origins: dict[OriginRole, Origin]) -> Data:
+def _data(inputs: Inputs, identity: Identity) -> Data:
     test = inputs.test
     cluster = test.sample.cluster
     return Data(
@@ -141,5 +130,33 @@ def _data(inputs: Inputs, identity: Identity, origins: dict[OriginRole, Origin])
         period=inputs.period,
         sha256=identity.data_sha256,
         cases_sha256=identity.cases_sha256,
-        origins=origins,
+        origins=inputs.origins,
     )
+
+
+def _shared_findings(report: Report, headline_metrics: Sequence[str]) -> Iterator[Finding]:
+    yield from _losses_to_champion(report, headline_metrics)
+    yield from miscalibrated_groups(report)
+    for gate in report.gates:
+        if gate.definition.is_total:
+            yield about_model.GATE_ON_TOTAL(gate=gate.name)
+    if report.data.clusters is not None and report.data.clusters < FEW_CASES:
+        yield about_model.FEW_CLUSTERS(clusters=report.data.clusters)
+
+
+def _losses_to_champion(report: Report, headline_metrics: Sequence[str]) -> Iterator[Finding]:
+    """On what is gated, and on the task's main metrics. A search of all would find one by luck."""
+    if (comparison := report.comparison) is None:
+        return
+    gated = [(gate.metric, gate.threshold) for gate in report.gates if gate.class_name is None]
+    lost: dict[str, Finding] = {}
+    for key, threshold in dict.fromkeys([*gated, *((key, report.operating) for key in headline_metrics)]):
+        sides = (report.candidate, comparison.champion, comparison.difference)
+        metric = report.metric(key)
+        contrast = Contrast.paired(metric, *(each.figures(threshold) for each in sides))
+        if contrast.reading == "worse" and contrast.ours is not None and contrast.theirs is not None:
+            lost.setdefault(
+                key,
+                about_model.WORSE_THAN_CHAMPION(metric=metric, value=contrast.ours, champion=contrast.theirs),
+            )
+    yield from lost.values()

@@ -1,15 +1,14 @@
 """From computed numbers, where NaN means undefined, to the Report's estimates."""
 
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from math import inf, isfinite
 
-from reportgen.report.figures import Estimate, Figures
-from reportgen.stats.averaged import Averaged
-from reportgen.stats.catalogue import METRICS, split_key
+from reportgen.report.figures import Estimate
+from reportgen.stats.class_averages import Averaged
 from reportgen.stats.intervals import Interval, Intervals
-from reportgen.stats.metric import Metric
-from reportgen.stats.population import Population
+from reportgen.stats.metrics.metric_kinds import Metric
 from reportgen.stats.rounding import ROUNDING
+from reportgen.stats.sample import Population
 
 AGREE = "no-disagreement"
 
@@ -23,6 +22,12 @@ def estimate(metric: Metric, value: float, low: float, high: float, note: str | 
         return Estimate(float(value), note="too-few-cases")
     # Rounding must not leave an estimate outside its own interval.
     return Estimate(float(value), float(min(low, value)), float(max(high, value)), note)
+
+
+def estimate_in_range(metric: Metric, interval: Interval) -> Estimate:
+    """Return the estimate with its interval cut to the values that the metric can take."""
+    value, low, high = interval
+    return estimate(metric, value, max(low, metric.range[0]), min(high, metric.range[1]))
 
 
 def paired_estimate(metric: Metric, interval: Interval, nothing_varied: bool) -> Estimate:
@@ -40,25 +45,14 @@ def widened(found: Estimate, error: float, within: tuple[float, float] = (-inf, 
     )
 
 
-def averaged_estimate(key: str, found: Averaged, population: Population) -> Estimate:
-    metric, (value, low, high) = split_key(key)[0], found.interval(population)[0]
-    return estimate(metric, value, max(low, metric.range[0]), min(high, metric.range[1]))
+def averaged_estimate(metric: Metric, found: Averaged, population: Population) -> Estimate:
+    return estimate_in_range(metric, found.interval(population)[0])
 
 
-def averaged_difference(key: str, ours: Averaged, theirs: Averaged, population: Population) -> Estimate:
-    return paired_estimate(split_key(key)[0], *ours.minus(theirs).interval(population))
+def averaged_difference(metric: Metric, ours: Averaged, theirs: Averaged, population: Population) -> Estimate:
+    return paired_estimate(metric, *ours.minus(theirs).interval(population))
 
 
 def estimates(metric: Metric, intervals: Intervals) -> list[Estimate]:
     """Many small groups come to the same few figures, which are then made once."""
     return [*map(cache(partial(estimate, metric)), *(part.tolist() for part in intervals))]
-
-
-def in_order(figures: Figures) -> Figures:
-    """In the catalogue's order, averages last."""
-    return _places(tuple(figures)) | figures
-
-
-@lru_cache
-def _places(keys: tuple[str, ...]) -> Figures:
-    return {key: Estimate() for key in METRICS if key in keys}

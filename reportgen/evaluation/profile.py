@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.predictions import Predictions
-from reportgen.report.profile import Histogram, Profile
+from reportgen.report.recheck import Histogram, Profile
 from reportgen.settings.model import Settings
 from reportgen.stats.arrays import Floats
 from reportgen.stats.sample import Sample
 from reportgen.stats.stability import bin_edges, shares_in
 
 
-class Watched(NamedTuple):
+class MonitoredOutput(NamedTuple):
     """One value a row."""
 
     name: str
@@ -27,7 +27,7 @@ class Watched(NamedTuple):
         return np.arange(len(self.classes) - 1) + 0.5 if self.classes else bin_edges(self.values, mass)
 
 
-def profile_of(watched: Sequence[Watched], test: Predictions, settings: Settings) -> Profile:
+def profile_of(watched: Sequence[MonitoredOutput], test: Predictions, settings: Settings) -> Profile:
     mass = test.sample.mass
     groups = {
         name: dict(zip(one.names, (totals / totals.sum()).tolist(), strict=True))
@@ -39,7 +39,7 @@ def profile_of(watched: Sequence[Watched], test: Predictions, settings: Settings
     return Profile(size=_size(test.sample, len(test.label)), outputs=outputs, groups=groups)
 
 
-def _histogram(output: Watched, mass: Floats | None) -> Histogram:
+def _histogram(output: MonitoredOutput, mass: Floats | None) -> Histogram:
     edges = output.edges(mass)
     shares = shares_in(edges, output.values, mass)
     return Histogram(name=output.name, edges=edges.tolist(), shares=shares.tolist(), classes=output.classes)

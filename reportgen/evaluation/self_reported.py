@@ -2,14 +2,14 @@
 
 from hashlib import sha256
 
-from reportgen.evaluation.circumstances import created_now, software_versions
-from reportgen.evaluation.gates import as_asked, verdict_of
-from reportgen.evaluation.identity import hashed, identifying
+from reportgen.evaluation.gates.judging import as_asked, verdict_of
+from reportgen.evaluation.provenance import created_now, hashed, identifying, software_versions
 from reportgen.findings import about_data
 from reportgen.predictions import Claims
 from reportgen.report.figures import Estimate, Results
 from reportgen.report.methods import METHODS
 from reportgen.report.model import Data, Report
+from reportgen.stats.metrics.registry import SHIPPED
 
 _UNMEASURED = {"estimate": Estimate(note="self-reported"), "note": "self-reported"}
 
@@ -17,7 +17,7 @@ _UNMEASURED = {"estimate": Estimate(note="self-reported"), "note": "self-reporte
 def self_reported(claims: Claims) -> Report:
     settings, run = claims.settings, claims.origin.run
     gates = tuple(
-        as_asked(name, gate, settings, None).model_copy(update=_UNMEASURED)
+        as_asked(name, gate, settings, None, SHIPPED).model_copy(update=_UNMEASURED)
         for name, gate in settings.gates.items()
     )
     stated = run and (run.id, run.metrics, run.parameters)

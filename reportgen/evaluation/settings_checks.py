@@ -3,19 +3,27 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from pydantic import ValidationError
+
 from reportgen.errors import ReportgenError, quoted, suggestion
 from reportgen.evaluation.task import Task, TaskType
 from reportgen.predictions import Grouping, Inputs
+from reportgen.report.figures import Estimate, Results
 from reportgen.report.model import TaskName
 from reportgen.settings.criteria import BAND, GateSettings
+from reportgen.settings.messages import problems as validation_problems
 from reportgen.settings.model import Settings
-from reportgen.stats.catalogue import GATEABLE_KEYS, split_key
+from reportgen.stats.metrics.metric_kinds import CountMetric, Loss, OfRanking, RegressionMetric
+from reportgen.stats.metrics.registry import Registry
+from reportgen.stats.rounding import ROUNDING
 
 MAX_TABLES = 100_000
 """Groups × classes × thresholds: each is a confusion table with some twenty figures."""
 
 
 def check_settings_fit(task: Task[Any], inputs: Inputs, tasks: Mapping[TaskName, TaskType]) -> None:
+    if problems := list(_metric_problems(inputs)):
+        raise ReportgenError("\n".join(problems))
     problems = [*_options_of_other_tasks(inputs, tasks), *task.setting_problems()]
     groups = 1 + sum(len(grouping.names) for grouping in inputs.test.slices.values())
     if (tables := groups * task.tables_per_group) > MAX_TABLES:
@@ -31,6 +39,33 @@ def check_settings_fit(task: Task[Any], inputs: Inputs, tasks: Mapping[TaskName,
         problems += [f"gates.{name}{problem}" for problem in _gate_problems(gate, task, inputs)]
     if problems:
         raise ReportgenError("\n".join(problems))
+
+
+def check_own_ranges(metrics: Registry, results: Results) -> None:
+    """Refuse a figure that lies outside its metric's stated range, as its interval was cut to that range."""
+    for metric in metrics.own:
+        low, high = metric.range
+        for each in (results, *results.classes.values()):
+            for figures in (each.overall, *each.at.values()):
+                value = figures.get(metric.key, Estimate()).value
+                if value is not None and not low - ROUNDING <= value <= high + ROUNDING:
+                    raise ReportgenError(
+                        f"The metric {quoted(metric.key)} came to {value:g}, but its range is {low:g} to "
+                        f"{high:g}. Give it a wider range."
+                    )
+
+
+def _metric_problems(inputs: Inputs) -> Iterator[str]:
+    """Check that the run's own metrics can be measured, and that gates and rules name metrics of the run."""
+    for metric in inputs.metrics.own:
+        is_of_decisions = isinstance(metric, CountMetric) and metric.at_threshold
+        if not (is_of_decisions or isinstance(metric, OfRanking | Loss | RegressionMetric)):
+            yield f"The metric {quoted(metric.key)} has no formula to measure. Use a kind such as Rate or Mean."
+    given = inputs.settings.model_dump(include={"gates", "thresholds"}, exclude_defaults=True)
+    try:
+        Settings.model_validate(given, context=inputs.metrics)
+    except ValidationError as error:
+        yield from validation_problems(error, given)
 
 
 def _options_of_other_tasks(inputs: Inputs, tasks: Mapping[TaskName, TaskType]) -> Iterator[str]:
@@ -49,11 +84,11 @@ def _value(settings: Settings, key: str) -> object:
 def _gate_problems(gate: GateSettings, task: Task[Any], inputs: Inputs) -> Iterator[str]:
     test, has_bands = inputs.test, bool(inputs.settings.bands)
     if gate.metric not in task.metrics:
-        own = [key for key in task.metrics if key in GATEABLE_KEYS]
+        own = task.metrics.gateable_keys
         yield f".metric: a {test.task} model has no {gate.metric}. {suggestion(gate.metric, own)}"
         return
     named = gate.threshold
-    if named is not None and not split_key(gate.metric)[0].at_threshold:
+    if named is not None and not task.metrics[gate.metric].at_threshold:
         yield f".threshold: {gate.metric} does not depend on a threshold. Remove it."
     elif named is not None and named not in task.thresholds:
         yield f".threshold: no threshold {quoted(named)}. {suggestion(named, task.thresholds)}"

@@ -3,14 +3,15 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
-from reportgen.evaluation.errors import Errors
-from reportgen.evaluation.profile import Watched
+from reportgen.evaluation.profile import MonitoredOutput
+from reportgen.evaluation.row_errors import Errors
 from reportgen.predictions import Inputs, Output, Predictions
 from reportgen.report.figures import Results
 from reportgen.report.gates import Gate
 from reportgen.report.model import Finding, Report
 from reportgen.settings.criteria import GateSettings, Rule
-from reportgen.stats.exposure import Exposure
+from reportgen.stats.metrics.registry import Registry
+from reportgen.stats.unseen_failure_bound import FailureBound
 
 Model = TypeVar("Model")
 FEW_CASES = 30
@@ -19,8 +20,8 @@ FEW_CASES = 30
 class Task(Protocol[Model]):
     """It is made from the Inputs. `Model` is its own view of one model's answers on a set of rows."""
 
-    metrics: Collection[str]
-    """The keys that its gates can name."""
+    metrics: Registry
+    """The metrics of the run that belong to this task."""
     thresholds: Mapping[str, float | Rule]
     """Those of the settings, else its defaults."""
     operating: str | None
@@ -52,17 +53,20 @@ class Task(Protocol[Model]):
     def errors(self, model: Model) -> Mapping[str, Errors]:
         """Each row's errors at the operating threshold, by the key of the metric that is their mean."""
 
-    def watched(self, model: Model) -> Sequence[Watched]:
+    def monitored_outputs(self, model: Model) -> Sequence[MonitoredOutput]:
         """The outputs whose spread a recheck compares, the main one first."""
 
-    def exposure(self, gate: Gate, class_name: str | None, models: list[Model]) -> Exposure:
+    def failure_bound(self, gate: Gate, class_name: str | None, models: list[Model]) -> FailureBound:
         """Of the gate's figure for one model, or for the first less the second."""
 
     def against_pass(self, gate: Gate, results: Results, models: list[Model]) -> str | None:
         """Why this figure's interval cannot be trusted, if the task knows a reason: a key of `NOTES`."""
 
-    def made_up_output(self, model: Model, rows: Predictions, *, is_right: bool) -> Output:
-        """For rows that it gave no answer to: as wrong, or as right, as its answers can be."""
+    def made_up_outputs(self, model: Model, rows: Predictions, *, is_right: bool) -> list[Output]:
+        """Make up answers, as wrong or as right as the model's can be, for rows that it did not answer.
+
+        There is one Output for each way of being wrong that a gate must survive, such as too high or too low.
+        """
 
     def denominator(self, key: str, results: Results, threshold: str | None) -> tuple[float, float]:
         """The cases behind a metric, and their weight."""

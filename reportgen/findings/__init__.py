@@ -1,17 +1,20 @@
 """What a signer should know, each kind under a stable code."""
 
 from types import MappingProxyType
+from typing import Any
 
+from reportgen.earlier_releases.reports import unrecorded_losses
 from reportgen.findings import (
     about_data,
-    about_errors,
     about_groups,
-    about_labels,
     about_model,
+    about_multilabel,
     about_recheck,
+    about_regression,
     about_runs,
 )
 from reportgen.findings.kind import Kind
+from reportgen.report.model import Finding, Report
 
 KINDS = MappingProxyType(
     {
@@ -19,8 +22,8 @@ KINDS = MappingProxyType(
         for module in (
             about_model,
             about_groups,
-            about_errors,
-            about_labels,
+            about_regression,
+            about_multilabel,
             about_data,
             about_runs,
             about_recheck,
@@ -29,3 +32,13 @@ KINDS = MappingProxyType(
         if isinstance(entry, Kind)
     }
 )
+"""Every kind that the `about_` modules define, by its code."""
+
+
+def all_findings(report: Report) -> list[Finding]:
+    """Return the findings that a document shows: the stored ones, and any that an earlier release omitted."""
+    whole = {"overall", "at"}
+    needed: dict[str, Any] = {"gates": True, "operating": True, "findings": True, "candidate": whole}
+    stored = report.model_dump(include=needed | {"comparison": {"champion": whole, "difference": whole}})
+    losses = (about_model.WORSE_THAN_CHAMPION(**values) for values in unrecorded_losses(stored))
+    return [*losses, *report.findings]

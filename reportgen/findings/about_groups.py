@@ -4,12 +4,12 @@ from typing import Any
 
 from reportgen.findings.kind import Kind
 from reportgen.resources import translatable as _
-from reportgen.stats.catalogue import split_key
+from reportgen.stats.metrics.registry import SHIPPED
 
 
 def figures(metric: str, **values: float) -> dict[str, Any]:
     """A finding's values. An error that is no share has a sentence of its own."""
-    return {"metric": metric, **values} | ({} if split_key(metric)[0].unit == "share" else {"amounts": 1})
+    return {"metric": metric, **values} | ({} if SHIPPED[metric].unit == "share" else {"amounts": 1})
 
 
 UNEQUAL_ERRORS = Kind(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from reportgen.language import Language
 from reportgen.report.model import Finding, Severity
+from reportgen.stats.metrics.metric_kinds import Metric
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Kind:
     def worded_for(self, values: Container[str]) -> "Kind":
         return self.variant[1] if self.variant and self.variant[0] in values else self
 
-    def __call__(self, **values: int | float | str) -> Finding:
+    def __call__(self, **values: int | float | str | Metric) -> Finding:
+        """Return a finding of this kind. A metric among the values is worded by its label and stored by its key."""
         message = Language().say(self.worded_for(values).sentence, **values)
-        return Finding(code=self.code, severity=self.severity, message=message, values=values)
+        stored = {name: each.key if isinstance(each, Metric) else each for name, each in values.items()}
+        return Finding(code=self.code, severity=self.severity, message=message, values=stored)

@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict
 
 from reportgen.resources import translatable as _
 from reportgen.stats import unpaired
-from reportgen.stats.catalogue import split_key
 from reportgen.stats.intervals import Intervals
+from reportgen.stats.metrics.metric_kinds import Direction, Metric
 
 WITHHELD = "withheld"
 """The note on a figure that documents leave out, as it would tell of a very small group."""
@@ -32,6 +32,7 @@ NOTES = MappingProxyType(
         "separated": _("the scores of the positives and the negatives do not overlap"),
         "nothing-expected": _("every probability is 0"),
         "certain-and-wrong": _("a probability of 0 or 1 was wrong"),
+        "undefined-formula": _("its formula has no value on these cases"),
         "no-costs": _("no costs are set"),
         "no-threshold": _("no threshold could be set"),
         "undefined-class": _("it is undefined for one of the classes"),
@@ -152,39 +153,41 @@ class Contrast(NamedTuple):
     """One metric on two sides: two models on the same rows, or one model on two sets of rows."""
 
     metric: str
+    better: Direction
     ours: float | None
     theirs: float | None
     difference: Estimate
-    """Ours minus theirs."""
+    """Our figure minus theirs."""
     ratio: Estimate = Estimate()
-    """Ours over theirs: only between two sets of rows, and for a metric that cannot be negative."""
+    """Our figure over theirs. It is set only between two sets of rows, for a metric that is never negative."""
 
     @classmethod
-    def paired(cls, metric: str, ours: Figures, theirs: Figures, differences: Figures) -> "Contrast":
-        first, second, difference = (side.get(metric, Estimate()) for side in (ours, theirs, differences))
-        return cls(metric, first.value, second.value, difference)
+    def paired(cls, metric: Metric, ours: Figures, theirs: Figures, differences: Figures) -> "Contrast":
+        """Contrast two models on the same rows, whose paired differences have been measured."""
+        first, second, difference = (side.get(metric.key, Estimate()) for side in (ours, theirs, differences))
+        return cls(metric.key, metric.better, first.value, second.value, difference)
 
     @classmethod
-    def unpaired(cls, metric: str, ours: Figures, theirs: Figures) -> "Contrast":
-        """For two sets of rows that share no case."""
-        first, second = (side.get(metric, Estimate()) for side in (ours, theirs))
+    def unpaired(cls, metric: Metric, ours: Figures, theirs: Figures) -> "Contrast":
+        """Contrast two sets of rows that share no case."""
+        first, second = (side.get(metric.key, Estimate()) for side in (ours, theirs))
         if first.value is None or second.value is None:
             undefined = Estimate(note=(first if first.value is None else second).note)
-            return cls(metric, first.value, second.value, undefined, undefined)
+            return cls(metric.key, metric.better, first.value, second.value, undefined, undefined)
         sides, ratio = (first.numbers, second.numbers), Estimate()
-        if split_key(metric)[0].range[0] >= 0:
+        if metric.range[0] >= 0:
             ratio = (
                 Estimate.of(*map(float, unpaired.ratio(*sides)))
                 if second.value
                 else Estimate(note="no-ratio")
             )
         difference = Estimate.of(*map(float, unpaired.difference(*sides)))
-        return cls(metric, first.value, second.value, difference, ratio)
+        return cls(metric.key, metric.better, first.value, second.value, difference, ratio)
 
     @property
     def reading(self) -> Literal["better", "worse", "unclear"]:
-        """Clear when the whole interval lies on one side of zero."""
-        low, high, better = self.difference.low, self.difference.high, split_key(self.metric)[0].better
-        if low is None or high is None or better is None or low <= 0 <= high:
+        """How our side compares. The answer is clear only if the whole interval lies on one side of zero."""
+        low, high = self.difference.low, self.difference.high
+        if low is None or high is None or self.better is None or low <= 0 <= high:
             return "unclear"
-        return "better" if (low > 0) == (better == "higher") else "worse"
+        return "better" if (low > 0) == (self.better == "higher") else "worse"

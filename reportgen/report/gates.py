@@ -3,9 +3,12 @@
 from collections.abc import Iterable
 from typing import Literal
 
+from pydantic import Field
+
 from reportgen.report.figures import Estimate, Part
+from reportgen.report.own_metrics import OwnMetric, registry_with
 from reportgen.settings.criteria import BETWEEN_GROUPS, Requirement
-from reportgen.stats.catalogue import split_key
+from reportgen.stats.metrics.metric_kinds import Metric
 from reportgen.stats.rounding import ROUNDING
 
 Status = Literal["pass", "fail", "inconclusive"]
@@ -42,6 +45,13 @@ class Gate(Part):
     """Why the gate is inconclusive, when more than a wide interval is the cause."""
     more_cases: int | None = None
     """About how many more cases like these would settle an inconclusive gate, if the estimate holds."""
+    own_metric: OwnMetric | None = Field(None, exclude_if=lambda own: own is None)
+    """The description of the gate's metric if it is not shipped, as its direction decides what passes."""
+
+    @property
+    def definition(self) -> Metric:
+        """The description of the metric that the gate judges."""
+        return registry_with([self.own_metric] if self.own_metric else [])[self.metric]
 
     @property
     def compares(self) -> bool:
@@ -54,7 +64,7 @@ class Gate(Part):
     @property
     def needs_high(self) -> bool:
         if self.compares:
-            return split_key(self.metric)[0].better == "higher"
+            return self.definition.better == "higher"
         return self.requirement in ("at_least", "min_ratio")
 
     @property
@@ -66,7 +76,7 @@ class Gate(Part):
         """Zero or more if the figure meets the limit."""
         beyond = figure - self.boundary if self.needs_high else self.boundary - figure
         # A label's unit may be of any size, so there only the limit says what rounding is.
-        scale = 0.0 if split_key(self.metric)[0].unit == "label" else 1.0
+        scale = 0.0 if self.definition.unit == "label" else 1.0
         return beyond + ROUNDING * max(scale, abs(self.limit))
 
     def is_met_by(self, *figures: float | None) -> bool:

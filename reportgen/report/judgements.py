@@ -1,13 +1,15 @@
 """Readings of a Report's figures. They are not stored, so reports of every format have them."""
 
 from collections.abc import Iterable
-from math import inf
-from typing import Literal, get_args
+from math import erfc, inf, sqrt
+from typing import Literal, NamedTuple, get_args
 
 from reportgen.report.figures import WITHHELD, Contrast, Estimate, Figures, Results
 from reportgen.report.gates import Gate
 from reportgen.report.model import Finding, Group, Report, Run, Severity, Slice, Threshold
-from reportgen.stats.catalogue import split_key
+from reportgen.stats.intervals import Z
+from reportgen.stats.metrics.registry import Registry
+from reportgen.stats.multiple_comparisons import holm
 
 _GRAVEST_WARNINGS = (
     "worse-than-champion",
@@ -53,9 +55,9 @@ def group_estimate(group: Group, slice_: Slice) -> Estimate:
     return figures_at(group.candidate, slice_.threshold).get(slice_.metric, Estimate())
 
 
-def ranked(one: Slice) -> Slice:
+def ranked(one: Slice, metrics: Registry) -> Slice:
     """With its worst group first, unless they are periods, and with the two ends named."""
-    sign = 1 if split_key(one.metric)[0].better == "higher" else -1
+    sign = 1 if metrics[one.metric].better == "higher" else -1
     values = {group.name: group_estimate(group, one).value for group in one.groups}
     merit = {name: sign * value for name, value in values.items() if value is not None}
     update: dict[str, object] = {}
@@ -89,11 +91,11 @@ def classes_to_judge(report: Report) -> list[str]:
     ]
 
 
-def groups_to_judge(slice_: Slice) -> list[Group]:
+def groups_to_judge(slice_: Slice, metrics: Registry) -> list[Group]:
     """Weakest first, without those that are too small to show anything."""
     large = [group for group in slice_.groups if group.weak or not group.small]
     measured = [group for group in large if group_estimate(group, slice_).value is not None]
-    is_loss = split_key(slice_.metric)[0].better == "lower"
+    is_loss = metrics[slice_.metric].better == "lower"
     return sorted(measured, key=lambda group: group_estimate(group, slice_).value or 0, reverse=is_loss)
 
 
@@ -103,7 +105,7 @@ def by_its_weakness(slice_: Slice, report: Report) -> Slice:
     if not weak_on or slice_.metric in weak_on or any(gate.slice == slice_.name for gate in report.gates):
         return slice_
     slice_ = slice_.model_copy(update={"metric": weak_on[0], "threshold": report.operating})
-    order = {group.name: position for position, group in enumerate(groups_to_judge(slice_))}
+    order = {group.name: position for position, group in enumerate(groups_to_judge(slice_, report.metrics))}
     groups = sorted(slice_.groups, key=lambda group: order.get(group.name, len(order)))
     return slice_ if slice_.kind == "period" else slice_.model_copy(update={"groups": tuple(groups)})
 
@@ -122,9 +124,9 @@ def rests_on_too_few(report: Report, gate: Gate) -> bool:
     return gate.status == "inconclusive" and is_small
 
 
-def weakest_groups(slice_: Slice, most: int) -> list[Group]:
+def weakest_groups(slice_: Slice, most: int, metrics: Registry) -> list[Group]:
     """In the slice's own order. Tiny groups at 0% must not crowd out those that are shown to be weak."""
-    sign = -1 if split_key(slice_.metric)[0].better == "lower" else 1
+    sign = -1 if metrics[slice_.metric].better == "lower" else 1
 
     def rank(position: int) -> tuple[bool, bool, bool, float]:
         group = slice_.groups[position]
@@ -166,15 +168,8 @@ def against_champion(report: Report, metric: str, threshold: str | None) -> Cont
     if (comparison := report.comparison) is None:
         return None
     sides = (report.candidate, comparison.champion, comparison.difference)
-    contrast = Contrast.paired(metric, *(figures_at(side, threshold) for side in sides))
+    contrast = Contrast.paired(report.metric(metric), *(figures_at(side, threshold) for side in sides))
     return None if contrast.difference.value is None else contrast
-
-
-def losses_to_champion(report: Report) -> list[Contrast]:
-    """Clear losses on what a gate measures, whether or not the gate allows them."""
-    gated = dict.fromkeys((gate.metric, gate.threshold or report.operating) for gate in report.gates)
-    contrasts = (against_champion(report, metric, threshold) for metric, threshold in gated)
-    return [contrast for contrast in contrasts if contrast and contrast.reading == "worse"]
 
 
 def by_consequence(findings: Iterable[Finding]) -> list[list[Finding]]:
@@ -202,3 +197,60 @@ def cheapest_threshold(report: Report) -> Threshold | None:
 def has_own_decisions(report: Report) -> bool:
     """The model gave a decision for each case, as well as a score."""
     return report.data.scale is not None and "tp" in report.candidate.overall
+
+
+def weakest_labels(report: Report) -> list[str]:
+    """By F1, or else average precision. Those with too few cases follow, and those with none come last."""
+
+    def rank(name: str) -> tuple[bool, bool, float]:
+        figures = figures_at(report.candidate.classes[name], report.operating)
+        merit = value_of(figures, "f1" if "f1" in figures else "average_precision")
+        return not value_of(figures, "positives"), name in rare, merit or 0.0
+
+    rare = set(report.multilabel.rare if report.multilabel else ())
+    return sorted(report.candidate.classes, key=rank)
+
+
+def labels_to_judge(report: Report) -> list[str]:
+    """Weakest first, without those that the evaluation found too rare."""
+    rare = set(report.multilabel.rare if report.multilabel else ())
+    return [name for name in weakest_labels(report) if name not in rare]
+
+
+def thresholds_by_label(report: Report) -> dict[str, float]:
+    """The operating threshold of each label that has one."""
+    labels = report.candidate.classes.items()
+    values = {name: value_of(figures_at(each, report.operating), "threshold") for name, each in labels}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+class LabelChange(NamedTuple):
+    label: str
+    contrast: Contrast
+    reading: Literal["better", "worse", "unclear"]
+    """After Holm's correction, as among many labels some differ by luck."""
+
+
+def labels_against_champion(report: Report, key: str) -> list[LabelChange]:
+    """Clear losses first, then by the size of the change, with the labels that are too rare left out."""
+    if (comparison := report.comparison) is None:
+        return []
+    metric, sides = report.metric(key), (report.candidate, comparison.champion, comparison.difference)
+    every = (
+        (name, Contrast.paired(metric, *(figures_at(side.classes[name], report.operating) for side in sides)))
+        for name in labels_to_judge(report)
+    )
+    measured = [(name, each) for name, each in every if each.difference.value is not None]
+    clear = set(holm([_p_value(each.difference) for _, each in measured]))
+    changes = [
+        LabelChange(name, each, each.reading if at in clear else "unclear")
+        for at, (name, each) in enumerate(measured)
+    ]
+    return sorted(changes, key=lambda one: (one.reading != "worse", one.contrast.difference.value))
+
+
+def _p_value(difference: Estimate) -> float:
+    """Two-sided, from the interval's end that faces zero."""
+    value, low, high = map(float, difference.numbers)
+    reach = value - low if value > 0 else high - value
+    return erfc(Z * abs(value) / reach / sqrt(2)) if reach > 0 else 1.0

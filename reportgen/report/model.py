@@ -8,13 +8,15 @@ from pydantic.json_schema import SkipJsonSchema
 
 from reportgen.report.figures import Estimate, Figures, Part, Results
 from reportgen.report.gates import Gate, Verdict
-from reportgen.report.profile import Profile
-from reportgen.report.ranking import Ranking
-from reportgen.report.recheck import Recheck
-from reportgen.report.regression import Regression
+from reportgen.report.own_metrics import OwnMetric, registry_with
+from reportgen.report.recheck import Profile, Recheck
+from reportgen.report.regression_details import Regression
+from reportgen.report.run_ranking import Ranking
 from reportgen.settings.criteria import Rule
 from reportgen.settings.inputs import Scale
 from reportgen.settings.stored import StoredSettings
+from reportgen.stats.metrics.metric_kinds import Metric
+from reportgen.stats.metrics.registry import Registry
 
 SCHEMA_VERSION = 1
 
@@ -333,6 +335,8 @@ class Report(Part):
     thresholds: tuple[Threshold, ...]
     operating: str | None
     """None for a model's own decisions, for multiclass, and for raw scores with no threshold set."""
+    own_metrics: tuple[OwnMetric, ...] = Field((), exclude_if=lambda own: not own)
+    """The description of each metric in this report that does not come with reportgen."""
     capacity: float | None = None
     """The share of cases that can be reviewed: the operating rule's, else the first rule's that has one."""
     candidate: Results
@@ -368,3 +372,12 @@ class Report(Part):
     excerpt: Excerpt | None = None
     # A policy's templates have no folder, so they travel here to the bundle. `report.json` leaves them out.
     policy_templates: SkipJsonSchema[dict[str, str]] = Field({}, exclude=True)
+
+    @property
+    def metrics(self) -> Registry:
+        """The shipped metrics, followed by this report's own."""
+        return registry_with(self.own_metrics)
+
+    def metric(self, key: str) -> Metric:
+        """Return the description of any metric that the report holds, shipped or not."""
+        return self.metrics[key]

@@ -1,4 +1,4 @@
-"""What a recheck adds to the Report of the new data."""
+"""How the cases were spread, which is all that a recheck needs of the rows."""
 
 from datetime import date, datetime
 from math import isclose
@@ -6,10 +6,30 @@ from typing import Literal, Self
 
 from reportgen.report.figures import Part, Results
 from reportgen.report.gates import Gate, Verdict
-from reportgen.report.profile import Profile
 from reportgen.report.signoff import SignOffState
 from reportgen.settings.inputs import Scale
-from reportgen.stats.catalogue import split_key
+
+
+class Histogram(Part):
+    """One output of the model: a score, a predicted number or a predicted class."""
+
+    name: str = ""
+    """The label, if the model gives one such output for each."""
+    edges: tuple[float, ...]
+    """Rising. An edge belongs to the bin above it."""
+    shares: tuple[float, ...]
+    """Weighted, and one more than the edges."""
+    classes: tuple[str, ...] = ()
+    """What the bins stand for, if the output is a predicted class."""
+
+
+class Profile(Part):
+    size: float
+    """The number of independent cases of equal weight that the rows are at least worth."""
+    outputs: tuple[Histogram, ...]
+    groups: dict[str, dict[str, float]] = {}
+    """Each group's weighted share, by slice. Periods are left out."""
+
 
 _TELLING = (
     *("rows", "accuracy", "roc_auc", "average_precision", "log_loss"),
@@ -74,7 +94,7 @@ class Signed(Part):
     @property
     def standing_gates(self) -> list[Gate]:
         """Those that the new cases alone can settle, as they need no champion and limit no total."""
-        return [gate for gate in self.gates if not (gate.compares or split_key(gate.metric)[0].is_total)]
+        return [gate for gate in self.gates if not (gate.compares or gate.definition.is_total)]
 
 
 class Shift(Part):

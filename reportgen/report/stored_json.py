@@ -1,12 +1,10 @@
 """A Report as the bytes of `report.json`, and back."""
 
-from collections.abc import Iterable, Iterator
-
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
 from reportgen.errors import ReportgenError, quoted
-from reportgen.report.model import SCHEMA_VERSION, Report, Slice
+from reportgen.report.model import SCHEMA_VERSION, Report
 
 
 class _Versioned(BaseModel):
@@ -14,25 +12,13 @@ class _Versioned(BaseModel):
 
 
 def dump_report(report: Report) -> bytes:
-    """One top-level key a line. Classes and groups, which can be thousands, leave out what is None."""
-    small = report.model_dump(mode="json", exclude={"candidate", "slices"})
-    values = {key: [to_json(value)] for key, value in small.items()}
-    values["candidate"] = [to_json(report.candidate, exclude_none=True)]
-    values["slices"] = [b"[", *_between(b",", map(_dump_slice, report.slices)), b"]"]
-    lines = ([b'"%s": ' % key.encode(), *values[key]] for key in Report.model_fields if key in values)
-    return b"".join([b"{\n", *_between(b",\n", lines), b"\n}\n"])
-
-
-def _dump_slice(slice_: Slice) -> list[bytes]:
-    head = to_json(slice_, exclude={"groups"}).removesuffix(b"}")
-    groups = ([to_json(group, exclude_none=True)] for group in slice_.groups)
-    return [head, b',"groups":[', *_between(b",", groups), b"]}"]
-
-
-def _between(separator: bytes, items: Iterable[list[bytes]]) -> Iterator[bytes]:
-    """In pieces, which are joined once: the whole can be hundreds of megabytes."""
-    for at, pieces in enumerate(items):
-        yield from [separator, *pieces] if at else pieces
+    """Return the bytes of `report.json`. Classes and groups, of which there can be thousands, omit nulls."""
+    stored = report.model_dump(mode="json", exclude={"candidate": True, "slices": {"__all__": {"groups"}}})
+    stored["candidate"] = report.candidate.model_dump(mode="json", exclude_none=True)
+    for entry, one in zip(stored["slices"], report.slices, strict=True):
+        # A generator is written one group at a time, so that hundreds of megabytes are never held twice.
+        entry["groups"] = (group.model_dump(exclude_none=True) for group in one.groups)
+    return to_json({key: stored[key] for key in Report.model_fields if key in stored}) + b"\n"
 
 
 def parse_report(content: bytes, place: object) -> Report:

@@ -7,12 +7,14 @@ from pydantic import (
     AfterValidator,
     Field,
     FiniteFloat,
+    ValidationInfo,
     model_validator,
 )
 
 from reportgen.errors import quoted, suggestion
 from reportgen.settings.section import Section, Text
-from reportgen.stats.catalogue import CLASSIFIER_KEYS, GATEABLE_KEYS, METRICS, REGRESSION_KEYS, split_key
+from reportgen.stats.metrics.metric_kinds import Metric
+from reportgen.stats.metrics.registry import CLINICAL_NAMES, Registry
 
 EVERY_CLASS = "*"
 BAND = "band"
@@ -24,32 +26,43 @@ BAND_METRICS = {
     "precision": "precision",
 }
 """What a gate can ask of a band, and what that is called when the band alone is flagged."""
-CLINICAL_NAMES = {"sensitivity": "recall", "ppv": "precision"}
 
 
-def _gateable(key: str) -> str:
-    key = CLINICAL_NAMES.get(key, key)
-    if key in METRICS and key not in GATEABLE_KEYS:
-        instead = "within_tolerance" if key in REGRESSION_KEYS[1:] else "flag_rate or recall"
+def _registry(info: ValidationInfo) -> Registry | None:
+    """Return the run's metrics, which the caller passes as the context of the validation.
+
+    Settings that are read from a stored report have no context, so their metric keys go unchecked.
+    """
+    return info.context if isinstance(info.context, Registry) else None
+
+
+def _gateable(key: str, info: ValidationInfo) -> str:
+    key, metrics = CLINICAL_NAMES.get(key, key), _registry(info)
+    if metrics and key not in metrics:
+        raise ValueError(f"no metric {quoted(key)}. {suggestion(key, metrics.gateable_keys)}")
+    if metrics and not metrics[key].has_interval:
+        instead = "flag_rate or recall" if "binary" in metrics[key].tasks else "within_tolerance"
         raise ValueError(f"{quoted(key)} has no interval to judge. Use a rate, such as {instead}.")
-    if key not in GATEABLE_KEYS:
-        raise ValueError(f"no metric {quoted(key)}. {suggestion(key, GATEABLE_KEYS)}")
     return key
 
 
-def _tunable(key: str) -> str:
+def _tunable(key: str, info: ValidationInfo) -> str:
     key = CLINICAL_NAMES.get(key, key)
-    tunable = [name for name in GATEABLE_KEYS if name in METRICS and METRICS[name].at_threshold]
-    tunable = [name for name in tunable if name in CLASSIFIER_KEYS]
-    # Its exchange rate is the threshold itself, so it cannot compare one threshold with another.
-    tunable.remove("net_benefit")
-    if key not in tunable:
-        raise ValueError(f"no metric {quoted(key)} that can choose a threshold. {suggestion(key, tunable)}")
+    if metrics := _registry(info):
+        at_threshold = [
+            m.key for m in metrics.for_task("binary") if m.at_threshold and m.has_interval and m.better
+        ]
+        # Net benefit takes its exchange rate from the threshold, so it cannot compare one with another.
+        tunable = [name for name in at_threshold if name != "net_benefit"]
+        if key not in tunable:
+            raise ValueError(
+                f"no metric {quoted(key)} that can choose a threshold. {suggestion(key, tunable)}"
+            )
     return key
 
 
-def _check_in_range(key: str, limit: float) -> None:
-    low, high = split_key(key)[0].range
+def _check_in_range(metric: Metric, limit: float) -> None:
+    key, (low, high) = metric.key, metric.range
     if not low <= limit <= high:
         raise ValueError(f"{key} lies between {low:g} and {high:g}, not at {limit:g}. Write 80% as 0.8.")
 
@@ -106,13 +119,15 @@ class Rule(Section):
     """Multilabel: fixed values by label, with `"*"` for all others. The rule solves those left."""
 
     @model_validator(mode="after")
-    def _check(self) -> Self:
+    def _check(self, info: ValidationInfo) -> Self:
         if not self.is_solved and not self.per_label:
             raise ValueError("an empty rule. Give capacity, best or at_least.")
+        if (metrics := _registry(info)) is None:
+            return self
         for key, floor in self.at_least.items():
-            if METRICS[key].better != "higher":
+            if metrics[key].better != "higher":
                 raise ValueError(f"at_least cannot hold {key}, where lower is better. Use its opposite.")
-            _check_in_range(key, floor)
+            _check_in_range(metrics[key], floor)
         return self
 
     @property
@@ -157,7 +172,7 @@ class GateSettings(Section):
     """Whether the gate counts towards the verdict."""
 
     @model_validator(mode="after")
-    def _check(self) -> Self:
+    def _check(self, info: ValidationInfo) -> Self:
         if len(self._limits()) != 1:
             raise ValueError(
                 f"{len(self._limits())} limits. Give one of at_least, at_most, max_worsening, max_gap and "
@@ -166,18 +181,19 @@ class GateSettings(Section):
         requirement, limit = self.limit
         if self.group is not None and (self.slice is None or requirement in BETWEEN_GROUPS):
             raise ValueError("group picks one group to judge. Give it with slice, and at_least or at_most.")
+        if requirement in BETWEEN_GROUPS and self.slice is None:
+            raise ValueError(f"{requirement} compares groups. Name their slice with slice: NAME.")
+        if (metrics := _registry(info)) is None:
+            return self
         if requirement in BETWEEN_GROUPS:
-            self._check_between_groups(requirement, limit)
+            self._check_between_groups(metrics[self.metric], requirement, limit)
         elif requirement != "max_worsening":
-            _check_in_range(self.metric, limit)
-        elif split_key(self.metric)[0].better is None:
+            _check_in_range(metrics[self.metric], limit)
+        elif metrics[self.metric].better is None:
             raise ValueError(f"{self.metric} is neither better high nor low. Use at_least or at_most.")
         return self
 
-    def _check_between_groups(self, requirement: Requirement, limit: float) -> None:
-        metric = split_key(self.metric)[0]
-        if self.slice is None:
-            raise ValueError(f"{requirement} compares groups. Name their slice with slice: NAME.")
+    def _check_between_groups(self, metric: Metric, requirement: Requirement, limit: float) -> None:
         if metric.is_total:
             raise ValueError(f"{self.metric} grows with a group's size. Use a figure per case.")
         if requirement == "max_gap" and limit >= metric.range[1] - metric.range[0]:

@@ -10,6 +10,7 @@ from reportgen.settings.keys import Key
 from reportgen.settings.messages import problem
 from reportgen.settings.model import threshold_name
 from reportgen.settings.paths import is_uri
+from reportgen.stats.metrics.registry import SHIPPED
 
 Tree = dict[str, Any]
 
@@ -53,7 +54,7 @@ def broken_references(given: Tree) -> Iterator[str]:
             )
     for group, field in (("gates", "metric"), ("thresholds", "best")):
         for name, entry in _entries(given, group):
-            if (key := entry.get(field)) in ("cost", "cost_per_case") and "costs" not in given:
+            if SHIPPED[key := str(entry.get(field))].needs == "costs" and "costs" not in given:
                 yield problem(
                     (group, name, field), f'"{key}" needs costs. Set costs.false_positive and false_negative.'
                 )

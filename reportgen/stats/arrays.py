@@ -1,5 +1,6 @@
 """Names for the array types that the numbers are made of."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,3 +9,17 @@ from numpy.typing import NDArray
 Flags = NDArray[np.bool_]
 Floats = NDArray[np.floating[Any]]
 Indices = NDArray[np.integer[Any]]
+
+
+BLOCK = 1 << 16
+
+
+def blocks(rows: int, size: int = BLOCK) -> Iterator[slice]:
+    """Row ranges small enough for temporary arrays to stay in the processor's cache."""
+    return (slice(start, start + size) for start in range(0, rows, size))
+
+
+def row_blocks(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
+    """Each laid out row after row. A table that is stored by column is then never copied whole."""
+    size = max(4 * BLOCK // array[:1].size, 1) if array.size else 1
+    return (np.ascontiguousarray(array[rows]) for rows in blocks(len(array), size))

@@ -5,12 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.stats.arrays import Floats
-from reportgen.stats.blocks import blocks
-from reportgen.stats.exposure import UNSEEN, Exposure, normal_interval
-from reportgen.stats.intervals import Interval, gamma
-from reportgen.stats.population import Population
-from reportgen.stats.sample import times
+from reportgen.stats.arrays import Floats, blocks
+from reportgen.stats.intervals import Interval, Z, gamma, quantile
+from reportgen.stats.sample import Population, small_sample_factor, times
+from reportgen.stats.unseen_failure_bound import UNSEEN, FailureBound, normal_interval
 
 
 class Amounts(NamedTuple):
@@ -18,8 +16,6 @@ class Amounts(NamedTuple):
     """Gives a range of rows at a time, so that they never all need to be in memory."""
     most: Floats | float
     """The most that a case, or a case of each class, could have come to."""
-    sums: tuple[float, float] | None = None
-    """Of the amounts and of their squares, if rows have no weights and these are known already."""
 
     def minus(self, other: "Amounts") -> "Amounts":
         return Amounts(
@@ -35,45 +31,137 @@ def mean_interval(amounts: Amounts, population: Population) -> Interval:
 
 def signed_mean_interval(amounts: Amounts, population: Population) -> tuple[Interval, bool]:
     """For differences between two models' amounts, as `normal_interval` gives it."""
-    return normal_interval(*_moments(amounts, population), lambda: exposure_of_mean(amounts, population))
+    return normal_interval(*_moments(amounts, population), lambda: failure_bound_of_mean(amounts, population))
 
 
-def exposure_of_mean(amounts: Amounts, population: Population) -> Exposure:
+def failure_bound_of_mean(amounts: Amounts, population: Population) -> FailureBound:
     values = amounts.of_rows(slice(None))
     mean, reach = (
         float(np.average(values, weights=population.sample.mass)),
         UNSEEN * _step(amounts, population),
     )
-    return Exposure(mean, mean - reach, mean + reach, population.spread((values - mean) / population.mass))
+    return FailureBound(
+        mean, mean - reach, mean + reach, population.spread((values - mean) / population.mass)
+    )
 
 
 def _step(amounts: Amounts, population: Population) -> float:
     return float((population.unit * amounts.most).max()) / population.mass
 
 
-def _sums(amounts: Amounts, population: Population) -> tuple[float, float, float]:
-    """The amounts by weight, then by squared weight, and their squares by squared weight."""
-    if amounts.sums:
-        total, second = amounts.sums
-        return total, total, second
-    sample = population.sample
-    total = first = second = 0.0
-    for block in blocks(len(population.label)):
-        amount = amounts.of_rows(block)
-        block_total = float(times(amount, sample.mass, block).sum())
-        spread = times(amount, sample.square, block)
-        total += block_total
-        first += block_total if sample.weight is None else float(spread.sum())
-        second += float(np.einsum("i,i", spread, amount))
-    return total, first, second
-
-
 def _moments(amounts: Amounts, population: Population) -> tuple[float, float]:
-    """The mean and its variance."""
+    """Return the mean of the amounts, and the variance of that mean."""
     sample, rows = population.sample, len(population.label)
-    total, first, second = _sums(amounts, population)
+    total = first = second = 0.0
+    for block in blocks(rows):
+        amount = amounts.of_rows(block)
+        by_square = times(amount, sample.square, block)
+        total += float(times(amount, sample.mass, block).sum())
+        first += float(by_square.sum())
+        second += float(np.einsum("i,i", by_square, amount))
     mean = total / population.mass
     if population.cluster is not None:
         return mean, population.spread((amounts.of_rows(slice(None)) - mean) / population.mass).variance
     square = rows if sample.square is None else float(sample.square.sum())
     return mean, max(second - 2 * mean * first + mean**2 * square, 0.0) / population.mass**2
+
+
+Columns = Callable[[slice], Floats]
+"""A new array of amounts by rows, for a range of rows at a time, so that all are never in memory."""
+
+# Student's quantile is then the normal one to five digits, and SciPy need not be loaded.
+_MANY_CASES = 1e5
+
+
+class Moments(NamedTuple):
+    mean: Floats
+    independent: Floats
+    """The covariance of the means, were rows independent."""
+    clustered: Floats | None
+    student: float
+    """Raises a variance so that the normal quantile gives Student's interval. Infinite with no freedom."""
+    largest_cluster: Floats | None = None
+    """The most that one cluster adds to each mean."""
+
+    def take(self, positions: list[int]) -> "Moments":
+        """Return the moments of the amounts at these positions alone."""
+        square = np.ix_(positions, positions)
+        return Moments(
+            self.mean[positions],
+            self.independent[square],
+            None if self.clustered is None else self.clustered[square],
+            self.student,
+            None if self.largest_cluster is None else self.largest_cluster[positions],
+        )
+
+    def variance(self, gradient: Floats) -> float:
+        """Of a function of the means, by the delta method. Clusters never lower it."""
+        covariances = [self.independent] if self.clustered is None else [self.independent, self.clustered]
+        return max(0.0, *(float(gradient @ each @ gradient) for each in covariances)) * self.student
+
+    def plain_variance(self, gradient: Floats) -> float:
+        """For a method that has its own allowance for few cases, though not for few clusters."""
+        is_plain = self.clustered is None and self.student < np.inf
+        return (self._replace(student=1.0) if is_plain else self).variance(gradient)
+
+
+def moments_of(columns: Columns, population: Population) -> Moments:
+    """In one pass. Sums are taken about the first rows' mean, so that large amounts lose no digits."""
+    sample, cluster = population.sample, population.cluster
+    origin, sums, weighted_sums, products = np.zeros((4, 1))
+    by_cluster: list[Floats] = []
+    for block in blocks(len(population.label)):
+        values = columns(block)
+        if not block.start:
+            origin = values.mean(axis=1)
+        values -= origin[:, None]
+        massed = times(values, sample.mass, block)
+        squared = massed if sample.weight is None else times(values, sample.square, block)
+        of_block = massed.sum(axis=1)
+        sums = sums + of_block
+        weighted_sums = weighted_sums + (of_block if sample.weight is None else squared.sum(axis=1))
+        products = products + squared @ values.T
+        if cluster is not None:
+            by_cluster = by_cluster or list(np.zeros((len(values), len(population.cluster_mass))))
+            for totals, amounts in zip(by_cluster, massed, strict=True):
+                np.add.at(totals, cluster[block], amounts)
+    mass, square = population.mass, population.mass**2 / population.effective_cases
+    shift = sums / mass
+    crossed = np.outer(shift, weighted_sums)
+    independent = (products - crossed - crossed.T + square * np.outer(shift, shift)) / mass**2
+    if cluster is None:
+        cases = population.effective_cases
+        student = _student(cases - 1) * cases / (cases - 1) if cases >= 1.5 else np.inf
+        return Moments(origin + shift, independent, None, student)
+    largest = np.array(
+        [
+            np.max(totals + start * population.cluster_mass)
+            for totals, start in zip(by_cluster, origin, strict=True)
+        ]
+    )
+    for totals, step in zip(by_cluster, shift, strict=True):
+        totals -= step * population.cluster_mass
+    freedom = population.freedom.min()
+    clustered = np.array([[one @ other for other in by_cluster] for one in by_cluster])
+    clustered *= (small_sample_factor(freedom) / mass) ** 2
+    student = _student(freedom) if freedom >= 0.5 else np.inf
+    return Moments(origin + shift, independent, clustered, student, largest / mass)
+
+
+def skewness_of_mean(amounts: Callable[[slice], Floats], mean: float, population: Population) -> float:
+    """That of the amounts over the root of their number; with clusters, that of the clusters' sums."""
+    sample, second, third = population.sample, 0.0, 0.0
+    if population.cluster is not None:
+        sums = np.bincount(population.cluster, times(amounts(slice(None)) - mean, sample.mass))
+        second, third = float(sums @ sums), float(np.square(sums) @ sums)
+    else:
+        for block in blocks(len(population.label)):
+            centred = amounts(block) - mean
+            squares = times(np.square(centred), sample.square, block)
+            second += float(squares.sum())
+            third += float(np.einsum("i,i", squares, times(centred, sample.weight, block)))
+    return third / second**1.5 if second > 0 else 0.0
+
+
+def _student(freedom: float) -> float:
+    return float(quantile(np.inf if freedom > _MANY_CASES else freedom) / Z) ** 2

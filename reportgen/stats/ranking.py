@@ -1,18 +1,19 @@
 """Each class's scores, sorted once. Curves, rules and ranking metrics all search them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
-from reportgen.stats.arrays import Flags, Floats, Indices
-from reportgen.stats.bins import Bins
-from reportgen.stats.cells import Cells
-from reportgen.stats.cores import on_both_cores
-from reportgen.stats.lazy import lazy
-from reportgen.stats.metric import Influence, Tally
-from reportgen.stats.ordering import distinct, order_of, sorted_among
-from reportgen.stats.sample import Sample, times
+from reportgen.stats.arrays import Flags, Floats, Indices, blocks
+from reportgen.stats.confusion_tables import Cells
+from reportgen.stats.intervals import Interval, logit_wald, newcombe, wilson
+from reportgen.stats.metrics.metric_kinds import Influence, OfRanking, Tally
+from reportgen.stats.sample import Population, Sample, Spread, times
+from reportgen.stats.sorting import Bins, order_of
+from reportgen.stats.unseen_failure_bound import UNSEEN, FailureBound, normal_interval
 
 # From here on, empty bins cost more time and memory than finding them does.
 _MANY_LEVELS = 50_000
@@ -25,11 +26,12 @@ class SortedScores:
         self._all_scores, self._members, self._sample = score, members, sample
         if sample.mass is None:
             # Sorting values is several times faster than finding their order.
-            self.scores = sorted_among(score, members)
+            self.scores = score[members]
+            self.scores.sort()
         else:
             self.scores = score[self._rows]
 
-    @lazy
+    @cached_property
     def _rows(self) -> Indices:
         rows = np.flatnonzero(self._members)
         return rows[order_of(self._all_scores[rows])]
@@ -37,11 +39,11 @@ class SortedScores:
     def _running(self, per_row: Floats | None) -> Floats | None:
         return None if per_row is None else np.concatenate([[0.0], np.cumsum(per_row[self._rows])])
 
-    @lazy
+    @cached_property
     def _running_mass(self) -> Floats | None:
         return self._running(self._sample.mass)
 
-    @lazy
+    @cached_property
     def _running_square(self) -> Floats | None:
         return self._running_mass if self._sample.weight is None else self._running(self._sample.square)
 
@@ -73,13 +75,13 @@ class SortedScores:
 
     def cells(self, edges: Floats) -> Floats:
         """Between edges, wherever there are rows: the mean score, the weight and the squared weight."""
-        positions = distinct(np.append(0, self.positions(edges)))
+        positions = np.unique(np.append(0, self.positions(edges)))
         starts, own_mass = positions[:-1], self._mass
         mass = np.diff(positions) if own_mass is None else np.add.reduceat(own_mass, starts)
         total = np.add.reduceat(times(self.scores, own_mass), starts, dtype=np.float64)
         return np.array([total / mass, mass, np.diff(self.square_below(positions))])
 
-    @lazy
+    @cached_property
     def _mass(self) -> Floats | None:
         return None if self._sample.mass is None else self._sample.mass[self._rows]
 
@@ -98,11 +100,11 @@ class Ranking:
     def __init__(self, label: Flags, score: Floats, sample: Sample) -> None:
         self.label, self.score, self.sample = label, score, sample
 
-    @lazy
+    @cached_property
     def negatives(self) -> SortedScores:
         return SortedScores(self.score, ~self.label, self.sample)
 
-    @lazy
+    @cached_property
     def positives(self) -> SortedScores:
         return SortedScores(self.score, self.label, self.sample)
 
@@ -122,16 +124,16 @@ class Ranking:
         total: Floats = cleared[-1] - cleared[:-1] + missed[:-1]
         return total
 
-    @lazy
+    @cached_property
     def levels(self) -> Floats:
         """The distinct scores of the positives, lowest first: the only places where recall changes."""
-        return distinct(self.positives.scores)
+        return np.unique(self.positives.scores)
 
-    @lazy
+    @cached_property
     def _bins(self) -> Bins:
         return Bins.around(self.levels, self.negatives.scores if len(self.levels) > _MANY_LEVELS else None)
 
-    @lazy
+    @cached_property
     def tallies(self) -> tuple[Tally, Tally]:
         """The weight in each bin, and the sum of the squared weights."""
         edges = self._bins.edges
@@ -143,11 +145,10 @@ class Ranking:
             positive = self.positives.per_bin(edges)[0]
             tally = Tally(positive, _between(None, below) - positive)
             return tally, tally
-        sides = on_both_cores(lambda side: side.per_bin(edges), (self.positives, self.negatives), len(edges))
-        mass, square = zip(*sides, strict=True)
+        mass, square = zip(self.positives.per_bin(edges), self.negatives.per_bin(edges), strict=True)
         return Tally(*mass), Tally(*square)
 
-    @lazy
+    @cached_property
     def sizes(self) -> Floats:
         """Kish's effective numbers of negatives and of positives."""
         mass, square = self.tallies
@@ -165,7 +166,7 @@ class Ranking:
             table *= factors[:, None]
         return table.take(self.slots)
 
-    @lazy
+    @cached_property
     def slots(self) -> Indices:
         """Each row's bin, lowest first, with the positives' after all the negatives'."""
         slots = self._bins.of(self.score)
@@ -186,3 +187,149 @@ def _between(running: Floats | None, positions: Indices) -> Floats:
     within[0] = below[0]
     np.subtract(below[1:], below[:-1], out=within[1:])
     return within[::-1]
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """A ranking metric of one model. Both classes must be present."""
+
+    metric: OfRanking
+    ranking: Ranking
+    population: Population
+
+    @cached_property
+    def influence(self) -> Influence:
+        return self.metric.compute(self.ranking.tallies[0])
+
+    def interval(self) -> Interval:
+        value = min(max(self.influence.value, 0.0), 1.0)
+        negatives, positives = (self.ranking.sizes / self._design_effect()).tolist()
+        if self.metric.form == "largest gap":
+            # It holds at every threshold at once, so it allows for having picked the best.
+            half = float(np.sqrt(np.log(2 / 0.05) / 2 * (1 / positives + 1 / negatives)))
+            return Interval(value, max(value - half, 0.0), min(value + half, 1.0))
+        if self.metric.form == "mean over pairs":
+            delong, score = logit_wald(value, self._variance), newcombe(value, positives, negatives)
+            return Interval(value, min(delong[0], score[0]), max(delong[1], score[1]))
+        if value > 1 - 1e-9:
+            return Interval(value, float(wilson(1.0, positives)[0]), 1.0)
+        # Boyd, Eng and Page (2013) take the variance of a share of the positives.
+        binomial = value * (1 - value) / positives
+        return Interval(
+            value, *logit_wald(value, binomial if self.population.is_plain else max(binomial, self._variance))
+        )
+
+    def minus(self, other: "Ranked") -> tuple[Interval, bool]:
+        """The paired difference: for ROC AUC, that of DeLong, DeLong and Clarke-Pearson (1988)."""
+        variance, value = self._spread(other).variance, self.influence.value - other.influence.value
+        return normal_interval(value, variance, lambda: self.failure_bound(other))
+
+    def failure_bound(self, other: "Ranked | None") -> FailureBound:
+        value, (worst, best) = self.influence.value, self._with_unseen()
+        if other is None:
+            return FailureBound(value, worst.min(), best.max(), self._spread())
+        (their_worst, their_best), value = other._with_unseen(), value - other.influence.value
+        return FailureBound(
+            value, (worst - their_best).min(), (best - their_worst).max(), self._spread(other)
+        )
+
+    def _with_unseen(self) -> tuple[Floats, Floats]:
+        """The metric with unseen negatives, and with unseen positives: ranked at worst, and at best."""
+        tally, (negatives, positives) = self.ranking.tallies[0], UNSEEN * self.population.unit
+
+        def value(on_top: tuple[float, float], below: tuple[float, float]) -> float:
+            padded = (
+                np.concatenate([[a], bins, [b]]) for a, bins, b in zip(on_top, tally, below, strict=True)
+            )
+            return self.metric.compute(Tally(*padded)).value
+
+        worst = value((0, negatives), (0, 0)), value((0, 0), (positives, 0))
+        return np.array(worst), np.array([value((0, 0), (0, negatives)), value((positives, 0), (0, 0))])
+
+    @cached_property
+    def _sample_factor(self) -> Floats:
+        """DeLong's variances divide by n - 1."""
+        return self.ranking.sizes / np.maximum(self.ranking.sizes - 1, 0.5)
+
+    @cached_property
+    def _variance_if_independent(self) -> float:
+        square, (_, positive, negative) = self.ranking.tallies[1], self.influence
+        return float(self._sample_factor @ [square.negative @ negative**2, square.positive @ positive**2])
+
+    @cached_property
+    def _variance(self) -> float:
+        independent = self._variance_if_independent
+        return independent if self.population.cluster is None else max(self._spread().variance, independent)
+
+    def _design_effect(self) -> float:
+        """The factor by which clusters raise the variance."""
+        if self.population.cluster is None:
+            return 1.0
+        if self._variance_if_independent > 1e-24:
+            return self._variance / self._variance_if_independent
+        # With no error to go by, a cluster counts as one case.
+        masses = [bins.sum() for bins in self.ranking.tallies[0][::-1]]
+        return float((self.population.unit * self.ranking.sizes / masses).max())
+
+    def _spread(self, other: "Ranked | None" = None) -> Spread:
+        """Return the spread of the metric, or of its difference. With clusters it is Obuchowski's (1997)."""
+        factors = np.sqrt(self._sample_factor) if self.population.cluster is None else np.ones(2)
+        influence = self.ranking.influence_of_rows(self.influence, factors)
+        if other is not None:
+            influence -= other.ranking.influence_of_rows(other.influence, factors)
+        return self.population.spread(influence, by_class=True)
+
+
+_SCORES_AT_ONCE = 1 << 17
+# Counting a sorted tile takes a search for every bin, however few its scores.
+_SCORES_A_BIN = 16
+
+
+class Pooled:
+    """All scores are first taken for negatives, and the few true ones then put right."""
+
+    def __init__(self, label: Indices | Flags, score: Floats, sample: Sample) -> None:
+        """Scores are rows by classes. `label` has each row's class, or is rows by classes too."""
+        self._score, self._mass = score, sample.mass
+        true = np.nonzero(label) if label.ndim > 1 else (np.arange(len(label)), label)
+        self._bins = Bins.around(np.unique(score[true]))
+        self._true_rows, self._true_bins = true[0], self._bins.of(score[true])
+
+    def tally(self) -> Tally:
+        mass = None if self._mass is None else self._mass[self._true_rows]
+        positive = np.bincount(self._true_bins, mass, len(self._bins)).astype(np.float64, copy=False)
+        return Tally(positive[::-1], np.maximum(self._per_bin() - positive, 0.0)[::-1])
+
+    def influence_of_rows(self, influences: Sequence[Influence]) -> Floats:
+        """For each, its sum over a row's scores."""
+        table = np.stack([each.negative[::-1] for each in influences], axis=-1)
+
+        def summed(rows: slice) -> Floats:
+            bins = (self._bins.of(tile.ravel()).reshape(tile.shape) for tile in _tiles(self._score[rows]))
+            return np.transpose(sum(table.take(each, axis=0).sum(axis=0) for each in bins))
+
+        sums = np.hstack([summed(rows) for rows in blocks(len(self._score), _SCORES_AT_ONCE)])
+        for of_rows, each in zip(sums, influences, strict=True):
+            np.add.at(of_rows, self._true_rows, (each.positive - each.negative)[::-1][self._true_bins])
+        return sums
+
+    def _per_bin(self) -> Floats:
+        """The weight of all scores, lowest bin first."""
+        total = np.zeros(len(self._bins))
+        if self._mass is None:
+            # Scores in the lowest bin, often most of them, sort in no time once they are all the same.
+            lowest = np.nextafter(self._bins.edges[0], -np.inf, dtype=self._score.dtype)
+            for tile in _tiles(self._score, max(_SCORES_AT_ONCE, _SCORES_A_BIN * len(self._bins))):
+                (scores := np.maximum(tile, lowest).ravel("K")).sort()
+                below = np.searchsorted(scores, self._bins.edges)
+                total += np.diff(below, prepend=0, append=tile.size)
+        else:
+            for tile in _tiles(self._score):
+                np.add.at(total, self._bins.of(tile.ravel()), np.tile(self._mass, len(tile)))
+        return total
+
+
+def _tiles(score: Floats, size: int = _SCORES_AT_ONCE) -> Iterator[Floats]:
+    """Classes by rows: about this many scores, or all of one class."""
+    rows, classes = score.shape
+    return (score.T[some] for some in blocks(classes, max(size // rows, 1)))

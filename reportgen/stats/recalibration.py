@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from reportgen.stats.arrays import Flags, Floats
 
@@ -32,10 +33,6 @@ class Chances(NamedTuple):
         """No finite slope fits best when the classes do not overlap."""
         positive, negative = self.logit[self.label], self.logit[~self.label]
         return bool(positive.min() >= negative.max() or positive.max() <= negative.min())
-
-
-def expit(logit: Floats) -> Floats:
-    return np.asarray(1 / (1 + np.exp(-logit)))
 
 
 @dataclass(frozen=True)

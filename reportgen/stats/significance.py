@@ -1,15 +1,12 @@
 """Tests that tell a pattern from luck."""
 
-from collections.abc import Sequence
-from math import erfc, exp, lgamma, log, sqrt
+from math import erfc, sqrt
 
 import numpy as np
 
 from reportgen.stats.arrays import Floats
 from reportgen.stats.intervals import Z
 from reportgen.stats.rounding import ROUNDING
-
-_TERMS = 20_000
 
 
 def cases_behind(share: float, bound: float) -> float:
@@ -31,26 +28,24 @@ def rao_scott_lower(share: float, size: float, other_share: float, other_size: f
 
 
 def fisher_lower(hits: int, size: int, other_hits: int, other_size: int) -> float:
-    """The one-sided p-value of Fisher's exact test that the first share is the lower."""
-    all_hits, everyone = hits + other_hits, size + other_size
-    if hits * everyone >= all_hits * size:
+    """Return the one-sided p-value of Fisher's exact test that the first share is the lower."""
+    if hits * other_size >= other_hits * size:
         return 1.0
-    chance = _log_choose(size, hits) + _log_choose(other_size, other_hits) - _log_choose(everyone, all_hits)
-    fewest = max(all_hits - other_size, hits - _TERMS, 0)
-    k = np.arange(hits, fewest, -1, dtype=np.float64)
-    ratios = k * (other_size - all_hits + k) / ((size - k + 1) * (all_hits - k + 1))
-    return exp(chance) * (1 + float(np.cumprod(ratios).sum()))
+    # `scipy.stats` is slow to import, and only a small, weak group gets this far.
+    from scipy.stats import hypergeom
+
+    return float(hypergeom.cdf(hits, size + other_size, hits + other_hits, size))
 
 
 def binomial_tail(hits: int, size: int, chance: float) -> float:
-    """The chance of a count at least so far from the expected one, on the side where it lies."""
+    """Return the chance of a count at least this far from the expected one, on the side where it lies."""
+    from scipy.special import betainc
+
     if hits > size * chance:
         hits, chance = size - hits, 1 - chance
     if not 0 < chance < 1:
         return float(hits == size * chance)
-    first = _log_choose(size, hits) + hits * log(chance) + (size - hits) * log(1 - chance)
-    k = np.arange(hits, max(hits - _TERMS, 0), -1, dtype=np.float64)
-    return exp(first) * (1 + float(np.cumprod(k * (1 - chance) / ((size - k + 1) * chance)).sum()))
+    return float(betainc(size - hits, hits + 1, 1 - chance))
 
 
 def are_too_alike(first: Floats, second: Floats) -> bool:
@@ -65,16 +60,3 @@ def are_too_alike(first: Floats, second: Floats) -> bool:
     excess = first - total * share
     statistic = np.sum((excess**2 - (1 - 2 * share) * excess) / (total * share * (1 - share)) - 1)
     return bool(statistic < -3 * np.sqrt(np.sum(2 * (1 - 1 / total))) - ROUNDING * len(total))
-
-
-def holm(p_values: Sequence[float], level: float = 0.05) -> list[int]:
-    """The positions of the hypotheses that Holm's (1979) method rejects."""
-    order = sorted(range(len(p_values)), key=p_values.__getitem__)
-    for rank, position in enumerate(order):
-        if p_values[position] > level / (len(order) - rank):
-            return order[:rank]
-    return order
-
-
-def _log_choose(n: int, k: int) -> float:
-    return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)

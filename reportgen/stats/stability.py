@@ -4,9 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.stats.arrays import Floats
-from reportgen.stats.blocks import row_blocks
-from reportgen.stats.ordering import distinct
+from reportgen.stats.arrays import Floats, row_blocks
 
 LARGE_ENOUGH = 0.1
 """The customary limit. Alone, it fires in a third of samples of 200 with no shift at all."""
@@ -60,7 +58,7 @@ def bin_edges(values: Floats, mass: Floats | None) -> Floats:
     starts = np.concatenate([[values.min()], tenths]).astype(np.float64)
     starts, repeats = np.unique(starts, return_counts=True)
     ends = np.append(starts[repeats > 1], float(values.max()))
-    return distinct(np.sort(np.concatenate([just_below(starts), -just_below(-ends)])))
+    return np.unique(np.concatenate([just_below(starts), -just_below(-ends)]))
 
 
 def just_below(values: Floats) -> Floats:

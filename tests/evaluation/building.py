@@ -62,7 +62,7 @@ def report_of(label, score, settings=None, *, tuning=None, **arrays):
     test = predictions(label, score, **arrays)
     settings = {"slices": {name: {"column": name} for name in test.slices}} | (settings or {})
     origins = {"test": Origin(location="test")}
-    return assess(Inputs(Settings.model_validate(settings), test, origins.copy, tuning))
+    return assess(Inputs(Settings.model_validate(settings), test, origins, tuning))
 
 
 def random_binary(seed, rows=None):

@@ -21,7 +21,7 @@ def labelled(label, score, *, champion=None, groups=None, **sample):
 def report(label, score, settings=None, *, tuning=None, unscored=None, **arrays):
     test = labelled(label, score, **arrays)
     given = {"slices": {name: {"column": name} for name in test.slices}} | (settings or {})
-    return assess(Inputs(Settings.model_validate(given), test, dict, tuning, unscored=unscored))
+    return assess(Inputs(Settings.model_validate(given), test, {}, tuning, unscored=unscored))
 
 
 def example(seed=0, rows=300, labels=3, skill=2.0):

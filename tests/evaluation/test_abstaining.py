@@ -82,8 +82,8 @@ def test_rows_without_output_count_against_both_figures(gate):
     test = predictions(*answers(290, 10, 50), classes=3)
     settings = Settings(abstain_below=0.7, gates={"g": gate | {"at_least": 0.75}})
     unscored = replace(test, label=np.zeros(100, int), outputs={})
-    assert assess(Inputs(settings, test, dict)).gates[0].status == "pass"
-    assert assess(Inputs(settings, test, dict, unscored=unscored)).gates[0].note == "unscored-rows"
+    assert assess(Inputs(settings, test, {})).gates[0].status == "pass"
+    assert assess(Inputs(settings, test, {}, unscored=unscored)).gates[0].note == "unscored-rows"
 
 
 def test_a_champion_without_probabilities_is_not_compared():

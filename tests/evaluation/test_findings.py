@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 
 from reportgen.findings import KINDS
-from reportgen.stats.grid import Grid
+from reportgen.stats.score_grid import Grid
 from tests.evaluation.building import FRAUD, codes, columns, random_binary, report_of, seeds
 
 

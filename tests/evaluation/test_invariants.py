@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from reportgen.report.figures import NOTES
 from reportgen.report.model import Report
-from reportgen.stats.catalogue import GATEABLE_KEYS, METRICS, split_key
+from reportgen.stats.metrics.registry import SHIPPED
 from tests.evaluation.building import all_figures, random_binary, random_multiclass, report_of, seeds
 from tests.evaluation.labelled import example as labels_example
 from tests.evaluation.labelled import report as labels_report
@@ -36,7 +36,7 @@ def example(seed, multiclass):
 
 def assert_same(ours, theirs, skip_units=()):
     assert ours.keys() == theirs.keys()
-    places = [place for place in ours if split_key(place[-1])[0].unit not in skip_units]
+    places = [place for place in ours if SHIPPED[place[-1]].unit not in skip_units]
     one, other = (
         np.array([astuple(found[place])[:3] for place in places], dtype=float) for found in (ours, theirs)
     )
@@ -89,7 +89,7 @@ def test_copies_within_a_cluster_add_no_evidence():
         all_figures(report_of(label[copies], score[copies], cluster=copies)),
     )
     for key in ("recall", "precision", "mcc", "roc_auc", "average_precision", "brier"):
-        place = ("candidate", "0.5" if METRICS[key].at_threshold else None, key)
+        place = ("candidate", "0.5" if SHIPPED[key].at_threshold else None, key)
         assert copied[place].high - copied[place].low == pytest.approx(
             once[place].high - once[place].low, rel=0.03
         )
@@ -102,7 +102,7 @@ def test_a_figure_is_within_its_interval_and_range_or_says_why_it_is_undefined(s
     for place, found in figures(
         weight=random.uniform(0.2, 5, rows), cluster=random.integers(0, 9, rows)
     ).items():
-        metric = split_key(place[-1])[0]
+        metric = SHIPPED[place[-1]]
         if found.value is None:
             assert found.note in NOTES, place
         elif metric.has_interval:
@@ -115,8 +115,10 @@ def test_a_figure_is_within_its_interval_and_range_or_says_why_it_is_undefined(s
 def test_every_metric_that_can_be_gated_is_reported_with_an_interval():
     found = example(1, False)[2]() | example(1, True)[2]() | all_figures(every_kind_of_report(1))
     found |= all_figures(labels_report(*labels_example()[1:3]))
-    assert {place[-1] for place in found} == {*METRICS, *GATEABLE_KEYS}
-    assert {place[-1] for place, estimate in found.items() if estimate.low is not None} == set(GATEABLE_KEYS)
+    assert {place[-1] for place in found} == set(SHIPPED.all_keys)
+    assert {place[-1] for place, estimate in found.items() if estimate.low is not None} == set(
+        SHIPPED.gateable_keys
+    )
 
 
 @given(seeds)

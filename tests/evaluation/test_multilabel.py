@@ -5,7 +5,7 @@ from sklearn import metrics
 from statsmodels.stats.proportion import proportion_confint
 
 from reportgen.errors import ReportgenError
-from reportgen.evaluation.binary.calibration_figures import CALIBRATION_KEYS
+from reportgen.evaluation.classification.calibration import CALIBRATION_KEYS
 from reportgen.predictions import Predictions
 from reportgen.stats.intervals import Z
 from tests.evaluation.building import all_figures, codes, report_of

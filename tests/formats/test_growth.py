@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import reportgen
-from reportgen.evaluation.identity import identity_of
+from reportgen.evaluation.provenance import identity_of
 from reportgen.report.stored_json import parse_report
 from reportgen.settings.load import load_settings
 from reportgen.workflows.inputs import load
@@ -19,20 +19,15 @@ from tests.formats.test_format_1 import lost
 
 FROZEN = Path(__file__).parent / "1"
 ROOT = Path(__file__).parents[2]
-NEW_METRIC = """
-@Rate("jaccard", "Jaccard index", "Catches among all flagged or positive cases.")
-def jaccard(c):
-    return c.tp, c.fp + c.fn
-
-
-_OF_CLASSES = """
+START = "CLASSIFICATION_METRICS = ("
+NEW_METRIC = 'Rate("jaccard", "Jaccard index", "Catches among all.", compute=lambda c: (c.tp, c.fp + c.fn)),'
 
 
 def test_a_release_with_one_more_metric_verifies_the_format_1_bundle(tmp_path):
     shutil.copytree(ROOT / "reportgen", tmp_path / "later/reportgen")
     shutil.copytree(ROOT / "templates", tmp_path / "later/templates")
-    catalogue = tmp_path / "later/reportgen/stats/catalogue.py"
-    catalogue.write_text(catalogue.read_text().replace("_OF_CLASSES = ", NEW_METRIC))
+    catalogue = tmp_path / "later/reportgen/stats/metrics/classification_metrics.py"
+    catalogue.write_text(catalogue.read_text().replace(START, START + NEW_METRIC))
     stored = shutil.copytree(FROZEN, tmp_path / "stored")
 
     def later(*arguments):

@@ -13,7 +13,7 @@ from reportgen.settings import yaml_text
 from reportgen.settings.criteria import CLINICAL_NAMES, Requirement
 from reportgen.settings.keys import fields, section_at, sections
 from reportgen.settings.model import MAX_THRESHOLDS, Settings
-from reportgen.stats.catalogue import GATEABLE_KEYS, METRICS
+from reportgen.stats.metrics.registry import SHIPPED
 
 ROOT = Path(__file__).parents[2]
 
@@ -48,7 +48,7 @@ class _AsPeopleWriteIt(_WithDocstrings):
 def settings_schema():
     schema = Settings.model_json_schema(schema_generator=_AsPeopleWriteIt)
     gate = schema["$defs"]["GateSettings"]
-    gate["properties"]["metric"]["enum"] = [*GATEABLE_KEYS, *CLINICAL_NAMES]
+    gate["properties"]["metric"]["enum"] = [*SHIPPED.gateable_keys, *CLINICAL_NAMES]
     gate["oneOf"] = [
         {"required": [limit], "properties": {limit: {"type": "number"}}} for limit in get_args(Requirement)
     ]
@@ -104,9 +104,9 @@ def settings_page():
 
 
 def metrics_page():
-    rows = (f"| `{key}` | {each.meaning} {each.formula}".rstrip() + " |" for key, each in METRICS.items())
+    rows = (f"| `{each.key}` | {each.meaning} {each.formula}".rstrip() + " |" for each in SHIPPED)
     return (Path(__file__).with_name("metrics_page.txt").read_text(encoding="utf-8")).format(
-        rows="\n".join(rows), averaged=", ".join(f"`{key}`" for key in METRICS if METRICS[key].averaged)
+        rows="\n".join(rows), averaged=", ".join(f"`{each.key}`" for each in SHIPPED if each.averaged)
     )
 
 

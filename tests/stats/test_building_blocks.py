@@ -7,19 +7,17 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from reportgen.stats.averaged_decisions import Matrix, of_decisions
-from reportgen.stats.averaged_scores import of_scores
-from reportgen.stats.catalogue import METRICS
-from reportgen.stats.metric import Influence, OfRanking
+from reportgen.stats.class_averages import Matrix, of_decisions, of_scores
+from reportgen.stats.metrics.metric_kinds import Influence, OfRanking
+from reportgen.stats.metrics.registry import SHIPPED
+from reportgen.stats.multiple_comparisons import holm
 from reportgen.stats.ranking import Ranking
 from reportgen.stats.sample import Sample
-from reportgen.stats.significance import fisher_lower, holm
+from reportgen.stats.significance import fisher_lower
 from tests.evaluation.building import random_binary, random_multiclass, seeds
 
 
-@pytest.mark.parametrize(
-    "metric", [m for m in METRICS.values() if isinstance(m, OfRanking)], ids=lambda m: m.key
-)
+@pytest.mark.parametrize("metric", [m for m in SHIPPED if isinstance(m, OfRanking)], ids=lambda m: m.key)
 @given(seed=seeds)
 def test_influence_is_the_effect_of_more_weight_on_a_row(metric, seed):
     random, label, score, _ = random_binary(seed)
@@ -40,8 +38,8 @@ def test_the_influence_on_every_multiclass_average_is_its_derivative(lead):
     def averages(weight):
         predicted = score.argmax(axis=1)
         matrix = Matrix.of(label, predicted, weight, 4)
-        return dict(of_decisions(label, predicted, matrix, 2.0)) | dict(
-            of_scores(label, score, Sample(weight=weight))
+        return dict(of_decisions(label, predicted, matrix, 2.0, SHIPPED)) | dict(
+            of_scores(label, score, Sample(weight=weight), SHIPPED)
         )
 
     before, after = averages(weight), averages(weight + nudge)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reportgen.stats import pooled
+from reportgen.stats import ranking
 from tests.evaluation.building import report_of
 
 
@@ -15,6 +15,6 @@ def test_the_size_of_the_pieces_changes_no_figure(monkeypatch):
         return np.array([estimate.numbers for estimate in overall.values()])
 
     at_once = figures()
-    monkeypatch.setattr(pooled, "_SCORES_AT_ONCE", 30)
-    monkeypatch.setattr(pooled, "_SCORES_A_BIN", 0)
+    monkeypatch.setattr(ranking, "_SCORES_AT_ONCE", 30)
+    monkeypatch.setattr(ranking, "_SCORES_A_BIN", 0)
     np.testing.assert_allclose(figures(), at_once, rtol=1e-12)

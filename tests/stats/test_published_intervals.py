@@ -12,11 +12,9 @@ from statsmodels.stats.inter_rater import cohens_kappa
 from statsmodels.stats.proportion import proportion_confint
 from statsmodels.stats.rates import confint_poisson_2indep
 
-from reportgen.stats.cell_intervals import square_and_add
-from reportgen.stats.cells import Cells
+from reportgen.stats.confusion_tables import Cells, square_and_add
 from reportgen.stats.intervals import Z, gamma, newcombe, quantile
-from reportgen.stats.population import Population
-from reportgen.stats.sample import Sample
+from reportgen.stats.sample import Population, Sample
 from reportgen.stats.significance import rao_scott_lower
 from tests.evaluation.building import columns, random_binary, random_multiclass, report_of, seeds
 

@@ -5,16 +5,11 @@ import pytest
 from sklearn import metrics
 
 from reportgen.stats import ranking
-from reportgen.stats.bins import Bins
-from reportgen.stats.catalogue import METRICS, average_precision
-from reportgen.stats.cells import cell_of, cross
-from reportgen.stats.cores import on_both_cores
-from reportgen.stats.metric import Loss, Truth
-from reportgen.stats.ordering import order_of, sorted_among
-from reportgen.stats.pooled import Pooled
-from reportgen.stats.population import Population
-from reportgen.stats.sample import Sample
-from reportgen.stats.small_scores import small_scores
+from reportgen.stats.confusion_tables import cell_of, cross
+from reportgen.stats.metrics.registry import SHIPPED
+from reportgen.stats.ranking import Pooled
+from reportgen.stats.sample import Population, Sample
+from reportgen.stats.sorting import Bins, order_of
 from tests.evaluation.building import all_figures, report_of
 
 RANDOM, ROWS = np.random.default_rng(0), 30_000
@@ -44,11 +39,8 @@ def test_bins_are_those_that_a_search_finds(values, levels, lowest):
 
 
 @pytest.mark.parametrize("values", VALUES.values(), ids=VALUES)
-@pytest.mark.parametrize("share", [0, 0.5, 1])
-def test_values_of_several_blocks_are_picked_and_ordered_as_a_whole(values, share):
+def test_values_of_several_blocks_are_ordered_as_a_whole(values):
     many = np.resize(values, 300_001)
-    members = np.random.default_rng(0).random(len(many)) < share
-    assert np.array_equal(sorted_among(many, members), np.sort(many[members]))
     assert np.array_equal(order_of(many), np.argsort(many, kind="stable"))
 
 
@@ -56,15 +48,6 @@ def test_more_bins_than_the_lookup_table_holds_are_found_too():
     values = np.random.default_rng(0).normal(size=800_000)
     bins = Bins.around(np.unique(values[:600_000]))
     assert np.array_equal(bins.of(values), np.searchsorted(bins.edges, values, side="right"))
-
-
-@pytest.mark.parametrize("metric", [m for m in METRICS.values() if isinstance(m, Loss)], ids=lambda m: m.key)
-def test_a_loss_from_its_series_is_the_loss_even_at_the_largest_small_score(metric):
-    score = np.full(5_000, 2.0**-8)
-    total, square = small_scores(score, np.zeros(len(score), bool)).sums(metric)
-    each = metric.compute(Truth(1 - score))
-    assert total == pytest.approx(each.sum(), rel=1e-14, abs=0)
-    assert square == pytest.approx(np.square(each).sum(), rel=1e-12, abs=0)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -76,7 +59,6 @@ def test_losses_of_mostly_small_scores_agree_with_scikit_learn_and_row_by_row(dt
     score = (1 / (1 + np.exp(8 - random.normal(7 * label, 1.5)))).astype(dtype)
     if sure_mistakes:
         score[[label.argmax(), label.argmin()]] = 0, 1
-    assert small_scores(score, label)
     found = report_of(label, score).candidate.overall
     row_by_row = report_of(label, score, count=np.ones(rows)).candidate.overall
     for key, oracle in (("brier", metrics.brier_score_loss), ("log_loss", metrics.log_loss)):
@@ -129,16 +111,6 @@ def test_leaving_out_empty_bins_changes_no_figure(monkeypatch, decimals):
     np.testing.assert_allclose(figures(), with_all, atol=1e-12)
 
 
-def test_both_cores_keep_the_order_and_treat_division_by_zero_as_the_caller_does():
-    def divided():
-        return on_both_cores(lambda number: np.float64(number) / 0, [1, -1, 1], values=10**9)
-
-    with np.errstate(all="ignore"):
-        assert divided() == [np.inf, -np.inf, np.inf]
-    with np.errstate(all="raise"), pytest.raises(FloatingPointError):
-        divided()
-
-
 @pytest.mark.parametrize("decimals", [1, 9])
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("several_labels", [False, True])
@@ -151,7 +123,7 @@ def test_scores_pooled_in_tiles_are_one_ranking(decimals, weighted, several_labe
         marks.ravel(), score.ravel(), Sample(weight=weight.repeat(120) if weighted else None)
     )
     np.testing.assert_allclose(pooled.tally(), whole.tallies[0], atol=1e-8)
-    influence = average_precision.compute(whole.tallies[0])
+    influence = SHIPPED["average_precision"].compute(whole.tallies[0])
     expected = whole.influence_of_rows(influence).reshape(score.shape).sum(axis=1)
     np.testing.assert_allclose(pooled.influence_of_rows([influence])[0], expected, atol=1e-15)
 

@@ -4,30 +4,31 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from hashlib import sha256
 
+import numpy as np
+
 from reportgen.errors import ReportgenError, listed
 from reportgen.evaluation.assess import assess, task_for, with_findings, with_method
-from reportgen.evaluation.gates import verdict_of
-from reportgen.evaluation.identity import hashed
-from reportgen.evaluation.profile import Watched
-from reportgen.evaluation.recheck.against_champion import further_gates
-from reportgen.evaluation.recheck.findings import recheck_findings
-from reportgen.evaluation.recheck.missing_labels import Rows, is_lopsided, labels_of
-from reportgen.evaluation.recheck.partly_labelled import PENDING, UNEVEN, joined
-from reportgen.evaluation.recheck.shifts import group_shifts, output_shifts
-from reportgen.evaluation.withheld_passes import with_passes_withheld
-from reportgen.findings import about_data, about_model
+from reportgen.evaluation.gates.judging import verdict_of
+from reportgen.evaluation.gates.safeguards import with_passes_withheld
+from reportgen.evaluation.profile import MonitoredOutput
+from reportgen.evaluation.provenance import hashed
+from reportgen.evaluation.recheck.missing_labels import PENDING, UNEVEN, Rows, is_lopsided, joined, labels_of
+from reportgen.evaluation.recheck.signed_report import cases_of, further_gates
+from reportgen.findings import about_data, about_model, about_recheck
 from reportgen.predictions import CANDIDATE, Inputs, NewData
 from reportgen.report.figures import Contrast, Figures, Results
 from reportgen.report.model import Finding, Report
-from reportgen.report.recheck import Labels, Recheck, Signed
-from reportgen.stats.catalogue import split_key
+from reportgen.report.recheck import Labels, Profile, Recheck, Shift, Signed
+from reportgen.stats.arrays import Floats
+from reportgen.stats.metrics.registry import Registry
+from reportgen.stats.stability import shares_in, stability
 
 _ABOUT_ALL_CASES = (about_data.ROWS_DROPPED.code, about_model.OVER_CAPACITY.code)
 
 
 def reassess(signed: Signed, new: NewData) -> Report:
     new = _frozen(new, signed)
-    everyone, watched = assess(new.everyone), _watched(new.everyone)
+    everyone, watched = assess(new.everyone), _monitored_outputs(new.everyone)
     cases = int(everyone.candidate.overall["rows"].value or 0)
     if new.labelled is new.everyone:
         report, labels, ids = everyone, Labels(cases=cases, labelled=cases), [everyone.id]
@@ -37,15 +38,15 @@ def reassess(signed: Signed, new: NewData) -> Report:
         if labelled and new.labelled:
             all_rows = Rows(everyone, watched, new.everyone.test.sample.count)
             labels = labels_of(
-                all_rows, Rows(labelled, _watched(new.labelled), new.labelled.test.sample.count)
+                all_rows, Rows(labelled, _monitored_outputs(new.labelled), new.labelled.test.sample.count)
             )
         report = with_findings(joined(everyone, labelled, labels), _kept_findings(everyone, labelled, labels))
     assert everyone.profile is not None
     recheck = Recheck(
         signed=signed,
-        difference=_difference(report.candidate, signed.results),
-        outputs=output_shifts(signed.profile, everyone.profile, watched, new.everyone.test.sample.mass),
-        groups=group_shifts(signed.profile, everyone.profile),
+        difference=_difference(report.candidate, signed.results, report.metrics),
+        outputs=_output_shifts(signed.profile, everyone.profile, watched, new.everyone.test.sample.mass),
+        groups=_group_shifts(signed.profile, everyone.profile),
         labels=labels,
     )
     gates = report.gates if signed.cases is None else (*report.gates, *further_gates(signed, report, labels))
@@ -60,15 +61,15 @@ def reassess(signed: Signed, new: NewData) -> Report:
         "recheck": recheck,
     }
     report = with_method(report.model_copy(update=update), "then-and-now")
-    findings = recheck_findings(report, recheck, task_for(new.everyone).ranking_metrics)
+    findings = _recheck_findings(report, recheck, task_for(new.everyone).ranking_metrics)
     # Each gate has been judged with the missing labels in mind. They only keep the whole from passing.
     allowed_for = () if report.verdict == "pass" else (PENDING, UNEVEN)
     return with_passes_withheld(with_findings(report, findings), allowed_for)
 
 
-def _watched(inputs: Inputs) -> Sequence[Watched]:
+def _monitored_outputs(inputs: Inputs) -> Sequence[MonitoredOutput]:
     task = task_for(inputs)
-    return task.watched(task.model(CANDIDATE))
+    return task.monitored_outputs(task.model(CANDIDATE))
 
 
 def _frozen(new: NewData, signed: Signed) -> NewData:
@@ -92,17 +93,88 @@ def _kept_findings(everyone: Report, labelled: Report | None, labels: Labels) ->
         yield from (each for each in labelled.findings if each.code not in _ABOUT_ALL_CASES)
 
 
-def _difference(now: Results, then: Results) -> Results:
+def _difference(now: Results, then: Results, metrics: Registry) -> Results:
     def of_figures(ours: Figures, theirs: Figures) -> Figures:
-        metrics = {key: split_key(key)[0] for key in ours if key in theirs}
         return {
-            key: Contrast.unpaired(key, ours, theirs).difference
-            for key, metric in metrics.items()
+            metric.key: Contrast.unpaired(metric, ours, theirs).difference
+            for metric in (metrics[key] for key in ours if key in theirs)
             if metric.has_interval and not metric.is_total
         }
 
     return Results(
         overall=of_figures(now.overall, then.overall),
         at={name: of_figures(figures, then.at[name]) for name, figures in now.at.items() if name in then.at},
-        classes={name: _difference(each, then.classes[name]) for name, each in now.classes.items()},
+        classes={name: _difference(each, then.classes[name], metrics) for name, each in now.classes.items()},
     )
+
+
+def _output_shifts(
+    then: Profile, now: Profile, watched: Sequence[MonitoredOutput], mass: Floats | None
+) -> tuple[Shift, ...]:
+    values = {(each.name, bool(each.classes)): each.values for each in watched}
+    shifts = []
+    for old in then.outputs:
+        shares = shares_in(np.array(old.edges), values[old.name, bool(old.classes)], mass)
+        shift = _shift(old.name, old.shares, shares.tolist(), then, now, len(then.outputs))
+        shifts.append(shift.model_copy(update={"bins": old.classes} if old.classes else {"edges": old.edges}))
+    return tuple(shifts)
+
+
+def _group_shifts(then: Profile, now: Profile) -> tuple[Shift, ...]:
+    """A group that is new, or gone, is a bin that is empty on one side."""
+    names = [name for name in then.groups if name in now.groups]
+    shifts = []
+    for name in names:
+        groups = tuple(now.groups[name] | then.groups[name])
+        old, new = ([side.groups[name].get(group, 0.0) for group in groups] for side in (then, now))
+        shifts.append(_shift(name, old, new, then, now, len(names)).model_copy(update={"bins": groups}))
+    return tuple(shifts)
+
+
+def _shift(
+    name: str, old: Sequence[float], new: Sequence[float], then: Profile, now: Profile, looks: int
+) -> Shift:
+    found = stability(np.array(old), then.size, np.array(new), now.size, looks)
+    return Shift(name=name, **found._asdict(), is_shifted=found.is_shifted, then=tuple(old), now=tuple(new))
+
+
+def _recheck_findings(report: Report, recheck: Recheck, main_metrics: Sequence[str]) -> Iterator[Finding]:
+    signed, labels = recheck.signed, recheck.labels
+    if signed.state != "approved":
+        yield about_recheck.NOT_APPROVED(report=signed.id)
+    if _is_same_data(report, signed):
+        yield about_recheck.SAME_DATA()
+    if not labels.labelled:
+        yield about_recheck.LABELS_PENDING(cases=labels.cases)
+    elif labels.labelled < labels.cases:
+        kind = about_recheck.LABELS_UNEVEN if labels.gaps else about_recheck.LABELS_MISSING
+        yield kind(missing=labels.cases - labels.labelled, cases=labels.cases)
+    if signed.review_by and signed.review_by < report.created.date():
+        yield about_recheck.REVIEW_OVERDUE(day=signed.review_by.isoformat())
+    yield from _losses(report, recheck, main_metrics)
+    if shifted := [each.psi for each in recheck.outputs if each.is_shifted]:
+        yield about_recheck.SCORES_SHIFTED(psi=max(shifted))
+    for each in recheck.groups:
+        if each.is_shifted:
+            yield about_recheck.MIX_SHIFTED(slice=each.name, psi=each.psi)
+
+
+def _is_same_data(report: Report, signed: Signed) -> bool:
+    if signed.data_sha256 == report.data.sha256:
+        return True
+    return signed.cases is not None and signed.cases.are_those_of(cases_of(report))
+
+
+def _losses(report: Report, recheck: Recheck, main_metrics: Sequence[str]) -> Iterator[Finding]:
+    """On what is gated and has not failed already, and on the main metric. A search of all would find one."""
+    gates = [gate for gate in report.gates if gate.class_name is None and gate.slice is None]
+    main = [
+        (key, report.operating) for key in main_metrics if key in report.candidate.figures(report.operating)
+    ]
+    failed = {gate.metric for gate in gates if gate.status == "fail"}
+    for key, threshold in dict([*main[:1], *((gate.metric, gate.threshold) for gate in gates)]).items():
+        sides = (each.figures(threshold) for each in (report.candidate, recheck.signed.results))
+        found = Contrast.unpaired(report.metric(key), *sides)
+        # More work is no loss of skill, and its own gate says when it is too much.
+        if found.reading == "worse" and key not in failed and key != "flag_rate":
+            yield about_recheck.WORSE_THAN_SIGNED(metric=report.metric(key))

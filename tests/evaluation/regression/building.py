@@ -33,7 +33,7 @@ def report_of(label, predicted, settings=None, *, champion=None, interval=None, 
         given["data"] = {"interval": {"low": "low", "high": "high", "level": 0.9}}
     left_out = None if unscored is None else predictions(unscored, {})
     origins = {"test": Origin(location="test")}
-    return assess(Inputs(Settings.model_validate(given), test, origins.copy, unscored=left_out))
+    return assess(Inputs(Settings.model_validate(given), test, origins, unscored=left_out))
 
 
 def random_numbers(seed, rows=None):

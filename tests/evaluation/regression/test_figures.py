@@ -13,7 +13,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from reportgen.report.model import Report
 from reportgen.stats.intervals import Z
-from reportgen.stats.regression.quantiles import tail_index
+from reportgen.stats.quantiles import tail_index
 from reportgen.stats.sample import Sample
 from tests.evaluation.building import all_figures, seeds
 from tests.evaluation.regression.building import every_kind_of_report, random_numbers, report_of

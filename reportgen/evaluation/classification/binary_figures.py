@@ -1,0 +1,293 @@
+"""Results for many groups or classes at once: the intervals of all their tables are taken in one go."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial, reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from reportgen.evaluation.classification.binary_rows import PREDICTED, BinaryModel, BinaryRows
+from reportgen.evaluation.classification.calibration import CALIBRATION_KEYS, Calibrated, calibration_figures
+from reportgen.evaluation.classification.losses import loss_difference, losses, mean_loss
+from reportgen.evaluation.estimates import AGREE, estimate, estimates, paired_estimate, widened
+from reportgen.report.figures import Estimate, Figures, Results
+from reportgen.stats.arrays import Floats, blocks
+from reportgen.stats.confusion_tables import (
+    Cells,
+    cross,
+    failure_bound_of_cells,
+    is_unmoved,
+    metric_intervals,
+    metric_of_cells,
+    paired_intervals,
+    share_intervals,
+    stack,
+)
+from reportgen.stats.means import Amounts, failure_bound_of_mean, mean_interval, signed_mean_interval
+from reportgen.stats.metrics.metric_kinds import CountMetric, Counts, Loss, Metric, OfRanking, Rate
+from reportgen.stats.metrics.registry import SHIPPED, Registry
+from reportgen.stats.ranking import Ranked
+from reportgen.stats.sample import Spread, times
+from reportgen.stats.unseen_failure_bound import FailureBound
+
+
+class _Table(NamedTuple):
+    figures: Figures
+    cells: Cells
+    odds: Floats
+
+
+def _results_from(
+    subjects: Iterable[tuple[Figures, dict[str, _Table | None]]],
+    estimates_of: Callable[[CountMetric, Cells, Floats], list[Estimate]],
+    metrics: Registry,
+) -> list[Results]:
+    """Each subject has its overall figures, and a table under each name that has decisions."""
+    subjects = list(subjects)
+    if tables := [table for _, at in subjects for table in at.values() if table]:
+        cells, odds = stack([table.cells for table in tables]), np.array([table.odds for table in tables])
+        found = {
+            each.key: estimates_of(each, cells, odds)
+            for each in metrics.of_kind(CountMetric)
+            if each.at_threshold
+        }
+        for table, of_table in zip(tables, zip(*found.values(), strict=True), strict=True):
+            table.figures.update(zip(found, of_table, strict=True))
+    of_one_question = (m for m in metrics if isinstance(m, CountMetric) or "binary" in m.tasks)
+    undecided = {m.key: Estimate(note="no-threshold") for m in of_one_question if m.at_threshold}
+    return [
+        results_of(
+            overall, {name: table.figures if table else undecided for name, table in at.items()}, metrics
+        )
+        for overall, at in subjects
+    ]
+
+
+def results_of(overall: Figures, by_name: dict[str, Figures], metrics: Registry) -> Results:
+    """Figures of predicted labels belong to no threshold, so they join the overall ones."""
+    at = {name: metrics.in_order(figures) for name, figures in by_name.items()}
+    return Results.model_construct(
+        overall=metrics.in_order(overall | at.pop(PREDICTED, {})), at=at, classes={}
+    )
+
+
+def measure(
+    models: Iterable[BinaryModel],
+    beta: float,
+    metrics: Registry,
+    *,
+    of_scores: bool = True,
+    with_calibration: bool = False,
+) -> list[Results]:
+    """Models are read one at a time and let go."""
+    subjects, by_label = [], []
+    for model in models:
+        overall = _overall(model.rows, metrics) if of_scores else {}
+        subjects.append(
+            (overall | (calibration_figures(model.rows) if with_calibration else {}), _at_cutoffs(model))
+        )
+        by_label.append(model.rows.by_label)
+    prevalences = share_intervals(stack(by_label), np.array([0.0, 1.0]), np.array([1.0, 0.0]))
+    for (overall, _), prevalence in zip(subjects, estimates(SHIPPED["prevalence"], prevalences), strict=True):
+        overall["prevalence"] = prevalence
+    return _results_from(
+        subjects,
+        lambda metric, cells, odds: estimates(metric, metric_intervals(metric, cells, beta, odds)),
+        metrics,
+    )
+
+
+def _why_undefined(metric: OfRanking | Loss, rows: BinaryRows) -> str | None:
+    if rows.score is None:
+        return "no-scores"
+    if isinstance(metric, Loss):
+        return "not-probability" if rows.scale == "raw" else None
+    if not rows.by_label.total.all():
+        return "no-negatives" if rows.by_label.total[1] else "no-positives"
+    return "on-grid" if rows.grid and metric.grid_error is None else None
+
+
+def grid_error(metric: OfRanking, rows: BinaryRows) -> float:
+    return metric.grid_error(rows.ranking.tallies[0]) if rows.grid and metric.grid_error else 0.0
+
+
+def _with_gini(figures: Figures, shift: float = 0.0) -> Figures:
+    """It is ROC AUC on another scale. A difference of two has no shift."""
+    auc = figures["roc_auc"]
+    value, low, high = (None if end is None else 2 * end + shift for end in (auc.value, auc.low, auc.high))
+    return figures | {"gini": Estimate(value, low, high, auc.note)}
+
+
+def _cost_figures(amounts: Amounts, rows: BinaryRows, per_case: Estimate) -> Figures:
+    """The total is summed anew, so that whole costs give a whole number."""
+    mass = rows.population.mass
+    total = sum(
+        float(times(amounts.of_rows(block), rows.sample.mass, block).sum())
+        for block in blocks(len(rows.label))
+    )
+    low, high = ((end or 0.0) * mass for end in (per_case.low, per_case.high))
+    return {"cost": estimate(SHIPPED["cost"], total, low, high, per_case.note), "cost_per_case": per_case}
+
+
+def _overall(rows: BinaryRows, metrics: Registry) -> Figures:
+    cases = len(rows.label) if rows.sample.count is None else rows.sample.count.sum()
+    figures = {"rows": Estimate(float(cases)), "positives": Estimate(float(rows.sample.cases(rows.label)))}
+    figures |= {m.key: _scored(m, rows) for m in metrics if isinstance(m, OfRanking | Loss)}
+    return _with_gini(figures, -1.0)
+
+
+def _scored(metric: OfRanking | Loss, rows: BinaryRows) -> Estimate:
+    if reason := _why_undefined(metric, rows):
+        return Estimate(note=reason)
+    if isinstance(metric, Loss):
+        return mean_loss(metric, rows)
+    found = estimate(metric, *Ranked(metric, rows.ranking, rows.population).interval())
+    return widened(found, grid_error(metric, rows), metric.range) if rows.grid else found
+
+
+def _at_cutoffs(model: BinaryModel) -> dict[str, _Table | None]:
+    odds = model.rows.odds(np.array([*model.cutoffs.values()], np.float64))
+    return {name: _decided(model, name, odds[n]) for n, name in enumerate(model.cutoffs)}
+
+
+def _decided(model: BinaryModel, name: str, odds: Floats) -> _Table | None:
+    rows, threshold = model.rows, model.cutoffs[name]
+    if (flags := model.flags(name)) is None:
+        return None
+    figures = (
+        {} if threshold is None or rows.score is None else {"threshold": Estimate(rows.turned(threshold))}
+    )
+    if rows.costs is not None:
+        costs = rows.costs_incurred(flags)
+        per_case = estimate(SHIPPED["cost_per_case"], *mean_interval(costs, rows.population))
+        figures |= _cost_figures(costs, rows, per_case)
+    return _Table(figures, cross(rows.population, [flags]), odds)
+
+
+def _counts_in(figures: Figures) -> Counts | None:
+    """The confusion counts among some figures, if they have any."""
+    values = [figures.get(key, Estimate()).value for key in ("tp", "fp", "fn", "tn")]
+    if None in values:
+        return None
+    tp, fp, fn, tn = np.array(values)
+    return Counts(tp, fp, fn, tn)
+
+
+def denominator(metric: Metric, figures: Figures) -> tuple[float, float]:
+    """The cases in a rate's denominator, and their weight. For other metrics, the rarer class's cases."""
+    positives = figures["positives"].value or 0.0
+    negatives = (figures["rows"].value or 0.0) - positives
+    if (c := _counts_in(figures)) is None or not isinstance(metric, Rate):
+        return min(positives, negatives), np.nan
+    # Weighted counts are scaled back to the cases that were seen.
+    per_positive, per_negative = np.nan_to_num([positives / (c.tp + c.fn), negatives / (c.fp + c.tn)])
+    seen = Counts(c.tp * per_positive, c.fp * per_negative, c.fn * per_positive, c.tn * per_negative)
+    return round(float(np.add(*metric.compute(seen)))), float(np.add(*metric.compute(c)))
+
+
+def differences(
+    pairs: Iterable[tuple[BinaryModel, BinaryModel]],
+    beta: float,
+    metrics: Registry,
+    *,
+    of_scores: bool = True,
+) -> list[Results]:
+    subjects = (
+        (
+            _overall_differences(ours.rows, theirs.rows, metrics) if of_scores else {},
+            {name: _paired_table(ours, theirs, name) for name in ours.cutoffs},
+        )
+        for ours, theirs in pairs
+    )
+    return _results_from(subjects, partial(_count_differences, beta), metrics)
+
+
+def _shared_odds(ours: BinaryModel, theirs: BinaryModel, name: str) -> Floats:
+    """Net benefits can be compared only at one exchange rate between catches and false alarms."""
+    odds = ours.rows.odds(ours.cutoffs[name])
+    return np.where(odds == theirs.rows.odds(theirs.cutoffs[name]), odds, np.nan)
+
+
+def _overall_differences(ours: BinaryRows, theirs: BinaryRows, metrics: Registry) -> Figures:
+    return _with_gini(
+        {m.key: _score_difference(m, ours, theirs) for m in metrics if isinstance(m, OfRanking | Loss)}
+    )
+
+
+def _score_difference(metric: OfRanking | Loss, ours: BinaryRows, theirs: BinaryRows) -> Estimate:
+    if reason := _why_undefined(metric, ours) or _why_undefined(metric, theirs):
+        return Estimate(note=reason)
+    if isinstance(metric, Loss):
+        return loss_difference(metric, ours, theirs, theirs.population)
+    first, second = (Ranked(metric, rows.ranking, theirs.population) for rows in (ours, theirs))
+    found = paired_estimate(metric, *first.minus(second))
+    return (
+        widened(found, grid_error(metric, ours) + grid_error(metric, theirs))
+        if ours.grid or theirs.grid
+        else found
+    )
+
+
+def _paired_table(ours: BinaryModel, theirs: BinaryModel, name: str) -> _Table | None:
+    rows, our_flags, their_flags = theirs.rows, ours.flags(name), theirs.flags(name)
+    if our_flags is None or their_flags is None:
+        return None
+    figures: Figures = {}
+    if rows.costs is not None:
+        costs = rows.costs_incurred(our_flags).minus(rows.costs_incurred(their_flags))
+        per_case = paired_estimate(SHIPPED["cost_per_case"], *signed_mean_interval(costs, rows.population))
+        figures = _cost_figures(costs, rows, per_case)
+    return _Table(figures, cross(rows.population, [our_flags, their_flags]), _shared_odds(ours, theirs, name))
+
+
+def _count_differences(beta: float, metric: CountMetric, cells: Cells, odds: Floats) -> list[Estimate]:
+    intervals = paired_intervals(metric, cells, beta, odds)
+    agree = (
+        is_unmoved(partial(metric_of_cells, metric, beta, odds), cells)
+        & (intervals.value == 0)
+        & metric.has_interval
+    )
+    return [
+        replace(entry, note=AGREE) if same else entry
+        for entry, same in zip(estimates(metric, intervals), agree, strict=True)
+    ]
+
+
+def binary_failure_bound(
+    metric: Metric, threshold: str | None, models: list[BinaryModel], beta: float
+) -> FailureBound:
+    """Of one model, or of the first less the second. The last one's rows say what an unseen case weighs."""
+    key, rows = metric.key, models[-1].rows
+    population, name = rows.population, threshold or PREDICTED
+    if key in CALIBRATION_KEYS:
+        return Calibrated(rows.unrounded()).failure_bound(key)
+    if key == "gini":
+        return _scaled(
+            binary_failure_bound(SHIPPED["roc_auc"], None, models, beta),
+            2.0,
+            -1.0 if len(models) == 1 else 0.0,
+        )
+    if isinstance(metric, OfRanking):
+        ours, *theirs = (Ranked(metric, model.rows.ranking, population) for model in models)
+        return ours.failure_bound(next(iter(theirs), None))
+    if isinstance(metric, Loss):
+        return failure_bound_of_mean(
+            reduce(Amounts.minus, [losses(metric, one.rows) for one in models]), population
+        )
+    if not metric.at_threshold:
+        assert isinstance(metric, Rate)
+        return failure_bound_of_cells(metric, [rows.label], population, beta, rows.odds(None))
+    flags = [each for model in models if (each := model.flags(name)) is not None]
+    if isinstance(metric, CountMetric):
+        return failure_bound_of_cells(
+            metric, flags, population, beta, _shared_odds(models[0], models[-1], name)
+        )
+    per_case = failure_bound_of_mean(reduce(Amounts.minus, map(rows.costs_incurred, flags)), population)
+    return _scaled(per_case, population.mass if metric.is_total else 1.0)
+
+
+def _scaled(failure_bound: FailureBound, scale: float, shift: float = 0.0) -> FailureBound:
+    value, lowest, highest = (scale * end + shift for end in failure_bound[:3])
+    variance, skew = failure_bound.spread
+    return FailureBound(value, lowest, highest, Spread(variance * scale**2, skew * scale))

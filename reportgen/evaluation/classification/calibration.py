@@ -1,0 +1,203 @@
+"""Calibration in numbers: observed over expected, and the slope and intercept of a refit."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import sqrt
+from typing import Literal
+
+import numpy as np
+from scipy.special import expit
+
+from reportgen.evaluation.classification.binary_rows import BinaryRows
+from reportgen.evaluation.classification.score_bands import ScoreBands
+from reportgen.evaluation.estimates import estimate, widened
+from reportgen.report.figures import Estimate, Figures
+from reportgen.report.model import Calibration, ScoreBin
+from reportgen.stats.arrays import Flags, Floats
+from reportgen.stats.intervals import Z, gamma
+from reportgen.stats.metrics.registry import SHIPPED
+from reportgen.stats.recalibration import Chances, Fit, fit_intercept, fit_slope
+from reportgen.stats.score_grid import ENDS
+from reportgen.stats.unseen_failure_bound import UNSEEN, FailureBound
+
+_FITS = {"calibration_slope": fit_slope, "calibration_intercept": fit_intercept}
+CALIBRATION_KEYS = ("mean_probability", "observed_expected", *_FITS)
+# Cells this narrow give the fit on every row to five digits, at a cost that does not grow with the rows.
+_CELL_EDGES = 4 * np.sinh(np.arange(-6200, 6201) / 1024)
+
+
+def calibration_figures(rows: BinaryRows) -> Figures:
+    if rows.score is None or rows.scale == "raw":
+        reason = "no-scores" if rows.score is None else "not-probability"
+        return dict.fromkeys(CALIBRATION_KEYS, Estimate(note=reason))
+    figures = _figures(rows.unrounded())
+    if rows.grid is None:
+        return figures
+    ends = [_figures(rows.unrounded(end)) for end in ENDS]
+    return {
+        key: widened(
+            found, np.nanmax([0, *(abs(end[key].numbers.value - found.numbers.value) for end in ends)])
+        )
+        for key, found in figures.items()
+    }
+
+
+def _figures(rows: BinaryRows) -> Figures:
+    calibrated = Calibrated(rows)
+    return {
+        "mean_probability": Estimate(calibrated.expected / rows.population.mass),
+        "observed_expected": calibrated.ratio(),
+        **{key: calibrated.coefficient(key) for key in _FITS},
+    }
+
+
+@dataclass(frozen=True)
+class Calibrated:
+    """Rows whose scores are probabilities or logits."""
+
+    rows: BinaryRows
+
+    @cached_property
+    def expected(self) -> float:
+        return float(self._chances.mass @ expit(self._chances.logit))
+
+    def ratio(self) -> Estimate:
+        if not self.expected:
+            return Estimate(note=SHIPPED["observed_expected"].undefined)
+        step = self.rows.population.unit[1] / self.expected
+        return estimate(
+            SHIPPED["observed_expected"], self._ratio, *gamma(self._ratio, self._variance(), step)
+        )
+
+    def coefficient(self, key: str) -> Estimate:
+        metric, chances = SHIPPED[key], self._uncertain
+        if self._chances.is_certain_and_wrong:
+            return Estimate(note="certain-and-wrong")
+        if not self.rows.by_label.total.all():
+            return Estimate(note="one-class")
+        if chances.label.all() or not chances.label.any() or (fit := _FITS[key](chances)) is None:
+            return Estimate(note=metric.undefined)
+        is_plain = self.rows.population.is_plain
+        variance = (
+            fit.variance * chances.square.sum() / chances.mass.sum() if is_plain else self._variance(fit)
+        )
+        half = Z * sqrt(variance)
+        return estimate(metric, fit.value, fit.value - half, fit.value + half)
+
+    def failure_bound(self, key: str) -> FailureBound:
+        """The unseen are cases that belie the most confident scores."""
+        fit, chances = _FITS[key](self._uncertain) if key in _FITS else None, self._uncertain
+        value, unseen = fit.value if fit else self._ratio, UNSEEN * self.rows.population.unit
+        if fit is None:
+            observed = self._ratio * self.expected
+            ends = [observed / (self.expected + unseen[0]), (observed + unseen[1]) / self.expected]
+        else:
+            extra = [(chances.logit.max(), False, unseen[0], 0), (chances.logit.min(), True, unseen[1], 0)]
+            refits = (fit.solved(Chances(*map(np.append, chances, case))) for case in extra)
+            ends = [end for refit in refits for end in ((refit.value,) if refit else (-np.inf, np.inf))]
+        spread = self.rows.population.spread(self._influence_of_rows(fit))
+        return FailureBound(value, min(value, *ends), max(value, *ends), spread)
+
+    @property
+    def _ratio(self) -> float:
+        return float(self.rows.by_label.total[1]) / self.expected
+
+    def _variance(self, fit: Fit | None = None) -> float:
+        """The sandwich variance of a coefficient, or else of the ratio."""
+        if self.rows.population.cluster is not None:
+            return self.rows.population.spread(self._influence_of_rows(fit)).variance
+        logit, label, _, square = self._chances
+        return float(square @ np.square(self._influence(fit, logit, label)))
+
+    def _influence_of_rows(self, fit: Fit | None) -> Floats:
+        assert self.rows.score is not None
+        return self._influence(fit, self._logit(self.rows.score), self.rows.label)
+
+    def _influence(self, fit: Fit | None, logit: Floats, label: Flags) -> Floats:
+        return fit.influence(logit, label) if fit else (label - self._ratio * expit(logit)) / self.expected
+
+    def _logit(self, score: Floats) -> Floats:
+        score = score.astype(np.float64, copy=False)
+        if self.rows.scale == "logit":
+            return score
+        given = self.rows.turned(score)
+        return self.rows.turned(np.log(given) - np.log1p(-given))
+
+    @cached_property
+    def _uncertain(self) -> Chances:
+        return self._chances.uncertain()
+
+    @cached_property
+    def _chances(self) -> Chances:
+        rows, ranking = self.rows, self.rows.ranking
+        assert rows.score is not None
+        if len(rows.label) <= len(_CELL_EDGES):
+            ones = np.ones(len(rows.label))
+            mass, square = (ones if each is None else each for each in (rows.sample.mass, rows.sample.square))
+            return Chances(self._logit(rows.score), rows.label, mass, square)
+        edges = rows.stored(_CELL_EDGES if rows.scale == "logit" else expit(_CELL_EDGES))
+        if rows.scale == "probability":
+            # A probability of exactly 0 shares its cell with no other.
+            edges = np.maximum(edges, np.finfo(edges.dtype).smallest_subnormal)
+            if rows.is_negated:
+                edges = np.nextafter(-edges[::-1], 0)
+        negative, positive = ranking.negatives.cells(edges), ranking.positives.cells(edges)
+        score, mass, square = np.concatenate([negative, positive], axis=1)
+        return Chances(self._logit(score), np.arange(len(score)) >= negative.shape[1], mass, square)
+
+
+_WIDEST_USEFUL_RATE, _WIDEST_USEFUL_RATIO = 0.3, 0.5
+_TOTAL_TOLERANCE, _SLOPE_TOLERANCE = 0.1, 0.2
+
+
+def calibration_of(rows: BinaryRows, figures: Figures) -> Calibration:
+    """`figures` hold the rows' own ratio and slope."""
+    bands = ScoreBands.of(rows := rows.unrounded())
+    negatives, positives = bands.cells.total.reshape(2, -1)
+    sides = (rows.ranking.negatives, rows.ranking.positives)
+    expected = np.sum([side.sums(bands.starts, rows.probability) for side in sides], axis=0)
+    stated = np.clip(expected / (negatives + positives), 0, 1)
+    lows, highs = rows.probability(bands.starts), rows.probability(bands.ends)
+    bins = tuple(
+        ScoreBin(**dict(band) | {"low": low, "high": high}, expected=mean)
+        for band, low, high, mean in zip(bands.stored(rows), lows, highs, stated, strict=True)
+    )
+    share, low, high = bands.rates(all_at_once=True)
+    off, excess = ((stated < low) | (stated > high)) & _is_material(stated, share), positives - expected
+    ratio = figures["observed_expected"]
+    # Errors too small or too thinly spread to show in any bin still add up: point to the largest.
+    if not off.any() and _is_clearly_not_one(ratio, _TOTAL_TOLERANCE):
+        off[np.argmax(np.sign(excess.sum()) * excess)] = True
+    elif not off.any() and _is_clearly_not_one(figures["calibration_slope"], _SLOPE_TOLERANCE):
+        off[[np.argmin(excess), np.argmax(excess)]] = True
+    return Calibration(
+        conclusion=_conclusion(np.sign(stated - share)[off], bins, ratio),
+        bins=bins,
+        example=int(np.argmax(np.abs(excess) * off)) if off.any() else len(bins) - 1,
+        observed=positives.sum(),
+        expected=expected.sum(),
+        ratio=ratio,
+    )
+
+
+def _is_clearly_not_one(found: Estimate, tolerance: float) -> bool:
+    return found.low is not None and found.high is not None and max(found.low - 1, 1 - found.high) > tolerance
+
+
+def _is_material(stated: Floats, observed: Floats) -> Flags:
+    """Five points off; or, for small chances, one point and half as much again."""
+    gap = np.abs(stated - observed)
+    return np.asarray((gap >= 0.05) | ((gap >= 0.01) & (gap >= np.minimum(stated, observed) / 2)))
+
+
+def _conclusion(
+    directions: Floats, bins: tuple[ScoreBin, ...], ratio: Estimate
+) -> Literal["calibrated", "overstates", "understates", "mixed", "unclear"]:
+    if len(directions):
+        return "overstates" if directions.min() > 0 else "understates" if directions.max() < 0 else "mixed"
+    is_known = _width(ratio) <= _WIDEST_USEFUL_RATIO and _width(bins[-1].observed) <= _WIDEST_USEFUL_RATE
+    return "calibrated" if is_known else "unclear"
+
+
+def _width(found: Estimate) -> float:
+    return np.inf if found.low is None or found.high is None else found.high - found.low

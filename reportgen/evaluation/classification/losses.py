@@ -1,0 +1,77 @@
+"""The mean loss of a classifier's probabilities."""
+
+from collections.abc import Iterable
+from typing import Protocol
+
+import numpy as np
+
+from reportgen.evaluation.estimates import estimate, paired_estimate, widened
+from reportgen.report.figures import Estimate
+from reportgen.stats.arrays import blocks
+from reportgen.stats.means import Amounts, mean_interval, signed_mean_interval
+from reportgen.stats.metrics.metric_kinds import SMALLEST_PROBABILITY, Loss, Truth
+from reportgen.stats.metrics.registry import SHIPPED
+from reportgen.stats.sample import Population
+from reportgen.stats.score_grid import ENDS, Grid, Place
+
+
+class Probabilities(Protocol):
+    @property
+    def grid(self) -> Grid | None: ...
+
+    @property
+    def population(self) -> Population: ...
+
+    def unrounded(self, place: Place = "mean") -> "Probabilities": ...
+
+    def truth(self, rows: slice) -> Truth: ...
+
+    @property
+    def least_truth(self) -> Truth: ...
+
+
+def losses(metric: Loss, rows: Probabilities) -> Amounts:
+    """A loss with no upper limit can come to as much as the model's most confident answer risks."""
+    rows = rows.unrounded()
+    most = metric.range[1] if np.isfinite(metric.range[1]) else float(metric.compute(rows.least_truth).max())
+    return Amounts(lambda block: metric.compute(rows.truth(block)), most)
+
+
+def mean_loss(metric: Loss, rows: Probabilities) -> Estimate:
+    value, low, high = mean_interval(losses(metric, rows), rows.population)
+    is_clipped = (
+        np.isinf(metric.range[1])
+        and not rows.grid
+        and _is_clipped(rows.least_truth)
+        and any(_is_clipped(rows.truth(block)) for block in blocks(len(rows.population.label)))
+    )
+    found = estimate(metric, value, low, min(high, metric.range[1]), "clipped" if is_clipped else None)
+    return widened(found, loss_error(metric, rows), metric.range) if rows.grid else found
+
+
+def loss_error(metric: Loss, rows: Probabilities) -> float:
+    """The most that a grid can have moved the mean: every score could lie at an end of its bin."""
+    counted, *ends = (losses(metric, rows.unrounded(at)).of_rows(slice(None)) for at in ("mean", *ENDS))
+    gaps = (np.maximum(*ends) - counted, counted - np.minimum(*ends))
+    return max(float(np.average(gap, weights=rows.population.sample.mass)) for gap in gaps)
+
+
+def loss_bounds(rows: Probabilities, questions: Iterable[Probabilities]) -> dict[str, float]:
+    """For a finding. The Brier score is that of one class against the rest."""
+    return {
+        "log_loss_error": loss_error(SHIPPED.as_kind("log_loss", Loss), rows),
+        "brier_error": max(loss_error(SHIPPED.as_kind("brier", Loss), one) for one in questions),
+    }
+
+
+def loss_difference(
+    metric: Loss, ours: Probabilities, theirs: Probabilities, population: Population
+) -> Estimate:
+    gaps = losses(metric, ours).minus(losses(metric, theirs))
+    found = paired_estimate(metric, *signed_mean_interval(gaps, population))
+    errors = [loss_error(metric, rows) for rows in (ours, theirs) if rows.grid]
+    return widened(found, sum(errors)) if errors else found
+
+
+def _is_clipped(truth: Truth) -> bool:
+    return not truth.is_logarithm and bool(truth.values.min() <= SMALLEST_PROBABILITY)

@@ -1,0 +1,206 @@
+"""Turning the thresholds that were asked for into values, once per model."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from reportgen.errors import quoted, suggestion
+from reportgen.evaluation.classification.binary_rows import PREDICTED, BinaryRows, Cutoffs, as_written
+from reportgen.predictions import CHAMPION, Inputs
+from reportgen.report.figures import Estimate
+from reportgen.report.model import Threshold
+from reportgen.settings.criteria import Rule
+from reportgen.stats.arrays import Flags, Floats, blocks
+from reportgen.stats.confusion_tables import Cells, counts_of, cross, metric_intervals
+from reportgen.stats.metrics.metric_kinds import CountMetric
+from reportgen.stats.metrics.registry import Registry
+from reportgen.stats.rounding import ROUNDING
+
+Wanted = Mapping[str, float | Rule]
+_Floors = Sequence[tuple[CountMetric, float]]
+
+
+def own_values(inputs: Inputs, model: str) -> Mapping[str, float]:
+    champion = inputs.settings.champion
+    given = champion.thresholds if champion and model == CHAMPION else {}
+    return {name: value for name, value in given.items() if not isinstance(value, dict)}
+
+
+def judges_own_decisions(inputs: Inputs) -> bool:
+    """No threshold is set, and the usual one would not give the decisions that came with the scores."""
+    settings, outputs, candidate = inputs.settings, inputs.test.outputs, inputs.test.candidate
+    if settings.thresholds or settings.operating or candidate.score is None or candidate.predicted is None:
+        return False
+    if inputs.frozen:
+        return "tp" in inputs.frozen.overall
+    return any(
+        one.decides_otherwise(flags_low=settings.flags_low_scores(name)) for name, one in outputs.items()
+    )
+
+
+def lacking_decisions(inputs: Inputs) -> Iterator[str]:
+    """A recheck must not fall back on a threshold that the signed model was seen not to use."""
+    signed, settings, candidate = inputs.frozen, inputs.settings, inputs.test.candidate
+    if not signed or settings.thresholds or settings.operating or candidate.predicted is not None:
+        return
+    usual = next(iter(signed.at.values()), {})
+    if "tp" in signed.overall and any(signed.overall[key] != usual.get(key) for key in ("tp", "fp")):
+        yield (
+            "data.predicted: the earlier report judged the model's own decisions, and the new data has only "
+            "scores. Name their column with --set data.predicted=COLUMN."
+        )
+
+
+def direction_problems(inputs: Inputs) -> Iterator[str]:
+    """A champion that is read upside down would make any candidate look good."""
+    ours, theirs = inputs.test.candidate, inputs.test.outputs.get(CHAMPION)
+    champion = inputs.settings.champion
+    if not inputs.settings.flags_low_scores():
+        return
+    if ours.score is None:
+        yield "data.direction: the model gives labels, not scores. Name a score column, or remove it."
+    elif theirs and theirs.scale not in (None, ours.scale) and not (champion and champion.direction):
+        yield (
+            f"champion.direction: the champion's scale is {theirs.scale}, and the candidate's {ours.scale}. "
+            "Say whether its higher or its lower scores are the positive ones."
+        )
+
+
+def cutoffs_of(model: str, rows: BinaryRows, tuning: BinaryRows, wanted: Wanted, inputs: Inputs) -> Cutoffs:
+    """A model takes its own value where one is set, else the candidate's number or rule."""
+    same_scale = inputs.test.outputs[model].scale == inputs.test.candidate.scale
+    same_scale &= inputs.settings.flags_low_scores(model) == inputs.settings.flags_low_scores()
+    asked = {name: ask if same_scale or isinstance(ask, Rule) else None for name, ask in wanted.items()}
+    asked |= own_values(inputs, model)
+    cutoffs: dict[str, float | None] = {PREDICTED: None} if rows.predicted is not None else {}
+    if rows.score is None:
+        return cutoffs | dict.fromkeys(asked)
+    if inputs.frozen:
+        signed = {name: inputs.frozen.at[name].get("threshold", Estimate()).value for name in asked}
+        return cutoffs | {name: rows.turned(value) for name, value in signed.items()}
+    beta = inputs.settings.beta
+    return cutoffs | {
+        name: solve(ask, tuning, beta, inputs.metrics) if isinstance(ask, Rule) else rows.turned(ask)
+        for name, ask in asked.items()
+    }
+
+
+def of_class(inputs: Inputs, position: int) -> Inputs:
+    """With the frozen thresholds of one class or label."""
+    frozen = inputs.frozen
+    return replace(inputs, frozen=frozen.classes[inputs.test.classes[position]]) if frozen else inputs
+
+
+def as_asked(wanted: Wanted, inputs: Inputs) -> tuple[Threshold, ...]:
+    rows: Literal["tuning", "test"] = "tuning" if inputs.tuning else "test"
+    return tuple(
+        Threshold(
+            name=name, value=None, rule=ask, solved_on=rows if ask.is_solved and not inputs.frozen else None
+        )
+        if isinstance(ask, Rule)
+        else Threshold(name=name, value=ask)
+        for name, ask in wanted.items()
+    )
+
+
+def threshold_problems(wanted: Wanted, inputs: Inputs, *, are_probabilities: bool) -> Iterator[str]:
+    if wanted and inputs.test.candidate.score is None:
+        yield "thresholds: the model gives labels, not scores. Name a score column, or remove the thresholds."
+    for name, ask in wanted.items():
+        if are_probabilities and not isinstance(ask, Rule) and not 0 <= ask <= 1:
+            yield (
+                f"thresholds.{name}: {ask:g} lies outside the scores, which are probabilities. "
+                "Write 70% as 0.7, or set data.scale to raw."
+            )
+        if isinstance(ask, Rule) and ask.per_label:
+            yield f"thresholds.{name}.per_label: this is for multilabel models. Give one number or rule."
+    for name, given in inputs.settings.champion.thresholds.items() if inputs.settings.champion else ():
+        if isinstance(given, dict):
+            yield f"champion.thresholds.{name}: values by label are for multilabel models. Give one number."
+    if (operating := inputs.settings.operating) is not None and operating not in wanted:
+        yield f"operating: no threshold {quoted(operating)}. {suggestion(operating, wanted)}"
+
+
+def unknown_own_values(wanted: Wanted, inputs: Inputs) -> Iterator[str]:
+    for name in own_values(inputs, CHAMPION).keys() - wanted.keys():
+        yield f"champion.thresholds: no threshold {quoted(name)}. {suggestion(name, wanted)}"
+
+
+def solve(rule: Rule, rows: BinaryRows, beta: float, metrics: Registry) -> float | None:
+    """The observed score that meets the rule, or None: never the nearest that does not."""
+    lowest = within_capacity(rows, 1.0 if rule.capacity is None else rule.capacity)
+    if lowest is None or not rule.uses_labels:
+        return lowest
+    candidates = _candidates(rows)
+    candidates = candidates[candidates >= rows.stored(lowest)]
+    merit = _merit(rule, rows, candidates, beta, metrics)
+    floors = [(metrics.as_kind(key, CountMetric), floor) for key, floor in rule.at_least.items()]
+    # Clusters are too dear to sum at every candidate. So they are checked at the winner, and the search is
+    # repeated with less and less evidence until the winner holds.
+    shrink = 1.0
+    while True:
+        allowed = ~np.isnan(merit) & _meets_floors(floors, rows, candidates, beta, shrink)
+        if not allowed.any():
+            return None
+        best = merit[allowed].max()
+        winner = as_written(candidates[allowed & (merit >= best - ROUNDING * abs(best))][-1])
+        if rows.sample.cluster is None or _holds_with_clusters(floors, rows, winner, beta):
+            return winner
+        merit[candidates == rows.stored(winner)] = np.nan
+        shrink *= 1.05
+
+
+def within_capacity(rows: BinaryRows, share: float) -> float | None:
+    """The lowest score that flags at most this share of the cases."""
+    ranking = rows.ranking
+    allowed = share * rows.population.mass * (1 + ROUNDING)
+
+    def fits(score: np.floating) -> bool:
+        counts = counts_of(ranking.cells(np.array([score])).total)
+        return bool(counts.tp[0] + counts.fp[0] <= allowed)
+
+    sides = (ranking.negatives.scores, ranking.positives.scores)
+    fitting = [
+        scores[first] for scores in sides if (first := bisect_left(scores, True, key=fits)) < len(scores)
+    ]
+    return as_written(min(fitting)) if fitting else None
+
+
+def _candidates(rows: BinaryRows) -> Floats:
+    """Going lower than a positive's score adds only false alarms, which makes no metric better."""
+    top_negative = rows.ranking.negatives.scores[-1:]
+    levels = rows.ranking.levels
+    return np.concatenate([levels, top_negative[top_negative > levels.max(initial=-np.inf)]])
+
+
+def _merit(rule: Rule, rows: BinaryRows, candidates: Floats, beta: float, metrics: Registry) -> Floats:
+    """Higher is better. Floors alone seek the most recall; a floor on recall alone, the highest threshold."""
+    if rule.best in ("cost", "cost_per_case"):
+        assert rows.costs is not None
+        return -rows.ranking.cost(candidates, *rows.costs)
+    rises_as_threshold_falls = {"recall", "npv"}
+    default = "specificity" if rises_as_threshold_falls.issuperset(rule.at_least) else "recall"
+    metric = metrics.as_kind(rule.best or default, CountMetric)
+    value = metric.value(counts_of(rows.ranking.cells(candidates).total, beta, rows.odds(candidates)))
+    return value if metric.better == "higher" else -value
+
+
+def _meets_floors(floors: _Floors, rows: BinaryRows, candidates: Floats, beta: float, shrink: float) -> Flags:
+    meets = np.ones(len(candidates), dtype=np.bool_)
+    for block in blocks(len(candidates) if floors else 0):
+        cells = rows.ranking.cells(candidates[block])
+        cells = Cells(cells.total / shrink, cells.square / shrink, rows.population.unit.repeat(2))
+        for metric, floor in floors:
+            bounds = metric_intervals(metric, cells, beta, rows.odds(candidates[block]))
+            meets[block] &= bounds.low >= floor
+    return meets
+
+
+def _holds_with_clusters(floors: _Floors, rows: BinaryRows, threshold: float, beta: float) -> bool:
+    cells = cross(rows.population, [rows.flags(threshold)])
+    return all(
+        metric_intervals(metric, cells, beta, rows.odds(threshold)).low >= floor for metric, floor in floors
+    )

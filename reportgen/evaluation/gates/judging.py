@@ -1,0 +1,193 @@
+"""Judging each gate on its interval, and the verdict that follows."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import ceil, floor, log10
+from typing import NamedTuple
+
+from reportgen.errors import ReportgenError, quoted
+from reportgen.evaluation.estimates import AGREE
+from reportgen.evaluation.gates.safeguards import RARE_FAILURE, Safeguards, Subject
+from reportgen.evaluation.groups.slices import furthest_apart, scale_of
+from reportgen.report.figures import Estimate, Results
+from reportgen.report.gates import WORST_FIRST, Gate, Status, Verdict
+from reportgen.report.model import Report
+from reportgen.report.own_metrics import described
+from reportgen.settings.criteria import BAND, BAND_METRICS, EVERY_CLASS, GateSettings
+from reportgen.settings.model import Settings
+from reportgen.stats.metrics.metric_kinds import Metric, Rate
+from reportgen.stats.metrics.registry import Registry
+from reportgen.stats.unseen_failure_bound import FailureBound
+
+_UNDEFINED_GROUP = "undefined-group"
+_Figure = tuple[dict[Subject, Results], Estimate]
+"""A figure to judge, and what it is about, each with the candidate's own results in its group."""
+
+
+class _Judged(NamedTuple):
+    subjects: list[Subject]
+    """One, or between groups all that have the figure, the worst off first."""
+    status: Status
+    estimate: Estimate
+    note: str | None
+
+    @property
+    def can_settle(self) -> bool:
+        """With more cases like these."""
+        return self.status == "inconclusive" and self.note in (None, RARE_FAILURE)
+
+
+def as_asked(
+    name: str, asked: GateSettings, settings: Settings, operating: str | None, metrics: Registry
+) -> Gate:
+    """Not yet judged."""
+    of_bands = asked.slice == BAND and bool(settings.bands)
+    metric = BAND_METRICS.get(asked.metric, asked.metric) if of_bands else asked.metric
+    has_threshold = metrics[metric].at_threshold and not of_bands
+    own = {each.key: each for each in described(metrics)}
+    return Gate(
+        name=name,
+        status="inconclusive",
+        metric=metric,
+        requirement=asked.limit[0],
+        limit=asked.limit[1],
+        basis=asked.basis,
+        blocking=asked.blocking,
+        threshold=(asked.threshold or operating) if has_threshold else None,
+        slice=asked.slice,
+        of_bands=of_bands,
+        group=asked.group,
+        one_group=asked.group is not None,
+        every_class=asked.class_ == EVERY_CLASS,
+        estimate=Estimate(),
+        own_metric=own.get(metrics[metric].base_key),
+    )
+
+
+def judge(name: str, asked: GateSettings, report: Report, checks: Safeguards) -> Gate:
+    gate = as_asked(name, asked, report.settings, report.operating, checks.metrics)
+    judged = list(_each_subject(gate, asked.class_, report, checks))
+    worst = min(judged, key=lambda entry: _rank(entry, gate))
+    outcome = worst.subjects[0]._asdict() | {
+        "status": worst.status,
+        "estimate": worst.estimate,
+        "note": worst.note,
+    }
+    if gate.is_between_groups and len(worst.subjects) > 1:
+        outcome["other_group"] = worst.subjects[-1].group
+    if (gate.slice is not None and not (gate.is_between_groups or gate.one_group)) or gate.every_class:
+        outcome["statuses"] = dict(Counter(entry.status for entry in judged))
+    # A total grows with the cases, so no number of them settles it.
+    if worst.can_settle and not gate.definition.is_total:
+        growth = max(
+            _growth_to_settle(
+                gate,
+                checks.metrics[gate.metric],
+                entry.estimate,
+                checks.as_tested.failure_bound(gate, entry.subjects),
+            )
+            for entry in judged
+            if entry.can_settle
+        )
+        # Counted over the whole data, so that for a slice the groups keep their shares.
+        outcome["more_cases"] = _rounded_cases((report.candidate.overall["rows"].value or 0.0) * (growth - 1))
+    return gate.model_copy(update=outcome)
+
+
+def verdict_of(gates: Sequence[Gate]) -> Verdict:
+    """Advisory gates alone are no assessment: nothing was required, so nothing was passed."""
+    statuses = {gate.status for gate in gates if gate.blocking}
+    return next((status for status in WORST_FIRST if status in statuses), "not_assessed")
+
+
+def _each_subject(
+    gate: Gate, class_name: str | None, report: Report, checks: Safeguards
+) -> Iterator[_Judged]:
+    is_checked = gate.basis == "interval"
+    against_gate = checks.against_gate(gate) if is_checked else None
+    figures = _between_groups if gate.is_between_groups else _one_by_one
+    for subjects, found in figures(gate, class_name, report):
+        status, is_open = gate.status_on(found), None in gate.ends_of(found) or found.note == _UNDEFINED_GROUP
+        note = None if status == "fail" else (found.note if is_open else None) or against_gate
+        if status == "pass" and note is None and is_checked:
+            note = checks.against_figure(gate, subjects) or checks.against_picking(gate, found)
+        yield _Judged(list(subjects), "inconclusive" if note else status, found, note)
+
+
+def _one_by_one(gate: Gate, class_name: str | None, report: Report) -> Iterator[_Figure]:
+    for group, own, results in _groups(gate, report):
+        for name in results.classes if gate.every_class else [class_name]:
+            subject = Subject(group, name)
+            if (found := subject.within(results).figures(gate.threshold).get(gate.metric)) is None:
+                raise ReportgenError(
+                    f"gates.{gate.name}.metric: this report has no {quoted(gate.metric)}. Choose another."
+                )
+            yield {subject: own}, found
+
+
+def _between_groups(gate: Gate, class_name: str | None, report: Report) -> Iterator[_Figure]:
+    by_class: dict[str | None, list[_Figure]] = {}
+    for subjects, found in _one_by_one(gate, class_name, report):
+        by_class.setdefault(next(iter(subjects)).class_name, []).append((subjects, found))
+    sign = -1 if gate.definition.better == "lower" else 1
+    for groups in by_class.values():
+        known = sorted(
+            (each for each in groups if each[1].value is not None),
+            key=lambda each: sign * (each[1].value or 0),
+        )
+        apart = furthest_apart(scale_of(gate), gate.definition, [found for _, found in known])
+        if not known:
+            apart = groups[0][1]
+        elif len(known) < len(groups):
+            apart = replace(apart, note=_UNDEFINED_GROUP)
+        yield {subject: own for subjects, _ in known or groups for subject, own in subjects.items()}, apart
+
+
+def _groups(gate: Gate, report: Report) -> Iterator[tuple[str | None, Results, Results]]:
+    """Each with the candidate's own results, and those that the gate judges."""
+    if gate.slice is None:
+        whole = report.comparison.difference if gate.compares and report.comparison else report.candidate
+        yield None, report.candidate, whole
+    for band in report.bands if gate.of_bands else ():
+        if gate.group in (None, band.name):
+            yield band.name, band.as_flags, band.as_flags
+    for group in next((one.groups for one in report.slices if one.name == gate.slice), ()):
+        if gate.group in (None, group.name):
+            yield group.name, group.candidate, (gate.compares and group.difference) or group.candidate
+
+
+def _rank(entry: _Judged, gate: Gate) -> tuple[int, bool, float]:
+    """What no number of like cases would settle comes first, and an undefined figure before all."""
+    margin = -float("inf") if entry.estimate.value is None else gate.margin(entry.estimate.value)
+    return WORST_FIRST.index(entry.status), entry.can_settle, margin
+
+
+def _growth_to_settle(gate: Gate, metric: Metric, found: Estimate, failure_bound: FailureBound) -> float:
+    """How many times the data it takes for the interval, and any unseen failure, to clear the limit."""
+    value, limit = failure_bound.value, gate.boundary
+    side = int(value < limit)
+    end, unseen, worst = (found.low, found.high)[side], failure_bound[1:3][side], failure_bound.ends()[side]
+    if end is None or (gate.is_met_by(value) and gate.margin(value) <= 2 * gate.margin(limit)):
+        return float("inf")
+    # An interval shrinks with the root of the cases, and the room for unseen failures with the cases.
+    growth = ((value - end) / (value - limit)) ** 2 if found.note != AGREE else 1.0
+    if isinstance(metric, Rate) and not (gate.compares or gate.is_between_groups):
+        # Wilson's interval takes its variance at its own end.
+        growth *= float("inf") if {limit, end} & {0, 1} else limit * (1 - limit) / (end * (1 - end))
+    if not gate.is_met_by(value):
+        return growth
+    if gate.is_between_groups:
+        return max(growth, ((value - worst) / (value - limit)) ** 2)
+    # Unseen cases add to the base of a share, which counts for less once there are more cases.
+    dilution = 1 - min(abs(value - unseen), 0.99) if metric.unit == "share" else 1
+    seen_few = ((value - worst) / (value - limit)) ** 2 if worst != unseen else 1.0
+    return max(growth, (value - unseen) / (value - limit) / dilution, seen_few)
+
+
+def _rounded_cases(more: float) -> int | None:
+    """Up, to two digits."""
+    if not more < 1e12:
+        return None
+    two_digits: int = 10 ** max(floor(log10(max(more, 1))) - 1, 0)
+    return max(ceil(more / two_digits), 1) * two_digits

@@ -1,0 +1,266 @@
+"""Why a gate whose interval meets its limit may still not pass. These checks only ever withhold a pass."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from reportgen.evaluation.groups.slices import furthest_apart, members_of, scale_of
+from reportgen.evaluation.task import FEW_CASES, Task
+from reportgen.findings import about_data, about_model
+from reportgen.predictions import CANDIDATE, CHAMPION, Grouping, Inputs, Output, Predictions
+from reportgen.report.figures import Estimate, Results
+from reportgen.report.gates import Gate
+from reportgen.report.methods import METHODS, methods_in
+from reportgen.report.model import Report, Threshold
+from reportgen.stats.arrays import Indices
+from reportgen.stats.multiple_comparisons import stretch_on, stretched
+from reportgen.stats.sample import Sample
+from reportgen.stats.unseen_failure_bound import FailureBound
+
+RARE_FAILURE = "rare-failure"
+_OVERLAPS = (about_data.TUNING_OVERLAP.code, about_model.TUNING_RESEMBLES_TEST.code)
+
+
+def is_champion_value_guessed(threshold: Threshold, report: Report) -> bool:
+    """A fixed number means the same for two probabilities, but not for two raw scores."""
+    champion = report.settings.champion
+    is_given = champion is not None and threshold.name in champion.thresholds
+    is_fixed = threshold.rule is None or bool(threshold.rule.per_label)
+    return is_fixed and not is_given and report.data.champion_scale == "raw"
+
+
+class Subject(NamedTuple):
+    """What one figure of a gate is about: all rows or a group, and all classes or one."""
+
+    group: str | None
+    class_name: str | None
+
+    def within(self, results: Results) -> Results:
+        return results if self.class_name is None else results.classes[self.class_name]
+
+
+class _Rows:
+    """One version of the test rows, measured only as far as a gate asks."""
+
+    def __init__(
+        self, test: Predictions, task: Task[Any], models: Mapping[str, Any], bands: Sequence[str]
+    ) -> None:
+        self._test, self._task, self._models, self._bands = test, task, models, bands
+        self._members: dict[str, dict[str | None, Indices]] = {}
+        self._figures: dict[tuple[str | None, bool], dict[str | None, Results]] = {}
+        self._last: tuple[object, list[Any]] = (None, [])
+
+    def failure_bound(self, gate: Gate, subjects: Sequence[Subject]) -> FailureBound:
+        if not gate.is_between_groups:
+            return self._failure_bound(gate, subjects[0])
+        # Each group may be as far off as its interval or its failure_bound allows, whichever is further.
+        figures = []
+        for subject in subjects:
+            ends, (value, low, high) = (
+                self._failure_bound(gate, subject).ends(),
+                self._figure(gate, subject).numbers,
+            )
+            figures.append(Estimate.of(float(value), min(float(low), ends[0]), max(float(high), ends[1])))
+        apart = furthest_apart(scale_of(gate), gate.definition, figures).numbers
+        return FailureBound(float(apart.value), float(apart.low), float(apart.high))
+
+    def figure(self, gate: Gate, subjects: Sequence[Subject]) -> Estimate:
+        figures = [self._figure(gate, subject) for subject in subjects]
+        return (
+            furthest_apart(scale_of(gate), gate.definition, figures) if gate.is_between_groups else figures[0]
+        )
+
+    def models(self, gate: Gate, subject: Subject) -> list[Any]:
+        # A group's classes are asked for one after another.
+        if self._last[0] != (asked := (gate.slice, gate.compares, subject.group)):
+            self._last = asked, self._judged_models(gate, subject.group)
+        return self._last[1]
+
+    def _failure_bound(self, gate: Gate, subject: Subject) -> FailureBound:
+        return self._task.failure_bound(gate, subject.class_name, self.models(gate, subject))
+
+    def _figure(self, gate: Gate, subject: Subject) -> Estimate:
+        if (key := (gate.slice, gate.compares)) not in self._figures:
+            groups: Sequence[str | None] = [None]
+            if gate.slice:
+                groups = self._bands if gate.of_bands else list(self._groups(gate.slice))
+            models = (self._judged_models(gate, group) for group in groups)
+            if gate.compares:
+                measured = self._task.differences((ours, theirs) for ours, theirs in models)
+            else:
+                measured = self._task.measure(model for (model,) in models)
+            self._figures[key] = dict(zip(groups, measured, strict=True))
+        return subject.within(self._figures[key][subject.group]).figures(gate.threshold)[gate.metric]
+
+    def _judged_models(self, gate: Gate, group: str | None) -> list[Any]:
+        names = [CANDIDATE, CHAMPION] if gate.compares else [CANDIDATE]
+        if gate.slice is None:
+            return [self._models[name] for name in names]
+        if gate.of_bands:
+            return [self._models[name].in_band(group, self._bands) for name in names]
+        part = self._test.take(self._groups(gate.slice)[group], names)
+        return [self._task.within(self._models[name], part) for name in names]
+
+    def _groups(self, name: str) -> dict[str | None, Indices]:
+        if name not in self._members:
+            grouping = self._test.slices[name]
+            self._members[name] = dict(zip(grouping.names, members_of(grouping), strict=True))
+        return self._members[name]
+
+
+class Safeguards:
+    """Each reason is a key of `NOTES`, and has its remedy in `REMEDIES`."""
+
+    def __init__(self, task: Task[Any], models: Mapping[str, Any], inputs: Inputs, report: Report) -> None:
+        test, bands, looks = inputs.test, inputs.settings.bands, inputs.picked_from
+        self._task, self._test, self._report, self.metrics = task, test, report, task.metrics
+        self.as_tested = _Rows(test, task, models, bands)
+        self._stretch = stretch_on(test.label, test.sample, looks) if looks > 1 else None
+        at_worst = []
+        if inputs.unscored and report.settings.gates:
+            at_worst += [
+                ("unscored-rows", rows) for rows in _with_unscored(test, inputs.unscored, task, models)
+            ]
+        if inputs.same_case is not None:
+            clustered = replace(test.sample, cluster=inputs.same_case)
+            at_worst.append(("repeated-cases", replace(test, sample=clustered)))
+        self._at_worst = [
+            (
+                reason,
+                _Rows(rows, task, {name: task.within(model, rows) for name, model in models.items()}, bands),
+            )
+            for reason, rows in at_worst
+        ]
+
+    def against_gate(self, gate: Gate) -> str | None:
+        """What was assumed, leaked or left out, whatever the figures are."""
+        report = self._report
+        # Rows that were reduced to counts no longer show which of them are the same case.
+        has_repeats = any(finding.code == about_data.REPEATED_IDS.code for finding in report.findings)
+        if has_repeats and "repeated-cases" not in dict(self._at_worst):
+            return "repeats-unweighed"
+        used = report.settings.bands if gate.of_bands else [gate.threshold]
+        for threshold in (entry for entry in report.thresholds if entry.name in used):
+            if threshold.tuned_on_test:
+                return "tuned-on-test"
+            if threshold.is_tuned and any(finding.code in _OVERLAPS for finding in report.findings):
+                return "tuning-overlap"
+            if gate.compares and is_champion_value_guessed(threshold, report):
+                return "champion-threshold-guessed"
+        if grouping := self._test.slices.get(gate.slice or ""):
+            if grouping.missing is not None and len(grouping.names) == 1:
+                return "slice-empty"
+            if grouping.absent and not gate.one_group:
+                return "group-dropped"
+        return None
+
+    def against_figure(self, gate: Gate, subjects: Mapping[Subject, Results]) -> str | None:
+        """Of one subject or, between groups, of all. Each comes with the candidate's results in its group."""
+        for subject, results in subjects.items():
+            if reason := self._against_subject(gate, subject, results):
+                return reason
+        if not gate.is_met_by(*self.as_tested.failure_bound(gate, list(subjects)).ends()):
+            return RARE_FAILURE
+        for reason, at_worst in self._at_worst:
+            found = at_worst.figure(gate, list(subjects))
+            if not (
+                gate.is_met_by(found.low, found.high)
+                and gate.is_met_by(*at_worst.failure_bound(gate, list(subjects)).ends())
+            ):
+                return reason
+        return None
+
+    def against_picking(self, gate: Gate, found: Estimate) -> str | None:
+        """Of many models that just miss a limit, one would pass by luck."""
+        value, low, high = map(float, found.numbers)
+        if self._stretch and not gate.is_met_by(*stretched(value, low, high, self._stretch)):
+            return "picked"
+        return None
+
+    def _against_subject(self, gate: Gate, subject: Subject, results: Results) -> str | None:
+        cases = self._task.denominator(gate.metric, results, gate.threshold)[0]
+        if subject.group is not None and cases < FEW_CASES:
+            return "small-group"
+        if (
+            gate.is_between_groups
+            and subject.within(results).figures(gate.threshold)[gate.metric].low is None
+        ):
+            return "too-few-cases"
+        if reason := self._task.against_pass(gate, results, self.as_tested.models(gate, subject)):
+            return reason
+        if gate.definition.unit == "money":
+            rows, positives = (results.overall[key].value for key in ("rows", "positives"))
+            if positives in (0, rows):
+                return "no-negatives" if positives else "no-positives"
+        return None
+
+
+def _with_unscored(
+    test: Predictions, unscored: Predictions, task: Task[Any], models: Mapping[str, Any]
+) -> Iterator[Predictions]:
+    """The candidate gets every one of them wrong, and any other model gets them right."""
+    sizes = len(test.label), len(unscored.label)
+
+    def joined(first: Any, second: Any) -> Any:
+        if not isinstance(first, np.ndarray):
+            return first
+        return np.concatenate([first, np.broadcast_to(second, (sizes[1], *first.shape[1:]))])
+
+    def answered(name: str) -> list[Output]:
+        made_up = task.made_up_outputs(models[name], unscored, is_right=name != CANDIDATE)
+        return [Output(*map(joined, test.outputs[name], each)) for each in made_up]
+
+    ours, theirs = test.sample, unscored.sample
+    sample = Sample(
+        joined(ours.count, theirs.count),
+        joined(ours.weight, theirs.weight),
+        joined(ours.weight_square, theirs.weight_square),
+        None if ours.cluster is None else joined(ours.cluster, ours.cluster.max() + 1 + np.arange(sizes[1])),
+        joined(ours.weight_cube, theirs.weight_cube),
+    )
+    costs: Any = test.costs and unscored.costs and tuple(map(joined, test.costs, unscored.costs))
+    slices = {name: _joined_groups(grouping, unscored.slices[name]) for name, grouping in test.slices.items()}
+    whole = replace(test, label=joined(test.label, unscored.label), made_up=np.repeat([False, True], sizes))
+    whole = replace(whole, sample=sample, costs=costs, slices=slices, summaries={})
+    for outputs in product(*map(answered, test.outputs)):
+        yield replace(whole, outputs=dict(zip(test.outputs, outputs, strict=True)))
+
+
+def _joined_groups(first: Grouping, second: Grouping) -> Grouping:
+    positions = {name: at for at, name in enumerate(dict.fromkeys([*first.names, *second.names]))}
+    renumbered = np.array([positions[name] for name in second.names])[second.index]
+    return Grouping(tuple(positions), np.concatenate([first.index, renumbered]))
+
+
+_USUAL_METHOD, _METHOD = "earned-passes", "withheld-passes"
+
+
+def with_passes_withheld(report: Report, allowed_for: Collection[str] = ()) -> Report:
+    """Call it once the report has all its findings. A failure stays a failure."""
+    is_critical = any(
+        each.severity == "critical" and each.code not in allowed_for for each in report.findings
+    )
+    if not (is_critical and any(gate.status == "pass" for gate in report.gates)):
+        return report
+    # The other code tells `verify --recompute` that an earlier release judged these gates by another rule.
+    methods = dict(
+        (_METHOD, METHODS[_METHOD]) if code == _USUAL_METHOD else (code, sentence)
+        for code, sentence in methods_in(report).items()
+    )
+    update = {
+        "gates": tuple(_withheld(gate) if gate.status == "pass" else gate for gate in report.gates),
+        "verdict": "inconclusive" if report.verdict == "pass" else report.verdict,
+        "methods": tuple(methods.values()),
+        "method_codes": tuple(methods),
+    }
+    return report.model_copy(update=update)
+
+
+def _withheld(gate: Gate) -> Gate:
+    statuses = {"inconclusive": sum(gate.statuses.values())} if gate.statuses else {}
+    return gate.model_copy(
+        update={"status": "inconclusive", "note": "critical-finding", "statuses": statuses}
+    )

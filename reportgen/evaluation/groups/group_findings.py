@@ -1,0 +1,253 @@
+"""Searching all slices for groups whose errors are clearly higher than the rest's."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from math import erfc, sqrt
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from reportgen.evaluation.groups.slices import as_intervals, with_champion
+from reportgen.evaluation.row_errors import Errors, is_much_higher, mix_of_groups
+from reportgen.evaluation.task import FEW_CASES, Task
+from reportgen.findings import about_groups, about_model
+from reportgen.predictions import CHAMPION, Predictions
+from reportgen.report.figures import Contrast, Estimate, Figures, Results
+from reportgen.report.model import Finding, Group, Report, Slice
+from reportgen.stats import unpaired
+from reportgen.stats.arrays import Floats
+from reportgen.stats.intervals import Intervals, Z
+from reportgen.stats.metrics.registry import SHIPPED
+from reportgen.stats.multiple_comparisons import bonferroni_intervals, holm
+from reportgen.stats.sample import times
+from reportgen.stats.significance import binomial_tail, cases_behind, rao_scott_lower
+from reportgen.stats.unpaired import leading_pairs, pairs_among, picked
+
+_FINDINGS_KEPT = 10
+# Readers know these two errors by their opposites.
+_OPPOSITES = {"fnr": ("recall", "recall_micro"), "error_rate": ("accuracy",)}
+
+
+class _Test(NamedTuple):
+    slice: str
+    group: str
+    metric: str
+    value: float
+    rest: float
+    p_value: float
+
+    def as_said(self, figures: Figures) -> "_Test":
+        known = [key for key in _OPPOSITES.get(self.metric, ()) if key in figures]
+        return self._replace(metric=known[0], value=1 - self.value, rest=1 - self.rest) if known else self
+
+
+def mark_weak_groups(
+    slices: Sequence[Slice], errors: Mapping[str, Errors], test: Predictions, whole: Results, task: Task[Any]
+) -> tuple[tuple[Slice, ...], list[Finding]]:
+    tests = [
+        each
+        for one in slices
+        for key, of_rows in errors.items()
+        for each in _tests(one, key, mix_of_groups(of_rows, one, test), whole, task)
+    ]
+    weak: dict[tuple[str, str], list[_Test]] = {}
+    for position in holm([each.p_value for each in tests]):
+        weak.setdefault(tests[position][:2], []).append(
+            tests[position].as_said(whole.figures(task.operating))
+        )
+
+    def marked(one: Slice) -> Slice:
+        found = ([each.metric for each in weak.get((one.name, group.name), [])] for group in one.groups)
+        groups = (
+            group.model_copy(update={"weak": bool(keys), "weak_on": tuple(keys)})
+            for group, keys in zip(one.groups, found, strict=True)
+        )
+        return one.model_copy(update={"groups": tuple(groups)})
+
+    return tuple(map(marked, slices)), [
+        about_model.WEAK_GROUP(slice=name, group=group, **about_groups.figures(key, value=value, rest=rest))
+        for (name, group, key, value, rest, _), *_ in list(weak.values())[:_FINDINGS_KEPT]
+    ]
+
+
+def _tests(one: Slice, key: str, mix: Floats, whole: Results, task: Task[Any]) -> Iterator[_Test]:
+    measured = [group.candidate for group in one.groups] + [whole]
+    value, low, high = as_intervals([results.figures(task.operating)[key] for results in measured])
+    if len(known := np.flatnonzero(np.isfinite(value + low + high)[:-1])) < 2:
+        return
+    cases, weight = np.nan_to_num([task.denominator(key, results, task.operating) for results in measured]).T
+    reach = np.nan_to_num((high - value) * weight)[:-1]
+    all_reach = float(reach @ reach)
+
+    def effective_cases(at: int) -> float:
+        return cases_behind(value[at], high[at] if value[at] < 0.5 else low[at])
+
+    for at in known.tolist():
+        rest_weight = weight[-1] - weight[at]
+        rest = max((value[-1] * weight[-1] - value[at] * weight[at]) / rest_weight, 0.0)
+        # What the group's error would be with the same truths as the rest.
+        like_for_like = value[at] - mix[at] * weight[-1] / rest_weight
+        judged = min(value[at], like_for_like)
+        if not is_much_higher(key, judged, rest):
+            p_value = 1.0
+        elif SHIPPED[key].unit == "share":
+            rest_cases = effective_cases(-1) * rest_weight / weight[-1]
+            p_value = rao_scott_lower(1 - judged, effective_cases(at), 1 - rest, rest_cases)
+        elif cases[at] < FEW_CASES:
+            # The mean of a few sizes is far from normal, out where Holm's method looks.
+            p_value = 1.0
+        else:
+            margin = sqrt((value[at] - low[at]) ** 2 + max(all_reach - reach[at] ** 2, 0) / rest_weight**2)
+            p_value = erfc(Z * (judged - rest) / margin / sqrt(2)) / 2
+        yield _Test(one.name, one.groups[at].name, key, float(value[at]), float(rest), p_value)
+
+
+def unequal_errors(
+    slices: Sequence[Slice], errors: Mapping[str, Errors], test: Predictions, threshold: str | None
+) -> list[Finding]:
+    """At most one for each slice and kind of error, the surest first."""
+    found = [
+        each
+        for one in slices
+        for key, of_rows in errors.items()
+        for each in _surest(one, key, threshold, mix_of_groups(of_rows, one, test), len(slices) * len(errors))
+    ]
+    return [finding for _, finding in sorted(found, key=lambda each: -each[0])]
+
+
+def _surest(
+    one: Slice, key: str, threshold: str | None, mix: Floats, searches: int
+) -> Iterator[tuple[float, Finding]]:
+    every = as_intervals([group.candidate.figures(threshold)[key] for group in one.groups])
+    if len(known := np.flatnonzero(np.isfinite(every).all(axis=0))) < 2:
+        return
+    names, groups, metric = [one.groups[at].name for at in known], picked(every, known), SHIPPED[key]
+    wide = bonferroni_intervals(groups, metric, searches * pairs_among(len(known)))
+    wide = Intervals(*(part - mix[known] for part in wide))
+    choices = [leading_pairs(wide, widest=False)]
+    if one.reference in names:
+        others, reference = np.arange(len(known)), np.full(len(known), names.index(one.reference))
+        choices.insert(0, (np.append(others, reference), np.append(reference, others)))
+    for higher, lower in choices:
+        gap, least, _ = unpaired.difference(picked(wide, higher), picked(wide, lower))
+        value, other = groups.value[higher], groups.value[lower]
+        counts = (least > 0) & is_much_higher(key, value, other) & is_much_higher(key, other + gap, other)
+        if counts.any():
+            at = np.where(counts, least, 0).argmax()
+            figures = about_groups.figures(key, value=float(value[at]), rest=float(other[at]))
+            pair = {"group": names[higher[at]], "other": names[lower[at]]}
+            yield (
+                gap[at] / (gap[at] - least[at]),
+                about_groups.UNEQUAL_ERRORS(slice=one.name, **pair, **figures),
+            )
+            return
+
+
+def mark_losses(
+    slices: Sequence[Slice],
+    errors: Mapping[str, Errors],
+    test: Predictions,
+    task: Task[Any],
+    models: Mapping[str, Any],
+) -> tuple[tuple[Slice, ...], list[Finding]]:
+    """The search is cheap, and measuring both models in every group is not: it is done where one loses."""
+    if not slices or CHAMPION not in models:
+        return tuple(slices), []
+    theirs = task.errors(models[CHAMPION])
+    tests = [
+        (name, group, key, erfc(z / sqrt(2)))
+        for key in errors
+        if key in theirs
+        for name, scores in _scores(errors[key], theirs[key], test)
+        for group, z in zip(test.slices[name].names, scores.tolist(), strict=True)
+    ]
+    lost = [tests[position][:3] for position in holm([each[3] for each in tests])]
+    measured = {
+        one.name: with_champion(one, task, models, test) if one.name in {name for name, *_ in lost} else one
+        for one in slices
+    }
+    groups = {(one.name, group.name): group for one in measured.values() for group in one.groups}
+    findings = []
+    for name, group_name, key in lost:
+        group = groups[name, group_name]
+        if (loss := _contrast(group, key, task.operating)).reading == "worse":
+            groups[name, group_name] = group.model_copy(update={"loses_on": (*group.loses_on, key)})
+            figures = about_groups.figures(key, value=loss.ours or 0.0, champion=loss.theirs or 0.0)
+            findings.append(about_model.WORSE_THAN_CHAMPION(slice=name, group=group_name, **figures))
+    return tuple(
+        one.model_copy(update={"groups": tuple(groups[one.name, group.name] for group in one.groups)})
+        for one in measured.values()
+    ), findings[:_FINDINGS_KEPT]
+
+
+def _scores(ours: Errors, theirs: Errors, test: Predictions) -> Iterator[tuple[str, Floats]]:
+    """McNemar's statistic for each group of each slice, summed by cluster as Obuchowski (1998) has it.
+
+    A loss over all rows is no group's own, so a group must lose more than that.
+    """
+    differ = ours.size != theirs.size
+    rows = np.flatnonzero(differ if ours.among is None else differ & ours.among)
+    sample, change = test.sample.take(rows), np.subtract(ours.size[rows], theirs.size[rows], dtype=np.float64)
+    added = times(change, sample.mass)
+    for name, grouping in test.slices.items():
+        index, groups = grouping.index[rows], len(grouping.names)
+        loss = np.bincount(index, added, groups)
+        variance = np.bincount(index, times(change**2, sample.square), groups)
+        if sample.cluster is not None:
+            cells, cell = np.unique(sample.cluster.astype(np.intp) * groups + index, return_inverse=True)
+            variance = np.maximum(
+                variance, np.bincount(cells % groups, np.bincount(cell, added) ** 2, groups)
+            )
+        if added.sum() > 0:
+            weight = np.bincount(grouping.index, ours.mass(test.sample), groups)
+            loss = loss - added.sum() * weight / weight.sum()
+        yield name, np.where(variance > 0, loss / np.sqrt(variance), 0.0)
+
+
+def _contrast(group: Group, key: str, threshold: str | None) -> Contrast:
+    sides = (group.candidate, group.champion, group.difference)
+    return Contrast.paired(SHIPPED[key], *(each.figures(threshold) if each else {} for each in sides))
+
+
+# With millions of rows every gap is significant; a smaller one than this is not worth a signer's time.
+_SMALLEST_FACTOR, _SMALLEST_GAP = 1.25, 0.05
+_MISCALIBRATED_KEPT = 5
+
+
+def miscalibrated_groups(report: Report) -> Iterator[Finding]:
+    """What the model gets wrong everywhere is one finding about the model, and none about a group."""
+    overall = report.candidate.overall.get("observed_expected", Estimate()).value
+    is_off_overall = report.calibration and report.calibration.conclusion in ("overstates", "understates")
+    p_values: list[float] = []
+    findings: list[Finding | None] = []
+    for one in report.slices:
+        for group in one.groups if overall is not None and len(one.groups) > 1 else ():
+            ratio, figures = group.candidate.overall["observed_expected"], group.candidate.overall
+            expected = figures["mean_probability"].value
+            if ratio.value is None or ratio.low is None or ratio.high is None or expected is None:
+                continue
+            observed = min(ratio.value * expected, 1.0)
+            is_large = max(observed, expected) >= _SMALLEST_FACTOR * min(observed, expected)
+            is_own = not (is_off_overall and ratio.low <= (overall or 0.0) <= ratio.high)
+            matters = is_own and (is_large or abs(observed - expected) >= _SMALLEST_GAP)
+            # A few cases that all turn out alike have a narrow interval. The tail for their mean chance is
+            # at least that for their own chances (Hoeffding 1956), and must be small too.
+            cases = int(figures["rows"].value or 0)
+            by_count = 2 * binomial_tail(round(observed * cases), cases, expected)
+            p_values.append(
+                max(by_count, _p_value(ratio.value, ratio.low if ratio.value > 1 else ratio.high))
+            )
+            found = (
+                about_model.MISCALIBRATED_GROUP(
+                    slice=one.name, group=group.name, observed=observed, expected=expected
+                )
+                if matters
+                else None
+            )
+            findings.append(found)
+    yield from list(filter(None, (findings[position] for position in holm(p_values))))[:_MISCALIBRATED_KEPT]
+
+
+def _p_value(ratio: float, end: float) -> float:
+    """Two-sided, from the interval's end that faces 1. On the scale of roots a count has one variance."""
+    reach = abs(sqrt(ratio) - sqrt(end))
+    return erfc(Z * abs(sqrt(ratio) - 1) / reach / sqrt(2)) if reach else 1.0

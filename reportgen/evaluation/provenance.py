@@ -1,0 +1,141 @@
+"""The hashes that name a report and its data."""
+
+import json
+import os
+import platform
+import time
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from hashlib import sha256
+from importlib.metadata import version
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from reportgen.earlier_releases.reports import first_release_id
+from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Labels, Output, Predictions
+from reportgen.report.own_metrics import described
+from reportgen.settings.criteria import Rule
+from reportgen.settings.model import Settings
+from reportgen.settings.section import Section
+from reportgen.stats.arrays import row_blocks
+
+# Where the files were and who gets the mail make no difference to the report.
+_NOT_IDENTIFYING: dict[str, set[str] | bool] = {
+    "data": {"source", "labels_from"},
+    "tuning": {"source"},
+    "champion": {"source"},
+    "report": {"logo", "templates"},
+    "email": True,
+}
+
+
+class Identity(NamedTuple):
+    id: str
+    as_written: str
+    """The id that format 1 gave, which depended on the order of every key."""
+    data_sha256: str
+    cases_sha256: str
+
+
+def identity_of(inputs: Inputs) -> Identity:
+    test, written = inputs.test, inputs.settings
+    rows = hashed(sha256(), _contents(test))
+    tuning = inputs.tuning and hashed(sha256(), _contents(inputs.tuning)).hexdigest()
+    reading = [(finding.code, finding.values) for finding in inputs.findings if finding.severity != "note"]
+    own_tuning = [hashed(sha256(), _contents(each)).hexdigest() for each in inputs.own_tuning.values()]
+    ordered = _in_fixed_order(written)
+    data = {
+        order: hashed(rows.copy(), _groups(test, order)).hexdigest()
+        for order in {tuple(ordered.slices), tuple(written.slices)}
+    }
+
+    def parts(settings: Settings) -> tuple[object, ...]:
+        return data[tuple(settings.slices)], tuning, _given(settings), reading, inputs.logo
+
+    own_metrics = sorted(
+        each.model_dump_json(exclude_defaults=True) for each in described(inputs.metrics.for_task(test.task))
+    )
+    report_id = hashed(sha256(), (*parts(ordered), *own_tuning, *own_metrics)).hexdigest()[:12]
+
+    labels = test.classes, _compact(test.label), test.sample.count, test.sample.weight
+    cases = test.cases_sha256 or hashed(sha256(), labels).hexdigest()
+    return Identity(report_id, first_release_id(*parts(written)), data[tuple(written.slices)], cases)
+
+
+def identifying(settings: Settings) -> dict[str, Any]:
+    return _given(_in_fixed_order(settings))
+
+
+def _given(settings: Settings) -> dict[str, Any]:
+    # Defaults are left out, so that a key added by a later release does not rename old reports.
+    given = settings.model_dump(mode="json", exclude=_NOT_IDENTIFYING, exclude_defaults=True)
+    return {key: value for key, value in given.items() if value != {}}
+
+
+def _in_fixed_order(settings: Settings) -> Settings:
+    """By kind, as settings files tend to list them, and then by name. Thresholds and classes keep theirs."""
+    gates = sorted(settings.gates.items(), key=lambda gate: (gate[1].slice or "", gate[0]))
+    slices = sorted(settings.slices.items(), key=lambda one: (bool(one[1].every), bool(one[1].bins), one[0]))
+    thresholds = {
+        name: _sorted_at(ask, "at_least") if isinstance(ask, Rule) else ask
+        for name, ask in settings.thresholds.items()
+    }
+    champion = settings.champion and _sorted_at(settings.champion, "thresholds")
+    update = {"gates": dict(gates), "slices": dict(slices), "thresholds": thresholds, "champion": champion}
+    sections = {
+        "approval": _sorted_at(settings.approval, "approvers"),
+        "data": _sorted_at(settings.data, "where"),
+    }
+    return settings.model_copy(update=update | sections)
+
+
+def _sorted_at(section: Section, key: str) -> Section:
+    return section.model_copy(update={key: dict(sorted(getattr(section, key).items()))})
+
+
+def _contents(predictions: Predictions) -> Iterator[object]:
+    sample = predictions.sample
+    yield from (predictions.classes, _compact(predictions.label), predictions.on_grid)
+    yield from (sample.count, sample.weight, sample.weight_square, _compact(sample.cluster))
+    for output in (predictions.outputs.get(name, Output()) for name in (CANDIDATE, CHAMPION)):
+        yield from (output.score, output.scale, _compact(output.predicted))
+        yield from () if output.interval is None else (output.interval,)
+    for _, arrays in sorted([*predictions.grids.items(), *predictions.summaries.items()]):
+        yield from arrays
+    yield from predictions.costs or ()
+    for name, grouping in predictions.explored.items():
+        yield from (name, grouping.names, _compact(grouping.index))
+
+
+def _groups(predictions: Predictions, slices: Iterable[str]) -> Iterator[object]:
+    for name in slices:
+        yield from (name, predictions.slices[name].names, _compact(predictions.slices[name].index))
+
+
+def _compact(codes: Labels | None) -> object:
+    """Codes in the smallest type that holds them, whichever type the reader happened to use."""
+    if codes is not None and codes.dtype.kind == "f":
+        return codes
+    if codes is None or codes.dtype == np.bool_:
+        return None if codes is None else np.packbits(codes.astype(np.bool_, copy=False))
+    return codes.astype(np.min_scalar_type(int(codes.max())), copy=False)
+
+
+def hashed(digest: Any, parts: Iterable[object]) -> Any:
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            digest.update(f"{part.dtype}{part.shape}".encode())
+            for rows in row_blocks(np.atleast_1d(part)):
+                digest.update(rows.data)
+        else:
+            digest.update(json.dumps(part).encode())
+    return digest
+
+
+def created_now() -> datetime:
+    return datetime.fromtimestamp(int(os.environ.get("SOURCE_DATE_EPOCH") or time.time()), UTC)
+
+
+def software_versions() -> dict[str, str]:
+    return {"reportgen": version("reportgen"), "python": platform.python_version(), "numpy": np.__version__}

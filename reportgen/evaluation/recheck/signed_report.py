@@ -1,0 +1,133 @@
+"""What a recheck takes from the signed report."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from reportgen.disclosure.small_groups import small_groups
+from reportgen.earlier_releases.reports import recovered_profile
+from reportgen.evaluation.recheck.missing_labels import UNEVEN, follows_output
+from reportgen.findings import about_data
+from reportgen.report.figures import Contrast, Estimate, Results
+from reportgen.report.gates import WORST_FIRST, Gate
+from reportgen.report.judgements import figures_at
+from reportgen.report.model import Report
+from reportgen.report.recheck import Cases, Labels, Profile, Signed
+from reportgen.report.signoff import SignOff, SignOffState, conditions, review_date
+
+
+def signed_of(report: Report, state: SignOffState, signoffs: Sequence[SignOff]) -> Signed:
+    compared = {gate.slice for gate in report.gates if gate.compares}
+    return Signed(
+        id=report.id,
+        created=report.created,
+        period=report.data.period,
+        classes=report.data.classes,
+        data_sha256=report.data.sha256,
+        verdict=report.verdict,
+        scale=report.data.scale,
+        gates=tuple(_per_case(gate, report) for gate in report.gates),
+        results=report.candidate,
+        profile=_profile(report),
+        state=state,
+        conditions=tuple(conditions(signoffs)),
+        review_by=review_date(signoffs),
+        cases=cases_of(report),
+        small_groups=small_groups(report),
+        waived_gates=report.waived_gates,
+        champion=report.comparison.champion if report.comparison and compared else None,
+        champion_groups={
+            one.name: {group.name: group.champion for group in one.groups if group.champion}
+            for one in report.slices
+            if one.name in compared
+        },
+    )
+
+
+def cases_of(report: Report) -> Cases:
+    return Cases.of(report.data.cases_sha256, report.candidate, has_ids=bool(report.settings.data.id))
+
+
+def _per_case(gate: Gate, report: Report) -> Gate:
+    """A limit on the total cost would pass on any data that is small enough."""
+    if gate.metric != "cost" or gate.slice:
+        return gate
+    mass = _mass(report.candidate)
+    estimate = Estimate.of(*(float(end) / mass for end in gate.estimate.numbers))
+    return gate.model_copy(
+        update={"metric": "cost_per_case", "limit": gate.limit / mass, "estimate": estimate}
+    )
+
+
+def _profile(report: Report) -> Profile:
+    if report.profile:
+        return report.profile
+    slices = (one for one in report.slices if one.kind != "period")
+    weights = {one.name: {group.name: _mass(group.candidate) for group in one.groups} for one in slices}
+    return Profile(**recovered_profile(report.model_dump(), weights))
+
+
+def _mass(results: Results) -> float:
+    """The weight of the cases; their number, if there is no confusion table to tell it."""
+    one = next(iter(results.classes.values()), results)
+    totals = (
+        sum(figures[cell].value or 0.0 for cell in ("tp", "fp", "fn", "tn") if cell in figures)
+        for figures in (one.overall, *one.at.values())
+    )
+    return next(filter(None, totals), results.overall["rows"].value or 0.0)
+
+
+_DOUBTS = {about_data.ROWS_DROPPED.code: "unscored-rows", about_data.REPEATED_IDS.code: "repeats-unweighed"}
+
+
+def further_gates(signed: Signed, report: Report, labels: Labels) -> Iterator[Gate]:
+    """The champion scores no new cases, so its signed figure stands in, with an unpaired interval."""
+    for gate in (each for each in signed.gates if each not in signed.standing_gates):
+        if gate.definition.is_total:
+            yield _unjudged(gate, "not-rechecked")
+        elif judged := list(_each_subject(gate, signed, report, labels)):
+            worst = min(judged, key=_rank)
+            statuses = dict(Counter(each.status for each in judged)) if gate.statuses else {}
+            yield worst.model_copy(update={"statuses": statuses})
+        else:
+            yield _unjudged(gate, "undefined-group")
+
+
+def _unjudged(gate: Gate, why: str) -> Gate:
+    group = gate.group if gate.one_group else None
+    unknown = {"status": "inconclusive", "estimate": Estimate(note=why), "note": why, "group": group}
+    return gate.model_copy(update=unknown | {"statuses": {}, "more_cases": None, "other_group": None})
+
+
+def _each_subject(gate: Gate, signed: Signed, report: Report, labels: Labels) -> Iterator[Gate]:
+    doubt = next((_DOUBTS[each.code] for each in report.findings if each.code in _DOUBTS), None)
+    for group, is_small, now, then in _groups(gate, signed, report):
+        for name in now.classes if gate.every_class else [gate.class_name]:
+            sides = (
+                each if name is None else each.classes.get(name, Results(overall={})) for each in (now, then)
+            )
+            found = Contrast.unpaired(gate.definition, *(figures_at(each, gate.threshold) for each in sides))
+            status, note = gate.status_on(found.difference), None
+            if labels.gaps and (status != "fail" or follows_output(labels)):
+                status, note = "inconclusive", UNEVEN
+            elif status == "pass" and (note := "small-group" if is_small else doubt):
+                status = "inconclusive"
+            outcome = {"status": status, "estimate": found.difference, "note": note, "more_cases": None}
+            yield gate.model_copy(update=outcome | {"group": group, "class_name": name})
+
+
+def _groups(
+    gate: Gate, signed: Signed, report: Report
+) -> Iterator[tuple[str | None, bool, Results, Results]]:
+    """Each with whether it is small, the model's figures now, and the champion's then."""
+    if gate.slice is None and signed.champion:
+        yield None, False, report.candidate, signed.champion
+    earlier = signed.champion_groups.get(gate.slice or "", {})
+    for group in next((one.groups for one in report.slices if one.name == gate.slice), ()):
+        if not gate.one_group or group.name == gate.group:
+            unseen = Results(overall={gate.metric: Estimate(note="undefined-group")})
+            yield group.name, group.small, group.candidate, earlier.get(group.name, unseen)
+
+
+def _rank(gate: Gate) -> tuple[int, float]:
+    value = gate.estimate.value
+    return WORST_FIRST.index(gate.status), -float("inf") if value is None else gate.margin(value)

@@ -1,0 +1,208 @@
+"""The Task for a predicted number."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from reportgen.evaluation.profile import MonitoredOutput
+from reportgen.evaluation.regression import regression_figures
+from reportgen.evaluation.regression.chart_data import always_predicting, regression_of
+from reportgen.evaluation.regression.regression_rows import RegressionRows, is_kept_in_cells
+from reportgen.evaluation.row_errors import Errors, usual_by_class
+from reportgen.evaluation.task import FEW_CASES
+from reportgen.findings import about_regression
+from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output, Predictions
+from reportgen.report.figures import Results
+from reportgen.report.gates import Gate
+from reportgen.report.model import Finding, Report
+from reportgen.settings.criteria import GateSettings, Rule, Tolerance
+from reportgen.stats.metrics.metric_kinds import MeanMetric, RegressionMetric
+from reportgen.stats.metrics.regression_metrics import error_size, range_width, signed_error
+from reportgen.stats.quantiles import tail_index
+from reportgen.stats.unseen_failure_bound import FailureBound
+
+_ROWS_FOR_TENTHS = 100_000
+
+
+class RegressionTask:
+    options = ("tolerance", "data.interval")
+    operating: str | None = None
+    tables_per_group = 1
+    group_metrics: Sequence[str] = ("mae",)
+    ranking_metrics: Sequence[str] = ("mae",)
+
+    def __init__(self, inputs: Inputs) -> None:
+        self._inputs, given = inputs, inputs.settings.tolerance
+        self.metrics = inputs.metrics.for_task("regression")
+        self._tolerance = None if given is None else Tolerance.of(given)
+        self.thresholds: Mapping[str, float | Rule] = {}
+
+    def setting_problems(self) -> Iterator[str]:
+        if (champion := self._inputs.settings.champion) and champion.thresholds:
+            yield "champion.thresholds: a regression has no thresholds. Remove them."
+
+    def gate_problems(self, gate: GateSettings) -> Iterator[str]:
+        needs = self.metrics[gate.metric].needs
+        if needs == "tolerance" and self._tolerance is None:
+            yield f'.metric: {gate.metric} needs a tolerance. Set one, such as 5 or "10%".'
+        if needs == "data.interval":
+            if self._inputs.test.candidate.interval is None:
+                yield f".metric: {gate.metric} needs prediction intervals. Set data.interval."
+            elif gate.max_worsening is not None:
+                yield ".max_worsening: the champion's intervals are not read. Use at_least or at_most."
+        if gate.class_ is not None:
+            yield ".class: a regression has no classes. Remove it."
+
+    def model(self, name: str) -> RegressionRows:
+        return RegressionRows.of(self._inputs.test, name, self._tolerance, self.metrics)
+
+    def within(self, model: RegressionRows, part: Predictions) -> RegressionRows:
+        return RegressionRows.of(part, model.name, self._tolerance, self.metrics)
+
+    def measure(self, models: Iterable[RegressionRows]) -> list[Results]:
+        return regression_figures.measure(models, self.metrics)
+
+    def differences(self, pairs: Iterable[tuple[RegressionRows, RegressionRows]]) -> list[Results]:
+        return regression_figures.differences(pairs, self.metrics)
+
+    def errors(self, model: RegressionRows) -> Mapping[str, Errors]:
+        """Large values tend to have large errors, so like is compared with like by tenths of the label."""
+        sizes, some = model.values(error_size), model.label[:: -(-len(model.label) // _ROWS_FOR_TENTHS)]
+        tenth = np.searchsorted(np.quantile(some, np.arange(1, 10) / 10), model.label).astype(np.uint8)
+        return {"mae": Errors(sizes, usual=usual_by_class(sizes, tenth, model.sample))}
+
+    def monitored_outputs(self, model: RegressionRows) -> Sequence[MonitoredOutput]:
+        return [MonitoredOutput("", model.predicted)]
+
+    def failure_bound(self, gate: Gate, class_name: str | None, models: list[RegressionRows]) -> FailureBound:
+        return regression_figures.failure_bound(self.metrics[gate.metric], models)
+
+    def against_pass(self, gate: Gate, results: Results, models: list[RegressionRows]) -> str | None:
+        rows = models[0]
+        if not any(model.worst_error for model in models):
+            return "constant-label"
+        metric = self.metrics[gate.metric]
+        if isinstance(metric, MeanMetric) and metric.needs_light_tail:
+            amounts = rows.values(metric.amounts[0])
+            if tail_index(np.abs(amounts, out=amounts), rows.sample) < _TAIL_WITH_VARIANCE:
+                return "heavy-tail"
+        if gate.metric == "bias" and gate.needs_high and (unscored := self._inputs.unscored):
+            # Made-up answers are too high, which cannot break a floor. Here they are all too low.
+            missing = len(unscored.label) if unscored.sample.mass is None else unscored.sample.mass.sum()
+            share = float(missing / (missing + rows.population.mass))
+            low = results.overall["bias"].low or 0.0
+            if not gate.is_met_by(low * (1 - share) - rows.worst_error * share):
+                return "unscored-rows"
+        return None
+
+    def made_up_outputs(self, model: RegressionRows, rows: Predictions, *, is_right: bool) -> list[Output]:
+        label = rows.label.astype(np.float64)
+        tolerated = self._tolerance.allowed(np.abs(label)) if self._tolerance else 0.0
+        error = 0.0 if is_right else np.maximum(model.worst_error, 2 * tolerated)
+
+        def output(sign: int) -> Output:
+            predicted = label + sign * error
+            if model.interval is None:
+                return Output(predicted=predicted)
+            # The range is as wide as any that was seen, and reaches away from the label.
+            ends = np.column_stack([predicted, predicted + sign * model.highest(range_width)])
+            return Output(predicted=predicted, interval=np.sort(ends, axis=1))
+
+        gated = (
+            self.metrics.as_kind(gate.metric, RegressionMetric)
+            for gate in self._inputs.settings.gates.values()
+        )
+        return (
+            [output(1), output(-1)] if not is_right and any(map(_needs_low_answers, gated)) else [output(1)]
+        )
+
+    def denominator(self, key: str, results: Results, threshold: str | None) -> tuple[float, float]:
+        cases = results.overall["rows"]
+        return cases.value or 0.0, results.overall.get("weight", cases).value or 0.0
+
+    def details(self, models: Mapping[str, RegressionRows], results: Results) -> dict[str, Any]:
+        rows = models[CANDIDATE]
+        found = regression_of(rows, results.overall["rows"].value or 0.0)
+        guesses = {"mean": found.label_mean, "median": found.label_median}
+        return {
+            "thresholds": (),
+            "baselines": {name: always_predicting(value, rows) for name, value in guesses.items()},
+            "regression": found,
+        }
+
+    def comparison(
+        self, candidate: RegressionRows, champion: RegressionRows, results: Results
+    ) -> dict[str, Any]:
+        return {}
+
+    def findings(self, report: Report, candidate: RegressionRows) -> Iterator[Finding]:
+        return _regression_findings(report, candidate)
+
+    def methods(self) -> dict[str, bool]:
+        test = self._inputs.test
+        return {
+            "regression-intervals": True,
+            "regression-passes": bool(self._inputs.settings.gates),
+            "regression-paired": CHAMPION in test.outputs,
+            "regression-weights": test.sample.weight is not None,
+            "published-paired": False,
+            "effective-size": False,
+        }
+
+
+def _needs_low_answers(metric: RegressionMetric) -> bool:
+    """Tell whether answers that are too low could harm the metric more than answers that are too high.
+
+    The standard amounts ignore an error's sign, except the error itself. `against_pass` sees to bias.
+    """
+    return metric.key != "bias" and (signed_error in metric.amounts or not is_kept_in_cells(metric))
+
+
+_TAIL_WITH_VARIANCE = 2.0
+"""The tail index from which an amount has a variance, as the interval of its mean assumes."""
+
+_NEARLY_EXACT = 0.999999
+# With millions of rows every shortfall is significant.
+_SMALLEST_SHORTFALL = 0.01
+
+
+def _regression_findings(report: Report, rows: RegressionRows) -> Iterator[Finding]:
+    figures, details = report.candidate.overall, report.regression
+    assert details is not None
+    if (r2 := figures["r2"].value) is None:
+        yield about_regression.CONSTANT_LABEL()
+    elif r2 >= _NEARLY_EXACT:
+        yield about_regression.SUSPICIOUSLY_EXACT()
+    else:
+        yield from _against_baselines(report)
+    if (promised := report.settings.data.interval) is not None:
+        found = figures["interval_coverage"]
+        held = found.value or 0.0
+        if (found.high or 1.0) < promised.level and promised.level - held >= _SMALLEST_SHORTFALL:
+            yield about_regression.RANGES_TOO_NARROW(level=promised.level, coverage=held)
+    if (cases := figures["rows"].value or 0) < FEW_CASES:
+        yield about_regression.FEW_CASES(cases=int(cases))
+    # Squaring the errors halves their tail index.
+    if details.tail_index is not None and details.tail_index / 2 < _TAIL_WITH_VARIANCE:
+        yield about_regression.HEAVY_TAIL()
+    if rows.summaries:
+        median = rows.quantiles["median_ae"].interval.value
+        error = max(abs(end.value - median) for end in rows.quantile_ends(0.5))
+        yield about_regression.ERRORS_ON_GRID(median_error=error, drawn=len(rows.label))
+
+
+def _against_baselines(report: Report) -> Iterator[Finding]:
+    """No fixed guess has a lower MAE than the median, or a lower RMSE than the mean."""
+    figures, median, mean = report.candidate.overall, report.baselines["median"], report.baselines["mean"]
+    unbeaten = [
+        key
+        for key, baseline in (("mae", median), ("rmse", mean))
+        if (figures[key].value or 0.0) >= (baseline[key].value or 0.0) * (1 - 1e-9)
+    ]
+    if len(unbeaten) == 2:
+        yield about_regression.NO_SKILL()
+        return
+    if (key := "within_tolerance") in figures and (figures[key].value or 0.0) <= (median[key].value or 0.0):
+        unbeaten.append(key)
+    yield from (about_regression.BASELINE_AS_GOOD(metric=key) for key in unbeaten)

@@ -1,0 +1,60 @@
+"""Each row's error: what the searches for weak groups, weak segments and losses to the champion run on."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.predictions import Predictions
+from reportgen.report.model import Slice
+from reportgen.stats.arrays import Flags, Floats, Indices
+from reportgen.stats.metrics.registry import SHIPPED
+from reportgen.stats.sample import Sample, times
+
+
+class Errors(NamedTuple):
+    """One kind of error. It is judged given the truth, as base rates are no fault of a model."""
+
+    size: Floats | Flags
+    """Never negative."""
+    among: Flags | None = None
+    """The rows that could have this error, such as the positives for a miss. None: all."""
+    usual: Floats | None = None
+    """The error that is usual for a case with the row's truth, if `among` holds several truths."""
+
+    def mass(self, sample: Sample) -> Floats:
+        """What each row adds to the base of the error's rate."""
+        return times(np.ones(len(self.size)) if self.among is None else self.among * 1.0, sample.mass)
+
+    def mix_by_group(self, index: Indices, groups: int, sample: Sample) -> Floats:
+        """How far each group's error would lie above that of all rows, through its truths alone."""
+        if self.usual is None:
+            return np.zeros(groups)
+        mass = self.mass(sample)
+        usual, weight = np.bincount(index, self.usual * mass, groups), np.bincount(index, mass, groups)
+        return np.asarray(np.nan_to_num(usual / weight - usual.sum() / weight.sum()))
+
+
+def mix_of_groups(errors: Errors, one: Slice, test: Predictions) -> Floats:
+    """`mix_by_group`, in the order of a ranked slice."""
+    grouping = test.slices[one.name]
+    mix = dict(
+        zip(grouping.names, errors.mix_by_group(grouping.index, len(one.groups), test.sample), strict=True)
+    )
+    return np.array([mix[group.name] for group in one.groups])
+
+
+def usual_by_class(size: Floats | Flags, label: NDArray[np.integer], sample: Sample) -> Floats:
+    """For each row, the mean error of its class."""
+    means = np.bincount(label, times(np.asarray(size, np.float64), sample.mass)) / np.bincount(
+        label, sample.mass
+    )
+    return np.asarray(means[label])
+
+
+def is_much_higher(key: str, error: Floats | float, other: Floats | float) -> Flags:
+    """With millions of rows every gap is significant; one smaller than this is not worth a signer's time."""
+    gap = np.round(np.subtract(error, other), 12)
+    if SHIPPED[key].unit != "share":
+        return np.asarray((gap > 0) & (gap >= other / 2))
+    return np.asarray((gap > 0) & (gap >= np.minimum(np.where(gap >= 0.01, other / 2, other), 0.05)))

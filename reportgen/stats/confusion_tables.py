@@ -1,0 +1,223 @@
+"""Rows summed into the cells of a table, with all that an interval needs."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from reportgen.stats.arrays import Flags, Floats, Indices
+from reportgen.stats.intervals import Intervals, Z, poisson_score, quantile, tango, wilson
+from reportgen.stats.metrics.metric_kinds import CountMetric, Counts, Rate
+from reportgen.stats.sample import Population, small_sample_factor
+from reportgen.stats.unseen_failure_bound import NO_WIDTH, UNSEEN, FailureBound
+
+
+class Cells(NamedTuple):
+    """The last axis runs over cells: the negatives' in its first half, the positives' in its second."""
+
+    total: Floats
+    square: Floats
+    """Each total's variance, were rows independent."""
+    unit: Floats = np.ones(1)
+    """What a case in each cell that the sample missed would weigh."""
+    covariance: Floats | None = None
+    """Between totals, when rows come in clusters."""
+    freedom: Floats = np.full(1, np.inf)
+    """The degrees of freedom of each cell's class."""
+
+
+def tabulate(cell: Indices, size: int, population: Population) -> Cells:
+    """Sum rows by their cell's number."""
+    sample, cluster, covariance = population.sample, population.cluster, None
+    total, square = (
+        np.bincount(cell, each, size).astype(np.float64) for each in (sample.mass, sample.square)
+    )
+    if cluster is not None:
+        slots = (int(cluster.max()) + 1) * size
+        by_cluster = np.bincount(cluster.astype(np.intp) * size + cell, sample.mass, slots)
+        table = by_cluster.astype(np.float64).reshape(-1, size)
+        covariance = table.T @ table
+    return _cells(total, square, population, covariance)
+
+
+def _cells(total: Floats, square: Floats, population: Population, covariance: Floats | None = None) -> Cells:
+    half = len(total) // 2
+    return Cells(total, square, population.unit.repeat(half), covariance, population.freedom.repeat(half))
+
+
+def cell_of(label: Flags | Indices, flags: Sequence[Flags]) -> Indices:
+    """Each row's place in the table of the label by each model's decision: tn, fp, fn, tp for one model."""
+    cell = label.astype(np.uint8)
+    for flagged in flags:
+        cell += cell
+        cell += flagged.view(np.uint8)
+    return cell
+
+
+def cross(population: Population, flags: Sequence[Flags]) -> Cells:
+    if population.sample.mass is not None or population.cluster is not None:
+        return tabulate(cell_of(population.label, flags), 2 << len(flags), population)
+    total = np.array(_counted([population.label, *flags], len(population.label)), np.float64)
+    return _cells(total, total, population)
+
+
+def _counted(marks: Sequence[Flags | Indices], rows: int) -> list[int]:
+    """How many rows have each combination of marks, many times faster than numbering each row's cell."""
+    if not marks:
+        return [rows]
+    first, *rest = marks
+    marked = _counted([first & each for each in rest], int(np.count_nonzero(first)))
+    return [*(every - some for every, some in zip(_counted(rest, rows), marked, strict=True)), *marked]
+
+
+def stack(tables: Sequence[Cells]) -> Cells:
+    """Many tables as one, along a new first axis."""
+    if any(table.covariance is not None for table in tables):
+        tables = [t._replace(covariance=np.diag(t.square)) if t.covariance is None else t for t in tables]
+    fields: list[Any] = [None if each[0] is None else np.array(each) for each in zip(*tables, strict=True)]
+    return Cells(*fields)
+
+
+def counts_of(total: Floats, beta: float = 1.0, odds: Floats | float = np.nan) -> Counts:
+    """One model's four cells by name."""
+    return Counts(total[..., 3], total[..., 1], total[..., 2], total[..., 0], beta, odds)
+
+
+def split_pair(total: Floats) -> tuple[Floats, Floats]:
+    """Each model's four cells, from the eight of a label by two decisions."""
+    first = total[..., [0, 2, 4, 6]] + total[..., [1, 3, 5, 7]]
+    second = total[..., [0, 1, 4, 5]] + total[..., [2, 3, 6, 7]]
+    return first, second
+
+
+Statistic = Callable[[Floats], Floats]
+_NUDGE = 1e-9
+
+
+def metric_of_cells(metric: CountMetric, beta: float, odds: Floats | float, total: Floats) -> Floats:
+    """Of one model's four cells; of the eight of two models, the first's minus the second's."""
+    if total.shape[-1] == 4:
+        return metric.value(counts_of(total, beta, odds))
+    ours, theirs = (metric.value(counts_of(each, beta, odds)) for each in split_pair(total))
+    return ours - theirs
+
+
+def metric_intervals(metric: CountMetric, cells: Cells, beta: float, odds: Floats | float) -> Intervals:
+    """A metric of one model's four cells."""
+    if not metric.has_interval:
+        return Intervals(*[metric_of_cells(metric, beta, odds, cells.total)] * 3)
+    if isinstance(metric, Rate):
+        return share_intervals(cells, *metric.compute(counts_of(np.eye(4), beta)))
+    value, low, high = square_and_add(partial(metric_of_cells, metric, beta, odds), cells)
+    return Intervals(value, np.maximum(low, metric.range[0]), np.minimum(high, metric.range[1]))
+
+
+def paired_intervals(metric: CountMetric, cells: Cells, beta: float, odds: Floats | float) -> Intervals:
+    """Tango's interval for a share of the same cases; else the delta method, as Kosinski (2013) has it."""
+    statistic = partial(metric_of_cells, metric, beta, odds)
+    value, variance, span = statistic(cells.total), _variance(statistic, cells), np.ptp(metric.range)
+    if not has_fixed_base(metric):
+        half, unseen = Z * np.sqrt(variance), _unseen_effects(statistic, cells)
+        down, up = np.where(half > NO_WIDTH, [-half, half], [unseen.min(axis=-1), unseen.max(axis=-1)])
+        return Intervals(value, np.maximum(value + down, -span), np.minimum(value + up, span))
+    assert isinstance(metric, Rate)
+    (ours, others), (theirs, _) = (metric.compute(counts_of(each)) for each in split_pair(np.eye(8)))
+    in_base = ours + others > 0
+    base = cells.total @ in_base
+    gained, lost = cells.total @ (ours > theirs) / base, cells.total @ (ours < theirs) / base
+    size = _effective_size(gained + lost - value**2, variance, base / (cells.unit * in_base).max(axis=-1))
+    return Intervals(value, *tango(gained, lost, size))
+
+
+def has_fixed_base(metric: CountMetric) -> bool:
+    """Whether it is a share of cases that the labels alone pick out, as recall is and precision is not."""
+    if not isinstance(metric, Rate):
+        return False
+    cleared, flagged = np.add(*metric.compute(counts_of(np.eye(4)))).reshape(2, 2).T
+    return bool((cleared == flagged).all())
+
+
+def share_intervals(cells: Cells, hits: Floats, others: Floats, z: float = Z) -> Intervals:
+    """Wilson's interval for hits / (hits + others), each given by its coefficient on every cell.
+
+    Each side is first scaled to count a case once, so that F1 gives Wilson on TP / (TP + FP + FN).
+    """
+    per_hit, per_other = hits.max(axis=-1), others.max(axis=-1)
+    hits, others = hits / per_hit[..., None], others / per_other[..., None]
+
+    def share_of(total: Floats) -> Floats:
+        return np.asarray((total * hits).sum(axis=-1) / (total * (hits + others)).sum(axis=-1))
+
+    share, base = share_of(cells.total), (cells.total * (hits + others)).sum(axis=-1)
+    unseen = np.where(share == 0, *((cells.unit * side).max(axis=-1) for side in (hits, others)))
+    size = _effective_size(share * (1 - share), _variance(share_of, cells), base / unseen)
+    ends = (share, *wilson(share, size, z))
+    return Intervals(*(per_hit * end / (per_hit * end + per_other * (1 - end)) for end in ends))
+
+
+def square_and_add(statistic: Statistic, cells: Cells) -> Intervals:
+    """Move each cell in turn to the ends of its score interval, and add the effects in quadrature.
+
+    This is Newcombe's (1998) method, as Zou and Donner (2008) extend it.
+    """
+    independent = (_gradient(statistic, cells) ** 2 * cells.square).sum(axis=-1)
+    design_effect = np.fmax(_variance(statistic, cells) / independent, 1.0)[..., None]
+    unit = np.where(cells.total > 0, cells.square / cells.total * design_effect, cells.unit)
+    effects = np.stack([_effects(statistic, cells, end * unit) for end in poisson_score(cells.total / unit)])
+    down, up = np.minimum(effects.min(axis=0), 0), np.maximum(effects.max(axis=0), 0)
+    value = statistic(cells.total)
+    return Intervals(value, value - np.linalg.norm(down, axis=-1), value + np.linalg.norm(up, axis=-1))
+
+
+def is_unmoved(statistic: Statistic, cells: Cells) -> Flags:
+    """Whether more cases like those seen would leave the statistic as it is."""
+    unmoved: Flags = np.abs(_effects(statistic, cells, 2 * cells.total)).max(axis=-1) < 1e-14
+    return unmoved
+
+
+def failure_bound_of_cells(
+    metric: CountMetric, flags: Sequence[Flags], population: Population, beta: float, odds: Floats
+) -> FailureBound:
+    """Of one model's decisions, or of the first's less the second's."""
+    statistic, cells = partial(metric_of_cells, metric, beta, odds), cross(population, flags)
+    value, moves = float(statistic(cells.total)), _unseen_effects(statistic, cells)
+    failure_bound = FailureBound(value, value + moves.min(), value + moves.max())
+    if population.is_plain and (len(flags) == 1 or has_fixed_base(metric)):
+        return failure_bound
+    influence = _gradient(statistic, cells).take(cell_of(population.label, flags))
+    return failure_bound._replace(spread=population.spread(influence))
+
+
+def _unseen_effects(statistic: Statistic, cells: Cells) -> Floats:
+    return _effects(statistic, cells, cells.total + UNSEEN * cells.unit)
+
+
+def _effective_size(per_case: Floats, variance: Floats, otherwise: Floats) -> Floats:
+    """Korn and Graubard's (1998): the plain cases that would give this variance, if there is any."""
+    return np.where((per_case > 0) & (variance > 0), per_case / variance, otherwise)
+
+
+def _variance(statistic: Statistic, cells: Cells) -> Floats:
+    """By the delta method, as `Spread.variance` is. Clusters never lower it."""
+    gradient = _gradient(statistic, cells)
+    independent: Floats = (gradient**2 * cells.square).sum(axis=-1)
+    if cells.covariance is None:
+        return independent
+    freedom = np.where(gradient != 0, cells.freedom, np.inf).min(axis=-1)
+    gradient = gradient * small_sample_factor(cells.freedom)
+    clustered = np.einsum("...i,...ij,...j->...", gradient, cells.covariance, gradient)
+    return np.asarray(np.maximum(clustered, independent) * (quantile(freedom) / Z) ** 2)
+
+
+def _gradient(statistic: Statistic, cells: Cells) -> Floats:
+    """By a complex step, which loses no digits to a subtraction."""
+    moved = [statistic(cells.total * (1 + 1j * _NUDGE * cell)).imag for cell in np.eye(cells.total.shape[-1])]
+    return np.nan_to_num(np.stack(moved, axis=-1) / (_NUDGE * cells.total), posinf=0, neginf=0)
+
+
+def _effects(statistic: Statistic, cells: Cells, moved: Floats) -> Floats:
+    """The change in the statistic when each cell alone takes its moved total."""
+    alone = np.eye(cells.total.shape[-1], dtype=np.bool_)
+    changed = [statistic(np.where(cell, moved, cells.total)) for cell in alone]
+    return np.nan_to_num(np.stack(changed, axis=-1) - statistic(cells.total)[..., None])

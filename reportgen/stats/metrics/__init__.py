@@ -1,0 +1,1 @@
+"""The metric registry: the kinds of definition, the shipped definitions, and the lookup over them."""

@@ -1,0 +1,101 @@
+"""What follows from the order of amounts: quantiles, the median's interval and the weight of the tail."""
+
+from math import isqrt, sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from reportgen.stats.arrays import Floats, Indices
+from reportgen.stats.intervals import UNDEFINED, Interval, Z
+from reportgen.stats.rounding import ROUNDING
+from reportgen.stats.sample import Population, Sample
+from reportgen.stats.unseen_failure_bound import UNSEEN, FailureBound
+
+_FEWEST_IN_TAIL = 10
+
+
+class Ordered(NamedTuple):
+    values: Floats
+    """Rising."""
+    cumulative: Floats | None
+    """The weight up to and including each. None: each weighs 1."""
+
+    @classmethod
+    def of(cls, values: Floats, mass: Floats | None) -> "Ordered":
+        """It may reorder `values`, to spare a copy."""
+        if mass is None:
+            values.sort()
+            return cls(values, None)
+        order = np.argsort(values)
+        return cls(values[order], np.cumsum(mass[order]))
+
+    @property
+    def mass(self) -> float:
+        return float(len(self.values) if self.cumulative is None else self.cumulative[-1])
+
+    def quantiles(self, shares: Floats | list[float]) -> Floats:
+        """Where a share falls exactly between two values, their mean. Beyond 0 and 1 they are infinite."""
+        asked = np.asarray(shares)
+        wanted = np.multiply.outer([1 - ROUNDING, 1 + ROUNDING], asked * self.mass)
+        places = np.floor(wanted) if self.cumulative is None else np.searchsorted(self.cumulative, wanted)
+        below, above = self._at(places.astype(np.intp))
+        return np.where(asked < 0, -np.inf, np.where(asked > 1, np.inf, (below + above) / 2))
+
+    def sums_of_largest(self, shares: list[float]) -> list[float]:
+        """Weighted, of each share of the cases. The case on the edge counts in part."""
+        starts = self.mass * (1 - np.array(shares))
+        if self.cumulative is None:
+            edges = starts.astype(np.intp)
+            parts = (starts - edges) * self._at(edges)
+            return [float(self.values[edge:].sum() - part) for edge, part in zip(edges, parts, strict=True)]
+        return [
+            float(np.diff(self.cumulative[edge:], prepend=start) @ self.values[edge:])
+            for start, edge in zip(starts, np.searchsorted(self.cumulative, starts), strict=True)
+        ]
+
+    def _at(self, ranks: Indices) -> Floats:
+        return self.values.take(ranks, mode="clip").astype(np.float64)
+
+
+class QuantileBounds(NamedTuple):
+    interval: Interval
+    failure_bound: FailureBound
+
+
+UNDEFINED_QUANTILE = QuantileBounds(UNDEFINED, FailureBound(*UNDEFINED))
+
+
+def quantile_of(amounts: Floats, level: float, population: Population) -> QuantileBounds:
+    """Return a quantile with Woodruff's (1952) interval, corrected for continuity.
+
+    For the median of plain cases, that is the interval of the sign test. The call may reorder `amounts`.
+    """
+    sample, is_clustered = population.sample, population.cluster is not None
+    ordered = Ordered.of(amounts.copy() if is_clustered else amounts, sample.mass)
+    if np.isnan(ordered.values[-1]):
+        return UNDEFINED_QUANTILE
+    per_case = level * (1 - level)
+    variance = per_case / population.effective_cases
+    if is_clustered:
+        sides = np.where(amounts < ordered.quantiles([level])[0], level - 1, level)
+        variance = population.spread(sides / population.mass).variance
+    half = Z * sqrt(variance) + variance / per_case / 2
+    unseen = UNSEEN * float(population.unit.max()) / population.mass
+    value, low, high, lowest, highest = ordered.quantiles(
+        [level, level - half, level + half, level - unseen * (1 - level), level + unseen * level]
+    ).tolist()
+    return QuantileBounds(Interval(value, low, high), FailureBound(value, lowest, highest))
+
+
+def tail_index(amounts: Floats, sample: Sample) -> float:
+    """Hill's (1975) estimate on the largest √n of n amounts above zero; infinite if they are too few to tell.
+
+    Moments of this order and above are infinite. It may reorder `amounts`.
+    """
+    cases, ordered = sample.cases(amounts > 0), Ordered.of(amounts, sample.count)
+    if (largest := isqrt(cases)) < _FEWEST_IN_TAIL:
+        return np.inf
+    ranks = ordered.mass - np.arange(largest + 1) - 0.5
+    top = ordered.quantiles(ranks / ordered.mass)
+    excess = float(np.log(top[:-1] / top[-1]).mean())
+    return 1 / excess if excess > 0 else np.inf

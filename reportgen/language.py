@@ -1,4 +1,4 @@
-"""Sentences and numbers in one language: gettext catalogues and Babel's formats."""
+"""Sentences and numbers in one language, from gettext catalogues and Babel's formats."""
 
 import datetime
 import re
@@ -29,13 +29,13 @@ _AVERAGE_LABELS = {
     "weighted": _("{metric} (weighted average)"),
     "micro": _("{metric} (micro average)"),
 }
-# From here a number is written with an exponent: Babel fails past 28 digits.
+# A number of this size or more is written with an exponent, as Babel fails past 28 digits.
 _TOO_LONG = 1e15
 _FORMATS = ("count", "number", "share", "bound", "metric")
 
 
 class Language(Formatter):
-    """Fills sentences such as "{rows:count} rows, {rate:share} flagged": the spec names a method."""
+    """Fills in sentences such as "{rows:count} rows, {rate:share} flagged". A format names a method."""
 
     def __init__(self, code: str = "en", own: Mapping[Path, str] | None = None) -> None:
         """`own` holds the text of the user's catalogues, which replace shipped ones of the same name."""
@@ -49,7 +49,7 @@ class Language(Formatter):
             ) from error
 
     def reworded(self, terms: Mapping[str, str]) -> "Language":
-        """With each of these words replaced by the other in every sentence, but not in what fills it."""
+        """Return this language with each term replaced in sentences, but not in the values that fill them."""
         other = copy(self)
         if terms:
             other.translations = _Reworded(self.translations, terms)
@@ -59,7 +59,10 @@ class Language(Formatter):
         return self.format(self.translations.gettext(sentence), **values)
 
     def say_counted(self, one: str, many: str, n: int, /, **values: object) -> str:
-        """The form of a sentence that suits the count, which it knows as `n`."""
+        """Fill in the singular or the plural sentence, whichever suits the count.
+
+        The sentence knows it as `n`.
+        """
         return self.format(self.translations.ngettext(one, many, n), n=n, **values)
 
     def parse(self, format_string: str) -> list[tuple[str, str | None, str | None, str | None]]:
@@ -71,7 +74,7 @@ class Language(Formatter):
             ) from error
 
     def get_field(self, field_name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[Any, str]:
-        # Sentences come from users' templates and catalogues too: no `{value.attribute}`.
+        # Users' templates and catalogues supply sentences too, so `{value.attribute}` must not work.
         if field_name not in kwargs:
             raise ReportgenError(
                 f"A sentence in language {quoted(self.code)} has the unknown placeholder "
@@ -102,11 +105,11 @@ class Language(Formatter):
         return format_decimal(round(value, decimals) or 0, _pattern(decimals), self.locale).replace("-", "−")
 
     def digits(self, written: str) -> str:
-        """A number as Python writes it, with this language's decimal mark."""
+        """Give a number that Python has written this language's decimal mark."""
         return written.replace(".", get_decimal_symbol(self.locale)).replace("-", "−")
 
     def share(self, value: float, decimals: int = 1) -> str:
-        """A percentage that reads 0% or 100% only if it is."""
+        """Write a percentage with enough decimals that it reads 0% or 100% only if it is."""
         if abs(value) >= _TOO_LONG:
             return f"{self.number(100 * value)}%"
         distance = min(abs(value), abs(1 - value))
@@ -120,7 +123,7 @@ class Language(Formatter):
         return format_compact_decimal(value, locale=self.locale, fraction_digits=2).replace("-", "−")
 
     def bound(self, value: float) -> str:
-        """An upper bound, rounded up so that it still holds."""
+        """Write an upper bound, rounded up so that it still holds."""
         return self.number(ceil(value * 10**5) / 10**5, 5)
 
     def metric(self, metric: Metric | str) -> str:

@@ -1,6 +1,6 @@
-"""Validated arrays, one entry a row. Every source ends here and every number starts here."""
+"""The validated arrays that every source produces and that every figure is computed from."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from types import MappingProxyType
@@ -24,22 +24,25 @@ MAX_GROUPS = 10_000
 USUAL_CUTS: Mapping[Scale | None, float] = MappingProxyType({"probability": 0.5, "logit": 0.0})
 
 Labels = NDArray[Any]
-"""Binary: whether the row is positive. Multiclass: a position in `classes`. Regression: a finite float."""
+"""One label a row: whether it is positive, a position in `classes`, or for a regression a finite float."""
 
 
 class Output(NamedTuple):
     """What one model said: a score, a predicted label or both."""
 
     score: Floats | None = None
-    """Finite, in its stored precision. Binary: one per row. Otherwise: rows by classes."""
+    """Finite scores in their stored precision: one a row if binary, and otherwise rows by classes."""
     scale: Scale | None = None
     predicted: Labels | None = None
-    """Coded as `Predictions.label` is. Multiclass: one past the last class for an answer that is no class."""
+    """Answers, coded as `Predictions.label` is.
+
+    One past the last class stands for an answer that is no class.
+    """
     interval: Floats | None = None
-    """Regression: rows by the low and the high end of a prediction interval."""
+    """A regression's prediction intervals, as rows by the low and the high end."""
 
     def decides_otherwise(self, *, flags_low: bool) -> bool:
-        """Whether it has yes-or-no decisions that the usual cut on its scores would not give."""
+        """Tell whether the model has yes-or-no decisions that the usual cut on its scores would not give."""
         if self.score is None or self.predicted is None:
             return False
         if (cut := USUAL_CUTS.get(self.scale)) is None:
@@ -49,7 +52,7 @@ class Output(NamedTuple):
 
 @dataclass(frozen=True)
 class Grouping:
-    """The groups of one slice. None is empty; bins and periods are in their natural order."""
+    """The groups of one slice. No group is empty, and bins and periods are in their natural order."""
 
     names: tuple[str, ...]
     index: Indices
@@ -58,30 +61,30 @@ class Grouping:
     absent: tuple[str, ...] = ()
     """Groups that are not in `names`, because each of their rows was dropped for a missing value."""
     edges: tuple[float, ...] = ()
-    """Of an explored column of numbers: what lies between its bins, which come first and may be empty."""
+    """The edges between the bins of an explored column of numbers. Those bins come first and may be empty."""
 
 
 @dataclass(frozen=True)
 class Predictions:
     task: TaskName
     classes: tuple[str, ...]
-    """Binary: the negative class ("" if none is present), then the positive."""
+    """The names of the classes. A binary task has the negative ("" if none is present), then the positive."""
     label: Labels
-    """Multilabel: rows by classes, whether the row has that label."""
+    """The true labels. For multilabel they are rows by classes, and say whether the row has that label."""
     outputs: Mapping[str, Output]
-    """By the model's name. The one under review is `CANDIDATE`."""
+    """Each model's output by its name. The model under review is `CANDIDATE`."""
     sample: Sample = field(default_factory=Sample)
     costs: tuple[Floats | float, Floats | float] | None = None
-    """Of a false alarm and of a miss: finite and not negative."""
+    """The cost of a false alarm and of a miss, for all rows or for each. They are finite and not negative."""
     slices: Mapping[str, Grouping] = field(default_factory=dict)
     explored: Mapping[str, Grouping] = field(default_factory=dict)
     """The columns to search for weak segments."""
     cases_sha256: str | None = None
-    """If rows have ids: a hash of the (id, label) pairs that ignores their order."""
+    """A hash of the (id, label) pairs that ignores their order, if the rows have ids."""
     grids: Mapping[str, Grid] = field(default_factory=dict)
-    """By model, if its scores were rounded to grid points, among them every fixed threshold."""
+    """The grid of each model whose scores were rounded. Every fixed threshold is one of its points."""
     summaries: Mapping[str, Summaries] = field(default_factory=dict)
-    """By model, if each row of a regression was drawn from a cell of many, which it stands for."""
+    """The cells of each regression model, if each row was drawn from a cell of many and stands for it."""
     made_up: Flags | None = None
     """The rows whose outputs only stand in for those that the candidate did not give."""
 
@@ -94,7 +97,7 @@ class Predictions:
         return bool(self.grids or self.summaries)
 
     def take(self, rows: Indices, models: Iterable[str]) -> "Predictions":
-        """These rows, with these models' outputs. They are not sliced again."""
+        """Return these rows with these models' outputs, and with no slices of their own."""
 
         def taken(values: Any) -> Any:
             # `take` would first copy all of a table that is stored by column.
@@ -112,29 +115,32 @@ class Inputs:
     """All that an evaluation needs."""
 
     settings: Settings
-    """With inferred columns and the model's name and version filled in."""
+    """The settings, with inferred columns and the model's name and version filled in."""
     test: Predictions
     origins: dict[OriginRole, Origin]
     """Where each table and model came from."""
     tuning: Predictions | None = None
-    """It has a champion only if the tuning table holds the champion's column."""
+    """The rows on which threshold rules are solved.
+
+    They have a champion only if their table has its column.
+    """
     findings: tuple[Finding, ...] = ()
     """What reading the data brought to light."""
     logo: str | None = None
-    """A `data:` URI."""
+    """The logo as a `data:` URI."""
     unscored: Predictions | None = None
-    """Labelled test rows that were dropped because the candidate gave no output, so it has no `outputs`.
+    """The labelled test rows that were dropped because the candidate gave no output. They have no `outputs`.
 
-    A missing count, weight or cost is the largest seen, and a class that `test` lacks is its rarest.
+    A missing count, weight or cost is set to the largest seen, and a class that `test` lacks to its rarest.
     """
     same_case: Indices | None = None
-    """If ids repeat and no cluster is set: each test row's case, numbered from zero."""
+    """Each test row's case, numbered from zero, if ids repeat and no cluster is set."""
     own_tuning: Mapping[str, Predictions] = field(default_factory=dict)
-    """By name: the tuning rows that a model logged itself, if `tuning` does not hold that model."""
+    """The tuning rows that a model logged itself, by its name, if `tuning` does not hold that model."""
     period: tuple[date, date] | None = None
     """The first and last day of the test rows."""
-    ids: Callable[[], NDArray[np.uint64]] | None = None
-    """A fingerprint of each test row's id. Only a comparison of runs asks for them."""
+    ids: NDArray[np.uint64] | None = None
+    """A fingerprint of each test row's id, by which a comparison of runs pairs their rows."""
     picked_from: int = 1
     """How many models were looked at on these rows to pick this one."""
     frozen: Results | None = None
@@ -145,10 +151,13 @@ class Inputs:
 
 @dataclass(frozen=True)
 class NewData:
-    """Rows whose labels may not have arrived. If all have, both fields are the same object."""
+    """The data of a recheck, whose labels may not have arrived.
+
+    If all have, both fields are the same object.
+    """
 
     everyone: Inputs
-    """If a label is missing, every label here is a stand-in."""
+    """All rows. If any label is missing, every label here is a stand-in."""
     labelled: Inputs | None
 
 

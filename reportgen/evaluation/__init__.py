@@ -1,1 +1,4 @@
-"""From Predictions to a Report. Start at `assess.py`; what differs by task is behind `task.py`."""
+"""The evaluation turns Predictions into a Report.
+
+Start at `assess.py`; `task.py` says what differs by task.
+"""

@@ -39,11 +39,13 @@ def task_for(inputs: Inputs) -> Task[Any]:
 
 
 def checked_task(inputs: Inputs) -> Task[Any]:
+    """Return the task for these inputs, after refusing any settings that the data cannot serve."""
     check_settings_fit(task := task_for(inputs), inputs, TASKS)
     return task
 
 
 def assess(inputs: Inputs) -> Report:
+    """Measure the model by `inputs.metrics`, judge its gates, and return the Report."""
     task = checked_task(inputs)
     # A division by zero gives NaN, and NaN becomes "undefined".
     with np.errstate(all="ignore"):
@@ -54,7 +56,7 @@ def assess(inputs: Inputs) -> Report:
         report = report.model_copy(update={"gates": gates, "verdict": verdict_of(gates)})
         findings = [*_shared_findings(report, task.group_metrics), *task.findings(report, models[CANDIDATE])]
         report = with_pools(with_findings(report, findings), task, models, inputs.test)
-    # A recheck may have measured against stand-in labels. It withholds once it has chosen its findings.
+    # A recheck may have used stand-in labels, so it withholds passes later, once it has chosen its findings.
     return report if inputs.frozen else with_passes_withheld(report)
 
 
@@ -145,7 +147,7 @@ def _shared_findings(report: Report, headline_metrics: Sequence[str]) -> Iterato
 
 
 def _losses_to_champion(report: Report, headline_metrics: Sequence[str]) -> Iterator[Finding]:
-    """On what is gated, and on the task's main metrics. A search of all would find one by luck."""
+    """Yield clear losses on the gated and the main metrics only. A search of all would find one by luck."""
     if (comparison := report.comparison) is None:
         return
     gated = [(gate.metric, gate.threshold) for gate in report.gates if gate.class_name is None]

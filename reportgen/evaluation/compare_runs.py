@@ -1,4 +1,4 @@
-"""The whole comparison, step by step: each run's Inputs in, one Report out."""
+"""Comparing many runs on the same rows: which is best, and which cannot be told from it. Start at `rank`."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -27,6 +27,7 @@ from reportgen.stats.multiple_comparisons import stretch_on, stretched
 
 Step = Callable[[str], AbstractContextManager[object]]
 _CURVES_KEPT = 4
+_OPERATING = "operating"
 
 
 def rank(
@@ -36,7 +37,10 @@ def rank(
     metric: str | None = None,
     step: Step = nullcontext,
 ) -> Report:
-    """The best run's Report, with the ranking. `settings` are those that all runs were read with."""
+    """Return the best run's Report with the ranking added.
+
+    `settings` are those that all runs were read with.
+    """
     who = {entrant.name: entrant for entrant, _inputs in entrants}
     runs = {entrant.name: inputs for entrant, inputs in entrants}
     reasons = _unpaired(runs)
@@ -97,7 +101,7 @@ def _check_enough(names: Sequence[str], reasons: Mapping[str, Reason], unread: S
 
 
 def _only_gated_slices(inputs: Inputs) -> Inputs:
-    """Only the best run's groups are shown."""
+    """Drop the slices that no gate needs, as only the best run's groups are shown."""
     gated = {gate.slice for gate in inputs.settings.gates.values()}
     asked = {name: one for name, one in inputs.settings.slices.items() if name in gated}
     test = replace(inputs.test, slices={name: inputs.test.slices[name] for name in asked}, explored={})
@@ -155,7 +159,7 @@ def _findings(ranking: Ranking, reports: Mapping[str, Report], metric: Metric) -
 
 
 class _Test(NamedTuple):
-    """Two runs can be paired if all of this is equal."""
+    """What a run was tested on. Two runs can be paired if all of this is equal."""
 
     rows: int
     classes: tuple[str, ...]
@@ -165,14 +169,17 @@ class _Test(NamedTuple):
 
 
 def _in_paired_order(inputs: Inputs) -> Predictions:
-    """By id; with no ids, as they stand."""
+    """Return the rows sorted by id or, if there are no ids, as they stand."""
     test = inputs.test
-    order = np.arange(len(test.label)) if inputs.ids is None else np.argsort(inputs.ids(), kind="stable")
+    order = np.arange(len(test.label)) if inputs.ids is None else np.argsort(inputs.ids, kind="stable")
     return test.take(order, [CANDIDATE])
 
 
 def _unpaired(runs: Mapping[str, Inputs]) -> dict[str, Reason]:
-    """Why each run is not among the largest set that shares its rows. Of equal sets, the first counts."""
+    """Return why each run is outside the largest set that shares its rows.
+
+    Among equal sets the first counts.
+    """
     tests = {name: _test_of(inputs) for name, inputs in runs.items()}
     if not tests:
         return {}
@@ -181,10 +188,10 @@ def _unpaired(runs: Mapping[str, Inputs]) -> dict[str, Reason]:
 
 
 def _test_of(inputs: Inputs) -> _Test:
-    rows, ids = _in_paired_order(inputs), None if inputs.ids is None else np.sort(inputs.ids())
+    rows, ids = _in_paired_order(inputs), None if inputs.ids is None else np.sort(inputs.ids)
     sample = rows.sample
     arrays = (rows.label, sample.mass, sample.square, _by_first_row(sample.cluster), *(rows.costs or ()))
-    # Whichever type the reader happened to use.
+    # The arrays are hashed as float64, so that the type that a reader chose makes no difference.
     values = (None if each is None else np.asarray(each, np.float64) for each in arrays)
     cases = hashed(sha256(), (ids, *values)).hexdigest()
     return _Test(len(rows.label), rows.classes, ids is not None, cases, rows.candidate.score is not None)
@@ -204,11 +211,8 @@ def _reason(test: _Test, usual: _Test) -> Reason:
     return "other-rows" if test.cases != usual.cases else "other-output"
 
 
-_OPERATING = "operating"
-
-
 def differences_from(best: str, runs: Mapping[str, Inputs], metric: str) -> dict[str, Estimate]:
-    """Each other run minus the best, each at its own operating threshold."""
+    """Return each other run minus the best, with each run at its own operating threshold."""
     others = [name for name in runs if name != best]
     operating = _OPERATING if any(task_for(inputs).operating for inputs in runs.values()) else None
     if operating and runs[best].metrics[metric].at_threshold:
@@ -219,9 +223,10 @@ def differences_from(best: str, runs: Mapping[str, Inputs], metric: str) -> dict
 
 
 def not_told_apart(differences: Mapping[str, Estimate], test: Inputs) -> list[str]:
-    """Gupta's (1965) subset, as Hsu (1984) uses it, with Bonferroni's bound for Dunnett's quantile.
+    """Return the runs whose difference from the best could be zero.
 
-    The truly best run is left out at most 2.5% of the time. So of N equal runs, one is named alone at most
+    This is Gupta's (1965) subset as Hsu (1984) uses it, with Bonferroni's bound for Dunnett's quantile. The
+    truly best run is left out at most 2.5% of the time. So among N equal runs, one is named alone at most
     2.5% × N / (N - 1) of the time.
     """
     stretch = stretch_on(test.test.label, test.test.sample, len(differences))
@@ -236,7 +241,7 @@ def not_told_apart(differences: Mapping[str, Estimate], test: Inputs) -> list[st
 
 
 def _with_decisions_as_scores(inputs: Inputs) -> Inputs:
-    """A run that is judged on its own decisions can then be paired with one that has a threshold."""
+    """Turn a run's own decisions into scores, so that it can be paired with a run that has a threshold."""
     decisions = inputs.test.candidate.predicted
     if task_for(inputs).operating or decisions is None:
         return inputs
@@ -246,7 +251,7 @@ def _with_decisions_as_scores(inputs: Inputs) -> Inputs:
 
 
 def _model(inputs: Inputs, operating: str | None) -> Any:
-    """Runs on different scales name their thresholds differently, so the one that counts gets one name."""
+    """Return a run's model in paired order, with its operating threshold under a name that all runs share."""
     task = task_for(inputs)
     if operating:
         # A run with no threshold is only ever ranked on a metric that needs none.

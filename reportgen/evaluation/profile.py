@@ -15,19 +15,19 @@ from reportgen.stats.stability import bin_edges, shares_in
 
 
 class MonitoredOutput(NamedTuple):
-    """One value a row."""
+    """One output of the model whose spread a recheck compares, with one value for each row."""
 
     name: str
-    """The label, if each has such an output."""
+    """The label's name, if the model gives such an output for each label."""
     values: NDArray[Any]
     classes: tuple[str, ...] = ()
-    """If the values are positions among these. NaN is then an answer that is no class."""
+    """The classes, if the values are positions among them. NaN is then an answer that is no class."""
 
     def edges(self, mass: Floats | None) -> Floats:
         return np.arange(len(self.classes) - 1) + 0.5 if self.classes else bin_edges(self.values, mass)
 
 
-def profile_of(watched: Sequence[MonitoredOutput], test: Predictions, settings: Settings) -> Profile:
+def profile_of(outputs: Sequence[MonitoredOutput], test: Predictions, settings: Settings) -> Profile:
     mass = test.sample.mass
     groups = {
         name: dict(zip(one.names, (totals / totals.sum()).tolist(), strict=True))
@@ -35,8 +35,8 @@ def profile_of(watched: Sequence[MonitoredOutput], test: Predictions, settings: 
         if not settings.slices[name].every
         for totals in [np.bincount(one.index, mass, len(one.names))]
     }
-    outputs = tuple(_histogram(each, mass) for each in watched)
-    return Profile(size=_size(test.sample, len(test.label)), outputs=outputs, groups=groups)
+    histograms = tuple(_histogram(each, mass) for each in outputs)
+    return Profile(size=_size(test.sample, len(test.label)), outputs=histograms, groups=groups)
 
 
 def _histogram(output: MonitoredOutput, mass: Floats | None) -> Histogram:
@@ -46,7 +46,7 @@ def _histogram(output: MonitoredOutput, mass: Floats | None) -> Histogram:
 
 
 def _size(sample: Sample, rows: int) -> float:
-    """Kish's effective size. A cluster counts as one case, as its cases may all be alike."""
+    """Return Kish's effective size. A cluster counts as one case, as its cases may all be alike."""
     if sample.cluster is not None:
         totals = np.bincount(sample.cluster, sample.mass).astype(np.float64)
         return float(totals.sum() ** 2 / (totals @ totals))

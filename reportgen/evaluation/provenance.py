@@ -1,4 +1,4 @@
-"""The hashes that name a report and its data."""
+"""Where a report comes from: the hashes that name it and its data, and when and by what it was made."""
 
 import json
 import os
@@ -33,7 +33,7 @@ _NOT_IDENTIFYING: dict[str, set[str] | bool] = {
 class Identity(NamedTuple):
     id: str
     as_written: str
-    """The id that format 1 gave, which depended on the order of every key."""
+    """The id that release 1.0 would have given, by which its stored reports are still recognised."""
     data_sha256: str
     cases_sha256: str
 
@@ -64,6 +64,7 @@ def identity_of(inputs: Inputs) -> Identity:
 
 
 def identifying(settings: Settings) -> dict[str, Any]:
+    """Return the settings that bear on a report's id, as plain data in a fixed order."""
     return _given(_in_fixed_order(settings))
 
 
@@ -74,7 +75,10 @@ def _given(settings: Settings) -> dict[str, Any]:
 
 
 def _in_fixed_order(settings: Settings) -> Settings:
-    """By kind, as settings files tend to list them, and then by name. Thresholds and classes keep theirs."""
+    """Sort the named entries by kind and then by name.
+
+    Thresholds and classes keep their order, as it matters.
+    """
     gates = sorted(settings.gates.items(), key=lambda gate: (gate[1].slice or "", gate[0]))
     slices = sorted(settings.slices.items(), key=lambda one: (bool(one[1].every), bool(one[1].bins), one[0]))
     thresholds = {
@@ -114,7 +118,7 @@ def _groups(predictions: Predictions, slices: Iterable[str]) -> Iterator[object]
 
 
 def _compact(codes: Labels | None) -> object:
-    """Codes in the smallest type that holds them, whichever type the reader happened to use."""
+    """Return codes in the smallest type that holds them, so that the hash does not depend on the reader."""
     if codes is not None and codes.dtype.kind == "f":
         return codes
     if codes is None or codes.dtype == np.bool_:

@@ -1,4 +1,4 @@
-"""Each row's error: what the searches for weak groups, weak segments and losses to the champion run on."""
+"""Each row's error, on which the searches for weak groups, weak segments and losses to the champion run."""
 
 from typing import NamedTuple
 
@@ -13,21 +13,24 @@ from reportgen.stats.sample import Sample, times
 
 
 class Errors(NamedTuple):
-    """One kind of error. It is judged given the truth, as base rates are no fault of a model."""
+    """One kind of error in each row.
+
+    Groups are compared on like labels, as base rates are no fault of a model.
+    """
 
     size: Floats | Flags
-    """Never negative."""
+    """The size of each row's error, which is never negative."""
     among: Flags | None = None
-    """The rows that could have this error, such as the positives for a miss. None: all."""
+    """The rows that could have this error, such as the positives for a miss, or None for all rows."""
     usual: Floats | None = None
-    """The error that is usual for a case with the row's truth, if `among` holds several truths."""
+    """The error that is usual for a case with each row's label, if the rows have several labels."""
 
     def mass(self, sample: Sample) -> Floats:
-        """What each row adds to the base of the error's rate."""
+        """Return what each row adds to the denominator of the error's rate."""
         return times(np.ones(len(self.size)) if self.among is None else self.among * 1.0, sample.mass)
 
     def mix_by_group(self, index: Indices, groups: int, sample: Sample) -> Floats:
-        """How far each group's error would lie above that of all rows, through its truths alone."""
+        """Return how far each group's error would lie above the overall one by its mix of labels alone."""
         if self.usual is None:
             return np.zeros(groups)
         mass = self.mass(sample)
@@ -36,7 +39,7 @@ class Errors(NamedTuple):
 
 
 def mix_of_groups(errors: Errors, one: Slice, test: Predictions) -> Floats:
-    """`mix_by_group`, in the order of a ranked slice."""
+    """Return `Errors.mix_by_group` in the order of the slice's groups, which have been ranked."""
     grouping = test.slices[one.name]
     mix = dict(
         zip(grouping.names, errors.mix_by_group(grouping.index, len(one.groups), test.sample), strict=True)
@@ -45,7 +48,7 @@ def mix_of_groups(errors: Errors, one: Slice, test: Predictions) -> Floats:
 
 
 def usual_by_class(size: Floats | Flags, label: NDArray[np.integer], sample: Sample) -> Floats:
-    """For each row, the mean error of its class."""
+    """Return, for each row, the mean error of its class."""
     means = np.bincount(label, times(np.asarray(size, np.float64), sample.mass)) / np.bincount(
         label, sample.mass
     )
@@ -53,7 +56,7 @@ def usual_by_class(size: Floats | Flags, label: NDArray[np.integer], sample: Sam
 
 
 def is_much_higher(key: str, error: Floats | float, other: Floats | float) -> Flags:
-    """With millions of rows every gap is significant; one smaller than this is not worth a signer's time."""
+    """Tell whether an error is higher by enough to matter. With millions of rows every gap is significant."""
     gap = np.round(np.subtract(error, other), 12)
     if SHIPPED[key].unit != "share":
         return np.asarray((gap > 0) & (gap >= other / 2))

@@ -18,7 +18,7 @@ from reportgen.stats.metrics.registry import Registry
 from reportgen.stats.rounding import ROUNDING
 
 MAX_TABLES = 100_000
-"""Groups × classes × thresholds: each is a confusion table with some twenty figures."""
+"""The limit on groups × classes × thresholds. Each is a confusion table with some twenty figures."""
 
 
 def check_settings_fit(task: Task[Any], inputs: Inputs, tasks: Mapping[TaskName, TaskType]) -> None:
@@ -60,7 +60,7 @@ def _metric_problems(inputs: Inputs) -> Iterator[str]:
     for metric in inputs.metrics.own:
         is_of_decisions = isinstance(metric, CountMetric) and metric.at_threshold
         if not (is_of_decisions or isinstance(metric, OfRanking | Loss | RegressionMetric)):
-            yield f"The metric {quoted(metric.key)} has no formula to measure. Use a kind such as Rate or Mean."
+            yield f"The metric {quoted(metric.key)} has no formula to measure. Use a kind such as Rate."
     given = inputs.settings.model_dump(include={"gates", "thresholds"}, exclude_defaults=True)
     try:
         Settings.model_validate(given, context=inputs.metrics)
@@ -76,7 +76,7 @@ def _options_of_other_tasks(inputs: Inputs, tasks: Mapping[TaskName, TaskType]) 
 
 
 def _value(settings: Settings, key: str) -> object:
-    """None within a section that is not set."""
+    """Return the setting with this dotted key, or None if its section is not set."""
     section, _, name = key.rpartition(".")
     return getattr(getattr(settings, section) if section else settings, name, None)
 

@@ -1,4 +1,4 @@
-"""Whether the tuning rows are other rows than the test's."""
+"""Finding a model's tuning rows, and checking that they are not the test rows again."""
 
 from dataclasses import replace
 
@@ -15,7 +15,7 @@ _SCORES_COMPARED = 200_000
 
 
 def without_false_tuning(inputs: Inputs) -> Inputs:
-    """The test data under another name, in any order, is no tuning data."""
+    """Drop tuning data that is only the test data under another name, in whatever order."""
     test, tuning = inputs.test, inputs.tuning
     if tuning is None or tuning.candidate.score is None or test.candidate.score is None:
         return inputs
@@ -33,7 +33,10 @@ def tuning_rows(inputs: Inputs, model: str) -> Predictions | None:
 
 
 def overlap_without_ids(inputs: Inputs) -> list[Finding]:
-    """With no ids to tell by: whether labels and scores recur more than they would by chance."""
+    """Return a finding if labels and scores recur in the tuning rows more than by chance.
+
+    Ids would show it directly.
+    """
     test, tuning = inputs.test, without_false_tuning(inputs).tuning
     is_tuned = any(isinstance(ask, Rule) and ask.uses_labels for ask in inputs.settings.thresholds.values())
     is_known = any(finding.code == about_data.TUNING_OVERLAP.code for finding in inputs.findings)

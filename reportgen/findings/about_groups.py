@@ -8,7 +8,7 @@ from reportgen.stats.metrics.registry import SHIPPED
 
 
 def figures(metric: str, **values: float) -> dict[str, Any]:
-    """A finding's values. An error that is no share has a sentence of its own."""
+    """Return a finding's values for an error of a group. An error that is no share gets its own sentence."""
     return {"metric": metric, **values} | ({} if SHIPPED[metric].unit == "share" else {"amounts": 1})
 
 

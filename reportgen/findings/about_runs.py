@@ -1,4 +1,4 @@
-"""Findings about runs, and of a comparison of them."""
+"""Findings about MLflow runs, and about a comparison of runs."""
 
 from reportgen.findings.kind import Kind
 from reportgen.resources import translatable as _

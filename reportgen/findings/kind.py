@@ -12,12 +12,12 @@ from reportgen.stats.metrics.metric_kinds import Metric
 class Kind:
     code: str
     severity: Severity
-    """Critical and warning can reach page 1; a note stays in the audit section."""
+    """A critical finding or a warning can reach page 1. A note stays in the audit section."""
     title: str
     sentence: str
-    """For a reader with no statistics. Stored reports are worded from it, so it may gain no placeholder."""
+    """The sentence for a reader with no statistics. Stored reports use it, so it may gain no placeholder."""
     variant: tuple[str, "Kind"] | None = None
-    """Another wording, for findings that have the value of this name."""
+    """The name of a value, and the wording to use for findings that have that value."""
 
     def or_with(self, value: str, *, sentence: str, title: str | None = None) -> "Kind":
         return replace(self, variant=(value, replace(self, sentence=sentence, title=title or self.title)))
@@ -26,7 +26,7 @@ class Kind:
         return self.variant[1] if self.variant and self.variant[0] in values else self
 
     def __call__(self, **values: int | float | str | Metric) -> Finding:
-        """Return a finding of this kind. A metric among the values is worded by its label and stored by its key."""
+        """Return a finding of this kind. A Metric is worded by its label and stored by its key."""
         message = Language().say(self.worded_for(values).sentence, **values)
         stored = {name: each.key if isinstance(each, Metric) else each for name, each in values.items()}
         return Finding(code=self.code, severity=self.severity, message=message, values=stored)

@@ -112,7 +112,10 @@ class Part(BaseModel):
 
 @dataclass(frozen=True, slots=True)
 class Estimate:
-    """A figure with its two-sided 95% interval. Undefined: no value, and a note that says why."""
+    """A figure with its two-sided 95% interval.
+
+    An undefined figure has no value, and a note that says why.
+    """
 
     value: float | None = None
     low: float | None = None
@@ -121,13 +124,13 @@ class Estimate:
 
     @classmethod
     def of(cls, value: float, low: float, high: float) -> "Estimate":
-        """An end that is unknown or infinite is left open."""
+        """Return an estimate in which any number that is NaN or infinite is left open."""
         known = [float(each) if isfinite(each) else None for each in (value, low, high)]
         return cls(known[0], known[1], known[2])
 
     @property
     def numbers(self) -> Intervals:
-        """NaN for what it lacks."""
+        """The value and the two ends as arrays, with NaN for any that is missing."""
         return Intervals(*np.array([self.value, self.low, self.high], dtype=np.float64))
 
 
@@ -138,14 +141,17 @@ class Results(Part):
     """One model's figures on one set of rows, by metric key."""
 
     overall: Figures
-    """What needs no threshold. For hard labels and multiclass, that includes the decisions."""
+    """The figures that need no threshold.
+
+    For hard labels and multiclass, they include those of the decisions.
+    """
     at: dict[str, Figures] = {}
-    """By threshold name."""
+    """The figures at each threshold, by its name."""
     classes: dict[str, "Results"] = {}
-    """Multiclass: each class against the rest. Multilabel: each label."""
+    """The figures of each class against the rest, or of each label."""
 
     def figures(self, threshold: str | None = None) -> Figures:
-        """The overall figures together with those at a threshold."""
+        """Return the overall figures together with those at a threshold."""
         return self.overall | (self.at[threshold] if threshold is not None else {})
 
 
@@ -159,7 +165,7 @@ class Contrast(NamedTuple):
     difference: Estimate
     """Our figure minus theirs."""
     ratio: Estimate = Estimate()
-    """Our figure over theirs. It is set only between two sets of rows, for a metric that is never negative."""
+    """Our figure over theirs. It is set only for two sets of rows and a metric that is never negative."""
 
     @classmethod
     def paired(cls, metric: Metric, ours: Figures, theirs: Figures, differences: Figures) -> "Contrast":

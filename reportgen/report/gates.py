@@ -27,20 +27,23 @@ class Gate(Part):
     threshold: str | None = None
     slice: str | None = None
     of_bands: bool = False
-    """Its groups are the Report's bands, each judged as if it alone were flagged."""
+    """Whether the gate's groups are the Report's bands, each judged as if it alone were flagged."""
     one_group: bool = False
-    """It judges `group` alone."""
+    """Whether the gate judges `group` alone."""
     every_class: bool = False
     estimate: Estimate
-    """The figure judged: candidate minus champion for `max_worsening`; of several, the worst."""
+    """The figure that was judged, or the worst of several.
+
+    For `max_worsening` it is candidate minus champion.
+    """
     group: str | None = None
     """The group of the slice that `estimate` is from."""
     other_group: str | None = None
-    """For `max_gap` and `min_ratio`: the group furthest from `group`, which is the worse off."""
+    """For `max_gap` and `min_ratio`, the group that lies furthest from `group`. `group` is the worse off."""
     class_name: str | None = None
     """The class that `estimate` is from."""
     statuses: dict[Status, int] = {}
-    """For a gate over groups or classes: how many have each status."""
+    """For a gate over groups or classes, how many of them have each status."""
     note: str | None = None
     """Why the gate is inconclusive, when more than a wide interval is the cause."""
     more_cases: int | None = None
@@ -73,9 +76,12 @@ class Gate(Part):
         return -self.limit if self.compares and self.needs_high else self.limit
 
     def margin(self, figure: float) -> float:
-        """Zero or more if the figure meets the limit."""
+        """Return how far the figure is on the safe side of the limit.
+
+        It is zero or more if the limit is met.
+        """
         beyond = figure - self.boundary if self.needs_high else self.boundary - figure
-        # A label's unit may be of any size, so there only the limit says what rounding is.
+        # A label's unit may be of any size, so the allowance for rounding then scales with the limit alone.
         scale = 0.0 if self.definition.unit == "label" else 1.0
         return beyond + ROUNDING * max(scale, abs(self.limit))
 
@@ -83,11 +89,11 @@ class Gate(Part):
         return all(figure is not None and self.margin(figure) >= 0 for figure in figures)
 
     def ends_of(self, found: Estimate) -> tuple[float | None, ...]:
-        """The figures that must meet the limit."""
+        """Return the figures that must meet the limit: both ends of the interval, or the estimate alone."""
         return (found.value,) if self.basis == "estimate" else (found.low, found.high)
 
     def status_on(self, found: Estimate) -> Status:
-        """By the figure alone, before any check that withholds a pass."""
+        """Return the status by the figure alone, before any safeguard withholds a pass."""
         ends = self.ends_of(found)
         if self.is_met_by(*ends):
             return "pass"

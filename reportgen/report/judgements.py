@@ -1,4 +1,4 @@
-"""Readings of a Report's figures. They are not stored, so reports of every format have them."""
+"""What follows from a Report's figures, such as its weakest groups. None of it is stored."""
 
 from collections.abc import Iterable
 from math import erfc, inf, sqrt
@@ -36,7 +36,7 @@ _MILDEST_WARNINGS = ("miscalibrated", "accuracy-misleading")
 
 
 def figures_at(results: Results, threshold: str | None) -> Figures:
-    """The overall figures, with those at the threshold if the model has any there."""
+    """Return the overall figures, with those at the threshold if the model has any there."""
     return results.figures(threshold if threshold in results.at else None)
 
 
@@ -45,7 +45,7 @@ def value_of(figures: Figures, key: str) -> float | None:
 
 
 def logged_run(report: Report) -> Run:
-    """That of a self-reported model."""
+    """Return the MLflow run whose own figures a self-reported report shows."""
     run = report.data.origins["model"].run
     assert run is not None
     return run
@@ -56,7 +56,7 @@ def group_estimate(group: Group, slice_: Slice) -> Estimate:
 
 
 def ranked(one: Slice, metrics: Registry) -> Slice:
-    """With its worst group first, unless they are periods, and with the two ends named."""
+    """Return the slice with its best and worst groups named, worst first unless they are periods."""
     sign = 1 if metrics[one.metric].better == "higher" else -1
     values = {group.name: group_estimate(group, one).value for group in one.groups}
     merit = {name: sign * value for name, value in values.items() if value is not None}
@@ -70,18 +70,18 @@ def ranked(one: Slice, metrics: Registry) -> Slice:
 
 
 def periods_of(one: Slice) -> list[Group]:
-    """Without the cases that have no date, and without a pool of small periods, which has no one place."""
+    """Return the periods of a slice, without the undated cases or a pool of small periods."""
     return [group for group in one.groups if group.name and not group.missing]
 
 
 def weakest_classes(report: Report) -> list[str]:
-    """By recall; classes with no cases last."""
+    """Return the classes by recall, lowest first. Classes with no cases come last."""
     recalls = {name: value_of(each.overall, "recall") for name, each in report.candidate.classes.items()}
     return sorted(recalls, key=lambda name: (recalls[name] is None, recalls[name] or 0))
 
 
 def classes_to_judge(report: Report) -> list[str]:
-    """Weakest first, without those that the evaluation found too small."""
+    """Return the classes, weakest first, without those that the evaluation found too small."""
     small = (finding.values["minimum"] for finding in report.findings if finding.code == "small-classes")
     fewest, classes = float(next(small, 1)), report.candidate.classes
     return [
@@ -92,7 +92,7 @@ def classes_to_judge(report: Report) -> list[str]:
 
 
 def groups_to_judge(slice_: Slice, metrics: Registry) -> list[Group]:
-    """Weakest first, without those that are too small to show anything."""
+    """Return the groups, weakest first, without those that are too small to show anything."""
     large = [group for group in slice_.groups if group.weak or not group.small]
     measured = [group for group in large if group_estimate(group, slice_).value is not None]
     is_loss = metrics[slice_.metric].better == "lower"
@@ -100,7 +100,7 @@ def groups_to_judge(slice_: Slice, metrics: Registry) -> list[Group]:
 
 
 def by_its_weakness(slice_: Slice, report: Report) -> Slice:
-    """If its groups are weak on another error than they are ranked by, and no gate asks: ranked by that."""
+    """Rank the slice by the error that its groups are weak on, unless a gate has chosen its metric."""
     weak_on = [key for group in slice_.groups for key in group.weak_on]
     if not weak_on or slice_.metric in weak_on or any(gate.slice == slice_.name for gate in report.gates):
         return slice_
@@ -111,21 +111,24 @@ def by_its_weakness(slice_: Slice, report: Report) -> Slice:
 
 
 def are_gaps_at_issue(slice_: Slice, report: Report) -> bool:
-    """The settings ask about them, by a gate or by naming the reference."""
+    """Tell whether the settings ask about the gaps between groups, by a gate or by naming the reference."""
     asked = report.settings.slices.get(slice_.name)
     is_gated = any(gate.slice == slice_.name and gate.is_between_groups for gate in report.gates)
     return is_gated or bool(asked and asked.reference)
 
 
 def rests_on_too_few(report: Report, gate: Gate) -> bool:
-    """The gate is open, and the figure that it holds is from a group too small to mean anything."""
+    """Tell whether the gate is inconclusive with a figure from a group that is too small to mean anything."""
     groups = (group for each in report.slices if each.name == gate.slice for group in each.groups)
     is_small = gate.note == WITHHELD or any(group.small and group.name == gate.group for group in groups)
     return gate.status == "inconclusive" and is_small
 
 
 def weakest_groups(slice_: Slice, most: int, metrics: Registry) -> list[Group]:
-    """In the slice's own order. Tiny groups at 0% must not crowd out those that are shown to be weak."""
+    """Return at most this many of the weakest groups, in the slice's own order.
+
+    Groups that are shown to be weak are picked first, so that tiny groups at 0% do not crowd them out.
+    """
     sign = -1 if metrics[slice_.metric].better == "lower" else 1
 
     def rank(position: int) -> tuple[bool, bool, bool, float]:
@@ -137,7 +140,7 @@ def weakest_groups(slice_: Slice, most: int, metrics: Registry) -> list[Group]:
 
 
 def least_calibrated(report: Report) -> list[tuple[Slice, Group]]:
-    """Every slice's groups, by how surely their observed over expected lies away from 1."""
+    """Return the groups of every slice, sorted by how surely their observed over expected differs from 1."""
 
     def distance(group: Group) -> float:
         value, low, high = map(float, group.candidate.overall["observed_expected"].numbers)
@@ -154,7 +157,10 @@ def least_calibrated(report: Report) -> list[tuple[Slice, Group]]:
 
 
 def capacity_use(report: Report, threshold: Threshold) -> Literal["spare", "full", "about", "over"] | None:
-    """`full`: not one more case fits. `about`: over the capacity, but by no more than chance explains."""
+    """Return how the threshold's workload compares with the capacity.
+
+    `full` means that not one more case fits. `about` means over the capacity by no more than chance explains.
+    """
     if threshold.capacity_left is None or report.capacity is None:
         return None
     figures = figures_at(report.candidate, threshold.name)
@@ -173,7 +179,7 @@ def against_champion(report: Report, metric: str, threshold: str | None) -> Cont
 
 
 def by_consequence(findings: Iterable[Finding]) -> list[list[Finding]]:
-    """Findings of one kind together, and the kind that should weigh most with a signer first."""
+    """Group the findings by kind, with the kind that should weigh most with a signer first."""
     kinds: dict[str, list[Finding]] = {}
     for finding in findings:
         kinds.setdefault(finding.code, []).append(finding)
@@ -186,7 +192,7 @@ def by_consequence(findings: Iterable[Finding]) -> list[list[Finding]]:
 
 
 def cheapest_threshold(report: Report) -> Threshold | None:
-    """The one that was solved for the lowest cost, under no other limit."""
+    """Return the threshold that was solved for the lowest cost under no other limit, if there is one."""
     for threshold in report.thresholds:
         rule = threshold.rule
         if rule and rule.best in ("cost", "cost_per_case") and not (rule.capacity or rule.at_least):
@@ -195,12 +201,15 @@ def cheapest_threshold(report: Report) -> Threshold | None:
 
 
 def has_own_decisions(report: Report) -> bool:
-    """The model gave a decision for each case, as well as a score."""
+    """Tell whether the model gave a decision for each case as well as a score."""
     return report.data.scale is not None and "tp" in report.candidate.overall
 
 
 def weakest_labels(report: Report) -> list[str]:
-    """By F1, or else average precision. Those with too few cases follow, and those with none come last."""
+    """Return the labels by F1, or else by average precision, lowest first.
+
+    Rare and absent labels come last.
+    """
 
     def rank(name: str) -> tuple[bool, bool, float]:
         figures = figures_at(report.candidate.classes[name], report.operating)
@@ -212,13 +221,13 @@ def weakest_labels(report: Report) -> list[str]:
 
 
 def labels_to_judge(report: Report) -> list[str]:
-    """Weakest first, without those that the evaluation found too rare."""
+    """Return the labels, weakest first, without those that the evaluation found too rare."""
     rare = set(report.multilabel.rare if report.multilabel else ())
     return [name for name in weakest_labels(report) if name not in rare]
 
 
 def thresholds_by_label(report: Report) -> dict[str, float]:
-    """The operating threshold of each label that has one."""
+    """Return the operating threshold of each label that has one."""
     labels = report.candidate.classes.items()
     values = {name: value_of(figures_at(each, report.operating), "threshold") for name, each in labels}
     return {name: value for name, value in values.items() if value is not None}
@@ -228,11 +237,11 @@ class LabelChange(NamedTuple):
     label: str
     contrast: Contrast
     reading: Literal["better", "worse", "unclear"]
-    """After Holm's correction, as among many labels some differ by luck."""
+    """The reading after Holm's correction, as some among many labels differ by luck."""
 
 
 def labels_against_champion(report: Report, key: str) -> list[LabelChange]:
-    """Clear losses first, then by the size of the change, with the labels that are too rare left out."""
+    """Return each label's change from the champion, clear losses first. Rare labels are left out."""
     if (comparison := report.comparison) is None:
         return []
     metric, sides = report.metric(key), (report.candidate, comparison.champion, comparison.difference)
@@ -250,7 +259,7 @@ def labels_against_champion(report: Report, key: str) -> list[LabelChange]:
 
 
 def _p_value(difference: Estimate) -> float:
-    """Two-sided, from the interval's end that faces zero."""
+    """Return the two-sided p-value of no difference, from the end of the interval that faces zero."""
     value, low, high = map(float, difference.numbers)
     reach = value - low if value > 0 else high - value
     return erfc(Z * abs(value) / reach / sqrt(2)) if reach > 0 else 1.0

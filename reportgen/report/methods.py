@@ -124,7 +124,7 @@ METHODS = MappingProxyType(
         ),
     }
 )
-"""A changed method gets a new code, and the old one is retired."""
+"""A method that changes gets a new code, and its old sentence moves to `earlier_releases/reports.py`."""
 
 
 def methods_in(report: Report) -> dict[str, str]:

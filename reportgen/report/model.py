@@ -40,12 +40,12 @@ class Curve(Part):
 class Threshold(Part):
     name: str
     value: float | None
-    """None: the rule cannot be met or each class or label has its own value."""
+    """The value is null if the rule cannot be met, or if each class or label has its own."""
     rule: Rule | None = None
     solved_on: Literal["tuning", "test"] | None = None
     champion_value: float | None = None
     capacity_left: float | None = None
-    """Cases that `Report.capacity` allows less those flagged here: negative when it is exceeded."""
+    """The cases that `Report.capacity` allows, less those flagged here. It is negative over the capacity."""
     saving: float | None = None
     """The cost of flagging nothing less the cost here."""
     capacity_cost: float | None = None
@@ -53,7 +53,7 @@ class Threshold(Part):
 
     @property
     def is_tuned(self) -> bool:
-        """Chosen by the labels, which flatters it on the rows that it was chosen on."""
+        """Whether the labels helped to choose it, which flatters it on the rows that it was chosen on."""
         return self.rule is not None and self.rule.uses_labels
 
     @property
@@ -62,7 +62,7 @@ class Threshold(Part):
 
 
 class Projection(Part):
-    """`precision` and `flag_rate` by threshold name ("" for hard labels), had the prevalence been this."""
+    """The `precision` and `flag_rate` to expect at this prevalence, by threshold ("" for hard labels)."""
 
     prevalence: float
     at: dict[str, Figures]
@@ -72,7 +72,7 @@ class Finding(Part):
     code: str
     severity: Severity
     message: str
-    """In English. Documents word it anew from `code` and `values`."""
+    """The finding in English. Documents word it anew from `code` and `values`."""
     values: dict[str, int | float | str] = {}
 
 
@@ -99,7 +99,7 @@ class Enclosure(Part):
     leader: Literal["candidate", "champion", "same"]
     """The curve on top at the lowest recall."""
     crossings: tuple[float, ...] = ()
-    """The recalls at which the lead changes. None: the leader's curve encloses the other."""
+    """The recalls at which the lead changes. If there are none, the leader's curve encloses the other."""
 
 
 class Comparison(Part):
@@ -107,9 +107,12 @@ class Comparison(Part):
     difference: Results
     """Candidate minus champion, with paired intervals."""
     changes: dict[str, Changes] = {}
-    """By threshold name ("" for hard labels). Empty for multiclass."""
+    """The changed decisions, by threshold name ("" for hard labels). Only binary reports have them."""
     equal_workload: dict[str, EqualWorkload] = {}
-    """Without the thresholds at which ties keep the champion from coming close to the workload."""
+    """The comparison at equal workload, by threshold.
+
+    It is left out where ties keep the champion too far off.
+    """
     curve: Curve | None = None
     enclosure: Enclosure | None = None
 
@@ -117,24 +120,24 @@ class Comparison(Part):
 class Group(Part):
     name: str
     missing: bool = False
-    """The rows that have no value in the slice's column."""
+    """Whether this is the group of rows that have no value in the slice's column."""
     pooled: int | None = None
     """How many groups of under ten cases this line holds, with the group that it is named after, if any."""
     small: bool
-    """Too few cases behind the slice's metric to judge."""
+    """Whether the group has too few cases behind the slice's metric to be judged."""
     weak: bool = False
-    """Clearly weaker than the other groups together, after Holm's correction."""
+    """Whether the group is clearly weaker than the others together, after Holm's correction."""
     weak_on: tuple[str, ...] = ()
-    """The metrics on which it is, the clearest first."""
+    """The metrics on which the group is weak, the clearest first."""
     loses_on: tuple[str, ...] = ()
     """The errors that are clearly higher than the champion's here, beyond any such loss over all rows."""
     candidate: Results
     gaps: Results | None = None
-    """This group minus the reference, which itself has none."""
+    """This group's figures minus those of the reference group. The reference itself has none."""
     ratios: Results | None = None
-    """This group over the reference."""
+    """This group's figures divided by those of the reference group."""
     champion: Results | None = None
-    """With `difference`, only in slices that have a `max_worsening` gate or a group that loses."""
+    """The champion's figures, if the slice has a `max_worsening` gate or a group that loses."""
     difference: Results | None = None
 
 
@@ -143,37 +146,40 @@ class Slice(Part):
     kind: Literal["category", "bins", "period"]
     metric: str
     threshold: str | None
-    """With `metric`: what the groups are ranked by."""
+    """The threshold at which `metric` ranks the groups."""
     groups: tuple[Group, ...]
-    """Worst first and undefined last; periods in time order."""
+    """The groups, worst first and undefined last. Periods are in time order."""
     best: str | None = None
     worst: str | None = None
     gap: float | None = None
     reference: str | None = None
     """The group that the others are compared with."""
     errors: tuple[str, ...] = ()
-    """The metrics on which its groups were judged, at the operating threshold."""
+    """The metrics on which the groups were judged, at the operating threshold."""
     gaps: Results | None = None
     """The highest group minus the lowest. The intervals hold for all pairs at once."""
     ratios: Results | None = None
-    """The lowest group over the highest."""
+    """The lowest group's figures divided by the highest's."""
     pooled: Group | None = None
     """The line that documents show in place of the groups of under ten cases."""
 
 
 class Segment(Part):
-    """Cases that meet all its conditions, are in no earlier segment, and have clearly higher errors."""
+    """The cases that meet some conditions, are in no earlier segment, and have clearly higher errors."""
 
     conditions: tuple[str, ...]
     cases: int
     share: float
-    """With `cases`, among all test cases. The share is weighted."""
+    """The segment's weighted share of all test cases. `cases` is also counted among all of them."""
     threshold: str | None = None
     weak_on: tuple[str, ...]
-    """The clearest first."""
+    """The metrics on which the segment is weak, the clearest first."""
     figures: Figures
     elsewhere: Figures
-    """With `figures`, on the half of the cases that the search did not see, less earlier segments."""
+    """The figures outside this and earlier segments.
+
+    Like `figures`, they are from the half that was not searched.
+    """
 
     @property
     def name(self) -> str:
@@ -181,17 +187,23 @@ class Segment(Part):
 
 
 class Band(Part):
-    """The cases that a threshold flags and no stricter one does; last, those that none flags."""
+    """The cases that a threshold flags and no stricter one does.
+
+    The last band holds those that none flags.
+    """
 
     name: str
     figures: Figures
-    """Its `rows`, `positives` and `prevalence`, and its share of all cases and of all positives."""
+    """The band's `rows`, `positives` and `prevalence`, and its share of all cases and of all positives."""
     as_flags: Results
-    """Were this band alone flagged."""
+    """The figures of a model that flags this band alone."""
 
 
 class ScoreBand(Part):
-    """The cases with scores from `low` to `high`: about a tenth of all, as ties are never split."""
+    """The cases with scores from `low` to `high`.
+
+    They are only about a tenth of all, as ties are never split.
+    """
 
     low: float
     high: float
@@ -206,31 +218,37 @@ class ScoreBand(Part):
 
 
 class ScoreBin(ScoreBand):
-    """A band of probabilities. Format 1 has bins of equal width."""
+    """A band of probabilities. In reports of release 1.0 the bins have equal width, not equal counts."""
 
     expected: float
     """The mean probability."""
 
 
 class Calibration(Part):
-    """For multiclass, of the top class's probability against whether that class is right."""
+    """Whether probabilities match outcomes.
+
+    For multiclass, the outcome is that the predicted class is right.
+    """
 
     conclusion: Literal["calibrated", "overstates", "understates", "mixed", "unclear"]
     bins: tuple[ScoreBin, ...]
     example: int
     """The index of the bin that shows the conclusion best."""
     observed: float
-    """Positives, weighted."""
+    """The weighted number of positives."""
     expected: float
     """The sum of the probabilities, weighted."""
     ratio: Estimate
-    """Observed over expected."""
+    """The observed positives divided by the expected ones."""
 
 
 class Confusion(Part):
     actual: int
     predicted: int
-    """Both are positions in `Data.classes`. One past the last is an answer that is no class."""
+    """Like `actual`, this is a position in `Data.classes`.
+
+    One past the last is an answer that is no class.
+    """
     count: float
 
 
@@ -238,14 +256,14 @@ class Multiclass(Part):
     confusions: tuple[Confusion, ...]
     """The cells of the confusion matrix that are not zero, largest first."""
     curves: dict[str, Curve] = {}
-    """One against the rest, for the classes with the lowest average precision."""
+    """The curves against the rest of the classes that have the lowest average precision."""
     answers: Curve | None = None
-    """With `abstain_below`: the right (`tp`) and wrong (`fp`) answers that are at least so sure."""
+    """If `abstain_below` is set, the right (`tp`) and wrong (`fp`) answers at each level of confidence."""
 
 
 class Multilabel(Part):
     curves: dict[str, Curve] = {}
-    """Of each label that has a case."""
+    """The curve of each label that has a case."""
     rare: tuple[str, ...] = ()
     """The labels with too few cases to judge, or none."""
 
@@ -268,7 +286,7 @@ class ModelVersion(Part):
     alias: str | None = None
     """The alias, stage or `latest` that was asked for and resolved to this version."""
     registered: int | None = None
-    """In milliseconds since 1970. It outlasts a rename, and differs for a new version of the same name."""
+    """When the version was registered, in milliseconds since 1970. A rename keeps it."""
 
 
 class Origin(Part):
@@ -277,28 +295,37 @@ class Origin(Part):
     location: str
     """An absolute path, an MLflow URI with its alias resolved, or the type of an in-memory table."""
     sha256: str | None = None
-    """Of the file; for several, of their hashes in order."""
+    """The hash of the file or, for several files, of their hashes in order."""
     run: Run | None = None
     version: ModelVersion | None = None
 
 
 class Data(Part):
     task: TaskName | None
-    """None: the run holds no predictions, so its own figures are shown and nothing is measured."""
+    """The task is null if the run holds no predictions.
+
+    Its own figures are then shown, and nothing is measured.
+    """
     classes: tuple[str, ...]
-    """Binary: the negative class ("" if none is present), then the positive."""
+    """The names of the classes.
+
+    A binary report has the negative ("" if none is present), then the positive.
+    """
     scale: Scale | None
-    """None: the model gave hard labels."""
+    """The scale of the scores, or null if the model gave hard labels."""
     champion_scale: Scale | None = None
     weighted: bool = False
-    """Confusion counts and costs are then sums of weights; `rows` and `positives` are not."""
+    """Whether cases have weights.
+
+    Counts and costs are then sums of weights, but `rows` and `positives` are not.
+    """
     clusters: int | None = None
     period: tuple[date, date] | None = None
     """The first and the last day of the test rows."""
     sha256: str
-    """Of the values that were evaluated, whatever the file format."""
+    """The hash of the values that were evaluated, whatever the file format."""
     cases_sha256: str
-    """Of the cases and their labels alone: equal for two models judged on the same data."""
+    """The hash of the cases and their labels alone. It is equal for two models judged on the same data."""
     origins: dict[OriginRole, Origin]
 
 
@@ -306,7 +333,7 @@ class Excerpt(Part):
     """Marks the part of a Report that documents show, and that a PDF embeds."""
 
     of_sha256: str | None = None
-    """In a PDF: the hash of the whole `report.json`."""
+    """The hash of the whole `report.json`. It is set in the excerpt that a PDF embeds."""
     parameters_withheld: int = 0
 
 
@@ -315,7 +342,10 @@ class Report(Part):
 
     schema_version: int = SCHEMA_VERSION
     kind: ReportKind = "signoff"
-    """The question that it answers. Only a `signoff` is signed, or is a version's report of record."""
+    """The question that the report answers.
+
+    Only a `signoff` is signed, or is a version's report of record.
+    """
     id: str
     """A hash of the inputs and settings."""
     verdict: Verdict
@@ -325,23 +355,26 @@ class Report(Part):
     champion_alias: str | None = None
     """The alias by which the settings named the champion, whether or not a version held it."""
     findings: tuple[Finding, ...]
-    """Most severe first."""
+    """What a signer should know, the most severe first."""
     created: datetime
     settings: StoredSettings
-    """With inferred columns and the model's name and version filled in."""
+    """The settings, with inferred columns and the model's name and version filled in."""
     as_given: dict[str, JsonValue] | None = None
-    """By dotted key: the user's own value, or null, for each setting that reading the data filled in."""
+    """The user's own value, or null, for each setting that reading the data filled in, by dotted key."""
     data: Data
     thresholds: tuple[Threshold, ...]
     operating: str | None
-    """None for a model's own decisions, for multiclass, and for raw scores with no threshold set."""
+    """The threshold that page 1 and gates use.
+
+    It is null for own decisions, multiclass, or if none is set.
+    """
     own_metrics: tuple[OwnMetric, ...] = Field((), exclude_if=lambda own: not own)
     """The description of each metric in this report that does not come with reportgen."""
     capacity: float | None = None
     """The share of cases that can be reviewed: the operating rule's, else the first rule's that has one."""
     candidate: Results
     baselines: dict[Literal["nothing", "random", "majority", "mean", "median"], Figures]
-    """Binary: flagging nothing, and at random at the operating workload. Others: one answer for all."""
+    """The figures with no model: flagging nothing or at random, or else giving one answer for all cases."""
     curve: Curve | None = None
     projection: Projection | None = None
     comparison: Comparison | None = None
@@ -349,26 +382,26 @@ class Report(Part):
     segments: tuple[Segment, ...] = ()
     bands: tuple[Band, ...] = ()
     score_bands: tuple[ScoreBand, ...] = ()
-    """The least likely to be positive first."""
+    """The bands of scores, with the least likely to be positive first."""
     calibration: Calibration | None = None
     multiclass: Multiclass | None = None
     regression: Regression | None = None
     multilabel: Multilabel | None = None
     profile: Profile | None = None
     ranking: Ranking | None = None
-    """Of a comparison, whose other fields are those of its best run."""
+    """The ranked runs of a comparison. The report's other fields are then those of the best run."""
     leaders: tuple[str, ...] = ()
     """The best run, and then those that cannot be told from it."""
     leader_curves: dict[str, Curve] = {}
     recheck: Recheck | None = None
-    """Of a recheck, whose other fields are those of the new data."""
+    """What a recheck adds. The report's other fields are then those of the new data."""
     methods: tuple[str, ...]
     """How the figures were computed, in English. Documents word them anew from `method_codes`."""
     method_codes: tuple[str, ...] = ()
     versions: dict[str, str]
-    """Of reportgen, Python and the libraries behind the numbers."""
+    """The versions of reportgen, Python and the libraries behind the numbers."""
     logo: str | None = None
-    """A `data:` URI, so that the report renders without the file."""
+    """The logo as a `data:` URI, so that the report renders without the file."""
     excerpt: Excerpt | None = None
     # A policy's templates have no folder, so they travel here to the bundle. `report.json` leaves them out.
     policy_templates: SkipJsonSchema[dict[str, str]] = Field({}, exclude=True)

@@ -1,4 +1,4 @@
-"""How the cases were spread, which is all that a recheck needs of the rows."""
+"""The profile that every Report keeps for a later recheck, and what a recheck adds to a Report."""
 
 from datetime import date, datetime
 from math import isclose
@@ -11,19 +11,21 @@ from reportgen.settings.inputs import Scale
 
 
 class Histogram(Part):
-    """One output of the model: a score, a predicted number or a predicted class."""
+    """The spread of one output of the model: a score, a predicted number or a predicted class."""
 
     name: str = ""
     """The label, if the model gives one such output for each."""
     edges: tuple[float, ...]
-    """Rising. An edge belongs to the bin above it."""
+    """The edges of the bins, in rising order. An edge belongs to the bin above it."""
     shares: tuple[float, ...]
-    """Weighted, and one more than the edges."""
+    """The weighted share of cases in each bin. There is one more bin than there are edges."""
     classes: tuple[str, ...] = ()
     """What the bins stand for, if the output is a predicted class."""
 
 
 class Profile(Part):
+    """How the cases were spread, which is all that a recheck needs of the rows."""
+
     size: float
     """The number of independent cases of equal weight that the rows are at least worth."""
     outputs: tuple[Histogram, ...]
@@ -41,10 +43,10 @@ class Cases(Part):
     """What shows that two reports on one model judged the same cases, whatever their other columns."""
 
     sha256: str
-    """Of the ids with their labels or, without ids, of the labels in their order."""
+    """The hash of the ids with their labels or, without ids, of the labels in their order."""
     has_ids: bool
     figures: dict[str, float]
-    """A few that the model gives again on the same cases, in whatever order they come."""
+    """A few figures that the model gives again on the same cases, in whatever order they come."""
 
     @classmethod
     def of(cls, sha256: str, results: Results, *, has_ids: bool) -> Self:
@@ -53,7 +55,10 @@ class Cases(Part):
         return cls(sha256=sha256, has_ids=has_ids, figures=known)
 
     def are_those_of(self, other: "Cases") -> bool:
-        """Labels alone can be alike by design, as in a sample of 500 of each class."""
+        """Tell whether both are the same cases.
+
+        Equal labels alone prove little, as a sample may be so by design.
+        """
         keys = self.figures.keys() & other.figures.keys()
         are_alike = all(isclose(self.figures[key], other.figures[key], rel_tol=1e-6) for key in keys)
         if self.sha256 == other.sha256:
@@ -76,42 +81,42 @@ class Signed(Part):
     scale: Scale | None
     verdict: Verdict
     gates: tuple[Gate, ...]
-    """A limit on the total cost is restated for each case."""
+    """The signed gates, with any limit on the total cost restated per case."""
     results: Results
     profile: Profile
     state: SignOffState
     conditions: tuple[str, ...] = ()
     review_by: date | None = None
     cases: Cases | None = None
-    """None in a recheck of release 1.1, which left out the gates that it could not judge as they stood."""
+    """What identifies the signed cases. It is null in a recheck of release 1.1, which judged fewer gates."""
     waived_gates: tuple[Gate, ...] = ()
     champion: Results | None = None
     champion_groups: dict[str, dict[str, Results]] = {}
-    """With `champion`: the figures that gates against the champion are held to, by slice and group."""
+    """The champion's signed figures by slice and group, to which gates against the champion are held."""
     small_groups: dict[str, tuple[str, ...]] | None = None
-    """By slice, those of under ten cases. Release 1.1 did not record them."""
+    """The groups of under ten cases, by slice. Release 1.1 did not record them."""
 
     @property
     def standing_gates(self) -> list[Gate]:
-        """Those that the new cases alone can settle, as they need no champion and limit no total."""
+        """The gates that the new cases alone can settle, as they need no champion and limit no total."""
         return [gate for gate in self.gates if not (gate.compares or gate.definition.is_total)]
 
 
 class Shift(Part):
-    """One output, or the groups of one slice, then and now."""
+    """How one output, or the groups of one slice, were spread in the signed report and in the new data."""
 
     name: str
-    """The class or the slice."""
+    """The name of the label or of the slice."""
     psi: float
     chance: float
-    """The most that sampling alone would give."""
+    """The largest PSI that sampling alone would give."""
     is_shifted: bool
     then: tuple[float, ...]
     now: tuple[float, ...]
-    """With `then`: each bin's share."""
+    """Each bin's share in the new data. `then` holds the same for the signed report."""
     edges: tuple[float, ...] = ()
     bins: tuple[str, ...] = ()
-    """The groups or classes, where there are no edges."""
+    """The names of the groups or classes, where there are no edges."""
 
 
 class Coverage(Part):
@@ -119,9 +124,9 @@ class Coverage(Part):
 
     by: Literal["decision", "output", "group"]
     name: str
-    """The threshold, the class or the slice."""
+    """The name of the threshold, the label or the slice."""
     part: str
-    """`flagged` or `cleared`, the tenth of the scores from the lowest, or the group ("" if pooled)."""
+    """The part is `flagged`, `cleared`, the number of a bin of scores, or a group ("" if pooled)."""
     cases: float
     labelled: float
 
@@ -134,15 +139,18 @@ class Labels(Part):
     cases: int
     labelled: int
     gaps: tuple[Coverage, ...] = ()
-    """The kinds of case that have clearly fewer labels than the rest, fewest first. Empty: even."""
+    """The kinds of case that have clearly fewer labels than the rest, fewest first.
+
+    It is empty if all are even.
+    """
     coverage: tuple[Coverage, ...] = ()
-    """By the operating decision and by group, if some labels are missing."""
+    """How many cases have a label, by operating decision and by group. It is set only if some are missing."""
 
 
 class Recheck(Part):
     signed: Signed
     difference: Results
-    """Now minus then, with intervals for two separate samples."""
+    """The new figures minus the signed ones, with intervals for two separate samples."""
     outputs: tuple[Shift, ...]
     groups: tuple[Shift, ...]
     labels: Labels

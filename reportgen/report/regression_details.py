@@ -11,9 +11,9 @@ class Density(Part):
     low: float
     high: float
     bins: int
-    """Of equal width on both axes, from `low` to `high`."""
+    """The number of bins on each axis. They have equal width, and run from `low` to `high`."""
     cells: tuple[tuple[int, int, float], ...]
-    """The predicted value's bin, the actual value's, and the share of cases, where there are any."""
+    """Each cell that holds cases, as its predicted bin, its actual bin and its share of cases."""
     outside: float
     """The share of cases beyond the grid."""
 
@@ -24,35 +24,38 @@ class SizeBand(Part):
     low: float
     high: float
     predicted: float
-    """Their mean prediction."""
+    """The mean prediction of the band's cases."""
     figures: Figures
 
 
 class Tail(Part):
-    """The share of cases with the largest errors."""
+    """A share of the cases, namely those with the largest errors."""
 
     share: float
     error: float
-    """The size that their errors reach or exceed."""
+    """The size that these cases' errors reach or exceed."""
     of_all_error: float
-    """Their share of the sum of all errors' sizes."""
+    """These cases' share of the sum of all errors' sizes."""
 
 
 class Regression(Part):
     label_mean: float
     label_median: float
-    """With `label_mean`: what the two baselines always predict."""
+    """The median label. This and `label_mean` are what the two baselines always predict."""
     density: Density
     by_size: tuple[SizeBand, ...]
     """Up to ten bands of about equal weight, lowest predictions first."""
     tails: tuple[Tail, ...]
-    """Widest first, without those that hold less than a case."""
+    """The tails of the errors, widest first. A tail that would hold less than one case is left out."""
     tail_index: float | None = None
-    """Hill's, of the errors' sizes: under 4 their squares have no variance. None: too few to tell."""
+    """Hill's index of the errors' sizes, or null if they are too few.
+
+    Under 4, their squares have no variance.
+    """
 
 
 def lean_of(bias: Estimate) -> Literal["high", "low"] | None:
-    """Clear when the whole interval lies on one side of zero."""
+    """Return whether the model runs high or low, if its bias's whole interval lies on one side of zero."""
     if bias.low is None or bias.high is None or bias.low <= 0 <= bias.high:
         return None
     return "high" if bias.low > 0 else "low"

@@ -37,48 +37,50 @@ class Entrant(Part):
 
     name: str
     source: str | None
-    """With an alias resolved. None: a table in memory."""
+    """Where the run was read from, with any alias resolved. It is null for a table in memory."""
     parameters: dict[str, str] = {}
 
 
 class Ranked(Entrant):
+    """A run that has a place in the ranking."""
+
     sha256: str
-    """Of the values that were evaluated."""
+    """The hash of the values that were evaluated."""
     results: Results
     estimate: Estimate
-    """Of the metric that ranks the runs."""
+    """The run's figure for the metric that ranks the runs."""
     from_best: Estimate | None
     """This run minus the best, with a paired interval that does not allow for having picked the best."""
     gates: tuple[Gate, ...]
     verdict: Verdict
     warnings: tuple[str, ...] = ()
-    """The codes of its critical findings."""
+    """The codes of the run's critical findings."""
 
 
 class Apart(Entrant):
-    """It is not ranked, and none of its figures is comparable with the others'."""
+    """A run that is not ranked, as none of its figures is comparable with the others'."""
 
     reason: Reason
     detail: str = ""
-    """Why it could not be read, in English."""
+    """Why the run could not be read, in English."""
     rows: int | None = None
     estimate: Estimate | None = None
-    """Of the metric that ranks the runs, on its own rows."""
+    """The run's figure for the metric that ranks the runs, on its own rows."""
     logged_metrics: dict[str, float | None] = {}
 
 
 class Ranking(Part):
     metric: str
     runs: tuple[Ranked, ...]
-    """Best first."""
+    """The ranked runs, best first."""
     apart: tuple[Apart, ...] = ()
     paired_by: Literal["id", "position"]
     settings: StoredSettings
-    """As they were given, before any run's columns were inferred."""
+    """The settings as they were given, before any run's columns were inferred."""
 
     @property
     def differing_parameters(self) -> list[str]:
-        """Among the runs that have any parameter."""
+        """The names of the parameters that differ among the runs that have any."""
         logged = [run.parameters for run in self.runs if run.parameters]
         names = sorted({name for parameters in logged for name in parameters})
         return [name for name in names if len({parameters.get(name) for parameters in logged}) > 1]

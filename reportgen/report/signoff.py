@@ -1,4 +1,4 @@
-"""A decision on a report, and where several decisions leave it."""
+"""People's decisions on a report, and the state of approval that follows from several of them."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -24,14 +24,14 @@ class SignOff(Part):
     decision: Decision
     note: str | None = None
     waiver: bool
-    """An approval although the verdict is not `pass`."""
+    """Whether this is an approval although the verdict is not `pass`."""
     at: AwareDatetime
     report_sha256: str
     conditions: tuple[str, ...] = ()
     review_by: date | None = None
     """The last day on which the approval holds."""
     override: bool = False
-    """An approval that lifts the earlier rejections of colleagues in the same role."""
+    """Whether this approval lifts the earlier rejections of colleagues in the same role."""
     known_by: KnownBy = "typed"
     """How the signer was known: a typed name, a personal link, or the company's sign-in."""
     address: str | None = None
@@ -46,7 +46,7 @@ class Required(Part):
     approvers: dict[str, tuple[str, ...]] = {}
     """The addresses of each role that signs through a link or a sign-in, and never by typing a name."""
     eligible: dict[str, tuple[str, ...]] = {}
-    """Where a policy names a role's approvers: all whom it has ever named. No other approval fills it."""
+    """Everyone whom a policy has ever named for each role. No one else's approval fills that role."""
     url: str | None = None
     """Where the approvers' links lead."""
 
@@ -62,7 +62,7 @@ class Required(Part):
         return Required(roles=settings.report.signers) | personal
 
     def __or__(self, later: "Required") -> "Required":
-        """All that either asks for. Where both give addresses for a role, the later ones are used."""
+        """Return all that either asks for. Where both give addresses for a role, the later ones are used."""
         spellings = {folded(role): role for role in reversed((*self.roles, *later.roles))}
         return Required(
             roles=tuple(dict.fromkeys(spellings[folded(role)] for role in (*self.roles, *later.roles))),
@@ -93,12 +93,12 @@ class Decisions:
     """All that bears on one report's approval."""
 
     own: tuple[SignOff, ...] = ()
-    """Those on the report itself, oldest first."""
+    """The decisions on the report itself, oldest first."""
     required: Required = field(default_factory=Required)
     carried: tuple[SignOff, ...] = ()
     """The rejections that stand from the version's other reports."""
     earlier: tuple[SignOff, ...] = ()
-    """Those of `carried` that this report is the answer to, as they were given on one that it replaces."""
+    """The rejections in `carried` that this report answers, as they were given on one that it replaces."""
 
     @property
     def signoffs(self) -> tuple[SignOff, ...]:
@@ -114,7 +114,10 @@ class Decisions:
 
     @property
     def is_decided(self) -> bool:
-        """A report that answers an earlier rejection is a new request, though the rejection stands."""
+        """Whether the report is approved or rejected.
+
+        A rejection that this report answers does not decide it.
+        """
         is_rejected = any(each not in self.earlier for each in rejections(self.signoffs))
         return is_rejected or self.state == "approved"
 
@@ -132,7 +135,7 @@ def _updated(
 
 
 def folded(name: str) -> str:
-    """A person's or a role's name, whatever its capitals and spacing."""
+    """Return a person's or a role's name in a form that ignores capitals and spacing."""
     return " ".join(normalize("NFKC", name).casefold().split())
 
 
@@ -143,7 +146,7 @@ def same_person(one: SignOff, other: SignOff) -> bool:
 
 
 def standing(signoffs: Iterable[SignOff]) -> list[SignOff]:
-    """Each person's latest decision in a role, less the rejections that were overridden. Oldest first."""
+    """Return each person's latest decision in each role, oldest first, less overridden rejections."""
     left: list[SignOff] = []
     for signoff in signoffs:
         left = [*(earlier for earlier in left if not _supersedes(signoff, earlier)), signoff]
@@ -164,7 +167,10 @@ def approvals(signoffs: Iterable[SignOff]) -> list[SignOff]:
 
 
 def yet_to_sign(signoffs: Sequence[SignOff], required: Required) -> list[str]:
-    """Where signers must be distinct, a person's approval fills only the first open role that they signed."""
+    """Return the roles that still have to decide.
+
+    Where signers must be distinct, a person's approval fills only the first open role that they signed in.
+    """
     waiting = {folded(role): role for role in required.roles}
     counted: list[SignOff] = []
     for signoff in approvals(signoffs):
@@ -191,5 +197,5 @@ def conditions(signoffs: Iterable[SignOff]) -> list[str]:
 
 
 def review_date(signoffs: Iterable[SignOff]) -> date | None:
-    """The earliest that any standing approval names."""
+    """Return the earliest review date that any standing approval names."""
     return min((signoff.review_by for signoff in approvals(signoffs) if signoff.review_by), default=None)

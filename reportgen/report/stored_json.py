@@ -1,4 +1,4 @@
-"""A Report as the bytes of `report.json`, and back."""
+"""Writing a Report as the bytes of `report.json`, and reading it back."""
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json

@@ -25,7 +25,7 @@ BAND_METRICS = {
     "recall": "recall",
     "precision": "precision",
 }
-"""What a gate can ask of a band, and what that is called when the band alone is flagged."""
+"""The metrics that a gate can ask of a band, each with its key in a model that flags the band alone."""
 
 
 def _registry(info: ValidationInfo) -> Registry | None:
@@ -73,13 +73,16 @@ Share = Annotated[float, Field(gt=0, le=1)]
 class Tolerance(NamedTuple):
     amount: float
     is_relative: bool
-    """The amount is then a share of the label's size."""
+    """Whether the amount is a share of the label's size."""
 
     def allowed(self, label_size: Any) -> Any:
         return self.amount * label_size if self.is_relative else self.amount
 
     def holds(self, error_size: Any, label_size: Any, precision: float) -> Any:
-        """Of arrays or Spark columns. 1.1 against 0.6 is within 0.5, though in binary it is a little more."""
+        """Tell which errors are within the tolerance, for arrays or for Spark columns.
+
+        A prediction of 1.1 for a label of 0.6 is within 0.5, though in binary the gap is a little more.
+        """
         allowed = self.allowed(label_size)
         # Rounding may excuse no more than a sliver of the tolerance, however coarsely numbers were stored.
         return (error_size <= allowed + 2 * precision * (label_size + allowed)) & (

@@ -23,7 +23,7 @@ DEFAULT_THRESHOLDS = (0.5, 0.1, 0.3, 0.7, 0.9)
 
 
 def threshold_name(value: float) -> str:
-    """An unnamed threshold is named by its number: `0.7`, `5`."""
+    """Return the name of a threshold that has none, which is its number: `0.7` or `5`."""
     return repr(float(value)).removesuffix(".0")
 
 

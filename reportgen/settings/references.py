@@ -1,4 +1,7 @@
-"""Keys that name or need other keys. They are read before validation, so that all mistakes show at once."""
+"""Checks on settings that name or need other settings.
+
+They run before validation, to show all mistakes at once.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -33,7 +36,10 @@ def respell_threshold_names(given: Tree) -> None:
 
 
 def broken_references(given: Tree) -> Iterator[str]:
-    """What is wrong whatever the data. Default thresholds and a run's logged slices are checked later."""
+    """Yield what is wrong whatever the data.
+
+    Default thresholds and a run's logged slices are checked later.
+    """
     thresholds = list(_part(given, "thresholds"))
     for place, name in _thresholds_named(given):
         if thresholds and isinstance(name, str) and name not in thresholds:

@@ -1,1 +1,1 @@
-"""The numbers, on plain numpy arrays."""
+"""Statistics on plain NumPy arrays: the metric registry, the intervals and the tests."""

@@ -1,4 +1,4 @@
-"""Names for the array types that the numbers are made of."""
+"""Names for the array types, and helpers that walk through a long array one block at a time."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -15,11 +15,11 @@ BLOCK = 1 << 16
 
 
 def blocks(rows: int, size: int = BLOCK) -> Iterator[slice]:
-    """Row ranges small enough for temporary arrays to stay in the processor's cache."""
+    """Return row ranges that are small enough for temporary arrays to stay in the processor's cache."""
     return (slice(start, start + size) for start in range(0, rows, size))
 
 
 def row_blocks(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
-    """Each laid out row after row. A table that is stored by column is then never copied whole."""
+    """Return the array in contiguous blocks of rows, so that a column-major table is not copied whole."""
     size = max(4 * BLOCK // array[:1].size, 1) if array.size else 1
     return (np.ascontiguousarray(array[rows]) for rows in blocks(len(array), size))

@@ -1,4 +1,4 @@
-"""A metric over all classes at once, and its interval from every row's influence on it."""
+"""Multiclass metrics over all classes, with intervals that follow from each row's influence on them."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -13,18 +13,22 @@ from reportgen.stats.ranking import Pooled, Ranking, by_slot
 from reportgen.stats.sample import Population, Sample, Spread
 from reportgen.stats.unseen_failure_bound import NO_WIDTH, UNSEEN, FailureBound, normal_interval
 
+_NUDGE = 1e-20
+
 
 class Averaged(NamedTuple):
+    """A figure over all classes or labels, with all that its interval needs."""
+
     value: float
     influence: Floats
-    """Per unit of weight in each row."""
+    """How much one more unit of weight in each row would move the value."""
     steps: Floats
-    """The most that one unit of weight of each class can move the value by turning from right to wrong."""
+    """The most that one unit of each class's weight can move the value by turning from right to wrong."""
     is_share: bool = False
     if_independent: float = 0.0
-    """If a row holds several decisions: the variance were they independent. Dependence never lowers it."""
+    """The variance if the several decisions of a row were independent. The interval never uses less."""
     bias: float = 0.0
-    """Of a mean of many small-sample figures. More of them narrow the interval and leave this as it is."""
+    """The bias of a mean of small-sample figures. More such figures narrow the interval but keep the bias."""
 
     def minus(self, other: "Averaged") -> "Averaged":
         if np.isnan(self.value - other.value):
@@ -33,7 +37,10 @@ class Averaged(NamedTuple):
         return Averaged(self.value - other.value, self.influence - other.influence, steps, bias=bias)
 
     def interval(self, population: Population) -> tuple[Interval, bool]:
-        """Wilson's for a share; else by the delta method (Takahashi and others 2022)."""
+        """Return the interval, and whether nothing varied.
+
+        A share gets Wilson's interval, and any other figure the delta method (Takahashi and others 2022).
+        """
         if np.isnan(value := self.value):
             return UNDEFINED, False
         variance = max(population.spread(self.influence).variance, self.if_independent)
@@ -58,7 +65,7 @@ NO_VALUE = Averaged(np.nan, np.zeros(0), np.zeros(0))
 
 
 def share_of_rows(hits: Flags, among: Flags, sample: Sample) -> Averaged:
-    """The hits as a share of the rows that `among` marks."""
+    """Return the hits as a share of the rows that `among` marks."""
     if not among.any():
         return NO_VALUE
     mass = np.ones(len(among)) if sample.mass is None else sample.mass
@@ -67,17 +74,17 @@ def share_of_rows(hits: Flags, among: Flags, sample: Sample) -> Averaged:
     return Averaged(value, (hits - value) * among / base, np.array([1 / base]), is_share=True)
 
 
-_NUDGE = 1e-20
-
-
 class Matrix(NamedTuple):
-    """The cells of a confusion matrix that hold cases. Of thousands of classes, next to none do."""
+    """The cells of a confusion matrix that hold cases.
+
+    With thousands of classes, almost all cells are empty.
+    """
 
     actual: Indices
     predicted: Indices
     total: Floats
     classes: int
-    """One past the last, `predicted` holds the answers that are no class."""
+    """The number of classes. In `predicted`, this number stands for an answer that is no class."""
 
     @classmethod
     def of(cls, label: Indices, predicted: Indices, mass: Floats | None, classes: int) -> "Matrix":
@@ -92,8 +99,8 @@ class Matrix(NamedTuple):
 def of_decisions(
     label: Indices, predicted: Indices, matrix: Matrix, beta: float, metrics: Registry
 ) -> Iterator[tuple[str, Averaged]]:
-    """Every metric of the confusion matrix."""
-    # Scaled by a power of two, which is exact, so that no product of counts overflows.
+    """Yield every figure over all classes that follows from the confusion matrix, by its key."""
+    # The counts are scaled by a power of two, which is exact, so that no product of them overflows.
     scale = 2.0 ** -np.frexp(matrix.total.sum())[1]
     is_right = matrix.actual == matrix.predicted
     is_class = np.arange(max(matrix.classes, matrix.predicted.max() + 1)) < matrix.classes
@@ -107,7 +114,7 @@ def of_decisions(
     )
     total = (tp + fn).sum()
     counts = Counts(tp, fp, fn, np.maximum(total - tp - fn - fp, 0.0), beta)
-    # A complex step in each of the four counts in turn, which loses no digits to a subtraction.
+    # The slopes come from a complex step in each count, which loses no digits to a subtraction.
     steps = 1j * _NUDGE * np.eye(4)[..., None]
     nudged = Counts(tp + steps[0], fp + steps[1], fn + steps[2], counts.tn + steps[3], beta)
     for key, (terms, of_sums, is_share, counts_other_answers) in _class_sums(metrics, beta):
@@ -172,7 +179,10 @@ def of_scores(
 
 
 def of_pooled(pooled: Pooled, rankings: Sequence[OfRanking]) -> dict[str, Averaged]:
-    """Each metric of all scores as one ranking, with a case's influence through all its scores."""
+    """Return each metric with all scores taken as one ranking.
+
+    A row's influence is summed over its scores.
+    """
     tally = pooled.tally()
     found = [metric.compute(tally) for metric in rankings]
     of_cases = pooled.influence_of_rows(found)
@@ -188,12 +198,12 @@ def of_ranking(metric: OfRanking, ranking: Ranking) -> Averaged:
 
 
 def _averaged(found: Influence, of_rows: Floats) -> Averaged:
-    """Its steps are a negative's and a positive's."""
+    """Return a ranking's figure, with one step for a negative case and one for a positive case."""
     return Averaged(found.value, of_rows, np.array([np.ptp(found.negative), np.ptp(found.positive)]))
 
 
 def _steps(by_class: Floats) -> Floats:
-    """A case can rank last in its own class, and first in the other class where that does most harm."""
+    """Return each class's step: a case can rank last in its own class, and first where it harms most."""
     return np.asarray(by_class[:, 1] + by_class[:, 0].max())
 
 
@@ -225,7 +235,10 @@ def _by_class(
 
 
 class _MeansOverClasses:
-    """Of metrics of each class against the rest: for each metric, one mean for each row of `shares`."""
+    """Running means of metrics of each class against the rest.
+
+    Each row of `shares` gives the weights of the classes in one mean, such as the macro or the weighted one.
+    """
 
     def __init__(self, metrics: Sequence[OfRanking], weight: Floats, shares: Floats) -> None:
         self._metrics, self._weight, self._total, self._shares = metrics, weight, weight.sum(), shares
@@ -235,7 +248,7 @@ class _MeansOverClasses:
         self._beyond_lowest = np.zeros((len(metrics), len(shares), len(weight)))
 
     def add(self, position: int, ranking: Ranking, rows: Indices) -> None:
-        """A class's ranking of these rows. The others are negatives below them all."""
+        """Add one class's ranking of these rows. All other rows are negatives that score below them."""
         weight = self._weight[rows]
         tally = ranking.tally_under(weight)
         tally.negative[-1] = max(self._total - weight.sum(), 0.0)
@@ -249,14 +262,14 @@ class _MeansOverClasses:
                 np.add.at(total, rows, share * influence)
 
     def averages(self, at: int) -> Iterator[Averaged]:
-        """Of the metric at this place."""
+        """Yield each mean of the metric at this position."""
         for share, beyond in zip(self._shares, self._beyond_lowest[at], strict=True):
             steps = _steps(share[:, None] * self._steps[at])
             yield Averaged(float(share @ self.values[at]), beyond + share @ self._if_lowest[at], steps)
 
 
 def _with_fixed_class_weights(mean: Averaged, label: Indices, weight: Floats, class_mass: Floats) -> Averaged:
-    """Every class weighs one, so a row moves the value only against its own class's mean."""
+    """Correct the influence for classes that each weigh one in total, however many rows they have."""
     influence = mean.influence / class_mass[label]
     influence -= (np.bincount(label, influence * weight, len(class_mass)) / class_mass)[label]
     return Averaged(mean.value, influence, mean.steps / class_mass)

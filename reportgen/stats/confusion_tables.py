@@ -1,4 +1,4 @@
-"""Rows summed into the cells of a table, with all that an interval needs."""
+"""Rows summed into the cells of a confusion table, and intervals for any function of those cells."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -12,17 +12,23 @@ from reportgen.stats.metrics.metric_kinds import CountMetric, Counts, Rate
 from reportgen.stats.sample import Population, small_sample_factor
 from reportgen.stats.unseen_failure_bound import NO_WIDTH, UNSEEN, FailureBound
 
+Statistic = Callable[[Floats], Floats]
+_NUDGE = 1e-9
+
 
 class Cells(NamedTuple):
-    """The last axis runs over cells: the negatives' in its first half, the positives' in its second."""
+    """The sums in a table's cells, with all that an interval needs.
+
+    The last axis runs over the cells. The negatives' cells are its first half, and the positives' its second.
+    """
 
     total: Floats
     square: Floats
-    """Each total's variance, were rows independent."""
+    """The variance of each total if rows were independent."""
     unit: Floats = np.ones(1)
-    """What a case in each cell that the sample missed would weigh."""
+    """For each cell, the weight of a case that the sample missed."""
     covariance: Floats | None = None
-    """Between totals, when rows come in clusters."""
+    """The covariance between the totals, if rows come in clusters."""
     freedom: Floats = np.full(1, np.inf)
     """The degrees of freedom of each cell's class."""
 
@@ -47,7 +53,10 @@ def _cells(total: Floats, square: Floats, population: Population, covariance: Fl
 
 
 def cell_of(label: Flags | Indices, flags: Sequence[Flags]) -> Indices:
-    """Each row's place in the table of the label by each model's decision: tn, fp, fn, tp for one model."""
+    """Return each row's cell in the table of label by decisions.
+
+    For one model the order is tn, fp, fn, tp.
+    """
     cell = label.astype(np.uint8)
     for flagged in flags:
         cell += cell
@@ -56,6 +65,7 @@ def cell_of(label: Flags | Indices, flags: Sequence[Flags]) -> Indices:
 
 
 def cross(population: Population, flags: Sequence[Flags]) -> Cells:
+    """Return the table of the label by each model's decisions."""
     if population.sample.mass is not None or population.cluster is not None:
         return tabulate(cell_of(population.label, flags), 2 << len(flags), population)
     total = np.array(_counted([population.label, *flags], len(population.label)), np.float64)
@@ -63,7 +73,11 @@ def cross(population: Population, flags: Sequence[Flags]) -> Cells:
 
 
 def _counted(marks: Sequence[Flags | Indices], rows: int) -> list[int]:
-    """How many rows have each combination of marks, many times faster than numbering each row's cell."""
+    """Count the rows with each combination of marks.
+
+    Counting set bits is many times faster than numbering each row's cell, which would add a third to the time
+    of evaluating ten million rows.
+    """
     if not marks:
         return [rows]
     first, *rest = marks
@@ -72,7 +86,7 @@ def _counted(marks: Sequence[Flags | Indices], rows: int) -> list[int]:
 
 
 def stack(tables: Sequence[Cells]) -> Cells:
-    """Many tables as one, along a new first axis."""
+    """Join many tables into one, along a new first axis."""
     if any(table.covariance is not None for table in tables):
         tables = [t._replace(covariance=np.diag(t.square)) if t.covariance is None else t for t in tables]
     fields: list[Any] = [None if each[0] is None else np.array(each) for each in zip(*tables, strict=True)]
@@ -80,23 +94,22 @@ def stack(tables: Sequence[Cells]) -> Cells:
 
 
 def counts_of(total: Floats, beta: float = 1.0, odds: Floats | float = np.nan) -> Counts:
-    """One model's four cells by name."""
+    """Return one model's four cells by name."""
     return Counts(total[..., 3], total[..., 1], total[..., 2], total[..., 0], beta, odds)
 
 
 def split_pair(total: Floats) -> tuple[Floats, Floats]:
-    """Each model's four cells, from the eight of a label by two decisions."""
+    """Return each model's four cells, from the eight cells of a label by two decisions."""
     first = total[..., [0, 2, 4, 6]] + total[..., [1, 3, 5, 7]]
     second = total[..., [0, 1, 4, 5]] + total[..., [2, 3, 6, 7]]
     return first, second
 
 
-Statistic = Callable[[Floats], Floats]
-_NUDGE = 1e-9
-
-
 def metric_of_cells(metric: CountMetric, beta: float, odds: Floats | float, total: Floats) -> Floats:
-    """Of one model's four cells; of the eight of two models, the first's minus the second's."""
+    """Return the metric of one model's four cells.
+
+    Given two models' eight, return the first less the second.
+    """
     if total.shape[-1] == 4:
         return metric.value(counts_of(total, beta, odds))
     ours, theirs = (metric.value(counts_of(each, beta, odds)) for each in split_pair(total))
@@ -104,7 +117,7 @@ def metric_of_cells(metric: CountMetric, beta: float, odds: Floats | float, tota
 
 
 def metric_intervals(metric: CountMetric, cells: Cells, beta: float, odds: Floats | float) -> Intervals:
-    """A metric of one model's four cells."""
+    """Return a metric of one model's four cells, with its interval."""
     if not metric.has_interval:
         return Intervals(*[metric_of_cells(metric, beta, odds, cells.total)] * 3)
     if isinstance(metric, Rate):
@@ -114,7 +127,10 @@ def metric_intervals(metric: CountMetric, cells: Cells, beta: float, odds: Float
 
 
 def paired_intervals(metric: CountMetric, cells: Cells, beta: float, odds: Floats | float) -> Intervals:
-    """Tango's interval for a share of the same cases; else the delta method, as Kosinski (2013) has it."""
+    """Return the difference between two models, with its interval.
+
+    A share of the same cases gets Tango's interval. Any other metric gets the delta method (Kosinski 2013).
+    """
     statistic = partial(metric_of_cells, metric, beta, odds)
     value, variance, span = statistic(cells.total), _variance(statistic, cells), np.ptp(metric.range)
     if not has_fixed_base(metric):
@@ -131,7 +147,7 @@ def paired_intervals(metric: CountMetric, cells: Cells, beta: float, odds: Float
 
 
 def has_fixed_base(metric: CountMetric) -> bool:
-    """Whether it is a share of cases that the labels alone pick out, as recall is and precision is not."""
+    """Tell whether the metric is a share of cases that the labels alone pick out, as recall is."""
     if not isinstance(metric, Rate):
         return False
     cleared, flagged = np.add(*metric.compute(counts_of(np.eye(4)))).reshape(2, 2).T
@@ -139,9 +155,9 @@ def has_fixed_base(metric: CountMetric) -> bool:
 
 
 def share_intervals(cells: Cells, hits: Floats, others: Floats, z: float = Z) -> Intervals:
-    """Wilson's interval for hits / (hits + others), each given by its coefficient on every cell.
+    """Return Wilson's interval for hits / (hits + others), where each side has a coefficient on every cell.
 
-    Each side is first scaled to count a case once, so that F1 gives Wilson on TP / (TP + FP + FN).
+    Each side is first scaled to count a case once, so that F1 gets Wilson's interval on TP / (TP + FP + FN).
     """
     per_hit, per_other = hits.max(axis=-1), others.max(axis=-1)
     hits, others = hits / per_hit[..., None], others / per_other[..., None]
@@ -171,7 +187,7 @@ def square_and_add(statistic: Statistic, cells: Cells) -> Intervals:
 
 
 def is_unmoved(statistic: Statistic, cells: Cells) -> Flags:
-    """Whether more cases like those seen would leave the statistic as it is."""
+    """Tell whether more cases like those seen would leave the statistic as it is."""
     unmoved: Flags = np.abs(_effects(statistic, cells, 2 * cells.total)).max(axis=-1) < 1e-14
     return unmoved
 
@@ -179,7 +195,7 @@ def is_unmoved(statistic: Statistic, cells: Cells) -> Flags:
 def failure_bound_of_cells(
     metric: CountMetric, flags: Sequence[Flags], population: Population, beta: float, odds: Floats
 ) -> FailureBound:
-    """Of one model's decisions, or of the first's less the second's."""
+    """Return the bound on unseen failures for one model's decisions, or for the first's less the second's."""
     statistic, cells = partial(metric_of_cells, metric, beta, odds), cross(population, flags)
     value, moves = float(statistic(cells.total)), _unseen_effects(statistic, cells)
     failure_bound = FailureBound(value, value + moves.min(), value + moves.max())
@@ -194,12 +210,15 @@ def _unseen_effects(statistic: Statistic, cells: Cells) -> Floats:
 
 
 def _effective_size(per_case: Floats, variance: Floats, otherwise: Floats) -> Floats:
-    """Korn and Graubard's (1998): the plain cases that would give this variance, if there is any."""
+    """Return the number of plain cases that would give this variance (Korn and Graubard 1998).
+
+    Where there is no variance to go by, return `otherwise`.
+    """
     return np.where((per_case > 0) & (variance > 0), per_case / variance, otherwise)
 
 
 def _variance(statistic: Statistic, cells: Cells) -> Floats:
-    """By the delta method, as `Spread.variance` is. Clusters never lower it."""
+    """Return the statistic's variance by the delta method. Clusters may raise it, but never lower it."""
     gradient = _gradient(statistic, cells)
     independent: Floats = (gradient**2 * cells.square).sum(axis=-1)
     if cells.covariance is None:
@@ -211,13 +230,13 @@ def _variance(statistic: Statistic, cells: Cells) -> Floats:
 
 
 def _gradient(statistic: Statistic, cells: Cells) -> Floats:
-    """By a complex step, which loses no digits to a subtraction."""
+    """Return the statistic's slope in each cell by a complex step, which loses no digits to a subtraction."""
     moved = [statistic(cells.total * (1 + 1j * _NUDGE * cell)).imag for cell in np.eye(cells.total.shape[-1])]
     return np.nan_to_num(np.stack(moved, axis=-1) / (_NUDGE * cells.total), posinf=0, neginf=0)
 
 
 def _effects(statistic: Statistic, cells: Cells, moved: Floats) -> Floats:
-    """The change in the statistic when each cell alone takes its moved total."""
+    """Return the change in the statistic when each cell alone takes its moved total."""
     alone = np.eye(cells.total.shape[-1], dtype=np.bool_)
     changed = [statistic(np.where(cell, moved, cells.total)) for cell in alone]
     return np.nan_to_num(np.stack(changed, axis=-1) - statistic(cells.total)[..., None])

@@ -1,4 +1,4 @@
-"""Published 95% intervals, from which the others are built. docs/methods.md has the sources."""
+"""Published 95% intervals, from which all the others are built. docs/methods.md has the sources."""
 
 from collections.abc import Callable
 from math import exp, log, sqrt
@@ -10,12 +10,12 @@ import numpy as np
 from reportgen.stats.arrays import Flags, Floats
 
 Z = NormalDist().inv_cdf(0.975)
-# One cluster leaves no freedom. This much gives a finite quantile, and an interval that spans everything.
+# A single cluster has no degrees of freedom. This floor gives it a finite but enormous quantile.
 _LEAST_FREEDOM = 0.1
 
 
 class Interval(NamedTuple):
-    """NaN where undefined."""
+    """A value with the ends of its interval. All three are NaN if the value is undefined."""
 
     value: float
     low: float
@@ -23,7 +23,7 @@ class Interval(NamedTuple):
 
 
 class Intervals(NamedTuple):
-    """Many at once, NaN where undefined."""
+    """Many values with the ends of their intervals, and NaN wherever a value is undefined."""
 
     value: Floats
     low: Floats
@@ -34,7 +34,7 @@ UNDEFINED = Interval(np.nan, np.nan, np.nan)
 
 
 def wilson(share: Floats | float, size: Floats | float, z: float = Z) -> tuple[Floats, Floats]:
-    """Wilson's (1927) score interval."""
+    """Return Wilson's (1927) score interval for a share of `size` cases."""
     share = np.clip(share, 0.0, 1.0)
     centre = (size * share + z**2 / 2) / (size + z**2)
     half = z * np.sqrt(size * share * (1 - share) + z**2 / 4) / (size + z**2)
@@ -42,16 +42,14 @@ def wilson(share: Floats | float, size: Floats | float, z: float = Z) -> tuple[F
 
 
 def quantile(freedom: Floats | float) -> Floats:
-    """Student's 97.5% point. SciPy is slow to load, and data without clusters does not need it."""
-    if np.isinf(freedom).all():
-        return np.full_like(freedom, Z, dtype=np.float64)
+    """Return the 97.5% point of Student's distribution, or of the normal one for infinite freedom."""
     from scipy.special import stdtrit
 
     return np.where(np.isinf(freedom), Z, stdtrit(np.maximum(freedom, _LEAST_FREEDOM), 0.975))
 
 
 def tango(gained: Floats, lost: Floats, size: Floats) -> tuple[Floats, Floats]:
-    """Tango's (1998) score interval for a paired difference, from the shares that differ each way."""
+    """Return Tango's (1998) score interval for a paired difference, from the shares that differ each way."""
 
     def is_plausible(truth: Floats) -> Flags:
         slope = (2 - gained + lost) * truth - gained - lost
@@ -62,14 +60,14 @@ def tango(gained: Floats, lost: Floats, size: Floats) -> tuple[Floats, Floats]:
 
 
 def poisson_score(count: Floats) -> tuple[Floats, Floats]:
-    """The score interval for a count. It is not [0, 0] for a count of zero."""
+    """Return the score interval for a count. For a count of zero its upper end is still above zero."""
     count = np.maximum(count, 0.0)
     centre, half = count + Z**2 / 2, Z * np.sqrt(count + Z**2 / 4)
     return np.where(count == 0, 0.0, centre - half), centre + half
 
 
 def gamma(mean: float, variance: float, step: float) -> tuple[float, float]:
-    """Fay and Feuer's (1997) interval for a skewed sum of amounts, to which one more case can add `step`."""
+    """Return Fay and Feuer's (1997) interval for a skewed sum of amounts, to which a case can add `step`."""
     return _gamma_quantile(mean, variance, -Z), _gamma_quantile(mean + step, variance + step**2, Z)
 
 
@@ -78,7 +76,8 @@ def _gamma_quantile(mean: float, variance: float, z: float) -> float:
         return 0.0
     spread = sqrt(variance) / mean / 3
     if spread < 1 / 45:
-        # Wilson and Hilferty's formula is exact to five digits here, and spares loading SciPy.
+        # Wilson and Hilferty's formula is exact to five digits here. Stored reports hold its figures, and
+        # `verify --recompute` compares them to nine, so the exact quantile would need a new method code.
         return mean * (1 - spread**2 + z * spread) ** 3
     from scipy.special import gammaincinv
 
@@ -86,7 +85,7 @@ def _gamma_quantile(mean: float, variance: float, z: float) -> float:
 
 
 def logit_wald(share: float, variance: float) -> tuple[float, float]:
-    """The normal interval on the log-odds scale."""
+    """Return the normal interval for a share, taken on the scale of log-odds."""
     if not 0 < share < 1:
         return share, share
     centre, half = log(share / (1 - share)), min(Z * sqrt(variance) / (share * (1 - share)), 100.0)
@@ -94,11 +93,11 @@ def logit_wald(share: float, variance: float) -> tuple[float, float]:
 
 
 def newcombe(auc: float, positives: float, negatives: float) -> tuple[float, float]:
-    """Newcombe's (2006, method 5) score interval for a ROC AUC."""
+    """Return Newcombe's (2006, method 5) score interval for a ROC AUC."""
     shared = max((positives + negatives) / 2 - 1, 0.0)
 
     def end(z: float) -> float:
-        """Wilson's, at a number of cases that itself depends a little on the end."""
+        """Iterate Wilson's formula, as the effective number of cases depends a little on the end itself."""
         truth, last = auc, np.inf
         while abs(truth - last) > 1e-14:
             size = positives * negatives / (1 + shared * ((1 - truth) / (2 - truth) + truth / (1 + truth)))
@@ -110,7 +109,7 @@ def newcombe(auc: float, positives: float, negatives: float) -> tuple[float, flo
 
 
 def _edge(is_plausible: Callable[[Any], Any], inside: Any, limit: float) -> Any:
-    """How far towards the limit values stay plausible, by bisection. It takes numbers or arrays."""
+    """Find by bisection how far towards the limit values stay plausible. It takes numbers or arrays."""
     step = limit - inside
     for _ in range(45):
         step = step / 2
@@ -119,10 +118,10 @@ def _edge(is_plausible: Callable[[Any], Any], inside: Any, limit: float) -> Any:
 
 
 def hall(mean: float, error: float, skewness: float, quantile: float) -> tuple[float, float]:
-    """Student's interval after Hall's (1992) transformation, which removes the mean's skewness."""
+    """Return Student's interval after Hall's (1992) transformation, which removes the mean's skewness."""
 
     def untransformed(point: float) -> float:
-        # (∛(1 + a x) - 1) × 3 / a, in a form that holds at a = 0.
+        # This is (∛(1 + a x) - 1) × 3 / a, in a form that also holds when the skewness a is 0.
         shifted = point - skewness / 6
         root = float(np.cbrt(1 + skewness * shifted))
         return 3 * shifted / (root**2 + root + 1)
@@ -133,7 +132,11 @@ def hall(mean: float, error: float, skewness: float, quantile: float) -> tuple[f
 def fieller(
     ratio: float, base: float, of_residual: float, covariance: float, of_base: float
 ) -> tuple[float, float]:
-    """Fieller's (1954) interval for top / base, from the variances of top - ratio × base and of the base."""
+    """Return Fieller's (1954) interval for top / base.
+
+    The residual is top - ratio × base. The last three arguments are its variance, its covariance with the
+    base, and the variance of the base.
+    """
     curvature = base**2 - Z**2 * of_base
     if not curvature > 0:
         return -np.inf, np.inf
@@ -143,7 +146,7 @@ def fieller(
 
 
 def paired_square_and_add(ours: Interval, theirs: Interval, correlation: float) -> Interval:
-    """Zou and Donner's (2008) interval for a difference, from those of two correlated estimates."""
+    """Return Zou and Donner's (2008) interval for the difference between two correlated estimates."""
 
     def combined(first: float, second: float) -> float:
         return float(np.sqrt(np.maximum(first**2 + second**2 - 2 * correlation * first * second, 0.0)))

@@ -41,7 +41,7 @@ def ranking_keys(metrics: Registry) -> list[str]:
 
 
 class LabelDecisions:
-    """Which labels a model gave each row, against the true ones."""
+    """The labels that a model gave each row, beside the true ones."""
 
     def __init__(self, label: Flags, flags: Flags, sample: Sample) -> None:
         self._label, self._flags, self._sample = label, flags, sample
@@ -49,11 +49,11 @@ class LabelDecisions:
 
     @cached_property
     def total(self) -> Floats:
-        """Each label's four cells."""
+        """The four cells of each label's confusion table."""
         return self._summed(self._sample.mass)
 
     def averages(self, beta: float, metrics: Registry) -> Iterator[tuple[str, Averaged]]:
-        """In the order of `DECISION_KEYS`."""
+        """Yield each figure of the decisions by its key, in the order of `decision_keys`."""
         yield "hamming_loss", self._average(metrics.as_kind("error_rate", Rate), beta, is_pooled=True)
         is_right = (self._label == self._flags).all(axis=1)
         yield "exact_match", share_of_rows(is_right, np.ones_like(is_right), self._sample)
@@ -78,7 +78,7 @@ class LabelDecisions:
             _steps(false_alarm, miss, *self._most),
             is_share=is_pooled,
             if_independent=float(np.sum(self._square * gradient**2)),
-            # A ratio's bias, to the first order.
+            # Each label's rate is a ratio of two sums, and this is its bias to the first order.
             bias=0.0 if is_pooled else -float(np.sum(self._square * gradient * in_base / base)),
         )
 
@@ -100,7 +100,7 @@ class LabelDecisions:
 def of_label_scores(
     label: Flags, score: Floats, sample: Sample, metrics: Registry
 ) -> Iterator[tuple[str, Averaged]]:
-    """In the order of `RANKING_KEYS`."""
+    """Yield each figure of the scores by its key, in the order of `ranking_keys`."""
     labels, most, rankings = label.shape[1], _most_in_a_row(label), metrics.averaged(OfRanking)
     has_both = label.any(axis=0) & ~label.all(axis=0)
     macro = _macro(label, score, sample, most, rankings) if has_both.all() else {}
@@ -140,7 +140,7 @@ def _macro(
 
 
 def _self_counting(metric: OfRanking, ranking: Ranking, value: float) -> float:
-    """What average precision gains because each positive counts towards the precision at its own score."""
+    """Return the bias in average precision that comes from each positive counting itself."""
     if metric.form != "mean over positives":
         return 0.0
     tally, square = ranking.tallies
@@ -157,10 +157,10 @@ def _most_in_a_row(flags: Flags) -> int:
 
 
 def _steps(false_alarm: Floats, miss: Floats, most_given: int, most_true: int) -> Floats:
-    """Of a row with no true label, and of one with some.
+    """Return how far an unseen row could move a figure: first one with no true label, then one with some.
 
-    A row that the sample missed is wrong throughout, on the labels where that does most harm, and has as
-    many labels as the fullest row that was seen.
+    Such a row is taken to be wrong throughout, on the labels where that does most harm, and to have as many
+    labels as the fullest row that was seen.
     """
     alarms, misses = np.sort(false_alarm)[-most_given:].sum(), np.sort(miss)[-most_true:].sum()
     return np.array([alarms, min(alarms + misses, np.maximum(false_alarm, miss).sum())])

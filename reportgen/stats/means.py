@@ -1,4 +1,4 @@
-"""Intervals for the mean of an amount per row: a loss or a cost."""
+"""Means of amounts per row, such as losses, costs and errors, and how those means vary between samples."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,12 +10,19 @@ from reportgen.stats.intervals import Interval, Z, gamma, quantile
 from reportgen.stats.sample import Population, small_sample_factor, times
 from reportgen.stats.unseen_failure_bound import UNSEEN, FailureBound, normal_interval
 
+Columns = Callable[[slice], Floats]
+"""A function that gives a new array of amounts by rows for a range of rows, so that memory stays small."""
+# Beyond this many cases the normal quantile is used, as it equals Student's to five digits.
+_MANY_CASES = 1e5
+
 
 class Amounts(NamedTuple):
+    """One amount for each row, such as its loss or its cost."""
+
     of_rows: Callable[[slice], Floats]
-    """Gives a range of rows at a time, so that they never all need to be in memory."""
+    """Gives the amounts of a range of rows, so that they never all need to be in memory."""
     most: Floats | float
-    """The most that a case, or a case of each class, could have come to."""
+    """The most that any case could have come to, as one number or as one for each class."""
 
     def minus(self, other: "Amounts") -> "Amounts":
         return Amounts(
@@ -24,13 +31,13 @@ class Amounts(NamedTuple):
 
 
 def mean_interval(amounts: Amounts, population: Population) -> Interval:
-    """For amounts that are never negative."""
+    """Return the mean with its gamma interval. The amounts must never be negative."""
     mean, variance = _moments(amounts, population)
     return Interval(mean, *gamma(mean, variance, _step(amounts, population)))
 
 
 def signed_mean_interval(amounts: Amounts, population: Population) -> tuple[Interval, bool]:
-    """For differences between two models' amounts, as `normal_interval` gives it."""
+    """Return the mean gap between two models' amounts with its interval, and whether nothing varied."""
     return normal_interval(*_moments(amounts, population), lambda: failure_bound_of_mean(amounts, population))
 
 
@@ -66,20 +73,18 @@ def _moments(amounts: Amounts, population: Population) -> tuple[float, float]:
     return mean, max(second - 2 * mean * first + mean**2 * square, 0.0) / population.mass**2
 
 
-Columns = Callable[[slice], Floats]
-"""A new array of amounts by rows, for a range of rows at a time, so that all are never in memory."""
-
-# Student's quantile is then the normal one to five digits, and SciPy need not be loaded.
-_MANY_CASES = 1e5
-
-
 class Moments(NamedTuple):
+    """The means of several amounts, and how they vary together between samples."""
+
     mean: Floats
     independent: Floats
-    """The covariance of the means, were rows independent."""
+    """The covariance of the means if rows were independent."""
     clustered: Floats | None
     student: float
-    """Raises a variance so that the normal quantile gives Student's interval. Infinite with no freedom."""
+    """The factor on a variance that turns a normal interval into Student's.
+
+    It is infinite with no freedom.
+    """
     largest_cluster: Floats | None = None
     """The most that one cluster adds to each mean."""
 
@@ -95,18 +100,18 @@ class Moments(NamedTuple):
         )
 
     def variance(self, gradient: Floats) -> float:
-        """Of a function of the means, by the delta method. Clusters never lower it."""
+        """Return the variance of a function of the means, by the delta method. Clusters never lower it."""
         covariances = [self.independent] if self.clustered is None else [self.independent, self.clustered]
         return max(0.0, *(float(gradient @ each @ gradient) for each in covariances)) * self.student
 
     def plain_variance(self, gradient: Floats) -> float:
-        """For a method that has its own allowance for few cases, though not for few clusters."""
+        """Return the variance for an interval that allows for few cases itself, but not for few clusters."""
         is_plain = self.clustered is None and self.student < np.inf
         return (self._replace(student=1.0) if is_plain else self).variance(gradient)
 
 
 def moments_of(columns: Columns, population: Population) -> Moments:
-    """In one pass. Sums are taken about the first rows' mean, so that large amounts lose no digits."""
+    """Return the moments in one pass. Sums are taken about the first block's mean, to lose no digits."""
     sample, cluster = population.sample, population.cluster
     origin, sums, weighted_sums, products = np.zeros((4, 1))
     by_cluster: list[Floats] = []
@@ -149,7 +154,7 @@ def moments_of(columns: Columns, population: Population) -> Moments:
 
 
 def skewness_of_mean(amounts: Callable[[slice], Floats], mean: float, population: Population) -> float:
-    """That of the amounts over the root of their number; with clusters, that of the clusters' sums."""
+    """Return the skewness of the amounts' mean. With clusters it follows from the clusters' sums."""
     sample, second, third = population.sample, 0.0, 0.0
     if population.cluster is not None:
         sums = np.bincount(population.cluster, times(amounts(slice(None)) - mean, sample.mass))

@@ -1,4 +1,4 @@
-"""Allowing for having looked at many models: Bonferroni's inequality, applied to a 95% interval."""
+"""Corrections for having looked at many groups or models, of which one would stand out by luck."""
 
 from collections.abc import Sequence
 from math import sqrt
@@ -16,7 +16,7 @@ _TAIL = 0.025
 
 
 def holm(p_values: Sequence[float], level: float = 0.05) -> list[int]:
-    """The positions of the hypotheses that Holm's (1979) method rejects."""
+    """Return the positions of the hypotheses that Holm's (1979) method rejects."""
     order = sorted(range(len(p_values)), key=p_values.__getitem__)
     for rank, position in enumerate(order):
         if p_values[position] > level / (len(order) - rank):
@@ -25,7 +25,7 @@ def holm(p_values: Sequence[float], level: float = 0.05) -> list[int]:
 
 
 def bonferroni_intervals(found: Intervals, metric: Metric, comparisons: float) -> Intervals:
-    """The intervals at Bonferroni's level for so many comparisons.
+    """Return the intervals widened to Bonferroni's level for this many comparisons.
 
     Each side is stretched. A share takes Wilson's interval at that level wherever that reaches further.
     """
@@ -42,7 +42,7 @@ def bonferroni_intervals(found: Intervals, metric: Metric, comparisons: float) -
 
 
 def stretch_for(looks: int, freedom: float = np.inf) -> float:
-    """The quantile that leaves 2.5% to all these looks together, over the one that leaves it to each."""
+    """Return the factor by which a quantile grows when this many looks must share one tail of 2.5%."""
     if np.isinf(freedom):
         return NormalDist().inv_cdf(1 - _TAIL / looks) / Z
     from scipy.special import stdtrit
@@ -60,7 +60,7 @@ def stretch_on(label: NDArray[Any], sample: Sample, looks: int) -> float:
 
 
 def stretched(value: float, low: float, high: float, stretch: float) -> tuple[float, float]:
-    """The interval with its quantile multiplied by `stretch`.
+    """Return the interval with its quantile multiplied by `stretch`.
 
     The variance at each end is recovered from that end (Zou and Donner 2008) and taken to change linearly
     with the truth. That is exact for a normal or a Poisson score interval, and a little wide for Wilson's.

@@ -1,4 +1,4 @@
-"""What follows from the order of amounts: quantiles, the median's interval and the weight of the tail."""
+"""Quantiles of weighted amounts, their intervals, and how heavy the amounts' tail is."""
 
 from math import isqrt, sqrt
 from typing import NamedTuple
@@ -15,14 +15,15 @@ _FEWEST_IN_TAIL = 10
 
 
 class Ordered(NamedTuple):
+    """Amounts in rising order, with their weights."""
+
     values: Floats
-    """Rising."""
     cumulative: Floats | None
-    """The weight up to and including each. None: each weighs 1."""
+    """The total weight up to and including each value, or None if every value weighs 1."""
 
     @classmethod
     def of(cls, values: Floats, mass: Floats | None) -> "Ordered":
-        """It may reorder `values`, to spare a copy."""
+        """Sort the values. To spare a copy, this may reorder the array that is passed in."""
         if mass is None:
             values.sort()
             return cls(values, None)
@@ -34,7 +35,11 @@ class Ordered(NamedTuple):
         return float(len(self.values) if self.cumulative is None else self.cumulative[-1])
 
     def quantiles(self, shares: Floats | list[float]) -> Floats:
-        """Where a share falls exactly between two values, their mean. Beyond 0 and 1 they are infinite."""
+        """Return the quantiles at these shares.
+
+        A share that falls exactly between two values gives their mean. A share below 0 or above 1 gives
+        infinity.
+        """
         asked = np.asarray(shares)
         wanted = np.multiply.outer([1 - ROUNDING, 1 + ROUNDING], asked * self.mass)
         places = np.floor(wanted) if self.cumulative is None else np.searchsorted(self.cumulative, wanted)
@@ -42,7 +47,10 @@ class Ordered(NamedTuple):
         return np.where(asked < 0, -np.inf, np.where(asked > 1, np.inf, (below + above) / 2))
 
     def sums_of_largest(self, shares: list[float]) -> list[float]:
-        """Weighted, of each share of the cases. The case on the edge counts in part."""
+        """Return the weighted sum of the largest amounts, for each share.
+
+        The case on the edge counts in part.
+        """
         starts = self.mass * (1 - np.array(shares))
         if self.cumulative is None:
             edges = starts.astype(np.intp)
@@ -88,9 +96,10 @@ def quantile_of(amounts: Floats, level: float, population: Population) -> Quanti
 
 
 def tail_index(amounts: Floats, sample: Sample) -> float:
-    """Hill's (1975) estimate on the largest √n of n amounts above zero; infinite if they are too few to tell.
+    """Return Hill's (1975) tail index, from the largest √n of the n amounts above zero.
 
-    Moments of this order and above are infinite. It may reorder `amounts`.
+    Moments of this order and above are infinite. With too few amounts to tell, the index is infinite. The
+    call may reorder `amounts`.
     """
     cases, ordered = sample.cases(amounts > 0), Ordered.of(amounts, sample.count)
     if (largest := isqrt(cases)) < _FEWEST_IN_TAIL:

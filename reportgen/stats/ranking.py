@@ -1,4 +1,7 @@
-"""Each class's scores, sorted once. Curves, rules and ranking metrics all search them."""
+"""Scores sorted once for each class, and the metrics of their order with their intervals.
+
+Curves, threshold rules and ranking metrics all search the same sorted scores.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,8 +18,11 @@ from reportgen.stats.sample import Population, Sample, Spread, times
 from reportgen.stats.sorting import Bins, order_of
 from reportgen.stats.unseen_failure_bound import UNSEEN, FailureBound, normal_interval
 
-# From here on, empty bins cost more time and memory than finding them does.
+# With more distinct positive scores than this, leaving out empty bins saves a quarter of the memory.
 _MANY_LEVELS = 50_000
+_SCORES_AT_ONCE = 1 << 17
+# Counting a tile takes one search for each bin, so a tile should hold many scores for each bin.
+_SCORES_A_BIN = 16
 
 
 class SortedScores:
@@ -48,7 +54,7 @@ class SortedScores:
         return self._running_mass if self._sample.weight is None else self._running(self._sample.square)
 
     def positions(self, thresholds: Floats) -> Indices:
-        """How many rows lie below each threshold, and lastly how many there are."""
+        """Return how many rows lie below each threshold, followed by the number of all rows."""
         return np.append(np.searchsorted(self.scores, thresholds), len(self.scores))
 
     def mass_below(self, positions: Indices) -> Floats:
@@ -58,7 +64,7 @@ class SortedScores:
         return _pick(self._running_square, positions)
 
     def per_bin(self, edges: Floats) -> tuple[Floats, Floats]:
-        """The weight and the squared weight in each bin, highest first."""
+        """Return the weight and the squared weight in each bin, highest bin first."""
         positions = self.positions(edges)
         mass = _between(self._running_mass, positions)
         return mass, mass if self._sample.weight is None else _between(self._running_square, positions)
@@ -69,12 +75,12 @@ class SortedScores:
         return cost * self.mass_below(positions)
 
     def sums(self, starts: Floats, of_scores: Callable[[Floats], Floats]) -> Floats:
-        """The weighted sum of a function of the scores, from each start up to the next."""
+        """Return the weighted sum of a function of the scores, from each start up to the next."""
         spans = (slice(*span) for span in pairwise(self.positions(starts)))
         return np.array([times(of_scores(self.scores[span]), self._mass, span).sum() for span in spans])
 
     def cells(self, edges: Floats) -> Floats:
-        """Between edges, wherever there are rows: the mean score, the weight and the squared weight."""
+        """Return the mean score, the weight and the squared weight of each bin that has rows."""
         positions = np.unique(np.append(0, self.positions(edges)))
         starts, own_mass = positions[:-1], self._mass
         mass = np.diff(positions) if own_mass is None else np.add.reduceat(own_mass, starts)
@@ -86,7 +92,7 @@ class SortedScores:
         return None if self._sample.mass is None else self._sample.mass[self._rows]
 
     def quantiles(self, shares: Floats) -> Floats:
-        """The scores below which these shares of the class's weight lie."""
+        """Return the scores below which these shares of the class's weight lie."""
         if self._running_mass is None:
             rows = (shares * len(self.scores)).astype(np.intp)
         else:
@@ -109,7 +115,7 @@ class Ranking:
         return SortedScores(self.score, self.label, self.sample)
 
     def cells(self, thresholds: Floats) -> Cells:
-        """The confusion table at each threshold, as if rows were independent."""
+        """Return the confusion table at each threshold, as if rows were independent."""
         total: list[Floats] = []
         square: list[Floats] = []
         for side in (self.negatives, self.positives):
@@ -126,7 +132,7 @@ class Ranking:
 
     @cached_property
     def levels(self) -> Floats:
-        """The distinct scores of the positives, lowest first: the only places where recall changes."""
+        """The distinct scores of the positives, lowest first. Recall changes only at these scores."""
         return np.unique(self.positives.scores)
 
     @cached_property
@@ -135,16 +141,8 @@ class Ranking:
 
     @cached_property
     def tallies(self) -> tuple[Tally, Tally]:
-        """The weight in each bin, and the sum of the squared weights."""
+        """The weight of each class in each bin, and then the same for the squared weights."""
         edges = self._bins.edges
-        contends = self.score >= edges[:1].min(initial=np.inf)
-        # Against one class of many, nearly all rows fall in the lowest bin, and need no sorting.
-        if self.sample.mass is None and 8 * np.count_nonzero(contends) < len(contends):
-            scores = np.sort(self.score[np.flatnonzero(contends)])
-            below = np.append(scores.searchsorted(edges), len(scores)) + (len(contends) - len(scores))
-            positive = self.positives.per_bin(edges)[0]
-            tally = Tally(positive, _between(None, below) - positive)
-            return tally, tally
         mass, square = zip(self.positives.per_bin(edges), self.negatives.per_bin(edges), strict=True)
         return Tally(*mass), Tally(*square)
 
@@ -155,12 +153,15 @@ class Ranking:
         return np.array([mass[side].sum() ** 2 / square[side].sum() for side in (1, 0)])
 
     def tally_under(self, weight: Floats) -> Tally:
-        """The weight in each bin, if the rows had these weights."""
+        """Return the weight in each bin if the rows had these weights."""
         negative, positive = np.bincount(self.slots, weight, 2 * len(self._bins)).reshape(2, -1)
         return Tally(positive[::-1].astype(np.float64), negative[::-1].astype(np.float64))
 
     def influence_of_rows(self, influence: Influence, factors: Floats | None = None) -> Floats:
-        """Spread the bins' influence over the rows, in their original order. Each class has a factor."""
+        """Return each row's influence, in the rows' own order.
+
+        `factors` scales the negatives and the positives.
+        """
         table = by_slot(influence).reshape(2, -1)
         if factors is not None:
             table *= factors[:, None]
@@ -168,13 +169,17 @@ class Ranking:
 
     @cached_property
     def slots(self) -> Indices:
-        """Each row's bin, lowest first, with the positives' after all the negatives'."""
+        """The number of each row's bin, lowest first.
+
+        The positives' bins are numbered after all the negatives'.
+        """
         slots = self._bins.of(self.score)
         slots[np.flatnonzero(self.label)] += len(self._bins)
         return slots
 
 
 def by_slot(influence: Influence) -> Floats:
+    """Return the bins' influences in the order in which `Ranking.slots` numbers them."""
     return np.concatenate([influence.negative[::-1], influence.positive[::-1]])
 
 
@@ -205,7 +210,7 @@ class Ranked:
         value = min(max(self.influence.value, 0.0), 1.0)
         negatives, positives = (self.ranking.sizes / self._design_effect()).tolist()
         if self.metric.form == "largest gap":
-            # It holds at every threshold at once, so it allows for having picked the best.
+            # Smirnov's band holds at every threshold at once, so it allows for having picked the best.
             half = float(np.sqrt(np.log(2 / 0.05) / 2 * (1 / positives + 1 / negatives)))
             return Interval(value, max(value - half, 0.0), min(value + half, 1.0))
         if self.metric.form == "mean over pairs":
@@ -220,7 +225,10 @@ class Ranked:
         )
 
     def minus(self, other: "Ranked") -> tuple[Interval, bool]:
-        """The paired difference: for ROC AUC, that of DeLong, DeLong and Clarke-Pearson (1988)."""
+        """Return the paired difference, and whether nothing varied.
+
+        For ROC AUC this is DeLong's (1988) method.
+        """
         variance, value = self._spread(other).variance, self.influence.value - other.influence.value
         return normal_interval(value, variance, lambda: self.failure_bound(other))
 
@@ -234,7 +242,10 @@ class Ranked:
         )
 
     def _with_unseen(self) -> tuple[Floats, Floats]:
-        """The metric with unseen negatives, and with unseen positives: ranked at worst, and at best."""
+        """Return the metric with unseen cases ranked at worst, and then at best.
+
+        Each of the two arrays has the value with unseen negatives, and the value with unseen positives.
+        """
         tally, (negatives, positives) = self.ranking.tallies[0], UNSEEN * self.population.unit
 
         def value(on_top: tuple[float, float], below: tuple[float, float]) -> float:
@@ -248,7 +259,7 @@ class Ranked:
 
     @cached_property
     def _sample_factor(self) -> Floats:
-        """DeLong's variances divide by n - 1."""
+        """The factor n / (n - 1) of each class, as DeLong's variances divide by n - 1."""
         return self.ranking.sizes / np.maximum(self.ranking.sizes - 1, 0.5)
 
     @cached_property
@@ -262,12 +273,12 @@ class Ranked:
         return independent if self.population.cluster is None else max(self._spread().variance, independent)
 
     def _design_effect(self) -> float:
-        """The factor by which clusters raise the variance."""
+        """Return the factor by which clusters raise the variance."""
         if self.population.cluster is None:
             return 1.0
         if self._variance_if_independent > 1e-24:
             return self._variance / self._variance_if_independent
-        # With no error to go by, a cluster counts as one case.
+        # If the ranking has no error to estimate a variance from, a cluster counts as one case.
         masses = [bins.sum() for bins in self.ranking.tallies[0][::-1]]
         return float((self.population.unit * self.ranking.sizes / masses).max())
 
@@ -280,16 +291,15 @@ class Ranked:
         return self.population.spread(influence, by_class=True)
 
 
-_SCORES_AT_ONCE = 1 << 17
-# Counting a sorted tile takes a search for every bin, however few its scores.
-_SCORES_A_BIN = 16
-
-
 class Pooled:
-    """All scores are first taken for negatives, and the few true ones then put right."""
+    """Every row's score for every class, taken as one ranking.
+
+    The scores are too many to copy, so they are read in tiles. All of them are first counted as negatives,
+    and the few that belong to a true class are then corrected.
+    """
 
     def __init__(self, label: Indices | Flags, score: Floats, sample: Sample) -> None:
-        """Scores are rows by classes. `label` has each row's class, or is rows by classes too."""
+        """Take scores as rows by classes. `label` holds each row's class, or is rows by classes too."""
         self._score, self._mass = score, sample.mass
         true = np.nonzero(label) if label.ndim > 1 else (np.arange(len(label)), label)
         self._bins = Bins.around(np.unique(score[true]))
@@ -301,7 +311,7 @@ class Pooled:
         return Tally(positive[::-1], np.maximum(self._per_bin() - positive, 0.0)[::-1])
 
     def influence_of_rows(self, influences: Sequence[Influence]) -> Floats:
-        """For each, its sum over a row's scores."""
+        """Return, for each influence, its sum over each row's scores."""
         table = np.stack([each.negative[::-1] for each in influences], axis=-1)
 
         def summed(rows: slice) -> Floats:
@@ -314,7 +324,7 @@ class Pooled:
         return sums
 
     def _per_bin(self) -> Floats:
-        """The weight of all scores, lowest bin first."""
+        """Return the weight of all scores in each bin, lowest bin first."""
         total = np.zeros(len(self._bins))
         if self._mass is None:
             # Scores in the lowest bin, often most of them, sort in no time once they are all the same.
@@ -330,6 +340,6 @@ class Pooled:
 
 
 def _tiles(score: Floats, size: int = _SCORES_AT_ONCE) -> Iterator[Floats]:
-    """Classes by rows: about this many scores, or all of one class."""
+    """Yield the scores as classes by rows, about `size` at a time, but never less than one whole class."""
     rows, classes = score.shape
     return (score.T[some] for some in blocks(classes, max(size // rows, 1)))

@@ -12,7 +12,10 @@ _MOST_STEPS, _LONGEST_STEP, _SETTLED = 100, 2.0, 1e-8
 
 
 class Chances(NamedTuple):
-    """Cases, or cells of cases with all but the same probability."""
+    """Cases with their log-odds and outcomes.
+
+    An entry may be a cell of cases with almost the same probability.
+    """
 
     logit: Floats
     label: Flags
@@ -20,7 +23,7 @@ class Chances(NamedTuple):
     square: Floats
 
     def uncertain(self) -> "Chances":
-        """A probability of 0 or 1 that came true adds nothing to the fit, whatever its coefficients."""
+        """Leave out probabilities of 0 or 1. One that came true adds nothing to the fit."""
         kept = np.isfinite(self.logit)
         return Chances(self.logit[kept], self.label[kept], self.mass[kept], self.square[kept])
 
@@ -30,21 +33,21 @@ class Chances(NamedTuple):
 
     @property
     def is_separated(self) -> bool:
-        """No finite slope fits best when the classes do not overlap."""
+        """Whether the classes do not overlap, in which case no finite slope fits best."""
         positive, negative = self.logit[self.label], self.logit[~self.label]
         return bool(positive.min() >= negative.max() or positive.max() <= negative.min())
 
 
 @dataclass(frozen=True)
 class Fit:
-    """The last coefficient is the one of interest."""
+    """A logistic fit. Its last coefficient is the figure that is reported: the intercept or the slope."""
 
     coefficients: Floats
     covariance: Floats
-    """The inverse of the information."""
+    """The covariance of the coefficients, which is the inverse of the information matrix."""
     centre: float = 0.0
     spread: float | None = None
-    """With `centre`, what the log-odds were standardised by. None: the slope is held at 1."""
+    """The log-odds were standardised by `centre` and this spread. It is None if the slope is held at 1."""
 
     @property
     def value(self) -> float:
@@ -52,11 +55,14 @@ class Fit:
 
     @property
     def variance(self) -> float:
-        """For independent cases of weight 1."""
+        """The variance of the value, for independent cases of weight 1."""
         return float(self.covariance[-1, -1]) / (self.spread or 1.0) ** 2
 
     def influence(self, logit: Floats, label: Flags) -> Floats:
-        """On the value, of one more unit of weight. Its squares sum to the sandwich variance."""
+        """Return how much one more unit of weight in each row moves the value.
+
+        The squares of these influences sum to the sandwich variance.
+        """
         design, fitted = self._fitted(logit)
         pull = self.covariance[-1] @ design * (label - fitted) / (self.spread or 1.0)
         return np.where(np.isfinite(logit), pull, 0.0)
@@ -68,7 +74,7 @@ class Fit:
         return design, expit(self.coefficients @ design)
 
     def solved(self, chances: Chances) -> "Fit | None":
-        """By Newton's method from here, in steps short enough not to overshoot."""
+        """Return the best fit by Newton's method from this one, or None if the steps do not settle."""
         fit = self
         for _ in range(_MOST_STEPS):
             design, fitted = fit._fitted(chances.logit)
@@ -86,7 +92,7 @@ class Fit:
 
 
 def fit_intercept(chances: Chances) -> Fit | None:
-    """With the slope held at 1. Both classes must be present."""
+    """Fit the intercept with the slope held at 1. Both classes must be present."""
     return Fit(np.zeros(1), np.eye(1)).solved(chances)
 
 

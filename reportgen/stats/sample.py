@@ -1,4 +1,4 @@
-"""How rows were sampled: what each weighs, and how much evidence it is."""
+"""How rows were sampled, and what their weights and clusters mean for the evidence in them."""
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -12,47 +12,47 @@ from reportgen.stats.intervals import Z, quantile
 
 @dataclass(frozen=True)
 class Sample:
-    """Optional per-row arrays. With none, every row is one independent case."""
+    """Optional arrays with one entry a row. With none of them, every row is one independent case."""
 
     count: Floats | None = None
     """How many cases the row stands for: a whole number above zero."""
     weight: Floats | None = None
-    """The sampling weight of each of those cases, above zero; their mean, if they differ."""
+    """The sampling weight of each of the row's cases, above zero. If they differ, this is their mean."""
     weight_square: Floats | None = None
-    """The mean of their squared weights, if they differ."""
+    """The mean of the squared weights of the row's cases, if their weights differ."""
     cluster: Indices | None = None
-    """Rows with the same number, zero or more, are not independent."""
+    """Each row's cluster, numbered from zero. Rows in the same cluster are not independent."""
     weight_cube: Floats | None = None
-    """As `weight_square`."""
+    """The mean of the cubed weights of the row's cases, if their weights differ."""
 
     def take(self, rows: Flags | Indices | slice) -> "Sample":
         arrays = (getattr(self, entry.name) for entry in fields(self))
         taken = Sample(*(None if array is None else array[rows] for array in arrays))
         if taken.cluster is None:
             return taken
-        # Renumbered, so that summing by cluster in a small group stays cheap.
+        # The clusters are renumbered, so that summing by cluster in a small group stays cheap.
         return replace(taken, cluster=np.unique(taken.cluster, return_inverse=True)[1])
 
     @cached_property
     def mass(self) -> Floats | None:
-        """What each row adds to a total. None: 1."""
+        """What each row adds to a total, or None if every row adds 1."""
         return _product(self.count, self.weight)
 
     @cached_property
     def square(self) -> Floats | None:
-        """What each row adds to the variance of a total, were rows independent. None: 1."""
+        """What each row adds to the variance of a total over independent rows, or None if each adds 1."""
         if self.weight is None:
             return self.count
         squared = np.square(self.weight) if self.weight_square is None else self.weight_square
         return _product(self.count, squared)
 
     def cases(self, among: Flags) -> int:
-        """How many cases the marked rows stand for, whatever their weights."""
+        """Return how many cases the marked rows stand for, whatever their weights."""
         return int(np.count_nonzero(among) if self.count is None else self.count[among].sum())
 
 
 def times(values: Floats, factor: Floats | None, rows: slice = slice(None)) -> Floats:
-    """Values multiplied by a sample's `mass` or `square`."""
+    """Multiply the values of these rows by a sample's `mass` or `square`, either of which may be None."""
     return values if factor is None else values * factor[rows]
 
 
@@ -64,18 +64,23 @@ class Spread(NamedTuple):
     """How a statistic varies between samples, by the delta method."""
 
     variance: float
-    """With clusters, it is raised so that the normal quantile gives Student's interval."""
+    """With clusters, the variance is raised so that the normal quantile gives Student's interval."""
     skew: float = 0.0
-    """The third moment over the second: the size and direction of the steps that make up the variance."""
+    """The third moment over the second. It gives the size and direction of the steps behind the variance."""
 
 
 @dataclass(frozen=True)
 class Population:
+    """A set of rows with their labels and sampling design, from which variances are worked out."""
+
     label: Flags | Indices
     sample: Sample
     classes: int = 2
     is_separated: bool = False
-    """The model tells the classes apart without error, so a weight could follow its score or the label."""
+    """Whether the model tells the classes apart without error.
+
+    Weights could then follow its score, not the label.
+    """
 
     @cached_property
     def mass(self) -> float:
@@ -83,7 +88,7 @@ class Population:
 
     @cached_property
     def effective_cases(self) -> float:
-        """Kish's: as many cases of equal weight would pin a mean down as well."""
+        """Kish's effective size: the number of cases of equal weight that would fix a mean as precisely."""
         return self.mass if self.sample.square is None else self.mass**2 / float(self.sample.square.sum())
 
     @cached_property
@@ -92,22 +97,22 @@ class Population:
 
     @cached_property
     def cluster(self) -> Indices | None:
-        """Clusters of one case each are no clusters."""
+        """Each row's cluster, or None if there are no clusters or each holds only one case."""
         cluster = self.sample.cluster
         return None if cluster is None or np.bincount(cluster, self.sample.count).max() <= 1 else cluster
 
     @cached_property
     def is_plain(self) -> bool:
-        """Independent cases of equal weight."""
+        """Whether the cases are independent and of equal weight."""
         is_even = self.sample.weight is None or np.allclose(self._weights / np.max(self._weights), 1)
         return self.cluster is None and is_even
 
     @cached_property
     def unit(self) -> Floats:
-        """What a case of each class that the sample missed would weigh; with clusters, a cluster of them.
+        """The weight, for each class, of a case that the sample missed, or of a whole cluster.
 
-        That is its class's weight where weights are seen to follow the label. Otherwise it could be among
-        the rows that were sampled most thinly, such as the cleared ones, and takes the heaviest class's.
+        Where weights are seen to follow the label, this is the class's own weight. Otherwise the missed case
+        could be among the rows that were sampled most thinly, so it takes the weight of the heaviest class.
         """
         typical, mean = self._weights
         follows_label = self.sample.weight is None or (
@@ -121,13 +126,14 @@ class Population:
 
     @cached_property
     def freedom(self) -> Floats:
-        """Of each class: Bell and McCaffrey's (2002) degrees of freedom for a mean over its clusters."""
+        """Bell and McCaffrey's (2002) degrees of freedom for a mean over each class's clusters."""
         return np.full(self.classes, np.inf if self.cluster is None else _freedom(self._by_cluster))
 
     def spread(self, influence: Floats, *, by_class: bool = False) -> Spread:
-        """Of a statistic with this influence per unit of weight in each row.
+        """Return the spread of a statistic that has this influence per unit of weight in each row.
 
-        With `by_class` it compares the classes, so it is no better known than the one with fewer clusters.
+        Set `by_class` for a statistic that compares the classes. It is then known no better than the class
+        with fewer clusters allows.
         """
         variance = third = 0.0
         for rows in blocks(len(influence)):
@@ -145,10 +151,10 @@ class Population:
 
     @cached_property
     def _weights(self) -> Floats:
-        """Of each class: the typical weight by each case's part in the variance, and the plain mean.
+        """Two weights for each class: the typical one and the plain mean.
 
-        The first lies near the largest weights, yet one freak row does not set it. A class with no case takes
-        the heaviest's.
+        The typical weight counts each case by its part in the variance. It lies near the largest weights, yet
+        one freak row does not set it. A class with no case takes that of the heaviest class.
         """
         mass, square = self.sample.mass, self.sample.square
         if self.sample.weight is None or mass is None or square is None:
@@ -162,7 +168,10 @@ class Population:
 
     @property
     def _stratum(self) -> Flags | Indices:
-        """A table of clusters by thousands of classes would not fit in memory, so many count as one."""
+        """Each row's class if there are two.
+
+        Many classes count as one, as their table would not fit in memory.
+        """
         return self.label if self.classes == 2 else np.zeros(len(self.label), np.uint8)
 
     @cached_property
@@ -175,7 +184,7 @@ class Population:
 
 
 def small_sample_factor(freedom: Floats) -> Floats:
-    """For each cluster's sum: the root of G / (G - 1), for G equal clusters."""
+    """Return the correction to each cluster's sum. For G equal clusters it is the root of G / (G - 1)."""
     return np.asarray(np.sqrt(1 + 1 / np.maximum(freedom, 1.0)))
 
 

@@ -1,4 +1,4 @@
-"""What is kept of rows that were reduced to cells, and how far a ranking metric can be off for it."""
+"""What is kept of the scores or errors of rows that Spark has reduced to cells."""
 
 from typing import Literal, NamedTuple
 
@@ -11,7 +11,7 @@ ENDS: tuple[Place, ...] = ("lowest", "highest")
 
 
 class Grid(NamedTuple):
-    """The rising points that scores were rounded to, and what the scores at each had been."""
+    """The rising points that scores were rounded to, with the mean and range of the scores at each."""
 
     point: Floats
     mean: Floats
@@ -19,13 +19,16 @@ class Grid(NamedTuple):
     highest: Floats
 
     def moved(self, score: Floats, to: Place) -> Floats:
-        """A score that is no grid point was never rounded."""
+        """Move each score to the mean or to an end of its bin.
+
+        A score that is no grid point stays as it is.
+        """
         at = np.searchsorted(self.point, score).clip(max=len(self.point) - 1)
         return np.where(self.point[at] == score, getattr(self, to)[at], score)
 
 
 class Summaries(NamedTuple):
-    """Of a regression's cells: weighted means of the errors and labels, and the errors' extreme sizes."""
+    """Each regression cell's weighted mean errors and labels, and its smallest and largest error."""
 
     error: Floats
     size: Floats

@@ -1,4 +1,4 @@
-"""Tests that tell a pattern from luck."""
+"""Significance tests, which tell a pattern from luck."""
 
 from math import erfc, sqrt
 
@@ -10,15 +10,15 @@ from reportgen.stats.rounding import ROUNDING
 
 
 def cases_behind(share: float, bound: float) -> float:
-    """The number of independent cases for which Wilson's interval around `share` ends at `bound`."""
+    """Return the number of independent cases for which Wilson's interval around `share` ends at `bound`."""
     return Z**2 * bound * (1 - bound) / (share - bound) ** 2
 
 
 def rao_scott_lower(share: float, size: float, other_share: float, other_size: float) -> float:
-    """The one-sided p-value that the first share is the lower, for sizes that are effective numbers of cases.
+    """Return the one-sided p-value that the first share is the lower. Sizes are effective numbers of cases.
 
-    It is Rao and Scott's (1992) adjusted chi-square, with Yates's correction. Where a cell expects under five
-    cases the chi-square does not hold (Cochran 1954), and Fisher's test takes the adjusted table.
+    The test is Rao and Scott's (1992) adjusted chi-square, with Yates's correction. Where a cell expects
+    under five cases the chi-square does not hold (Cochran 1954), so Fisher's test takes the adjusted table.
     """
     pooled = (share * size + other_share * other_size) / (size + other_size)
     if min(size, other_size) * min(pooled, 1 - pooled) < 5:
@@ -49,10 +49,10 @@ def binomial_tail(hits: int, size: int, chance: float) -> float:
 
 
 def are_too_alike(first: Floats, second: Floats) -> bool:
-    """Whether two sets of counts of the same kinds agree too well to be separate samples.
+    """Tell whether two sets of counts of the same kinds agree too well to be separate samples.
 
     They do if they differ by two cases at most, or if Zelterman's (1987) statistic for sparse tables lies
-    three standard errors below its mean, which separate samples do about once in a thousand times.
+    three standard errors below its mean. Separate samples do that about once in a thousand times.
     """
     if np.abs(first - second).sum() <= 2:
         return True

@@ -1,4 +1,7 @@
-"""Sorting millions of numbers, and finding their order three times as fast as `argsort` does."""
+"""Two operations on millions of scores that NumPy's own calls do several times more slowly.
+
+`order_of` stands in for a stable `argsort`, and `Bins.of` for `searchsorted`.
+"""
 
 from functools import cached_property
 from typing import Any
@@ -9,13 +12,16 @@ from numpy.typing import NDArray
 from reportgen.stats.arrays import Floats, Indices, blocks, row_blocks
 
 _PACKED_FROM_ROWS = 2_000
+_LOOKUP_FROM_ROWS = 20_000
+_SLOTS_IN_CACHE, _MOST_SLOTS = 1 << 19, 1 << 21
+_AT_ONCE = 1 << 19
 
 
 def order_of(values: NDArray[Any]) -> Indices:
-    """A stable order of floats that are not NaN, or of uint64.
+    """Return the stable order of floats that are not NaN, or of uint64 values.
 
-    NumPy sorts values far faster than it finds their order, so each row's number rides in its value's last
-    bits. The few values that only those bits tell apart are then put right.
+    NumPy sorts values far faster than it finds their order, so each row's number is stored in the last bits
+    of its value. The few values that differ only in those bits are then put right.
     """
     if len(values) < _PACKED_FROM_ROWS:
         return np.argsort(values, kind="stable")
@@ -36,29 +42,24 @@ def order_of(values: NDArray[Any]) -> Indices:
 
 
 def _rising_bits(values: NDArray[Any]) -> NDArray[np.uint64]:
-    """Whole numbers that rise as the floats do. Adding 0 clears -0."""
+    """Return whole numbers that rise as the floats do. Adding 0 turns -0 into 0."""
     bits: NDArray[np.int64] = np.add(values, 0.0, dtype=np.float64).view(np.int64)
     for rows in blocks(len(bits)):
         bits[rows] ^= (bits[rows] >> 63) | np.iinfo(np.int64).min
     return bits.view(np.uint64)
 
 
-_LOOKUP_FROM_ROWS = 20_000
-_SLOTS_IN_CACHE, _MOST_SLOTS = 1 << 19, 1 << 21
-_AT_ONCE = 1 << 19
-
-
 class Bins:
-    """One below the first edge, and one from each edge on."""
+    """Bins of scores: one below the first edge, and one that starts at each edge."""
 
     def __init__(self, edges: Floats) -> None:
         self.edges = edges
 
     @classmethod
     def around(cls, levels: Floats, others: Floats | None = None) -> "Bins":
-        """Each level gets a bin of its own; the scores between two levels share one.
+        """Give each level a bin of its own, and the scores between two levels one bin to share.
 
-        Given the other scores in order, it leaves out the bins between levels that none of them is in.
+        If the other scores are given in order, bins between levels that hold none of them are left out.
         """
         edges = np.empty((len(levels), 2), levels.dtype)
         edges[:, 0] = levels
@@ -73,7 +74,7 @@ class Bins:
         return len(self.edges) + 1
 
     def of(self, scores: Floats) -> Indices:
-        """`searchsorted(edges, scores, "right")`. A lookup table answers wherever no edge is near."""
+        """Return `searchsorted(edges, scores, "right")`. A lookup table answers wherever no edge is near."""
         edges = self.edges
         if len(scores) < _LOOKUP_FROM_ROWS or not 1e-30 < float(edges[-1]) - float(edges[0]) < 1e30:
             return np.searchsorted(edges, scores, side="right")
@@ -88,7 +89,7 @@ class Bins:
         return found
 
     def _searched(self, scores: Floats) -> Indices:
-        """In rising order, so that the searches stay in the processor's cache."""
+        """Search for the scores in rising order, so that the searches stay in the processor's cache."""
         order, found = order_of(scores), np.empty(len(scores), dtype=np.intp)
         for some in row_blocks(order):
             found[some] = np.searchsorted(self.edges, scores[some], side="right")
@@ -96,12 +97,13 @@ class Bins:
 
     @cached_property
     def _lookup(self) -> Indices:
+        """The bin of each slot of the lookup table, or -1 for a slot that holds an edge."""
         slots = self._slot_of(self.edges)
         edges_in_slot = np.bincount(slots, minlength=slots[-1] + 3)
         return np.where(edges_in_slot, -1, np.cumsum(edges_in_slot)).astype(np.int32)
 
     def _slot_of(self, values: Floats) -> Indices:
-        """It never falls as the value rises."""
+        """Return each value's slot in the lookup table. The slot never falls as the value rises."""
         ends, edges = self.edges[[0, -1]], len(self.edges)
         slots = min(16 * edges, max(_SLOTS_IN_CACHE, 4 * edges), _MOST_SLOTS)
         if ends[0] <= 0:

@@ -1,4 +1,4 @@
-"""Whether two samples are spread alike over the same bins: the population stability index (PSI)."""
+"""The population stability index (PSI), which tells whether two samples are spread alike."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ import numpy as np
 from reportgen.stats.arrays import Floats, row_blocks
 
 LARGE_ENOUGH = 0.1
-"""The customary limit. Alone, it fires in a third of samples of 200 with no shift at all."""
+"""The customary limit on the PSI. Used alone, it fires in a third of samples of 200 with no shift at all."""
 _TENTHS = np.arange(1, 10) / 10
 _FEWEST_IN_NEW_BIN = 5
 _VALUES_SORTED = 200_000
@@ -18,7 +18,7 @@ _SAME_VALUE = 1e-6
 class Stability(NamedTuple):
     psi: float
     chance: float
-    """The most that sampling alone would give."""
+    """The largest PSI that sampling alone would give."""
 
     @property
     def is_shifted(self) -> bool:
@@ -26,11 +26,12 @@ class Stability(NamedTuple):
 
 
 def stability(then: Floats, then_size: float, now: Floats, now_size: float, looks: int = 1) -> Stability:
-    """From each bin's share and the effective numbers of cases, by Yurdakul and Naranjo's (2020) chi-square.
+    """Return the PSI and its limit by Yurdakul and Naranjo's (2020) chi-square, from each bin's share.
 
-    Half a case is added to each bin. One that was empty is left out unless it would now hold five cases of
-    either sample, as the chi-square does not hold below that (Cochran 1954): by chance alone, a few new
-    values lie beyond the old range. `looks` is the number of such tests, which share a gate's 2.5%.
+    The sizes are effective numbers of cases, and half a case is added to each bin. A bin that was empty is
+    left out unless it would hold five cases of either sample, as the chi-square does not hold below that
+    (Cochran 1954) and a few new values lie beyond the old range by chance. `looks` is the number of such
+    tests, which share a gate's 2.5%.
     """
     from scipy.special import chdtri
 
@@ -45,7 +46,7 @@ def stability(then: Floats, then_size: float, now: Floats, now_size: float, look
 
 
 def bin_edges(values: Floats, mass: Floats | None) -> Floats:
-    """Tenths, with a bin of its own for a tie, and an empty one beyond each end of the range."""
+    """Return edges at the tenths, with a bin of its own for a tie and an empty bin beyond each end."""
     every = slice(None, None, -(-len(values) // _VALUES_SORTED))
     if mass is None:
         ordered = np.sort(values[every])
@@ -53,7 +54,7 @@ def bin_edges(values: Floats, mass: Floats | None) -> Floats:
     else:
         order = np.argsort(values[every])
         ordered, below = values[every][order], np.cumsum(mass[every][order])
-    # Nudged, so that rescaling the weights moves no edge.
+    # The tenths are nudged up, so that rounding cannot move an edge when the weights are rescaled.
     tenths = ordered[np.searchsorted(below, _TENTHS * below[-1] * (1 + 1e-9))]
     starts = np.concatenate([[values.min()], tenths]).astype(np.float64)
     starts, repeats = np.unique(starts, return_counts=True)
@@ -66,12 +67,15 @@ def just_below(values: Floats) -> Floats:
 
 
 def shares_in(edges: Floats, values: Floats, mass: Floats | None) -> Floats:
-    """Of one bin more than there are edges. An edge belongs to the bin above it, and NaN to none."""
+    """Return the weighted share of the values in each bin.
+
+    An edge belongs to the bin above it, NaN to none.
+    """
     if values.dtype.kind == "f" and np.isnan(values.min()):
         known = ~np.isnan(values)
         values, mass = values[known], None if mass is None else mass[known]
     if mass is None and len(edges) < 30:
-        # Several times faster than placing each value.
+        # Counting above each edge is several times faster than finding each value's bin.
         counts = [[np.count_nonzero(some >= edge) for edge in edges] for some in row_blocks(values)]
         above = np.array([len(values), *np.sum(counts, axis=0), 0])
         totals = above[:-1] - above[1:]

@@ -1,6 +1,6 @@
-"""One figure on two separate sets of rows, compared through the two intervals alone (MOVER).
+"""Comparing one figure between separate sets of rows, such as groups, through their intervals alone.
 
-So it serves any metric, carries weights and clusters along, and needs no rows. Arrays broadcast.
+This method (MOVER) serves any metric, carries weights and clusters along, and needs no rows.
 """
 
 from collections.abc import Callable
@@ -14,7 +14,7 @@ from reportgen.stats.multiple_comparisons import bonferroni_intervals
 
 
 def difference(ours: Intervals, theirs: Intervals) -> Intervals:
-    """Zou and Donner (2008). On two Wilson intervals it is Newcombe's (1998) method 10."""
+    """Return Zou and Donner's (2008) interval. On two Wilson intervals it is Newcombe's (1998) method 10."""
     value = ours.value - theirs.value
     down = np.hypot(ours.value - ours.low, theirs.high - theirs.value)
     up = np.hypot(ours.high - ours.value, theirs.value - theirs.low)
@@ -22,13 +22,16 @@ def difference(ours: Intervals, theirs: Intervals) -> Intervals:
 
 
 def ratio(ours: Intervals, theirs: Intervals) -> Intervals:
-    """Donner and Zou (2012), for figures that cannot be negative. Infinite where theirs could be zero."""
+    """Return Donner and Zou's (2012) interval for the ratio of two figures that cannot be negative.
+
+    Its upper end is infinite where the second figure could be zero.
+    """
     with np.errstate(all="ignore"):
         return Intervals(ours.value / theirs.value, _least(ours, theirs), 1 / _least(theirs, ours))
 
 
 def _least(top: Intervals, bottom: Intervals) -> Floats:
-    """The paper's lower root, in the form that holds when its leading term is zero."""
+    """Return the lower end of the ratio, in the form of the root that holds when its leading term is zero."""
     product = top.value * bottom.value
     constant, leading = top.low * (2 * top.value - top.low), bottom.high * (2 * bottom.value - bottom.high)
     root = np.sqrt(np.maximum(product**2 - constant * leading, 0.0))
@@ -40,10 +43,10 @@ def pairs_among(groups: int) -> int:
 
 
 def widest_gap(groups: Intervals, metric: Metric) -> Interval:
-    """The highest less the lowest.
+    """Return the highest group's figure less the lowest's, with an interval that holds for all pairs.
 
-    To be small, every pair's gap must be, so the upper end needs no correction (Berger 1982). To be large,
-    one pair will do, so the lower end is corrected for all pairs.
+    For the gap to be small, every pair's gap must be, so the upper end needs no correction (Berger 1982). For
+    it to be large one pair will do, so the lower end is corrected for the number of pairs.
     """
     bounded, holds_extremes = _with_intervals(groups)
     wide = bonferroni_intervals(bounded, metric, pairs_among(len(groups.value)))
@@ -53,7 +56,7 @@ def widest_gap(groups: Intervals, metric: Metric) -> Interval:
 
 
 def lowest_ratio(groups: Intervals, metric: Metric) -> Interval:
-    """The lowest over the highest, with its ends found as for `widest_gap`."""
+    """Return the lowest group's figure over the highest's, with its ends found as in `widest_gap`."""
 
     def lower_over_higher(higher: Intervals, lower: Intervals) -> Intervals:
         return ratio(lower, higher)
@@ -68,9 +71,9 @@ def lowest_ratio(groups: Intervals, metric: Metric) -> Interval:
 
 
 def leading_pairs(groups: Intervals, *, widest: bool) -> tuple[Indices, Indices]:
-    """The (higher, lower) pairs of which one could be the furthest apart, or is the most surely apart.
+    """Return the (higher, lower) pairs that could be the furthest apart, or else the most surely apart.
 
-    The others need no trying, and 10,000 groups have a hundred million.
+    No other pair needs trying, which matters because 10,000 groups have a hundred million pairs.
     """
     value, low, high = groups
     up, down = (high - value, value - low) if widest else (low - value, value - high)
@@ -83,7 +86,7 @@ def picked(groups: Intervals, positions: Indices | int) -> Intervals:
 
 
 def _with_intervals(groups: Intervals) -> tuple[Intervals, bool]:
-    """The groups that have an interval, as one of a single row may not, and whether both extremes do."""
+    """Return the groups that have an interval, and whether the highest and the lowest are among them."""
     bounded = picked(groups, np.flatnonzero(~np.isnan(groups.low) & ~np.isnan(groups.high)))
     return bounded, len(bounded.value) > 1 and bool(np.ptp(bounded.value) == np.ptp(groups.value))
 
@@ -96,7 +99,10 @@ def _over_pairs(
 
 
 def _unbeaten(first: Floats, second: Floats) -> Indices:
-    """Those that at most one other beats on both counts: that one may be the pair's other side."""
+    """Return the entries that at most one other beats on both counts.
+
+    That one may be the pair's other side.
+    """
     left, kept = np.lexsort((-second, -first)), []
     for _ in range(2):
         ranked = second[left]

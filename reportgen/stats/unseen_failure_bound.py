@@ -8,23 +8,25 @@ from reportgen.stats.intervals import Interval, Z
 from reportgen.stats.sample import Spread
 
 UNSEEN = Z**2
-"""The rule of three, at the confidence of Wilson's interval: where none was seen, 3.84 could be expected."""
+"""The rule of three at the confidence of Wilson's interval: where none was seen, 3.84 could be expected."""
 NO_WIDTH = 1e-9
 
 
 class FailureBound(NamedTuple):
+    """A figure, and how far it could be off through failures that the sample missed."""
+
     value: float
     lowest: float
     highest: float
-    """With `lowest`: the figure, had the sample also held `UNSEEN` cases of the worst kind."""
+    """`lowest` and `highest` are the figure had the sample also held `UNSEEN` cases of the worst kind."""
     spread: Spread = Spread(0.0)
-    """Left out where the printed interval is a score interval on plain cases, which needs no second look."""
+    """The spread stays zero where the printed interval is a score interval on plain cases."""
 
     def ends(self) -> tuple[float, float]:
-        """The further of two bounds, never their sum: for failures not seen, and for the few that were.
+        """Return the further of two bounds on each side: for unseen failures, and for the few seen.
 
-        The second is the score bound for a count of failures of the size that the skew shows. A normal
-        interval trusts a sample that happened to hold too few of them.
+        The second is the score bound for a count of failures of the size that the skew shows. It is needed
+        because a normal interval trusts a sample that happened to hold too few of them.
         """
         variance, skew = self.spread
 
@@ -38,7 +40,10 @@ class FailureBound(NamedTuple):
 def normal_interval(
     value: float, variance: float, failure_bound: Callable[[], FailureBound]
 ) -> tuple[Interval, bool]:
-    """And whether nothing varied. The interval would then be a point, so the rule of three stands in."""
+    """Return the normal interval, and whether nothing varied.
+
+    If nothing varied the interval would be a point, so the rule of three stands in.
+    """
     if (half := Z * sqrt(variance)) > NO_WIDTH:
         return Interval(value, value - half, value + half), False
     return Interval(value, *failure_bound()[1:3]), True

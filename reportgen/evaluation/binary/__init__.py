@@ -1,1 +1,1 @@
-"""Two classes: a score or a decision on one yes-or-no question."""
+"""The task for two classes. What it shares with the other classifiers is in `classification/`."""

@@ -1,4 +1,4 @@
-"""The Task for two classes."""
+"""The Task for two classes, and the findings that only it has."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -66,7 +66,7 @@ class BinaryTask:
     ranking_metrics: Sequence[str] = ("average_precision", "f1")
 
     def __init__(self, inputs: Inputs, *, on_own_decisions: bool = False) -> None:
-        """`on_own_decisions` is for one label of many, whose settings hold thresholds that nobody set."""
+        """Set `on_own_decisions` for one label of many, whose settings hold default thresholds."""
         self._inputs, self._settings, self._output = inputs, inputs.settings, inputs.test.candidate
         self.metrics = inputs.metrics.for_task("binary")
         defaults = {"probability": DEFAULT_THRESHOLDS, "logit": (0.0,)}.get(self._output.scale or "", ())
@@ -220,12 +220,12 @@ class BinaryTask:
         }
 
     def _given_cut(self, name: str, otherwise: float | None = None) -> float | None:
-        """A champion's value for the threshold that would operate, had the candidate no decisions."""
+        """Return a champion's own value for the first threshold, if the settings give one."""
         given = thresholds.own_values(self._inputs, name)
         return given.get(next(iter(self.thresholds or given), ""), otherwise)
 
     def _assumed_cut(self) -> float | None:
-        """Of a champion that has only scores to set against the candidate's own decisions."""
+        """Return the usual cut, if a champion has only scores against the candidate's own decisions."""
         champion = self._inputs.test.outputs.get(CHAMPION, Output())
         is_open = self._on_own_decisions and champion.predicted is None and self._given_cut(CHAMPION) is None
         return USUAL_CUTS.get(champion.scale) if is_open else None
@@ -266,7 +266,7 @@ def _binary_findings(report: Report, rows: BinaryRows, *, champion_tuned_on_test
 
 
 def _about_projection(report: Report) -> Iterator[Finding]:
-    """Gates judge what was observed, and precision falls when positives are rarer."""
+    """Warn of gates that would fail at the projected prevalence, as gates judge only what was observed."""
     if report.projection is None:
         return
     for gate in report.gates:

@@ -1,4 +1,4 @@
-"""What each threshold means for the business: capacity, savings, baselines and the projection."""
+"""What a binary model's thresholds mean in use: capacity, savings, bands and changes from the champion."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -21,6 +21,8 @@ from reportgen.stats.confusion_tables import counts_of, cross, square_and_add
 from reportgen.stats.metrics.metric_kinds import CountMetric, Rate
 from reportgen.stats.metrics.registry import SHIPPED, Registry
 from reportgen.stats.rounding import ROUNDING
+
+_NEARLY_EQUAL = 0.98
 
 
 def capacity_of(wanted: Mapping[str, float | Rule], operating: str | None) -> float | None:
@@ -52,7 +54,7 @@ def with_consequences(
 
 
 def flagging_at_random(rows: BinaryRows, share: float, beta: float, metrics: Registry) -> Figures:
-    """What to expect from flagging this share of the cases blindly."""
+    """Return the figures to expect from flagging this share of the cases blindly."""
     negatives, positives = rows.by_label.total
     total = np.array([negatives * (1 - share), negatives * share, positives * (1 - share), positives * share])
     values = {metric: float(metric.value(counts_of(total, beta))) for metric in metrics.of_kind(CountMetric)}
@@ -66,7 +68,7 @@ def flagging_at_random(rows: BinaryRows, share: float, beta: float, metrics: Reg
 
 
 def projection_of(model: BinaryModel, prevalence: float) -> Projection:
-    """Recall and the false alarm rate are kept, and the classes are mixed anew."""
+    """Return precision and workload at another prevalence, keeping recall and the false alarm rate."""
     rows, at = model.rows, dict[str, Figures]()
     for name in model.cutoffs:
         if (flags := model.flags(name)) is None:
@@ -85,10 +87,8 @@ def _projected(metric: Rate, prevalence: float, total: Floats) -> Floats:
     return metric.value(counts_of((by_class * [[1 - prevalence], [prevalence]]).ravel()))
 
 
-_NEARLY_EQUAL = 0.98
-
-
 def changes_of(ours: BinaryModel, theirs: BinaryModel) -> dict[str, Changes]:
+    """Return, for each threshold, the cases that the two models decide differently."""
     changes = {}
     for name in ours.cutoffs:
         if len(flags := [each for model in (ours, theirs) if (each := model.flags(name)) is not None]) == 2:
@@ -105,6 +105,7 @@ def changes_of(ours: BinaryModel, theirs: BinaryModel) -> dict[str, Changes]:
 def at_equal_workload(
     ours: BinaryModel, theirs: BinaryModel, results: Results, beta: float, metrics: Registry
 ) -> dict[str, EqualWorkload]:
+    """Compare the models with the champion allowed to flag as many cases as the candidate does."""
     workloads = {name: figures["flag_rate"].value for name, figures in results.at.items()}
     matched = {name: within_capacity(theirs.rows, share) for name, share in workloads.items() if share}
     ours = ours._replace(cutoffs={name: ours.cutoffs[name] for name in matched})
@@ -123,6 +124,7 @@ def at_equal_workload(
 
 
 def bands_of(model: BinaryModel, names: Sequence[str]) -> Iterator[Band]:
+    """Yield the cases between one threshold and the next, such as block, review and pass."""
     if any(model.cutoffs[name] is None for name in names[:-1]):
         undefined = dict.fromkeys(["rows", "positives", *BAND_METRICS], Estimate(note="no-threshold"))
         yield from (Band(name=name, figures=undefined, as_flags=Results(overall=undefined)) for name in names)

@@ -1,4 +1,7 @@
-"""Results for many groups or classes at once: the intervals of all their tables are taken in one go."""
+"""The figures of a yes-or-no question: intervals, paired differences and bounds on unseen failures.
+
+Many groups or classes are measured in one call, so that the intervals of all their tables are taken at once.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -33,6 +36,8 @@ from reportgen.stats.unseen_failure_bound import FailureBound
 
 
 class _Table(NamedTuple):
+    """The confusion table at one threshold, and the figures that are known for it so far."""
+
     figures: Figures
     cells: Cells
     odds: Floats
@@ -43,7 +48,7 @@ def _results_from(
     estimates_of: Callable[[CountMetric, Cells, Floats], list[Estimate]],
     metrics: Registry,
 ) -> list[Results]:
-    """Each subject has its overall figures, and a table under each name that has decisions."""
+    """Complete each subject's figures from its confusion tables. A threshold that is not set has no table."""
     subjects = list(subjects)
     if tables := [table for _, at in subjects for table in at.values() if table]:
         cells, odds = stack([table.cells for table in tables]), np.array([table.odds for table in tables])
@@ -65,7 +70,10 @@ def _results_from(
 
 
 def results_of(overall: Figures, by_name: dict[str, Figures], metrics: Registry) -> Results:
-    """Figures of predicted labels belong to no threshold, so they join the overall ones."""
+    """Return the figures as Results.
+
+    Those of predicted labels have no threshold, so they join the overall ones.
+    """
     at = {name: metrics.in_order(figures) for name, figures in by_name.items()}
     return Results.model_construct(
         overall=metrics.in_order(overall | at.pop(PREDICTED, {})), at=at, classes={}
@@ -80,7 +88,7 @@ def measure(
     of_scores: bool = True,
     with_calibration: bool = False,
 ) -> list[Results]:
-    """Models are read one at a time and let go."""
+    """Return each model's figures. The models are read one at a time, so that only one is in memory."""
     subjects, by_label = [], []
     for model in models:
         overall = _overall(model.rows, metrics) if of_scores else {}
@@ -113,14 +121,17 @@ def grid_error(metric: OfRanking, rows: BinaryRows) -> float:
 
 
 def _with_gini(figures: Figures, shift: float = 0.0) -> Figures:
-    """It is ROC AUC on another scale. A difference of two has no shift."""
+    """Add the Gini coefficient, which is 2 × ROC AUC + `shift`.
+
+    A difference between two models has no shift.
+    """
     auc = figures["roc_auc"]
     value, low, high = (None if end is None else 2 * end + shift for end in (auc.value, auc.low, auc.high))
     return figures | {"gini": Estimate(value, low, high, auc.note)}
 
 
 def _cost_figures(amounts: Amounts, rows: BinaryRows, per_case: Estimate) -> Figures:
-    """The total is summed anew, so that whole costs give a whole number."""
+    """Return the cost per case and the total. The total is summed anew, so that whole costs stay whole."""
     mass = rows.population.mass
     total = sum(
         float(times(amounts.of_rows(block), rows.sample.mass, block).sum())
@@ -166,7 +177,7 @@ def _decided(model: BinaryModel, name: str, odds: Floats) -> _Table | None:
 
 
 def _counts_in(figures: Figures) -> Counts | None:
-    """The confusion counts among some figures, if they have any."""
+    """Return the confusion counts among these figures, or None if they have none."""
     values = [figures.get(key, Estimate()).value for key in ("tp", "fp", "fn", "tn")]
     if None in values:
         return None
@@ -175,7 +186,7 @@ def _counts_in(figures: Figures) -> Counts | None:
 
 
 def denominator(metric: Metric, figures: Figures) -> tuple[float, float]:
-    """The cases in a rate's denominator, and their weight. For other metrics, the rarer class's cases."""
+    """Return the cases in a rate's denominator and their weight. For other metrics, count the rarer class."""
     positives = figures["positives"].value or 0.0
     negatives = (figures["rows"].value or 0.0) - positives
     if (c := _counts_in(figures)) is None or not isinstance(metric, Rate):
@@ -193,6 +204,7 @@ def differences(
     *,
     of_scores: bool = True,
 ) -> list[Results]:
+    """Return the first model of each pair minus the second, with paired intervals."""
     subjects = (
         (
             _overall_differences(ours.rows, theirs.rows, metrics) if of_scores else {},
@@ -204,7 +216,7 @@ def differences(
 
 
 def _shared_odds(ours: BinaryModel, theirs: BinaryModel, name: str) -> Floats:
-    """Net benefits can be compared only at one exchange rate between catches and false alarms."""
+    """Return the threshold's odds if both models share them, else NaN: only then do net benefits compare."""
     odds = ours.rows.odds(ours.cutoffs[name])
     return np.where(odds == theirs.rows.odds(theirs.cutoffs[name]), odds, np.nan)
 
@@ -257,7 +269,10 @@ def _count_differences(beta: float, metric: CountMetric, cells: Cells, odds: Flo
 def binary_failure_bound(
     metric: Metric, threshold: str | None, models: list[BinaryModel], beta: float
 ) -> FailureBound:
-    """Of one model, or of the first less the second. The last one's rows say what an unseen case weighs."""
+    """Return the bound on unseen failures for one model's figure, or for the first less the second.
+
+    The rows of the last model say what an unseen case weighs.
+    """
     key, rows = metric.key, models[-1].rows
     population, name = rows.population, threshold or PREDICTED
     if key in CALIBRATION_KEYS:

@@ -19,25 +19,28 @@ from reportgen.stats.sample import Population, Sample, times
 from reportgen.stats.score_grid import Grid, Place
 
 PREDICTED = ""
-"""Stands where a threshold's name would, for the labels that the model itself predicted."""
+"""The name that stands in place of a threshold's for the labels that the model itself predicted."""
 
 Score = TypeVar("Score", float, float | None, Floats)
 Cutoffs = Mapping[str, float | None]
-"""Threshold values by name. None: the threshold could not be set."""
+"""The value of each threshold by its name. A threshold that could not be set is None."""
 
 
 @dataclass(frozen=True)
 class BinaryRows:
     label: Flags
     score: Floats | None
-    """The higher, the more likely positive. All thresholds here are on this scale."""
+    """A higher score means more likely positive. Every threshold in this class is on this scale."""
     scale: Scale | None
     predicted: Flags | None
     sample: Sample
     costs: tuple[Floats | float, Floats | float] | None = None
     grid: Grid | None = None
     is_negated: bool = False
-    """The user's low scores are the positive ones. Negating them is exact, as 1 - p would not be."""
+    """Whether the scores were negated because the user's low scores are positive.
+
+    Unlike 1 - p, that is exact.
+    """
 
     @classmethod
     def of(cls, predictions: Predictions, model: str, *, is_negated: bool = False) -> "BinaryRows":
@@ -54,11 +57,11 @@ class BinaryRows:
         )
 
     def turned(self, value: Score) -> Score:
-        """From the user's scale to this one, or back."""
+        """Convert a score from the user's scale to this one, or back."""
         return value if value is None or not self.is_negated else 0.0 - value
 
     def unrounded(self, place: Place = "mean") -> "BinaryRows":
-        """With each score at this place in its bin of the grid, if there is one."""
+        """Return the rows with each score moved to this place in its bin of the grid, if there is a grid."""
         if self.grid is None or self.score is None:
             return self
         return replace(self, score=self.turned(self.grid.moved(self.turned(self.score), place)), grid=None)
@@ -70,7 +73,7 @@ class BinaryRows:
 
     @cached_property
     def by_label(self) -> Cells:
-        """The negatives and the positives."""
+        """The table of two cells that holds the negatives and the positives."""
         return cross(self.population, [])
 
     @cached_property
@@ -82,19 +85,19 @@ class BinaryRows:
         return Population(self.label, self.sample, is_separated=bool(is_separated))
 
     def stored(self, thresholds: Floats | list[float] | float) -> Floats:
-        """Thresholds in the scores' own precision, so that a float32 0.7 meets 0.7."""
+        """Return the thresholds in the scores' own precision, so that a float32 score of 0.7 meets 0.7."""
         assert self.score is not None
         return np.asarray(thresholds, dtype=np.float64).astype(self.score.dtype)
 
     def flags(self, threshold: float | None) -> Flags:
-        """The decisions at a threshold; with none, the predicted labels."""
+        """Return the decisions at a threshold or, without one, the predicted labels."""
         if threshold is None or self.score is None:
             assert self.predicted is not None
             return self.predicted
         return self.score >= self.stored(threshold)
 
     def probability(self, score: Floats) -> Floats:
-        """What these scores say as probabilities; NaN on a raw scale."""
+        """Return these scores as probabilities, or NaN if the scale is raw."""
         score = score.astype(np.float64, copy=False)
         if self.scale == "logit":
             return np.asarray(expit(score))
@@ -108,7 +111,7 @@ class BinaryRows:
 
     @cached_property
     def least_truth(self) -> Truth:
-        """What the most confident scores would have given, had they been wrong."""
+        """What the most confident scores would have given the true class, had they been wrong."""
         assert self.score is not None
         return self._truth(np.array([self.score.min(), self.score.max()]), np.array([True, False]))
 
@@ -125,7 +128,7 @@ class BinaryRows:
         return Truth(np.abs(gap, out=gap))
 
     def odds(self, thresholds: Floats | float | None) -> Floats:
-        """How many false alarms' worth a catch is, to someone who chose the threshold."""
+        """Return how many false alarms one catch is worth to someone who chose this threshold."""
         probability = self.probability(np.asarray(np.nan if thresholds is None else thresholds))
         return np.where((probability >= 0) & (probability < 1), probability / (1 - probability), np.nan)
 
@@ -160,14 +163,14 @@ class BinaryModel(NamedTuple):
     name: str = ""
 
     def flags(self, name: str) -> Flags | None:
-        """The decisions under this name, by a threshold or the model's own labels, if there are any."""
+        """Return the decisions at the threshold with this name, or None if the model has none there."""
         if name not in self.cutoffs:
             return None
         is_decided = self.cutoffs[name] is not None or self.rows.score is None or name == PREDICTED
         return self.rows.flags(self.cutoffs[name]) if is_decided else None
 
     def in_band(self, name: str, bands: Sequence[str]) -> "BinaryModel":
-        """A model that flags this band alone."""
+        """Return a model that flags this band alone."""
         at = bands.index(name)
         inside = np.ones_like(self.rows.label) if name == bands[-1] else self.rows.flags(self.cutoffs[name])
         for stricter in bands[:at]:
@@ -176,7 +179,7 @@ class BinaryModel(NamedTuple):
         return BinaryModel(rows, {PREDICTED: None}, self.name)
 
     def extreme_scores(self) -> Floats:
-        """In the user's scale: just beyond every score and threshold, the positive end first."""
+        """Return two scores in the user's scale beyond all others, the positive end first."""
         assert self.rows.score is not None
         thresholds = self.rows.stored([value for value in self.cutoffs.values() if value is not None])
         known = np.append(thresholds, [self.rows.score.max(), self.rows.score.min()])
@@ -186,5 +189,5 @@ class BinaryModel(NamedTuple):
 
 
 def as_written(score: np.floating) -> float:
-    """The shortest number that is this score in its stored precision: 0.7, not 0.699999988."""
+    """Return the shortest number that is this score in its stored precision: 0.7, not 0.699999988."""
     return float(str(score))

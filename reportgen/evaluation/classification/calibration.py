@@ -1,4 +1,4 @@
-"""Calibration in numbers: observed over expected, and the slope and intercept of a refit."""
+"""Whether probabilities mean what they say: observed over expected, slope, intercept and the conclusion."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,6 +24,8 @@ _FITS = {"calibration_slope": fit_slope, "calibration_intercept": fit_intercept}
 CALIBRATION_KEYS = ("mean_probability", "observed_expected", *_FITS)
 # Cells this narrow give the fit on every row to five digits, at a cost that does not grow with the rows.
 _CELL_EDGES = 4 * np.sinh(np.arange(-6200, 6201) / 1024)
+_WIDEST_USEFUL_RATE, _WIDEST_USEFUL_RATIO = 0.3, 0.5
+_TOTAL_TOLERANCE, _SLOPE_TOLERANCE = 0.1, 0.2
 
 
 def calibration_figures(rows: BinaryRows) -> Figures:
@@ -53,7 +55,7 @@ def _figures(rows: BinaryRows) -> Figures:
 
 @dataclass(frozen=True)
 class Calibrated:
-    """Rows whose scores are probabilities or logits."""
+    """The calibration figures of rows whose scores are probabilities or logits."""
 
     rows: BinaryRows
 
@@ -85,7 +87,7 @@ class Calibrated:
         return estimate(metric, fit.value, fit.value - half, fit.value + half)
 
     def failure_bound(self, key: str) -> FailureBound:
-        """The unseen are cases that belie the most confident scores."""
+        """Return the bound on unseen failures, which here are cases that belie the most confident scores."""
         fit, chances = _FITS[key](self._uncertain) if key in _FITS else None, self._uncertain
         value, unseen = fit.value if fit else self._ratio, UNSEEN * self.rows.population.unit
         if fit is None:
@@ -103,7 +105,7 @@ class Calibrated:
         return float(self.rows.by_label.total[1]) / self.expected
 
     def _variance(self, fit: Fit | None = None) -> float:
-        """The sandwich variance of a coefficient, or else of the ratio."""
+        """Return the sandwich variance of a fit's coefficient, or else of observed over expected."""
         if self.rows.population.cluster is not None:
             return self.rows.population.spread(self._influence_of_rows(fit)).variance
         logit, label, _, square = self._chances
@@ -146,12 +148,8 @@ class Calibrated:
         return Chances(self._logit(score), np.arange(len(score)) >= negative.shape[1], mass, square)
 
 
-_WIDEST_USEFUL_RATE, _WIDEST_USEFUL_RATIO = 0.3, 0.5
-_TOTAL_TOLERANCE, _SLOPE_TOLERANCE = 0.1, 0.2
-
-
 def calibration_of(rows: BinaryRows, figures: Figures) -> Calibration:
-    """`figures` hold the rows' own ratio and slope."""
+    """Judge the calibration bin by bin. `figures` must hold the ratio and the slope of the same rows."""
     bands = ScoreBands.of(rows := rows.unrounded())
     negatives, positives = bands.cells.total.reshape(2, -1)
     sides = (rows.ranking.negatives, rows.ranking.positives)
@@ -185,7 +183,7 @@ def _is_clearly_not_one(found: Estimate, tolerance: float) -> bool:
 
 
 def _is_material(stated: Floats, observed: Floats) -> Flags:
-    """Five points off; or, for small chances, one point and half as much again."""
+    """Tell which gaps matter: five points, or one point if that is also half of the smaller chance."""
     gap = np.abs(stated - observed)
     return np.asarray((gap >= 0.05) | ((gap >= 0.01) & (gap >= np.minimum(stated, observed) / 2)))
 

@@ -1,4 +1,4 @@
-"""What a signer should know of a classifier's figures. The public helpers serve multiclass too."""
+"""The findings that binary, multiclass and multilabel reports have in common."""
 
 from collections.abc import Iterator, Sequence
 

@@ -16,7 +16,7 @@ _VISIBLE_GAP = 0.01
 
 
 def curve_of(rows: BinaryRows, keep: Iterable[float | None], points: int = 200) -> Curve:
-    """`points` steps of recall, about as many along the negatives, and the thresholds to keep."""
+    """Return the curve at `points` steps of recall, as many along the negatives, and at `keep`."""
     ranking = rows.ranking
     if len(rows.label) <= 2 * points:
         observed = [ranking.score]

@@ -31,7 +31,10 @@ class Probabilities(Protocol):
 
 
 def losses(metric: Loss, rows: Probabilities) -> Amounts:
-    """A loss with no upper limit can come to as much as the model's most confident answer risks."""
+    """Return each row's loss.
+
+    A loss with no upper limit is bounded by what the most confident answer risks.
+    """
     rows = rows.unrounded()
     most = metric.range[1] if np.isfinite(metric.range[1]) else float(metric.compute(rows.least_truth).max())
     return Amounts(lambda block: metric.compute(rows.truth(block)), most)
@@ -50,14 +53,17 @@ def mean_loss(metric: Loss, rows: Probabilities) -> Estimate:
 
 
 def loss_error(metric: Loss, rows: Probabilities) -> float:
-    """The most that a grid can have moved the mean: every score could lie at an end of its bin."""
+    """Return the most that a grid can have moved the mean loss, with every score at an end of its bin."""
     counted, *ends = (losses(metric, rows.unrounded(at)).of_rows(slice(None)) for at in ("mean", *ENDS))
     gaps = (np.maximum(*ends) - counted, counted - np.minimum(*ends))
     return max(float(np.average(gap, weights=rows.population.sample.mass)) for gap in gaps)
 
 
 def loss_bounds(rows: Probabilities, questions: Iterable[Probabilities]) -> dict[str, float]:
-    """For a finding. The Brier score is that of one class against the rest."""
+    """Return the grid's errors for its finding.
+
+    The Brier score's is the largest of any class against the rest.
+    """
     return {
         "log_loss_error": loss_error(SHIPPED.as_kind("log_loss", Loss), rows),
         "brier_error": max(loss_error(SHIPPED.as_kind("brier", Loss), one) for one in questions),

@@ -1,4 +1,4 @@
-"""A model with many classes or labels: each is a binary question, beside the figures over all of them."""
+"""Measuring a model with many classes or labels: each as a yes-or-no question, beside the overall figures."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
@@ -14,6 +14,8 @@ from reportgen.stats.metrics.registry import Registry
 
 
 class Questions(Protocol):
+    """A model that can be split into one yes-or-no question for each class or label."""
+
     def by_class(self) -> Iterator[BinaryModel]: ...
 
 
@@ -57,7 +59,7 @@ def differences_by_class(
 def weakest_curves(
     results: Results, rows_of: Callable[[int], BinaryRows], most: int, points: int
 ) -> dict[str, Curve]:
-    """Of the classes with the lowest average precision, lowest first."""
+    """Return the curves of the classes with the lowest average precision, lowest first."""
     ranked = sorted(
         (value, position, name)
         for position, (name, of_class) in enumerate(results.classes.items())

@@ -19,13 +19,13 @@ BANDS = 10
 
 
 class ScoreBands(NamedTuple):
-    """Lowest scores first. Ties are never split, so there may be fewer than ten."""
+    """The bands, lowest scores first. Ties are never split, so there may be fewer than ten."""
 
     starts: Floats
     ends: Floats
-    """With `starts`: the lowest and the highest score in each band."""
+    """The highest score in each band, whose lowest score is in `starts`."""
     cells: Cells
-    """Each band's negatives, then each band's positives."""
+    """The negatives of each band, followed by the positives of each band."""
 
     @classmethod
     def of(cls, rows: BinaryRows) -> "ScoreBands":
@@ -40,7 +40,10 @@ class ScoreBands(NamedTuple):
         return cls(starts, np.max(tops, axis=0), _cells(rows, starts))
 
     def rates(self, *, all_at_once: bool = False) -> Intervals:
-        """Every band is a chance of a false finding, so `all_at_once` shares the 5% between them."""
+        """Return each band's share of positives.
+
+        With `all_at_once`, the bands share the 5% chance of error.
+        """
         negatives, positives = np.split(np.eye(2 * len(self.starts)), 2)
         z = NormalDist().inv_cdf(1 - 0.025 / (len(self.starts) if all_at_once else 1))
         return share_intervals(self.cells, positives, negatives, z)
@@ -58,7 +61,7 @@ class ScoreBands(NamedTuple):
 
 
 def _equal_shares(sides: list[SortedScores]) -> Floats:
-    """The scores that have nearest to 0, 1, 2 ... tenths of the weight below them."""
+    """Return the scores that have nearest to 0, 1, 2 ... tenths of the weight below them."""
 
     def below(scores: Floats) -> Floats:
         return np.asarray(np.sum([side.mass_below(side.positions(scores)) for side in sides], axis=0))

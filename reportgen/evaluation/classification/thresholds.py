@@ -1,4 +1,4 @@
-"""Turning the thresholds that were asked for into values, once per model."""
+"""Turning the thresholds in the settings into values for each model, which includes solving their rules."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
@@ -30,7 +30,11 @@ def own_values(inputs: Inputs, model: str) -> Mapping[str, float]:
 
 
 def judges_own_decisions(inputs: Inputs) -> bool:
-    """No threshold is set, and the usual one would not give the decisions that came with the scores."""
+    """Tell whether to judge the model's own decisions and not a threshold on its scores.
+
+    That is so when no threshold is set and the usual one would not give the decisions that came with the
+    scores.
+    """
     settings, outputs, candidate = inputs.settings, inputs.test.outputs, inputs.test.candidate
     if settings.thresholds or settings.operating or candidate.score is None or candidate.predicted is None:
         return False
@@ -42,7 +46,7 @@ def judges_own_decisions(inputs: Inputs) -> bool:
 
 
 def lacking_decisions(inputs: Inputs) -> Iterator[str]:
-    """A recheck must not fall back on a threshold that the signed model was seen not to use."""
+    """Refuse a recheck that would fall back on a threshold which the signed model was seen not to use."""
     signed, settings, candidate = inputs.frozen, inputs.settings, inputs.test.candidate
     if not signed or settings.thresholds or settings.operating or candidate.predicted is not None:
         return
@@ -55,7 +59,7 @@ def lacking_decisions(inputs: Inputs) -> Iterator[str]:
 
 
 def direction_problems(inputs: Inputs) -> Iterator[str]:
-    """A champion that is read upside down would make any candidate look good."""
+    """Refuse an unclear direction, as a champion that is read upside down makes any candidate look good."""
     ours, theirs = inputs.test.candidate, inputs.test.outputs.get(CHAMPION)
     champion = inputs.settings.champion
     if not inputs.settings.flags_low_scores():
@@ -70,7 +74,7 @@ def direction_problems(inputs: Inputs) -> Iterator[str]:
 
 
 def cutoffs_of(model: str, rows: BinaryRows, tuning: BinaryRows, wanted: Wanted, inputs: Inputs) -> Cutoffs:
-    """A model takes its own value where one is set, else the candidate's number or rule."""
+    """Return a model's thresholds: its own value where one is set, else the candidate's number or rule."""
     same_scale = inputs.test.outputs[model].scale == inputs.test.candidate.scale
     same_scale &= inputs.settings.flags_low_scores(model) == inputs.settings.flags_low_scores()
     asked = {name: ask if same_scale or isinstance(ask, Rule) else None for name, ask in wanted.items()}
@@ -89,12 +93,13 @@ def cutoffs_of(model: str, rows: BinaryRows, tuning: BinaryRows, wanted: Wanted,
 
 
 def of_class(inputs: Inputs, position: int) -> Inputs:
-    """With the frozen thresholds of one class or label."""
+    """Return the inputs with the frozen figures narrowed to one class or label."""
     frozen = inputs.frozen
     return replace(inputs, frozen=frozen.classes[inputs.test.classes[position]]) if frozen else inputs
 
 
 def as_asked(wanted: Wanted, inputs: Inputs) -> tuple[Threshold, ...]:
+    """Return the thresholds as the settings give them, with no rule solved yet."""
     rows: Literal["tuning", "test"] = "tuning" if inputs.tuning else "test"
     return tuple(
         Threshold(
@@ -130,7 +135,10 @@ def unknown_own_values(wanted: Wanted, inputs: Inputs) -> Iterator[str]:
 
 
 def solve(rule: Rule, rows: BinaryRows, beta: float, metrics: Registry) -> float | None:
-    """The observed score that meets the rule, or None: never the nearest that does not."""
+    """Return the observed score that best meets the rule.
+
+    If none meets it, return None and not the nearest.
+    """
     lowest = within_capacity(rows, 1.0 if rule.capacity is None else rule.capacity)
     if lowest is None or not rule.uses_labels:
         return lowest
@@ -138,7 +146,7 @@ def solve(rule: Rule, rows: BinaryRows, beta: float, metrics: Registry) -> float
     candidates = candidates[candidates >= rows.stored(lowest)]
     merit = _merit(rule, rows, candidates, beta, metrics)
     floors = [(metrics.as_kind(key, CountMetric), floor) for key, floor in rule.at_least.items()]
-    # Clusters are too dear to sum at every candidate. So they are checked at the winner, and the search is
+    # Summing clusters at every candidate is too slow. So they are checked at the winner, and the search is
     # repeated with less and less evidence until the winner holds.
     shrink = 1.0
     while True:
@@ -154,7 +162,7 @@ def solve(rule: Rule, rows: BinaryRows, beta: float, metrics: Registry) -> float
 
 
 def within_capacity(rows: BinaryRows, share: float) -> float | None:
-    """The lowest score that flags at most this share of the cases."""
+    """Return the lowest score that flags at most this share of the cases."""
     ranking = rows.ranking
     allowed = share * rows.population.mass * (1 + ROUNDING)
 
@@ -170,14 +178,18 @@ def within_capacity(rows: BinaryRows, share: float) -> float | None:
 
 
 def _candidates(rows: BinaryRows) -> Floats:
-    """Going lower than a positive's score adds only false alarms, which makes no metric better."""
+    """Return the thresholds worth trying. Going below a positive's score adds only false alarms."""
     top_negative = rows.ranking.negatives.scores[-1:]
     levels = rows.ranking.levels
     return np.concatenate([levels, top_negative[top_negative > levels.max(initial=-np.inf)]])
 
 
 def _merit(rule: Rule, rows: BinaryRows, candidates: Floats, beta: float, metrics: Registry) -> Floats:
-    """Higher is better. Floors alone seek the most recall; a floor on recall alone, the highest threshold."""
+    """Return how good each candidate threshold is, where higher is better.
+
+    A rule with floors and no `best` seeks the most recall. If its floors are on recall or NPV alone, it seeks
+    the highest threshold.
+    """
     if rule.best in ("cost", "cost_per_case"):
         assert rows.costs is not None
         return -rows.ranking.cost(candidates, *rows.costs)

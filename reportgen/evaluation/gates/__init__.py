@@ -1,1 +1,1 @@
-"""x"""
+"""Judging the gates, and the safeguards that can withhold a pass."""

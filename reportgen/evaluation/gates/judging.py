@@ -1,4 +1,4 @@
-"""Judging each gate on its interval, and the verdict that follows."""
+"""Judging each gate on its interval, the cases that would settle it, and the verdict that follows."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -22,26 +22,26 @@ from reportgen.stats.unseen_failure_bound import FailureBound
 
 _UNDEFINED_GROUP = "undefined-group"
 _Figure = tuple[dict[Subject, Results], Estimate]
-"""A figure to judge, and what it is about, each with the candidate's own results in its group."""
+"""A figure's subjects, each with the candidate's results in its group, and the figure itself."""
 
 
 class _Judged(NamedTuple):
     subjects: list[Subject]
-    """One, or between groups all that have the figure, the worst off first."""
+    """One subject or, for a gate between groups, every group that has the figure, worst first."""
     status: Status
     estimate: Estimate
     note: str | None
 
     @property
     def can_settle(self) -> bool:
-        """With more cases like these."""
+        """Whether more cases like these would settle the gate."""
         return self.status == "inconclusive" and self.note in (None, RARE_FAILURE)
 
 
 def as_asked(
     name: str, asked: GateSettings, settings: Settings, operating: str | None, metrics: Registry
 ) -> Gate:
-    """Not yet judged."""
+    """Return the gate as the settings ask for it, not judged yet."""
     of_bands = asked.slice == BAND and bool(settings.bands)
     metric = BAND_METRICS.get(asked.metric, asked.metric) if of_bands else asked.metric
     has_threshold = metrics[metric].at_threshold and not of_bands
@@ -66,6 +66,7 @@ def as_asked(
 
 
 def judge(name: str, asked: GateSettings, report: Report, checks: Safeguards) -> Gate:
+    """Return the judged gate. A gate over many groups or classes takes the outcome of the worst."""
     gate = as_asked(name, asked, report.settings, report.operating, checks.metrics)
     judged = list(_each_subject(gate, asked.class_, report, checks))
     worst = min(judged, key=lambda entry: _rank(entry, gate))
@@ -90,13 +91,13 @@ def judge(name: str, asked: GateSettings, report: Report, checks: Safeguards) ->
             for entry in judged
             if entry.can_settle
         )
-        # Counted over the whole data, so that for a slice the groups keep their shares.
+        # The cases are counted over the whole data, so that the groups of a slice keep their shares.
         outcome["more_cases"] = _rounded_cases((report.candidate.overall["rows"].value or 0.0) * (growth - 1))
     return gate.model_copy(update=outcome)
 
 
 def verdict_of(gates: Sequence[Gate]) -> Verdict:
-    """Advisory gates alone are no assessment: nothing was required, so nothing was passed."""
+    """Return the worst status of the blocking gates. With advisory gates alone, nothing was assessed."""
     statuses = {gate.status for gate in gates if gate.blocking}
     return next((status for status in WORST_FIRST if status in statuses), "not_assessed")
 
@@ -145,7 +146,7 @@ def _between_groups(gate: Gate, class_name: str | None, report: Report) -> Itera
 
 
 def _groups(gate: Gate, report: Report) -> Iterator[tuple[str | None, Results, Results]]:
-    """Each with the candidate's own results, and those that the gate judges."""
+    """Yield each group's name, the candidate's own results in it, and the results that the gate judges."""
     if gate.slice is None:
         whole = report.comparison.difference if gate.compares and report.comparison else report.candidate
         yield None, report.candidate, whole
@@ -158,13 +159,13 @@ def _groups(gate: Gate, report: Report) -> Iterator[tuple[str | None, Results, R
 
 
 def _rank(entry: _Judged, gate: Gate) -> tuple[int, bool, float]:
-    """What no number of like cases would settle comes first, and an undefined figure before all."""
+    """Sort the worst outcome first: by status, then what more cases would not settle, then by margin."""
     margin = -float("inf") if entry.estimate.value is None else gate.margin(entry.estimate.value)
     return WORST_FIRST.index(entry.status), entry.can_settle, margin
 
 
 def _growth_to_settle(gate: Gate, metric: Metric, found: Estimate, failure_bound: FailureBound) -> float:
-    """How many times the data it takes for the interval, and any unseen failure, to clear the limit."""
+    """Return how many times the data it takes for the interval and any unseen failure to clear the limit."""
     value, limit = failure_bound.value, gate.boundary
     side = int(value < limit)
     end, unseen, worst = (found.low, found.high)[side], failure_bound[1:3][side], failure_bound.ends()[side]
@@ -186,7 +187,7 @@ def _growth_to_settle(gate: Gate, metric: Metric, found: Estimate, failure_bound
 
 
 def _rounded_cases(more: float) -> int | None:
-    """Up, to two digits."""
+    """Round up to two significant digits. Return None for a number that no test could reach."""
     if not more < 1e12:
         return None
     two_digits: int = 10 ** max(floor(log10(max(more, 1))) - 1, 0)

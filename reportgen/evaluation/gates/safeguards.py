@@ -1,4 +1,4 @@
-"""Why a gate whose interval meets its limit may still not pass. These checks only ever withhold a pass."""
+"""The checks that withhold a pass from a gate whose interval meets its limit. They never cause a failure."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -22,10 +22,11 @@ from reportgen.stats.unseen_failure_bound import FailureBound
 
 RARE_FAILURE = "rare-failure"
 _OVERLAPS = (about_data.TUNING_OVERLAP.code, about_model.TUNING_RESEMBLES_TEST.code)
+_USUAL_METHOD, _METHOD = "earned-passes", "withheld-passes"
 
 
 def is_champion_value_guessed(threshold: Threshold, report: Report) -> bool:
-    """A fixed number means the same for two probabilities, but not for two raw scores."""
+    """Tell whether the champion took the candidate's number, though its scores have a raw scale."""
     champion = report.settings.champion
     is_given = champion is not None and threshold.name in champion.thresholds
     is_fixed = threshold.rule is None or bool(threshold.rule.per_label)
@@ -33,7 +34,7 @@ def is_champion_value_guessed(threshold: Threshold, report: Report) -> bool:
 
 
 class Subject(NamedTuple):
-    """What one figure of a gate is about: all rows or a group, and all classes or one."""
+    """What one figure of a gate is about: all rows or one group, and all classes or one class."""
 
     group: str | None
     class_name: str | None
@@ -43,7 +44,10 @@ class Subject(NamedTuple):
 
 
 class _Rows:
-    """One version of the test rows, measured only as far as a gate asks."""
+    """One version of the test rows, such as with unscored rows put back.
+
+    It is measured only when a gate asks.
+    """
 
     def __init__(
         self, test: Predictions, task: Task[Any], models: Mapping[str, Any], bands: Sequence[str]
@@ -74,7 +78,7 @@ class _Rows:
         )
 
     def models(self, gate: Gate, subject: Subject) -> list[Any]:
-        # A group's classes are asked for one after another.
+        # The last group's models are kept, as a gate asks for its classes one after another.
         if self._last[0] != (asked := (gate.slice, gate.compares, subject.group)):
             self._last = asked, self._judged_models(gate, subject.group)
         return self._last[1]
@@ -112,7 +116,7 @@ class _Rows:
 
 
 class Safeguards:
-    """Each reason is a key of `NOTES`, and has its remedy in `REMEDIES`."""
+    """Finds reasons to withhold a pass. Each reason is a key of `NOTES`, and has its remedy in `REMEDIES`."""
 
     def __init__(self, task: Task[Any], models: Mapping[str, Any], inputs: Inputs, report: Report) -> None:
         test, bands, looks = inputs.test, inputs.settings.bands, inputs.picked_from
@@ -136,7 +140,7 @@ class Safeguards:
         ]
 
     def against_gate(self, gate: Gate) -> str | None:
-        """What was assumed, leaked or left out, whatever the figures are."""
+        """Return a reason that holds whatever the figures are: something was assumed, leaked or left out."""
         report = self._report
         # Rows that were reduced to counts no longer show which of them are the same case.
         has_repeats = any(finding.code == about_data.REPEATED_IDS.code for finding in report.findings)
@@ -158,7 +162,10 @@ class Safeguards:
         return None
 
     def against_figure(self, gate: Gate, subjects: Mapping[Subject, Results]) -> str | None:
-        """Of one subject or, between groups, of all. Each comes with the candidate's results in its group."""
+        """Return a reason not to trust one figure.
+
+        Each subject comes with the candidate's results in its group.
+        """
         for subject, results in subjects.items():
             if reason := self._against_subject(gate, subject, results):
                 return reason
@@ -174,7 +181,7 @@ class Safeguards:
         return None
 
     def against_picking(self, gate: Gate, found: Estimate) -> str | None:
-        """Of many models that just miss a limit, one would pass by luck."""
+        """Withhold a narrow pass from a model that was picked from many, as one would pass by luck."""
         value, low, high = map(float, found.numbers)
         if self._stretch and not gate.is_met_by(*stretched(value, low, high, self._stretch)):
             return "picked"
@@ -201,7 +208,10 @@ class Safeguards:
 def _with_unscored(
     test: Predictions, unscored: Predictions, task: Task[Any], models: Mapping[str, Any]
 ) -> Iterator[Predictions]:
-    """The candidate gets every one of them wrong, and any other model gets them right."""
+    """Yield the test rows with the unscored ones put back, once for each way of getting those wrong.
+
+    The candidate gets every unscored row wrong, and any other model gets them right.
+    """
     sizes = len(test.label), len(unscored.label)
 
     def joined(first: Any, second: Any) -> Any:
@@ -235,17 +245,17 @@ def _joined_groups(first: Grouping, second: Grouping) -> Grouping:
     return Grouping(tuple(positions), np.concatenate([first.index, renumbered]))
 
 
-_USUAL_METHOD, _METHOD = "earned-passes", "withheld-passes"
-
-
 def with_passes_withheld(report: Report, allowed_for: Collection[str] = ()) -> Report:
-    """Call it once the report has all its findings. A failure stays a failure."""
+    """Make every pass inconclusive if the report has a critical finding.
+
+    Call this once it has all its findings.
+    """
     is_critical = any(
         each.severity == "critical" and each.code not in allowed_for for each in report.findings
     )
     if not (is_critical and any(gate.status == "pass" for gate in report.gates)):
         return report
-    # The other code tells `verify --recompute` that an earlier release judged these gates by another rule.
+    # The method's own code lets `verify --recompute` tell these gates from ones that no finding withheld.
     methods = dict(
         (_METHOD, METHODS[_METHOD]) if code == _USUAL_METHOD else (code, sentence)
         for code, sentence in methods_in(report).items()

@@ -1,4 +1,4 @@
-"""Who the model fails: the slices' groups, the segments that a search turns up, and the findings on both."""
+"""The analysis of groups, step by step: measure the slices, search for segments, and collect the findings."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""Searching all slices for groups whose errors are clearly higher than the rest's."""
+"""Searching all slices for groups that are weak, treated unequally, worse than before or miscalibrated."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from math import erfc, sqrt
@@ -25,9 +25,14 @@ from reportgen.stats.unpaired import leading_pairs, pairs_among, picked
 _FINDINGS_KEPT = 10
 # Readers know these two errors by their opposites.
 _OPPOSITES = {"fnr": ("recall", "recall_micro"), "error_rate": ("accuracy",)}
+# With millions of rows every gap in calibration is significant, so it must also be at least this large.
+_SMALLEST_FACTOR, _SMALLEST_GAP = 1.25, 0.05
+_MISCALIBRATED_KEPT = 5
 
 
 class _Test(NamedTuple):
+    """The test of one group's error against that of the rest of its slice."""
+
     slice: str
     group: str
     metric: str
@@ -36,6 +41,7 @@ class _Test(NamedTuple):
     p_value: float
 
     def as_said(self, figures: Figures) -> "_Test":
+        """Restate an error as the opposite that readers know, such as the miss rate as recall."""
         known = [key for key in _OPPOSITES.get(self.metric, ()) if key in figures]
         return self._replace(metric=known[0], value=1 - self.value, rest=1 - self.rest) if known else self
 
@@ -43,6 +49,7 @@ class _Test(NamedTuple):
 def mark_weak_groups(
     slices: Sequence[Slice], errors: Mapping[str, Errors], test: Predictions, whole: Results, task: Task[Any]
 ) -> tuple[tuple[Slice, ...], list[Finding]]:
+    """Mark the groups whose errors are clearly higher than the rest's, and return a finding for each."""
     tests = [
         each
         for one in slices
@@ -84,7 +91,7 @@ def _tests(one: Slice, key: str, mix: Floats, whole: Results, task: Task[Any]) -
     for at in known.tolist():
         rest_weight = weight[-1] - weight[at]
         rest = max((value[-1] * weight[-1] - value[at] * weight[at]) / rest_weight, 0.0)
-        # What the group's error would be with the same truths as the rest.
+        # This is what the group's error would be if it had the same mix of labels as the rest.
         like_for_like = value[at] - mix[at] * weight[-1] / rest_weight
         judged = min(value[at], like_for_like)
         if not is_much_higher(key, judged, rest):
@@ -93,7 +100,7 @@ def _tests(one: Slice, key: str, mix: Floats, whole: Results, task: Task[Any]) -
             rest_cases = effective_cases(-1) * rest_weight / weight[-1]
             p_value = rao_scott_lower(1 - judged, effective_cases(at), 1 - rest, rest_cases)
         elif cases[at] < FEW_CASES:
-            # The mean of a few sizes is far from normal, out where Holm's method looks.
+            # The mean of a few errors is not normal enough for the small p-values that Holm's method needs.
             p_value = 1.0
         else:
             margin = sqrt((value[at] - low[at]) ** 2 + max(all_reach - reach[at] ** 2, 0) / rest_weight**2)
@@ -104,7 +111,7 @@ def _tests(one: Slice, key: str, mix: Floats, whole: Results, task: Task[Any]) -
 def unequal_errors(
     slices: Sequence[Slice], errors: Mapping[str, Errors], test: Predictions, threshold: str | None
 ) -> list[Finding]:
-    """At most one for each slice and kind of error, the surest first."""
+    """Return findings on two groups whose errors lie far apart, at most one for each slice and error."""
     found = [
         each
         for one in slices
@@ -149,7 +156,11 @@ def mark_losses(
     task: Task[Any],
     models: Mapping[str, Any],
 ) -> tuple[tuple[Slice, ...], list[Finding]]:
-    """The search is cheap, and measuring both models in every group is not: it is done where one loses."""
+    """Mark the groups in which the candidate errs more than the champion, and return a finding for each.
+
+    Measuring both models in every group is slow, so it is done only in slices where a cheap search finds a
+    loss.
+    """
     if not slices or CHAMPION not in models:
         return tuple(slices), []
     theirs = task.errors(models[CHAMPION])
@@ -180,9 +191,9 @@ def mark_losses(
 
 
 def _scores(ours: Errors, theirs: Errors, test: Predictions) -> Iterator[tuple[str, Floats]]:
-    """McNemar's statistic for each group of each slice, summed by cluster as Obuchowski (1998) has it.
+    """Yield McNemar's statistic for each group of each slice, summed by cluster (Obuchowski 1998).
 
-    A loss over all rows is no group's own, so a group must lose more than that.
+    A loss over all rows belongs to no one group, so a group must lose more than its share of that.
     """
     differ = ours.size != theirs.size
     rows = np.flatnonzero(differ if ours.among is None else differ & ours.among)
@@ -208,13 +219,11 @@ def _contrast(group: Group, key: str, threshold: str | None) -> Contrast:
     return Contrast.paired(SHIPPED[key], *(each.figures(threshold) if each else {} for each in sides))
 
 
-# With millions of rows every gap is significant; a smaller one than this is not worth a signer's time.
-_SMALLEST_FACTOR, _SMALLEST_GAP = 1.25, 0.05
-_MISCALIBRATED_KEPT = 5
-
-
 def miscalibrated_groups(report: Report) -> Iterator[Finding]:
-    """What the model gets wrong everywhere is one finding about the model, and none about a group."""
+    """Yield a finding for each group whose probabilities are clearly too high or too low.
+
+    What the model gets wrong everywhere is one finding about the model, and none about a group.
+    """
     overall = report.candidate.overall.get("observed_expected", Estimate()).value
     is_off_overall = report.calibration and report.calibration.conclusion in ("overstates", "understates")
     p_values: list[float] = []
@@ -248,6 +257,9 @@ def miscalibrated_groups(report: Report) -> Iterator[Finding]:
 
 
 def _p_value(ratio: float, end: float) -> float:
-    """Two-sided, from the interval's end that faces 1. On the scale of roots a count has one variance."""
+    """Return the two-sided p-value that the ratio is 1, from the end of its interval that faces 1.
+
+    It works on square roots, as a count then has the same variance at every size.
+    """
     reach = abs(sqrt(ratio) - sqrt(end))
     return erfc(Z * abs(sqrt(ratio) - 1) / reach / sqrt(2)) if reach else 1.0

@@ -1,4 +1,7 @@
-"""Proposing the segments that hold the most excess error. Nothing here is evidence: the search flatters."""
+"""Weak segments, which are proposed on one half of the cases and judged on the other.
+
+A search makes whatever it finds look worse than it is, so only the second half counts as evidence.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -24,6 +27,9 @@ from reportgen.stats.sample import Sample, times
 _MOST_PAIRED_GROUPS = 100
 # Half of the rows show only roughly how high a segment's error is, so the search asks less than the test.
 _LEAST_RATIO = 1.1
+_MOST = 3
+# The seed is unusual, so that the data was not drawn with it too. RandomState's streams never change.
+_SEED = 0x5E63E275
 
 
 class _Span(NamedTuple):
@@ -45,7 +51,7 @@ def _rows_in(segment: _Proposal, columns: Mapping[str, Grouping]) -> Flags:
 def _proposals(
     columns: Mapping[str, Grouping], errors: Sequence[Errors], sample: Sample, searched: Flags
 ) -> Iterator[_Proposal]:
-    """The strongest, then the strongest among the rows that it leaves, and so on."""
+    """Yield the segment with the most excess error, then the best of the remaining rows, and so on."""
     while True:
         kinds = [_ErrorSums(each, columns, sample, searched) for each in errors]
         alone = [_Choices.of(name, grouping) for name, grouping in columns.items()]
@@ -65,7 +71,7 @@ class _Choices(NamedTuple):
     first: Indices
     last: Indices
     lumped: Indices | None = None
-    """Each group's new number, if the small ones are put together as the last."""
+    """Each group's new number, if the small groups are put together as the last one."""
 
     @classmethod
     def of(cls, column: str, grouping: Grouping) -> "_Choices":
@@ -75,7 +81,10 @@ class _Choices(NamedTuple):
         return cls(column, groups, np.append(every, first), np.append(every, last))
 
     def largest(self, columns: Mapping[str, Grouping]) -> "_Choices":
-        """For pairs, as a table of 10,000 groups by 10,000 would be huge and all but empty."""
+        """Keep only the largest groups, for pairs of columns.
+
+        A table of 10,000 by 10,000 would be almost empty.
+        """
         if self.groups <= _MOST_PAIRED_GROUPS:
             return self
         kept = np.argsort(-np.bincount(columns[self.column].index), kind="stable")[:_MOST_PAIRED_GROUPS]
@@ -84,7 +93,7 @@ class _Choices(NamedTuple):
         return _Choices(self.column, len(kept) + 1, kept, kept, lumped)
 
     def sums(self, table: Floats, axis: int) -> Floats:
-        """From each group's sums along this axis, each span's."""
+        """Turn the sums of each group along this axis into the sums of each span."""
         first, last = (each if self.lumped is None else self.lumped[each] for each in (self.first, self.last))
         running = table.cumsum(axis)
         return np.asarray(running.take(last, axis) - running.take(first, axis) + table.take(first, axis))
@@ -112,7 +121,7 @@ class _ErrorSums:
         self._dispersion = float(np.average((size - mean) ** 2, weights=sample.mass) / mean)
 
     def evidence(self, family: Sequence[_Choices]) -> Floats | float:
-        """Kulldorff's (1997) log likelihood ratio for each segment, allowing for sizes and weights."""
+        """Return Kulldorff's (1997) log likelihood ratio for each segment, allowing for sizes and weights."""
         if not len(self._wrong):
             return 0.0
         cell, *second = (
@@ -142,7 +151,10 @@ class _ErrorSums:
 
 
 def _best(family: Sequence[_Choices], kinds: Sequence[_ErrorSums]) -> tuple[float, _Proposal]:
-    """A segment pays for the number of choices behind it, so that a second column must earn its place."""
+    """Return the best segment of these columns, with its merit.
+
+    The merit is lowered by the number of choices behind it, so that a second column must earn its place.
+    """
     shape = [len(each.first) for each in family]
     evidence = np.asarray(sum((kind.evidence(family) for kind in kinds), np.zeros(shape)))
     best = np.unravel_index(evidence.argmax(), shape)
@@ -152,15 +164,13 @@ def _best(family: Sequence[_Choices], kinds: Sequence[_ErrorSums]) -> tuple[floa
     return float(evidence.max()) - log(prod(shape)), tuple(spans)
 
 
-_MOST = 3
-# Any seed but one that the data could have been drawn with. RandomState's streams never change.
-_SEED = 0x5E63E275
-
-
 def weak_segments(
     task: Task[Any], model: Any, errors: Mapping[str, Errors], inputs: Inputs
 ) -> Iterator[Segment]:
-    """A case counts in the first segment that it fits."""
+    """Yield the segments that prove weak on the unseen half.
+
+    A case counts in the first segment that it fits.
+    """
     test, columns = inputs.test, inputs.test.explored
     if not columns or not errors:
         return
@@ -200,7 +210,10 @@ def segment_finding(segment: Segment) -> Finding:
 
 
 def _halves(sample: Sample, rows: int) -> list[tuple[Flags, Sample]]:
-    """Each half's rows, and what they stand for. A cluster stays whole, and a row of many cases is shared."""
+    """Split the cases at random into two halves, each with its rows and their sample.
+
+    A cluster stays whole, and a row that stands for many cases is shared between the halves.
+    """
     random = np.random.RandomState(_SEED)
     if sample.cluster is None and sample.count is not None:
         first = random.binomial(sample.count.astype(np.int64), 0.5).astype(np.float64)
@@ -211,7 +224,7 @@ def _halves(sample: Sample, rows: int) -> list[tuple[Flags, Sample]]:
 
 
 def _sureness(key: str, ours: Figures, rest: Figures, mix: float, tests: int) -> float:
-    """Above 1 if the error is clearly and much higher than elsewhere, beyond what the truths explain."""
+    """Return a number above 1 if the error is clearly and much higher than for like labels elsewhere."""
     inside, outside = (bonferroni_intervals(side[key].numbers, SHIPPED[key], tests) for side in (ours, rest))
     gap, least, _ = unpaired.difference(inside, outside)
     return (
@@ -220,7 +233,7 @@ def _sureness(key: str, ours: Figures, rest: Figures, mix: float, tests: int) ->
 
 
 def _condition(span: _Span, grouping: Grouping) -> str:
-    """In signs, which read the same in every language."""
+    """Write the span with signs such as ≤, which read the same in every language."""
     (column, first, last), edges = span, [threshold_name(edge) for edge in grouping.edges]
     if not edges or first > len(edges):
         return f"{column} = {grouping.names[first]}"

@@ -1,4 +1,4 @@
-"""Each group of a slice, measured at the thresholds that were resolved on all rows."""
+"""Measuring each group of a slice at the thresholds of all rows, and the gaps between the groups."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -121,7 +121,7 @@ def _per_group(
 
 
 def _compared(one: Slice, settings: Settings, task: Task[Any]) -> Iterator[_FigurePlace]:
-    """The figures whose gaps are taken: who is flagged, the errors, and what the slice's gates judge."""
+    """Yield the figures whose gaps are taken: who is flagged, the errors, and what the gates judge."""
     example = one.groups[0].candidate
 
     def place(key: str, threshold: str | None = None, class_name: str | None = None) -> _FigurePlace:
@@ -139,7 +139,7 @@ def _compared(one: Slice, settings: Settings, task: Task[Any]) -> Iterator[_Figu
 
 
 def _ranked_by(name: str, settings: Settings, task: Task[Any], example: Results) -> tuple[str, str | None]:
-    """What the slice's first gate judges; without one, the task's choice."""
+    """Return the metric and threshold that rank the groups: its first gate's, or else the task's."""
     for gate in settings.gates.values():
         metric = task.metrics[gate.metric]
         # A total such as cost would rank the groups by their size.
@@ -150,6 +150,7 @@ def _ranked_by(name: str, settings: Settings, task: Task[Any], example: Results)
 
 
 def with_gaps(one: Slice, places: Iterable[_FigurePlace]) -> Slice:
+    """Add each group's gap from the reference group, and the gap between the two that lie furthest apart."""
     if len(one.groups) < 2:
         return one
     figures = {place: [place.figure(group.candidate) for group in one.groups] for place in places}
@@ -188,7 +189,7 @@ def scale_of(gate: Gate) -> GapScale:
 
 
 def furthest_apart(scale: GapScale, metric: Metric, figures: Sequence[Estimate]) -> Estimate:
-    """Among the groups that have the figure."""
+    """Return the widest gap, or the lowest ratio, among the groups that have the figure."""
     groups = as_intervals([each for each in figures if each.value is not None])
     if len(groups.value) < 2:
         return Estimate(note="one-group")

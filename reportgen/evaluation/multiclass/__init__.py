@@ -1,1 +1,1 @@
-"""Three or more classes: each against the rest, and the metrics over all of them."""
+"""The task for three or more classes: each class against the rest, and the figures over all of them."""

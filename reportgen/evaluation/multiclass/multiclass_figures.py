@@ -1,4 +1,4 @@
-"""One model's answers among several classes, and each class against the rest as a binary question."""
+"""One model's answers among several classes, and its figures over all of those classes."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -27,6 +27,8 @@ from reportgen.stats.sample import Population, Sample, times
 from reportgen.stats.score_grid import Grid, Place
 from reportgen.stats.unseen_failure_bound import FailureBound
 
+_CURVES_KEPT = 12
+
 
 @dataclass(frozen=True)
 class MulticlassRows:
@@ -44,12 +46,15 @@ class MulticlassRows:
 
     @cached_property
     def score(self) -> Floats | None:
-        """Logits become probabilities, since a logit means nothing without those of the other classes."""
+        """The scores, with logits turned into probabilities.
+
+        One class's logit means nothing without the others.
+        """
         score = self.output.score
         if score is None or self.output.scale != "logit":
             return score
         powers: Floats = np.exp(score.astype(np.float64) - score.max(axis=1, keepdims=True))
-        # Summed alike however they are stored, so that a row meets a threshold in its group too.
+        # Rows are summed in one memory layout, so that a row gets the same probability in its group.
         powers /= np.concatenate([rows.sum(axis=1, keepdims=True) for rows in row_blocks(powers)])
         return powers
 
@@ -79,23 +84,20 @@ class MulticlassRows:
         is_separated = bool((self.label == self.predicted).all())
         return Population(self.label, self.predictions.sample, len(self.predictions.classes), is_separated)
 
-    @cached_property
-    def _codes(self) -> tuple[Indices, Indices]:
-        """The true and the predicted classes in the smallest type, which is the quickest to go through."""
-        smallest = np.min_scalar_type(len(self.predictions.classes))
-        return self.label.astype(smallest), self.predicted.astype(smallest)
-
     def against_rest(self, position: int) -> BinaryRows:
         score = None if self.score is None else np.ascontiguousarray(self.score[:, position])
         scale = "probability" if self.has_probabilities else self.output.scale
-        label, predicted = (codes == position for codes in self._codes)
+        label, predicted = self.label == position, self.predicted == position
         return BinaryRows(label, score, scale, predicted, self.predictions.sample, grid=self.grid)
 
     def questions(self) -> Iterator[BinaryRows]:
         return map(self.against_rest, range(len(self.predictions.classes)))
 
     def top_class(self) -> BinaryRows:
-        """Whether the predicted class is right, scored by its probability; no class, by the highest."""
+        """Return the question of whether the predicted class is right, scored by that class's probability.
+
+        An answer that is no class is scored by the row's highest probability.
+        """
         assert self.score is not None
         is_class = self.predicted < len(self.predictions.classes)
         score = self.score[np.arange(len(self.label)), self.predicted * is_class]
@@ -115,12 +117,15 @@ class MulticlassRows:
 
     @cached_property
     def least_truth(self) -> Truth:
-        """What the least likely class of all would have given, had it been the true one."""
+        """The lowest probability given to any class, which bounds what a loss could have been."""
         assert self.score is not None
         return Truth(self.score.min(keepdims=True).ravel().astype(np.float64))
 
     def answers(self) -> dict[str, Averaged]:
-        """Empty unless it abstains. A row with no output counts as unanswered, and as a wrong answer."""
+        """Return the figures of a model that abstains.
+
+        A row with no output counts as unanswered and as wrong.
+        """
         if self.abstain_below is None or not self.has_probabilities:
             return {}
         top, made_up = self.top_class(), self.predictions.made_up
@@ -140,9 +145,6 @@ class MulticlassRows:
         yield from of_decisions(self.label, self.predicted, self.matrix, self.beta, self.metrics)
         if self.score is not None:
             yield from of_scores(self.label, self.score, self.predictions.sample, self.metrics)
-
-
-_CURVES_KEPT = 12
 
 
 def overall_figures(rows: MulticlassRows) -> Figures:
@@ -209,7 +211,7 @@ def confusions_and_curves(rows: MulticlassRows, results: Results) -> Multiclass:
 
 
 def _unanswerable(rows: MulticlassRows) -> Figures:
-    """For a champion that gives no probabilities."""
+    """Return undefined figures for abstaining, which stand if the model gives no probabilities."""
     missing = Estimate(note="no-scores" if rows.score is None else "not-probability")
     keys = (metric.key for metric in rows.metrics if metric.needs == "abstain_below")
     return {} if rows.abstain_below is None else dict.fromkeys(keys, missing)
@@ -248,7 +250,11 @@ def about_grid(rows: MulticlassRows) -> Finding:
 
 
 def _grid_errors(rows: MulticlassRows) -> dict[str, float]:
-    """The most over every ranking that is averaged: each class's, weighted both ways, and the pooled one."""
+    """Return the most that the grid can have moved each ranking metric, by its key.
+
+    It is the largest error in any ranking that is averaged: each class's, weighted both ways, and the pooled
+    one.
+    """
     assert rows.score is not None
     sample = rows.predictions.sample
     balanced = Sample(weight=times(1 / np.bincount(rows.label, sample.mass)[rows.label], sample.mass))

@@ -1,1 +1,1 @@
-"""Several labels a case: each as a yes-or-no question, and the metrics over all of them."""
+"""The task for several labels a case: each as a yes-or-no question, and the figures over all of them."""

@@ -1,4 +1,4 @@
-"""One model's labels for a set of rows, and each label as a binary question."""
+"""One model's labels for a set of rows, and its figures over all of those labels."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -19,9 +19,11 @@ from reportgen.stats.metrics.registry import Registry
 from reportgen.stats.sample import Population
 from reportgen.stats.unseen_failure_bound import FailureBound
 
+_OPPOSITES = {"fnr": "recall_micro", "fpr": "specificity_micro"}
+
 
 def of_label(predictions: Predictions, position: int) -> Predictions:
-    """One label's columns, which are not copied."""
+    """Return one label's columns as binary predictions, without copying them."""
     outputs = {
         name: Output(
             None if output.score is None else output.score[:, position],
@@ -41,7 +43,7 @@ class MultilabelModel:
     name: str
     metrics: Registry
     cutoffs: Sequence[Cutoffs]
-    """For each label. All have the same names."""
+    """The thresholds of each label. Every label has the same names."""
 
     @property
     def output(self) -> Output:
@@ -53,7 +55,7 @@ class MultilabelModel:
 
     @cached_property
     def population(self) -> Population:
-        """Rows are told apart by whether they have any label, as sampling often is."""
+        """The rows in two classes, by whether they have any label, as that is how they are often sampled."""
         has_label, sample = np.asarray(self.label.any(axis=1)), self.predictions.sample
         if sample.weight is None:
             return Population(has_label, sample)
@@ -70,7 +72,7 @@ class MultilabelModel:
         return map(self.question, range(len(self.cutoffs)))
 
     def flags(self, name: str) -> Flags | None:
-        """The labels given under this threshold's name. None if any label has no threshold."""
+        """Return the labels given at the named threshold, or None if any label lacks that threshold."""
         given = np.empty(self.label.shape, np.bool_)
         for position, question in enumerate(self.by_class()):
             if (flags := question.flags(name)) is None:
@@ -87,9 +89,6 @@ class MultilabelModel:
             yield from of_label_scores(self.label, self.output.score, self.predictions.sample, self.metrics)
 
 
-_OPPOSITES = {"fnr": "recall_micro", "fpr": "specificity_micro"}
-
-
 def _no_scores(metrics: Registry) -> Figures:
     return dict.fromkeys(ranking_keys(metrics), Estimate(note="no-scores"))
 
@@ -99,7 +98,10 @@ def _no_threshold(metrics: Registry) -> Figures:
 
 
 def over_all_labels(model: MultilabelModel, beta: float) -> Results:
-    """`positives` are the cases with any label. The four counts are summed over the labels."""
+    """Return the figures over all labels.
+
+    `positives` are cases with any label, and counts are summed over labels.
+    """
     sample, population, metrics = model.predictions.sample, model.population, model.metrics
     positives, others = (sample.cases(population.label == side) for side in (True, False))
     overall = {"rows": Estimate(float(positives + others)), "positives": Estimate(float(positives))}
@@ -151,7 +153,10 @@ def failure_bound_over_all_labels(
 
 
 def _with_errors(figures: Figures, whole: float) -> Figures:
-    """The pooled rates of misses and false alarms. `whole` is 1 for shares, and 0 for their differences."""
+    """Add the pooled rates of misses and false alarms.
+
+    `whole` is 1 for shares, and 0 for their differences.
+    """
 
     def opposite(found: Estimate) -> Estimate:
         value, high, low = (
@@ -163,6 +168,8 @@ def _with_errors(figures: Figures, whole: float) -> Figures:
 
 
 def _explained(overall: Figures, at: dict[str, Figures], metrics: Registry) -> Results:
+    """Return the figures as Results, blaming a label for each macro average that is undefined."""
+
     def with_reasons(figures: Figures) -> Figures:
         return {
             key: replace(found, note="undefined-label")

@@ -1,4 +1,4 @@
-"""The Task for cases that can have any number of labels."""
+"""The Task for cases that can have any number of labels, with each label's thresholds and the findings."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -100,7 +100,7 @@ class MultilabelTask:
         return differences_by_class(pairs, over_all, self._labels, self._beta, self.metrics)
 
     def errors(self, model: MultilabelModel) -> Mapping[str, Errors]:
-        """A row's error is the share of its own labels, or of the others, that it gets wrong."""
+        """Return each row's share of true labels missed, and of other labels given by mistake."""
         if (flags := model.flags(self.operating or PREDICTED)) is None:
             return {}
         wrong, errors = flags != model.label, {}
@@ -140,7 +140,10 @@ class MultilabelTask:
         return [Output(score, scales[0], predicted)]
 
     def denominator(self, key: str, results: Results, threshold: str | None) -> tuple[float, float]:
-        """Over all labels, the cases are rows and the weight is that of their labels."""
+        """Return the cases behind a metric and their weight.
+
+        Over all labels, cases are rows and weight is of labels.
+        """
         figures, metric = results.figures(threshold), self.metrics[key]
         if not results.classes:
             return denominator(metric, figures)
@@ -187,6 +190,7 @@ class MultilabelTask:
 
 
 def _inputs_of_label(inputs: Inputs, wanted: Wanted, position: int) -> Inputs:
+    """Return the settings and the data of the binary question that one label is."""
     label, champion = inputs.test.classes[position], inputs.settings.champion
 
     def own(ask: float | Rule) -> float | Rule:
@@ -234,7 +238,7 @@ def _multilabel_findings(report: Report, *, champion_tuned_on_test: bool) -> Ite
     labels = {name: results.figures(report.operating) for name, results in report.candidate.classes.items()}
 
     def of_labels(kind: Kind, holds: Callable[[Figures], bool]) -> Iterator[Finding]:
-        """The example is the one with the most cases."""
+        """Yield one finding for all the labels that it holds for, with the commonest as its example."""
         if found := [name for name, figures in labels.items() if holds(figures)]:
             example = max(found, key=lambda name: _cases(labels[name]))
             yield kind(count=len(found), labels=len(labels), example=example)
@@ -264,7 +268,10 @@ def _cases(figures: Figures) -> float:
 
 
 def _is_inverted(figures: Figures) -> bool:
-    """Among hundreds of labels, a rare or useless one falls below 0.5 by luck."""
+    """Tell whether a label's score is clearly inverted.
+
+    Among hundreds, a rare one falls below 0.5 by luck.
+    """
     auc = figures["roc_auc"]
     return _cases(figures) >= FEW_CASES and (auc.high or 1.0) < 0.5 and (auc.value or 0.0) <= 0.4
 

@@ -1,1 +1,1 @@
-"""A signed report held against new data, with nothing solved anew. Start at `reassess.py`."""
+"""Holding a signed report against new data, with no threshold solved anew. Start at `reassess.py`."""

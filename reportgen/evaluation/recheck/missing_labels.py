@@ -1,4 +1,8 @@
-"""How many labels are missing, and whether they are missing evenly."""
+"""Rechecking when some labels have not arrived: whether they are missing evenly, and what can be shown.
+
+Two Reports are joined. That of all cases was measured against a stand-in label, so only figures that need no
+label are taken from it. The rest come from the Report of the cases that have a label.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -16,8 +20,25 @@ from reportgen.stats.multiple_comparisons import holm
 from reportgen.stats.significance import rao_scott_lower
 from reportgen.stats.stability import shares_in
 
+# A kind of case is short of labels, or badly so, if it has under this part of the others' share of labels.
 _UNEVEN, _LOPSIDED = 0.9, 0.5
-"""Of the share of the other cases that have a label."""
+# Precision is unbiased once this share of the flagged cases has a label, whatever the cleared ones lack.
+_NEARLY_ALL = 0.98
+PENDING, UNEVEN = "labels-pending", "labels-uneven"
+_FIELDS_WITHOUT_LABELS = (
+    "id",
+    "verdict",
+    "created",
+    "settings",
+    "operating",
+    "capacity",
+    "versions",
+    "logo",
+    "profile",
+    "own_metrics",
+)
+IsSound = Callable[[str | None, str | None, str], bool]
+"""A function of class, threshold and metric that tells whether the labels at hand give an unbiased figure."""
 
 
 class Rows(NamedTuple):
@@ -27,6 +48,7 @@ class Rows(NamedTuple):
 
 
 def labels_of(everyone: Rows, labelled: Rows) -> Labels:
+    """Return how many labels there are, and which kinds of case have clearly fewer than the rest."""
     reports = everyone.report, labelled.report
     cases, known = (int(each.candidate.overall["rows"].value or 0) for each in reports)
     shown = [*_by_decision(*reports), *_by_group(*reports)]
@@ -46,12 +68,12 @@ def labels_of(everyone: Rows, labelled: Rows) -> Labels:
 
 
 def follows_output(labels: Labels) -> bool:
-    """Which cases have a label depends on what the model said, so that the figures lean one way."""
+    """Tell whether having a label depends on what the model said, which biases the figures."""
     return any(gap.by != "group" for gap in labels.gaps)
 
 
 def is_lopsided(labels: Labels) -> bool:
-    """It depends on it so much that a figure would mislead, whatever warning stood beside it."""
+    """Tell whether having a label depends on the model's output so much that any figure would mislead."""
     return any(
         gap.share < _LOPSIDED * (labels.labelled - gap.labelled) / (labels.cases - gap.cases)
         for gap in labels.gaps
@@ -60,7 +82,7 @@ def is_lopsided(labels: Labels) -> bool:
 
 
 def flagged(results: Results, threshold: str | None) -> float | None:
-    """How many cases are. With weights, as many as the weighted share would make it."""
+    """Return how many cases are flagged. With weights, it is the weighted share times the number of cases."""
     figures = results.figures(threshold)
     share = figures["flag_rate"].value if "flag_rate" in figures else None
     return None if share is None else round(share * (figures["rows"].value or 0.0), 6)
@@ -102,27 +124,11 @@ def _by_output(everyone: Rows, labelled: Rows, cases: int, known: int) -> Iterat
             yield Coverage(by="output", name=every.name, part=str(at), cases=pair[0], labelled=pair[1])
 
 
-_NEARLY_ALL = 0.98
-PENDING, UNEVEN = "labels-pending", "labels-uneven"
-_FIELDS_WITHOUT_LABELS = (
-    "id",
-    "verdict",
-    "created",
-    "settings",
-    "operating",
-    "capacity",
-    "versions",
-    "logo",
-    "profile",
-    "own_metrics",
-)
-
-IsSound = Callable[[str | None, str | None, str], bool]
-"""By class, threshold and metric: whether the labels that are there give an unbiased figure."""
-
-
 def joined(everyone: Report, labelled: Report | None, labels: Labels) -> Report:
-    """With no findings, and its verdict yet to be drawn from the gates."""
+    """Return one Report from the two.
+
+    It has no findings, and its verdict is yet to be drawn from its gates.
+    """
     is_sound = _soundness(everyone, labelled)
     is_shown: IsSound = is_sound if is_lopsided(labels) else lambda *_place: True
     merge = _Merger(everyone.metrics, is_shown, UNEVEN if labelled else PENDING)

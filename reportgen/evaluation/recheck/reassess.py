@@ -28,7 +28,7 @@ _ABOUT_ALL_CASES = (about_data.ROWS_DROPPED.code, about_model.OVER_CAPACITY.code
 
 def reassess(signed: Signed, new: NewData) -> Report:
     new = _frozen(new, signed)
-    everyone, watched = assess(new.everyone), _monitored_outputs(new.everyone)
+    everyone, outputs = assess(new.everyone), _monitored_outputs(new.everyone)
     cases = int(everyone.candidate.overall["rows"].value or 0)
     if new.labelled is new.everyone:
         report, labels, ids = everyone, Labels(cases=cases, labelled=cases), [everyone.id]
@@ -36,7 +36,7 @@ def reassess(signed: Signed, new: NewData) -> Report:
         labelled = assess(new.labelled) if new.labelled else None
         labels, ids = Labels(cases=cases, labelled=0), [each.id for each in (everyone, labelled) if each]
         if labelled and new.labelled:
-            all_rows = Rows(everyone, watched, new.everyone.test.sample.count)
+            all_rows = Rows(everyone, outputs, new.everyone.test.sample.count)
             labels = labels_of(
                 all_rows, Rows(labelled, _monitored_outputs(new.labelled), new.labelled.test.sample.count)
             )
@@ -45,7 +45,7 @@ def reassess(signed: Signed, new: NewData) -> Report:
     recheck = Recheck(
         signed=signed,
         difference=_difference(report.candidate, signed.results, report.metrics),
-        outputs=_output_shifts(signed.profile, everyone.profile, watched, new.everyone.test.sample.mass),
+        outputs=_output_shifts(signed.profile, everyone.profile, outputs, new.everyone.test.sample.mass),
         groups=_group_shifts(signed.profile, everyone.profile),
         labels=labels,
     )
@@ -62,7 +62,7 @@ def reassess(signed: Signed, new: NewData) -> Report:
     }
     report = with_method(report.model_copy(update=update), "then-and-now")
     findings = _recheck_findings(report, recheck, task_for(new.everyone).ranking_metrics)
-    # Each gate has been judged with the missing labels in mind. They only keep the whole from passing.
+    # The gates already allow for missing labels, so those findings only stop the whole report from passing.
     allowed_for = () if report.verdict == "pass" else (PENDING, UNEVEN)
     return with_passes_withheld(with_findings(report, findings), allowed_for)
 
@@ -109,9 +109,10 @@ def _difference(now: Results, then: Results, metrics: Registry) -> Results:
 
 
 def _output_shifts(
-    then: Profile, now: Profile, watched: Sequence[MonitoredOutput], mass: Floats | None
+    then: Profile, now: Profile, outputs: Sequence[MonitoredOutput], mass: Floats | None
 ) -> tuple[Shift, ...]:
-    values = {(each.name, bool(each.classes)): each.values for each in watched}
+    """Return how each output has shifted, with the new cases sorted into the signed report's bins."""
+    values = {(each.name, bool(each.classes)): each.values for each in outputs}
     shifts = []
     for old in then.outputs:
         shares = shares_in(np.array(old.edges), values[old.name, bool(old.classes)], mass)
@@ -121,7 +122,10 @@ def _output_shifts(
 
 
 def _group_shifts(then: Profile, now: Profile) -> tuple[Shift, ...]:
-    """A group that is new, or gone, is a bin that is empty on one side."""
+    """Return how each slice's mix has shifted.
+
+    A group that is new, or gone, is a bin that is empty on one side.
+    """
     names = [name for name in then.groups if name in now.groups]
     shifts = []
     for name in names:
@@ -166,7 +170,10 @@ def _is_same_data(report: Report, signed: Signed) -> bool:
 
 
 def _losses(report: Report, recheck: Recheck, main_metrics: Sequence[str]) -> Iterator[Finding]:
-    """On what is gated and has not failed already, and on the main metric. A search of all would find one."""
+    """Yield clear losses since the signed report, on the main metric and on gated ones that have not failed.
+
+    A search of all metrics would find a loss by luck.
+    """
     gates = [gate for gate in report.gates if gate.class_name is None and gate.slice is None]
     main = [
         (key, report.operating) for key in main_metrics if key in report.candidate.figures(report.operating)

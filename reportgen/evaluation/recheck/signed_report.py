@@ -1,4 +1,4 @@
-"""What a recheck takes from the signed report."""
+"""What a recheck takes from the signed report, and how it judges the gates that needed the champion."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,6 +13,8 @@ from reportgen.report.judgements import figures_at
 from reportgen.report.model import Report
 from reportgen.report.recheck import Cases, Labels, Profile, Signed
 from reportgen.report.signoff import SignOff, SignOffState, conditions, review_date
+
+_DOUBTS = {about_data.ROWS_DROPPED.code: "unscored-rows", about_data.REPEATED_IDS.code: "repeats-unweighed"}
 
 
 def signed_of(report: Report, state: SignOffState, signoffs: Sequence[SignOff]) -> Signed:
@@ -48,7 +50,10 @@ def cases_of(report: Report) -> Cases:
 
 
 def _per_case(gate: Gate, report: Report) -> Gate:
-    """A limit on the total cost would pass on any data that is small enough."""
+    """Restate a limit on the total cost as one per case.
+
+    A total would pass on any data that is small enough.
+    """
     if gate.metric != "cost" or gate.slice:
         return gate
     mass = _mass(report.candidate)
@@ -67,7 +72,7 @@ def _profile(report: Report) -> Profile:
 
 
 def _mass(results: Results) -> float:
-    """The weight of the cases; their number, if there is no confusion table to tell it."""
+    """Return the total weight of the cases, or their number if no confusion table tells the weight."""
     one = next(iter(results.classes.values()), results)
     totals = (
         sum(figures[cell].value or 0.0 for cell in ("tp", "fp", "fn", "tn") if cell in figures)
@@ -76,11 +81,11 @@ def _mass(results: Results) -> float:
     return next(filter(None, totals), results.overall["rows"].value or 0.0)
 
 
-_DOUBTS = {about_data.ROWS_DROPPED.code: "unscored-rows", about_data.REPEATED_IDS.code: "repeats-unweighed"}
-
-
 def further_gates(signed: Signed, report: Report, labels: Labels) -> Iterator[Gate]:
-    """The champion scores no new cases, so its signed figure stands in, with an unpaired interval."""
+    """Judge the signed gates that the new cases cannot settle alone.
+
+    The champion scores no new cases, so its signed figure stands in, with an unpaired interval.
+    """
     for gate in (each for each in signed.gates if each not in signed.standing_gates):
         if gate.definition.is_total:
             yield _unjudged(gate, "not-rechecked")
@@ -118,7 +123,7 @@ def _each_subject(gate: Gate, signed: Signed, report: Report, labels: Labels) ->
 def _groups(
     gate: Gate, signed: Signed, report: Report
 ) -> Iterator[tuple[str | None, bool, Results, Results]]:
-    """Each with whether it is small, the model's figures now, and the champion's then."""
+    """Yield each group's name, whether it is small, its new figures and the champion's signed ones."""
     if gate.slice is None and signed.champion:
         yield None, False, report.candidate, signed.champion
     earlier = signed.champion_groups.get(gate.slice or "", {})

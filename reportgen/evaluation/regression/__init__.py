@@ -1,1 +1,1 @@
-"""A predicted number: how far off it is, in which direction, and where."""
+"""The task for a predicted number: how far off it is, in which direction, and where."""

@@ -1,4 +1,4 @@
-"""What the charts are drawn from, and the baselines that the model has to beat."""
+"""What a regression's charts are drawn from, and the baselines that the model has to beat."""
 
 from dataclasses import replace
 from math import isfinite, sqrt
@@ -70,7 +70,7 @@ def _density(rows: RegressionRows, low: float, high: float) -> Density:
     low, high, side = low - margin / 2, high + margin / 2, _BINS + 2
 
     def bin_of(values: Floats) -> Floats:
-        """From 1; the first and the last are outside."""
+        """Return each value's bin. The first and the last bin hold the values outside the grid."""
         return np.floor(np.clip((values.astype(np.float64) - low) * (_BINS / (high - low)) + 1, 0, side - 1))
 
     totals, mass = np.zeros(side**2), rows.sample.mass
@@ -85,7 +85,10 @@ def _density(rows: RegressionRows, low: float, high: float) -> Density:
 
 
 def _by_size(rows: RegressionRows, edges: Floats) -> tuple[SizeBand, ...]:
-    """By the prediction, never the label: even a perfect forecast of the mean runs low on high labels."""
+    """Measure the cases in bands by their prediction.
+
+    Bands by label would mislead, as even a perfect forecast of the mean runs low on high labels.
+    """
     band = np.zeros(len(rows.label), np.uint8)
     for edge in edges:
         band += rows.predicted > edge

@@ -176,7 +176,7 @@ class RegressionRows:
         return found
 
     def quantile_ends(self, level: float) -> list[Interval]:
-        """Return a quantile of the errors' sizes had every error been its cell's smallest, and its largest."""
+        """Return a quantile of the errors' sizes with each error at its cell's smallest, then largest."""
         assert self.summaries is not None
         ends = (self.summaries.smallest, self.summaries.largest)
         return [quantile_of(end.copy(), level, self.population).interval for end in ends]
@@ -188,7 +188,7 @@ class RegressionRows:
 
     @property
     def worst_error(self) -> float:
-        """The error charged to a case with no prediction: the largest of the model, or of guessing the mean."""
+        """The error charged to a row with no prediction: the largest of the model or of a fixed mean."""
         return sqrt(max(self.highest(standard.squared_error), self.highest(standard.squared_label_deviation)))
 
     @property

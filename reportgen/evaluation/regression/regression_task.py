@@ -1,4 +1,4 @@
-"""The Task for a predicted number."""
+"""The Task for a predicted number, and its findings."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -23,6 +23,11 @@ from reportgen.stats.quantiles import tail_index
 from reportgen.stats.unseen_failure_bound import FailureBound
 
 _ROWS_FOR_TENTHS = 100_000
+_TAIL_WITH_VARIANCE = 2.0
+"""The tail index from which an amount has a variance, as the interval of its mean assumes."""
+_NEARLY_EXACT = 0.999999
+# With millions of rows every shortfall in coverage is significant, so it must also be this large.
+_SMALLEST_SHORTFALL = 0.01
 
 
 class RegressionTask:
@@ -67,7 +72,11 @@ class RegressionTask:
         return regression_figures.differences(pairs, self.metrics)
 
     def errors(self, model: RegressionRows) -> Mapping[str, Errors]:
-        """Large values tend to have large errors, so like is compared with like by tenths of the label."""
+        """Return the sizes of the errors.
+
+        Large values tend to have large errors, so each case is compared with those in the same tenth of the
+        labels.
+        """
         sizes, some = model.values(error_size), model.label[:: -(-len(model.label) // _ROWS_FOR_TENTHS)]
         tenth = np.searchsorted(np.quantile(some, np.arange(1, 10) / 10), model.label).astype(np.uint8)
         return {"mae": Errors(sizes, usual=usual_by_class(sizes, tenth, model.sample))}
@@ -159,14 +168,6 @@ def _needs_low_answers(metric: RegressionMetric) -> bool:
     return metric.key != "bias" and (signed_error in metric.amounts or not is_kept_in_cells(metric))
 
 
-_TAIL_WITH_VARIANCE = 2.0
-"""The tail index from which an amount has a variance, as the interval of its mean assumes."""
-
-_NEARLY_EXACT = 0.999999
-# With millions of rows every shortfall is significant.
-_SMALLEST_SHORTFALL = 0.01
-
-
 def _regression_findings(report: Report, rows: RegressionRows) -> Iterator[Finding]:
     figures, details = report.candidate.overall, report.regression
     assert details is not None
@@ -193,7 +194,7 @@ def _regression_findings(report: Report, rows: RegressionRows) -> Iterator[Findi
 
 
 def _against_baselines(report: Report) -> Iterator[Finding]:
-    """No fixed guess has a lower MAE than the median, or a lower RMSE than the mean."""
+    """Compare the model with the best fixed guesses: the median for MAE, and the mean for RMSE."""
     figures, median, mean = report.candidate.overall, report.baselines["median"], report.baselines["mean"]
     unbeaten = [
         key

@@ -9,8 +9,8 @@ from reportgen.stats.metrics.metric_kinds import ClassSums, Counts, Influence, T
 
 
 def average_precision(tally: Tally) -> Influence:
-    """The step sum, never the trapezoid, which is optimistic (Davis and Goadrich 2006)."""
-    # In place, as there can be as many bins as rows.
+    """Return the step sum. The trapezoid rule would be optimistic (Davis and Goadrich 2006)."""
+    # The arrays are reused in place, as there can be as many bins as rows.
     precision, flagged = tally.positive.cumsum(), tally.negative.cumsum()
     positives = precision[-1]
     flagged += precision
@@ -31,7 +31,7 @@ def _sum_from_each_on(bins: Floats) -> Floats:
 
 
 def roc_auc(tally: Tally) -> Influence:
-    """The Mann-Whitney statistic, ties counting half; the influences are DeLong's placements."""
+    """Return the Mann-Whitney statistic, with ties counting half. The influences are DeLong's placements."""
     positive_total, negative_total = tally.positive.sum(), tally.negative.sum()
     negatives_below = 1 - (tally.negative.cumsum() - tally.negative / 2) / negative_total
     positives_above = (tally.positive.cumsum() - tally.positive / 2) / positive_total
@@ -42,7 +42,7 @@ def roc_auc(tally: Tally) -> Influence:
 
 
 def ks(tally: Tally) -> Influence:
-    """One-sided, so that a score that points the wrong way earns nothing."""
+    """Return the one-sided statistic, so that a score that points the wrong way earns nothing."""
     caught, alarms = (side.cumsum() / side.sum() for side in tally)
     best = int((caught - alarms).argmax())
     is_flagged = np.arange(len(caught)) <= best
@@ -52,7 +52,7 @@ def ks(tally: Tally) -> Influence:
 
 
 def average_precision_grid_error(tally: Tally) -> float:
-    """A bin's positives could all come before its negatives, or one by one after them."""
+    """Bound the error from the order within bins: positives could all come first, or one by one last."""
     caught, flagged = np.cumsum(tally.positive), np.cumsum(tally.positive + tally.negative)
     counted = caught / flagged
     at_best = caught / (flagged - tally.negative)
@@ -62,12 +62,12 @@ def average_precision_grid_error(tally: Tally) -> float:
 
 
 def roc_auc_grid_error(tally: Tally) -> float:
-    """Pairs that share a bin count half, and could count anything from 0 to 1."""
+    """Bound the error from pairs that share a bin. Each counts half, and could count anything from 0 to 1."""
     return float(np.sum(tally.positive * tally.negative) / tally.positive.sum() / tally.negative.sum() / 2)
 
 
 def ks_grid_error(tally: Tally) -> float:
-    """The gap could peak inside a bin, if its positives all came first."""
+    """Bound the error from a gap that peaks inside a bin, as it does if its positives all come first."""
     return float(np.minimum(*(side / side.sum() for side in tally)).max())
 
 
@@ -87,7 +87,7 @@ def _agreement(c: Counts) -> Sequence[Floats]:
 
 
 def _multiclass_mcc(right: Floats, actual: Floats, given: Floats, both: Floats, *squares: Floats) -> Floats:
-    """Gorodkin's (2004) generalisation."""
+    """Return Gorodkin's (2004) form of the Matthews correlation for many classes."""
     spread = (actual * actual - squares[0]) * (given * given - squares[1])
     return np.where(spread.real > 0, (right * given - both) / np.sqrt(spread), np.nan)
 

@@ -314,7 +314,7 @@ class OfMeans(MeanMetric):
     compute: Callable[..., Any]
     """Gives the metric from the means, which it takes in the order of `means_of`."""
     interval: Literal["delta", "ratio", "log of 1 - value"] = "delta"
-    """The delta method, Fieller's interval for the first mean over the second, or the delta method on a log."""
+    """The delta method, Fieller's for the first mean over the second, or the delta method on a log."""
     range: tuple[float, float] = ANY_NUMBER
     unit: Unit = "number"
 

@@ -45,12 +45,12 @@ def label_size(cases: RegressionCases) -> Floats:
 
 
 def squared_label_deviation(cases: RegressionCases) -> Floats:
-    return np.square(cases.label - cases.label_mean)
+    return np.asarray(np.square(cases.label - cases.label_mean))
 
 
 def range_width(cases: RegressionCases) -> Floats:
     assert cases.interval is not None
-    return np.diff(cases.interval.astype(np.float64))[:, 0]
+    return np.asarray(cases.interval[:, 1].astype(np.float64) - cases.interval[:, 0])
 
 
 def is_in_range(cases: RegressionCases) -> Flags:

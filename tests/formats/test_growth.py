@@ -19,26 +19,43 @@ from tests.formats.test_format_1 import lost
 
 FROZEN = Path(__file__).parent / "1"
 ROOT = Path(__file__).parents[2]
-START = "CLASSIFICATION_METRICS = ("
-NEW_METRIC = 'Rate("jaccard", "Jaccard index", "Catches among all.", compute=lambda c: (c.tp, c.fp + c.fn)),'
+
+
+def release_with(definition, file, tmp_path):
+    """Runs the command of a copy of reportgen that has one more metric, at the end of this file's tuple."""
+    shutil.copytree(ROOT / "reportgen", tmp_path / "later/reportgen")
+    shutil.copytree(ROOT / "templates", tmp_path / "later/templates")
+    source = tmp_path / "later/reportgen/stats/metrics" / file
+    source.write_text(source.read_text("utf-8").removesuffix(")\n") + definition + ",)", "utf-8")
+
+    def later(folder, *arguments):
+        environment = os.environ | {"PYTHONPATH": str(tmp_path / "later")}
+        command = [sys.executable, "-m", "reportgen", *arguments]
+        return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+
+    return later
 
 
 def test_a_release_with_one_more_metric_verifies_the_format_1_bundle(tmp_path):
-    shutil.copytree(ROOT / "reportgen", tmp_path / "later/reportgen")
-    shutil.copytree(ROOT / "templates", tmp_path / "later/templates")
-    catalogue = tmp_path / "later/reportgen/stats/metrics/classification_metrics.py"
-    catalogue.write_text(catalogue.read_text().replace(START, START + NEW_METRIC))
+    jaccard = 'Rate("jaccard", "Jaccard index", "Catches among all.", compute=lambda c: (c.tp, c.fp + c.fn))'
+    later = release_with(jaccard, "classification_metrics.py", tmp_path)
     stored = shutil.copytree(FROZEN, tmp_path / "stored")
-
-    def later(*arguments):
-        environment = os.environ | {"PYTHONPATH": str(tmp_path / "later")}
-        command = [sys.executable, "-m", "reportgen", *arguments]
-        return subprocess.run(command, cwd=stored, env=environment, capture_output=True, text=True)
-
-    verified = later("verify", "bundle", "--recompute")
+    verified = later(stored, "verify", "bundle", "--recompute")
     assert verified.returncode == 0, verified.stderr
-    later("run", "-c", "settings.yaml", "--format", "json", "-o", "new")
+    later(stored, "run", "-c", "settings.yaml", "--format", "json", "-o", "new")
     assert ",jaccard," in (stored / "new/metrics.csv").read_text(encoding="utf-8")
+
+
+def test_one_definition_gives_a_regression_metric_its_gate_its_row_and_its_glossary_entry(tmp_path):
+    p90 = 'Quantile("p90", "Large error", "Nine in ten are smaller.", amount=error_size, level=0.9)'
+    later = release_with(p90, "regression_metrics.py", tmp_path)
+    (tmp_path / "rows.csv").write_text("y,p\n" + "".join(f"{n + 0.5},{n + n % 7}\n" for n in range(300)))
+    flags = ["--label=y", "--predicted=p", "--format=html", "--set=gates.tail={metric: p90, at_most: 9}"]
+    done = later(tmp_path, "run", "rows.csv", *flags)
+    assert done.returncode == 0, done.stderr
+    assert json.loads((tmp_path / "report/report.json").read_bytes())["verdict"] == "pass"
+    assert ",p90,5.5," in (tmp_path / "report/metrics.csv").read_text(encoding="utf-8")
+    assert "Nine in ten are smaller." in (tmp_path / "report/report.html").read_text(encoding="utf-8")
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ from pydantic import AwareDatetime, JsonValue
 from reportgen.approval.seal import is_sealed
 from reportgen.bundle.manifest import MANIFEST, SIGNED_PDF, digest
 from reportgen.bundle.verification import Bundle
-from reportgen.evaluation.recheck.signed import cases_of
+from reportgen.evaluation.recheck.signed_report import cases_of
 from reportgen.report.figures import Part
 from reportgen.report.gates import Verdict
 from reportgen.report.model import ModelVersion, Report, ReportKind, TaskName

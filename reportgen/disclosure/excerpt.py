@@ -6,7 +6,7 @@ from typing import TypeVar
 from reportgen.disclosure.redaction import shown_parameters, without_folders
 from reportgen.disclosure.small_groups import without_small_groups
 from reportgen.report.model import Excerpt, Origin, Report
-from reportgen.report.ranking import Entrant, Ranking
+from reportgen.report.run_ranking import Entrant, Ranking
 from reportgen.report.signoff import Required
 from reportgen.settings.model import EmailSettings, Settings
 from reportgen.settings.paths import paths_in, with_paths

@@ -10,6 +10,7 @@ from reportgen.report.gates import Gate
 from reportgen.report.judgements import ranked, value_of
 from reportgen.report.model import Finding, Group, Report, Slice
 from reportgen.report.recheck import Coverage, Recheck, Shift, Signed
+from reportgen.stats.metrics.registry import Registry
 
 FEWEST_CASES = 10
 _COUNTS = ("rows", "labelled", "positives")
@@ -97,7 +98,10 @@ def without_small_groups(report: Report) -> Report:
         runs = tuple(run.model_copy(update={"gates": _gates(run.gates, small)}) for run in ranking.runs)
         ranking = ranking.model_copy(update={"runs": runs})
     update = {
-        "slices": tuple(_pooled(one, pools[one.name]) if one.name in pools else one for one in report.slices),
+        "slices": tuple(
+            _pooled(one, pools[one.name], report.metrics) if one.name in pools else one
+            for one in report.slices
+        ),
         "gates": _gates(report.gates, small),
         "findings": tuple(_findings(report.findings, small)),
         "profile": report.profile and report.profile.model_copy(update={"groups": {}}),
@@ -107,7 +111,7 @@ def without_small_groups(report: Report) -> Report:
     return report.model_copy(update=update)
 
 
-def _pooled(one: Slice, pool: Pool) -> Slice:
+def _pooled(one: Slice, pool: Pool, metrics: Registry) -> Slice:
     """Return the slice with the pool's members replaced by one line, and no comparison that reveals them."""
     hidden = {group.name for group in pool.members}
     weakness = {
@@ -121,7 +125,7 @@ def _pooled(one: Slice, pool: Pool) -> Slice:
     if one.reference in hidden:
         groups = [group.model_copy(update={"gaps": None, "ratios": None}) for group in groups]
         unknown["reference"] = None
-    return ranked(one.model_copy(update={"groups": tuple(groups), **unknown}))
+    return ranked(one.model_copy(update={"groups": tuple(groups), **unknown}), metrics)
 
 
 def _gates(gates: Sequence[Gate], small: _BySlice) -> tuple[Gate, ...]:

@@ -10,10 +10,9 @@ from reportgen.rendering.words.user_text import visible
 from reportgen.report.figures import NOTES, Estimate, Figures, Results
 from reportgen.report.judgements import logged_run
 from reportgen.report.model import Group, Report, Slice
-from reportgen.report.ranking import Ranking
 from reportgen.report.recheck import Recheck
+from reportgen.report.run_ranking import Ranking
 from reportgen.settings.criteria import BAND
-from reportgen.stats.catalogue import split_key
 
 COLUMNS = ("model", "slice", "group", "class", "threshold", "metric", "value", "low", "high", "note")
 
@@ -52,7 +51,7 @@ def metrics_csv(report: Report) -> bytes:
 
 def _all_figures(report: Report) -> _Placed:
     if report.ranking:
-        yield from _of_ranking(report.ranking, report.operating)
+        yield from _of_ranking(report.ranking, report)
         return
     if report.recheck:
         yield from _of_recheck(report.recheck)
@@ -72,8 +71,8 @@ def _all_figures(report: Report) -> _Placed:
     yield from _of_groups(report)
 
 
-def _of_ranking(ranking: Ranking, operating: str | None) -> _Placed:
-    threshold = (split_key(ranking.metric)[0].at_threshold and operating) or ""
+def _of_ranking(ranking: Ranking, report: Report) -> _Placed:
+    threshold = (report.metric(ranking.metric).at_threshold and report.operating) or ""
     for run in ranking.runs:
         yield from _of_results(run.results, _Place(run.name))
         if run.from_best:

@@ -75,7 +75,7 @@ def index_html(
     marks = dict.fromkeys(reported, "") | _data_marks(measured)
     view = {
         "name": short_name(name, 120),
-        "head": [*map(speech.say, _HEAD), *map(speech.metric, keys)],
+        "head": [*map(speech.say, _HEAD), *(speech.metric(latest.definition(key)) for key in keys if latest)],
         "lines": [_line(entry, reported.get(entry.version), keys, marks) for entry in reversed(entries)],
         "mixed_data": any(marks.values()),
         "charts": not_empty(

@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict
 
 from reportgen.resources import translatable as _
 from reportgen.stats import unpaired
-from reportgen.stats.catalogue import split_key
 from reportgen.stats.intervals import Intervals
+from reportgen.stats.metrics.metric_kinds import Direction, Metric
 
 WITHHELD = "withheld"
 """The note on a figure that documents leave out, as it would tell of a very small group."""
@@ -32,6 +32,7 @@ NOTES = MappingProxyType(
         "separated": _("the scores of the positives and the negatives do not overlap"),
         "nothing-expected": _("every probability is 0"),
         "certain-and-wrong": _("a probability of 0 or 1 was wrong"),
+        "undefined-formula": _("its formula has no value on these cases"),
         "no-costs": _("no costs are set"),
         "no-threshold": _("no threshold could be set"),
         "undefined-class": _("it is undefined for one of the classes"),
@@ -113,7 +114,10 @@ class Part(BaseModel):
 
 @dataclass(frozen=True, slots=True)
 class Estimate:
-    """A figure with its two-sided 95% interval. Undefined: no value, and a note that says why."""
+    """A figure with its two-sided 95% interval.
+
+    An undefined figure has no value, and a note that says why.
+    """
 
     value: float | None = None
     low: float | None = None
@@ -122,13 +126,13 @@ class Estimate:
 
     @classmethod
     def of(cls, value: float, low: float, high: float) -> "Estimate":
-        """An end that is unknown or infinite is left open."""
+        """Return an estimate in which any number that is NaN or infinite is left open."""
         known = [float(each) if isfinite(each) else None for each in (value, low, high)]
         return cls(known[0], known[1], known[2])
 
     @property
     def numbers(self) -> Intervals:
-        """NaN for what it lacks."""
+        """The value and the two ends as arrays, with NaN for any that is missing."""
         return Intervals(*np.array([self.value, self.low, self.high], dtype=np.float64))
 
 
@@ -139,14 +143,17 @@ class Results(Part):
     """One model's figures on one set of rows, by metric key."""
 
     overall: Figures
-    """What needs no threshold. For hard labels and multiclass, that includes the decisions."""
+    """The figures that need no threshold.
+
+    For hard labels and multiclass, they include those of the decisions.
+    """
     at: dict[str, Figures] = {}
-    """By threshold name."""
+    """The figures at each threshold, by its name."""
     classes: dict[str, "Results"] = {}
-    """Multiclass: each class against the rest. Multilabel: each label."""
+    """The figures of each class against the rest, or of each label."""
 
     def figures(self, threshold: str | None = None) -> Figures:
-        """The overall figures together with those at a threshold."""
+        """Return the overall figures together with those at a threshold."""
         return self.overall | (self.at[threshold] if threshold is not None else {})
 
 
@@ -154,39 +161,41 @@ class Contrast(NamedTuple):
     """One metric on two sides: two models on the same rows, or one model on two sets of rows."""
 
     metric: str
+    better: Direction
     ours: float | None
     theirs: float | None
     difference: Estimate
-    """Ours minus theirs."""
+    """Our figure minus theirs."""
     ratio: Estimate = Estimate()
-    """Ours over theirs: only between two sets of rows, and for a metric that cannot be negative."""
+    """Our figure over theirs. It is set only for two sets of rows and a metric that is never negative."""
 
     @classmethod
-    def paired(cls, metric: str, ours: Figures, theirs: Figures, differences: Figures) -> "Contrast":
-        first, second, difference = (side.get(metric, Estimate()) for side in (ours, theirs, differences))
-        return cls(metric, first.value, second.value, difference)
+    def paired(cls, metric: Metric, ours: Figures, theirs: Figures, differences: Figures) -> "Contrast":
+        """Contrast two models on the same rows, whose paired differences have been measured."""
+        first, second, difference = (side.get(metric.key, Estimate()) for side in (ours, theirs, differences))
+        return cls(metric.key, metric.better, first.value, second.value, difference)
 
     @classmethod
-    def unpaired(cls, metric: str, ours: Figures, theirs: Figures) -> "Contrast":
-        """For two sets of rows that share no case."""
-        first, second = (side.get(metric, Estimate()) for side in (ours, theirs))
+    def unpaired(cls, metric: Metric, ours: Figures, theirs: Figures) -> "Contrast":
+        """Contrast two sets of rows that share no case."""
+        first, second = (side.get(metric.key, Estimate()) for side in (ours, theirs))
         if first.value is None or second.value is None:
             undefined = Estimate(note=(first if first.value is None else second).note)
-            return cls(metric, first.value, second.value, undefined, undefined)
+            return cls(metric.key, metric.better, first.value, second.value, undefined, undefined)
         sides, ratio = (first.numbers, second.numbers), Estimate()
-        if split_key(metric)[0].range[0] >= 0:
+        if metric.range[0] >= 0:
             ratio = (
                 Estimate.of(*map(float, unpaired.ratio(*sides)))
                 if second.value
                 else Estimate(note="no-ratio")
             )
         difference = Estimate.of(*map(float, unpaired.difference(*sides)))
-        return cls(metric, first.value, second.value, difference, ratio)
+        return cls(metric.key, metric.better, first.value, second.value, difference, ratio)
 
     @property
     def reading(self) -> Literal["better", "worse", "unclear"]:
-        """Clear when the whole interval lies on one side of zero."""
-        low, high, better = self.difference.low, self.difference.high, split_key(self.metric)[0].better
-        if low is None or high is None or better is None or low <= 0 <= high:
+        """How our side compares. The answer is clear only if the whole interval lies on one side of zero."""
+        low, high = self.difference.low, self.difference.high
+        if low is None or high is None or self.better is None or low <= 0 <= high:
             return "unclear"
-        return "better" if (low > 0) == (better == "higher") else "worse"
+        return "better" if (low > 0) == (self.better == "higher") else "worse"

@@ -1,13 +1,15 @@
-"""Readings of a Report's figures. They are not stored, so reports of every format have them."""
+"""What follows from a Report's figures, such as its weakest groups. None of it is stored."""
 
 from collections.abc import Iterable
-from math import inf
-from typing import Literal, get_args
+from math import erfc, inf, sqrt
+from typing import Literal, NamedTuple, get_args
 
 from reportgen.report.figures import WITHHELD, Contrast, Estimate, Figures, Results
 from reportgen.report.gates import Gate
 from reportgen.report.model import Finding, Group, Report, Run, Severity, Slice, Threshold
-from reportgen.stats.catalogue import split_key
+from reportgen.stats.intervals import Z
+from reportgen.stats.metrics.registry import Registry
+from reportgen.stats.multiple_comparisons import holm
 
 _GRAVEST_WARNINGS = (
     "worse-than-champion",
@@ -34,7 +36,7 @@ _MILDEST_WARNINGS = ("miscalibrated", "accuracy-misleading")
 
 
 def figures_at(results: Results, threshold: str | None) -> Figures:
-    """The overall figures, with those at the threshold if the model has any there."""
+    """Return the overall figures, with those at the threshold if the model has any there."""
     return results.figures(threshold if threshold in results.at else None)
 
 
@@ -43,7 +45,7 @@ def value_of(figures: Figures, key: str) -> float | None:
 
 
 def logged_run(report: Report) -> Run:
-    """That of a self-reported model."""
+    """Return the MLflow run whose own figures a self-reported report shows."""
     run = report.data.origins["model"].run
     assert run is not None
     return run
@@ -53,9 +55,9 @@ def group_estimate(group: Group, slice_: Slice) -> Estimate:
     return figures_at(group.candidate, slice_.threshold).get(slice_.metric, Estimate())
 
 
-def ranked(one: Slice) -> Slice:
-    """With its worst group first, unless they are periods, and with the two ends named."""
-    sign = 1 if split_key(one.metric)[0].better == "higher" else -1
+def ranked(one: Slice, metrics: Registry) -> Slice:
+    """Return the slice with its best and worst groups named, worst first unless they are periods."""
+    sign = 1 if metrics[one.metric].better == "higher" else -1
     values = {group.name: group_estimate(group, one).value for group in one.groups}
     merit = {name: sign * value for name, value in values.items() if value is not None}
     update: dict[str, object] = {}
@@ -68,18 +70,18 @@ def ranked(one: Slice) -> Slice:
 
 
 def periods_of(one: Slice) -> list[Group]:
-    """Without the cases that have no date, and without a pool of small periods, which has no one place."""
+    """Return the periods of a slice, without the undated cases or a pool of small periods."""
     return [group for group in one.groups if group.name and not group.missing]
 
 
 def weakest_classes(report: Report) -> list[str]:
-    """By recall; classes with no cases last."""
+    """Return the classes by recall, lowest first. Classes with no cases come last."""
     recalls = {name: value_of(each.overall, "recall") for name, each in report.candidate.classes.items()}
     return sorted(recalls, key=lambda name: (recalls[name] is None, recalls[name] or 0))
 
 
 def classes_to_judge(report: Report) -> list[str]:
-    """Weakest first, without those that the evaluation found too small."""
+    """Return the classes, weakest first, without those that the evaluation found too small."""
     small = (finding.values["minimum"] for finding in report.findings if finding.code == "small-classes")
     fewest, classes = float(next(small, 1)), report.candidate.classes
     return [
@@ -89,42 +91,45 @@ def classes_to_judge(report: Report) -> list[str]:
     ]
 
 
-def groups_to_judge(slice_: Slice) -> list[Group]:
-    """Weakest first, without those that are too small to show anything."""
+def groups_to_judge(slice_: Slice, metrics: Registry) -> list[Group]:
+    """Return the groups, weakest first, without those that are too small to show anything."""
     large = [group for group in slice_.groups if group.weak or not group.small]
     measured = [group for group in large if group_estimate(group, slice_).value is not None]
-    is_loss = split_key(slice_.metric)[0].better == "lower"
+    is_loss = metrics[slice_.metric].better == "lower"
     return sorted(measured, key=lambda group: group_estimate(group, slice_).value or 0, reverse=is_loss)
 
 
 def by_its_weakness(slice_: Slice, report: Report) -> Slice:
-    """If its groups are weak on another error than they are ranked by, and no gate asks: ranked by that."""
+    """Rank the slice by the error that its groups are weak on, unless a gate has chosen its metric."""
     weak_on = [key for group in slice_.groups for key in group.weak_on]
     if not weak_on or slice_.metric in weak_on or any(gate.slice == slice_.name for gate in report.gates):
         return slice_
     slice_ = slice_.model_copy(update={"metric": weak_on[0], "threshold": report.operating})
-    order = {group.name: position for position, group in enumerate(groups_to_judge(slice_))}
+    order = {group.name: position for position, group in enumerate(groups_to_judge(slice_, report.metrics))}
     groups = sorted(slice_.groups, key=lambda group: order.get(group.name, len(order)))
     return slice_ if slice_.kind == "period" else slice_.model_copy(update={"groups": tuple(groups)})
 
 
 def are_gaps_at_issue(slice_: Slice, report: Report) -> bool:
-    """The settings ask about them, by a gate or by naming the reference."""
+    """Tell whether the settings ask about the gaps between groups, by a gate or by naming the reference."""
     asked = report.settings.slices.get(slice_.name)
     is_gated = any(gate.slice == slice_.name and gate.is_between_groups for gate in report.gates)
     return is_gated or bool(asked and asked.reference)
 
 
 def rests_on_too_few(report: Report, gate: Gate) -> bool:
-    """The gate is open, and the figure that it holds is from a group too small to mean anything."""
+    """Tell whether the gate is inconclusive with a figure from a group that is too small to mean anything."""
     groups = (group for each in report.slices if each.name == gate.slice for group in each.groups)
     is_small = gate.note == WITHHELD or any(group.small and group.name == gate.group for group in groups)
     return gate.status == "inconclusive" and is_small
 
 
-def weakest_groups(slice_: Slice, most: int) -> list[Group]:
-    """In the slice's own order. Tiny groups at 0% must not crowd out those that are shown to be weak."""
-    sign = -1 if split_key(slice_.metric)[0].better == "lower" else 1
+def weakest_groups(slice_: Slice, most: int, metrics: Registry) -> list[Group]:
+    """Return at most this many of the weakest groups, in the slice's own order.
+
+    Groups that are shown to be weak are picked first, so that tiny groups at 0% do not crowd them out.
+    """
+    sign = -1 if metrics[slice_.metric].better == "lower" else 1
 
     def rank(position: int) -> tuple[bool, bool, bool, float]:
         group = slice_.groups[position]
@@ -135,7 +140,7 @@ def weakest_groups(slice_: Slice, most: int) -> list[Group]:
 
 
 def least_calibrated(report: Report) -> list[tuple[Slice, Group]]:
-    """Every slice's groups, by how surely their observed over expected lies away from 1."""
+    """Return the groups of every slice, sorted by how surely their observed over expected differs from 1."""
 
     def distance(group: Group) -> float:
         value, low, high = map(float, group.candidate.overall["observed_expected"].numbers)
@@ -152,7 +157,10 @@ def least_calibrated(report: Report) -> list[tuple[Slice, Group]]:
 
 
 def capacity_use(report: Report, threshold: Threshold) -> Literal["spare", "full", "about", "over"] | None:
-    """`full`: not one more case fits. `about`: over the capacity, but by no more than chance explains."""
+    """Return how the threshold's workload compares with the capacity.
+
+    `full` means that not one more case fits. `about` means over the capacity by no more than chance explains.
+    """
     if threshold.capacity_left is None or report.capacity is None:
         return None
     figures = figures_at(report.candidate, threshold.name)
@@ -166,19 +174,12 @@ def against_champion(report: Report, metric: str, threshold: str | None) -> Cont
     if (comparison := report.comparison) is None:
         return None
     sides = (report.candidate, comparison.champion, comparison.difference)
-    contrast = Contrast.paired(metric, *(figures_at(side, threshold) for side in sides))
+    contrast = Contrast.paired(report.metric(metric), *(figures_at(side, threshold) for side in sides))
     return None if contrast.difference.value is None else contrast
 
 
-def losses_to_champion(report: Report) -> list[Contrast]:
-    """Clear losses on what a gate measures, whether or not the gate allows them."""
-    gated = dict.fromkeys((gate.metric, gate.threshold or report.operating) for gate in report.gates)
-    contrasts = (against_champion(report, metric, threshold) for metric, threshold in gated)
-    return [contrast for contrast in contrasts if contrast and contrast.reading == "worse"]
-
-
 def by_consequence(findings: Iterable[Finding]) -> list[list[Finding]]:
-    """Findings of one kind together, and the kind that should weigh most with a signer first."""
+    """Group the findings by kind, with the kind that should weigh most with a signer first."""
     kinds: dict[str, list[Finding]] = {}
     for finding in findings:
         kinds.setdefault(finding.code, []).append(finding)
@@ -191,7 +192,7 @@ def by_consequence(findings: Iterable[Finding]) -> list[list[Finding]]:
 
 
 def cheapest_threshold(report: Report) -> Threshold | None:
-    """The one that was solved for the lowest cost, under no other limit."""
+    """Return the threshold that was solved for the lowest cost under no other limit, if there is one."""
     for threshold in report.thresholds:
         rule = threshold.rule
         if rule and rule.best in ("cost", "cost_per_case") and not (rule.capacity or rule.at_least):
@@ -200,5 +201,65 @@ def cheapest_threshold(report: Report) -> Threshold | None:
 
 
 def has_own_decisions(report: Report) -> bool:
-    """The model gave a decision for each case, as well as a score."""
+    """Tell whether the model gave a decision for each case as well as a score."""
     return report.data.scale is not None and "tp" in report.candidate.overall
+
+
+def weakest_labels(report: Report) -> list[str]:
+    """Return the labels by F1, or else by average precision, lowest first.
+
+    Rare and absent labels come last.
+    """
+
+    def rank(name: str) -> tuple[bool, bool, float]:
+        figures = figures_at(report.candidate.classes[name], report.operating)
+        merit = value_of(figures, "f1" if "f1" in figures else "average_precision")
+        return not value_of(figures, "positives"), name in rare, merit or 0.0
+
+    rare = set(report.multilabel.rare if report.multilabel else ())
+    return sorted(report.candidate.classes, key=rank)
+
+
+def labels_to_judge(report: Report) -> list[str]:
+    """Return the labels, weakest first, without those that the evaluation found too rare."""
+    rare = set(report.multilabel.rare if report.multilabel else ())
+    return [name for name in weakest_labels(report) if name not in rare]
+
+
+def thresholds_by_label(report: Report) -> dict[str, float]:
+    """Return the operating threshold of each label that has one."""
+    labels = report.candidate.classes.items()
+    values = {name: value_of(figures_at(each, report.operating), "threshold") for name, each in labels}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+class LabelChange(NamedTuple):
+    label: str
+    contrast: Contrast
+    reading: Literal["better", "worse", "unclear"]
+    """The reading after Holm's correction, as some among many labels differ by luck."""
+
+
+def labels_against_champion(report: Report, key: str) -> list[LabelChange]:
+    """Return each label's change from the champion, clear losses first. Rare labels are left out."""
+    if (comparison := report.comparison) is None:
+        return []
+    metric, sides = report.metric(key), (report.candidate, comparison.champion, comparison.difference)
+    every = (
+        (name, Contrast.paired(metric, *(figures_at(side.classes[name], report.operating) for side in sides)))
+        for name in labels_to_judge(report)
+    )
+    measured = [(name, each) for name, each in every if each.difference.value is not None]
+    clear = set(holm([_p_value(each.difference) for _, each in measured]))
+    changes = [
+        LabelChange(name, each, each.reading if at in clear else "unclear")
+        for at, (name, each) in enumerate(measured)
+    ]
+    return sorted(changes, key=lambda one: (one.reading != "worse", one.contrast.difference.value))
+
+
+def _p_value(difference: Estimate) -> float:
+    """Return the two-sided p-value of no difference, from the end of the interval that faces zero."""
+    value, low, high = map(float, difference.numbers)
+    reach = value - low if value > 0 else high - value
+    return erfc(Z * abs(value) / reach / sqrt(2)) if reach > 0 else 1.0

@@ -16,6 +16,7 @@ from reportgen.settings.paths import make_paths_absolute
 from reportgen.settings.references import broken_references, respell_threshold_names
 from reportgen.settings.validation_messages import found, not_a_number, problem, problems
 from reportgen.settings.yaml_text import MAX_DEPTH, TOO_DEEP, parse_yaml, read_yaml
+from reportgen.stats.metrics.registry import SHIPPED
 
 _PROBLEMS_LISTED = 50
 
@@ -47,7 +48,7 @@ def load_settings(settings: SettingsLike, overrides: Mapping[str, object]) -> Se
     respell_threshold_names(given)
     mistakes += broken_references(given)
     try:
-        valid = Settings.model_validate(given)
+        valid = Settings.model_validate(given, context=SHIPPED)
     except ValidationError as error:
         raise _refusal(problems(error, given) + mistakes, file) from None
     if mistakes:

@@ -1,4 +1,7 @@
-"""Keys that name or need other keys. They are read before validation, so that all mistakes show at once."""
+"""Checks on settings that name or need other settings.
+
+They run before validation, to show all mistakes at once.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,6 +13,7 @@ from reportgen.settings.keys import Key
 from reportgen.settings.model import threshold_name
 from reportgen.settings.paths import is_uri
 from reportgen.settings.validation_messages import problem
+from reportgen.stats.metrics.registry import SHIPPED
 
 Tree = dict[str, Any]
 
@@ -32,7 +36,10 @@ def respell_threshold_names(given: Tree) -> None:
 
 
 def broken_references(given: Tree) -> Iterator[str]:
-    """What is wrong whatever the data. Default thresholds and a run's logged slices are checked later."""
+    """Yield what is wrong whatever the data.
+
+    Default thresholds and a run's logged slices are checked later.
+    """
     thresholds = list(_part(given, "thresholds"))
     for place, name in _thresholds_named(given):
         if thresholds and isinstance(name, str) and name not in thresholds:
@@ -53,7 +60,7 @@ def broken_references(given: Tree) -> Iterator[str]:
             )
     for group, field in (("gates", "metric"), ("thresholds", "best")):
         for name, entry in _entries(given, group):
-            if (key := entry.get(field)) in ("cost", "cost_per_case") and "costs" not in given:
+            if SHIPPED[key := str(entry.get(field))].needs == "costs" and "costs" not in given:
                 yield problem(
                     (group, name, field), f'"{key}" needs costs. Set costs.false_positive and false_negative.'
                 )

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from reportgen.errors import ReportgenError, quoted
 from reportgen.evaluation.assess import checked_task
-from reportgen.evaluation.compare.rank import rank
+from reportgen.evaluation.compare_runs import rank
 from reportgen.predictions import Inputs
 from reportgen.report.model import Report, Run
-from reportgen.report.ranking import Apart, Entrant
+from reportgen.report.run_ranking import Apart, Entrant
 from reportgen.settings.load import load_settings
 from reportgen.settings.model import Settings
 from reportgen.tracking.errors import NoPredictionsError, StoreError

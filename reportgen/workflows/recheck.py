@@ -8,7 +8,7 @@ from pathlib import Path
 from reportgen.approval.record_types import Policy
 from reportgen.errors import ReportgenError, quoted
 from reportgen.evaluation.recheck.reassess import reassess
-from reportgen.evaluation.recheck.signed import signed_of
+from reportgen.evaluation.recheck.signed_report import signed_of
 from reportgen.report.model import Origin, Report, TaskName
 from reportgen.report.recheck import Signed
 from reportgen.report.signoff import Decisions

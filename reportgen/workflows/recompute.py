@@ -9,9 +9,9 @@ from typing import Any
 
 from reportgen.disclosure.excerpt import excerpt_of
 from reportgen.disclosure.redaction import without_folders
+from reportgen.earlier_releases.reports import comparable_estimates, moved_thresholds
 from reportgen.errors import DeliveryError, ReportgenError, listed, quoted
-from reportgen.evaluation.gates import verdict_of
-from reportgen.report.figures import Results
+from reportgen.evaluation.gates.judging import verdict_of
 from reportgen.report.judgements import logged_run
 from reportgen.report.methods import methods_in
 from reportgen.report.model import Data, Report
@@ -73,8 +73,9 @@ def check_recomputed(report: Report, tracking_uri: str | None, *, predict: bool)
         stated = report.model_dump(mode="json", exclude=_NOT_FIGURES, exclude_unset=True)
         _require_same(stated, fresh.model_dump(mode="json"), report, fresh)
         return ["The source is unchanged and gives the same figures as report.json."]
-    moved = _moved_thresholds(report, fresh)
-    _require_same(_estimates(report, moved), _estimates(fresh, moved), report, fresh)
+    stored, again = report.model_dump(), fresh.model_dump()
+    moved = moved_thresholds(stored, again)
+    _require_same(comparable_estimates(stored, moved), comparable_estimates(again, moved), report, fresh)
     # A change of method cannot explain a passed gate that clearly fails, or a verdict that contradicts the
     # report's own gates.
     failed = {new.name: "fail" for new in fresh.gates if new.status == "fail" and new.threshold not in moved}
@@ -99,54 +100,6 @@ def _about_changed_methods(report: Report, fresh: Report, moved: set[str]) -> It
             yield f"The gate {quoted(old.name)} is {old.status} in the report, and would now be {new.status}."
     if report.verdict != fresh.verdict:
         yield f"The verdict is {report.verdict} in the report, and would now be {fresh.verdict}."
-
-
-def _moved_thresholds(report: Report, fresh: Report) -> set[str]:
-    """Return the thresholds that a change of method may have moved, and that did move.
-
-    A rule with `at_least` depends on an interval, and earlier releases ignored the champion's own tuning
-    rows.
-    """
-    stated, now = (dict(_values(each)) for each in (report, fresh))
-    rules = {one.name: one.rule for one in report.thresholds if one.rule}
-    return {
-        name
-        for (*place, name, key), value in stated.items()
-        if key == "threshold" and name in rules and value != now.get((*place, name, key))
-        if rules[name].at_least or place[0] == "champion"
-    }
-
-
-def _estimates(report: Report, moved: set[str]) -> dict[str, Any]:
-    """Return the estimates and input hashes that must stay the same even if a method has changed."""
-    values = {
-        ".".join(filter(None, place)): value for place, value in _values(report) if place[-2] not in moved
-    }
-    if report.data.scale == "logit" or report.data.champion_scale == "logit":
-        # Earlier releases capped the log loss of logits at 36 for each row, so it cannot be compared.
-        values = {place: value for place, value in values.items() if not place.endswith("log_loss")}
-    # Compare the hash of the file if there is one, since a later release may read more from the same file.
-    origins = {role: origin.sha256 for role, origin in report.data.origins.items() if origin.sha256}
-    is_file = "test" in origins and not report.settings.data.predict
-    return {"files": origins, **({} if is_file else {"data.sha256": report.data.sha256}), **values}
-
-
-def _values(report: Report) -> Iterator[tuple[tuple[str, ...], float | None]]:
-    """Yield each estimate with its path in the report, which ends in the threshold's name and the metric."""
-
-    def within(results: Results | None, *place: str) -> Iterator[tuple[tuple[str, ...], float | None]]:
-        for name, figures in (("", results.overall), *results.at.items()) if results else ():
-            yield from (((*place, name, key), found.value) for key, found in figures.items())
-        for name, of_class in results.classes.items() if results else ():
-            yield from within(of_class, *place, name)
-
-    yield from within(report.candidate, "candidate")
-    for side in ("champion", "difference"):
-        yield from within(getattr(report.comparison, side, None), side)
-    for one in report.slices:
-        for group in one.groups:
-            for side in ("candidate", "champion", "difference"):
-                yield from within(getattr(group, side), side, one.name, group.name)
 
 
 def _require_same(stated: Any, now: Any, report: Report, fresh: Report) -> None:

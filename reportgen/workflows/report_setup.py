@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from reportgen.approval.record_types import Policy, champion_alias
 from reportgen.errors import ReportgenError, quoted
-from reportgen.evaluation.gates import as_asked
+from reportgen.evaluation.gates.judging import as_asked
 from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.report.figures import Estimate
 from reportgen.report.model import Report
@@ -57,7 +57,8 @@ class ReportSetup:
     def completed(self, report: Report) -> Report:
         """Add to a fresh report what the evaluation could not know, such as the gates that were waived."""
         waived = (
-            as_asked(name, gate, self.settings, report.operating) for name, gate in self.waived_gates.items()
+            as_asked(name, gate, self.settings, report.operating, report.metrics)
+            for name, gate in self.waived_gates.items()
         )
         known = {
             "as_given": as_given(self.settings, report.settings),

@@ -21,7 +21,7 @@ from reportgen.bundle.theme import kept_templates
 from reportgen.bundle.verification import Bundle
 from reportgen.errors import ReportgenError, quoted
 from reportgen.evaluation.assess import assess
-from reportgen.evaluation.identity import identity_of
+from reportgen.evaluation.provenance import identity_of
 from reportgen.evaluation.self_reported import self_reported
 from reportgen.predictions import Claims, Inputs
 from reportgen.rendering.version_index import IndexEntry, index_html

@@ -84,7 +84,7 @@ def test_render_does_not_vouch_for_edited_numbers(bare):
     [
         (lambda _: b'{"schema_version": 2, "all": "new"}', "Upgrade reportgen"),
         (lambda content: content[:500], "damaged"),
-        (lambda content: content.replace(b'"verdict": "pass"', b'"verdict": "fine"'), "verdict"),
+        (lambda content: content.replace(b'"verdict":"pass"', b'"verdict":"fine"'), "verdict"),
         (lambda _: b"", "damaged"),
         (lambda _: b"[" * 100_000, "damaged"),
         (lambda _: b"\xff\xfe", "damaged"),

@@ -12,7 +12,7 @@ from reportgen.commands.summary import EXIT_CODES
 from reportgen.findings import KINDS
 from reportgen.resources import TEMPLATES
 from reportgen.settings.keys import fields, sections
-from reportgen.stats.catalogue import METRICS
+from reportgen.stats.metrics.registry import SHIPPED
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
 # These are the attributes of a result that the docs use. tests/formats holds the fields of report.json.
@@ -80,7 +80,7 @@ def _templates():
 
 
 def surface():
-    codes = [*(f"finding {code}" for code in KINDS), *(f"metric {key}" for key in METRICS)]
+    codes = [*(f"finding {code}" for code in KINDS), *(f"metric {metric.key}" for metric in SHIPPED)]
     return {*_api(), *_commands(), *_settings(), *_templates(), *codes}
 
 

@@ -11,7 +11,7 @@ from reportgen.disclosure.excerpt import excerpt_of
 from reportgen.rendering.renderer import Renderer
 from reportgen.rendering.version_index import IndexEntry, index_html
 from reportgen.report.model import Report
-from reportgen.stats.catalogue import METRICS
+from reportgen.stats.metrics.registry import SHIPPED
 from tests.rendering.reading import decided, html_of, text_of
 from tests.rendering.scenarios import HOSTILE_NAMES, SCENARIOS, multiclass_table, report_of, signoff
 
@@ -99,7 +99,7 @@ def test_text_in_another_language_stays_out_of_the_document():
 def test_the_glossary_explains_every_metric_but_an_f_beta_that_repeats_f1():
     text = text_of(html_of("pass"), "glossary")
     stored = report_of("pass").candidate.figures("review")
-    assert [key for key in stored if METRICS[key].meaning not in text] == ["f_beta"]
+    assert [key for key in stored if SHIPPED[key].meaning not in text] == ["f_beta"]
     assert "type II error" in text
 
 

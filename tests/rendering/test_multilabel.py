@@ -8,7 +8,7 @@ import pytest
 
 import reportgen
 from reportgen.rendering.renderer import Renderer
-from reportgen.report.label_judgements import labels_against_champion
+from reportgen.report.judgements import labels_against_champion
 from tests.rendering.reading import html_of, text_of
 from tests.rendering.scenarios import HOSTILE_NAMES, multilabel
 

@@ -1,29 +1,54 @@
-"""How many labels are missing, and whether they are missing evenly."""
+"""Rechecking when some labels have not arrived: whether they are missing evenly, and what can be shown.
 
-from collections.abc import Iterator, Sequence
+Two Reports are joined. That of all cases was measured against a stand-in label, so only figures that need no
+label are taken from it. The rest come from the Report of the cases that have a label.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.evaluation.profile import Watched
-from reportgen.report.figures import Results
-from reportgen.report.model import Report
+from reportgen.evaluation.profile import MonitoredOutput
+from reportgen.report.figures import Estimate, Figures, Results
+from reportgen.report.gates import Gate
+from reportgen.report.model import Group, Report, Slice, Threshold
 from reportgen.report.recheck import Coverage, Labels
 from reportgen.stats.arrays import Floats
-from reportgen.stats.significance import holm, rao_scott_lower
+from reportgen.stats.metrics.registry import Registry
+from reportgen.stats.multiple_comparisons import holm
+from reportgen.stats.significance import rao_scott_lower
 from reportgen.stats.stability import shares_in
 
+# A kind of case is short of labels, or badly so, if it has under this part of the others' share of labels.
 _UNEVEN, _LOPSIDED = 0.9, 0.5
-"""Of the share of the other cases that have a label."""
+# Precision is unbiased once this share of the flagged cases has a label, whatever the cleared ones lack.
+_NEARLY_ALL = 0.98
+PENDING, UNEVEN = "labels-pending", "labels-uneven"
+_FIELDS_WITHOUT_LABELS = (
+    "id",
+    "verdict",
+    "created",
+    "settings",
+    "operating",
+    "capacity",
+    "versions",
+    "logo",
+    "profile",
+    "own_metrics",
+)
+IsSound = Callable[[str | None, str | None, str], bool]
+"""A function of class, threshold and metric that tells whether the labels at hand give an unbiased figure."""
 
 
 class Rows(NamedTuple):
     report: Report
-    outputs: Sequence[Watched]
+    outputs: Sequence[MonitoredOutput]
     repeats: Floats | None
 
 
 def labels_of(everyone: Rows, labelled: Rows) -> Labels:
+    """Return how many labels there are, and which kinds of case have clearly fewer than the rest."""
     reports = everyone.report, labelled.report
     cases, known = (int(each.candidate.overall["rows"].value or 0) for each in reports)
     shown = [*_by_decision(*reports), *_by_group(*reports)]
@@ -43,12 +68,12 @@ def labels_of(everyone: Rows, labelled: Rows) -> Labels:
 
 
 def follows_output(labels: Labels) -> bool:
-    """Which cases have a label depends on what the model said, so that the figures lean one way."""
+    """Tell whether having a label depends on what the model said, which biases the figures."""
     return any(gap.by != "group" for gap in labels.gaps)
 
 
 def is_lopsided(labels: Labels) -> bool:
-    """It depends on it so much that a figure would mislead, whatever warning stood beside it."""
+    """Tell whether having a label depends on the model's output so much that any figure would mislead."""
     return any(
         gap.share < _LOPSIDED * (labels.labelled - gap.labelled) / (labels.cases - gap.cases)
         for gap in labels.gaps
@@ -57,7 +82,7 @@ def is_lopsided(labels: Labels) -> bool:
 
 
 def flagged(results: Results, threshold: str | None) -> float | None:
-    """How many cases are. With weights, as many as the weighted share would make it."""
+    """Return how many cases are flagged. With weights, it is the weighted share times the number of cases."""
     figures = results.figures(threshold)
     share = figures["flag_rate"].value if "flag_rate" in figures else None
     return None if share is None else round(share * (figures["rows"].value or 0.0), 6)
@@ -97,3 +122,113 @@ def _by_output(everyone: Rows, labelled: Rows, cases: int, known: int) -> Iterat
         with_label = np.round(known * shares_in(edges, some.values, labelled.repeats))
         for at, pair in enumerate(zip(sizes.tolist(), with_label.tolist(), strict=True)):
             yield Coverage(by="output", name=every.name, part=str(at), cases=pair[0], labelled=pair[1])
+
+
+def joined(everyone: Report, labelled: Report | None, labels: Labels) -> Report:
+    """Return one Report from the two.
+
+    It has no findings, and its verdict is yet to be drawn from its gates.
+    """
+    is_sound = _soundness(everyone, labelled)
+    is_shown: IsSound = is_sound if is_lopsided(labels) else lambda *_place: True
+    merge = _Merger(everyone.metrics, is_shown, UNEVEN if labelled else PENDING)
+    judged = {gate.name: gate for gate in labelled.gates} if labelled else {}
+    gates = [
+        _with_labels(gate, judged.get(gate.name), labels, is_sound) if gate.definition.needs_label else gate
+        for gate in everyone.gates
+    ]
+    either = labelled or everyone
+    known = {"sha256": everyone.data.sha256, "period": everyone.data.period}
+    return Report(
+        **{field: getattr(everyone, field) for field in _FIELDS_WITHOUT_LABELS},
+        gates=tuple(gates),
+        findings=(),
+        data=either.data.model_copy(update=known),
+        thresholds=tuple(
+            Threshold(**one.model_dump(exclude={"saving", "capacity_cost"})) for one in everyone.thresholds
+        ),
+        candidate=merge.results(everyone.candidate, labelled.candidate if labelled else None),
+        baselines={},
+        slices=tuple(merge.slices(everyone, labelled)),
+        methods=either.methods,
+        method_codes=either.method_codes,
+    )
+
+
+def _soundness(everyone: Report, labelled: Report | None) -> IsSound:
+    def is_sound(class_name: str | None, threshold: str | None, key: str) -> bool:
+        if labelled is None or key != "precision":
+            return False
+        sides = (
+            each.candidate.classes.get(class_name or "", each.candidate) for each in (everyone, labelled)
+        )
+        flags, known = (flagged(each, threshold) for each in sides)
+        return flags is not None and known is not None and known >= _NEARLY_ALL * flags
+
+    return is_sound
+
+
+def _with_labels(asked: Gate, judged: Gate | None, labels: Labels, is_sound: IsSound) -> Gate:
+    unknown: dict[str, object] = {"status": "inconclusive", "statuses": {}, "more_cases": None}
+    no_figure = {"group": None, "class_name": None if asked.every_class else asked.class_name}
+    if judged is None:
+        return asked.model_copy(
+            update=unknown | no_figure | {"estimate": Estimate(note=PENDING), "note": PENDING}
+        )
+    if not labels.gaps or (
+        not judged.every_class and is_sound(judged.class_name, judged.threshold, judged.metric)
+    ):
+        return judged
+    if is_lopsided(labels):
+        return judged.model_copy(
+            update=unknown | no_figure | {"estimate": Estimate(note=UNEVEN), "note": UNEVEN}
+        )
+    # A failure among the groups or periods that do have labels is a failure still.
+    if judged.status == "fail" and not follows_output(labels):
+        return judged
+    return judged.model_copy(update=unknown | {"note": UNEVEN})
+
+
+class _Merger:
+    def __init__(self, metrics: Registry, is_shown: IsSound, why_not: str) -> None:
+        self._metrics, self._is_shown, self._why_not = metrics, is_shown, why_not
+
+    def results(self, every: Results, some: Results | None, class_name: str | None = None) -> Results:
+        known = Estimate(some.overall["rows"].value if some else 0.0)
+        return Results(
+            overall=self._figures(every.overall, some.overall if some else None, class_name, None)
+            | {"labelled": known},
+            at={
+                name: self._figures(figures, some.at[name] if some else None, class_name, name)
+                for name, figures in every.at.items()
+            },
+            classes={
+                name: self.results(each, some and some.classes[name], name)
+                for name, each in every.classes.items()
+            },
+        )
+
+    def slices(self, everyone: Report, labelled: Report | None) -> Iterator[Slice]:
+        judged = {one.name: one for one in labelled.slices} if labelled else {}
+        for one in everyone.slices:
+            known = {group.name: group for group in judged[one.name].groups} if one.name in judged else {}
+            groups = (self._group(group, known.get(group.name)) for group in one.groups)
+            yield Slice(
+                name=one.name, kind=one.kind, metric=one.metric, threshold=one.threshold, groups=tuple(groups)
+            )
+
+    def _group(self, every: Group, some: Group | None) -> Group:
+        merger = self if some else _Merger(self._metrics, self._is_shown, PENDING)
+        results = merger.results(every.candidate, some.candidate if some else None)
+        return Group(name=every.name, missing=every.missing, small=not some or some.small, candidate=results)
+
+    def _figures(
+        self, every: Figures, some: Figures | None, class_name: str | None, threshold: str | None
+    ) -> Figures:
+        def figure(key: str) -> Estimate:
+            if not self._metrics[key].needs_label:
+                return every[key]
+            is_shown = some and key in some and self._is_shown(class_name, threshold, key)
+            return some[key] if some and is_shown else Estimate(note=self._why_not)
+
+        return {key: figure(key) for key in every | (some or {})}

@@ -8,7 +8,7 @@ from typing import Self, TypeVar
 from reportgen.language import Language
 from reportgen.report.figures import Estimate
 from reportgen.stats.arrays import Floats
-from reportgen.stats.catalogue import split_key
+from reportgen.stats.metrics.metric_kinds import Metric
 
 _Values = TypeVar("_Values", float, Floats)
 
@@ -27,10 +27,9 @@ class Axis:
 
     @classmethod
     def around(
-        cls, key: str, estimates: Sequence[Estimate], mark: float | None, *, signed: bool = False
+        cls, metric: Metric, estimates: Sequence[Estimate], mark: float | None, *, signed: bool = False
     ) -> Self:
         """Return an axis between round numbers that has room for a metric's intervals and for the mark."""
-        metric = split_key(key)[0]
         ends = [end for each in estimates for end in (each.low, each.value, each.high)]
         points = [point for point in (*ends, mark) if point is not None] or [0.0]
         margin = (max(points) - min(points)) * 0.1 or abs(points[0]) / 10 or 0.1

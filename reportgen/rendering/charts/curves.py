@@ -10,9 +10,9 @@ from reportgen.rendering.charts.drawing import SERIES_STYLES
 from reportgen.rendering.charts.plot import Plot, Point
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.model import Curve
-from reportgen.stats import catalogue
 from reportgen.stats.arrays import Floats
-from reportgen.stats.metric import Counts, Rate
+from reportgen.stats.metrics.metric_kinds import Counts, Rate
+from reportgen.stats.metrics.registry import SHIPPED
 
 _F1_LEVELS = (0.2, 0.4, 0.6, 0.8)
 
@@ -23,10 +23,10 @@ def counts(curve: Curve) -> Counts:
     return Counts(tp, fp, curve.positives - tp, curve.negatives - fp)
 
 
-def along(curve: Curve, rate: Rate) -> Floats:
+def along(curve: Curve, key: str) -> Floats:
     """Return a rate at each threshold of a curve. Where it is undefined it is NaN, which is not drawn."""
     with np.errstate(invalid="ignore", divide="ignore"):
-        return rate.value(counts(curve))
+        return SHIPPED.as_kind(key, Rate).value(counts(curve))
 
 
 def from_zero(values: Floats) -> Floats:
@@ -56,7 +56,7 @@ def precision_recall_chart(
     """
     say, plot = words.say, Plot(words, Axis(), Axis(), size)
     for (name, curve), style in zip(curves, SERIES_STYLES, strict=False):
-        precision, recall = along(curve, catalogue.precision), along(curve, catalogue.recall)
+        precision, recall = along(curve, "precision"), along(curve, "recall")
         defined = ~np.isnan(precision)
         plot.steps(from_zero(recall[defined]), precision[defined], style, name)
     if points is not None:

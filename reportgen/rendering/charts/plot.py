@@ -177,4 +177,4 @@ def trend_plot(
     ticks = [(n, name) for n, (name, _each) in enumerate(named)][:: ceil(len(named) / _MOST_TREND_TICKS)]
     margin = max(0.5, len(named) / 25)
     x = Axis(-margin, len(named) - 1 + margin, names=ticks)
-    return Plot(words, x, Axis.around(key, [each for _name, each in named], level), size)
+    return Plot(words, x, Axis.around(words.definition(key), [each for _name, each in named], level), size)

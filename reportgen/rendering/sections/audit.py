@@ -140,7 +140,7 @@ def glossary(words: Wording, metrics: Collection[str] | None = None) -> Section:
         columns = [report.candidate.overall, *report.candidate.at.values()]
         metrics = [key for figures in columns for key in figures if is_worth_showing(key, words)]
         metrics += words.task.glossary_metrics
-    used = {words.definition(key).key: words.definition(key) for key in metrics}.values()
+    used = map(words.definition, dict.fromkeys(words.definition(key).base_key for key in metrics))
     interval = say("The range in which the true figure is likely to lie, as the test data is only a sample.")
     terms = [Entry(say("95% interval"), interval, term="interval")]
     if report.data.scale:

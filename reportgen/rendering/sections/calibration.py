@@ -76,7 +76,7 @@ def _ratios(found: Calibration, chances: CalibrationWords, words: Wording) -> Ch
     ratios = [Estimate.of(*(float(end) / each.expected for end in each.observed.numbers)) for each in bins]
     names = [(n, words.share(each.expected, 0)) for n, each in enumerate(bins)][:: -(-len(bins) // 5)]
     say, across = words.say, Axis(-0.5, len(bins) - 0.5, names=names)
-    plot = Plot(words, across, Axis.around("observed_expected", ratios, 1.0))
+    plot = Plot(words, across, Axis.around(words.definition("observed_expected"), ratios, 1.0))
     plot.intervals(range(len(bins)), ratios, say("Observed"))
     plot.level(1, say("Perfect"))
     values = [each.value or 0 for each in ratios]

@@ -46,7 +46,7 @@ def _group_losses(words: Wording) -> Table | None:
             for key in group.loses_on:
                 place = words.place(one.name, words.group(group))
                 names.append(words.say("{measure}, in {place}", measure=words.metric(key), place=place))
-                contrasts.append(Contrast.paired(key, *figures))
+                contrasts.append(Contrast.paired(words.definition(key), *figures))
     title, named = (
         words.say("In these groups it is clearly worse"),
         (words.say("Measure"), names[:_MOST_LOSSES]),
@@ -65,7 +65,7 @@ def _differences(comparison: Comparison, words: Wording) -> Table | None:
         for key in metrics_with_intervals([difference], words)
         if (key in shown or key.removesuffix("_macro") in shown) and words.definition(key).better
     ]
-    contrasts = [Contrast.paired(key, words.figures, old, difference) for key in keys]
+    contrasts = [Contrast.paired(words.definition(key), words.figures, old, difference) for key in keys]
     changes = [contrast.reading for contrast in contrasts]
     title = say(
         _("Clearly better on {better:count} of {total:count} measures, clearly worse on {worse:count}")

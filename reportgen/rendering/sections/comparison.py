@@ -16,7 +16,7 @@ from reportgen.rendering.words.gate_text import STATUS_WORDS, gate_text
 from reportgen.rendering.words.summary import VERDICT_WORDS, Summary
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import UNDEFINED, Wording
-from reportgen.report.ranking import REASONS, Apart, Ranked, Ranking
+from reportgen.report.run_ranking import REASONS, Apart, Ranked, Ranking
 
 MOST_RUNS = 200
 _ON_PAGE_ONE = 10
@@ -111,7 +111,7 @@ def run_name(name: str) -> str:
 def _top_of_ranking(words: Wording) -> Table:
     say, ranking = words.say, ranking_of(words)
     runs, key = ranking.runs[:_ON_PAGE_ONE], ranking.metric
-    axis, rows = Axis.around(key, [run.estimate for run in runs], None), []
+    axis, rows = Axis.around(words.definition(key), [run.estimate for run in runs], None), []
     for run in runs:
         cells = [
             text_cell(run_name(run.name), _warnings(run, words)),

@@ -15,7 +15,7 @@ from reportgen.rendering.document import (
 )
 from reportgen.rendering.words.gate_text import STATUS_WORDS, GateText, gate_text, shown, unit_key
 from reportgen.rendering.words.user_text import short_name
-from reportgen.rendering.words.wording import Wording, exact_decimals
+from reportgen.rendering.words.wording import Wording
 from reportgen.report.gates import Gate
 from reportgen.resources import translatable as _
 
@@ -66,8 +66,8 @@ def waived_note(words: Wording) -> str:
 
 def gate_bar(gate: Gate, words: Wording) -> Cell:
     key, limit = unit_key(gate), gate.boundary
-    axis = Axis.around(key, [gate.estimate], limit, signed=gate.compares)
-    label = shown(gate, limit, exact_decimals(key, limit), words)
+    axis = Axis.around(words.definition(key), [gate.estimate], limit, signed=gate.compares)
+    label = shown(gate, limit, words.exact_decimals(key, limit), words)
     wanted: Literal["above", "below"] = "above" if gate.needs_high else "below"
     return bar_cell(words, gate.estimate, axis, (limit, label), wanted)
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from reportgen.findings import all_findings
 from reportgen.rendering.document import Entries, Entry, Heading, Part, Section, Text
 from reportgen.rendering.sections.first_page import cuts_owners_text, headed
-from reportgen.rendering.words.finding_text import all_findings, finding_text
+from reportgen.rendering.words.finding_text import finding_text
 from reportgen.rendering.words.user_text import shortened
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.judgements import by_consequence

@@ -224,7 +224,7 @@ def _key_metrics(words: Wording) -> Table:
             mark = None if chance is None else (chance, words.figure(key, chance))
             metric = words.definition(key)
             whole = Axis(percent=metric.unit == "share")
-            axis = whole if metric.range == (0, 1) else Axis.around(key, [estimate], chance)
+            axis = whole if metric.range == (0, 1) else Axis.around(words.definition(key), [estimate], chance)
             bar = bar_cell(words, estimate, axis, mark)
             rows.append(Row([text_cell(words.plain_name(key)), bar, bare_cell(words, key, estimate)]))
     note = words.sentences(

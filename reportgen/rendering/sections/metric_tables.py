@@ -1,4 +1,4 @@
-"""Tables of whatever metrics the Report holds, in the catalogue's order."""
+"""Tables of whatever metrics the Report holds, in the registry's order."""
 
 from collections.abc import Collection, Mapping
 
@@ -12,11 +12,10 @@ from reportgen.rendering.document import (
     Row,
     Table,
 )
-from reportgen.rendering.words.wording import Wording, in_catalogue_order
+from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Figures
 from reportgen.report.judgements import value_of
 from reportgen.resources import translatable as _
-from reportgen.stats.catalogue import split_key
 
 _BASELINE_NAMES = {
     "random": _("Flagging at random"),
@@ -33,13 +32,13 @@ def baselines(words: Wording) -> dict[str, Figures]:
 
 def is_worth_showing(key: str, words: Wording) -> bool:
     """Say whether a metric adds anything. With β at 1, F-beta only repeats F1."""
-    return words.definition(key).key != "f_beta" or words.report.settings.beta != 1
+    return words.definition(key).base_key != "f_beta" or words.report.settings.beta != 1
 
 
 def metrics_with_intervals(columns: Collection[Figures], words: Wording) -> list[str]:
     """Return the metrics that have an interval, and a value in at least one of the columns."""
     keys = {key: None for figures in columns for key in figures if value_of(figures, key) is not None}
-    return in_catalogue_order(
+    return words.in_table_order(
         key for key in keys if words.definition(key).has_interval and is_worth_showing(key, words)
     )
 
@@ -65,12 +64,12 @@ def measures_table(
 
 def averages_table(title: str, note: str, words: Wording) -> Table:
     """Return a row for each averaged metric, and a column for each kind of average that the report has."""
-    found = {split_key(key)[1] for key in words.figures}
+    found = {words.definition(key).average for key in words.figures}
     averages = {average: words.say(name) for average, name in _AVERAGE_NAMES.items() if average in found}
     keys = (
-        words.definition(key).key
+        words.definition(key).base_key
         for key in metrics_with_intervals([words.figures], words)
-        if split_key(key)[1]
+        if words.definition(key).average
     )
     rows = []
     for key in dict.fromkeys(keys):

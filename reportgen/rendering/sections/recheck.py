@@ -14,7 +14,7 @@ from reportgen.rendering.sections.signing import Signing, terms_of
 from reportgen.rendering.words.gate_text import gate_text
 from reportgen.rendering.words.summary import Summary, summary_of
 from reportgen.rendering.words.user_text import shortened
-from reportgen.rendering.words.wording import UNDEFINED, Wording, in_catalogue_order
+from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.figures import Contrast, Estimate
 from reportgen.report.gates import Gate, worst_first
 from reportgen.report.judgements import figures_at, periods_of, rests_on_too_few
@@ -120,7 +120,7 @@ def _main_metrics(words: Wording) -> list[str]:
 def _numbers(words: Wording) -> list[KeyFigure]:
     then, numbers = figures_at(recheck_of(words).signed.results, words.report.operating), []
     for key in _main_metrics(words):
-        change = Contrast.unpaired(key, words.figures, then)
+        change = Contrast.unpaired(words.definition(key), words.figures, then)
         low, high = change.difference.low, change.difference.high
         has_moved = low is not None and high is not None and not low <= 0 <= high
         sentence = (
@@ -194,7 +194,8 @@ def then_and_now(words: Wording) -> Section | None:
     say, report, recheck = words.say, words.report, recheck_of(words)
     then = figures_at(recheck.signed.results, report.operating)
     changes = [
-        Contrast.unpaired(key, words.figures, then) for key in in_catalogue_order(_compared_keys(words))
+        Contrast.unpaired(words.definition(key), words.figures, then)
+        for key in words.in_table_order(_compared_keys(words))
     ]
     rows = [
         Row(

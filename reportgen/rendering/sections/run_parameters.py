@@ -18,7 +18,7 @@ from reportgen.rendering.sections.comparison import MOST_RUNS, ranking_of, run_n
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.figures import Estimate
-from reportgen.report.ranking import Ranked
+from reportgen.report.run_ranking import Ranked
 
 _MOST_COLUMNS, _MOST_DRAWN, _MOST_TICKS, _FEWEST_RUNS_DRAWN = 5, 4, 4, 4
 
@@ -94,7 +94,7 @@ def _chart(name: str, words: Wording) -> Chart:
     results = [Estimate(run.estimate.value) for run in runs]
     margin = max(0.5, len(values) / 12)
     across = Axis(-margin, len(values) - 1 + margin, names=ticks)
-    plot = Plot(words, across, Axis.around(ranking.metric, results, None))
+    plot = Plot(words, across, Axis.around(words.definition(ranking.metric), results, None))
     for is_leader, key in ((False, words.say("Clearly behind")), (True, words.say("Leaders"))):
         if chosen := [run for run in runs if (run.name in words.report.leaders) == is_leader]:
             places = [values.index(run.parameters[name]) for run in chosen]

@@ -96,7 +96,7 @@ def _overall(slice_: Slice, words: Wording) -> float | None:
 
 def _title(slice_: Slice, words: Wording) -> str:
     """State the range from the worst group to the best, among the groups that are large enough to judge."""
-    if len(groups := groups_to_judge(slice_)) < 2:
+    if len(groups := groups_to_judge(slice_, words.report.metrics)) < 2:
         return _plain_title(slice_, words)
     low, high = (
         words.figure(slice_.metric, group_estimate(group, slice_).value) for group in (groups[0], groups[-1])
@@ -123,7 +123,7 @@ def _plain_title(slice_: Slice, words: Wording) -> str:
 
 def _groups_table(slice_: Slice, title: str, words: Wording) -> Table:
     say, key = words.say, slice_.metric
-    groups, overall = weakest_groups(slice_, _MOST_GROUPS), _overall(slice_, words)
+    groups, overall = weakest_groups(slice_, _MOST_GROUPS, words.report.metrics), _overall(slice_, words)
     sample = figures_at(groups[0].candidate, slice_.threshold)
     beside = [
         other
@@ -134,7 +134,9 @@ def _groups_table(slice_: Slice, title: str, words: Wording) -> Table:
     # one end.
     is_share = words.definition(key).unit == "share" and 0.1 <= (overall or 0) <= 0.9
     axis = (
-        Axis() if is_share else Axis.around(key, [group_estimate(group, slice_) for group in groups], overall)
+        Axis()
+        if is_share
+        else Axis.around(words.definition(key), [group_estimate(group, slice_) for group in groups], overall)
     )
     mark = None if overall is None else (overall, words.figure(key, overall))
     rows = []
@@ -202,7 +204,7 @@ def _trend(slice_: Slice, words: Wording) -> Chart:
 
 def _gaps_table(slice_: Slice, words: Wording) -> Table | None:
     reference = next((group for group in slice_.groups if group.name == slice_.reference), None)
-    groups = [group for group in weakest_groups(slice_, _MOST_GROUPS) if group.gaps]
+    groups = [group for group in weakest_groups(slice_, _MOST_GROUPS, words.report.metrics) if group.gaps]
     if reference is None or not (groups and groups[0].gaps and slice_.errors):
         return None
     say, compared = words.say, figures_at(groups[0].gaps, words.report.operating)

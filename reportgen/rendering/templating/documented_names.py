@@ -6,19 +6,19 @@ from reportgen.errors import ReportgenError, quoted, suggestion
 from reportgen.rendering.outline import summary
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Estimate
+from reportgen.report.model import Report
 from reportgen.report.signoff import SignOff
-from reportgen.stats.catalogue import AVERAGED_KEYS, METRICS
 
 
 def documented_names(words: Wording, signoffs: Sequence[SignOff]) -> dict[str, object]:
     def label(key: str) -> str:
-        return words.metric(_known(key))
+        return words.metric(_known(key, words.report))
 
     def figure(key: str, estimate: Estimate) -> str:
-        return words.figure(_known(key), estimate.value)
+        return words.figure(_known(key, words.report), estimate.value)
 
     def interval(key: str, estimate: Estimate) -> str:
-        return words.interval(_known(key), estimate)
+        return words.interval(_known(key, words.report), estimate)
 
     return {
         "report": words.report,
@@ -31,7 +31,7 @@ def documented_names(words: Wording, signoffs: Sequence[SignOff]) -> dict[str, o
     }
 
 
-def _known(key: str) -> str:
-    if key not in METRICS and key not in AVERAGED_KEYS:
-        raise ReportgenError(f"no metric {quoted(key)}. {suggestion(key, [*METRICS, *AVERAGED_KEYS])}")
+def _known(key: str, report: Report) -> str:
+    if key not in report.metrics:
+        raise ReportgenError(f"no metric {quoted(key)}. {suggestion(key, report.metrics.all_keys)}")
     return key

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, replace
 
-from reportgen.findings import KINDS
+from reportgen.findings import KINDS, all_findings
 from reportgen.findings.about_groups import UNEQUAL_ERRORS
 from reportgen.findings.about_model import WEAK_GROUP, WORSE_THAN_CHAMPION
 from reportgen.rendering.words.summary import beside_champion
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import Wording
-from reportgen.report.judgements import by_consequence, losses_to_champion
-from reportgen.report.model import Finding, Report, Severity
+from reportgen.report.judgements import by_consequence
+from reportgen.report.model import Finding, Severity
 
 _MOST_RISKS = 3
 _MOST_NAMED = 4
@@ -54,19 +54,6 @@ def risks(words: Wording) -> tuple[list[FindingText], str]:
             words.say("See Findings for {more:count} more.", more=len(named) - _MOST_NAMED)
         ]
     return shown, words.say("Also: {risks}", risks=words.sentences(*named)) if named else ""
-
-
-def all_findings(report: Report) -> list[Finding]:
-    """Format 1 did not store a loss to the champion as a finding, though its figures show it."""
-    if any(finding.code == WORSE_THAN_CHAMPION.code for finding in report.findings):
-        return list(report.findings)
-    return [
-        *(
-            WORSE_THAN_CHAMPION(metric=loss.metric, value=loss.ours or 0, champion=loss.theirs or 0)
-            for loss in losses_to_champion(report)
-        ),
-        *report.findings,
-    ]
 
 
 def _filled(sentence: str, finding: Finding, words: Wording, *, plain: bool) -> str:

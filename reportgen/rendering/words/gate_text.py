@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import ceil, floor, isclose, log10
 
 from reportgen.rendering.words.user_text import short_name
-from reportgen.rendering.words.wording import Wording, exact_decimals
+from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import REMEDIES, WITHHELD
 from reportgen.report.gates import Gate, Status
 from reportgen.resources import translatable as _
@@ -128,7 +128,7 @@ def _scope_of_slice(gate: Gate) -> str:
 
 
 def _requirement(gate: Gate, words: Wording) -> str:
-    decimals = exact_decimals(unit_key(gate), gate.limit)
+    decimals = words.exact_decimals(unit_key(gate), gate.limit)
     if not gate.compares:
         sentence = _("at least {limit}") if gate.needs_high else _("at most {limit}")
         return words.say(sentence, limit=shown(gate, gate.limit, decimals, words))
@@ -151,7 +151,7 @@ def _decimals_clear_of_limit(gate: Gate, words: Wording) -> int:
         if figure is None:
             continue
         if isclose(figure, limit, rel_tol=ROUNDING) or words.is_nil(key, figure - limit):
-            decimals = max(decimals, exact_decimals(key, limit))
+            decimals = max(decimals, words.exact_decimals(key, limit))
         else:
             decimals = max(decimals, ceil(-log10(1.99 * scale * abs(figure - limit))))
     return decimals

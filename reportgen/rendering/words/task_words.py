@@ -9,21 +9,6 @@ from reportgen.resources import translatable as _
 # This is always `Wording`, which holds a TaskWords and so cannot be imported here.
 Words = TypeVar("Words")
 
-# These metrics go by the same everyday name in every task that classifies.
-PLAIN_NAMES = {
-    "fnr": _("Share of {positives} missed"),
-    "flag_rate": _("Share of {cases} flagged"),
-    "fpr": _("Share of other {cases} flagged by mistake"),
-    "specificity": _("Share of other {cases} rightly cleared"),
-    "accuracy": _("Share of {cases} decided rightly"),
-    "average_precision": _("Ranking quality, from 0 to 1 (average precision)"),
-    "roc_auc": _("Ranking quality, from 0 to 1 (ROC AUC)"),
-    "f1": _("Balance of misses and false alarms (F1)"),
-    "brier": _("Error in the stated chances (Brier score)"),
-    "cost": _("Cost of errors in the whole test"),
-    "cost_per_case": _("Cost of errors, averaged over all {cases}"),
-    "log_loss": _("Error in the stated chances (log loss)"),
-}
 CLASSIFIER_CHAMPION_METRICS = (
     "average_precision",
     "f1",
@@ -63,7 +48,7 @@ class TaskWords(Generic[Words]):
     glossary_metrics: tuple[str, ...] = ()
     """Metrics that the glossary explains although they are not among the report's overall figures."""
     plain_names: Mapping[str, str] = field(default_factory=dict)
-    """The everyday name of a metric on page 1. A metric that has none goes by its label."""
+    """Everyday names for page 1, for the metrics whose usual one does not suit this task."""
     unequal_errors: Mapping[str, str] = field(default_factory=dict)
     """For each metric, a sentence that tells the gap between two groups as so many cases in 100."""
     in_every_class: str = _("{measure} in every class")

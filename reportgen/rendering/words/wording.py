@@ -15,8 +15,7 @@ from reportgen.report.model import Group, Report, Threshold
 from reportgen.resources import translatable as _
 from reportgen.settings.model import Settings, threshold_name
 from reportgen.settings.report_sections import Nouns, Texts
-from reportgen.stats.catalogue import METRICS, split_key
-from reportgen.stats.metric import Metric
+from reportgen.stats.metrics.metric_kinds import Metric
 from reportgen.stats.rounding import ROUNDING
 
 UNDEFINED = "–"
@@ -31,11 +30,6 @@ _SCALE_NAMES = {
 _TERMS: dict[str, dict[str, str]] = {"general": {}, "clinical": {_("Recall"): _("Sensitivity")}}
 
 
-def in_catalogue_order(keys: Iterable[str]) -> list[str]:
-    order = {key: position for position, key in enumerate(METRICS)}
-    return sorted(keys, key=lambda key: order.get(split_key(key)[0].key, len(order)))
-
-
 class Term(str):
     """A metric's name, which carries the key of its entry in the glossary."""
 
@@ -48,6 +42,7 @@ class Wording:
     def __init__(self, report: Report, language: Language, task: TaskWords["Wording"]) -> None:
         self.report = report
         self.task = task
+        self._metrics = report.metrics
         self.language = language = language.reworded(_TERMS[report.settings.report.terms])
         self.say = language.say
         self.say_counted = language.say_counted
@@ -125,16 +120,19 @@ class Wording:
         return self.say(_SCALE_NAMES[self.report.data.scale])
 
     def definition(self, key: str) -> Metric:
-        return split_key(key)[0]
+        return self._metrics[key]
+
+    def in_table_order(self, keys: Iterable[str]) -> list[str]:
+        return sorted(keys, key=self._metrics.position)
 
     def metric(self, key: str) -> Term:
         term = Term(self._label(key))
-        term.key = self.definition(key).key
+        term.key = self.definition(key).base_key
         return term
 
     def _label(self, key: str) -> str:
-        label = self.language.metric(key)
-        if self.definition(key).key != "f_beta":
+        label = self.language.metric(self.definition(key))
+        if self.definition(key).base_key != "f_beta":
             return self._with_unit(label, key)
         beta = self.language.digits(f"{self.report.settings.beta:g}")
         return self.say("{metric}, β = {beta}", metric=label, beta=beta)
@@ -146,9 +144,10 @@ class Wording:
         return self.say("{metric} ({currency})", metric=label, currency=unit) if unit else label
 
     def plain_name(self, key: str) -> str:
-        if key not in self.task.plain_names:
+        """Return a metric's everyday name for page 1, or its label if it has no such name."""
+        if not (plain := self.task.plain_names.get(key, self.definition(key).plain_name)):
             return self.metric(key)
-        name = self.say(self.task.plain_names[key], positives=self.positives, cases=self.cases)
+        name = self.say(plain, positives=self.positives, cases=self.cases)
         return self._with_unit(name, key)
 
     def value(self, key: str) -> float | None:
@@ -179,7 +178,13 @@ class Wording:
 
     def limit(self, key: str, value: float) -> str:
         """Format a limit with exactly the digits that the user wrote."""
-        return self.figure(key, value, exact_decimals(key, value))
+        return self.figure(key, value, self.exact_decimals(key, value))
+
+    def exact_decimals(self, key: str, limit: float) -> int:
+        """Return the fewest decimals that show a limit as the user wrote it."""
+        shown = limit * 100 if self.definition(key).unit == "share" else limit
+        most = max(12, 3 - floor(log10(abs(shown) or 1)))
+        return next((n for n in range(most) if abs(round(shown, n) - shown) <= 1e-13 * abs(shown)), most)
 
     def note(self, code: str) -> str:
         return self.say(NOTES.get(code, code))
@@ -321,20 +326,15 @@ class Wording:
         if not (rule := threshold.rule):
             return ""
         terms = (
-            [self.say("optimised for {metric}", metric=self.language.metric(rule.best))] if rule.best else []
+            [self.say("optimised for {metric}", metric=self.language.metric(self.definition(rule.best)))]
+            if rule.best
+            else []
         )
         for key, floor_ in rule.at_least.items():
             terms.append(f"{self.metric(key)} ≥ {self.limit(key, floor_)}")
         if rule.capacity:
             terms.append(self.say("flag at most {share}", share=self.limit("flag_rate", rule.capacity)))
         return " · ".join(terms)
-
-
-def exact_decimals(key: str, limit: float) -> int:
-    """Return the fewest decimals that show a limit as the user wrote it."""
-    shown = limit * 100 if split_key(key)[0].unit == "share" else limit
-    most = max(12, 3 - floor(log10(abs(shown) or 1)))
-    return next((n for n in range(most) if abs(round(shown, n) - shown) <= 1e-13 * abs(shown)), most)
 
 
 def _decimals_short_of_one(value: float) -> int:

@@ -43,8 +43,7 @@ from reportgen.sources.values.categories import natural_order
 from reportgen.sources.values.column import Column, is_text, matches
 from reportgen.sources.values.numbers import as_floats, read_numbers, unwrap_single_values
 from reportgen.sources.values.vectors import holds_vectors
-from reportgen.stats.arrays import Floats
-from reportgen.stats.blocks import row_blocks
+from reportgen.stats.arrays import Floats, row_blocks
 
 _WEKA_CLASS = re.compile(r"(\d+):.+")
 _ROUNDING = 0.05

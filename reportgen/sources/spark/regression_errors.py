@@ -15,7 +15,7 @@ from reportgen.sources.roles import Roles
 from reportgen.sources.spark import score_grid
 from reportgen.sources.spark.cells import Grouped, SparkColumns, read_cells
 from reportgen.stats.arrays import Floats
-from reportgen.stats.grid import Summaries
+from reportgen.stats.score_grid import Summaries
 
 # Labels only shape the charts, so their grid is coarser than that of the errors.
 _LABEL_COARSENESS = 16

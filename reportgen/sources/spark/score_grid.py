@@ -13,7 +13,7 @@ from reportgen.settings.model import DEFAULT_THRESHOLDS, Settings
 from reportgen.sources.spark import cells
 from reportgen.sources.weights_and_costs import CELL_COUNT, CELL_WEIGHT
 from reportgen.stats.arrays import Floats
-from reportgen.stats.grid import Grid
+from reportgen.stats.score_grid import Grid
 
 QUANTILES = 2048
 _ACCURACY = 20_000

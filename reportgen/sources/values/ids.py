@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from reportgen.predictions import Labels
 from reportgen.sources.values.column import Column, is_null, is_true, matches
-from reportgen.stats.arrays import Indices
-from reportgen.stats.blocks import blocks
+from reportgen.stats.arrays import Indices, blocks
 
 Fingerprints = NDArray[np.uint64]
 

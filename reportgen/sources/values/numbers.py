@@ -17,8 +17,7 @@ from reportgen.sources.values.column import (
     matches,
     require,
 )
-from reportgen.stats.arrays import Flags, Floats, Indices
-from reportgen.stats.blocks import row_blocks
+from reportgen.stats.arrays import Flags, Floats, Indices, row_blocks
 
 MISSING_WORDS = frozenset({"na", "n/a", "nan", "null", "none", "<na>", "nat", "\\n", "-", "–", "—", "."})
 IS_INFINITE = "is infinite. Replace it with a finite number."

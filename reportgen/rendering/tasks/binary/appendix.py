@@ -22,8 +22,7 @@ from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.figures import Figures
 from reportgen.report.model import Curve
 from reportgen.resources import translatable as _
-from reportgen.stats import catalogue
-from reportgen.stats.metric import Counts
+from reportgen.stats.metrics.metric_kinds import Counts, OfCounts
 
 _DECISION_RANGE = 0.95
 
@@ -74,7 +73,7 @@ def _only(figures: Figures, words: Wording, *, at_threshold: bool) -> Figures:
 
 def _roc(curve: Curve, words: Wording) -> Chart:
     say, plot = words.say, Plot(words, Axis(), Axis())
-    fpr, recall = (from_zero(along(curve, rate)) for rate in (catalogue.fpr, catalogue.recall))
+    fpr, recall = (from_zero(along(curve, rate)) for rate in ("fpr", "recall"))
     plot.line(fpr, recall, "main", say("This model"))
     plot.line([0, 1], [0, 1], "reference", say("At random"))
     plot.points(marked_points(words.report, "fpr", "recall"), rising=True)
@@ -116,9 +115,10 @@ def _decision_curve(curve: Curve, words: Wording) -> Chart | None:
     chance = chance[usable]
     odds = chance / (1 - chance)
     tp, fp, fn, tn = (cell[usable] for cell in counts(curve)[:4])
-    model = catalogue.net_benefit.value(Counts(tp, fp, fn, tn, odds=odds))
+    net_benefit = words.report.metrics.as_kind("net_benefit", OfCounts)
+    model = net_benefit.value(Counts(tp, fp, fn, tn, odds=odds))
     everyone = np.full_like(odds, curve.positives), np.full_like(odds, curve.negatives), 0 * odds, 0 * odds
-    flag_all = catalogue.net_benefit.value(Counts(*everyone, odds=odds))
+    flag_all = net_benefit.value(Counts(*everyone, odds=odds))
     top = prevalence_of(curve)
     plot = Plot(words, Axis(percent=False), Axis(-0.25 * top, 1.1 * top, percent=False), WIDE)
     plot.line(chance, model, "main", say("This model"))

@@ -45,7 +45,10 @@ def _at_same_workload(words: Wording) -> dict[str, Contrast]:
     if not (equal := report.comparison and report.comparison.equal_workload.get(report.operating or "")):
         return {}
     keys = (key for key in ("precision", "recall") if value_of(equal.difference, key) is not None)
-    return {key: Contrast.paired(key, words.figures, equal.champion, equal.difference) for key in keys}
+    return {
+        key: Contrast.paired(words.definition(key), words.figures, equal.champion, equal.difference)
+        for key in keys
+    }
 
 
 def _changes(comparison: Comparison, words: Wording) -> Table | None:

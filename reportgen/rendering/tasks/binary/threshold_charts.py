@@ -20,7 +20,6 @@ from reportgen.rendering.tasks.binary.marked_thresholds import marked_points
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.judgements import cheapest_threshold, value_of
 from reportgen.report.model import Curve
-from reportgen.stats import catalogue
 
 
 def threshold_charts(words: Wording) -> list[Chart]:
@@ -37,7 +36,7 @@ def _trade_off(curve: Curve, words: Wording) -> Chart:
     low, high = (0.0, 1.0) if report.data.scale == "probability" else (scores.min(), scores.max())
     if high - low <= 1e-9 * abs(high):
         low, high = low - max(1, abs(low) / 2), high + max(1, abs(high) / 2)
-    precision, recall = along(curve, catalogue.precision), along(curve, catalogue.recall)
+    precision, recall = along(curve, "precision"), along(curve, "recall")
     plot = Plot(words, Axis(low, high, percent=False), Axis())
     # A threshold between two stored scores flags the same cases as the stricter of the two.
     edges = [*scores, high if words.flags_low_scores else low]
@@ -62,7 +61,7 @@ def _trade_off(curve: Curve, words: Wording) -> Chart:
 
 def _cost(curve: Curve, words: Wording) -> Chart:
     report, say = words.report, words.say
-    workload, cost = along(curve, catalogue.flag_rate), np.array(curve.cost)
+    workload, cost = along(curve, "flag_rate"), np.array(curve.cost)
     if (nothing := value_of(report.baselines.get("nothing", {}), "cost")) is not None:
         workload, cost = from_zero(workload), np.concatenate([[nothing], cost])
     cheapest = int(np.argmin(cost))
@@ -95,7 +94,7 @@ def _cost(curve: Curve, words: Wording) -> Chart:
 def gains(curve: Curve, words: Wording) -> Chart:
     report, say = words.report, words.say
     reach = _axis_end(words, 2 * prevalence_of(curve))
-    workload, recall = (from_zero(along(curve, rate)) for rate in (catalogue.flag_rate, catalogue.recall))
+    workload, recall = (from_zero(along(curve, rate)) for rate in ("flag_rate", "recall"))
     plot = Plot(words, Axis(0, reach), Axis())
     plot.line(workload, recall, "main", say("This model"))
     plot.line([0, reach], [0, reach], "reference", say("At random"))

@@ -6,7 +6,7 @@ from reportgen.rendering.tasks.binary.errors import errors
 from reportgen.rendering.tasks.binary.first_page import highlights, outcome_sentence
 from reportgen.rendering.tasks.binary.thresholds import thresholds
 from reportgen.rendering.tasks.task_view import TaskView
-from reportgen.rendering.words.task_words import CLASSIFIER_CHAMPION_METRICS, PLAIN_NAMES, CalibrationWords
+from reportgen.rendering.words.task_words import CLASSIFIER_CHAMPION_METRICS, CalibrationWords
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
 from reportgen.resources import translatable as _
@@ -56,8 +56,6 @@ BINARY = TaskView(
         ),
     },
     champion_metrics=CLASSIFIER_CHAMPION_METRICS,
-    plain_names=PLAIN_NAMES
-    | {"recall": _("Share of {positives} caught"), "precision": _("Share of flags that are right")},
     baselines=("random", "nothing"),
     baseline_meaning=_("The line is what flagging at random would give."),
     calibration=CalibrationWords(

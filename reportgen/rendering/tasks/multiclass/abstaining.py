@@ -24,7 +24,6 @@ from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Estimate
 from reportgen.report.judgements import against_champion, value_of
 from reportgen.report.model import Curve
-from reportgen.stats import catalogue
 
 _LEVELS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 _FEWEST_DRAWN = 0.02
@@ -114,12 +113,14 @@ def _shown(counted: ScaledCounts, model: int, words: Wording) -> list[str]:
 
 
 def _chart(curve: Curve, words: Wording) -> Chart:
-    say, answered, right = words.say, along(curve, catalogue.flag_rate), along(curve, catalogue.precision)
+    say, answered, right = words.say, along(curve, "flag_rate"), along(curve, "precision")
     share, accuracy = words.value("answered_rate") or 0.0, words.figures["accuracy_answered"]
     # The first few answers are not drawn, because they would swing the line between 0 and 100%.
     drawn = answered >= min(_FEWEST_DRAWN, share or 1.0)
     reach = Estimate(1.0, float(np.nanmin(right[drawn])), 1.0)
-    plot = Plot(words, Axis(), Axis.around("accuracy", [reach, accuracy], None), (LARGE[0], 160))
+    plot = Plot(
+        words, Axis(), Axis.around(words.definition("accuracy"), [reach, accuracy], None), (LARGE[0], 160)
+    )
     plot.line(answered[drawn], right[drawn], "main", say("As the threshold is lowered"))
     plot.level(words.value("accuracy") or 0.0, say("Answering every case"))
     title = _gain(words).rstrip(".。")
@@ -135,7 +136,7 @@ def _chart(curve: Curve, words: Wording) -> Chart:
 
 def _levels(curve: Curve, words: Wording) -> Table:
     say, chosen = words.say, words.report.settings.abstain_below
-    answered, right = along(curve, catalogue.flag_rate), along(curve, catalogue.precision)
+    answered, right = along(curve, "flag_rate"), along(curve, "precision")
     rows = []
     for n, level in reversed(list(enumerate(curve.threshold))):
         if level in (*_LEVELS, chosen):

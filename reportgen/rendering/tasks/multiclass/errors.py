@@ -24,7 +24,6 @@ from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.judgements import classes_to_judge, figures_at, value_of, weakest_classes
 from reportgen.report.model import Multiclass
-from reportgen.stats.catalogue import split_key
 
 _MOST_CLASSES = 20
 _MOST_AT_THRESHOLDS = 4
@@ -139,7 +138,7 @@ def _averages(words: Wording) -> Table:
 
 
 def _measures(words: Wording) -> Table:
-    whole = {key: estimate for key, estimate in words.figures.items() if not split_key(key)[1]}
+    whole = {key: estimate for key, estimate in words.figures.items() if not words.definition(key).average}
     title = words.say("Every measure, beside baselines that need no model")
     return measures_table(title, words, {words.say("This model"): whole}, baselines(words))
 

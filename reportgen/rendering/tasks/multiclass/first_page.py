@@ -73,7 +73,7 @@ def _weakest(words: Wording) -> KeyFigure:
     sides = (
         side.classes.get(names[0]) for side in (report.candidate, comparison.champion, comparison.difference)
     )
-    contrast = Contrast.paired("recall", *(side.overall if side else {} for side in sides))
+    contrast = Contrast.paired(words.definition("recall"), *(side.overall if side else {} for side in sides))
     return (
         figure
         if contrast.theirs is None

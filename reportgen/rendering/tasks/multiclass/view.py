@@ -4,7 +4,7 @@ from reportgen.rendering.tasks.multiclass.abstaining import abstaining
 from reportgen.rendering.tasks.multiclass.errors import appendix_parts, errors
 from reportgen.rendering.tasks.multiclass.first_page import highlights, outcome_sentence
 from reportgen.rendering.tasks.task_view import TaskView
-from reportgen.rendering.words.task_words import CLASSIFIER_CHAMPION_METRICS, PLAIN_NAMES, CalibrationWords
+from reportgen.rendering.words.task_words import CLASSIFIER_CHAMPION_METRICS, CalibrationWords
 from reportgen.rendering.words.wording import Wording
 from reportgen.resources import translatable as _
 
@@ -35,7 +35,7 @@ MULTICLASS = TaskView(
         *CLASSIFIER_CHAMPION_METRICS,
     ),
     glossary_metrics=("prevalence", "tp", "fp", "fn", "tn"),
-    plain_names=PLAIN_NAMES | _PLAIN_NAMES,
+    plain_names=_PLAIN_NAMES,
     baselines=("majority",),
     baseline_meaning=_("The line is what always answering the commonest class would give."),
     calibration=CalibrationWords(

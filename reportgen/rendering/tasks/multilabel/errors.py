@@ -22,10 +22,14 @@ from reportgen.rendering.tasks.multilabel.label_charts import all_labels, sketch
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Estimate
-from reportgen.report.judgements import figures_at, value_of
-from reportgen.report.label_judgements import labels_against_champion, labels_to_judge, weakest_labels
+from reportgen.report.judgements import (
+    figures_at,
+    labels_against_champion,
+    labels_to_judge,
+    value_of,
+    weakest_labels,
+)
 from reportgen.resources import translatable as _
-from reportgen.stats.catalogue import ALL_LABELS_KEYS
 
 _MOST_IN_BODY = 15
 _MOST_IN_ALL = 200
@@ -154,7 +158,9 @@ def champion_parts(words: Wording) -> list[Table]:
 
 def appendix_parts(words: Wording) -> list[Table | None]:
     say = words.say
-    whole = {key: found for key, found in words.figures.items() if key in ALL_LABELS_KEYS}
+    whole = {
+        key: found for key, found in words.figures.items() if words.definition(key).tasks == ("multilabel",)
+    }
     note = say("Macro counts every label alike. Micro pools them, so common labels count for more.")
     return [
         averages_table(say("Averages over the labels"), note, words),

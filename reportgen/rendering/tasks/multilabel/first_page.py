@@ -14,8 +14,13 @@ from reportgen.rendering.sections.first_page import Highlights
 from reportgen.rendering.words.scaled_counts import ScaledCounts, scaled, scaled_counts
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
-from reportgen.report.judgements import against_champion, figures_at, value_of
-from reportgen.report.label_judgements import labels_to_judge, thresholds_by_label
+from reportgen.report.judgements import (
+    against_champion,
+    figures_at,
+    labels_to_judge,
+    thresholds_by_label,
+    value_of,
+)
 
 
 class _Counted(NamedTuple):

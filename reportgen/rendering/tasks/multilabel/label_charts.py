@@ -12,10 +12,8 @@ from reportgen.rendering.document import (
 )
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
-from reportgen.report.judgements import figures_at, value_of
-from reportgen.report.label_judgements import labels_to_judge, weakest_labels
+from reportgen.report.judgements import figures_at, labels_to_judge, value_of, weakest_labels
 from reportgen.report.model import Curve
-from reportgen.stats import catalogue
 
 _FEWEST_SCATTERED = 5
 _MOST_NAMED = 3
@@ -77,7 +75,7 @@ def _curve(name: str, words: Wording) -> Curve | None:
 
 def _drawn(curve: Curve, name: str, words: Wording, size: tuple[int, int], key: str = "") -> Plot:
     plot = Plot(words, Axis(), Axis(), size)
-    precision, recall = along(curve, catalogue.precision), along(curve, catalogue.recall)
+    precision, recall = along(curve, "precision"), along(curve, "recall")
     defined = ~np.isnan(precision)
     plot.steps(from_zero(recall[defined]), precision[defined], "main" if key else "thin")
     if place := _operating_point(name, words):

@@ -3,7 +3,6 @@
 from reportgen.rendering.tasks.multilabel.errors import appendix_parts, champion_parts, errors
 from reportgen.rendering.tasks.multilabel.first_page import highlights, outcome_sentence
 from reportgen.rendering.tasks.task_view import TaskView
-from reportgen.rendering.words.task_words import PLAIN_NAMES
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
 from reportgen.resources import translatable as _
@@ -59,7 +58,7 @@ MULTILABEL = TaskView(
         "average_precision_macro",
         "exact_match",
     ),
-    plain_names=PLAIN_NAMES | _PLAIN_NAMES,
+    plain_names=_PLAIN_NAMES,
     in_every_class=_("{measure} for every label"),
     in_one_class=_("{measure} for the label “{name}”"),
     baselines=("nothing",),

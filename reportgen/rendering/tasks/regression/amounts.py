@@ -1,7 +1,7 @@
 """Amounts in the user's unit, as they stand in a sentence."""
 
-from reportgen.rendering.words.wording import Wording, exact_decimals
-from reportgen.report.regression import Regression
+from reportgen.rendering.words.wording import Wording
+from reportgen.report.regression_details import Regression
 from reportgen.settings.criteria import Tolerance
 
 
@@ -31,4 +31,6 @@ def tolerance_of(words: Wording) -> Tolerance | None:
 def tolerance_text(tolerance: Tolerance, words: Wording) -> str:
     if tolerance.is_relative:
         return words.say("{share} of the actual value", share=words.limit("mape", tolerance.amount))
-    return with_unit(words.figure("mae", tolerance.amount, exact_decimals("mae", tolerance.amount)), words)
+    return with_unit(
+        words.figure("mae", tolerance.amount, words.exact_decimals("mae", tolerance.amount)), words
+    )

@@ -160,8 +160,8 @@ def _size_chart(
         return None
     places, figures = [band.predicted for band in bands], [band.figures[key] for band in bands]
     # The axis of predictions is laid out like one of biases, since both can have either sign.
-    across = Axis.around("bias", [Estimate(place) for place in places], None)
-    plot = Plot(words, across, Axis.around(key, figures, level[0]), size)
+    across = Axis.around(words.definition("bias"), [Estimate(place) for place in places], None)
+    plot = Plot(words, across, Axis.around(words.definition(key), figures, level[0]), size)
     plot.intervals(places, figures, words.say("Similar cases"))
     plot.level(*level)
     first, last = (words.figure(key, each.value) for each in (figures[0], figures[-1]))

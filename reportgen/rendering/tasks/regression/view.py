@@ -8,19 +8,6 @@ from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
 from reportgen.resources import translatable as _
 
-_PLAIN_NAMES = {
-    "mae": _("Average error"),
-    "rmse": _("Average error, with large ones counting more"),
-    "r2": _("Variation explained, where 1 is all of it"),
-    "bias": _("Predicted minus actual, on average"),
-    "median_ae": _("Error that half of {cases} stay within"),
-    "mape": _("Average error, as a share of the actual value"),
-    "wape": _("Total error, as a share of the actual total"),
-    "within_tolerance": _("Share of {cases} within tolerance"),
-    "interval_coverage": _("Share of {cases} inside their predicted range"),
-    "interval_width": _("Average width of the predicted range"),
-}
-
 
 def _truth(words: Wording) -> str:
     return words.say(
@@ -42,7 +29,6 @@ REGRESSION = TaskView(
     key_metrics=("mae", "rmse", "within_tolerance"),
     group_metrics=("mae", "bias", "within_tolerance"),
     champion_metrics=("mae", "rmse", "r2", "median_ae", "within_tolerance"),
-    plain_names=_PLAIN_NAMES,
     baselines=("median",),
     baseline_meaning=_("The line is what always predicting the median would give."),
     weights=_("Every average and share is weighted."),

@@ -1,0 +1,1 @@
+"""Judging the gates, and the safeguards that can withhold a pass."""

@@ -1,0 +1,1 @@
+"""Where the model fails: the groups of each slice, and the segments that a search turns up."""

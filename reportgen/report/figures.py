@@ -107,9 +107,7 @@ REMEDIES = MappingProxyType(
 
 
 class Part(BaseModel):
-    model_config = ConfigDict(
-        frozen=True, allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,9 @@
 """The files that follow from the models. Rewrite them with: python -m tests.settings.generated"""
 
+import ast
+import inspect
 import json
+from itertools import pairwise
 from pathlib import Path
 from typing import get_args
 
@@ -15,6 +18,19 @@ from reportgen.settings.model import MAX_THRESHOLDS, Settings
 from reportgen.stats.metrics.registry import CLINICAL_NAMES, SHIPPED
 
 ROOT = Path(__file__).parents[2]
+
+
+class _WithDocstrings(GenerateJsonSchema):
+    """Describes each field by its docstring. pydantic can do so, but slows every start."""
+
+    def model_schema(self, schema):
+        found, model = super().model_schema(schema), schema["cls"]
+        body = ast.parse(inspect.getsource(model)).body[0].body
+        for field, after in pairwise(body):
+            if isinstance(field, ast.AnnAssign) and isinstance(after, ast.Expr):
+                name = model.model_fields[field.target.id].alias or field.target.id
+                found["properties"][name]["description"] = inspect.cleandoc(after.value.value)
+        return found
 
 
 class _AsPeopleWriteIt(GenerateJsonSchema):
@@ -47,7 +63,7 @@ def settings_schema():
 
 
 def report_schema():
-    schema = Report.model_json_schema()
+    schema = Report.model_json_schema(schema_generator=_WithDocstrings)
     # Only newer versions of pydantic take a dataclass's docstring.
     schema["$defs"]["Estimate"]["description"] = Estimate.__doc__
     return schema

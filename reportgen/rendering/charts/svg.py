@@ -11,7 +11,6 @@ from io import StringIO
 import numpy as np
 from matplotlib.backend_bases import GraphicsContextBase
 from matplotlib.backends.backend_svg import RendererSVG
-from matplotlib.figure import Figure
 from matplotlib.path import Path
 from matplotlib.transforms import IdentityTransform, Transform
 from matplotlib.typing import ColorType
@@ -19,7 +18,6 @@ from matplotlib.typing import ColorType
 from reportgen.rendering.charts.artists import artist_of
 from reportgen.rendering.charts.drawing import Drawing
 
-_POINTS_PER_INCH = 72
 _TOLERANCE = 0.25
 """How far a simplified line may stray from the true one, in points."""
 
@@ -27,18 +25,14 @@ _TOLERANCE = 0.25
 def marks_as_svg(drawing: Drawing, margin: tuple[float, float]) -> str:
     """Draw the marks with a margin across and up, in points, which keeps a dot on the edge whole.
 
-    The figure is the area between the axes and holds no Axes object. An Axes would show nothing here, and
-    making one takes longer than all the rest, which counts in a table of two hundred sketches.
+    The artists are drawn without the Figure and Axes that `Chart.figure()` puts them in. Those would show
+    nothing here, and importing and making them adds a tenth to the time of a small report.
     """
     (width, height), (across, up) = drawing.size, margin
-    inches = (width / _POINTS_PER_INCH, height / _POINTS_PER_INCH)
-    figure = Figure(inches, dpi=_POINTS_PER_INCH, frameon=False)
-    figure.set_layout_engine("none")
-    for mark in drawing.marks:
-        shares = replace(mark, x=drawing.x.place(mark.x) / 100, y=drawing.y.place(mark.y) / 100)
-        figure.add_artist(artist_of(shares))
     renderer = _PathRenderer(width, height, written := StringIO())
-    figure.draw(renderer)
+    for mark in sorted(drawing.marks, key=lambda mark: mark.pen.layer):
+        x, y = drawing.x.place(mark.x) * width / 100, drawing.y.place(mark.y) * height / 100
+        artist_of(replace(mark, x=x, y=y)).draw(renderer)
     renderer.finalize()
     # Only the paths are kept. matplotlib's own frame has a date, ids that would repeat from chart to chart,
     # and a style rule that would apply to the whole page.

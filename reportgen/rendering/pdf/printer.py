@@ -66,6 +66,7 @@ class Printer:
         self._scratch = TemporaryDirectory(prefix="reportgen-", ignore_cleanup_errors=True)
         self._log = Path(self._scratch.name, "printer.log")
         if self._warm:
+            self._started()
             self.print(_WARM_UP, {"": b""}, datetime.now())
         return self
 
@@ -81,7 +82,7 @@ class Printer:
     def print(self, html: str, files: Mapping[str, bytes], created: datetime) -> Future[bytes]:
         """Start printing the HTML as a PDF that embeds `files` and is dated `created`."""
         job = {"html": html, "files": files, "created": created}
-        return self._queue.submit(self._printed, self._started(), job)
+        return self._queue.submit(self._printed, job)
 
     def _started(self) -> "subprocess.Popen[bytes]":
         """Return the child process, after starting one if none is running."""
@@ -100,7 +101,8 @@ class Printer:
                 )
         return self._process
 
-    def _printed(self, process: "subprocess.Popen[bytes]", job: Mapping[str, object]) -> bytes:
+    def _printed(self, job: Mapping[str, object]) -> bytes:
+        process = self._started()
         outcome, content = self._answer(process, self._hand_over(process, job))
         if outcome == "no-pango":
             install = _INSTALL_PANGO.get(sys.platform, _INSTALL_PANGO["linux"])

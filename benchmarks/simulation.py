@@ -7,8 +7,8 @@ from zlib import crc32
 import numpy as np
 
 from reportgen.evaluation.assess import TASKS
-from reportgen.evaluation.gates.judging import judge
-from reportgen.evaluation.gates.safeguards import Safeguards
+from reportgen.evaluation.gate_judging import judge
+from reportgen.evaluation.safeguards import Safeguards
 from reportgen.predictions import CANDIDATE, CHAMPION
 from reportgen.report.model import Comparison, Report
 from reportgen.settings.criteria import GateSettings

@@ -153,7 +153,7 @@ class Inputs:
 class NewData:
     """The data of a recheck, whose labels may not have arrived.
 
-    If all have, both fields are the same object.
+    If every label has arrived, both fields hold the same object.
     """
 
     everyone: Inputs

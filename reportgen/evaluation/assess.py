@@ -5,28 +5,28 @@ from typing import Any, get_args
 
 import numpy as np
 
-from reportgen.evaluation.binary.binary_task import BinaryTask
-from reportgen.evaluation.gates.judging import judge, verdict_of
-from reportgen.evaluation.gates.safeguards import Safeguards, with_passes_withheld
-from reportgen.evaluation.groups.analysis import analyse_groups
-from reportgen.evaluation.groups.group_findings import miscalibrated_groups
+from reportgen.evaluation.binary import BinaryTask
+from reportgen.evaluation.gate_judging import judge, verdict_of
+from reportgen.evaluation.groups.group_findings import analyse_groups, miscalibrated_groups
 from reportgen.evaluation.groups.slices import with_pools
-from reportgen.evaluation.multiclass.multiclass_task import MulticlassTask
-from reportgen.evaluation.multilabel.multilabel_task import MultilabelTask
+from reportgen.evaluation.multiclass import MulticlassTask
+from reportgen.evaluation.multilabel import MultilabelTask
 from reportgen.evaluation.profile import profile_of
 from reportgen.evaluation.provenance import Identity, created_now, identity_of, software_versions
 from reportgen.evaluation.regression.regression_task import RegressionTask
+from reportgen.evaluation.safeguards import Safeguards, with_passes_withheld
 from reportgen.evaluation.settings_checks import check_own_ranges, check_settings_fit
-from reportgen.evaluation.task import FEW_CASES, Task, TaskType
+from reportgen.evaluation.task import FEW_CASES, Task
 from reportgen.evaluation.tuning_data import overlap_without_ids, without_false_tuning
 from reportgen.findings import about_model
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output
-from reportgen.report.figures import Contrast, Results
+from reportgen.report.figures import Results
+from reportgen.report.judgements import against_champion
 from reportgen.report.methods import METHODS
 from reportgen.report.model import Comparison, Data, Finding, Report, Severity, TaskName
 from reportgen.report.own_metrics import described
 
-TASKS: Mapping[TaskName, TaskType] = {
+TASKS: Mapping[TaskName, type[Task[Any]]] = {
     "binary": BinaryTask,
     "multiclass": MulticlassTask,
     "regression": RegressionTask,
@@ -148,17 +148,11 @@ def _shared_findings(report: Report, headline_metrics: Sequence[str]) -> Iterato
 
 def _losses_to_champion(report: Report, headline_metrics: Sequence[str]) -> Iterator[Finding]:
     """Yield clear losses on the gated and the main metrics only. A search of all would find one by luck."""
-    if (comparison := report.comparison) is None:
-        return
     gated = [(gate.metric, gate.threshold) for gate in report.gates if gate.class_name is None]
     lost: dict[str, Finding] = {}
     for key, threshold in dict.fromkeys([*gated, *((key, report.operating) for key in headline_metrics)]):
-        sides = (report.candidate, comparison.champion, comparison.difference)
-        metric = report.metric(key)
-        contrast = Contrast.paired(metric, *(each.figures(threshold) for each in sides))
-        if contrast.reading == "worse" and contrast.ours is not None and contrast.theirs is not None:
-            lost.setdefault(
-                key,
-                about_model.WORSE_THAN_CHAMPION(metric=metric, value=contrast.ours, champion=contrast.theirs),
-            )
+        found = against_champion(report, key, threshold)
+        if found and found.reading == "worse" and found.ours is not None and found.theirs is not None:
+            values = {"value": found.ours, "champion": found.theirs}
+            lost.setdefault(key, about_model.WORSE_THAN_CHAMPION(metric=report.metric(key), **values))
     yield from lost.values()

@@ -23,7 +23,7 @@ from reportgen.settings.model import Settings
 from reportgen.stats.arrays import Indices
 from reportgen.stats.metrics.metric_kinds import Metric
 from reportgen.stats.metrics.registry import CLINICAL_NAMES
-from reportgen.stats.multiple_comparisons import stretch_on, stretched
+from reportgen.stats.significance import stretch_on, stretched
 
 Step = Callable[[str], AbstractContextManager[object]]
 _CURVES_KEPT = 4
@@ -178,7 +178,7 @@ def _in_paired_order(inputs: Inputs) -> Predictions:
 def _unpaired(runs: Mapping[str, Inputs]) -> dict[str, Reason]:
     """Return why each run is outside the largest set that shares its rows.
 
-    Among equal sets the first counts.
+    If several sets are equally large, the first of them is taken.
     """
     tests = {name: _test_of(inputs) for name, inputs in runs.items()}
     if not tests:

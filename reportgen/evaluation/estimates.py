@@ -1,13 +1,15 @@
 """Turning computed numbers, in which NaN means undefined, into the Report's estimates."""
 
+from collections.abc import Iterable
 from functools import cache, partial
 from math import inf, isfinite
 
-from reportgen.report.figures import Estimate
+from reportgen.report.figures import Estimate, Figures
+from reportgen.stats.arrays import ROUNDING
 from reportgen.stats.class_averages import Averaged
 from reportgen.stats.intervals import Interval, Intervals
 from reportgen.stats.metrics.metric_kinds import Metric
-from reportgen.stats.rounding import ROUNDING
+from reportgen.stats.metrics.registry import Registry
 from reportgen.stats.sample import Population
 
 AGREE = "no-disagreement"
@@ -46,12 +48,21 @@ def widened(found: Estimate, error: float, within: tuple[float, float] = (-inf, 
     )
 
 
-def averaged_estimate(metric: Metric, found: Averaged, population: Population) -> Estimate:
-    return estimate_in_range(metric, found.interval(population)[0])
+def averaged_figures(
+    models: Iterable[Iterable[tuple[str, Averaged]]], metrics: Registry, population: Population
+) -> Figures:
+    """Return the estimates of one model's averages, or of the first model's less the second's.
 
-
-def averaged_difference(metric: Metric, ours: Averaged, theirs: Averaged, population: Population) -> Estimate:
-    return paired_estimate(metric, *ours.minus(theirs).interval(population))
+    A model with no scores runs out of averages first, which leaves the rest of them out.
+    """
+    figures = {}
+    for (key, ours), *others in zip(*models, strict=False):
+        if others:
+            ((_, theirs),) = others
+            figures[key] = paired_estimate(metrics[key], *ours.minus(theirs).interval(population))
+        else:
+            figures[key] = estimate_in_range(metrics[key], ours.interval(population)[0])
+    return figures
 
 
 def estimates(metric: Metric, intervals: Intervals) -> list[Estimate]:

@@ -2,7 +2,7 @@
 
 from hashlib import sha256
 
-from reportgen.evaluation.gates.judging import as_asked, verdict_of
+from reportgen.evaluation.gate_judging import as_asked, verdict_of
 from reportgen.evaluation.provenance import created_now, hashed, identifying, software_versions
 from reportgen.findings import about_data
 from reportgen.predictions import Claims

@@ -6,22 +6,22 @@ from typing import Any
 from pydantic import ValidationError
 
 from reportgen.errors import ReportgenError, quoted, suggestion
-from reportgen.evaluation.task import Task, TaskType
+from reportgen.evaluation.task import Task
 from reportgen.predictions import Grouping, Inputs
 from reportgen.report.figures import Estimate, Results
 from reportgen.report.model import TaskName
 from reportgen.settings.criteria import BAND, GateSettings
 from reportgen.settings.model import Settings
 from reportgen.settings.validation_messages import problems as validation_problems
+from reportgen.stats.arrays import ROUNDING
 from reportgen.stats.metrics.metric_kinds import CountMetric, Loss, OfRanking, RegressionMetric
 from reportgen.stats.metrics.registry import Registry
-from reportgen.stats.rounding import ROUNDING
 
 MAX_TABLES = 100_000
 """The limit on groups × classes × thresholds. Each is a confusion table with some twenty figures."""
 
 
-def check_settings_fit(task: Task[Any], inputs: Inputs, tasks: Mapping[TaskName, TaskType]) -> None:
+def check_settings_fit(task: Task[Any], inputs: Inputs, tasks: Mapping[TaskName, type[Task[Any]]]) -> None:
     if problems := list(_metric_problems(inputs)):
         raise ReportgenError("\n".join(problems))
     problems = [*_options_of_other_tasks(inputs, tasks), *task.setting_problems()]
@@ -68,7 +68,7 @@ def _metric_problems(inputs: Inputs) -> Iterator[str]:
         yield from validation_problems(error, given)
 
 
-def _options_of_other_tasks(inputs: Inputs, tasks: Mapping[TaskName, TaskType]) -> Iterator[str]:
+def _options_of_other_tasks(inputs: Inputs, tasks: Mapping[TaskName, type[Task[Any]]]) -> Iterator[str]:
     for key in dict.fromkeys(key for each in tasks.values() for key in each.options):
         served_by = [name for name, each in tasks.items() if key in each.options]
         if inputs.test.task not in served_by and _value(inputs.settings, key) != _value(Settings(), key):

@@ -1,7 +1,7 @@
-"""What shared code needs to know of a kind of model. Each task's folder has one class that provides it."""
+"""What shared code needs to know of a kind of model. Each task has one class that provides it."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import Any, Protocol, TypeVar
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar, Protocol, TypeVar
 
 from reportgen.evaluation.profile import MonitoredOutput
 from reportgen.evaluation.row_errors import Errors
@@ -23,17 +23,20 @@ class Task(Protocol[Model]):
     `Model` is the task's own view of one model's answers on some rows.
     """
 
+    options: ClassVar[Sequence[str]]
+    """The dotted keys of the settings that this task serves and some other task does not."""
     metrics: Registry
     """The metrics of the run that belong to this task."""
     thresholds: Mapping[str, float | Rule]
     """The thresholds in the settings, or else the task's defaults."""
-    operating: str | None
+    operating: str | None = None
     tables_per_group: int
     group_metrics: Sequence[str]
     """A slice with no gate ranks its groups by the first of these metrics that they have."""
-
     ranking_metrics: Sequence[str]
     """When no metric is named, models are ranked by the first of these metrics that they have."""
+
+    def __init__(self, inputs: Inputs) -> None: ...
 
     def setting_problems(self) -> Iterator[str]:
         """Yield a message for each setting that this task, or these outputs, cannot serve."""
@@ -67,6 +70,7 @@ class Task(Protocol[Model]):
 
     def against_pass(self, gate: Gate, results: Results, models: list[Model]) -> str | None:
         """Return the task's own reason, if any, not to trust this figure's interval, as a key of `NOTES`."""
+        return None
 
     def made_up_outputs(self, model: Model, rows: Predictions, *, is_right: bool) -> list[Output]:
         """Make up answers, as wrong or as right as the model's can be, for rows that it did not answer.
@@ -82,17 +86,10 @@ class Task(Protocol[Model]):
 
     def comparison(self, candidate: Model, champion: Model, results: Results) -> dict[str, Any]:
         """Return the Comparison's fields that this task fills."""
+        return {}
 
     def findings(self, report: Report, candidate: Model) -> Iterator[Finding]:
         """Yield the task's findings, the most important first within each severity."""
 
     def methods(self) -> dict[str, bool]:
         """Return whether each method was used, by its code. False also switches off a shared method."""
-
-
-class TaskType(Protocol):
-    @property
-    def options(self) -> Collection[str]:
-        """The dotted keys of the settings that this task serves and some other task does not."""
-
-    def __call__(self, inputs: Inputs) -> Task[Any]: ...

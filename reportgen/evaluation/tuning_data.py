@@ -35,7 +35,7 @@ def tuning_rows(inputs: Inputs, model: str) -> Predictions | None:
 def overlap_without_ids(inputs: Inputs) -> list[Finding]:
     """Return a finding if labels and scores recur in the tuning rows more than by chance.
 
-    Ids would show it directly.
+    The check is skipped if both tables have ids, as those show an overlap directly.
     """
     test, tuning = inputs.test, without_false_tuning(inputs).tuning
     is_tuned = any(isinstance(ask, Rule) and ask.uses_labels for ask in inputs.settings.thresholds.values())

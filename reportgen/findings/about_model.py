@@ -1,7 +1,10 @@
 """Findings that arise from the figures."""
 
+from typing import Any
+
 from reportgen.findings.kind import Kind
 from reportgen.resources import translatable as _
+from reportgen.stats.metrics.registry import SHIPPED
 
 ONE_CLASS = Kind(
     "one-class",
@@ -213,5 +216,138 @@ SCORES_ON_GRID = Kind(
         "Counts at every threshold are exact. ROC AUC is off by at most {auc_error:bound}, average precision "
         "by {ap_error:bound}, the Brier score by {brier_error:bound} and log loss by {log_loss_error:bound}; "
         "their intervals are widened by as much."
+    ),
+)
+
+
+def error_values(metric: str, **values: float) -> dict[str, Any]:
+    """Return a finding's values for an error of a group. An error that is no share gets its own sentence."""
+    return {"metric": metric, **values} | ({} if SHIPPED[metric].unit == "share" else {"amounts": 1})
+
+
+UNEQUAL_ERRORS = Kind(
+    "unequal-errors",
+    "warning",
+    _("Errors fall more heavily on one group"),
+    _("{metric:metric} is {value:share} for {slice} “{group}”, against {rest:share} for “{other}”."),
+).or_with(
+    "amounts",
+    sentence=_(
+        "{metric:metric} is {value:number} for {slice} “{group}”, against {rest:number} for “{other}”."
+    ),
+)
+SMALL_GROUP_STANDS_OUT = Kind(
+    "small-group-stands-out",
+    "warning",
+    _("A very small group stands out"),
+    _("A “{slice}” group of under ten cases differs clearly from others. Only metrics.csv has its figures."),
+)
+WEAK_SEGMENT = Kind(
+    "weak-segment",
+    "warning",
+    _("Errors gather in one kind of case"),
+    _(
+        "{metric:metric} is {value:share} where {segment} ({share:share} of cases), against {rest:share} "
+        "elsewhere, measured on half of the test."
+    ),
+).or_with(
+    "amounts",
+    sentence=_(
+        "{metric:metric} is {value:number} where {segment} ({share:share} of cases), against {rest:number} "
+        "elsewhere, measured on half of the test."
+    ),
+)
+
+
+LABELS_INVERTED = Kind(
+    "label-score-inverted",
+    "critical",
+    _("A label's score points the wrong way"),
+    _(
+        "For {count:count} of {labels:count} labels, such as “{example}”, cases with the label tend to score "
+        "lower than those without. The scores may be in the wrong order. They were not flipped."
+    ),
+)
+LABELS_NEVER_FOUND = Kind(
+    "labels-never-found",
+    "warning",
+    _("Some labels are never caught"),
+    _("For {count:count} of {labels:count} labels, such as “{example}”, the model misses every case."),
+)
+LABELS_UNTESTED = Kind(
+    "labels-untested",
+    "warning",
+    _("Some labels were not tested"),
+    _(
+        "For {count:count} of {labels:count} labels, such as “{example}”, the test data has no case, so it "
+        "cannot show whether the model would catch one."
+    ),
+)
+LABELS_RARE = Kind(
+    "rare-labels",
+    "warning",
+    _("Some labels have few cases"),
+    _(
+        "For {count:count} of {labels:count} labels, such as “{example}”, there are under 30 cases. Their "
+        "figures, and averages over labels, are uncertain."
+    ),
+)
+
+
+CONSTANT_LABEL = Kind(
+    "constant-label",
+    "critical",
+    _("The actual value never varies"),
+    _("Every case has the same actual value, so this data cannot show whether the model tells cases apart."),
+)
+NO_BETTER_THAN_GUESS = Kind(
+    "no-better-than-constant",
+    "critical",
+    _("The model is no better than a fixed guess"),
+    _("Giving every case the same middling value would be at least as accurate."),
+)
+BASELINE_AS_GOOD = Kind(
+    "baseline-as-good",
+    "warning",
+    _("A fixed guess does as well on a measure"),
+    _("{metric:metric}: giving every case the same middling value would do at least as well."),
+)
+SUSPICIOUSLY_EXACT = Kind(
+    "suspiciously-exact",
+    "warning",
+    _("The result is suspiciously good"),
+    _(
+        "The predictions match the actual values almost exactly. Check that the model was not trained on "
+        "these cases and that no input gives the answer away."
+    ),
+)
+RANGES_TOO_NARROW = Kind(
+    "intervals-too-narrow",
+    "warning",
+    _("The predicted ranges promise too much"),
+    _("They should hold the actual value in {level:share} of cases, and did in {coverage:share}."),
+)
+FEW_REGRESSION_CASES = Kind(
+    "few-cases",
+    "warning",
+    _("There are few cases"),
+    _("The number of cases is only {cases:count}, so every figure is uncertain."),
+)
+HEAVY_TAIL = Kind(
+    "heavy-tailed-errors",
+    "note",
+    _("A few errors are far larger than the rest"),
+    _(
+        "Root mean squared error and R² hang on those few, so they are less certain than their intervals "
+        "say. Judge the model by its mean or median error, or by the share within tolerance."
+    ),
+)
+ERRORS_ON_GRID = Kind(
+    "errors-on-grid",
+    "note",
+    _("The errors were summed on the cluster"),
+    _(
+        "Averages, shares and the largest error are exact, and the median error is off by at most "
+        "{median_error:bound}. Intervals, charts and fixed guesses are estimated from {drawn:count} rows."
     ),
 )

@@ -8,8 +8,8 @@ from pydantic import Field
 from reportgen.report.figures import Estimate, Part
 from reportgen.report.own_metrics import OwnMetric, registry_with
 from reportgen.settings.criteria import BETWEEN_GROUPS, Requirement
+from reportgen.stats.arrays import ROUNDING
 from reportgen.stats.metrics.metric_kinds import Metric
-from reportgen.stats.rounding import ROUNDING
 
 Status = Literal["pass", "fail", "inconclusive"]
 Verdict = Literal["pass", "fail", "inconclusive", "not_assessed"]

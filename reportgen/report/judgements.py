@@ -9,7 +9,7 @@ from reportgen.report.gates import Gate
 from reportgen.report.model import Finding, Group, Report, Run, Severity, Slice, Threshold
 from reportgen.stats.intervals import Z
 from reportgen.stats.metrics.registry import Registry
-from reportgen.stats.multiple_comparisons import holm
+from reportgen.stats.significance import holm
 
 _GRAVEST_WARNINGS = (
     "worse-than-champion",
@@ -189,6 +189,13 @@ def by_consequence(findings: Iterable[Finding]) -> list[list[Finding]]:
         return severity, code in _MILDEST_WARNINGS, (*_GRAVEST_WARNINGS, code).index(code)
 
     return sorted(kinds.values(), key=rank)
+
+
+def lean_of(bias: Estimate) -> Literal["high", "low"] | None:
+    """Return whether the model runs high or low, if its bias's whole interval lies on one side of zero."""
+    if bias.low is None or bias.high is None or bias.low <= 0 <= bias.high:
+        return None
+    return "high" if bias.low > 0 else "low"
 
 
 def cheapest_threshold(report: Report) -> Threshold | None:

@@ -10,7 +10,6 @@ from reportgen.report.figures import Estimate, Figures, Part, Results
 from reportgen.report.gates import Gate, Verdict
 from reportgen.report.own_metrics import OwnMetric, registry_with
 from reportgen.report.recheck import Profile, Recheck
-from reportgen.report.regression_details import Regression
 from reportgen.report.run_ranking import Ranking
 from reportgen.settings.criteria import Rule
 from reportgen.settings.data_sections import Scale
@@ -266,6 +265,55 @@ class Multilabel(Part):
     """The curve of each label that has a case."""
     rare: tuple[str, ...] = ()
     """The labels with too few cases to judge, or none."""
+
+
+class Density(Part):
+    """Cases on a square grid of actual against predicted values."""
+
+    low: float
+    high: float
+    bins: int
+    """The number of bins on each axis. They have equal width, and run from `low` to `high`."""
+    cells: tuple[tuple[int, int, float], ...]
+    """Each cell that holds cases, as its predicted bin, its actual bin and its share of cases."""
+    outside: float
+    """The share of cases beyond the grid."""
+
+
+class SizeBand(Part):
+    """The cases whose predictions lie from `low` to `high`."""
+
+    low: float
+    high: float
+    predicted: float
+    """The mean prediction of the band's cases."""
+    figures: Figures
+
+
+class Tail(Part):
+    """A share of the cases, namely those with the largest errors."""
+
+    share: float
+    error: float
+    """The size that these cases' errors reach or exceed."""
+    of_all_error: float
+    """These cases' share of the sum of all errors' sizes."""
+
+
+class Regression(Part):
+    label_mean: float
+    label_median: float
+    """The median label. This and `label_mean` are what the two baselines always predict."""
+    density: Density
+    by_size: tuple[SizeBand, ...]
+    """Up to ten bands of about equal weight, lowest predictions first."""
+    tails: tuple[Tail, ...]
+    """The tails of the errors, widest first. A tail that would hold less than one case is left out."""
+    tail_index: float | None = None
+    """Hill's index of the errors' sizes, or null if they are too few.
+
+    Under 4, their squares have no variance.
+    """
 
 
 class Run(Part):

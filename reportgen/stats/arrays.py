@@ -1,4 +1,4 @@
-"""Names for the array types, and helpers that walk through a long array one block at a time."""
+"""Working with arrays of numbers: their types, the allowance for rounding, and reading them in blocks."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,7 +10,8 @@ Flags = NDArray[np.bool_]
 Floats = NDArray[np.floating[Any]]
 Indices = NDArray[np.integer[Any]]
 
-
+ROUNDING = 1e-12
+"""The gap below which two numbers count as equal, so that 0.7 - 0.8 meets a limit of -0.1."""
 BLOCK = 1 << 16
 
 

@@ -10,13 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.stats.arrays import Flags, Floats
-from reportgen.stats.class_averages import (
-    NO_VALUE,
-    Averaged,
-    of_pooled,
-    of_ranking,
-    share_of_rows,
-)
+from reportgen.stats.class_averages import NO_VALUE, Averaged, of_pooled, of_ranking, share_of_rows
 from reportgen.stats.confusion_tables import counts_of
 from reportgen.stats.metrics.metric_kinds import OfRanking, Rate
 from reportgen.stats.metrics.registry import Registry

@@ -43,13 +43,9 @@ def signed_mean_interval(amounts: Amounts, population: Population) -> tuple[Inte
 
 def failure_bound_of_mean(amounts: Amounts, population: Population) -> FailureBound:
     values = amounts.of_rows(slice(None))
-    mean, reach = (
-        float(np.average(values, weights=population.sample.mass)),
-        UNSEEN * _step(amounts, population),
-    )
-    return FailureBound(
-        mean, mean - reach, mean + reach, population.spread((values - mean) / population.mass)
-    )
+    mean = float(np.average(values, weights=population.sample.mass))
+    reach, spread = UNSEEN * _step(amounts, population), population.spread((values - mean) / population.mass)
+    return FailureBound(mean, mean - reach, mean + reach, spread)
 
 
 def _step(amounts: Amounts, population: Population) -> float:
@@ -83,7 +79,7 @@ class Moments(NamedTuple):
     student: float
     """The factor on a variance that turns a normal interval into Student's.
 
-    It is infinite with no freedom.
+    The factor is infinite if there are too few cases or clusters to estimate a variance.
     """
     largest_cluster: Floats | None = None
     """The most that one cluster adds to each mean."""

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.stats.arrays import Floats, Indices
+from reportgen.stats.arrays import ROUNDING, Floats, Indices
 from reportgen.stats.intervals import UNDEFINED, Interval, Z
-from reportgen.stats.rounding import ROUNDING
 from reportgen.stats.sample import Population, Sample
 from reportgen.stats.unseen_failure_bound import UNSEEN, FailureBound
 

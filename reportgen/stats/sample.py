@@ -79,7 +79,7 @@ class Population:
     is_separated: bool = False
     """Whether the model tells the classes apart without error.
 
-    Weights could then follow its score, not the label.
+    If it does, weights that seem to follow the label could in truth follow the model's score.
     """
 
     @cached_property
@@ -170,7 +170,7 @@ class Population:
     def _stratum(self) -> Flags | Indices:
         """Each row's class if there are two.
 
-        Many classes count as one, as their table would not fit in memory.
+        More than two classes are taken as one, as a table of clusters by classes may not fit in memory.
         """
         return self.label if self.classes == 2 else np.zeros(len(self.label), np.uint8)
 

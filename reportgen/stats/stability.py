@@ -69,7 +69,7 @@ def just_below(values: Floats) -> Floats:
 def shares_in(edges: Floats, values: Floats, mass: Floats | None) -> Floats:
     """Return the weighted share of the values in each bin.
 
-    An edge belongs to the bin above it, NaN to none.
+    A value on an edge belongs to the bin above it. Values that are NaN are left out.
     """
     if values.dtype.kind == "f" and np.isnan(values.min()):
         known = ~np.isnan(values)

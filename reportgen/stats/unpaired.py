@@ -10,7 +10,7 @@ import numpy as np
 from reportgen.stats.arrays import Floats, Indices
 from reportgen.stats.intervals import Interval, Intervals
 from reportgen.stats.metrics.metric_kinds import Metric
-from reportgen.stats.multiple_comparisons import bonferroni_intervals
+from reportgen.stats.significance import bonferroni_intervals
 
 
 def difference(ours: Intervals, theirs: Intervals) -> Intervals:
@@ -101,7 +101,7 @@ def _over_pairs(
 def _unbeaten(first: Floats, second: Floats) -> Indices:
     """Return the entries that at most one other beats on both counts.
 
-    That one may be the pair's other side.
+    The runners-up are kept too, as the best entry may be taken by the other side of the pair.
     """
     left, kept = np.lexsort((-second, -first)), []
     for _ in range(2):

@@ -10,10 +10,9 @@ from statsmodels.stats.multitest import multipletests
 from reportgen.stats.class_averages import Matrix, of_decisions, of_scores
 from reportgen.stats.metrics.metric_kinds import Influence, OfRanking
 from reportgen.stats.metrics.registry import SHIPPED
-from reportgen.stats.multiple_comparisons import holm
 from reportgen.stats.ranking import Ranking
 from reportgen.stats.sample import Sample
-from reportgen.stats.significance import fisher_lower
+from reportgen.stats.significance import fisher_lower, holm
 from tests.evaluation.building import random_binary, random_multiclass, seeds
 
 

@@ -3,7 +3,7 @@
 Many groups or classes are measured in one call, so that the intervals of all their tables are taken at once.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial, reduce
 from typing import NamedTuple
@@ -12,7 +12,7 @@ import numpy as np
 
 from reportgen.evaluation.classification.binary_rows import PREDICTED, BinaryModel, BinaryRows
 from reportgen.evaluation.classification.calibration import CALIBRATION_KEYS, Calibrated, calibration_figures
-from reportgen.evaluation.classification.losses import loss_difference, losses, mean_loss
+from reportgen.evaluation.classification.losses import loss_estimate, loss_failure_bound
 from reportgen.evaluation.estimates import AGREE, estimate, estimates, paired_estimate, widened
 from reportgen.report.figures import Estimate, Figures, Results
 from reportgen.stats.arrays import Floats, blocks
@@ -28,7 +28,15 @@ from reportgen.stats.confusion_tables import (
     stack,
 )
 from reportgen.stats.means import Amounts, failure_bound_of_mean, mean_interval, signed_mean_interval
-from reportgen.stats.metrics.metric_kinds import CountMetric, Counts, Loss, Metric, OfRanking, Rate
+from reportgen.stats.metrics.metric_kinds import (
+    ANY_NUMBER,
+    CountMetric,
+    Counts,
+    Loss,
+    Metric,
+    OfRanking,
+    Rate,
+)
 from reportgen.stats.metrics.registry import SHIPPED, Registry
 from reportgen.stats.ranking import Ranked
 from reportgen.stats.sample import Spread, times
@@ -70,10 +78,7 @@ def _results_from(
 
 
 def results_of(overall: Figures, by_name: dict[str, Figures], metrics: Registry) -> Results:
-    """Return the figures as Results.
-
-    Those of predicted labels have no threshold, so they join the overall ones.
-    """
+    """Return the figures as Results. Predicted labels have no threshold, so their figures join `overall`."""
     at = {name: metrics.in_order(figures) for name, figures in by_name.items()}
     return Results.model_construct(
         overall=metrics.in_order(overall | at.pop(PREDICTED, {})), at=at, classes={}
@@ -91,10 +96,9 @@ def measure(
     """Return each model's figures. The models are read one at a time, so that only one is in memory."""
     subjects, by_label = [], []
     for model in models:
-        overall = _overall(model.rows, metrics) if of_scores else {}
-        subjects.append(
-            (overall | (calibration_figures(model.rows) if with_calibration else {}), _at_cutoffs(model))
-        )
+        overall = _sizes(model.rows) | _of_scores([model.rows], metrics) if of_scores else {}
+        overall |= calibration_figures(model.rows) if with_calibration else {}
+        subjects.append((overall, {name: _table(model, name) for name in model.cutoffs}))
         by_label.append(model.rows.by_label)
     prevalences = share_intervals(stack(by_label), np.array([0.0, 1.0]), np.array([1.0, 0.0]))
     for (overall, _), prevalence in zip(subjects, estimates(SHIPPED["prevalence"], prevalences), strict=True):
@@ -120,16 +124,6 @@ def grid_error(metric: OfRanking, rows: BinaryRows) -> float:
     return metric.grid_error(rows.ranking.tallies[0]) if rows.grid and metric.grid_error else 0.0
 
 
-def _with_gini(figures: Figures, shift: float = 0.0) -> Figures:
-    """Add the Gini coefficient, which is 2 × ROC AUC + `shift`.
-
-    A difference between two models has no shift.
-    """
-    auc = figures["roc_auc"]
-    value, low, high = (None if end is None else 2 * end + shift for end in (auc.value, auc.low, auc.high))
-    return figures | {"gini": Estimate(value, low, high, auc.note)}
-
-
 def _cost_figures(amounts: Amounts, rows: BinaryRows, per_case: Estimate) -> Figures:
     """Return the cost per case and the total. The total is summed anew, so that whole costs stay whole."""
     mass = rows.population.mass
@@ -141,56 +135,54 @@ def _cost_figures(amounts: Amounts, rows: BinaryRows, per_case: Estimate) -> Fig
     return {"cost": estimate(SHIPPED["cost"], total, low, high, per_case.note), "cost_per_case": per_case}
 
 
-def _overall(rows: BinaryRows, metrics: Registry) -> Figures:
+def _sizes(rows: BinaryRows) -> Figures:
     cases = len(rows.label) if rows.sample.count is None else rows.sample.count.sum()
-    figures = {"rows": Estimate(float(cases)), "positives": Estimate(float(rows.sample.cases(rows.label)))}
-    figures |= {m.key: _scored(m, rows) for m in metrics if isinstance(m, OfRanking | Loss)}
-    return _with_gini(figures, -1.0)
+    return {"rows": Estimate(float(cases)), "positives": Estimate(float(rows.sample.cases(rows.label)))}
 
 
-def _scored(metric: OfRanking | Loss, rows: BinaryRows) -> Estimate:
-    if reason := _why_undefined(metric, rows):
-        return Estimate(note=reason)
+def _of_scores(sides: Sequence[BinaryRows], metrics: Registry) -> Figures:
+    """Return the figures of one model's scores, or the first model's less the second's."""
+    figures = {m.key: _scored(m, sides) for m in metrics if isinstance(m, OfRanking | Loss)}
+    # The Gini coefficient is 2 × ROC AUC - 1, and the 1 cancels in a difference.
+    auc, shift = figures["roc_auc"], -1.0 if len(sides) == 1 else 0.0
+    value, low, high = (None if end is None else 2 * end + shift for end in (auc.value, auc.low, auc.high))
+    return figures | {"gini": Estimate(value, low, high, auc.note)}
+
+
+def _scored(metric: OfRanking | Loss, sides: Sequence[BinaryRows]) -> Estimate:
+    for rows in sides:
+        if reason := _why_undefined(metric, rows):
+            return Estimate(note=reason)
     if isinstance(metric, Loss):
-        return mean_loss(metric, rows)
-    found = estimate(metric, *Ranked(metric, rows.ranking, rows.population).interval())
-    return widened(found, grid_error(metric, rows), metric.range) if rows.grid else found
+        return loss_estimate(metric, sides)
+    ours, *theirs = (Ranked(metric, rows.ranking, sides[-1].population) for rows in sides)
+    found = paired_estimate(metric, *ours.minus(*theirs)) if theirs else estimate(metric, *ours.interval())
+    errors = [grid_error(metric, rows) for rows in sides if rows.grid]
+    return widened(found, sum(errors), ANY_NUMBER if theirs else metric.range) if errors else found
 
 
-def _at_cutoffs(model: BinaryModel) -> dict[str, _Table | None]:
-    odds = model.rows.odds(np.array([*model.cutoffs.values()], np.float64))
-    return {name: _decided(model, name, odds[n]) for n, name in enumerate(model.cutoffs)}
-
-
-def _decided(model: BinaryModel, name: str, odds: Floats) -> _Table | None:
+def _table(model: BinaryModel, name: str) -> _Table | None:
     rows, threshold = model.rows, model.cutoffs[name]
     if (flags := model.flags(name)) is None:
         return None
-    figures = (
-        {} if threshold is None or rows.score is None else {"threshold": Estimate(rows.turned(threshold))}
-    )
+    figures = {}
+    if threshold is not None and rows.score is not None:
+        figures["threshold"] = Estimate(rows.turned(threshold))
     if rows.costs is not None:
         costs = rows.costs_incurred(flags)
         per_case = estimate(SHIPPED["cost_per_case"], *mean_interval(costs, rows.population))
         figures |= _cost_figures(costs, rows, per_case)
-    return _Table(figures, cross(rows.population, [flags]), odds)
-
-
-def _counts_in(figures: Figures) -> Counts | None:
-    """Return the confusion counts among these figures, or None if they have none."""
-    values = [figures.get(key, Estimate()).value for key in ("tp", "fp", "fn", "tn")]
-    if None in values:
-        return None
-    tp, fp, fn, tn = np.array(values)
-    return Counts(tp, fp, fn, tn)
+    return _Table(figures, cross(rows.population, [flags]), rows.odds(threshold))
 
 
 def denominator(metric: Metric, figures: Figures) -> tuple[float, float]:
     """Return the cases in a rate's denominator and their weight. For other metrics, count the rarer class."""
     positives = figures["positives"].value or 0.0
     negatives = (figures["rows"].value or 0.0) - positives
-    if (c := _counts_in(figures)) is None or not isinstance(metric, Rate):
+    cells = [figures.get(key, Estimate()).value for key in ("tp", "fp", "fn", "tn")]
+    if None in cells or not isinstance(metric, Rate):
         return min(positives, negatives), np.nan
+    c = Counts(*np.array(cells))
     # Weighted counts are scaled back to the cases that were seen.
     per_positive, per_negative = np.nan_to_num([positives / (c.tp + c.fn), negatives / (c.fp + c.tn)])
     seen = Counts(c.tp * per_positive, c.fp * per_negative, c.fn * per_positive, c.tn * per_negative)
@@ -207,7 +199,7 @@ def differences(
     """Return the first model of each pair minus the second, with paired intervals."""
     subjects = (
         (
-            _overall_differences(ours.rows, theirs.rows, metrics) if of_scores else {},
+            _of_scores([ours.rows, theirs.rows], metrics) if of_scores else {},
             {name: _paired_table(ours, theirs, name) for name in ours.cutoffs},
         )
         for ours, theirs in pairs
@@ -219,26 +211,6 @@ def _shared_odds(ours: BinaryModel, theirs: BinaryModel, name: str) -> Floats:
     """Return the threshold's odds if both models share them, else NaN: only then do net benefits compare."""
     odds = ours.rows.odds(ours.cutoffs[name])
     return np.where(odds == theirs.rows.odds(theirs.cutoffs[name]), odds, np.nan)
-
-
-def _overall_differences(ours: BinaryRows, theirs: BinaryRows, metrics: Registry) -> Figures:
-    return _with_gini(
-        {m.key: _score_difference(m, ours, theirs) for m in metrics if isinstance(m, OfRanking | Loss)}
-    )
-
-
-def _score_difference(metric: OfRanking | Loss, ours: BinaryRows, theirs: BinaryRows) -> Estimate:
-    if reason := _why_undefined(metric, ours) or _why_undefined(metric, theirs):
-        return Estimate(note=reason)
-    if isinstance(metric, Loss):
-        return loss_difference(metric, ours, theirs, theirs.population)
-    first, second = (Ranked(metric, rows.ranking, theirs.population) for rows in (ours, theirs))
-    found = paired_estimate(metric, *first.minus(second))
-    return (
-        widened(found, grid_error(metric, ours) + grid_error(metric, theirs))
-        if ours.grid or theirs.grid
-        else found
-    )
 
 
 def _paired_table(ours: BinaryModel, theirs: BinaryModel, name: str) -> _Table | None:
@@ -278,18 +250,13 @@ def binary_failure_bound(
     if key in CALIBRATION_KEYS:
         return Calibrated(rows.unrounded()).failure_bound(key)
     if key == "gini":
-        return _scaled(
-            binary_failure_bound(SHIPPED["roc_auc"], None, models, beta),
-            2.0,
-            -1.0 if len(models) == 1 else 0.0,
-        )
+        of_auc = binary_failure_bound(SHIPPED["roc_auc"], None, models, beta)
+        return _scaled(of_auc, 2.0, -1.0 if len(models) == 1 else 0.0)
     if isinstance(metric, OfRanking):
         ours, *theirs = (Ranked(metric, model.rows.ranking, population) for model in models)
         return ours.failure_bound(next(iter(theirs), None))
     if isinstance(metric, Loss):
-        return failure_bound_of_mean(
-            reduce(Amounts.minus, [losses(metric, one.rows) for one in models]), population
-        )
+        return loss_failure_bound(metric, [model.rows for model in models])
     if not metric.at_threshold:
         assert isinstance(metric, Rate)
         return failure_bound_of_cells(metric, [rows.label], population, beta, rows.odds(None))

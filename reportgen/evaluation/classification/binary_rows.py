@@ -39,7 +39,7 @@ class BinaryRows:
     is_negated: bool = False
     """Whether the scores were negated because the user's low scores are positive.
 
-    Unlike 1 - p, that is exact.
+    Negating loses no digits, as 1 - p would.
     """
 
     @classmethod

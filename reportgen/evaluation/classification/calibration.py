@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from reportgen.evaluation.classification.binary_rows import BinaryRows
-from reportgen.evaluation.classification.score_bands import ScoreBands
+from reportgen.evaluation.classification.curves import ScoreBands
 from reportgen.evaluation.estimates import estimate, widened
 from reportgen.report.figures import Estimate, Figures
 from reportgen.report.model import Calibration, ScoreBin

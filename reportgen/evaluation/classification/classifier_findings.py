@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from reportgen.evaluation.gates.safeguards import is_champion_value_guessed
+from reportgen.evaluation.safeguards import is_champion_value_guessed
 from reportgen.findings import about_model
 from reportgen.report.figures import Estimate, Results
 from reportgen.report.model import Finding, Report, Threshold
-from reportgen.stats.rounding import ROUNDING
+from reportgen.stats.arrays import ROUNDING
 
 _ALMOST_PERFECT = 0.9999
 

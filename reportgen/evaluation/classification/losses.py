@@ -1,6 +1,7 @@
 """The mean loss of a classifier's probabilities."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import reduce
 from typing import Protocol
 
 import numpy as np
@@ -8,11 +9,12 @@ import numpy as np
 from reportgen.evaluation.estimates import estimate, paired_estimate, widened
 from reportgen.report.figures import Estimate
 from reportgen.stats.arrays import blocks
-from reportgen.stats.means import Amounts, mean_interval, signed_mean_interval
+from reportgen.stats.means import Amounts, failure_bound_of_mean, mean_interval, signed_mean_interval
 from reportgen.stats.metrics.metric_kinds import SMALLEST_PROBABILITY, Loss, Truth
 from reportgen.stats.metrics.registry import SHIPPED
 from reportgen.stats.sample import Population
 from reportgen.stats.score_grid import ENDS, Grid, Place
+from reportgen.stats.unseen_failure_bound import FailureBound
 
 
 class Probabilities(Protocol):
@@ -40,7 +42,22 @@ def losses(metric: Loss, rows: Probabilities) -> Amounts:
     return Amounts(lambda block: metric.compute(rows.truth(block)), most)
 
 
-def mean_loss(metric: Loss, rows: Probabilities) -> Estimate:
+def loss_estimate(metric: Loss, models: Sequence[Probabilities]) -> Estimate:
+    """Return one model's mean loss, or the first model's less the second's."""
+    if len(models) == 1:
+        return _mean_loss(metric, models[0])
+    gaps = reduce(Amounts.minus, [losses(metric, rows) for rows in models])
+    found = paired_estimate(metric, *signed_mean_interval(gaps, models[-1].population))
+    errors = [loss_error(metric, rows) for rows in models if rows.grid]
+    return widened(found, sum(errors)) if errors else found
+
+
+def loss_failure_bound(metric: Loss, models: Sequence[Probabilities]) -> FailureBound:
+    amounts = reduce(Amounts.minus, [losses(metric, rows) for rows in models])
+    return failure_bound_of_mean(amounts, models[-1].population)
+
+
+def _mean_loss(metric: Loss, rows: Probabilities) -> Estimate:
     value, low, high = mean_interval(losses(metric, rows), rows.population)
     is_clipped = (
         np.isinf(metric.range[1])
@@ -60,23 +77,14 @@ def loss_error(metric: Loss, rows: Probabilities) -> float:
 
 
 def loss_bounds(rows: Probabilities, questions: Iterable[Probabilities]) -> dict[str, float]:
-    """Return the grid's errors for its finding.
+    """Return the most that a grid can have moved the log loss and the Brier score.
 
-    The Brier score's is the largest of any class against the rest.
+    For the Brier score, the bound is the largest of any class against the rest.
     """
     return {
         "log_loss_error": loss_error(SHIPPED.as_kind("log_loss", Loss), rows),
         "brier_error": max(loss_error(SHIPPED.as_kind("brier", Loss), one) for one in questions),
     }
-
-
-def loss_difference(
-    metric: Loss, ours: Probabilities, theirs: Probabilities, population: Population
-) -> Estimate:
-    gaps = losses(metric, ours).minus(losses(metric, theirs))
-    found = paired_estimate(metric, *signed_mean_interval(gaps, population))
-    errors = [loss_error(metric, rows) for rows in (ours, theirs) if rows.grid]
-    return widened(found, sum(errors)) if errors else found
 
 
 def _is_clipped(truth: Truth) -> bool:

@@ -1,64 +1,88 @@
 """Measuring a model with many classes or labels: each as a yes-or-no question, beside the overall figures."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
 from reportgen.errors import quoted, suggestion
-from reportgen.evaluation.classification.binary_figures import differences, measure
-from reportgen.evaluation.classification.binary_rows import BinaryModel, BinaryRows
+from reportgen.evaluation.classification.binary_figures import binary_failure_bound, differences, measure
+from reportgen.evaluation.classification.binary_rows import BinaryModel
 from reportgen.evaluation.classification.curves import curve_of
+from reportgen.evaluation.task import Task
+from reportgen.predictions import Inputs
 from reportgen.report.figures import Results
+from reportgen.report.gates import Gate
 from reportgen.report.model import Curve
 from reportgen.settings.criteria import EVERY_CLASS, GateSettings
-from reportgen.stats.metrics.registry import Registry
+from reportgen.stats.unseen_failure_bound import FailureBound
 
 
 class Questions(Protocol):
     """A model that can be split into one yes-or-no question for each class or label."""
 
-    def by_class(self) -> Iterator[BinaryModel]: ...
+    def question(self, position: int) -> BinaryModel: ...
 
 
 Model = TypeVar("Model", bound=Questions)
 
 
-def measure_by_class(
-    models: Iterable[Model],
-    over_all: Callable[[Model], Results],
-    names: Sequence[str],
-    beta: float,
-    metrics: Registry,
-) -> list[Results]:
-    wholes: list[Results] = []
+class PerClassTask(Task[Model]):
+    """What the multiclass and the multilabel task share."""
 
-    def classes() -> Iterator[BinaryModel]:
-        for model in models:
-            yield from model.by_class()
-            wholes.append(over_all(model))
+    def __init__(self, inputs: Inputs) -> None:
+        self._inputs, self._classes, self._beta = inputs, inputs.test.classes, inputs.settings.beta
+        self.metrics = inputs.metrics.for_task(inputs.test.task)
 
-    return _nested(measure(classes(), beta, metrics), wholes, names)
+    @abstractmethod
+    def over_all(self, models: Sequence[Model]) -> Results:
+        """Return one model's figures over all classes, or the first model's less the second's."""
+
+    @abstractmethod
+    def failure_bound_over_all(self, key: str, threshold: str | None, models: list[Model]) -> FailureBound:
+        """Return the bound on unseen failures for a figure that `over_all` gives."""
+
+    def measure(self, models: Iterable[Model]) -> list[Results]:
+        wholes: list[Results] = []
+
+        def classes() -> Iterator[BinaryModel]:
+            for model in models:
+                yield from self._questions(model)
+                wholes.append(self.over_all([model]))
+
+        return self._nested(measure(classes(), self._beta, self.metrics), wholes)
+
+    def differences(self, pairs: Iterable[tuple[Model, Model]]) -> list[Results]:
+        wholes: list[Results] = []
+
+        def classes() -> Iterator[tuple[BinaryModel, BinaryModel]]:
+            for ours, theirs in pairs:
+                wholes.append(self.over_all([ours, theirs]))
+                yield from zip(self._questions(ours), self._questions(theirs), strict=True)
+
+        return self._nested(differences(classes(), self._beta, self.metrics), wholes)
+
+    def failure_bound(self, gate: Gate, class_name: str | None, models: list[Model]) -> FailureBound:
+        if class_name is None:
+            return self.failure_bound_over_all(gate.metric, gate.threshold, models)
+        questions = [model.question(self._classes.index(class_name)) for model in models]
+        return binary_failure_bound(self.metrics[gate.metric], gate.threshold, questions, self._beta)
+
+    def _unknown_class(self, gate: GateSettings, noun: str) -> Iterator[str]:
+        if gate.class_ is not None and gate.class_ not in (EVERY_CLASS, *self._classes):
+            yield f".class: no {noun} {quoted(gate.class_)}. {suggestion(gate.class_, self._classes)}"
+
+    def _questions(self, model: Model) -> Iterator[BinaryModel]:
+        return map(model.question, range(len(self._classes)))
+
+    def _nested(self, by_class: list[Results], wholes: list[Results]) -> list[Results]:
+        rest = iter(by_class)
+        return [
+            whole.model_copy(update={"classes": {name: next(rest) for name in self._classes}})
+            for whole in wholes
+        ]
 
 
-def differences_by_class(
-    pairs: Iterable[tuple[Model, Model]],
-    over_all: Callable[[Model, Model], Results],
-    names: Sequence[str],
-    beta: float,
-    metrics: Registry,
-) -> list[Results]:
-    wholes: list[Results] = []
-
-    def classes() -> Iterator[tuple[BinaryModel, BinaryModel]]:
-        for ours, theirs in pairs:
-            wholes.append(over_all(ours, theirs))
-            yield from zip(ours.by_class(), theirs.by_class(), strict=True)
-
-    return _nested(differences(classes(), beta, metrics), wholes, names)
-
-
-def weakest_curves(
-    results: Results, rows_of: Callable[[int], BinaryRows], most: int, points: int
-) -> dict[str, Curve]:
+def weakest_curves(results: Results, model: Questions, most: int, points: int) -> dict[str, Curve]:
     """Return the curves of the classes with the lowest average precision, lowest first."""
     ranked = sorted(
         (value, position, name)
@@ -68,15 +92,5 @@ def weakest_curves(
     curves = {}
     for _, position, name in ranked[:most]:
         used = [figures["threshold"].value for figures in results.classes[name].at.values()]
-        curves[name] = curve_of(rows_of(position), used, points)
+        curves[name] = curve_of(model.question(position).rows, used, points)
     return curves
-
-
-def unknown_class(gate: GateSettings, names: Sequence[str], noun: str) -> Iterator[str]:
-    if gate.class_ is not None and gate.class_ not in (EVERY_CLASS, *names):
-        yield f".class: no {noun} {quoted(gate.class_)}. {suggestion(gate.class_, names)}"
-
-
-def _nested(by_class: list[Results], wholes: list[Results], names: Sequence[str]) -> list[Results]:
-    rest = iter(by_class)
-    return [whole.model_copy(update={"classes": {name: next(rest) for name in names}}) for whole in wholes]

@@ -13,11 +13,10 @@ from reportgen.predictions import CHAMPION, Inputs
 from reportgen.report.figures import Estimate
 from reportgen.report.model import Threshold
 from reportgen.settings.criteria import Rule
-from reportgen.stats.arrays import Flags, Floats, blocks
+from reportgen.stats.arrays import ROUNDING, Flags, Floats, blocks
 from reportgen.stats.confusion_tables import Cells, counts_of, cross, metric_intervals
 from reportgen.stats.metrics.metric_kinds import CountMetric
 from reportgen.stats.metrics.registry import Registry
-from reportgen.stats.rounding import ROUNDING
 
 Wanted = Mapping[str, float | Rule]
 _Floors = Sequence[tuple[CountMetric, float]]

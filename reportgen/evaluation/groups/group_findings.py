@@ -6,20 +6,27 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from reportgen.evaluation.groups.slices import as_intervals, with_champion
+from reportgen.errors import ReportgenError
+from reportgen.evaluation.groups.segments import segment_finding, weak_segments
+from reportgen.evaluation.groups.slices import as_intervals, slice_of, with_champion
 from reportgen.evaluation.row_errors import Errors, is_much_higher, mix_of_groups
 from reportgen.evaluation.task import FEW_CASES, Task
-from reportgen.findings import about_groups, about_model
-from reportgen.predictions import CHAMPION, Predictions
+from reportgen.findings import about_model
+from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Predictions
 from reportgen.report.figures import Contrast, Estimate, Figures, Results
-from reportgen.report.model import Finding, Group, Report, Slice
+from reportgen.report.model import Finding, Group, Report, Segment, Slice
 from reportgen.stats import unpaired
 from reportgen.stats.arrays import Floats
 from reportgen.stats.intervals import Intervals, Z
 from reportgen.stats.metrics.registry import SHIPPED
-from reportgen.stats.multiple_comparisons import bonferroni_intervals, holm
 from reportgen.stats.sample import times
-from reportgen.stats.significance import binomial_tail, cases_behind, rao_scott_lower
+from reportgen.stats.significance import (
+    binomial_tail,
+    bonferroni_intervals,
+    cases_behind,
+    holm,
+    rao_scott_lower,
+)
 from reportgen.stats.unpaired import leading_pairs, pairs_among, picked
 
 _FINDINGS_KEPT = 10
@@ -28,6 +35,25 @@ _OPPOSITES = {"fnr": ("recall", "recall_micro"), "error_rate": ("accuracy",)}
 # With millions of rows every gap in calibration is significant, so it must also be at least this large.
 _SMALLEST_FACTOR, _SMALLEST_GAP = 1.25, 0.05
 _MISCALIBRATED_KEPT = 5
+
+
+def analyse_groups(
+    task: Task[Any], models: Mapping[str, Any], inputs: Inputs, whole: Results
+) -> tuple[tuple[Slice, ...], tuple[Segment, ...], list[Finding]]:
+    """Return the measured slices, the weak segments and the findings on both. `whole` is over all rows."""
+    test = inputs.test
+    errors = task.errors(models[CANDIDATE]) if test.slices or test.explored else {}
+    if test.explored and not errors and not task.thresholds:
+        raise ReportgenError(
+            "explore: it searches for errors, and raw scores make none without a threshold. "
+            "Give one with --threshold."
+        )
+    segments = tuple(weak_segments(task, models[CANDIDATE], errors, inputs))
+    measured = [slice_of(name, task, models, inputs, list(errors)) for name in test.slices]
+    slices, weak = mark_weak_groups(measured, errors, test, whole, task)
+    slices, losses = mark_losses(slices, errors, test, task, models)
+    unequal = unequal_errors(slices, errors, test, task.operating)
+    return slices, segments, [*losses, *unequal, *weak, *map(segment_finding, segments)]
 
 
 class _Test(NamedTuple):
@@ -71,7 +97,9 @@ def mark_weak_groups(
         return one.model_copy(update={"groups": tuple(groups)})
 
     return tuple(map(marked, slices)), [
-        about_model.WEAK_GROUP(slice=name, group=group, **about_groups.figures(key, value=value, rest=rest))
+        about_model.WEAK_GROUP(
+            slice=name, group=group, **about_model.error_values(key, value=value, rest=rest)
+        )
         for (name, group, key, value, rest, _), *_ in list(weak.values())[:_FINDINGS_KEPT]
     ]
 
@@ -140,11 +168,11 @@ def _surest(
         counts = (least > 0) & is_much_higher(key, value, other) & is_much_higher(key, other + gap, other)
         if counts.any():
             at = np.where(counts, least, 0).argmax()
-            figures = about_groups.figures(key, value=float(value[at]), rest=float(other[at]))
+            figures = about_model.error_values(key, value=float(value[at]), rest=float(other[at]))
             pair = {"group": names[higher[at]], "other": names[lower[at]]}
             yield (
                 gap[at] / (gap[at] - least[at]),
-                about_groups.UNEQUAL_ERRORS(slice=one.name, **pair, **figures),
+                about_model.UNEQUAL_ERRORS(slice=one.name, **pair, **figures),
             )
             return
 
@@ -182,7 +210,7 @@ def mark_losses(
         group = groups[name, group_name]
         if (loss := _contrast(group, key, task.operating)).reading == "worse":
             groups[name, group_name] = group.model_copy(update={"loses_on": (*group.loses_on, key)})
-            figures = about_groups.figures(key, value=loss.ours or 0.0, champion=loss.theirs or 0.0)
+            figures = about_model.error_values(key, value=loss.ours or 0.0, champion=loss.theirs or 0.0)
             findings.append(about_model.WORSE_THAN_CHAMPION(slice=name, group=group_name, **figures))
     return tuple(
         one.model_copy(update={"groups": tuple(groups[one.name, group.name] for group in one.groups)})

@@ -13,7 +13,7 @@ import numpy as np
 
 from reportgen.evaluation.row_errors import Errors, is_much_higher
 from reportgen.evaluation.task import FEW_CASES, Task
-from reportgen.findings import about_groups
+from reportgen.findings import about_model
 from reportgen.predictions import CANDIDATE, Grouping, Inputs
 from reportgen.report.figures import Contrast, Figures
 from reportgen.report.model import Finding, Segment
@@ -21,8 +21,8 @@ from reportgen.settings.model import threshold_name
 from reportgen.stats import unpaired
 from reportgen.stats.arrays import Flags, Floats, Indices
 from reportgen.stats.metrics.registry import SHIPPED
-from reportgen.stats.multiple_comparisons import bonferroni_intervals
 from reportgen.stats.sample import Sample, times
+from reportgen.stats.significance import bonferroni_intervals
 
 _MOST_PAIRED_GROUPS = 100
 # Half of the rows show only roughly how high a segment's error is, so the search asks less than the test.
@@ -205,8 +205,8 @@ def weak_segments(
 
 def segment_finding(segment: Segment) -> Finding:
     found = Contrast.unpaired(SHIPPED[segment.weak_on[0]], segment.figures, segment.elsewhere)
-    figures = about_groups.figures(found.metric, value=found.ours or 0.0, rest=found.theirs or 0.0)
-    return about_groups.WEAK_SEGMENT(segment=segment.name, share=segment.share, **figures)
+    figures = about_model.error_values(found.metric, value=found.ours or 0.0, rest=found.theirs or 0.0)
+    return about_model.WEAK_SEGMENT(segment=segment.name, share=segment.share, **figures)
 
 
 def _halves(sample: Sample, rows: int) -> list[tuple[Flags, Sample]]:

@@ -16,8 +16,7 @@ from reportgen.report.model import Group, Report, Slice, Threshold
 from reportgen.report.recheck import Coverage, Labels
 from reportgen.stats.arrays import Floats
 from reportgen.stats.metrics.registry import Registry
-from reportgen.stats.multiple_comparisons import holm
-from reportgen.stats.significance import rao_scott_lower
+from reportgen.stats.significance import holm, rao_scott_lower
 from reportgen.stats.stability import shares_in
 
 # A kind of case is short of labels, or badly so, if it has under this part of the others' share of labels.

@@ -8,12 +8,12 @@ import numpy as np
 
 from reportgen.errors import ReportgenError, listed
 from reportgen.evaluation.assess import assess, task_for, with_findings, with_method
-from reportgen.evaluation.gates.judging import verdict_of
-from reportgen.evaluation.gates.safeguards import with_passes_withheld
+from reportgen.evaluation.gate_judging import verdict_of
 from reportgen.evaluation.profile import MonitoredOutput
 from reportgen.evaluation.provenance import hashed
 from reportgen.evaluation.recheck.missing_labels import PENDING, UNEVEN, Rows, is_lopsided, joined, labels_of
 from reportgen.evaluation.recheck.signed_report import cases_of, further_gates
+from reportgen.evaluation.safeguards import with_passes_withheld
 from reportgen.findings import about_data, about_model, about_recheck
 from reportgen.predictions import CANDIDATE, Inputs, NewData
 from reportgen.report.figures import Contrast, Figures, Results

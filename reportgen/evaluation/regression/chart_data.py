@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.evaluation.regression.regression_figures import measure
 from reportgen.evaluation.regression.regression_rows import RegressionRows
 from reportgen.report.figures import Estimate, Figures
-from reportgen.report.regression_details import Density, Regression, SizeBand, Tail
+from reportgen.report.model import Density, Regression, SizeBand, Tail
 from reportgen.stats.arrays import Flags, Floats, blocks
 from reportgen.stats.metrics.regression_metrics import error_size, squared_label_deviation
 from reportgen.stats.quantiles import Ordered, tail_index

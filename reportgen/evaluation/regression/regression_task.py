@@ -10,8 +10,8 @@ from reportgen.evaluation.regression import regression_figures
 from reportgen.evaluation.regression.chart_data import always_predicting, regression_of
 from reportgen.evaluation.regression.regression_rows import RegressionRows, is_kept_in_cells
 from reportgen.evaluation.row_errors import Errors, usual_by_class
-from reportgen.evaluation.task import FEW_CASES
-from reportgen.findings import about_regression
+from reportgen.evaluation.task import FEW_CASES, Task
+from reportgen.findings import about_model
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output, Predictions
 from reportgen.report.figures import Results
 from reportgen.report.gates import Gate
@@ -30,9 +30,8 @@ _NEARLY_EXACT = 0.999999
 _SMALLEST_SHORTFALL = 0.01
 
 
-class RegressionTask:
+class RegressionTask(Task[RegressionRows]):
     options = ("tolerance", "data.interval")
-    operating: str | None = None
     tables_per_group = 1
     group_metrics: Sequence[str] = ("mae",)
     ranking_metrics: Sequence[str] = ("mae",)
@@ -140,13 +139,29 @@ class RegressionTask:
             "regression": found,
         }
 
-    def comparison(
-        self, candidate: RegressionRows, champion: RegressionRows, results: Results
-    ) -> dict[str, Any]:
-        return {}
-
     def findings(self, report: Report, candidate: RegressionRows) -> Iterator[Finding]:
-        return _regression_findings(report, candidate)
+        figures, details = report.candidate.overall, report.regression
+        assert details is not None
+        if (r2 := figures["r2"].value) is None:
+            yield about_model.CONSTANT_LABEL()
+        elif r2 >= _NEARLY_EXACT:
+            yield about_model.SUSPICIOUSLY_EXACT()
+        else:
+            yield from _against_baselines(report)
+        if (promised := report.settings.data.interval) is not None:
+            found = figures["interval_coverage"]
+            held = found.value or 0.0
+            if (found.high or 1.0) < promised.level and promised.level - held >= _SMALLEST_SHORTFALL:
+                yield about_model.RANGES_TOO_NARROW(level=promised.level, coverage=held)
+        if (cases := figures["rows"].value or 0) < FEW_CASES:
+            yield about_model.FEW_REGRESSION_CASES(cases=int(cases))
+        # Squaring the errors halves their tail index.
+        if details.tail_index is not None and details.tail_index / 2 < _TAIL_WITH_VARIANCE:
+            yield about_model.HEAVY_TAIL()
+        if candidate.summaries:
+            median = candidate.quantiles["median_ae"].interval.value
+            error = max(abs(end.value - median) for end in candidate.quantile_ends(0.5))
+            yield about_model.ERRORS_ON_GRID(median_error=error, drawn=len(candidate.label))
 
     def methods(self) -> dict[str, bool]:
         test = self._inputs.test
@@ -168,31 +183,6 @@ def _needs_low_answers(metric: RegressionMetric) -> bool:
     return metric.key != "bias" and (signed_error in metric.amounts or not is_kept_in_cells(metric))
 
 
-def _regression_findings(report: Report, rows: RegressionRows) -> Iterator[Finding]:
-    figures, details = report.candidate.overall, report.regression
-    assert details is not None
-    if (r2 := figures["r2"].value) is None:
-        yield about_regression.CONSTANT_LABEL()
-    elif r2 >= _NEARLY_EXACT:
-        yield about_regression.SUSPICIOUSLY_EXACT()
-    else:
-        yield from _against_baselines(report)
-    if (promised := report.settings.data.interval) is not None:
-        found = figures["interval_coverage"]
-        held = found.value or 0.0
-        if (found.high or 1.0) < promised.level and promised.level - held >= _SMALLEST_SHORTFALL:
-            yield about_regression.RANGES_TOO_NARROW(level=promised.level, coverage=held)
-    if (cases := figures["rows"].value or 0) < FEW_CASES:
-        yield about_regression.FEW_CASES(cases=int(cases))
-    # Squaring the errors halves their tail index.
-    if details.tail_index is not None and details.tail_index / 2 < _TAIL_WITH_VARIANCE:
-        yield about_regression.HEAVY_TAIL()
-    if rows.summaries:
-        median = rows.quantiles["median_ae"].interval.value
-        error = max(abs(end.value - median) for end in rows.quantile_ends(0.5))
-        yield about_regression.ERRORS_ON_GRID(median_error=error, drawn=len(rows.label))
-
-
 def _against_baselines(report: Report) -> Iterator[Finding]:
     """Compare the model with the best fixed guesses: the median for MAE, and the mean for RMSE."""
     figures, median, mean = report.candidate.overall, report.baselines["median"], report.baselines["mean"]
@@ -202,8 +192,8 @@ def _against_baselines(report: Report) -> Iterator[Finding]:
         if (figures[key].value or 0.0) >= (baseline[key].value or 0.0) * (1 - 1e-9)
     ]
     if len(unbeaten) == 2:
-        yield about_regression.NO_SKILL()
+        yield about_model.NO_BETTER_THAN_GUESS()
         return
     if (key := "within_tolerance") in figures and (figures[key].value or 0.0) <= (median[key].value or 0.0):
         unbeaten.append(key)
-    yield from (about_regression.BASELINE_AS_GOOD(metric=key) for key in unbeaten)
+    yield from (about_model.BASELINE_AS_GOOD(metric=key) for key in unbeaten)

@@ -16,8 +16,8 @@ from reportgen.report.gates import Gate
 from reportgen.report.methods import METHODS, methods_in
 from reportgen.report.model import Report, Threshold
 from reportgen.stats.arrays import Indices
-from reportgen.stats.multiple_comparisons import stretch_on, stretched
 from reportgen.stats.sample import Sample
+from reportgen.stats.significance import stretch_on, stretched
 from reportgen.stats.unseen_failure_bound import FailureBound
 
 RARE_FAILURE = "rare-failure"
@@ -46,7 +46,7 @@ class Subject(NamedTuple):
 class _Rows:
     """One version of the test rows, such as with unscored rows put back.
 
-    It is measured only when a gate asks.
+    The rows are measured only when a gate needs their figures.
     """
 
     def __init__(
@@ -60,13 +60,11 @@ class _Rows:
     def failure_bound(self, gate: Gate, subjects: Sequence[Subject]) -> FailureBound:
         if not gate.is_between_groups:
             return self._failure_bound(gate, subjects[0])
-        # Each group may be as far off as its interval or its failure_bound allows, whichever is further.
+        # Each group may be as far off as its interval or its failure bound allows, whichever is further.
         figures = []
         for subject in subjects:
-            ends, (value, low, high) = (
-                self._failure_bound(gate, subject).ends(),
-                self._figure(gate, subject).numbers,
-            )
+            ends = self._failure_bound(gate, subject).ends()
+            value, low, high = self._figure(gate, subject).numbers
             figures.append(Estimate.of(float(value), min(float(low), ends[0]), max(float(high), ends[1])))
         apart = furthest_apart(scale_of(gate), gate.definition, figures).numbers
         return FailureBound(float(apart.value), float(apart.low), float(apart.high))
@@ -123,21 +121,17 @@ class Safeguards:
         self._task, self._test, self._report, self.metrics = task, test, report, task.metrics
         self.as_tested = _Rows(test, task, models, bands)
         self._stretch = stretch_on(test.label, test.sample, looks) if looks > 1 else None
-        at_worst = []
+        variants = []
         if inputs.unscored and report.settings.gates:
-            at_worst += [
-                ("unscored-rows", rows) for rows in _with_unscored(test, inputs.unscored, task, models)
-            ]
+            for rows in _with_unscored(test, inputs.unscored, task, models):
+                variants.append(("unscored-rows", rows))
         if inputs.same_case is not None:
             clustered = replace(test.sample, cluster=inputs.same_case)
-            at_worst.append(("repeated-cases", replace(test, sample=clustered)))
-        self._at_worst = [
-            (
-                reason,
-                _Rows(rows, task, {name: task.within(model, rows) for name, model in models.items()}, bands),
-            )
-            for reason, rows in at_worst
-        ]
+            variants.append(("repeated-cases", replace(test, sample=clustered)))
+        self._at_worst: list[tuple[str, _Rows]] = []
+        for reason, rows in variants:
+            on_rows = {name: task.within(model, rows) for name, model in models.items()}
+            self._at_worst.append((reason, _Rows(rows, task, on_rows, bands)))
 
     def against_gate(self, gate: Gate) -> str | None:
         """Return a reason that holds whatever the figures are: something was assumed, leaked or left out."""

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from reportgen.errors import ReportgenError, quoted
 from reportgen.evaluation.estimates import AGREE
-from reportgen.evaluation.gates.safeguards import RARE_FAILURE, Safeguards, Subject
 from reportgen.evaluation.groups.slices import furthest_apart, scale_of
+from reportgen.evaluation.safeguards import RARE_FAILURE, Safeguards, Subject
 from reportgen.report.figures import Estimate, Results
 from reportgen.report.gates import WORST_FIRST, Gate, Status, Verdict
 from reportgen.report.model import Report
@@ -81,13 +81,9 @@ def judge(name: str, asked: GateSettings, report: Report, checks: Safeguards) ->
         outcome["statuses"] = dict(Counter(entry.status for entry in judged))
     # A total grows with the cases, so no number of them settles it.
     if worst.can_settle and not gate.definition.is_total:
+        metric, bound_of = checks.metrics[gate.metric], checks.as_tested.failure_bound
         growth = max(
-            _growth_to_settle(
-                gate,
-                checks.metrics[gate.metric],
-                entry.estimate,
-                checks.as_tested.failure_bound(gate, entry.subjects),
-            )
+            _growth_to_settle(gate, metric, entry.estimate, bound_of(gate, entry.subjects))
             for entry in judged
             if entry.can_settle
         )

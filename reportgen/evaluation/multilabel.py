@@ -1,37 +1,26 @@
-"""The Task for cases that can have any number of labels, with each label's thresholds and the findings."""
+"""The Task for several labels a case: each as a yes-or-no question, and the figures over all of them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 
 from reportgen.errors import listed, quoted, suggestion
-from reportgen.evaluation.binary.binary_task import BinaryTask
+from reportgen.evaluation.binary import BinaryTask
 from reportgen.evaluation.classification import thresholds
-from reportgen.evaluation.classification.binary_figures import binary_failure_bound, denominator
-from reportgen.evaluation.classification.binary_rows import PREDICTED
+from reportgen.evaluation.classification.binary_figures import denominator, results_of
+from reportgen.evaluation.classification.binary_rows import PREDICTED, BinaryModel, BinaryRows, Cutoffs
 from reportgen.evaluation.classification.classifier_findings import about_champion, about_threshold
-from reportgen.evaluation.classification.per_class import (
-    differences_by_class,
-    measure_by_class,
-    unknown_class,
-    weakest_curves,
-)
+from reportgen.evaluation.classification.per_class import PerClassTask, weakest_curves
 from reportgen.evaluation.classification.thresholds import Wanted, of_class
-from reportgen.evaluation.multilabel.multilabel_figures import (
-    MultilabelModel,
-    differences_over_all_labels,
-    failure_bound_over_all_labels,
-    of_label,
-    over_all_labels,
-)
+from reportgen.evaluation.estimates import averaged_figures
 from reportgen.evaluation.profile import MonitoredOutput
 from reportgen.evaluation.row_errors import Errors
 from reportgen.evaluation.task import FEW_CASES
 from reportgen.evaluation.tuning_data import tuning_rows
-from reportgen.findings import about_model, about_multilabel
+from reportgen.findings import about_model
 from reportgen.findings.kind import Kind
 from reportgen.predictions import CANDIDATE, CHAMPION, USUAL_CUTS, Inputs, Output, Predictions
 from reportgen.report.figures import Estimate, Figures, Results
@@ -39,29 +28,97 @@ from reportgen.report.gates import Gate
 from reportgen.report.model import Finding, Multilabel, Report
 from reportgen.settings.criteria import EVERY_CLASS, GateSettings, Rule
 from reportgen.settings.model import threshold_name
-from reportgen.stats.label_averages import decision_keys, ranking_keys
+from reportgen.stats.arrays import Flags
+from reportgen.stats.class_averages import Averaged
+from reportgen.stats.confusion_tables import counts_of
+from reportgen.stats.label_averages import LabelDecisions, decision_keys, of_label_scores, ranking_keys
+from reportgen.stats.metrics.registry import Registry
+from reportgen.stats.sample import Population
 from reportgen.stats.unseen_failure_bound import FailureBound
 
 _POINTS_KEPT = 4_000
+_OPPOSITES = {"fnr": "recall_micro", "fpr": "specificity_micro"}
 
 
-class MultilabelTask:
+def of_label(predictions: Predictions, position: int) -> Predictions:
+    """Return one label's columns as binary predictions, without copying them."""
+    outputs = {
+        name: Output(
+            None if output.score is None else output.score[:, position],
+            output.scale,
+            None if output.predicted is None else output.predicted[:, position],
+        )
+        for name, output in predictions.outputs.items()
+    }
+    classes = ("", predictions.classes[position])
+    label = predictions.label[:, position]
+    return replace(predictions, task="binary", classes=classes, label=label, outputs=outputs)
+
+
+@dataclass(frozen=True)
+class MultilabelModel:
+    predictions: Predictions
+    name: str
+    metrics: Registry
+    cutoffs: Sequence[Cutoffs]
+    """The thresholds of each label. Every label has the same names."""
+
+    @property
+    def output(self) -> Output:
+        return self.predictions.outputs[self.name]
+
+    @property
+    def label(self) -> Flags:
+        return self.predictions.label.astype(np.bool_, copy=False)
+
+    @cached_property
+    def population(self) -> Population:
+        """The rows in two classes, by whether they have any label, as that is how they are often sampled."""
+        has_label, sample = np.asarray(self.label.any(axis=1)), self.predictions.sample
+        if sample.weight is None:
+            return Population(has_label, sample)
+        decided = (flags for name in self.cutoffs[0] if (flags := self.flags(name)) is not None)
+        is_separated = any(np.array_equal(flags.any(axis=1), has_label) for flags in decided)
+        return Population(has_label, sample, is_separated=is_separated)
+
+    def question(self, position: int) -> BinaryModel:
+        rows = BinaryRows.of(of_label(self.predictions, position), self.name)
+        return BinaryModel(rows, self.cutoffs[position])
+
+    def flags(self, name: str) -> Flags | None:
+        """Return the labels given at the named threshold, or None if any label lacks that threshold."""
+        given = np.empty(self.label.shape, np.bool_)
+        for position in range(len(self.cutoffs)):
+            if (flags := self.question(position).flags(name)) is None:
+                return None
+            given[:, position] = flags
+        return given
+
+    def decisions(self, name: str) -> LabelDecisions | None:
+        flags = self.flags(name)
+        return None if flags is None else LabelDecisions(self.label, flags, self.predictions.sample)
+
+    def of_scores(self) -> Iterator[tuple[str, Averaged]]:
+        if self.output.score is not None:
+            yield from of_label_scores(self.label, self.output.score, self.predictions.sample, self.metrics)
+
+
+class MultilabelTask(PerClassTask[MultilabelModel]):
     options = ("thresholds", "tuning", "beta", "operating")
     group_metrics: Sequence[str] = ("recall_micro", "roc_auc_micro")
     ranking_metrics: Sequence[str] = ("average_precision_macro", "average_precision_micro", "f1_micro")
 
     def __init__(self, inputs: Inputs) -> None:
-        self._inputs, self._labels, self._beta = inputs, inputs.test.classes, inputs.settings.beta
-        self.metrics = inputs.metrics.for_task("multilabel")
+        super().__init__(inputs)
         cut, is_own = USUAL_CUTS.get(inputs.test.candidate.scale), thresholds.judges_own_decisions(inputs)
         usual = {} if cut is None else {threshold_name(cut): cut}
         self.thresholds: thresholds.Wanted = inputs.settings.thresholds or usual
         self._each = [
             BinaryTask(_inputs_of_label(inputs, self.thresholds, n), on_own_decisions=is_own)
-            for n in range(len(self._labels))
+            for n in range(len(self._classes))
         ]
         self.operating = self._each[0].operating
-        self.tables_per_group = len(self._labels) * max(len(self.thresholds), 1)
+        self.tables_per_group = len(self._classes) * max(len(self.thresholds), 1)
 
     def setting_problems(self) -> Iterator[str]:
         of_labels = dict.fromkeys(problem for task in self._each for problem in task.setting_problems())
@@ -79,25 +136,41 @@ class MultilabelTask:
             yield f'.metric: {key} is per label: {other}add class: NAME, or class: "*" for every label.'
         elif is_over_all and gate.class_ is not None:
             yield f".class: {key} is over all labels. Remove class, or use a plain metric such as recall."
-        yield from unknown_class(gate, self._labels, "label")
+        yield from self._unknown_class(gate, "label")
         yield from self._each[0].missing_threshold(gate)
 
     def model(self, name: str) -> MultilabelModel:
-        return MultilabelModel(
-            self._inputs.test, name, self.metrics, [task.model(name).cutoffs for task in self._each]
-        )
+        cutoffs = [task.model(name).cutoffs for task in self._each]
+        return MultilabelModel(self._inputs.test, name, self.metrics, cutoffs)
 
     def within(self, model: MultilabelModel, part: Predictions) -> MultilabelModel:
         return replace(model, predictions=part)
 
-    def measure(self, models: Iterable[MultilabelModel]) -> list[Results]:
-        return measure_by_class(
-            models, partial(over_all_labels, beta=self._beta), self._labels, self._beta, self.metrics
-        )
+    def over_all(self, models: Sequence[MultilabelModel]) -> Results:
+        """Return the figures over all labels, where `positives` are the cases that have any label."""
+        metrics, population, is_alone = self.metrics, models[-1].population, len(models) == 1
+        overall = dict.fromkeys(ranking_keys(metrics), Estimate(note="no-scores"))
+        overall |= averaged_figures([model.of_scores() for model in models], metrics, population)
+        if is_alone:
+            positives, others = (population.sample.cases(population.label == side) for side in (True, False))
+            overall |= {"rows": Estimate(float(positives + others)), "positives": Estimate(float(positives))}
+        at = {
+            name: _with_errors(self._of_decisions(models, name), 1.0 if is_alone else 0.0)
+            for name in models[0].cutoffs[0]
+        }
+        return _explained(overall, at, metrics)
 
-    def differences(self, pairs: Iterable[tuple[MultilabelModel, MultilabelModel]]) -> list[Results]:
-        over_all = partial(differences_over_all_labels, beta=self._beta)
-        return differences_by_class(pairs, over_all, self._labels, self._beta, self.metrics)
+    def _of_decisions(self, models: Sequence[MultilabelModel], threshold: str) -> Figures:
+        """Return the averages at one threshold and, for one model, its counts summed over the labels."""
+        sides = [decisions for model in models if (decisions := model.decisions(threshold))]
+        if len(sides) < len(models):
+            return dict.fromkeys(decision_keys(self.metrics), Estimate(note="no-threshold"))
+        averages = [each.averages(self._beta, self.metrics) for each in sides]
+        figures = averaged_figures(averages, self.metrics, models[-1].population)
+        if len(sides) == 1:
+            counts = counts_of(sides[0].total.sum(axis=0))
+            figures |= {key: Estimate(float(getattr(counts, key))) for key in ("tp", "fp", "fn", "tn")}
+        return figures
 
     def errors(self, model: MultilabelModel) -> Mapping[str, Errors]:
         """Return each row's share of true labels missed, and of other labels given by mistake."""
@@ -112,18 +185,24 @@ class MultilabelTask:
     def monitored_outputs(self, model: MultilabelModel) -> Sequence[MonitoredOutput]:
         return [
             output._replace(name=label)
-            for label, task, question in zip(self._labels, self._each, model.by_class(), strict=True)
+            for label, task, question in zip(self._classes, self._each, self._questions(model), strict=True)
             for output in task.monitored_outputs(question)
         ]
 
-    def failure_bound(
-        self, gate: Gate, class_name: str | None, models: list[MultilabelModel]
+    def failure_bound_over_all(
+        self, key: str, threshold: str | None, models: list[MultilabelModel]
     ) -> FailureBound:
-        if class_name is None:
-            return failure_bound_over_all_labels(gate.metric, gate.threshold, models, self._beta)
-        at = self._labels.index(class_name)
-        questions = [model.question(at) for model in models]
-        return binary_failure_bound(self.metrics[gate.metric], gate.threshold, questions, self._beta)
+        def averaged(model: MultilabelModel) -> Averaged:
+            is_of_decisions = key in decision_keys(self.metrics)
+            decisions = model.decisions(threshold or PREDICTED) if is_of_decisions else None
+            return dict(decisions.averages(self._beta, self.metrics) if decisions else model.of_scores())[key]
+
+        if key in _OPPOSITES:
+            whole = 1.0 if len(models) == 1 else 0.0
+            found = self.failure_bound_over_all(_OPPOSITES[key], threshold, models)
+            low, high = found.ends()
+            return FailureBound(whole - found.value, whole - high, whole - low)
+        return reduce(Averaged.minus, map(averaged, models)).failure_bound(models[-1].population)
 
     def against_pass(self, gate: Gate, results: Results, models: list[MultilabelModel]) -> str | None:
         return self._each[0].against_pass(gate, results, [model.question(0) for model in models])
@@ -142,7 +221,7 @@ class MultilabelTask:
     def denominator(self, key: str, results: Results, threshold: str | None) -> tuple[float, float]:
         """Return the cases behind a metric and their weight.
 
-        Over all labels, cases are rows and weight is of labels.
+        For a metric over all labels, the cases count each row once, and the weight counts each of its labels.
         """
         figures, metric = results.figures(threshold), self.metrics[key]
         if not results.classes:
@@ -161,8 +240,8 @@ class MultilabelTask:
             "hamming_loss": Estimate(float(np.mean(prevalences))),
             "exact_match": Estimate(1 - float(np.average(has_label, weights=mass))),
         }
-        points = min(100, max(20, _POINTS_KEPT // len(self._labels)))
-        curves = weakest_curves(results, lambda at: model.question(at).rows, len(self._labels), points)
+        points = min(100, max(20, _POINTS_KEPT // len(self._classes)))
+        curves = weakest_curves(results, model, len(self._classes), points)
         cases = {name: each.overall["positives"].value or 0.0 for name, each in results.classes.items()}
         rare = tuple(name for name in cases if cases[name] < FEW_CASES)
         return {
@@ -170,11 +249,6 @@ class MultilabelTask:
             "baselines": {"nothing": nothing},
             "multilabel": Multilabel(curves=curves, rare=rare),
         }
-
-    def comparison(
-        self, candidate: MultilabelModel, champion: MultilabelModel, results: Results
-    ) -> dict[str, Any]:
-        return {}
 
     def findings(self, report: Report, candidate: MultilabelModel) -> Iterator[Finding]:
         lacks_tuning = bool(self._inputs.tuning) and tuning_rows(self._inputs, CHAMPION) is None
@@ -187,6 +261,37 @@ class MultilabelTask:
             "recalibration": False,
             "floors": any(task.methods()["floors"] for task in self._each),
         }
+
+
+def _with_errors(figures: Figures, whole: float) -> Figures:
+    """Add the pooled rates of misses and false alarms.
+
+    `whole` is 1 for shares, and 0 for their differences.
+    """
+
+    def opposite(found: Estimate) -> Estimate:
+        value, high, low = (
+            None if end is None else whole - end for end in (found.value, found.low, found.high)
+        )
+        return Estimate(value, low, high, found.note)
+
+    return figures | {key: opposite(figures[other]) for key, other in _OPPOSITES.items()}
+
+
+def _explained(overall: Figures, at: dict[str, Figures], metrics: Registry) -> Results:
+    """Return the figures as Results, blaming a label for each macro average that is undefined."""
+
+    def with_reasons(figures: Figures) -> Figures:
+        return {
+            key: replace(found, note="undefined-label")
+            if metrics[key].average == "macro" and found.note == metrics[key].undefined
+            else found
+            for key, found in figures.items()
+        }
+
+    return results_of(
+        with_reasons(overall), {name: with_reasons(figures) for name, figures in at.items()}, metrics
+    )
 
 
 def _inputs_of_label(inputs: Inputs, wanted: Wanted, position: int) -> Inputs:
@@ -243,7 +348,7 @@ def _multilabel_findings(report: Report, *, champion_tuned_on_test: bool) -> Ite
             example = max(found, key=lambda name: _cases(labels[name]))
             yield kind(count=len(found), labels=len(labels), example=example)
 
-    yield from of_labels(about_multilabel.SCORES_INVERTED, _is_inverted)
+    yield from of_labels(about_model.LABELS_INVERTED, _is_inverted)
     pooled = report.candidate.overall["roc_auc_micro"].value
     if pooled is not None and pooled <= 0.5 and not any(map(_has_skill, labels.values())):
         yield about_model.NO_SKILL()
@@ -257,10 +362,10 @@ def _multilabel_findings(report: Report, *, champion_tuned_on_test: bool) -> Ite
             is_set = report.comparison.champion.at[threshold.name]["exact_match"].value is not None
             yield from about_champion(threshold, report, is_set=is_set, tuned_on_test=champion_tuned_on_test)
     yield from of_labels(
-        about_multilabel.NEVER_FOUND, lambda figures: figures.get("recall", Estimate()).value == 0
+        about_model.LABELS_NEVER_FOUND, lambda figures: figures.get("recall", Estimate()).value == 0
     )
-    yield from of_labels(about_multilabel.UNTESTED, lambda figures: _cases(figures) == 0)
-    yield from of_labels(about_multilabel.RARE, lambda figures: 0 < _cases(figures) < FEW_CASES)
+    yield from of_labels(about_model.LABELS_UNTESTED, lambda figures: _cases(figures) == 0)
+    yield from of_labels(about_model.LABELS_RARE, lambda figures: 0 < _cases(figures) < FEW_CASES)
 
 
 def _cases(figures: Figures) -> float:
@@ -270,7 +375,7 @@ def _cases(figures: Figures) -> float:
 def _is_inverted(figures: Figures) -> bool:
     """Tell whether a label's score is clearly inverted.
 
-    Among hundreds, a rare one falls below 0.5 by luck.
+    The bar is high because, among hundreds of labels, some rare one has a ROC AUC under 0.5 by luck.
     """
     auc = figures["roc_auc"]
     return _cases(figures) >= FEW_CASES and (auc.high or 1.0) < 0.5 and (auc.value or 0.0) <= 0.4

@@ -1,1 +1,0 @@
-"""Judging the gates, and the safeguards that can withhold a pass."""

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from reportgen.earlier_releases.bundles import small_groups_from_shares
-from reportgen.findings import about_groups
+from reportgen.findings import about_model
 from reportgen.report.figures import WITHHELD, Estimate, Figures, Results
 from reportgen.report.gates import Gate
 from reportgen.report.judgements import ranked, value_of
@@ -160,7 +160,7 @@ def _findings(findings: Sequence[Finding], small: _BySlice) -> Iterator[Finding]
             yield finding
         elif name not in said:
             said.add(name)
-            yield about_groups.SMALL_GROUP_STANDS_OUT(slice=name)
+            yield about_model.SMALL_GROUP_STANDS_OUT(slice=name)
 
 
 def _names_one(small: Collection[object] | None, *names: object) -> bool:

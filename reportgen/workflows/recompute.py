@@ -11,13 +11,13 @@ from reportgen.disclosure.excerpt import excerpt_of
 from reportgen.disclosure.redaction import without_folders
 from reportgen.earlier_releases.reports import comparable_estimates, moved_thresholds
 from reportgen.errors import DeliveryError, ReportgenError, listed, quoted
-from reportgen.evaluation.gates.judging import verdict_of
+from reportgen.evaluation.gate_judging import verdict_of
 from reportgen.report.judgements import logged_run
 from reportgen.report.methods import methods_in
 from reportgen.report.model import Data, Report
 from reportgen.settings.load import load_settings
 from reportgen.settings.paths import absolute, is_uri, paths_in, with_paths
-from reportgen.stats.rounding import ROUNDING
+from reportgen.stats.arrays import ROUNDING
 from reportgen.tracking.records.judged_version import judged_version_uri
 from reportgen.tracking.uris import is_mlflow_uri, parse
 from reportgen.workflows.compare import compare_again

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from reportgen.approval.record_types import Policy, champion_alias
 from reportgen.errors import ReportgenError, quoted
-from reportgen.evaluation.gates.judging import as_asked
+from reportgen.evaluation.gate_judging import as_asked
 from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.report.figures import Estimate
 from reportgen.report.model import Report

@@ -9,7 +9,7 @@ from statsmodels.stats.proportion import proportion_confint
 import reportgen as api
 from benchmarks import winners
 from reportgen.rendering.renderer import Renderer
-from reportgen.stats.multiple_comparisons import stretch_for, stretched
+from reportgen.stats.significance import stretch_for, stretched
 from tests.command.running import reportgen
 from tests.rendering.reading import characters_outside_margins, pages_of, text_of
 from tests.workflows import team

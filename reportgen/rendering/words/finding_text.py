@@ -3,8 +3,7 @@
 from dataclasses import dataclass, replace
 
 from reportgen.findings import KINDS, all_findings
-from reportgen.findings.about_groups import UNEQUAL_ERRORS
-from reportgen.findings.about_model import WEAK_GROUP, WORSE_THAN_CHAMPION
+from reportgen.findings.about_model import UNEQUAL_ERRORS, WEAK_GROUP, WORSE_THAN_CHAMPION
 from reportgen.rendering.words.summary import beside_champion
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import Wording

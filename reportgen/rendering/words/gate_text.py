@@ -8,7 +8,7 @@ from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import REMEDIES, WITHHELD
 from reportgen.report.gates import Gate, Status
 from reportgen.resources import translatable as _
-from reportgen.stats.rounding import ROUNDING
+from reportgen.stats.arrays import ROUNDING
 
 STATUS_WORDS = {"pass": _("Met"), "fail": _("Not met"), "inconclusive": _("Inconclusive")}
 _BETWEEN_GROUPS = {

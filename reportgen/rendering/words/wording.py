@@ -15,8 +15,8 @@ from reportgen.report.model import Group, Report, Threshold
 from reportgen.resources import translatable as _
 from reportgen.settings.model import Settings, threshold_name
 from reportgen.settings.report_sections import Nouns, Texts
+from reportgen.stats.arrays import ROUNDING
 from reportgen.stats.metrics.metric_kinds import Metric
-from reportgen.stats.rounding import ROUNDING
 
 UNDEFINED = "–"
 _LONGEST_AMOUNT = 10**7

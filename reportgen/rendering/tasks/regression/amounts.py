@@ -1,7 +1,7 @@
 """Amounts in the user's unit, as they stand in a sentence."""
 
 from reportgen.rendering.words.wording import Wording
-from reportgen.report.regression_details import Regression
+from reportgen.report.model import Regression
 from reportgen.settings.criteria import Tolerance
 
 

@@ -13,8 +13,7 @@ from reportgen.rendering.document import (
 from reportgen.rendering.sections.first_page import Highlights
 from reportgen.rendering.tasks.regression.amounts import details_of, in_unit, tolerance_of, tolerance_text
 from reportgen.rendering.words.wording import Wording
-from reportgen.report.judgements import against_champion, value_of
-from reportgen.report.regression_details import lean_of
+from reportgen.report.judgements import against_champion, lean_of, value_of
 from reportgen.resources import translatable as _
 
 _LEAN_NAMES = {

@@ -1,8 +1,8 @@
 """Read tables that are already in memory: pandas, anything that streams Arrow, records, or arrays by name."""
 
 import json
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set, Sized
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,8 @@ import pyarrow as pa
 
 from reportgen.errors import ReportgenError, quoted
 from reportgen.sources.values.column import Column, TablePart, column_positions
+
+_RECORDS_AT_ONCE = 250
 
 
 class MemoryTable:
@@ -65,19 +67,19 @@ def from_columns(columns: Mapping[Any, Any]) -> TablePart:
 
 
 def from_records(records: Iterable[Any]) -> TablePart:
-    """Gather records into columns as they come, so that millions of JSON lines are never held as dicts."""
-    columns: defaultdict[Any, list[Any]] = defaultdict(list)
-    rows = 0
-    for record in records:
-        if not isinstance(record, Mapping):
-            raise ReportgenError(f"row {rows + 1}, {quoted(record)}, is not an object with a key per column.")
-        for name, value in record.items():
-            if len(cells := columns[name]) < rows:
-                cells += [None] * (rows - len(cells))
-            cells.append(value)
-        rows += 1
-    for cells in columns.values():
-        cells += [None] * (rows - len(cells))
+    """Gather records into columns in batches, so that millions of JSON lines are never held as dicts."""
+    columns: dict[Any, list[Any]] = {}
+    rows, remaining = 0, iter(records)
+    while batch := list(islice(remaining, _RECORDS_AT_ONCE)):
+        for row, record in enumerate(batch, rows + 1):
+            if not isinstance(record, (dict, Mapping)):  # Testing for a dict first is much quicker.
+                raise ReportgenError(f"row {row}, {quoted(record)}, is not an object with a key per column.")
+        for name in dict.fromkeys(chain.from_iterable(batch)):
+            if name not in columns:
+                columns[name] = [None] * rows
+        for name, cells in columns.items():
+            cells += [record.get(name) for record in batch]
+        rows += len(batch)
     return from_columns(columns)
 
 

@@ -16,7 +16,7 @@ from reportgen.sources.values.column import TablePart
 
 _NOT_SPACE = re.compile(r"\S")
 # A character takes at most four bytes, so no shorter line can be past the limit.
-_LONG_LINE = re.compile(rf"^.{{{MAX_ROW_BYTES // 4},}}", re.MULTILINE)
+_LONG_LINE = re.compile(rf"\n([^\n]{{{MAX_ROW_BYTES // 4},}})")
 
 
 def open_json(path: Path, data: DataSettings) -> TablePart:
@@ -51,8 +51,8 @@ def _refuse_long_lines(text: str) -> None:
 
     It does not apply to a single document, which may be a whole table on one line.
     """
-    for line in _LONG_LINE.finditer(text):
-        if len(line[0].removesuffix("\r").encode()) > MAX_ROW_BYTES:
+    for line in _LONG_LINE.finditer("\n" + text):
+        if len(line[1].removesuffix("\r").encode()) > MAX_ROW_BYTES:
             number = text.count("\n", 0, line.start()) + 1
             raise ReportgenError(
                 f"line {number} is longer than the limit of {MAX_ROW_BYTES:,} bytes. Leave out its long "

@@ -1,17 +1,19 @@
 """Read Parquet and Feather, whose columns have types and can be read one at a time."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from reportgen.settings.data_sections import DataSettings
-from reportgen.sources.values.column import Column, column_positions
+from reportgen.sources.values.column import Column, column_positions, is_text
 
 _BATCH_ROWS = 1 << 18
 _MANY_COLUMNS = 100
+# A text column that takes fewer bytes a row than this is stored as codes into a few distinct values.
+_CODE_BYTES = 4
 
 
 class ParquetFile:
@@ -35,11 +37,21 @@ class ParquetFile:
 
     def _batches(self, field: pa.Field) -> Iterator[pa.Array]:
         """Stream one column through a small buffer, so that it is never in memory twice."""
+        coded = [field.name] if is_text(field.type) and field.name in self._coded_names else None
         with pq.ParquetFile(
-            self._path, metadata=self._metadata, pre_buffer=False, buffer_size=1 << 20
+            self._path, metadata=self._metadata, read_dictionary=coded, pre_buffer=False, buffer_size=1 << 20
         ) as file:
             for batch in file.iter_batches(_BATCH_ROWS, columns=[field.name], use_threads=False):
                 yield batch.column(field.name)
+
+    @cached_property
+    def _coded_names(self) -> set[str]:
+        """The columns to read as codes, which is much faster for groups but much slower for ids."""
+        if not self._metadata.num_row_groups:
+            return set()
+        group = self._metadata.row_group(0)
+        parts, most = map(group.column, range(group.num_columns)), _CODE_BYTES * group.num_rows
+        return {part.path_in_schema for part in parts if part.total_uncompressed_size < most}
 
 
 def _row_groups(file: pq.ParquetFile, field: pa.Field) -> Iterator[pa.Array]:

@@ -9,16 +9,16 @@ from reportgen.findings import about_data
 from reportgen.predictions import Grouping, Predictions
 from reportgen.report.model import Finding
 from reportgen.settings.data_sections import SliceSettings
-from reportgen.sources.frame import Cases
+from reportgen.sources.frame import Cases, join_tables
 from reportgen.sources.inference.column_roles import infer_roles
-from reportgen.sources.joins import join_tables
+from reportgen.sources.repeated_cases import CaseIds, Repeats, find_repeats, read_case_ids
 from reportgen.sources.roles import Roles
-from reportgen.sources.rows.filters import check_pooling, filter_after_joins, filter_before_joins
-from reportgen.sources.rows.repeated_cases import CaseIds, Repeats, find_repeats, read_case_ids
+from reportgen.sources.row_filters import check_pooling, filter_after_joins, filter_before_joins
 from reportgen.sources.slice_groups import MISSING_GROUP, read_explored, read_grouping
 from reportgen.sources.task_readers import TaskReader, infer_output
 from reportgen.sources.values.column import MissingValuesError
 from reportgen.sources.values.dates import Period, period_of
+from reportgen.sources.values.ids import cases_sha256
 from reportgen.sources.weights_and_costs import read_sample, read_sample_at_worst, rows_behind
 from reportgen.stats.arrays import Flags, Indices
 from reportgen.stats.sample import Sample
@@ -110,19 +110,12 @@ def _read(
         name: read_explored(cases.column(name, "explore"), roles.date_format) for name in roles.explore
     }
     ids = read_case_ids(cases.candidate, roles)
-    sha256 = ids.cases_sha256(predictions.label) if ids else None
-
-    period = (
-        period_of(cases.column(roles.date, "data.date"), roles.date_format)
-        if roles.date and not cases.are_cells
-        else None
-    )
-    return Reading(
-        replace(predictions, sample=sample, slices=slices, explored=explored, cases_sha256=sha256),
-        findings,
-        ids,
-        period,
-    )
+    sha256 = cases_sha256(ids.fingerprints, predictions.label) if ids and ids.are_named else None
+    period = None
+    if roles.date and not cases.are_cells:
+        period = period_of(cases.column(roles.date, "data.date"), roles.date_format)
+    predictions = replace(predictions, sample=sample, slices=slices, explored=explored, cases_sha256=sha256)
+    return Reading(predictions, findings, ids, period)
 
 
 def _about_unused(cases: Cases, ignored: Flags, weightless: Flags) -> list[Finding]:

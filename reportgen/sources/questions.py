@@ -5,7 +5,13 @@ from contextlib import contextmanager, suppress
 
 from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.sources.frame import Frame
-from reportgen.sources.values.categories import TooManyValuesError, is_number, read_categories, tidy
+from reportgen.sources.values.categories import (
+    TooManyValuesError,
+    is_fraction,
+    is_number,
+    read_categories,
+    tidy,
+)
 
 _COLUMNS_CHECKED = 20
 
@@ -65,6 +71,5 @@ def _starts_with_a_case(frame: Frame) -> bool:
         cells = {name: read_categories(frame.column(name, "data").head()).values for name in words}
         if any(all(map(is_number, filter(None, values))) and any(values) for values in cells.values()):
             return False
-        has_fraction = any(is_number(name) and not name.lstrip("+-").isdigit() for name in names)
-        return has_fraction or all(tidy(name) in values for name, values in cells.items())
+        return any(map(is_fraction, names)) or all(tidy(name) in values for name, values in cells.items())
     return False

@@ -10,16 +10,15 @@ from reportgen.predictions import CANDIDATE, NewData, Predictions
 from reportgen.report.model import Finding, TaskName
 from reportgen.settings.data_sections import CostSettings, Period, SliceSettings
 from reportgen.settings.model import Settings
+from reportgen.sources.column_names import ANY_MODELS, FLAGS, PARTS, REPEATS, SPLITS, columns_named
 from reportgen.sources.formats.spark_table import spark_table
 from reportgen.sources.formats.table import Table
 from reportgen.sources.frame import Cases, Frame
-from reportgen.sources.inference.column_roles import about_unused_columns
-from reportgen.sources.inference.label_column import truth_candidates
+from reportgen.sources.inference.column_roles import about_unused_columns, truth_candidates
 from reportgen.sources.pipeline import prepare_cases, read_predictions
 from reportgen.sources.report_inputs import OpenTables, as_inputs, inputs_from
 from reportgen.sources.roles import Roles
-from reportgen.sources.rows.filters import check_pooling, filter_before_joins
-from reportgen.sources.rows.marker_columns import ANY_MODELS, FLAGS, PARTS, REPEATS, SPLITS, columns_named
+from reportgen.sources.row_filters import check_pooling, filter_before_joins
 from reportgen.sources.task_readers import infer_output, reader_for
 from reportgen.sources.values.column import Column
 from reportgen.sources.values.dates import period_of
@@ -84,19 +83,12 @@ def _without_absent(roles: Roles, cases: Cases, insisted: Collection[str]) -> Ro
         roles = replace(roles, label="", label_by_class={})
     if not {"score", "predicted"} & {*insisted}:
         output, find = roles.outputs[CANDIDATE], cases.candidate.find
-        has_score = all(map(find, replace(output, predicted=None).columns))
+        has_score = all(map(find, output.score_columns))
         score, predicted = output.score if has_score else None, find(output.predicted)
         roles = roles.with_output(CANDIDATE, score=score, predicted=predicted if has_score else None)
     if "where" not in insisted:
         # Live data has no column of splits, seeds or models, but a filter such as a region must still apply.
-        marks = columns_named(
-            roles.where,
-            SPLITS,
-            PARTS,
-            FLAGS,
-            ANY_MODELS,
-            REPEATS,
-        )
+        marks = columns_named(roles.where, SPLITS, PARTS, FLAGS, ANY_MODELS, REPEATS)
         absent = {name for name in marks if not cases.frame_with(name).find(name)}
         roles = replace(roles, where={name: one for name, one in roles.where.items() if name not in absent})
     found = {key: cases.candidate.find(getattr(roles, key)) for key in ("id", "date") if key not in insisted}

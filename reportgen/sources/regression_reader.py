@@ -8,8 +8,7 @@ from reportgen.predictions import CANDIDATE, Output, Predictions
 from reportgen.report.model import Finding
 from reportgen.settings.data_sections import IntervalSettings
 from reportgen.sources.column_names import LABELS, names_matching
-from reportgen.sources.frame import Cases, Frame
-from reportgen.sources.joins import require_same_id_name
+from reportgen.sources.frame import Cases, Frame, require_same_id_name
 from reportgen.sources.roles import OutputColumns, Roles
 from reportgen.sources.values.column import Column, require
 from reportgen.sources.values.numbers import LARGEST_EXACT, read_numbers

@@ -14,12 +14,11 @@ from reportgen.settings.load import overridden
 from reportgen.settings.model import Settings, threshold_name
 from reportgen.sources.formats.spark_table import spark_table
 from reportgen.sources.formats.table import Table
-from reportgen.sources.frame import Cases, Frame
+from reportgen.sources.frame import Cases, Frame, join_labels
 from reportgen.sources.inference.column_roles import about_unused_columns
-from reportgen.sources.joins import join_labels
 from reportgen.sources.pipeline import Reading, prepare_cases, read_predictions
 from reportgen.sources.roles import OutputColumns, Roles
-from reportgen.sources.rows.filters import filter_other_table, refuse_several_models
+from reportgen.sources.row_filters import filter_other_table, refuse_several_models
 from reportgen.sources.task_readers import TaskReader, reader_for, with_own_decisions
 from reportgen.sources.values.ids import positions_in
 from reportgen.stats.arrays import Flags, Indices
@@ -171,9 +170,7 @@ class _TuningReader:
         return reading
 
     def _on_grid(self, tuning: Predictions) -> Predictions:
-        """Round the tuning scores to the test data's Spark grid, so that rules settle where its counts are
-        exact.
-        """
+        """Round the tuning scores to the test data's Spark grid, on which alone its counts are exact."""
         test = self.test.predictions
         if not test.grids:
             return tuning

@@ -28,18 +28,19 @@ class OutputColumns:
     has_threshold: bool = False
     """Whether the settings give a threshold for this model's score."""
     is_predicted_spare: bool = False
-    """Whether `predicted` was only inferred, and so can be dropped if the score gives the decisions
-    to judge.
-    """
+    """Whether `predicted` was only inferred, and so may be dropped in favour of the score."""
 
     @property
     def is_named(self) -> bool:
         return self.score is not None or self.predicted is not None
 
     @property
+    def score_columns(self) -> list[str]:
+        return [*filter(None, self.score.values() if isinstance(self.score, dict) else [self.score])]
+
+    @property
     def columns(self) -> list[str]:
-        scores = self.score.values() if isinstance(self.score, dict) else [self.score]
-        return [name for name in (*scores, self.predicted) if name]
+        return [*self.score_columns, self.predicted] if self.predicted else self.score_columns
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,11 @@ class Roles:
         return [*self.label_by_class.values()] or [*filter(None, [self.label])]
 
     @property
+    def judged_columns(self) -> list[str]:
+        """The columns of the labels and of every model's output."""
+        return [*self.label_columns, *(name for output in self.outputs.values() for name in output.columns)]
+
+    @property
     def columns(self) -> list[str]:
         costs = (self.costs.false_positive, self.costs.false_negative) if self.costs else ()
         named = (*self.label_columns, self.id, self.count, self.weight, self.cluster, self.date, *costs)
@@ -115,9 +121,7 @@ class Roles:
         return replace(self, outputs={**self.outputs, model: replace(self.outputs[model], **found)})
 
     def by_settings_key(self) -> dict[str, object]:
-        """Return every role that may have been inferred, so that a report's settings read the same columns
-        again.
-        """
+        """Return every role that may have been inferred, to be written into the report's settings."""
         found = {f"data.{name}": getattr(self, name) for name in ("id", "positive")}
         found |= {"task": self.task, "data.label": self.label_by_class or self.label}
         for output in self.outputs.values():

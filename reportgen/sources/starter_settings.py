@@ -16,8 +16,7 @@ from reportgen.sources.classification.classes import distinct_classes, read_labe
 from reportgen.sources.column_names import IDS, label_candidates, names_matching, normalised
 from reportgen.sources.formats.table import Table
 from reportgen.sources.frame import Cases, Frame
-from reportgen.sources.inference.column_roles import infer_roles
-from reportgen.sources.inference.label_column import columns_by_label
+from reportgen.sources.inference.column_roles import columns_by_label, infer_roles
 from reportgen.sources.inference.score_columns import score_candidates
 from reportgen.sources.report_inputs import OpenTables, inputs_from
 from reportgen.sources.roles import Roles
@@ -155,9 +154,7 @@ class _ColumnGuesser:
                     self.classes[name] = classes
 
     def guess_roles(self, roles: Roles) -> Roles:
-        """Infer each role from the names where they tell, and otherwise guess the only column that could play
-        it.
-        """
+        """Infer each role from the columns' names, or else guess the only column that could play it."""
         cases = Cases(self._frame, self._frame)
         by_label = columns_by_label(self._frame, self._frame.table.names)
         if by_label and not is_one_hot(self._frame.first_rows(by_label.values())):
@@ -190,7 +187,7 @@ class _ColumnGuesser:
     def _likely_positive(self, roles: Roles) -> str:
         """Return the class that the score column is named after, or else the rarer class."""
         classes = self.classes[roles.label]
-        scores = " ".join(map(normalised, replace(roles.outputs[CANDIDATE], predicted=None).columns))
+        scores = " ".join(map(normalised, roles.outputs[CANDIDATE].score_columns))
         if len(named := [name for name in classes if normalised(name) in scores]) == 1:
             return named[0]
         found = read_labels(self._frame.column(roles.label, "data.label")).categories

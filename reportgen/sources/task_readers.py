@@ -14,11 +14,18 @@ from reportgen.sources.classification.classifier_reader import (
 )
 from reportgen.sources.frame import Cases
 from reportgen.sources.inference.column_roles import InferOutput
-from reportgen.sources.inference.multilabel_columns import find_given_labels, infer_multilabel_output
-from reportgen.sources.inference.predicted_column import find_decisions, infer_regression_output
-from reportgen.sources.inference.score_columns import infer_classifier_output
-from reportgen.sources.multilabel.label_sets import rows_ignored
-from reportgen.sources.multilabel.multilabel_reader import read_multilabel, read_unanswered, rows_without_sets
+from reportgen.sources.inference.predicted_column import (
+    find_decisions,
+    find_given_labels,
+    infer_regression_output,
+)
+from reportgen.sources.inference.score_columns import infer_classifier_output, infer_multilabel_output
+from reportgen.sources.multilabel_reader import (
+    read_multilabel,
+    read_unanswered,
+    rows_ignored,
+    rows_without_sets,
+)
 from reportgen.sources.regression_reader import read_regression, read_unpredicted, rows_without_amount
 from reportgen.sources.roles import Roles
 from reportgen.sources.values.categories import rows_holding

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.sources.reading import read, refusal
+from tests.sources.reading import groups, read, refusal
 
 ROWS = 3_000
 
@@ -28,10 +28,22 @@ def test_a_late_line_may_differ_from_the_first(last):
 
 @pytest.mark.parametrize(
     ("last", "says"),
-    [('{"y": 1, "y": 0, "score": 1}', "twice"), ('{"y": 1}', "row 3000"), ('{"y": 1, ', "line 3001")],
+    [
+        ('{"y": 1, "y": 0, "score": 1}', "twice"),
+        ('{"y": 1}', "row 3000"),
+        ('{"y": 1, ', "line 3001"),
+        ("7", "row 3000, "),
+    ],
 )
 def test_a_late_fault_is_named(last, says):
     assert says in refusal(lines(last))
+
+
+def test_a_column_that_starts_late_is_missing_in_the_rows_before():
+    path = lines('{"y": 1, "score": 1, "note": "late"}')
+    assert groups(read(path, settings={"slices": {"by": {"column": "note"}}})) == ["(missing)"] * (
+        ROWS - 1
+    ) + ["late"]
 
 
 @pytest.mark.parametrize("at", [150, ROWS - 1])

@@ -1,15 +1,12 @@
 """Long tables, which are read in several batches and may differ or be faulty near their end."""
 
-import json
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
 import reportgen
-from tests.sources.reading import read, refusal
+from tests.sources.reading import groups, read
 
 ROWS = 250_000
 
@@ -38,36 +35,10 @@ def test_of_two_faults_the_labels_is_named_as_in_a_short_table(table):
         reportgen.evaluate(table, label="y", score="p")
 
 
-LINES = 30_000
-
-
-def lines(last):
-    rows = [{"y": n % 2, "score": n / LINES, "day": "2026-01-01T00:00:00"} for n in range(LINES - 1)]
-    Path("rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows) + last + "\n")
-    return "rows.jsonl"
-
-
-@pytest.mark.parametrize(
-    "last",
-    ['{"y": 1, "score": 1}', '{"y": true, "score": "100%"}', '{"score": 1.0, "y": 1.0, "note": "late"}'],
-)
-def test_a_late_line_may_differ_from_the_first(last):
-    test = read(lines(last), settings={"slices": {"day": {"column": "day"}}}).test
-    assert test.candidate.score.tolist() == [*(n / LINES for n in range(LINES - 1)), 1.0]
-    assert (test.label.sum(), test.slices["day"].names) == (LINES / 2, ("2026-01-01T00:00:00", "(missing)"))
-
-
-@pytest.mark.parametrize(
-    ("last", "says"),
-    [('{"y": 1, "y": 0, "score": 1}', "twice"), ('{"y": 1}', "row 30000"), ('{"y": 1, ', "line 30001")],
-)
-def test_a_late_fault_is_named(last, says):
-    assert says in refusal(lines(last))
-
-
-@pytest.mark.parametrize("at", [150, LINES - 1])
-def test_endless_nesting_is_refused(at):
-    rows = Path(lines("")).read_text().splitlines()
-    rows[at] = '{"y": 1, "score": ' + "[" * 50_000 + "]" * 50_000 + "}"
-    Path("rows.jsonl").write_text("\n".join(rows) + "\n")
-    assert "is not valid JSON" in refusal("rows.jsonl")
+def test_parquet_groups_are_the_same_whether_or_not_they_are_stored_as_codes(table, tmp_path):
+    regions = ["EU", None, "US", "EU"] * (ROWS // 8) + ["UK"] * (ROWS // 2)
+    for as_codes in (True, False):
+        path = tmp_path / f"{as_codes}.parquet"
+        table.assign(region=regions).to_parquet(path, use_dictionary=as_codes, row_group_size=100_000)
+        inputs = read(path, label="y", score="p", settings={"slices": {"by": {"column": "region"}}})
+        assert groups(inputs) == [region or "(missing)" for region in regions]

@@ -24,8 +24,7 @@ from reportgen.sources.classification.classes import (
 )
 from reportgen.sources.classification.model_outputs import Answers
 from reportgen.sources.column_names import label_candidates
-from reportgen.sources.frame import Frame
-from reportgen.sources.joins import require_same_id_name
+from reportgen.sources.frame import Frame, require_same_id_name
 from reportgen.sources.roles import Roles
 from reportgen.sources.values.categories import natural_order
 from reportgen.sources.values.numbers import MISSING_WORDS
@@ -57,9 +56,7 @@ def find_classes(labels: Labels, models: Sequence[Answers], roles: Roles) -> Cla
 
 
 def _classes_shown(labels: Labels, predictions: Sequence[Labels], roles: Roles) -> list[str]:
-    """Return the classes of the labels, adding predicted ones only if the labels show too few for
-    the task.
-    """
+    """Return the classes of the labels, and the predicted ones too if the task needs more classes."""
     actual = distinct_classes(labels.values)
     if len(actual) >= (3 if roles.task == "multiclass" else 2):
         return actual
@@ -70,9 +67,7 @@ def _classes_shown(labels: Labels, predictions: Sequence[Labels], roles: Roles) 
 
 
 def refuse_repeated_header(labels: Labels, predicted: Labels | None) -> None:
-    """Refuse the header of a second file that was pasted in, which among predicted labels would pass for a
-    case.
-    """
+    """Refuse the header of a second file that was pasted in, which would otherwise pass for a case."""
     if predicted is None or not all(one.column.name in one.values for one in (labels, predicted)):
         return
     first, second = (
@@ -114,7 +109,7 @@ def check_own_labels(
         require_same_id_name(frame, roles.id)
         return
     codes = [-1 if at is None else at for at in classes.positions(theirs.categories.values)]
-    differs = (theirs.categories.recoded(codes) != label) & ~theirs.categories.rows(theirs.missing)
+    differs = (theirs.categories.recoded(codes) != label) & ~theirs.missing_rows
     if differs.any():
         places = ", ".join(theirs.column.place(int(row)) for row in np.flatnonzero(differs)[:5])
         raise ReportgenError(
@@ -125,8 +120,9 @@ def check_own_labels(
 
 
 def _own_labels(frame: Frame, answers: Answers, roles: Roles, classes: Classes) -> Labels | None:
-    """Find the labels in a model's own table: under the candidate's column name, or else under a usual name
-    if that column holds the same classes.
+    """Find the labels in a model's own table.
+
+    They have the candidate's column name, or else a usual name and the same classes.
     """
     outputs = {
         column.name

@@ -9,25 +9,25 @@ from reportgen.findings import about_data
 from reportgen.predictions import CANDIDATE, Output, Predictions
 from reportgen.report.model import Finding
 from reportgen.sources.classification import class_matching
-from reportgen.sources.classification.ambiguous_labels import (
-    ask_about_amounts,
-    ask_about_label_sets,
-    ask_about_padding,
-)
 from reportgen.sources.classification.class_matching import with_class_order
 from reportgen.sources.classification.classes import (
     Classes,
     Labels,
+    ask_about_amounts,
+    ask_about_label_sets,
+    ask_about_padding,
     declared_classes,
     has_one_hot_cells,
     read_true_labels,
     refuse_infinite,
 )
-from reportgen.sources.classification.model_outputs import Answers, as_output, read_answers
-from reportgen.sources.classification.own_decisions import (
+from reportgen.sources.classification.model_outputs import (
+    Answers,
     adds_to_scores,
+    as_output,
     ask_about_reversed_scores,
     drop_spare_decisions,
+    read_answers,
     with_checked_classes,
 )
 from reportgen.sources.frame import Cases
@@ -101,11 +101,9 @@ def _checked_output(
 
 
 def read_unscored(cases: Cases, roles: Roles, test: Predictions) -> tuple[Flags, Predictions]:
-    """Find the rows that have a label but no output from the candidate, and read every row's label
-    and costs.
-    """
+    """Find the labelled rows that the candidate did not score, and read every row's label and costs."""
     labels = read_true_labels(cases.labels, roles, test.classes)
-    labelled = ~labels.categories.rows(labels.missing)
+    labelled = ~labels.missing_rows
     label_column = _label_beside(cases, roles, CANDIDATE)
     scored = complete_rows(
         labelled,
@@ -123,14 +121,11 @@ def read_unscored(cases: Cases, roles: Roles, test: Predictions) -> tuple[Flags,
 
 
 def rows_without_class(cases: Cases, roles: Roles, like: Predictions) -> Flags:
-    labels = read_true_labels(cases.labels, roles, like.classes)
-    return labels.categories.rows(labels.missing)
+    return read_true_labels(cases.labels, roles, like.classes).missing_rows
 
 
 def _ask_about_labels(cases: Cases, roles: Roles, labels: Labels, answers: Answers) -> None:
-    """Ask about labels that may not be classes, unless the settings have already named the task or
-    classes.
-    """
+    """Ask about labels that may not be classes, unless the settings name the task or the classes."""
     if not (roles.task or roles.classes or roles.positive) and answers.predicted and answers.width < 2:
         ask_about_amounts(labels, answers.predicted, read_sample(cases, roles).count)
     if not (roles.task or declared_classes(roles) or answers.classes):
@@ -149,9 +144,7 @@ def _check_task(task: str | None, classes: Classes, labels: Labels) -> None:
 
 
 def as_read(roles: Roles, read: Predictions) -> Roles:
-    """Return the roles with what only the values could settle: each score's scale, the positive class, and
-    whether inferred decisions are still in use.
-    """
+    """Add to the roles each score's scale and the positive class, and remove decisions that went unused."""
     for model, columns in roles.outputs.items():
         output = read.outputs[model]
         if columns.scale != "confidence":
@@ -178,9 +171,7 @@ def _answers(cases: Cases, roles: Roles, model: str, declared: tuple[str, ...]) 
 
 
 def _looks_like_confidence(answers: Answers, label: Flags | Indices) -> bool:
-    """Say whether no score is under 0.5 though both classes occur, as with the confidence in the predicted
-    class.
-    """
+    """Say whether no score is under 0.5 though both classes occur, as happens with a confidence."""
     if answers.scores is None or answers.width != 1 or answers.is_confidence or len(label) < _ROWS_TO_SUSPECT:
         return False
     return answers.scores.high > answers.scores.low >= 0.5 and bool(label.any() and not label.all())

@@ -70,9 +70,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _from_object(document: dict[str, Any]) -> TablePart:
-    """Read a lone object: records under one key, lists by column, pandas' index or columns layout, or one
-    row.
-    """
+    """Read one object: records under a key, lists by column, pandas' index or columns layout, or a row."""
     values = list(document.values())
     lists = [value for value in values if isinstance(value, list)]
     if len(lists) == 1 and lists[0] and isinstance(lists[0][0], dict):

@@ -40,9 +40,7 @@ def count_expected(row: Sequence[str], expected: frozenset[str]) -> int:
 
 
 def find_header(rows: Sequence[Sequence[str]], expected: frozenset[str]) -> int:
-    """Return the position of the header: the first row with the most expected names, among the rows that are
-    about as wide as the table.
-    """
+    """Find the header: the first row with the most expected names that is about as wide as the table."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     if not any(filled):
         raise ReportgenError("holds no table. Export it again.")
@@ -119,9 +117,7 @@ def _refuse_totals(columns: Mapping[str, Column], marks: Mapping[str, str]) -> N
 
 
 def _ends_in_totals(columns: list[Column]) -> bool:
-    """Say whether the last row has a column's only gap, a number far beyond the rest, or mostly sums and
-    means.
-    """
+    """Say whether the last row has a column's only gap, an outsize number, or mostly sums and means."""
     summed = []
     for column in columns:
         is_empty = is_true(pc.equal(column.as_text(column.whole()), ""))

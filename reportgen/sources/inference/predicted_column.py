@@ -27,7 +27,12 @@ from reportgen.sources.column_names import (
     subject,
 )
 from reportgen.sources.frame import Cases, Frame
-from reportgen.sources.inference.score_columns import holds_scores, possible_outputs, threshold_explains
+from reportgen.sources.inference.score_columns import (
+    holds_label_scores,
+    holds_scores,
+    possible_outputs,
+    threshold_explains,
+)
 from reportgen.sources.questions import OpenQuestionError, only_candidate
 from reportgen.sources.roles import OutputColumns, Roles
 from reportgen.sources.values.numbers import read_numbers
@@ -36,7 +41,7 @@ from reportgen.sources.values.numbers import read_numbers
 def find_decisions(cases: Cases, roles: Roles, model: str, is_score_named: bool) -> Roles:
     """Find a classifier's own decisions beside its scores, when no setting names them."""
     frame, output = cases.frame_of(model), roles.outputs[model]
-    unused = unused_names(frame, roles, model)
+    unused = _unused_names(frame, roles, model)
     if not (candidates := predicted_candidates(unused, roles.label)):
         return roles
     declared = declared_classes(roles)
@@ -57,15 +62,9 @@ def find_decisions(cases: Cases, roles: Roles, model: str, is_score_named: bool)
     return roles.with_output(model, predicted=name, is_predicted_spare=len(classes) <= 2 or is_score_named)
 
 
-def unused_names(frame: Frame, roles: Roles, model: str) -> list[str]:
-    """Return the columns that have no role yet.
-
-    In its own table, a champion may reuse the candidate's names.
-    """
-    if model != CANDIDATE:
-        roles = roles.with_output(CANDIDATE, score=None, predicted=None)
-    taken = {*map(frame.find, roles.columns)}
-    return [name for name in frame.table.names if name not in taken]
+def _unused_names(frame: Frame, roles: Roles, model: str) -> list[str]:
+    """Return the columns that have no role yet. In its own table, a champion may reuse the candidate's."""
+    return frame.names_except(roles.columns) if model == CANDIDATE else possible_outputs(frame, roles)
 
 
 def _holds_decisions(
@@ -146,3 +145,25 @@ def infer_regression_output(cases: Cases, roles: Roles, model: str) -> Roles:
         found = [same_name]
     remedy = "--predicted or data.predicted" if key == "data" else f"{key}.predicted"
     return roles.with_output(model, predicted=only_candidate(found, frame, "the predicted number", remedy))
+
+
+def find_given_labels(cases: Cases, roles: Roles, model: str, is_score_named: bool) -> Roles:
+    """Find the labels that the model itself gave, beside its scores.
+
+    None are taken if two models share a table, since the labels could be either model's.
+    """
+    frame, is_shared = cases.frame_of(model), len(roles.outputs) > 1 + len(cases.models_apart)
+    if roles.outputs[model].has_threshold or is_shared:
+        return roles
+    named = predicted_candidates(
+        _unused_names(frame, roles, model), "" if roles.label_by_class else roles.label
+    )
+    found = [
+        name for name in named if not (holds_label_scores(frame, name) or names_matching([name], LABELS))
+    ]
+    if not found:
+        return roles
+    name = only_candidate(
+        found, frame, "the labels that the model gave", f"{roles.outputs[model].key}.predicted"
+    )
+    return roles.with_output(model, predicted=name, is_predicted_spare=True)

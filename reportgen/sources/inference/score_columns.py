@@ -9,13 +9,14 @@ import numpy as np
 from reportgen.errors import ReportgenError, listed
 from reportgen.predictions import CANDIDATE
 from reportgen.settings.data_sections import ScoreColumns
-from reportgen.sources.classification.ambiguous_labels import ask_about_padding
 from reportgen.sources.classification.classes import (
     Labels,
+    ask_about_padding,
     class_key,
     class_order,
     classes_seen,
     declared_classes,
+    distinct_classes,
     read_labels,
     read_true_labels,
     usual_positive,
@@ -37,12 +38,13 @@ from reportgen.sources.column_names import (
     subject,
 )
 from reportgen.sources.frame import Cases, Frame
+from reportgen.sources.multilabel_reader import read_true_sets
 from reportgen.sources.questions import OpenQuestionError, only_candidate
 from reportgen.sources.roles import Roles
 from reportgen.sources.values.categories import natural_order
 from reportgen.sources.values.column import Column, is_text, matches
 from reportgen.sources.values.numbers import as_floats, read_numbers, unwrap_single_values
-from reportgen.sources.values.vectors import holds_vectors
+from reportgen.sources.values.vectors import holds_vectors, read_vectors
 from reportgen.stats.arrays import Floats, row_blocks
 
 _WEKA_CLASS = re.compile(r"(\d+):.+")
@@ -93,7 +95,7 @@ def _with_columns(cases: Cases, roles: Roles, model: str, labels: Labels, classe
         ]
         found_scores = per_class if per_class or predicted else found_scores
     if found_scores:
-        require_one_score(
+        _require_one_score(
             found_scores, frame, "the score", "--score or data.score" if key == "data" else f"{key}.score"
         )
         partner = answers[0] if output.scale == "confidence" and len(answers) == 1 else None
@@ -105,11 +107,10 @@ def _with_columns(cases: Cases, roles: Roles, model: str, labels: Labels, classe
 
 def possible_outputs(frame: Frame, roles: Roles) -> list[str]:
     """Return the columns that could hold a model's output: the candidate's, and those with no role yet."""
-    taken = {*map(frame.find, roles.with_output(CANDIDATE, score=None, predicted=None).columns)}
-    return [name for name in frame.table.names if name not in taken]
+    return frame.names_except(roles.with_output(CANDIDATE, score=None, predicted=None).columns)
 
 
-def require_one_score(found: Sequence[ScoreColumns], frame: Frame, role: str, remedy: str) -> None:
+def _require_one_score(found: Sequence[ScoreColumns], frame: Frame, role: str, remedy: str) -> None:
     """Ask the user to choose unless exactly one score, or one set of scores by class, was found."""
     only_candidate([" + ".join(_columns(one)) for one in found], frame, role, remedy)
 
@@ -177,7 +178,7 @@ def _with_unseen_classes(frame: Frame, names: Sequence[str], score: ScoreColumns
     """
     if not isinstance(score, dict):
         return score
-    seen, others = set(score.values()), columns_alike(names, score)
+    seen, others = set(score.values()), _columns_alike(names, score)
     if not others or not misses_one(np.column_stack([*_first_numbers(frame, [*seen]).values()])).any():
         return score
     numbers = _first_numbers(frame, [*seen, *others.values()])
@@ -190,7 +191,7 @@ def _with_unseen_classes(frame: Frame, names: Sequence[str], score: ScoreColumns
     }
     if not misses_one(np.column_stack([numbers[name] for name in whole.values()])).any():
         return {name: whole[name] for name in sorted(whole, key=natural_order)}
-    if others and has_prefix(score):
+    if others and _has_prefix(score):
         raise OpenQuestionError(
             f"{frame.location}: {listed(others.values())} could hold the score of a class that no case has. "
             "List every class in data.classes."
@@ -198,13 +199,13 @@ def _with_unseen_classes(frame: Frame, names: Sequence[str], score: ScoreColumns
     return score
 
 
-def columns_alike(names: Sequence[str], score: dict[str, str]) -> dict[str, str]:
+def _columns_alike(names: Sequence[str], score: dict[str, str]) -> dict[str, str]:
     """Return the other columns that are named in the same pattern as these scores, keyed by their class."""
     pattern, seen = _pattern(score), set(score.values())
     return {found[1]: name for name in names if name not in seen and (found := pattern.fullmatch(name))}
 
 
-def has_prefix(score: dict[str, str]) -> bool:
+def _has_prefix(score: dict[str, str]) -> bool:
     """Say whether the scores' names have a prefix or suffix.
 
     Bare class names form a pattern that any column fits.
@@ -265,7 +266,7 @@ def threshold_explains(
         scores, answers = frame.first_rows([score, answer])
         values, said = read_numbers(scores).values * (-1 if flags_low else 1), read_labels(answers)
         flagged = said.categories.rows([class_key(value) == positive for value in said.categories.values])
-        known = ~np.isnan(values) & ~said.categories.rows(said.missing)
+        known = ~np.isnan(values) & ~said.missing_rows
         above, below = values[known & flagged], values[known & ~flagged]
         return bool(above.size and below.size and above.min() >= below.max() and above.max() > below.min())
     return False
@@ -292,3 +293,53 @@ def _holds_mostly_words(column: Column) -> bool:
         return False
     is_filled, is_list = (matches(cells, one) for one in (r"\S", r"^\s*[\[{]"))
     return bool(2 * is_list.sum() < is_filled.sum())
+
+
+def infer_multilabel_output(cases: Cases, roles: Roles, model: str) -> Roles:
+    frame, output = cases.frame_of(model), roles.outputs[model]
+    labels, is_complete = class_order(roles) or (), True
+    if not labels:
+        truth = read_true_sets(cases.labels, roles)
+        numbered = map(str, range(truth.marks.shape[1]))
+        labels = tuple(distinct_classes(numbered if truth.names is None else truth.names))
+        is_complete = truth.is_complete
+    taken = {*map(frame.find, roles.with_output(CANDIDATE, score=None, predicted=None).columns)}
+    if frame.table is not cases.labels.table and model == CANDIDATE:
+        # In a competition's submission file, the score columns have the same names as the label columns.
+        taken -= {*map(frame.find, roles.label_by_class.values())}
+    names = [name for name in frame.table.names if name not in taken]
+    label = "" if roles.label_by_class else roles.label
+    predicted = predicted_candidates(names, label)
+    readings: list[ScoreColumns] = [
+        one
+        for one in score_candidates(names, label, labels, None)
+        if isinstance(one, dict) or holds_vectors(frame.column(one, output.key))
+    ] or [name for name in predicted if holds_label_scores(frame, name)]
+    if not readings:
+        remedy = f"{output.key}.score, a column for each label, or {output.key}.predicted"
+        return roles.with_output(
+            model, predicted=only_candidate(predicted, frame, "the model's answers", remedy)
+        )
+    _require_one_score(readings, frame, "the scores", f"{output.key}.score")
+    if isinstance(score := readings[0], dict) and not is_complete:
+        _ask_about_unseen_labels(frame, names, score)
+    found = roles.with_output(model, score=score)
+    are_logits = not output.scale and all(map(says_logit, found.outputs[model].columns))
+    return found.with_output(model, scale="logit") if are_logits else found
+
+
+def _ask_about_unseen_labels(frame: Frame, names: list[str], score: dict[str, str]) -> None:
+    """Ask about a column that may score a label which no case has, as its false alarms would be hidden."""
+    if _has_prefix(score) and (others := _columns_alike(names, score)):
+        raise OpenQuestionError(
+            f"{frame.location}: {listed(others.values())} could hold the score of a label that no case has. "
+            "List every label in data.classes."
+        )
+
+
+def holds_label_scores(frame: Frame, name: str) -> bool:
+    """Say whether a column holds lists of fractions, and so scores and not the labels that were given."""
+    with suppress(ReportgenError):
+        column = frame.column(name, "data").head()
+        return holds_vectors(column) and bool((read_vectors(column).values % 1).any())
+    return False

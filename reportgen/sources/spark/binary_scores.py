@@ -30,10 +30,8 @@ def read_one_score(columns: SparkColumns, settings: Settings) -> Reading:
             roles = replace(roles.with_output(model, score=name), positive=roles.positive or positive)
             # Low scores are flagged at or below a threshold, so they are rounded up.
             scores[model] = name, score, -1 if settings.flags_low_scores(model) else 1
-    label, fixed = (
-        columns.column(columns.label, "data.label"),
-        score_grid.fixed_points(settings, roles.threshold),
-    )
+    label = columns.column(columns.label, "data.label")
+    fixed = score_grid.fixed_points(settings, roles.threshold)
     points = {
         model: score_grid.quantiles(columns.rows, sign * score, label)
         for model, (_, score, sign) in scores.items()
@@ -50,13 +48,10 @@ def read_one_score(columns: SparkColumns, settings: Settings) -> Reading:
             )
             keys[name] = (sign * rounded).cast("float" if float32 else "double")
         grouped, of_cells = columns.grouped(keys)
-        return (
-            (grouped, replace(of_cells, outputs=roles.outputs, positive=roles.positive))
-            if grouped.fits()
-            else None
-        )
+        return (grouped, of_cells) if grouped.fits() else None
 
     grouped, of_cells = score_grid.finest(plan)
+    of_cells = replace(of_cells, outputs=roles.outputs, positive=roles.positive)
     reading = read_cells(grouped.fetch(), columns.frame, of_cells)
     grids = {
         model: score_grid.grid_of(grouped, score, keys[name], reading.predictions.outputs[model].scale)
@@ -66,8 +61,9 @@ def read_one_score(columns: SparkColumns, settings: Settings) -> Reading:
 
 
 def _positive_score(columns: SparkColumns, output: OutputColumns) -> tuple[str, Column, str | None]:
-    """Return the name to fetch the positive class's score under, its expression, and the positive class if
-    the score was picked from a pair.
+    """Return the column name and the expression of the positive class's score.
+
+    The third value is the positive class, if the score was picked from a pair.
     """
     roles, frame, key, score = columns.roles, columns.frame, f"{output.key}.score", output.score
     labels = read_true_labels(frame, roles, declared_classes(roles))
@@ -95,10 +91,8 @@ def _positive_score(columns: SparkColumns, output: OutputColumns) -> tuple[str, 
         )
     at = names.index(classes.names[1])
     if isinstance(score, dict):
-        name, both = (
-            frame.resolve(score[names[at]], key),
-            [columns.numbers(one, key) for one in score.values()],
-        )
+        name = frame.resolve(score[names[at]], key)
+        both = [columns.numbers(one, key) for one in score.values()]
     else:
         both = [columns.numbers(name, key, sql.try_element_at(cells, sql.lit(n))) for n in (1, 2)]
     # A row that lacks either of the two scores counts as having no score.

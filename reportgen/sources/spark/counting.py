@@ -12,13 +12,19 @@ from reportgen.findings import about_data
 from reportgen.report.model import Finding
 from reportgen.settings.data_sections import SliceSettings
 from reportgen.settings.model import Settings
-from reportgen.sources.column_names import confidence_partner, unnamed_id
+from reportgen.sources.column_names import (
+    INDEXES,
+    REPEATS,
+    are_equally_large,
+    columns_named,
+    confidence_partner,
+    unnamed_id,
+)
 from reportgen.sources.formats.spark_table import spark_faults, spark_table
 from reportgen.sources.frame import Cases
 from reportgen.sources.pipeline import Reading, prepare_cases
+from reportgen.sources.repeated_cases import about_rounds
 from reportgen.sources.roles import Roles
-from reportgen.sources.rows.marker_columns import INDEXES, REPEATS, are_equally_large, columns_named
-from reportgen.sources.rows.repeated_cases import about_rounds
 from reportgen.sources.spark.binary_scores import read_one_score
 from reportgen.sources.spark.cells import Grouped, SparkColumns, frame_of, read_cells, slice_key, too_fine
 from reportgen.sources.spark.multiclass_scores import has_many_scores, read_class_scores
@@ -28,10 +34,7 @@ from reportgen.sources.values.dates import Period, period_of
 
 
 def read_from_spark(
-    settings: Settings,
-    tables: Cases,
-    given: Roles,
-    findings: list[Finding],
+    settings: Settings, tables: Cases, given: Roles, findings: list[Finding]
 ) -> tuple[Roles, Reading]:
     _refuse_unsupported(settings, tables)
     with spark_faults():
@@ -109,13 +112,11 @@ def _period(columns: SparkColumns, name: str) -> Period | None:
 
 
 def _is_used(columns: SparkColumns) -> Column:
-    """Return the condition that a row is evaluated: it has its label and outputs, weighs something and is not
-    ignored.
-    """
+    """Return the condition that a row is judged: it is complete, weighs something and is not ignored."""
     roles = columns.roles
-    needed = [*roles.label_columns, *(name for output in roles.outputs.values() for name in output.columns)]
+    needed = columns.named(roles.judged_columns, "data").values()
     # The columns go in an array, as a chain of conditions on many scores is too deep for Spark Connect.
-    texts = sql.array(*(sql.trim(cells.cast("string")) for cells in columns.named(needed, "data").values()))
+    texts = sql.array(*(sql.trim(cells.cast("string")) for cells in needed))
     used = sql.forall(texts, lambda text: ~text.isin("", "NaN"))
     for cells in columns.named([*filter(None, [roles.count, roles.weight])], "data").values():
         used &= (cells > 0) & ~sql.isnan(cells)

@@ -123,9 +123,7 @@ def _summed(
 
 
 def _along_the_tail(sizes: list[Floats], every: int) -> Floats:
-    """Return extra grid points for the last quantile, whose one bin would hold errors of very different
-    sizes.
-    """
+    """Return extra grid points for the last quantile, in which errors differ greatly in size."""
     if not sizes or not (start := sizes[0][-1 - every]) > 0:
         return np.zeros(0)
     return np.asarray(np.exp(np.arange(np.log(start), np.log(sizes[0][-1]), every / 128)))

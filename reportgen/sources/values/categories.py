@@ -111,6 +111,10 @@ def is_number(text: str) -> bool:
     return bool(_NUMBER.fullmatch(text))
 
 
+def is_fraction(text: str) -> bool:
+    return is_number(text) and not text.lstrip("+-").isdigit()
+
+
 def natural_order(name: str) -> tuple[float, list[tuple[int, str]], str]:
     """Return a sort key that puts numbers first by value, and "fold 2" before "fold 10"."""
     number = float(name.replace(",", ".").rstrip("%")) if is_number(name) else np.inf

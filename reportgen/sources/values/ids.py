@@ -92,9 +92,7 @@ def _text_fingerprints(text: pa.Array) -> Fingerprints:
 
 
 def _mixed(values: Fingerprints) -> Fingerprints:
-    """Scramble 64-bit values with the finaliser of SplitMix64, which never maps two values to the
-    same one.
-    """
+    """Scramble 64-bit values with the finaliser of SplitMix64, which keeps distinct values distinct."""
     values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return values ^ (values >> np.uint64(31))

@@ -8,15 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.sources.values.column import (
-    Column,
-    decoded,
-    is_null,
-    is_text,
-    is_true,
-    matches,
-    require,
-)
+from reportgen.sources.values.column import Column, decoded, is_null, is_text, is_true, matches, require
 from reportgen.stats.arrays import Flags, Floats, Indices, row_blocks
 
 MISSING_WORDS = frozenset({"na", "n/a", "nan", "null", "none", "<na>", "nat", "\\n", "-", "–", "—", "."})
@@ -120,9 +112,7 @@ def refuse_inexact_scores(column: Column, numbers: Numbers) -> None:
 
 
 def to_half_width(text: pa.Array) -> pa.Array:
-    """Convert full-width digits and signs to ASCII. Other cells are left alone, as NFKC would turn 10² into
-    102.
-    """
+    """Convert full-width digits and signs to ASCII. Other cells stay, as NFKC would turn 10² into 102."""
     wide = matches(text, f"[{_WIDE}]") & ~matches(text, f"[^ -~{_WIDE}年月日−]")
     return pc.if_else(wide, pc.utf8_normalize(text, "NFKC"), text) if wide.any() else text
 

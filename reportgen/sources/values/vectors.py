@@ -180,9 +180,7 @@ def _not_one_hot(marks: Floats) -> Flags:
 
 
 def _read_marks(columns: Sequence[Column]) -> tuple[Floats, Flags, tuple[str, ...] | None]:
-    """Return the marks as rows by classes, which rows are complete, and the classes if the cells
-    name them.
-    """
+    """Return the marks as rows by classes, which rows are complete, and any classes that the cells name."""
     if len(columns) > 1:
         marks = np.column_stack([column_of_marks(column) for column in columns])
         return marks, ~np.isnan(marks.sum(axis=1)), None

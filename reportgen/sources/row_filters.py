@@ -7,10 +7,7 @@ from pathlib import Path
 from reportgen.errors import ReportgenError, listed, quoted, suggestion
 from reportgen.findings import about_data
 from reportgen.report.model import Finding
-from reportgen.sources.frame import Cases, Frame
-from reportgen.sources.questions import OpenQuestionError
-from reportgen.sources.roles import Roles
-from reportgen.sources.rows.marker_columns import (
+from reportgen.sources.column_names import (
     ANY_MODELS,
     FLAGS,
     KINDS,
@@ -26,6 +23,9 @@ from reportgen.sources.rows.marker_columns import (
     split_of,
     split_of_path,
 )
+from reportgen.sources.frame import Cases, Frame
+from reportgen.sources.questions import OpenQuestionError
+from reportgen.sources.roles import Roles
 from reportgen.sources.values.categories import natural_order, rows_holding, spelling_key
 
 Where = Mapping[str, Sequence[str]]
@@ -96,13 +96,11 @@ _MOST_NUMBERED_SPLITS = 3
 
 
 def check_pooling(cases: Cases, roles: Roles) -> list[Finding]:
-    """Ask about a column of splits or models that the settings do not mention, and return a finding for any
-    training rows that are judged.
-    """
+    """Ask about columns of splits or models that no setting names. Return findings on training rows."""
     findings, questions = _check_files(cases.candidate), list[str]()
     spoken_of = {cases.frame_with(name).find(name) for name in roles.columns}
-    outputs = {name for output in roles.outputs.values() for name in output.columns}
-    names = [name for name in cases.names if name not in {*roles.label_columns, *outputs}]
+    judged = {*roles.judged_columns}
+    names = [name for name in cases.names if name not in judged]
     example = {name: list(values) for name, values in roles.where.items()}
     for name in columns_named(names, SPLITS, PARTS, KINDS, FLAGS):
         counts = cases.frame_with(name).value_counts(name)

@@ -13,20 +13,21 @@ from reportgen.errors import ReportgenError
 from reportgen.findings import about_data
 from reportgen.predictions import Labels
 from reportgen.report.model import Finding
-from reportgen.sources.column_names import normalised, unnamed_id
-from reportgen.sources.frame import Cases, Frame
-from reportgen.sources.roles import Roles
-from reportgen.sources.rows.marker_columns import (
+from reportgen.sources.column_names import (
     ANY_MODELS,
     INDEXES,
     REPEATS,
     ROUNDS,
     are_equally_large,
     columns_named,
+    normalised,
+    unnamed_id,
 )
+from reportgen.sources.frame import Cases, Frame
+from reportgen.sources.roles import Roles
 from reportgen.sources.values.categories import TooManyValuesError, read_categories
 from reportgen.sources.values.column import is_null
-from reportgen.sources.values.ids import Fingerprints, cases_sha256, fingerprints
+from reportgen.sources.values.ids import Fingerprints, fingerprints
 from reportgen.stats.arrays import Flags, Indices
 
 
@@ -39,9 +40,6 @@ class CaseIds:
     @cached_property
     def fingerprints(self) -> Fingerprints:
         return fingerprints(self.values)
-
-    def cases_sha256(self, label: Flags | Indices) -> str | None:
-        return cases_sha256(self.fingerprints, label) if self.are_named else None
 
     def same_case(self) -> Indices | None:
         """Number each row's case from zero, or return None if no id repeats.
@@ -103,13 +101,9 @@ def _repeats(same_case: Indices, **sign: str) -> Repeats:
 
 
 def _rounds(frame: Frame, roles: Roles) -> dict[str, Indices]:
-    """Return each row's group in every column, such as `seed` or `epoch`, that has several values and may
-    mark a rerun of the cases.
-    """
-    kinds = (REPEATS, ROUNDS, ANY_MODELS)
-    outputs = [name for output in roles.outputs.values() for name in output.columns]
-    judged, rounds = {*map(frame.find, [*roles.label_columns, *outputs])}, {}
-    for name in columns_named(frame.table.names, *kinds):
+    """Return each row's group in every column, such as `seed`, that may mark reruns of the cases."""
+    judged, rounds = {*map(frame.find, roles.judged_columns)}, {}
+    for name in columns_named(frame.table.names, REPEATS, ROUNDS, ANY_MODELS):
         with suppress(ReportgenError, TooManyValuesError):
             if name not in judged and len((found := read_categories(frame.column(name, "data"))).values) > 1:
                 rounds[name] = found.index
@@ -135,26 +129,21 @@ def _by_index(frame: Frame, label: Labels, *, beside_rounds: bool) -> Iterator[R
 
 
 def _by_place(rounds: dict[str, Indices], label: Labels) -> Iterator[Repeats]:
-    """Find repeats without an id: if each seed has the same labels in the same order, it has the
-    same cases.
-    """
+    """Find repeats without an id: seeds that have the same labels in the same order share their cases."""
     stacked = {name: one for name, one in rounds.items() if are_equally_large(np.bincount(one).tolist())}
     if len(stacked) > 1:
         together = np.unique(np.column_stack([*stacked.values()]), axis=0, return_inverse=True)[1]
         stacked[", ".join(stacked)] = together.ravel()
     for name, index in stacked.items():
         sizes, place = np.bincount(index), np.empty(len(index), np.intp)
-        place[np.argsort(index, kind="stable")] = np.arange(len(index)) - np.repeat(
-            sizes.cumsum() - sizes, sizes
-        )
+        starts = np.repeat(sizes.cumsum() - sizes, sizes)
+        place[np.argsort(index, kind="stable")] = np.arange(len(index)) - starts
         if sizes.min() > 1 and _labels_follow(place, label):
             yield _repeats(place, column=name)
 
 
 def _labels_follow(same_case: Indices, label: Labels) -> bool:
-    """Say whether repeated rows share their first row's label, at a rate at least halfway from chance to
-    always.
-    """
+    """Say whether repeats share their first row's label at a rate halfway from chance to always, or more."""
     first = np.unique(same_case, return_index=True)[1][same_case]
     again = np.flatnonzero(first != np.arange(len(first)))
     if _agree(label, label[:1]).all():

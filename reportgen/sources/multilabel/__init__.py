@@ -1,1 +1,0 @@
-"""Read cases that can have any number of labels."""

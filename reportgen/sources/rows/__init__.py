@@ -1,1 +1,0 @@
-"""Decide which rows are judged, and find rows that repeat a case."""

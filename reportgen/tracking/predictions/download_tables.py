@@ -15,10 +15,9 @@ from reportgen.settings.criteria import Rule
 from reportgen.settings.data_sections import DataSettings, ModelSettings, TuningSettings
 from reportgen.settings.load import overridden
 from reportgen.settings.model import Settings
-from reportgen.sources.formats.files import is_table_name
-from reportgen.sources.formats.table import Table, open_table
+from reportgen.sources.column_names import split_of_path
+from reportgen.sources.formats.table import Table, is_table_name, open_table
 from reportgen.sources.report_inputs import OpenTables
-from reportgen.sources.rows.marker_columns import split_of_path
 from reportgen.tracking.errors import NoPredictionsError, OnlyClaimsError
 from reportgen.tracking.predictions.find_in_run import RunSearch
 from reportgen.tracking.predictions.logged_format import (

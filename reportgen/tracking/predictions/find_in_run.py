@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from reportgen.errors import ReportgenError, listed, quoted
-from reportgen.sources.formats.files import is_table_name
+from reportgen.sources.formats.table import is_table_name
 from reportgen.tracking.artifacts import Artifacts
 from reportgen.tracking.errors import NoPredictionsError, NoStoreError
 from reportgen.tracking.predictions.logged_format import LOGGED_FOLDER, Split, logged_path

@@ -23,7 +23,7 @@ from reportgen.sources.classification.classes import class_key, read_labels, usu
 from reportgen.sources.formats.in_memory import as_arrow, check_rows_match
 from reportgen.sources.formats.table import open_table
 from reportgen.sources.inference.column_roles import holds_amounts
-from reportgen.sources.multilabel.label_sets import read_sets
+from reportgen.sources.multilabel_reader import read_sets
 from reportgen.sources.questions import OpenQuestionError
 from reportgen.sources.report_inputs import OpenTables, inputs_from
 from reportgen.sources.roles import Roles

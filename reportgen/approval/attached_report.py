@@ -96,11 +96,8 @@ class AttachedReport:
         """
 
         def rank(upload: Upload) -> tuple[int, bool, datetime]:
-            return (
-                len(self._decided_on(upload.manifest.files_sha256)),
-                PDF in upload.manifest.files,
-                upload.at,
-            )
+            signoffs = self._decided_on(upload.manifest.files_sha256)
+            return len(signoffs), PDF in upload.manifest.files, upload.at
 
         return self.chosen_files or max(self.uploads, key=rank).manifest.files_sha256
 

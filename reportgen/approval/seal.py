@@ -34,13 +34,24 @@ class Sealer:
     _signer: "SimpleSigner" = field(repr=False)
 
     def __call__(self, pdf: bytes) -> bytes:
-        return _sealed(self._signer, pdf)
+        from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
+        from pyhanko.sign import PdfSignatureMetadata, sign_pdf
+        from pyhanko.sign.fields import SigSeedSubFilter
+
+        # A server runs for months, so the certificate may have expired meanwhile.
+        _check_in_date(self._signer)
+        about = PdfSignatureMetadata(field_name="Seal", subfilter=SigSeedSubFilter.PADES)
+        try:
+            sealed: BytesIO = _in_own_thread(
+                lambda: sign_pdf(IncrementalPdfFileWriter(BytesIO(pdf)), about, self._signer)
+            )
+        except Exception as error:  # noqa: BLE001 (pyHanko's errors have no common base)
+            raise DeliveryError(f"The PDF could not be sealed: {error}") from None
+        return sealed.getvalue()
 
     def mark(self, record: bytes) -> str:
         """Return proof that a record was made with this key at hand, so its PDF may be sealed later."""
-        return hmac.new(
-            self._signer.signing_key.dump(), b"reportgen.signoff.1" + record, "sha256"
-        ).hexdigest()
+        return hmac.digest(self._signer.signing_key.dump(), b"reportgen.signoff.1" + record, "sha256").hex()
 
 
 def sealer_from(environment: Mapping[str, str]) -> Sealer | None:
@@ -104,22 +115,6 @@ def _check_in_date(signer: "SimpleSigner") -> None:
             f"{_KEY}: its certificate is valid only from {start:%Y-%m-%d} to {end:%Y-%m-%d}, so a seal made "
             "now would be refused. Use a current one. Earlier seals stay good."
         )
-
-
-def _sealed(signer: "SimpleSigner", pdf: bytes) -> bytes:
-    from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
-    from pyhanko.sign import PdfSignatureMetadata, sign_pdf
-    from pyhanko.sign.fields import SigSeedSubFilter
-
-    _check_in_date(signer)  # A server runs for months, so the certificate may have expired meanwhile.
-    about = PdfSignatureMetadata(field_name="Seal", subfilter=SigSeedSubFilter.PADES)
-    try:
-        sealed: BytesIO = _in_own_thread(
-            lambda: sign_pdf(IncrementalPdfFileWriter(BytesIO(pdf)), about, signer)
-        )
-    except Exception as error:  # noqa: BLE001 (pyHanko's errors have no common base)
-        raise DeliveryError(f"The PDF could not be sealed: {error}") from None
-    return sealed.getvalue()
 
 
 def _checked_subject(pdf: bytes, trusted: list[Any], trust: Path) -> str:

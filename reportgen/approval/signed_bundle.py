@@ -146,16 +146,10 @@ def _spelled_out(decisions: Decisions, characters: Sequence[str]) -> Decisions:
     """Return the decisions with each of the given characters replaced by its code, such as [U+F0B7]."""
     codes = {ord(char): f"[U+{ord(char):04X}]" for text in characters for char in text}
 
-    def spelled(signoffs: Sequence[SignOff]) -> tuple[SignOff, ...]:
-        return tuple(
-            each.model_copy(
-                update={
-                    **{key: text.translate(codes) for key in ("by", "note") if (text := getattr(each, key))},
-                    "conditions": tuple(text.translate(codes) for text in each.conditions),
-                }
-            )
-            for each in signoffs
-        )
+    def spelled(signoff: SignOff) -> SignOff:
+        texts = {key: text.translate(codes) for key in ("by", "note") if (text := getattr(signoff, key))}
+        conditions = tuple(text.translate(codes) for text in signoff.conditions)
+        return signoff.model_copy(update={**texts, "conditions": conditions})
 
-    parts = {name: spelled(getattr(decisions, name)) for name in ("own", "carried", "earlier")}
+    parts = {name: tuple(map(spelled, getattr(decisions, name))) for name in ("own", "carried", "earlier")}
     return Decisions(required=decisions.required, **parts)

@@ -27,15 +27,7 @@ MAX_CONDITION = 500
 MAX_CONDITIONS = 20
 
 Fault = Literal[
-    "decision",
-    "name",
-    "role",
-    "note",
-    "conditions",
-    "review_by",
-    "no_reason",
-    "override",
-    "distinct",
+    "decision", "name", "role", "note", "conditions", "review_by", "no_reason", "override", "distinct"
 ]
 
 

@@ -8,7 +8,7 @@ from operator import or_
 
 from reportgen.approval.attached_report import AttachedReport, Upload, in_order, reports_from
 from reportgen.approval.policy_comparison import ModelRules
-from reportgen.approval.record_types import ApprovalRecords, Policy, Promotion
+from reportgen.approval.record_types import ApprovalRecords, Promotion
 from reportgen.errors import DeliveryError, ReportgenError, quoted
 from reportgen.report.gates import Verdict
 from reportgen.report.model import ReportKind
@@ -128,14 +128,10 @@ class VersionHistory:
         After that, its records say what was asked for.
         """
         policy = self.rules.policy
-        if (
-            report is None
-            or report.decision_records
-            or report.requests
-            or (policy and report.since < policy.at)
-        ):
-            approved_under = report and self.approved_under(report)
-            return approved_under or self.required_with(Required())
+        if report is None:
+            return self.required_with(Required())
+        if report.decision_records or report.requests or (policy and report.since < policy.at):
+            return self.approved_under(report) or self.required_with(Required())
         return self.required_with(Required.by(report.summary.settings))
 
     def required_with(self, own: Required) -> Required:
@@ -161,7 +157,7 @@ class VersionHistory:
 
     def missed_keys(self, report: AttachedReport, settings: Settings | None = None) -> list[str]:
         """Return how the report differs from the given settings, which default to the policy's."""
-        policy: Policy | None = self.rules.policy
+        policy = self.rules.policy
         if (settings := settings or (policy.parsed if policy else None)) is None:
             return []
         return min((list(self.rules.missed_keys(each, settings)) for each in report.summaries), key=len)

@@ -18,6 +18,8 @@ from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.mail.message import Mailing, Parties, compose
 from reportgen.mail.smtp import RefusedLoginError, RefusedMailError, Server, server_from
 
+_NEXT_RECEIPTS = ".reportgen-receipts"
+
 
 class RefusedForGoodError(DeliveryError):
     """The server gave a 5xx reply for every recipient that it refused, so trying again cannot help."""
@@ -132,9 +134,6 @@ def write_draft(mailing: Mailing, people: Parties, folder: Path) -> Path:
             raise ReportgenError(f"{path} exists, and is not a draft that reportgen wrote. Move it.")
         replace_files(folder, {DRAFT: DRAFT_HEADERS + message.as_bytes()})
     return path
-
-
-_NEXT_RECEIPTS = ".reportgen-receipts"
 
 
 def read_receipts(folder: Path) -> list[Receipt]:

@@ -82,7 +82,7 @@ def _signed_in_address(request: Request, header: str | None) -> str | None:
     values = request.headers.getlist(header) if header else []
     if len(values) != 1 or "," in values[0]:
         return None
-    # Google's _signed_in_address proxy puts this before the address.
+    # Google's identity-aware proxy puts this before the address.
     return values[0].strip().removeprefix("accounts.google.com:") or None
 
 

@@ -9,8 +9,7 @@ from time import monotonic
 
 from reportgen.errors import ReportgenError
 from reportgen.mail.sending import RefusedForGoodError
-from reportgen.workflows.serve.follow_up import backlog, follow_up
-from reportgen.workflows.serve.new_version import StillRunningError, report_on
+from reportgen.workflows.serve.jobs import StillRunningError, backlog, follow_up, report_on
 from reportgen.workflows.serve.service import Service
 
 Log = Callable[[str], None]
@@ -18,6 +17,7 @@ Work = Callable[[list[str]], None]
 """A job. It appends its log lines to the given list, so that they are shown even if it fails later."""
 _LONGEST_PAUSE_SECONDS = 600
 _RETRY_SECONDS = 24 * 3600
+_CATCH_UP_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -106,9 +106,6 @@ class Worker:
 def fault_of(error: Exception) -> str:
     """Describe an error for the log. A library's own text is left out, as it may hold a secret."""
     return str(error) if isinstance(error, ReportgenError) else f"An unexpected {type(error).__name__}."
-
-
-_CATCH_UP_SECONDS = 600
 
 
 class Background:

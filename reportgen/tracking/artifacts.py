@@ -9,18 +9,15 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path, PurePosixPath
-from shutil import copyfile
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import TYPE_CHECKING
-from urllib.parse import quote
 
+from reportgen.tracking.connection import local_folder
 from reportgen.tracking.errors import StoreError, UnreachableError, faults_explained
 from reportgen.tracking.mlflow_internals import artifact_repository, download_file
-from reportgen.tracking.store_check import local_folder
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
-    from mlflow.entities import Run
 
 REPORTS_FOLDER = "reportgen"
 _READ_AT_ONCE = 8
@@ -63,7 +60,7 @@ class Artifacts:
     def download(self, path: str, scratch: Path) -> Path:
         """Download a folder, or the newest revision of a file, into `scratch` and return its local path."""
         folder, slash, name = path.rpartition("/")
-        stored = folder + slash + _revised(name, self._newest(folder, name)) if name else path
+        stored = folder + slash + self.files_in(folder).get(name, name) if name else path
         with self._explained():
             return Path(self._repository.download_artifacts(stored, mkdtemp(dir=scratch)))
 
@@ -86,29 +83,28 @@ class Artifacts:
             return list(pool.map(read_one, stored_names))
 
     def write(self, folder: str, name: str, content: bytes, replacing: str | None = None) -> None:
-        """Store bytes as a file. To replace a file that exists, pass its stored name as `replacing`."""
-        with TemporaryDirectory(prefix="reportgen-") as scratch:
-            (file := Path(scratch) / name).write_bytes(content)
-            self._upload(file, folder, _revision(replacing or name))
+        """Store bytes as a file. To replace a file that exists, pass its stored name as `replacing`.
 
-    def upload(self, file: Path, folder: str) -> None:
-        """Upload a local file, replacing any file of the same name in the folder."""
-        self._upload(file, folder, self._newest(folder, file.name))
-
-    def _upload(self, file: Path, folder: str, first_revision: int) -> None:
-        """Upload a file, moving on to the next revision's name if the store refuses to overwrite."""
+        If the store refuses to overwrite, the file is stored under the name of the next revision.
+        """
+        first_revision = _revision(replacing or name)
         for revision in range(first_revision, first_revision + _MOST_ATTEMPTS):
-            name = _revised(file.name, revision)
+            stored = _revised(name, revision)
             try:
-                with TemporaryDirectory() as scratch, self._explained():
-                    self._repository.log_artifact(str(copyfile(file, Path(scratch) / name)), folder)
+                with TemporaryDirectory(prefix="reportgen-") as scratch, self._explained():
+                    (file := Path(scratch) / stored).write_bytes(content)
+                    self._repository.log_artifact(str(file), folder)
             except StoreError as error:
                 # Azure ML refuses to overwrite with a bare Exception, so look whether the name is taken.
                 is_last = revision == first_revision + _MOST_ATTEMPTS - 1
-                if is_last or isinstance(error, UnreachableError) or name not in self._stored(folder):
+                if is_last or isinstance(error, UnreachableError) or stored not in self._stored(folder):
                     raise
             else:
                 return
+
+    def overwrite(self, folder: str, name: str, content: bytes) -> None:
+        """Store bytes as a file, in place of any file of the same name in the folder."""
+        self.write(folder, name, content, self.files_in(folder).get(name))
 
     def _stored(self, folder: str) -> dict[str, bool]:
         with self._explained():
@@ -116,22 +112,6 @@ class Artifacts:
         paths = {PurePosixPath(entry.path): entry.is_dir for entry in entries}
         # Azure ML also lists what is in `reportgen-predictions` when asked for `reportgen`.
         return {path.name: is_dir for path, is_dir in paths.items() if str(path.parent).endswith(folder)}
-
-    def _newest(self, folder: str, name: str) -> int:
-        return _revision(self.files_in(folder).get(name, name))
-
-
-def workspace_of(client: "MlflowClient", experiment_id: str) -> str:
-    # Older releases of MLflow have no workspaces.
-    return getattr(client.get_experiment(experiment_id), "workspace", None) or "default"
-
-
-def artifact_link(client: "MlflowClient", run: "Run", path: str, workspace: str) -> str:
-    """Return a link to a file in MLflow's UI. It has no host, so it works under any name of the server."""
-    page = f"experiments/{run.info.experiment_id}/runs/{run.info.run_id}/artifacts/{quote(path)}"
-    if client.tracking_uri.startswith("databricks"):
-        return f"/ml/{page}"
-    return f"#/{page}" if workspace == "default" else f"#/{page}?workspace={quote(workspace, safe='')}"
 
 
 def _revision(stored_name: str) -> int:

@@ -9,28 +9,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from reportgen.errors import ReportgenError, listed, quoted
-from reportgen.predictions import Claims, Inputs
+from reportgen.predictions import Inputs
 from reportgen.report.model import OriginRole
 from reportgen.settings.model import Settings
 from reportgen.sources.formats.table import open_table
 from reportgen.sources.report_inputs import OpenTables, inputs_from
 from reportgen.sources.roles import Roles
 from reportgen.tracking.connection import connect
-from reportgen.tracking.errors import OnlyClaimsError
 from reportgen.tracking.predictions.download_tables import TableDownloader, add_from_mlflow, add_test
 from reportgen.tracking.uris import is_mlflow_uri
 
 MAX_LOGO_BYTES = 500_000
 _LOGO_TYPES = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".svg": "image/svg+xml"}
 _NO_SOURCE = "data.source: not set. Name a file, runs:/ID or models:/NAME/VERSION."
-
-
-def load_or_claims(settings: Settings, data: object | None, tracking_uri: str | None) -> Inputs | Claims:
-    """Load the inputs, or the run's self-reported metrics if it holds no predictions."""
-    try:
-        return load(settings, data, tracking_uri)
-    except OnlyClaimsError as found:
-        return replace(found.claims, logo=read_logo(settings.report.logo))
 
 
 def load(settings: Settings, data: object | None = None, tracking_uri: str | None = None) -> Inputs:

@@ -15,7 +15,7 @@ from pathlib import Path
 from reportgen.approval.approvers import PATH, SECRET, Invitation, Links, approvers, expiry, yet_to_answer
 from reportgen.approval.attached_report import AttachedReport
 from reportgen.approval.record_types import RequestRecord
-from reportgen.approval.send_and_sign_rules import check_approvable, check_meets_policy
+from reportgen.approval.sign_and_promote_rules import check_approvable, check_meets_policy
 from reportgen.approval.version_history import VersionHistory
 from reportgen.bundle.theme import mail_theme_of
 from reportgen.errors import DeliveryError, ReportgenError
@@ -28,10 +28,7 @@ from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.report.signoff import folded
 from reportgen.settings.model import EmailSettings, Settings
 from reportgen.tracking.errors import StoreError, faults_explained
-from reportgen.tracking.records.record_folder import (
-    MailKind,
-    mail_label,
-)
+from reportgen.tracking.records.run_files import MailKind, mail_label
 from reportgen.tracking.records.signed_copies import store_up_to_date_bundle, up_to_date_bundle
 from reportgen.tracking.records.version_records import VersionRecords
 
@@ -225,26 +222,24 @@ class ReportMailer:
 
     def copies(self, readers: Collection[str], *, again: bool = False) -> Sent:
         """Send the report to readers in one mail, with a link that opens the overview but cannot sign."""
-        url, token = self._url, ""
-        if readers and url and os.environ.get(SECRET):
+        token = ""
+        if readers and self._url and os.environ.get(SECRET):
             token = self.mails.reading_token(self._language, self.settings.approval.link_days)
-        return self._copy(self.people(), readers, again, token and f"{url}/?link={token}", token)
+        return self._copy(self.people(), readers, again, token)
 
     def trial(self, to: Sequence[str], *, again: bool) -> Sent:
         """Send the report without any link to the given addresses only, as `send --to` does."""
         people = self.people(to)
-        return self._copy(people, people.recipients, again, "", "")
+        return self._copy(people, people.recipients, again)
 
-    def _copy(
-        self, people: Parties, readers: Collection[str], again: bool, overview: str, token: str
-    ) -> Sent:
+    def _copy(self, people: Parties, readers: Collection[str], again: bool, token: str = "") -> Sent:
         if not readers:
             return Sent()
         content_id = self.mailing.edition
         skipped = [each for each in readers if not again and self.mails.has_had("copy", each, content_id)]
         if not (pending := [each for each in readers if each not in skipped]):
             return Sent(skipped=skipped)
-        message = compose(self.mailing, people, overview=overview or None)
+        message = compose(self.mailing, people, overview=f"{self._url}/?link={token}" if token else None)
         return self.mails.deliver(message, people, pending, "copy", content_id, token) + Sent(skipped=skipped)
 
     @property

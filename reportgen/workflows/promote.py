@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from reportgen.approval.attached_report import AttachedReport
-from reportgen.approval.promotion_rules import excusable_blockers, newer_failures, promotion_blockers
 from reportgen.approval.record_types import Promotion, champion_alias, login
+from reportgen.approval.sign_and_promote_rules import excusable_blockers, newer_failures, promotion_blockers
 from reportgen.approval.signer_answer import MAX_NOTE, one_line
 from reportgen.approval.version_history import VersionHistory
 from reportgen.errors import DeliveryError, NotApprovedError, ReportgenError, quoted
@@ -61,9 +61,8 @@ def promote(
         promotion = judge.checked() if dry_run else move_alias_in_turn(records, judge.alias, judge.checked)
         history = judge.history()
         remarks = [*newer_failures(history), *(() if dry_run else _updated_tags(records))]
-    return Promoted(
-        promotion, tuple(conditions(history.decisions(history.in_force).signoffs)), tuple(remarks)
-    )
+    signoffs = history.decisions(history.in_force).signoffs
+    return Promoted(promotion, tuple(conditions(signoffs)), tuple(remarks))
 
 
 class _PromotionCheck:
@@ -106,9 +105,8 @@ class _PromotionCheck:
         if request.trust and report:
             decisions = decisions_under_seal(self._records, history, report, request.trust)
         yield from promotion_blockers(history, decisions, request.settings)
-        if (lapsed := list(excusable_blockers(history, decisions))) and not (
-            history.held_before and request.reason
-        ):
+        lapsed = list(excusable_blockers(history, decisions))
+        if lapsed and not (history.held_before and request.reason):
             yield from lapsed
             if history.held_before:
                 yield "It has held the alias before. To go back all the same, say why with --reason."

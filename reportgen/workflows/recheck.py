@@ -15,8 +15,7 @@ from reportgen.report.signoff import Decisions
 from reportgen.settings.load import apply_override, load_settings
 from reportgen.settings.model import Settings
 from reportgen.sources.recheck_data import read_new_data
-from reportgen.tracking.provenance import origin_of
-from reportgen.tracking.records.judged_version import model_origin
+from reportgen.tracking.provenance import model_origin, origin_of
 from reportgen.tracking.records.version_records import open_version
 from reportgen.tracking.uris import is_mlflow_uri
 from reportgen.workflows.load_inputs import open_tables
@@ -52,20 +51,16 @@ def recheck(
             f"{place}: report {report.id} {what}, so it has nothing to hold new data against. "
             "Name the full report that was signed."
         )
-    signed, is_source = (
-        signed_of(report, decisions.state, decisions.signoffs),
-        isinstance(data, str | os.PathLike),
-    )
+    signed = signed_of(report, decisions.state, decisions.signoffs)
+    source, table = (data, None) if isinstance(data, str | os.PathLike) else (None, data)
     insisted = _checked_changes(changes, report.settings)
-    settings = load_settings(_frozen(report, signed), {**changes, "data.source": data if is_source else None})
+    settings = load_settings(_frozen(report, signed), {**changes, "data.source": source})
     if subject and (settings.data.predict or is_mlflow_uri(data)):
         settings = load_settings(settings, {"model.uri": subject.location})
     setup = ReportSetup(settings, policy)
     setup.templates.language(settings.report.language)
     with step("Evaluating the new data"):
-        found = _reassessed(
-            signed, settings, report.data.task, None if is_source else data, insisted, tracking_uri
-        )
+        found = _reassessed(signed, settings, report.data.task, table, insisted, tracking_uri)
     origins = found.data.origins | ({"model": subject} if subject else {})
     known = {"data": found.data.model_copy(update={"origins": origins}), "logo": found.logo or report.logo}
     return setup.with_branding(found.model_copy(update=known))

@@ -18,7 +18,7 @@ from reportgen.report.model import Data, Report
 from reportgen.settings.load import load_settings
 from reportgen.settings.paths import absolute, is_uri, paths_in, with_paths
 from reportgen.stats.rounding import ROUNDING
-from reportgen.tracking.records.judged_version import judged_version_uri
+from reportgen.tracking.provenance import judged_version_uri
 from reportgen.tracking.uris import is_mlflow_uri, parse
 from reportgen.workflows.compare import compare_again
 from reportgen.workflows.recheck import recheck_again

@@ -89,11 +89,10 @@ def setup_for_report(
         start = setup_from_policy(records.model, policy, overrides)
         own_rows = {"tuning.source": records.uri} if _is_own_tuning(start.settings) else {}
         setup = ReportSetup.of(load_settings(start.changed(own_rows).settings, overrides), policy)
-        return (
-            _waived_unless_held(setup, records.model, records.number)
-            if _has_same_champion(start, setup)
-            else setup
-        )
+        # The gates against the policy's champion are waived while no other version holds its alias.
+        alias = setup.champion_alias if _has_same_champion(start, setup) else None
+        is_vacant = alias and records.model.holder_of(alias) in (None, records.number)
+        return setup.without_champion() if is_vacant else setup
 
 
 def setup_for_comparison(
@@ -124,19 +123,10 @@ def setup_from_policy(
     """
     is_predicting = overrides and (overrides.get("predict") or overrides.get("data.predict"))
     settings = policy.parsed if is_predicting else overridden(policy.parsed, {"data.source": None})
-    return ReportSetup.of(_with_own_champion(settings, model.name), policy)
-
-
-def _with_own_champion(settings: Settings, name: str) -> Settings:
-    """Point the champion's alias at this model, which may have been renamed since the policy was set."""
-    alias = champion_alias(settings)
-    return overridden(settings, {"champion.source": f"models:/{name}@{alias}"}) if alias else settings
-
-
-def _waived_unless_held(setup: ReportSetup, model: ModelRecords, number: str) -> ReportSetup:
-    """Waive the gates against the champion if no other version holds the champion's alias."""
-    alias = setup.champion_alias
-    return setup.without_champion() if alias and model.holder_of(alias) in (None, number) else setup
+    if alias := champion_alias(settings):
+        # The alias is always this model's, which may have been renamed since the policy was set.
+        settings = overridden(settings, {"champion.source": f"models:/{model.name}@{alias}"})
+    return ReportSetup.of(settings, policy)
 
 
 def _version_named(overrides: Mapping[str, Any]) -> str | None:

@@ -9,8 +9,9 @@ from reportgen.evaluation.assess import assess
 from reportgen.evaluation.self_reported import self_reported
 from reportgen.predictions import Claims, Inputs
 from reportgen.report.model import Report
+from reportgen.tracking.errors import OnlyClaimsError
 from reportgen.tracking.uris import is_mlflow_uri
-from reportgen.workflows.load_inputs import load_or_claims
+from reportgen.workflows.load_inputs import load, read_logo
 from reportgen.workflows.report_setup import ReportSetup
 
 Step = Callable[[str], AbstractContextManager[object]]
@@ -28,8 +29,14 @@ def evaluate(setup: ReportSetup, data: object, tracking_uri: str | None, step: S
 
 
 def read_inputs(setup: ReportSetup, data: object, tracking_uri: str | None) -> Inputs | Claims:
-    """Read the predictions, and add the logo of the model's policy if the settings name none."""
-    read = load_or_claims(setup.settings, data, tracking_uri)
+    """Read the predictions, or the run's self-reported metrics if it holds none.
+
+    The logo of the model's policy is added if the settings name none.
+    """
+    try:
+        read: Inputs | Claims = load(setup.settings, data, tracking_uri)
+    except OnlyClaimsError as found:
+        read = replace(found.claims, logo=read_logo(setup.settings.report.logo))
     return replace(read, logo=read.logo or (setup.policy.logo if setup.policy else None))
 
 

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from reportgen.approval.attached_report import AttachedReport
-from reportgen.approval.promotion_rules import rerun_command
-from reportgen.approval.send_and_sign_rules import report_to_send
+from reportgen.approval.sign_and_promote_rules import report_to_send, rerun_command
 from reportgen.approval.signed_bundle import with_its_signed_copy
 from reportgen.approval.version_history import VersionHistory
 from reportgen.bundle.folder import read_bundle, reading
@@ -15,7 +13,7 @@ from reportgen.bundle.verification import Bundle
 from reportgen.errors import ReportgenError
 from reportgen.mail.message import Mailing, Parties, parties
 from reportgen.mail.sending import Sent, send_mail, write_draft
-from reportgen.tracking.records.judged_version import judged_version_uri
+from reportgen.tracking.provenance import judged_version_uri
 from reportgen.tracking.records.version_records import VersionRecords, open_version
 from reportgen.tracking.uris import is_mlflow_uri
 from reportgen.workflows.mail_approvers import ReportMailer, Sender
@@ -40,10 +38,8 @@ class Request:
 
 def send(request: Request, *, again: bool = False) -> tuple[Sent, tuple[str, ...]]:
     """Mail the report, and return who got it and any remarks. A refused address holds back no other."""
-    if is_mlflow_uri(request.place):
-        sent, remarks = _from_version(request, again)
-    else:
-        sent, remarks = _from_folder(request, again)
+    send_from = _from_version if is_mlflow_uri(request.place) else _from_folder
+    sent, remarks = send_from(request, again)
     sent.check_none_refused()
     return sent, remarks
 
@@ -112,17 +108,13 @@ def _record_request(
 ) -> None:
     """Record on the version that its report is being sent from a folder, so its roles stay required."""
     report = attached_twin(bundle, history)
-    if (
-        history
-        and report
-        and not (report.requests or report.decision_records)
-        and history.required(report).roles
-    ):
+    if history is None or report is None or report.requests or report.decision_records:
+        return
+    if history.required(report).roles:
         people.check_recipients()
         with open_version(history.uri, request.tracking_uri) as records:
-            ReportMailer(records, history, report, Sender(request.sender)).record_request(
-                (), people.recipients
-            )
+            mailer = ReportMailer(records, history, report, Sender(request.sender))
+            mailer.record_request((), people.recipients)
 
 
 def _from_version(request: Request, again: bool) -> tuple[Sent, tuple[str, ...]]:
@@ -139,22 +131,14 @@ def _mailer(records: VersionRecords, request: Request) -> tuple[ReportMailer, li
     report = report_to_send(history, request.report_id)
     mailer = ReportMailer(records, history, report, Sender(request.sender, request.templates))
     mailer.check_sendable()
-    return mailer, _remarks(history, report, is_named=request.report_id is not None)
-
-
-def _remarks(history: VersionHistory, report: AttachedReport, *, is_named: bool) -> list[str]:
-    remarks = []
-    if (
-        report.summary.kind == "signoff"
-        and not history.held_before
-        and (why := history.why_not_compared(report))
-    ):
+    remarks, needs_comparison = [], report.summary.kind == "signoff" and not history.held_before
+    if needs_comparison and (why := history.why_not_compared(report)):
         remarks.append(
             f"{why} It cannot be promoted on this report. Make a new one: {rerun_command(history)}"
         )
-    if not is_named and (newer := history.newer_than(report)):
+    if request.report_id is None and (newer := history.newer_than(report)):
         remarks.append(f"This is report {report.id}. To send the newest, add --report {newer[-1].id}")
-    return remarks
+    return mailer, remarks
 
 
 def _of_version(request: Request, bundle: Bundle) -> Request:

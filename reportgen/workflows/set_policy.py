@@ -158,11 +158,8 @@ def _notify_dropped_roles(
     """Mail the approvers whose roles the policy drops, and return remarks. A failure undoes nothing."""
     if not dropped_roles:
         return []
-    remarks, post, roles_of = (
-        [f"No longer required: {listed(dropped_roles)}."],
-        Mailer(),
-        dict[str, list[str]](),
-    )
+    remarks, post = [f"No longer required: {listed(dropped_roles)}."], Mailer()
+    roles_of: dict[str, list[str]] = {}
     for role, addresses in asked.approvers.items():
         for address in addresses if not policy.required.has(role) else ():
             roles_of.setdefault(address, []).append(role)
@@ -172,9 +169,8 @@ def _notify_dropped_roles(
         notice = notices.shed(language, name, roles, policy.by, policy.reason)
         try:
             people = parties(EmailSettings(), [address], sender)
-            post.send(
-                plain_mail(*notice, people), people.envelope_sender, people.recipients
-            ).check_none_refused()
+            sent = post.send(plain_mail(*notice, people), people.envelope_sender, people.recipients)
+            sent.check_none_refused()
         except ReportgenError as error:
             remarks.append(f"{address} could not be mailed, so please tell them. {error}")
         else:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from reportgen.approval.attached_report import AttachedReport
 from reportgen.approval.record_types import DecisionRecord
-from reportgen.approval.send_and_sign_rules import report_to_sign
+from reportgen.approval.sign_and_promote_rules import report_to_sign
 from reportgen.approval.signed_bundle import Signed, seal_remarks, sealer_for, sign_folder
 from reportgen.approval.signer_answer import Answer, checked_signoff, dropped_conditions
 from reportgen.approval.version_history import VersionHistory
@@ -16,8 +16,8 @@ from reportgen.bundle.verification import Bundle
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.report.signoff import folded, rejections, same_person
 from reportgen.tracking.errors import StoreError, faults_explained
+from reportgen.tracking.provenance import judged_version_uri
 from reportgen.tracking.records.attach_bundle import attach_bundle
-from reportgen.tracking.records.judged_version import judged_version_uri
 from reportgen.tracking.records.signed_copies import seal_mark, up_to_date_bundle, update_pdfs_and_tags
 from reportgen.tracking.records.version_records import VersionRecords, open_version
 from reportgen.tracking.records.write_tags import write_tags_of_copies

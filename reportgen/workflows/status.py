@@ -5,8 +5,12 @@ from datetime import date
 
 from pydantic import Field
 
-from reportgen.approval.promotion_rules import excusable_blockers, newer_failures, promotion_blockers
-from reportgen.approval.send_and_sign_rules import policy_refusal
+from reportgen.approval.sign_and_promote_rules import (
+    excusable_blockers,
+    newer_failures,
+    policy_refusal,
+    promotion_blockers,
+)
 from reportgen.approval.version_history import VersionHistory
 from reportgen.errors import DeliveryError
 from reportgen.report.figures import Part

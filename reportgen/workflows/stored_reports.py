@@ -6,7 +6,7 @@ from pathlib import Path
 
 from reportgen.approval.attached_report import AttachedReport
 from reportgen.approval.record_types import ReportSummary
-from reportgen.approval.send_and_sign_rules import check_meets_policy
+from reportgen.approval.sign_and_promote_rules import check_meets_policy
 from reportgen.approval.signed_bundle import finish_signing, lacks_signed_copy
 from reportgen.approval.version_history import VersionHistory
 from reportgen.bundle.folder import check_unsigned, copy_bundle, open_bundle, rebuild_bundle, write_bundle
@@ -16,7 +16,7 @@ from reportgen.bundle.theme import kept_templates
 from reportgen.bundle.verification import Bundle
 from reportgen.errors import ReportgenError, quoted
 from reportgen.tracking.errors import AbsentError, StoreError
-from reportgen.tracking.records.judged_version import judged_version_uri
+from reportgen.tracking.provenance import judged_version_uri
 from reportgen.tracking.records.signed_copies import up_to_date_bundle
 from reportgen.tracking.records.version_records import open_version
 from reportgen.tracking.uris import is_mlflow_uri

@@ -185,9 +185,8 @@ def _why_no_new_report(history: VersionHistory, asked: Settings, own: Settings) 
     adds_nothing = asked == Settings() or (gates and not own.gates)
     # The champion itself keeps its report, which compared it with its predecessor and so says more.
     lost_its_rival = asked.champion and not own.champion and gates == asked.gates
-    return (
-        "already attached" if (adds_nothing or lost_its_rival) and not history.missed_keys(record) else None
-    )
+    is_enough = (adds_nothing or lost_its_rival) and not history.missed_keys(record)
+    return "already attached" if is_enough else None
 
 
 def _is_repeated(report: ReportSummary, inputs: Inputs) -> bool:
@@ -207,9 +206,8 @@ def _entry(version: str, synced: Synced, folder: Path, store: _Store) -> IndexEn
     history, record = synced.history, synced.record
     with open_version(history.uri, *store) as records:
         bundle = up_to_date_bundle(records, history, record, None).fetched
-    kept = (
-        folder / version / (record.up_to_date_upload(history.decisions(record)) or record.latest_upload).name
-    )
+    upload = record.up_to_date_upload(history.decisions(record)) or record.latest_upload
+    kept = folder / version / upload.name
     if not (kept / MANIFEST).exists():
         if HTML in bundle.files:
             copy_bundle(bundle, kept)

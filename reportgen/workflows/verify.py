@@ -3,7 +3,6 @@
 A seal vouches only for the files inside the sealed PDF, and for nothing that lies beside it.
 """
 
-from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -120,7 +119,7 @@ def _unchecked(pdf: bytes | None, trust: Path | None) -> tuple[str, ...]:
 def decisions_under_seal(
     records: VersionRecords, history: VersionHistory, report: AttachedReport, trust: Path
 ) -> Decisions:
-    """Return the report's decisions, counting only the approvals that a trusted seal covers.
+    """Return the report's decisions, counting every rejection but only the approvals under a trusted seal.
 
     The newest uploads are checked first, because each one's seal also covers the sign-offs before it.
     """
@@ -130,7 +129,13 @@ def decisions_under_seal(
             with suppress(DeliveryError):
                 bundle = records.bundles.read(upload)
                 sealed.update(() if seal_faults(bundle, trust) else bundle.signoffs)
-    return sealed_decisions(history, report, sealed)
+    counted = [
+        (at, each)
+        for at, each in history.records.decisions
+        if each.signoff.decision == "reject" or each.signoff in sealed
+    ]
+    without = replace(history, records=replace(history.records, decisions=counted))
+    return replace(without.decisions(without.reloaded(report)), required=history.required(report))
 
 
 def upload_to_trust(report: AttachedReport) -> Upload:
@@ -172,16 +177,3 @@ def seal_faults(bundle: Bundle, trust: Path) -> list[str]:
     except DeliveryError as error:
         return [" ".join(str(error).split())]
     return []
-
-
-def sealed_decisions(
-    history: VersionHistory, report: AttachedReport, sealed: Collection[SignOff]
-) -> Decisions:
-    """Return the report's decisions without the approvals that are not in `sealed`. Rejections stay."""
-    counted = [
-        (at, each)
-        for at, each in history.records.decisions
-        if each.signoff.decision == "reject" or each.signoff in sealed
-    ]
-    without = replace(history, records=replace(history.records, decisions=counted))
-    return replace(without.decisions(without.reloaded(report)), required=history.required(report))

@@ -11,7 +11,7 @@ PUBLIC = "https://reviews.example.com"
 
 
 def test_it_shows_each_versions_status_and_leads_to_its_report(store, mailbox, page, monkeypatch):
-    monkeypatch.setattr("reportgen.server.routes._NEWEST", 2)
+    monkeypatch.setattr("reportgen.server.app._NEWEST", 2)
     reported(store.logged(), gates=FAILING)
     store.alias("champion", 1)
     approved(store.logged())

@@ -131,8 +131,7 @@ def test_the_newest_revision_is_read_and_is_the_one_to_be_overwritten(store, tmp
     artifacts = Artifacts(store.client, store.client.get_run(run_id).info.artifact_uri)
     assert list(artifacts.walk()) == ["f/a.txt"]
     assert artifacts.download("f/a.txt", tmp_path).read_text() == "10"
-    Path("a.txt").write_text("new")
-    artifacts.upload(Path("a.txt"), "f")
+    artifacts.overwrite("f", "a.txt", b"new")
     assert artifacts.download("f/a.txt", tmp_path).read_text() == "new"
     assert len(store.files(run_id, "f")) == 3
 

@@ -20,14 +20,18 @@ from reportgen.sources.formats.table import Table, open_table
 from reportgen.sources.report_inputs import OpenTables
 from reportgen.sources.rows.marker_columns import split_of_path
 from reportgen.tracking.errors import NoPredictionsError, OnlyClaimsError
-from reportgen.tracking.predictions.find_in_run import RunSearch
+from reportgen.tracking.predictions.find_in_run import (
+    RunSearch,
+    evaluated_roles,
+    held_out_dataset,
+    open_dataset,
+)
 from reportgen.tracking.predictions.logged_format import (
     LoggedRoles,
     read_roles,
     with_candidate_roles,
     with_champion_roles,
 )
-from reportgen.tracking.predictions.native_tables import evaluated_roles, held_out_dataset, open_dataset
 from reportgen.tracking.provenance import origin_of, origin_with_own_metrics
 from reportgen.tracking.uris import Target, is_mlflow_uri, resolve
 
@@ -106,12 +110,9 @@ def add_from_mlflow(downloader: TableDownloader, settings: Settings, opened: Ope
         else:
             _add_champion(downloader, settings, source, opened)
     if to_score:
-        from reportgen.tracking.predictions.score_with_model import LoadedModel, add_scores
+        from reportgen.tracking.predictions.score_with_model import add_scores
 
-        add_scores(
-            {name: LoadedModel(downloader.client, one, downloader.scratch) for name, one in to_score.items()},
-            opened,
-        )
+        add_scores(downloader.client, to_score, downloader.scratch, opened)
 
 
 def add_test(downloader: TableDownloader, settings: Settings, uri: str, opened: OpenTables) -> None:
@@ -148,9 +149,7 @@ def _with_claims(
     is_the_subject = model is None or downloader.target(model).uri == target.uri
     if settings.data.predict or not (is_the_subject and origin.run and origin.run.metrics):
         return error
-    found = _name_and_version(settings.model, target) | dict.fromkeys(
-        ["data.source", "model.uri"], target.uri
-    )
+    found = _name_and_version(settings.model, target) | {"data.source": target.uri, "model.uri": target.uri}
     return OnlyClaimsError(str(error), Claims(overridden(settings, found), origin))
 
 
@@ -194,10 +193,8 @@ def _add_tuning(
 
 
 def _add_champion(downloader: TableDownloader, settings: Settings, source: str, opened: OpenTables) -> None:
-    search, like_candidate = (
-        downloader.search(source),
-        opened.resolved.get("data.artifact", settings.data.artifact),
-    )
+    search = downloader.search(source)
+    like_candidate = opened.resolved.get("data.artifact", settings.data.artifact)
     if search.logged("test") or not (like_candidate and search.artifacts.exists(like_candidate)):
         like_candidate = None
     try:

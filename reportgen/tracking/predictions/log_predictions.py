@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from io import BytesIO
 from typing import Any
 
 import numpy as np
@@ -84,7 +83,7 @@ def log_predictions(
     """
     table = _prediction_table(labels, scores, predicted, classes, positive, ids, slices, extra, task)
     try:
-        with connect(patient=True) as client, TemporaryDirectory() as scratch:
+        with connect(patient=True) as client:
             run_id = run_id or _active_run_id()
             run = resolve(client, f"runs:/{run_id}").live_run("")
             model_id = resolve(client, str(model)).model_id if model else None
@@ -94,8 +93,8 @@ def log_predictions(
                 )
             path = logged_path("tuning" if tuning else "test", model_id)
             folder, _slash, name = path.rpartition("/")
-            pq.write_table(table, Path(scratch) / name)
-            Artifacts(client, run.info.artifact_uri).upload(Path(scratch) / name, folder)
+            pq.write_table(table, parquet := BytesIO())
+            Artifacts(client, run.info.artifact_uri).overwrite(folder, name, parquet.getvalue())
     except StoreError as error:
         raise DeliveryError(f"The predictions were not logged. {error}") from None
     return f"runs:/{run_id}/{path}"
@@ -233,10 +232,8 @@ def _scores_by_class(scores: Any, classes: Iterable[object] | None, present: lis
         if len(present) > 2:
             raise ReportgenError(f"scores: one column for the labels {listed(present)}. Pass one per class.")
         return {}
-    names = [
-        str(name)
-        for name in (getattr(scores, "columns", range(matrix.shape[1])) if classes is None else classes)
-    ]
+    given = getattr(scores, "columns", range(matrix.shape[1])) if classes is None else classes
+    names = [str(name) for name in given]
     keys = set(map(class_key, names))
     is_guess = (
         classes is None and not hasattr(scores, "columns") and could_count_from_one(present, len(names))
@@ -329,11 +326,8 @@ def _of_multilabel(
 def _named(column: Column, names: Sequence[str]) -> pa.Array:
     """Convert rows that hold one value for each label into structs whose fields are named for the labels."""
     cells = column.whole()
-    widths = (
-        pc.list_value_length(cells).drop_null().unique().to_pylist()
-        if hasattr(cells.type, "value_type")
-        else [1]
-    )
+    is_list = hasattr(cells.type, "value_type")
+    widths = pc.list_value_length(cells).drop_null().unique().to_pylist() if is_list else [1]
     if widths != [len(names)] or len({*names}) < len(names):
         raise ReportgenError(
             f"{column.name}: {listed(map(str, widths))} values a row for the labels {listed(names)}. Pass "

@@ -151,8 +151,11 @@ def _location(client: "MlflowClient", target: Target) -> tuple[str, str]:
     return matching[0].artifact_location, ""
 
 
-def add_scores(models: Mapping[str, LoadedModel], opened: OpenTables) -> None:
+def add_scores(
+    client: "MlflowClient", targets: Mapping[str, Target], scratch: Path, opened: OpenTables
+) -> None:
     """Score the test and tuning tables with each model, so that candidate and champion see the same rows."""
+    models = {name: LoadedModel(client, target, scratch) for name, target in targets.items()}
     tables = opened.tables
     if "tuning" in tables:
         tables["tuning"], _ = _scored(tables["tuning"], tables.get("labels"), models, opened.roles)
@@ -255,11 +258,8 @@ def _number_columns(answer: ModelOutput, roles: Roles, model: str, uri: str) -> 
     If there are several outputs, the setting `predicted` chooses one, and `data.interval` may choose two
     more.
     """
-    values, own, prefix = (
-        answer.values.reset_index(drop=True).rename(columns=str),
-        roles.outputs[model],
-        f"{model}:",
-    )
+    values = answer.values.reset_index(drop=True).rename(columns=str)
+    own, prefix = roles.outputs[model], f"{model}:"
     if values.shape[1] == 1:
         return Columns({f"{prefix}predicted": values.iloc[:, 0]}, predicted=f"{prefix}predicted")
     if (output := (own.predicted or "").removeprefix(prefix)) not in values:

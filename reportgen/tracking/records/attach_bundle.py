@@ -13,7 +13,7 @@ from reportgen.bundle.verification import Bundle
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.report.signoff import Required
 from reportgen.tracking.errors import StoreError
-from reportgen.tracking.records.judged_version import (
+from reportgen.tracking.provenance import (
     is_about_version,
     judged_version_uri,
     model_origin,

@@ -8,25 +8,29 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from reportgen.approval.clock import now_after
 from reportgen.approval.record_types import DEFAULT_ALIAS, Policy, champion_alias
 from reportgen.bundle.manifest import digest
 from reportgen.errors import ReportgenError, quoted
+from reportgen.tracking.connection import is_database
 from reportgen.tracking.errors import AbsentError, StoreError, faults_explained, if_absent, needing_right
 from reportgen.tracking.provenance import OWN_PREFIX
-from reportgen.tracking.records.record_folder import RecordEntry, RecordFolder
+from reportgen.tracking.records.run_files import RecordEntry, RecordFolder
 from reportgen.tracking.records.session import Session
 from reportgen.tracking.registry import read_tags, set_model_tag, stored_alias
-from reportgen.tracking.store_check import is_database
 from reportgen.tracking.uris import reference_in, versions_where
 
 if TYPE_CHECKING:
     from mlflow.entities.model_registry import ModelVersion
 
 RECORDS_TAG = f"{OWN_PREFIX}records."
+_WATCHED_TAG = f"{OWN_PREFIX}watched_since"
+# This tag says since when a server has watched all models. A model that was created while the server was
+# stopped has no tag of its own, so the other models' tags show that it is new.
+_ALL_WATCHED_TAG = f"{OWN_PREFIX}all_watched_since"
 _MODEL = "model"
 _NOTE = (
     "reportgen keeps the policy and the sign-offs of the registered model {} here. "
@@ -52,10 +56,27 @@ class ModelRecords:
         return self.aliases.get(stored_alias(self.session.client, alias))
 
     @property
+    def _tags(self) -> dict[str, str]:
+        return read_tags(self.session.client, self.session.model(self.name).tags)
+
+    def watched_since(self, *, with_all: bool = False) -> datetime | None:
+        """Return since when a server has watched this model for new versions, or `with_all` every model."""
+        tag = self._tags.get(_ALL_WATCHED_TAG if with_all else _WATCHED_TAG, "")
+        with suppress(ValueError):
+            return datetime.fromisoformat(tag).astimezone(UTC)
+        return None
+
+    def mark_watched(self, started: datetime, *, with_all: bool) -> None:
+        """Tag the model with the time when watching began, so that this outlasts the server process."""
+        if not self.watched_since():
+            set_model_tag(self.session.client, self.name, _WATCHED_TAG, started.isoformat())
+        if with_all and not self.watched_since(with_all=True):
+            set_model_tag(self.session.client, self.name, _ALL_WATCHED_TAG, started.isoformat())
+
+    @property
     def run_ids(self) -> list[str]:
         """The ids of the model's own runs. There are several if two people made the first record at once."""
-        tags = read_tags(self.session.client, self.session.model(self.name).tags)
-        return sorted(run_id for key, run_id in tags.items() if key.startswith(RECORDS_TAG))
+        return sorted(run_id for key, run_id in self._tags.items() if key.startswith(RECORDS_TAG))
 
     @property
     def record_folders(self) -> list[RecordFolder]:
@@ -200,12 +221,10 @@ class ModelRecords:
         if not is_database(client.tracking_uri):
             return None
         runs = (self.session.run(each.run_id) for each in reversed(self.versions().values()) if each.run_id)
-        near = next(filter(None, runs), None)
-        beside = (
-            client.get_experiment(near.run.info.experiment_id)
-            if near
-            else client.search_experiments(max_results=1)[0]
-        )
+        if near := next(filter(None, runs), None):
+            beside = client.get_experiment(near.run.info.experiment_id)
+        else:
+            beside = client.search_experiments(max_results=1)[0]
         return f"{beside.artifact_location.rstrip('/')}/reportgen"
 
 

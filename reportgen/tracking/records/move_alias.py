@@ -9,15 +9,11 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from time import monotonic, sleep
 
-from reportgen.approval.promotion_rules import standing_rejections
 from reportgen.approval.record_types import Promotion
+from reportgen.approval.sign_and_promote_rules import standing_rejections
 from reportgen.errors import DeliveryError, NotApprovedError, ReportgenError
 from reportgen.tracking.errors import AbsentError, StoreError, faults_explained
-from reportgen.tracking.records.record_folder import (
-    PromotionStep,
-    RecordEntry,
-    promotion_label,
-)
+from reportgen.tracking.records.run_files import PromotionStep, RecordEntry, promotion_label
 from reportgen.tracking.records.version_records import VersionRecords
 from reportgen.tracking.registry import move_alias
 
@@ -69,11 +65,8 @@ def _move(
         is_first = all(begun.at < each.at for each in _under_way(records, alias, given_up))
         if is_first:
             _wait_for_others(records, alias, given_up)
-        if (
-            not is_first
-            or (now := checked()).replaced != promotion.replaced
-            or now.report != promotion.report
-        ):
+        now = checked() if is_first else None
+        if now is None or (now.replaced, now.report) != (promotion.replaced, promotion.report):
             _withdraw(records, promotion)
             return False
         move_alias(records.client, promotion.model, alias, promotion.version)
@@ -194,10 +187,8 @@ def _interrupted(records: VersionRecords, alias: str) -> Promotion | None:
 
 def _open(records: VersionRecords, alias: str) -> list[RecordEntry]:
     """Return the promotions that have begun since the last completed one and were not withdrawn."""
-    done, withdrawn = (
-        _steps(records, "done", alias),
-        {each.digest for each in _steps(records, "withdrawn", alias)},
-    )
+    done = _steps(records, "done", alias)
+    withdrawn = {each.digest for each in _steps(records, "withdrawn", alias)}
     begun = (each for each in _steps(records, "begun", alias) if each.digest not in withdrawn)
     return [each for each in begun if all(each.at > one.at for one in done)]
 

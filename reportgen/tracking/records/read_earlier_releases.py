@@ -33,20 +33,17 @@ from reportgen.earlier_releases.registry import (
 from reportgen.errors import ReportgenError, quoted
 from reportgen.report.signoff import Required, SignOff
 from reportgen.tracking.errors import StoreError
-from reportgen.tracking.records.judged_version import (
-    is_about_version,
-    judged_version_uri,
-    why_about_another_version,
-)
+from reportgen.tracking.provenance import is_about_version, judged_version_uri, why_about_another_version
 from reportgen.tracking.records.model_records import ModelRecords, is_copy
-from reportgen.tracking.records.record_folder import (
+from reportgen.tracking.records.run_files import (
     RECORDS_FOLDER,
     RecordEntry,
+    RunFiles,
+    folder_of,
     mail_label,
     promotion_label,
     short_hash,
 )
-from reportgen.tracking.records.run_files import RunFiles, folder_of
 from reportgen.tracking.records.session import Session, VerifiedBundles
 from reportgen.tracking.registry import is_unity_catalog
 from reportgen.tracking.uris import Target

@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from threading import Lock
 from typing import TYPE_CHECKING, Any, TypeVar
+from urllib.parse import quote
 
 from cachetools import LRUCache
 
@@ -13,11 +14,15 @@ from reportgen.approval.record_types import Record
 from reportgen.bundle.manifest import MANIFEST
 from reportgen.bundle.verification import Bundle, unverified
 from reportgen.errors import DeliveryError, ReportgenError
-from reportgen.tracking.artifacts import artifact_link, workspace_of
 from reportgen.tracking.connection import connect
 from reportgen.tracking.errors import StoreError
-from reportgen.tracking.records.record_folder import RECORDS_FOLDER, RecordEntry, RecordFolder
-from reportgen.tracking.records.run_files import RunFiles, folder_of
+from reportgen.tracking.records.run_files import (
+    RECORDS_FOLDER,
+    RecordEntry,
+    RecordFolder,
+    RunFiles,
+    folder_of,
+)
 from reportgen.tracking.uris import parse, registered_model, run_if_any
 
 if TYPE_CHECKING:
@@ -81,14 +86,21 @@ class Session:
         return self.run(str(parse(place).run_id))
 
     def link(self, files: RunFiles, path: str) -> str:
+        """Return a link to a file in MLflow's UI. It has no host, so it works under any server name."""
         experiment = files.run.info.experiment_id
+        page = f"experiments/{experiment}/runs/{files.id}/artifacts/{quote(path)}"
+        if self.client.tracking_uri.startswith("databricks"):
+            return f"/ml/{page}"
         if experiment not in self._workspaces:
-            self._workspaces[experiment] = workspace_of(self.client, experiment)
-        return artifact_link(self.client, files.run, path, self._workspaces[experiment])
+            # Older releases of MLflow have no workspaces.
+            named = getattr(self.client.get_experiment(experiment), "workspace", None)
+            self._workspaces[experiment] = named or "default"
+        workspace = self._workspaces[experiment]
+        return f"#/{page}" if workspace == "default" else f"#/{page}?workspace={quote(workspace, safe='')}"
 
     def record_folder(self, run_id: str) -> RecordFolder | None:
         if run_id not in self._record_folders and (files := self.run(run_id)):
-            self._record_folders[run_id] = RecordFolder(files, self.client.tracking_uri)
+            self._record_folders[run_id] = RecordFolder(files)
         return self._record_folders.get(run_id)
 
     def read_records(
@@ -146,9 +158,9 @@ class VerifiedBundles:
 
     def read(self, upload: Upload) -> Bundle:
         """Return the uploaded bundle from the first of its places where it is undamaged."""
-        faults: list[str] = []
         if known := self._known(upload):
             return known
+        faults: list[str] = []
         for place in upload.places:
             try:
                 return self._copy_at(place, upload)

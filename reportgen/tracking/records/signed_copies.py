@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from reportgen.approval.attached_report import AttachedReport
@@ -58,10 +59,8 @@ def store_up_to_date_bundle(
 ) -> None:
     """Store the up-to-date bundle of a signed or sent report on its training run and the model's own."""
     decisions = history.decisions(report)
-    upload, own_runs = (
-        report.up_to_date_upload(decisions),
-        records.model.run_ids if records.is_version else None,
-    )
+    upload = report.up_to_date_upload(decisions)
+    own_runs = records.model.run_ids if records.is_version else None
     is_kept = upload and (own_runs is None or any(parse(place).run_id in own_runs for place in upload.places))
     if upload and is_kept and (upload.record.is_sealed or not _sealer_for(report)):
         return
@@ -73,8 +72,7 @@ def store_up_to_date_bundle(
     runs += [records.record_folder().files] if records.is_version else []
     places = [files.add(bundle) for files in dict.fromkeys(runs)]
     is_bound = any(each.record.is_bound for each in report.uploads)
-    record = UploadRecord.of(bundle, places, decisions, is_bound=is_bound)
-    records.add(record)
+    records.add(UploadRecord.of(bundle, places, decisions, is_bound=is_bound))
     records.bundles.remember(bundle.moved_to(places[0]))
 
 
@@ -99,7 +97,7 @@ def update_pdfs_and_tags(
         if records.is_version:
             attempt(lambda: complete_interrupted_promotions(records))
         for report in {each.files: each for each in due}.values():
-            attempt(lambda report=report: store_up_to_date_bundle(records, history, report, templates))  # type: ignore[misc]
+            attempt(partial(store_up_to_date_bundle, records, history, report, templates))
         attempt(lambda: write_tags(records))
     return records.history()
 

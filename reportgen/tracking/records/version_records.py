@@ -33,11 +33,7 @@ from reportgen.tracking.records.model_records import (
     version_key,
 )
 from reportgen.tracking.records.read_earlier_releases import EarlierRecords, read_earlier_records
-from reportgen.tracking.records.record_folder import (
-    RecordEntry,
-    RecordFolder,
-    short_hash,
-)
+from reportgen.tracking.records.run_files import RecordEntry, RecordFolder, short_hash
 from reportgen.tracking.records.session import Cache, Session, VerifiedBundles, session
 from reportgen.tracking.registry import is_unity_catalog, read_tags, stored_alias
 from reportgen.tracking.uris import Target, parse, target_of, version_in, version_uri
@@ -189,11 +185,8 @@ class VersionRecords:
         """Return the promotions that gave this version an alias or took one away. A copy inherits none."""
         own = [each for each in self.entries() if each.owner == self.key]
         withdrawn = {each.digest for each in self.model.entries() if each.label.startswith("withdrawn")}
-        done = [
-            each
-            for each in own
-            if each.label.startswith(("done", "displaced")) and each.digest not in withdrawn
-        ]
+        standing = (each for each in own if each.digest not in withdrawn)
+        done = [each for each in standing if each.label.startswith(("done", "displaced"))]
         return tuple(each for _entry, each in self.session.read_records(done, Promotion))
 
     def is_marked_done(self, text: str, entries: Iterable[RecordEntry]) -> bool:
@@ -236,10 +229,9 @@ class VersionRecords:
         return [each for each in entries if each.content_key not in saved]
 
     def _faults(self) -> list[str]:
-        faults = [fault for each in (self, *self.sources) for fault in each._earlier().faults]
-        faults += [
-            fault for each in (self, *self.sources) if each.is_version for fault in each.model.faults()
-        ]
+        chain = (self, *self.sources)
+        faults = [fault for each in chain for fault in each._earlier().faults]
+        faults += [fault for each in chain if each.is_version for fault in each.model.faults()]
         return faults + [
             f"Run {run_id}, which kept the sign-offs of the version that this one was copied from, is gone. "
             f"Restore it from a backup, or delete this version's tag {RECORDS_TAG}{key}."
@@ -252,17 +244,12 @@ class VersionRecords:
         model, policy = self.model, self.model.policy(faults)
         live, aliases = model.live_alias(policy), model.aliases
         at_stake = [stored_alias(self.client, each) for each in (alias or live, live, also_alias) if each]
-        others = {
-            each: self.sibling(aliases[each])
-            for each in at_stake
-            if aliases.get(each, self.number) != self.number
-        }
-        holders = {
-            each.lower(): AliasHolder(
-                model.name, other.number, other.version.run_id or None, other.copy_chain
-            )
-            for each, other in others.items()
-        }
+        holders = {}
+        for each in at_stake:
+            if aliases.get(each, self.number) != self.number:
+                other = self.sibling(aliases[each])
+                run_id = other.version.run_id or None
+                holders[each.lower()] = AliasHolder(model.name, other.number, run_id, other.copy_chain)
         return ModelRules(model.name, policy, at_stake[0], live, holders, self.is_copy)
 
     def _inherited(self, history: VersionHistory, faults: list[str]) -> Required:

@@ -3,9 +3,8 @@
 The state is always worked out from the records, so a tag that lags behind cannot allow a promotion.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
-from datetime import UTC, datetime
 from math import isnan, nan
 from time import time
 from typing import TYPE_CHECKING
@@ -21,12 +20,11 @@ from reportgen.tracking.records.description_links import MOST_LINKS, link_line, 
 from reportgen.tracking.records.model_records import RECORDS_TAG, ModelRecords
 from reportgen.tracking.records.run_files import RunFiles, folder_of
 from reportgen.tracking.records.version_records import VersionRecords
-from reportgen.tracking.registry import editing, is_unity_catalog, read_tags, set_model_tag, set_version_tag
+from reportgen.tracking.registry import editing, is_unity_catalog, read_tags, set_version_tag
 from reportgen.tracking.uris import parse, versions_where
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
-    from mlflow.entities.model_registry import RegisteredModel
 
 SIGNOFF_TAG = f"{OWN_PREFIX}signoff"
 FOLDER_TAG = f"{OWN_PREFIX}folder"
@@ -36,13 +34,9 @@ RECHECK_TAG = f"{OWN_PREFIX}recheck"
 _LONGEST_TAG = 255
 _POSITIVE_VALUES = ("pass", "approved")
 _MOST_ROUNDS = 10
-_SINCE = f"{OWN_PREFIX}watched_since"
-# This tag says since when a server has watched all models. A model that was created while the server was
-# stopped has no tag of its own, so the other models' tags show that it is new.
-_ALL_SINCE = f"{OWN_PREFIX}all_watched_since"
 
 
-def write_tags(records: VersionRecords) -> VersionHistory:
+def write_tags(records: VersionRecords) -> None:
     """Write the version's tags from its records, and repeat if someone added a record meanwhile."""
     for _ in range(_MOST_ROUNDS):
         history, seen = records.history(), set(records.entries())
@@ -51,7 +45,6 @@ def write_tags(records: VersionRecords) -> VersionHistory:
         records.session.refresh_records()
         if set(records.entries()) == seen:
             break
-    return history
 
 
 def write_signoff_tag(records: VersionRecords, history: VersionHistory) -> None:
@@ -75,9 +68,8 @@ def _write(records: VersionRecords, history: VersionHistory) -> bool:
         tags[RECHECK_TAG] = history.recheck or "none"
     # A copied version shares its source's training run, whose tags must go on describing the source.
     if tags and files and files.is_live and not records.is_copy:
-        written.append(
-            _write_run_tags(records.client, files, record.summary.headline if record else None, tags)
-        )
+        headline = record.summary.headline if record else None
+        written.append(_write_run_tags(records.client, files, headline, tags))
     if tags and records.is_version:
         written.append(_write_version_tags(records, history, tags))
     return any(written)
@@ -161,9 +153,8 @@ def _link_lines(records: VersionRecords, history: VersionHistory, reports: list[
 
 def _promotion_tag(promotion: Promotion) -> str:
     text = promotion.model_dump_json(include={"alias", "replaced", "report", "by", "at"})
-    return (
-        text if len(text) <= _LONGEST_TAG else promotion.model_dump_json(include={"replaced", "report", "at"})
-    )
+    short = promotion.model_dump_json(include={"replaced", "report", "at"})
+    return text if len(text) <= _LONGEST_TAG else short
 
 
 def _same(shown: float | None, value: float) -> bool:
@@ -185,32 +176,3 @@ def write_tags_of_copies(source: VersionRecords) -> None:
             with suppress(ReportgenError), faults_explained(address):
                 if other.is_copy and source.copy_chain[0] in other.copy_chain[1:]:
                     write_tags(other)
-
-
-def all_watched_since(
-    client: "MlflowClient", models: Sequence["RegisteredModel"], started: datetime
-) -> datetime:
-    """Return the earliest time since which a server has watched every model in the registry."""
-    return min(
-        [started, *(_moment(read_tags(client, each.tags).get(_ALL_SINCE)) or started for each in models)]
-    )
-
-
-def watched_since(client: "MlflowClient", model: "RegisteredModel", started: datetime) -> datetime:
-    """Return since when a server has watched this model for new versions."""
-    return _moment(read_tags(client, model.tags).get(_SINCE)) or started
-
-
-def mark_watched(
-    client: "MlflowClient", model: "RegisteredModel", started: datetime, *, with_all: bool
-) -> None:
-    """Tag the model with the time when watching began, so that this outlasts the server process."""
-    for key in [_SINCE, _ALL_SINCE] if with_all else [_SINCE]:
-        if _moment(read_tags(client, model.tags).get(key)) is None:
-            set_model_tag(client, model.name, key, started.isoformat())
-
-
-def _moment(tag: str | None) -> datetime | None:
-    with suppress(ValueError):
-        return datetime.fromisoformat(tag or "").astimezone(UTC)
-    return None

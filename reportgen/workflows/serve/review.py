@@ -71,31 +71,30 @@ def urls_in(history: VersionHistory) -> set[str]:
 
 def review_of(service: Service, model: str, version: str, report_id: str | None) -> Review:
     with _opened(service, model, version) as (records, history):
-        return Review(
-            model, version, history, report := _named(history, report_id), records.bundles.files_of(report)
-        )
+        if not history.reports or report_id not in (None, *(each.id for each in history.reports)):
+            history.check_readable()
+            raise RefusedError("not_found")
+        report = history.find(report_id)
+        return Review(model, version, history, report, records.bundles.files_of(report))
 
 
 def review_for(service: Service, invitation: Invitation) -> Review:
     with _opened(service, invitation.model, invitation.version) as (records, history):
         report = _invited(service, invitation, history)
         try:
-            return Review(
-                invitation.model, invitation.version, history, report, records.bundles.files_of(report)
-            )
+            files = records.bundles.files_of(report)
         except DeliveryError as error:
             given = answer_of(report.signoffs, invitation.role, invitation.address)
-            raise RefusedError(
-                "rejected_unseen" if given and given.decision == "reject" else "damaged", error
-            ) from None
+            has_rejected = given and given.decision == "reject"
+            raise RefusedError("rejected_unseen" if has_rejected else "damaged", error) from None
+    return Review(invitation.model, invitation.version, history, report, files)
 
 
 def pdf_of(service: Service, review: Review) -> tuple[str, bytes]:
     """Return the name and content of the report's PDF. An outdated signed PDF is printed again."""
     with _opened(service, review.model, review.version) as (records, history):
-        contents = up_to_date_bundle(
-            records, history, history.reloaded(review.report), service.templates_folder
-        ).contents
+        report = history.reloaded(review.report)
+        contents = up_to_date_bundle(records, history, report, service.templates_folder).contents
     if (name := SIGNED_PDF if SIGNED_PDF in contents else PDF) not in contents:
         raise RefusedError("not_found")
     return name, contents[name]
@@ -118,11 +117,8 @@ def invitation_for(service: Service, review: Review, address: str) -> Invitation
 
 def is_open_to(service: Service, review: Review, invitation: Invitation) -> bool:
     """Return whether the invitation lets its holder answer on this report."""
-    is_theirs = (review.model, review.version, review.report.files) == (
-        invitation.model,
-        invitation.version,
-        invitation.files,
-    )
+    shown = (review.model, review.version, review.report.files)
+    is_theirs = shown == (invitation.model, invitation.version, invitation.files)
     return is_theirs and service.accepts(review.history, review.report, invitation.role, invitation.address)
 
 
@@ -154,13 +150,6 @@ def _check_approvable(history: VersionHistory, report: AttachedReport) -> None:
         raise RefusedError("replaced")
     if missed := history.missed_keys(report):
         raise RefusedError("misses_policy", " ".join(missed))
-
-
-def _named(history: VersionHistory, report_id: str | None) -> AttachedReport:
-    if not history.reports or report_id not in (None, *(each.id for each in history.reports)):
-        history.check_readable()
-        raise RefusedError("not_found")
-    return history.find(report_id)
 
 
 def _invited(service: Service, invitation: Invitation, history: VersionHistory) -> AttachedReport:

@@ -1,7 +1,6 @@
 """The configuration and state of one review server, and its reasons for turning a visitor away."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -74,15 +73,11 @@ class Service:
     def templates(self) -> OwnTemplates:
         return OwnTemplates.read(self.templates_folder)
 
-    @contextmanager
-    def session(self) -> Iterator[Session]:
-        with session(self.tracking_uri, self.cache) as opened:
-            yield opened
+    def session(self) -> AbstractContextManager[Session]:
+        return session(self.tracking_uri, self.cache)
 
-    @contextmanager
-    def records(self, model: str, version: str) -> Iterator[VersionRecords]:
-        with open_version(version_uri(model, version), self.tracking_uri, self.cache) as records:
-            yield records
+    def records(self, model: str, version: str) -> AbstractContextManager[VersionRecords]:
+        return open_version(version_uri(model, version), self.tracking_uri, self.cache)
 
     def covers(self, model: str) -> bool:
         return model in self.models or not self.models
@@ -102,10 +97,8 @@ class Service:
         A local address is not used if the policy names a public one, as the approvers could not reach it.
         """
         named = policy and policy.parsed.approval.url
-        is_local = not named or urlsplit(named).hostname in (
-            "localhost",
-            urlsplit(self.local_url or "").hostname,
-        )
+        local_hosts = ("localhost", urlsplit(self.local_url or "").hostname)
+        is_local = not named or urlsplit(named).hostname in local_hosts
         url = self.settings.approval.url or (self.local_url if is_local else None)
         return Sender(url=url, email=self.settings.email, is_server=True, post=self.post)
 

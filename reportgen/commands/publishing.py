@@ -70,7 +70,7 @@ def attach_and_say(bundle: "Bundle", uri: str | None, tracking_uri: str | None) 
 
     The sign-offs of every attached copy are printed, so that a signer learns of a rejection on another copy.
     """
-    from reportgen.approval.send_and_sign_rules import policy_refusal
+    from reportgen.approval.sign_and_promote_rules import policy_refusal
     from reportgen.commands.summary import say_signoffs
     from reportgen.tracking.records.attach_bundle import attach_bundle
 
@@ -97,7 +97,7 @@ def sync(
     Without -c it uses the model's policy. A signed version is left alone. It also writes an index.
     It is safe to interrupt and to run again.
     """
-    from reportgen.approval.promotion_rules import newer_failures
+    from reportgen.approval.sign_and_promote_rules import newer_failures
     from reportgen.bundle.manifest import INDEX
     from reportgen.settings.load import load_settings
     from reportgen.workflows.sync import sync

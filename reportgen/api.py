@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Collection, Mapping, Sequence
 from datetime import date
+from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -14,6 +15,30 @@ if TYPE_CHECKING:
     from reportgen.approval.record_types import Promotion
     from reportgen.workflows.set_policy import ModelPolicy
     from reportgen.workflows.status import Status
+
+
+class NotebookReport(Report):
+    """A Report that displays itself. It equals the plain Report, and is serialised in the same way."""
+
+    @classmethod
+    def of(cls, report: Report) -> "NotebookReport":
+        return cls.model_construct(report.model_fields_set, **dict(report))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Report) and dict(self) == dict(other)
+
+    def __repr__(self) -> str:
+        # A notebook saves this text beside the document, and the default form can run to megabytes.
+        return f"Report(id={self.id!r}, verdict={self.verdict!r})"
+
+    def _repr_html_(self) -> str:
+        from reportgen.rendering.renderer import Renderer
+
+        html = Renderer(self).html()
+        return (
+            f'<iframe title="Report {escape(self.id)}" sandbox="allow-scripts" srcdoc="{escape(html)}" '
+            'style="width: 100%; height: 50rem; border: 0"></iframe>'
+        )
 
 
 def evaluate(
@@ -45,7 +70,6 @@ def evaluate(
     >>> report.verdict, report.candidate.at["0.5"]["recall"].value
     ('not_assessed', 0.5)
     """
-    from reportgen.rendering.notebook import NotebookReport
     from reportgen.workflows import run
     from reportgen.workflows.report_setup import setup_for_report
 
@@ -83,7 +107,6 @@ def compare(
     Raises:
         ReportgenError: The settings or a named source are bad, or fewer than two runs can be ranked.
     """
-    from reportgen.rendering.notebook import NotebookReport
     from reportgen.workflows import compare as workflow
     from reportgen.workflows.report_setup import setup_for_comparison
 
@@ -116,7 +139,6 @@ def recheck(
     Raises:
         ReportgenError: The report fails verification, the data is bad, or an override is of a frozen key.
     """
-    from reportgen.rendering.notebook import NotebookReport
     from reportgen.workflows import recheck as workflow
 
     return NotebookReport.of(workflow.recheck(report, data, _given(overrides), report_id, tracking_uri))

@@ -59,10 +59,7 @@ class Language(Formatter):
         return self.format(self.translations.gettext(sentence), **values)
 
     def say_counted(self, one: str, many: str, n: int, /, **values: object) -> str:
-        """Fill in the singular or the plural sentence, whichever suits the count.
-
-        The sentence knows it as `n`.
-        """
+        """Fill in the singular or the plural sentence, whichever suits the count `n`."""
         return self.format(self.translations.ngettext(one, many, n), n=n, **values)
 
     def parse(self, format_string: str) -> list[tuple[str, str | None, str | None, str | None]]:

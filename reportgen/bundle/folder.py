@@ -28,7 +28,7 @@ from reportgen.bundle.theme import dump_templates, kept_templates
 from reportgen.bundle.verification import Bundle, verified_bundle
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.rendering.metrics_csv import metrics_csv
-from reportgen.rendering.pdf.printer import Printer
+from reportgen.rendering.pdf_printer import Printer
 from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.report.model import Report
 from reportgen.report.stored_json import dump_report, parse_report

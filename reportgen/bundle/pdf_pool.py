@@ -8,7 +8,7 @@ from queue import SimpleQueue
 from reportgen.bundle.folder import open_bundle, write_bundle
 from reportgen.bundle.manifest import HTML, MANIFEST, PDF
 from reportgen.bundle.verification import Bundle
-from reportgen.rendering.pdf.printer import Printer
+from reportgen.rendering.pdf_printer import Printer
 from reportgen.report.model import Report
 
 PDFS_AT_ONCE = 2

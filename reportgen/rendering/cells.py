@@ -1,10 +1,11 @@
-"""Table cells and key figures, worded from estimates."""
+"""Table rows, their cells and key figures, worded from estimates."""
 
 from dataclasses import replace
 from typing import Literal
 
 from reportgen.rendering.charts.axes import Axis
-from reportgen.rendering.document import Cell, IntervalBar, KeyFigure, Tick
+from reportgen.rendering.document import Cell, IntervalBar, KeyFigure, Row, RowKind, Tick
+from reportgen.rendering.words.scaled_counts import ScaledCounts
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.figures import Contrast, Estimate
 from reportgen.report.judgements import against_champion
@@ -16,12 +17,19 @@ _COMPARISONS = {
     "worse": _("Worse than the current model's {number}"),
     "unclear": _("No clear change from the current model's {number}"),
 }
+HOW_TO_READ_BARS = _(
+    "The dot is the result, and the bar the range in which the true figure is likely to lie."
+)
 # Two labels under an interval bar overlap if they are closer than this percentage of its width.
 _ROOM_FOR_LABEL = 24
 
 
 def text_cell(text: str, detail: str = "") -> Cell:
     return Cell(text, detail, "text")
+
+
+def named_row(name: str, *cells: Cell, detail: str = "", kind: RowKind = "") -> Row:
+    return Row([text_cell(name, detail), *cells], kind)
 
 
 def reading_cell(words: Wording, contrast: Contrast) -> Cell:
@@ -73,6 +81,16 @@ def key_figure(key: str, words: Wording) -> KeyFigure:
     figure = KeyFigure(words.plain_name(key), words.shown(key))
     contrast = against_champion(words.report, key, words.report.operating)
     return with_champion(figure, words.figure(key, contrast.theirs), contrast, words) if contrast else figure
+
+
+def count_figure(
+    name: str, meaning: str, counted: ScaledCounts, cell: int, key: str, words: Wording
+) -> KeyFigure:
+    """Return one of the scaled counts as a large number. Metric `key` judges it against the champion's."""
+    ours, *theirs = counted.shown(words, *(counts[cell] for counts in counted.models))
+    figure = KeyFigure(name, ours, meaning)
+    contrast = against_champion(words.report, key, words.report.operating)
+    return with_champion(figure, theirs[0], contrast, words) if theirs else figure
 
 
 def with_champion(figure: KeyFigure, theirs: str, contrast: Contrast | None, words: Wording) -> KeyFigure:

@@ -6,9 +6,8 @@ from datetime import date
 from reportgen.errors import ReportgenError
 from reportgen.rendering.outline import signing, summary
 from reportgen.rendering.tasks import wording
-from reportgen.rendering.templating.documented_names import documented_names
 from reportgen.rendering.templating.own_templates import OwnTemplates
-from reportgen.rendering.templating.sandbox import Templates
+from reportgen.rendering.templating.sandbox import Templates, documented_names
 from reportgen.rendering.words.finding_text import risks
 from reportgen.rendering.words.summary import champion_conclusion
 from reportgen.rendering.words.user_text import short_name, shortened

@@ -1,7 +1,7 @@
 """Which sections each kind of report has, and in which order.
 
 To add a section, write a function that returns a `Section`, and name it in `body` or `appendix` below. It
-needs no template. A section that only one task has is named in that task's `view.py` instead.
+needs no template. A section that only one task has is named in that task's `TaskView` instead.
 """
 
 from collections.abc import Callable
@@ -15,8 +15,6 @@ from reportgen.rendering.sections.champion import champion
 from reportgen.rendering.sections.criteria import criteria
 from reportgen.rendering.sections.findings_and_data import findings, findings_and_data
 from reportgen.rendering.sections.first_page import decision_page
-from reportgen.rendering.sections.recheck_shifts import missing_outcomes, shifts
-from reportgen.rendering.sections.run_parameters import run_parameters
 from reportgen.rendering.sections.signing import Signing, nothing_to_sign, signing_of
 from reportgen.rendering.sections.slices import further_slice_tables, slices
 from reportgen.rendering.tasks import task_view
@@ -66,7 +64,7 @@ def _comparison(words: Wording, signing: Signing) -> Document:
             "ranking": comparison.whole_ranking(words),
             "criteria": comparison.criteria_by_run(words),
             "apart": comparison.unranked_runs(words),
-            "parameters": run_parameters(words),
+            "parameters": comparison.run_parameters(words),
             "findings": findings(words),
         },
         appendix={"audit": audit(words, signing), "glossary": glossary(words, comparison.metrics(words))},
@@ -82,8 +80,8 @@ def _recheck(words: Wording, signing: Signing) -> Document:
         is_brief=True,
         first_page=recheck.first_page(words, title, signing),
         body={
-            "labels": missing_outcomes(words),
-            "shifts": shifts(words),
+            "labels": recheck.missing_outcomes(words),
+            "shifts": recheck.shifts(words),
             "changes": recheck.then_and_now(words),
             "findings": findings(words),
         },

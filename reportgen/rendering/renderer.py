@@ -9,12 +9,11 @@ from markupsafe import Markup
 
 from reportgen.rendering.document import Document
 from reportgen.rendering.outline import build_document, signing
-from reportgen.rendering.pdf.printer import Printer
+from reportgen.rendering.pdf_printer import Printer
 from reportgen.rendering.tasks import wording
-from reportgen.rendering.templating.documented_names import documented_names
 from reportgen.rendering.templating.html_writer import write_html
 from reportgen.rendering.templating.own_templates import OwnTemplates
-from reportgen.rendering.templating.sandbox import Templates
+from reportgen.rendering.templating.sandbox import Templates, documented_names
 from reportgen.report.model import Report
 from reportgen.report.signoff import Decisions, Required
 from reportgen.report.stored_json import dump_report

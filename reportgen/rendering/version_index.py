@@ -5,18 +5,11 @@ from dataclasses import dataclass
 from datetime import date
 from urllib.parse import urlsplit
 
-from reportgen.rendering.cells import (
-    figure_cell,
-    text_cell,
-)
+from reportgen.rendering.cells import figure_cell, text_cell
 from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.curves import has_both_classes, precision_recall_chart, prevalence_of
 from reportgen.rendering.charts.plot import HALF, LARGE, trend_plot
-from reportgen.rendering.document import (
-    Cell,
-    in_pairs,
-    not_empty,
-)
+from reportgen.rendering.document import Cell, in_pairs, not_empty
 from reportgen.rendering.fonts import FAMILY, embedded_fonts
 from reportgen.rendering.outline import summary
 from reportgen.rendering.palette import palette
@@ -129,15 +122,14 @@ def _trend(key: str, reported: dict[str, Wording], marks: dict[str, str]) -> Cha
     known = [(version, words) for version, words in reported.items() if words.value(key) is not None]
     if len(known := known[-_MOST_DRAWN:]) < 2:
         return None
-    words, estimates = known[-1][1], [each.figures[key] for _version, each in known]
+    words = known[-1][1]
     named = [(short_name(version, 6) + marks[version], each.figures[key]) for version, each in known]
     plot = trend_plot(key, named, words, HALF)
-    plot.intervals(range(len(known)), estimates)
     title = words.say(
         "{metric} went from {first} to {last}",
         metric=words.metric(key),
-        first=words.figure(key, estimates[0].value),
-        last=words.figure(key, estimates[-1].value),
+        first=words.figure(key, named[0][1].value),
+        last=words.figure(key, named[-1][1].value),
     )
     return plot.chart(title, words.say("Version"), words.say("With its 95% interval"))
 

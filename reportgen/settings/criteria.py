@@ -3,13 +3,7 @@
 from math import isfinite
 from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 
-from pydantic import (
-    AfterValidator,
-    Field,
-    FiniteFloat,
-    ValidationInfo,
-    model_validator,
-)
+from pydantic import AfterValidator, Field, FiniteFloat, ValidationInfo, model_validator
 
 from reportgen.errors import quoted, suggestion
 from reportgen.settings.section import Section, Text

@@ -2,18 +2,19 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from reportgen.errors import ReportgenError, quoted
+from reportgen.errors import ReportgenError, quoted, suggestion
+from reportgen.settings.criteria import BAND
 from reportgen.settings.data_sections import DataSettings
 from reportgen.settings.keys import Key, fields, section_at
 from reportgen.settings.model import Settings, threshold_name
-from reportgen.settings.paths import make_paths_absolute
-from reportgen.settings.references import broken_references, respell_threshold_names
+from reportgen.settings.paths import is_uri, make_paths_absolute
 from reportgen.settings.validation_messages import found, not_a_number, problem, problems
 from reportgen.settings.yaml_text import MAX_DEPTH, TOO_DEEP, parse_yaml, read_yaml
 from reportgen.stats.metrics.registry import SHIPPED
@@ -21,6 +22,11 @@ from reportgen.stats.metrics.registry import SHIPPED
 _PROBLEMS_LISTED = 50
 
 SettingsLike = str | Path | Mapping[str, Any] | Settings | None
+_SHORT_NAMES = {name: ("data", name) for name in fields(DataSettings)} | {"language": ("report", "language")}
+_MAIN_KEYS = {"model": "uri", "champion": "source", "tuning": "source"}
+# A key is split at each dot that is not between digits, as the one in "champion.thresholds.0.7" is.
+_SEPARATOR = re.compile(r"(?<!\d)\.|\.(?!\d)")
+Tree = dict[str, Any]
 
 
 def load_settings(settings: SettingsLike, overrides: Mapping[str, object]) -> Settings:
@@ -45,8 +51,8 @@ def load_settings(settings: SettingsLike, overrides: Mapping[str, object]) -> Se
         mistakes += _name_listed_thresholds(given)
     make_paths_absolute(given, Path.cwd())
     _drop_unset(given)
-    respell_threshold_names(given)
-    mistakes += broken_references(given)
+    _respell_threshold_names(given)
+    mistakes += _broken_references(given)
     try:
         valid = Settings.model_validate(given, context=SHIPPED)
     except ValidationError as error:
@@ -108,12 +114,6 @@ def _refusal(mistakes: list[str], file: Path | None) -> ReportgenError:
     return ReportgenError("\n  ".join([heading, *mistakes[:_PROBLEMS_LISTED], *more]))
 
 
-_SHORT_NAMES = {name: ("data", name) for name in fields(DataSettings)} | {"language": ("report", "language")}
-_MAIN_KEYS = {"model": "uri", "champion": "source", "tuning": "source"}
-# A key is split at each dot that is not between digits, as the one in "champion.thresholds.0.7" is.
-_SEPARATOR = re.compile(r"(?<!\d)\.|\.(?!\d)")
-
-
 def parse_assignment(assignment: str) -> tuple[str, object]:
     """Split a `--set key.path=value` argument into its key and its value.
 
@@ -169,3 +169,69 @@ def _assign(given: dict[str, Any], key: Key, value: object) -> None:
         del given[key[-1]]
     else:
         given[key[-1]] = value
+
+
+def _respell_threshold_names(given: Tree) -> None:
+    """Let `0.70` and `5.0` name the thresholds that are called `0.7` and `5`."""
+
+    def respelt(name: Any) -> Any:
+        if str(name) not in _part(given, "thresholds"):
+            with suppress(TypeError, ValueError, OverflowError):
+                return threshold_name(float(name))
+        return name
+
+    holders = [(given, "operating"), *((gate, "threshold") for _, gate in _entries(given, "gates"))]
+    for holder, key in holders:
+        if key in holder:
+            holder[key] = respelt(holder[key])
+    if own := _part(_part(given, "champion"), "thresholds"):
+        given["champion"]["thresholds"] = {respelt(name): value for name, value in own.items()}
+
+
+def _broken_references(given: Tree) -> Iterator[str]:
+    """Yield a mistake for each setting that names or needs another that is missing.
+
+    This works on the raw tree, so that these mistakes are listed together with those that validation finds.
+    Default thresholds and a run's logged slices depend on the data, and are checked later.
+    """
+    thresholds = list(_part(given, "thresholds"))
+    for place, name in _thresholds_named(given):
+        if thresholds and isinstance(name, str) and name not in thresholds:
+            yield problem(place, f"no threshold {quoted(name)}. {suggestion(name, thresholds)}")
+    slices, source = list(_part(given, "slices")), _part(given, "data").get("source")
+    slices_are_final = slices and isinstance(source, str) and not is_uri(source)
+    slices += [BAND] if given.get("bands") else []
+    for name, gate in _entries(given, "gates"):
+        wanted = gate.get("slice")
+        if slices_are_final and isinstance(wanted, str) and wanted not in slices:
+            yield problem(
+                ("gates", name, "slice"), f"no slice {quoted(wanted)}. {suggestion(wanted, slices)}"
+            )
+        if "max_worsening" in gate and "champion" not in given:
+            yield problem(
+                ("gates", name, "max_worsening"),
+                "no champion to compare with. Set champion, or use at_least.",
+            )
+    for group, field in (("gates", "metric"), ("thresholds", "best")):
+        for name, entry in _entries(given, group):
+            if SHIPPED[key := str(entry.get(field))].needs == "costs" and "costs" not in given:
+                yield problem(
+                    (group, name, field), f'"{key}" needs costs. Set costs.false_positive and false_negative.'
+                )
+
+
+def _thresholds_named(given: Tree) -> Iterator[tuple[Key, object]]:
+    yield ("operating",), given.get("operating")
+    for name, gate in _entries(given, "gates"):
+        yield ("gates", name, "threshold"), gate.get("threshold")
+    for name in _part(_part(given, "champion"), "thresholds"):
+        yield ("champion", "thresholds", name), name
+
+
+def _part(tree: Tree, name: str) -> Tree:
+    part = tree.get(name)
+    return part if isinstance(part, dict) else {}
+
+
+def _entries(tree: Tree, name: str) -> list[tuple[str, Tree]]:
+    return [(key, entry) for key, entry in _part(tree, name).items() if isinstance(entry, dict)]

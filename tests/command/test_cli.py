@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from reportgen.rendering.pdf.printer import Printer
+from reportgen.rendering.pdf_printer import Printer
 from reportgen.workflows import run as run_workflow
 from tests.command.running import PREDICTIONS, contents, reportgen
 
@@ -164,7 +164,7 @@ def test_heavy_libraries_load_only_when_used(arguments, unwanted):
 
 def test_the_printer_starts_before_the_numerical_libraries_load():
     program = (
-        "import sys; from reportgen.rendering.pdf.printer import Printer; from reportgen.cli import main\n"
+        "import sys; from reportgen.rendering.pdf_printer import Printer; from reportgen.cli import main\n"
         "Printer._started = lambda _: sys.exit(str({'numpy', 'pandas', 'pyarrow'} & set(sys.modules)))\n"
         "main(sys.argv[1:])"
     )

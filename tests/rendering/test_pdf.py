@@ -13,7 +13,7 @@ from pypdf import PdfReader
 from reportgen.bundle.manifest import digest
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.rendering.fonts import FAMILY
-from reportgen.rendering.pdf.printer import Printer
+from reportgen.rendering.pdf_printer import Printer
 from reportgen.rendering.renderer import Renderer
 from tests.rendering.reading import characters_outside_margins, pages_of, pdf_of, stated_hash, with_settings
 from tests.rendering.scenarios import report_of
@@ -194,7 +194,7 @@ def test_a_printer_that_hangs_is_stopped_and_the_next_document_gets_a_new_one(tm
     with Printer(warm=False) as printer:
         with monkeypatch.context() as hanging:
             hanging.syspath_prepend(tmp_path)
-            hanging.setattr("reportgen.rendering.pdf.printer.TIME_LIMIT", 0.2)
+            hanging.setattr("reportgen.rendering.pdf_printer.TIME_LIMIT", 0.2)
             with pytest.raises(DeliveryError, match=r"not finished after 0\.2 s"):
                 printer.print("<p>Text" * 100_000, {}, datetime.now()).result()
         assert printer.print("<html lang=en>Text", {}, datetime.now()).result().startswith(b"%PDF")

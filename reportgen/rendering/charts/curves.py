@@ -42,6 +42,12 @@ def prevalence_of(curve: Curve) -> float:
     return curve.positives / (curve.positives + curve.negatives)
 
 
+def precision_recall_steps(curve: Curve) -> tuple[Floats, Floats]:
+    precision, recall = along(curve, "precision"), along(curve, "recall")
+    defined = ~np.isnan(precision)
+    return from_zero(recall[defined]), precision[defined]
+
+
 def precision_recall_chart(
     title: str,
     curves: Sequence[tuple[str, Curve]],
@@ -56,9 +62,7 @@ def precision_recall_chart(
     """
     say, plot = words.say, Plot(words, Axis(), Axis(), size)
     for (name, curve), style in zip(curves, SERIES_STYLES, strict=False):
-        precision, recall = along(curve, "precision"), along(curve, "recall")
-        defined = ~np.isnan(precision)
-        plot.steps(from_zero(recall[defined]), precision[defined], style, name)
+        plot.steps(*precision_recall_steps(curve), style, name)
     if points is not None:
         share = prevalence_of(curves[0][1])
         plot.level(share, say("At random ({share:share})", share=share))

@@ -168,13 +168,17 @@ def trend_plot(
     named: Sequence[tuple[str, Estimate]],
     words: Wording,
     size: tuple[int, int],
+    legend: str = "",
     level: float | None = None,
+    level_legend: str = "",
 ) -> Plot:
-    """Return an empty plot for one metric over periods or versions, which stand at x = 0, 1, 2 and so on.
-
-    The upright axis has room for every estimate's interval, and for `level`.
-    """
+    """Plot one metric's intervals over periods or versions, with a line across them at `level`."""
+    estimates = [each for _name, each in named]
     ticks = [(n, name) for n, (name, _each) in enumerate(named)][:: ceil(len(named) / _MOST_TREND_TICKS)]
     margin = max(0.5, len(named) / 25)
     x = Axis(-margin, len(named) - 1 + margin, names=ticks)
-    return Plot(words, x, Axis.around(words.definition(key), [each for _name, each in named], level), size)
+    plot = Plot(words, x, Axis.around(words.definition(key), estimates, level), size)
+    plot.intervals(range(len(named)), estimates, legend)
+    if level is not None:
+        plot.level(level, level_legend)
+    return plot

@@ -129,7 +129,7 @@ def _pairs(items: Mapping[str, str], words: Wording) -> str:
         for name, value in list(items.items())[:_MOST_ITEMS]
     ]
     if len(items) > _MOST_ITEMS:
-        pairs.append(words.say("{more:count} more in report.json", more=len(items) - _MOST_ITEMS))
+        pairs.append(words.more_in_json(len(items) - _MOST_ITEMS))
     return " · ".join(pairs)
 
 
@@ -172,18 +172,13 @@ def _printed_settings(report: Report, language: str) -> tuple[str, bool]:
     """Return the settings as YAML that the reader can save and run, and whether anything was left out."""
     # Text in other languages is left out, because it could need fonts that this document does not.
     others = report.settings.report.texts.keys() - {language}
-    given = _given(report, others)
+    given = report.settings.model_dump(mode="json", exclude_defaults=True)
+    for other in others:
+        del given["report"]["texts"][other]
     # Long lists are cut, because thousands of column names would crowd out the settings that follow them.
     shown = _first_items(given) if len(str(given)) > _LONGEST_SETTINGS else given
     text = as_yaml(shown)
     return text[:_LONGEST_SETTINGS], bool(others) or shown != given or len(text) > _LONGEST_SETTINGS
-
-
-def _given(report: Report, other_languages: set[str]) -> dict[str, Any]:
-    given = report.settings.model_dump(mode="json", exclude_defaults=True)
-    for language in other_languages:
-        del given["report"]["texts"][language]
-    return given
 
 
 def _first_items(value: object) -> object:

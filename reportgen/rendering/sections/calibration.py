@@ -1,23 +1,13 @@
 """Whether a score of 0.8 means 80%: over all cases, band by band, and in each group and period."""
 
 from reportgen.findings.about_model import MISCALIBRATED_GROUP
-from reportgen.rendering.cells import (
-    figure_cell,
-    text_cell,
-)
+from reportgen.rendering.cells import figure_cell, named_row
 from reportgen.rendering.charts.axes import Axis
 from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.plot import Plot
-from reportgen.rendering.document import (
-    Cell,
-    Row,
-    Section,
-    Table,
-    in_pairs,
-)
+from reportgen.rendering.document import Cell, Row, RowKind, Section, Table, in_pairs
 from reportgen.rendering.words.summary import calibration_conclusion
-from reportgen.rendering.words.task_words import CalibrationWords
-from reportgen.rendering.words.wording import Wording
+from reportgen.rendering.words.wording import CalibrationWords, Wording
 from reportgen.report.figures import Estimate, Figures
 from reportgen.report.judgements import least_calibrated, value_of
 from reportgen.report.model import Calibration
@@ -46,10 +36,7 @@ def calibration(words: Wording) -> Section | None:
 
 
 def _reliability(found: Calibration, chances: CalibrationWords, words: Wording) -> Chart:
-    """Draw observed against expected rates.
-
-    The axes end at the highest band, so a rare outcome fills the chart.
-    """
+    """Draw observed against expected rates. The axes end at the highest band, to suit rare outcomes."""
     top = min(1.0, 1.1 * max(max(each.expected, each.observed.high or 0) for each in found.bins)) or 1.0
     say, plot = words.say, Plot(words, Axis(0, top), Axis(0, top))
     plot.intervals(
@@ -95,30 +82,23 @@ def _rates(figures: Figures) -> tuple[float, float]:
 
 def _by_group(words: Wording) -> Table | None:
     report, say = words.report, words.say
-    if value_of(report.candidate.overall, "observed_expected") is None or not (
-        groups := least_calibrated(report)
-    ):
+    if value_of(report.candidate.overall, "observed_expected") is None:
+        return None
+    if not (groups := least_calibrated(report)):
         return None
     found = (each.values for each in report.findings if each.code == MISCALIBRATED_GROUP.code)
     off = {(values["slice"], values["group"]) for values in found}
 
-    def row(name: str, figures: Figures, *, is_off: bool = False) -> Row:
-        cells = [
-            text_cell(name, say("clearly off") if is_off else ""),
-            *(Cell(words.figure("prevalence", rate)) for rate in _rates(figures)),
-            *(figure_cell(words, key, figures.get(key), decimals=2) for key in _FIGURES),
-        ]
-        return Row(cells, "weak" if is_off else "")
+    def row(name: str, figures: Figures, kind: RowKind) -> Row:
+        rates = [Cell(words.figure("prevalence", rate)) for rate in _rates(figures)]
+        cells = [figure_cell(words, key, figures.get(key), decimals=2) for key in _FIGURES]
+        return named_row(name, *rates, *cells, detail=say("clearly off") if kind == "weak" else "", kind=kind)
 
     groups = sorted(groups, key=lambda each: (each[0].name, each[1].name) not in off)
-    rows = [Row(row(say("All cases"), report.candidate.overall).cells, "main")] + [
-        row(
-            words.place(one.name, words.group(group)),
-            group.candidate.overall,
-            is_off=(one.name, group.name) in off,
-        )
-        for one, group in groups[:_MOST_GROUPS]
-    ]
+    rows = [row(say("All cases"), report.candidate.overall, "main")]
+    for one, group in groups[:_MOST_GROUPS]:
+        kind: RowKind = "weak" if (one.name, group.name) in off else ""
+        rows.append(row(words.place(one.name, words.group(group)), group.candidate.overall, kind))
     title = _("No group's chances are shown to be off by themselves")
     if off:
         title = _("The chances are clearly off in {groups:count} of {total:count} groups")

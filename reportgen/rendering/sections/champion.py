@@ -2,18 +2,8 @@
 
 from collections.abc import Sequence
 
-from reportgen.rendering.cells import (
-    figure_cell,
-    reading_cell,
-    text_cell,
-)
-from reportgen.rendering.document import (
-    Cell,
-    Part,
-    Row,
-    Section,
-    Table,
-)
+from reportgen.rendering.cells import figure_cell, named_row, reading_cell
+from reportgen.rendering.document import Cell, Part, Section, Table
 from reportgen.rendering.sections.metric_tables import metrics_with_intervals
 from reportgen.rendering.words.summary import champion_conclusion
 from reportgen.rendering.words.wording import Wording
@@ -37,7 +27,7 @@ def champion(words: Wording, task_parts: Sequence[Part | None]) -> Section | Non
     )
 
 
-def _group_losses(words: Wording) -> Table | None:
+def _group_losses(words: Wording) -> Table:
     report, names, contrasts = words.report, [], []
     for one in report.slices:
         for group in (group for group in one.groups if group.loses_on):
@@ -47,14 +37,12 @@ def _group_losses(words: Wording) -> Table | None:
                 place = words.place(one.name, words.group(group))
                 names.append(words.say("{measure}, in {place}", measure=words.metric(key), place=place))
                 contrasts.append(Contrast.paired(words.definition(key), *figures))
-    title, named = (
-        words.say("In these groups it is clearly worse"),
-        (words.say("Measure"), names[:_MOST_LOSSES]),
-    )
-    return contrasts_table(title, contrasts[:_MOST_LOSSES], words, named=named) if contrasts else None
+    title = words.say("In these groups it is clearly worse")
+    named = words.say("Measure"), names[:_MOST_LOSSES]
+    return contrasts_table(title, contrasts[:_MOST_LOSSES], words, named=named)
 
 
-def _differences(comparison: Comparison, words: Wording) -> Table | None:
+def _differences(comparison: Comparison, words: Wording) -> Table:
     report, say = words.report, words.say
     old, difference = (
         figures_at(each, report.operating) for each in (comparison.champion, comparison.difference)
@@ -76,7 +64,7 @@ def _differences(comparison: Comparison, words: Wording) -> Table | None:
         worse=changes.count("worse"),
     )
     note = say("A change is clear when its 95% interval excludes zero. “pts” are percentage points.")
-    return contrasts_table(title, contrasts, words, note) if contrasts else None
+    return contrasts_table(title, contrasts, words, note)
 
 
 def contrasts_table(
@@ -95,6 +83,6 @@ def contrasts_table(
     for name, each in zip(names, contrasts, strict=True):
         sides = [Cell(words.figure(each.metric, value)) for value in (each.ours, each.theirs)]
         difference = figure_cell(words, each.metric, each.difference, signed=True)
-        rows.append(Row([text_cell(name), *sides, difference, reading_cell(words, each)]))
+        rows.append(named_row(name, *sides, difference, reading_cell(words, each)))
     head = [heading, say("This model"), say("Current model"), say("Difference"), say("Reading")]
     return Table(title, head, rows, note, inline=True)

@@ -1,14 +1,15 @@
-"""The sections of a comparison: the runs in order, and which of them cannot be told from the best."""
+"""The sections of a comparison: the runs in order, which of them could be the best, and how they differ."""
 
 from collections import Counter
 
 from reportgen.findings import KINDS
-from reportgen.rendering.cells import bar_cell, figure_cell, text_cell
+from reportgen.rendering.cells import HOW_TO_READ_BARS, bar_cell, figure_cell, named_row, text_cell
 from reportgen.rendering.charts.axes import Axis
 from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.curves import has_both_classes, precision_recall_chart
-from reportgen.rendering.charts.plot import LARGE
-from reportgen.rendering.document import Cell, Entry, Row, RowKind, Section, Table
+from reportgen.rendering.charts.plot import LARGE, Plot
+from reportgen.rendering.document import Cell, Entry, Row, RowKind, Section, Table, in_pairs
+from reportgen.rendering.sections.audit import withheld_parameters
 from reportgen.rendering.sections.criteria import criteria_table, requirement_cell
 from reportgen.rendering.sections.first_page import headed, masthead, risks_and_limits, verdict
 from reportgen.rendering.sections.signing import Signing
@@ -16,12 +17,14 @@ from reportgen.rendering.words.gate_text import STATUS_WORDS, gate_text
 from reportgen.rendering.words.summary import VERDICT_WORDS, Summary
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import UNDEFINED, Wording
+from reportgen.report.figures import Estimate
 from reportgen.report.run_ranking import REASONS, Apart, Ranked, Ranking
 
-MOST_RUNS = 200
+_MOST_RUNS = 200
 _ON_PAGE_ONE = 10
 _MOST_NAMED = 5
 _MOST_LOGGED = 4
+_MOST_COLUMNS, _MOST_DRAWN, _MOST_TICKS, _FEWEST_RUNS_DRAWN = 5, 4, 4, 4
 
 
 def headline(words: Wording) -> str:
@@ -39,7 +42,7 @@ def summary(words: Wording) -> Summary:
     say, ranking, (best, *others) = words.say, ranking_of(words), words.report.leaders
     answer = say(
         "“{name}” has the best result, {value}.",
-        name=run_name(best),
+        name=_run_name(best),
         value=words.figure(ranking.metric, ranking.runs[0].estimate.value),
     )
     rivals = say("Every other run is behind it by more than luck explains.")
@@ -81,7 +84,7 @@ def _measure(words: Wording) -> str:
 
 def _names(names: list[str], words: Wording) -> str:
     shown = [
-        words.say("“{note}”", note=run_name(name))
+        words.say("“{note}”", note=_run_name(name))
         for name in names[: _MOST_NAMED - (len(names) > _MOST_NAMED)]
     ]
     more = [words.say("{more:count} more", more=len(names) - len(shown))] if len(names) > len(shown) else []
@@ -104,7 +107,7 @@ def ranking_of(words: Wording) -> Ranking:
     return words.report.ranking
 
 
-def run_name(name: str) -> str:
+def _run_name(name: str) -> str:
     return short_name(name, 36)
 
 
@@ -114,7 +117,7 @@ def _top_of_ranking(words: Wording) -> Table:
     axis, rows = Axis.around(words.definition(key), [run.estimate for run in runs], None), []
     for run in runs:
         cells = [
-            text_cell(run_name(run.name), _warnings(run, words)),
+            text_cell(_run_name(run.name), _warnings(run, words)),
             bar_cell(words, run.estimate, axis, None),
             Cell(words.figure(key, run.estimate.value, _decimals(words))),
             Cell(words.difference(key, run.from_best.value if run.from_best else None)),
@@ -123,7 +126,7 @@ def _top_of_ranking(words: Wording) -> Table:
         rows.append(Row([*cells, *_verdict(run, words)], _emphasis(run, words)))
     left = len(ranking.runs) - len(runs)
     note = words.sentences(
-        say("The dot is the result, and the bar the range in which the true figure is likely to lie."),
+        say(HOW_TO_READ_BARS),
         say("Runs are compared case by case, so one can be clearly behind although its bar overlaps."),
         say("{more:count} more are on the next page.", more=left) if left else "",
     )
@@ -200,9 +203,9 @@ def _warnings(run: Ranked, words: Wording) -> str:
 def _differences(words: Wording) -> Table:
     say, ranking = words.say, ranking_of(words)
     key, rows = ranking.metric, []
-    for place, run in enumerate(ranking.runs[:MOST_RUNS], 1):
+    for place, run in enumerate(ranking.runs[:_MOST_RUNS], 1):
         cells = [
-            text_cell(f"{place}. {run_name(run.name)}"),
+            text_cell(f"{place}. {_run_name(run.name)}"),
             figure_cell(words, key, run.estimate, decimals=_decimals(words)),
             figure_cell(words, key, run.from_best, signed=True),
             _standing(run, words),
@@ -215,9 +218,7 @@ def _differences(words: Wording) -> Table:
         say(
             "To be clearly behind takes more than an interval that excludes zero, as many runs are compared."
         ),
-        say("{more:count} more in report.json", more=len(ranking.runs) - len(rows))
-        if len(ranking.runs) > len(rows)
-        else "",
+        words.more_in_json(len(ranking.runs) - len(rows)),
     )
     head = [say("Run"), words.metric(key), say("Difference"), say("Against the best"), *_verdict_head(words)]
     return Table(title, head, rows, note, inline=True)
@@ -225,7 +226,7 @@ def _differences(words: Wording) -> Table:
 
 def _leaders_chart(words: Wording) -> Chart | None:
     report = words.report
-    curves = [(run_name(name), one) for name, one in report.leader_curves.items() if has_both_classes(one)]
+    curves = [(_run_name(name), one) for name, one in report.leader_curves.items() if has_both_classes(one)]
     if not curves:
         return None
     title = words.say("The leaders' precision against their recall: higher is better")
@@ -254,18 +255,10 @@ def _by_gate(words: Wording) -> Table:
 def _apart(words: Wording) -> Table:
     say, apart = words.say, ranking_of(words).apart
     rows = [
-        Row(
-            [
-                text_cell(run_name(run.name)),
-                text_cell(say(REASONS[run.reason])),
-                _own_result(run, words),
-            ]
-        )
-        for run in apart[:MOST_RUNS]
+        named_row(_run_name(run.name), text_cell(say(REASONS[run.reason])), _own_result(run, words))
+        for run in apart[:_MOST_RUNS]
     ]
-    note = (
-        say("{more:count} more in report.json", more=len(apart) - len(rows)) if len(apart) > len(rows) else ""
-    )
+    note = words.more_in_json(len(apart) - len(rows))
     return Table("", [say("Run"), say("Why"), say("Its own result")], rows, note)
 
 
@@ -278,8 +271,82 @@ def _own_result(run: Apart, words: Wording) -> Cell:
         for name, value in run.logged_metrics.items()
         if value is not None
     ]
-    return (
-        text_cell(words.say("Self-reported"), " · ".join(logged[:_MOST_LOGGED]))
-        if logged
-        else text_cell(UNDEFINED)
+    return text_cell(words.say("Self-reported") if logged else UNDEFINED, " · ".join(logged[:_MOST_LOGGED]))
+
+
+def run_parameters(words: Wording) -> Section | None:
+    say, ranking = words.say, ranking_of(words)
+    if not (names := ranking.differing_parameters):
+        return None
+    drawn = [name for name in names if _can_be_drawn(_values(name, ranking.runs), ranking.runs)]
+    names = [*drawn, *(name for name in names if name not in drawn)]
+    charts, shown = [_parameter_chart(name, words) for name in drawn[:_MOST_DRAWN]], names[:_MOST_COLUMNS]
+    rows = [
+        named_row(
+            _run_name(run.name),
+            *(Cell(_shown(run.parameters.get(name), words, 16)) for name in shown),
+            Cell(words.figure(ranking.metric, run.estimate.value)),
+            kind="" if run.name in words.report.leaders else "muted",
+        )
+        for run in ranking.runs[:_MOST_RUNS]
+    ]
+    note = words.more_in_json(len(names) - len(shown))
+    head = [say("Run"), *(short_name(name, 18) for name in shown), words.metric(ranking.metric)]
+    return Section.of(
+        say("What the runs differ in"),
+        words.sentences(
+            say("Runs may differ in several ways at once, so a pattern here does not show its cause."),
+            withheld_parameters(words),
+        ),
+        *in_pairs(*charts),
+        Table(say("Parameters, best run first"), head, rows, note, inline=True),
     )
+
+
+def _number(text: str) -> float | None:
+    try:
+        return number if abs(number := float(text)) < float("inf") else None
+    except ValueError:
+        return None
+
+
+def _values(name: str, runs: tuple[Ranked, ...]) -> list[str]:
+    """Return the values that a parameter takes: the numbers in ascending order, and then the texts."""
+    values = {run.parameters[name] for run in runs if name in run.parameters}
+    return sorted(values, key=lambda text: (_number(text) is None, _number(text) or 0, text))
+
+
+def _can_be_drawn(values: list[str], runs: tuple[Ranked, ...]) -> bool:
+    has_order = all(_number(text) is not None for text in values)
+    return len(runs) >= _FEWEST_RUNS_DRAWN and len(values) > 1 and (has_order or len(values) <= _MOST_TICKS)
+
+
+def _shown(text: str | None, words: Wording, width: int) -> str:
+    if text is None:
+        return UNDEFINED
+    number = _number(text) if len(text) > 8 and "." in text else None
+    return short_name(text, width) if number is None else words.score(number)
+
+
+def _parameter_chart(name: str, words: Wording) -> Chart:
+    """Draw the results against a parameter, spaced evenly because a search often tries powers of ten."""
+    ranking = ranking_of(words)
+    values, runs = _values(name, ranking.runs), [run for run in ranking.runs if name in run.parameters]
+    ticks = [(n, _shown(text, words, 9)) for n, text in enumerate(values)][:: -(-len(values) // _MOST_TICKS)]
+    results = [Estimate(run.estimate.value) for run in runs]
+    margin = max(0.5, len(values) / 12)
+    across = Axis(-margin, len(values) - 1 + margin, names=ticks)
+    plot = Plot(words, across, Axis.around(words.definition(ranking.metric), results, None))
+    for is_leader, key in ((False, words.say("Clearly behind")), (True, words.say("Leaders"))):
+        if chosen := [run for run in runs if (run.name in words.report.leaders) == is_leader]:
+            places = [values.index(run.parameters[name]) for run in chosen]
+            plot.scatter(places, [run.estimate.value or 0.0 for run in chosen], key, is_faint=not is_leader)
+    held = sorted({values.index(run.parameters[name]) for run in runs if run.name in words.report.leaders})
+    said = [_shown(values[at], words, 16) for at in held]
+    title = words.say("No leader has {name}", name=short_name(name, 24))
+    if held:
+        which = words.language.listed(said)
+        if len(said) > 3 and _number(values[held[-1]]) is not None:
+            which = words.say("{low} to {high}", low=said[0], high=said[-1])
+        title = words.say("In the lead: {name} of {values}", name=short_name(name, 24), values=which)
+    return plot.chart(title, short_name(name, 40), words.metric(ranking.metric))

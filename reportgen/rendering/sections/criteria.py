@@ -2,20 +2,12 @@
 
 from typing import Literal
 
-from reportgen.rendering.cells import (
-    bar_cell,
-    text_cell,
-)
+from reportgen.rendering.cells import bar_cell, named_row, text_cell
 from reportgen.rendering.charts.axes import Axis
-from reportgen.rendering.document import (
-    Cell,
-    Row,
-    Section,
-    Table,
-)
+from reportgen.rendering.document import Cell, Row, Section, Table
 from reportgen.rendering.words.gate_text import STATUS_WORDS, GateText, gate_text, shown, unit_key
 from reportgen.rendering.words.user_text import short_name
-from reportgen.rendering.words.wording import Wording
+from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.gates import Gate
 from reportgen.resources import translatable as _
 
@@ -64,7 +56,19 @@ def waived_note(words: Wording) -> str:
     return words.say("No other version was in use to compare with, so criteria that need one are waived.")
 
 
-def gate_bar(gate: Gate, words: Wording) -> Cell:
+def further_note(more: int, words: Wording) -> str:
+    return words.say("Further criteria in the full report: {more:count}.", more=more) if more else ""
+
+
+def result_and_bar(gate: Gate, text: GateText, words: Wording, *, too_few: bool) -> tuple[Cell, Cell]:
+    """Return a gate's result for page 1, and its interval bar. Too few cases give neither."""
+    if too_few:
+        return Cell(UNDEFINED, words.say("too few to judge")), Cell(kind="bar")
+    worst = words.say("for “{name}”", name=text.worst) if text.worst else ""
+    return Cell(text.plain_result, worst), _bar(gate, words)
+
+
+def _bar(gate: Gate, words: Wording) -> Cell:
     key, limit = unit_key(gate), gate.boundary
     axis = Axis.around(words.definition(key), [gate.estimate], limit, signed=gate.compares)
     label = shown(gate, limit, words.exact_decimals(key, limit), words)
@@ -76,13 +80,12 @@ def _row(gate: Gate, words: Wording) -> Row:
     text = gate_text(gate, words)
     name = text.name.replace("_", " ").strip() or text.name
     requirement = words.say("{measure}: {requirement}", measure=text.measure, requirement=text.requirement)
-    return Row(
-        [
-            text_cell(name[0].upper() + name[1:], "" if gate.blocking else words.say("advisory")),
-            text_cell(requirement, _remarks(gate, text, words)),
-            Cell(text.result, text.interval),
-            gate_status(gate, words),
-        ]
+    return named_row(
+        name[0].upper() + name[1:],
+        text_cell(requirement, _remarks(gate, text, words)),
+        Cell(text.result, text.interval),
+        gate_status(gate, words),
+        detail="" if gate.blocking else words.say("advisory"),
     )
 
 

@@ -50,7 +50,7 @@ def _entry(alike: Sequence[Finding], words: Wording) -> Entry:
     texts = [finding_text(finding, words) for finding in alike[:_MOST_ALIKE]]
     lines = [text.sentence for text in texts]
     if more := len(alike[_MOST_ALIKE:]):
-        lines.append(words.say("{more:count} more in report.json", more=more))
+        lines.append(words.more_in_json(more))
     severity, title = texts[0].severity, words.with_full_stop(texts[0].title)
     return Entry(words.say(_SEVERITY_WORDS[severity]), "\n".join(lines), title, status=severity)
 

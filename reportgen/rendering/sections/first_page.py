@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from reportgen.rendering.cells import bar_cell, bare_cell, text_cell
+from reportgen.rendering.cells import HOW_TO_READ_BARS, bar_cell, bare_cell, named_row
 from reportgen.rendering.charts.axes import Axis
 from reportgen.rendering.document import (
     AnswerArea,
@@ -26,9 +26,10 @@ from reportgen.rendering.document import (
     not_empty,
 )
 from reportgen.rendering.sections.criteria import (
-    gate_bar,
+    further_note,
     gate_status,
     requirement_cell,
+    result_and_bar,
     waived_note,
     waived_status,
 )
@@ -183,29 +184,23 @@ def _criteria(words: Wording) -> Table:
     say, gates = words.say, worst_first(words.report.gates)
     rows = []
     for gate in gates[:_MOST_GATES]:
-        text = gate_text(gate, words)
-        result = Cell(text.plain_result, say("for “{name}”", name=text.worst) if text.worst else "")
-        bar = gate_bar(gate, words)
-        if rests_on_too_few(words.report, gate):
-            result, bar = Cell(UNDEFINED, say("too few to judge")), Cell(kind="bar")
-        elif gate.note == WITHHELD:
+        text, too_few = gate_text(gate, words), rests_on_too_few(words.report, gate)
+        result, bar = result_and_bar(gate, text, words, too_few=too_few)
+        if gate.note == WITHHELD and not too_few:
             result = Cell(say("Withheld"))
         rows.append(Row([requirement_cell(text, words), bar, result, gate_status(gate, words)]))
     for gate in words.report.waived_gates[: _MOST_GATES - len(rows)]:
         asked = requirement_cell(gate_text(gate, words), words)
         rows.append(Row([asked, Cell(kind="bar"), Cell(UNDEFINED), waived_status(words)]))
     left = len(gates) + len(words.report.waived_gates) - len(rows)
-    how_to_read = (
-        say("The dot is the result, and the bar the range in which the true figure is likely to lie."),
-        say("The shaded side of the limit is acceptable."),
-    )
+    how_to_read = (say(HOW_TO_READ_BARS), say("The shaded side of the limit is acceptable."))
     note = words.sentences(
         *(how_to_read if any(gate.estimate.value is not None for gate in gates) else ()),
         say("Advisory criteria do not count towards the verdict.")
         if not all(gate.blocking for gate in gates)
         else "",
         waived_note(words),
-        say("Further criteria in the full report: {more:count}.", more=left) if left else "",
+        further_note(left, words),
     )
     head = [say("Criterion"), say("Against the limit"), say("Result"), say("Status")]
     return Table("", head, rows, note, kind="checks")
@@ -224,11 +219,8 @@ def _key_metrics(words: Wording) -> Table:
             mark = None if chance is None else (chance, words.figure(key, chance))
             metric = words.definition(key)
             whole = Axis(percent=metric.unit == "share")
-            axis = whole if metric.range == (0, 1) else Axis.around(words.definition(key), [estimate], chance)
+            axis = whole if metric.range == (0, 1) else Axis.around(metric, [estimate], chance)
             bar = bar_cell(words, estimate, axis, mark)
-            rows.append(Row([text_cell(words.plain_name(key)), bar, bare_cell(words, key, estimate)]))
-    note = words.sentences(
-        say("The dot is the result, and the bar the range in which the true figure is likely to lie."),
-        say(words.task.baseline_meaning),
-    )
+            rows.append(named_row(words.plain_name(key), bar, bare_cell(words, key, estimate)))
+    note = words.sentences(say(HOW_TO_READ_BARS), say(words.task.baseline_meaning))
     return Table("", [say("Measure"), say("95% interval"), say("Result")], rows, note, kind="checks")

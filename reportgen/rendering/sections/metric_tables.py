@@ -2,16 +2,8 @@
 
 from collections.abc import Collection, Mapping
 
-from reportgen.rendering.cells import (
-    bare_cell,
-    figure_cell,
-    text_cell,
-)
-from reportgen.rendering.document import (
-    Cell,
-    Row,
-    Table,
-)
+from reportgen.rendering.cells import bare_cell, figure_cell, named_row
+from reportgen.rendering.document import Cell, Table
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Figures
 from reportgen.report.judgements import value_of
@@ -51,7 +43,7 @@ def measures_table(
     for key in metrics_with_intervals(columns.values(), words):
         cells = [figure_cell(words, key, figures.get(key)) for figures in columns.values()]
         cells += [bare_cell(words, key, each[key]) if key in each else Cell() for each in beside.values()]
-        rows.append(Row([text_cell(words.metric(key)), *cells]))
+        rows.append(named_row(words.metric(key), *cells))
     return Table(
         title,
         [words.say("Measure"), *columns, *beside],
@@ -74,5 +66,5 @@ def averages_table(title: str, note: str, words: Wording) -> Table:
     rows = []
     for key in dict.fromkeys(keys):
         cells = [figure_cell(words, key, words.figures.get(f"{key}_{average}")) for average in averages]
-        rows.append(Row([text_cell(words.metric(key)), *cells]))
+        rows.append(named_row(words.metric(key), *cells))
     return Table(title, [words.say("Measure"), *averages.values()], rows, note, inline=True, kind="measures")

@@ -1,24 +1,33 @@
-"""The sections of a recheck: whether what was approved still holds, then and now."""
+"""The sections of a recheck: whether what was approved still holds, and what has shifted in the data."""
 
 from dataclasses import replace
 
+import numpy as np
+
 from reportgen.findings.about_recheck import WORSE_THAN_SIGNED
-from reportgen.rendering.cells import figure_cell, reading_cell, text_cell
+from reportgen.rendering.cells import HOW_TO_READ_BARS, figure_cell, named_row, reading_cell, text_cell
+from reportgen.rendering.charts.axes import Axis
 from reportgen.rendering.charts.chart import Chart
-from reportgen.rendering.charts.plot import WIDE, trend_plot
+from reportgen.rendering.charts.plot import WIDE, Plot, trend_plot
 from reportgen.rendering.document import Cell, Entries, Entry, KeyFigure, KeyFigures, Row, Section, Table
-from reportgen.rendering.sections.criteria import gate_bar, gate_status, requirement_cell, waived_note
+from reportgen.rendering.sections.criteria import (
+    further_note,
+    gate_status,
+    requirement_cell,
+    result_and_bar,
+    waived_note,
+)
 from reportgen.rendering.sections.first_page import headed, masthead, risks_and_limits, verdict
-from reportgen.rendering.sections.recheck_shifts import recheck_of
 from reportgen.rendering.sections.signing import Signing, terms_of
 from reportgen.rendering.words.gate_text import gate_text
 from reportgen.rendering.words.summary import Summary, summary_of
-from reportgen.rendering.words.user_text import shortened
-from reportgen.rendering.words.wording import UNDEFINED, Wording
+from reportgen.rendering.words.user_text import short_name, shortened
+from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Contrast, Estimate
 from reportgen.report.gates import Gate, worst_first
 from reportgen.report.judgements import figures_at, periods_of, rests_on_too_few
 from reportgen.report.model import Group
+from reportgen.report.recheck import Coverage, Recheck, Shift
 from reportgen.resources import translatable as _
 
 _MOST_GATES = 5
@@ -41,17 +50,18 @@ _CHANGES = {
     "worse": _("Worse than the earlier {number}"),
     "unclear": _("No clear change from the earlier {number}"),
 }
+_MOST_ROWS, _MOST_MOVED, _MOST_TICKS = 12, 6, 6
 
 
 def headline(words: Wording) -> str:
-    signed, verdict = recheck_of(words).signed, words.report.verdict
+    signed, verdict = _recheck_of(words).signed, words.report.verdict
     was_met = signed.state == "approved" and signed.verdict == "pass"
     sentences = _HEADLINES if was_met else _HEADLINES | _WITHOUT_A_PASS
     return words.say(sentences[verdict], model=words.model_and_version)
 
 
 def summary(words: Wording) -> Summary:
-    found, labels = summary_of(words, outcome=_labels(words)), recheck_of(words).labels
+    found, labels = summary_of(words, outcome=_labels(words)), _recheck_of(words).labels
     has_lost = any(each.code == _LOSS for each in words.report.findings)
     loss = words.say("But it does clearly worse than in the earlier test.") if has_lost else ""
     if words.report.verdict == "pass" and (loss := words.sentences(loss, _latest_miss(words))):
@@ -68,7 +78,7 @@ def summary(words: Wording) -> Summary:
 
 
 def first_page(words: Wording, title: str, signing: Signing) -> Section:
-    say, recheck = words.say, recheck_of(words)
+    say, recheck = words.say, _recheck_of(words)
     signed, cases = recheck.signed, words.cases_and_period(recheck.labels.cases)
     earlier = say("{cases}, {period}", cases=signed.id, period=words.language.date(signed.created))
     facts = [
@@ -100,7 +110,7 @@ def metrics(words: Wording) -> list[str]:
 
 
 def _labels(words: Wording) -> str:
-    labels = recheck_of(words).labels
+    labels = _recheck_of(words).labels
     if labels.labelled == labels.cases:
         return words.say("Known for every case.")
     if not labels.labelled:
@@ -118,7 +128,7 @@ def _main_metrics(words: Wording) -> list[str]:
 
 
 def _numbers(words: Wording) -> list[KeyFigure]:
-    then, numbers = figures_at(recheck_of(words).signed.results, words.report.operating), []
+    then, numbers = figures_at(_recheck_of(words).signed.results, words.report.operating), []
     for key in _main_metrics(words):
         change = Contrast.unpaired(words.definition(key), words.figures, then)
         low, high = change.difference.low, change.difference.high
@@ -134,26 +144,22 @@ def _numbers(words: Wording) -> list[KeyFigure]:
 
 
 def _criteria(words: Wording) -> Table | None:
-    say, signed, gates = words.say, recheck_of(words).signed, worst_first(words.report.gates)
+    say, signed, gates = words.say, _recheck_of(words).signed, worst_first(words.report.gates)
     earlier, rows = {gate.name: gate for gate in signed.gates}, []
     for gate in gates[:_MOST_GATES]:
         now, then = gate_text(gate, words), gate_text(earlier[gate.name], words)
-        result = Cell(now.plain_result, say("for “{name}”", name=now.worst) if now.worst else "")
-        bar = gate_bar(gate, words)
-        if gate.estimate.value is not None and rests_on_too_few(words.report, gate):
-            result, bar = Cell(UNDEFINED, say("too few to judge")), Cell(kind="bar")
+        too_few = gate.estimate.value is not None and rests_on_too_few(words.report, gate)
+        result, bar = result_and_bar(gate, now, words, too_few=too_few)
         was = Cell(then.plain_result, "" if then.status == "pass" else then.status_word)
         asked = requirement_cell(now, words)
         rows.append(Row([asked, was, result, bar, gate_status(gate, words)]))
     left, dropped = len(gates) - len(rows), len(signed.gates) - len(gates)
     note = words.sentences(
-        say("The dot is the result, and the bar the range in which the true figure is likely to lie.")
-        if any(gate.estimate.value is not None for gate in gates)
-        else "",
+        say(HOW_TO_READ_BARS) if any(gate.estimate.value is not None for gate in gates) else "",
         say("The replaced model did not score the new cases, so its figure from the earlier test is used.")
         if any(gate.compares for gate in gates)
         else "",
-        say("Further criteria in the full report: {more:count}.", more=left) if left else "",
+        further_note(left, words),
         waived_note(words),
         say(
             "Not checked again, as they compare with the replaced model or limit a total: {n:count}.",
@@ -174,9 +180,9 @@ def _trend(words: Wording) -> Chart | None:
     asked_or_main = [*asked, *((key, words.report.operating, None) for key in _compared_keys(words))]
     for key, threshold, gate in asked_or_main:
         known = [(each.name, figures_at(each.candidate, threshold).get(key, Estimate())) for each in periods]
-        then = figures_at(recheck_of(words).signed.results, threshold).get(key, Estimate())
+        then = figures_at(_recheck_of(words).signed.results, threshold).get(key, Estimate())
         if any(found.value is not None for _name, found in known):
-            return _chart(key, [(words.say("Earlier"), then), *known], gate, words)
+            return _trend_chart(key, [(words.say("Earlier"), then), *known], gate, words)
     return None
 
 
@@ -191,20 +197,18 @@ def _latest_miss(words: Wording) -> str:
 
 
 def then_and_now(words: Wording) -> Section | None:
-    say, report, recheck = words.say, words.report, recheck_of(words)
+    say, report, recheck = words.say, words.report, _recheck_of(words)
     then = figures_at(recheck.signed.results, report.operating)
     changes = [
         Contrast.unpaired(words.definition(key), words.figures, then)
         for key in words.in_table_order(_compared_keys(words))
     ]
     rows = [
-        Row(
-            [
-                text_cell(words.metric(each.metric)),
-                *(Cell(words.figure(each.metric, value)) for value in (each.theirs, each.ours)),
-                figure_cell(words, each.metric, each.difference, signed=True),
-                reading_cell(words, each) if words.definition(each.metric).better else text_cell(""),
-            ]
+        named_row(
+            words.metric(each.metric),
+            *(Cell(words.figure(each.metric, value)) for value in (each.theirs, each.ours)),
+            figure_cell(words, each.metric, each.difference, signed=True),
+            reading_cell(words, each) if words.definition(each.metric).better else text_cell(""),
         )
         for each in changes
         if each.difference.value is not None
@@ -232,16 +236,11 @@ def _periods(words: Wording) -> list[Group]:
     return next((periods_of(one) for one in words.report.slices if one.kind == "period"), [])[-_MOST_PERIODS:]
 
 
-def _chart(key: str, named: list[tuple[str, Estimate]], gate: Gate | None, words: Wording) -> Chart:
+def _trend_chart(key: str, named: list[tuple[str, Estimate]], gate: Gate | None, words: Wording) -> Chart:
     say, limit = words.say, gate.limit if gate else None
-    plot = trend_plot(key, named, words, (WIDE[0], 62), limit)
-    plot.intervals(range(len(named)), [found for _name, found in named], say("Result"))
-    if limit is not None:
-        plot.level(limit, say("Limit"))
-    (_first, first), *_between, (name, last) = [
-        named[0],
-        *(each for each in named[1:] if each[1].value is not None),
-    ]
+    plot = trend_plot(key, named, words, (WIDE[0], 62), say("Result"), limit, say("Limit"))
+    first = named[0][1]
+    name, last = [each for each in named if each[1].value is not None][-1]
     title = say(
         "{measure}: {first} in the earlier test, {last} in {period}",
         measure=words.plain_name(key),
@@ -258,10 +257,145 @@ def _by_period(words: Wording) -> Table:
     for each in _periods(words):
         figures = figures_at(each.candidate, words.report.operating)
         cells = [figure_cell(words, key, _known(figures.get(key))) for key in ("rows", *keys)]
-        rows.append(Row([text_cell(each.name), *cells]))
+        rows.append(named_row(each.name, *cells))
     head = [say("Period"), *map(words.metric, ("rows", *keys))]
     return Table(say("Period by period"), head, rows, say("Small figures are 95% intervals."), inline=True)
 
 
 def _known(found: Estimate | None) -> Estimate | None:
     return found if found and found.value is not None else None
+
+
+def _recheck_of(words: Wording) -> Recheck:
+    assert words.report.recheck is not None
+    return words.report.recheck
+
+
+def shifts(words: Wording) -> Section:
+    say, recheck = words.say, _recheck_of(words)
+    outputs = sorted(recheck.outputs, key=lambda each: (not each.is_shifted, -each.psi))
+    has_moved, mixed = outputs[0].is_shifted, [each for each in recheck.groups if each.is_shifted]
+    lead = words.sentences(
+        say("The model's answers have shifted.")
+        if has_moved
+        else say("The model's answers have not clearly shifted."),
+        say("The mix of cases has shifted.") if mixed else "",
+        say("A shift shows that the cases have changed, not by itself that the model is worse."),
+    )
+    named = [(_output_name(each, words), each) for each in outputs[:_MOST_ROWS]]
+    named += [(say("Mix of “{name}”", name=short_name(each.name, 28)), each) for each in recheck.groups]
+    drawn = next((each for each in outputs if each.edges), None)
+    moved = [(name, each) for name, each in named if each.bins and (each.is_shifted or not drawn)][:3]
+    return Section.of(
+        say("What has shifted"),
+        lead,
+        _histogram(drawn, words) if drawn else None,
+        _stability_table(named, words),
+        *(_moved(*each, words) for each in moved),
+    )
+
+
+def missing_outcomes(words: Wording) -> Section | None:
+    say, labels = words.say, _recheck_of(words).labels
+    if labels.labelled in (0, labels.cases):
+        return None
+    lead = words.sentences(
+        say(
+            "{missing:count} of {cases:count} cases have no outcome yet.",
+            missing=labels.cases - labels.labelled,
+            cases=labels.cases,
+        ),
+        say("Some kinds of case lack it far more often than others, so the figures would lean one way.")
+        if labels.gaps
+        else say("No kind of case is shown to lack it more often than the rest."),
+    )
+    gaps = [each for each in labels.gaps if each.by != "output"]
+    rows = [
+        named_row(
+            _kind_of_case(each, words),
+            *(Cell(words.language.count(count)) for count in (each.cases, each.labelled)),
+            Cell(words.share(each.share)),
+            kind="weak" if each in gaps else "",
+        )
+        for each in list(dict.fromkeys([*gaps, *labels.coverage]))[:_MOST_ROWS]
+    ]
+    head = [say("Kind of case"), words.metric("rows"), say("With an outcome"), say("Share")]
+    note = words.sentences(
+        say("Those in bold have clearly fewer than the rest.") if gaps else "",
+        say("Whether an outcome is known also depends on the model's answer.")
+        if len(gaps) < len(labels.gaps)
+        else "",
+    )
+    return Section.of(say("Missing outcomes"), lead, Table("", head, rows, note))
+
+
+def _kind_of_case(coverage: Coverage, words: Wording) -> str:
+    if coverage.by == "group":
+        return words.place(coverage.name, coverage.part or words.say("Other"))
+    return (
+        words.say("Flagged by the model") if coverage.part == "flagged" else words.say("Cleared by the model")
+    )
+
+
+def _output_name(shift: Shift, words: Wording) -> str:
+    has_scores = shift.edges and words.report.data.scale
+    name = words.say("Scores") if has_scores else words.say("The model's answers")
+    return (
+        words.say("{name} for “{label}”", name=name, label=short_name(shift.name, 28)) if shift.name else name
+    )
+
+
+def _stability_table(named: list[tuple[str, Shift]], words: Wording) -> Table:
+    say, number = words.say, words.language.number
+    rows = [
+        named_row(
+            name,
+            Cell(number(each.psi)),
+            Cell(number(each.chance)),
+            Cell(say("Shifted"), kind="text", status="warning")
+            if each.is_shifted
+            else Cell(say("No clear shift"), kind="text", status="unclear"),
+        )
+        for name, each in named
+    ]
+    note = say(
+        "The population stability index (PSI) is 0 if nothing has moved. A shift needs more than 0.1, and "
+        "more than chance alone can give."
+    )
+    return Table("", [say("What"), say("PSI"), say("Chance alone"), say("Reading")], rows, note)
+
+
+def _histogram(shift: Shift, words: Wording) -> Chart:
+    """Draw the share of cases in each band, then and now. The outer bands are open, so no case is lost."""
+    say, bands = words.say, np.arange(len(shift.then), dtype=np.float64)
+    ticks = [(n + 0.5, words.score(float(f"{edge:.3g}"))) for n, edge in enumerate(shift.edges)]
+    top = Axis(0, min(1.0, 1.15 * max(*shift.then, *shift.now)))
+    across = Axis(-0.5, len(bands) - 0.5, names=ticks[:: -(-len(ticks) // _MOST_TICKS)])
+    plot = Plot(words, across, top, WIDE)
+    plot.bars(bands - 0.2, np.array(shift.then), 0.38, "third", say("Then"))
+    plot.bars(bands + 0.2, np.array(shift.now), 0.38, "main", say("Now"))
+    then, now = (1 - np.cumsum(shares[:-1]) for shares in (shift.then, shift.now))
+    at = int(np.abs(now - then).argmax())
+    title = say(
+        "{now} of {cases} are now at or above {edge}, against {then} before",
+        now=words.share(max(float(now[at]), 0.0), 0),
+        then=words.share(max(float(then[at]), 0.0), 0),
+        cases=words.cases,
+        edge=ticks[at][1],
+    )
+    across_title = say("{name}, in the earlier test's bands", name=_output_name(shift, words))
+    return plot.chart(title, across_title, say("Share of all {cases}", cases=words.cases))
+
+
+def _moved(name: str, shift: Shift, words: Wording) -> Table:
+    say, parts = words.say, zip(shift.bins, shift.then, shift.now, strict=True)
+    rows = [
+        named_row(
+            short_name(part, 36) or say("Other"),
+            *(Cell(words.share(share)) for share in (then, now)),
+            Cell(words.difference("flag_rate", now - then)),
+        )
+        for part, then, now in sorted(parts, key=lambda each: -abs(each[2] - each[1]))[:_MOST_MOVED]
+    ]
+    title = say("{name}: the shares that moved most", name=name)
+    return Table(title, [say("Group"), say("Then"), say("Now"), say("Difference")], rows)

@@ -2,18 +2,10 @@
 
 from collections.abc import Mapping
 
-from reportgen.rendering.cells import (
-    text_cell,
-)
-from reportgen.rendering.document import (
-    Cell,
-    Entry,
-    Row,
-    Section,
-    Table,
-)
+from reportgen.rendering.cells import text_cell
+from reportgen.rendering.document import Cell, Entry, Row, Section, Table
 from reportgen.rendering.sections.audit import withheld_parameters
-from reportgen.rendering.sections.criteria import gate_status, requirement_cell
+from reportgen.rendering.sections.criteria import further_note, gate_status, requirement_cell
 from reportgen.rendering.sections.first_page import answer_area, headed, masthead, risks_and_limits, verdict
 from reportgen.rendering.sections.signing import Signing
 from reportgen.rendering.words.gate_text import gate_text
@@ -83,8 +75,8 @@ def _in_two_columns(heading: str, items: Mapping[str, str], words: Wording, note
     pairs = [[text_cell(short_name(name, 36)), Cell(value)] for name, value in items.items()][:_MOST_LISTED]
     half, blank = -(-len(pairs) // 2), [text_cell(""), Cell()]
     rows = [Row([*left, *right]) for left, right in zip(pairs[:half], [*pairs[half:], blank], strict=False)]
-    more = words.say("{more:count} more in report.json", more=len(items) - len(pairs))
-    return Table("", [heading, words.say("Value")] * 2, rows, more if len(items) > len(pairs) else note)
+    more = words.more_in_json(len(items) - len(pairs))
+    return Table("", [heading, words.say("Value")] * 2, rows, more or note)
 
 
 def _criteria(words: Wording) -> Table:
@@ -93,6 +85,4 @@ def _criteria(words: Wording) -> Table:
         Row([requirement_cell(gate_text(gate, words), words), gate_status(gate, words)])
         for gate in gates[:_MOST_GATES]
     ]
-    left = len(gates) - len(rows)
-    note = say("Further criteria in the full report: {more:count}.", more=left) if left else ""
-    return Table("", [say("Criterion"), say("Status")], rows, note)
+    return Table("", [say("Criterion"), say("Status")], rows, further_note(len(gates) - len(rows), words))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, date
 
 from reportgen.rendering.document import Entry, Signature
 from reportgen.rendering.words.user_text import short_name, shortened, split_at_name
@@ -100,7 +100,9 @@ def signing_of(words: Wording, decisions: Decisions) -> Signing:
     waiting = words.say("Yet to sign")
     lines = [_line(each, words, 32, _reason(each, words)) for each in latest if each not in earlier]
     lines += [Signature(short_name(role, 32), waiting, by_link=required.is_personal(role)) for role in roles]
-    record = [_line(each, words, 200, _in_full(each, words)) for each in sorted(signoffs, key=_time)]
+    record = [
+        _line(each, words, 200, _in_full(each, words)) for each in sorted(signoffs, key=lambda each: each.at)
+    ]
     record += [
         Signature(short_name(role, 200), waiting, by_link=required.is_personal(role)) for role in roles
     ]
@@ -145,12 +147,8 @@ def _line(signoff: SignOff, words: Wording, width: int, remarks: str) -> Signatu
     )
 
 
-def _time(signoff: SignOff) -> datetime:
-    return signoff.at
-
-
 def _reason(signoff: SignOff, words: Wording) -> str:
-    """Quote a signer's reason. That of a rejection is not shortened, since the team must act on all of it."""
+    """Quote a signer's reason. A rejection's is given whole, since the team must act on all of it."""
     return _quoted(signoff.note, words, _WHOLE if signoff.decision == "reject" else 140)
 
 

@@ -2,22 +2,11 @@
 
 from collections.abc import Iterator
 
-from reportgen.rendering.cells import (
-    bar_cell,
-    bare_cell,
-    figure_cell,
-    text_cell,
-)
+from reportgen.rendering.cells import bar_cell, bare_cell, figure_cell, named_row, text_cell
 from reportgen.rendering.charts.axes import Axis
 from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.plot import WIDE, trend_plot
-from reportgen.rendering.document import (
-    Cell,
-    Part,
-    Row,
-    Section,
-    Table,
-)
+from reportgen.rendering.document import Cell, Part, Row, Section, Table
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.figures import Estimate
@@ -130,18 +119,14 @@ def _groups_table(slice_: Slice, title: str, words: Wording) -> Table:
         for other in ("rows", "positives", *words.task.group_metrics)
         if other in sample and other != key
     ]
-    # Shares get the whole scale from 0 to 100%, so that tables can be compared by eye, unless they crowd at
-    # one end.
+    # Shares that do not crowd at one end get the whole scale, so that tables can be compared by eye.
     is_share = words.definition(key).unit == "share" and 0.1 <= (overall or 0) <= 0.9
-    axis = (
-        Axis()
-        if is_share
-        else Axis.around(words.definition(key), [group_estimate(group, slice_) for group in groups], overall)
-    )
+    estimates = [group_estimate(group, slice_) for group in groups]
+    axis = Axis() if is_share else Axis.around(words.definition(key), estimates, overall)
     mark = None if overall is None else (overall, words.figure(key, overall))
     rows = []
-    for group in groups:
-        figures, estimate = figures_at(group.candidate, slice_.threshold), group_estimate(group, slice_)
+    for group, estimate in zip(groups, estimates, strict=True):
+        figures = figures_at(group.candidate, slice_.threshold)
         cells = [
             text_cell(words.group(group, 36), _remark(group, words)),
             *(bare_cell(words, other, figures.get(other)) for other in beside),
@@ -189,16 +174,9 @@ def _trend(slice_: Slice, words: Wording) -> Chart:
     periods = periods_of(slice_)
     shown = [(group.name, group_estimate(group, slice_)) for group in periods[-_MOST_PERIODS:]]
     say, key, overall = words.say, slice_.metric, _overall(slice_, words)
-    plot = trend_plot(key, shown, words, (WIDE[0], 80), overall)
-    plot.intervals(range(len(shown)), [each for _name, each in shown], words.metric(key))
-    if overall is not None:
-        plot.level(overall, say("All cases"))
-    note = (
-        say("The last {shown:count} periods are drawn.", shown=len(shown))
-        if len(shown) < len(periods)
-        else ""
-    )
-    note = words.sentences(note, _pooling(slice_, words))
+    plot = trend_plot(key, shown, words, (WIDE[0], 80), words.metric(key), overall, say("All cases"))
+    cut_short = say("The last {shown:count} periods are drawn.", shown=len(shown))
+    note = words.sentences(cut_short if len(shown) < len(periods) else "", _pooling(slice_, words))
     return plot.chart(_title(slice_, words), short_name(slice_.name), words.metric(key), note)
 
 
@@ -212,7 +190,7 @@ def _gaps_table(slice_: Slice, words: Wording) -> Table | None:
     head = [say("Group")]
     for key in keys:
         head += [say("{metric}: gap", metric=words.metric(key)), say("Ratio")]
-    rows = [Row([text_cell(words.group(group, 36)), *_gap_cells(group, keys, words)]) for group in groups]
+    rows = [named_row(words.group(group, 36), *_gap_cells(group, keys, words)) for group in groups]
     title = say(
         "Each “{slice}” group against “{reference}”",
         slice=short_name(slice_.name, 28),
@@ -252,13 +230,11 @@ def _segments_table(words: Wording) -> Table | None:
     if not segments:
         return None
     rows = [
-        Row(
-            [
-                text_cell(short_name(each.name, 80)),
-                Cell(words.count(each.cases), words.share(each.share)),
-                text_cell(words.metric(key)),
-                *(figure_cell(words, key, side[key]) for side in (each.figures, each.elsewhere)),
-            ]
+        named_row(
+            short_name(each.name, 80),
+            Cell(words.count(each.cases), words.share(each.share)),
+            text_cell(words.metric(key)),
+            *(figure_cell(words, key, side[key]) for side in (each.figures, each.elsewhere)),
         )
         for each in segments
         for key in each.weak_on

@@ -1,14 +1,13 @@
-"""What a document says for each kind of model. A new task is a folder here, and an entry in `_VIEWS`."""
+"""What a document says for each kind of model. A new task is a module here, and an entry in `_VIEWS`."""
 
 from reportgen.disclosure.excerpt import excerpt_of
 from reportgen.language import Language
-from reportgen.rendering.tasks.binary.view import BINARY
-from reportgen.rendering.tasks.multiclass.view import MULTICLASS
-from reportgen.rendering.tasks.multilabel.view import MULTILABEL
-from reportgen.rendering.tasks.regression.view import REGRESSION
+from reportgen.rendering.tasks.binary import BINARY
+from reportgen.rendering.tasks.multiclass import MULTICLASS
+from reportgen.rendering.tasks.multilabel import MULTILABEL
+from reportgen.rendering.tasks.regression import REGRESSION
 from reportgen.rendering.tasks.task_view import TaskView
-from reportgen.rendering.words.task_words import TaskWords
-from reportgen.rendering.words.wording import Wording
+from reportgen.rendering.words.wording import TaskWords, Wording
 from reportgen.report.model import Report
 
 _VIEWS = {"binary": BINARY, "multiclass": MULTICLASS, "multilabel": MULTILABEL, "regression": REGRESSION}
@@ -19,7 +18,7 @@ def task_view(report: Report) -> TaskView:
     return _VIEWS[report.data.task]
 
 
-def task_words(report: Report) -> TaskWords[Wording]:
+def task_words(report: Report) -> TaskWords:
     """Return the words of the report's task. A self-reported run has no task, and so gets the defaults."""
     return task_view(report) if report.data.task else TaskWords()
 

@@ -5,12 +5,23 @@ from dataclasses import dataclass
 
 from reportgen.rendering.document import Part, Sections
 from reportgen.rendering.sections.first_page import Highlights
-from reportgen.rendering.words.task_words import TaskWords
-from reportgen.rendering.words.wording import Wording
+from reportgen.rendering.words.wording import TaskWords, Wording
+
+CLASSIFIER_CHAMPION_METRICS = (
+    "average_precision",
+    "f1",
+    "recall",
+    "precision",
+    "flag_rate",
+    "cost",
+    "roc_auc",
+    "brier",
+    "log_loss",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
-class TaskView(TaskWords[Wording]):
+class TaskView(TaskWords):
     """A task's words, and the parts of the document that only it can build."""
 
     highlights: Callable[[Wording], Highlights]

@@ -20,10 +20,7 @@ _SUFFIXES = (".html", ".css", ".js", ".txt", ".svg", ".j2", ".jinja")
 @dataclass(frozen=True)
 class OwnTemplates:
     files: Mapping[str, str] = field(default_factory=dict)
-    """The text of each file, by its path within the folder.
-
-    If it is empty, the shipped templates are used.
-    """
+    """The text of each file, by its path within the folder. A shipped template stands in for any other."""
     folder: Path = Path("stored templates")
     """The folder that error messages name as the place of these files."""
 
@@ -42,9 +39,7 @@ class OwnTemplates:
 
     @classmethod
     def of(cls, report: Report) -> Self:
-        """Return the templates that the report's settings name, or else those of the policy it was made
-        under.
-        """
+        """Return the templates that the report's settings name, or else those of its model's policy."""
         folder = report.settings.report.templates
         return cls.read(folder) if folder else cls(report.policy_templates)
 
@@ -104,10 +99,7 @@ def _included(text: str, path: Path) -> Iterator[str | None]:
 
 
 def _possible_names(expression: nodes.Node | None) -> list[str | None]:
-    """Return the names that an include can ask for.
-
-    None stands for a name that is computed while rendering.
-    """
+    """Return the names that an include can ask for, with None for one that is computed while rendering."""
     if isinstance(expression, nodes.Const):
         return [str(expression.value)]
     if isinstance(expression, nodes.CondExpr):

@@ -1,7 +1,8 @@
-"""Jinja, sandboxed and autoescaped, with a user's templates ahead of the shipped ones."""
+"""Jinja, sandboxed and with a user's templates ahead of the shipped ones, and the names that they can use."""
 
 import re
 from base64 import b64encode
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path, PurePosixPath
 from traceback import extract_tb
@@ -22,10 +23,15 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 from pydantic import BaseModel
 
-from reportgen.errors import ReportgenError, quoted
+from reportgen.errors import ReportgenError, quoted, suggestion
 from reportgen.language import Language
+from reportgen.rendering.outline import summary
 from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.rendering.words.user_text import visible
+from reportgen.rendering.words.wording import Wording
+from reportgen.report.figures import Estimate
+from reportgen.report.model import Report
+from reportgen.report.signoff import SignOff
 from reportgen.resources import TEMPLATES
 
 # A template may look only into objects from these packages. A chart also holds NumPy arrays and can make a
@@ -125,3 +131,32 @@ def _headings(html: str) -> list[tuple[str, str]]:
     """Return the id and text of each heading in the HTML, so that the contents list a user's sections too."""
     found = re.findall(r'<h2[^>]* id="([\w-]+)"[^>]*>(.*?)</h2>', html, flags=re.S)
     return [(anchor, Markup(heading).striptags()) for anchor, heading in found]
+
+
+def documented_names(words: Wording, signoffs: Sequence[SignOff]) -> dict[str, object]:
+    """Return the variables and functions that every template may rely on, as docs/templates.md lists them."""
+
+    def label(key: str) -> str:
+        return words.metric(_known(key, words.report))
+
+    def figure(key: str, estimate: Estimate) -> str:
+        return words.figure(_known(key, words.report), estimate.value)
+
+    def interval(key: str, estimate: Estimate) -> str:
+        return words.interval(_known(key, words.report), estimate)
+
+    return {
+        "report": words.report,
+        "summary": summary(words),
+        "signoffs": tuple(signoffs),
+        "colours": words.colours,
+        "label": label,
+        "figure": figure,
+        "interval": interval,
+    }
+
+
+def _known(key: str, report: Report) -> str:
+    if key not in report.metrics:
+        raise ReportgenError(f"no metric {quoted(key)}. {suggestion(key, report.metrics.all_keys)}")
+    return key

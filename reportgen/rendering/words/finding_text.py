@@ -37,12 +37,9 @@ def finding_text(finding: Finding, words: Wording, *, plain: bool = False) -> Fi
 
 
 def risks(words: Wording) -> tuple[list[FindingText], str]:
-    """Return the gravest risks, and a sentence that names the others, so that nobody signs over an unseen
-    warning.
-    """
+    """Return the gravest risks, and a sentence that names the others, so that no warning goes unseen."""
     kinds = by_consequence(finding for finding in all_findings(words.report) if finding.severity != "note")
-    # These two kinds of finding are about the same groups, so they share one place and leave room for another
-    # risk.
+    # Two kinds of finding are about the same groups, so they share a place and leave room for another risk.
     if len(weak := [alike for alike in kinds if alike[0].code in _ABOUT_WEAK_GROUPS]) == 2:
         kinds.remove(weak[1])
         weak[0].extend(weak[1])

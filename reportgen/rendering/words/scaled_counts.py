@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise
 
 from reportgen.rendering.words.wording import Wording
+from reportgen.report.judgements import figures_at, value_of
+from reportgen.report.model import Report
 from reportgen.resources import translatable as _
 
 _USUAL_BASE = 10_000
@@ -41,6 +43,18 @@ class ScaledCounts:
         return [words.language.number(count, self.decimals) for count in counts]
 
 
+def confusion_counts(report: Report) -> list[Pairs]:
+    """Return `[(tp, fn), (fp, tn)]` for this model and then the champion, as far as they make decisions."""
+    models: list[Pairs] = []
+    for side in (report.candidate, *([report.comparison.champion] if report.comparison else [])):
+        figures = figures_at(side, report.operating)
+        if value_of(figures, "tp") is None:
+            break
+        tp, fn, fp, tn = (value_of(figures, key) or 0.0 for key in ("tp", "fn", "fp", "tn"))
+        models.append([(tp, fn), (fp, tn)])
+    return models
+
+
 def scaled_counts(models: Sequence[Pairs], words: Wording) -> ScaledCounts:
     report, counts = words.report, [[count for pair in pairs for count in pair] for pairs in models]
     base = report.settings.report.per.count or _round_base(counts[0], report.data.weighted)
@@ -48,29 +62,18 @@ def scaled_counts(models: Sequence[Pairs], words: Wording) -> ScaledCounts:
 
 
 def scaled(models: Sequence[Pairs], base: int) -> ScaledCounts:
-    """Scale the counts to `base` cases.
-
-    They get decimals if rounding would change one by more than a tenth.
-    """
+    """Scale the counts to `base` cases, with decimals if rounding would change one by more than a tenth."""
     total, decimals = sum(map(sum, models[0])), 0
     while True:
         units = base * 10**decimals
         exact = [[count / total * units for pair in pairs for count in pair] for pairs in models]
-        # Each pair's total is rounded once for all models, so that every model is seen to face the same
-        # cases.
+        # Each pair's total is rounded only once, so that every model is seen to face the same cases.
         edges = [round(edge / total * units) for edge in accumulate(map(sum, models[0]), initial=0.0)]
         rounded = [_split(counts, edges) for counts in exact]
-        if all(
-            abs(shown - count) <= count / 10
-            for shown, count in zip(chain(*rounded), chain(*exact), strict=True)
-        ):
-            return ScaledCounts(
-                base,
-                False,
-                [[n / 10**decimals for n in counts] for counts in rounded],
-                decimals,
-                base / total,
-            )
+        both = zip(chain(*rounded), chain(*exact), strict=True)
+        if all(abs(shown - count) <= count / 10 for shown, count in both):
+            scaled_back = [[n / 10**decimals for n in counts] for counts in rounded]
+            return ScaledCounts(base, False, scaled_back, decimals, base / total)
         decimals += 1
 
 

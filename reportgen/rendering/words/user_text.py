@@ -3,8 +3,7 @@
 import re
 from unicodedata import east_asian_width
 
-# These are the control characters, the marks that reorder text, and the code points that UTF-8 or XML cannot
-# hold.
+# This matches control characters, marks that reorder text, and code points that UTF-8 or XML cannot hold.
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
 )

@@ -1,13 +1,14 @@
-"""One report's figures and terms, in one language."""
+"""One report's figures and terms in one language, with the words that depend on its task."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import reduce
 from math import floor, log10
+from typing import NamedTuple
 
 from reportgen.language import Language
 from reportgen.rendering.palette import palette
-from reportgen.rendering.words.task_words import TaskWords
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.report.figures import NOTES, Estimate
 from reportgen.report.judgements import figures_at, value_of
@@ -30,6 +31,60 @@ _SCALE_NAMES = {
 _TERMS: dict[str, dict[str, str]] = {"general": {}, "clinical": {_("Recall"): _("Sensitivity")}}
 
 
+class CalibrationWords(NamedTuple):
+    """The sentence and the axis title that say what a task's probabilities are the chances of."""
+
+    totals: str
+    axis: str
+
+
+def _nothing(_words: object) -> str:
+    return ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskWords:
+    """The metrics and sentences that differ from one kind of model to another."""
+
+    run_metrics: tuple[str, ...] = ()
+    """The metrics that are logged to the MLflow run."""
+    headline_metrics: tuple[str, ...] = ()
+    """The metrics that the index of versions and a recheck show first."""
+    key_metrics: tuple[str, ...] = ()
+    """The metrics that page 1 shows when there are no criteria."""
+    group_metrics: tuple[str, ...] = ()
+    """The metrics that a slice's table shows beside the one that it is ranked by."""
+    champion_metrics: tuple[str, ...] = ()
+    """The metrics to set against the champion's. The first that both models have gives the conclusion."""
+    glossary_metrics: tuple[str, ...] = ()
+    """Metrics that the glossary explains although they are not among the report's overall figures."""
+    plain_names: Mapping[str, str] = field(default_factory=dict)
+    """Everyday names for page 1, for the metrics whose usual one does not suit this task."""
+    unequal_errors: Mapping[str, str] = field(default_factory=dict)
+    """For each metric, a sentence that tells the gap between two groups as so many cases in 100."""
+    in_every_class: str = _("{measure} in every class")
+    in_one_class: str = _("{measure} in class “{name}”")
+    baselines: tuple[str, ...] = ()
+    """Keys of `Report.baselines`. Page 1 marks the first that the report has on its interval bars."""
+    baseline_meaning: str = ""
+    weights: str = _("Counts and costs are sums of weights.")
+    """A sentence that says what sampling weights do to the figures."""
+    calibration: CalibrationWords | None = None
+    positives: Callable[["Wording"], str] = _nothing
+    """What the positive cases are called if the settings give them no name."""
+    cases: Callable[["Wording"], str] = _nothing
+    """How many cases there are, and of which kinds."""
+    truth: Callable[["Wording"], str] = _nothing
+    """What the label column means."""
+    output: Callable[["Wording"], str] = _nothing
+    """What the model gives for a case."""
+    outcome: Callable[["Wording"], str] = _nothing
+    """What the model gets right and wrong, for the mail and the terminal."""
+    no_weak_group: Callable[["Wording"], str] = _nothing
+    champion_lead: Callable[["Wording"], str] = _nothing
+    """A conclusion about the champion that says more than one from `champion_metrics` would."""
+
+
 class Term(str):
     """A metric's name, which carries the key of its entry in the glossary."""
 
@@ -39,7 +94,7 @@ class Term(str):
 class Wording:
     """Every number and recurring term goes through here, so that it reads the same throughout."""
 
-    def __init__(self, report: Report, language: Language, task: TaskWords["Wording"]) -> None:
+    def __init__(self, report: Report, language: Language, task: TaskWords) -> None:
         self.report = report
         self.task = task
         self._metrics = report.metrics
@@ -173,6 +228,10 @@ class Wording:
             return ""
         return reduce(lambda first, second: self.say("{first} {second}", first=first, second=second), said)
 
+    def more_in_json(self, more: int) -> str:
+        """Say how many items a list leaves out, or nothing if it is whole."""
+        return self.say("{more:count} more in report.json", more=more) if more else ""
+
     def with_full_stop(self, title: str) -> str:
         return self.say("{title}.", title=title) if title else ""
 
@@ -190,10 +249,7 @@ class Wording:
         return self.say(NOTES.get(code, code))
 
     def count(self, value: float) -> str:
-        """Format a count.
-
-        A small sum of weights keeps its decimals, so that it never reads 0 unless it is 0.
-        """
+        """Format a count. A small sum of weights keeps its decimals, so that only zero reads as 0."""
         if abs(value) >= 100 or (round(value) and abs(value - round(value)) < 1e-6) or not value:
             return self.language.count(value)
         return self.language.number(value, max(1, 1 - floor(log10(abs(value)))))
@@ -214,10 +270,7 @@ class Wording:
         return self.say("{currency} {amount}", currency=short_name(costs.currency, 12), amount=amount)
 
     def usual_decimals(self, key: str) -> int:
-        """Return how many decimals a metric gets.
-
-        One in the label's unit gets enough to give the MAE three digits.
-        """
+        """Return a metric's decimals. In the label's unit, they are enough to give the MAE three digits."""
         if (unit := self.definition(key).unit) != "label":
             return _USUAL_DECIMALS[unit]
         return max(0, 2 - floor(log10(self.value("mae") or 1.0)))
@@ -249,13 +302,10 @@ class Wording:
                 return self.share(value, 1 if decimals is None else decimals)
             case "count":
                 return self.count(value)
+            case "label" if self.definition(key).range[0] < 0:
+                return self.difference(key, value, decimals)
             case "label":
-                is_signed = self.definition(key).range[0] < 0
-                return (
-                    self.difference(key, value, decimals)
-                    if is_signed
-                    else self._quantity(key, value, decimals)
-                )
+                return self._quantity(key, value, decimals)
             case "money":
                 return self.amount(value) if decimals is None else self.language.number(value, decimals)
         return self.language.number(value, _decimals_short_of_one(value) if decimals is None else decimals)
@@ -299,9 +349,7 @@ class Wording:
         return self.say("{low} to {high}", low=low, high=high)
 
     def score(self, value: float) -> str:
-        """Format a score with four digits, or with more if it would otherwise read as a whole number that it
-        is not.
-        """
+        """Format a score with four digits, or with more if rounding would make it look a whole number."""
         digits = 4
         while (rounded := float(f"{value:.{digits}g}")) != value and rounded.is_integer() and digits < 17:
             digits += 1
@@ -309,27 +357,20 @@ class Wording:
         return self.language.digits(f"{Decimal(written):f}" if 1e-10 < abs(value) < 1e10 else written)
 
     def threshold(self, name: str, width: int = 28) -> str:
-        """Return a threshold's name for the page.
-
-        A threshold that the user did not name goes by its number.
-        """
+        """Return a threshold's name for the page, which is its number if the user gave it none."""
         is_number = any(
             each.value is not None and threshold_name(each.value) == name for each in self.report.thresholds
         )
         return self.language.digits(name) if is_number else short_name(name, width)
 
     def rule(self, threshold: Threshold) -> str:
-        """Describe the rule that chose a threshold.
-
-        A fixed threshold has no rule, and gives an empty text.
-        """
+        """Describe the rule that chose a threshold, or return an empty text if the threshold is fixed."""
         if not (rule := threshold.rule):
             return ""
-        terms = (
-            [self.say("optimised for {metric}", metric=self.language.metric(self.definition(rule.best)))]
-            if rule.best
-            else []
-        )
+        terms = []
+        if rule.best:
+            best = self.language.metric(self.definition(rule.best))
+            terms.append(self.say("optimised for {metric}", metric=best))
         for key, floor_ in rule.at_least.items():
             terms.append(f"{self.metric(key)} ≥ {self.limit(key, floor_)}")
         if rule.capacity:

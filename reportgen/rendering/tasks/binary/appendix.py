@@ -2,22 +2,20 @@
 
 import numpy as np
 
-from reportgen.rendering.cells import (
-    text_cell,
-)
+from reportgen.rendering.cells import text_cell
 from reportgen.rendering.charts.axes import Axis
 from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.curves import along, counts, from_zero, has_both_classes, prevalence_of
 from reportgen.rendering.charts.plot import WIDE, Plot
-from reportgen.rendering.document import (
-    Part,
-    Row,
-    Table,
-    in_pairs,
-)
+from reportgen.rendering.document import Part, Row, Table, in_pairs
 from reportgen.rendering.sections.metric_tables import baselines, measures_table
-from reportgen.rendering.tasks.binary.marked_thresholds import decisions_name, in_order, marked, marked_points
-from reportgen.rendering.tasks.binary.threshold_charts import gains
+from reportgen.rendering.tasks.binary.threshold_charts import (
+    decisions_name,
+    gains,
+    in_order,
+    marked,
+    marked_points,
+)
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.figures import Figures
 from reportgen.report.model import Curve
@@ -42,10 +40,7 @@ def appendix_parts(words: Wording) -> list[Part | None]:
 
 
 def _of_decisions(words: Wording) -> Table:
-    """Return the measures at each threshold.
-
-    Only the first column has intervals, so that the table fits the page.
-    """
+    """Return the measures at each threshold. To fit the page, only the first column has intervals."""
     report, say = words.report, words.say
     columns = {words.threshold(name, 14): report.candidate.at[name] for name in marked(report)}
     if "tp" in report.candidate.overall:
@@ -82,7 +77,7 @@ def _roc(curve: Curve, words: Wording) -> Chart:
     return plot.chart(title, words.metric("fpr"), say("Recall (share of positives caught)"))
 
 
-def _exact_thresholds(words: Wording) -> Table | None:
+def _exact_thresholds(words: Wording) -> Table:
     """Return every digit of the thresholds that rules chose. A fixed threshold is already in the settings."""
     say, compared = words.say, words.report.comparison is not None
     solved_on = {"tuning": say("Tuning data"), "test": say("Test data")}
@@ -100,7 +95,7 @@ def _exact_thresholds(words: Wording) -> Table | None:
         *([say("Current model")] if compared else []),
     ]
     note = say("Deploy these digits: a rounded threshold flags other cases.")
-    return Table(say("Exact values of the thresholds that rules chose"), head, rows, note) if rows else None
+    return Table(say("Exact values of the thresholds that rules chose"), head, rows, note)
 
 
 def _decision_curve(curve: Curve, words: Wording) -> Chart | None:

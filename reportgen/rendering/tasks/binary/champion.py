@@ -3,7 +3,7 @@
 from reportgen.rendering.cells import figure_cell, text_cell
 from reportgen.rendering.document import Cell, Part, Row, Table
 from reportgen.rendering.sections.champion import contrasts_table
-from reportgen.rendering.tasks.binary.marked_thresholds import decisions_name, thresholds_in_tables
+from reportgen.rendering.tasks.binary.threshold_charts import decisions_name, thresholds_in_tables
 from reportgen.rendering.words.summary import with_reading
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Contrast

@@ -1,22 +1,13 @@
 """A binary model's errors: its precision-recall curve and its confusion matrix."""
 
-from reportgen.rendering.cells import (
-    text_cell,
-)
+from reportgen.rendering.cells import named_row
 from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.curves import has_both_classes, precision_recall_chart, prevalence_of
 from reportgen.rendering.charts.plot import LARGE
-from reportgen.rendering.document import (
-    Cell,
-    Columns,
-    Row,
-    Section,
-    Table,
-    not_empty,
-)
+from reportgen.rendering.document import Cell, Columns, Section, Table, not_empty
 from reportgen.rendering.sections.findings_and_data import lines_of_findings
 from reportgen.rendering.tasks.binary.first_page import scaling_note
-from reportgen.rendering.tasks.binary.marked_thresholds import marked_points
+from reportgen.rendering.tasks.binary.threshold_charts import marked_points
 from reportgen.rendering.tasks.binary.thresholds import projection_table
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.model import Curve, Enclosure
@@ -63,14 +54,9 @@ def _matrix(words: Wording) -> Table:
         Cell(count(tn), say("rightly cleared"), shade="right"),
     ]
     rows = [
-        Row([text_cell(say("Positive")), *positives, Cell(count(tp + fn))]),
-        Row([text_cell(say("Negative")), *negatives, Cell(count(fp + tn))]),
-        Row(
-            [
-                text_cell(say("Total")),
-                *(Cell(count(total)) for total in (tp + fp, fn + tn, tp + fp + fn + tn)),
-            ]
-        ),
+        named_row(say("Positive"), *positives, Cell(count(tp + fn))),
+        named_row(say("Negative"), *negatives, Cell(count(fp + tn))),
+        named_row(say("Total"), *(Cell(count(total)) for total in (tp + fp, fn + tn, tp + fp + fn + tn))),
     ]
     title = say(
         "Confusion matrix: {misses} missed and {alarms} flagged by mistake",
@@ -83,13 +69,7 @@ def _matrix(words: Wording) -> Table:
 def _rates_table(words: Wording) -> Table:
     keys = [key for key in _RATES[words.report.settings.report.terms] if words.value(key) is not None]
     rows = [
-        Row(
-            [
-                text_cell(words.metric(key)),
-                Cell(words.shown(key)),
-                Cell(words.interval(key, words.figures[key])),
-            ]
-        )
+        named_row(words.metric(key), Cell(words.shown(key)), Cell(words.interval(key, words.figures[key])))
         for key in keys
     ]
     head = [words.say("Measure"), words.say("Result"), words.say("95% interval")]

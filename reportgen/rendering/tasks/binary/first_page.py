@@ -1,25 +1,13 @@
 """What a binary model catches and misses, as page 1 says it."""
 
-from reportgen.rendering.cells import (
-    key_figure,
-    with_champion,
-)
-from reportgen.rendering.document import (
-    Entry,
-    KeyFigure,
-)
+from reportgen.rendering.cells import count_figure, key_figure
+from reportgen.rendering.document import Entry
 from reportgen.rendering.sections.first_page import Highlights
-from reportgen.rendering.tasks.binary.bands import bands_sentence
-from reportgen.rendering.words.scaled_counts import ScaledCounts, scaled_counts
+from reportgen.rendering.tasks.binary.thresholds import bands_sentence
+from reportgen.rendering.words.scaled_counts import ScaledCounts, confusion_counts, scaled_counts
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
-from reportgen.report.judgements import (
-    against_champion,
-    capacity_use,
-    figures_at,
-    has_own_decisions,
-    value_of,
-)
+from reportgen.report.judgements import against_champion, capacity_use, has_own_decisions, value_of
 from reportgen.resources import translatable as _
 
 _FLAGS = {"higher": _("Flags a score of {value} or more"), "lower": _("Flags a score of {value} or less")}
@@ -62,17 +50,14 @@ def highlights(words: Wording) -> Highlights:
         numbers = [key_figure(key, words) for key in keys]
         return Highlights(outcome_sentence(words), numbers, _ranking(words))
     say, report = words.say, words.report
-    names = (
-        (say("{positives} caught", positives=words.positives), say("rightly flagged"), 0, "recall"),
-        (say("False alarms"), say("other {cases}, flagged by mistake", cases=words.cases), 2, "fpr"),
-        (say("{positives} missed", positives=words.positives), say("not flagged"), 1, "recall"),
-    )
-    numbers = []
-    for name, meaning, cell, key in names:
-        new, *old = counted.shown(words, *(counts[cell] for counts in counted.models))
-        contrast = against_champion(report, key, report.operating)
-        figure = KeyFigure(name, new, meaning)
-        numbers.append(with_champion(figure, old[0], contrast, words) if old else figure)
+    caught = say("{positives} caught", positives=words.positives)
+    missed = say("{positives} missed", positives=words.positives)
+    by_mistake = say("other {cases}, flagged by mistake", cases=words.cases)
+    numbers = [
+        count_figure(caught, say("rightly flagged"), counted, 0, "recall", words),
+        count_figure(say("False alarms"), by_mistake, counted, 2, "fpr", words),
+        count_figure(missed, say("not flagged"), counted, 1, "recall", words),
+    ]
     tp, fn, fp, _tn = counted.models[0]
     total, flagged = counted.shown(words, tp + fn, tp + fp)
     lead = say(
@@ -101,17 +86,8 @@ def scaling_note(words: Wording) -> str:
 
 
 def _page_one_counts(words: Wording) -> ScaledCounts | None:
-    """Return this model's counts and then the champion's, or None if there is no threshold to decide cases
-    by.
-    """
-    report = words.report
-    sides = [report.candidate, *([report.comparison.champion] if report.comparison else [])]
-    models = []
-    for figures in (figures_at(side, report.operating) for side in sides):
-        if value_of(figures, "tp") is None:
-            break
-        tp, fn, fp, tn = (value_of(figures, key) or 0.0 for key in ("tp", "fn", "fp", "tn"))
-        models.append([(tp, fn), (fp, tn)])
+    """Return the scaled counts, or None if there is no threshold to decide cases by."""
+    models = confusion_counts(words.report)
     return scaled_counts(models, words) if models else None
 
 

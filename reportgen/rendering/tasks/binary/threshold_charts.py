@@ -1,4 +1,4 @@
-"""The charts of what changes as the threshold moves, and the explorer that moves it."""
+"""The few thresholds that are marked, the charts of what changes as one moves, and the explorer."""
 
 from dataclasses import replace
 from math import ceil, log10
@@ -16,10 +16,46 @@ from reportgen.rendering.charts.curves import (
 )
 from reportgen.rendering.charts.plot import HALF, Plot
 from reportgen.rendering.document import Explorer
-from reportgen.rendering.tasks.binary.marked_thresholds import marked_points
 from reportgen.rendering.words.wording import Wording
-from reportgen.report.judgements import cheapest_threshold, value_of
-from reportgen.report.model import Curve
+from reportgen.report.judgements import cheapest_threshold, figures_at, has_own_decisions, value_of
+from reportgen.report.model import Curve, Report, Threshold
+
+_MOST_MARKED = 5
+
+
+def in_order(report: Report) -> list[Threshold]:
+    """Return the thresholds from the lowest up, followed by the rules that no threshold meets."""
+    return sorted(report.thresholds, key=lambda each: (each.value is None, each.value or 0))
+
+
+def marked(report: Report) -> list[str]:
+    """Choose the few thresholds that charts name: the operating one, those of gates, and then the rest."""
+    usable = [each.name for each in report.thresholds if each.value is not None]
+    gated = {gate.threshold for gate in report.gates}
+    return sorted(usable, key=lambda name: (name != report.operating, name not in gated))[:_MOST_MARKED]
+
+
+def thresholds_in_tables(report: Report) -> list[str]:
+    """Return the marked thresholds in ascending order, after an empty name if none is operating."""
+    chosen, own = marked(report), [""] if report.operating is None else []
+    return [*own, *(each.name for each in in_order(report) if each.name in chosen)]
+
+
+def decisions_name(words: Wording) -> str:
+    """Return the name of the row or column for the decisions that the model made without a threshold."""
+    return (
+        words.say("The model's own decisions") if has_own_decisions(words.report) else words.say("This model")
+    )
+
+
+def marked_points(report: Report, x: str, y: str) -> list[tuple[float, float, str]]:
+    points = []
+    for name in marked(report):
+        figures = figures_at(report.candidate, name)
+        across, up = value_of(figures, x), value_of(figures, y)
+        if across is not None and up is not None:
+            points.append((across, up, name))
+    return points
 
 
 def threshold_charts(words: Wording) -> list[Chart]:
@@ -112,10 +148,7 @@ def gains(curve: Curve, words: Wording) -> Chart:
 
 
 def _axis_end(words: Wording, of_interest: float) -> float:
-    """Return where the workload axis ends.
-
-    With rare positives, all that matters happens at a small workload.
-    """
+    """Return where the workload axis ends. With rare positives, only small workloads matter."""
     operating = words.value("flag_rate") or 0
     return min(1.0, 2.5 * max(of_interest, operating, words.report.capacity or 0)) or 1.0
 

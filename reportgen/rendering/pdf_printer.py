@@ -87,7 +87,7 @@ class Printer:
     def _started(self) -> "subprocess.Popen[bytes]":
         """Return the child process, after starting one if none is running."""
         if self._process is None or self._process.poll() is not None:
-            script = Path(__file__).with_name("printer_process.py")
+            script = Path(__file__).with_name("pdf_process.py")
             # The child gets our sys.path, because notebooks add packages to it at run time.
             paths = os.pathsep.join(map(str, filter(None, sys.path)))
             with self._log.open("wb") as log:

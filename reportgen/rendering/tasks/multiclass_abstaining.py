@@ -2,22 +2,12 @@
 
 import numpy as np
 
-from reportgen.rendering.cells import (
-    text_cell,
-    with_champion,
-)
+from reportgen.rendering.cells import text_cell, with_champion
 from reportgen.rendering.charts.axes import Axis
 from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.curves import along
 from reportgen.rendering.charts.plot import LARGE, Plot
-from reportgen.rendering.document import (
-    Cell,
-    Entry,
-    KeyFigure,
-    Row,
-    Section,
-    Table,
-)
+from reportgen.rendering.document import Cell, Entry, KeyFigure, Row, Section, Table
 from reportgen.rendering.sections.first_page import Highlights
 from reportgen.rendering.words.scaled_counts import ScaledCounts, scaled_counts
 from reportgen.rendering.words.wording import Wording

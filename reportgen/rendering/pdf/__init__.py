@@ -1,1 +1,0 @@
-"""Printing HTML to PDF."""

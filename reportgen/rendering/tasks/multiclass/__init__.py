@@ -1,1 +1,0 @@
-"""The words and sections of a report on three or more classes."""

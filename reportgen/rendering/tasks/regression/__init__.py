@@ -1,1 +1,0 @@
-"""What a document says and draws of a model that predicts a number."""

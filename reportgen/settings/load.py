@@ -20,12 +20,12 @@ from reportgen.settings.yaml_text import MAX_DEPTH, TOO_DEEP, parse_yaml, read_y
 from reportgen.stats.metrics.registry import SHIPPED
 
 _PROBLEMS_LISTED = 50
-
-SettingsLike = str | Path | Mapping[str, Any] | Settings | None
 _SHORT_NAMES = {name: ("data", name) for name in fields(DataSettings)} | {"language": ("report", "language")}
 _MAIN_KEYS = {"model": "uri", "champion": "source", "tuning": "source"}
 # A key is split at each dot that is not between digits, as the one in "champion.thresholds.0.7" is.
 _SEPARATOR = re.compile(r"(?<!\d)\.|\.(?!\d)")
+
+SettingsLike = str | Path | Mapping[str, Any] | Settings | None
 Tree = dict[str, Any]
 
 

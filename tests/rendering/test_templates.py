@@ -122,12 +122,47 @@ def test_an_empty_file_drops_its_section_and_no_other_for_every_task(scenario):
         ]
 
 
-@pytest.mark.parametrize("scenario", ["pass", "4 classes", "multilabel", "regression"])
-def test_the_documented_sections_can_be_put_in_another_order(scenario):
+@pytest.mark.parametrize(
+    ("scenario", "of_the_task"),
+    [
+        ("pass", ["errors"]),
+        ("4 classes", ["errors"]),
+        ("multilabel", ["errors"]),
+        ("regression", ["errors", "ranges"]),
+    ],
+)
+def test_the_documented_sections_can_be_put_in_another_order(scenario, of_the_task):
     includes = "".join(f'{{% include "sections/{name}.html" %}}' for name in ("slices", "classes", "errors"))
     page = '{% extends "reportgen/report.html" %}{% block later_pages %}' + includes + "{% endblock %}"
     html = Renderer(report_of(scenario), templates=OwnTemplates({"report.html": page})).html()
-    assert sections_in(html) == ["slices", "errors"]
+    assert sections_in(html) == ["slices", *of_the_task]
+
+
+@pytest.mark.parametrize("name", ["errors", "classes"])
+def test_another_order_keeps_the_cases_left_to_a_person(name):
+    page = (
+        '{% extends "reportgen/report.html" %}'
+        f'{{% block later_pages %}}{{% include "sections/{name}.html" %}}{{% endblock %}}'
+    )
+    html = Renderer(report_of("abstaining"), templates=OwnTemplates({"report.html": page})).html()
+    assert sections_in(html) == ["abstaining", "errors"]
+
+
+def test_a_section_that_page_one_includes_moves_there():
+    page = '{% include "reportgen/sections/decision.html" %}{% include "sections/criteria.html" %}'
+    html = Renderer(report_of("pass"), templates=OwnTemplates({"sections/decision.html": page})).html()
+    assert (sections_in(html)[0], sections_in(html).count("criteria")) == ("criteria", 1)
+
+
+def test_the_contents_do_not_list_a_page_one_that_was_dropped():
+    html = Renderer(report_of("pass"), templates=OwnTemplates({"sections/decision.html": ""})).html()
+    assert ('href="#decision"' in html_of("pass"), 'href="#decision"' in html) == (True, False)
+
+
+@pytest.mark.parametrize("tag", ["<h2 id='a.1'>", "<H2 ID=a.1>", '<h2\nclass="x" data-id="b"\nid="a.1">'])
+def test_the_contents_list_a_heading_however_its_id_is_written(tag):
+    own = OwnTemplates({"sections/findings.html": f"{tag}Plan</h2>"})
+    assert '<a href="#a.1">Plan</a>' in Renderer(report_of("one class"), templates=own).html()
 
 
 def test_the_classes_and_the_explorer_can_be_dropped():

@@ -129,7 +129,7 @@ def _svg_url(svg: str) -> str:
 
 def _headings(html: str) -> list[tuple[str, str]]:
     """Return the id and text of each heading in the HTML, so that the contents list a user's sections too."""
-    found = re.findall(r'<h2[^>]* id="([\w-]+)"[^>]*>(.*?)</h2>', html, flags=re.S)
+    found = re.findall(r"""<h2[^>]*\sid=["']?([^"'\s>]+)[^>]*>(.*?)</h2>""", html, flags=re.S | re.I)
     return [(anchor, Markup(heading).striptags()) for anchor, heading in found]
 
 

@@ -24,7 +24,7 @@ from reportgen.bundle.manifest import (
 from reportgen.bundle.theme import Theme, theme_of
 from reportgen.bundle.verification import Bundle, chained, dump_log
 from reportgen.errors import DeliveryError, ReportgenError
-from reportgen.rendering.pdf.printer import MissingFontError
+from reportgen.rendering.pdf_printer import MissingFontError
 from reportgen.report.signoff import Decisions, SignOff
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reportgen.bundle.formats import Format
-from reportgen.rendering.pdf.printer import Printer
+from reportgen.rendering.pdf_printer import Printer
 
 if TYPE_CHECKING:
     from reportgen.bundle.verification import Bundle

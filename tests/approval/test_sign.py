@@ -13,7 +13,7 @@ from reportgen import evaluate
 from reportgen.approval import clock
 from reportgen.bundle.folder import open_bundle, write_bundle
 from reportgen.bundle.manifest import digest
-from reportgen.rendering.pdf import printer
+from reportgen.rendering import pdf_printer
 from reportgen.rendering.renderer import Renderer
 from tests.command.running import contents, reportgen
 from tests.rendering.reading import stated_hash
@@ -199,7 +199,7 @@ def test_a_character_that_no_font_prints_does_not_stop_a_rejection(folder):
 def test_a_decision_is_recorded_though_the_printer_fails_and_no_stale_copy_is_left(folder, monkeypatch):
     sign(folder, "A", "Risk")
     with monkeypatch.context() as hurried:
-        hurried.setattr(printer, "TIME_LIMIT", 0.01)
+        hurried.setattr(pdf_printer, "TIME_LIMIT", 0.01)
         outcome = sign(folder, "A", "Risk", "reject")
     assert (outcome.code, "was not finished" in outcome.said, "is recorded" in outcome.said) == (
         1,

@@ -8,7 +8,7 @@ from pathlib import Path
 import reportgen as api
 from reportgen.approval.signer_answer import Answer
 from reportgen.bundle.folder import open_bundle
-from reportgen.rendering.pdf.printer import Printer
+from reportgen.rendering.pdf_printer import Printer
 from reportgen.rendering.renderer import Renderer
 from reportgen.workflows import signoff
 from tests.command.running import reportgen

@@ -25,11 +25,11 @@ class _WithDocstrings(GenerateJsonSchema):
 
     def model_schema(self, schema):
         found, model = super().model_schema(schema), schema["cls"]
-        body = ast.parse(inspect.getsource(model)).body[0].body
-        for field, after in pairwise(body):
-            if isinstance(field, ast.AnnAssign) and isinstance(after, ast.Expr):
-                name = model.model_fields[field.target.id].alias or field.target.id
-                found["properties"][name]["description"] = inspect.cleandoc(after.value.value)
+        for base in (each for each in reversed(model.__mro__) if each.__module__.startswith("reportgen.")):
+            for field, after in pairwise(ast.parse(inspect.getsource(base)).body[0].body):
+                if isinstance(field, ast.AnnAssign) and isinstance(after, ast.Expr):
+                    name = model.model_fields[field.target.id].alias or field.target.id
+                    found["properties"][name]["description"] = inspect.cleandoc(after.value.value)
         return found
 
 

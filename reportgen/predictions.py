@@ -85,6 +85,8 @@ class Predictions:
     """The grid of each model whose scores were rounded. Every fixed threshold is one of its points."""
     summaries: Mapping[str, Summaries] = field(default_factory=dict)
     """The cells of each regression model, if each row was drawn from a cell of many and stands for it."""
+    times: NDArray[np.datetime64] | None = None
+    """Each row's moment, for a regression with `data.date`."""
     made_up: Flags | None = None
     """The rows whose outputs only stand in for those that the candidate did not give."""
 
@@ -105,9 +107,33 @@ class Predictions:
 
         outputs = {name: Output(*map(taken, self.outputs[name])) for name in models}
         costs = self.costs and (taken(self.costs[0]), taken(self.costs[1]))
-        part = replace(self, label=taken(self.label), made_up=taken(self.made_up), slices={}, explored={})
+        part = replace(
+            self,
+            label=taken(self.label),
+            made_up=taken(self.made_up),
+            times=taken(self.times),
+            slices={},
+            explored={},
+        )
         summaries = {name: Summaries(*map(taken, each)) for name, each in self.summaries.items()}
         return replace(part, outputs=outputs, sample=self.sample.take(rows), costs=costs, summaries=summaries)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Further rows, such as the training data, read with the test rows' classes and scale.
+
+    The fields that `Inputs` also has mean the same here.
+    """
+
+    rows: Predictions
+    is_training: bool
+    origin: Origin | None = None
+    """The set's own table, or None if its rows are in the table of the test data."""
+    findings: tuple[Finding, ...] = ()
+    unscored: Predictions | None = None
+    same_case: Indices | None = None
+    period: tuple[date, date] | None = None
 
 
 @dataclass(frozen=True)
@@ -119,6 +145,7 @@ class Inputs:
     test: Predictions
     origins: dict[OriginRole, Origin]
     """Where each table and model came from."""
+    datasets: Mapping[str, Dataset] = field(default_factory=dict)
     tuning: Predictions | None = None
     """The rows on which threshold rules are solved.
 

@@ -7,6 +7,7 @@ from pydantic import Field, JsonValue
 from pydantic.json_schema import SkipJsonSchema
 
 from reportgen.report.figures import Estimate, Figures, Part, Results
+from reportgen.report.forecast import Forecast
 from reportgen.report.gates import Gate, Verdict
 from reportgen.report.own_metrics import OwnMetric, registry_with
 from reportgen.report.recheck import Profile, Recheck
@@ -314,6 +315,7 @@ class Regression(Part):
 
     Under 4, their squares have no variance.
     """
+    forecast: Forecast | None = None
 
 
 class Run(Part):

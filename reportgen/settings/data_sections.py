@@ -12,6 +12,10 @@ Direction = Literal["higher", "lower"]
 Period = Literal["day", "week", "month", "quarter", "year"]
 AmountOrColumn = Annotated[float | str, Field(union_mode="left_to_right")]
 ScoreColumns = Text | dict[Text, Text]
+TEST = "test"
+"""The name by which gates and documents know the rows of `data`."""
+DATASET, FOLD = "dataset", "fold"
+"""The slices under which `metrics.csv` lists the data sets and the folds."""
 
 
 def _as_list(values: str | tuple[str, ...]) -> tuple[str, ...]:
@@ -100,6 +104,8 @@ class DataSettings(Section):
     """The column with the sampling weight. Rescaling it changes no rate and no rate's interval."""
     cluster: Text | None = None
     """The column that groups rows which are not independent, such as one customer's."""
+    fold: Text | None = None
+    """The column with each row's fold, if the predictions are out of fold from a cross-validation."""
     missing: Literal["refuse", "drop"] = "refuse"
     """What to do with a row that lacks a label or score. The report states what was dropped."""
     predict: bool = False
@@ -108,6 +114,21 @@ class DataSettings(Section):
     def for_another_table(self, sheet: str | None = None) -> "DataSettings":
         """Return the settings for reading a further file, which shares the encoding but not the sheet."""
         return DataSettings(encoding=self.encoding, sheet=sheet)
+
+
+class DatasetSettings(Section):
+    """Further rows, which are shown beside the test data and never pooled with it."""
+
+    source: str | None = None
+    """Any source that `data.source` takes, with the same columns. Unset: the whole table of `data`."""
+    artifact: str | None = None
+    """The table's path within the run."""
+    sheet: Text | None = None
+    """The sheet of a workbook."""
+    where: dict[Text, OneOrMore] = {}
+    """By column: only the rows with this value, or one of a list. `data.where` does not apply."""
+    training: bool = False
+    """Whether the model was trained on these rows. A set with a name such as `train` counts as such anyway."""
 
 
 class TuningSettings(Section):

@@ -8,6 +8,7 @@ from reportgen.settings.criteria import GateSettings, Rule, checked_tolerance
 from reportgen.settings.data_sections import (
     ChampionSettings,
     CostSettings,
+    DatasetSettings,
     DataSettings,
     ModelSettings,
     SliceSettings,
@@ -18,6 +19,7 @@ from reportgen.settings.section import Name, Section, Text
 
 MAX_THRESHOLDS = 200
 MAX_EXPLORED = 30
+MAX_DATASETS = 8
 DEFAULT_THRESHOLDS = (0.5, 0.1, 0.3, 0.7, 0.9)
 
 
@@ -44,6 +46,7 @@ class Settings(Section):
     """The kind of model. Unset: inferred where it is plain."""
     model: ModelSettings = ModelSettings()
     data: DataSettings = DataSettings()
+    datasets: dict[Name, DatasetSettings] = Field({}, max_length=MAX_DATASETS)
     tuning: TuningSettings | None = None
     champion: ChampionSettings | None = None
     thresholds: dict[Name, FiniteFloat | Rule] = Field({}, max_length=MAX_THRESHOLDS)

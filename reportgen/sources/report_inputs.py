@@ -12,6 +12,7 @@ from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output, Predictio
 from reportgen.report.model import Finding, Origin, OriginRole
 from reportgen.settings.load import overridden
 from reportgen.settings.model import Settings, threshold_name
+from reportgen.sources.datasets import OpenDataset
 from reportgen.sources.formats.spark_table import spark_table
 from reportgen.sources.formats.table import Table
 from reportgen.sources.frame import Cases, Frame, join_labels
@@ -32,6 +33,8 @@ class OpenTables:
 
     roles: Roles
     tables: dict[OriginRole, Table]
+    datasets: dict[str, OpenDataset] = field(default_factory=dict)
+    """The further data sets that the settings name or that the run has logged, by name."""
     resolved: dict[str, str | None] = field(default_factory=dict)
     """Values to write into the settings, by key: the model's name, and what each URI resolved to."""
     origins: dict[OriginRole, Origin] = field(default_factory=dict)

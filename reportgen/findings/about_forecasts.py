@@ -1,0 +1,1 @@
+"""Findings about a regression whose rows have dates."""

@@ -102,13 +102,13 @@ def _each_subject(
     gate: Gate, class_name: str | None, report: Report, checks: Safeguards
 ) -> Iterator[_Judged]:
     is_checked = gate.basis == "interval"
-    against_gate = checks.against_gate(gate) if is_checked else None
+    doubt = checks.doubt_about_gate(gate) if is_checked else None
     figures = _between_groups if gate.is_between_groups else _one_by_one
     for subjects, found in figures(gate, class_name, report):
         status, is_open = gate.status_on(found), None in gate.ends_of(found) or found.note == _UNDEFINED_GROUP
-        note = None if status == "fail" else (found.note if is_open else None) or against_gate
+        note = None if status == "fail" else (found.note if is_open else None) or doubt
         if status == "pass" and note is None and is_checked:
-            note = checks.against_figure(gate, subjects) or checks.against_picking(gate, found)
+            note = checks.doubt_about_figure(gate, subjects) or checks.doubt_from_picking(gate, found)
         yield _Judged(list(subjects), "inconclusive" if note else status, found, note)
 
 

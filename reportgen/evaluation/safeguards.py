@@ -133,7 +133,7 @@ class Safeguards:
             on_rows = {name: task.within(model, rows) for name, model in models.items()}
             self._at_worst.append((reason, _Rows(rows, task, on_rows, bands)))
 
-    def against_gate(self, gate: Gate) -> str | None:
+    def doubt_about_gate(self, gate: Gate) -> str | None:
         """Return a reason that holds whatever the figures are: something was assumed, leaked or left out."""
         report = self._report
         # Rows that were reduced to counts no longer show which of them are the same case.
@@ -155,13 +155,13 @@ class Safeguards:
                 return "group-dropped"
         return None
 
-    def against_figure(self, gate: Gate, subjects: Mapping[Subject, Results]) -> str | None:
+    def doubt_about_figure(self, gate: Gate, subjects: Mapping[Subject, Results]) -> str | None:
         """Return a reason not to trust one figure.
 
         Each subject comes with the candidate's results in its group.
         """
         for subject, results in subjects.items():
-            if reason := self._against_subject(gate, subject, results):
+            if reason := self._doubt_about_subject(gate, subject, results):
                 return reason
         if not gate.is_met_by(*self.as_tested.failure_bound(gate, list(subjects)).ends()):
             return RARE_FAILURE
@@ -174,14 +174,14 @@ class Safeguards:
                 return reason
         return None
 
-    def against_picking(self, gate: Gate, found: Estimate) -> str | None:
+    def doubt_from_picking(self, gate: Gate, found: Estimate) -> str | None:
         """Withhold a narrow pass from a model that was picked from many, as one would pass by luck."""
         value, low, high = map(float, found.numbers)
         if self._stretch and not gate.is_met_by(*stretched(value, low, high, self._stretch)):
             return "picked"
         return None
 
-    def _against_subject(self, gate: Gate, subject: Subject, results: Results) -> str | None:
+    def _doubt_about_subject(self, gate: Gate, subject: Subject, results: Results) -> str | None:
         cases = self._task.denominator(gate.metric, results, gate.threshold)[0]
         if subject.group is not None and cases < FEW_CASES:
             return "small-group"

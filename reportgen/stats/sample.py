@@ -66,7 +66,7 @@ class Spread(NamedTuple):
     variance: float
     """With clusters, the variance is raised so that the normal quantile gives Student's interval."""
     skew: float = 0.0
-    """The third moment over the second. It gives the size and direction of the steps behind the variance."""
+    """The third moment divided by the variance. It is far from zero when a few cases dominate the figure."""
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,8 @@ class RegressionTask(Task[RegressionRows]):
             if tail_index(np.abs(amounts, out=amounts), rows.sample) < _TAIL_WITH_VARIANCE:
                 return "heavy-tail"
         if gate.metric == "bias" and gate.needs_high and (unscored := self._inputs.unscored):
-            # Made-up answers are too high, which cannot break a floor. Here they are all too low.
+            # Unscored rows are usually filled in with predictions that are too high. A lower limit on the
+            # bias can only be broken by predictions that are too low, so those are tried here.
             missing = len(unscored.label) if unscored.sample.mass is None else unscored.sample.mass.sum()
             share = float(missing / (missing + rows.population.mass))
             low = results.overall["bias"].low or 0.0

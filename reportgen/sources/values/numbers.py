@@ -158,7 +158,7 @@ def _plain_numbers(column: Column) -> Floats | None:
 
 
 def _spelled_numbers(column: Column) -> tuple[Floats, bool]:
-    """Read numbers with separators, currency signs or percent signs. Also say whether any is a percentage."""
+    """Read text such as "$1,200" or "5%", which gives 0.05. Also say whether any value had a percent sign."""
     text = column.as_text(column.whole())
     missing = is_null(text) | matches(text, f"(?i){_MISSING}")
     if matches(text, r"[^\d.,eE%+-]").any():

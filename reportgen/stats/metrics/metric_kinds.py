@@ -273,7 +273,10 @@ class MeanMetric(RegressionMetric):
     needs_light_tail: bool = True
     """Whether to withhold a pass when the first amount's tail is so heavy that it has no variance."""
     unseen_amount: float | None = None
-    """The first amount for a failure that the sample missed. Unset: the amount for a very large error."""
+    """The amount to assume for a failure that is too rare to be in the sample.
+
+    It stands for the first of `amounts`. If it is unset, the amount of a very large error is used.
+    """
 
     def value(self, *means: Any) -> Any:
         raise NotImplementedError

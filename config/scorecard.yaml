@@ -14,6 +14,12 @@ data:
   score: points
   direction: lower                    # flagged at or below the threshold
 
+# The development sample, and a later period that the scorecard never saw. The verdict is about `data`.
+datasets:
+  train: {source: train.csv, training: true}
+  validation: {source: validation.csv}
+  out_of_time: {source: out_of_time.csv}
+
 thresholds: {refuse: 520, refer: 600}
 bands: [refuse, refer, accept]        # what falls between the thresholds
 
@@ -22,6 +28,9 @@ gates:
   separates: {metric: ks, at_least: 0.3}
   refuses_few: {metric: pass_rate, at_least: 0.7}
   accepts_safely: {metric: prevalence, slice: band, group: accept, at_most: 0.02}
+  holds_later: {metric: gini, dataset: out_of_time, at_least: 0.4}
+  not_overfit: {metric: gini, against: train, max_worsening: 0.1}
+  stable: {metric: psi, dataset: out_of_time, against: train, at_most: 0.1}
   # equal_refusals: {metric: fpr, slice: group, max_gap: 0.05}
   # four_fifths: {metric: pass_rate, slice: group, min_ratio: 0.8}
 

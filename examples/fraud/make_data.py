@@ -22,7 +22,10 @@ OVERSEAS_SIGHT = 0.62
 SHARED_NOISE = 0.88
 
 
-def transactions(rows: int, first_day: str, days: int, first_id: int, seed: int) -> pd.DataFrame:
+def transactions(
+    rows: int, first_day: str, days: int, first_id: int, seed: int, sight: float = 1.0
+) -> pd.DataFrame:
+    """Return scored transactions. `sight` scales how plainly their frauds show to the models."""
     random = np.random.default_rng(seed)
     region = random.choice(list(REGIONS), rows, p=list(REGIONS.values()))
     channel = random.choice(list(CHANNELS), rows, p=list(CHANNELS.values()))
@@ -34,7 +37,7 @@ def transactions(rows: int, first_day: str, days: int, first_id: int, seed: int)
     is_fraud = np.zeros(rows, dtype=np.int8)
     is_fraud[random.choice(rows, round(FRAUD_SHARE * rows), replace=False, p=prior / prior.sum())] = 1
 
-    visible = is_fraud * np.where(region == "Overseas", OVERSEAS_SIGHT, 1.0)
+    visible = sight * is_fraud * np.where(region == "Overseas", OVERSEAS_SIGHT, 1.0)
     noise = random.normal(size=rows)
     champion_noise = SHARED_NOISE * noise + np.sqrt(1 - SHARED_NOISE**2) * random.normal(size=rows)
     return pd.DataFrame(
@@ -67,6 +70,11 @@ def main() -> None:
     holdout = transactions(50_000, "2025-01-01", 181, first_id=2_000_000, seed=2)
     validation.to_parquet(folder / "validation.parquet", index=False)
     holdout.to_parquet(folder / "holdout.parquet", index=False)
+    # A model sees its own training cases a little more plainly, and later fraud a little less.
+    training = transactions(80_000, "2024-01-01", 274, first_id=100_000, seed=3, sight=1.08)
+    later = transactions(40_000, "2025-07-01", 92, first_id=3_000_000, seed=4, sight=0.97)
+    training.to_parquet(folder / "training.parquet", index=False)
+    later.to_parquet(folder / "later.parquet", index=False)
     (folder / "settings.yaml").write_bytes(Path(__file__).with_name("settings.yaml").read_bytes())
     print(f"Next: reportgen run -c {folder / 'settings.yaml'} -o {folder / 'report'}")
 

@@ -1,4 +1,4 @@
-# Fraud review under a capacity. make_data.py copies this file beside the two tables it names.
+# Fraud review under a capacity. make_data.py copies this file beside the tables it names.
 
 model:
   name: Card fraud detector
@@ -17,6 +17,12 @@ data:
   score: p_fraud
   date: created_at
   description: Synthetic card transactions from five regions and four channels
+
+# These are shown beside the holdout, at the same thresholds, and never pooled with it.
+datasets:
+  train: {source: training.parquet, training: true}
+  validation: {source: validation.parquet}
+  out_of_time: {source: later.parquet}
 
 # Rules are solved on the earlier quarter and then frozen, so the holdout judges them fairly.
 tuning:
@@ -54,6 +60,7 @@ gates:
   alerts_worth_reviewing: {metric: precision, at_least: 0.6}
   blocks_few_customers: {metric: fpr, threshold: block, at_most: 0.001}
   no_regression: {metric: average_precision, max_worsening: 0.01}
+  holds_later: {metric: recall, dataset: out_of_time, at_least: 0.6}
   # Advisory: shown in the report, but left out of the verdict.
   every_region: {metric: recall, slice: region, at_least: 0.5, blocking: false}
 

@@ -20,13 +20,13 @@ _OPEN_IF_UNSET = (
     *(f"data.{key}" for key in ("label", "score", "predicted", "classes", "id", "interval", "date_format")),
 )
 _INFERRED_IF_UNSET = ("data.positive", "data.scale", "champion.scale")
-_COMPARED_SEPARATELY = ("gates", "thresholds", "operating", "slices")
+_COMPARED_SEPARATELY = ("gates", "thresholds", "operating", "slices", "datasets")
 
 
 def missed_keys(report: ReportSummary, policy: Settings, *, needs_comparison: bool) -> Iterator[str]:
     """Yield a line for each setting in which the report differs from the policy.
 
-    The report may have more gates, thresholds and slices than the policy.
+    The report may have more gates, thresholds, slices and data sets than the policy.
     """
     wanted, used = binding(policy), binding(report.settings)
     given = used | (report.as_given or {})
@@ -44,6 +44,12 @@ def missed_keys(report: ReportSummary, policy: Settings, *, needs_comparison: bo
         is_logged = name not in policy.slices and (report.as_given is None or given.get(key) is None)
         if not is_logged and _groups(wanted.get(key)) != _groups(used.get(key)):
             yield f"{key}: the report forms other groups."
+    gated = (name for gate in policy.gates.values() for name in gate.datasets)
+    for key in (f"datasets.{name}" for name in dict.fromkeys([*policy.datasets, *gated])):
+        if key not in used:
+            yield f"{key}: the report has no such data set."
+        elif not _is_met(key, wanted.get(key), used[key], given.get(key), report):
+            yield f"{key}: the report has {_shown(used[key])}, not {_shown(wanted.get(key))}."
     # A self-reported run has no task and no thresholds to compare. It can never pass its gates anyway.
     if report.task is not None:
         yield from _missed_thresholds(report, policy)
@@ -107,7 +113,7 @@ def _missed_gates(report: ReportSummary, policy: Settings, *, needs_comparison: 
         if name in report.settings.gates:
             if report.settings.gates[name].model_dump() != gate.model_dump():
                 yield f"gates: the report defines {quoted(name)} otherwise."
-        elif gate.max_worsening is None or needs_comparison or report.is_comparing:
+        elif not gate.needs_champion or needs_comparison or report.is_comparing:
             yield f"gates: the report has no gate {quoted(name)}."
 
 

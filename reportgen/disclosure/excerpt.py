@@ -28,6 +28,10 @@ def excerpt_of(report: Report) -> Report:
         "settings": _settings(report.settings, names),
         "as_given": None,
         "data": report.data.model_copy(update={"origins": origins}),
+        "datasets": tuple(
+            each.model_copy(update={"origin": each.origin and _origin(each.origin, names, asked)})
+            for each in report.datasets
+        ),
         "ranking": report.ranking and _ranking(report.ranking, names, asked),
     }
     return without_small_groups(report.model_copy(update=update))
@@ -42,6 +46,7 @@ def _places(report: Report) -> Iterator[str]:
     yield from paths_in(report.settings).values()
     yield from paths_in(report.ranking.settings).values() if report.ranking else ()
     yield from (origin.location for origin in report.data.origins.values())
+    yield from (each.origin.location for each in report.datasets if each.origin)
     yield from (each.source for each in _entrants(report) if each.source)
 
 

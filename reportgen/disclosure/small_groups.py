@@ -8,11 +8,10 @@ from reportgen.findings import about_model
 from reportgen.report.figures import WITHHELD, Estimate, Figures, Results
 from reportgen.report.gates import Gate
 from reportgen.report.judgements import ranked, value_of
-from reportgen.report.model import Finding, Group, Report, Slice
+from reportgen.report.model import FEWEST_CASES, DatasetFigures, Finding, Group, Report, Slice
 from reportgen.report.recheck import Coverage, Recheck, Shift, Signed
 from reportgen.stats.metrics.registry import Registry
 
-FEWEST_CASES = 10
 _COUNTS = ("rows", "labelled", "positives")
 
 
@@ -94,6 +93,7 @@ def small_groups(report: Report) -> dict[str, tuple[str, ...]]:
 def without_small_groups(report: Report) -> Report:
     pools = pools_of(report)
     small = {name: {group.name for group in pool.small} for name, pool in pools.items()}
+    tiny = {each.name for each in report.datasets if (each.results.overall["rows"].value or 0) < FEWEST_CASES}
     if ranking := report.ranking:
         runs = tuple(run.model_copy(update={"gates": _gates(run.gates, small)}) for run in ranking.runs)
         ranking = ranking.model_copy(update={"runs": runs})
@@ -103,12 +103,23 @@ def without_small_groups(report: Report) -> Report:
             for one in report.slices
         ),
         "gates": _gates(report.gates, small),
+        "datasets": tuple(_only_counts(each) if each.name in tiny else each for each in report.datasets),
+        # Any shift may have been measured against the tiny set.
+        "shifts": {} if tiny else report.shifts,
         "findings": tuple(_findings(report.findings, small)),
         "profile": report.profile and report.profile.model_copy(update={"groups": {}}),
         "ranking": ranking,
         "recheck": report.recheck and _recheck(report.recheck, pools),
     }
     return report.model_copy(update=update)
+
+
+def _only_counts(dataset: DatasetFigures) -> DatasetFigures:
+    """Return a data set of under ten cases with nothing but its size."""
+    figures = dict.fromkeys(dataset.results.overall, Estimate(note=WITHHELD))
+    results = Results(overall=figures | {"rows": dataset.results.overall["rows"]})
+    unknown = dict.fromkeys(["period", "profile", "curve", "label_mean"])
+    return dataset.model_copy(update={"results": results, "findings": (), **unknown})
 
 
 def _pooled(one: Slice, pool: Pool, metrics: Registry) -> Slice:

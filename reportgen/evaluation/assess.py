@@ -6,7 +6,8 @@ from typing import Any, get_args
 import numpy as np
 
 from reportgen.evaluation.binary import BinaryTask
-from reportgen.evaluation.gate_judging import judge, verdict_of
+from reportgen.evaluation.datasets import Datasets
+from reportgen.evaluation.gate_judging import verdict_of
 from reportgen.evaluation.groups.group_findings import analyse_groups, miscalibrated_groups
 from reportgen.evaluation.groups.slices import with_pools
 from reportgen.evaluation.multiclass import MulticlassTask
@@ -14,14 +15,14 @@ from reportgen.evaluation.multilabel import MultilabelTask
 from reportgen.evaluation.profile import profile_of
 from reportgen.evaluation.provenance import Identity, created_now, identity_of, software_versions
 from reportgen.evaluation.regression.regression_task import RegressionTask
-from reportgen.evaluation.safeguards import Safeguards, with_passes_withheld
+from reportgen.evaluation.safeguards import with_passes_withheld
 from reportgen.evaluation.settings_checks import check_own_ranges, check_settings_fit
 from reportgen.evaluation.task import FEW_CASES, Task
 from reportgen.evaluation.tuning_data import overlap_without_ids, without_false_tuning
 from reportgen.findings import about_model
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output
 from reportgen.report.figures import Results
-from reportgen.report.judgements import against_champion
+from reportgen.report.judgements import against_champion, is_of_folds
 from reportgen.report.methods import METHODS
 from reportgen.report.model import Comparison, Data, Finding, Report, Severity, TaskName
 from reportgen.report.own_metrics import described
@@ -51,17 +52,24 @@ def assess(inputs: Inputs) -> Report:
     with np.errstate(all="ignore"):
         models = {name: task.model(name) for name in inputs.test.outputs}
         report = _measured(task, models, inputs)
-        checks = Safeguards(task, models, inputs, report)
-        gates = tuple(judge(name, gate, report, checks) for name, gate in inputs.settings.gates.items())
-        report = report.model_copy(update={"gates": gates, "verdict": verdict_of(gates)})
-        findings = [*_shared_findings(report, task.group_metrics), *task.findings(report, models[CANDIDATE])]
+        datasets = Datasets(task, models, inputs, report)
+        gates = tuple(datasets.judge(name, gate) for name, gate in inputs.settings.gates.items())
+        judged = {"gates": gates, "verdict": verdict_of(gates)}
+        report = report.model_copy(update=judged | datasets.report_fields())
+        findings = [
+            *datasets.findings(),
+            *_shared_findings(report, task.group_metrics),
+            *task.findings(report, models[CANDIDATE]),
+        ]
         report = with_pools(with_findings(report, findings), task, models, inputs.test)
     # A recheck may have used stand-in labels, so it withholds passes later, once it has chosen its findings.
     return report if inputs.frozen else with_passes_withheld(report)
 
 
 def with_findings(report: Report, more: Iterable[Finding]) -> Report:
-    findings = sorted([*report.findings, *more], key=lambda each: get_args(Severity).index(each.severity))
+    # Folds are random parts of the cases, so one that fares worse says nothing about a kind of case.
+    kept = (each for each in (*report.findings, *more) if not is_of_folds(each.values.get("slice"), report))
+    findings = sorted(kept, key=lambda each: get_args(Severity).index(each.severity))
     return report.model_copy(update={"findings": tuple(findings)})
 
 
@@ -112,6 +120,7 @@ def _methods(task: Task[Any], inputs: Inputs) -> tuple[str, ...]:
         "published-paired": CHAMPION in test.outputs,
         **dict.fromkeys(["rao-scott", "mover"], bool(test.slices)),
         "group-losses": bool(test.slices) and CHAMPION in test.outputs,
+        "datasets": bool(inputs.datasets),
         "segments": bool(test.explored),
         "effective-size": test.sample.weight is not None,
         "cluster-sums": test.sample.cluster is not None,

@@ -188,6 +188,9 @@ class BinaryTask(Task[BinaryModel]):
             "calibration": calibration_of(rows, results.overall) if has_chances else None,
         }
 
+    def dataset_details(self, model: BinaryModel) -> dict[str, Any]:
+        return {"curve": None if model.rows.score is None else curve_of(model.rows, model.cutoffs.values())}
+
     def comparison(self, candidate: BinaryModel, champion: BinaryModel, results: Results) -> dict[str, Any]:
         ours, theirs = candidate.rows, champion.rows
         found: dict[str, Any] = {"changes": changes_of(candidate, champion)}
@@ -272,7 +275,7 @@ def _about_projection(report: Report) -> Iterator[Finding]:
         return
     for gate in report.gates:
         value = report.projection.at.get(gate.threshold or "", {}).get(gate.metric, Estimate()).value
-        if value is None or gate.slice or gate.status == "fail" or gate.compares:
+        if value is None or gate.slice or gate.dataset or gate.status == "fail" or gate.compares:
             continue
         if not gate.is_met_by(value):
             yield about_model.PROJECTION_MISSES_GATE(

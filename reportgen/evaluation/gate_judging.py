@@ -14,7 +14,8 @@ from reportgen.report.figures import Estimate, Results
 from reportgen.report.gates import WORST_FIRST, Gate, Status, Verdict
 from reportgen.report.model import Report
 from reportgen.report.own_metrics import described
-from reportgen.settings.criteria import BAND, BAND_METRICS, EVERY_CLASS, GateSettings
+from reportgen.settings.criteria import BAND, BAND_METRICS, EVERY_CLASS, PSI, GateSettings
+from reportgen.settings.data_sections import TEST
 from reportgen.settings.model import Settings
 from reportgen.stats.metrics.metric_kinds import Metric, Rate
 from reportgen.stats.metrics.registry import Registry
@@ -56,6 +57,8 @@ def as_asked(
         blocking=asked.blocking,
         threshold=(asked.threshold or operating) if has_threshold else None,
         slice=asked.slice,
+        dataset=None if asked.dataset == TEST else asked.dataset,
+        against=asked.against or (TEST if metric == PSI else None),
         of_bands=of_bands,
         group=asked.group,
         one_group=asked.group is not None,
@@ -90,6 +93,20 @@ def judge(name: str, asked: GateSettings, report: Report, checks: Safeguards) ->
         # The cases are counted over the whole data, so that the groups of a slice keep their shares.
         outcome["more_cases"] = _rounded_cases((report.candidate.overall["rows"].value or 0.0) * (growth - 1))
     return gate.model_copy(update=outcome)
+
+
+def worst_of(judged: Sequence[Gate]) -> Gate:
+    """Return the worst outcome of a gate that was judged once for each class or group."""
+
+    def rank(gate: Gate) -> tuple[int, float]:
+        value = gate.estimate.value
+        return WORST_FIRST.index(gate.status), -float("inf") if value is None else gate.margin(value)
+
+    worst = min(judged, key=rank)
+    is_of_many = worst.every_class or (worst.slice is not None and not worst.one_group)
+    return worst.model_copy(
+        update={"statuses": dict(Counter(each.status for each in judged)) if is_of_many else {}}
+    )
 
 
 def verdict_of(gates: Sequence[Gate]) -> Verdict:

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.predictions import Predictions
-from reportgen.report.recheck import Histogram, Profile
+from reportgen.report.figures import Estimate
+from reportgen.report.recheck import Histogram, Profile, Shift
 from reportgen.settings.model import Settings
 from reportgen.stats.arrays import Floats
 from reportgen.stats.sample import Sample
-from reportgen.stats.stability import bin_edges, shares_in
+from reportgen.stats.stability import bin_edges, psi_interval, shares_in, stability
 
 
 class MonitoredOutput(NamedTuple):
@@ -53,3 +54,43 @@ def _size(sample: Sample, rows: int) -> float:
     if sample.mass is None or sample.square is None:
         return float(rows)
     return float(sample.mass.sum() ** 2 / sample.square.sum())
+
+
+def output_shifts(
+    then: Profile, now: Profile, outputs: Sequence[MonitoredOutput], mass: Floats | None
+) -> tuple[Shift, ...]:
+    """Return how each output has shifted, with the cases of `now` sorted into the bins of `then`."""
+    values = {(each.name, bool(each.classes)): each.values for each in outputs}
+    shifts = []
+    for old in then.outputs:
+        shares = shares_in(np.array(old.edges), values[old.name, bool(old.classes)], mass)
+        shift = shift_of(old.name, old.shares, shares.tolist(), then, now, len(then.outputs))
+        shifts.append(shift.model_copy(update={"bins": old.classes} if old.classes else {"edges": old.edges}))
+    return tuple(shifts)
+
+
+def shift_of(
+    name: str, old: Sequence[float], new: Sequence[float], then: Profile, now: Profile, looks: int
+) -> Shift:
+    found = stability(np.array(old), then.size, np.array(new), now.size, looks)
+    return Shift(name=name, **found._asdict(), is_shifted=found.is_shifted, then=tuple(old), now=tuple(new))
+
+
+def by_tenths(profile: Profile) -> Profile:
+    """Open the outer bins of each histogram, as the customary PSI does.
+
+    A profile has an empty bin beyond each end, by which a recheck notices values of a new size.
+    """
+
+    def opened(one: Histogram) -> Histogram:
+        if one.classes or len(one.edges) <= 2 or one.shares[0] or one.shares[-1]:
+            return one
+        return one.model_copy(update={"edges": one.edges[1:-1], "shares": one.shares[1:-1]})
+
+    return profile.model_copy(update={"outputs": tuple(map(opened, profile.outputs))})
+
+
+def largest_psi(shifts: Sequence[Shift], then: Profile, now: Profile) -> Estimate:
+    """Return the largest PSI of these outputs, with the largest of their lower and of their upper ends."""
+    each = [psi_interval(np.array(one.then), then.size, np.array(one.now), now.size) for one in shifts]
+    return Estimate.of(*np.max(each, axis=0))

@@ -21,8 +21,9 @@ from reportgen.settings.section import Section
 from reportgen.stats.arrays import row_blocks
 
 # Where the files were and who gets the mail make no difference to the report.
-_NOT_IDENTIFYING: dict[str, set[str] | bool] = {
+_NOT_IDENTIFYING: dict[str, Any] = {
     "data": {"source", "labels_from"},
+    "datasets": {"__all__": {"source"}},
     "tuning": {"source"},
     "champion": {"source"},
     "report": {"logo", "templates"},
@@ -41,9 +42,10 @@ class Identity(NamedTuple):
 def identity_of(inputs: Inputs) -> Identity:
     test, written = inputs.test, inputs.settings
     rows = hashed(sha256(), _contents(test))
-    tuning = inputs.tuning and hashed(sha256(), _contents(inputs.tuning)).hexdigest()
+    tuning = inputs.tuning and rows_sha256(inputs.tuning)
     reading = [(finding.code, finding.values) for finding in inputs.findings if finding.severity != "note"]
-    own_tuning = [hashed(sha256(), _contents(each)).hexdigest() for each in inputs.own_tuning.values()]
+    own_tuning = [rows_sha256(each) for each in inputs.own_tuning.values()]
+    datasets = sorted((name, rows_sha256(each.rows)) for name, each in inputs.datasets.items())
     ordered = _in_fixed_order(written)
     data = {
         order: hashed(rows.copy(), _groups(test, order)).hexdigest()
@@ -56,11 +58,15 @@ def identity_of(inputs: Inputs) -> Identity:
     own_metrics = sorted(
         each.model_dump_json(exclude_defaults=True) for each in described(inputs.metrics.for_task(test.task))
     )
-    report_id = hashed(sha256(), (*parts(ordered), *own_tuning, *own_metrics)).hexdigest()[:12]
+    report_id = hashed(sha256(), (*parts(ordered), *own_tuning, *own_metrics, *datasets)).hexdigest()[:12]
 
     labels = test.classes, _compact(test.label), test.sample.count, test.sample.weight
     cases = test.cases_sha256 or hashed(sha256(), labels).hexdigest()
     return Identity(report_id, first_release_id(*parts(written)), data[tuple(written.slices)], cases)
+
+
+def rows_sha256(rows: Predictions) -> str:
+    return str(hashed(sha256(), _contents(rows)).hexdigest())
 
 
 def identifying(settings: Settings) -> dict[str, Any]:
@@ -88,6 +94,7 @@ def _in_fixed_order(settings: Settings) -> Settings:
     champion = settings.champion and _sorted_at(settings.champion, "thresholds")
     update = {"gates": dict(gates), "slices": dict(slices), "thresholds": thresholds, "champion": champion}
     sections = {
+        "datasets": {name: _sorted_at(one, "where") for name, one in sorted(settings.datasets.items())},
         "approval": _sorted_at(settings.approval, "approvers"),
         "data": _sorted_at(settings.data, "where"),
     }

@@ -21,7 +21,7 @@ from reportgen.stats.significance import stretch_on, stretched
 from reportgen.stats.unseen_failure_bound import FailureBound
 
 RARE_FAILURE = "rare-failure"
-_OVERLAPS = (about_data.TUNING_OVERLAP.code, about_model.TUNING_RESEMBLES_TEST.code)
+TUNING_OVERLAPS = (about_data.TUNING_OVERLAP.code, about_model.TUNING_RESEMBLES_TEST.code)
 _USUAL_METHOD, _METHOD = "earned-passes", "withheld-passes"
 
 
@@ -60,14 +60,15 @@ class _Rows:
     def failure_bound(self, gate: Gate, subjects: Sequence[Subject]) -> FailureBound:
         if not gate.is_between_groups:
             return self._failure_bound(gate, subjects[0])
-        # Each group may be as far off as its interval or its failure bound allows, whichever is further.
-        figures = []
-        for subject in subjects:
-            ends = self._failure_bound(gate, subject).ends()
-            value, low, high = self._figure(gate, subject).numbers
-            figures.append(Estimate.of(float(value), min(float(low), ends[0]), max(float(high), ends[1])))
+        figures = [self.with_unseen_failures(gate, subject) for subject in subjects]
         apart = furthest_apart(scale_of(gate), gate.definition, figures).numbers
         return FailureBound(float(apart.value), float(apart.low), float(apart.high))
+
+    def with_unseen_failures(self, gate: Gate, subject: Subject) -> Estimate:
+        """Return the figure as far off as its interval or its failure bound allows, whichever is further."""
+        ends = self._failure_bound(gate, subject).ends()
+        value, low, high = self._figure(gate, subject).numbers
+        return Estimate.of(float(value), min(float(low), ends[0]), max(float(high), ends[1]))
 
     def figure(self, gate: Gate, subjects: Sequence[Subject]) -> Estimate:
         figures = [self._figure(gate, subject) for subject in subjects]
@@ -144,7 +145,7 @@ class Safeguards:
         for threshold in (entry for entry in report.thresholds if entry.name in used):
             if threshold.tuned_on_test:
                 return "tuned-on-test"
-            if threshold.is_tuned and any(finding.code in _OVERLAPS for finding in report.findings):
+            if threshold.is_tuned and any(finding.code in TUNING_OVERLAPS for finding in report.findings):
                 return "tuning-overlap"
             if gate.compares and is_champion_value_guessed(threshold, report):
                 return "champion-threshold-guessed"
@@ -161,7 +162,7 @@ class Safeguards:
         Each subject comes with the candidate's results in its group.
         """
         for subject, results in subjects.items():
-            if reason := self._doubt_about_subject(gate, subject, results):
+            if reason := self.doubt_about_subject(gate, subject, results):
                 return reason
         if not gate.is_met_by(*self.as_tested.failure_bound(gate, list(subjects)).ends()):
             return RARE_FAILURE
@@ -181,7 +182,12 @@ class Safeguards:
             return "picked"
         return None
 
-    def _doubt_about_subject(self, gate: Gate, subject: Subject, results: Results) -> str | None:
+    def widened(self, gate: Gate, subject: Subject) -> Iterator[tuple[str, Estimate]]:
+        """Yield the figure as each safeguard widens it, with the reason to give if it then misses a limit."""
+        for reason, rows in [(RARE_FAILURE, self.as_tested), *self._at_worst]:
+            yield reason, rows.with_unseen_failures(gate, subject)
+
+    def doubt_about_subject(self, gate: Gate, subject: Subject, results: Results) -> str | None:
         cases = self._task.denominator(gate.metric, results, gate.threshold)[0]
         if subject.group is not None and cases < FEW_CASES:
             return "small-group"
@@ -255,7 +261,9 @@ def with_passes_withheld(report: Report, allowed_for: Collection[str] = ()) -> R
         for code, sentence in methods_in(report).items()
     )
     update = {
-        "gates": tuple(_withheld(gate) if gate.status == "pass" else gate for gate in report.gates),
+        "gates": tuple(
+            withheld(gate, "critical-finding") if gate.status == "pass" else gate for gate in report.gates
+        ),
         "verdict": "inconclusive" if report.verdict == "pass" else report.verdict,
         "methods": tuple(methods.values()),
         "method_codes": tuple(methods),
@@ -263,8 +271,7 @@ def with_passes_withheld(report: Report, allowed_for: Collection[str] = ()) -> R
     return report.model_copy(update=update)
 
 
-def _withheld(gate: Gate) -> Gate:
+def withheld(gate: Gate, reason: str) -> Gate:
+    """Return a passed gate as inconclusive, for a reason that is a key of `NOTES`."""
     statuses = {"inconclusive": sum(gate.statuses.values())} if gate.statuses else {}
-    return gate.model_copy(
-        update={"status": "inconclusive", "note": "critical-finding", "statuses": statuses}
-    )
+    return gate.model_copy(update={"status": "inconclusive", "note": reason, "statuses": statuses})

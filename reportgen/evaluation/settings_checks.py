@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
 from pydantic import ValidationError
 
 from reportgen.errors import ReportgenError, quoted, suggestion
 from reportgen.evaluation.task import Task
 from reportgen.predictions import Grouping, Inputs
 from reportgen.report.figures import Estimate, Results
-from reportgen.report.model import TaskName
-from reportgen.settings.criteria import BAND, GateSettings
+from reportgen.report.model import FEWEST_CASES, TaskName
+from reportgen.settings.criteria import BAND, PSI, GateSettings
+from reportgen.settings.data_sections import DATASET, TEST
 from reportgen.settings.model import Settings
 from reportgen.settings.validation_messages import problems as validation_problems
 from reportgen.stats.arrays import ROUNDING
@@ -31,6 +33,8 @@ def check_settings_fit(task: Task[Any], inputs: Inputs, tasks: Mapping[TaskName,
             f"slices: groups × classes × thresholds come to {tables:,} tables, and the limit is "
             f"{MAX_TABLES:,}. Use fewer thresholds or coarser slices."
         )
+    if inputs.datasets and DATASET in inputs.test.slices:
+        problems.append(f"slices.{DATASET}: metrics.csv lists the data sets under this name. Choose another.")
     for name, grouping in inputs.test.slices.items():
         problems += _unknown_group(
             f"slices.{name}.reference", inputs.settings.slices[name].reference, grouping
@@ -83,6 +87,9 @@ def _value(settings: Settings, key: str) -> object:
 
 def _gate_problems(gate: GateSettings, task: Task[Any], inputs: Inputs) -> Iterator[str]:
     test, has_bands = inputs.test, bool(inputs.settings.bands)
+    yield from _dataset_problems(gate, inputs)
+    if gate.metric == PSI:
+        return
     if gate.metric not in task.metrics:
         own = task.metrics.gateable_keys
         yield f".metric: a {test.task} model has no {gate.metric}. {suggestion(gate.metric, own)}"
@@ -97,6 +104,15 @@ def _gate_problems(gate: GateSettings, task: Task[Any], inputs: Inputs) -> Itera
     elif gate.slice is not None and gate.slice in test.slices:
         yield from _unknown_group(".group", gate.group, test.slices[gate.slice])
     yield from task.gate_problems(gate)
+
+
+def _dataset_problems(gate: GateSettings, inputs: Inputs) -> Iterator[str]:
+    for name in gate.datasets:
+        key = "dataset" if name == gate.dataset else "against"
+        if name not in inputs.datasets:
+            yield f".{key}: no data set {quoted(name)}. {suggestion(name, [TEST, *inputs.datasets])}"
+        elif (rows := inputs.datasets[name].rows).sample.cases(np.ones(len(rows.label), bool)) < FEWEST_CASES:
+            yield f".{key}: {quoted(name)} has under {FEWEST_CASES} cases. Give it more, or remove the gate."
 
 
 def _unknown_group(key: str, name: str | None, grouping: Grouping) -> Iterator[str]:

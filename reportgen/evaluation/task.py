@@ -84,6 +84,10 @@ class Task(Protocol[Model]):
     def details(self, models: Mapping[str, Model], results: Results) -> dict[str, Any]:
         """Return the Report's fields that this task fills, such as `thresholds`, `baselines` and `curve`."""
 
+    def dataset_details(self, model: Model) -> dict[str, Any]:
+        """Return the fields of a further data set's figures that this task fills, such as `curve`."""
+        return {}
+
     def comparison(self, candidate: Model, champion: Model, results: Results) -> dict[str, Any]:
         """Return the Comparison's fields that this task fills."""
         return {}

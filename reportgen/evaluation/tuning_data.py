@@ -40,27 +40,35 @@ def overlap_without_ids(inputs: Inputs) -> list[Finding]:
     test, tuning = inputs.test, without_false_tuning(inputs).tuning
     is_tuned = any(isinstance(ask, Rule) and ask.uses_labels for ask in inputs.settings.thresholds.values())
     is_known = any(finding.code == about_data.TUNING_OVERLAP.code for finding in inputs.findings)
-    if tuning is None or not is_tuned or is_known or (test.cases_sha256 and tuning.cases_sha256):
-        return []
-    scores = _top_score(test), _top_score(tuning)
+    is_unseen = tuning and is_tuned and not is_known and share_rows(test, tuning)
+    return [about_model.TUNING_RESEMBLES_TEST()] if is_unseen else []
+
+
+def share_rows(first: Predictions, other: Predictions) -> bool:
+    """Say whether two tables that lack ids have the same labels and outputs more often than by chance."""
+    is_hard = first.candidate.score is None and first.task != "regression"
+    if is_hard or (first.cases_sha256 and other.cases_sha256):
+        return False
+    scores = _top_score(first), _top_score(other)
     # Shared rows have the same score in both, so the highest scores show them as well as all would.
     rank = max(len(scores[0]) - _SCORES_COMPARED, 0)
     lowest = np.partition(scores[0], rank)[rank] if rank else -np.inf
     kept = [score >= lowest for score in scores]
     kinds = [
         score[rows] + 1j * one.label.reshape(len(score), -1)[rows].sum(axis=1)
-        for one, score, rows in zip((test, tuning), scores, kept, strict=True)
+        for one, score, rows in zip((first, other), scores, kept, strict=True)
     ]
     distinct, kind = np.unique(np.concatenate(kinds), return_inverse=True)
     counts = (
         np.bincount(own, None if one.sample.count is None else one.sample.count[rows], len(distinct)).astype(
             float
         )
-        for one, rows, own in zip((test, tuning), kept, np.split(kind, [len(kinds[0])]), strict=True)
+        for one, rows, own in zip((first, other), kept, np.split(kind, [len(kinds[0])]), strict=True)
     )
-    return [about_model.TUNING_RESEMBLES_TEST()] if are_too_alike(*counts) else []
+    return are_too_alike(*counts)
 
 
 def _top_score(rows: Predictions) -> Floats:
-    assert rows.candidate.score is not None
-    return np.asarray(rows.candidate.score.reshape(len(rows.label), -1).max(axis=1), dtype=np.float64)
+    output = rows.candidate.predicted if rows.candidate.score is None else rows.candidate.score
+    assert output is not None
+    return np.asarray(output.reshape(len(rows.label), -1).max(axis=1), dtype=np.float64)

@@ -12,7 +12,8 @@ from reportgen.report.judgements import logged_run
 from reportgen.report.model import Group, Report, Slice
 from reportgen.report.recheck import Recheck
 from reportgen.report.run_ranking import Ranking
-from reportgen.settings.criteria import BAND
+from reportgen.settings.criteria import BAND, PSI
+from reportgen.settings.data_sections import DATASET
 
 COLUMNS = ("model", "slice", "group", "class", "threshold", "metric", "value", "low", "high", "note")
 
@@ -68,6 +69,7 @@ def _all_figures(report: Report) -> _Placed:
         for threshold, equal in comparison.equal_workload.items():
             for model, figures in (("champion", equal.champion), ("difference", equal.difference)):
                 yield _Place(model, threshold=threshold), _suffixed(figures, "_equal_workload")
+    yield from _of_datasets(report)
     yield from _of_groups(report)
 
 
@@ -87,6 +89,13 @@ def _of_recheck(recheck: Recheck) -> _Placed:
         yield _Place(slice=shift.name), {"psi_mix": Estimate(shift.psi)}
     yield from _of_results(recheck.signed.results, _Place("signed"))
     yield from _of_results(recheck.difference, _Place("difference"))
+
+
+def _of_datasets(report: Report) -> _Placed:
+    for dataset in report.datasets:
+        yield from _of_results(dataset.results, _Place(slice=DATASET, group=dataset.name))
+    for name, shift in report.shifts.items():
+        yield _Place(slice=DATASET, group=name), {PSI: shift.psi}
 
 
 def _of_groups(report: Report) -> _Placed:

@@ -13,6 +13,7 @@ from reportgen.rendering.sections.audit import audit, glossary
 from reportgen.rendering.sections.calibration import calibration
 from reportgen.rendering.sections.champion import champion
 from reportgen.rendering.sections.criteria import criteria
+from reportgen.rendering.sections.datasets import datasets, folds
 from reportgen.rendering.sections.findings_and_data import findings, findings_and_data
 from reportgen.rendering.sections.first_page import decision_page
 from reportgen.rendering.sections.signing import Signing, nothing_to_sign, signing_of
@@ -33,6 +34,8 @@ def _sign_off(words: Wording, signing: Signing) -> Document:
         first_page=decision_page(words, signing, task.highlights(words)),
         body={
             "findings": findings_and_data(words),
+            "datasets": datasets(words),
+            "folds": folds(words),
             **task.sections(words),
             "champion": champion(words, task.champion_parts(words)),
             "slices": slices(words),

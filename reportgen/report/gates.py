@@ -26,6 +26,10 @@ class Gate(Part):
     blocking: bool
     threshold: str | None = None
     slice: str | None = None
+    dataset: str | None = None
+    """The data set that was judged, if not the test rows."""
+    against: str | None = None
+    """The data set that it was compared with, if the gate is between two sets."""
     of_bands: bool = False
     """Whether the gate's groups are the Report's bands, each judged as if it alone were flagged."""
     one_group: bool = False
@@ -34,7 +38,7 @@ class Gate(Part):
     estimate: Estimate
     """The figure that was judged, or the worst of several.
 
-    For `max_worsening` it is candidate minus champion.
+    For `max_worsening` it is candidate minus champion, or `dataset` minus `against`.
     """
     group: str | None = None
     """The group of the slice that `estimate` is from."""

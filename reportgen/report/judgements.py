@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, get_args
 from reportgen.report.figures import WITHHELD, Contrast, Estimate, Figures, Results
 from reportgen.report.gates import Gate
 from reportgen.report.model import Finding, Group, Report, Run, Severity, Slice, Threshold
+from reportgen.settings.data_sections import FOLD
 from reportgen.stats.intervals import Z
 from reportgen.stats.metrics.registry import Registry
 from reportgen.stats.significance import holm
@@ -270,3 +271,27 @@ def _p_value(difference: Estimate) -> float:
     value, low, high = map(float, difference.numbers)
     reach = value - low if value > 0 else high - value
     return erfc(Z * abs(value) / reach / sqrt(2)) if reach > 0 else 1.0
+
+
+def fit_metric(report: Report) -> str | None:
+    """Return the metric by which data sets are compared.
+
+    The first of these do not depend on how common each class is, since training data is often rebalanced.
+    """
+    figures = figures_at(report.candidate, report.operating)
+    keys = ("roc_auc", "roc_auc_macro", "balanced_accuracy", "roc_auc_micro", "f1_micro", "accuracy", "mae")
+    return next((key for key in keys if value_of(figures, key) is not None), None)
+
+
+def is_of_folds(slice_name: object, report: Report) -> bool:
+    return slice_name == FOLD and report.settings.data.fold is not None
+
+
+def folds_of(report: Report) -> tuple[Group, ...]:
+    return next((one.groups for one in report.slices if is_of_folds(one.name, report)), ())
+
+
+def cases_tested(report: Report) -> float | None:
+    """Return the number of test cases. One that a repeated cross-validation predicted again counts once."""
+    counted = (each.values.get("cases") for each in report.findings if each.code == "cross-validated")
+    return float(cases) if (cases := next(counted, None)) else value_of(report.candidate.overall, "rows")

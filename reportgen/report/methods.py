@@ -108,6 +108,12 @@ METHODS = MappingProxyType(
             "Variances are summed over clusters (for ROC AUC, Obuchowski 1997), with the degrees of freedom "
             "of Bell and McCaffrey (2002)."
         ),
+        "datasets": _(
+            "Every data set is measured at the same thresholds. Differences between sets have Newcombe's "
+            "(1998) interval for separate samples. The population stability index (PSI) uses the tenths of "
+            "the set that is compared with, and has the outer ends of the noncentral chi-square and the "
+            "delta interval."
+        ),
         "best-of-many": _(
             "Each run is compared with the best on the same cases. It is told apart only if the paired "
             "interval excludes zero at Bonferroni's level for all those comparisons (Gupta 1965; Hsu 1984). "

@@ -10,7 +10,7 @@ from reportgen.report.figures import Estimate, Figures, Part, Results
 from reportgen.report.forecast import Forecast
 from reportgen.report.gates import Gate, Verdict
 from reportgen.report.own_metrics import OwnMetric, registry_with
-from reportgen.report.recheck import Profile, Recheck
+from reportgen.report.recheck import Profile, Recheck, Shift
 from reportgen.report.run_ranking import Ranking
 from reportgen.settings.criteria import Rule
 from reportgen.settings.data_sections import Scale
@@ -19,6 +19,8 @@ from reportgen.stats.metrics.metric_kinds import Metric
 from reportgen.stats.metrics.registry import Registry
 
 SCHEMA_VERSION = 1
+FEWEST_CASES = 10
+"""A document shows no figure of a group or data set that has fewer cases than this."""
 
 TaskName = Literal["binary", "multiclass", "regression", "multilabel"]
 ReportKind = Literal["signoff", "comparison", "recheck"]
@@ -379,6 +381,33 @@ class Data(Part):
     origins: dict[OriginRole, Origin]
 
 
+class DatasetFigures(Part):
+    """The model on a further data set, at the thresholds of the test."""
+
+    name: str
+    is_training: bool
+    origin: Origin | None = None
+    """The set's own table. It is null if its rows are in the table of the test data."""
+    sha256: str
+    """The hash of the values that were evaluated."""
+    period: tuple[date, date] | None = None
+    results: Results
+    profile: Profile | None = None
+    curve: Curve | None = None
+    label_mean: float | None = None
+    findings: tuple[Finding, ...] = ()
+    """What reading this set showed that bears on its figures."""
+
+
+class DatasetShift(Part):
+    """How one set's answers are spread, against those of the training set or else of the test."""
+
+    psi: Estimate
+    """The PSI or, if the model has several outputs, the largest of them."""
+    is_shifted: bool
+    main_output: Shift
+
+
 class Excerpt(Part):
     """Marks the part of a Report that documents show, and that a PDF embeds."""
 
@@ -428,6 +457,10 @@ class Report(Part):
     curve: Curve | None = None
     projection: Projection | None = None
     comparison: Comparison | None = None
+    datasets: tuple[DatasetFigures, ...] = ()
+    """The further data sets, by name."""
+    shifts: dict[str, DatasetShift] = {}
+    """The shift of each set, `test` among them, but for the one that the others are compared with."""
     slices: tuple[Slice, ...] = ()
     segments: tuple[Segment, ...] = ()
     bands: tuple[Band, ...] = ()

@@ -70,6 +70,13 @@ class Cases(Part):
         return self.sha256 == other.sha256 or self.are_those_of(other)
 
 
+class Reference(Part):
+    """A data set of the signed report that a gate compares with."""
+
+    results: Results
+    profile: Profile
+
+
 class Signed(Part):
     """All that is taken from the earlier report, so that a recheck stands without it."""
 
@@ -93,13 +100,16 @@ class Signed(Part):
     champion: Results | None = None
     champion_groups: dict[str, dict[str, Results]] = {}
     """The champion's signed figures by slice and group, to which gates against the champion are held."""
+    references: dict[str, Reference] = {}
     small_groups: dict[str, tuple[str, ...]] | None = None
     """The groups of under ten cases, by slice. Release 1.1 did not record them."""
 
     @property
     def standing_gates(self) -> list[Gate]:
-        """The gates that the new cases alone can settle, as they need no champion and limit no total."""
-        return [gate for gate in self.gates if not (gate.compares or gate.definition.is_total)]
+        """The gates that the new cases alone can settle, as they compare with nothing and limit no total."""
+        return [
+            gate for gate in self.gates if not (gate.compares or gate.against or gate.definition.is_total)
+        ]
 
 
 class Shift(Part):

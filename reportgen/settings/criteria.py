@@ -6,11 +6,13 @@ from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 from pydantic import AfterValidator, Field, FiniteFloat, ValidationInfo, model_validator
 
 from reportgen.errors import quoted, suggestion
+from reportgen.settings.data_sections import TEST
 from reportgen.settings.section import Section, Text
 from reportgen.stats.metrics.metric_kinds import Metric
 from reportgen.stats.metrics.registry import CLINICAL_NAMES, Registry
 
 EVERY_CLASS = "*"
+PSI = "psi"
 BAND = "band"
 """The slice under which gates and `metrics.csv` know the bands."""
 BAND_METRICS = {
@@ -150,7 +152,7 @@ class GateSettings(Section):
     at_most: FiniteFloat | None = None
     """The highest acceptable value."""
     max_worsening: Annotated[FiniteFloat, Field(ge=0)] | None = None
-    """How much worse than the champion's the value may be."""
+    """How much worse the value may be than the champion's, or than on the data set `against`."""
     max_gap: Annotated[FiniteFloat, Field(ge=0)] | None = None
     """How far apart any two groups of the slice may be."""
     min_ratio: FiniteFloat | None = None
@@ -163,6 +165,10 @@ class GateSettings(Section):
     """The one group of the slice to judge."""
     class_: Text | None = Field(None, alias="class")
     """Multiclass and multilabel: the class or label to judge, or `"*"` for every one."""
+    dataset: Text | None = None
+    """The data set to judge. Unset: `test`, the rows of `data`."""
+    against: Text | None = None
+    """The data set to compare with. Unset: the champion for `max_worsening`, and `test` for `psi`."""
     basis: Literal["interval", "estimate"] = "interval"
     """Judge the whole 95% interval, or the estimate alone."""
     blocking: bool = True
@@ -180,8 +186,11 @@ class GateSettings(Section):
             raise ValueError("group picks one group to judge. Give it with slice, and at_least or at_most.")
         if requirement in BETWEEN_GROUPS and self.slice is None:
             raise ValueError(f"{requirement} compares groups. Name their slice with slice: NAME.")
+        self._check_datasets(requirement)
         if (metrics := _registry(info)) is None:
             return self
+        if self.against is not None and metrics[self.metric].is_total:
+            raise ValueError(f"{self.metric} grows with a data set's size. Use a figure per case.")
         if requirement in BETWEEN_GROUPS:
             self._check_between_groups(metrics[self.metric], requirement, limit)
         elif requirement != "max_worsening":
@@ -189,6 +198,34 @@ class GateSettings(Section):
         elif metrics[self.metric].better is None:
             raise ValueError(f"{self.metric} is neither better high nor low. Use at_least or at_most.")
         return self
+
+    def _check_datasets(self, requirement: Requirement) -> None:
+        is_psi = self.metric == PSI
+        if is_psi and (requirement != "at_most" or self.class_ or self.threshold):
+            raise ValueError(
+                "psi is one figure for the model's answers. Give it at_most, and no class or threshold."
+            )
+        if self.against is not None and not (is_psi or requirement == "max_worsening"):
+            raise ValueError(
+                f"against compares two data sets, and {requirement} does not. Use max_worsening."
+            )
+        if (is_psi or self.against is not None) and (self.dataset or TEST) == (self.against or TEST):
+            raise ValueError(
+                f"it compares {quoted(self.dataset or TEST)} with itself. Set dataset or against to another."
+            )
+        if self.slice is not None and self.datasets:
+            raise ValueError(
+                "slices are measured on the test rows alone. Remove slice, or dataset and against."
+            )
+
+    @property
+    def datasets(self) -> list[str]:
+        """The further data sets that the gate names."""
+        return [name for name in (self.dataset, self.against) if name and name != TEST]
+
+    @property
+    def needs_champion(self) -> bool:
+        return self.max_worsening is not None and self.against is None
 
     def _check_between_groups(self, metric: Metric, requirement: Requirement, limit: float) -> None:
         if metric.is_total:

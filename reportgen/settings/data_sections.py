@@ -128,7 +128,7 @@ class DatasetSettings(Section):
     where: dict[Text, OneOrMore] = {}
     """By column: only the rows with this value, or one of a list. `data.where` does not apply."""
     training: bool = False
-    """Whether the model was trained on these rows. A set with a name such as `train` counts as such anyway."""
+    """Whether the model was trained on these rows. A name such as `train` says so too."""
 
 
 class TuningSettings(Section):

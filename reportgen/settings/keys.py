@@ -67,12 +67,16 @@ _SECTIONS = ("data", "champion", "costs", "thresholds", "slices", "gates")
 def binding(settings: Settings) -> dict[str, JsonValue]:
     """Return the settings that can move a gated figure, by dotted key and with defaults filled in.
 
-    A threshold, a slice or a gate counts as one value, under its name.
+    A threshold, a slice, a gate or a data set counts as one value, under its name.
     """
     found: dict[str, JsonValue] = {}
-    for name, value in settings.model_dump(mode="json").items():
+    for name, value in settings.model_dump(mode="json", exclude={"datasets"}).items():
         inner = {f"{name}.{key}": each for key, each in (value or {}).items()} if name in _SECTIONS else None
         found |= {name: value} if inner is None else inner
+    for name, one in settings.datasets.items():
+        # The other keys of a data set say where its file is.
+        chosen = one.model_dump(mode="json", include={"where", "training"}, exclude_defaults=True)
+        found[f"datasets.{name}"] = chosen
     return {key: value for key, value in found.items() if key not in FREE}
 
 

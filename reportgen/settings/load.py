@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from reportgen.errors import ReportgenError, quoted, suggestion
 from reportgen.settings.criteria import BAND
-from reportgen.settings.data_sections import DataSettings
+from reportgen.settings.data_sections import TEST, DataSettings
 from reportgen.settings.keys import Key, fields, section_at
 from reportgen.settings.model import Settings, threshold_name
 from reportgen.settings.paths import is_uri, make_paths_absolute
@@ -207,11 +207,13 @@ def _broken_references(given: Tree) -> Iterator[str]:
             yield problem(
                 ("gates", name, "slice"), f"no slice {quoted(wanted)}. {suggestion(wanted, slices)}"
             )
-        if "max_worsening" in gate and "champion" not in given:
+        if "max_worsening" in gate and "against" not in gate and "champion" not in given:
             yield problem(
                 ("gates", name, "max_worsening"),
-                "no champion to compare with. Set champion, or use at_least.",
+                "no champion to compare with. Set champion, name a data set in against, or use at_least.",
             )
+    if TEST in _part(given, "datasets"):
+        yield problem(("datasets", TEST), "this name is kept for the rows of data. Choose another.")
     for group, field in (("gates", "metric"), ("thresholds", "best")):
         for name, entry in _entries(given, group):
             if SHIPPED[key := str(entry.get(field))].needs == "costs" and "costs" not in given:

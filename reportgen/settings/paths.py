@@ -33,21 +33,31 @@ def absolute(source: str, base: Path) -> str:
 
 
 def make_paths_absolute(given: dict[str, Any], base: Path) -> None:
-    for name, key in _PATH_KEYS:
-        section = given.get(name)
+    datasets = given["datasets"].values() if isinstance(given.get("datasets"), dict) else ()
+    places = [*((given.get(name), key) for name, key in _PATH_KEYS), *((each, "source") for each in datasets)]
+    for section, key in places:
         if isinstance(section, dict) and isinstance(section.get(key), str):
             section[key] = absolute(section[key], base)
 
 
-def paths_in(settings: Settings) -> dict[tuple[str, str], str]:
-    """Return every path or URI that is set, by its section and key."""
-    found = {(name, key): getattr(getattr(settings, name), key, None) for name, key in _PATH_KEYS}
+def paths_in(settings: Settings) -> dict[tuple[str, ...], str]:
+    """Return every path or URI that is set, by its key."""
+    found: dict[tuple[str, ...], str | None] = {
+        (name, key): getattr(getattr(settings, name), key, None) for name, key in _PATH_KEYS
+    }
+    found |= {("datasets", name, "source"): one.source for name, one in settings.datasets.items()}
     return {place: path for place, path in found.items() if path}
 
 
 def with_paths(settings: Settings, changed: Callable[[str], str]) -> Settings:
     """Return the settings with `changed` applied to every path and URI."""
-    for (name, key), path in paths_in(settings).items():
-        section = getattr(settings, name).model_copy(update={key: changed(path)})
-        settings = settings.model_copy(update={name: section})
+
+    def with_value(part: Any, key: tuple[str, ...], value: str) -> Any:
+        name, rest = key[0], key[1:]
+        if isinstance(part, dict):
+            return part | {name: with_value(part[name], rest, value)}
+        return part.model_copy(update={name: with_value(getattr(part, name), rest, value) if rest else value})
+
+    for key, path in paths_in(settings).items():
+        settings = with_value(settings, key, changed(path))
     return settings

@@ -1,9 +1,33 @@
 """Find and read the further data sets of a report, such as the training rows."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 
-from reportgen.settings.data_sections import DatasetSettings
+from reportgen.errors import ReportgenError, listed, quoted
+from reportgen.findings import about_data, about_datasets
+from reportgen.predictions import CANDIDATE, Dataset
+from reportgen.report.model import Finding
+from reportgen.settings.data_sections import TEST, DatasetSettings
+from reportgen.settings.model import MAX_DATASETS, Settings
+from reportgen.sources.column_names import split_of
+from reportgen.sources.formats.spark_table import spark_table
 from reportgen.sources.formats.table import Table
+from reportgen.sources.frame import Cases, Frame, join_tables
+from reportgen.sources.pipeline import Reading, read_predictions, shared_cases
+from reportgen.sources.roles import Roles
+from reportgen.sources.row_filters import (
+    Where,
+    check_pooling,
+    filter_after_joins,
+    filter_before_joins,
+    only_split_column,
+    rows_in_both,
+)
+from reportgen.sources.task_readers import reader_for
+from reportgen.sources.values.categories import spelling_key
 
 
 class OpenDataset(NamedTuple):
@@ -11,3 +35,196 @@ class OpenDataset(NamedTuple):
     """The set's settings as the report will store them, with any MLflow alias resolved."""
     table: Table | None = None
     """The set's own table, or None if its rows are in the table of the test data."""
+    is_inferred: bool = False
+    """Whether the set comes from a column of splits that no setting names."""
+
+
+def with_splits_inferred(
+    whole: Cases, roles: Roles, named: Mapping[str, OpenDataset]
+) -> tuple[Roles, dict[str, OpenDataset]]:
+    """Choose the test rows by a column of splits, and make a data set of each other split.
+
+    Nothing is chosen unless exactly one value means the test data. Reading then asks the user.
+    """
+    datasets = dict(named)
+    found = only_split_column(whole, roles)
+    if found is None or len(tests := [value for value, split in found[1].items() if split == TEST]) != 1:
+        return roles, datasets
+    column, splits = found
+    claimed = {
+        spelling_key(value)
+        for each in named.values()
+        if each.table is None
+        for name, values in each.settings.where.items()
+        if whole.frame_with(name).find(name) == column
+        for value in values
+    }
+    for value, split in splits.items():
+        if split == TEST or spelling_key(value) in claimed:
+            continue
+        # A flag such as `is_train` has the values 0 and 1, which would make poor names.
+        name = value if split_of(value) or split != "train" else "train"
+        given = named.get(name, OpenDataset(DatasetSettings(), is_inferred=True))
+        if given.table is None and not given.settings.where:
+            where = {**{key: tuple(values) for key, values in roles.where.items()}, column: (value,)}
+            datasets[name] = given._replace(settings=given.settings.model_copy(update={"where": where}))
+    if len(datasets) > MAX_DATASETS:
+        return roles, dict(named)
+    return replace(roles, where={**roles.where, column: (tests[0],)}), datasets
+
+
+@dataclass(frozen=True)
+class DatasetReader:
+    """Reads data sets with the columns, classes and scale that were settled on the test rows."""
+
+    settings: Settings
+    whole: Cases
+    """The tables of the test data, before any rows were chosen."""
+    roles: Roles
+    test: Reading
+    tuning: Reading | None
+
+    def read_all(self, opened: Mapping[str, OpenDataset]) -> tuple[dict[str, Dataset], list[Finding]]:
+        """Return the sets by name, and the findings that they raise about the test rows."""
+        readings, training = {}, set()
+        for name, each in opened.items():
+            with _blamed_on(name, each):
+                if read := self._read(name, each):
+                    readings[name], is_training = read
+                    training |= {name} if is_training else set()
+        places = {name: each.settings.where for name, each in opened.items() if each.table is None}
+        overlaps = _Overlaps(self.whole, readings | {TEST: self.test}, places | {TEST: self.roles.where})
+        gated = {name for gate in self.settings.gates.values() for name in gate.datasets}
+        datasets = {}
+        for name, reading in readings.items():
+            findings = [*reading.findings, *reading.findings_on_rows]
+            if name in gated - training:
+                findings += [*overlaps.with_training(name, training), *self._tuned_on(name, overlaps)]
+            table = opened[name].table
+            datasets[name] = Dataset(
+                reading.predictions,
+                is_training=name in training,
+                origin=table.hashed_origin() if table else None,
+                findings=tuple(findings),
+                unscored=reading.unscored,
+                same_case=reading.repeats.same_case if reading.repeats else None,
+                period=reading.period,
+            )
+        return datasets, list(overlaps.with_training(TEST, training))
+
+    def _read(self, name: str, opened: OpenDataset) -> tuple[Reading, bool] | None:
+        """Return a set's rows and whether they are training rows, or None for a split that was not scored."""
+        asked, table = opened.settings, opened.table
+        if table is None and not asked.where:
+            raise ReportgenError(
+                "nothing says where its rows are. Give it a source, or choose rows with where."
+            )
+        tables = self._tables(name, table)
+        outputs = {
+            model: output
+            for model, output in self.roles.outputs.items()
+            if model == CANDIDATE or self._is_compared_with_champion(name)
+        }
+        roles = replace(self.roles, outputs=outputs, where=asked.where, slices={}, explore=(), fold=None)
+        roles = replace(roles, id=tables.candidate.find(roles.id))
+        if roles.date and not tables.frame_with(roles.date).find(roles.date):
+            roles = replace(roles, date=None)
+        if opened.is_inferred and _has_no_output(tables, roles):
+            return None
+        reading, marks = (
+            self._from_spark(tables, roles) if _is_spark(tables) else self._from_rows(tables, roles)
+        )
+        file = Path(table.origin.location).name if table else ""
+        is_marked = any(each.code == about_data.TRAINING_ROWS.code for each in marks)
+        return reading, asked.training or is_marked or "train" in (split_of(name), split_of(file))
+
+    def _is_compared_with_champion(self, name: str) -> bool:
+        return any(gate.dataset == name and gate.needs_champion for gate in self.settings.gates.values())
+
+    def _tables(self, name: str, table: Table | None) -> Cases:
+        apart = self.whole.models_apart if self._is_compared_with_champion(name) else {}
+        if table is None:
+            return replace(self.whole, models_apart=apart)
+        own = Frame(table)
+        has_labels = own.find(self.roles.label) not in (None, *self.roles.outputs[CANDIDATE].columns)
+        return Cases(own, own if has_labels or not self.whole.has_labels_apart else self.whole.labels, apart)
+
+    def _from_rows(self, tables: Cases, roles: Roles) -> tuple[Reading, list[Finding]]:
+        cases = join_tables(filter_before_joins(tables, roles.where, []), roles.id or "", [])
+        cases = filter_after_joins(cases, roles.where, [])
+        marks = check_pooling(cases, roles)
+        return read_predictions(cases, roles, reader_for(roles.task), self.test.predictions), marks
+
+    def _from_spark(self, tables: Cases, roles: Roles) -> tuple[Reading, list[Finding]]:
+        from reportgen.sources.spark.counting import read_from_spark
+
+        findings, test = list[Finding](), self.test.predictions
+        _, reading = read_from_spark(self.settings, tables, roles, findings)
+        if (classes := reading.predictions.classes) != test.classes:
+            raise ReportgenError(
+                f"it has the classes {listed(classes)}, and the test data {listed(test.classes)}. Name them "
+                "all in data.classes."
+            )
+        if reading.predictions.grids and any(
+            not isinstance(one, float) for one in self.settings.thresholds.values()
+        ):
+            raise ReportgenError(
+                "Spark rounds these scores before the threshold rules are solved, so their counts would "
+                "not be exact. Fix the thresholds, or give these rows as a file."
+            )
+        repeats = [each for each in findings if each.code == about_data.REPEATED_IDS.code]
+        return replace(reading, findings=[*reading.findings, *repeats]), findings
+
+    def _tuned_on(self, name: str, overlaps: "_Overlaps") -> Iterator[Finding]:
+        """Yield a finding if the set holds cases on which threshold rules were solved."""
+        reading = overlaps.readings[name]
+        if shared := shared_cases(reading, self.tuning) if self.tuning else overlaps.count(name, TEST):
+            yield about_data.TUNING_OVERLAP(shared=shared, total=len(reading.predictions.label))
+
+
+@dataclass(frozen=True)
+class _Overlaps:
+    """Counts the cases that two sets share, by their ids or by the rows that they take from one table."""
+
+    whole: Cases
+    readings: Mapping[str, Reading]
+    wheres: Mapping[str, Where]
+    """The filter of each set that is in the table of the test data."""
+
+    def count(self, name: str, other: str) -> int:
+        by_id = shared_cases(self.readings[name], self.readings[other])
+        if by_id or not {name, other} <= self.wheres.keys():
+            return by_id
+        return rows_in_both(self.whole, self.wheres[name], self.wheres[other])
+
+    def with_training(self, name: str, training: set[str]) -> Iterator[Finding]:
+        for other in sorted(training):
+            if shared := self.count(name, other):
+                yield about_datasets.DATASETS_OVERLAP(shared=shared, dataset=other)
+
+
+def _is_spark(tables: Cases) -> bool:
+    return spark_table(tables.candidate.table.parts) is not None
+
+
+def _has_no_output(tables: Cases, roles: Roles) -> bool:
+    """Say whether the model's output is empty in all the chosen rows, as when only the test was scored."""
+    if _is_spark(tables):
+        return False
+    chosen = filter_before_joins(tables, roles.where, []).candidate
+    return all(chosen.column(name, "data").empty_rows().all() for name in roles.outputs[CANDIDATE].columns)
+
+
+@contextmanager
+def _blamed_on(name: str, opened: OpenDataset) -> Iterator[None]:
+    """Say which data set a mistake is in, or its message would seem to be about the test rows."""
+    try:
+        yield
+    except ReportgenError as error:
+        if not opened.is_inferred:
+            message = str(error).replace("data.where", f"datasets.{name}.where")
+            raise ReportgenError(f"datasets.{name}: {message}") from error
+        raise ReportgenError(
+            f"In the split {quoted(name)}: {error}\n"
+            "To leave that split out, choose the test rows with data.where."
+        ) from error

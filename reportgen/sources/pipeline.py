@@ -18,7 +18,7 @@ from reportgen.sources.slice_groups import MISSING_GROUP, read_explored, read_gr
 from reportgen.sources.task_readers import TaskReader, infer_output
 from reportgen.sources.values.column import MissingValuesError
 from reportgen.sources.values.dates import Period, period_of
-from reportgen.sources.values.ids import cases_sha256
+from reportgen.sources.values.ids import cases_sha256, positions_in
 from reportgen.sources.weights_and_costs import read_sample, read_sample_at_worst, rows_behind
 from reportgen.stats.arrays import Flags, Indices
 from reportgen.stats.sample import Sample
@@ -47,6 +47,12 @@ class Reading:
     kept: Flags | None = None
     """For each row of the table, whether it is in `predictions`."""
     repeats: Repeats | None = None
+
+    @property
+    def findings_on_rows(self) -> list[Finding]:
+        """The findings on cases that are repeated, and on rows that were dropped."""
+        dropped = [about_data.ROWS_DROPPED(dropped=self.dropped, total=self.total)] if self.dropped else []
+        return [self.repeats.finding, *dropped] if self.repeats else dropped
 
 
 def read_predictions(
@@ -176,3 +182,28 @@ def _among(whole: Grouping, rows: Indices) -> Grouping:
     used, index = np.unique(whole.index[rows], return_inverse=True)
     missing = len(used) - 1 if used[-1] == whole.missing else None
     return Grouping(tuple(whole.names[at] for at in used), index, missing)
+
+
+def shared_cases(test: Reading, other: Reading) -> int:
+    """Count the cases of `test` whose ids are also in the other table."""
+    if test.ids is None or other.ids is None:
+        return 0
+    positions = positions_in(test.ids.values, other.ids.values)
+    rows = np.flatnonzero(positions >= 0)
+    if not rows.size or (test.ids.are_named and other.ids.are_named):
+        return rows.size
+    # An inferred id may be a row number that restarts in each file. Rows matched by such a number agree no
+    # better than neighbouring rows do.
+    ours, theirs = test.predictions, other.predictions
+    neighbours = (positions[rows] + 1) % len(theirs.label)
+    same, by_chance = _agree(ours, rows, theirs, positions[rows]), _agree(ours, rows, theirs, neighbours)
+    return int(same.sum()) if same.mean() > (1 + by_chance.mean()) / 2 else 0
+
+
+def _agree(ours: Predictions, rows: Indices, theirs: Predictions, their_rows: Indices) -> Flags:
+    """Say which pairs of rows agree in label and score, allowing for digits that one file may have lost."""
+    same: Flags = (ours.label[rows] == theirs.label[their_rows]).reshape(len(rows), -1).all(axis=1)
+    if ours.candidate.score is None or theirs.candidate.score is None:
+        return same
+    close = np.isclose(ours.candidate.score[rows], theirs.candidate.score[their_rows], rtol=1e-6, atol=1e-6)
+    return same & close.reshape(len(rows), -1).all(axis=1)

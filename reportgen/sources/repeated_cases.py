@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -29,6 +29,7 @@ from reportgen.sources.values.categories import TooManyValuesError, read_categor
 from reportgen.sources.values.column import is_null
 from reportgen.sources.values.ids import Fingerprints, fingerprints
 from reportgen.stats.arrays import Flags, Indices
+from reportgen.stats.sample import Sample
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ def _repeats(same_case: Indices, **sign: str) -> Repeats:
 
 def _rounds(frame: Frame, roles: Roles) -> dict[str, Indices]:
     """Return each row's group in every column, such as `seed`, that may mark reruns of the cases."""
-    judged, rounds = {*map(frame.find, roles.judged_columns)}, {}
+    judged, rounds = {*map(frame.find, [*roles.judged_columns, roles.fold])}, {}
     for name in columns_named(frame.table.names, REPEATS, ROUNDS, ANY_MODELS):
         with suppress(ReportgenError, TooManyValuesError):
             if name not in judged and len((found := read_categories(frame.column(name, "data"))).values) > 1:
@@ -156,3 +157,11 @@ def _labels_follow(same_case: Indices, label: Labels) -> bool:
 def _agree(ours: Labels, theirs: Labels) -> Flags:
     same: Flags = (ours == theirs).reshape(len(ours), -1).all(axis=1)
     return same
+
+
+def each_case_once(sample: Sample, same_case: Indices) -> Sample:
+    """Make the rows of one case a cluster, and share the case's weight among them."""
+    share = 1 / np.bincount(same_case)[same_case]
+    return replace(
+        sample, cluster=same_case, weight=share if sample.weight is None else share * sample.weight
+    )

@@ -7,22 +7,22 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import ReportgenError
-from reportgen.findings import about_data
+from reportgen.findings import about_data, about_datasets
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output, Predictions
 from reportgen.report.model import Finding, Origin, OriginRole
+from reportgen.settings.data_sections import FOLD
 from reportgen.settings.load import overridden
 from reportgen.settings.model import Settings, threshold_name
-from reportgen.sources.datasets import OpenDataset
+from reportgen.sources.datasets import DatasetReader, OpenDataset, with_splits_inferred
 from reportgen.sources.formats.spark_table import spark_table
 from reportgen.sources.formats.table import Table
 from reportgen.sources.frame import Cases, Frame, join_labels
 from reportgen.sources.inference.column_roles import about_unused_columns
-from reportgen.sources.pipeline import Reading, prepare_cases, read_predictions
+from reportgen.sources.pipeline import Reading, prepare_cases, read_predictions, shared_cases
+from reportgen.sources.repeated_cases import each_case_once
 from reportgen.sources.roles import OutputColumns, Roles
 from reportgen.sources.row_filters import filter_other_table, refuse_several_models
 from reportgen.sources.task_readers import TaskReader, reader_for, with_own_decisions
-from reportgen.sources.values.ids import positions_in
-from reportgen.stats.arrays import Flags, Indices
 
 _ORIGINS: tuple[OriginRole, ...] = ("test", "labels", "tuning", "champion")
 
@@ -62,28 +62,55 @@ def _read(settings: Settings, opened: OpenTables) -> Inputs:
     frames = {role: Frame(table) for role, table in tables.items()}
     apart = {CHAMPION: frames["champion"]} if "champion" in frames else {}
     whole = Cases(frames["test"], frames.get("labels", frames["test"]), apart)
+    given, datasets = with_splits_inferred(whole, opened.roles, opened.datasets)
     if spark_table(tables["test"].parts):
         from reportgen.sources.spark.counting import read_from_spark
 
-        roles, test = read_from_spark(settings, whole, opened.roles, findings)
+        roles, test = read_from_spark(settings, whole, given, findings)
         cases = whole
     else:
-        cases, roles = prepare_cases(whole, opened.roles, findings)
+        cases, roles = prepare_cases(whole, given, findings)
         # If `data.predict` scored the table, any decisions in it are from some other model.
-        roles = roles if settings.data.predict else with_own_decisions(cases, opened.roles, roles)
+        roles = roles if settings.data.predict else with_own_decisions(cases, given, roles)
         test = read_predictions(cases, roles, reader_for(roles.task))
     reader = reader_for(roles.task)
     roles, about_tuning = reader.as_read(roles, test.predictions), list[Finding]()
-    findings += about_unused_columns(cases, opened.roles, roles)
+    findings += about_unused_columns(cases, given, roles)
     tunings = _TuningReader(roles, reader, test, about_tuning)
-    tuning = tunings.shared(frames["tuning"], whole) if "tuning" in frames else None
+    shared = tunings.shared(frames["tuning"], whole) if "tuning" in frames else None
+    tuning = shared.predictions if shared else None
     own_tuning = {
         model: rows
         for model, (table, label) in opened.own_tuning.items()
         if not (tuning and model in tuning.outputs) and (rows := tunings.own(model, Frame(table), label))
     }
-    inputs = as_inputs(settings, opened, roles, test, findings, about_tuning)
-    return replace(inputs, tuning=tuning, own_tuning=own_tuning)
+    further, overlaps = DatasetReader(settings, whole, roles, test, shared).read_all(datasets)
+    inputs = as_inputs(
+        settings, opened, roles, _as_cross_validated(test, roles), [*findings, *overlaps], about_tuning
+    )
+    stored = {
+        name: datasets[name].settings.model_copy(update={"training": one.is_training})
+        for name, one in further.items()
+    }
+    used = inputs.settings.model_copy(update={"datasets": stored})
+    return replace(inputs, settings=used, datasets=further, tuning=tuning, own_tuning=own_tuning)
+
+
+def _as_cross_validated(test: Reading, roles: Roles) -> Reading:
+    """Say that rows with folds judge the method, and count once each case that was predicted again."""
+    if not roles.fold:
+        return test
+    rows, unscored = test.predictions, test.unscored
+    folds = len(rows.slices[FOLD].names)
+    if not test.repeats or (same_case := test.repeats.same_case) is None:
+        return replace(test, findings=[about_datasets.CROSS_VALIDATED(folds=folds), *test.findings])
+    if unscored and unscored.sample.weight is None:
+        unscored = replace(unscored, sample=replace(unscored.sample, weight=np.ones(len(unscored.label))))
+    finding = about_datasets.CROSS_VALIDATED(folds=folds, cases=int(same_case.max()) + 1)
+    once = replace(rows, sample=each_case_once(rows.sample, same_case))
+    return replace(
+        test, predictions=once, unscored=unscored, repeats=None, findings=[finding, *test.findings]
+    )
 
 
 def as_inputs(
@@ -95,11 +122,7 @@ def as_inputs(
     about_tuning: Sequence[Finding] = (),
 ) -> Inputs:
     """Build the `Inputs` for the test rows, without any tuning rows."""
-    tables, findings = opened.tables, [*about_columns, *test.findings]
-    if test.repeats:
-        findings.append(test.repeats.finding)
-    if test.dropped:
-        findings.append(about_data.ROWS_DROPPED(dropped=test.dropped, total=test.total))
+    tables, findings = opened.tables, [*about_columns, *test.findings, *test.findings_on_rows]
     found = opened.resolved | roles.by_settings_key()
     if roles.threshold is not None and not settings.thresholds:
         found["thresholds"] = [roles.threshold]
@@ -129,7 +152,7 @@ class _TuningReader:
     test: Reading
     findings: list[Finding]
 
-    def shared(self, tuning: Frame, cases: Cases) -> Predictions:
+    def shared(self, tuning: Frame, cases: Cases) -> Reading:
         """Read the candidate's tuning table, along with any other model whose columns it holds."""
         refuse_several_models(tuning := filter_other_table(tuning, self.roles.where), self.roles)
         needed = {model: _needed(output, tuning) for model, output in self.roles.outputs.items()}
@@ -144,10 +167,10 @@ class _TuningReader:
         if cases.has_labels_apart and tuning.find(roles.label) in (None, *own):
             labels, _ = join_labels(tuning, cases.labels, roles.id or "")
         reading = self._read(Cases(tuning, labels), roles)
-        if shared := _shared_cases(self.test, reading):
+        if shared := shared_cases(self.test, reading):
             total = len(self.test.predictions.label)
             self.findings.append(about_data.TUNING_OVERLAP(shared=shared, total=total))
-        return self._on_grid(reading.predictions)
+        return replace(reading, predictions=self._on_grid(reading.predictions))
 
     def own(self, model: str, tuning: Frame, label: str) -> Predictions | None:
         """Read the tuning rows that another model logged.
@@ -164,7 +187,7 @@ class _TuningReader:
 
     @property
     def _for_tuning(self) -> Roles:
-        return replace(self.roles, slices={}, explore=(), date=None, where={})
+        return replace(self.roles, slices={}, explore=(), date=None, where={}, fold=None)
 
     def _read(self, cases: Cases, roles: Roles) -> Reading:
         reading = read_predictions(cases, roles, self.reader, self.test.predictions, is_tuning=True)
@@ -192,28 +215,3 @@ def _rounded_down(tuning: Output, test: Output) -> Output:
         return tuning
     grid = np.unique(test.score)
     return tuning._replace(score=grid[np.maximum(np.searchsorted(grid, tuning.score, side="right") - 1, 0)])
-
-
-def _shared_cases(test: Reading, tuning: Reading) -> int:
-    """Count the test cases that are also in the tuning data."""
-    if test.ids is None or tuning.ids is None:
-        return 0
-    positions = positions_in(test.ids.values, tuning.ids.values)
-    rows = np.flatnonzero(positions >= 0)
-    if not rows.size or (test.ids.are_named and tuning.ids.are_named):
-        return rows.size
-    # An inferred id may be a row number that restarts in each file. Rows matched by such a number agree no
-    # better than neighbouring rows do.
-    ours, theirs = test.predictions, tuning.predictions
-    neighbours = (positions[rows] + 1) % len(theirs.label)
-    same, by_chance = _agree(ours, rows, theirs, positions[rows]), _agree(ours, rows, theirs, neighbours)
-    return int(same.sum()) if same.mean() > (1 + by_chance.mean()) / 2 else 0
-
-
-def _agree(ours: Predictions, rows: Indices, theirs: Predictions, their_rows: Indices) -> Flags:
-    """Say which pairs of rows agree in label and score, allowing for digits that one file may have lost."""
-    same: Flags = (ours.label[rows] == theirs.label[their_rows]).reshape(len(rows), -1).all(axis=1)
-    if ours.candidate.score is None or theirs.candidate.score is None:
-        return same
-    close = np.isclose(ours.candidate.score[rows], theirs.candidate.score[their_rows], rtol=1e-6, atol=1e-6)
-    return same & close.reshape(len(rows), -1).all(axis=1)

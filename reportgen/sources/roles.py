@@ -6,6 +6,7 @@ from typing import Any
 
 from reportgen.predictions import CANDIDATE, CHAMPION
 from reportgen.settings.data_sections import (
+    FOLD,
     CostSettings,
     DeclaredScale,
     IntervalSettings,
@@ -63,6 +64,7 @@ class Roles:
     count: str | None
     weight: str | None
     cluster: str | None
+    fold: str | None
     positive: str | None
     classes: tuple[str, ...] | None
     date: str | None
@@ -93,7 +95,8 @@ class Roles:
         same: dict[str, Any] = {name: value for name, value in data if name in cls.__dataclass_fields__}
         same["label_by_class"] = by_class = data.label if isinstance(data.label, dict) else {}
         same["label"] = next(iter(by_class.values()), data.label or "")
-        return cls(outputs, settings.slices, settings.explore, settings.costs, settings.task, **same)
+        slices = settings.slices | ({FOLD: SliceSettings(column=data.fold)} if data.fold else {})
+        return cls(outputs, slices, settings.explore, settings.costs, settings.task, **same)
 
     @property
     def label_columns(self) -> list[str]:

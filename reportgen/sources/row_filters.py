@@ -23,6 +23,7 @@ from reportgen.sources.column_names import (
     split_of,
     split_of_path,
 )
+from reportgen.sources.formats.spark_table import spark_table
 from reportgen.sources.frame import Cases, Frame
 from reportgen.sources.questions import OpenQuestionError
 from reportgen.sources.roles import Roles
@@ -122,6 +123,43 @@ def check_pooling(cases: Cases, roles: Roles) -> list[Finding]:
         )
         raise OpenQuestionError("\n".join([*questions, remedy]))
     return findings
+
+
+def only_split_column(cases: Cases, roles: Roles) -> tuple[str, Mapping[str, Split | str]] | None:
+    """Return the one column of splits that no setting names, with the split that each of its values means.
+
+    Return None if there is no such column or more than one, or if some row has no split.
+    """
+    spoken_of = {cases.frame_with(name).find(name) for name in roles.columns}
+    names = columns_named(
+        [name for name in cases.names if name not in spoken_of], SPLITS, PARTS, KINDS, FLAGS
+    )
+    chosen = filter_before_joins(cases, roles.where, []) if names else cases
+    found = [(name, _splits(name, chosen.frame_with(name).value_counts(name))) for name in names]
+    found = [(name, splits) for name, splits in found if len({*splits.values()}) > 1]
+    if len(found) != 1 or columns_named([name := found[0][0]], TEST_FLAGS):
+        return None
+    by_key = {spelling_key(value): (value, split) for value, split in found[0][1].items()}
+    frame = chosen.frame_with(name)
+    has_gaps = "" in by_key or (
+        not spark_table(frame.table.parts) and frame.column(name, "data").empty_rows().any()
+    )
+    return None if has_gaps else (name, dict(by_key.values()))
+
+
+def rows_in_both(cases: Cases, first: Where, second: Where) -> int:
+    """Count the rows of one table that two filters both choose."""
+    filters = [*first.items(), *second.items()]
+    frame = cases.frame_with(filters[0][0])
+    for name, values in filters:
+        if found := frame.find(name):
+            counts = frame.value_counts(found)
+            if not (
+                rows := sum(count for value, count in counts.items() if spelling_key(value) in _keys(values))
+            ):
+                return 0
+            frame = frame.holding(found, values)
+    return rows
 
 
 def refuse_several_models(tuning: Frame, roles: Roles) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen.stats.arrays import Floats, row_blocks
+from reportgen.stats.intervals import Z
 
 LARGE_ENOUGH = 0.1
 """The customary limit on the PSI. Used alone, it fires in a third of samples of 200 with no shift at all."""
@@ -35,14 +36,40 @@ def stability(then: Floats, then_size: float, now: Floats, now_size: float, look
     """
     from scipy.special import chdtri
 
-    used = (then > 0) | (now * min(then_size, now_size) >= _FEWEST_IN_NEW_BIN) | (now > 0.5)
-    first, second = (
-        (shares[used] * size + 0.5) / (size + used.sum() / 2)
-        for shares, size in ((then, then_size), (now, now_size))
-    )
-    chi_square = float(chdtri(max(int(used.sum()) - 1, 1), 0.025 / looks))
+    first, second = _smoothed(then, then_size, now, now_size)
+    chi_square = float(chdtri(max(len(first) - 1, 1), 0.025 / looks))
     psi = float((second - first) @ np.log(second / first))
     return Stability(psi, chi_square * (1 / then_size + 1 / now_size))
+
+
+def psi_interval(then: Floats, then_size: float, now: Floats, now_size: float) -> tuple[float, float, float]:
+    """Return the PSI and the ends of its 95% interval.
+
+    Near zero the PSI follows a noncentral chi-square, which is inverted. For a large shift that is too
+    narrow and the delta method holds, so each end is the outer one of the two.
+    """
+    from scipy.special import chdtr, chndtrinc
+
+    first, second = _smoothed(then, then_size, now, now_size)
+    logs, freedom, unit = np.log(second / first), max(len(first) - 1, 1), 1 / then_size + 1 / now_size
+    psi = float((second - first) @ logs)
+    low, high = (
+        unit * float(chndtrinc(psi / unit, freedom, level)) if chdtr(freedom, psi / unit) > level else 0.0
+        for level in (0.975, 0.025)
+    )
+    sides = ((first, -logs - second / first, then_size), (second, logs - first / second, now_size))
+    margin = Z * np.sqrt(sum(shares @ (slope - shares @ slope) ** 2 / size for shares, slope, size in sides))
+    # Sampling alone adds about `freedom * unit` to the PSI, so the lower end allows for that much less.
+    lowest = max(float(np.fmin(low, psi - freedom * unit - margin)), 0.0)
+    return psi, lowest, float(np.fmax(high, psi + margin))
+
+
+def _smoothed(then: Floats, then_size: float, now: Floats, now_size: float) -> list[Floats]:
+    used = (then > 0) | (now * min(then_size, now_size) >= _FEWEST_IN_NEW_BIN) | (now > 0.5)
+    return [
+        (shares[used] * size + 0.5) / (size + used.sum() / 2)
+        for shares, size in ((then, then_size), (now, now_size))
+    ]
 
 
 def bin_edges(values: Floats, mass: Floats | None) -> Floats:

@@ -12,6 +12,7 @@ from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.predictions import Inputs
 from reportgen.report.model import OriginRole
 from reportgen.settings.model import Settings
+from reportgen.sources.datasets import OpenDataset
 from reportgen.sources.formats.table import open_table
 from reportgen.sources.report_inputs import OpenTables, inputs_from
 from reportgen.sources.roles import Roles
@@ -96,6 +97,10 @@ def _open_local(settings: Settings, data: object | None) -> OpenTables:
             )
         sheet = settings.tuning.sheet if settings.tuning and role == "tuning" else None
         opened.tables[role] = open_table(source, settings.data.for_another_table(sheet))
+    for name, one in settings.datasets.items():
+        opened.datasets[name] = OpenDataset(
+            one, open_table(one.source, settings.data.for_another_table(one.sheet)) if one.source else None
+        )
     return opened
 
 

@@ -12,6 +12,7 @@ from reportgen.evaluation.recheck.signed_report import signed_of
 from reportgen.report.model import Origin, Report, TaskName
 from reportgen.report.recheck import Signed
 from reportgen.report.signoff import Decisions
+from reportgen.settings.data_sections import FOLD
 from reportgen.settings.load import apply_override, load_settings
 from reportgen.settings.model import Settings
 from reportgen.sources.recheck_data import read_new_data
@@ -24,7 +25,7 @@ from reportgen.workflows.run import Step
 from reportgen.workflows.stored_reports import open_folder
 
 _NOT_CARRIED_OVER = (
-    *("champion", "tuning", "explore", "approval", "model.uri"),
+    *("champion", "datasets", "data.fold", "tuning", "explore", "approval", "model.uri"),
     *(f"data.{key}" for key in ("source", "artifact", "sheet", "labels_from", "description", "predict")),
     *(f"report.{key}" for key in ("title", "request", "signers", "logo", "templates", "one_page")),
 )
@@ -112,7 +113,15 @@ def _frozen(report: Report, signed: Signed) -> dict[str, object]:
         for key in ("title", "request", "description"):
             texts.pop(key, None)
     gates = {gate.name: given["gates"][gate.name] for gate in signed.standing_gates}
+    if report.settings.data.fold:
+        apply_override(given, f"slices.{FOLD}", None)
     for gate in signed.standing_gates:
+        # The new cases take the place of the data set, or of each fold, that a gate was judged on.
+        gates[gate.name].pop("dataset", None)
+        if report.settings.data.fold and gate.slice == FOLD:
+            gates[gate.name] = {
+                key: value for key, value in gates[gate.name].items() if key not in ("slice", "group")
+            }
         if gates[gate.name]["metric"] == "cost":
             gates[gate.name] |= {"metric": gate.metric, gate.requirement: gate.limit}
     return given | {"gates": gates, "task": report.data.task}

@@ -49,7 +49,7 @@ class ReportSetup:
     def without_champion(self) -> Self:
         """Return the setup without a champion, and with the gates against the champion waived."""
         gates = self.settings.gates
-        waived = {name: gate for name, gate in gates.items() if gate.max_worsening is not None}
+        waived = {name: gate for name, gate in gates.items() if gate.needs_champion}
         left = {name: gate for name, gate in gates.items() if name not in waived}
         settings = self.settings.model_copy(update={"champion": None, "gates": left})
         return replace(self, settings=settings, waived_gates=waived)

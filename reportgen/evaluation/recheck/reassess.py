@@ -4,24 +4,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from hashlib import sha256
 
-import numpy as np
-
 from reportgen.errors import ReportgenError, listed
 from reportgen.evaluation.assess import assess, task_for, with_findings, with_method
 from reportgen.evaluation.gate_judging import verdict_of
-from reportgen.evaluation.profile import MonitoredOutput
+from reportgen.evaluation.profile import MonitoredOutput, by_tenths, largest_psi, output_shifts, shift_of
 from reportgen.evaluation.provenance import hashed
 from reportgen.evaluation.recheck.missing_labels import PENDING, UNEVEN, Rows, is_lopsided, joined, labels_of
 from reportgen.evaluation.recheck.signed_report import cases_of, further_gates
 from reportgen.evaluation.safeguards import with_passes_withheld
 from reportgen.findings import about_data, about_model, about_recheck
 from reportgen.predictions import CANDIDATE, Inputs, NewData
-from reportgen.report.figures import Contrast, Figures, Results
+from reportgen.report.figures import Contrast, Estimate, Figures, Results
 from reportgen.report.model import Finding, Report
 from reportgen.report.recheck import Labels, Profile, Recheck, Shift, Signed
-from reportgen.stats.arrays import Floats
 from reportgen.stats.metrics.registry import Registry
-from reportgen.stats.stability import shares_in, stability
 
 _ABOUT_ALL_CASES = (about_data.ROWS_DROPPED.code, about_model.OVER_CAPACITY.code)
 
@@ -41,15 +37,20 @@ def reassess(signed: Signed, new: NewData) -> Report:
                 all_rows, Rows(labelled, _monitored_outputs(new.labelled), new.labelled.test.sample.count)
             )
         report = with_findings(joined(everyone, labelled, labels), _kept_findings(everyone, labelled, labels))
-    assert everyone.profile is not None
+    profile, mass = everyone.profile, new.everyone.test.sample.mass
+    assert profile is not None
+
+    def psi_from(then: Profile) -> Estimate:
+        return largest_psi(output_shifts(by_tenths(then), profile, outputs, mass), then, profile)
+
     recheck = Recheck(
         signed=signed,
         difference=_difference(report.candidate, signed.results, report.metrics),
-        outputs=_output_shifts(signed.profile, everyone.profile, outputs, new.everyone.test.sample.mass),
-        groups=_group_shifts(signed.profile, everyone.profile),
+        outputs=output_shifts(signed.profile, profile, outputs, mass),
+        groups=_group_shifts(signed.profile, profile),
         labels=labels,
     )
-    gates = report.gates if signed.cases is None else (*report.gates, *further_gates(signed, report, labels))
+    gates = (*report.gates, *(further_gates(signed, report, labels, psi_from) if signed.cases else ()))
     verdict = verdict_of(gates)
     terms = signed.model_dump(mode="json", include={"id", "state", "conditions", "review_by"})
     update = {
@@ -108,19 +109,6 @@ def _difference(now: Results, then: Results, metrics: Registry) -> Results:
     )
 
 
-def _output_shifts(
-    then: Profile, now: Profile, outputs: Sequence[MonitoredOutput], mass: Floats | None
-) -> tuple[Shift, ...]:
-    """Return how each output has shifted, with the new cases sorted into the signed report's bins."""
-    values = {(each.name, bool(each.classes)): each.values for each in outputs}
-    shifts = []
-    for old in then.outputs:
-        shares = shares_in(np.array(old.edges), values[old.name, bool(old.classes)], mass)
-        shift = _shift(old.name, old.shares, shares.tolist(), then, now, len(then.outputs))
-        shifts.append(shift.model_copy(update={"bins": old.classes} if old.classes else {"edges": old.edges}))
-    return tuple(shifts)
-
-
 def _group_shifts(then: Profile, now: Profile) -> tuple[Shift, ...]:
     """Return how each slice's mix has shifted.
 
@@ -131,15 +119,8 @@ def _group_shifts(then: Profile, now: Profile) -> tuple[Shift, ...]:
     for name in names:
         groups = tuple(now.groups[name] | then.groups[name])
         old, new = ([side.groups[name].get(group, 0.0) for group in groups] for side in (then, now))
-        shifts.append(_shift(name, old, new, then, now, len(names)).model_copy(update={"bins": groups}))
+        shifts.append(shift_of(name, old, new, then, now, len(names)).model_copy(update={"bins": groups}))
     return tuple(shifts)
-
-
-def _shift(
-    name: str, old: Sequence[float], new: Sequence[float], then: Profile, now: Profile, looks: int
-) -> Shift:
-    found = stability(np.array(old), then.size, np.array(new), now.size, looks)
-    return Shift(name=name, **found._asdict(), is_shifted=found.is_shifted, then=tuple(old), now=tuple(new))
 
 
 def _recheck_findings(report: Report, recheck: Recheck, main_metrics: Sequence[str]) -> Iterator[Finding]:

@@ -1,24 +1,28 @@
-"""What a recheck takes from the signed report, and how it judges the gates that needed the champion."""
+"""What a recheck takes from the signed report, and how it judges the gates that compare with something."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from reportgen.disclosure.small_groups import small_groups
 from reportgen.earlier_releases.reports import recovered_profile
+from reportgen.evaluation.gate_judging import worst_of
 from reportgen.evaluation.recheck.missing_labels import UNEVEN, follows_output
+from reportgen.evaluation.safeguards import withheld
 from reportgen.findings import about_data
 from reportgen.report.figures import Contrast, Estimate, Results
-from reportgen.report.gates import WORST_FIRST, Gate
+from reportgen.report.gates import Gate
 from reportgen.report.judgements import figures_at
 from reportgen.report.model import Report
-from reportgen.report.recheck import Cases, Labels, Profile, Signed
+from reportgen.report.recheck import Cases, Labels, Profile, Reference, Signed
 from reportgen.report.signoff import SignOff, SignOffState, conditions, review_date
+from reportgen.settings.criteria import PSI
+from reportgen.settings.data_sections import TEST
 
 _DOUBTS = {about_data.ROWS_DROPPED.code: "unscored-rows", about_data.REPEATED_IDS.code: "repeats-unweighed"}
 
 
 def signed_of(report: Report, state: SignOffState, signoffs: Sequence[SignOff]) -> Signed:
-    compared = {gate.slice for gate in report.gates if gate.compares}
+    compared = {gate.slice for gate in report.gates if gate.compares and not gate.against}
+    named = {gate.against for gate in report.gates}
     return Signed(
         id=report.id,
         created=report.created,
@@ -37,6 +41,11 @@ def signed_of(report: Report, state: SignOffState, signoffs: Sequence[SignOff]) 
         small_groups=small_groups(report),
         waived_gates=report.waived_gates,
         champion=report.comparison.champion if report.comparison and compared else None,
+        references={
+            each.name: Reference(results=each.results, profile=each.profile)
+            for each in report.datasets
+            if each.name in named and each.profile
+        },
         champion_groups={
             one.name: {group.name: group.champion for group in one.groups if group.champion}
             for one in report.slices
@@ -56,7 +65,9 @@ def _per_case(gate: Gate, report: Report) -> Gate:
     """
     if gate.metric != "cost" or gate.slice:
         return gate
-    mass = _mass(report.candidate)
+    mass = _mass(
+        next((each.results for each in report.datasets if each.name == gate.dataset), report.candidate)
+    )
     estimate = Estimate.of(*(float(end) / mass for end in gate.estimate.numbers))
     return gate.model_copy(
         update={"metric": "cost_per_case", "limit": gate.limit / mass, "estimate": estimate}
@@ -81,20 +92,36 @@ def _mass(results: Results) -> float:
     return next(filter(None, totals), results.overall["rows"].value or 0.0)
 
 
-def further_gates(signed: Signed, report: Report, labels: Labels) -> Iterator[Gate]:
+def further_gates(
+    signed: Signed, report: Report, labels: Labels, psi_from: Callable[[Profile], Estimate]
+) -> Iterator[Gate]:
     """Judge the signed gates that the new cases cannot settle alone.
 
-    The champion scores no new cases, so its signed figure stands in, with an unpaired interval.
+    The new cases take the place of the rows that were judged. What those were compared with, the champion or
+    another data set, keeps its signed figures, and the interval is unpaired.
     """
-    for gate in (each for each in signed.gates if each not in signed.standing_gates):
+    for each in (each for each in signed.gates if each not in signed.standing_gates):
+        gate = each.model_copy(update={"dataset": None})
         if gate.definition.is_total:
             yield _unjudged(gate, "not-rechecked")
+        elif gate.metric == PSI:
+            psi = psi_from(_reference(gate, signed).profile)
+            gate = gate.model_copy(update={"status": gate.status_on(psi), "estimate": psi, "note": None})
+            doubt = _doubt(report)
+            yield withheld(gate, doubt) if doubt and gate.status == "pass" else gate
         elif judged := list(_each_subject(gate, signed, report, labels)):
-            worst = min(judged, key=_rank)
-            statuses = dict(Counter(each.status for each in judged)) if gate.statuses else {}
-            yield worst.model_copy(update={"statuses": statuses})
+            yield worst_of(judged)
         else:
             yield _unjudged(gate, "undefined-group")
+
+
+def _reference(gate: Gate, signed: Signed) -> Reference:
+    test = Reference(results=signed.results, profile=signed.profile)
+    return signed.references.get(gate.against or TEST, test)
+
+
+def _doubt(report: Report) -> str | None:
+    return next((_DOUBTS[each.code] for each in report.findings if each.code in _DOUBTS), None)
 
 
 def _unjudged(gate: Gate, why: str) -> Gate:
@@ -104,7 +131,7 @@ def _unjudged(gate: Gate, why: str) -> Gate:
 
 
 def _each_subject(gate: Gate, signed: Signed, report: Report, labels: Labels) -> Iterator[Gate]:
-    doubt = next((_DOUBTS[each.code] for each in report.findings if each.code in _DOUBTS), None)
+    doubt = _doubt(report)
     for group, is_small, now, then in _groups(gate, signed, report):
         for name in now.classes if gate.every_class else [gate.class_name]:
             sides = (
@@ -123,16 +150,13 @@ def _each_subject(gate: Gate, signed: Signed, report: Report, labels: Labels) ->
 def _groups(
     gate: Gate, signed: Signed, report: Report
 ) -> Iterator[tuple[str | None, bool, Results, Results]]:
-    """Yield each group's name, whether it is small, its new figures and the champion's signed ones."""
-    if gate.slice is None and signed.champion:
+    """Yield each group's name, whether it is small, its new figures and the signed ones to compare with."""
+    if gate.against:
+        yield None, False, report.candidate, _reference(gate, signed).results
+    elif gate.slice is None and signed.champion:
         yield None, False, report.candidate, signed.champion
     earlier = signed.champion_groups.get(gate.slice or "", {})
     for group in next((one.groups for one in report.slices if one.name == gate.slice), ()):
         if not gate.one_group or group.name == gate.group:
             unseen = Results(overall={gate.metric: Estimate(note="undefined-group")})
             yield group.name, group.small, group.candidate, earlier.get(group.name, unseen)
-
-
-def _rank(gate: Gate) -> tuple[int, float]:
-    value = gate.estimate.value
-    return WORST_FIRST.index(gate.status), -float("inf") if value is None else gate.margin(value)

@@ -53,7 +53,7 @@ class RegressionTask(Task[RegressionRows]):
         if needs == "data.interval":
             if self._inputs.test.candidate.interval is None:
                 yield f".metric: {gate.metric} needs prediction intervals. Set data.interval."
-            elif gate.max_worsening is not None:
+            elif gate.needs_champion:
                 yield ".max_worsening: the champion's intervals are not read. Use at_least or at_most."
         if gate.class_ is not None:
             yield ".class: a regression has no classes. Remove it."
@@ -79,6 +79,9 @@ class RegressionTask(Task[RegressionRows]):
         sizes, some = model.values(error_size), model.label[:: -(-len(model.label) // _ROWS_FOR_TENTHS)]
         tenth = np.searchsorted(np.quantile(some, np.arange(1, 10) / 10), model.label).astype(np.uint8)
         return {"mae": Errors(sizes, usual=usual_by_class(sizes, tenth, model.sample))}
+
+    def dataset_details(self, model: RegressionRows) -> dict[str, Any]:
+        return {"label_mean": model.label_mean}
 
     def monitored_outputs(self, model: RegressionRows) -> Sequence[MonitoredOutput]:
         return [MonitoredOutput("", model.predicted)]

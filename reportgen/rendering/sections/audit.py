@@ -17,6 +17,7 @@ from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.methods import methods_in
 from reportgen.report.model import Origin, Report, Run
 from reportgen.resources import translatable as _
+from reportgen.settings.criteria import PSI
 
 _ORIGIN_NAMES = {
     "model": _("Model"),
@@ -70,6 +71,13 @@ def _facts(words: Wording) -> Iterator[tuple[str, str]]:
     report, data, say = words.report, words.report.data, words.say
     for role, origin in data.origins.items():
         yield say(_ORIGIN_NAMES[role]), _origin(origin, words)
+    for dataset in report.datasets:
+        own = (
+            _origin(dataset.origin, words)
+            if dataset.origin
+            else say("Rows of the same table as the test data")
+        )
+        yield say("Data set “{name}”", name=short_name(dataset.name, 24)), own
     runs = (found.run for of in ("model", "test") if (found := data.origins.get(of)) and found.run)
     if run := next(runs, None):
         yield from _run(run, words)
@@ -139,7 +147,7 @@ def glossary(words: Wording, metrics: Collection[str] | None = None) -> Section:
     if metrics is None:
         columns = [report.candidate.overall, *report.candidate.at.values()]
         metrics = [key for figures in columns for key in figures if is_worth_showing(key, words)]
-        metrics += words.task.glossary_metrics
+        metrics += [*words.task.glossary_metrics, *[PSI] * bool(report.datasets)]
     used = map(words.definition, dict.fromkeys(words.definition(key).base_key for key in metrics))
     interval = say("The range in which the true figure is likely to lie, as the test data is only a sample.")
     terms = [Entry(say("95% interval"), interval, term="interval")]

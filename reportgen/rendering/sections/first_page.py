@@ -41,7 +41,7 @@ from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.figures import WITHHELD
 from reportgen.report.gates import worst_first
-from reportgen.report.judgements import rests_on_too_few, value_of
+from reportgen.report.judgements import cases_tested, rests_on_too_few, value_of
 
 _MOST_GATES = 6
 _MOST_LIMITATIONS = 5
@@ -66,7 +66,7 @@ def decision_page(words: Wording, signing: Signing, highlights: Highlights) -> S
     """Return page 1 of a sign-off report."""
     say, report, summary = words.say, words.report, summary_of(words)
     population = shortened(words.own.description or "", 120)
-    facts = [Entry(say("Tested on"), words.cases_and_period(words.value("rows")), detail=population)]
+    facts = [Entry(say("Tested on"), words.cases_and_period(cases_tested(report)), detail=population)]
     if where := report.settings.data.where:
         # A result on some of the rows must not pass for one on all of them.
         chosen = "; ".join(f"{name} = {' / '.join(values)}" for name, values in where.items())

@@ -157,7 +157,7 @@ def _criteria(words: Wording) -> Table | None:
     note = words.sentences(
         say(HOW_TO_READ_BARS) if any(gate.estimate.value is not None for gate in gates) else "",
         say("The replaced model did not score the new cases, so its figure from the earlier test is used.")
-        if any(gate.compares for gate in gates)
+        if any(gate.compares and not gate.against for gate in gates)
         else "",
         further_note(left, words),
         waived_note(words),
@@ -229,7 +229,11 @@ def _compared_keys(words: Wording) -> list[str]:
 
 
 def _is_on_all_cases(gate: Gate) -> bool:
-    return gate.slice is None and gate.class_name is None and not (gate.every_class or gate.compares)
+    return (
+        gate.slice is None
+        and gate.class_name is None
+        and not (gate.every_class or gate.compares or gate.against)
+    )
 
 
 def _periods(words: Wording) -> list[Group]:

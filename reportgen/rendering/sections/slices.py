@@ -16,6 +16,7 @@ from reportgen.report.judgements import (
     figures_at,
     group_estimate,
     groups_to_judge,
+    is_of_folds,
     periods_of,
     value_of,
     weakest_groups,
@@ -30,9 +31,8 @@ _MOST_PERIODS = 120
 
 def slices(words: Wording) -> Section | None:
     report, say = words.report, words.say
-    if not (report.slices or report.settings.explore):
+    if not ((every := _weak_slices_first(words)) or report.settings.explore):
         return None
-    every = _weak_slices_first(words)
     weak, shown = sum(group.weak for each in every for group in each.groups), every[:_MOST_SLICES]
     left = say(
         "{shown:count} of {total:count} slices are shown; metrics.csv has all.",
@@ -75,7 +75,8 @@ def further_slice_tables(words: Wording) -> Iterator[Table | None]:
 
 
 def _weak_slices_first(words: Wording) -> list[Slice]:
-    every = [by_its_weakness(each, words.report) for each in words.report.slices]
+    report = words.report
+    every = [by_its_weakness(each, report) for each in report.slices if not is_of_folds(each.name, report)]
     return sorted(every, key=lambda each: not any(group.weak for group in each.groups))
 
 

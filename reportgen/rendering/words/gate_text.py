@@ -113,6 +113,10 @@ def _with_scope(measure: str, gate: Gate, words: Wording) -> str:
     if gate.slice is not None:
         name, group = short_name(gate.slice, 28), short_name(gate.group or "", 28)
         measure = say(_scope_of_slice(gate), measure=measure, name=name, group=group)
+    if gate.dataset:
+        measure = say("{measure}, on “{name}”", measure=measure, name=short_name(gate.dataset, 28))
+    if gate.against and not gate.compares:
+        measure = say("{measure}, against “{name}”", measure=measure, name=short_name(gate.against, 28))
     if gate.threshold not in (None, words.report.operating):
         name = words.threshold(gate.threshold or "")
         measure = say("{measure}, at the separate threshold “{name}”", measure=measure, name=name)
@@ -133,6 +137,11 @@ def _requirement(gate: Gate, words: Wording) -> str:
         sentence = _("at least {limit}") if gate.needs_high else _("at most {limit}")
         return words.say(sentence, limit=shown(gate, gate.limit, decimals, words))
     limit = words.distance(gate.metric, gate.limit, decimals)
+    if gate.against:
+        sentence = (
+            _("at most {limit} worse than on “{name}”") if gate.limit else _("no worse than on “{name}”")
+        )
+        return words.say(sentence, limit=limit, name=short_name(gate.against, 28))
     if words.report.recheck:
         sentence = _("at most {limit} worse than the replaced model")
         return words.say(sentence if gate.limit else _("no worse than the replaced model"), limit=limit)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from decimal import Decimal
 from functools import reduce
 from math import floor, log10
@@ -153,7 +154,10 @@ class Wording:
 
     @property
     def period(self) -> str:
-        if not (dates := self.report.data.period):
+        return self.dates(self.report.data.period)
+
+    def dates(self, dates: tuple[date, date] | None) -> str:
+        if not dates:
             return ""
         first, last = map(self.language.date, dates)
         return first if first == last else self.say("{low} to {high}", low=first, high=last)

@@ -80,6 +80,13 @@ class Column:
             ) from error
         return pc.utf8_trim_whitespace(text)
 
+    def empty_rows(self) -> Flags:
+        """Return the rows that hold nothing: a null, a NaN or a blank text."""
+        cells = self.whole()
+        if pa.types.is_nested(cells.type):
+            return is_null(cells)
+        return is_null(cells) | is_true(pc.is_in(pc.utf8_lower(self.as_text(cells)), pa.array(["", "nan"])))
+
     def where(self, kept: Flags) -> "Column":
         return replace(
             self,

@@ -7,8 +7,9 @@ from types import MappingProxyType
 from typing import TypeVar
 
 from reportgen.errors import ReportgenError, quoted
+from reportgen.resources import translatable as _
 from reportgen.stats.metrics.classification_metrics import CLASSIFICATION_METRICS
-from reportgen.stats.metrics.metric_kinds import ANY_NUMBER, Metric
+from reportgen.stats.metrics.metric_kinds import ANY_NUMBER, NOT_NEGATIVE, Metric
 from reportgen.stats.metrics.regression_metrics import REGRESSION_METRICS
 
 AVERAGES = ("macro", "weighted", "micro")
@@ -106,5 +107,18 @@ class Registry:
         yield from metric.problems()
 
 
-SHIPPED = Registry().extended([*CLASSIFICATION_METRICS, *REGRESSION_METRICS])
+_PSI = Metric(
+    "psi",
+    _("Population stability index (PSI)"),
+    _("How far the spread of the model's answers differs from that in another data set. 0 is no shift."),
+    "Σ (a − b) ln(a / b)",
+    plain_name=_("Shift in the model's answers (PSI)"),
+    better="lower",
+    range=NOT_NEGATIVE,
+    unit="number",
+    # It compares two data sets, so no task measures it on one.
+    tasks=(),
+    needs_label=False,
+)
+SHIPPED = Registry().extended([*CLASSIFICATION_METRICS, *REGRESSION_METRICS, _PSI])
 """The metrics that come with reportgen. A run with metrics of its own uses `SHIPPED.extended(...)`."""

@@ -1,0 +1,215 @@
+"""Measure the model on further data sets, judge the gates that name one, and look for overfitting."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+from reportgen.evaluation.gate_judging import as_asked, judge, worst_of
+from reportgen.evaluation.profile import MonitoredOutput, by_tenths, largest_psi, output_shifts, profile_of
+from reportgen.evaluation.provenance import rows_sha256
+from reportgen.evaluation.safeguards import RARE_FAILURE, Safeguards, Subject, withheld
+from reportgen.evaluation.task import Task
+from reportgen.evaluation.tuning_data import share_rows
+from reportgen.findings import about_data, about_datasets, about_model
+from reportgen.predictions import CANDIDATE, CHAMPION, Inputs
+from reportgen.report.figures import Contrast, Estimate
+from reportgen.report.gates import Gate
+from reportgen.report.judgements import figures_at, fit_metric
+from reportgen.report.model import FEWEST_CASES, Comparison, DatasetFigures, DatasetShift, Finding, Report
+from reportgen.report.recheck import Profile
+from reportgen.settings.criteria import PSI, GateSettings
+from reportgen.settings.data_sections import TEST
+
+# A loss from training to test is large if it is this much of a metric that runs to 1, or if an error in the
+# label's unit grows by this factor. With many cases, far smaller losses are clear but do not matter.
+_LARGE_LOSS, _LARGE_GROWTH = 0.05, 1.25
+_ABOUT_ROWS = (about_data.ROWS_DROPPED.code, about_data.REPEATED_IDS.code)
+
+
+class _Set:
+    """The test rows or a further set, with the models at the thresholds that were solved once for all."""
+
+    def __init__(self, task: Task[Any], models: Mapping[str, Any], inputs: Inputs, report: Report) -> None:
+        self.task, self.models, self.inputs, self.report = task, models, inputs, report
+
+    @cached_property
+    def checks(self) -> Safeguards:
+        return Safeguards(self.task, self.models, self.inputs, self.report)
+
+    @cached_property
+    def outputs(self) -> Sequence[MonitoredOutput]:
+        return self.task.monitored_outputs(self.models[CANDIDATE])
+
+    @cached_property
+    def profile(self) -> Profile:
+        return self.report.profile or profile_of(self.outputs, self.inputs.test, self.inputs.settings)
+
+    def shift_from(self, reference: "_Set") -> DatasetShift:
+        shifts = output_shifts(
+            by_tenths(reference.profile), self.profile, self.outputs, self.inputs.test.sample.mass
+        )
+        return DatasetShift(
+            psi=largest_psi(shifts, reference.profile, self.profile),
+            is_shifted=any(each.is_shifted for each in shifts),
+            main_output=shifts[0],
+        )
+
+
+class Datasets:
+    """The model on the test rows and on each further set."""
+
+    def __init__(self, task: Task[Any], models: Mapping[str, Any], inputs: Inputs, report: Report) -> None:
+        self._inputs, self._test = inputs, _Set(task, models, inputs, report)
+        self._training = sorted(name for name, each in inputs.datasets.items() if each.is_training)
+        self._sets = {TEST: self._test} | {name: self._measured(name) for name in inputs.datasets}
+
+    def report_fields(self) -> dict[str, Any]:
+        """Return the Report's `datasets`, and the `shifts` from the training set or else from the test."""
+        reference = self._sets[next(iter(self._training), TEST)]
+        return {
+            "datasets": tuple(map(self._figures, sorted(self._inputs.datasets))),
+            "shifts": {
+                name: one.shift_from(reference) for name, one in self._sets.items() if one is not reference
+            },
+        }
+
+    def judge(self, name: str, asked: GateSettings) -> Gate:
+        """Judge any gate on the rows that it names."""
+        ours = self._sets[asked.dataset or TEST]
+        if not asked.datasets:
+            return judge(name, asked, ours.report, ours.checks)
+        if asked.against is None and asked.metric != PSI:
+            gate = judge(name, asked, ours.report, ours.checks)
+        else:
+            gate = as_asked(name, asked, ours.report.settings, ours.report.operating, self._inputs.metrics)
+            gate = _between_sets(gate, asked.class_, ours, self._sets[gate.against or TEST])
+        doubt = self._doubt(gate)
+        return withheld(gate, doubt) if doubt and gate.status == "pass" else gate
+
+    def findings(self) -> Iterator[Finding]:
+        """Yield what the training sets show about the test rows."""
+        yield from self._resembles_training(self._inputs)
+        report = self._test.report
+        if (key := fit_metric(report)) is None:
+            return
+        for name in self._training:
+            sides = (report.candidate, self._sets[name].report.candidate)
+            test, training = (figures_at(each, report.operating) for each in sides)
+            found = Contrast.unpaired(report.metric(key), test, training)
+            if found.ours is None or found.theirs is None or (training["rows"].value or 0) < FEWEST_CASES:
+                continue
+            is_large = abs(found.ours - found.theirs) >= _LARGE_LOSS
+            if report.metric(key).unit == "label":
+                is_large = found.ours >= _LARGE_GROWTH * found.theirs
+            if is_large and found.reading == "worse":
+                values = {"value": found.ours, "training": found.theirs}
+                yield about_datasets.OVERFIT(metric=report.metric(key), dataset=name, **values)
+
+    def _measured(self, name: str) -> _Set:
+        """Return a further set as if it were the test data, so that its gates get every usual safeguard."""
+        dataset, task, report = self._inputs.datasets[name], self._test.task, self._test.report
+        rows = dataset.rows
+        inputs = replace(
+            self._inputs,
+            test=rows,
+            findings=dataset.findings,
+            unscored=dataset.unscored,
+            same_case=dataset.same_case,
+        )
+        models = {model: task.within(self._test.models[model], rows) for model in rows.outputs}
+        (results,), comparison = task.measure([models[CANDIDATE]]), None
+        if CHAMPION in models:
+            (theirs,) = task.measure([models[CHAMPION]])
+            (difference,) = task.differences([(models[CANDIDATE], models[CHAMPION])])
+            comparison = Comparison(champion=theirs, difference=difference)
+        findings = list(dataset.findings)
+        if not dataset.is_training and any(name in gate.datasets for gate in inputs.settings.gates.values()):
+            findings += self._resembles_training(inputs)
+            if share_rows(rows, inputs.tuning or self._inputs.test):
+                findings.append(about_model.TUNING_RESEMBLES_TEST())
+        # To this set, the rows on which a rule was solved are tuning rows even if they are the test rows.
+        thresholds = tuple(
+            one.model_copy(update={"solved_on": one.solved_on and "tuning"}) for one in report.thresholds
+        )
+        update = {
+            "candidate": results,
+            "comparison": comparison,
+            "findings": tuple(findings),
+            "profile": None,
+        }
+        return _Set(task, models, inputs, report.model_copy(update=update | {"thresholds": thresholds}))
+
+    def _resembles_training(self, inputs: Inputs) -> Iterator[Finding]:
+        """Yield an overlap with the training rows that shows in the scores, where no ids have shown one."""
+        if not any(each.code == about_datasets.DATASETS_OVERLAP.code for each in inputs.findings):
+            for name in self._training:
+                if share_rows(inputs.test, self._inputs.datasets[name].rows):
+                    yield about_datasets.DATASETS_OVERLAP(dataset=name)
+
+    def _doubt(self, gate: Gate) -> str | None:
+        """Return a reason why the gate's data sets cannot earn it a pass, as a key of `NOTES`."""
+        if gate.dataset in self._training:
+            return "training-rows"
+        named = [self._sets[name] for name in (gate.dataset, gate.against) if name]
+        if any(finding.severity == "critical" for each in named for finding in each.report.findings):
+            return "critical-finding"
+        # Made-up answers test a figure at its worst, which says nothing of a bias or of how answers spread.
+        is_unscored = any(each.inputs.unscored for each in (self._sets[gate.dataset or TEST], *named))
+        return "unscored-rows" if is_unscored and gate.metric in ("bias", PSI) else None
+
+    def _figures(self, name: str) -> DatasetFigures:
+        dataset, measured = self._inputs.datasets[name], self._sets[name]
+        return DatasetFigures(
+            name=name,
+            is_training=dataset.is_training,
+            origin=dataset.origin and dataset.origin.model_copy(update={"run": None}),
+            sha256=rows_sha256(dataset.rows),
+            period=dataset.period,
+            results=measured.report.candidate,
+            profile=measured.profile,
+            findings=tuple(
+                each
+                for each in measured.report.findings
+                if each.code in _ABOUT_ROWS or each.severity == "critical"
+            ),
+            **measured.task.dataset_details(measured.models[CANDIDATE]),
+        )
+
+
+def _between_sets(gate: Gate, class_name: str | None, ours: _Set, theirs: _Set) -> Gate:
+    """Judge a gate on how far one set's figure lies from another's. The sets share no cases to pair."""
+    if gate.metric == PSI:
+        psi = ours.shift_from(theirs).psi
+        gate = gate.model_copy(update={"status": gate.status_on(psi), "estimate": psi})
+        is_repeated = any(each.inputs.same_case is not None for each in (ours, theirs))
+        return withheld(gate, "repeats-unweighed") if is_repeated and gate.status == "pass" else gate
+    names = ours.report.candidate.classes if gate.every_class else [class_name]
+    return worst_of([_unpaired(gate, Subject(None, name), ours, theirs) for name in names])
+
+
+def _unpaired(gate: Gate, subject: Subject, ours: _Set, theirs: _Set) -> Gate:
+    def difference(*sides: Estimate) -> Estimate:
+        return Contrast.unpaired(gate.definition, *({gate.metric: side} for side in sides)).difference
+
+    results = [subject.within(each.report.candidate) for each in (ours, theirs)]
+    found = difference(*(figures_at(each, gate.threshold).get(gate.metric, Estimate()) for each in results))
+    status = gate.status_on(found)
+    gate = gate.model_copy(update={"status": status, "estimate": found, "class_name": subject.class_name})
+    if status != "pass" or gate.basis != "interval":
+        return gate
+    # To the safeguards `max_worsening` means the champion, so they are given a limit on the set's own figure.
+    alone = gate.model_copy(update={"requirement": "at_least" if gate.needs_high else "at_most"})
+    doubt = (
+        ours.checks.doubt_about_gate(alone)
+        or ours.checks.doubt_about_subject(alone, subject, ours.report.candidate)
+        or ours.checks.doubt_from_picking(gate, found)
+    )
+    for (ours_why, our_figure), (theirs_why, their_figure) in product(
+        ours.checks.widened(alone, subject), theirs.checks.widened(alone, subject)
+    ):
+        at_worst = difference(our_figure, their_figure)
+        if not (doubt or gate.is_met_by(at_worst.low, at_worst.high)):
+            doubt = theirs_why if ours_why == RARE_FAILURE else ours_why
+    return withheld(gate, doubt) if doubt else gate

@@ -64,7 +64,7 @@ def test_a_split_column_gives_the_test_rows_the_verdict_and_measures_the_others(
         assert dataset.results.overall[KEYS[task]].value == pytest.approx(expected)
     assert "overfit" in codes(report)
     html = Renderer(report).html()
-    assert "much better on its training data" in text_of(html, "datasets")
+    assert "much better on the training data" in text_of(html, "datasets")
     assert "clearly worse on “oot”" in text_of(html, "datasets")
     assert "split = test" in text_of(html, "decision")
 

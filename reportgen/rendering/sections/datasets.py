@@ -21,6 +21,7 @@ from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.figures import WITHHELD, Contrast, Estimate, Figures
 from reportgen.report.judgements import figures_at, fit_metric, folds_of, value_of
 from reportgen.report.model import Curve, Finding, Group
+from reportgen.resources import translatable as _
 from reportgen.settings.criteria import PSI
 from reportgen.settings.data_sections import TEST
 
@@ -50,15 +51,19 @@ def datasets(words: Wording) -> Section | None:
         return None
     say, sets, key = words.say, _in_order(words), fit_metric(words.report)
     lead = words.sentences(
+        _conclusion(sets, key, words),
         say("The verdict and the other sections are about the test data."),
-        say("Here the same model, at the same thresholds, is measured on each data set."),
+        say("Every data set is measured at the same thresholds.") if words.report.thresholds else "",
     )
+    others = [chart for chart in (_spreads(sets, words), *_curves(sets, words)) if chart]
+    # The charts stand in pairs, so the ROC curves give way if they would stand alone.
+    others = others[:-1] if len(others) == 2 else others
     return Section.of(
         say("Does it generalise?"),
-        words.sentences(_conclusion(sets, key, words), lead),
+        lead,
         _described(sets, words),
         _measured(sets, key, words),
-        *in_pairs(_by_set(sets, key, words), _spreads(sets, words), *_curves(sets, words)),
+        *in_pairs(_by_set(sets, key, words, HALF if others else (WIDE[0], 80)), *others),
     )
 
 
@@ -91,14 +96,13 @@ def _conclusion(sets: Sequence[_Set], key: str | None, words: Wording) -> str:
         each.name: Contrast.unpaired(words.definition(key), each.figures, words.figures) for each in sets
     }
     known = [each for each in sets if each.name != TEST and changes[each.name].difference.low is not None]
-    training = [changes[each.name].reading for each in known if each.is_training]
-    fit = (
-        say("The model does not do clearly better on its training data than in the test.") if training else ""
-    )
+    training, measure = [changes[each.name].reading for each in known if each.is_training], words.metric(key)
+    sentence = _("{measure} is not clearly better on the training data than in the test.")
     if any(finding.code == OVERFIT.code for finding in words.report.findings):
-        fit = say("The model does much better on its training data than in the test.")
+        sentence = _("{measure} is much better on the training data than in the test.")
     elif "better" in training:
-        fit = say("The model does a little better on its training data than in the test, as is usual.")
+        sentence = _("{measure} is a little better on the training data than in the test, as is usual.")
+    fit = say(sentence, measure=measure) if training else ""
     others = [each for each in known if not each.is_training]
     worse = [
         say("“{name}”", name=each.shown_name) for each in others if changes[each.name].reading == "worse"
@@ -108,7 +112,7 @@ def _conclusion(sets: Sequence[_Set], key: str | None, words: Wording) -> str:
             fit,
             say(
                 "{measure} is clearly worse on {sets} than in the test.",
-                measure=words.metric(key),
+                measure=measure,
                 sets=words.language.listed(worse),
             ),
         )
@@ -203,12 +207,12 @@ def _figure(figures: Figures, key: str, words: Wording) -> Cell:
     return figure_cell(words, key, found if found and found.value is not None else None)
 
 
-def _by_set(sets: Sequence[_Set], key: str | None, words: Wording) -> Chart | None:
+def _by_set(sets: Sequence[_Set], key: str | None, words: Wording, size: tuple[int, int]) -> Chart | None:
     known = [each for each in sets if key and value_of(each.figures, key) is not None]
     if key is None or len(known) < 2:
         return None
     named = [(short_name(each.name, 44 // len(known)), each.figures[key]) for each in known]
-    plot = trend_plot(key, named, words, HALF, words.metric(key))
+    plot = trend_plot(key, named, words, size, words.metric(key))
     lowest, *_others, highest = sorted(known, key=lambda each: each.figures[key].value or 0.0)
     title = words.say(
         "{measure} runs from {low} on “{first}” to {high} on “{last}”",
@@ -227,9 +231,9 @@ def _drawn(sets: Sequence[_Set]) -> list[_Set]:
 
 
 def _spreads(sets: Sequence[_Set], words: Wording) -> Chart | None:
-    """Draw the share of each set's cases in each band of the reference set's scores."""
+    """Draw the share of each set's cases in each band of the reference set's scores, if any has shifted."""
     say, shifts = words.say, words.report.shifts
-    if not shifts:
+    if not any(each.is_shifted for each in shifts.values()):
         return None
     name, largest = max(shifts.items(), key=lambda item: item[1].main_output.psi)
     bands = largest.main_output
@@ -328,7 +332,7 @@ def _fold_table(groups: Sequence[Group], keys: Sequence[str], words: Wording) ->
         if len(groups) > _MOST_FOLDS
         else "",
     )
-    head = [say("Fold"), words.metric("rows"), *map(words.metric, keys)]
+    head = [say("Fold"), words.rows_heading, *map(words.metric, keys)]
     return Table(
         say("The pooled figures beside each fold's"), head, rows, note, inline=len(keys) < _MOST_METRICS
     )
@@ -345,7 +349,7 @@ def _fold_chart(groups: Sequence[Group], keys: Sequence[str], words: Wording) ->
         key, named, words, (WIDE[0], 80), words.metric(key), words.value(key), words.say("All folds pooled")
     )
     title = words.say(
-        "From fold to fold, {measure} runs from {low} to {high}",
+        "{measure} runs from {low} to {high} across the folds",
         measure=words.metric(key),
         low=words.figure(key, min(values)),
         high=words.figure(key, max(values)),

@@ -66,7 +66,7 @@ def _test_data(words: Wording) -> Entries:
     facts = {
         say("Population"): shortened(words.own.description or unstated, _LONGEST_TEXT),
         say("Period"): words.period or unstated,
-        say("Cases"): words.task.cases(words),
+        words.rows_heading: words.task.cases(words),
         say("Outcome"): words.task.truth(words),
         say("Left out"): words.sentences(*left_out) or say("Nothing: every row that was supplied counts."),
         say("Weights"): say(words.task.weights) if data.weighted else "",

@@ -12,7 +12,7 @@ from reportgen.language import Language
 from reportgen.rendering.palette import palette
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.report.figures import NOTES, Estimate
-from reportgen.report.judgements import figures_at, value_of
+from reportgen.report.judgements import cases_tested, figures_at, value_of
 from reportgen.report.model import Group, Report, Threshold
 from reportgen.resources import translatable as _
 from reportgen.settings.model import Settings, threshold_name
@@ -155,6 +155,13 @@ class Wording:
     @property
     def period(self) -> str:
         return self.dates(self.report.data.period)
+
+    @property
+    def rows_heading(self) -> str:
+        """The heading of a count of rows, which after a repeated cross-validation outnumber the cases."""
+        return (
+            self.say("Cases") if cases_tested(self.report) == self.value("rows") else self.say("Predictions")
+        )
 
     def dates(self, dates: tuple[date, date] | None) -> str:
         if not dates:

@@ -38,12 +38,27 @@ class NoPredictionsError(ReportgenError):
     """A run holds no table that could be its predictions."""
 
 
+class OnlyDatasetsError(NoPredictionsError):
+    """A run holds predictions for further data sets, such as its training rows, but none to judge."""
+
+
 class OnlyClaimsError(NoPredictionsError):
     """The judged model's run holds metrics but no predictions, which allows a self-reported report."""
 
     def __init__(self, message: str, claims: Claims) -> None:
         super().__init__(message)
         self.claims = claims
+
+
+@contextmanager
+def blamed_on(key: str, remedy: str = "") -> Iterator[None]:
+    """Within the block, start each refusal with the setting that it is about. The store's faults pass."""
+    try:
+        yield
+    except StoreError:
+        raise
+    except ReportgenError as error:
+        raise ReportgenError(f"{key}: {error} {remedy}".rstrip()) from None
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from reportgen.sources.report_inputs import OpenTables, inputs_from
 from reportgen.sources.roles import Roles
 from reportgen.tracking.connection import connect
 from reportgen.tracking.predictions.download_tables import TableDownloader, add_from_mlflow, add_test
+from reportgen.tracking.predictions.open_datasets import DatasetOpener, local_datasets
 from reportgen.tracking.uris import is_mlflow_uri
 
 MAX_LOGO_BYTES = 500_000
@@ -31,8 +32,13 @@ def load(settings: Settings, data: object | None = None, tracking_uri: str | Non
 
 
 @contextmanager
-def open_tables(settings: Settings, data: object | None, tracking_uri: str | None) -> Iterator[OpenTables]:
-    """Open every table that the settings name. Downloaded files are deleted when the block ends."""
+def open_tables(
+    settings: Settings, data: object | None, tracking_uri: str | None, *, logged_datasets: bool = True
+) -> Iterator[OpenTables]:
+    """Open every table that the settings name. Downloaded files are deleted when the block ends.
+
+    With `logged_datasets`, the further data sets that the test data's run has logged are opened too.
+    """
     logo = read_logo(settings.report.logo)
     if data is None and settings.data.source is None and not settings.model.uri:
         raise ReportgenError(_NO_SOURCE)
@@ -40,13 +46,20 @@ def open_tables(settings: Settings, data: object | None, tracking_uri: str | Non
         raise ReportgenError("data.predict: no model to load. Name it with --model, such as models:/NAME/7.")
     opened = replace(_open_local(settings, data), logo=logo)
     sources = [settings.data.source, *_further_sources(settings).values()]
+    sources += [one.source for one in settings.datasets.values()]
     if not (settings.model.uri or any(map(is_mlflow_uri, sources))):
+        opened.datasets = local_datasets(settings)
         yield opened
         return
     with _downloader(tracking_uri) as downloader:
-        add_from_mlflow(downloader, settings, opened)
+        found = add_from_mlflow(downloader, settings, opened)
+        opened.datasets = DatasetOpener(downloader, settings, opened, found).open(logged_datasets)
+        if found.to_score:
+            from reportgen.tracking.predictions.score_with_model import add_scores
+
+            add_scores(downloader.client, found.to_score, downloader.scratch, opened, settings.data.fold)
         yield replace(opened, findings=downloader.findings)
-        for table in opened.tables.values():
+        for table in (*opened.tables.values(), *(one.table for one in opened.datasets.values() if one.table)):
             table.hashed_origin()  # The files must be hashed before the downloads are deleted.
 
 

@@ -5,7 +5,7 @@ The settings are updated to name each version by its number, so that they stay t
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from reportgen.errors import ReportgenError, quoted
 from reportgen.findings import about_data, about_runs
@@ -15,10 +15,10 @@ from reportgen.settings.criteria import Rule
 from reportgen.settings.data_sections import DataSettings, ModelSettings, TuningSettings
 from reportgen.settings.load import overridden
 from reportgen.settings.model import Settings
-from reportgen.sources.column_names import split_of_path
+from reportgen.sources.column_names import split_of, split_of_path
 from reportgen.sources.formats.table import Table, is_table_name, open_table
 from reportgen.sources.report_inputs import OpenTables
-from reportgen.tracking.errors import NoPredictionsError, OnlyClaimsError
+from reportgen.tracking.errors import NoPredictionsError, OnlyClaimsError, OnlyDatasetsError
 from reportgen.tracking.predictions.find_in_run import (
     RunSearch,
     evaluated_roles,
@@ -27,6 +27,7 @@ from reportgen.tracking.predictions.find_in_run import (
 )
 from reportgen.tracking.predictions.logged_format import (
     LoggedRoles,
+    dataset_at,
     read_roles,
     with_candidate_roles,
     with_champion_roles,
@@ -81,13 +82,31 @@ class TableDownloader:
         return table
 
 
-def add_from_mlflow(downloader: TableDownloader, settings: Settings, opened: OpenTables) -> None:
-    """Add to `opened` every table that is in MLflow, and score the rows if `data.predict` is set."""
+class TableInRun(NamedTuple):
+    """Where in MLflow the test table was found."""
+
+    target: Target
+    path: str | None = None
+    """The table's path within the run, or None for a dataset from `log_input`."""
+    logged: LoggedRoles | None = None
+
+
+class FoundInMlflow(NamedTuple):
+    subject: Target | None
+    """The run or model that the report is about."""
+    test: TableInRun | None
+    to_score: dict[str, Target]
+    """The models that `data.predict` has to load, by their part in the report."""
+
+
+def add_from_mlflow(downloader: TableDownloader, settings: Settings, opened: OpenTables) -> FoundInMlflow:
+    """Add to `opened` each of the test, tuning, labels and champion tables that is in MLflow."""
+    test = None
     subject = model = downloader.target(settings.model.uri) if settings.model.uri else None
     if "test" not in opened.tables and (source := settings.data.source or settings.model.uri):
         subject = model or downloader.target(source)
-        add_test(downloader, settings, source, opened)
-        _check_same_model("data.source", downloader.target(source), subject, settings)
+        test = add_test(downloader, settings, source, opened)
+        check_same_model("data.source", downloader.target(source), subject, settings)
     if subject:
         opened.resolved |= _name_and_version(settings.model, subject)
     _add_tuning(downloader, settings, subject, opened)
@@ -108,13 +127,10 @@ def add_from_mlflow(downloader: TableDownloader, settings: Settings, opened: Ope
             to_score[CHAMPION], opened.origins["champion"] = target, origin_of(target)
         else:
             _add_champion(downloader, settings, source, opened)
-    if to_score:
-        from reportgen.tracking.predictions.score_with_model import add_scores
-
-        add_scores(downloader.client, to_score, downloader.scratch, opened)
+    return FoundInMlflow(subject, test, to_score)
 
 
-def add_test(downloader: TableDownloader, settings: Settings, uri: str, opened: OpenTables) -> None:
+def add_test(downloader: TableDownloader, settings: Settings, uri: str, opened: OpenTables) -> TableInRun:
     """Add the test table of a run or version to `opened`."""
     target = downloader.target(uri)
     opened.resolved["data.source"] = target.uri
@@ -127,7 +143,7 @@ def add_test(downloader: TableDownloader, settings: Settings, uri: str, opened: 
             raise _with_claims(error, downloader, target, settings) from None
         opened.tables["test"] = table
         opened.origins.setdefault("model", origin_of(target))
-        return
+        return TableInRun(target)
     opened.tables["test"], logged = downloader.download(uri, path, settings.data)
     if not (target.path or settings.data.artifact) and split_of_path(path) == "train":
         # The path is not stored in the settings: a rerun would then name this table explicitly, and lose the
@@ -135,15 +151,20 @@ def add_test(downloader: TableDownloader, settings: Settings, uri: str, opened: 
         downloader.findings.append(about_data.TRAINING_ROWS(table=path))
     else:
         opened.resolved["data.artifact"] = None if target.path else path
+    if split_of(dataset_at(path) or "") == "train":
+        downloader.findings.append(about_data.TRAINING_ROWS(table=path))
     if logged:
         gated = {gate.slice for gate in settings.gates.values()}
         opened.roles = with_candidate_roles(opened.roles, logged, target.uri, gated)
+    return TableInRun(target, path, logged)
 
 
 def _with_claims(
     error: NoPredictionsError, downloader: TableDownloader, target: Target, settings: Settings
 ) -> NoPredictionsError:
     """Return an OnlyClaimsError if the run's metrics allow a self-reported report, or else `error`."""
+    if isinstance(error, OnlyDatasetsError):
+        return error  # A self-reported report would say that the run logged no predictions.
     origin, model = origin_with_own_metrics(downloader.client, target), settings.model.uri
     is_the_subject = model is None or downloader.target(model).uri == target.uri
     if settings.data.predict or not (is_the_subject and origin.run and origin.run.metrics):
@@ -164,7 +185,7 @@ def _name_and_version(given: ModelSettings, subject: Target) -> dict[str, str]:
     return {"model.name": given.name or subject.version.name, "model.version": given.version or number}
 
 
-def _check_same_model(key: str, holder: Target, subject: Target | None, settings: Settings) -> None:
+def check_same_model(key: str, holder: Target, subject: Target | None, settings: Settings) -> None:
     if subject is None or settings.data.predict or not (holder.is_model and subject.is_model):
         return
     if (holder.model_id or holder.uri) != (subject.model_id or subject.uri):
@@ -183,7 +204,7 @@ def _add_tuning(
     if tuning is None or not is_mlflow_uri(tuning.source):
         return
     target = downloader.target(tuning.source)
-    _check_same_model("tuning.source", target, subject, settings)
+    check_same_model("tuning.source", target, subject, settings)
     path = downloader.search(tuning.source).path("tuning", tuning.artifact, "tuning.artifact")
     opened.tables["tuning"], _ = downloader.download(
         tuning.source, path, settings.data.for_another_table(tuning.sheet)

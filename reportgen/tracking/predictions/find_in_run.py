@@ -17,8 +17,15 @@ from reportgen.sources.column_names import label_candidates, normalised, output_
 from reportgen.sources.formats.spark_table import spark_table
 from reportgen.sources.formats.table import Table, is_table_name, open_table
 from reportgen.tracking.artifacts import Artifacts
-from reportgen.tracking.errors import NoPredictionsError, NoStoreError
-from reportgen.tracking.predictions.logged_format import LOGGED_FOLDER, LoggedRoles, Split, logged_path
+from reportgen.tracking.errors import NoPredictionsError, NoStoreError, OnlyDatasetsError
+from reportgen.tracking.predictions.logged_format import (
+    LOGGED_FOLDER,
+    LoggedRoles,
+    Split,
+    dataset_at,
+    logged_folder,
+    logged_path,
+)
 from reportgen.tracking.redaction import redacted
 from reportgen.tracking.registry import is_unity_catalog
 from reportgen.tracking.uris import (
@@ -68,7 +75,9 @@ class RunSearch:
                 f"{self._target.uri}: the run has no artifact {quoted(named)}. {self._holds(self._tables())}"
             )
         own = logged_path(split, self._target.model_id)
-        if self._target.model_id and named in (None, own) and self.artifacts.exists(own):
+        if named and self._is_own(named):
+            return named
+        if self._target.model_id and not named and self.artifacts.exists(own):
             return own
         if self._target.is_model:
             self._check_one_model(is_named=bool(named))
@@ -76,22 +85,42 @@ class RunSearch:
 
     def logged(self, split: Split) -> str | None:
         """Return the path where `log_predictions` stored this split for the model or the run, if it did."""
-        models = [self._target.model_id] if self._target.is_model else logged_models(self._run)
-        paths = [logged_path(split, model) for model in [*(models if len(models) == 1 else []), None]]
-        return next(filter(self.artifacts.exists, paths), None)
+        return next(filter(self.artifacts.exists, (logged_path(split, one) for one in self._owners())), None)
+
+    def logged_datasets(self, test_path: str | None) -> dict[str, str]:
+        """Return by name the path of each further data set that belongs with this test table."""
+        folders = [*map(logged_folder, self._owners())]
+        if (beside := (test_path or "").rpartition("/")[0]).startswith(f"{LOGGED_FOLDER}/"):
+            # The test table was logged for one model. A set that was logged for none could be another's.
+            folders = [beside] if len(logged_models(self._run)) > 1 else [beside, LOGGED_FOLDER]
+        paths = (f"{folder}/{file}" for folder in folders[::-1] for file in self.artifacts.files_in(folder))
+        return {name: path for path in paths if (name := dataset_at(path))}
 
     def is_unattributed(self, path: str) -> bool:
         """Return whether another of the run's models could have made this table."""
-        is_own = path.startswith(f"{LOGGED_FOLDER}/{self._target.model_id}/")
-        return self._target.is_model and len(logged_models(self._run)) > 1 and not is_own
+        return self._target.is_model and len(logged_models(self._run)) > 1 and not self._is_own(path)
+
+    def _is_own(self, path: str) -> bool:
+        return path.startswith(f"{LOGGED_FOLDER}/{self._target.model_id}/")
+
+    def _owners(self) -> list[str | None]:
+        """Return whose logged tables may be used, best first. None stands for the run as a whole."""
+        models = [self._target.model_id] if self._target.is_model else logged_models(self._run)
+        return [*dict.fromkeys([*(models if len(models) == 1 else []), None])]
 
     def _only_table(self, split: Split, key: str) -> str:
-        tables = self._tables()
+        every = self._tables()
+        tables = [path for path in every if not dataset_at(path)]
         # A file that was logged for another split or model is never used, even if it is the only table.
         if len(tables) == 1 and not tables[0].startswith(f"{LOGGED_FOLDER}/"):
             return tables[0]
         call = "reportgen.log_predictions" + ("(..., tuning=True)" if split == "tuning" else "")
-        found = f"{self._target.uri}: no predictions to choose. {self._holds(tables)}"
+        if every and not tables:
+            raise OnlyDatasetsError(
+                f"{self._target.uri}: the run has no {split} data, only the further data sets "
+                f"{listed(sorted({str(dataset_at(path)) for path in every}))}. Call {call} without dataset=."
+            )
+        found = f"{self._target.uri}: no predictions to choose. {self._holds(every)}"
         if tables:
             raise ReportgenError(f"{found} Name one with {key}, or call {call} in training.")
         raise NoPredictionsError(

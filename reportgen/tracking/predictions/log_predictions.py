@@ -15,8 +15,8 @@ import pyarrow.parquet as pq
 from reportgen.errors import DeliveryError, ReportgenError, listed, quoted
 from reportgen.predictions import MAX_GROUPS
 from reportgen.report.model import Origin
-from reportgen.settings.data_sections import DataSettings, SliceSettings
-from reportgen.settings.model import Settings
+from reportgen.settings.data_sections import TEST, DataSettings, SliceSettings
+from reportgen.settings.model import MAX_DATASETS, Settings
 from reportgen.sources.classification.class_matching import could_count_from_one
 from reportgen.sources.classification.classes import class_key, read_labels, usual_positive
 from reportgen.sources.formats.in_memory import as_arrow, check_rows_match
@@ -32,8 +32,11 @@ from reportgen.tracking.artifacts import Artifacts
 from reportgen.tracking.connection import connect
 from reportgen.tracking.errors import StoreError
 from reportgen.tracking.predictions.logged_format import (
+    DATASET_NAME,
     ROLES_KEY,
     LoggedRoles,
+    dataset_at,
+    dataset_path,
     logged_path,
     with_candidate_roles,
 )
@@ -54,14 +57,15 @@ def log_predictions(
     slices: Any = None,
     extra: Any = None,
     tuning: bool = False,
+    dataset: str | None = None,
     model: str | None = None,
     run_id: str | None = None,
     task: str | None = None,
 ) -> str:
     """Store predictions exactly on an MLflow run, with each column's role, and return their `runs:/` URI.
 
-    `reportgen run models:/NAME/7` then needs no other flag. A second call replaces the first.
-    Rows are matched by position.
+    `reportgen run models:/NAME/7` then needs no other flag. A second call for the same data set replaces
+    the first. Rows are matched by position.
 
     Args:
         labels: The truth, one a case. Multilabel: a list of labels a case, or a column of 0 and 1 a label.
@@ -74,6 +78,7 @@ def log_predictions(
         slices: A DataFrame or a mapping of columns to slice by. Dates go by month, amounts by quartile.
         extra: Further columns, for settings to name as costs, weights or clusters.
         tuning: These are the rows to solve threshold rules on, not the rows to judge.
+        dataset: The name of further rows to show beside the test data, such as `train`. Unset: `test`.
         model: If the run logs several models, whose these are: the `model_uri` that `log_model` returns.
         run_id: Unset: the active run.
         task: The kind of model, where the values leave it open, such as `regression` for whole numbers.
@@ -81,6 +86,8 @@ def log_predictions(
     Raises:
         ReportgenError: The arguments do not fit together, or the upload fails.
     """
+    if dataset is not None:
+        _check_dataset(dataset, tuning)
     table = _prediction_table(labels, scores, predicted, classes, positive, ids, slices, extra, task)
     try:
         with connect(patient=True) as client:
@@ -91,13 +98,43 @@ def log_predictions(
                 raise ReportgenError(
                     f"model: {quoted(model)} is no logged model. Pass log_model(...).model_uri."
                 )
-            path = logged_path("tuning" if tuning else "test", model_id)
+            artifacts = Artifacts(client, run.info.artifact_uri)
+            if dataset is None or dataset == TEST:
+                path = logged_path("tuning" if tuning else "test", model_id)
+            else:
+                _check_room(artifacts, path := dataset_path(dataset, model_id))
             folder, _slash, name = path.rpartition("/")
             pq.write_table(table, parquet := BytesIO())
-            Artifacts(client, run.info.artifact_uri).overwrite(folder, name, parquet.getvalue())
+            artifacts.overwrite(folder, name, parquet.getvalue())
     except StoreError as error:
         raise DeliveryError(f"The predictions were not logged. {error}") from None
     return f"runs:/{run_id}/{path}"
+
+
+def _check_dataset(name: object, tuning: bool) -> None:
+    if tuning:
+        raise ReportgenError(
+            f"dataset: {quoted(name)} is given with tuning=True. To use the rows as both, log them twice."
+        )
+    if name == "tuning":
+        raise ReportgenError(
+            'dataset: "tuning" would tune nothing. Pass tuning=True, or choose another name.'
+        )
+    if not (isinstance(name, str) and DATASET_NAME.fullmatch(name)):
+        raise ReportgenError(
+            f"dataset: {quoted(name)} is not a plain name. Give text of up to 40 small letters, digits, _ "
+            'and -, such as "train" or "out_of_time".'
+        )
+
+
+def _check_room(artifacts: Artifacts, path: str) -> None:
+    folder = path.rpartition("/")[0]
+    names = {name for file in artifacts.files_in(folder) if (name := dataset_at(f"{folder}/{file}"))}
+    if dataset_at(path) not in names and len(names) >= MAX_DATASETS:
+        raise ReportgenError(
+            f"dataset: {quoted(dataset_at(path))} is one more than the {MAX_DATASETS} data sets that a "
+            f"report can show. Replace one of {listed(sorted(names))}, or log it in another run."
+        )
 
 
 def _active_run_id() -> str:

@@ -1,5 +1,6 @@
 """The file that `log_predictions` writes: a Parquet table with its columns' roles in its metadata."""
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +21,10 @@ ROLES_KEY = b"reportgen.roles"
 
 Split = Literal["test", "tuning"]
 
+DATASET_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
+"""Capitals are left out because some stores would keep `OOT` and `oot` in one file."""
+_DATASET_PATH = re.compile(rf"{LOGGED_FOLDER}/(?:[^/]+/)?dataset-({DATASET_NAME.pattern})\.parquet")
+
 
 class LoggedRoles(BaseModel, frozen=True):
     format: Literal[1] = 1
@@ -37,8 +42,25 @@ class LoggedRoles(BaseModel, frozen=True):
     slices: dict[str, SliceSettings] = {}
 
 
+def logged_folder(model_id: str | None = None) -> str:
+    return f"{LOGGED_FOLDER}/{model_id}" if model_id else LOGGED_FOLDER
+
+
 def logged_path(split: Split, model_id: str | None = None) -> str:
-    return "/".join(filter(None, [LOGGED_FOLDER, model_id, f"{split}.parquet"]))
+    return f"{logged_folder(model_id)}/{split}.parquet"
+
+
+def dataset_path(name: str, model_id: str | None = None) -> str:
+    """Return the path of a further data set, which lies beside the test table.
+
+    Release 1.1 takes no other file in that folder for the test table, but takes any subfolder for a model's.
+    """
+    return f"{logged_folder(model_id)}/dataset-{name}.parquet"
+
+
+def dataset_at(path: str) -> str | None:
+    """Return the name of the data set that `log_predictions` stores at this path, if it stores one there."""
+    return found[1] if (found := _DATASET_PATH.fullmatch(path)) else None
 
 
 def read_roles(file: Path) -> LoggedRoles | None:

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
@@ -19,7 +20,7 @@ from reportgen.sources.roles import Roles
 from reportgen.sources.values.column import Column
 from reportgen.sources.values.vectors import holds_lists
 from reportgen.tracking.artifacts import Artifacts
-from reportgen.tracking.errors import cause_of
+from reportgen.tracking.errors import blamed_on, cause_of
 from reportgen.tracking.uris import Target, is_mlflow_uri, model_location, models_in, resolve
 
 if TYPE_CHECKING:
@@ -36,6 +37,21 @@ class ModelOutput:
     """The model's classes in the order of its columns. A single column holds the score of the last class."""
     is_labels: bool = False
     is_margin: bool = False
+    features: Sequence[str] = ()
+    """The columns that the model was given, in order."""
+
+
+class Precedent(NamedTuple):
+    """How a model was asked and understood on the test table, which every further data set follows.
+
+    Judged by its own values a set could be read otherwise: a tree's scores on its training rows look like
+    labels.
+    """
+
+    features: Sequence[str]
+    is_labels: bool
+    is_margin: bool
+    is_regression: bool
 
 
 class LoadedModel:
@@ -56,10 +72,12 @@ class LoadedModel:
         except NotImplementedError:
             self._native = None
 
-    def answer(self, table: pd.DataFrame, not_features: Sequence[str | None]) -> ModelOutput:
-        features = self._features(table, not_features)
+    def answer(
+        self, table: pd.DataFrame, not_features: Sequence[str | None], like: Precedent | None = None
+    ) -> ModelOutput:
+        features = self._features(table, not_features, like)
         try:
-            answer = self._ask(features)
+            answer = replace(self._ask(features, like), features=[*features.columns])
         except Exception as error:  # noqa: BLE001 (the model's code can raise anything)
             raise ReportgenError(
                 f"{self.uri} fails on the columns {listed(features.columns)}: {cause_of(error)}. "
@@ -69,11 +87,13 @@ class LoadedModel:
             raise ReportgenError(
                 f"{self.uri} gave {len(answer.values):,} answers for {len(table):,} rows, not one a row."
             )
+        if like and like.is_margin:
+            answer = replace(answer, is_margin=True)
         if answer.values.index.sort_values().equals(table.index):
             return replace(answer, values=answer.values.sort_index())
         return answer
 
-    def _ask(self, features: pd.DataFrame) -> ModelOutput:
+    def _ask(self, features: pd.DataFrame, like: Precedent | None) -> ModelOutput:
         native = self._native
         classes = list(native.classes_) if hasattr(native, "classes_") else None
         if classes and hasattr(native, "predict_proba"):
@@ -85,16 +105,19 @@ class LoadedModel:
             categories = features.select_dtypes("category")
             features = features.assign(**{name: categories[name].to_numpy() for name in categories.columns})
         values = pd.DataFrame(self._pyfunc.predict(features))
-        if type(native).__name__ == "Booster" and not _is_labels(values):
+        is_labels = like.is_labels if like else _is_labels(values)
+        if type(native).__name__ == "Booster" and not is_labels:
             # XGBoost and LightGBM number their classes from 0.
             return ModelOutput(values, list(range(max(2, values.shape[1]))))
-        return ModelOutput(values, classes, is_labels=bool(classes) or _is_labels(values))
+        return ModelOutput(values, classes, is_labels=bool(classes) or is_labels)
 
-    def _features(self, table: pd.DataFrame, not_features: Sequence[str | None]) -> pd.DataFrame:
+    def _features(
+        self, table: pd.DataFrame, not_features: Sequence[str | None], like: Precedent | None
+    ) -> pd.DataFrame:
         """Select the columns that the model expects, in its order and with its types."""
         schema = self._pyfunc.metadata.get_input_schema()
         signed = schema.input_names() if schema and schema.has_input_names() else None
-        names = signed or self._trained_on()
+        names = signed or self._trained_on() or (like.features if like else None)
         if names is None:
             return table.drop(columns=[name for name in not_features if name in table])
         # LightGBM writes a space in a name as an underscore.
@@ -152,20 +175,35 @@ def _location(client: "MlflowClient", target: Target) -> tuple[str, str]:
 
 
 def add_scores(
-    client: "MlflowClient", targets: Mapping[str, Target], scratch: Path, opened: OpenTables
+    client: "MlflowClient", targets: Mapping[str, Target], scratch: Path, opened: OpenTables, fold: str | None
 ) -> None:
-    """Score the test and tuning tables with each model, so that candidate and champion see the same rows."""
+    """Score every table with each model, so that candidate and champion see the same rows.
+
+    Every row is scored, whatever `data.where` chooses, as a data set may lie among the others.
+    """
     models = {name: LoadedModel(client, target, scratch) for name, target in targets.items()}
-    tables = opened.tables
+    tables, given = opened.tables, opened.roles
+    scored = partial(_scored, labels=tables.get("labels"), roles=given, fold=fold)
     if "tuning" in tables:
-        tables["tuning"], _ = _scored(tables["tuning"], tables.get("labels"), models, opened.roles)
-    tables["test"], opened.roles = _scored(tables["test"], tables.get("labels"), models, opened.roles)
+        tables["tuning"], _, _ = scored(tables["tuning"], models)
+    tables["test"], opened.roles, precedents = scored(tables["test"], models)
+    for name, dataset in opened.datasets.items():
+        if dataset.table:
+            with blamed_on(f"datasets.{name}"):
+                table, _, _ = scored(dataset.table, models, like=precedents)
+            opened.datasets[name] = dataset._replace(table=table)
 
 
 def _scored(
-    table: Table, labels: Table | None, models: Mapping[str, LoadedModel], roles: Roles
-) -> tuple[Table, Roles]:
-    """Return the table with each model's outputs added as columns, and the roles that name them."""
+    table: Table,
+    models: Mapping[str, LoadedModel],
+    *,
+    labels: Table | None,
+    roles: Roles,
+    fold: str | None,
+    like: Mapping[str, Precedent] | None = None,
+) -> tuple[Table, Roles, dict[str, Precedent]]:
+    """Return the table with each model's outputs added as columns, their roles, and how each was read."""
     rows, label = table.to_pandas().reset_index(drop=True), roles.label
     origin = table.hashed_origin()
     truth = rows if labels is None or label in rows else labels.to_pandas()
@@ -178,13 +216,18 @@ def _scored(
             "data.predict: does not work with several labels a case. Score the rows, and pass the scores to "
             "log_predictions."
         )
-    not_features = [label, roles.id, roles.count, roles.weight, roles.cluster]
-    answers = {name: model.answer(rows, not_features) for name, model in models.items()}
-    is_regression = _is_regression(truth[label], next(iter(answers.values())), roles)
+    not_features = [label, roles.id, roles.count, roles.weight, roles.cluster, fold]
+    answers = {
+        name: one.answer(rows, not_features, like[name] if like else None) for name, one in models.items()
+    }
+    is_regression = (
+        like[CANDIDATE].is_regression if like else _is_regression(truth[label], answers[CANDIDATE], roles)
+    )
     distinct = [] if is_regression else truth[label].dropna().unique()
     classes = [str(name) for name in distinct if str(name).strip()]
 
     added: dict[str, pd.Series[float]] = {}
+    precedents = {}
     for name, model in models.items():
         own = roles.outputs[name]
         if is_regression:
@@ -192,10 +235,12 @@ def _scored(
         else:
             columns = _class_columns(answers[name], classes, roles, own.score, f"{name}:", model.uri)
         added |= columns.values
+        answer, is_margin = answers[name], columns.scale == "raw"
+        precedents[name] = Precedent(answer.features, answer.is_labels, is_margin, is_regression)
         scale = (own.scale or columns.scale) if columns.score else None
         roles = roles.with_output(name, score=columns.score, predicted=columns.predicted, scale=scale)
         roles = replace(roles, positive=roles.positive or columns.positive)
-    return replace(open_table(rows.assign(**added), DataSettings()), origin=origin), roles
+    return replace(open_table(rows.assign(**added), DataSettings()), origin=origin), roles, precedents
 
 
 def _is_regression(labels: "pd.Series[float]", answer: ModelOutput, roles: Roles) -> bool:

@@ -12,6 +12,7 @@ from sklearn import metrics
 
 import reportgen as api
 from reportgen.rendering.renderer import Renderer
+from reportgen.rendering.sections.metric_pairs import paired_metrics
 from tests.command.running import reportgen
 from tests.rendering.reading import pages_of, text_of
 from tests.tracking.registry import auc, holdout
@@ -146,6 +147,48 @@ def test_a_version_with_only_figures_never_passes_and_can_be_signed_with_a_waive
     registry.client.log_metric(registry.version().run_id, "val_auc", 0.5, step=1)
     assert reportgen("verify", uri, "--recompute").code == 1
     assert "自行报告" in Renderer(api.evaluate(uri), language="zh").html()
+
+
+def first_page_and_rest(registry, figures):
+    report = api.evaluate(version_of(registry, lambda: mlflow.log_metrics(figures)))
+    text = text_of(Renderer(report).html())
+    first, _heading, rest = text.rpartition("Logged figures and parameters")
+    return (first, rest) if first else (rest, "")
+
+
+def test_figures_that_were_logged_for_several_data_sets_stand_side_by_side(registry):
+    figures = {"train_auc": 0.991, "test_auc": 0.812, "val_loss": 0.431, "loss": 0.122, "epochs": 30}
+    first, rest = first_page_and_rest(registry, figures)
+    assert "Self-reported figure Data not stated Training data Validation data Test data" in first
+    assert "auc not logged 0.991 not logged 0.812 loss 0.122 not logged 0.431 not logged" in first
+    assert ("epochs 30" in first, "train_auc 0.991" in first, rest) == (True, False, "")
+
+
+def test_pairs_that_page_one_has_no_room_for_are_on_the_next(registry):
+    figures = {f"{part}/m{at}": at + add for at in range(7) for part, add in (("train", 10), ("test", 20))}
+    first, rest = first_page_and_rest(registry, figures | {"a": 1, "b": 2, "c": 3})
+    assert ("m3 13 23" in first, "m4" in first, "7 more are on the next page" in first) == (True, False, True)
+    assert ("m6 16 26" in rest, "c 3" in rest) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("names", "sets"),
+    [
+        (["training_f1_score", "f1_score_X_test"], ["train", "test"]),
+        (["train/acc", "val/acc", "Test/Acc"], ["train", "validation", "test"]),
+        (["mean_train_score", "mean_test_score"], ["train", "test"]),
+        (["train-logloss", "valid-logloss"], ["train", "validation"]),
+        (["train_auc", "test_pr_auc"], []),
+        (["train_auc", "training_auc", "test_auc"], []),
+        (["train_test_gap", "val_gap"], []),
+        (["latest_loss", "constraint_loss", "loss"], []),
+        (["p_val", "p", "valid_rows", "rows"], []),
+        (["train", "test"], []),
+    ],
+)
+def test_only_what_is_plainly_the_same_metric_is_paired(names, sets):
+    expected = [dict(zip(sets, names, strict=True))] if sets else []
+    assert [one.names for one in paired_metrics(names)] == expected
 
 
 def test_one_sync_gives_every_version_of_a_mixed_registry_a_report_or_a_reason(registry, monkeypatch):

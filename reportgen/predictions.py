@@ -145,7 +145,6 @@ class Inputs:
     test: Predictions
     origins: dict[OriginRole, Origin]
     """Where each table and model came from."""
-    datasets: Mapping[str, Dataset] = field(default_factory=dict)
     tuning: Predictions | None = None
     """The rows on which threshold rules are solved.
 
@@ -172,6 +171,7 @@ class Inputs:
     """How many models were looked at on these rows to pick this one."""
     frozen: Results | None = None
     """An earlier report's figures, whose thresholds are taken in place of any that would be solved."""
+    datasets: Mapping[str, Dataset] = field(default_factory=dict)
     metrics: Registry = SHIPPED
     """The metrics to measure: the shipped ones, extended by any of the run's own."""
 

@@ -54,6 +54,12 @@ def compare(
             "would set every run's thresholds. Leave it out with --set tuning=null: a run's own logged "
             "tuning rows are used."
         )
+    for name, one in settings.datasets.items():
+        if one.source and not settings.data.predict:
+            raise ReportgenError(
+                f"datasets.{name}.source: {quoted(Path(one.source).name)} would give every run the same "
+                "scores. Remove it to use each run's logged set of that name."
+            )
     read: list[tuple[Entrant, Inputs]] = []
     unread: list[Apart] = []
     for position, source in enumerate(sources, 1):

@@ -83,7 +83,7 @@ def _reassessed(
     insisted: Collection[str],
     tracking_uri: str | None,
 ) -> Report:
-    with open_tables(settings, table, tracking_uri) as opened:
+    with open_tables(settings, table, tracking_uri, logged_datasets=False) as opened:
         new = read_new_data(settings, opened, task, signed.classes, insisted)
     return reassess(signed, new)
 

@@ -190,6 +190,12 @@ def _is_itself(champion: Target, model: ModelRecords, number: str) -> bool:
 
 def _check_own_predictions(name: str, settings: Settings, *, is_policy: bool) -> None:
     """Refuse a fixed table of scores, which would be reported under the name of every version."""
+    for key, one in settings.datasets.items():
+        if one.source:
+            raise ReportgenError(
+                f"datasets.{key}.source: {quoted(one.source)} would give every version the same scores. "
+                "Remove it to use each version's logged set of that name, or set data.predict."
+            )
     sources = {
         "data.source": settings.data.source,
         "tuning.source": settings.tuning and settings.tuning.source,

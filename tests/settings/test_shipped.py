@@ -60,7 +60,7 @@ def test_the_schema_and_the_loader_agree(validator, given, valid):
 @pytest.mark.parametrize("starter", STARTERS, ids=lambda path: path.stem)
 def test_a_good_model_passes_each_starter(starter, tmp_path):
     random = np.random.default_rng(0)
-    for name in ("predictions", "holdout", "validation"):
+    for name in ("predictions", "holdout", "validation", "train", "out_of_time"):
         label = random.random(30_000) < 0.025
         score = 1 / (1 + np.exp(3 - 6 * label - random.normal(size=label.size)))
         columns = {"label": label, "score": score.round(3), "points": (850 - 500 * score).round()}

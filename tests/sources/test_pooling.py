@@ -41,11 +41,15 @@ def splits(column="split", train="train", test="test"):
         ("Data Set", "TRAINING", "Holdout"),
         ("source", "train", "test"),
         ("subset", "val", "test_2024"),
-        ("sample", "train", "external"),
         ("is_train", True, False),
-        ("isTest", 0, 1),
     ],
 )
+def test_a_single_test_split_is_judged_alone(names):
+    report = api.evaluate(splits(*names), GOOD)
+    assert (accuracy(report), report.verdict, len(report.datasets)) == ((100, 0.7), "fail", 1)
+
+
+@pytest.mark.parametrize("names", [("sample", "train", "external"), ("isTest", 0, 1)])
 def test_splits_are_a_question_whose_remedy_gives_the_test_rows(names):
     said = refusal(table := splits(*names))
     assert f'"{names[0]}" names several splits' in said
@@ -96,7 +100,7 @@ def test_a_folder_is_not_pooled_over_its_splits(save, tmp_path):
     assert "named as different splits" in refusal(tmp_path / "out")
     for split in ("train", "test"):
         save(text, f"hive/split={split}/part.csv")
-    assert "names several splits" in refusal(tmp_path / "hive")
+    assert len(read(tmp_path / "hive").test.label) == 100
     assert len(read(tmp_path / "hive", where={"split": "test"}).test.label) == 100
 
 
@@ -150,7 +154,8 @@ def test_rows_that_where_leaves_out_shape_nothing_and_keep_their_numbers(save):
 def test_where_reaches_the_labels_the_champion_and_the_tuning_rows():
     table = splits().assign(id=range(1000))
     apart = {"labels": table[["id", "y_true", "split"]]}
-    assert "names several splits" in refusal(table[["id", "y_pred"]], apart)
+    inferred = read(table[["id", "y_pred"]], apart)
+    assert (len(inferred.test.label), len(inferred.datasets["train"].rows.label)) == (100, 900)
     assert len(read(table[["id", "y_pred"]], apart, where={"split": "test"}).test.label) == 100
 
     restarting = table.assign(id=[*range(900), *range(100)])

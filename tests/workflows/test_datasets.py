@@ -311,3 +311,19 @@ def test_a_cross_validation_is_rechecked_on_rows_without_folds(tmp_path):
     folder = reportgen.render(report, tmp_path, formats="json")
     recheck = reportgen.recheck(folder, table("binary", seed=5))
     assert ("cross-validated" in codes(recheck), recheck.gates[0].estimate.low > 0.6) == (False, True)
+
+
+def test_logged_sets_are_picked_up_recomputed_and_left_out_of_a_recheck(folder_store, tmp_path):
+    def log(seed, noise=1.0, **options):
+        rows = table("binary", noise, seed)
+        reportgen.log_predictions(rows.y, rows.p, ids=rows.id, run_id=run, **options)
+
+    run = folder_store.run()
+    log(0)
+    log(1, 0.3, dataset="train")
+    report = reportgen.evaluate(f"runs:/{run}")
+    assert ([*by_name(report)], "overfit" in codes(report)) == (["train"], True)
+    folder = reportgen.render(report, tmp_path / "r", formats="json")
+    log(2, dataset="later")
+    assert command("verify", folder, "--recompute").code == 0
+    assert reportgen.recheck(folder, f"runs:/{run}").datasets == ()

@@ -103,6 +103,7 @@ def _setup(service: Service, records: VersionRecords, history: VersionHistory) -
     sources = {
         "data.labels_from": settings.data.labels_from,
         "tuning.source": settings.tuning and settings.tuning.source,
+        **{f"datasets.{name}.source": one.source for name, one in settings.datasets.items()},
         "champion.source": settings.champion and settings.champion.source,
     }
     for key, source in sources.items():

@@ -74,3 +74,46 @@ def test_the_document_does_not_grow_with_the_rows():
         for rows in (10_000, 300_000)
     )
     assert large < 1.2 * small
+
+
+def dated(error, days=200, each_day=1):
+    """A synthetic random walk, whose predictions run 9 too high from its 51st to its 60th row."""
+    random, rows = np.random.default_rng(1), days * each_day
+    actual = 100 + np.cumsum(random.normal(size=rows))
+    predicted = actual + error * np.resize([1, -1], rows) + 9 * (np.arange(rows) // 10 == 5)
+    when = pd.date_range("2025-01-01", periods=days).repeat(each_day)
+    return pd.DataFrame({"when": when, "y": actual, "pred": predicted})
+
+
+DATED = {"data": {"date": "when"}}
+
+
+def test_page_one_sets_one_series_against_its_last_value_and_not_a_fixed_guess():
+    table = dated(3)
+    ours, theirs = (table.pred - table.y).abs()[1:].mean(), table.y.diff().abs().mean()
+    text = page(table, DATED)
+    assert f"the model is off by {ours:.2f} on average. Repeating the last actual value" in text
+    assert f"would be off by {theirs:.2f}." in text
+    assert f"The model's error is {ours / theirs:.1f} times as large." in text
+    assert f"Its average error is {ours:.2f}, against {theirs:.2f}. Repeating needs the last actual" in text
+    assert "fixed guess (" not in text
+    assert "predicting the median" not in text
+
+
+def test_a_fixed_guess_stays_on_page_one_if_it_is_the_harder_to_beat():
+    noise = np.random.default_rng(1).normal(size=200)
+    text = page(dated(0).assign(y=noise, pred=noise / 2), DATED)
+    assert "Repeating the last actual value" in text
+    assert "the best fixed guess" in text
+
+
+def test_the_chart_over_time_names_the_widest_gap():
+    text = page(dated(1, days=20, each_day=10), DATED, "forecast")
+    assert "At their furthest, predictions ran 9.00 too high (6 January 2025)" in text
+    assert "Repeating" not in text
+
+
+def test_a_short_series_has_the_comparison_and_no_chart():
+    text = page(dated(0.1, days=24), DATED, "forecast")
+    assert "The model is clearly closer than repeating the last value" in text
+    assert "Each point" not in text

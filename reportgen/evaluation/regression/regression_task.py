@@ -1,6 +1,7 @@
 """The Task for a predicted number, and its findings."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,14 @@ import numpy as np
 from reportgen.evaluation.profile import MonitoredOutput
 from reportgen.evaluation.regression import regression_figures
 from reportgen.evaluation.regression.chart_data import always_predicting, regression_of
+from reportgen.evaluation.regression.over_time import forecast_of
 from reportgen.evaluation.regression.regression_rows import RegressionRows, is_kept_in_cells
 from reportgen.evaluation.row_errors import Errors, usual_by_class
 from reportgen.evaluation.task import FEW_CASES, Task
-from reportgen.findings import about_model
+from reportgen.findings import about_forecasts, about_model
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output, Predictions
 from reportgen.report.figures import Results
+from reportgen.report.forecast import Forecast
 from reportgen.report.gates import Gate
 from reportgen.report.model import Finding, Report
 from reportgen.settings.criteria import GateSettings, Rule, Tolerance
@@ -129,6 +132,10 @@ class RegressionTask(Task[RegressionRows]):
         cases = results.overall["rows"]
         return cases.value or 0.0, results.overall.get("weight", cases).value or 0.0
 
+    @cached_property
+    def _forecast(self) -> Forecast | None:
+        return forecast_of(self._inputs)
+
     def details(self, models: Mapping[str, RegressionRows], results: Results) -> dict[str, Any]:
         rows = models[CANDIDATE]
         found = regression_of(rows, results.overall["rows"].value or 0.0)
@@ -136,7 +143,7 @@ class RegressionTask(Task[RegressionRows]):
         return {
             "thresholds": (),
             "baselines": {name: always_predicting(value, rows) for name, value in guesses.items()},
-            "regression": found,
+            "regression": found.model_copy(update={"forecast": self._forecast}),
         }
 
     def findings(self, report: Report, candidate: RegressionRows) -> Iterator[Finding]:
@@ -148,6 +155,9 @@ class RegressionTask(Task[RegressionRows]):
             yield about_model.SUSPICIOUSLY_EXACT()
         else:
             yield from _against_baselines(report)
+        if (naive := details.forecast and details.forecast.naive) and naive.reading == "worse":
+            errors = {"error": naive.model_error, "naive": naive.naive_error}
+            yield about_forecasts.WORSE_THAN_NAIVE(metric="mae", **errors)
         if (promised := report.settings.data.interval) is not None:
             found = figures["interval_coverage"]
             held = found.value or 0.0
@@ -170,6 +180,7 @@ class RegressionTask(Task[RegressionRows]):
             "regression-passes": bool(self._inputs.settings.gates),
             "regression-paired": CHAMPION in test.outputs,
             "regression-weights": test.sample.weight is not None,
+            "last-value": bool(self._forecast and self._forecast.naive),
             "published-paired": False,
             "effective-size": False,
         }

@@ -11,6 +11,8 @@ from reportgen.rendering.charts.plot import HALF, LARGE, WIDE, Plot, trend_plot
 from reportgen.rendering.document import Cell, Entry, KeyFigure, Part, Section, Table, in_pairs
 from reportgen.rendering.sections.first_page import Highlights
 from reportgen.rendering.sections.metric_tables import measures_table
+from reportgen.rendering.tasks.regression_over_time import against_last_value, naive_of, over_time
+from reportgen.rendering.tasks.regression_units import in_unit, titled, with_unit
 from reportgen.rendering.tasks.task_view import TaskView
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
@@ -41,8 +43,8 @@ _BY_SIZE = {
 def _outcome_sentence(words: Wording) -> str:
     say, bias, tolerance = words.say, words.figures["bias"], _tolerance_of(words)
     return words.sentences(
-        say("The model is off by {error} on average.", error=_in_unit(words.value("mae"), words)),
-        say(_LEAN_SENTENCES[lean_of(bias)], bias=_in_unit(abs(bias.value or 0.0), words)),
+        say("The model is off by {error} on average.", error=in_unit(words.value("mae"), words)),
+        say(_LEAN_SENTENCES[lean_of(bias)], bias=in_unit(abs(bias.value or 0.0), words)),
         tolerance
         and say(
             "{share} of {cases} are within {tolerance}.",
@@ -57,7 +59,7 @@ def _highlights(words: Wording) -> Highlights:
     say, tolerance = words.say, _tolerance_of(words)
     lead = say(
         "The actual value averages {mean} across these {cases}. The model's predictions:",
-        mean=_in_unit(_details_of(words).label_mean, words),
+        mean=in_unit(_details_of(words).label_mean, words),
         cases=words.cases,
     )
     size = replace(key_figure("mae", words), name=say("Average error"), meaning=words.unit)
@@ -83,26 +85,35 @@ def _bias_figure(words: Wording) -> KeyFigure:
 
 
 def _baseline_and_worst(words: Wording) -> str:
-    """Say how far off a fixed guess would be, and how bad the worst cases are."""
+    """Say how far off one would be with no model, and how bad the worst cases are."""
     details = _details_of(words)
     guess = words.say(
         "With no model, the best fixed guess ({guess}) would be off by {error} on average.",
-        guess=_in_unit(details.label_median, words),
-        error=_in_unit(value_of(words.report.baselines["median"], "mae"), words),
+        guess=in_unit(details.label_median, words),
+        error=in_unit(value_of(words.report.baselines["median"], "mae"), words),
     )
+    if naive := naive_of(words):
+        # A series is judged against its last value. The fixed guess stays only if it is harder to beat.
+        guess = words.sentences(against_last_value(naive, words), "" if _is_guess_weaker(words) else guess)
     if not (tails := [tail for tail in details.tails if 0.01 <= tail.share <= 0.1 and tail.error]):
         return words.sentences(guess, _largest_error(words))
     worst = words.say(
         "For the worst {share} of {cases}, the model is off by {error} or more.",
         share=words.share(tails[-1].share, 0),
         cases=words.cases,
-        error=_in_unit(tails[-1].error, words),
+        error=in_unit(tails[-1].error, words),
     )
     return words.sentences(guess, worst)
 
 
+def _is_guess_weaker(words: Wording) -> bool:
+    """Tell whether the rows are one series whose last value is closer than the best fixed guess."""
+    naive, guess = naive_of(words), value_of(words.report.baselines["median"], "mae")
+    return naive is not None and naive.naive_error < (guess or 0.0)
+
+
 def _largest_error(words: Wording) -> str:
-    return words.say("The model's largest error is {error}.", error=_in_unit(words.value("max_error"), words))
+    return words.say("The model's largest error is {error}.", error=in_unit(words.value("max_error"), words))
 
 
 def _errors(words: Wording) -> Section:
@@ -156,7 +167,7 @@ def _tails(words: Wording) -> Table | None:
         cases=words.cases,
         part=words.share(named.of_all_error, 0),
     )
-    head = [say("Size of error"), _titled(say("Off by at least"), words), say("Share of all error")]
+    head = [say("Size of error"), titled(say("Off by at least"), words), say("Share of all error")]
     return Table(title, head, rows, _largest_error(words))
 
 
@@ -164,8 +175,8 @@ def _baselines(words: Wording) -> Table:
     say, details, guesses = words.say, _details_of(words), words.report.baselines
     sides = {
         say("This model"): words.figures,
-        say("Always the median, {guess}", guess=_in_unit(details.label_median, words)): guesses["median"],
-        say("Always the mean, {guess}", guess=_in_unit(details.label_mean, words)): guesses["mean"],
+        say("Always the median, {guess}", guess=in_unit(details.label_median, words)): guesses["median"],
+        say("Always the mean, {guess}", guess=in_unit(details.label_mean, words)): guesses["mean"],
     }
     keys = list(guesses["median"])
     rows = [
@@ -181,7 +192,11 @@ def _baselines(words: Wording) -> Table:
         if ours < theirs
         else say("The average error is no lower than that of a fixed guess")
     )
-    return Table(title, [say("Prediction"), *map(words.metric, keys)], rows)
+    easy = say(
+        "A fixed guess is easy to beat here. “Over time” has the harder test: repeating the last value."
+    )
+    head = [say("Prediction"), *map(words.metric, keys)]
+    return Table(title, head, rows, easy if _is_guess_weaker(words) else "")
 
 
 def _ranges(words: Wording) -> Section | None:
@@ -194,7 +209,7 @@ def _ranges(words: Wording) -> Section | None:
         level=words.limit(key, promised.level),
         coverage=words.shown(key),
         interval=words.interval(key, words.figures[key]),
-        width=_in_unit(words.value("interval_width"), words),
+        width=in_unit(words.value("interval_width"), words),
     )
     chart = _size_chart(key, (promised.level, say("Promised")), words, WIDE)
     return Section.of(say("Predicted ranges"), lead, chart)
@@ -223,7 +238,7 @@ def _predicted_against_actual(words: Wording) -> Chart:
         if grid.outside
         else "",
     )
-    return plot.chart(title, _titled(say("Predicted"), words), _titled(say("Actual"), words), note)
+    return plot.chart(title, titled(say("Predicted"), words), titled(say("Actual"), words), note)
 
 
 def _size_chart(
@@ -239,14 +254,14 @@ def _size_chart(
     plot.level(*level)
     first, last = (words.figure(key, each.value) for each in (figures[0], figures[-1]))
     title = words.say(_BY_SIZE[key], first=first, last=last)
-    return plot.chart(title, _titled(words.say("Predicted"), words), words.metric(key))
+    return plot.chart(title, titled(words.say("Predicted"), words), words.metric(key))
 
 
 def _bias_over_time(words: Wording) -> Chart | None:
     """Draw the bias in each period. The section on groups and time draws the size of the errors."""
-    over_time = next((each for each in words.report.slices if each.kind == "period"), None)
-    periods = periods_of(over_time)[-_MOST_PERIODS:] if over_time else []
-    if over_time is None or len(periods) < 2:
+    by_period = next((each for each in words.report.slices if each.kind == "period"), None)
+    periods = periods_of(by_period)[-_MOST_PERIODS:] if by_period else []
+    if by_period is None or len(periods) < 2:
         return None
     named = [(group.name, group.candidate.overall["bias"]) for group in periods]
     plot = trend_plot("bias", named, words, (WIDE[0], 80), words.metric("bias"), 0.0, words.say("No bias"))
@@ -255,29 +270,16 @@ def _bias_over_time(words: Wording) -> Chart | None:
     title = words.say(
         "Bias is furthest from zero in {period}, at {bias}",
         period=name,
-        bias=_in_unit(furthest.value, words, "bias"),
+        bias=in_unit(furthest.value, words, "bias"),
     )
     left_out = words.say("The title leaves out periods with too few cases to judge.")
     note = left_out if 0 < len(large) < len(named) else ""
-    return plot.chart(title, short_name(over_time.name), words.metric("bias"), note)
+    return plot.chart(title, short_name(by_period.name), words.metric("bias"), note)
 
 
 def _details_of(words: Wording) -> Regression:
     assert words.report.regression is not None
     return words.report.regression
-
-
-def _with_unit(amount: str, words: Wording) -> str:
-    return words.say("{amount} {unit}", amount=amount, unit=words.unit) if words.unit else amount
-
-
-def _in_unit(value: float | None, words: Wording, key: str = "mae") -> str:
-    return _with_unit(words.figure(key, value), words)
-
-
-def _titled(name: str, words: Wording) -> str:
-    """Add the unit to the title of an axis or a column."""
-    return words.say("{metric} ({currency})", metric=name, currency=words.unit) if words.unit else name
 
 
 def _tolerance_of(words: Wording) -> Tolerance | None:
@@ -288,7 +290,7 @@ def _tolerance_of(words: Wording) -> Tolerance | None:
 def _tolerance_text(tolerance: Tolerance, words: Wording) -> str:
     if tolerance.is_relative:
         return words.say("{share} of the actual value", share=words.limit("mape", tolerance.amount))
-    return _with_unit(
+    return with_unit(
         words.figure("mae", tolerance.amount, words.exact_decimals("mae", tolerance.amount)), words
     )
 
@@ -297,8 +299,8 @@ def _truth(words: Wording) -> str:
     return words.say(
         "The actual value of a case is in “{column}”. Its mean is {mean}, and its median {median}.",
         column=words.label_column,
-        mean=_in_unit(_details_of(words).label_mean, words),
-        median=_in_unit(_details_of(words).label_median, words),
+        mean=in_unit(_details_of(words).label_mean, words),
+        median=in_unit(_details_of(words).label_median, words),
     )
 
 
@@ -322,6 +324,6 @@ REGRESSION = TaskView(
     output=_output,
     no_weak_group=lambda words: words.say("No group is shown to have clearly larger errors than the rest."),
     highlights=_highlights,
-    sections=lambda words: {"errors": _errors(words), "ranges": _ranges(words)},
+    sections=lambda words: {"errors": _errors(words), "forecast": over_time(words), "ranges": _ranges(words)},
     appendix_parts=_appendix_parts,
 )

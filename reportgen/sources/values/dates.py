@@ -1,7 +1,9 @@
-"""Read calendar days, from typed columns or the usual spellings. A time stamp counts on the day it shows."""
+"""Read days and moments, typed or in the usual spellings. A time stamp counts on the day it shows."""
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from functools import partial
 
@@ -11,10 +13,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from reportgen.errors import ReportgenError, quoted
-from reportgen.sources.values.column import Column, is_null, matches
+from reportgen.sources.values.column import FIRST_ROWS, Column, is_null, matches
 from reportgen.sources.values.numbers import MISSING_WORDS, to_half_width
 
 Days = NDArray[np.datetime64]
+Moments = NDArray[np.datetime64]
 Period = tuple[date, date]
 
 _EPOCH = date(1970, 1, 1)
@@ -25,6 +28,7 @@ _TIME_OF_DAY = (
     r"(?i)(T|,? +(at )?)\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]\.?m\.?)?"
     r" ?(Z|UTC|[A-Z]{1,3}T)? ?([+-]\d\d:?(\d\d)?)?"
 )
+_CLOCK = r"(?i)(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d))?(?:[.,]\d+)? ?(?:(?P<half>[ap])\.?m)?"
 _ISO_OR_BLANK = r"^(\d{4}-\d\d-\d\d([T ]|$)|$)"
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|\bof\b")
 _MONTHS = "january february march april may june july august september october november december"
@@ -50,6 +54,108 @@ def period_of(column: Column, date_format: str | None) -> Period:
         raise ReportgenError(f"{column.title}: every date is missing. Check data.date, or unset it.")
     first, last = np.array([np.nanmin(days), np.nanmax(days)]).tolist()
     return first, last
+
+
+def read_moments(column: Column, date_format: str | None) -> Moments:
+    """Read each row's date with its time of day, and NaT where it is missing.
+
+    Typed and ISO time stamps with a zone are put on one clock, the furthest ahead that any of them shows.
+    The hour that repeats when summer time ends then stays two hours.
+    """
+    cells = column.whole()
+    if pa.types.is_timestamp(cells.type) and cells.type.tz:
+        return _on_one_clock(_as_moments(cells), _as_moments(pc.local_timestamp(cells)))
+    if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
+        return _as_moments(cells)
+    text = column.as_text(cells)
+    text = pc.if_else(pc.equal(text, ""), None, text)
+    if "%Y-%d" not in (date_format or "") and (moments := _iso_moments(text)) is not None:
+        return moments
+    if date_format is None and (moments := _counted_moments(text)) is not None:
+        return moments
+    return _spelled_moments(column, text, date_format)
+
+
+def _spelled_moments(column: Column, text: pa.Array, form: str | None) -> Moments:
+    """Read each distinct spelling once. An error names the first row that has it."""
+    coded = pc.dictionary_encode(text, null_encoding="encode")
+    spellings, index = coded.dictionary, np.asarray(coded.indices)
+    distinct = replace(
+        column,
+        rows=len(spellings),
+        chunks=lambda: [spellings],
+        place=lambda at: column.place(int(np.argmax(index == at))),
+    )
+    days = read_days(distinct, form).astype("datetime64[us]")
+    if form and re.search("%[HIX]", form) and not matches(spellings[:FIRST_ROWS], _CLOCK).any():
+        return np.asarray(days + _formatted_clock(spellings, form)).take(index)
+    return np.asarray(days + _written_clock(spellings)).take(index)
+
+
+def _as_moments(cells: pa.Array) -> Moments:
+    return np.asarray(cells.cast(pa.timestamp("us"), safe=False))
+
+
+def _on_one_clock(universal: Moments, shown: Moments) -> Moments:
+    ahead = (shown - universal)[~np.isnat(universal)]
+    return universal + ahead.max() if ahead.size else universal
+
+
+def _cast(text: pa.Array, kind: pa.DataType) -> pa.Array | None:
+    """Return the cells as this type, or None if any does not fit it."""
+    with suppress(pa.ArrowInvalid):
+        # Arrow words an error for every cell that fails, so a wrong type is best found on a few.
+        text[:FIRST_ROWS].cast(kind)
+        return text.cast(kind)
+    return None
+
+
+def _iso_moments(text: pa.Array) -> Moments | None:
+    if (plain := _cast(text, pa.timestamp("us"))) is not None:
+        return _as_moments(plain)
+    if (zoned := _cast(text, pa.timestamp("us", "UTC"))) is None:
+        return None
+    if (minutes := _cast(pc.utf8_slice_codeunits(text, 0, 16), pa.timestamp("us"))) is None:
+        return None
+    universal = _as_moments(zoned)
+    return _on_one_clock(universal, _as_moments(minutes) + (universal - universal.astype("datetime64[m]")))
+
+
+def _counted_moments(text: pa.Array) -> Moments | None:
+    """Read a spreadsheet's serial numbers to the second, or ticks since 1970 to the millisecond."""
+    if (cells := _cast(text, pa.float64())) is None:
+        return None
+    numbers = np.asarray(cells)
+    if not (known := numbers[~np.isnan(numbers)]).size or not np.isfinite(known).all():
+        return None
+    if _SPREADSHEET_DAYS.start <= known.min() and known.max() < _SPREADSHEET_DAYS.stop:
+        seconds = np.round(numbers * 86_400).astype("timedelta64[s]")
+        return np.asarray(np.datetime64(_SPREADSHEET_EPOCH, "us") + seconds)
+    ticks, most = (_TICKS_PER_SECOND.get(len(str(int(end)))) for end in (known.min(), known.max()))
+    if ticks is None or ticks != most:
+        return None
+    return np.asarray(np.round(numbers * (1000 / ticks)).astype("datetime64[ms]"), "datetime64[us]")
+
+
+def _written_clock(text: pa.Array) -> NDArray[np.timedelta64]:
+    """Return the time of day that each cell shows, such as 2:30 pm, or midnight if it shows none."""
+    found = pc.extract_regex(to_half_width(text), _CLOCK).flatten()
+    *digits, half = (each.fill_null("") for each in found)
+    hour, minute, second = (np.asarray(pc.utf8_lpad(each, 1, "0").cast(pa.int64())) for each in digits)
+    hour = np.where(matches(half, "."), hour % 12 + 12 * matches(half, "[pP]"), hour)
+    return np.asarray(3600 * hour + 60 * minute + second, "timedelta64[s]")
+
+
+def _formatted_clock(text: pa.Array, form: str) -> NDArray[np.timedelta64]:
+    """Return the time of day by `data.date_format`, for a spelling with no colon, such as 2026033114."""
+
+    def seconds(cell: str | None) -> int:
+        with suppress(ValueError, re.error):
+            moment = datetime.strptime(cell or "", form)
+            return 3600 * moment.hour + 60 * moment.minute + moment.second
+        return 0
+
+    return np.array([*map(seconds, text.to_pylist())], "timedelta64[s]")
 
 
 def _days(column: Column, date_format: str | None) -> Days:

@@ -63,6 +63,8 @@ def _all_figures(report: Report) -> _Placed:
     if report.projection:
         for threshold, figures in report.projection.at.items():
             yield _Place(threshold=threshold), _suffixed(figures, "_projected")
+    if report.regression and report.regression.forecast and (naive := report.regression.forecast.naive):
+        yield _Place("naive"), naive.figures
     if comparison := report.comparison:
         yield from _of_results(comparison.champion, _Place("champion"))
         yield from _of_results(comparison.difference, _Place("difference"))

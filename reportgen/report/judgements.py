@@ -14,6 +14,7 @@ from reportgen.stats.significance import holm
 
 _GRAVEST_WARNINGS = (
     "worse-than-champion",
+    "worse-than-naive",
     "review-overdue",
     "worse-than-signed",
     "scores-shifted",

@@ -58,6 +58,11 @@ METHODS = MappingProxyType(
             "least 1.96 √2 standard deviations of the actual values. RMSE, R² and MAPE cannot pass if Hill's "
             "(1975) tail index says that what they average has no variance."
         ),
+        "last-value": _(
+            "One series is compared with repeating its last value by Diebold and Mariano's (1995) test on "
+            "the logarithm of the ratio of mean absolute errors, at 1% a side. It has Newey and West's "
+            "(1987) variance, prewhitened, and Kiefer and Vogelsang's (2005) critical value."
+        ),
         "published-labels": _(
             "Each label is measured as a yes-or-no question. Over all labels the case is the unit of "
             "evidence: pooled shares use Wilson's interval at Rao and Scott's (1992) effective size, and "

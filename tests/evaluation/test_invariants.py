@@ -8,8 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from reportgen.evaluation.assess import assess
+from reportgen.predictions import CANDIDATE, Dataset, Inputs, Output, Predictions
 from reportgen.report.figures import NOTES
 from reportgen.report.model import Report
+from reportgen.settings.model import Settings
 from reportgen.stats.metrics.registry import SHIPPED
 from tests.evaluation.building import all_figures, random_binary, random_multiclass, report_of, seeds
 from tests.evaluation.labelled import example as labels_example
@@ -115,6 +118,9 @@ def test_a_figure_is_within_its_interval_and_range_or_says_why_it_is_undefined(s
 def test_every_metric_that_can_be_gated_is_reported_with_an_interval():
     found = example(1, False)[2]() | example(1, True)[2]() | all_figures(every_kind_of_report(1))
     found |= all_figures(labels_report(*labels_example()[1:3]))
+    rows = Predictions("regression", (), np.arange(50.0), {CANDIDATE: Output(predicted=np.arange(1.0, 51))})
+    later = {"later": Dataset(rows, is_training=False)}
+    found[("later", "psi")] = assess(Inputs(Settings(), rows, {}, datasets=later)).shifts["later"].psi
     assert {place[-1] for place in found} == set(SHIPPED.all_keys)
     assert {place[-1] for place, estimate in found.items() if estimate.low is not None} == set(
         SHIPPED.gateable_keys

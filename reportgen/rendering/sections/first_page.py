@@ -212,6 +212,9 @@ def _key_metrics(words: Wording) -> Table:
     baseline = next(
         (each for wanted in words.task.baselines for name, each in found if name == wanted and each), {}
     )
+    meaning, details = say(words.task.baseline_meaning), words.report.regression
+    if details and details.forecast and (naive := details.forecast.naive):
+        baseline, meaning = naive.figures, say("The line is what repeating the last value would give.")
     rows = []
     for key in words.task.key_metrics:
         if words.value(key) is not None:
@@ -222,5 +225,5 @@ def _key_metrics(words: Wording) -> Table:
             axis = whole if metric.range == (0, 1) else Axis.around(metric, [estimate], chance)
             bar = bar_cell(words, estimate, axis, mark)
             rows.append(named_row(words.plain_name(key), bar, bare_cell(words, key, estimate)))
-    note = words.sentences(say(HOW_TO_READ_BARS), say(words.task.baseline_meaning))
+    note = words.sentences(say(HOW_TO_READ_BARS), meaning)
     return Table("", [say("Measure"), say("95% interval"), say("Result")], rows, note, kind="checks")

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.disclosure.small_groups import FEWEST_CASES
 from reportgen.evaluation.regression.one_series import is_one_series
 from reportgen.predictions import Inputs, Predictions
 from reportgen.report.forecast import Forecast, Naive, Stretch
+from reportgen.report.model import FEWEST_CASES
 from reportgen.stats.arrays import Floats, Indices
 from reportgen.stats.forecast_accuracy import compare_losses
 

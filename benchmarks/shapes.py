@@ -74,6 +74,21 @@ def exploring(folder, rows=1_000_000):
     show_beside("without", job(), {"`explore`, 10 columns of 1,000,000 rows": explored})
 
 
+def data_sets(folder, rows=1_000_000):
+    names = ("test", "train", "validation", "oot")
+    table = workload.frame(4 * rows)[["label", "score"]].assign(split=np.repeat(names, rows))
+    table.to_parquet(folder / "splits.parquet")
+    for name, part in table.groupby("split"):
+        part.drop(columns="split").to_parquet(folder / f"{name}.parquet", index=False)
+    job = partial(command, folder, "run", *ROLES)
+    sources = [f"--set=datasets.{name}.source={name}.parquet" for name in names[1:]]
+    others = {
+        "Four data sets of 1,000,000 rows": job("test.parquet", *sources),
+        "The same in one table": job("splits.parquet"),
+    }
+    show_beside("one", job("test.parquet"), others)
+
+
 def comparing(folder, runs=50, rows=100_000):
     table, random = workload.frame(rows), np.random.default_rng(0)
     logit, names = np.log(table["score"] / (1 - table["score"])), [f"trial{n}.parquet" for n in range(runs)]
@@ -101,4 +116,4 @@ def syncing(folder, versions=30):
     show_beside("one version's report", one, {"`sync`, 30 versions": every})
 
 
-SHAPES = (other_sources, many_classes, many_groups, exploring, comparing, syncing)
+SHAPES = (other_sources, many_classes, many_groups, exploring, data_sets, comparing, syncing)

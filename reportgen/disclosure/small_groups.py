@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import ceil
 
 from reportgen.earlier_releases.bundles import small_groups_from_shares
-from reportgen.findings import about_model
+from reportgen.findings import about_datasets, about_model
 from reportgen.report.figures import WITHHELD, Estimate, Figures, Results
 from reportgen.report.gates import Gate
 from reportgen.report.judgements import ranked, value_of
@@ -45,12 +46,21 @@ def pools_of(report: Report) -> dict[str, Pool]:
     quoted = {(gate.slice, name) for gate in report.gates for name in (gate.group, gate.other_group)}
     for values in (finding.values for finding in report.findings):
         quoted |= {(str(values.get("slice")), str(values.get(key))) for key in ("group", "other")}
-    return {one.name: pool for one in report.slices if (pool := _pool(one, quoted)).small}
+    fewest = FEWEST_CASES * _rows_per_case(report)
+    return {one.name: pool for one in report.slices if (pool := _pool(one, quoted, fewest)).small}
 
 
-def _pool(one: Slice, quoted: Collection[tuple[str | None, str | None]]) -> Pool:
-    small = [group for group in one.groups if _cases([group]) < FEWEST_CASES]
-    if not small or _cases(small) >= FEWEST_CASES:
+def _rows_per_case(report: Report) -> int:
+    """Return how often a repeated cross-validation predicted each case, and 1 for any other report."""
+    for each in report.findings:
+        if each.code == about_datasets.CROSS_VALIDATED.code and (cases := each.values.get("cases")):
+            return ceil((value_of(report.candidate.overall, "rows") or 1) / float(cases))
+    return 1
+
+
+def _pool(one: Slice, quoted: Collection[tuple[str | None, str | None]], fewest: int) -> Pool:
+    small = [group for group in one.groups if _cases([group]) < fewest]
+    if not small or _cases(small) >= fewest:
         return Pool(small)
 
     def rank(group: Group) -> tuple[bool, bool, float, str]:
@@ -58,8 +68,8 @@ def _pool(one: Slice, quoted: Collection[tuple[str | None, str | None]]) -> Pool
         # are shown elsewhere, and could be subtracted from the pool's.
         return (one.name, group.name) in quoted, group.name == one.reference, _cases([group]), group.name
 
-    larger = (group for group in one.groups if _cases([group]) >= FEWEST_CASES)
-    hosts = (group for group in larger if _cases([*small, group]) >= FEWEST_CASES)
+    larger = (group for group in one.groups if _cases([group]) >= fewest)
+    hosts = (group for group in larger if _cases([*small, group]) >= fewest)
     return Pool(small, min(hosts, key=rank, default=None))
 
 
@@ -93,7 +103,7 @@ def small_groups(report: Report) -> dict[str, tuple[str, ...]]:
 def without_small_groups(report: Report) -> Report:
     pools = pools_of(report)
     small = {name: {group.name for group in pool.small} for name, pool in pools.items()}
-    tiny = {each.name for each in report.datasets if (each.results.overall["rows"].value or 0) < FEWEST_CASES}
+    tiny = {each.name for each in report.datasets if each.distinct_cases < FEWEST_CASES}
     if ranking := report.ranking:
         runs = tuple(run.model_copy(update={"gates": _gates(run.gates, small)}) for run in ranking.runs)
         ranking = ranking.model_copy(update={"runs": runs})
@@ -118,7 +128,7 @@ def _only_counts(dataset: DatasetFigures) -> DatasetFigures:
     """Return a data set of under ten cases with nothing but its size."""
     figures = dict.fromkeys(dataset.results.overall, Estimate(note=WITHHELD))
     results = Results(overall=figures | {"rows": dataset.results.overall["rows"]})
-    unknown = dict.fromkeys(["period", "profile", "curve", "label_mean"])
+    unknown = dict.fromkeys(["period", "champion", "profile", "curve", "label_mean"])
     return dataset.model_copy(update={"results": results, "findings": (), **unknown})
 
 

@@ -155,9 +155,11 @@ class Datasets:
         named = [self._sets[name] for name in (gate.dataset, gate.against) if name]
         if any(finding.severity == "critical" for each in named for finding in each.report.findings):
             return "critical-finding"
-        # Made-up answers test a figure at its worst, which says nothing of a bias or of how answers spread.
-        is_unscored = any(each.inputs.unscored for each in (self._sets[gate.dataset or TEST], *named))
-        return "unscored-rows" if is_unscored and gate.metric in ("bias", PSI) else None
+        # Made-up answers test a figure at its worst. That says nothing of a bias or of how answers spread,
+        # and would only make the set that a gate compares with easier to match.
+        unsafe = [gate.against or TEST] if gate.against or gate.metric == PSI else []
+        unsafe += [gate.dataset or TEST] if gate.metric in ("bias", PSI) else []
+        return "unscored-rows" if any(self._sets[name].inputs.unscored for name in unsafe) else None
 
     def _figures(self, name: str) -> DatasetFigures:
         dataset, measured = self._inputs.datasets[name], self._sets[name]
@@ -168,6 +170,7 @@ class Datasets:
             sha256=rows_sha256(dataset.rows),
             period=dataset.period,
             results=measured.report.candidate,
+            champion=measured.report.comparison and measured.report.comparison.champion,
             profile=measured.profile,
             findings=tuple(
                 each

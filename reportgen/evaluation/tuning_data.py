@@ -40,14 +40,14 @@ def overlap_without_ids(inputs: Inputs) -> list[Finding]:
     test, tuning = inputs.test, without_false_tuning(inputs).tuning
     is_tuned = any(isinstance(ask, Rule) and ask.uses_labels for ask in inputs.settings.thresholds.values())
     is_known = any(finding.code == about_data.TUNING_OVERLAP.code for finding in inputs.findings)
-    is_unseen = tuning and is_tuned and not is_known and share_rows(test, tuning)
+    have_ids = tuning and test.cases_sha256 and tuning.cases_sha256
+    is_unseen = tuning and is_tuned and not (is_known or have_ids) and share_rows(test, tuning)
     return [about_model.TUNING_RESEMBLES_TEST()] if is_unseen else []
 
 
 def share_rows(first: Predictions, other: Predictions) -> bool:
-    """Say whether two tables that lack ids have the same labels and outputs more often than by chance."""
-    is_hard = first.candidate.score is None and first.task != "regression"
-    if is_hard or (first.cases_sha256 and other.cases_sha256):
+    """Say whether two tables have the same labels and outputs more often than by chance."""
+    if first.candidate.score is None and first.task != "regression":
         return False
     scores = _top_score(first), _top_score(other)
     # Shared rows have the same score in both, so the highest scores show them as well as all would.

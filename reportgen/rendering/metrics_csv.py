@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from functools import cache
 from io import BytesIO, TextIOWrapper
 from typing import NamedTuple
 
@@ -40,10 +41,11 @@ def metrics_csv(report: Report) -> bytes:
     text = TextIOWrapper(content, "utf-8-sig", newline="")
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(COLUMNS)
+    as_text = cache(_as_text)
     for place, figures in _all_figures(report):
-        where = [_as_text(name) for name in place]
+        where = [as_text(name) for name in place]
         writer.writerows(
-            (*where, _as_text(key), _exact(one.value), _exact(one.low), _exact(one.high), _note(one))
+            (*where, as_text(key), _exact(one.value), _exact(one.low), _exact(one.high), _note(one))
             for key, one in figures.items()
         )
     text.flush()

@@ -392,11 +392,18 @@ class DatasetFigures(Part):
     """The hash of the values that were evaluated."""
     period: tuple[date, date] | None = None
     results: Results
+    champion: Results | None = None
+    """The champion's figures on this set, if a gate compares the two there."""
     profile: Profile | None = None
     curve: Curve | None = None
     label_mean: float | None = None
     findings: tuple[Finding, ...] = ()
     """What reading this set showed that bears on its figures."""
+
+    @property
+    def distinct_cases(self) -> float:
+        repeated = (float(each.values.get("repeated", 0)) for each in self.findings)
+        return (self.results.overall["rows"].value or 0) - max(repeated, default=0)
 
 
 class DatasetShift(Part):

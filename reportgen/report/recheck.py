@@ -100,6 +100,10 @@ class Signed(Part):
     champion: Results | None = None
     champion_groups: dict[str, dict[str, Results]] = {}
     """The champion's signed figures by slice and group, to which gates against the champion are held."""
+    dataset_champions: dict[str, Results] = {}
+    """The champion's signed figures on each further data set where a gate compares with it."""
+    dataset_cases: tuple[Cases, ...] = ()
+    """What identifies the cases of the further data sets, which are no newer than the test's."""
     references: dict[str, Reference] = {}
     small_groups: dict[str, tuple[str, ...]] | None = None
     """The groups of under ten cases, by slice. Release 1.1 did not record them."""

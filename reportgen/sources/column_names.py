@@ -305,6 +305,11 @@ def split_of(text: str) -> Split | None:
     return found[0] if len(found := _splits_in(text)) == 1 else None
 
 
+def includes_training(name: str) -> bool:
+    """Say whether a set's name mentions training rows, alone or with others, as `train_val` does."""
+    return "train" in _splits_in(name) or any(word.startswith("trainval") for word in name_words(name))
+
+
 def split_of_path(path: str) -> Split | None:
     """Return the split in a file's name, or else in the name of the nearest folder that mentions one."""
     return next((split_of(part) for part in reversed(PurePosixPath(path).parts) if _splits_in(part)), None)

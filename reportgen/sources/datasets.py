@@ -12,7 +12,7 @@ from reportgen.predictions import CANDIDATE, Dataset
 from reportgen.report.model import Finding
 from reportgen.settings.data_sections import TEST, DatasetSettings
 from reportgen.settings.model import MAX_DATASETS, Settings
-from reportgen.sources.column_names import split_of
+from reportgen.sources.column_names import includes_training, split_of
 from reportgen.sources.formats.spark_table import spark_table
 from reportgen.sources.formats.table import Table
 from reportgen.sources.frame import Cases, Frame, join_tables
@@ -23,6 +23,7 @@ from reportgen.sources.row_filters import (
     check_pooling,
     filter_after_joins,
     filter_before_joins,
+    holds_other_rows,
     only_split_column,
     rows_in_both,
 )
@@ -113,7 +114,7 @@ class DatasetReader:
         return datasets, list(overlaps.with_training(TEST, training))
 
     def _read(self, name: str, opened: OpenDataset) -> tuple[Reading, bool] | None:
-        """Return a set's rows and whether they are training rows, or None for a split that was not scored."""
+        """Return a set's rows and whether they are training rows, or None for a split to leave out."""
         asked, table = opened.settings, opened.table
         if table is None and not asked.where:
             raise ReportgenError(
@@ -129,14 +130,16 @@ class DatasetReader:
         roles = replace(roles, id=tables.candidate.find(roles.id))
         if roles.date and not tables.frame_with(roles.date).find(roles.date):
             roles = replace(roles, date=None)
-        if opened.is_inferred and _has_no_output(tables, roles):
+        if _is_spark(tables):
+            reading, marks = self._from_spark(tables, roles)
+        elif cases := _chosen_cases(tables, roles, is_optional=opened.is_inferred):
+            marks = check_pooling(cases, roles)
+            reading = read_predictions(cases, roles, reader_for(roles.task), self.test.predictions)
+        else:
             return None
-        reading, marks = (
-            self._from_spark(tables, roles) if _is_spark(tables) else self._from_rows(tables, roles)
-        )
         file = Path(table.origin.location).name if table else ""
         is_marked = any(each.code == about_data.TRAINING_ROWS.code for each in marks)
-        return reading, asked.training or is_marked or "train" in (split_of(name), split_of(file))
+        return reading, asked.training or is_marked or includes_training(name) or split_of(file) == "train"
 
     def _is_compared_with_champion(self, name: str) -> bool:
         return any(gate.dataset == name and gate.needs_champion for gate in self.settings.gates.values())
@@ -148,12 +151,6 @@ class DatasetReader:
         own = Frame(table)
         has_labels = own.find(self.roles.label) not in (None, *self.roles.outputs[CANDIDATE].columns)
         return Cases(own, own if has_labels or not self.whole.has_labels_apart else self.whole.labels, apart)
-
-    def _from_rows(self, tables: Cases, roles: Roles) -> tuple[Reading, list[Finding]]:
-        cases = join_tables(filter_before_joins(tables, roles.where, []), roles.id or "", [])
-        cases = filter_after_joins(cases, roles.where, [])
-        marks = check_pooling(cases, roles)
-        return read_predictions(cases, roles, reader_for(roles.task), self.test.predictions), marks
 
     def _from_spark(self, tables: Cases, roles: Roles) -> tuple[Reading, list[Finding]]:
         from reportgen.sources.spark.counting import read_from_spark
@@ -207,12 +204,22 @@ def _is_spark(tables: Cases) -> bool:
     return spark_table(tables.candidate.table.parts) is not None
 
 
-def _has_no_output(tables: Cases, roles: Roles) -> bool:
-    """Say whether the model's output is empty in all the chosen rows, as when only the test was scored."""
-    if _is_spark(tables):
-        return False
-    chosen = filter_before_joins(tables, roles.where, []).candidate
-    return all(chosen.column(name, "data").empty_rows().all() for name in roles.outputs[CANDIDATE].columns)
+def _chosen_cases(tables: Cases, roles: Roles, *, is_optional: bool) -> Cases | None:
+    """Return a set's joined rows, or None for an optional set that has no outputs or no labels."""
+    cases = filter_before_joins(tables, roles.where, [])
+    outputs = (cases.candidate.column(name, "data") for name in roles.outputs[CANDIDATE].columns)
+    if is_optional and all(column.empty_rows().all() for column in outputs):
+        return None
+    # Ids may start again in each split, so another split's labels or champion would join without a fault.
+    for other in (tables.labels, *tables.models_apart.values()):
+        if other is not tables.candidate and holds_other_rows(other, roles.where):
+            if is_optional and other is tables.labels:
+                return None
+            raise ReportgenError(f"{other.location} holds only other rows than these. Add them to it.")
+    cases = join_tables(cases, roles.id or "", [])
+    if is_optional and tables.has_labels_apart and holds_other_rows(cases.labels, roles.where):
+        return None
+    return filter_after_joins(cases, roles.where, [])
 
 
 @contextmanager

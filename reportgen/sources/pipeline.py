@@ -11,7 +11,7 @@ from reportgen.report.model import Finding
 from reportgen.settings.data_sections import SliceSettings
 from reportgen.sources.frame import Cases, join_tables
 from reportgen.sources.inference.column_roles import infer_roles
-from reportgen.sources.repeated_cases import CaseIds, Repeats, find_repeats, read_case_ids
+from reportgen.sources.repeated_cases import CaseIds, Repeats, find_repeats, read_case_ids, same_labels
 from reportgen.sources.roles import Roles
 from reportgen.sources.row_filters import check_pooling, filter_after_joins, filter_before_joins
 from reportgen.sources.slice_groups import MISSING_GROUP, read_explored, read_grouping
@@ -22,6 +22,9 @@ from reportgen.sources.values.ids import cases_sha256, positions_in
 from reportgen.sources.weights_and_costs import read_sample, read_sample_at_worst, rows_behind
 from reportgen.stats.arrays import Flags, Indices
 from reportgen.stats.sample import Sample
+
+# If this many labels differ from a neighbour's and none from its match's, chance is about one in a thousand.
+_TELLING_LABELS = 10
 
 
 def prepare_cases(tables: Cases, given: Roles, findings: list[Finding]) -> tuple[Cases, Roles]:
@@ -196,13 +199,20 @@ def shared_cases(test: Reading, other: Reading) -> int:
     # better than neighbouring rows do.
     ours, theirs = test.predictions, other.predictions
     neighbours = (positions[rows] + 1) % len(theirs.label)
+    # A model that was refitted scores the same case differently, so the labels alone may have to tell.
+    if not (test.ids.may_number_rows and other.ids.may_number_rows):
+        own, next_one = (
+            same_labels(ours.label[rows], theirs.label[at]) for at in (positions[rows], neighbours)
+        )
+        if own.all() and np.count_nonzero(~next_one) >= _TELLING_LABELS:
+            return rows.size
     same, by_chance = _agree(ours, rows, theirs, positions[rows]), _agree(ours, rows, theirs, neighbours)
     return int(same.sum()) if same.mean() > (1 + by_chance.mean()) / 2 else 0
 
 
 def _agree(ours: Predictions, rows: Indices, theirs: Predictions, their_rows: Indices) -> Flags:
     """Say which pairs of rows agree in label and score, allowing for digits that one file may have lost."""
-    same: Flags = (ours.label[rows] == theirs.label[their_rows]).reshape(len(rows), -1).all(axis=1)
+    same = same_labels(ours.label[rows], theirs.label[their_rows])
     if ours.candidate.score is None or theirs.candidate.score is None:
         return same
     close = np.isclose(ours.candidate.score[rows], theirs.candidate.score[their_rows], rtol=1e-6, atol=1e-6)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from reportgen.errors import ReportgenError
 from reportgen.findings import about_data
@@ -42,6 +43,10 @@ class CaseIds:
     def fingerprints(self) -> Fingerprints:
         return fingerprints(self.values)
 
+    @property
+    def may_number_rows(self) -> bool:
+        return bool(pa.types.is_integer(self.values.type) and pc.max(self.values).as_py() <= len(self.values))
+
     def same_case(self) -> Indices | None:
         """Number each row's case from zero, or return None if no id repeats.
 
@@ -73,19 +78,35 @@ class Repeats(NamedTuple):
     finding: Finding
     same_case: Indices | None
     """Each row's case, numbered from zero, or None if nothing shows which rows are the same."""
+    is_beside_rounds: bool = False
+    """Whether the table has a column, such as `seed`, that may mark reruns."""
+
+    def are_reruns(self, label: Labels, fold: Indices) -> bool:
+        """Say whether a cross-validation predicted the same cases again.
+
+        Ids also repeat if they start again in each fold, but then the labels differ, or if a subject has
+        several cases, but then no seed or change of fold tells the rows apart.
+        """
+        if self.same_case is None:
+            return False
+        first = _first_rows(self.same_case)
+        return bool(
+            same_labels(label, label[first]).all() and (self.is_beside_rounds or (fold != fold[first]).any())
+        )
 
 
 def find_repeats(cases: Cases, roles: Roles, ids: CaseIds | None, label: Labels) -> Repeats | None:
     """Look for repeated cases in every way. If several ways find some, return the one that finds the most."""
     # In a table of counts, a column that no setting names may well repeat on purpose.
-    if roles.cluster or (roles.count and not roles.id):
+    if (roles.cluster and not roles.fold) or (roles.count and not roles.id):
         return None
     found = [_repeats(same)] if ids and (same := ids.same_case()) is not None else []
     rounds = {} if roles.count else _rounds(cases.candidate, roles)
     if not roles.count:
         found += [*_by_index(cases.candidate, label, beside_rounds=bool(rounds)), *_by_place(rounds, label)]
     if found:
-        return max(found, key=lambda repeats: float(repeats.finding.values["repeated"]))
+        most = max(found, key=lambda repeats: float(repeats.finding.values["repeated"]))
+        return most._replace(is_beside_rounds=bool(rounds))
     for name in () if roles.id else columns_named(rounds, REPEATS):
         if are_equally_large(sizes := np.bincount(rounds[name]).tolist()):
             return Repeats(about_rounds(name, sizes), None)
@@ -145,23 +166,29 @@ def _by_place(rounds: dict[str, Indices], label: Labels) -> Iterator[Repeats]:
 
 def _labels_follow(same_case: Indices, label: Labels) -> bool:
     """Say whether repeats share their first row's label at a rate halfway from chance to always, or more."""
-    first = np.unique(same_case, return_index=True)[1][same_case]
+    first = _first_rows(same_case)
     again = np.flatnonzero(first != np.arange(len(first)))
-    if _agree(label, label[:1]).all():
+    if same_labels(label, label[:1]).all():
         return False
     others = np.random.default_rng(0).permutation(len(label))[: len(again)]
-    chance = _agree(label[again], label[others]).mean()
-    return bool(_agree(label[again], label[first[again]]).mean() >= (1 + chance) / 2)
+    chance = same_labels(label[again], label[others]).mean()
+    return bool(same_labels(label[again], label[first[again]]).mean() >= (1 + chance) / 2)
 
 
-def _agree(ours: Labels, theirs: Labels) -> Flags:
+def _first_rows(same_case: Indices) -> Indices:
+    return np.unique(same_case, return_index=True)[1][same_case]
+
+
+def same_labels(ours: Labels, theirs: Labels) -> Flags:
     same: Flags = (ours == theirs).reshape(len(ours), -1).all(axis=1)
     return same
 
 
 def each_case_once(sample: Sample, same_case: Indices) -> Sample:
-    """Make the rows of one case a cluster, and share the case's weight among them."""
+    """Make the rows of one case a cluster, unless they are in one, and share the case's weight among them."""
     share = 1 / np.bincount(same_case)[same_case]
     return replace(
-        sample, cluster=same_case, weight=share if sample.weight is None else share * sample.weight
+        sample,
+        cluster=same_case if sample.cluster is None else sample.cluster,
+        weight=share if sample.weight is None else share * sample.weight,
     )

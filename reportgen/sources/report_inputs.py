@@ -102,8 +102,10 @@ def _as_cross_validated(test: Reading, roles: Roles) -> Reading:
         return test
     rows, unscored = test.predictions, test.unscored
     folds = len(rows.slices[FOLD].names)
-    if not test.repeats or (same_case := test.repeats.same_case) is None:
-        return replace(test, findings=[about_datasets.CROSS_VALIDATED(folds=folds), *test.findings])
+    are_reruns = test.repeats and test.repeats.are_reruns(rows.label, rows.slices[FOLD].index)
+    if not (test.repeats and are_reruns) or (same_case := test.repeats.same_case) is None:
+        findings = [about_datasets.CROSS_VALIDATED(folds=folds), *test.findings]
+        return replace(test, findings=findings, repeats=None if roles.cluster else test.repeats)
     if unscored and unscored.sample.weight is None:
         unscored = replace(unscored, sample=replace(unscored.sample, weight=np.ones(len(unscored.label))))
     finding = about_datasets.CROSS_VALIDATED(folds=folds, cases=int(same_case.max()) + 1)

@@ -62,9 +62,17 @@ def filter_other_table(frame: Frame, where: Where) -> Frame:
     A filter is skipped if no row has one of its values, as when the table holds another split.
     """
     for name, values in where.items():
-        if (found := frame.find(name)) and not _keys(frame.value_counts(found)).isdisjoint(_keys(values)):
+        if (found := frame.find(name)) and not holds_other_rows(frame, {name: values}):
             frame = frame.holding(found, values)
     return frame
+
+
+def holds_other_rows(frame: Frame, where: Where) -> bool:
+    """Say whether the table has the column of some filter, and none of that filter's values."""
+    return any(
+        (found := frame.find(name)) and _keys(frame.value_counts(found)).isdisjoint(_keys(values))
+        for name, values in where.items()
+    )
 
 
 def _about_choice(frame: Frame, name: str, values: Sequence[str]) -> Finding:

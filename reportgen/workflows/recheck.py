@@ -105,6 +105,7 @@ def _signed_report(
 def _frozen(report: Report, signed: Signed) -> dict[str, object]:
     """Return the signed report's settings, without those that only described its own test."""
     given = report.settings.model_dump(exclude_defaults=True)
+    given["data"]["where"] = _shared_filters(report.settings)
     for key in _NOT_CARRIED_OVER:
         apply_override(given, key, None)
     for one in given.get("slices", {}).values():
@@ -125,6 +126,15 @@ def _frozen(report: Report, signed: Signed) -> dict[str, object]:
         if gates[gate.name]["metric"] == "cost":
             gates[gate.name] |= {"metric": gate.metric, gate.requirement: gate.limit}
     return given | {"gates": gates, "task": report.data.task}
+
+
+def _shared_filters(settings: Settings) -> dict[str, object]:
+    """Return `data.where` without the filters that only told the test rows from the other data sets."""
+    return {
+        name: values
+        for name, values in settings.data.where.items()
+        if all(each.where.get(name, values) == values for each in settings.datasets.values())
+    }
 
 
 def _checked_changes(changes: Mapping[str, object], signed: Settings) -> set[str]:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from reportgen import evaluate
@@ -61,7 +61,10 @@ def test_judging_the_estimate_stays_the_way_out():
 def test_on_plain_cases_a_score_interval_that_clears_the_limit_is_enough(seed, key):
     _, label, score, _ = random_binary(seed, rows=300)
     low = report_of(label, score).candidate.at["0.5"][key].low
-    assert report_of(label, score, {"gates": {"g": {"metric": key, "at_least": low}}}).verdict == "pass"
+    report = report_of(label, score, {"gates": {"g": {"metric": key, "at_least": low}}})
+    # A few seeds draw a model that ranks worse than chance, which rightly withholds every pass.
+    assume(not any(finding.severity == "critical" for finding in report.findings))
+    assert report.verdict == "pass"
 
 
 def test_a_near_copy_of_the_champion_must_allow_for_losses_that_did_not_show():

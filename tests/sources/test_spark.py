@@ -353,7 +353,9 @@ def test_splits_repeats_and_own_decisions_are_found_on_the_cluster(frame, rows):
 
     split = sql.when(frame["region"] == "EU", "Test").otherwise("train")
     table = frame.select("y", "score", split.alias("split"), (frame["score"] > 0.8).cast("int").alias("pred"))
-    assert "names several splits" in refusal(table)
+    (training,) = assess(read(table)).datasets
+    assert (training.name, training.is_training) == ("train", True)
+    assert training.results.overall["rows"].value == (rows.region != "EU").sum()
     inputs, chosen = read(table, where={"split": "test"}), rows[rows.region == "EU"]
     assert values_of(inputs, "rows-chosen")["rows"] == ROWS - len(chosen)
     report = assess(inputs)

@@ -14,6 +14,7 @@ from reportgen import ReportgenError
 from reportgen.approval.attached_report import ReportSummary
 from reportgen.approval.policy_comparison import missed_keys
 from reportgen.disclosure.excerpt import excerpt_of
+from reportgen.disclosure.small_groups import without_small_groups
 from reportgen.rendering.metrics_csv import metrics_csv
 from reportgen.rendering.renderer import Renderer
 from reportgen.settings.load import load_settings
@@ -327,3 +328,88 @@ def test_logged_sets_are_picked_up_recomputed_and_left_out_of_a_recheck(folder_s
     log(2, dataset="later")
     assert command("verify", folder, "--recompute").code == 0
     assert reportgen.recheck(folder, f"runs:/{run}").datasets == ()
+
+
+def test_a_recheck_holds_a_sets_gate_to_the_champion_on_that_set(tmp_path):
+    rows = splits(test=1.0, oot=1.0)
+    rows["old"] = np.where(rows.split == "oot", rows.p, np.random.default_rng(0).random(len(rows)))
+    gates = {"it": {"metric": "roc_auc", "dataset": "oot", "max_worsening": 0.05}}
+    report = reportgen.evaluate(rows, BINARY | {"champion": {"score": "old"}, "gates": gates})
+    new, oot = table("binary", 3, 9).assign(split="oot"), rows[rows.split == "oot"]
+    (gate,) = reportgen.recheck(reportgen.render(report, tmp_path, formats="json"), new).gates
+    loss = metrics.roc_auc_score(new.y, new.p) - metrics.roc_auc_score(oot.y, oot.old)
+    assert gate.estimate.value == pytest.approx(loss)
+    assert gate.status != "pass"
+
+
+@pytest.mark.parametrize("split", ["train", "oot"])
+def test_a_signed_data_set_is_not_new_data(tmp_path, split):
+    rows = splits()
+    folder = reportgen.render(reportgen.evaluate(rows, BINARY), tmp_path, formats="json")
+    assert "same-data" in codes(reportgen.recheck(folder, rows[rows.split == split].drop(columns="split")))
+
+
+@pytest.mark.parametrize("name", ["train_val", "trainval"])
+def test_training_rows_with_others_earn_no_pass(name):
+    gate = judged(splits(**{name: 0.3, "test": 1.0}), metric="roc_auc", dataset=name, at_least=0.6)
+    assert (gate.status, gate.note) == ("inconclusive", "training-rows")
+
+
+def test_test_cases_in_training_show_by_their_ids_or_by_their_scores():
+    rows = splits(train=0.5, test=1.0)
+    copied = rows[rows.split == "test"].assign(split="train")
+    refitted = pd.concat([rows, copied.assign(p=0.9 * copied.p + 0.1 * copied.y)])
+    assert "datasets-overlap" in codes(reportgen.evaluate(refitted, BINARY))
+    numbered = pd.concat([rows, copied]).assign(id=range(len(refitted)))
+    assert "datasets-overlap" in codes(reportgen.evaluate(numbered, {"data": BINARY["data"] | {"id": "id"}}))
+
+
+def test_unscored_rows_do_not_make_a_set_easier_to_match():
+    rows = splits(train=0.5, test=1.0)
+    rows.loc[(rows.split == "train") & (rows.y == 1) & (rows.p > 0.8), "p"] = np.nan
+    settings = {"data": BINARY["data"] | {"missing": "drop"}}
+    gate = judged(rows, settings, metric="recall", against="train", max_worsening=0.9)
+    assert (gate.status, gate.note) == ("inconclusive", "unscored-rows")
+
+
+def test_a_split_is_never_joined_to_another_splits_table(tmp_path):
+    rows = splits(test=1.0, oot=1.0)
+    rows["id"] = rows.groupby("split").cumcount()
+    rows[rows.split == "test"].to_csv(other := str(tmp_path / "other.csv"), index=False)
+    data = BINARY["data"] | {"id": "id"}
+    assert not reportgen.evaluate(rows.drop(columns="y"), {"data": data | {"labels_from": other}}).datasets
+    settings = {"data": data, "champion": {"source": other, "score": "p"}}
+    with pytest.raises(ReportgenError, match="holds only other rows"):
+        judged(rows, settings, metric="roc_auc", dataset="oot", max_worsening=0.05)
+
+
+def test_splits_that_only_the_labels_have_are_left_out(tmp_path):
+    rows = splits()
+    rows[["id", "y", "split"]].to_csv(labels := str(tmp_path / "labels.csv"), index=False)
+    scored = rows.loc[rows.split == "test", ["id", "p"]]
+    report = reportgen.evaluate(scored, {"data": BINARY["data"] | {"id": "id", "labels_from": labels}})
+    assert (report.datasets, report.candidate.overall["rows"].value) == ((), len(scored))
+
+
+@pytest.mark.parametrize(("repeats", "data"), [(1, {}), (3, {}), (3, {"cluster": "id"})])
+def test_each_case_of_a_cross_validation_costs_once(repeats, data):
+    once = table("binary", 1, 0, 200).assign(part=np.arange(200) % 5)
+    # Without repeats the ids start again in each fold, which must not merge their rows.
+    once["id"] = np.arange(200) // (5 if repeats == 1 else 1)
+    rows = pd.concat([once.assign(seed=seed) for seed in range(repeats)])
+    settings = {"data": BINARY["data"] | data, "costs": {"false_negative": 1, "false_positive": 1}}
+    cost = reportgen.evaluate(rows, settings, fold="part").candidate.at["0.5"]["cost"].value
+    assert cost == pytest.approx(((once.p >= 0.5) != once.y).sum())
+
+
+def test_repeats_do_not_lift_a_fold_to_ten_cases():
+    once = table("regression", 1, 0, 25).assign(part=np.arange(25) % 5)
+    rows = pd.concat([once.assign(seed=seed) for seed in range(3)])
+    report = reportgen.evaluate(rows, SETTINGS["regression"], fold="part")
+    assert [group.pooled for group in without_small_groups(report).slices[0].groups] == [5]
+
+
+def test_nothing_is_said_of_shifts_that_are_withheld():
+    rows = splits()
+    rows = pd.concat([rows[rows.split != "train"], rows.head(4)])
+    assert "spread alike" not in text_of(Renderer(reportgen.evaluate(rows, BINARY)).html(), "datasets")

@@ -145,9 +145,9 @@ def _recheck_findings(report: Report, recheck: Recheck, main_metrics: Sequence[s
 
 
 def _is_same_data(report: Report, signed: Signed) -> bool:
-    if signed.data_sha256 == report.data.sha256:
+    if report.data.sha256 in (signed.data_sha256, *(each.sha256 for each in signed.dataset_cases)):
         return True
-    return signed.cases is not None and signed.cases.are_those_of(cases_of(report))
+    return any(each and each.are_those_of(cases_of(report)) for each in (signed.cases, *signed.dataset_cases))
 
 
 def _losses(report: Report, recheck: Recheck, main_metrics: Sequence[str]) -> Iterator[Finding]:

@@ -11,12 +11,13 @@ from reportgen.findings import about_data
 from reportgen.report.figures import Contrast, Estimate, Results
 from reportgen.report.gates import Gate
 from reportgen.report.judgements import figures_at
-from reportgen.report.model import Report
+from reportgen.report.model import FEWEST_CASES, Report
 from reportgen.report.recheck import Cases, Labels, Profile, Reference, Signed
 from reportgen.report.signoff import SignOff, SignOffState, conditions, review_date
 from reportgen.settings.criteria import PSI
 from reportgen.settings.data_sections import TEST
 
+_Groups = Iterator[tuple[str | None, bool, Results, Results]]
 _DOUBTS = {about_data.ROWS_DROPPED.code: "unscored-rows", about_data.REPEATED_IDS.code: "repeats-unweighed"}
 
 
@@ -41,6 +42,12 @@ def signed_of(report: Report, state: SignOffState, signoffs: Sequence[SignOff]) 
         small_groups=small_groups(report),
         waived_gates=report.waived_gates,
         champion=report.comparison.champion if report.comparison and compared else None,
+        dataset_champions={each.name: each.champion for each in report.datasets if each.champion},
+        dataset_cases=tuple(
+            Cases.of(each.sha256, each.results, has_ids=False)
+            for each in report.datasets
+            if each.distinct_cases >= FEWEST_CASES
+        ),
         references={
             each.name: Reference(results=each.results, profile=each.profile)
             for each in report.datasets
@@ -102,14 +109,17 @@ def further_gates(
     """
     for each in (each for each in signed.gates if each not in signed.standing_gates):
         gate = each.model_copy(update={"dataset": None})
+        champion = signed.dataset_champions.get(each.dataset) if each.dataset else signed.champion
         if gate.definition.is_total:
             yield _unjudged(gate, "not-rechecked")
+        elif gate.against and gate.note == "unscored-rows":
+            yield _unjudged(gate, gate.note)
         elif gate.metric == PSI:
             psi = psi_from(_reference(gate, signed).profile)
             gate = gate.model_copy(update={"status": gate.status_on(psi), "estimate": psi, "note": None})
             doubt = _doubt(report)
             yield withheld(gate, doubt) if doubt and gate.status == "pass" else gate
-        elif judged := list(_each_subject(gate, signed, report, labels)):
+        elif judged := list(_each_subject(gate, _groups(gate, signed, champion, report), report, labels)):
             yield worst_of(judged)
         else:
             yield _unjudged(gate, "undefined-group")
@@ -130,9 +140,9 @@ def _unjudged(gate: Gate, why: str) -> Gate:
     return gate.model_copy(update=unknown | {"statuses": {}, "more_cases": None, "other_group": None})
 
 
-def _each_subject(gate: Gate, signed: Signed, report: Report, labels: Labels) -> Iterator[Gate]:
+def _each_subject(gate: Gate, groups: _Groups, report: Report, labels: Labels) -> Iterator[Gate]:
     doubt = _doubt(report)
-    for group, is_small, now, then in _groups(gate, signed, report):
+    for group, is_small, now, then in groups:
         for name in now.classes if gate.every_class else [gate.class_name]:
             sides = (
                 each if name is None else each.classes.get(name, Results(overall={})) for each in (now, then)
@@ -147,14 +157,12 @@ def _each_subject(gate: Gate, signed: Signed, report: Report, labels: Labels) ->
             yield gate.model_copy(update=outcome | {"group": group, "class_name": name})
 
 
-def _groups(
-    gate: Gate, signed: Signed, report: Report
-) -> Iterator[tuple[str | None, bool, Results, Results]]:
+def _groups(gate: Gate, signed: Signed, champion: Results | None, report: Report) -> _Groups:
     """Yield each group's name, whether it is small, its new figures and the signed ones to compare with."""
     if gate.against:
         yield None, False, report.candidate, _reference(gate, signed).results
-    elif gate.slice is None and signed.champion:
-        yield None, False, report.candidate, signed.champion
+    elif gate.slice is None and champion:
+        yield None, False, report.candidate, champion
     earlier = signed.champion_groups.get(gate.slice or "", {})
     for group in next((one.groups for one in report.slices if one.name == gate.slice), ()):
         if not gate.one_group or group.name == gate.group:

@@ -148,7 +148,7 @@ def _described(sets: Sequence[_Set], words: Wording) -> Table:
         rows.append(named_row(each.shown_name, *cells, detail=_role(each, words), kind=_emphasis(each)))
     head = [say("Data set"), words.metric("rows"), *[say("Period")] * has_periods, *[outcome] * has_outcome]
     moved = sum(each.is_shifted for each in shifts.values())
-    title = say("The model's answers are spread alike in every data set")
+    title = say("The model's answers are spread alike in every data set") if shifts else say("The data sets")
     if moved:
         title = say(
             "The model's answers have shifted in {n:count} of {total:count} data sets",

@@ -85,6 +85,8 @@ class Column:
         cells = self.whole()
         if pa.types.is_nested(cells.type):
             return is_null(cells)
+        if pa.types.is_floating(cells.type):
+            return is_true(pc.is_null(cells, nan_is_null=True))
         return is_null(cells) | is_true(pc.is_in(pc.utf8_lower(self.as_text(cells)), pa.array(["", "nan"])))
 
     def where(self, kept: Flags) -> "Column":

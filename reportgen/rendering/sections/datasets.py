@@ -52,7 +52,7 @@ def datasets(words: Wording) -> Section | None:
     say, sets, key = words.say, _in_order(words), fit_metric(words.report)
     lead = words.sentences(
         _conclusion(sets, key, words),
-        say("The verdict and the other sections are about the test data."),
+        say("The rest of the report is about the test data, unless a criterion names another set."),
         say("Every data set is measured at the same thresholds.") if words.report.thresholds else "",
     )
     others = [chart for chart in (_spreads(sets, words), *_curves(sets, words)) if chart]
@@ -171,7 +171,7 @@ def _described(sets: Sequence[_Set], words: Wording) -> Table:
 
 def _role(each: _Set, words: Wording) -> str:
     if each.name == TEST:
-        return words.say("gives the verdict")
+        return words.say("the main test")
     if any(found.note == WITHHELD for found in each.figures.values()):
         return words.say("too few to judge")
     return words.say("training data") if each.is_training else ""

@@ -135,11 +135,23 @@ class DatasetReader:
         elif cases := _chosen_cases(tables, roles, is_optional=opened.is_inferred):
             marks = check_pooling(cases, roles)
             reading = read_predictions(cases, roles, reader_for(roles.task), self.test.predictions)
+            if table is None:
+                self._refuse_ambiguous_joins(tables, roles.where, reading)
         else:
             return None
         file = Path(table.origin.location).name if table else ""
         is_marked = any(each.code == about_data.TRAINING_ROWS.code for each in marks)
         return reading, asked.training or is_marked or includes_training(name) or split_of(file) == "train"
+
+    def _refuse_ambiguous_joins(self, tables: Cases, where: Where, reading: Reading) -> None:
+        """Refuse a joined table that cannot tell a set's rows from other test rows with the same ids."""
+        for other in (tables.labels, *tables.models_apart.values()):
+            is_blind = other is not tables.candidate and not any(map(other.find, where))
+            if is_blind and shared_cases(reading, self.test) > rows_in_both(tables, where, self.roles.where):
+                raise ReportgenError(
+                    f"the test rows have some of the same ids, and {other.location} does not say which rows "
+                    f"it means. Add the column {listed(list(where))} to it, or give each case its own id."
+                )
 
     def _is_compared_with_champion(self, name: str) -> bool:
         return any(gate.dataset == name and gate.needs_champion for gate in self.settings.gates.values())

@@ -383,6 +383,19 @@ def test_a_split_is_never_joined_to_another_splits_table(tmp_path):
         judged(rows, settings, metric="roc_auc", dataset="oot", max_worsening=0.05)
 
 
+def test_a_table_that_cannot_tell_splits_with_the_same_ids_apart_is_refused(tmp_path):
+    rows = splits(test=1.0, oot=1.0)
+    rows["id"] = rows.groupby("split").cumcount()
+    rows.loc[rows.split == "test", ["id", "y", "p"]].to_csv(other := str(tmp_path / "other.csv"), index=False)
+    data = BINARY["data"] | {"id": "id"}
+    with pytest.raises(ReportgenError, match="does not say which rows"):
+        reportgen.evaluate(rows.drop(columns="y"), {"data": data | {"labels_from": other}})
+    rows.loc[rows.split == "test", ["id", "p"]].to_csv(other, index=False)
+    settings = {"data": data, "champion": {"source": other, "score": "p"}}
+    with pytest.raises(ReportgenError, match="does not say which rows"):
+        judged(rows, settings, metric="roc_auc", dataset="oot", max_worsening=0.05)
+
+
 def test_splits_that_only_the_labels_have_are_left_out(tmp_path):
     rows = splits()
     rows[["id", "y", "split"]].to_csv(labels := str(tmp_path / "labels.csv"), index=False)

@@ -7,91 +7,89 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from statistics import median
 
-from benchmarks.scenarios import DEVELOPMENT, HELD_OUT, Binary, FourClasses, Labels, Regression
-from benchmarks.segments import print_segments
-from benchmarks.simulation import power, simulate
+from benchmarks import scenarios, trained
+from benchmarks.planning import print_plans
+from benchmarks.simulation import AIMED_POWER, LEAST_COVERAGE, LEAST_POWER, simulate
 from benchmarks.winners import print_winners
-from reportgen.stats.metrics.metric_kinds import Loss, OfRanking, Rate
-from reportgen.stats.metrics.registry import SHIPPED
 
-LEAST_COVERAGE, MOST_FALSE_PASSES, LEAST_POWER = 0.93, 0.04, 0.85
-SETS = {"development": DEVELOPMENT, "held-out": HELD_OUT}
-ORDINARY = Binary("plain", "normal", 0.9, 0.1, 300)
-
-
-def method_of(scenario, key, paired):
-    metric = SHIPPED[key]
-    if isinstance(metric, Loss):
-        name = "Brier score, log loss"
-    elif isinstance(scenario, Labels):
-        name = "Multilabel"
-    elif metric.needs == "abstain_below":
-        name = "Abstaining"
-    elif isinstance(scenario, FourClasses):
-        name = "Multiclass"
-    elif isinstance(scenario, Regression) or isinstance(metric, OfRanking) or metric.unit == "money":
-        name = metric.label
-    else:
-        name = "Rates, F-scores" if isinstance(metric, Rate) else "Other functions of counts"
-    return f"{name}: difference" if paired else name
+SETS = {
+    "Development": (*scenarios.DEVELOPMENT, *trained.DEVELOPMENT),
+    "Held out": (*scenarios.HELD_OUT, *trained.HELD_OUT),
+}
+_SUSPECT = 0.01
 
 
-def print_table(heading, groups):
+def print_errors(heading, groups):
     print(
-        f"\n| {heading} | Cells | Most false passes | By the interval alone | Median coverage | Lowest "
-        "| Cells under 93% |"
+        f"\n| {heading} | Cells | Median false passes | Most | Median coverage | Lowest | Under 90% "
+        "| Widened |"
     )
-    print("|---|--:|--:|--:|--:|--:|--:|")
-    for name, outcomes in groups.items():
-        coverage, false_passes, by_interval, *_ = zip(*outcomes, strict=True)
-        short = sum(each < LEAST_COVERAGE for each in coverage)
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    for name, cells in groups.items():
+        false, coverage = [each.false_pass for each in cells], [each.coverage for each in cells]
         print(
-            f"| {name} | {len(outcomes):,} | {max(false_passes):.1%} | {max(by_interval):.1%} "
-            f"| {median(coverage):.1%} | {min(coverage):.1%} | {short} |"
+            f"| {name} | {len(cells):,} | {median(false):.1%} | {max(false):.1%} | {median(coverage):.1%} "
+            f"| {min(coverage):.1%} | {sum(each < LEAST_COVERAGE for each in coverage)} "
+            f"| {sum(each.widened for each in cells) / len(cells):.0%} |"
         )
 
 
-def print_set(name, results):
-    """Returns the cells that miss the target, each as its scenario and its key."""
-    by_method, by_design, missed = defaultdict(list), defaultdict(list), []
-    for scenario, outcomes in zip(SETS[name], results, strict=True):
-        for (key, paired), outcome in outcomes.items():
-            by_method[method_of(scenario, key, paired)].append(outcome)
-            by_design[scenario.design].append(outcome)
-            if outcome.false_pass > MOST_FALSE_PASSES:
-                missed.append((scenario, (key, paired)))
+def print_power(groups):
+    print("\n| Passes at 3.24 standard errors | Cells | Median | Lowest | Under 80% | Under 65% |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for name, cells in groups.items():
+        power = [each.power for each in cells]
+        aim, least = (sum(each < bar for each in power) for bar in (AIMED_POWER, LEAST_POWER))
+        print(f"| {name} | {len(power):,} | {median(power):.0%} | {min(power):.0%} | {aim} | {least} |")
+
+
+def grouped(cells, by):
+    groups = defaultdict(list)
+    for cell in cells:
+        groups[by(cell)].append(cell)
+    return dict(sorted(groups.items()))
+
+
+def print_set(name, cells):
+    promised = [cell for cell in cells if not cell.is_outside_promise]
     print(f"\n## {name}")
-    print_table("Method", dict(sorted(by_method.items())))
-    print_table("Design", by_design | {"all": [each for group in by_design.values() for each in group]})
-    print(f"\nCells with over {MOST_FALSE_PASSES:.0%} false passes: {len(missed)}")
+    apart = {"Rare errors of unbounded size": [cell for cell in cells if cell.is_outside_promise]}
+    by_design = grouped(promised, lambda cell: cell.scenario.design)
+    print_errors("Design", by_design | {"all": promised} | {key: each for key, each in apart.items() if each})
+    large = [cell for cell in promised if cell.scenario.is_large]
+    print_power(grouped(large, lambda cell: cell.why_less_power or "Ordinary") | {"all": large})
+
+
+def print_misses(pool, cells, runs):
+    """Of thousands of cells, a few miss by chance. Those are drawn anew, and must clearly miss again."""
+    suspects = [(cell, target) for cell in cells for target, luck in cell.luck().items() if luck < _SUSPECT]
+    again = list(dict.fromkeys(cell.scenario for cell, _ in suspects))
+    longer = dict(zip(again, pool.map(partial(simulate, runs=runs, seed=1), again), strict=True))
+    print(f"\n## Cells that seemed to miss a target, in {runs:,} new runs\n")
+    missed = 0
+    for cell, target in suspects:
+        (anew,) = (each for each in longer[cell.scenario] if each.figure == cell.figure)
+        misses = anew.luck().get(target, 1.0) < 0.05 / len(suspects)
+        print(f"- {anew}: {target} {getattr(anew, target):.1%}{', a miss' * misses}")
+        missed += misses
     return missed
-
-
-def print_longer(pool, cells, runs):
-    """Of a thousand cells, a few go over by chance. Returns how many still do with more runs."""
-    longer = pool.map(partial(simulate, runs=runs), [scenario for scenario, _ in cells])
-    shares = [outcomes[key].false_pass for (_, key), outcomes in zip(cells, longer, strict=True)]
-    for (scenario, (key, paired)), share in zip(cells, shares, strict=True):
-        print(f"- {scenario}, {key}{' difference' * paired}: {share:.1%} in {runs:,} runs")
-    return sum(share > MOST_FALSE_PASSES for share in shares)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=SETS, help="Work on a method with the development set alone.")
-    parser.add_argument("--runs", type=int, default=2_000)
-    asked, missed = parser.parse_args(), 0
+    parser.add_argument("--development", action="store_true", help="Leave out what is run only to report.")
+    parser.add_argument("--runs", type=int, default=1_000)
+    asked, every = parser.parse_args(), []
     with ProcessPoolExecutor() as pool:
-        for name in [asked.only] if asked.only else SETS:
-            over = print_set(name, list(pool.map(partial(simulate, runs=asked.runs), SETS[name])))
-            missed += print_longer(pool, over, 5 * asked.runs)
-        if not asked.only:
-            missed += print_segments(pool, asked.runs // 10) + print_winners(pool, asked.runs // 4)
-    print("\n## Passes with 300 positives and a limit four standard errors away\n")
-    for key in ("recall", "roc_auc"):
-        share, paired = (power(ORDINARY, key, asked.runs, each) for each in (False, True))
-        print(f"- {key}: {share:.1%}; its difference from the champion's: {paired:.1%}")
-        missed += share < LEAST_POWER
+        for name in list(SETS)[: 1 if asked.development else None]:
+            cells = [
+                cell for each in pool.map(partial(simulate, runs=asked.runs), SETS[name]) for cell in each
+            ]
+            print_set(name, cells)
+            every += cells
+        missed = print_misses(pool, every, 3 * asked.runs)
+        if not asked.development:
+            missed += print_plans(pool, asked.runs // 2) + print_winners(pool, asked.runs // 2)
     return 1 if missed else 0
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special, stats
+from scipy import signal, special, stats
 
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output, Predictions
 from reportgen.settings.model import Settings
@@ -13,6 +13,7 @@ BETA = 2.0
 FALSE_ALARM_COST, MEAN_AMOUNT = 10.0, 200.0
 CLASS_SHARES = np.array([0.4, 0.3, 0.2, 0.1])
 TRUTH_ROWS = 2_000_000
+STREAK = 0.9
 
 # Each turns standard normal noise into the noise of a score, given the labels.
 SHAPES = {
@@ -47,6 +48,19 @@ def clusters_of(design, random, rows, prevalence):
     return None, label, 0.0
 
 
+def in_time(design, noise):
+    """Give rows, which lie along the second axis, an autocorrelation of 0.9 if the design has streaks."""
+    if design != "streaks":
+        return noise
+    later, _ = signal.lfilter([(1 - STREAK**2) ** 0.5], [1, -STREAK], noise[:, 1:], 1, STREAK * noise[:, :1])
+    return np.concatenate([noise[:, :1], later], axis=1)
+
+
+def inputs_of(design, settings, test):
+    times = np.arange(len(test.label)).astype("datetime64[h]") if design == "streaks" else None
+    return Inputs(settings, replace(test, times=times), {})
+
+
 def chance_of_being_kept(design, random, label, distance, old_distance):
     """`distance` is how far each score lies above the threshold."""
     match design:
@@ -79,10 +93,18 @@ class Binary:
     champion: str = "better"
     amounts: str = "lognormal"
 
+    @property
+    def is_large(self):
+        return self.positives >= 100
+
+    @property
+    def rare_errors(self):
+        return 0.02 * self.positives * (self.shape == "blind spot")
+
     def draw(self, random):
         rows = round(self.positives / self.prevalence)
         cluster, label, shared = clusters_of(self.design, random, rows, self.prevalence)
-        noise = random.standard_normal((2, rows))
+        noise = in_time(self.design, random.standard_normal((2, rows)))
         if cluster is not None:
             common = random.standard_normal((2, cluster.max() + 1))[:, cluster]
             noise = (1 - shared) ** 0.5 * noise + shared**0.5 * common
@@ -97,7 +119,7 @@ class Binary:
         random, label = np.random.default_rng(0), np.arange(TRUTH_ROWS) % 2 == 0
         evidence = self._evidence(random, label, random.standard_normal((2, TRUTH_ROWS)))
         sample = Sample(weight=np.where(label, self.prevalence, 1 - self.prevalence))
-        return self._inputs(label, evidence, sample, MEAN_AMOUNT)
+        return replace(self, design="plain")._inputs(label, evidence, sample, MEAN_AMOUNT)
 
     @property
     def _separation(self):
@@ -135,7 +157,9 @@ class Binary:
             for name, values in zip((CANDIDATE, CHAMPION), evidence, strict=True)
         }
         test = Predictions("binary", ("0", "1"), label, outputs, sample, (FALSE_ALARM_COST, amount))
-        return Inputs(Settings(beta=BETA, thresholds={"t": float(probability(self._cut))}), test, {})
+        return inputs_of(
+            self.design, Settings(beta=BETA, thresholds={"t": float(probability(self._cut))}), test
+        )
 
 
 @dataclass(frozen=True)
@@ -147,11 +171,15 @@ class FourClasses:
     separation: float
     positives: int
 
+    @property
+    def is_large(self):
+        return self.positives >= 100
+
     def draw(self, random, rows=None):
         rows = rows or round(self.positives / CLASS_SHARES[-1])
         label = random.choice(len(CLASS_SHARES), rows, p=CLASS_SHARES)
         cluster, _, shared = clusters_of(self.design, random, rows, 0)
-        noise = random.standard_normal((2, rows, len(CLASS_SHARES)))
+        noise = in_time(self.design, random.standard_normal((2, rows, len(CLASS_SHARES))))
         if cluster is not None:
             common = random.standard_normal((2, cluster.max() + 1, len(CLASS_SHARES)))[:, cluster]
             noise = (1 - shared) ** 0.5 * noise + shared**0.5 * common
@@ -165,9 +193,8 @@ class FourClasses:
             evidence = SHAPES[self.shape](own, truth) + skill * self.separation * truth
             outputs[name] = Output((self.separation * evidence + np.log(CLASS_SHARES))[kept], "logit")
         sample = Sample(weight=None if chance is None else 1 / chance[kept], cluster=cluster)
-        return Inputs(
-            Settings(beta=BETA), Predictions("multiclass", tuple("abcd"), label[kept], outputs, sample), {}
-        )
+        test = Predictions("multiclass", tuple("abcd"), label[kept], outputs, sample)
+        return inputs_of(self.design, Settings(beta=BETA), test)
 
     def population(self):
         return FourClasses("plain", self.shape, self.separation, 0).draw(
@@ -197,9 +224,17 @@ class Regression:
     blow_ups: float = 0.0
     """The share of rows on which the candidate, otherwise the champion's copy, is off by 50."""
 
+    @property
+    def is_large(self):
+        return self.rows >= 1000
+
+    @property
+    def rare_errors(self):
+        return self.rows * self.blow_ups
+
     def draw(self, random):
         cluster, _, shared = clusters_of(self.design, random, self.rows, 0)
-        noise = random.standard_normal((3, self.rows))
+        noise = in_time(self.design, random.standard_normal((3, self.rows)))
         if cluster is not None:
             common = random.standard_normal((3, cluster.max() + 1))[:, cluster]
             noise = (1 - shared) ** 0.5 * noise + shared**0.5 * common
@@ -219,7 +254,8 @@ class Regression:
             CHAMPION: Output(predicted=theirs[kept]),
         }
         sample = Sample(weight=None if chance is None else 1 / chance[kept], cluster=cluster)
-        return Inputs(Settings(tolerance=5), Predictions("regression", (), label[kept], outputs, sample), {})
+        test = Predictions("regression", (), label[kept], outputs, sample)
+        return inputs_of(self.design, Settings(tolerance=5), test)
 
     def population(self):
         return replace(self, design="plain", rows=TRUTH_ROWS).draw(np.random.default_rng(0))
@@ -254,9 +290,13 @@ class Labels:
     lost_rows: float = 0.0
     """The share of rows on which the candidate, otherwise the champion's copy, finds nothing."""
 
+    @property
+    def is_large(self):
+        return self.rows * self.commonest / 4 >= 100
+
     def draw(self, random):
         cluster, _, shared = clusters_of(self.design, random, self.rows, 0)
-        noise = self._noise(random, self.rows)
+        noise = in_time(self.design, self._noise(random, self.rows))
         if cluster is not None:
             noise = (1 - shared) ** 0.5 * noise + shared**0.5 * self._noise(random, cluster.max() + 1)[
                 :, cluster
@@ -275,7 +315,8 @@ class Labels:
         outputs = {name: Output(values[kept], "logit") for name, values in logits.items()}
         sample = Sample(weight=None if chance is None else 1 / chance[kept], cluster=cluster)
         names = tuple(map(str, range(self.labels)))
-        return Inputs(Settings(beta=BETA), Predictions("multilabel", names, label[kept], outputs, sample), {})
+        test = Predictions("multilabel", names, label[kept], outputs, sample)
+        return inputs_of(self.design, Settings(beta=BETA), test)
 
     def population(self):
         return replace(self, design="plain", rows=2 * TRUTH_ROWS // self.labels).draw(
@@ -320,6 +361,9 @@ DEVELOPMENT = (
     Regression("plain", "normal", 600, blow_ups=0.005),
     Regression("lognormal weights", "normal", 1500),
     Regression("small clusters", "t3", 600),
+    Regression("streaks", "normal", 365),
+    Regression("streaks", "normal", 2000),
+    Binary("streaks", "normal", 0.9, 0.3, 400),
 )
 """Looked at while the methods were chosen."""
 
@@ -352,5 +396,9 @@ HELD_OUT = (
     Regression("two regions", "Laplace", 1000, blow_ups=0.002),
     Regression("uneven clusters", "rarely far too low", 1000),
     Regression("15 sites", "Laplace", 600),
+    Regression("streaks", "Laplace", 1000),
+    Binary("streaks", "heavy tails", 0.85, 0.2, 500, "equal", "fixed"),
+    FourClasses("streaks", "normal", 1.5, 150),
+    Labels("streaks", "normal", 4, 2000, 0.3, 2.0),
 )
 """Run only to report. Once a method is changed for one of these, that scenario belongs above."""

@@ -31,6 +31,7 @@ app = typer.Typer(
 for _command in (
     evaluating.run,
     evaluating.init,
+    evaluating.plan,
     approving.policy,
     evaluating.compare,
     publishing.render,

@@ -86,7 +86,7 @@ class Predictions:
     summaries: Mapping[str, Summaries] = field(default_factory=dict)
     """The cells of each regression model, if each row was drawn from a cell of many and stands for it."""
     times: NDArray[np.datetime64] | None = None
-    """Each row's moment, for a regression with `data.date`."""
+    """Each row's moment, if `data.date` is set."""
     made_up: Flags | None = None
     """The rows whose outputs only stand in for those that the candidate did not give."""
 
@@ -161,6 +161,8 @@ class Inputs:
     """
     same_case: Indices | None = None
     """Each test row's case, numbered from zero, if ids repeat and no cluster is set."""
+    in_blocks: Sample | None = None
+    """The test's sample with blocks of time in place of its clusters, if it has both clusters and streaks."""
     own_tuning: Mapping[str, Predictions] = field(default_factory=dict)
     """The tuning rows that a model logged itself, by its name, if `tuning` does not hold that model."""
     period: tuple[date, date] | None = None

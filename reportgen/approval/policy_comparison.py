@@ -17,7 +17,10 @@ from reportgen.settings.model import Settings
 # If the policy leaves one of these keys unset, the report may give it any value that its table needs.
 _OPEN_IF_UNSET = (
     *("task", "champion.score", "champion.predicted"),
-    *(f"data.{key}" for key in ("label", "score", "predicted", "classes", "id", "interval", "date_format")),
+    *(
+        f"data.{key}"
+        for key in ("label", "score", "predicted", "classes", "id", "interval", "date", "date_format")
+    ),
 )
 _INFERRED_IF_UNSET = ("data.positive", "data.scale", "champion.scale")
 _COMPARED_SEPARATELY = ("gates", "thresholds", "operating", "slices", "datasets")

@@ -1,5 +1,6 @@
-"""The commands that read predictions: `run`, `init`, `compare` and `recheck`."""
+"""The commands that read predictions: `run`, `init`, `plan`, `compare` and `recheck`."""
 
+import json
 import os
 import shlex
 from collections.abc import Callable, Iterable, Mapping
@@ -12,7 +13,7 @@ from typer import Argument, Option
 from reportgen.bundle.formats import parse_formats
 from reportgen.commands import flags
 from reportgen.commands.publishing import attach_and_say
-from reportgen.commands.terminal import say, step
+from reportgen.commands.terminal import say, show, step
 from reportgen.errors import DeliveryError, ReportgenError
 
 if TYPE_CHECKING:
@@ -79,12 +80,13 @@ def init(
     from reportgen.settings.load import load_settings
     from reportgen.sources.starter_settings import starter_settings
     from reportgen.workflows.load_inputs import open_source
+    from reportgen.workflows.plan import supported_floor
 
     if os.path.lexists(output):
         raise ReportgenError(f"{output} exists, and is never overwritten. Name another file with -o.")
     settings = load_settings(None, {"source": source})
     with step("Reading the columns"), open_source(settings, tracking_uri) as opened:
-        text = starter_settings(opened, _as_seen_from(output, source))
+        text = starter_settings(opened, _as_seen_from(output, source), supported_floor)
     try:
         _write_new(output, text)
     except OSError as error:
@@ -109,6 +111,43 @@ def _write_new(path: Path, text: str) -> None:
     except OSError:
         path.unlink()
         raise
+
+
+def plan(
+    source: Annotated[str | None, Argument(metavar="SOURCE", help=flags.SOURCE)] = None,
+    config: flags.Config = None,
+    rows: Annotated[
+        int | None, Option(metavar="N", help="The size of the test to plan. Unset: that of SOURCE.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print a list with one object a gate.")] = False,
+    label: flags.Label = None,
+    score: flags.Score = None,
+    predicted: flags.Predicted = None,
+    positive: flags.Positive = None,
+    task: flags.Task = None,
+    thresholds: flags.Thresholds = None,
+    slices: flags.Slices = None,
+    assignments: flags.Assignments = None,
+    tracking_uri: flags.TrackingUri = None,
+) -> None:
+    """Say what a test can show for each gate, and how many cases it needs.
+
+    Plan on other cases than those of the test, such as the validation set. Nothing is written.
+    """
+    from reportgen.commands.plan_text import plan_text
+    from reportgen.evaluation.planning import plan_of
+    from reportgen.workflows.plan import report_to_plan_from
+    from reportgen.workflows.report_setup import setup_for_report
+
+    given = {"source": source, "label": label, "score": score, "predicted": predicted, "positive": positive}
+    more = {"task": task, "thresholds": thresholds, "slices": slices}
+    setup = setup_for_report(config, _overrides({**given, **more}, assignments), tracking_uri)
+    _say_policy(setup)
+    report = report_to_plan_from(setup, None, rows, tracking_uri, step)
+    if as_json:
+        print(json.dumps([plan_of(gate, report, rows)._asdict() for gate in report.gates], indent=2))
+    else:
+        show(plan_text(report, rows))
 
 
 def compare(

@@ -67,5 +67,5 @@ def _gate_line(gate: Gate, words: Wording) -> str:
     result = f"{text.result} for {text.worst}" if text.worst else text.result
     interval = f" ({text.interval})" if text.interval else ""
     line = f"  {gate.status:<13}{name}: {text.measure} {text.requirement}; result {result}{interval}"
-    why = f"{text.reason} {text.remedy}".strip()
+    why = " ".join(filter(None, [text.reason, text.supported, text.remedy]))
     return f"{line}\n{'':15}{why}" if why else line

@@ -161,6 +161,7 @@ def _gates(gates: Sequence[Gate], small: _BySlice) -> tuple[Gate, ...]:
             "other_group": None,
             "class_name": None if gate.every_class else gate.class_name,
             "more_cases": None,
+            "supported_limit": None,
         }
         return gate.model_copy(update=update)
 

@@ -51,6 +51,16 @@ RETIRED_METHODS = MappingProxyType(
         "weights": _(
             "Counts and costs are sums of weights. Intervals rest on the cases seen, not on their weights."
         ),
+        "regression-passes": _(
+            "A failure too rare to have shown is taken to be as large as the largest error seen, and at "
+            "least 1.96 √2 standard deviations of the actual values. RMSE, R² and MAPE cannot pass if Hill's "
+            "(1975) tail index says that what they average has no variance."
+        ),
+        "earned-passes": _(
+            "A criterion fails if its whole interval misses the limit. It passes if the whole interval meets "
+            "the limit, if it would also survive a failure too rare to have shown in the sample, and if it "
+            "rests on nothing guessed, leaked or left out. Otherwise it is inconclusive."
+        ),
         "clusters": _("Intervals are widened for cases that share a cluster."),
     }
 )
@@ -61,6 +71,11 @@ def method_codes(codes: Sequence[str], sentences: Sequence[str], known: Mapping[
     """Return the codes of a report's methods. Release 1.0 stored only their sentences."""
     by_sentence = {sentence: code for code, sentence in known.items()}
     return codes or [by_sentence.get(sentence, sentence) for sentence in sentences]
+
+
+def has_same_methods(stored: Collection[str], present: Collection[str]) -> bool:
+    """Tell whether a report's methods are today's. Releases 1.0 and 1.1 widened no interval."""
+    return "widening" in stored and {*stored} <= {*present}
 
 
 def first_release_id(*parts: object) -> str:

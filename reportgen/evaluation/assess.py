@@ -17,6 +17,7 @@ from reportgen.evaluation.provenance import Identity, created_now, identity_of, 
 from reportgen.evaluation.regression.regression_task import RegressionTask
 from reportgen.evaluation.safeguards import with_passes_withheld
 from reportgen.evaluation.settings_checks import check_own_ranges, check_settings_fit
+from reportgen.evaluation.streaks import allowing_for_streaks
 from reportgen.evaluation.task import FEW_CASES, Task
 from reportgen.evaluation.tuning_data import overlap_without_ids, without_false_tuning
 from reportgen.findings import about_model
@@ -45,12 +46,20 @@ def checked_task(inputs: Inputs) -> Task[Any]:
     return task
 
 
+def prepared(inputs: Inputs, task: Task[Any]) -> tuple[Inputs, Task[Any], dict[str, Any]]:
+    """Return the inputs with any streaks of errors allowed for, the task for those, and its models."""
+    models = {name: task.model(name) for name in inputs.test.outputs}
+    if (allowed := allowing_for_streaks(inputs, task, models)).test is not inputs.test:
+        task = task_for(allowed)
+        models = {name: task.within(model, allowed.test) for name, model in models.items()}
+    return allowed, task, models
+
+
 def assess(inputs: Inputs) -> Report:
     """Measure the model by `inputs.metrics`, judge its gates, and return the Report."""
-    task = checked_task(inputs)
     # A division by zero gives NaN, and NaN becomes "undefined".
     with np.errstate(all="ignore"):
-        models = {name: task.model(name) for name in inputs.test.outputs}
+        inputs, task, models = prepared(inputs, checked_task(inputs))
         report = _measured(task, models, inputs)
         datasets = Datasets(task, models, inputs, report)
         gates = tuple(datasets.judge(name, gate) for name, gate in inputs.settings.gates.items())
@@ -116,7 +125,8 @@ def _comparison(task: Task[Any], candidate: Any, champion: Any, results: Results
 def _methods(task: Task[Any], inputs: Inputs) -> tuple[str, ...]:
     test = inputs.test
     used = {
-        "earned-passes": bool(inputs.settings.gates),
+        "widening": True,
+        "passes": bool(inputs.settings.gates),
         "published-paired": CHAMPION in test.outputs,
         **dict.fromkeys(["rao-scott", "mover"], bool(test.slices)),
         "group-losses": bool(test.slices) and CHAMPION in test.outputs,
@@ -124,13 +134,14 @@ def _methods(task: Task[Any], inputs: Inputs) -> tuple[str, ...]:
         "segments": bool(test.explored),
         "effective-size": test.sample.weight is not None,
         "cluster-sums": test.sample.cluster is not None,
+        "time-blocks": test.sample.moment is not None or inputs.in_blocks is not None,
     } | task.methods()
     return tuple(code for code in METHODS if used.get(code))
 
 
 def _data(inputs: Inputs, identity: Identity) -> Data:
     test = inputs.test
-    cluster = test.sample.cluster
+    cluster = test.sample.named_cluster
     return Data(
         task=test.task,
         classes=test.classes,

@@ -11,7 +11,6 @@ import numpy as np
 from reportgen.errors import quoted, suggestion
 from reportgen.evaluation.classification import thresholds
 from reportgen.evaluation.classification.binary_figures import (
-    binary_failure_bound,
     denominator,
     differences,
     grid_error,
@@ -45,7 +44,6 @@ from reportgen.stats.arrays import ROUNDING, Floats
 from reportgen.stats.confusion_tables import counts_of, cross, square_and_add
 from reportgen.stats.metrics.metric_kinds import CountMetric, OfRanking, Rate
 from reportgen.stats.metrics.registry import SHIPPED, Registry
-from reportgen.stats.unseen_failure_bound import FailureBound
 
 # Workloads count as equal if tied scores let the champion flag at least this part of what the candidate does.
 _NEARLY_EQUAL = 0.98
@@ -140,13 +138,15 @@ class BinaryTask(Task[BinaryModel]):
         wrong = flags != label
         return {"fnr": Errors(wrong, label), "fpr": Errors(wrong, ~label)}
 
+    def further_errors(self, model: BinaryModel) -> Sequence[Errors]:
+        """Return each class's scores, which show streaks whatever the threshold."""
+        label, score = model.rows.label, model.rows.score
+        return [] if score is None else [Errors(score, label), Errors(score, ~label)]
+
     def monitored_outputs(self, model: BinaryModel) -> Sequence[MonitoredOutput]:
         if (score := model.rows.score) is None:
             return [MonitoredOutput("", model.rows.flags(None), self._inputs.test.classes)]
         return [MonitoredOutput("", model.rows.turned(score))]
-
-    def failure_bound(self, gate: Gate, class_name: str | None, models: list[BinaryModel]) -> FailureBound:
-        return binary_failure_bound(self.metrics[gate.metric], gate.threshold, models, self._settings.beta)
 
     def against_pass(self, gate: Gate, results: Results, models: list[BinaryModel]) -> str | None:
         is_of_decisions = gate.threshold is None and gate.definition.at_threshold

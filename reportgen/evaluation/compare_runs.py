@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reportgen.errors import ReportgenError, quoted, suggestion
-from reportgen.evaluation.assess import assess, task_for, with_findings, with_method
+from reportgen.evaluation.assess import assess, prepared, task_for, with_findings, with_method
 from reportgen.evaluation.provenance import hashed
 from reportgen.evaluation.task import Task
 from reportgen.findings import about_runs
@@ -60,8 +60,10 @@ def rank(
     order = sorted(values, key=values.__getitem__, reverse=task.metrics[metric].better == "higher")
     best = order[0]
     with step("Comparing each with the best"), np.errstate(all="ignore"):
-        differences = differences_from(best, {name: runs[name] for name in order}, metric)
-        leaders = (best, *not_told_apart(differences, runs[best]))
+        # The best run's rows say how all are sampled, and so whether errors run in streaks.
+        sampled, _, _ = prepared(runs[best], task_for(runs[best]))
+        differences = differences_from(best, {name: runs[name] for name in order} | {best: sampled}, metric)
+        leaders = (best, *not_told_apart(differences, sampled))
         report = assess(replace(runs[best], picked_from=len(paired)))
         apart = [_apart(who[name], reason, runs[name], metric) for name, reason in reasons.items()]
     ranking = Ranking(

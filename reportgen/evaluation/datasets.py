@@ -6,13 +6,14 @@ from functools import cached_property
 from itertools import product
 from typing import Any
 
-from reportgen.evaluation.gate_judging import as_asked, judge, worst_of
+from reportgen.evaluation.gate_judging import as_asked, judge, outcome_of, worst_of
 from reportgen.evaluation.profile import MonitoredOutput, by_tenths, largest_psi, output_shifts, profile_of
 from reportgen.evaluation.provenance import rows_sha256
-from reportgen.evaluation.safeguards import RARE_FAILURE, Safeguards, Subject, withheld
+from reportgen.evaluation.safeguards import Doubts, Safeguards, Subject, withheld
+from reportgen.evaluation.streaks import allowing_for_streaks
 from reportgen.evaluation.task import Task
 from reportgen.evaluation.tuning_data import share_rows
-from reportgen.findings import about_data, about_datasets, about_model
+from reportgen.findings import about_data, about_datasets, about_model, about_time
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs
 from reportgen.report.figures import Contrast, Estimate
 from reportgen.report.gates import Gate
@@ -25,7 +26,7 @@ from reportgen.settings.data_sections import TEST
 # A loss from training to test is large if it is this much of a metric that runs to 1, or if an error in the
 # label's unit grows by this factor. With many cases, far smaller losses are clear but do not matter.
 _LARGE_LOSS, _LARGE_GROWTH = 0.05, 1.25
-_ABOUT_ROWS = (about_data.ROWS_DROPPED.code, about_data.REPEATED_IDS.code)
+_ABOUT_ROWS = (about_data.ROWS_DROPPED.code, about_data.REPEATED_IDS.code, about_time.ERRORS_CORRELATED.code)
 
 
 class _Set:
@@ -85,8 +86,7 @@ class Datasets:
         else:
             gate = as_asked(name, asked, ours.report.settings, ours.report.operating, self._inputs.metrics)
             gate = _between_sets(gate, asked.class_, ours, self._sets[gate.against or TEST])
-        doubt = self._doubt(gate)
-        return withheld(gate, doubt) if doubt and gate.status == "pass" else gate
+        return withheld(gate, self._doubt(gate))
 
     def findings(self) -> Iterator[Finding]:
         """Yield what the training sets show about the test rows."""
@@ -117,14 +117,18 @@ class Datasets:
             findings=dataset.findings,
             unscored=dataset.unscored,
             same_case=dataset.same_case,
+            in_blocks=None,
         )
         models = {model: task.within(self._test.models[model], rows) for model in rows.outputs}
+        inputs = allowing_for_streaks(inputs, task, models)
+        if inputs.test is not rows:
+            models = {name: task.within(model, inputs.test) for name, model in models.items()}
         (results,), comparison = task.measure([models[CANDIDATE]]), None
         if CHAMPION in models:
             (theirs,) = task.measure([models[CHAMPION]])
             (difference,) = task.differences([(models[CANDIDATE], models[CHAMPION])])
             comparison = Comparison(champion=theirs, difference=difference)
-        findings = list(dataset.findings)
+        findings = list(inputs.findings)
         if not dataset.is_training and any(name in gate.datasets for gate in inputs.settings.gates.values()):
             findings += self._resembles_training(inputs)
             if share_rows(rows, inputs.tuning or self._inputs.test):
@@ -184,10 +188,9 @@ class Datasets:
 def _between_sets(gate: Gate, class_name: str | None, ours: _Set, theirs: _Set) -> Gate:
     """Judge a gate on how far one set's figure lies from another's. The sets share no cases to pair."""
     if gate.metric == PSI:
-        psi = ours.shift_from(theirs).psi
-        gate = gate.model_copy(update={"status": gate.status_on(psi), "estimate": psi})
+        gate = gate.model_copy(update=outcome_of(gate, ours.shift_from(theirs).psi, Doubts())._asdict())
         is_repeated = any(each.inputs.same_case is not None for each in (ours, theirs))
-        return withheld(gate, "repeats-unweighed") if is_repeated and gate.status == "pass" else gate
+        return withheld(gate, "repeats-unweighed" if is_repeated else None)
     names = ours.report.candidate.classes if gate.every_class else [class_name]
     return worst_of([_unpaired(gate, Subject(None, name), ours, theirs) for name in names])
 
@@ -197,22 +200,17 @@ def _unpaired(gate: Gate, subject: Subject, ours: _Set, theirs: _Set) -> Gate:
         return Contrast.unpaired(gate.definition, *({gate.metric: side} for side in sides)).difference
 
     results = [subject.within(each.report.candidate) for each in (ours, theirs)]
-    found = difference(*(figures_at(each, gate.threshold).get(gate.metric, Estimate()) for each in results))
-    status = gate.status_on(found)
-    gate = gate.model_copy(update={"status": status, "estimate": found, "class_name": subject.class_name})
-    if status != "pass" or gate.basis != "interval":
-        return gate
+    as_tested = [figures_at(each, gate.threshold).get(gate.metric, Estimate()) for each in results]
+    found = difference(*as_tested)
     # To the safeguards `max_worsening` means the champion, so they are given a limit on the set's own figure.
     alone = gate.model_copy(update={"requirement": "at_least" if gate.needs_high else "at_most"})
-    doubt = (
-        ours.checks.doubt_about_gate(alone)
-        or ours.checks.doubt_about_subject(alone, subject, ours.report.candidate)
-        or ours.checks.doubt_from_picking(gate, found)
+    own, other = (
+        each.checks.doubts(alone, {subject: each.report.candidate}, figure)
+        for figure, each in zip(as_tested, (ours, theirs), strict=True)
     )
-    for (ours_why, our_figure), (theirs_why, their_figure) in product(
-        ours.checks.widened(alone, subject), theirs.checks.widened(alone, subject)
-    ):
-        at_worst = difference(our_figure, their_figure)
-        if not (doubt or gate.is_met_by(at_worst.low, at_worst.high)):
-            doubt = theirs_why if ours_why == RARE_FAILURE else ours_why
-    return withheld(gate, doubt) if doubt else gate
+    versions = product([("", as_tested[0]), *own.at_worst], [("", as_tested[1]), *other.at_worst])
+    at_worst = [(why or their_why, difference(one, two)) for (why, one), (their_why, two) in versions]
+    doubts = Doubts(about_figure=own.about_gate or own.about_figure, at_worst=at_worst)
+    return gate.model_copy(
+        update=outcome_of(gate, found, doubts)._asdict() | {"class_name": subject.class_name}
+    )

@@ -5,20 +5,18 @@ from functools import cache, partial
 from math import inf, isfinite
 
 from reportgen.report.figures import Estimate, Figures
-from reportgen.stats.arrays import ROUNDING
 from reportgen.stats.class_averages import Averaged
-from reportgen.stats.intervals import Interval, Intervals
+from reportgen.stats.intervals import Intervals
 from reportgen.stats.metrics.metric_kinds import Metric
 from reportgen.stats.metrics.registry import Registry
 from reportgen.stats.sample import Population
-
-AGREE = "no-disagreement"
-"""The note on a difference between two models that never disagree."""
+from reportgen.stats.widening import Trusted
 
 
 def estimate(metric: Metric, value: float, low: float, high: float, note: str | None = None) -> Estimate:
     if not isfinite(value):
         return Estimate(note=metric.undefined)
+    note = str(note or "") or None
     if not metric.has_interval:
         return Estimate(float(value), note=note)
     if not isfinite(low + high):
@@ -27,15 +25,13 @@ def estimate(metric: Metric, value: float, low: float, high: float, note: str | 
     return Estimate(float(value), float(min(low, value)), float(max(high, value)), note)
 
 
-def estimate_in_range(metric: Metric, interval: Interval) -> Estimate:
+def estimate_in_range(metric: Metric, value: float, low: float, high: float, note: str = "") -> Estimate:
     """Return the estimate with its interval cut to the values that the metric can take."""
-    value, low, high = interval
-    return estimate(metric, value, max(low, metric.range[0]), min(high, metric.range[1]))
+    return estimate(metric, value, max(low, metric.range[0]), min(high, metric.range[1]), note)
 
 
-def paired_estimate(metric: Metric, interval: Interval, nothing_varied: bool) -> Estimate:
-    (value, low, high), span = interval, metric.range[1] - metric.range[0]
-    note = AGREE if nothing_varied and abs(value) < ROUNDING else None
+def paired_estimate(metric: Metric, value: float, low: float, high: float, note: str = "") -> Estimate:
+    span = metric.range[1] - metric.range[0]
     return estimate(metric, value, max(low, -span), min(high, span), note)
 
 
@@ -49,7 +45,10 @@ def widened(found: Estimate, error: float, within: tuple[float, float] = (-inf, 
 
 
 def averaged_figures(
-    models: Iterable[Iterable[tuple[str, Averaged]]], metrics: Registry, population: Population
+    models: Iterable[Iterable[tuple[str, Averaged]]],
+    metrics: Registry,
+    population: Population,
+    smallest_class: int,
 ) -> Figures:
     """Return the estimates of one model's averages, or of the first model's less the second's.
 
@@ -59,16 +58,19 @@ def averaged_figures(
     for (key, ours), *others in zip(*models, strict=False):
         if others:
             ((_, theirs),) = others
-            figures[key] = paired_estimate(metrics[key], *ours.minus(theirs).interval(population))
+            figures[key] = paired_estimate(
+                metrics[key], *ours.minus(theirs).interval(population, smallest_class)
+            )
         else:
-            figures[key] = estimate_in_range(metrics[key], ours.interval(population)[0])
+            figures[key] = estimate_in_range(metrics[key], *ours.interval(population, smallest_class))
     return figures
 
 
-def estimates(metric: Metric, intervals: Intervals) -> list[Estimate]:
+def estimates(metric: Metric, intervals: Intervals | Trusted, *, is_paired: bool = False) -> list[Estimate]:
     """Return an estimate for each interval.
 
     Small groups often have equal figures. Making those once saves a third of the time for thousands of
     groups.
     """
-    return [*map(cache(partial(estimate, metric)), *(part.tolist() for part in intervals))]
+    of_one = cache(partial(paired_estimate if is_paired else estimate_in_range, metric))
+    return [*map(of_one, *(part.tolist() for part in intervals))]

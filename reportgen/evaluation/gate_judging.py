@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from math import ceil, floor, log10
+from math import ceil, floor, inf, log10
 from typing import NamedTuple
 
 from reportgen.errors import ReportgenError, quoted
-from reportgen.evaluation.estimates import AGREE
 from reportgen.evaluation.groups.slices import furthest_apart, scale_of
-from reportgen.evaluation.safeguards import RARE_FAILURE, Safeguards, Subject
+from reportgen.evaluation.safeguards import Doubts, Safeguards, Subject
 from reportgen.report.figures import Estimate, Results
 from reportgen.report.gates import WORST_FIRST, Gate, Status, Verdict
 from reportgen.report.model import Report
@@ -17,26 +16,25 @@ from reportgen.report.own_metrics import described
 from reportgen.settings.criteria import BAND, BAND_METRICS, EVERY_CLASS, PSI, GateSettings
 from reportgen.settings.data_sections import TEST
 from reportgen.settings.model import Settings
-from reportgen.stats.metrics.metric_kinds import Metric, Rate
 from reportgen.stats.metrics.registry import Registry
-from reportgen.stats.unseen_failure_bound import FailureBound
 
 _UNDEFINED_GROUP = "undefined-group"
 _Figure = tuple[dict[Subject, Results], Estimate]
 """A figure's subjects, each with the candidate's results in its group, and the figure itself."""
 
 
-class _Judged(NamedTuple):
-    subjects: list[Subject]
-    """One subject or, for a gate between groups, every group that has the figure, worst first."""
+class Outcome(NamedTuple):
+    """How one figure fares against a gate. The fields are those of `Gate`."""
+
     status: Status
     estimate: Estimate
     note: str | None
+    supported_limit: float | None
 
     @property
     def can_settle(self) -> bool:
         """Whether more cases like these would settle the gate."""
-        return self.status == "inconclusive" and self.note in (None, RARE_FAILURE)
+        return self.status == "inconclusive" and self.note is None
 
 
 def as_asked(
@@ -72,27 +70,39 @@ def judge(name: str, asked: GateSettings, report: Report, checks: Safeguards) ->
     """Return the judged gate. A gate over many groups or classes takes the outcome of the worst."""
     gate = as_asked(name, asked, report.settings, report.operating, checks.metrics)
     judged = list(_each_subject(gate, asked.class_, report, checks))
-    worst = min(judged, key=lambda entry: _rank(entry, gate))
-    outcome = worst.subjects[0]._asdict() | {
-        "status": worst.status,
-        "estimate": worst.estimate,
-        "note": worst.note,
-    }
-    if gate.is_between_groups and len(worst.subjects) > 1:
-        outcome["other_group"] = worst.subjects[-1].group
+    subjects, worst = min(judged, key=lambda entry: _rank(entry[1], gate))
+    outcomes = [outcome for _, outcome in judged]
+    update = subjects[0]._asdict() | worst._asdict() | {"supported_limit": _supported_by_all(gate, outcomes)}
+    if gate.is_between_groups and len(subjects) > 1:
+        update["other_group"] = subjects[-1].group
     if (gate.slice is not None and not (gate.is_between_groups or gate.one_group)) or gate.every_class:
-        outcome["statuses"] = dict(Counter(entry.status for entry in judged))
+        update["statuses"] = dict(Counter(each.status for each in outcomes))
     # A total grows with the cases, so no number of them settles it.
     if worst.can_settle and not gate.definition.is_total:
-        metric, bound_of = checks.metrics[gate.metric], checks.as_tested.failure_bound
-        growth = max(
-            _growth_to_settle(gate, metric, entry.estimate, bound_of(gate, entry.subjects))
-            for entry in judged
-            if entry.can_settle
-        )
+        prospects = (gate.prospect(each.estimate) for each in outcomes if each.can_settle)
+        growth = max(each.growth_to_settle if each else inf for each in prospects)
         # The cases are counted over the whole data, so that the groups of a slice keep their shares.
-        outcome["more_cases"] = _rounded_cases((report.candidate.overall["rows"].value or 0.0) * (growth - 1))
-    return gate.model_copy(update=outcome)
+        update["more_cases"] = rounded_cases((report.candidate.overall["rows"].value or 0.0) * (growth - 1))
+    return gate.model_copy(update=update)
+
+
+def outcome_of(gate: Gate, found: Estimate, doubts: Doubts) -> Outcome:
+    """Judge one figure. A doubt can withhold a pass, and never causes a failure."""
+    status, is_open = gate.status_on(found), None in gate.ends_of(found) or found.note == _UNDEFINED_GROUP
+    note = None if status == "fail" else (found.note if is_open else None) or doubts.about_gate
+    if status == "pass" and note is None:
+        missed = (reason for reason, each in doubts.at_worst if not gate.is_met_by(each.low, each.high))
+        note = doubts.about_figure or next(missed, None)
+    is_unearned = is_open or doubts.about_gate or doubts.about_figure or gate.basis == "estimate"
+    supported = None if is_unearned else gate.strictest_limit([found, *(each for _, each in doubts.at_worst)])
+    return Outcome("inconclusive" if note else status, found, note, supported)
+
+
+def _supported_by_all(gate: Gate, judged: Sequence[Outcome | Gate]) -> float | None:
+    limits = [each.supported_limit for each in judged if each.supported_limit is not None]
+    if len(limits) < len(judged):
+        return None
+    return min(limits) if gate.needs_high and not gate.compares else max(limits)
 
 
 def worst_of(judged: Sequence[Gate]) -> Gate:
@@ -104,8 +114,9 @@ def worst_of(judged: Sequence[Gate]) -> Gate:
 
     worst = min(judged, key=rank)
     is_of_many = worst.every_class or (worst.slice is not None and not worst.one_group)
+    statuses = dict(Counter(each.status for each in judged)) if is_of_many else {}
     return worst.model_copy(
-        update={"statuses": dict(Counter(each.status for each in judged)) if is_of_many else {}}
+        update={"statuses": statuses, "supported_limit": _supported_by_all(worst, judged)}
     )
 
 
@@ -115,18 +126,17 @@ def verdict_of(gates: Sequence[Gate]) -> Verdict:
     return next((status for status in WORST_FIRST if status in statuses), "not_assessed")
 
 
+def figures_of(gate: Gate, class_name: str | None, report: Report) -> Iterator[_Figure]:
+    """Yield each figure of the report that must meet the gate's limit."""
+    return (_between_groups if gate.is_between_groups else _one_by_one)(gate, class_name, report)
+
+
 def _each_subject(
     gate: Gate, class_name: str | None, report: Report, checks: Safeguards
-) -> Iterator[_Judged]:
-    is_checked = gate.basis == "interval"
-    doubt = checks.doubt_about_gate(gate) if is_checked else None
-    figures = _between_groups if gate.is_between_groups else _one_by_one
-    for subjects, found in figures(gate, class_name, report):
-        status, is_open = gate.status_on(found), None in gate.ends_of(found) or found.note == _UNDEFINED_GROUP
-        note = None if status == "fail" else (found.note if is_open else None) or doubt
-        if status == "pass" and note is None and is_checked:
-            note = checks.doubt_about_figure(gate, subjects) or checks.doubt_from_picking(gate, found)
-        yield _Judged(list(subjects), "inconclusive" if note else status, found, note)
+) -> Iterator[tuple[list[Subject], Outcome]]:
+    """Yield each outcome with its subject or, between groups, with every group that has the figure."""
+    for subjects, found in figures_of(gate, class_name, report):
+        yield list(subjects), outcome_of(gate, found, checks.doubts(gate, subjects, found))
 
 
 def _one_by_one(gate: Gate, class_name: str | None, report: Report) -> Iterator[_Figure]:
@@ -171,35 +181,13 @@ def _groups(gate: Gate, report: Report) -> Iterator[tuple[str | None, Results, R
             yield group.name, group.candidate, (gate.compares and group.difference) or group.candidate
 
 
-def _rank(entry: _Judged, gate: Gate) -> tuple[int, bool, float]:
+def _rank(entry: Outcome, gate: Gate) -> tuple[int, bool, float]:
     """Sort the worst outcome first: by status, then what more cases would not settle, then by margin."""
     margin = -float("inf") if entry.estimate.value is None else gate.margin(entry.estimate.value)
     return WORST_FIRST.index(entry.status), entry.can_settle, margin
 
 
-def _growth_to_settle(gate: Gate, metric: Metric, found: Estimate, failure_bound: FailureBound) -> float:
-    """Return how many times the data it takes for the interval and any unseen failure to clear the limit."""
-    value, limit = failure_bound.value, gate.boundary
-    side = int(value < limit)
-    end, unseen, worst = (found.low, found.high)[side], failure_bound[1:3][side], failure_bound.ends()[side]
-    if end is None or (gate.is_met_by(value) and gate.margin(value) <= 2 * gate.margin(limit)):
-        return float("inf")
-    # An interval shrinks with the root of the cases, and the room for unseen failures with the cases.
-    growth = ((value - end) / (value - limit)) ** 2 if found.note != AGREE else 1.0
-    if isinstance(metric, Rate) and not (gate.compares or gate.is_between_groups):
-        # Wilson's interval takes its variance at its own end.
-        growth *= float("inf") if {limit, end} & {0, 1} else limit * (1 - limit) / (end * (1 - end))
-    if not gate.is_met_by(value):
-        return growth
-    if gate.is_between_groups:
-        return max(growth, ((value - worst) / (value - limit)) ** 2)
-    # Unseen cases add to the base of a share, which counts for less once there are more cases.
-    dilution = 1 - min(abs(value - unseen), 0.99) if metric.unit == "share" else 1
-    seen_few = ((value - worst) / (value - limit)) ** 2 if worst != unseen else 1.0
-    return max(growth, (value - unseen) / (value - limit) / dilution, seen_few)
-
-
-def _rounded_cases(more: float) -> int | None:
+def rounded_cases(more: float) -> int | None:
     """Round up to two significant digits. Return None for a number that no test could reach."""
     if not more < 1e12:
         return None

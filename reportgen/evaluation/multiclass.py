@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
-from itertools import chain
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,12 +12,11 @@ from reportgen.evaluation.classification.binary_figures import denominator
 from reportgen.evaluation.classification.binary_rows import BinaryModel, BinaryRows, Cutoffs
 from reportgen.evaluation.classification.calibration import (
     CALIBRATION_KEYS,
-    Calibrated,
     calibration_figures,
     calibration_of,
 )
 from reportgen.evaluation.classification.curves import curve_of
-from reportgen.evaluation.classification.losses import loss_bounds, loss_estimate, loss_failure_bound
+from reportgen.evaluation.classification.losses import loss_bounds, loss_estimate
 from reportgen.evaluation.classification.per_class import PerClassTask, weakest_curves
 from reportgen.evaluation.estimates import averaged_figures, widened
 from reportgen.evaluation.profile import MonitoredOutput
@@ -37,7 +35,6 @@ from reportgen.stats.metrics.registry import AVERAGES, Registry
 from reportgen.stats.ranking import Pooled, Ranking
 from reportgen.stats.sample import Population, Sample, times
 from reportgen.stats.score_grid import Grid, Place
-from reportgen.stats.unseen_failure_bound import FailureBound
 
 _CURVES_KEPT = 12
 
@@ -221,13 +218,16 @@ class MulticlassTask(PerClassTask[MulticlassModel]):
     def over_all(self, models: Sequence[MulticlassModel]) -> Results:
         sides = [model.rows for model in models]
         rows, population = sides[-1], sides[-1].population
-        figures = averaged_figures([each.averages() for each in sides], self.metrics, population)
+        smallest = int(np.bincount(rows.label, population.sample.count, len(self._classes)).min())
+        figures = averaged_figures([each.averages() for each in sides], self.metrics, population, smallest)
         figures |= _widened_rankings(figures, sides)
         if all(each.has_probabilities for each in sides):
             figures |= {loss.key: loss_estimate(loss, sides) for loss in rows.losses}
         figures = _completed(figures, rows, scored=all(each.score is not None for each in sides))
         figures |= _unanswerable(rows)
-        figures |= averaged_figures([each.answers().items() for each in sides], self.metrics, population)
+        figures |= averaged_figures(
+            [each.answers().items() for each in sides], self.metrics, population, smallest
+        )
         if len(sides) == 1:
             figures["rows"] = Estimate(float(population.sample.cases(np.ones(len(rows.label), np.bool_))))
             figures |= calibration_figures(rows.top_class()) if rows.has_probabilities else {}
@@ -244,20 +244,6 @@ class MulticlassTask(PerClassTask[MulticlassModel]):
         predicted = MonitoredOutput("", answers, self._classes)
         top = None if rows.score is None else rows.top_class().score
         return [predicted] if top is None else [MonitoredOutput("", top), predicted]
-
-    def failure_bound_over_all(
-        self, key: str, threshold: str | None, models: list[MulticlassModel]
-    ) -> FailureBound:
-        sides = [model.rows for model in models]
-        if key in CALIBRATION_KEYS:
-            return Calibrated(sides[0].top_class().unrounded()).failure_bound(key)
-        if isinstance(metric := self.metrics[key], Loss):
-            return loss_failure_bound(metric, sides)
-        averages = [
-            next(found for name, found in chain(rows.answers().items(), rows.averages()) if name == key)
-            for rows in sides
-        ]
-        return reduce(Averaged.minus, averages).failure_bound(sides[-1].population)
 
     def made_up_outputs(self, model: MulticlassModel, rows: Predictions, *, is_right: bool) -> list[Output]:
         score, scale, predicted, _ = model.rows.output

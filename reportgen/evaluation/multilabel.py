@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -34,7 +34,6 @@ from reportgen.stats.confusion_tables import counts_of
 from reportgen.stats.label_averages import LabelDecisions, decision_keys, of_label_scores, ranking_keys
 from reportgen.stats.metrics.registry import Registry
 from reportgen.stats.sample import Population
-from reportgen.stats.unseen_failure_bound import FailureBound
 
 _POINTS_KEPT = 4_000
 _OPPOSITES = {"fnr": "recall_micro", "fpr": "specificity_micro"}
@@ -80,6 +79,11 @@ class MultilabelModel:
         decided = (flags for name in self.cutoffs[0] if (flags := self.flags(name)) is not None)
         is_separated = any(np.array_equal(flags.any(axis=1), has_label) for flags in decided)
         return Population(has_label, sample, is_separated=is_separated)
+
+    @cached_property
+    def rarest(self) -> int:
+        """The number of cases that have the rarest label."""
+        return min(map(self.predictions.sample.cases, self.label.T))
 
     def question(self, position: int) -> BinaryModel:
         rows = BinaryRows.of(of_label(self.predictions, position), self.name)
@@ -150,7 +154,9 @@ class MultilabelTask(PerClassTask[MultilabelModel]):
         """Return the figures over all labels, where `positives` are the cases that have any label."""
         metrics, population, is_alone = self.metrics, models[-1].population, len(models) == 1
         overall = dict.fromkeys(ranking_keys(metrics), Estimate(note="no-scores"))
-        overall |= averaged_figures([model.of_scores() for model in models], metrics, population)
+        overall |= averaged_figures(
+            [model.of_scores() for model in models], metrics, population, models[-1].rarest
+        )
         if is_alone:
             positives, others = (population.sample.cases(population.label == side) for side in (True, False))
             overall |= {"rows": Estimate(float(positives + others)), "positives": Estimate(float(positives))}
@@ -166,7 +172,7 @@ class MultilabelTask(PerClassTask[MultilabelModel]):
         if len(sides) < len(models):
             return dict.fromkeys(decision_keys(self.metrics), Estimate(note="no-threshold"))
         averages = [each.averages(self._beta, self.metrics) for each in sides]
-        figures = averaged_figures(averages, self.metrics, models[-1].population)
+        figures = averaged_figures(averages, self.metrics, models[-1].population, models[-1].rarest)
         if len(sides) == 1:
             counts = counts_of(sides[0].total.sum(axis=0))
             figures |= {key: Estimate(float(getattr(counts, key))) for key in ("tp", "fp", "fn", "tn")}
@@ -188,21 +194,6 @@ class MultilabelTask(PerClassTask[MultilabelModel]):
             for label, task, question in zip(self._classes, self._each, self._questions(model), strict=True)
             for output in task.monitored_outputs(question)
         ]
-
-    def failure_bound_over_all(
-        self, key: str, threshold: str | None, models: list[MultilabelModel]
-    ) -> FailureBound:
-        def averaged(model: MultilabelModel) -> Averaged:
-            is_of_decisions = key in decision_keys(self.metrics)
-            decisions = model.decisions(threshold or PREDICTED) if is_of_decisions else None
-            return dict(decisions.averages(self._beta, self.metrics) if decisions else model.of_scores())[key]
-
-        if key in _OPPOSITES:
-            whole = 1.0 if len(models) == 1 else 0.0
-            found = self.failure_bound_over_all(_OPPOSITES[key], threshold, models)
-            low, high = found.ends()
-            return FailureBound(whole - found.value, whole - high, whole - low)
-        return reduce(Averaged.minus, map(averaged, models)).failure_bound(models[-1].population)
 
     def against_pass(self, gate: Gate, results: Results, models: list[MultilabelModel]) -> str | None:
         return self._each[0].against_pass(gate, results, [model.question(0) for model in models])

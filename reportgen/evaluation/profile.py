@@ -48,8 +48,8 @@ def _histogram(output: MonitoredOutput, mass: Floats | None) -> Histogram:
 
 def _size(sample: Sample, rows: int) -> float:
     """Return Kish's effective size. A cluster counts as one case, as its cases may all be alike."""
-    if sample.cluster is not None:
-        totals = np.bincount(sample.cluster, sample.mass).astype(np.float64)
+    if sample.named_cluster is not None:
+        totals = np.bincount(sample.named_cluster, sample.mass).astype(np.float64)
         return float(totals.sum() ** 2 / (totals @ totals))
     if sample.mass is None or sample.square is None:
         return float(rows)

@@ -108,7 +108,7 @@ def _sorted_at(section: Section, key: str) -> Section:
 def _contents(predictions: Predictions) -> Iterator[object]:
     sample = predictions.sample
     yield from (predictions.classes, _compact(predictions.label), predictions.on_grid)
-    yield from (sample.count, sample.weight, sample.weight_square, _compact(sample.cluster))
+    yield from (sample.count, sample.weight, sample.weight_square, _compact(sample.named_cluster))
     for output in (predictions.outputs.get(name, Output()) for name in (CANDIDATE, CHAMPION)):
         yield from (output.score, output.scale, _compact(output.predicted))
         yield from () if output.interval is None else (output.interval,)

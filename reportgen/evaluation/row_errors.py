@@ -19,7 +19,7 @@ class Errors(NamedTuple):
     """
 
     size: Floats | Flags
-    """The size of each row's error, which is never negative."""
+    """The size of each row's error. It is never negative where groups are compared by it."""
     among: Flags | None = None
     """The rows that could have this error, such as the positives for a miss, or None for all rows."""
     usual: Floats | None = None

@@ -18,11 +18,9 @@ from reportgen.report.model import Report, Threshold
 from reportgen.stats.arrays import Indices
 from reportgen.stats.sample import Sample
 from reportgen.stats.significance import stretch_on, stretched
-from reportgen.stats.unseen_failure_bound import FailureBound
 
-RARE_FAILURE = "rare-failure"
 TUNING_OVERLAPS = (about_data.TUNING_OVERLAP.code, about_model.TUNING_RESEMBLES_TEST.code)
-_USUAL_METHOD, _METHOD = "earned-passes", "withheld-passes"
+_USUAL_METHOD, _METHOD = "passes", "withheld-passes"
 
 
 def is_champion_value_guessed(threshold: Threshold, report: Report) -> bool:
@@ -43,6 +41,16 @@ class Subject(NamedTuple):
         return results if self.class_name is None else results.classes[self.class_name]
 
 
+class Doubts(NamedTuple):
+    """The reasons to withhold a pass from one figure, as keys of `NOTES` and `REMEDIES`."""
+
+    about_gate: str | None = None
+    """Something was assumed, leaked or left out."""
+    about_figure: str | None = None
+    at_worst: Sequence[tuple[str, Estimate]] = ()
+    """Further intervals that must meet the limit too, each with the reason to give if it does not."""
+
+
 class _Rows:
     """One version of the test rows, such as with unscored rows put back.
 
@@ -57,19 +65,6 @@ class _Rows:
         self._figures: dict[tuple[str | None, bool], dict[str | None, Results]] = {}
         self._last: tuple[object, list[Any]] = (None, [])
 
-    def failure_bound(self, gate: Gate, subjects: Sequence[Subject]) -> FailureBound:
-        if not gate.is_between_groups:
-            return self._failure_bound(gate, subjects[0])
-        figures = [self.with_unseen_failures(gate, subject) for subject in subjects]
-        apart = furthest_apart(scale_of(gate), gate.definition, figures).numbers
-        return FailureBound(float(apart.value), float(apart.low), float(apart.high))
-
-    def with_unseen_failures(self, gate: Gate, subject: Subject) -> Estimate:
-        """Return the figure as far off as its interval or its failure bound allows, whichever is further."""
-        ends = self._failure_bound(gate, subject).ends()
-        value, low, high = self._figure(gate, subject).numbers
-        return Estimate.of(float(value), min(float(low), ends[0]), max(float(high), ends[1]))
-
     def figure(self, gate: Gate, subjects: Sequence[Subject]) -> Estimate:
         figures = [self._figure(gate, subject) for subject in subjects]
         return (
@@ -81,9 +76,6 @@ class _Rows:
         if self._last[0] != (asked := (gate.slice, gate.compares, subject.group)):
             self._last = asked, self._judged_models(gate, subject.group)
         return self._last[1]
-
-    def _failure_bound(self, gate: Gate, subject: Subject) -> FailureBound:
-        return self._task.failure_bound(gate, subject.class_name, self.models(gate, subject))
 
     def _figure(self, gate: Gate, subject: Subject) -> Estimate:
         if (key := (gate.slice, gate.compares)) not in self._figures:
@@ -115,27 +107,50 @@ class _Rows:
 
 
 class Safeguards:
-    """Finds reasons to withhold a pass. Each reason is a key of `NOTES`, and has its remedy in `REMEDIES`."""
+    """Finds the doubts about each gate on one set of rows."""
 
     def __init__(self, task: Task[Any], models: Mapping[str, Any], inputs: Inputs, report: Report) -> None:
         test, bands, looks = inputs.test, inputs.settings.bands, inputs.picked_from
         self._task, self._test, self._report, self.metrics = task, test, report, task.metrics
-        self.as_tested = _Rows(test, task, models, bands)
+        self._as_tested = _Rows(test, task, models, bands)
         self._stretch = stretch_on(test.label, test.sample, looks) if looks > 1 else None
         variants = []
         if inputs.unscored and report.settings.gates:
             for rows in _with_unscored(test, inputs.unscored, task, models):
                 variants.append(("unscored-rows", rows))
         if inputs.same_case is not None:
-            clustered = replace(test.sample, cluster=inputs.same_case)
-            variants.append(("repeated-cases", replace(test, sample=clustered)))
+            variants.append(
+                ("repeated-cases", replace(test, sample=test.sample.in_clusters(inputs.same_case)))
+            )
+        if inputs.in_blocks:
+            variants.append(("errors-correlated", replace(test, sample=inputs.in_blocks)))
         self._at_worst: list[tuple[str, _Rows]] = []
         for reason, rows in variants:
             on_rows = {name: task.within(model, rows) for name, model in models.items()}
             self._at_worst.append((reason, _Rows(rows, task, on_rows, bands)))
 
-    def doubt_about_gate(self, gate: Gate) -> str | None:
-        """Return a reason that holds whatever the figures are: something was assumed, leaked or left out."""
+    def doubts(self, gate: Gate, subjects: Mapping[Subject, Results], found: Estimate) -> Doubts:
+        """Each subject comes with the candidate's results in its group."""
+        if gate.basis == "estimate":
+            return Doubts()
+        if (about_gate := self._about_gate(gate)) or None in (found.low, found.high):
+            return Doubts(about_gate)
+        for subject, results in subjects.items():
+            if reason := self._about_subject(gate, subject, results):
+                return Doubts(about_figure=reason)
+        at_worst = [(reason, rows.figure(gate, list(subjects))) for reason, rows in self._at_worst]
+        return Doubts(at_worst=[*at_worst, *self.as_picked(found)])
+
+    def as_picked(self, found: Estimate) -> list[tuple[str, Estimate]]:
+        """Return the wider interval of a model that was picked from many, as one would pass by luck."""
+        value, low, high = map(float, found.numbers)
+        return (
+            [("picked", Estimate.of(value, *stretched(value, low, high, self._stretch)))]
+            if self._stretch
+            else []
+        )
+
+    def _about_gate(self, gate: Gate) -> str | None:
         report = self._report
         # Rows that were reduced to counts no longer show which of them are the same case.
         has_repeats = any(finding.code == about_data.REPEATED_IDS.code for finding in report.findings)
@@ -156,38 +171,7 @@ class Safeguards:
                 return "group-dropped"
         return None
 
-    def doubt_about_figure(self, gate: Gate, subjects: Mapping[Subject, Results]) -> str | None:
-        """Return a reason not to trust one figure.
-
-        Each subject comes with the candidate's results in its group.
-        """
-        for subject, results in subjects.items():
-            if reason := self.doubt_about_subject(gate, subject, results):
-                return reason
-        if not gate.is_met_by(*self.as_tested.failure_bound(gate, list(subjects)).ends()):
-            return RARE_FAILURE
-        for reason, at_worst in self._at_worst:
-            found = at_worst.figure(gate, list(subjects))
-            if not (
-                gate.is_met_by(found.low, found.high)
-                and gate.is_met_by(*at_worst.failure_bound(gate, list(subjects)).ends())
-            ):
-                return reason
-        return None
-
-    def doubt_from_picking(self, gate: Gate, found: Estimate) -> str | None:
-        """Withhold a narrow pass from a model that was picked from many, as one would pass by luck."""
-        value, low, high = map(float, found.numbers)
-        if self._stretch and not gate.is_met_by(*stretched(value, low, high, self._stretch)):
-            return "picked"
-        return None
-
-    def widened(self, gate: Gate, subject: Subject) -> Iterator[tuple[str, Estimate]]:
-        """Yield the figure as each safeguard widens it, with the reason to give if it then misses a limit."""
-        for reason, rows in [(RARE_FAILURE, self.as_tested), *self._at_worst]:
-            yield reason, rows.with_unseen_failures(gate, subject)
-
-    def doubt_about_subject(self, gate: Gate, subject: Subject, results: Results) -> str | None:
+    def _about_subject(self, gate: Gate, subject: Subject, results: Results) -> str | None:
         cases = self._task.denominator(gate.metric, results, gate.threshold)[0]
         if subject.group is not None and cases < FEW_CASES:
             return "small-group"
@@ -196,7 +180,7 @@ class Safeguards:
             and subject.within(results).figures(gate.threshold)[gate.metric].low is None
         ):
             return "too-few-cases"
-        if reason := self._task.against_pass(gate, results, self.as_tested.models(gate, subject)):
+        if reason := self._task.against_pass(gate, results, self._as_tested.models(gate, subject)):
             return reason
         if gate.definition.unit == "money":
             rows, positives = (results.overall[key].value for key in ("rows", "positives"))
@@ -253,17 +237,18 @@ def with_passes_withheld(report: Report, allowed_for: Collection[str] = ()) -> R
     is_critical = any(
         each.severity == "critical" and each.code not in allowed_for for each in report.findings
     )
-    if not (is_critical and any(gate.status == "pass" for gate in report.gates)):
+    if not is_critical:
         return report
+    gates = tuple(withheld(gate, "critical-finding") for gate in report.gates)
+    if not any(gate.status == "pass" for gate in report.gates):
+        return report.model_copy(update={"gates": gates})
     # The method's own code lets `verify --recompute` tell these gates from ones that no finding withheld.
     methods = dict(
         (_METHOD, METHODS[_METHOD]) if code == _USUAL_METHOD else (code, sentence)
         for code, sentence in methods_in(report).items()
     )
     update = {
-        "gates": tuple(
-            withheld(gate, "critical-finding") if gate.status == "pass" else gate for gate in report.gates
-        ),
+        "gates": gates,
         "verdict": "inconclusive" if report.verdict == "pass" else report.verdict,
         "methods": tuple(methods.values()),
         "method_codes": tuple(methods),
@@ -271,7 +256,12 @@ def with_passes_withheld(report: Report, allowed_for: Collection[str] = ()) -> R
     return report.model_copy(update=update)
 
 
-def withheld(gate: Gate, reason: str) -> Gate:
-    """Return a passed gate as inconclusive, for a reason that is a key of `NOTES`."""
-    statuses = {"inconclusive": sum(gate.statuses.values())} if gate.statuses else {}
-    return gate.model_copy(update={"status": "inconclusive", "note": reason, "statuses": statuses})
+def withheld(gate: Gate, reason: str | None) -> Gate:
+    """Return the gate with no pass at any limit, if there is a reason. A reason is a key of `NOTES`."""
+    if reason is None:
+        return gate
+    update: dict[str, object] = {"supported_limit": None}
+    if gate.status == "pass":
+        statuses = {"inconclusive": sum(gate.statuses.values())} if gate.statuses else {}
+        update |= {"status": "inconclusive", "note": reason, "statuses": statuses}
+    return gate.model_copy(update=update)

@@ -11,7 +11,6 @@ from reportgen.report.gates import Gate
 from reportgen.report.model import Finding, Report
 from reportgen.settings.criteria import GateSettings, Rule
 from reportgen.stats.metrics.registry import Registry
-from reportgen.stats.unseen_failure_bound import FailureBound
 
 Model = TypeVar("Model")
 FEW_CASES = 30
@@ -62,11 +61,12 @@ class Task(Protocol[Model]):
     def errors(self, model: Model) -> Mapping[str, Errors]:
         """Return each row's errors at the operating threshold, keyed by the metric that is their mean."""
 
+    def further_errors(self, model: Model) -> Sequence[Errors]:
+        """Return other amounts whose streaks would move a figure, such as the errors with their signs."""
+        return ()
+
     def monitored_outputs(self, model: Model) -> Sequence[MonitoredOutput]:
         """Return the outputs whose spread a recheck compares, the main one first."""
-
-    def failure_bound(self, gate: Gate, class_name: str | None, models: list[Model]) -> FailureBound:
-        """Return the bound on unseen failures for one model's figure, or for a pair's difference."""
 
     def against_pass(self, gate: Gate, results: Results, models: list[Model]) -> str | None:
         """Return the task's own reason, if any, not to trust this figure's interval, as a key of `NOTES`."""

@@ -7,10 +7,10 @@ from reportgen.earlier_releases.reports import unrecorded_losses
 from reportgen.findings import (
     about_data,
     about_datasets,
-    about_forecasts,
     about_model,
     about_recheck,
     about_runs,
+    about_time,
 )
 from reportgen.findings.kind import Kind
 from reportgen.report.model import Finding, Report
@@ -18,7 +18,7 @@ from reportgen.report.model import Finding, Report
 KINDS = MappingProxyType(
     {
         entry.code: entry
-        for module in (about_model, about_forecasts, about_datasets, about_data, about_runs, about_recheck)
+        for module in (about_model, about_time, about_datasets, about_data, about_runs, about_recheck)
         for entry in vars(module).values()
         if isinstance(entry, Kind)
     }

@@ -10,6 +10,8 @@ from reportgen.report.own_metrics import OwnMetric, registry_with
 from reportgen.settings.criteria import BETWEEN_GROUPS, Requirement
 from reportgen.stats.arrays import ROUNDING
 from reportgen.stats.metrics.metric_kinds import Metric
+from reportgen.stats.planning import Prospect
+from reportgen.stats.widening import AGREE
 
 Status = Literal["pass", "fail", "inconclusive"]
 Verdict = Literal["pass", "fail", "inconclusive", "not_assessed"]
@@ -52,6 +54,8 @@ class Gate(Part):
     """Why the gate is inconclusive, when more than a wide interval is the cause."""
     more_cases: int | None = None
     """About how many more cases like these would settle an inconclusive gate, if the estimate holds."""
+    supported_limit: float | None = None
+    """The strictest limit that these cases would have met. It is null if none would earn a pass."""
     own_metric: OwnMetric | None = Field(None, exclude_if=lambda own: own is None)
     """The description of the gate's metric if it is not shipped, as its direction decides what passes."""
 
@@ -88,6 +92,25 @@ class Gate(Part):
         # A label's unit may be of any size, so the allowance for rounding then scales with the limit alone.
         scale = 0.0 if self.definition.unit == "label" else 1.0
         return beyond + ROUNDING * max(scale, abs(self.limit))
+
+    def strictest_limit(self, figures: Iterable[Estimate]) -> float | None:
+        """Return the strictest limit that the intervals of all these figures meet."""
+        ends = [(each.low if self.needs_high else each.high) for each in figures]
+        if len(known := [end for end in ends if end is not None]) < len(ends):
+            return None
+        worst = min(known) if self.needs_high else max(known)
+        return max(-worst if self.needs_high else worst, 0.0) if self.compares else worst
+
+    def prospect(self, found: Estimate) -> Prospect | None:
+        """Return what tests of other sizes would show for this figure, or None if it has no interval."""
+        if found.value is None or found.low is None or found.high is None:
+            return None
+        down, up = found.value - found.low, found.high - found.value
+        towards, away = (down, up) if self.boundary < found.value else (up, down)
+        margin = (found.value - self.boundary) * (1 if self.needs_high else -1)
+        # The room for unseen failures shrinks with the cases, and not with their root.
+        prospect = Prospect.of(margin, towards, 0.0 if found.note == AGREE else away)
+        return prospect._replace(needed=0.0) if self.basis == "estimate" else prospect
 
     def is_met_by(self, *figures: float | None) -> bool:
         return all(figure is not None and self.margin(figure) >= 0 for figure in figures)

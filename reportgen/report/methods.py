@@ -53,10 +53,9 @@ METHODS = MappingProxyType(
             "Means, shares and quantiles are weighted. Intervals rest on the cases seen and on how uneven "
             "their weights are, not on the sum of the weights."
         ),
-        "regression-passes": _(
-            "A failure too rare to have shown is taken to be as large as the largest error seen, and at "
-            "least 1.96 √2 standard deviations of the actual values. RMSE, R² and MAPE cannot pass if Hill's "
-            "(1975) tail index says that what they average has no variance."
+        "unseen-errors": _(
+            "RMSE, R² and MAPE cannot pass if Hill's (1975) tail index shows that what they average has no "
+            "variance. No test rules out an error too rare to have shown, yet large enough to move them."
         ),
         "last-value": _(
             "One series is compared with repeating its last value by Diebold and Mariano's (1995) test on "
@@ -72,10 +71,14 @@ METHODS = MappingProxyType(
             "A case is answered when its predicted class has at least the stated probability. The share "
             "answered and the accuracy of those answers use Wilson's interval."
         ),
-        "earned-passes": _(
+        "widening": _(
+            "An interval marked † is wider than the published one, because few cases decide the figure. It "
+            "allows for failures too rare to have shown (the rule of three), for skew beyond Cochran's "
+            "(1977) rule, for a variance from few cases (Bonett and Price 2012), and for a heavy tail."
+        ),
+        "passes": _(
             "A criterion fails if its whole interval misses the limit. It passes if the whole interval meets "
-            "the limit, if it would also survive a failure too rare to have shown in the sample, and if it "
-            "rests on nothing guessed, leaked or left out. Otherwise it is inconclusive."
+            "the limit and it rests on nothing guessed, leaked or left out. Otherwise it is inconclusive."
         ),
         "withheld-passes": _(
             "A criterion fails if its whole interval misses the limit. A serious finding withholds every "
@@ -112,6 +115,9 @@ METHODS = MappingProxyType(
         "cluster-sums": _(
             "Variances are summed over clusters (for ROC AUC, Obuchowski 1997), with the degrees of freedom "
             "of Bell and McCaffrey (2002)."
+        ),
+        "time-blocks": _(
+            "Errors run in streaks, so ten blocks of time count as clusters (batch means; Schmeiser 1982)."
         ),
         "datasets": _(
             "Every data set is measured at the same thresholds. Differences between sets have Newcombe's "

@@ -57,7 +57,7 @@ FREE = frozenset(
         *(f"data.{key}" for key in ("source", "artifact", "sheet", "encoding", "labels_from", "predict")),
         *("champion.source", "tuning"),
         # These add figures that no gate can judge.
-        *("explore", "prevalence", "data.date"),
+        *("explore", "prevalence"),
     ]
 )
 """The keys that cannot move a gated figure, and so may differ from the policy. All others must match."""

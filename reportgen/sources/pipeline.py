@@ -17,7 +17,7 @@ from reportgen.sources.row_filters import check_pooling, filter_after_joins, fil
 from reportgen.sources.slice_groups import MISSING_GROUP, read_explored, read_grouping
 from reportgen.sources.task_readers import TaskReader, infer_output
 from reportgen.sources.values.column import MissingValuesError
-from reportgen.sources.values.dates import Period, period_of
+from reportgen.sources.values.dates import Period, period_of, read_moments
 from reportgen.sources.values.ids import cases_sha256, positions_in
 from reportgen.sources.weights_and_costs import read_sample, read_sample_at_worst, rows_behind
 from reportgen.stats.arrays import Flags, Indices
@@ -121,8 +121,11 @@ def _read(
     ids = read_case_ids(cases.candidate, roles)
     sha256 = cases_sha256(ids.fingerprints, predictions.label) if ids and ids.are_named else None
     period = None
+    # A cell from Spark holds rows of any date.
     if roles.date and not cases.are_cells:
-        period = period_of(cases.column(roles.date, "data.date"), roles.date_format)
+        dates = cases.column(roles.date, "data.date")
+        period = period_of(dates, roles.date_format)
+        predictions = replace(predictions, times=read_moments(dates, roles.date_format))
     predictions = replace(predictions, sample=sample, slices=slices, explored=explored, cases_sha256=sha256)
     return Reading(predictions, findings, ids, period)
 

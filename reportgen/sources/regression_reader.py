@@ -11,7 +11,6 @@ from reportgen.sources.column_names import LABELS, names_matching
 from reportgen.sources.frame import Cases, Frame, require_same_id_name
 from reportgen.sources.roles import OutputColumns, Roles
 from reportgen.sources.values.column import Column, require
-from reportgen.sources.values.dates import read_moments
 from reportgen.sources.values.numbers import LARGEST_EXACT, read_numbers
 from reportgen.stats.arrays import Flags, Floats
 
@@ -31,11 +30,7 @@ def read_regression(
         outputs[CANDIDATE] = outputs[CANDIDATE]._replace(interval=_interval(cases.candidate, roles.interval))
     for model, frame in cases.models_apart.items():
         _check_own_labels(frame, roles, model, label)
-    times = None
-    # A cell from Spark holds rows of any date.
-    if roles.date and not cases.are_cells:
-        times = read_moments(cases.column(roles.date, "data.date"), roles.date_format)
-    return Predictions("regression", (), label, outputs, times=times)
+    return Predictions("regression", (), label, outputs)
 
 
 def read_unpredicted(cases: Cases, roles: Roles, test: Predictions) -> tuple[Flags, Predictions]:

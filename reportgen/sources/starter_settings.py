@@ -1,7 +1,7 @@
 """Write the commented settings file that `reportgen init` makes from a table's columns."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from textwrap import wrap
@@ -9,7 +9,7 @@ from textwrap import wrap
 import numpy as np
 
 from reportgen.errors import ReportgenError
-from reportgen.predictions import CANDIDATE
+from reportgen.predictions import CANDIDATE, Inputs
 from reportgen.settings.data_sections import DataSettings
 from reportgen.settings.model import Settings
 from reportgen.sources.classification.classes import distinct_classes, read_labels, usual_positive
@@ -45,9 +45,14 @@ _THRESHOLDS = """\
 """
 _GATES = """\
 # Without gates the verdict is "not assessed". A gate passes when its whole 95% interval meets the limit.
-# gates:
-#   good_enough: {{metric: {metric}, at_least: 0.8}}
+# Choose limits by what the business needs, before the test. `reportgen plan` says how many cases they take.
 """
+_EXAMPLE_GATE = """\
+# gates:
+#   good_enough: {{metric: {metric}, at_least: {limit:g}}}    # an example that these cases support
+"""
+_NO_GATE = "# These cases support no useful limit on {metric}. Run the report to see why.\n"
+_EXAMPLE_LIMITS = (0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1)
 _TOLERANCE = """\
 task: regression
 
@@ -70,28 +75,39 @@ _BY_TASK: dict[str | None, tuple[str, str]] = {
     "multilabel": (_LABELS, "f1_micro"),
 }
 """For each task, the extra lines of its settings file and the metric of its example gate."""
+_WITHOUT_THRESHOLD = {"recall": "roc_auc", "f1_micro": "roc_auc_micro"}
 
 
-def starter_settings(opened: OpenTables, source: str) -> str:
-    """Return the text of settings that run as they are. Raise an error if the columns leave a choice open."""
+def starter_settings(
+    opened: OpenTables, source: str, supported_floor: Callable[[Inputs, str], float | None]
+) -> str:
+    """Return the text of settings that run as they are. Raise an error if the columns leave a choice open.
+
+    `supported_floor` gives the highest limit on a metric that the rows meet.
+    """
     table = opened.tables["test"]
     guesser = _ColumnGuesser(Frame(table))
     try:
         roles = opened.roles if opened.roles.label else guesser.guess_roles(opened.roles)
-        settings = inputs_from(Settings(), replace(opened, roles=roles)).settings
+        inputs = inputs_from(Settings(), replace(opened, roles=roles))
     except ReportgenError as error:
         raise ReportgenError(
             f"{error}\nNo settings were written, as they would not run. Flags and settings go to reportgen "
             "run, as in: reportgen run SOURCE --label COLUMN --score COLUMN --set data.missing=drop"
         ) from error
+    settings = inputs.settings
     own_lines, metric = _BY_TASK.get(settings.task, ("", "recall" if settings.data.positive else "accuracy"))
+    if inputs.test.candidate.scale == "raw" and inputs.test.candidate.predicted is None:
+        metric = _WITHOUT_THRESHOLD.get(metric, metric)
+    floor = supported_floor(inputs, metric) or 0.0
+    limit = next((each for each in _EXAMPLE_LIMITS if each <= floor), None)
     sections = [
         _MODEL,
         "\n".join(_data_lines(settings.data, source, table, guesser.guessed)) + "\n",
         _THRESHOLDS if settings.data.score and settings.data.positive else "",
         own_lines,
         _slices(guesser, settings),
-        _GATES.format(metric=metric),
+        _GATES + (_EXAMPLE_GATE if limit else _NO_GATE).format(metric=metric, limit=limit),
         _REPORT,
     ]
     return "\n".join(filter(None, sections))

@@ -7,11 +7,27 @@ import numpy as np
 
 from reportgen.stats.arrays import Flags, Floats, Indices
 from reportgen.stats.intervals import UNDEFINED, Interval, wilson
-from reportgen.stats.metrics.metric_kinds import ClassSums, CountMetric, Counts, Influence, OfRanking, Rate
+from reportgen.stats.metrics.metric_kinds import (
+    ClassSums,
+    CountMetric,
+    Counts,
+    Influence,
+    OfRanking,
+    Rate,
+    Tally,
+)
 from reportgen.stats.metrics.registry import SHIPPED, Registry
-from reportgen.stats.ranking import Pooled, Ranking, by_slot
-from reportgen.stats.sample import Population, Sample, Spread
-from reportgen.stats.unseen_failure_bound import NO_WIDTH, UNSEEN, FailureBound, normal_interval
+from reportgen.stats.ranking import Pooled, Ranking, by_slot, extreme_influences
+from reportgen.stats.sample import Population, Sample
+from reportgen.stats.widening import (
+    NO_WIDTH,
+    SMALL_CLASS,
+    UNSEEN,
+    Trusted,
+    for_few_failures,
+    normal_interval,
+    trusted,
+)
 
 _NUDGE = 1e-20
 
@@ -29,36 +45,35 @@ class Averaged(NamedTuple):
     """The variance if the several decisions of a row were independent. The interval never uses less."""
     bias: float = 0.0
     """The bias of a mean of small-sample figures. More such figures narrow the interval but keep the bias."""
+    is_change: bool = False
 
     def minus(self, other: "Averaged") -> "Averaged":
         if np.isnan(self.value - other.value):
             return NO_VALUE
         steps, bias = np.maximum(self.steps, other.steps), self.bias - other.bias
-        return Averaged(self.value - other.value, self.influence - other.influence, steps, bias=bias)
+        return Averaged(
+            self.value - other.value, self.influence - other.influence, steps, bias=bias, is_change=True
+        )
 
-    def interval(self, population: Population) -> tuple[Interval, bool]:
-        """Return the interval, and whether nothing varied.
-
-        A share gets Wilson's interval, and any other figure the delta method (Takahashi and others 2022).
-        """
+    def interval(self, population: Population, smallest_class: float) -> Trusted:
+        """Return Wilson's interval for a share, and else the delta method's (Takahashi and others 2022)."""
         if np.isnan(value := self.value):
-            return UNDEFINED, False
-        variance = max(population.spread(self.influence).variance, self.if_independent)
+            return Trusted(*UNDEFINED)
+        spread, step = population.spread(self.influence), float(np.max(self.steps * population.unit))
+        spread = spread._replace(variance=max(spread.variance, self.if_independent))
+        down, up = for_few_failures(
+            spread, UNSEEN * step, UNSEEN * step, self.is_change * value, of_share=True
+        )
         if not self.is_share:
-            return normal_interval(value, variance, lambda: self.failure_bound(population))
+            is_small = smallest_class < SMALL_CLASS * spread.design_effect
+            of_one_case = is_small * float(np.max(self.steps * population.case_weight))
+            return normal_interval(value, spread, (down, up), of_one_case, self.bias)
         per_case = value * (1 - value)
         # If every answer is wrong, an averaged share can lie between 0 and 1 and yet not vary.
-        varies = per_case > NO_WIDTH and variance > NO_WIDTH**2
-        size = per_case / variance if varies else 1 / np.max(self.steps * population.unit)
-        return Interval(value, *map(float, wilson(value, size))), False
-
-    def failure_bound(self, population: Population) -> FailureBound:
-        unseen = UNSEEN * float(np.max(self.steps * population.unit))
-        # The unseen cases would add to the base too.
-        reach = unseen / (1 + unseen)
-        is_binomial = self.is_share and population.is_plain and not self.if_independent
-        spread = Spread(0.0) if is_binomial else population.spread(self.influence)
-        return FailureBound(self.value - self.bias, self.value - reach, self.value + reach, spread)
+        varies = per_case > NO_WIDTH and spread.variance > NO_WIDTH**2
+        size = per_case / spread.variance if varies else 1 / step
+        published = Interval(value, *map(float, wilson(value, size)))
+        return trusted(published, (down * value, up * (1 - value)))
 
 
 NO_VALUE = Averaged(np.nan, np.zeros(0), np.zeros(0))
@@ -187,19 +202,20 @@ def of_pooled(pooled: Pooled, rankings: Sequence[OfRanking]) -> dict[str, Averag
     found = [metric.compute(tally) for metric in rankings]
     of_cases = pooled.influence_of_rows(found)
     return {
-        metric.key: _averaged(one, of_rows)
+        metric.key: _averaged(metric, tally, one, of_rows)
         for metric, one, of_rows in zip(rankings, found, of_cases, strict=True)
     }
 
 
 def of_ranking(metric: OfRanking, ranking: Ranking) -> Averaged:
     found = metric.compute(ranking.tallies[0])
-    return _averaged(found, ranking.influence_of_rows(found))
+    bias = metric.bias(*ranking.tallies) if metric.bias else 0.0
+    return _averaged(metric, ranking.tallies[0], found, ranking.influence_of_rows(found))._replace(bias=bias)
 
 
-def _averaged(found: Influence, of_rows: Floats) -> Averaged:
+def _averaged(metric: OfRanking, tally: Tally, found: Influence, of_rows: Floats) -> Averaged:
     """Return a ranking's figure, with one step for a negative case and one for a positive case."""
-    return Averaged(found.value, of_rows, np.array([np.ptp(found.negative), np.ptp(found.positive)]))
+    return Averaged(found.value, of_rows, -extreme_influences(metric, tally, found)[0])
 
 
 def _steps(by_class: Floats) -> Floats:
@@ -213,7 +229,7 @@ def _by_class(
     classes, mass = len(class_mass), float(class_mass.sum())
     weight = np.ones(len(label)) if sample.mass is None else sample.mass
     shares = np.stack([np.full(classes, 1 / classes), class_mass / mass])
-    means = _MeansOverClasses(rankings, weight, shares)
+    means = _MeansOverClasses(rankings, weight, shares, sample.square)
     # Hand and Till's (2001) measure is one against the rest, once every class is given the same weight.
     pairs = _MeansOverClasses([SHIPPED.as_kind("roc_auc", OfRanking)], weight / class_mass[label], shares[:1])
     members = np.split(np.argsort(label, kind="stable"), np.cumsum(np.bincount(label))[:-1])
@@ -240,10 +256,13 @@ class _MeansOverClasses:
     Each row of `shares` gives the weights of the classes in one mean, such as the macro or the weighted one.
     """
 
-    def __init__(self, metrics: Sequence[OfRanking], weight: Floats, shares: Floats) -> None:
+    def __init__(
+        self, metrics: Sequence[OfRanking], weight: Floats, shares: Floats, square: Floats | None = None
+    ) -> None:
+        self._square = square
         self._metrics, self._weight, self._total, self._shares = metrics, weight, weight.sum(), shares
         classes = shares.shape[1]
-        self.values, self._if_lowest = np.zeros((2, len(metrics), classes))
+        self.values, self._if_lowest, self._biases = np.zeros((3, len(metrics), classes))
         self._steps = np.zeros((len(metrics), classes, 2))
         self._beyond_lowest = np.zeros((len(metrics), len(shares), len(weight)))
 
@@ -252,11 +271,13 @@ class _MeansOverClasses:
         weight = self._weight[rows]
         tally = ranking.tally_under(weight)
         tally.negative[-1] = max(self._total - weight.sum(), 0.0)
+        squares = tally if self._square is None else ranking.tally_under(self._square[rows])
         for at, metric in enumerate(self._metrics):
             found = metric.compute(tally)
+            self._biases[at, position] = metric.bias(tally, squares) if metric.bias else 0.0
             table = by_slot(found)
             self.values[at, position], self._if_lowest[at, position] = found.value, table[0]
-            self._steps[at, position] = np.ptp(table.reshape(2, -1), axis=1)
+            self._steps[at, position] = -extreme_influences(metric, tally, found)[0]
             influence = (table - table[0]).take(ranking.slots)
             for total, share in zip(self._beyond_lowest[at], self._shares[:, position], strict=True):
                 np.add.at(total, rows, share * influence)
@@ -265,7 +286,8 @@ class _MeansOverClasses:
         """Yield each mean of the metric at this position."""
         for share, beyond in zip(self._shares, self._beyond_lowest[at], strict=True):
             steps = _steps(share[:, None] * self._steps[at])
-            yield Averaged(float(share @ self.values[at]), beyond + share @ self._if_lowest[at], steps)
+            value, bias = float(share @ self.values[at]), float(share @ self._biases[at])
+            yield Averaged(value, beyond + share @ self._if_lowest[at], steps, bias=bias)
 
 
 def _with_fixed_class_weights(mean: Averaged, label: Indices, weight: Floats, class_mass: Floats) -> Averaged:

@@ -9,8 +9,8 @@ import numpy as np
 from reportgen.stats.arrays import Flags, Floats, Indices
 from reportgen.stats.intervals import Intervals, Z, poisson_score, quantile, tango, wilson
 from reportgen.stats.metrics.metric_kinds import CountMetric, Counts, Rate
-from reportgen.stats.sample import Population, small_sample_factor
-from reportgen.stats.unseen_failure_bound import NO_WIDTH, UNSEEN, FailureBound
+from reportgen.stats.sample import Population, Spread, small_sample_factor
+from reportgen.stats.widening import UNSEEN, Ends, Trusted, for_few_failures, normal_interval, trusted
 
 Statistic = Callable[[Floats], Floats]
 _NUDGE = 1e-9
@@ -31,6 +31,7 @@ class Cells(NamedTuple):
     """The covariance between the totals, if rows come in clusters."""
     freedom: Floats = np.full(1, np.inf)
     """The degrees of freedom of each cell's class."""
+    cluster_size: Floats = np.ones(1)
 
 
 def tabulate(cell: Indices, size: int, population: Population) -> Cells:
@@ -49,7 +50,9 @@ def tabulate(cell: Indices, size: int, population: Population) -> Cells:
 
 def _cells(total: Floats, square: Floats, population: Population, covariance: Floats | None = None) -> Cells:
     half = len(total) // 2
-    return Cells(total, square, population.unit.repeat(half), covariance, population.freedom.repeat(half))
+    by_class = (population.unit, population.freedom, np.broadcast_to(population.cluster_size, 2))
+    unit, freedom, cluster_size = (each.repeat(half) for each in by_class)
+    return Cells(total, square, unit, covariance, freedom, cluster_size)
 
 
 def cell_of(label: Flags | Indices, flags: Sequence[Flags]) -> Indices:
@@ -117,7 +120,7 @@ def metric_of_cells(metric: CountMetric, beta: float, odds: Floats | float, tota
 
 
 def metric_intervals(metric: CountMetric, cells: Cells, beta: float, odds: Floats | float) -> Intervals:
-    """Return a metric of one model's four cells, with its interval."""
+    """Return a metric of one model's four cells, with its published interval."""
     if not metric.has_interval:
         return Intervals(*[metric_of_cells(metric, beta, odds, cells.total)] * 3)
     if isinstance(metric, Rate):
@@ -126,24 +129,47 @@ def metric_intervals(metric: CountMetric, cells: Cells, beta: float, odds: Float
     return Intervals(value, np.maximum(low, metric.range[0]), np.minimum(high, metric.range[1]))
 
 
-def paired_intervals(metric: CountMetric, cells: Cells, beta: float, odds: Floats | float) -> Intervals:
+def trusted_intervals(metric: CountMetric, cells: Cells, beta: float, odds: Floats | float) -> Trusted:
+    """Return a metric of one model's four cells, with the interval that is printed."""
+    published = metric_intervals(metric, cells, beta, odds)
+    if not metric.has_interval:
+        return trusted(published)
+    return _for_sampling(published, partial(metric_of_cells, metric, beta, odds), cells)
+
+
+def trusted_shares(cells: Cells) -> Trusted:
+    """Return the second of two cells as a share of both, with the interval that is printed."""
+    published = share_intervals(cells, np.array([0.0, 1.0]), np.array([1.0, 0.0]))
+    return _for_sampling(published, lambda total: total[..., 1] / total.sum(axis=-1), cells)
+
+
+def _for_sampling(published: Intervals, statistic: Statistic, cells: Cells) -> Trusted:
+    """Widen score intervals, which allow for an unseen failure only if it weighs what the others do."""
+    if cells.covariance is None and np.array_equal(cells.square, cells.total):
+        return trusted(published)
+    return trusted(published, for_few_failures(_spread(statistic, cells), *_unseen(statistic, cells)))
+
+
+def paired_intervals(metric: CountMetric, cells: Cells, beta: float, odds: Floats | float) -> Trusted:
     """Return the difference between two models, with its interval.
 
     A share of the same cases gets Tango's interval. Any other metric gets the delta method (Kosinski 2013).
     """
     statistic = partial(metric_of_cells, metric, beta, odds)
-    value, variance, span = statistic(cells.total), _variance(statistic, cells), np.ptp(metric.range)
+    value, spread = statistic(cells.total), _spread(statistic, cells)
+    unseen = for_few_failures(spread, *_unseen(statistic, cells), value)
     if not has_fixed_base(metric):
-        half, unseen = Z * np.sqrt(variance), _unseen_effects(statistic, cells)
-        down, up = np.where(half > NO_WIDTH, [-half, half], [unseen.min(axis=-1), unseen.max(axis=-1)])
-        return Intervals(value, np.maximum(value + down, -span), np.minimum(value + up, span))
+        one_more = _effects(statistic, cells, cells.total + cells.unit / cells.cluster_size)
+        return normal_interval(value, spread, unseen, np.abs(one_more).max(axis=-1))
     assert isinstance(metric, Rate)
     (ours, others), (theirs, _) = (metric.compute(counts_of(each)) for each in split_pair(np.eye(8)))
     in_base = ours + others > 0
     base = cells.total @ in_base
     gained, lost = cells.total @ (ours > theirs) / base, cells.total @ (ours < theirs) / base
-    size = _effective_size(gained + lost - value**2, variance, base / (cells.unit * in_base).max(axis=-1))
-    return Intervals(value, *tango(gained, lost, size))
+    size = _effective_size(
+        gained + lost - value**2, spread.variance, base / (cells.unit * in_base).max(axis=-1)
+    )
+    return trusted(Intervals(value, *tango(gained, lost, size)), unseen)
 
 
 def has_fixed_base(metric: CountMetric) -> bool:
@@ -167,7 +193,7 @@ def share_intervals(cells: Cells, hits: Floats, others: Floats, z: float = Z) ->
 
     share, base = share_of(cells.total), (cells.total * (hits + others)).sum(axis=-1)
     unseen = np.where(share == 0, *((cells.unit * side).max(axis=-1) for side in (hits, others)))
-    size = _effective_size(share * (1 - share), _variance(share_of, cells), base / unseen)
+    size = _effective_size(share * (1 - share), _spread(share_of, cells).variance, base / unseen)
     ends = (share, *wilson(share, size, z))
     return Intervals(*(per_hit * end / (per_hit * end + per_other * (1 - end)) for end in ends))
 
@@ -178,7 +204,7 @@ def square_and_add(statistic: Statistic, cells: Cells) -> Intervals:
     This is Newcombe's (1998) method, as Zou and Donner (2008) extend it.
     """
     independent = (_gradient(statistic, cells) ** 2 * cells.square).sum(axis=-1)
-    design_effect = np.fmax(_variance(statistic, cells) / independent, 1.0)[..., None]
+    design_effect = np.fmax(_spread(statistic, cells).variance / independent, 1.0)[..., None]
     unit = np.where(cells.total > 0, cells.square / cells.total * design_effect, cells.unit)
     effects = np.stack([_effects(statistic, cells, end * unit) for end in poisson_score(cells.total / unit)])
     down, up = np.minimum(effects.min(axis=0), 0), np.maximum(effects.max(axis=0), 0)
@@ -192,21 +218,10 @@ def is_unmoved(statistic: Statistic, cells: Cells) -> Flags:
     return unmoved
 
 
-def failure_bound_of_cells(
-    metric: CountMetric, flags: Sequence[Flags], population: Population, beta: float, odds: Floats
-) -> FailureBound:
-    """Return the bound on unseen failures for one model's decisions, or for the first's less the second's."""
-    statistic, cells = partial(metric_of_cells, metric, beta, odds), cross(population, flags)
-    value, moves = float(statistic(cells.total)), _unseen_effects(statistic, cells)
-    failure_bound = FailureBound(value, value + moves.min(), value + moves.max())
-    if population.is_plain and (len(flags) == 1 or has_fixed_base(metric)):
-        return failure_bound
-    influence = _gradient(statistic, cells).take(cell_of(population.label, flags))
-    return failure_bound._replace(spread=population.spread(influence))
-
-
-def _unseen_effects(statistic: Statistic, cells: Cells) -> Floats:
-    return _effects(statistic, cells, cells.total + UNSEEN * cells.unit)
+def _unseen(statistic: Statistic, cells: Cells) -> Ends:
+    """Return how far the statistic could fall and rise, had any one cell a few more cases."""
+    effects = _effects(statistic, cells, cells.total + UNSEEN * cells.unit)
+    return -effects.min(axis=-1), effects.max(axis=-1)
 
 
 def _effective_size(per_case: Floats, variance: Floats, otherwise: Floats) -> Floats:
@@ -217,16 +232,18 @@ def _effective_size(per_case: Floats, variance: Floats, otherwise: Floats) -> Fl
     return np.where((per_case > 0) & (variance > 0), per_case / variance, otherwise)
 
 
-def _variance(statistic: Statistic, cells: Cells) -> Floats:
-    """Return the statistic's variance by the delta method. Clusters may raise it, but never lower it."""
+def _spread(statistic: Statistic, cells: Cells) -> Spread:
+    """Return the statistic's spread by the delta method. Clusters never lower its variance."""
     gradient = _gradient(statistic, cells)
-    independent: Floats = (gradient**2 * cells.square).sum(axis=-1)
+    heaviest = (cells.unit / cells.cluster_size).max(axis=-1)
+    independent = Spread.of_parts(gradient, cells.total, cells.square, heaviest)
     if cells.covariance is None:
         return independent
     freedom = np.where(gradient != 0, cells.freedom, np.inf).min(axis=-1)
     gradient = gradient * small_sample_factor(cells.freedom)
     clustered = np.einsum("...i,...ij,...j->...", gradient, cells.covariance, gradient)
-    return np.asarray(np.maximum(clustered, independent) * (quantile(freedom) / Z) ** 2)
+    variance = np.maximum(clustered, independent.variance) * (quantile(freedom) / Z) ** 2
+    return independent.in_clusters(variance, cells.cluster_size.max(axis=-1))
 
 
 def _gradient(statistic: Statistic, cells: Cells) -> Floats:

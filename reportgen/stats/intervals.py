@@ -10,6 +10,8 @@ import numpy as np
 from reportgen.stats.arrays import Flags, Floats
 
 Z = NormalDist().inv_cdf(0.975)
+MOST_DESIGN_EFFECT = 1.25
+"""A variance that is understated by more than this factor lets over 4% of gates pass falsely."""
 # A single cluster has no degrees of freedom. This floor gives it a finite but enormous quantile.
 _LEAST_FREEDOM = 0.1
 

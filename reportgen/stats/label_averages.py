@@ -121,7 +121,7 @@ def _macro(
             values[n] += found.value
             influences[n] += found.influence
             steps[n, :, at] = found.steps
-            biases[n] += _self_counting(metric, ranking, found.value)
+            biases[n] += found.bias
     return {
         metric.key: Averaged(
             float(values[n] / labels),
@@ -131,19 +131,6 @@ def _macro(
         )
         for n, metric in enumerate(rankings)
     }
-
-
-def _self_counting(metric: OfRanking, ranking: Ranking, value: float) -> float:
-    """Return the bias in average precision that comes from each positive counting itself."""
-    if metric.form != "mean over positives":
-        return 0.0
-    tally, square = ranking.tallies
-    held = tally.positive > 0
-    caught, flagged = np.cumsum(tally.positive)[held], np.cumsum(tally.positive + tally.negative)[held]
-    own = square.positive[held] / tally.positive[held]
-    has_others = flagged - own > 1e-9 * own
-    without = np.divide(caught - own, flagged - own, out=np.full(len(own), value), where=has_others)
-    return value - float(np.average(without, weights=tally.positive[held]))
 
 
 def _most_in_a_row(flags: Flags) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.stats.arrays import Floats, blocks
 from reportgen.stats.intervals import Interval, Z, gamma, quantile
 from reportgen.stats.sample import Population, small_sample_factor, times
-from reportgen.stats.unseen_failure_bound import UNSEEN, FailureBound, normal_interval
+from reportgen.stats.widening import FEW_FAILURES, UNSEEN, Trusted, for_few_failures, normal_interval
 
 Columns = Callable[[slice], Floats]
 """A function that gives a new array of amounts by rows for a range of rows, so that memory stays small."""
@@ -33,27 +33,45 @@ class Amounts(NamedTuple):
 def mean_interval(amounts: Amounts, population: Population) -> Interval:
     """Return the mean with its gamma interval. The amounts must never be negative."""
     mean, variance = _moments(amounts, population)
-    return Interval(mean, *gamma(mean, variance, _step(amounts, population)))
+    clustered = variance
+    if population.cluster is not None:
+        clustered = population.spread((amounts.of_rows(slice(None)) - mean) / population.mass).variance
+    return gamma_interval(amounts, mean, clustered, variance, population)
 
 
-def signed_mean_interval(amounts: Amounts, population: Population) -> tuple[Interval, bool]:
-    """Return the mean gap between two models' amounts with its interval, and whether nothing varied."""
-    return normal_interval(*_moments(amounts, population), lambda: failure_bound_of_mean(amounts, population))
+def gamma_interval(
+    amounts: Amounts, mean: float, variance: float, if_independent: float, population: Population
+) -> Interval:
+    """Return Fay and Feuer's interval, whose step is the most that one more case can add.
+
+    If the amounts come to under ten such steps, they cannot show which weights and clusters the large ones
+    have. The step is then that of a whole cluster of the heaviest cases.
+    """
+    step = float((population.case_weight * amounts.most).max()) / population.mass
+    effect = min(variance / if_independent, population.cluster_size.max()) if if_independent else 1.0
+    if population.is_plain or mean < FEW_FAILURES * step * effect:
+        step = float((population.unit * amounts.most).max()) / population.mass
+        return Interval(mean, *gamma(mean, variance, step))
+    if (weight := population.sample.weight) is not None:
+        step = float((amounts.of_rows(slice(None)) * weight).max()) / population.mass
+    return Interval(mean, *gamma(mean, variance, step * effect))
 
 
-def failure_bound_of_mean(amounts: Amounts, population: Population) -> FailureBound:
-    values = amounts.of_rows(slice(None))
-    mean = float(np.average(values, weights=population.sample.mass))
-    reach, spread = UNSEEN * _step(amounts, population), population.spread((values - mean) / population.mass)
-    return FailureBound(mean, mean - reach, mean + reach, spread)
-
-
-def _step(amounts: Amounts, population: Population) -> float:
-    return float((population.unit * amounts.most).max()) / population.mass
+def signed_mean_interval(amounts: Amounts, population: Population) -> Trusted:
+    """Return the mean gap between two models' amounts, with its interval."""
+    influence = np.empty(len(population.label))
+    for block in blocks(len(influence)):
+        influence[block] = amounts.of_rows(block)
+    mean = float(np.average(influence, weights=population.sample.mass))
+    influence -= mean
+    influence /= population.mass
+    unseen = UNSEEN * float((population.unit * amounts.most).max()) / population.mass
+    spread = population.spread(influence)
+    return normal_interval(mean, spread, for_few_failures(spread, unseen, unseen, mean))
 
 
 def _moments(amounts: Amounts, population: Population) -> tuple[float, float]:
-    """Return the mean of the amounts, and the variance of that mean."""
+    """Return the mean of the amounts, and the variance of that mean if rows were independent."""
     sample, rows = population.sample, len(population.label)
     total = first = second = 0.0
     for block in blocks(rows):
@@ -63,8 +81,6 @@ def _moments(amounts: Amounts, population: Population) -> tuple[float, float]:
         first += float(by_square.sum())
         second += float(np.einsum("i,i", by_square, amount))
     mean = total / population.mass
-    if population.cluster is not None:
-        return mean, population.spread((amounts.of_rows(slice(None)) - mean) / population.mass).variance
     square = rows if sample.square is None else float(sample.square.sum())
     return mean, max(second - 2 * mean * first + mean**2 * square, 0.0) / population.mass**2
 
@@ -81,8 +97,6 @@ class Moments(NamedTuple):
 
     The factor is infinite if there are too few cases or clusters to estimate a variance.
     """
-    largest_cluster: Floats | None = None
-    """The most that one cluster adds to each mean."""
 
     def take(self, positions: list[int]) -> "Moments":
         """Return the moments of the amounts at these positions alone."""
@@ -92,7 +106,6 @@ class Moments(NamedTuple):
             self.independent[square],
             None if self.clustered is None else self.clustered[square],
             self.student,
-            None if self.largest_cluster is None else self.largest_cluster[positions],
         )
 
     def variance(self, gradient: Floats) -> float:
@@ -134,19 +147,13 @@ def moments_of(columns: Columns, population: Population) -> Moments:
         cases = population.effective_cases
         student = _student(cases - 1) * cases / (cases - 1) if cases >= 1.5 else np.inf
         return Moments(origin + shift, independent, None, student)
-    largest = np.array(
-        [
-            np.max(totals + start * population.cluster_mass)
-            for totals, start in zip(by_cluster, origin, strict=True)
-        ]
-    )
     for totals, step in zip(by_cluster, shift, strict=True):
         totals -= step * population.cluster_mass
     freedom = population.freedom.min()
     clustered = np.array([[one @ other for other in by_cluster] for one in by_cluster])
     clustered *= (small_sample_factor(freedom) / mass) ** 2
     student = _student(freedom) if freedom >= 0.5 else np.inf
-    return Moments(origin + shift, independent, clustered, student, largest / mass)
+    return Moments(origin + shift, independent, clustered, student)
 
 
 def skewness_of_mean(amounts: Callable[[slice], Floats], mean: float, population: Population) -> float:

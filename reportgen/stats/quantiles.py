@@ -1,6 +1,6 @@
 """Quantiles of weighted amounts, their intervals, and how heavy the amounts' tail is."""
 
-from math import isqrt, sqrt
+from math import isfinite, isqrt, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +8,12 @@ import numpy as np
 from reportgen.stats.arrays import ROUNDING, Floats, Indices
 from reportgen.stats.intervals import UNDEFINED, Interval, Z
 from reportgen.stats.sample import Population, Sample
-from reportgen.stats.unseen_failure_bound import UNSEEN, FailureBound
 
+TAIL_WITH_VARIANCE = 2.0
+"""The tail index from which an amount has a variance, as the interval of its mean assumes."""
 _FEWEST_IN_TAIL = 10
+# At an index of 1 the mean is infinite, which could not be printed.
+_HEAVIEST_TAIL = 1.25
 
 
 class Ordered(NamedTuple):
@@ -64,15 +67,7 @@ class Ordered(NamedTuple):
         return self.values.take(ranks, mode="clip").astype(np.float64)
 
 
-class QuantileBounds(NamedTuple):
-    interval: Interval
-    failure_bound: FailureBound
-
-
-UNDEFINED_QUANTILE = QuantileBounds(UNDEFINED, FailureBound(*UNDEFINED))
-
-
-def quantile_of(amounts: Floats, level: float, population: Population) -> QuantileBounds:
+def quantile_of(amounts: Floats, level: float, population: Population) -> Interval:
     """Return a quantile with Woodruff's (1952) interval, corrected for continuity.
 
     For the median of plain cases, that is the interval of the sign test. The call may reorder `amounts`.
@@ -80,30 +75,50 @@ def quantile_of(amounts: Floats, level: float, population: Population) -> Quanti
     sample, is_clustered = population.sample, population.cluster is not None
     ordered = Ordered.of(amounts.copy() if is_clustered else amounts, sample.mass)
     if np.isnan(ordered.values[-1]):
-        return UNDEFINED_QUANTILE
+        return UNDEFINED
     per_case = level * (1 - level)
     variance = per_case / population.effective_cases
     if is_clustered:
         sides = np.where(amounts < ordered.quantiles([level])[0], level - 1, level)
         variance = population.spread(sides / population.mass).variance
     half = Z * sqrt(variance) + variance / per_case / 2
-    unseen = UNSEEN * float(population.unit.max()) / population.mass
-    value, low, high, lowest, highest = ordered.quantiles(
-        [level, level - half, level + half, level - unseen * (1 - level), level + unseen * level]
-    ).tolist()
-    return QuantileBounds(Interval(value, low, high), FailureBound(value, lowest, highest))
+    return Interval(*ordered.quantiles([level, level - half, level + half]).tolist())
 
 
-def tail_index(amounts: Floats, sample: Sample) -> float:
+class TailIndex(NamedTuple):
+    value: float
+    """Moments of this order and above are infinite."""
+    cases: int
+    """The number of largest amounts that the index is from."""
+
+    @property
+    def is_known(self) -> bool:
+        return self.cases >= _FEWEST_IN_TAIL and isfinite(self.value)
+
+    @property
+    def is_heavy(self) -> bool:
+        """Whether the amounts clearly have no variance, by the upper end of the index's interval."""
+        return self.is_known and self.value * (1 + Z / sqrt(self.cases)) < TAIL_WITH_VARIANCE
+
+    @property
+    def size_beyond(self) -> float:
+        """The mean of an amount beyond the largest seen, as a multiple of that one, in Pareto's tail.
+
+        It is zero if the tail is light, as the interval then allows for such amounts itself.
+        """
+        index = max(self.value, _HEAVIEST_TAIL)
+        return index / (index - 1) if index < TAIL_WITH_VARIANCE else 0.0
+
+
+def tail_of(amounts: Floats, sample: Sample) -> TailIndex:
     """Return Hill's (1975) tail index, from the largest √n of the n amounts above zero.
 
-    Moments of this order and above are infinite. With too few amounts to tell, the index is infinite. The
-    call may reorder `amounts`.
+    With too few amounts to tell, the index is infinite. The call may reorder `amounts`.
     """
     cases, ordered = sample.cases(amounts > 0), Ordered.of(amounts, sample.count)
-    if (largest := isqrt(cases)) < _FEWEST_IN_TAIL:
-        return np.inf
+    if (largest := isqrt(cases)) < 3:
+        return TailIndex(np.inf, largest)
     ranks = ordered.mass - np.arange(largest + 1) - 0.5
     top = ordered.quantiles(ranks / ordered.mass)
     excess = float(np.log(top[:-1] / top[-1]).mean())
-    return 1 / excess if excess > 0 else np.inf
+    return TailIndex(1 / excess if excess > 0 else np.inf, largest)

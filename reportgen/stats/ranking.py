@@ -16,7 +16,18 @@ from reportgen.stats.intervals import Interval, logit_wald, newcombe, wilson
 from reportgen.stats.metrics.metric_kinds import Influence, OfRanking, Tally
 from reportgen.stats.sample import Population, Sample, Spread, times
 from reportgen.stats.sorting import Bins, order_of
-from reportgen.stats.unseen_failure_bound import UNSEEN, FailureBound, normal_interval
+from reportgen.stats.widening import (
+    NO_WIDTH,
+    SMALL_CLASS,
+    UNSEEN,
+    Ends,
+    Trusted,
+    for_few_failures,
+    for_skew,
+    for_unsure_variance,
+    normal_interval,
+    trusted,
+)
 
 # With more distinct positive scores than this, leaving out empty bins saves a quarter of the memory.
 _MANY_LEVELS = 50_000
@@ -183,6 +194,16 @@ def by_slot(influence: Influence) -> Floats:
     return np.concatenate([influence.negative[::-1], influence.positive[::-1]])
 
 
+def extreme_influences(metric: OfRanking, tally: Tally, influence: Influence) -> Floats:
+    """Return the lowest influence of a negative and of a positive case, and then the highest."""
+    _, positive, negative = influence
+    worst = negative.min()
+    if metric.form == "mean over positives":
+        # A failed negative ranks as a typical positive does. The very top would cost several times more.
+        worst = negative @ tally.positive / tally.positive.sum()
+    return np.array([[worst, positive.min()], [negative.max(), positive.max()]])
+
+
 def _pick(running: Floats | None, positions: Indices) -> Floats:
     return positions.astype(np.float64) if running is None else running[positions]
 
@@ -206,7 +227,32 @@ class Ranked:
     def influence(self) -> Influence:
         return self.metric.compute(self.ranking.tallies[0])
 
-    def interval(self) -> Interval:
+    def interval(self) -> Trusted:
+        spread, (down, up) = self._spread_of_one, self._unseen
+        if self.metric.form == "mean over pairs":
+            # A kind of positive that the model cannot see may rank below every negative.
+            down = max(down, UNSEEN * self.population.unit[1] * self.influence.value / self._masses[1])
+        reaches = [for_few_failures(spread, down, up, of_share=True)]
+        # The published intervals allow for the skew that cases of equal weight have.
+        if self._is_weighted:
+            reaches += [for_skew(spread, self.bias), for_unsure_variance(spread, self._heavy_step, self.bias)]
+        return trusted(self._published(), *reaches)
+
+    def minus(self, other: "Ranked") -> Trusted:
+        """Return the paired difference. For ROC AUC this is DeLong's (1988) method."""
+        value, unseen = self.influence.value - other.influence.value, max(self._unseen[0], other._unseen[0])
+        spread = self._spread(other)
+        reach = for_few_failures(spread, unseen, unseen, value, of_share=True)
+        is_small = self.ranking.sizes.min() < SMALL_CLASS * spread.design_effect or self._is_weighted
+        step = is_small * unseen / UNSEEN / self.population.cluster_size.max()
+        step = max(step, self._heavy_step, other._heavy_step)
+        return normal_interval(value, spread, reach, step, self.bias - other.bias)
+
+    @property
+    def bias(self) -> float:
+        return self.metric.bias(*self.ranking.tallies) if self.metric.bias else 0.0
+
+    def _published(self) -> Interval:
         value = min(max(self.influence.value, 0.0), 1.0)
         negatives, positives = (self.ranking.sizes / self._design_effect()).tolist()
         if self.metric.form == "largest gap":
@@ -216,46 +262,39 @@ class Ranked:
         if self.metric.form == "mean over pairs":
             delong, score = logit_wald(value, self._variance), newcombe(value, positives, negatives)
             return Interval(value, min(delong[0], score[0]), max(delong[1], score[1]))
-        if value > 1 - 1e-9:
-            return Interval(value, float(wilson(1.0, positives)[0]), 1.0)
         # Boyd, Eng and Page (2013) take the variance of a share of the positives.
-        binomial = value * (1 - value) / positives
-        return Interval(
-            value, *logit_wald(value, binomial if self.population.is_plain else max(binomial, self._variance))
-        )
+        per_case = value * (1 - value)
+        if not self.population.is_plain and per_case > NO_WIDTH:
+            positives = min(positives, per_case / max(self._variance, NO_WIDTH**2))
+        # Within one case of 0 or 1, the logit interval grows as the figure nears that end.
+        if positives * min(value, 1 - value) < 1:
+            return Interval(value, *map(float, wilson(value, positives)))
+        return Interval(value, *logit_wald(value, per_case / positives))
 
-    def minus(self, other: "Ranked") -> tuple[Interval, bool]:
-        """Return the paired difference, and whether nothing varied.
+    @cached_property
+    def _unseen(self) -> Ends:
+        """How far the metric would fall and rise with a few more cases, ranked at worst and at best."""
+        lowest, highest = extreme_influences(self.metric, self.ranking.tallies[0], self.influence)
+        down, up = (UNSEEN * float((self.population.unit * each).max()) for each in (-lowest, highest))
+        return down, up
 
-        For ROC AUC this is DeLong's (1988) method.
-        """
-        variance, value = self._spread(other).variance, self.influence.value - other.influence.value
-        return normal_interval(value, variance, lambda: self.failure_bound(other))
+    @cached_property
+    def _heavy_step(self) -> float:
+        """Half of what one thinly sampled negative on top would cost, as a sample may hold none by luck."""
+        if not self._is_weighted or self.metric.form != "mean over positives":
+            return 0.0
+        positive, negative = self.ranking.tallies[0]
+        on_top = Tally(np.append(0.0, positive), np.append(self.population.case_weight[0], negative))
+        return (self.influence.value - self.metric.compute(on_top).value) / 2
 
-    def failure_bound(self, other: "Ranked | None") -> FailureBound:
-        value, (worst, best) = self.influence.value, self._with_unseen()
-        if other is None:
-            return FailureBound(value, worst.min(), best.max(), self._spread())
-        (their_worst, their_best), value = other._with_unseen(), value - other.influence.value
-        return FailureBound(
-            value, (worst - their_best).min(), (best - their_worst).max(), self._spread(other)
-        )
+    @property
+    def _is_weighted(self) -> bool:
+        return self.population.sample.weight is not None and not self.population.is_plain
 
-    def _with_unseen(self) -> tuple[Floats, Floats]:
-        """Return the metric with unseen cases ranked at worst, and then at best.
-
-        Each of the two arrays has the value with unseen negatives, and the value with unseen positives.
-        """
-        tally, (negatives, positives) = self.ranking.tallies[0], UNSEEN * self.population.unit
-
-        def value(on_top: tuple[float, float], below: tuple[float, float]) -> float:
-            padded = (
-                np.concatenate([[a], bins, [b]]) for a, bins, b in zip(on_top, tally, below, strict=True)
-            )
-            return self.metric.compute(Tally(*padded)).value
-
-        worst = value((0, negatives), (0, 0)), value((0, 0), (positives, 0))
-        return np.array(worst), np.array([value((0, 0), (0, negatives)), value((positives, 0), (0, 0))])
+    @property
+    def _masses(self) -> Floats:
+        """The total weight of the negatives and of the positives."""
+        return np.array([bins.sum() for bins in self.ranking.tallies[0][::-1]])
 
     @cached_property
     def _sample_factor(self) -> Floats:
@@ -268,9 +307,18 @@ class Ranked:
         return float(self._sample_factor @ [square.negative @ negative**2, square.positive @ positive**2])
 
     @cached_property
+    def _spread_of_one(self) -> Spread:
+        if self.population.cluster is not None:
+            return self._spread()
+        influence, mass, square = map(np.concatenate, (self.influence[1:], *self.ranking.tallies))
+        return Spread.of_parts(influence, mass, square, self.population.case_weight.max())
+
+    @cached_property
     def _variance(self) -> float:
         independent = self._variance_if_independent
-        return independent if self.population.cluster is None else max(self._spread().variance, independent)
+        return (
+            independent if self.population.cluster is None else max(self._spread_of_one.variance, independent)
+        )
 
     def _design_effect(self) -> float:
         """Return the factor by which clusters raise the variance."""
@@ -279,8 +327,7 @@ class Ranked:
         if self._variance_if_independent > 1e-24:
             return self._variance / self._variance_if_independent
         # If the ranking has no error to estimate a variance from, a cluster counts as one case.
-        masses = [bins.sum() for bins in self.ranking.tallies[0][::-1]]
-        return float((self.population.unit * self.ranking.sizes / masses).max())
+        return float((self.population.unit * self.ranking.sizes / self._masses).max())
 
     def _spread(self, other: "Ranked | None" = None) -> Spread:
         """Return the spread of the metric, or of its difference. With clusters it is Obuchowski's (1997)."""

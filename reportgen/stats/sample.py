@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from reportgen.stats.arrays import Flags, Floats, Indices, blocks
 from reportgen.stats.intervals import Z, quantile
+from reportgen.stats.streaks import blocks_of, places_in_time
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,28 @@ class Sample:
     """Each row's cluster, numbered from zero. Rows in the same cluster are not independent."""
     weight_cube: Floats | None = None
     """The mean of the cubed weights of the row's cases, if their weights differ."""
+    moment: Indices | None = None
+    """Each row's moment, if the clusters are blocks of time."""
+
+    @property
+    def named_cluster(self) -> Indices | None:
+        """The clusters that the data itself names."""
+        return self.cluster if self.moment is None else None
+
+    def in_clusters(self, cluster: Indices) -> "Sample":
+        return replace(self, cluster=cluster, moment=None)
+
+    def in_blocks_of_time(self, moment: Indices) -> "Sample":
+        """Return the sample with blocks of time as its clusters, or with none if it has too few moments."""
+        places = places_in_time(moment)
+        return replace(self, cluster=None if places is None else blocks_of(places), moment=moment)
 
     def take(self, rows: Flags | Indices | slice) -> "Sample":
         arrays = (getattr(self, entry.name) for entry in fields(self))
         taken = Sample(*(None if array is None else array[rows] for array in arrays))
+        # A group may span little time, as a month does, so it gets blocks of its own.
+        if taken.moment is not None:
+            return taken.in_blocks_of_time(taken.moment)
         if taken.cluster is None:
             return taken
         # The clusters are renumbered, so that summing by cluster in a small group stays cheap.
@@ -61,12 +80,32 @@ def _product(left: Floats | None, right: Floats | None) -> Floats | None:
 
 
 class Spread(NamedTuple):
-    """How a statistic varies between samples, by the delta method."""
+    """How a statistic varies between samples, by the delta method. The fields are numbers or arrays."""
 
-    variance: float
+    variance: Any
     """With clusters, the variance is raised so that the normal quantile gives Student's interval."""
-    skew: float = 0.0
+    skew: Any
     """The third moment divided by the variance. It is far from zero when a few cases dominate the figure."""
+    pull: Any
+    """The sum of the sizes of the cases' influences, which tells how many failures were seen.
+
+    A light case counts for less, as it says nothing of those that were sampled thinly.
+    """
+    design_effect: Any = 1.0
+    """How many cases fail together, as the variance between clusters shows."""
+    cluster_size: Any = 1.0
+
+    @classmethod
+    def of_parts(cls, influence: Floats, mass: Floats, square: Floats, heaviest: Any) -> "Spread":
+        """Return the spread for independent cases that are summed into parts along the last axis."""
+        squares = np.square(influence) * square
+        variance, third = squares.sum(axis=-1), (squares * influence * _ratio(square, mass)).sum(axis=-1)
+        return cls(variance, _ratio(third, variance), (np.abs(influence) * square).sum(axis=-1) / heaviest)
+
+    def in_clusters(self, variance: Any, cluster_size: Any) -> "Spread":
+        """Return the spread of cases that share clusters, and so have this larger variance."""
+        effect = np.clip(_ratio(variance, self.variance), 1.0, cluster_size)
+        return Spread(variance, self.skew * effect, self.pull, effect, cluster_size)
 
 
 @dataclass(frozen=True)
@@ -108,8 +147,8 @@ class Population:
         return self.cluster is None and is_even
 
     @cached_property
-    def unit(self) -> Floats:
-        """The weight, for each class, of a case that the sample missed, or of a whole cluster.
+    def case_weight(self) -> Floats:
+        """The weight, for each class, of a case that the sample missed.
 
         Where weights are seen to follow the label, this is the class's own weight. Otherwise the missed case
         could be among the rows that were sampled most thinly, so it takes the weight of the heaviest class.
@@ -118,11 +157,20 @@ class Population:
         follows_label = self.sample.weight is None or (
             not self.is_separated and np.allclose(mean / typical, 1)
         )
-        unit: Floats = typical if follows_label else np.full(self.classes, typical.max())
+        return np.asarray(typical) if follows_label else np.full(self.classes, typical.max())
+
+    @cached_property
+    def cluster_size(self) -> Floats:
+        """How many cases of a class share a cluster with a typical one of them."""
         if self.cluster is None:
-            return unit
+            return np.ones(1)
         square = np.bincount(self._stratum, self.sample.square, len(self._by_cluster.T))
-        return np.asarray(unit * np.fmax(np.square(self._by_cluster).sum(axis=0) / square, 1))
+        return np.asarray(np.fmax(np.square(self._by_cluster).sum(axis=0) / square, 1))
+
+    @cached_property
+    def unit(self) -> Floats:
+        """The weight, for each class, of a case that the sample missed, or of a whole cluster."""
+        return self.case_weight * self.cluster_size
 
     @cached_property
     def freedom(self) -> Floats:
@@ -135,19 +183,20 @@ class Population:
         Set `by_class` for a statistic that compares the classes. It is then known no better than the class
         with fewer clusters allows.
         """
-        variance = third = 0.0
+        variance = third = pull = 0.0
         for rows in blocks(len(influence)):
             squares = times(np.square(influence[rows]), self.sample.square, rows)
             variance += float(squares.sum())
             third += float(np.einsum("i,i", squares, times(influence[rows], self.sample.weight, rows)))
+            pull += float(times(np.abs(influence[rows]), self.sample.square, rows).sum())
+        independent = Spread(variance, _ratio(third, variance), pull / self.case_weight.max())
         if self.cluster is None:
-            return Spread(variance, _ratio(third, variance))
+            return independent
         freedom = self.freedom if by_class else _freedom(self._by_cluster.sum(axis=1, keepdims=True))
         correction = small_sample_factor(freedom).take(self.label if by_class else 0)
         sums = np.bincount(self.cluster, times(influence, self.sample.mass) * correction)
-        clustered = float(sums @ sums)
         student = float(quantile(freedom.min()) / Z) ** 2
-        return Spread(max(clustered, variance) * student, _ratio(float(np.sum(sums**3)), clustered))
+        return independent.in_clusters(max(float(sums @ sums), variance) * student, self.cluster_size.max())
 
     @cached_property
     def _weights(self) -> Floats:
@@ -196,5 +245,6 @@ def _freedom(by_cluster: Floats) -> Floats:
     return np.where(by_cluster.any(axis=0), np.nan_to_num(1 / spread), np.inf)
 
 
-def _ratio(third: float, second: float) -> float:
-    return third / second if second else 0.0
+def _ratio(top: Any, bottom: Any) -> Any:
+    """Divide, where the top is zero whenever the bottom is."""
+    return top / (bottom + (bottom == 0))

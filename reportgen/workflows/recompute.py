@@ -9,7 +9,7 @@ from typing import Any
 
 from reportgen.disclosure.excerpt import excerpt_of
 from reportgen.disclosure.redaction import without_folders
-from reportgen.earlier_releases.reports import comparable_estimates, moved_thresholds
+from reportgen.earlier_releases.reports import comparable_estimates, has_same_methods, moved_thresholds
 from reportgen.errors import DeliveryError, ReportgenError, listed, quoted
 from reportgen.evaluation.gate_judging import verdict_of
 from reportgen.report.judgements import logged_run
@@ -70,9 +70,10 @@ def check_recomputed(report: Report, tracking_uri: str | None, *, predict: bool)
         return [
             "The run still holds the figures that it reported. They are its own, and were not recomputed."
         ]
-    if methods_in(report).keys() <= methods_in(fresh).keys():
-        stated = report.model_dump(mode="json", exclude=_NOT_FIGURES, exclude_unset=True)
-        _require_same(stated, fresh.model_dump(mode="json"), report, fresh)
+    stated = report.model_dump(mode="json", exclude=_NOT_FIGURES, exclude_unset=True)
+    now = fresh.model_dump(mode="json")
+    if has_same_methods(methods_in(report), methods_in(fresh)) or not any(_differences(stated, now, ())):
+        _require_same(stated, now, report, fresh)
         return ["The source is unchanged and gives the same figures as report.json."]
     stored, again = report.model_dump(), fresh.model_dump()
     moved = moved_thresholds(stored, again)

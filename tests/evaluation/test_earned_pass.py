@@ -1,4 +1,4 @@
-"""Gates whose interval meets the limit, and which must not pass all the same."""
+"""Gates whose published interval meets the limit, and which must not pass all the same."""
 
 import numpy as np
 import pandas as pd
@@ -39,9 +39,13 @@ def withheld(gate):
     return gate.note
 
 
+def widened(gate):
+    return (gate.status, gate.estimate.note) == ("inconclusive", "widened")
+
+
 def test_an_unseen_miss_weighs_what_a_cleared_case_does():
     by_score = table("y s w", (200, 1, 0.9, 1), (2, 1, 0.4, 1), (50, 0, 0.9, 1), (100, 0, 0.1, 20))
-    assert withheld(judged(by_score, weight="w")) == "rare-failure"
+    assert widened(judged(by_score, weight="w"))
     by_label = by_score.assign(w=np.where(by_score.y, 1, 20))
     assert judged(by_label, weight="w").status == "pass"
 
@@ -72,7 +76,7 @@ def test_a_near_copy_of_the_champion_must_allow_for_losses_that_did_not_show():
     new = np.where(np.arange(100) == 0, old - 0.01, old) + np.linspace(0, 1e-3, 100)
     gates = {"g": {"metric": "roc_auc", "max_worsening": 0.03}}
     gate = report_of(label, new, {"gates": gates}, champion=old).gates[0]
-    assert withheld(gate) == "rare-failure"
+    assert widened(gate)
     enough = np.full(100, np.ceil(1.15 * (1 + gate.more_cases / 100)))
     assert report_of(label, new, {"gates": gates}, champion=old, count=enough).verdict == "pass"
 

@@ -195,8 +195,7 @@ def test_a_pass_must_survive_an_unseen_row_that_is_wrong_throughout():
     given = label.copy()
     given[np.arange(5), np.arange(5)] = False
     found = report(label, given, {"gates": {"g": {"metric": "recall_micro", "at_least": 0.98}}})
-    assert found.gates[0].estimate.low > 0.98
-    assert statuses(found) == {"g": ("inconclusive", "rare-failure")}
+    assert (found.gates[0].status, found.gates[0].estimate.note) == ("inconclusive", "widened")
 
 
 def test_many_small_labels_do_not_pass_on_the_bias_of_average_precision():
@@ -204,8 +203,8 @@ def test_many_small_labels_do_not_pass_on_the_bias_of_average_precision():
     label = np.arange(600)[:, None] % 60 == np.arange(200) % 60
     gates = {"g": {"metric": "average_precision_macro", "at_least": 1 / 60}}
     found = report(label, random.random(label.shape), {"gates": gates})
-    assert found.gates[0].estimate.low > 1 / 60
-    assert found.gates[0].status == "inconclusive"
+    assert found.gates[0].estimate.low < 1 / 60 < found.gates[0].estimate.value
+    assert (found.gates[0].status, found.gates[0].estimate.note) == ("inconclusive", "widened")
 
 
 def test_rows_without_an_answer_count_as_errors():

@@ -181,8 +181,9 @@ def test_square_and_add_is_the_mover_of_statsmodels():
 @given(seeds)
 def test_multiclass_kappa_and_macro_f1_have_the_delta_methods_interval(seed):
     _, label, score, _ = random_multiclass(seed)
-    table = np.bincount(label * 4 + score.argmax(axis=1), minlength=16).reshape(4, 4)
-    overall, kappa = report_of(label, score, classes=4).candidate.overall, cohens_kappa(table)
+    table = 20 * np.bincount(label * 4 + score.argmax(axis=1), minlength=16).reshape(4, 4)
+    overall = report_of(label, score, classes=4, count=np.full(len(label), 20)).candidate.overall
+    kappa = cohens_kappa(table)
     assert ends(overall["kappa"]) == pytest.approx((kappa.kappa_low, kappa.kappa_upp), abs=1e-5)
     # The variance as Takahashi and others write it.
     p = table / table.sum()

@@ -1,33 +1,32 @@
-"""The figures of a yes-or-no question: intervals, paired differences and bounds on unseen failures.
+"""The figures of a yes-or-no question: their intervals and their paired differences.
 
 Many groups or classes are measured in one call, so that the intervals of all their tables are taken at once.
 """
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import partial, reduce
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from reportgen.evaluation.classification.binary_rows import PREDICTED, BinaryModel, BinaryRows
-from reportgen.evaluation.classification.calibration import CALIBRATION_KEYS, Calibrated, calibration_figures
-from reportgen.evaluation.classification.losses import loss_estimate, loss_failure_bound
-from reportgen.evaluation.estimates import AGREE, estimate, estimates, paired_estimate, widened
+from reportgen.evaluation.classification.calibration import calibration_figures
+from reportgen.evaluation.classification.losses import loss_estimate
+from reportgen.evaluation.estimates import estimate, estimate_in_range, estimates, paired_estimate, widened
 from reportgen.report.figures import Estimate, Figures, Results
 from reportgen.stats.arrays import Floats, blocks
 from reportgen.stats.confusion_tables import (
     Cells,
     cross,
-    failure_bound_of_cells,
     is_unmoved,
-    metric_intervals,
     metric_of_cells,
     paired_intervals,
-    share_intervals,
     stack,
+    trusted_intervals,
+    trusted_shares,
 )
-from reportgen.stats.means import Amounts, failure_bound_of_mean, mean_interval, signed_mean_interval
+from reportgen.stats.means import Amounts, mean_interval, signed_mean_interval
 from reportgen.stats.metrics.metric_kinds import (
     ANY_NUMBER,
     CountMetric,
@@ -39,8 +38,8 @@ from reportgen.stats.metrics.metric_kinds import (
 )
 from reportgen.stats.metrics.registry import SHIPPED, Registry
 from reportgen.stats.ranking import Ranked
-from reportgen.stats.sample import Spread, times
-from reportgen.stats.unseen_failure_bound import FailureBound
+from reportgen.stats.sample import times
+from reportgen.stats.widening import AGREE
 
 
 class _Table(NamedTuple):
@@ -100,12 +99,12 @@ def measure(
         overall |= calibration_figures(model.rows) if with_calibration else {}
         subjects.append((overall, {name: _table(model, name) for name in model.cutoffs}))
         by_label.append(model.rows.by_label)
-    prevalences = share_intervals(stack(by_label), np.array([0.0, 1.0]), np.array([1.0, 0.0]))
+    prevalences = trusted_shares(stack(by_label))
     for (overall, _), prevalence in zip(subjects, estimates(SHIPPED["prevalence"], prevalences), strict=True):
         overall["prevalence"] = prevalence
     return _results_from(
         subjects,
-        lambda metric, cells, odds: estimates(metric, metric_intervals(metric, cells, beta, odds)),
+        lambda metric, cells, odds: estimates(metric, trusted_intervals(metric, cells, beta, odds)),
         metrics,
     )
 
@@ -156,7 +155,11 @@ def _scored(metric: OfRanking | Loss, sides: Sequence[BinaryRows]) -> Estimate:
     if isinstance(metric, Loss):
         return loss_estimate(metric, sides)
     ours, *theirs = (Ranked(metric, rows.ranking, sides[-1].population) for rows in sides)
-    found = paired_estimate(metric, *ours.minus(*theirs)) if theirs else estimate(metric, *ours.interval())
+    found = (
+        paired_estimate(metric, *ours.minus(*theirs))
+        if theirs
+        else estimate_in_range(metric, *ours.interval())
+    )
     errors = [grid_error(metric, rows) for rows in sides if rows.grid]
     return widened(found, sum(errors), ANY_NUMBER if theirs else metric.range) if errors else found
 
@@ -234,42 +237,5 @@ def _count_differences(beta: float, metric: CountMetric, cells: Cells, odds: Flo
     )
     return [
         replace(entry, note=AGREE) if same else entry
-        for entry, same in zip(estimates(metric, intervals), agree, strict=True)
+        for entry, same in zip(estimates(metric, intervals, is_paired=True), agree, strict=True)
     ]
-
-
-def binary_failure_bound(
-    metric: Metric, threshold: str | None, models: list[BinaryModel], beta: float
-) -> FailureBound:
-    """Return the bound on unseen failures for one model's figure, or for the first less the second.
-
-    The rows of the last model say what an unseen case weighs.
-    """
-    key, rows = metric.key, models[-1].rows
-    population, name = rows.population, threshold or PREDICTED
-    if key in CALIBRATION_KEYS:
-        return Calibrated(rows.unrounded()).failure_bound(key)
-    if key == "gini":
-        of_auc = binary_failure_bound(SHIPPED["roc_auc"], None, models, beta)
-        return _scaled(of_auc, 2.0, -1.0 if len(models) == 1 else 0.0)
-    if isinstance(metric, OfRanking):
-        ours, *theirs = (Ranked(metric, model.rows.ranking, population) for model in models)
-        return ours.failure_bound(next(iter(theirs), None))
-    if isinstance(metric, Loss):
-        return loss_failure_bound(metric, [model.rows for model in models])
-    if not metric.at_threshold:
-        assert isinstance(metric, Rate)
-        return failure_bound_of_cells(metric, [rows.label], population, beta, rows.odds(None))
-    flags = [each for model in models if (each := model.flags(name)) is not None]
-    if isinstance(metric, CountMetric):
-        return failure_bound_of_cells(
-            metric, flags, population, beta, _shared_odds(models[0], models[-1], name)
-        )
-    per_case = failure_bound_of_mean(reduce(Amounts.minus, map(rows.costs_incurred, flags)), population)
-    return _scaled(per_case, population.mass if metric.is_total else 1.0)
-
-
-def _scaled(failure_bound: FailureBound, scale: float, shift: float = 0.0) -> FailureBound:
-    value, lowest, highest = (scale * end + shift for end in failure_bound[:3])
-    variance, skew = failure_bound.spread
-    return FailureBound(value, lowest, highest, Spread(variance * scale**2, skew * scale))

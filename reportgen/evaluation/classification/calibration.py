@@ -14,11 +14,12 @@ from reportgen.evaluation.estimates import estimate, widened
 from reportgen.report.figures import Estimate, Figures
 from reportgen.report.model import Calibration, ScoreBin
 from reportgen.stats.arrays import Flags, Floats
-from reportgen.stats.intervals import Z, gamma
+from reportgen.stats.intervals import MOST_DESIGN_EFFECT, Interval, Z, gamma
 from reportgen.stats.metrics.registry import SHIPPED
 from reportgen.stats.recalibration import Chances, Fit, fit_intercept, fit_slope
+from reportgen.stats.sample import Spread
 from reportgen.stats.score_grid import ENDS
-from reportgen.stats.unseen_failure_bound import UNSEEN, FailureBound
+from reportgen.stats.widening import UNSEEN, Trusted, for_few_failures, for_skew, trusted
 
 _FITS = {"calibration_slope": fit_slope, "calibration_intercept": fit_intercept}
 CALIBRATION_KEYS = ("mean_probability", "observed_expected", *_FITS)
@@ -84,21 +85,22 @@ class Calibrated:
             fit.variance * chances.square.sum() / chances.mass.sum() if is_plain else self._variance(fit)
         )
         half = Z * sqrt(variance)
-        return estimate(metric, fit.value, fit.value - half, fit.value + half)
+        published = Interval(fit.value, fit.value - half, fit.value + half)
+        return estimate(metric, *self._widened(published, fit, variance))
 
-    def failure_bound(self, key: str) -> FailureBound:
-        """Return the bound on unseen failures, which here are cases that belie the most confident scores."""
-        fit, chances = _FITS[key](self._uncertain) if key in _FITS else None, self._uncertain
-        value, unseen = fit.value if fit else self._ratio, UNSEEN * self.rows.population.unit
-        if fit is None:
-            observed = self._ratio * self.expected
-            ends = [observed / (self.expected + unseen[0]), (observed + unseen[1]) / self.expected]
-        else:
-            extra = [(chances.logit.max(), False, unseen[0], 0), (chances.logit.min(), True, unseen[1], 0)]
-            refits = (fit.solved(Chances(*map(np.append, chances, case))) for case in extra)
-            ends = [end for refit in refits for end in ((refit.value,) if refit else (-np.inf, np.inf))]
-        spread = self.rows.population.spread(self._influence_of_rows(fit))
-        return FailureBound(value, min(value, *ends), max(value, *ends), spread)
+    def _widened(self, published: Interval, fit: Fit, variance: float) -> Trusted:
+        """Allow for cases that belie confident scores, if the rows show some or are weighted unevenly."""
+        logit, label, mass, square = self._uncertain
+        population = self.rows.population
+        spread = Spread.of_parts(fit.influence(logit, label), mass, square, population.case_weight.max())
+        if population.is_plain:
+            if spread.variance <= MOST_DESIGN_EFFECT * variance:
+                return trusted(published)
+            return trusted(published, (Z * sqrt(spread.variance),) * 2, for_skew(spread))
+        spread = spread.in_clusters(variance, population.cluster_size.max())
+        belied = fit.influence(np.array([logit.max(), logit.min()]), np.array([False, True]))
+        moves = UNSEEN * population.unit * belied
+        return trusted(published, for_skew(spread), for_few_failures(spread, -moves.min(), moves.max()))
 
     @property
     def _ratio(self) -> float:
@@ -107,7 +109,7 @@ class Calibrated:
     def _variance(self, fit: Fit | None = None) -> float:
         """Return the sandwich variance of a fit's coefficient, or else of observed over expected."""
         if self.rows.population.cluster is not None:
-            return self.rows.population.spread(self._influence_of_rows(fit)).variance
+            return float(self.rows.population.spread(self._influence_of_rows(fit)).variance)
         logit, label, _, square = self._chances
         return float(square @ np.square(self._influence(fit, logit, label)))
 

@@ -9,12 +9,11 @@ import numpy as np
 from reportgen.evaluation.estimates import estimate, paired_estimate, widened
 from reportgen.report.figures import Estimate
 from reportgen.stats.arrays import blocks
-from reportgen.stats.means import Amounts, failure_bound_of_mean, mean_interval, signed_mean_interval
+from reportgen.stats.means import Amounts, mean_interval, signed_mean_interval
 from reportgen.stats.metrics.metric_kinds import SMALLEST_PROBABILITY, Loss, Truth
 from reportgen.stats.metrics.registry import SHIPPED
 from reportgen.stats.sample import Population
 from reportgen.stats.score_grid import ENDS, Grid, Place
-from reportgen.stats.unseen_failure_bound import FailureBound
 
 
 class Probabilities(Protocol):
@@ -50,11 +49,6 @@ def loss_estimate(metric: Loss, models: Sequence[Probabilities]) -> Estimate:
     found = paired_estimate(metric, *signed_mean_interval(gaps, models[-1].population))
     errors = [loss_error(metric, rows) for rows in models if rows.grid]
     return widened(found, sum(errors)) if errors else found
-
-
-def loss_failure_bound(metric: Loss, models: Sequence[Probabilities]) -> FailureBound:
-    amounts = reduce(Amounts.minus, [losses(metric, rows) for rows in models])
-    return failure_bound_of_mean(amounts, models[-1].population)
 
 
 def _mean_loss(metric: Loss, rows: Probabilities) -> Estimate:

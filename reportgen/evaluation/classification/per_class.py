@@ -5,16 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
 from reportgen.errors import quoted, suggestion
-from reportgen.evaluation.classification.binary_figures import binary_failure_bound, differences, measure
+from reportgen.evaluation.classification.binary_figures import differences, measure
 from reportgen.evaluation.classification.binary_rows import BinaryModel
 from reportgen.evaluation.classification.curves import curve_of
 from reportgen.evaluation.task import Task
 from reportgen.predictions import Inputs
 from reportgen.report.figures import Results
-from reportgen.report.gates import Gate
 from reportgen.report.model import Curve
 from reportgen.settings.criteria import EVERY_CLASS, GateSettings
-from reportgen.stats.unseen_failure_bound import FailureBound
 
 
 class Questions(Protocol):
@@ -37,10 +35,6 @@ class PerClassTask(Task[Model]):
     def over_all(self, models: Sequence[Model]) -> Results:
         """Return one model's figures over all classes, or the first model's less the second's."""
 
-    @abstractmethod
-    def failure_bound_over_all(self, key: str, threshold: str | None, models: list[Model]) -> FailureBound:
-        """Return the bound on unseen failures for a figure that `over_all` gives."""
-
     def measure(self, models: Iterable[Model]) -> list[Results]:
         wholes: list[Results] = []
 
@@ -60,12 +54,6 @@ class PerClassTask(Task[Model]):
                 yield from zip(self._questions(ours), self._questions(theirs), strict=True)
 
         return self._nested(differences(classes(), self._beta, self.metrics), wholes)
-
-    def failure_bound(self, gate: Gate, class_name: str | None, models: list[Model]) -> FailureBound:
-        if class_name is None:
-            return self.failure_bound_over_all(gate.metric, gate.threshold, models)
-        questions = [model.question(self._classes.index(class_name)) for model in models]
-        return binary_failure_bound(self.metrics[gate.metric], gate.threshold, questions, self._beta)
 
     def _unknown_class(self, gate: GateSettings, noun: str) -> Iterator[str]:
         if gate.class_ is not None and gate.class_ not in (EVERY_CLASS, *self._classes):

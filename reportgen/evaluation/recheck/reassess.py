@@ -51,6 +51,8 @@ def reassess(signed: Signed, new: NewData) -> Report:
         labels=labels,
     )
     gates = (*report.gates, *(further_gates(signed, report, labels, psi_from) if signed.cases else ()))
+    # The limits were signed, so there are none to choose.
+    gates = tuple(gate.model_copy(update={"supported_limit": None}) for gate in gates)
     verdict = verdict_of(gates)
     terms = signed.model_dump(mode="json", include={"id", "state", "conditions", "review_by"})
     update = {

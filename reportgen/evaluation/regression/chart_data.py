@@ -1,7 +1,7 @@
 """What a regression's charts are drawn from, and the baselines that the model has to beat."""
 
 from dataclasses import replace
-from math import isfinite, sqrt
+from math import sqrt
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from reportgen.report.figures import Estimate, Figures
 from reportgen.report.model import Density, Regression, SizeBand, Tail
 from reportgen.stats.arrays import Flags, Floats, blocks
 from reportgen.stats.metrics.regression_metrics import error_size, squared_label_deviation
-from reportgen.stats.quantiles import Ordered, tail_index
+from reportgen.stats.quantiles import Ordered, tail_of
 from reportgen.stats.sample import times
 
 _BINS = 40
@@ -27,7 +27,7 @@ def regression_of(rows: RegressionRows, cases: float) -> Regression:
     predicted = Ordered.of(rows.predicted.copy(), mass).quantiles([*_DRAWN, *np.arange(1, bands) / bands])
     sizes = Ordered.of(rows.values(error_size), mass)
     tails = _tails(sizes, rows, cases)
-    index = tail_index(sizes.values if mass is None else rows.values(error_size), rows.sample)
+    tail = tail_of(sizes.values if mass is None else rows.values(error_size), rows.sample)
     del sizes
     return Regression(
         label_mean=rows.label_mean,
@@ -35,7 +35,7 @@ def regression_of(rows: RegressionRows, cases: float) -> Regression:
         density=_density(rows, min(actual[0], predicted[0]), max(actual[1], predicted[1])),
         by_size=_by_size(rows, np.unique(predicted[2:])),
         tails=tails,
-        tail_index=index if isfinite(index) else None,
+        tail_index=tail.value if tail.is_known else None,
     )
 
 

@@ -1,38 +1,47 @@
-"""The figures of a regression, for each kind of metric: intervals, paired differences and failure bounds."""
+"""The figures of a regression, for each kind of metric: their intervals and paired differences."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from itertools import product
+from collections.abc import Iterable, Sequence
 from math import isfinite, sqrt
 
 import numpy as np
 
-from reportgen.evaluation.estimates import AGREE, estimate, estimate_in_range, estimates
+from reportgen.evaluation.estimates import estimate, estimate_in_range, estimates
 from reportgen.evaluation.regression.regression_rows import RegressionRows
 from reportgen.report.figures import Estimate, Figures, Results
 from reportgen.stats.arrays import Flags, Floats, blocks
 from reportgen.stats.confusion_tables import (
     Cells,
     cross,
-    failure_bound_of_cells,
-    metric_intervals,
     paired_intervals,
     stack,
+    trusted_intervals,
 )
-from reportgen.stats.intervals import Interval, Intervals, Z, fieller, gamma, hall, paired_square_and_add
-from reportgen.stats.means import Moments, moments_of, skewness_of_mean
+from reportgen.stats.intervals import Interval, Z, fieller, hall, paired_square_and_add
+from reportgen.stats.means import Amounts, Moments, gamma_interval, moments_of, skewness_of_mean
 from reportgen.stats.metrics.metric_kinds import (
     Amount,
     Largest,
     Mean,
     MeanMetric,
-    Metric,
     OfMeans,
     Quantile,
     Rate,
 )
 from reportgen.stats.metrics.registry import SHIPPED, Registry
-from reportgen.stats.unseen_failure_bound import NO_WIDTH, UNSEEN, FailureBound
+from reportgen.stats.sample import Spread
+from reportgen.stats.widening import (
+    FEW_FAILURES,
+    UNSEEN,
+    Ends,
+    Trusted,
+    for_few_failures,
+    for_skew,
+    for_unsure_variance,
+    may_be_lopsided,
+    normal_interval,
+    trusted,
+)
 
 _Tables = dict[str, Cells]
 """A table of hits for each share, by key. A hit is tabulated as a flag is, so it gets a rate's intervals."""
@@ -42,32 +51,20 @@ _ALONE = np.ones(1)
 
 
 def measure(models: Iterable[RegressionRows], metrics: Registry) -> list[Results]:
-    return _with_shares(map(_of_one, models), metric_intervals, metrics)
+    return _with_shares(map(_of_one, models), metrics, is_paired=False)
 
 
 def differences(pairs: Iterable[tuple[RegressionRows, RegressionRows]], metrics: Registry) -> list[Results]:
-    return _with_shares((_of_pair(*pair) for pair in pairs), paired_intervals, metrics)
-
-
-def failure_bound(metric: Metric, models: Sequence[RegressionRows]) -> FailureBound:
-    """Return the bound on unseen failures for one model's figure, or for the first less the second."""
-    if isinstance(metric, MeanMetric):
-        return _mean_failure_bound(metric, models)
-    if isinstance(metric, Quantile):
-        theirs = sum(model.quantiles[metric.key].interval.value for model in models[1:])
-        value, lowest, highest, _ = models[0].quantiles[metric.key].failure_bound
-        return FailureBound(value - theirs, lowest - theirs, highest - theirs)
-    hits = [model.hits()[metric.key] for model in models]
-    return failure_bound_of_cells(_SHARE_OF_HITS, hits, models[-1].population, 1.0, np.array(np.nan))
+    return _with_shares((_of_pair(*pair) for pair in pairs), metrics, is_paired=True)
 
 
 def _of_one(rows: RegressionRows) -> tuple[Figures, _Tables]:
     figures = {metric.key: Estimate(note="on-grid") for metric in rows.applicable}
     for metric in rows.measurable:
         if isinstance(metric, MeanMetric):
-            figures[metric.key] = estimate_in_range(metric, _mean_interval(metric, rows))
+            figures[metric.key] = estimate_in_range(metric, *_trusted_mean(metric, rows))
         elif isinstance(metric, Quantile):
-            figures[metric.key] = estimate_in_range(metric, rows.quantiles[metric.key].interval)
+            figures[metric.key] = estimate_in_range(metric, *rows.quantiles[metric.key])
         elif isinstance(metric, Largest):
             figures[metric.key] = estimate(metric, rows.highest(metric.amount), np.nan, np.nan)
     count = rows.sample.count
@@ -96,36 +93,43 @@ def _of_pair(ours: RegressionRows, theirs: RegressionRows) -> tuple[Figures, _Ta
 
 
 def _with_shares(
-    subjects: Iterable[tuple[Figures, _Tables]],
-    intervals: Callable[[Rate, Cells, float, float], Intervals],
-    metrics: Registry,
+    subjects: Iterable[tuple[Figures, _Tables]], metrics: Registry, *, is_paired: bool
 ) -> list[Results]:
     """Complete the figures of each set of rows with its shares, whose intervals are all taken in one go."""
     wholes, waiting = [], defaultdict(list)
+    intervals = paired_intervals if is_paired else trusted_intervals
     for figures, tables in subjects:
         wholes.append(figures)
         for key, cells in tables.items():
             waiting[key].append((figures, cells))
     for key, entries in waiting.items():
         shares = intervals(_SHARE_OF_HITS, stack([cells for _, cells in entries]), 1.0, np.nan)
-        for (figures, _), found in zip(entries, estimates(metrics[key], shares), strict=True):
+        for (figures, _), found in zip(
+            entries, estimates(metrics[key], shares, is_paired=is_paired), strict=True
+        ):
             figures[key] = found
     return [Results.model_construct(overall=metrics.in_order(each), at={}, classes={}) for each in wholes]
 
 
-def _quantile_difference(metric: Quantile, ours: RegressionRows, theirs: RegressionRows) -> Interval:
+def _quantile_difference(metric: Quantile, ours: RegressionRows, theirs: RegressionRows) -> Trusted:
     """Take the two quantiles to be as correlated as the events of a case lying above each of them."""
 
     def is_above(rows: RegressionRows) -> Flags:
-        value = rows.quantiles[metric.key].interval.value
+        value = rows.quantiles[metric.key].value
         return rows.values(lambda cases: metric.amount(cases) > value, np.bool_)
 
     cells = cross(theirs.population, [is_above(ours), is_above(theirs)])
     neither, second, first, both = cells.square[:4].tolist()
     margins = (neither + second) * (first + both) * (neither + first) * (second + both)
     correlation = (neither * both - first * second) / margins**0.5 if margins else 0.0
-    our_interval, their_interval = (rows.quantiles[metric.key].interval for rows in (ours, theirs))
-    return paired_square_and_add(our_interval, their_interval, correlation)
+    own, population = ours.quantiles[metric.key], theirs.population
+    published = paired_square_and_add(own, theirs.quantiles[metric.key], correlation)
+    if cells.total[1:3].sum() >= FEW_FAILURES * population.case_weight.max():
+        return trusted(published)
+    # The quantile's interval spans a known share of the cases, which tells how far a few more would move it.
+    spanned = 2 * Z * sqrt(metric.level * (1 - metric.level) / population.effective_cases)
+    unseen = (own.high - own.low) / spanned * UNSEEN * _share_of_one_case(theirs) / 2
+    return trusted(published, (unseen, unseen))
 
 
 def _is_signed(metric: MeanMetric, amount: Amount, rows: RegressionRows) -> bool:
@@ -133,10 +137,10 @@ def _is_signed(metric: MeanMetric, amount: Amount, rows: RegressionRows) -> bool
     return rows.lowest(amount) < 0 or (isinstance(metric, Mean) and metric.range[0] < 0)
 
 
-def _means(metric: MeanMetric, rows: RegressionRows, moved_by: Floats | float = 0.0) -> Floats:
-    """Return the means of the metric's amounts, each moved by so much but kept within what it can be."""
+def _means(metric: MeanMetric, rows: RegressionRows) -> Floats:
+    """Return the means of the metric's amounts. Rounding must not make one of sizes negative."""
     least = [-np.inf if _is_signed(metric, amount, rows) else 0.0 for amount in metric.amounts]
-    return np.maximum(np.add([rows.mean(amount) for amount in metric.amounts], moved_by), least)
+    return np.maximum([rows.mean(amount) for amount in metric.amounts], least)
 
 
 def _value(metric: MeanMetric, rows: RegressionRows) -> float:
@@ -155,6 +159,29 @@ def _gradient(metric: MeanMetric, rows: RegressionRows) -> Floats:
         if step := 1e-20 * rows.largest(amount):
             gradient[at] = np.imag(metric.value(*means + 1j * step * np.eye(len(means))[at])) / step
     return gradient
+
+
+def _trusted_mean(metric: MeanMetric, rows: RegressionRows) -> Trusted:
+    """Return the published interval, widened if a few large amounts dominate the figure."""
+    published = _mean_interval(metric, rows)
+    if not isfinite(sum(published)):
+        return trusted(published)
+    gradient, (value, low, high) = _gradient(metric, rows), published
+    moments = rows.moments(*metric.amounts)
+    variance, independent = moments.variance(gradient), float(gradient @ moments.independent @ gradient)
+    # The step is that of as many cases as the design effect shows to fail together.
+    step = _largest_influences(metric, rows)[0]
+    step *= min(variance / independent / rows.population.cluster_size.max(), 1.0) if independent > 0 else 1.0
+    down, up, further = value - low, high - value, 0.0
+    if isinstance(metric, OfMeans) and (spread := _spread(metric, [rows], variance)):
+        down, up = np.maximum((down, up), for_skew(spread))
+        further = for_unsure_variance(spread, step / spread.design_effect)[0]
+    has_tail = metric.needs_light_tail and may_be_lopsided(step, variance)
+    beyond = UNSEEN * step * rows.tail(metric.amounts[0]).size_beyond if has_tail else 0.0
+    # Errors that are larger than those seen move the figure one way only.
+    if gradient[0] > 0:
+        return trusted(published, (down, max(up, further) + beyond))
+    return trusted(published, (max(down, further) + beyond, up))
 
 
 def _mean_interval(metric: MeanMetric, rows: RegressionRows) -> Interval:
@@ -178,11 +205,10 @@ def _mean_interval(metric: MeanMetric, rows: RegressionRows) -> Interval:
 
 
 def _gamma_ends(amount: Amount, rows: RegressionRows) -> tuple[float, float]:
-    """Return Fay and Feuer's interval. Its step is the most that one case, or one cluster, adds."""
     moments = rows.moments(amount)
-    clustered = moments.largest_cluster
-    step = rows.highest(amount) * _share_of_one_case(rows) if clustered is None else float(clustered[0])
-    return gamma(rows.mean(amount), moments.plain_variance(_ALONE), step)
+    amounts = Amounts(lambda block: rows.columns([amount], block)[0], rows.highest(amount))
+    variances = moments.plain_variance(_ALONE), float(moments.independent[0, 0])
+    return gamma_interval(amounts, rows.mean(amount), *variances, rows.population)[1:]
 
 
 def _hall_ends(amount: Amount, rows: RegressionRows) -> tuple[float, float]:
@@ -203,7 +229,7 @@ def _fieller_ends(ratio: float, gradient: Floats, moments: Moments) -> tuple[flo
 
 
 def _mean_differences(metrics: Sequence[MeanMetric], ours: RegressionRows, theirs: RegressionRows) -> Figures:
-    """Return Student's paired intervals. Where the gap never varies, the rule of three stands in."""
+    """Return Student's paired intervals."""
     amounts = list(dict.fromkeys(amount for metric in metrics for amount in metric.amounts))
 
     def theirs_and_gaps(rows: slice) -> Floats:
@@ -218,43 +244,51 @@ def _mean_differences(metrics: Sequence[MeanMetric], ours: RegressionRows, their
         positions = [
             start + amounts.index(amount) for start in (0, len(amounts)) for amount in metric.amounts
         ]
-        half = Z * sqrt(moments.take(positions).variance(np.concatenate([first - second, first])))
-        if half <= NO_WIDTH * abs(value):
-            low, high = _with_unseen_failures(metric, [ours, theirs])
-            figures[metric.key] = estimate(metric, value, low, high, None if value else AGREE)
-        else:
-            figures[metric.key] = estimate(metric, value, value - half, value + half)
+        variance = moments.take(positions).variance(np.concatenate([first - second, first]))
+        spread = _spread(metric, [ours, theirs], variance) or Spread(variance, 0.0, np.inf)
+        unseen = _for_unseen_errors(metric, ours, theirs, spread, value)
+        figures[metric.key] = estimate(metric, *normal_interval(value, spread, unseen))
     return figures
 
 
-def _mean_failure_bound(metric: MeanMetric, models: Sequence[RegressionRows]) -> FailureBound:
+def _for_unseen_errors(
+    metric: MeanMetric, ours: RegressionRows, theirs: RegressionRows, spread: Spread, change: float
+) -> Ends:
+    """Return the room that a difference needs for errors that the sample missed.
+
+    They are as large as the largest seen. Between copies, which differ by under ten typical errors in all,
+    what was seen says nothing of what a change may do, and they are as large as the labels allow.
+    """
+    amount, seen = metric.amounts[0], max(_largest_influences(metric, model)[0] for model in (ours, theirs))
+    per_unit = abs(_gradient(metric, theirs)[0]) * _share_of_one_case(theirs)
+    wild, typical = per_unit * theirs.of_wild_error(amount), per_unit * abs(theirs.mean(amount))
+    of_copies = spread._replace(pull=spread.pull * wild / typical) if typical else spread
+    of_seen = for_few_failures(spread, UNSEEN * seen, UNSEEN * seen, change)
+    down, up = np.maximum(of_seen, for_few_failures(of_copies, UNSEEN * wild, UNSEEN * wild))
+    return down, up
+
+
+def _spread(metric: MeanMetric, models: Sequence[RegressionRows], variance: float) -> Spread | None:
+    """Return the spread of one model's figure, or of the first's less the second's.
+
+    It takes a further pass over the rows, so it is None where no case is large enough to matter.
+    """
+    largest = sum(_largest_influences(metric, model).sum() for model in models)
+    if variance and not may_be_lopsided(largest, variance):
+        return None
     population = models[-1].population
-    value, influence = 0.0, np.zeros(len(population.label))
+    influence = np.zeros(len(population.label))
     for sign, model in zip((1, -1), models, strict=False):
-        value += sign * _value(metric, model)
         gradient, means = sign * _gradient(metric, model), model.moments(*metric.amounts).mean
         for block in blocks(len(influence)):
             influence[block] += gradient @ model.columns(metric.amounts, block) - gradient @ means
-    influence /= population.mass
-    return FailureBound(value, *_with_unseen_failures(metric, models), population.spread(influence))
+    return population.spread(influence / population.mass)._replace(variance=variance)
 
 
-def _with_unseen_failures(metric: MeanMetric, models: Sequence[RegressionRows]) -> tuple[float, float]:
-    """Return the lowest and the highest figure, had the first model also failed on a few more cases."""
-    worst = max(model.unseen_error for model in models)
-    exact_and_failed, most = models[-1].typical_cases(np.array([0.0, -worst, worst])), []
-    for at, amount in enumerate(metric.amounts):
-        exact, *failed = np.asarray(amount(exact_and_failed), np.float64)
-        # A further amount that ignores the prediction, such as the label's size, is not moved by a failure.
-        is_moved = at == 0 or failed != [exact, exact]
-        if at == 0 and metric.unseen_amount is not None:
-            failed = [metric.unseen_amount]
-        most.append(is_moved * np.nanmax([*np.abs(failed), *(model.largest(amount) for model in models)]))
-    reach = UNSEEN * np.array(most) * _share_of_one_case(models[-1])
-    theirs = sum(_value(metric, model) for model in models[1:])
-    signs = product((-1, 1), repeat=len(reach))
-    figures = [metric.value(*_means(metric, models[0], reach * each)) - theirs for each in signs]
-    return float(np.min(figures)), float(np.max(figures))
+def _largest_influences(metric: MeanMetric, rows: RegressionRows) -> Floats:
+    """Return the most that one case, or one cluster, can move the figure through each amount."""
+    largest = [rows.largest(amount) for amount in metric.amounts]
+    return np.asarray(np.abs(_gradient(metric, rows)) * largest * _share_of_one_case(rows))
 
 
 def _share_of_one_case(rows: RegressionRows) -> float:

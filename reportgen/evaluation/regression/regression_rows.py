@@ -25,7 +25,7 @@ from reportgen.stats.metrics.metric_kinds import (
     ShareOf,
 )
 from reportgen.stats.metrics.registry import Registry
-from reportgen.stats.quantiles import QuantileBounds, quantile_of
+from reportgen.stats.quantiles import TailIndex, quantile_of, tail_of
 from reportgen.stats.sample import Population, Sample, times
 from reportgen.stats.score_grid import Summaries
 
@@ -128,13 +128,6 @@ class RegressionRows:
             label, predicted, predicted - label, self.label_mean, interval, self._is_tolerated
         )
 
-    def typical_cases(self, errors: Floats) -> RegressionCases:
-        """Return made-up cases with the mean label, these errors, and a predicted range of no width."""
-        label = np.full(len(errors), self.label_mean)
-        predicted = label + errors
-        interval = np.column_stack([predicted, predicted])
-        return RegressionCases(label, predicted, errors, self.label_mean, interval, self._is_tolerated)
-
     def columns(self, amounts: Sequence[Amount], rows: slice) -> Floats:
         """Return a new array of these amounts by these rows."""
         cases = self.cases(rows)
@@ -164,14 +157,14 @@ class RegressionRows:
         return max(self.highest(amount), -self.lowest(amount))
 
     @cached_property
-    def quantiles(self) -> dict[str, QuantileBounds]:
+    def quantiles(self) -> dict[str, Interval]:
         """The quantile metrics by key. On cells, each interval spans the best and the worst case."""
         found = {}
         for metric in (each for each in self.measurable if isinstance(each, Quantile)):
             bounds = quantile_of(self.values(metric.amount), metric.level, self.population)
             if self.summaries:
                 best, worst = self.quantile_ends(metric.level)
-                bounds = bounds._replace(interval=bounds.interval._replace(low=best.low, high=worst.high))
+                bounds = bounds._replace(low=best.low, high=worst.high)
             found[metric.key] = bounds
         return found
 
@@ -179,7 +172,7 @@ class RegressionRows:
         """Return a quantile of the errors' sizes with each error at its cell's smallest, then largest."""
         assert self.summaries is not None
         ends = (self.summaries.smallest, self.summaries.largest)
-        return [quantile_of(end.copy(), level, self.population).interval for end in ends]
+        return [quantile_of(end.copy(), level, self.population) for end in ends]
 
     def hits(self) -> dict[str, Flags]:
         """Return the rows that count towards each share, by the share's key."""
@@ -191,15 +184,17 @@ class RegressionRows:
         """The error charged to a row with no prediction: the largest of the model or of a fixed mean."""
         return sqrt(max(self.highest(standard.squared_error), self.highest(standard.squared_label_deviation)))
 
-    @property
-    def unseen_error(self) -> float:
-        """The error that a failure which the sample missed is taken to have.
+    def of_wild_error(self, amount: Amount) -> float:
+        """Return the amount of a typical case that is given another case's label, at the 95% limit."""
+        label = np.array([self.label_mean])
+        error = np.array([Z * sqrt(2 * max(self.mean(standard.squared_label_deviation), 0.0))])
+        interval = np.column_stack([label, label])
+        cases = RegressionCases(label, label + error, error, self.label_mean, interval, self._is_tolerated)
+        return float(np.nan_to_num(np.abs(amount(cases)))[0])
 
-        It is the largest error seen, and at least the 95% limit of the gap between the labels of two cases if
-        labels were normally distributed.
-        """
-        label_variance = self.mean(standard.squared_label_deviation)
-        return sqrt(max(self.highest(standard.squared_error), 2 * Z**2 * label_variance))
+    def tail(self, amount: Amount) -> TailIndex:
+        sizes = self.values(amount)
+        return tail_of(np.abs(sizes, out=sizes), self.sample)
 
     @cached_property
     def _summary(self) -> _Summary:

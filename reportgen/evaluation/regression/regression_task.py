@@ -13,7 +13,7 @@ from reportgen.evaluation.regression.over_time import forecast_of
 from reportgen.evaluation.regression.regression_rows import RegressionRows, is_kept_in_cells
 from reportgen.evaluation.row_errors import Errors, usual_by_class
 from reportgen.evaluation.task import FEW_CASES, Task
-from reportgen.findings import about_forecasts, about_model
+from reportgen.findings import about_model, about_time
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output, Predictions
 from reportgen.report.figures import Results
 from reportgen.report.forecast import Forecast
@@ -22,12 +22,9 @@ from reportgen.report.model import Finding, Report
 from reportgen.settings.criteria import GateSettings, Rule, Tolerance
 from reportgen.stats.metrics.metric_kinds import MeanMetric, RegressionMetric
 from reportgen.stats.metrics.regression_metrics import error_size, range_width, signed_error
-from reportgen.stats.quantiles import tail_index
-from reportgen.stats.unseen_failure_bound import FailureBound
+from reportgen.stats.quantiles import TAIL_WITH_VARIANCE
 
 _ROWS_FOR_TENTHS = 100_000
-_TAIL_WITH_VARIANCE = 2.0
-"""The tail index from which an amount has a variance, as the interval of its mean assumes."""
 _NEARLY_EXACT = 0.999999
 # With millions of rows every shortfall in coverage is significant, so it must also be this large.
 _SMALLEST_SHORTFALL = 0.01
@@ -83,32 +80,26 @@ class RegressionTask(Task[RegressionRows]):
         tenth = np.searchsorted(np.quantile(some, np.arange(1, 10) / 10), model.label).astype(np.uint8)
         return {"mae": Errors(sizes, usual=usual_by_class(sizes, tenth, model.sample))}
 
+    def further_errors(self, model: RegressionRows) -> Sequence[Errors]:
+        return [Errors(model.values(signed_error))]
+
     def dataset_details(self, model: RegressionRows) -> dict[str, Any]:
         return {"label_mean": model.label_mean}
 
     def monitored_outputs(self, model: RegressionRows) -> Sequence[MonitoredOutput]:
         return [MonitoredOutput("", model.predicted)]
 
-    def failure_bound(self, gate: Gate, class_name: str | None, models: list[RegressionRows]) -> FailureBound:
-        return regression_figures.failure_bound(self.metrics[gate.metric], models)
-
     def against_pass(self, gate: Gate, results: Results, models: list[RegressionRows]) -> str | None:
         rows = models[0]
         if not any(model.worst_error for model in models):
             return "constant-label"
         metric = self.metrics[gate.metric]
-        if isinstance(metric, MeanMetric) and metric.needs_light_tail:
-            amounts = rows.values(metric.amounts[0])
-            if tail_index(np.abs(amounts, out=amounts), rows.sample) < _TAIL_WITH_VARIANCE:
-                return "heavy-tail"
-        if gate.metric == "bias" and gate.needs_high and (unscored := self._inputs.unscored):
-            # Unscored rows are usually filled in with predictions that are too high. A lower limit on the
-            # bias can only be broken by predictions that are too low, so those are tried here.
-            missing = len(unscored.label) if unscored.sample.mass is None else unscored.sample.mass.sum()
-            share = float(missing / (missing + rows.population.mass))
-            low = results.overall["bias"].low or 0.0
-            if not gate.is_met_by(low * (1 - share) - rows.worst_error * share):
-                return "unscored-rows"
+        if (
+            isinstance(metric, MeanMetric)
+            and metric.needs_light_tail
+            and rows.tail(metric.amounts[0]).is_heavy
+        ):
+            return "heavy-tail"
         return None
 
     def made_up_outputs(self, model: RegressionRows, rows: Predictions, *, is_right: bool) -> list[Output]:
@@ -161,7 +152,7 @@ class RegressionTask(Task[RegressionRows]):
             yield from _against_baselines(report)
         if (naive := details.forecast and details.forecast.naive) and naive.reading == "worse":
             errors = {"error": naive.model_error, "naive": naive.naive_error}
-            yield about_forecasts.WORSE_THAN_NAIVE(metric="mae", **errors)
+            yield about_time.WORSE_THAN_NAIVE(metric="mae", **errors)
         if (promised := report.settings.data.interval) is not None:
             found = figures["interval_coverage"]
             held = found.value or 0.0
@@ -170,10 +161,10 @@ class RegressionTask(Task[RegressionRows]):
         if (cases := figures["rows"].value or 0) < FEW_CASES:
             yield about_model.FEW_REGRESSION_CASES(cases=int(cases))
         # Squaring the errors halves their tail index.
-        if details.tail_index is not None and details.tail_index / 2 < _TAIL_WITH_VARIANCE:
+        if details.tail_index is not None and details.tail_index / 2 < TAIL_WITH_VARIANCE:
             yield about_model.HEAVY_TAIL()
         if candidate.summaries:
-            median = candidate.quantiles["median_ae"].interval.value
+            median = candidate.quantiles["median_ae"].value
             error = max(abs(end.value - median) for end in candidate.quantile_ends(0.5))
             yield about_model.ERRORS_ON_GRID(median_error=error, drawn=len(candidate.label))
 
@@ -181,7 +172,7 @@ class RegressionTask(Task[RegressionRows]):
         test = self._inputs.test
         return {
             "regression-intervals": True,
-            "regression-passes": bool(self._inputs.settings.gates),
+            "unseen-errors": bool(self._inputs.settings.gates),
             "regression-paired": CHAMPION in test.outputs,
             "regression-weights": test.sample.weight is not None,
             "last-value": bool(self._forecast and self._forecast.naive),
@@ -193,9 +184,9 @@ class RegressionTask(Task[RegressionRows]):
 def _needs_low_answers(metric: RegressionMetric) -> bool:
     """Tell whether answers that are too low could harm the metric more than answers that are too high.
 
-    The standard amounts ignore an error's sign, except the error itself. `against_pass` sees to bias.
+    The standard amounts ignore an error's sign, except the error itself.
     """
-    return metric.key != "bias" and (signed_error in metric.amounts or not is_kept_in_cells(metric))
+    return signed_error in metric.amounts or not is_kept_in_cells(metric)
 
 
 def _against_baselines(report: Report) -> Iterator[Finding]:

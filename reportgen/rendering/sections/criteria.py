@@ -23,6 +23,11 @@ def criteria(words: Wording) -> Section | None:
         "interval is on the right side of its limit, not met when all of it is on the wrong side, and "
         "inconclusive otherwise."
     )
+    if any(gate.status == "inconclusive" and gate.supported_limit is not None for gate in gates):
+        fitted = _(
+            "Limits are chosen before the test. One that is lowered to fit a result needs new test cases."
+        )
+        lead = words.sentences(lead, say(fitted))
     return Section.of(say("Criteria in full"), lead, criteria_table(title, words))
 
 
@@ -116,4 +121,6 @@ def _remarks(gate: Gate, text: GateText, words: Wording) -> str:
         remarks.append(say("Judged on the result alone, not on its interval."))
     if gate.estimate.note and not text.reason:
         remarks.append(say("Note: {why}.", why=words.note(gate.estimate.note)))
-    return words.sentences(*remarks, text.reason, text.remedy)
+    if gate.status == "pass" and gate.metric in ("rmse", "r2"):
+        remarks.append(say("A very large error that is too rare to have shown could still break this limit."))
+    return words.sentences(*remarks, text.reason, text.supported, text.remedy)

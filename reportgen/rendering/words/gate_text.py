@@ -40,6 +40,8 @@ class GateText:
     """Why the gate is inconclusive, when more than a wide interval is the cause."""
     remedy: str
     """What would settle an inconclusive gate."""
+    supported: str
+    """The strictest limit that an inconclusive gate would have met."""
 
 
 def gate_text(gate: Gate, words: Wording) -> GateText:
@@ -70,6 +72,7 @@ def gate_text(gate: Gate, words: Wording) -> GateText:
         blocking=gate.blocking,
         reason=_reason(gate, words),
         remedy=_remedy(gate, words),
+        supported=_supported(gate, words),
     )
 
 
@@ -96,12 +99,28 @@ def _reason(gate: Gate, words: Wording) -> str:
 
 
 def _remedy(gate: Gate, words: Wording) -> str:
-    if gate.status == "inconclusive" and (remedy := REMEDIES.get(gate.note or gate.estimate.note or "")):
-        return words.say("To settle it: {remedy}", remedy=words.say(remedy))
-    if not gate.more_cases:
+    if gate.status != "inconclusive":
         return ""
-    sentence = _("About {more:count} more test cases would decide it, if the result holds.")
-    return words.say(sentence, more=gate.more_cases)
+    if remedy := REMEDIES.get(gate.note or gate.estimate.note or ""):
+        return words.say("To settle it: {remedy}", remedy=words.say(remedy))
+    more = _("About {more:count} more test cases would decide it, if the result holds.")
+    return words.say(more, more=gate.more_cases) if gate.more_cases else ""
+
+
+def _supported(gate: Gate, words: Wording) -> str:
+    if gate.status != "inconclusive" or gate.supported_limit is None:
+        return ""
+    sentence = _("This test supports a limit of {requirement}.")
+    return words.say(sentence, requirement=requirement_at(gate, gate.supported_limit, words))
+
+
+def requirement_at(gate: Gate, limit: float, words: Wording) -> str:
+    """Word the gate's requirement at another limit, which is rounded to the side on which it is met."""
+    key = unit_key(gate)
+    decimals = _decimals_clear_of_limit(gate, words) + 2 * (words.definition(key).unit == "share")
+    lenient = floor if gate.needs_high and not gate.compares else ceil
+    rounded = round(lenient(round(limit * 10**decimals, 6)) / 10**decimals, decimals)
+    return _requirement(gate.model_copy(update={"limit": rounded}), words)
 
 
 def _with_scope(measure: str, gate: Gate, words: Wording) -> str:

@@ -19,7 +19,9 @@ from reportgen.settings.model import Settings, threshold_name
 from reportgen.settings.report_sections import Nouns, Texts
 from reportgen.stats.arrays import ROUNDING
 from reportgen.stats.metrics.metric_kinds import Metric
+from reportgen.stats.widening import WIDENED
 
+WIDENED_MARK = "†"
 UNDEFINED = "–"
 _LONGEST_AMOUNT = 10**7
 _USUAL_DECIMALS = {"share": 1, "number": 3, "count": 0, "money": 0}
@@ -357,7 +359,7 @@ class Wording:
         if signed and self.definition(key).unit == "share":
             # The unit is said once, after the upper bound.
             low = low.removesuffix(self.say("{points} pts", points=""))
-        return self.say("{low} to {high}", low=low, high=high)
+        return self.say("{low} to {high}", low=low, high=high) + WIDENED_MARK * (estimate.note == WIDENED)
 
     def score(self, value: float) -> str:
         """Format a score with four digits, or with more if rounding would make it look a whole number."""

@@ -25,6 +25,15 @@ def average_precision(tally: Tally) -> Influence:
     return Influence(value, positive, negative)
 
 
+def average_precision_bias(tally: Tally, square: Tally) -> float:
+    """Return the bias to the first order. Each positive counts itself, and each precision is a ratio."""
+    held = tally.positive > 0
+    caught, alarms, of_caught, of_alarms = (side.cumsum()[held] for side in (*tally, *square))
+    flagged, own = caught + alarms, square.positive[held] / tally.positive[held]
+    biases = (own * alarms + (caught * of_alarms - alarms * of_caught) / flagged) / flagged**2
+    return float(np.average(biases, weights=tally.positive[held]))
+
+
 def _sum_from_each_on(bins: Floats) -> Floats:
     bins[::-1].cumsum(out=bins[::-1])
     return bins

@@ -72,6 +72,7 @@ CLASSIFICATION_METRICS = (
         plain_name=_("Ranking quality, from 0 to 1 (average precision)"),
         compute=formulas.average_precision,
         averaged=True,
+        bias=formulas.average_precision_bias,
         grid_error=formulas.average_precision_grid_error,
     ),
     OfRanking(

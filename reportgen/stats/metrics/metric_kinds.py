@@ -187,6 +187,8 @@ class OfRanking(Metric):
     compute: Callable[[Tally], Influence]
     form: Literal["mean over positives", "mean over pairs", "largest gap"] = "mean over positives"
     """The form picks the interval: Boyd's, DeLong's with Newcombe's, or Smirnov's band."""
+    bias: Callable[[Tally, Tally], float] | None = None
+    """Gives how far a small sample overstates the value, from the weights and the squared weights."""
     grid_error: Callable[[Tally], float] | None = None
     """Gives the most that rounding scores to a grid can move the value. Without it, a grid has no figure."""
     unit: Unit = "number"
@@ -272,11 +274,6 @@ class MeanMetric(RegressionMetric):
 
     needs_light_tail: bool = True
     """Whether to withhold a pass when the first amount's tail is so heavy that it has no variance."""
-    unseen_amount: float | None = None
-    """The amount to assume for a failure that is too rare to be in the sample.
-
-    It stands for the first of `amounts`. If it is unset, the amount of a very large error is used.
-    """
 
     def value(self, *means: Any) -> Any:
         raise NotImplementedError

@@ -134,8 +134,6 @@ REGRESSION_METRICS = (
         amount=relative_error,
         unit="share",
         undefined="zero-label",
-        # A failure is off by at least the whole of its label.
-        unseen_amount=1.0,
     ),
     OfMeans(
         "wape",

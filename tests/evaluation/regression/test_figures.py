@@ -13,7 +13,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from reportgen.report.model import Report
 from reportgen.stats.intervals import Z
-from reportgen.stats.quantiles import tail_index
+from reportgen.stats.quantiles import tail_of
 from reportgen.stats.sample import Sample
 from tests.evaluation.building import all_figures, seeds
 from tests.evaluation.regression.building import every_kind_of_report, random_numbers, report_of
@@ -69,10 +69,12 @@ def test_many_rows_far_from_zero_lose_no_digits():
 
 
 class TestIntervals:
+    """Ordinary data, in which no few cases dominate a figure, has the published intervals."""
+
     random = np.random.default_rng(3)
-    label = random.lognormal(3, 0.5, 100)
-    errors = random.gamma(2, 2, 100) - 3
-    theirs = label + errors + random.normal(0, 2, 100)
+    label = random.uniform(10, 40, 400)
+    errors = 12 * random.beta(1.5, 2, 400) - 5
+    theirs = label + errors + random.normal(0, 2, 400)
 
     @pytest.fixture
     def report(self):
@@ -81,7 +83,7 @@ class TestIntervals:
     @pytest.mark.parametrize(("key", "power"), [("mae", 1), ("rmse", 2)])
     def test_mean_sizes_have_fay_and_feuers(self, report, key, power):
         amounts = np.abs(self.errors) ** power
-        mean, variance, step = amounts.mean(), amounts.var() / 100, amounts.max() / 100
+        mean, variance, step = amounts.mean(), amounts.var() / 400, amounts.max() / 400
         sides = ((0.025, mean, variance), (0.975, mean + step, variance + step**2))
         expected = [stats.gamma.ppf(share, m**2 / v, scale=v / m) ** (1 / power) for share, m, v in sides]
         assert ends(report.candidate.overall[key]) == pytest.approx(expected, rel=1e-4)
@@ -89,9 +91,9 @@ class TestIntervals:
     def test_bias_ends_where_halls_statistic_reaches_students_quantile(self, report):
         skew, found = stats.skew(self.errors), report.candidate.overall["bias"]
         for end, share in zip(ends(found), (0.975, 0.025), strict=True):
-            t = stats.ttest_1samp(self.errors, end).statistic / 10
-            transformed = t + skew * t**2 / 3 + skew**2 * t**3 / 27 + skew / 600
-            assert 10 * transformed == pytest.approx(stats.t.ppf(share, 99))
+            t = stats.ttest_1samp(self.errors, end).statistic / 20
+            transformed = t + skew * t**2 / 3 + skew**2 * t**3 / 27 + skew / 2400
+            assert 20 * transformed == pytest.approx(stats.t.ppf(share, 399))
 
     def test_wape_ends_where_a_t_test_of_the_residual_rejects(self, report):
         for end in ends(report.candidate.overall["wape"]):
@@ -104,13 +106,13 @@ class TestIntervals:
         assert ends(found) == pytest.approx(tuple(expected))
 
     def test_a_share_has_wilsons(self, report):
-        expected = proportion_confint(np.sum(np.abs(self.errors) <= 2), 100, method="wilson")
+        expected = proportion_confint(np.sum(np.abs(self.errors) <= 2), 400, method="wilson")
         assert ends(report.candidate.overall["within_tolerance"]) == pytest.approx(expected)
 
     def half_width(self, statistic):
         """By differentiating scikit-learn's figure in each row's weight."""
-        influence = optimize.approx_fprime(np.ones(100), statistic, 1e-6)
-        return stats.t.ppf(0.975, 99) * np.sqrt(influence @ influence * 100 / 99)
+        influence = optimize.approx_fprime(np.ones(400), statistic, 1e-6)
+        return stats.t.ppf(0.975, 399) * np.sqrt(influence @ influence * 400 / 399)
 
     def test_r2_has_the_delta_method_on_its_logarithm(self, report):
         ours, found = self.label + self.errors, report.candidate.overall["r2"]
@@ -142,11 +144,11 @@ class TestIntervals:
         assert found.high - found.low == pytest.approx(2 * Z * changes.std(), rel=0.25)
 
     def test_clusters_have_the_sandwich_variance(self):
-        cluster = np.arange(100) // 5
+        cluster = np.arange(400) // 20
         ours = self.label + self.errors + np.linspace(0, 20, 20)[cluster]
         found = report_of(self.label, ours, champion=self.theirs, cluster=cluster).comparison.difference
         gaps = np.abs(ours - self.label) - np.abs(self.theirs - self.label)
-        fit = sm.OLS(gaps, np.ones(100)).fit(cov_type="cluster", cov_kwds={"groups": cluster}, use_t=True)
+        fit = sm.OLS(gaps, np.ones(400)).fit(cov_type="cluster", cov_kwds={"groups": cluster}, use_t=True)
         assert ends(found.overall["mae"]) == pytest.approx(tuple(fit.conf_int()[0]))
 
 
@@ -154,7 +156,7 @@ def test_the_tail_index_is_the_likeliest_pareto_shape_of_the_largest_amounts():
     amounts = stats.pareto.rvs(3, size=2500, random_state=0)
     top = np.sort(amounts)[-51:]
     shape = stats.pareto.fit(top[1:], floc=0, fscale=top[0])[0]
-    assert tail_index(np.append(amounts, np.zeros(999)), Sample()) == pytest.approx(shape)
+    assert tail_of(np.append(amounts, np.zeros(999)), Sample()).value == pytest.approx(shape)
 
 
 def example(seed):

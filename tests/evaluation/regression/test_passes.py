@@ -57,7 +57,7 @@ def test_a_copy_of_the_champion_passes_only_with_room_for_a_failure_that_was_not
         gate, label, errors = {"metric": "mae", "max_worsening": 0.1}, LABEL[:rows], NOISE[:rows]
         return judged(gate, label, errors, champion=label + errors + errors / 1e4)
 
-    assert [against_itself(200), against_itself(3000)] == [("inconclusive", "rare-failure"), ("pass", None)]
+    assert [against_itself(200), against_itself(3000)] == [("inconclusive", None), ("pass", None)]
 
 
 @pytest.mark.parametrize(

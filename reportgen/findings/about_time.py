@@ -1,4 +1,4 @@
-"""Findings about a regression whose rows have dates."""
+"""Findings about rows that have dates."""
 
 from reportgen.findings.kind import Kind
 from reportgen.resources import translatable as _
@@ -10,5 +10,14 @@ WORSE_THAN_NAIVE = Kind(
     _(
         "Its average error is {error:number}, against {naive:number}. Repeating needs the last actual value "
         "to be known, which a model that forecasts further ahead does not have."
+    ),
+)
+ERRORS_CORRELATED = Kind(
+    "errors-correlated",
+    "warning",
+    _("Errors come in streaks"),
+    _(
+        "Some stretches of time are clearly worse than others, so the test says less than its number of "
+        "cases suggests. The criteria allow for that."
     ),
 )

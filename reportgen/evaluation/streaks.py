@@ -1,0 +1,43 @@
+"""Allowing for errors that run in streaks, in which a row says much the same as its neighbours in time."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from reportgen.evaluation.task import Task
+from reportgen.findings import about_time
+from reportgen.predictions import Inputs
+from reportgen.stats.arrays import Floats
+from reportgen.stats.sample import Sample
+from reportgen.stats.streaks import places_in_time, run_in_streaks
+
+
+def allowing_for_streaks(inputs: Inputs, task: Task[Any], models: Mapping[str, Any]) -> Inputs:
+    """Return the inputs as they are, unless a model's errors on the test rows run in streaks.
+
+    Blocks of time then become the clusters. If the rows have clusters already, those stay, and a gate must
+    hold with the blocks too.
+    """
+    test = inputs.test
+    moments = None if test.times is None else test.times.view(np.int64)
+    if moments is None or (places := places_in_time(moments)) is None:
+        return inputs
+    series = [each for model in models.values() for each in _centred(task, model, test.sample)]
+    if not run_in_streaks(
+        series, places, inputs.same_case if test.sample.cluster is None else test.sample.cluster
+    ):
+        return inputs
+    inputs = replace(inputs, findings=(*inputs.findings, about_time.ERRORS_CORRELATED()))
+    in_blocks = test.sample.in_blocks_of_time(moments)
+    if test.sample.cluster is not None:
+        return replace(inputs, in_blocks=in_blocks)
+    return replace(inputs, test=replace(test, sample=in_blocks))
+
+
+def _centred(task: Task[Any], model: Any, sample: Sample) -> Iterator[Floats]:
+    """Yield what each row adds to each kind of error, beyond what is usual."""
+    for errors in (*task.errors(model).values(), *task.further_errors(model)):
+        if (mass := errors.mass(sample)).any():
+            yield (errors.size - np.average(errors.size, weights=mass)) * mass

@@ -8,7 +8,9 @@ from functools import partial
 from statistics import median
 
 from benchmarks import scenarios, trained
+from benchmarks.false_alarms import print_false_alarms
 from benchmarks.planning import print_plans
+from benchmarks.segments import print_segments
 from benchmarks.simulation import AIMED_POWER, LEAST_COVERAGE, LEAST_POWER, simulate
 from benchmarks.winners import print_winners
 
@@ -90,6 +92,7 @@ def main():
         missed = print_misses(pool, every, 3 * asked.runs)
         if not asked.development:
             missed += print_plans(pool, asked.runs // 2) + print_winners(pool, asked.runs // 2)
+            missed += print_segments(pool, asked.runs // 5) + print_false_alarms(pool)
     return 1 if missed else 0
 
 

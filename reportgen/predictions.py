@@ -188,6 +188,8 @@ class NewData:
     everyone: Inputs
     """All rows. If any label is missing, every label here is a stand-in."""
     labelled: Inputs | None
+    has_label: Flags | None = None
+    """For each row of `everyone`, whether its label has arrived. It is None if all have, or none."""
 
 
 @dataclass(frozen=True)

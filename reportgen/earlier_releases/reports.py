@@ -62,6 +62,19 @@ RETIRED_METHODS = MappingProxyType(
             "rests on nothing guessed, leaked or left out. Otherwise it is inconclusive."
         ),
         "clusters": _("Intervals are widened for cases that share a cluster."),
+        "effective-size": _(
+            "Counts and costs are sums of weights. Intervals rest on the effective number of cases (Korn and "
+            "Graubard 1998), not on their weights."
+        ),
+        "recalibration": _(
+            "Calibration is judged in ten bins of equal count. Its slope and intercept are Cox's (1958), and "
+            "observed over expected has Fay and Feuer's interval."
+        ),
+        "then-and-now": _(
+            "Thresholds and criteria are those of the earlier report. Changes have Newcombe's (1998) "
+            "interval for separate samples. A shift needs a population stability index (PSI) above 0.1, and "
+            "above what chance gives by Yurdakul and Naranjo's (2020) chi-square."
+        ),
     }
 )
 """The sentences of methods that have been replaced. Stored reports are still worded from them."""

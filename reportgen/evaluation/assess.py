@@ -23,7 +23,7 @@ from reportgen.evaluation.tuning_data import overlap_without_ids, without_false_
 from reportgen.findings import about_model
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output
 from reportgen.report.figures import Results
-from reportgen.report.judgements import against_champion, is_of_folds
+from reportgen.report.judgements import is_of_folds, losses_to_champion
 from reportgen.report.methods import METHODS
 from reportgen.report.model import Comparison, Data, Finding, Report, Severity, TaskName
 from reportgen.report.own_metrics import described
@@ -132,7 +132,7 @@ def _methods(task: Task[Any], inputs: Inputs) -> tuple[str, ...]:
         "group-losses": bool(test.slices) and CHAMPION in test.outputs,
         "datasets": bool(inputs.datasets),
         "segments": bool(test.explored),
-        "effective-size": test.sample.weight is not None,
+        "effective-cases": test.sample.weight is not None,
         "cluster-sums": test.sample.cluster is not None,
         "time-blocks": test.sample.moment is not None or inputs.in_blocks is not None,
     } | task.methods()
@@ -157,22 +157,12 @@ def _data(inputs: Inputs, identity: Identity) -> Data:
 
 
 def _shared_findings(report: Report, headline_metrics: Sequence[str]) -> Iterator[Finding]:
-    yield from _losses_to_champion(report, headline_metrics)
+    for loss in losses_to_champion(report, headline_metrics):
+        values = {"value": loss.ours or 0.0, "champion": loss.theirs or 0.0}
+        yield about_model.WORSE_THAN_CHAMPION(metric=report.metric(loss.metric), **values)
     yield from miscalibrated_groups(report)
     for gate in report.gates:
         if gate.definition.is_total:
             yield about_model.GATE_ON_TOTAL(gate=gate.name)
     if report.data.clusters is not None and report.data.clusters < FEW_CASES:
         yield about_model.FEW_CLUSTERS(clusters=report.data.clusters)
-
-
-def _losses_to_champion(report: Report, headline_metrics: Sequence[str]) -> Iterator[Finding]:
-    """Yield clear losses on the gated and the main metrics only. A search of all would find one by luck."""
-    gated = [(gate.metric, gate.threshold) for gate in report.gates if gate.class_name is None]
-    lost: dict[str, Finding] = {}
-    for key, threshold in dict.fromkeys([*gated, *((key, report.operating) for key in headline_metrics)]):
-        found = against_champion(report, key, threshold)
-        if found and found.reading == "worse" and found.ours is not None and found.theirs is not None:
-            values = {"value": found.ours, "champion": found.theirs}
-            lost.setdefault(key, about_model.WORSE_THAN_CHAMPION(metric=report.metric(key), **values))
-    yield from lost.values()

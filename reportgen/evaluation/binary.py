@@ -24,6 +24,7 @@ from reportgen.evaluation.classification.classifier_findings import (
     about_discrimination,
     about_probabilities,
     about_threshold,
+    about_workload,
 )
 from reportgen.evaluation.classification.curves import ScoreBands, curve_of, enclosure_of
 from reportgen.evaluation.classification.losses import loss_bounds
@@ -218,7 +219,7 @@ class BinaryTask(Task[BinaryModel]):
             "published-intervals": True,
             "own-decisions" if self._on_own_decisions else flagging: self._output.score is not None,
             **dict.fromkeys(["published-ranking", "smirnov"], self._output.score is not None),
-            "recalibration": self._output.scale in ("probability", "logit"),
+            "exact-calibration": self._output.scale in ("probability", "logit"),
             "floors": any(isinstance(ask, Rule) and ask.at_least for ask in self.thresholds.values()),
             "projection": self._settings.prevalence is not None,
         }
@@ -262,6 +263,7 @@ def _binary_findings(report: Report, rows: BinaryRows, *, champion_tuned_on_test
         yield about_model.FEW_POSITIVES(positives=positives)
     if 0 < cases - positives < FEW_CASES:
         yield about_model.FEW_NEGATIVES(negatives=cases - positives)
+    yield from about_workload(report)
     yield from _about_projection(report)
     yield from _about_usefulness(report)
     trivial = report.baselines["nothing"]["accuracy"].value or 0.0

@@ -20,7 +20,7 @@ from reportgen.report.figures import Estimate, Figures
 from reportgen.report.model import Finding, Report
 from reportgen.report.run_ranking import REASONS, Apart, Entrant, Ranked, Ranking, Reason
 from reportgen.settings.model import Settings
-from reportgen.stats.arrays import Indices
+from reportgen.stats.arrays import first_rows
 from reportgen.stats.metrics.metric_kinds import Metric
 from reportgen.stats.metrics.registry import CLINICAL_NAMES
 from reportgen.stats.significance import stretch_on, stretched
@@ -192,15 +192,12 @@ def _unpaired(runs: Mapping[str, Inputs]) -> dict[str, Reason]:
 def _test_of(inputs: Inputs) -> _Test:
     rows, ids = _in_paired_order(inputs), None if inputs.ids is None else np.sort(inputs.ids)
     sample = rows.sample
-    arrays = (rows.label, sample.mass, sample.square, _by_first_row(sample.cluster), *(rows.costs or ()))
+    cluster = None if sample.cluster is None else first_rows(sample.cluster)
+    arrays = (rows.label, sample.mass, sample.square, cluster, *(rows.costs or ()))
     # The arrays are hashed as float64, so that the type that a reader chose makes no difference.
     values = (None if each is None else np.asarray(each, np.float64) for each in arrays)
     cases = hashed(sha256(), (ids, *values)).hexdigest()
     return _Test(len(rows.label), rows.classes, ids is not None, cases, rows.candidate.score is not None)
-
-
-def _by_first_row(cluster: Indices | None) -> Indices | None:
-    return None if cluster is None else np.unique(cluster, return_index=True)[1][cluster]
 
 
 def _reason(test: _Test, usual: _Test) -> Reason:

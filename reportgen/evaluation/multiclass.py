@@ -287,6 +287,7 @@ class MulticlassTask(PerClassTask[MulticlassModel]):
         yield from classifier_findings.about_discrimination(report, "roc_auc_macro", sizes)
         for threshold in report.thresholds:
             yield from classifier_findings.about_threshold(threshold, classes)
+        yield from classifier_findings.about_workload(report)
         if small := sum(size < FEW_CASES for size in sizes):
             yield about_model.SMALL_CLASSES(small=small, classes=len(sizes), minimum=FEW_CASES)
         commonest = report.baselines["majority"]["accuracy"].value or 0.0
@@ -297,7 +298,7 @@ class MulticlassTask(PerClassTask[MulticlassModel]):
         return {
             **dict.fromkeys(["published-intervals", "published-classes"], True),
             **dict.fromkeys(["published-ranking", "smirnov"], self._inputs.test.candidate.score is not None),
-            "recalibration": self._inputs.test.candidate.scale in ("probability", "logit"),
+            "exact-calibration": self._inputs.test.candidate.scale in ("probability", "logit"),
             "abstaining": self._inputs.settings.abstain_below is not None,
             "floors": any(isinstance(ask, Rule) and ask.at_least for ask in self.thresholds.values()),
         }

@@ -12,7 +12,12 @@ from reportgen.evaluation.binary import BinaryTask
 from reportgen.evaluation.classification import thresholds
 from reportgen.evaluation.classification.binary_figures import denominator, results_of
 from reportgen.evaluation.classification.binary_rows import PREDICTED, BinaryModel, BinaryRows, Cutoffs
-from reportgen.evaluation.classification.classifier_findings import about_champion, about_threshold
+from reportgen.evaluation.classification.classifier_findings import (
+    about_champion,
+    about_skill,
+    about_threshold,
+    about_workload,
+)
 from reportgen.evaluation.classification.per_class import PerClassTask, weakest_curves
 from reportgen.evaluation.classification.thresholds import Wanted, of_class
 from reportgen.evaluation.estimates import averaged_figures
@@ -249,7 +254,7 @@ class MultilabelTask(PerClassTask[MultilabelModel]):
     def methods(self) -> dict[str, bool]:
         return self._each[0].methods() | {
             "published-labels": True,
-            "recalibration": False,
+            "exact-calibration": False,
             "floors": any(task.methods()["floors"] for task in self._each),
         }
 
@@ -340,9 +345,8 @@ def _multilabel_findings(report: Report, *, champion_tuned_on_test: bool) -> Ite
             yield kind(count=len(found), labels=len(labels), example=example)
 
     yield from of_labels(about_model.LABELS_INVERTED, _is_inverted)
-    pooled = report.candidate.overall["roc_auc_micro"].value
-    if pooled is not None and pooled <= 0.5 and not any(map(_has_skill, labels.values())):
-        yield about_model.NO_SKILL()
+    yield from about_skill(report)
+    yield from about_workload(report)
     if report.candidate.figures(report.operating).get("f1_micro", Estimate()).value == 1:
         yield about_model.SUSPICIOUSLY_PERFECT()
     if not report.thresholds and "tp" not in report.candidate.overall:
@@ -370,7 +374,3 @@ def _is_inverted(figures: Figures) -> bool:
     """
     auc = figures["roc_auc"]
     return _cases(figures) >= FEW_CASES and (auc.high or 1.0) < 0.5 and (auc.value or 0.0) <= 0.4
-
-
-def _has_skill(figures: Figures) -> bool:
-    return (figures["roc_auc"].low or 0.0) > 0.5

@@ -28,6 +28,9 @@ KINDS = MappingProxyType(
 
 def all_findings(report: Report) -> list[Finding]:
     """Return the findings that a document shows: the stored ones, and any that an earlier release omitted."""
+    # Only release 1.0 stored no method codes. A later one may have left a loss out as possible luck.
+    if report.method_codes:
+        return list(report.findings)
     whole = {"overall", "at"}
     needed: dict[str, Any] = {"gates": True, "operating": True, "findings": True, "candidate": whole}
     stored = report.model_dump(include=needed | {"comparison": {"champion": whole, "difference": whole}})

@@ -25,7 +25,34 @@ NO_SKILL = Kind(
     "no-better-than-random",
     "critical",
     _("The model is no better than chance"),
-    _("Its scores rank the cases no better than drawing lots would."),
+    _("It tells the cases apart no better than drawing lots would, or too little better to be of use."),
+).or_with(
+    "too_few",
+    severity="warning",
+    title=_("The test cannot show that the model beats chance"),
+    sentence=_("The evidence is too thin to tell it from drawing lots. The model may be good, or useless."),
+)
+FLAGS_NOTHING = Kind(
+    "flags-nothing",
+    "warning",
+    _("The model flags nothing"),
+    _("It flags no case at all, so it raises no false alarm and catches nothing."),
+).or_with(
+    "threshold",
+    sentence=_(
+        "At the threshold “{threshold}” it flags no case, so it raises no false alarm and catches nothing."
+    ),
+)
+FLAGS_EVERYTHING = Kind(
+    "flags-everything",
+    "warning",
+    _("The model flags nearly everything"),
+    _("It flags {share:share} of cases, so a flag says almost nothing about a case."),
+).or_with(
+    "threshold",
+    sentence=_(
+        "At the threshold “{threshold}” it flags {share:share} of cases, so a flag says almost nothing."
+    ),
 )
 RULE_UNMET = Kind(
     "threshold-rule-unmet",
@@ -304,7 +331,15 @@ NO_BETTER_THAN_GUESS = Kind(
     "no-better-than-constant",
     "critical",
     _("The model is no better than a fixed guess"),
-    _("Giving every case the same middling value would be at least as accurate."),
+    _("Giving every case the same middling value would be about as accurate, or more so."),
+).or_with(
+    "too_few",
+    severity="warning",
+    title=_("The test cannot show that the model beats a fixed guess"),
+    sentence=_(
+        "The evidence is too thin to tell it from giving every case the same middling value. The model may "
+        "be good, or useless."
+    ),
 )
 BASELINE_AS_GOOD = Kind(
     "baseline-as-good",

@@ -17,16 +17,22 @@ class Kind:
     sentence: str
     """The sentence for a reader with no statistics. Stored reports use it, so it may gain no placeholder."""
     variant: tuple[str, "Kind"] | None = None
-    """The name of a value, and the wording to use for findings that have that value."""
+    """The name of a value, and the wording and severity to use for findings that have that value."""
 
-    def or_with(self, value: str, *, sentence: str, title: str | None = None) -> "Kind":
-        return replace(self, variant=(value, replace(self, sentence=sentence, title=title or self.title)))
+    def or_with(
+        self, value: str, *, sentence: str, title: str | None = None, severity: Severity | None = None
+    ) -> "Kind":
+        other = replace(
+            self, sentence=sentence, title=title or self.title, severity=severity or self.severity
+        )
+        return replace(self, variant=(value, other))
 
     def worded_for(self, values: Container[str]) -> "Kind":
         return self.variant[1] if self.variant and self.variant[0] in values else self
 
     def __call__(self, **values: int | float | str | Metric) -> Finding:
         """Return a finding of this kind. A Metric is worded by its label and stored by its key."""
-        message = Language().say(self.worded_for(values).sentence, **values)
+        worded = self.worded_for(values)
+        message = Language().say(worded.sentence, **values)
         stored = {name: each.key if isinstance(each, Metric) else each for name, each in values.items()}
-        return Finding(code=self.code, severity=self.severity, message=message, values=stored)
+        return Finding(code=self.code, severity=worded.severity, message=message, values=stored)

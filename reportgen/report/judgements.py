@@ -1,18 +1,26 @@
 """What follows from a Report's figures, such as its weakest groups. None of it is stored."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import erfc, inf, sqrt
 from typing import Literal, NamedTuple, get_args
+
+import numpy as np
 
 from reportgen.report.figures import WITHHELD, Contrast, Estimate, Figures, Results
 from reportgen.report.gates import Gate
 from reportgen.report.model import Finding, Group, Report, Run, Severity, Slice, Threshold
 from reportgen.settings.data_sections import FOLD
 from reportgen.stats.intervals import Z
+from reportgen.stats.metrics.metric_kinds import Rate
 from reportgen.stats.metrics.registry import Registry
-from reportgen.stats.significance import holm
+from reportgen.stats.significance import bonferroni_intervals, effective_cases, holm
 
+_FEW_CASES = 30
 _GRAVEST_WARNINGS = (
+    "flags-nothing",
+    "flags-everything",
+    "no-better-than-random",
+    "no-better-than-constant",
     "worse-than-champion",
     "worse-than-naive",
     "review-overdue",
@@ -74,6 +82,42 @@ def ranked(one: Slice, metrics: Registry) -> Slice:
 def periods_of(one: Slice) -> list[Group]:
     """Return the periods of a slice, without the undated cases or a pool of small periods."""
     return [group for group in one.groups if group.name and not group.missing]
+
+
+def trend_of(report: Report) -> list[Group]:
+    """Return the periods of the report's first slice by time."""
+    return next((periods_of(one) for one in report.slices if one.kind == "period"), [])
+
+
+def is_on_all_cases(gate: Gate) -> bool:
+    """Tell whether the gate limits one figure of all the cases, and compares it with nothing."""
+    is_of_part = gate.slice is not None or gate.class_name is not None or gate.every_class
+    return not (is_of_part or gate.compares or gate.against)
+
+
+def last_period_if_it_misses(report: Report) -> Group | None:
+    """Return the last period if it clearly misses a required limit, which a pass over all periods can hide.
+
+    The whole interval must miss, with Bonferroni's correction for the number of limits.
+    """
+    gates = [gate for gate in report.gates if gate.blocking and is_on_all_cases(gate)]
+    for last in trend_of(report)[-1:]:
+        sizes = (value_of(each.overall, "positives") or 0 for each in last.candidate.classes.values())
+        has_small_class = any(size < _FEW_CASES for size in sizes)
+        for gate in gates:
+            # An average over classes of a few cases each runs low, and its interval does not show that.
+            if has_small_class and _is_mean_of_classes(gate):
+                continue
+            found = figures_at(last.candidate, gate.threshold).get(gate.metric, Estimate())
+            _, low, high = map(float, bonferroni_intervals(found.numbers, gate.definition, len(gates)))
+            if gate.margin(low) < 0 and gate.margin(high) < 0:
+                return last
+    return None
+
+
+def _is_mean_of_classes(gate: Gate) -> bool:
+    is_averaged = gate.definition.average in ("macro", "weighted")
+    return is_averaged or gate.metric in ("balanced_accuracy", "roc_auc_ovo")
 
 
 def weakest_classes(report: Report) -> list[str]:
@@ -180,6 +224,23 @@ def against_champion(report: Report, metric: str, threshold: str | None) -> Cont
     return None if contrast.difference.value is None else contrast
 
 
+def losses_to_champion(report: Report, headline_metrics: Sequence[str]) -> list[Contrast]:
+    """Return the clear losses on the gated and the main metrics. A search of all would have little power."""
+    gated = [(gate.metric, gate.threshold) for gate in report.gates if gate.class_name is None]
+    asked = [*gated, *((key, report.operating) for key in headline_metrics)]
+    return clear_losses(_surely_against_champion(report, key, threshold) for key, threshold in asked)
+
+
+def _surely_against_champion(report: Report, key: str, threshold: str | None) -> Contrast | None:
+    """Leave the pairing out for a rate of a few cases, as its paired interval may then be too narrow."""
+    paired, metric = against_champion(report, key, threshold), report.metric(key)
+    if not (paired and report.comparison and isinstance(metric, Rate)):
+        return paired
+    sides = [figures_at(each, threshold) for each in (report.candidate, report.comparison.champion)]
+    is_few = any(np.round(effective_cases(*map(float, each[key].numbers))) < _FEW_CASES for each in sides)
+    return Contrast.unpaired(metric, *sides) if is_few else paired
+
+
 def by_consequence(findings: Iterable[Finding]) -> list[list[Finding]]:
     """Group the findings by kind, with the kind that should weigh most with a signer first."""
     kinds: dict[str, list[Finding]] = {}
@@ -259,12 +320,29 @@ def labels_against_champion(report: Report, key: str) -> list[LabelChange]:
         for name in labels_to_judge(report)
     )
     measured = [(name, each) for name, each in every if each.difference.value is not None]
-    clear = set(holm([_p_value(each.difference) for _, each in measured]))
-    changes = [
-        LabelChange(name, each, each.reading if at in clear else "unclear")
-        for at, (name, each) in enumerate(measured)
-    ]
+    readings = corrected_readings([each for _, each in measured])
+    changes = [LabelChange(*each, reading) for each, reading in zip(measured, readings, strict=True)]
     return sorted(changes, key=lambda one: (one.reading != "worse", one.contrast.difference.value))
+
+
+def corrected_readings(contrasts: Sequence[Contrast]) -> list[Literal["better", "worse", "unclear"]]:
+    """Return each contrast's reading after Holm's correction, as one of several may be clear by luck."""
+    clear = set(holm([_p_value(each.difference) for each in contrasts]))
+    return [each.reading if at in clear else "unclear" for at, each in enumerate(contrasts)]
+
+
+def clear_losses(contrasts: Iterable[Contrast | None]) -> list[Contrast]:
+    """Return the contrasts that are still worse after Holm's correction, at most one for each metric."""
+    tested = [
+        each
+        for each in dict.fromkeys(contrasts)
+        if each and each.better and each.difference.value is not None
+    ]
+    lost: dict[str, Contrast] = {}
+    for each, reading in zip(tested, corrected_readings(tested), strict=True):
+        if reading == "worse":
+            lost.setdefault(each.metric, each)
+    return list(lost.values())
 
 
 def _p_value(difference: Estimate) -> float:

@@ -29,9 +29,10 @@ METHODS = MappingProxyType(
             "interval. Only the drawn curves are thinned."
         ),
         "smirnov": _("The KS statistic has Smirnov's (1939) band, which holds at every threshold at once."),
-        "recalibration": _(
-            "Calibration is judged in ten bins of equal count. Its slope and intercept are Cox's (1958), and "
-            "observed over expected has Fay and Feuer's interval."
+        "exact-calibration": _(
+            "Calibration is judged in ten bins of equal count, by the exact binomial test with Holm's "
+            "correction. Its slope and intercept are Cox's (1958), and observed over expected has Fay and "
+            "Feuer's interval."
         ),
         "published-classes": _(
             "Unless the data names a predicted class, it is the one with the highest score. Each class is "
@@ -108,9 +109,9 @@ METHODS = MappingProxyType(
             "Weak segments are proposed on a random half of the cases by Kulldorff's (1997) scan statistic, "
             "and measured on the other half, with Bonferroni's correction for the number proposed."
         ),
-        "effective-size": _(
+        "effective-cases": _(
             "Counts and costs are sums of weights. Intervals rest on the effective number of cases (Korn and "
-            "Graubard 1998), not on their weights."
+            "Graubard 1998), not on their weights. Groups are compared at no more than Kish's size."
         ),
         "cluster-sums": _(
             "Variances are summed over clusters (for ROC AUC, Obuchowski 1997), with the degrees of freedom "
@@ -130,10 +131,11 @@ METHODS = MappingProxyType(
             "interval excludes zero at Bonferroni's level for all those comparisons (Gupta 1965; Hsu 1984). "
             "A criterion passes only at Bonferroni's level for all runs."
         ),
-        "then-and-now": _(
+        "rechecked": _(
             "Thresholds and criteria are those of the earlier report. Changes have Newcombe's (1998) "
             "interval for separate samples. A shift needs a population stability index (PSI) above 0.1, and "
-            "above what chance gives by Yurdakul and Naranjo's (2020) chi-square."
+            "above what chance gives by Yurdakul and Naranjo's (2020) chi-square. Whether outcomes are "
+            "missing evenly is judged by Rao and Scott's (1992) test."
         ),
         "self-reported": _("The figures are copied from the MLflow run. None was computed or checked."),
         "projection": _(

@@ -105,6 +105,8 @@ class Signed(Part):
     dataset_cases: tuple[Cases, ...] = ()
     """What identifies the cases of the further data sets, which are no newer than the test's."""
     references: dict[str, Reference] = {}
+    incomplete_sets: tuple[str, ...] = ()
+    """The data sets, `test` among them, whose signed figures leave out rows that lacked a value."""
     small_groups: dict[str, tuple[str, ...]] | None = None
     """The groups of under ten cases, by slice. Release 1.1 did not record them."""
 

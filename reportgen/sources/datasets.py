@@ -29,6 +29,7 @@ from reportgen.sources.row_filters import (
 )
 from reportgen.sources.task_readers import reader_for
 from reportgen.sources.values.categories import spelling_key
+from reportgen.sources.values.ids import positions_in
 
 
 class OpenDataset(NamedTuple):
@@ -74,6 +75,48 @@ def with_splits_inferred(
     return replace(roles, where={**roles.where, column: (tests[0],)}), datasets
 
 
+class _Place(NamedTuple):
+    """The tables that hold the rows of a set, and the filter that chooses them."""
+
+    tables: Cases
+    where: Where
+
+    @property
+    def joined_tables(self) -> list[Frame]:
+        """The tables of labels and of the champion that are joined to these rows by id."""
+        every = (self.tables.labels, *self.tables.models_apart.values())
+        return [each for each in every if each is not self.tables.candidate]
+
+    def rows_also_in(self, other: "_Place") -> int:
+        is_one_table = self.tables.candidate is other.tables.candidate
+        return rows_in_both(self.tables, self.where, other.where) if is_one_table else 0
+
+    def may_join_rows_of(self, other: "_Place", joined: Frame) -> bool:
+        """Say whether both sets are joined to this table, with no filter to give them different rows."""
+        ours, theirs = self._filters_on(joined), other._filters_on(joined)
+        are_apart = any(ours[name].isdisjoint(theirs[name]) for name in ours.keys() & theirs.keys())
+        return not are_apart and any(joined is each for each in other.joined_tables)
+
+    def _filters_on(self, joined: Frame) -> dict[str, set[str]]:
+        return {
+            found: {*map(spelling_key, values)}
+            for name, values in self.where.items()
+            if (found := joined.find(name)) and not holds_other_rows(joined, {name: values})
+        }
+
+
+class _ReadSet(NamedTuple):
+    """The test rows or a further set."""
+
+    place: _Place
+    reading: Reading
+    is_training: bool = False
+
+    def cases_also_in(self, other: "_ReadSet") -> int:
+        """Count the cases that two sets share, by their ids or by the rows that they take from one table."""
+        return shared_cases(self.reading, other.reading) or self.place.rows_also_in(other.place)
+
+
 @dataclass(frozen=True)
 class DatasetReader:
     """Reads data sets with the columns, classes and scale that were settled on the test rows."""
@@ -87,40 +130,41 @@ class DatasetReader:
 
     def read_all(self, opened: Mapping[str, OpenDataset]) -> tuple[dict[str, Dataset], list[Finding]]:
         """Return the sets by name, and the findings that they raise about the test rows."""
-        readings, training = {}, set()
+        sets = {TEST: _ReadSet(_Place(self.whole, self.roles.where), self.test)}
         for name, each in opened.items():
             with _blamed_on(name, each):
-                if read := self._read(name, each):
-                    readings[name], is_training = read
-                    training |= {name} if is_training else set()
-        places = {name: each.settings.where for name, each in opened.items() if each.table is None}
-        overlaps = _Overlaps(self.whole, readings | {TEST: self.test}, places | {TEST: self.roles.where})
+                if read := self._read(name, each, sets):
+                    sets[name] = read
         gated = {name for gate in self.settings.gates.values() for name in gate.datasets}
         datasets = {}
-        for name, reading in readings.items():
+        for name, one in sets.items():
+            if name == TEST:
+                continue
+            reading = one.reading
             findings = [*reading.findings, *reading.findings_on_rows]
-            if name in gated - training:
-                findings += [*overlaps.with_training(name, training), *self._tuned_on(name, overlaps)]
+            if name in gated and not one.is_training:
+                findings += [*_overlaps_with_training(one, sets), *self._tuned_on(one, sets[TEST])]
             table = opened[name].table
             datasets[name] = Dataset(
                 reading.predictions,
-                is_training=name in training,
+                is_training=one.is_training,
                 origin=table.hashed_origin() if table else None,
                 findings=tuple(findings),
                 unscored=reading.unscored,
                 same_case=reading.repeats.same_case if reading.repeats else None,
                 period=reading.period,
             )
-        return datasets, list(overlaps.with_training(TEST, training))
+        return datasets, list(_overlaps_with_training(sets[TEST], sets))
 
-    def _read(self, name: str, opened: OpenDataset) -> tuple[Reading, bool] | None:
-        """Return a set's rows and whether they are training rows, or None for a split to leave out."""
+    def _read(self, name: str, opened: OpenDataset, earlier: Mapping[str, _ReadSet]) -> _ReadSet | None:
+        """Return a set's rows, or None for a split to leave out."""
         asked, table = opened.settings, opened.table
         if table is None and not asked.where:
             raise ReportgenError(
                 "nothing says where its rows are. Give it a source, or choose rows with where."
             )
         tables = self._tables(name, table)
+        place = _Place(tables, asked.where)
         outputs = {
             model: output
             for model, output in self.roles.outputs.items()
@@ -133,25 +177,15 @@ class DatasetReader:
         if _is_spark(tables):
             reading, marks = self._from_spark(tables, roles)
         elif cases := _chosen_cases(tables, roles, is_optional=opened.is_inferred):
+            _refuse_doubtful_joins(place, cases.candidate, roles, earlier)
             marks = check_pooling(cases, roles)
             reading = read_predictions(cases, roles, reader_for(roles.task), self.test.predictions)
-            if table is None:
-                self._refuse_ambiguous_joins(tables, roles.where, reading)
         else:
             return None
         file = Path(table.origin.location).name if table else ""
         is_marked = any(each.code == about_data.TRAINING_ROWS.code for each in marks)
-        return reading, asked.training or is_marked or includes_training(name) or split_of(file) == "train"
-
-    def _refuse_ambiguous_joins(self, tables: Cases, where: Where, reading: Reading) -> None:
-        """Refuse a joined table that cannot tell a set's rows from other test rows with the same ids."""
-        for other in (tables.labels, *tables.models_apart.values()):
-            is_blind = other is not tables.candidate and not any(map(other.find, where))
-            if is_blind and shared_cases(reading, self.test) > rows_in_both(tables, where, self.roles.where):
-                raise ReportgenError(
-                    f"the test rows have some of the same ids, and {other.location} does not say which rows "
-                    f"it means. Add the column {listed(list(where))} to it, or give each case its own id."
-                )
+        is_training = asked.training or is_marked or includes_training(name) or split_of(file) == "train"
+        return _ReadSet(place, reading, is_training)
 
     def _is_compared_with_champion(self, name: str) -> bool:
         return any(gate.dataset == name and gate.needs_champion for gate in self.settings.gates.values())
@@ -184,32 +218,36 @@ class DatasetReader:
         repeats = [each for each in findings if each.code == about_data.REPEATED_IDS.code]
         return replace(reading, findings=[*reading.findings, *repeats]), findings
 
-    def _tuned_on(self, name: str, overlaps: "_Overlaps") -> Iterator[Finding]:
+    def _tuned_on(self, one: _ReadSet, test: _ReadSet) -> Iterator[Finding]:
         """Yield a finding if the set holds cases on which threshold rules were solved."""
-        reading = overlaps.readings[name]
-        if shared := shared_cases(reading, self.tuning) if self.tuning else overlaps.count(name, TEST):
-            yield about_data.TUNING_OVERLAP(shared=shared, total=len(reading.predictions.label))
+        if shared := shared_cases(one.reading, self.tuning) if self.tuning else one.cases_also_in(test):
+            yield about_data.TUNING_OVERLAP(shared=shared, total=len(one.reading.predictions.label))
 
 
-@dataclass(frozen=True)
-class _Overlaps:
-    """Counts the cases that two sets share, by their ids or by the rows that they take from one table."""
+def _overlaps_with_training(one: _ReadSet, sets: Mapping[str, _ReadSet]) -> Iterator[Finding]:
+    for name in sorted(sets):
+        if sets[name].is_training and (shared := one.cases_also_in(sets[name])):
+            yield about_datasets.DATASETS_OVERLAP(shared=shared, dataset=name)
 
-    whole: Cases
-    readings: Mapping[str, Reading]
-    wheres: Mapping[str, Where]
-    """The filter of each set that is in the table of the test data."""
 
-    def count(self, name: str, other: str) -> int:
-        by_id = shared_cases(self.readings[name], self.readings[other])
-        if by_id or not {name, other} <= self.wheres.keys():
-            return by_id
-        return rows_in_both(self.whole, self.wheres[name], self.wheres[other])
+def _refuse_doubtful_joins(place: _Place, rows: Frame, roles: Roles, others: Mapping[str, _ReadSet]) -> None:
+    """Refuse labels or champion's outputs that may be those of other cases than these rows.
 
-    def with_training(self, name: str, training: set[str]) -> Iterator[Finding]:
-        for other in sorted(training):
-            if shared := self.count(name, other):
-                yield about_datasets.DATASETS_OVERLAP(shared=shared, dataset=other)
+    Ids may start again in each set, and another set's rows then join without a fault.
+    """
+    for joined in place.joined_tables:
+        if holds_other_rows(joined, place.where):
+            raise ReportgenError(f"{joined.location} holds only other rows than these. Add them to it.")
+        for name, other in others.items():
+            if not (other.reading.ids and place.may_join_rows_of(other.place, joined)):
+                continue
+            is_shared = positions_in(rows.ids(roles.id or ""), other.reading.ids.values) >= 0
+            if is_shared.sum() > place.rows_also_in(other.place):
+                raise ReportgenError(
+                    f"{quoted(name)} has some of the same ids, and {joined.location} does not say which rows "
+                    "it means. Give each case its own id, or give every table a column that names the set, "
+                    "and choose each set's rows by it with where."
+                )
 
 
 def _is_spark(tables: Cases) -> bool:
@@ -222,14 +260,11 @@ def _chosen_cases(tables: Cases, roles: Roles, *, is_optional: bool) -> Cases | 
     outputs = (cases.candidate.column(name, "data") for name in roles.outputs[CANDIDATE].columns)
     if is_optional and all(column.empty_rows().all() for column in outputs):
         return None
-    # Ids may start again in each split, so another split's labels or champion would join without a fault.
-    for other in (tables.labels, *tables.models_apart.values()):
-        if other is not tables.candidate and holds_other_rows(other, roles.where):
-            if is_optional and other is tables.labels:
-                return None
-            raise ReportgenError(f"{other.location} holds only other rows than these. Add them to it.")
+    may_lack_labels = is_optional and tables.has_labels_apart
+    if may_lack_labels and holds_other_rows(tables.labels, roles.where):
+        return None
     cases = join_tables(cases, roles.id or "", [])
-    if is_optional and tables.has_labels_apart and holds_other_rows(cases.labels, roles.where):
+    if may_lack_labels and holds_other_rows(cases.labels, roles.where):
         return None
     return filter_after_joins(cases, roles.where, [])
 

@@ -20,7 +20,7 @@ from reportgen.sources.values.column import MissingValuesError
 from reportgen.sources.values.dates import Period, period_of, read_moments
 from reportgen.sources.values.ids import cases_sha256, positions_in
 from reportgen.sources.weights_and_costs import read_sample, read_sample_at_worst, rows_behind
-from reportgen.stats.arrays import Flags, Indices
+from reportgen.stats.arrays import Flags, Floats, Indices
 from reportgen.stats.sample import Sample
 
 # If this many labels differ from a neighbour's and none from its match's, chance is about one in a thousand.
@@ -201,22 +201,18 @@ def shared_cases(test: Reading, other: Reading) -> int:
     # An inferred id may be a row number that restarts in each file. Rows matched by such a number agree no
     # better than neighbouring rows do.
     ours, theirs = test.predictions, other.predictions
-    neighbours = (positions[rows] + 1) % len(theirs.label)
+    matches, neighbours = positions[rows], (positions[rows] + 1) % len(theirs.label)
+    same, by_chance = (same_labels(ours.label[rows], theirs.label[at]) for at in (matches, neighbours))
     # A model that was refitted scores the same case differently, so the labels alone may have to tell.
-    if not (test.ids.may_number_rows and other.ids.may_number_rows):
-        own, next_one = (
-            same_labels(ours.label[rows], theirs.label[at]) for at in (positions[rows], neighbours)
-        )
-        if own.all() and np.count_nonzero(~next_one) >= _TELLING_LABELS:
-            return rows.size
-    same, by_chance = _agree(ours, rows, theirs, positions[rows]), _agree(ours, rows, theirs, neighbours)
+    may_number_rows = test.ids.may_number_rows and other.ids.may_number_rows
+    if not may_number_rows and same.all() and np.count_nonzero(~by_chance) >= _TELLING_LABELS:
+        return rows.size
+    if (score := ours.candidate.score) is not None and (their_score := theirs.candidate.score) is not None:
+        same &= _same_scores(score[rows], their_score[matches])
+        by_chance &= _same_scores(score[rows], their_score[neighbours])
     return int(same.sum()) if same.mean() > (1 + by_chance.mean()) / 2 else 0
 
 
-def _agree(ours: Predictions, rows: Indices, theirs: Predictions, their_rows: Indices) -> Flags:
-    """Say which pairs of rows agree in label and score, allowing for digits that one file may have lost."""
-    same = same_labels(ours.label[rows], theirs.label[their_rows])
-    if ours.candidate.score is None or theirs.candidate.score is None:
-        return same
-    close = np.isclose(ours.candidate.score[rows], theirs.candidate.score[their_rows], rtol=1e-6, atol=1e-6)
-    return same & close.reshape(len(rows), -1).all(axis=1)
+def _same_scores(ours: Floats, theirs: Floats) -> Flags:
+    """Say which pairs of rows agree in their scores, allowing for digits that one file may have lost."""
+    return np.asarray(np.isclose(ours, theirs, rtol=1e-6, atol=1e-6).reshape(len(ours), -1).all(axis=1))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from reportgen.predictions import CANDIDATE, NewData, Predictions
+from reportgen.predictions import CANDIDATE, Inputs, NewData, Predictions
 from reportgen.report.model import Finding, TaskName
 from reportgen.settings.data_sections import CostSettings, Period, SliceSettings
 from reportgen.settings.model import Settings
@@ -22,6 +22,7 @@ from reportgen.sources.row_filters import check_pooling, filter_before_joins
 from reportgen.sources.task_readers import infer_output, reader_for
 from reportgen.sources.values.column import Column
 from reportgen.sources.values.dates import period_of
+from reportgen.stats.arrays import Flags
 
 _LONGEST_SPANS: Mapping[Period, int] = {"day": 21, "week": 120, "month": 1100}
 """A trend uses each step for a span of up to this many days."""
@@ -61,20 +62,21 @@ def read_new_data(
         roles = roles.with_output(CANDIDATE, predicted=cases.candidate.find(signed.predicted))
     findings += about_unused_columns(cases, given, roles)
 
-    def read(rows: Cases, roles: Roles) -> NewData:
+    def read(rows: Cases, roles: Roles) -> tuple[Inputs, Flags | None]:
         reading = read_predictions(rows, roles, reader, like)
         inputs = as_inputs(settings, opened, reader.as_read(roles, reading.predictions), reading, findings)
-        return NewData(inputs, inputs)
+        return inputs, reading.kept
 
     labelled = None
     if has_labels:
         if not (lacking := reader.rows_unlabelled(cases, roles, like)).any():
-            return read(cases, roles)
+            return NewData(inputs := read(cases, roles)[0], inputs)
         placeholders = placeholders.where(~(ignored := reader.rows_ignored(cases, roles)))
-        labelled = None if (lacking | ignored).all() else read(cases.where(~lacking), roles).labelled
+        labelled = None if (lacking | ignored).all() else read(cases.where(~lacking), roles)[0]
     # A cost column may be filled in only when the label arrives, so fixed costs stand in for it.
     costs = roles.costs and CostSettings(false_positive=1, false_negative=1)
-    return NewData(read(placeholders, replace(roles, costs=costs, ignore_labels=())).everyone, labelled)
+    everyone, kept = read(placeholders, replace(roles, costs=costs, ignore_labels=()))
+    return NewData(everyone, labelled, ~lacking[~ignored][kept] if labelled else None)
 
 
 def _without_absent(roles: Roles, cases: Cases, insisted: Collection[str]) -> Roles:

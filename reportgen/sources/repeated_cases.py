@@ -29,7 +29,7 @@ from reportgen.sources.roles import Roles
 from reportgen.sources.values.categories import TooManyValuesError, read_categories
 from reportgen.sources.values.column import is_null
 from reportgen.sources.values.ids import Fingerprints, fingerprints
-from reportgen.stats.arrays import Flags, Indices
+from reportgen.stats.arrays import Flags, Indices, first_rows
 from reportgen.stats.sample import Sample
 
 
@@ -81,18 +81,17 @@ class Repeats(NamedTuple):
     is_beside_rounds: bool = False
     """Whether the table has a column, such as `seed`, that may mark reruns."""
 
-    def are_reruns(self, label: Labels, fold: Indices) -> bool:
-        """Say whether a cross-validation predicted the same cases again.
+    def rerun_cases(self, label: Labels, fold: Indices) -> Indices | None:
+        """Return each row's case if a cross-validation predicted the same cases again, or else None.
 
         Ids also repeat if they start again in each fold, but then the labels differ, or if a subject has
         several cases, but then no seed or change of fold tells the rows apart.
         """
         if self.same_case is None:
-            return False
-        first = _first_rows(self.same_case)
-        return bool(
-            same_labels(label, label[first]).all() and (self.is_beside_rounds or (fold != fold[first]).any())
-        )
+            return None
+        first = first_rows(self.same_case)
+        are_told_apart = self.is_beside_rounds or (fold != fold[first]).any()
+        return self.same_case if are_told_apart and same_labels(label, label[first]).all() else None
 
 
 def find_repeats(cases: Cases, roles: Roles, ids: CaseIds | None, label: Labels) -> Repeats | None:
@@ -166,17 +165,13 @@ def _by_place(rounds: dict[str, Indices], label: Labels) -> Iterator[Repeats]:
 
 def _labels_follow(same_case: Indices, label: Labels) -> bool:
     """Say whether repeats share their first row's label at a rate halfway from chance to always, or more."""
-    first = _first_rows(same_case)
+    first = first_rows(same_case)
     again = np.flatnonzero(first != np.arange(len(first)))
     if same_labels(label, label[:1]).all():
         return False
     others = np.random.default_rng(0).permutation(len(label))[: len(again)]
     chance = same_labels(label[again], label[others]).mean()
     return bool(same_labels(label[again], label[first[again]]).mean() >= (1 + chance) / 2)
-
-
-def _first_rows(same_case: Indices) -> Indices:
-    return np.unique(same_case, return_index=True)[1][same_case]
 
 
 def same_labels(ours: Labels, theirs: Labels) -> Flags:

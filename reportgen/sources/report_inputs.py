@@ -102,8 +102,8 @@ def _as_cross_validated(test: Reading, roles: Roles) -> Reading:
         return test
     rows, unscored = test.predictions, test.unscored
     folds = len(rows.slices[FOLD].names)
-    are_reruns = test.repeats and test.repeats.are_reruns(rows.label, rows.slices[FOLD].index)
-    if not (test.repeats and are_reruns) or (same_case := test.repeats.same_case) is None:
+    same_case = test.repeats.rerun_cases(rows.label, rows.slices[FOLD].index) if test.repeats else None
+    if same_case is None:
         findings = [about_datasets.CROSS_VALIDATED(folds=folds), *test.findings]
         return replace(test, findings=findings, repeats=None if roles.cluster else test.repeats)
     if unscored and unscored.sample.weight is None:

@@ -1,4 +1,4 @@
-"""Working with arrays of numbers: their types, the allowance for rounding, and reading them in blocks."""
+"""Working with arrays of numbers: their types, the allowance for rounding, groups of rows, and blocks."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,6 +13,11 @@ Indices = NDArray[np.integer[Any]]
 ROUNDING = 1e-12
 """The gap below which two numbers count as equal, so that 0.7 - 0.8 meets a limit of -0.1."""
 BLOCK = 1 << 16
+
+
+def first_rows(group: Indices) -> Indices:
+    """Return, for each row, the first row of its group. The groups are numbered from zero without a gap."""
+    return np.unique(group, return_index=True)[1][group]
 
 
 def blocks(rows: int, size: int = BLOCK) -> Iterator[slice]:

@@ -180,7 +180,7 @@ def has_fixed_base(metric: CountMetric) -> bool:
     return bool((cleared == flagged).all())
 
 
-def share_intervals(cells: Cells, hits: Floats, others: Floats, z: float = Z) -> Intervals:
+def share_intervals(cells: Cells, hits: Floats, others: Floats) -> Intervals:
     """Return Wilson's interval for hits / (hits + others), where each side has a coefficient on every cell.
 
     Each side is first scaled to count a case once, so that F1 gets Wilson's interval on TP / (TP + FP + FN).
@@ -194,7 +194,7 @@ def share_intervals(cells: Cells, hits: Floats, others: Floats, z: float = Z) ->
     share, base = share_of(cells.total), (cells.total * (hits + others)).sum(axis=-1)
     unseen = np.where(share == 0, *((cells.unit * side).max(axis=-1) for side in (hits, others)))
     size = _effective_size(share * (1 - share), _spread(share_of, cells).variance, base / unseen)
-    ends = (share, *wilson(share, size, z))
+    ends = (share, *wilson(share, size))
     return Intervals(*(per_hit * end / (per_hit * end + per_other * (1 - end)) for end in ends))
 
 

@@ -9,7 +9,7 @@ from reportgen.stats.arrays import ROUNDING, Floats, Indices
 from reportgen.stats.intervals import UNDEFINED, Interval, Z
 from reportgen.stats.sample import Population, Sample
 
-TAIL_WITH_VARIANCE = 2.0
+_WITH_VARIANCE = 2.0
 """The tail index from which an amount has a variance, as the interval of its mean assumes."""
 _FEWEST_IN_TAIL = 10
 # At an index of 1 the mean is infinite, which could not be printed.
@@ -97,8 +97,13 @@ class TailIndex(NamedTuple):
 
     @property
     def is_heavy(self) -> bool:
-        """Whether the amounts clearly have no variance, by the upper end of the index's interval."""
-        return self.is_known and self.value * (1 + Z / sqrt(self.cases)) < TAIL_WITH_VARIANCE
+        """Whether the amounts have no variance, by a test at 5%.
+
+        The true index over the estimate is the mean of that many exponential variables (Hill 1975).
+        """
+        from scipy.special import gammaincc
+
+        return self.is_known and bool(gammaincc(self.cases, self.cases * _WITH_VARIANCE / self.value) < 0.05)
 
     @property
     def size_beyond(self) -> float:
@@ -107,7 +112,7 @@ class TailIndex(NamedTuple):
         It is zero if the tail is light, as the interval then allows for such amounts itself.
         """
         index = max(self.value, _HEAVIEST_TAIL)
-        return index / (index - 1) if index < TAIL_WITH_VARIANCE else 0.0
+        return index / (index - 1) if index < _WITH_VARIANCE else 0.0
 
 
 def tail_of(amounts: Floats, sample: Sample) -> TailIndex:

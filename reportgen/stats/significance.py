@@ -21,6 +21,12 @@ def cases_behind(share: float, bound: float) -> float:
     return Z**2 * bound * (1 - bound) / (share - bound) ** 2
 
 
+def effective_cases(share: float, low: float, high: float) -> float:
+    """Return the number of independent cases behind a share, from the longer side of its Wilson interval."""
+    bound = high if share < 0.5 else low
+    return np.inf if bound == share else cases_behind(share, bound)
+
+
 def rao_scott_lower(share: float, size: float, other_share: float, other_size: float) -> float:
     """Return the one-sided p-value that the first share is the lower. Sizes are effective numbers of cases.
 
@@ -44,15 +50,18 @@ def fisher_lower(hits: int, size: int, other_hits: int, other_size: int) -> floa
     return float(hypergeom.cdf(hits, size + other_size, hits + other_hits, size))
 
 
-def binomial_tail(hits: int, size: int, chance: float) -> float:
-    """Return the chance of a count at least this far from the expected one, on the side where it lies."""
+def binomial_p_value(share: float, size: float, chance: float) -> float:
+    """Return the exact two-sided p-value of a share, if each case is a hit with this chance.
+
+    The size may be an effective number of cases, and need not be whole (Korn and Graubard 1998).
+    """
     from scipy.special import betainc
 
-    if hits > size * chance:
-        hits, chance = size - hits, 1 - chance
-    if not 0 < chance < 1:
-        return float(hits == size * chance)
-    return float(betainc(size - hits, hits + 1, 1 - chance))
+    if share > chance:
+        share, chance = 1 - share, 1 - chance
+    if share == chance or not size > 0:
+        return 1.0
+    return min(2 * float(betainc(size * (1 - share), size * share + 1, 1 - chance)), 1.0)
 
 
 def are_too_alike(first: Floats, second: Floats) -> bool:

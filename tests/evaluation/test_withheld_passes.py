@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from reportgen.stats.significance import binomial_tail
+from reportgen.stats.significance import binomial_p_value
 from tests.evaluation.building import codes, columns, report_of
 
 BACKWARDS = [(150, 1, 0.6), (50, 1, 0.2), (190, 0, 0.9), (10, 0, 0.1)]
@@ -39,6 +39,6 @@ def test_tiny_groups_are_rarely_called_miscalibrated_by_luck():
 @pytest.mark.parametrize(
     ("hits", "size", "chance"), [(2, 2, 0.75), (0, 9, 0.3), (40, 1000, 0.02), (4900, 10_000, 0.5)]
 )
-def test_the_binomial_tail(hits, size, chance):
+def test_the_binomial_p_value(hits, size, chance):
     expected = binom.sf(hits - 1, size, chance) if hits > size * chance else binom.cdf(hits, size, chance)
-    assert binomial_tail(hits, size, chance) == pytest.approx(expected)
+    assert binomial_p_value(hits / size, size, chance) == pytest.approx(min(2 * expected, 1))

@@ -372,6 +372,21 @@ def test_unscored_rows_do_not_make_a_set_easier_to_match():
     assert (gate.status, gate.note) == ("inconclusive", "unscored-rows")
 
 
+@pytest.mark.parametrize(
+    ("unscored", "outcome"), [("test", ("pass", None)), ("train", ("inconclusive", "unscored-rows"))]
+)
+def test_a_recheck_minds_unscored_rows_only_in_the_set_that_it_compares_with(tmp_path, unscored, outcome):
+    rows = splits(train=1.0, test=1.0)
+    rows.loc[(rows.split == unscored) & (rows.index % 3 == 0), "p"] = np.nan
+    gates = {"it": {"metric": "roc_auc", "against": "train", "max_worsening": 0.1}}
+    report = reportgen.evaluate(rows, {"data": BINARY["data"] | {"missing": "drop"}, "gates": gates})
+    assert report.gates[0].note == "unscored-rows"
+    folder = reportgen.render(report, tmp_path, formats="json")
+    reportgen.signoff(folder, by="The reviewer", role="Risk", decision="approve", note="Accepted")
+    (gate,) = reportgen.recheck(folder, table("binary", seed=9)).gates
+    assert (gate.status, gate.note) == outcome
+
+
 def test_a_split_is_never_joined_to_another_splits_table(tmp_path):
     rows = splits(test=1.0, oot=1.0)
     rows["id"] = rows.groupby("split").cumcount()
@@ -394,6 +409,53 @@ def test_a_table_that_cannot_tell_splits_with_the_same_ids_apart_is_refused(tmp_
     settings = {"data": data, "champion": {"source": other, "score": "p"}}
     with pytest.raises(ReportgenError, match="does not say which rows"):
         judged(rows, settings, metric="roc_auc", dataset="oot", max_worsening=0.05)
+
+
+def saved(rows, columns, path):
+    rows[columns].to_csv(path, index=False)
+    return str(path)
+
+
+@pytest.mark.parametrize("joined", ["labels", "champion"])
+def test_a_set_in_its_own_file_is_not_joined_to_the_test_rows_with_its_ids(tmp_path, joined):
+    test, later = (table("binary", seed=seed).assign(id=range(1500)) for seed in (0, 1))
+    own = ["id", "p"] if joined == "labels" else ["id", "p", "y"]
+    settings = {
+        "data": BINARY["data"] | {"id": "id"},
+        "datasets": {"oot": {"source": saved(later, own, tmp_path / "later.csv")}},
+    }
+    if joined == "labels":
+        settings["data"]["labels_from"] = saved(test, ["id", "y"], tmp_path / "labels.csv")
+    else:
+        settings["champion"] = {"source": saved(test, ["id", "p"], tmp_path / "old.csv"), "score": "p"}
+    limit = {"at_least": 0.5} if joined == "labels" else {"max_worsening": 0.05}
+    with pytest.raises(ReportgenError, match=r'datasets.oot: "test" has some of the same ids'):
+        judged(test[own], settings, metric="roc_auc", dataset="oot", **limit)
+
+
+@pytest.mark.parametrize("apart_by", ["id", "split", None])
+def test_sets_in_their_own_files_share_labels_only_if_those_tell_them_apart(tmp_path, apart_by):
+    rows = splits(test=1.0, first=1.0, second=1.5).assign(region="north")
+    if apart_by != "id":
+        rows["id"] = rows.id.where(rows.split == "test", rows.groupby("split").cumcount().astype(str))
+    labelled = rows if apart_by else rows[rows.split != "second"]
+    own = ["id", "p", "region", *["split"] * (apart_by == "split")]
+    labels = saved(labelled, ["y", *own[:1], *own[2:]], tmp_path / "labels.csv")
+    sets = {
+        name: {
+            "source": saved(rows[rows.split == name], own, tmp_path / f"{name}.csv"),
+            "where": {"split": name} if apart_by == "split" else {"region": "north"},
+        }
+        for name in ("test", "first", "second")
+    }
+    data = BINARY["data"] | {"id": "id", "labels_from": labels} | sets.pop("test")
+    if not apart_by:
+        with pytest.raises(ReportgenError, match=r'datasets.second: "first" has some of the same ids'):
+            reportgen.evaluate(None, {"data": data, "datasets": sets})
+        return
+    for name, found in by_name(reportgen.evaluate(None, {"data": data, "datasets": sets})).items():
+        expected = MAIN_METRIC["binary"](rows[rows.split == name])
+        assert found.results.overall["average_precision"].value == pytest.approx(expected)
 
 
 def test_splits_that_only_the_labels_have_are_left_out(tmp_path):

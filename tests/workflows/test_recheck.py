@@ -159,6 +159,33 @@ def test_a_group_that_lacks_labels_withholds_a_pass():
     assert (report.verdict, report.recheck.labels.gaps[0].part) == ("inconclusive", "north")
 
 
+def test_clusters_that_lack_labels_by_decision_are_still_no_fair_sample():
+    def in_clusters(rows):
+        return rows.assign(customer=rows.index // 10)
+
+    signed(rows=in_clusters(table("binary")), data={"label": "y", "score": "p", "cluster": "customer"})
+    rows = in_clusters(table("binary", seed=1))
+    report = api.recheck("signed", without_labels(rows, (rows.p < 0.5) & (rows.index % 3 == 0)))
+    assert "labels-uneven" in codes(report)
+
+
+@pytest.mark.parametrize(("cases", "missed", "is_said"), [(5, 2, False), (20, 16, True)])
+def test_the_last_period_is_said_to_miss_a_limit_only_if_it_clearly_does(cases, missed, is_said):
+    signed()
+    rows = table("binary", seed=1)
+    last = rows[rows.y == 1].head(cases).assign(day=pd.Timestamp("2026-06-01"), id=lambda part: part.id + "x")
+    last["p"] = np.where(np.arange(cases) < missed, 0.01, 0.99)
+    report = api.recheck("signed", pd.concat([rows, last]))
+    assert report.verdict == "pass"
+    assert ("In 2026-06 alone, the result misses a limit" in page_one(report)) == is_said
+
+
+def test_a_threshold_that_now_flags_nothing_is_said_before_any_label_arrives():
+    signed()
+    rows = table("binary", seed=1).drop(columns="y")
+    assert "flags-nothing" in codes(api.recheck("signed", rows.assign(p=rows.p / 10)))
+
+
 def test_a_limit_on_total_cost_does_not_pass_because_the_new_data_is_small():
     costs = {"false_positive": 1, "false_negative": 5}
     assert signed(costs=costs, gates={"cheap": {"metric": "cost", "at_most": 1200}}).verdict == "pass"

@@ -1,6 +1,6 @@
 """Whether probabilities mean what they say: observed over expected, slope, intercept and the conclusion."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import sqrt
 from typing import Literal
@@ -14,11 +14,12 @@ from reportgen.evaluation.estimates import estimate, widened
 from reportgen.report.figures import Estimate, Figures
 from reportgen.report.model import Calibration, ScoreBin
 from reportgen.stats.arrays import Flags, Floats
-from reportgen.stats.intervals import MOST_DESIGN_EFFECT, Interval, Z, gamma
+from reportgen.stats.intervals import MOST_DESIGN_EFFECT, Interval, Intervals, Z, gamma
 from reportgen.stats.metrics.registry import SHIPPED
 from reportgen.stats.recalibration import Chances, Fit, fit_intercept, fit_slope
-from reportgen.stats.sample import Spread
+from reportgen.stats.sample import Population, Spread
 from reportgen.stats.score_grid import ENDS
+from reportgen.stats.significance import binomial_p_value, effective_cases, holm
 from reportgen.stats.widening import UNSEEN, Trusted, for_few_failures, for_skew, trusted
 
 _FITS = {"calibration_slope": fit_slope, "calibration_intercept": fit_intercept}
@@ -162,8 +163,10 @@ def calibration_of(rows: BinaryRows, figures: Figures) -> Calibration:
         ScoreBin(**dict(band) | {"low": low, "high": high}, expected=mean)
         for band, low, high, mean in zip(bands.stored(rows), lows, highs, stated, strict=True)
     )
-    share, low, high = bands.rates(all_at_once=True)
-    off, excess = ((stated < low) | (stated > high)) & _is_material(stated, share), positives - expected
+    rates, excess = bands.rates(), positives - expected
+    share, off = rates.value, np.zeros(len(bins), np.bool_)
+    off[holm(list(map(binomial_p_value, share, _sizes(rows, bands, rates, stated), stated)))] = True
+    off &= _is_material(stated, share)
     ratio = figures["observed_expected"]
     # Errors too small or too thinly spread to show in any bin still add up: point to the largest.
     if not off.any() and _is_clearly_not_one(ratio, _TOTAL_TOLERANCE):
@@ -178,6 +181,21 @@ def calibration_of(rows: BinaryRows, figures: Figures) -> Calibration:
         expected=expected.sum(),
         ratio=ratio,
     )
+
+
+def _sizes(rows: BinaryRows, bands: ScoreBands, rates: Intervals, stated: Floats) -> Floats:
+    """Return each bin's effective number of cases.
+
+    A bin that missed its few heavy positives seems more precise than it is, so Kish's size is a limit. That
+    limit is lifted where the rarer class is known to have light weights.
+    """
+    sizes = np.array(list(map(effective_cases, *rates)))
+    if rows.sample.weight is None:
+        return sizes
+    mass, square = (each.reshape(2, -1).sum(axis=0) for each in (bands.cells.total, bands.cells.square))
+    negative, positive = Population(rows.label, replace(rows.sample, cluster=None)).unit
+    unit = np.fmin(square / mass, np.where(stated < 0.5, positive, negative))
+    return np.asarray(np.fmin(sizes, mass / unit))
 
 
 def _is_clearly_not_one(found: Estimate, tolerance: float) -> bool:

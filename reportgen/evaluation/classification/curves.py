@@ -1,7 +1,6 @@
 """A model's scores in the two forms that a Report stores: a thinned curve, and bands of equal count."""
 
 from collections.abc import Iterable
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -94,14 +93,10 @@ class ScoreBands(NamedTuple):
         ]
         return cls(starts, np.max(tops, axis=0), _cells(rows, starts))
 
-    def rates(self, *, all_at_once: bool = False) -> Intervals:
-        """Return each band's share of positives.
-
-        With `all_at_once`, the bands share the 5% chance of error.
-        """
+    def rates(self) -> Intervals:
+        """Return each band's share of positives."""
         negatives, positives = np.split(np.eye(2 * len(self.starts)), 2)
-        z = NormalDist().inv_cdf(1 - 0.025 / (len(self.starts) if all_at_once else 1))
-        return share_intervals(self.cells, positives, negatives, z)
+        return share_intervals(self.cells, positives, negatives)
 
     def stored(self, rows: BinaryRows) -> tuple[ScoreBand, ...]:
         negatives, positives = self.cells.total.reshape(2, -1)

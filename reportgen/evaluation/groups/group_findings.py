@@ -17,13 +17,13 @@ from reportgen.report.figures import Contrast, Estimate, Figures, Results
 from reportgen.report.model import Finding, Group, Report, Segment, Slice
 from reportgen.stats import unpaired
 from reportgen.stats.arrays import Floats
-from reportgen.stats.intervals import Intervals, Z
+from reportgen.stats.intervals import Intervals, Z, wilson
 from reportgen.stats.metrics.registry import SHIPPED
-from reportgen.stats.sample import times
+from reportgen.stats.sample import Sample, times
 from reportgen.stats.significance import (
-    binomial_tail,
+    binomial_p_value,
     bonferroni_intervals,
-    cases_behind,
+    effective_cases,
     holm,
     rao_scott_lower,
 )
@@ -80,7 +80,7 @@ def mark_weak_groups(
         each
         for one in slices
         for key, of_rows in errors.items()
-        for each in _tests(one, key, mix_of_groups(of_rows, one, test), whole, task)
+        for each in _tests(one, key, of_rows, test, whole, task)
     ]
     weak: dict[tuple[str, str], list[_Test]] = {}
     for position in holm([each.p_value for each in tests]):
@@ -104,17 +104,42 @@ def mark_weak_groups(
     ]
 
 
-def _tests(one: Slice, key: str, mix: Floats, whole: Results, task: Task[Any]) -> Iterator[_Test]:
-    measured = [group.candidate for group in one.groups] + [whole]
-    value, low, high = as_intervals([results.figures(task.operating)[key] for results in measured])
-    if len(known := np.flatnonzero(np.isfinite(value + low + high)[:-1])) < 2:
+def _errors_by_group(
+    one: Slice, key: str, threshold: str | None, errors: Errors, test: Predictions
+) -> Intervals:
+    """Return each group's error, with the ends that can be trusted far into the tail, and NaN for others."""
+    value, low, high = as_intervals([group.candidate.figures(threshold)[key] for group in one.groups])
+    if SHIPPED[key].unit != "share":
+        # The mean of a few errors is not normal enough for the small p-values that a search needs.
+        is_few = np.array([(group.candidate.overall["rows"].value or 0) < FEW_CASES for group in one.groups])
+        return Intervals(value, np.where(is_few, np.nan, low), high)
+    if test.sample.weight is None:
+        return Intervals(value, low, high)
+    # A group in which the few heavy cases happen to agree seems more precise than Kish's size allows.
+    grouping, at_risk = test.slices[one.name], errors.mass(Sample())
+    mass, square = (
+        np.bincount(grouping.index, times(at_risk, each), len(one.groups))
+        for each in (test.sample.mass, test.sample.square)
+    )
+    sizes = dict(zip(grouping.names, mass**2 / square, strict=True))
+    least, most = wilson(value, np.array([sizes[group.name] for group in one.groups]))
+    return Intervals(value, np.minimum(low, least), np.maximum(high, most))
+
+
+def _tests(
+    one: Slice, key: str, errors: Errors, test: Predictions, whole: Results, task: Task[Any]
+) -> Iterator[_Test]:
+    measured, mix = [group.candidate for group in one.groups] + [whole], mix_of_groups(errors, one, test)
+    groups = _errors_by_group(one, key, task.operating, errors, test)
+    value, low, high = map(np.append, groups, whole.figures(task.operating)[key].numbers)
+    if len(known := np.flatnonzero(np.isfinite(value + high)[:-1])) < 2:
         return
-    cases, weight = np.nan_to_num([task.denominator(key, results, task.operating) for results in measured]).T
+    weight = np.nan_to_num([task.denominator(key, results, task.operating)[1] for results in measured])
     reach = np.nan_to_num((high - value) * weight)[:-1]
     all_reach = float(reach @ reach)
 
-    def effective_cases(at: int) -> float:
-        return cases_behind(value[at], high[at] if value[at] < 0.5 else low[at])
+    def size(at: int) -> float:
+        return effective_cases(value[at], low[at], high[at])
 
     for at in known.tolist():
         rest_weight = weight[-1] - weight[at]
@@ -125,10 +150,9 @@ def _tests(one: Slice, key: str, mix: Floats, whole: Results, task: Task[Any]) -
         if not is_much_higher(key, judged, rest):
             p_value = 1.0
         elif SHIPPED[key].unit == "share":
-            rest_cases = effective_cases(-1) * rest_weight / weight[-1]
-            p_value = rao_scott_lower(1 - judged, effective_cases(at), 1 - rest, rest_cases)
-        elif cases[at] < FEW_CASES:
-            # The mean of a few errors is not normal enough for the small p-values that Holm's method needs.
+            rest_cases = size(-1) * rest_weight / weight[-1]
+            p_value = rao_scott_lower(1 - judged, size(at), 1 - rest, rest_cases)
+        elif np.isnan(low[at]):
             p_value = 1.0
         else:
             margin = sqrt((value[at] - low[at]) ** 2 + max(all_reach - reach[at] ** 2, 0) / rest_weight**2)
@@ -144,15 +168,15 @@ def unequal_errors(
         each
         for one in slices
         for key, of_rows in errors.items()
-        for each in _surest(one, key, threshold, mix_of_groups(of_rows, one, test), len(slices) * len(errors))
+        for each in _surest(one, key, threshold, of_rows, test, len(slices) * len(errors))
     ]
     return [finding for _, finding in sorted(found, key=lambda each: -each[0])]
 
 
 def _surest(
-    one: Slice, key: str, threshold: str | None, mix: Floats, searches: int
+    one: Slice, key: str, threshold: str | None, errors: Errors, test: Predictions, searches: int
 ) -> Iterator[tuple[float, Finding]]:
-    every = as_intervals([group.candidate.figures(threshold)[key] for group in one.groups])
+    every, mix = _errors_by_group(one, key, threshold, errors, test), mix_of_groups(errors, one, test)
     if len(known := np.flatnonzero(np.isfinite(every).all(axis=0))) < 2:
         return
     names, groups, metric = [one.groups[at].name for at in known], picked(every, known), SHIPPED[key]
@@ -268,8 +292,9 @@ def miscalibrated_groups(report: Report) -> Iterator[Finding]:
             matters = is_own and (is_large or abs(observed - expected) >= _SMALLEST_GAP)
             # A few cases that all turn out alike have a narrow interval. The tail for their mean chance is
             # at least that for their own chances (Hoeffding 1956), and must be small too.
-            cases = int(figures["rows"].value or 0)
-            by_count = 2 * binomial_tail(round(observed * cases), cases, expected)
+            rate = figures["prevalence" if report.data.task == "binary" else "accuracy"]
+            cases = min(figures["rows"].value or 0.0, effective_cases(*map(float, rate.numbers)))
+            by_count = binomial_p_value(observed, cases, expected)
             p_values.append(
                 max(by_count, _p_value(ratio.value, ratio.low if ratio.value > 1 else ratio.high))
             )

@@ -5,6 +5,7 @@ label are taken from it. The rest come from the Report of the cases that have a 
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,9 @@ from reportgen.report.figures import Estimate, Figures, Results
 from reportgen.report.gates import Gate
 from reportgen.report.model import Group, Report, Slice, Threshold
 from reportgen.report.recheck import Coverage, Labels
-from reportgen.stats.arrays import Floats
+from reportgen.stats.arrays import Flags
 from reportgen.stats.metrics.registry import Registry
+from reportgen.stats.sample import Population, Sample
 from reportgen.stats.significance import holm, rao_scott_lower
 from reportgen.stats.stability import shares_in
 
@@ -43,10 +45,10 @@ IsSound = Callable[[str | None, str | None, str], bool]
 class Rows(NamedTuple):
     report: Report
     outputs: Sequence[MonitoredOutput]
-    repeats: Floats | None
+    sample: Sample
 
 
-def labels_of(everyone: Rows, labelled: Rows) -> Labels:
+def labels_of(everyone: Rows, labelled: Rows, has_label: Flags) -> Labels:
     """Return how many labels there are, and which kinds of case have clearly fewer than the rest."""
     reports = everyone.report, labelled.report
     cases, known = (int(each.candidate.overall["rows"].value or 0) for each in reports)
@@ -55,15 +57,29 @@ def labels_of(everyone: Rows, labelled: Rows) -> Labels:
         each for each in (*shown, *_by_output(everyone, labelled, cases, known)) if 0 < each.cases < cases
     ]
     rest = [(known - each.labelled) / (cases - each.cases) for each in parts]
+    # Only the parts by decision have weighted shares.
+    counted = replace(everyone.sample, weight=None, weight_square=None, weight_cube=None)
+    weighted, plain = (_design_effect(has_label, each) for each in (everyone.sample, counted))
+    effects = (weighted if each.by == "decision" else plain for each in parts)
     p_values = [
-        rao_scott_lower(min(each.share, 1), each.cases, min(others, 1), cases - each.cases)
-        for each, others in zip(parts, rest, strict=True)
+        rao_scott_lower(
+            min(each.share, 1), each.cases / effect, min(others, 1), (cases - each.cases) / effect
+        )
+        for each, others, effect in zip(parts, rest, effects, strict=True)
     ]
     gaps = [parts[at] for at in holm(p_values) if parts[at].share < _UNEVEN * rest[at]]
     # However few the cases, a recall cannot be had from the flagged ones alone.
     gaps += [each for each in parts if (each.by, each.part, each.labelled) == ("decision", "cleared", 0)]
     ordered = sorted(dict.fromkeys(gaps), key=lambda each: (each.by != "decision", each.share, -each.cases))
     return Labels(cases=cases, labelled=known, gaps=tuple(ordered), coverage=tuple(shown))
+
+
+def _design_effect(has_label: Flags, sample: Sample) -> float:
+    """Return how many times clusters and weights raise the variance of the share that has a label."""
+    population = Population(np.zeros(len(has_label), np.bool_), sample)
+    share, cases = float(np.average(has_label, weights=sample.mass)), sample.cases(np.ones_like(has_label))
+    variance = population.spread((has_label - share) / population.mass).variance
+    return max(variance * cases / (share * (1 - share)), 1.0) if 0 < share < 1 else 1.0
 
 
 def follows_output(labels: Labels) -> bool:
@@ -116,9 +132,9 @@ def _by_group(everyone: Report, labelled: Report) -> Iterator[Coverage]:
 
 def _by_output(everyone: Rows, labelled: Rows, cases: int, known: int) -> Iterator[Coverage]:
     for every, some in zip(everyone.outputs, labelled.outputs, strict=True):
-        edges = every.edges(everyone.repeats)
-        sizes = np.round(cases * shares_in(edges, every.values, everyone.repeats))
-        with_label = np.round(known * shares_in(edges, some.values, labelled.repeats))
+        edges = every.edges(everyone.sample.count)
+        sizes = np.round(cases * shares_in(edges, every.values, everyone.sample.count))
+        with_label = np.round(known * shares_in(edges, some.values, labelled.sample.count))
         for at, pair in enumerate(zip(sizes.tolist(), with_label.tolist(), strict=True)):
             yield Coverage(by="output", name=every.name, part=str(at), cases=pair[0], labelled=pair[1])
 

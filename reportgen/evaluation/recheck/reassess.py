@@ -15,11 +15,16 @@ from reportgen.evaluation.safeguards import with_passes_withheld
 from reportgen.findings import about_data, about_model, about_recheck
 from reportgen.predictions import CANDIDATE, Inputs, NewData
 from reportgen.report.figures import Contrast, Estimate, Figures, Results
+from reportgen.report.judgements import clear_losses
 from reportgen.report.model import Finding, Report
 from reportgen.report.recheck import Labels, Profile, Recheck, Shift, Signed
 from reportgen.stats.metrics.registry import Registry
 
-_ABOUT_ALL_CASES = (about_data.ROWS_DROPPED.code, about_model.OVER_CAPACITY.code)
+_ABOUT_ALL_CASES = (
+    about_data.ROWS_DROPPED.code,
+    about_model.OVER_CAPACITY.code,
+    about_model.FLAGS_NOTHING.code,
+)
 
 
 def reassess(signed: Signed, new: NewData) -> Report:
@@ -31,11 +36,10 @@ def reassess(signed: Signed, new: NewData) -> Report:
     else:
         labelled = assess(new.labelled) if new.labelled else None
         labels, ids = Labels(cases=cases, labelled=0), [each.id for each in (everyone, labelled) if each]
-        if labelled and new.labelled:
-            all_rows = Rows(everyone, outputs, new.everyone.test.sample.count)
-            labels = labels_of(
-                all_rows, Rows(labelled, _monitored_outputs(new.labelled), new.labelled.test.sample.count)
-            )
+        if labelled and new.labelled and new.has_label is not None:
+            all_rows = Rows(everyone, outputs, new.everyone.test.sample)
+            known_rows = Rows(labelled, _monitored_outputs(new.labelled), new.labelled.test.sample)
+            labels = labels_of(all_rows, known_rows, new.has_label)
         report = with_findings(joined(everyone, labelled, labels), _kept_findings(everyone, labelled, labels))
     profile, mass = everyone.profile, new.everyone.test.sample.mass
     assert profile is not None
@@ -63,7 +67,7 @@ def reassess(signed: Signed, new: NewData) -> Report:
         "waived_gates": signed.waived_gates,
         "recheck": recheck,
     }
-    report = with_method(report.model_copy(update=update), "then-and-now")
+    report = with_method(report.model_copy(update=update), "rechecked")
     findings = _recheck_findings(report, recheck, task_for(new.everyone).ranking_metrics)
     # The gates already allow for missing labels, so those findings only stop the whole report from passing.
     allowed_for = () if report.verdict == "pass" else (PENDING, UNEVEN)
@@ -87,7 +91,8 @@ def _frozen(new: NewData, signed: Signed) -> NewData:
     everyone = replace(new.everyone, frozen=signed.results)
     if new.labelled is new.everyone:
         return NewData(everyone, everyone)
-    return NewData(everyone, new.labelled and replace(new.labelled, frozen=signed.results))
+    labelled = new.labelled and replace(new.labelled, frozen=signed.results)
+    return replace(new, everyone=everyone, labelled=labelled)
 
 
 def _kept_findings(everyone: Report, labelled: Report | None, labels: Labels) -> Iterator[Finding]:
@@ -155,16 +160,20 @@ def _is_same_data(report: Report, signed: Signed) -> bool:
 def _losses(report: Report, recheck: Recheck, main_metrics: Sequence[str]) -> Iterator[Finding]:
     """Yield clear losses since the signed report, on the main metric and on gated ones that have not failed.
 
-    A search of all metrics would find a loss by luck.
+    A search of all metrics would have little power, once it was corrected for their number.
     """
     gates = [gate for gate in report.gates if gate.class_name is None and gate.slice is None]
     main = [
         (key, report.operating) for key in main_metrics if key in report.candidate.figures(report.operating)
     ]
     failed = {gate.metric for gate in gates if gate.status == "fail"}
-    for key, threshold in dict([*main[:1], *((gate.metric, gate.threshold) for gate in gates)]).items():
-        sides = (each.figures(threshold) for each in (report.candidate, recheck.signed.results))
-        found = Contrast.unpaired(report.metric(key), *sides)
+    asked = dict([*main[:1], *((gate.metric, gate.threshold) for gate in gates)])
+    now, then = report.candidate, recheck.signed.results
+    changes = (
+        Contrast.unpaired(report.metric(key), now.figures(at), then.figures(at))
+        for key, at in asked.items()
         # More work is no loss of skill, and its own gate says when it is too much.
-        if found.reading == "worse" and key not in failed and key != "flag_rate":
-            yield about_recheck.WORSE_THAN_SIGNED(metric=report.metric(key))
+        if key not in failed and key != "flag_rate"
+    )
+    for loss in clear_losses(changes):
+        yield about_recheck.WORSE_THAN_SIGNED(metric=report.metric(loss.metric))

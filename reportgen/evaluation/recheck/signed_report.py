@@ -24,6 +24,7 @@ _DOUBTS = {about_data.ROWS_DROPPED.code: "unscored-rows", about_data.REPEATED_ID
 def signed_of(report: Report, state: SignOffState, signoffs: Sequence[SignOff]) -> Signed:
     compared = {gate.slice for gate in report.gates if gate.compares and not gate.against}
     named = {gate.against for gate in report.gates}
+    findings_by_set = {TEST: report.findings} | {each.name: each.findings for each in report.datasets}
     return Signed(
         id=report.id,
         created=report.created,
@@ -53,6 +54,11 @@ def signed_of(report: Report, state: SignOffState, signoffs: Sequence[SignOff]) 
             for each in report.datasets
             if each.name in named and each.profile
         },
+        incomplete_sets=tuple(
+            name
+            for name, findings in findings_by_set.items()
+            if any(each.code == about_data.ROWS_DROPPED.code for each in findings)
+        ),
         champion_groups={
             one.name: {group.name: group.champion for group in one.groups if group.champion}
             for one in report.slices
@@ -110,16 +116,14 @@ def further_gates(
     for each in (each for each in signed.gates if each not in signed.standing_gates):
         gate = each.model_copy(update={"dataset": None})
         champion = signed.dataset_champions.get(each.dataset) if each.dataset else signed.champion
+        doubt = _doubt(gate, signed, report)
         if gate.definition.is_total:
             yield _unjudged(gate, "not-rechecked")
-        elif gate.against and gate.note == "unscored-rows":
-            yield _unjudged(gate, gate.note)
         elif gate.metric == PSI:
             psi = psi_from(_reference(gate, signed).profile)
             gate = gate.model_copy(update={"status": gate.status_on(psi), "estimate": psi, "note": None})
-            doubt = _doubt(report)
             yield withheld(gate, doubt) if doubt and gate.status == "pass" else gate
-        elif judged := list(_each_subject(gate, _groups(gate, signed, champion, report), report, labels)):
+        elif judged := list(_each_subject(gate, _groups(gate, signed, champion, report), doubt, labels)):
             yield worst_of(judged)
         else:
             yield _unjudged(gate, "undefined-group")
@@ -130,7 +134,11 @@ def _reference(gate: Gate, signed: Signed) -> Reference:
     return signed.references.get(gate.against or TEST, test)
 
 
-def _doubt(report: Report) -> str | None:
+def _doubt(gate: Gate, signed: Signed, report: Report) -> str | None:
+    """Return a reason why the new cases, or the set that they are compared with, can earn no pass."""
+    # A signed pass shows that the rows which that set lost had been scored, and lacked some other value.
+    if gate.against in signed.incomplete_sets and gate.status != "pass":
+        return "unscored-rows"
     return next((_DOUBTS[each.code] for each in report.findings if each.code in _DOUBTS), None)
 
 
@@ -140,8 +148,7 @@ def _unjudged(gate: Gate, why: str) -> Gate:
     return gate.model_copy(update=unknown | {"statuses": {}, "more_cases": None, "other_group": None})
 
 
-def _each_subject(gate: Gate, groups: _Groups, report: Report, labels: Labels) -> Iterator[Gate]:
-    doubt = _doubt(report)
+def _each_subject(gate: Gate, groups: _Groups, doubt: str | None, labels: Labels) -> Iterator[Gate]:
     for group, is_small, now, then in groups:
         for name in now.classes if gate.every_class else [gate.class_name]:
             sides = (

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,10 @@ from reportgen.evaluation.profile import MonitoredOutput
 from reportgen.evaluation.regression import regression_figures
 from reportgen.evaluation.regression.chart_data import always_predicting, regression_of
 from reportgen.evaluation.regression.over_time import forecast_of
+from reportgen.evaluation.regression.regression_findings import (
+    against_fixed_guesses,
+    ranges_too_narrow,
+)
 from reportgen.evaluation.regression.regression_rows import RegressionRows, is_kept_in_cells
 from reportgen.evaluation.row_errors import Errors, usual_by_class
 from reportgen.evaluation.task import FEW_CASES, Task
@@ -22,12 +27,10 @@ from reportgen.report.model import Finding, Report
 from reportgen.settings.criteria import GateSettings, Rule, Tolerance
 from reportgen.stats.metrics.metric_kinds import MeanMetric, RegressionMetric
 from reportgen.stats.metrics.regression_metrics import error_size, range_width, signed_error
-from reportgen.stats.quantiles import TAIL_WITH_VARIANCE
+from reportgen.stats.quantiles import TailIndex
 
 _ROWS_FOR_TENTHS = 100_000
 _NEARLY_EXACT = 0.999999
-# With millions of rows every shortfall in coverage is significant, so it must also be this large.
-_SMALLEST_SHORTFALL = 0.01
 
 
 class RegressionTask(Task[RegressionRows]):
@@ -149,19 +152,15 @@ class RegressionTask(Task[RegressionRows]):
         elif r2 >= _NEARLY_EXACT:
             yield about_model.SUSPICIOUSLY_EXACT()
         else:
-            yield from _against_baselines(report)
+            yield from against_fixed_guesses(report, candidate)
         if (naive := details.forecast and details.forecast.naive) and naive.reading == "worse":
             errors = {"error": naive.model_error, "naive": naive.naive_error}
             yield about_time.WORSE_THAN_NAIVE(metric="mae", **errors)
-        if (promised := report.settings.data.interval) is not None:
-            found = figures["interval_coverage"]
-            held = found.value or 0.0
-            if (found.high or 1.0) < promised.level and promised.level - held >= _SMALLEST_SHORTFALL:
-                yield about_model.RANGES_TOO_NARROW(level=promised.level, coverage=held)
+        yield from ranges_too_narrow(report)
         if (cases := figures["rows"].value or 0) < FEW_CASES:
             yield about_model.FEW_REGRESSION_CASES(cases=int(cases))
         # Squaring the errors halves their tail index.
-        if details.tail_index is not None and details.tail_index / 2 < TAIL_WITH_VARIANCE:
+        if details.tail_index and TailIndex(details.tail_index / 2, isqrt(int(cases))).is_heavy:
             yield about_model.HEAVY_TAIL()
         if candidate.summaries:
             median = candidate.quantiles["median_ae"].value
@@ -177,7 +176,7 @@ class RegressionTask(Task[RegressionRows]):
             "regression-weights": test.sample.weight is not None,
             "last-value": bool(self._forecast and self._forecast.naive),
             "published-paired": False,
-            "effective-size": False,
+            "effective-cases": False,
         }
 
 
@@ -187,19 +186,3 @@ def _needs_low_answers(metric: RegressionMetric) -> bool:
     The standard amounts ignore an error's sign, except the error itself.
     """
     return signed_error in metric.amounts or not is_kept_in_cells(metric)
-
-
-def _against_baselines(report: Report) -> Iterator[Finding]:
-    """Compare the model with the best fixed guesses: the median for MAE, and the mean for RMSE."""
-    figures, median, mean = report.candidate.overall, report.baselines["median"], report.baselines["mean"]
-    unbeaten = [
-        key
-        for key, baseline in (("mae", median), ("rmse", mean))
-        if (figures[key].value or 0.0) >= (baseline[key].value or 0.0) * (1 - 1e-9)
-    ]
-    if len(unbeaten) == 2:
-        yield about_model.NO_BETTER_THAN_GUESS()
-        return
-    if (key := "within_tolerance") in figures and (figures[key].value or 0.0) <= (median[key].value or 0.0):
-        unbeaten.append(key)
-    yield from (about_model.BASELINE_AS_GOOD(metric=key) for key in unbeaten)

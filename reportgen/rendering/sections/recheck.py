@@ -25,7 +25,13 @@ from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Contrast, Estimate
 from reportgen.report.gates import Gate, worst_first
-from reportgen.report.judgements import figures_at, periods_of, rests_on_too_few
+from reportgen.report.judgements import (
+    figures_at,
+    is_on_all_cases,
+    last_period_if_it_misses,
+    rests_on_too_few,
+    trend_of,
+)
 from reportgen.report.model import Group
 from reportgen.report.recheck import Coverage, Recheck, Shift
 from reportgen.resources import translatable as _
@@ -175,7 +181,7 @@ def _criteria(words: Wording) -> Table | None:
 def _trend(words: Wording) -> Chart | None:
     """Draw the metric of the worst criterion over time or, without one, the first main metric."""
     periods = _periods(words)
-    gates = [gate for gate in worst_first(words.report.gates) if _is_on_all_cases(gate)]
+    gates = [gate for gate in worst_first(words.report.gates) if is_on_all_cases(gate)]
     asked = [(gate.metric, gate.threshold, gate) for gate in gates]
     asked_or_main = [*asked, *((key, words.report.operating, None) for key in _compared_keys(words))]
     for key, threshold, gate in asked_or_main:
@@ -187,13 +193,8 @@ def _trend(words: Wording) -> Chart | None:
 
 
 def _latest_miss(words: Wording) -> str:
-    """Say if the last period misses a limit, which a pass over the whole time could hide."""
-    for last in _periods(words)[-1:]:
-        for gate in filter(_is_on_all_cases, words.report.gates):
-            value = figures_at(last.candidate, gate.threshold).get(gate.metric, Estimate()).value
-            if gate.blocking and value is not None and not gate.is_met_by(value):
-                return words.say("In {period} alone, the result misses a limit.", period=last.name)
-    return ""
+    last = last_period_if_it_misses(words.report)
+    return words.say("In {period} alone, the result misses a limit.", period=last.name) if last else ""
 
 
 def then_and_now(words: Wording) -> Section | None:
@@ -223,21 +224,13 @@ def then_and_now(words: Wording) -> Section | None:
 
 
 def _compared_keys(words: Wording) -> list[str]:
-    gated = (gate.metric for gate in words.report.gates if _is_on_all_cases(gate))
+    gated = (gate.metric for gate in words.report.gates if is_on_all_cases(gate))
     keys = dict.fromkeys([*words.task.headline_metrics, *_WORKLOAD, *gated, *words.task.champion_metrics])
     return [key for key in keys if words.value(key) is not None and not words.definition(key).is_total]
 
 
-def _is_on_all_cases(gate: Gate) -> bool:
-    return (
-        gate.slice is None
-        and gate.class_name is None
-        and not (gate.every_class or gate.compares or gate.against)
-    )
-
-
 def _periods(words: Wording) -> list[Group]:
-    return next((periods_of(one) for one in words.report.slices if one.kind == "period"), [])[-_MOST_PERIODS:]
+    return trend_of(words.report)[-_MOST_PERIODS:]
 
 
 def _trend_chart(key: str, named: list[tuple[str, Estimate]], gate: Gate | None, words: Wording) -> Chart:

@@ -76,6 +76,7 @@ FACTS = (
     *("accuracy-misleading", "baseline-as-good", "no-saving", "projection-misses-gate"),
     # What the settings ask for.
     *("no-threshold", "threshold-rule-unmet", "threshold-tuned-on-test", "gate-on-total-cost"),
+    *("gate-on-total", "values-missing"),
     *(
         "champion-threshold-missing",
         "champion-threshold-assumed",

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import date
 from html import escape
 from pathlib import Path
@@ -45,6 +45,7 @@ def evaluate(
     data: object,
     settings: str | Path | Mapping[str, Any] | None = None,
     *,
+    metrics: Mapping[str, object] | Sequence[Callable[..., object]] | None = None,
     tracking_uri: str | None = None,
     **overrides: object,
 ) -> Report:
@@ -55,6 +56,8 @@ def evaluate(
             settings' `data.source`.
         settings: A YAML file, or a mapping with the same keys. Unset, for a registered version: its model's
             policy.
+        metrics: Your own metrics by name. Each is a function such as `f(y_true, y_pred)`, or the keys of a
+            metric in the settings, where `function` may be one too. A list of functions goes by their names.
         tracking_uri: The MLflow server. Unset: `MLFLOW_TRACKING_URI`.
         overrides: These win over `settings`; one that is None is ignored. Give any key of the `data`
             section (`label`, `score`, `positive`, `weight`, ...), `thresholds`, `slices` (column names are
@@ -71,15 +74,19 @@ def evaluate(
     ('not_assessed', 0.5)
     """
     from reportgen.workflows import run
+    from reportgen.workflows.own_functions import split_metrics
     from reportgen.workflows.report_setup import setup_for_report
 
-    given = _given(overrides)
+    defined, functions = split_metrics(metrics)
+    given = _given(overrides) | defined
     is_location = isinstance(data, str | os.PathLike)
     if data is not None:
         given["data.source"] = data if is_location else None
     table = None if is_location else data
     return NotebookReport.of(
-        run.evaluate(setup_for_report(settings, given, tracking_uri), table, tracking_uri)
+        run.evaluate(
+            setup_for_report(settings, given, tracking_uri), table, tracking_uri, functions=functions
+        )
     )
 
 
@@ -90,6 +97,7 @@ def compare(
     experiment: str | None = None,
     filter: str | None = None,
     metric: str | None = None,
+    metrics: Mapping[str, object] | Sequence[Callable[..., object]] | None = None,
     tracking_uri: str | None = None,
     **overrides: object,
 ) -> Report:
@@ -101,6 +109,7 @@ def compare(
         experiment: In place of `sources`: every run of this MLflow experiment.
         filter: Only the runs of the experiment that this MLflow search finds.
         metric: What to rank by. Unset: the task's main metric.
+        metrics: As for `evaluate`.
         tracking_uri: The MLflow server. Unset: `MLFLOW_TRACKING_URI`.
         overrides: As for `evaluate`.
 
@@ -108,14 +117,18 @@ def compare(
         ReportgenError: The settings or a named source are bad, or fewer than two runs can be ranked.
     """
     from reportgen.workflows import compare as workflow
+    from reportgen.workflows.own_functions import split_metrics
     from reportgen.workflows.report_setup import setup_for_comparison
 
+    defined, functions = split_metrics(metrics)
     every = [sources] if isinstance(sources, str | os.PathLike) else sources
     named = every.values() if isinstance(every, Mapping) else every
-    setup = setup_for_comparison(named, settings, _given(overrides), tracking_uri)
+    setup = setup_for_comparison(named, settings, _given(overrides) | defined, tracking_uri)
     found = workflow.find_sources(every, experiment, filter, tracking_uri)
     return NotebookReport.of(
-        setup.with_branding(workflow.compare(found, setup.settings, metric, tracking_uri))
+        setup.with_branding(
+            workflow.compare(found, setup.settings, metric, tracking_uri, functions=functions)
+        )
     )
 
 
@@ -124,6 +137,7 @@ def recheck(
     data: object,
     *,
     report_id: str | None = None,
+    metrics: Mapping[str, object] | Sequence[Callable[..., object]] | None = None,
     tracking_uri: str | None = None,
     **overrides: object,
 ) -> Report:
@@ -133,6 +147,7 @@ def recheck(
         report: The signed bundle, or a version's URI.
         data: The new rows, in any form that `evaluate` takes.
         report_id: One of the version's reports. Unset: its report of record.
+        metrics: What `evaluate` was given. Without its function, a metric's gates are inconclusive.
         tracking_uri: The MLflow server. Unset: `MLFLOW_TRACKING_URI`.
         overrides: How to read the rows, by keys of the `data` section; also `slices` to add, and `language`.
 
@@ -140,8 +155,13 @@ def recheck(
         ReportgenError: The report fails verification, the data is bad, or an override is of a frozen key.
     """
     from reportgen.workflows import recheck as workflow
+    from reportgen.workflows.own_functions import split_metrics
 
-    return NotebookReport.of(workflow.recheck(report, data, _given(overrides), report_id, tracking_uri))
+    defined, functions = split_metrics(metrics)
+    changes = _given(overrides) | defined
+    return NotebookReport.of(
+        workflow.recheck(report, data, changes, report_id, tracking_uri, functions=functions)
+    )
 
 
 def render(

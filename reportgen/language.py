@@ -126,7 +126,8 @@ class Language(Formatter):
     def metric(self, metric: Metric | str) -> str:
         """Return a metric's label. A key alone will do only for a shipped metric."""
         metric = SHIPPED[metric] if isinstance(metric, str) else metric
-        label = self.say(metric.label)
+        # A team's own label is plain text, which is neither translated nor filled in.
+        label = self.say(metric.label) if metric.label == SHIPPED[metric.base_key].label else metric.label
         return self.say(_AVERAGE_LABELS[metric.average], metric=label) if metric.average else label
 
 

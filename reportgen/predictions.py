@@ -40,6 +40,13 @@ class Output(NamedTuple):
     """
     interval: Floats | None = None
     """A regression's prediction intervals, as rows by the low and the high end."""
+    amounts: NDArray[np.void] | None = None
+    """What came with each answer, such as its latency: a record a row, with a field for each metric's key."""
+
+    def amount(self, key: str) -> Floats | None:
+        """Return one metric's amounts, with NaN for a missing one, or None if the model has none."""
+        fields = () if self.amounts is None else self.amounts.dtype.names or ()
+        return self.amounts[key] if self.amounts is not None and key in fields else None
 
     def decides_otherwise(self, *, flags_low: bool) -> bool:
         """Tell whether the model has yes-or-no decisions that the usual cut on its scores would not give."""
@@ -48,6 +55,13 @@ class Output(NamedTuple):
         if (cut := USUAL_CUTS.get(self.scale)) is None:
             return True
         return not np.array_equal(self.predicted, self.score <= cut if flags_low else self.score >= cut)
+
+
+def amounts_of(columns: Mapping[str, Floats]) -> NDArray[np.void] | None:
+    """Return columns as `Output.amounts`. The fields are sorted, so that their order changes no hash."""
+    keys = sorted(columns)
+    fields = [(key, np.float64) for key in keys]
+    return np.asarray(np.rec.fromarrays([columns[key] for key in keys], fields), fields) if keys else None
 
 
 @dataclass(frozen=True)
@@ -93,6 +107,11 @@ class Predictions:
     @property
     def candidate(self) -> Output:
         return self.outputs[CANDIDATE]
+
+    @property
+    def cases(self) -> int:
+        """How many cases the rows stand for, whatever their weights."""
+        return len(self.label) if self.sample.count is None else int(self.sample.count.sum())
 
     @property
     def on_grid(self) -> bool:

@@ -29,11 +29,11 @@ _COMPARED_SEPARATELY = ("gates", "thresholds", "operating", "slices", "datasets"
 def missed_keys(report: ReportSummary, policy: Settings, *, needs_comparison: bool) -> Iterator[str]:
     """Yield a line for each setting in which the report differs from the policy.
 
-    The report may have more gates, thresholds, slices and data sets than the policy.
+    The report may have more gates, thresholds, slices, metrics and data sets than the policy.
     """
     wanted, used = binding(policy), binding(report.settings)
     given = used | (report.as_given or {})
-    for key in dict.fromkeys([*wanted, *used]):
+    for key in dict.fromkeys([*wanted, *(key for key in used if not key.startswith("metrics."))]):
         section = key.partition(".")[0]
         if section in _COMPARED_SEPARATELY or (
             section == "champion" and not (policy.champion and report.is_comparing)

@@ -12,6 +12,7 @@ from reportgen.evaluation.groups.group_findings import analyse_groups, miscalibr
 from reportgen.evaluation.groups.slices import with_pools
 from reportgen.evaluation.multiclass import MulticlassTask
 from reportgen.evaluation.multilabel import MultilabelTask
+from reportgen.evaluation.own_metrics.with_own_metrics import with_own_metrics
 from reportgen.evaluation.profile import profile_of
 from reportgen.evaluation.provenance import Identity, created_now, identity_of, software_versions
 from reportgen.evaluation.regression.regression_task import RegressionTask
@@ -20,13 +21,13 @@ from reportgen.evaluation.settings_checks import check_own_ranges, check_setting
 from reportgen.evaluation.streaks import allowing_for_streaks
 from reportgen.evaluation.task import FEW_CASES, Task
 from reportgen.evaluation.tuning_data import overlap_without_ids, without_false_tuning
-from reportgen.findings import about_model
+from reportgen.findings import about_model, about_own_metrics
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output
 from reportgen.report.figures import Results
 from reportgen.report.judgements import is_of_folds, losses_to_champion
 from reportgen.report.methods import METHODS
 from reportgen.report.model import Comparison, Data, Finding, Report, Severity, TaskName
-from reportgen.report.own_metrics import described
+from reportgen.report.own_metrics import described, id_with_results
 
 TASKS: Mapping[TaskName, type[Task[Any]]] = {
     "binary": BinaryTask,
@@ -37,7 +38,7 @@ TASKS: Mapping[TaskName, type[Task[Any]]] = {
 
 
 def task_for(inputs: Inputs) -> Task[Any]:
-    return TASKS[inputs.test.task](without_false_tuning(inputs))
+    return with_own_metrics(TASKS[inputs.test.task], without_false_tuning(inputs))
 
 
 def checked_task(inputs: Inputs) -> Task[Any]:
@@ -95,7 +96,7 @@ def _measured(task: Task[Any], models: Mapping[str, Any], inputs: Inputs) -> Rep
     slices, segments, group_findings = analyse_groups(task, models, inputs, results)
     identity, methods = identity_of(inputs), _methods(task, inputs)
     return Report(
-        id=identity.id,
+        id=id_with_results(identity.id, task.metrics, results),
         verdict="not_assessed",
         gates=(),
         findings=(*inputs.findings, *overlap_without_ids(inputs), *group_findings),
@@ -163,6 +164,7 @@ def _shared_findings(report: Report, headline_metrics: Sequence[str]) -> Iterato
     yield from miscalibrated_groups(report)
     for gate in report.gates:
         if gate.definition.is_total:
-            yield about_model.GATE_ON_TOTAL(gate=gate.name)
+            kind = about_own_metrics.GATE_ON_OWN_TOTAL if gate.own_metric else about_model.GATE_ON_TOTAL
+            yield kind(gate=gate.name)
     if report.data.clusters is not None and report.data.clusters < FEW_CASES:
         yield about_model.FEW_CLUSTERS(clusters=report.data.clusters)

@@ -246,7 +246,7 @@ class MulticlassTask(PerClassTask[MulticlassModel]):
         return [predicted] if top is None else [MonitoredOutput("", top), predicted]
 
     def made_up_outputs(self, model: MulticlassModel, rows: Predictions, *, is_right: bool) -> list[Output]:
-        score, scale, predicted, _ = model.rows.output
+        score, scale, predicted, *_ = model.rows.output
         answer = (rows.label.astype(np.intp) + (not is_right)) % len(self._classes)
         if score is not None:
             score = np.where(answer[:, None] == np.arange(len(self._classes)), score.max(), score.min())

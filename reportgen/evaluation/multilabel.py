@@ -204,7 +204,7 @@ class MultilabelTask(PerClassTask[MultilabelModel]):
         return self._each[0].against_pass(gate, results, [model.question(0) for model in models])
 
     def made_up_outputs(self, model: MultilabelModel, rows: Predictions, *, is_right: bool) -> list[Output]:
-        scores, scales, labels, _ = zip(
+        scores, scales, labels, *_ = zip(
             *(
                 task.made_up_outputs(model.question(n), of_label(rows, n), is_right=is_right)[0]
                 for n, task in enumerate(self._each)

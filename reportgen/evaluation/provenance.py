@@ -95,6 +95,7 @@ def _in_fixed_order(settings: Settings) -> Settings:
     update = {"gates": dict(gates), "slices": dict(slices), "thresholds": thresholds, "champion": champion}
     sections = {
         "datasets": {name: _sorted_at(one, "where") for name, one in sorted(settings.datasets.items())},
+        "metrics": dict(sorted(settings.metrics.items())),
         "approval": _sorted_at(settings.approval, "approvers"),
         "data": _sorted_at(settings.data, "where"),
     }
@@ -111,7 +112,7 @@ def _contents(predictions: Predictions) -> Iterator[object]:
     yield from (sample.count, sample.weight, sample.weight_square, _compact(sample.named_cluster))
     for output in (predictions.outputs.get(name, Output()) for name in (CANDIDATE, CHAMPION)):
         yield from (output.score, output.scale, _compact(output.predicted))
-        yield from () if output.interval is None else (output.interval,)
+        yield from (each for each in (output.interval, output.amounts) if each is not None)
     for _, arrays in sorted([*predictions.grids.items(), *predictions.summaries.items()]):
         yield from arrays
     yield from predictions.costs or ()

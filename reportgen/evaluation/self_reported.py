@@ -9,15 +9,16 @@ from reportgen.predictions import Claims
 from reportgen.report.figures import Estimate, Results
 from reportgen.report.methods import METHODS
 from reportgen.report.model import Data, Report
-from reportgen.stats.metrics.registry import SHIPPED
+from reportgen.report.own_metrics import described
+from reportgen.settings.own_metrics import registry_of
 
 _UNMEASURED = {"estimate": Estimate(note="self-reported"), "note": "self-reported"}
 
 
 def self_reported(claims: Claims) -> Report:
-    settings, run = claims.settings, claims.origin.run
+    settings, run, metrics = claims.settings, claims.origin.run, registry_of(claims.settings.metrics)
     gates = tuple(
-        as_asked(name, gate, settings, None, SHIPPED).model_copy(update=_UNMEASURED)
+        as_asked(name, gate, settings, None, metrics).model_copy(update=_UNMEASURED)
         for name, gate in settings.gates.items()
     )
     stated = run and (run.id, run.metrics, run.parameters)
@@ -33,6 +34,7 @@ def self_reported(claims: Claims) -> Report:
         ),
         thresholds=(),
         operating=None,
+        own_metrics=described(metrics),
         candidate=Results(overall={}),
         baselines={},
         methods=(METHODS["self-reported"],),

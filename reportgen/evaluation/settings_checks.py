@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import numpy as np
 from pydantic import ValidationError
 
 from reportgen.errors import ReportgenError, quoted, suggestion
@@ -17,6 +16,7 @@ from reportgen.settings.model import Settings
 from reportgen.settings.validation_messages import problems as validation_problems
 from reportgen.stats.arrays import ROUNDING
 from reportgen.stats.metrics.metric_kinds import CountMetric, Loss, OfRanking, RegressionMetric
+from reportgen.stats.metrics.own_kinds import MeanOfColumn
 from reportgen.stats.metrics.registry import Registry
 
 MAX_TABLES = 100_000
@@ -47,7 +47,8 @@ def check_settings_fit(task: Task[Any], inputs: Inputs, tasks: Mapping[TaskName,
 
 def check_own_ranges(metrics: Registry, results: Results) -> None:
     """Refuse a figure that lies outside its metric's stated range, as its interval was cut to that range."""
-    for metric in metrics.own:
+    # A column was held to its range when it was read.
+    for metric in (each for each in metrics.own if not isinstance(each, MeanOfColumn)):
         low, high = metric.range
         for each in (results, *results.classes.values()):
             for figures in (each.overall, *each.at.values()):
@@ -61,7 +62,12 @@ def check_own_ranges(metrics: Registry, results: Results) -> None:
 
 def _metric_problems(inputs: Inputs) -> Iterator[str]:
     """Check that the run's own metrics can be measured, and that gates and rules name metrics of the run."""
-    for metric in inputs.metrics.own:
+    for key, asked in inputs.settings.metrics.items():
+        if not (asked.formula or asked.mean_of or asked.function):
+            yield f"metrics.{key}: nothing defines it. Give formula or mean_of, or pass a function in Python."
+        elif inputs.test.task not in inputs.metrics[key].tasks:
+            yield f"metrics.{key}.formula: {inputs.test.task} has no counts. Use mean_of, or a function."
+    for metric in (each for each in inputs.metrics.own if each.key not in inputs.settings.metrics):
         is_of_decisions = isinstance(metric, CountMetric) and metric.at_threshold
         if not (is_of_decisions or isinstance(metric, OfRanking | Loss | RegressionMetric)):
             yield f"The metric {quoted(metric.key)} has no formula to measure. Use a kind such as Rate."
@@ -111,7 +117,7 @@ def _dataset_problems(gate: GateSettings, inputs: Inputs) -> Iterator[str]:
         key = "dataset" if name == gate.dataset else "against"
         if name not in inputs.datasets:
             yield f".{key}: no data set {quoted(name)}. {suggestion(name, [TEST, *inputs.datasets])}"
-        elif (rows := inputs.datasets[name].rows).sample.cases(np.ones(len(rows.label), bool)) < FEWEST_CASES:
+        elif inputs.datasets[name].rows.cases < FEWEST_CASES:
             yield f".{key}: {quoted(name)} has under {FEWEST_CASES} cases. Give it more, or remove the gate."
 
 

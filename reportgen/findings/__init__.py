@@ -8,6 +8,7 @@ from reportgen.findings import (
     about_data,
     about_datasets,
     about_model,
+    about_own_metrics,
     about_recheck,
     about_runs,
     about_time,
@@ -18,7 +19,15 @@ from reportgen.report.model import Finding, Report
 KINDS = MappingProxyType(
     {
         entry.code: entry
-        for module in (about_model, about_time, about_datasets, about_data, about_runs, about_recheck)
+        for module in (
+            about_model,
+            about_time,
+            about_datasets,
+            about_data,
+            about_runs,
+            about_recheck,
+            about_own_metrics,
+        )
         for entry in vars(module).values()
         if isinstance(entry, Kind)
     }

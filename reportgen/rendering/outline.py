@@ -16,6 +16,7 @@ from reportgen.rendering.sections.criteria import criteria
 from reportgen.rendering.sections.datasets import datasets, folds
 from reportgen.rendering.sections.findings_and_data import findings, findings_and_data
 from reportgen.rendering.sections.first_page import decision_page
+from reportgen.rendering.sections.own_measures import own_measures
 from reportgen.rendering.sections.signing import Signing, nothing_to_sign, signing_of
 from reportgen.rendering.sections.slices import further_slice_tables, slices
 from reportgen.rendering.tasks import task_view
@@ -37,6 +38,7 @@ def _sign_off(words: Wording, signing: Signing) -> Document:
             "datasets": datasets(words),
             "folds": folds(words),
             **task.sections(words),
+            "own_measures": own_measures(words),
             "champion": champion(words, task.champion_parts(words)),
             "slices": slices(words),
             "calibration": calibration(words),

@@ -72,6 +72,16 @@ METHODS = MappingProxyType(
             "A case is answered when its predicted class has at least the stated probability. The share "
             "answered and the accuracy of those answers use Wilson's interval."
         ),
+        "column-means": _(
+            "The mean of a column has Fay and Feuer's (1997) upper end on each side, or for yes and no "
+            "Wilson's (1927) interval. Differences are paired. A missing value could be any in the metric's "
+            "range (Manski 1989)."
+        ),
+        "bootstrap": _(
+            "A Python function has a seeded bootstrap interval, paired between models and by cluster where "
+            "there are any: the outer ends of the percentile and the BCa interval (Efron 1987; Hesterberg "
+            "2015), widened by the largest jackknife step. It cannot be recomputed without the function."
+        ),
         "widening": _(
             "An interval marked † is wider than the published one, because few cases decide the figure. It "
             "allows for failures too rare to have shown (the rule of three), for skew beyond Cochran's "

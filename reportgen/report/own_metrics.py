@@ -1,11 +1,13 @@
 """How a Report describes the metrics that are not shipped, so that it renders without their code."""
 
 from collections.abc import Sequence
+from hashlib import sha256
 from math import inf, isfinite
 from typing import Self
 
-from reportgen.report.figures import Part
+from reportgen.report.figures import Part, Results
 from reportgen.stats.metrics.metric_kinds import EVERY_TASK, Direction, Metric, Unit
+from reportgen.stats.metrics.own_kinds import OfFunction
 from reportgen.stats.metrics.registry import SHIPPED, Registry
 
 
@@ -41,6 +43,19 @@ class OwnMetric(Part):
 def described(metrics: Registry) -> tuple[OwnMetric, ...]:
     """Return the descriptions that a Report stores for a run with these metrics."""
     return tuple(map(OwnMetric.of, metrics.own))
+
+
+def id_with_results(report_id: str, metrics: Registry, results: Results) -> str:
+    """Return a report's id with the figures of its Python functions, as a function can depend on anything."""
+    keys = sorted(metric.key for metric in metrics.of_kind(OfFunction) if metric.compute is not None)
+    found = [
+        figures[key] for figures in (results.overall, *results.at.values()) for key in keys if key in figures
+    ]
+    # Sums may differ in their last digits between machines.
+    numbers = [f"{float(number):.9g}" for each in found for number in each.numbers]
+    return (
+        sha256(" ".join([report_id, *numbers]).encode()).hexdigest()[: len(report_id)] if keys else report_id
+    )
 
 
 def registry_with(own: Sequence[OwnMetric]) -> Registry:

@@ -9,7 +9,7 @@ from reportgen.errors import quoted, suggestion
 from reportgen.settings.data_sections import TEST
 from reportgen.settings.section import Section, Text
 from reportgen.stats.metrics.metric_kinds import Metric
-from reportgen.stats.metrics.registry import CLINICAL_NAMES, Registry
+from reportgen.stats.metrics.registry import CLINICAL_NAMES, SHIPPED, Registry
 
 EVERY_CLASS = "*"
 PSI = "psi"
@@ -22,6 +22,9 @@ BAND_METRICS = {
     "precision": "precision",
 }
 """The metrics that a gate can ask of a band, each with its key in a model that flags the band alone."""
+
+
+_UNMOVED = "is the same at every threshold, so it cannot choose one. Use a metric of the decisions"
 
 
 def _registry(info: ValidationInfo) -> Registry | None:
@@ -50,6 +53,9 @@ def _tunable(key: str, info: ValidationInfo) -> str:
         ]
         # Net benefit takes its exchange rate from the threshold, so it cannot compare one with another.
         tunable = [name for name in at_threshold if name != "net_benefit"]
+        if key not in tunable and (own := metrics[key]) in metrics.own and own.has_interval:
+            why = f"has no direction. Set metrics.{key}.better" if own.at_threshold else _UNMOVED
+            raise ValueError(f"{key} {why}.")
         if key not in tunable:
             raise ValueError(
                 f"no metric {quoted(key)} that can choose a threshold. {suggestion(key, tunable)}"
@@ -60,7 +66,8 @@ def _tunable(key: str, info: ValidationInfo) -> str:
 def _check_in_range(metric: Metric, limit: float) -> None:
     key, (low, high) = metric.key, metric.range
     if not low <= limit <= high:
-        raise ValueError(f"{key} lies between {low:g} and {high:g}, not at {limit:g}. Write 80% as 0.8.")
+        remedy = "Write 80% as 0.8" if high == 1 or key in SHIPPED else "Give a limit within that range"
+        raise ValueError(f"{key} lies between {low:g} and {high:g}, not at {limit:g}. {remedy}.")
 
 
 Share = Annotated[float, Field(gt=0, le=1)]
@@ -126,8 +133,15 @@ class Rule(Section):
         for key, floor in self.at_least.items():
             if metrics[key].better != "higher":
                 raise ValueError(f"at_least cannot hold {key}, where lower is better. Use its opposite.")
+            if metrics[key].is_total:
+                raise ValueError(f"{key} grows with the number of cases. Set a floor on a figure per case.")
             _check_in_range(metrics[key], floor)
         return self
+
+    @property
+    def metrics(self) -> list[str]:
+        """The keys of the metrics that the rule names."""
+        return [*filter(None, [self.best]), *self.at_least]
 
     @property
     def uses_labels(self) -> bool:
@@ -196,7 +210,8 @@ class GateSettings(Section):
         elif requirement != "max_worsening":
             _check_in_range(metrics[self.metric], limit)
         elif metrics[self.metric].better is None:
-            raise ValueError(f"{self.metric} is neither better high nor low. Use at_least or at_most.")
+            own = f", or set metrics.{self.metric}.better" * (self.metric not in SHIPPED)
+            raise ValueError(f"{self.metric} is neither better high nor low. Use at_least or at_most{own}.")
         return self
 
     def _check_datasets(self, requirement: Requirement) -> None:
@@ -233,7 +248,8 @@ class GateSettings(Section):
         if requirement == "max_gap" and limit >= metric.range[1] - metric.range[0]:
             raise ValueError(f"no gap in {self.metric} can exceed {limit:g}. Write 5 points as 0.05.")
         if requirement == "min_ratio" and metric.range[0] < 0:
-            raise ValueError(f"{self.metric} can be negative, so it has no ratio. Use max_gap.")
+            own = f", or set metrics.{self.metric}.range" * (self.metric not in SHIPPED)
+            raise ValueError(f"{self.metric} can be negative, so it has no ratio. Use max_gap{own}.")
         if requirement == "min_ratio" and not 0 < limit <= 1:
             raise ValueError(f"min_ratio lies above 0 and up to 1, not at {limit:g}. Write 80% as 0.8.")
 

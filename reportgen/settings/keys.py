@@ -8,6 +8,7 @@ from pydantic.fields import FieldInfo
 
 from reportgen.earlier_releases.settings import read_stored_settings
 from reportgen.settings.model import Settings
+from reportgen.settings.own_metrics import WORDING
 from reportgen.settings.section import Section
 
 ANY_NAME = "NAME"
@@ -70,13 +71,16 @@ def binding(settings: Settings) -> dict[str, JsonValue]:
     A threshold, a slice, a gate or a data set counts as one value, under its name.
     """
     found: dict[str, JsonValue] = {}
-    for name, value in settings.model_dump(mode="json", exclude={"datasets"}).items():
+    for name, value in settings.model_dump(mode="json", exclude={"datasets", "metrics"}).items():
         inner = {f"{name}.{key}": each for key, each in (value or {}).items()} if name in _SECTIONS else None
         found |= {name: value} if inner is None else inner
     for name, one in settings.datasets.items():
         # The other keys of a data set say where its file is.
         chosen = one.model_dump(mode="json", include={"where", "training"}, exclude_defaults=True)
         found[f"datasets.{name}"] = chosen
+    for name, metric in settings.metrics.items():
+        defined = metric.model_dump(mode="json", exclude={*WORDING})
+        found |= {f"metrics.{name}.{key}": value for key, value in defined.items()}
     return {key: value for key, value in found.items() if key not in FREE}
 
 

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,11 @@ from reportgen.settings.criteria import BAND
 from reportgen.settings.data_sections import TEST, DataSettings
 from reportgen.settings.keys import Key, fields, section_at
 from reportgen.settings.model import Settings, threshold_name
+from reportgen.settings.own_metrics import MAX_METRICS, MetricSettings
 from reportgen.settings.paths import is_uri, make_paths_absolute
 from reportgen.settings.validation_messages import found, not_a_number, problem, problems
 from reportgen.settings.yaml_text import MAX_DEPTH, TOO_DEEP, parse_yaml, read_yaml
-from reportgen.stats.metrics.registry import SHIPPED
+from reportgen.stats.metrics.registry import SHIPPED, Registry
 
 _PROBLEMS_LISTED = 50
 _SHORT_NAMES = {name: ("data", name) for name in fields(DataSettings)} | {"language": ("report", "language")}
@@ -53,13 +55,32 @@ def load_settings(settings: SettingsLike, overrides: Mapping[str, object]) -> Se
     _drop_unset(given)
     _respell_threshold_names(given)
     mistakes += _broken_references(given)
+    metrics, faulty = _own_metrics(given)
+    mistakes += faulty
     try:
-        valid = Settings.model_validate(given, context=SHIPPED)
+        valid = Settings.model_validate(given, context=metrics)
     except ValidationError as error:
         raise _refusal(problems(error, given) + mistakes, file) from None
     if mistakes:
         raise _refusal(mistakes, file)
     return valid
+
+
+def _own_metrics(given: Tree) -> tuple[Registry | None, list[str]]:
+    """Return the metrics that gates and rules may name, and the mistakes in the keys of the team's own.
+
+    If a definition is faulty there is no registry, so that the gates on it add no mistakes of their own.
+    """
+    metrics = SHIPPED
+    for key, entry in islice(_part(given, "metrics").items(), MAX_METRICS):
+        try:
+            metric = MetricSettings.model_validate(entry).as_metric(key)
+        except ValidationError:
+            return None, []
+        if fault := next(metrics.problems(metric), None):
+            return None, [problem(("metrics", key), fault)]
+        metrics = metrics.extended([metric])
+    return metrics, []
 
 
 def _plain(value: Any, depth: int = 0) -> Any:

@@ -14,6 +14,7 @@ from reportgen.settings.data_sections import (
     SliceSettings,
     TuningSettings,
 )
+from reportgen.settings.own_metrics import MAX_METRICS, MetricSettings
 from reportgen.settings.report_sections import ApprovalSettings, ReportSettings
 from reportgen.settings.section import Name, Section, Text
 
@@ -69,6 +70,7 @@ class Settings(Section):
     slices: dict[Name, SliceSettings] = {}
     explore: tuple[Text, ...] = Field((), max_length=MAX_EXPLORED)
     """Columns to search, alone and in pairs, for weak segments."""
+    metrics: dict[Name, MetricSettings] = Field({}, max_length=MAX_METRICS)
     gates: dict[Name, GateSettings] = {}
     report: ReportSettings = ReportSettings()
     email: EmailSettings = EmailSettings()

@@ -75,7 +75,8 @@ def _locate(detail: ErrorDetails, given: Any) -> tuple[Key, bool]:
             key.append(str(part))
             given = given[part] if isinstance(given, Mapping) else None
     if detail["type"] == "missing":
-        return (*key, str(detail["loc"][-1])), False
+        last = detail["loc"][-1]
+        return tuple(key[:-1]) if isinstance(last, int) else (*key, last), False
     return tuple(key), is_branch and detail["type"].endswith("_type")
 
 
@@ -85,6 +86,8 @@ def _explain(key: Key, detail: ErrorDetails) -> str:
         return str(context["error"])
     if kind in ("extra_forbidden", "invalid_key"):
         return f"unknown key. {_key_remedy(key)}"
+    if key[:1] == ("metrics",) and key[2:3] == ("range",):
+        return f"{found(value)}. Give the lowest and the highest value, as in [1, 5] or [0, null]."
     if kind == "missing":
         section = section_at(key[:-1])
         meaning = section and fields(section)[key[-1]].description
@@ -97,6 +100,8 @@ def _explain(key: Key, detail: ErrorDetails) -> str:
         return not_a_number(value)
     if kind == "model" and (section := section_at(key)):
         return f"{found(value)}. Give keys with values: {', '.join(fields(section))}."
+    if kind == "too_long" and isinstance(value, str):
+        return f"{found(value)}. Give at most {context['max_length']:,} characters."
     remedy = _REMEDIES[kind].format(**context) if kind in _REMEDIES else detail["msg"]
     if context.get("le", context.get("lt")) == 1:
         remedy = f"{remedy} Write 2% as 0.02."
@@ -123,6 +128,7 @@ def _key_remedy(key: Key) -> str:
             for home, other in sections()
             for match in get_close_matches(name.lower(), fields(other), n=1, cutoff=0.8)
         ]
-        if homes:
+        # A metric's label is far less often meant than the column of labels.
+        if homes := [home for home in homes if not home.startswith("metrics.")] or homes:
             return f"Did you mean {' or '.join(homes)}?"
     return suggestion(name.lower(), choices)

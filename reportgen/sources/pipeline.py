@@ -11,6 +11,7 @@ from reportgen.report.model import Finding
 from reportgen.settings.data_sections import SliceSettings
 from reportgen.sources.frame import Cases, join_tables
 from reportgen.sources.inference.column_roles import infer_roles
+from reportgen.sources.own_columns import with_amounts
 from reportgen.sources.repeated_cases import CaseIds, Repeats, find_repeats, read_case_ids, same_labels
 from reportgen.sources.roles import Roles
 from reportgen.sources.row_filters import check_pooling, filter_after_joins, filter_before_joins
@@ -91,6 +92,9 @@ def read_predictions(
         kept = kept & ~dropped & ~weightless
     if not is_tuning:
         reading.findings.extend(_about_unused(cases, ignored, weightless))
+        reading = replace(
+            reading, predictions=with_amounts(reading.predictions, rest, roles, is_test=not like)
+        )
     if not (is_tuning or cases.are_cells):
         reading = replace(reading, repeats=find_repeats(rest, roles, reading.ids, reading.predictions.label))
     if not dropped.any():

@@ -13,6 +13,7 @@ from reportgen.report.model import Finding, Origin, OriginRole
 from reportgen.settings.data_sections import FOLD
 from reportgen.settings.load import overridden
 from reportgen.settings.model import Settings, threshold_name
+from reportgen.settings.own_metrics import registry_of
 from reportgen.sources.datasets import DatasetReader, OpenDataset, with_splits_inferred
 from reportgen.sources.formats.spark_table import spark_table
 from reportgen.sources.formats.table import Table
@@ -142,6 +143,7 @@ def as_inputs(
         same_case=test.repeats.same_case if test.repeats else None,
         period=test.period,
         ids=test.ids.fingerprints if test.ids else None,
+        metrics=registry_of(settings.metrics),
     )
 
 

@@ -1,7 +1,7 @@
 """Which column plays which role, as the settings, a logged run or inference have decided."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from reportgen.predictions import CANDIDATE, CHAMPION
@@ -14,6 +14,7 @@ from reportgen.settings.data_sections import (
     SliceSettings,
 )
 from reportgen.settings.model import Settings
+from reportgen.settings.own_metrics import MetricSettings
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,8 @@ class Roles:
     interval: IntervalSettings | None
     threshold: float | None = None
     """The threshold that the table itself states, as DataRobot's tables do."""
+    means: Mapping[str, MetricSettings] = field(default_factory=dict)
+    """The metrics that are means of columns. Any column will do, so these take no part in inference."""
 
     @classmethod
     def given_in(cls, settings: Settings) -> "Roles":
@@ -96,6 +99,7 @@ class Roles:
         same["label_by_class"] = by_class = data.label if isinstance(data.label, dict) else {}
         same["label"] = next(iter(by_class.values()), data.label or "")
         slices = settings.slices | ({FOLD: SliceSettings(column=data.fold)} if data.fold else {})
+        same["means"] = {key: each for key, each in settings.metrics.items() if each.mean_of}
         return cls(outputs, slices, settings.explore, settings.costs, settings.task, **same)
 
     @property

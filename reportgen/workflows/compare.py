@@ -13,12 +13,14 @@ from reportgen.evaluation.compare_runs import rank
 from reportgen.predictions import Inputs
 from reportgen.report.model import Report, Run
 from reportgen.report.run_ranking import Apart, Entrant
+from reportgen.settings.functions import Functions
 from reportgen.settings.load import load_settings
 from reportgen.settings.model import Settings
 from reportgen.tracking.errors import NoPredictionsError, StoreError
 from reportgen.tracking.predictions.runs_to_compare import FoundRun, runs_in, runs_named
 from reportgen.tracking.uris import is_mlflow_uri, parse
 from reportgen.workflows.load_inputs import file_name, load
+from reportgen.workflows.own_functions import with_functions
 from reportgen.workflows.run import Step
 
 
@@ -44,6 +46,7 @@ def compare(
     metric: str | None = None,
     tracking_uri: str | None = None,
     step: Step = nullcontext,
+    functions: Functions | None = None,
 ) -> Report:
     settings = load_settings(
         settings, {"approval": None, "report.signers": None, "report.request": None, "report.title": None}
@@ -60,6 +63,7 @@ def compare(
                 f"datasets.{name}.source: {quoted(Path(one.source).name)} would give every run the same "
                 "scores. Remove it to use each run's logged set of that name."
             )
+    _check_can_rank(metric, settings, functions or {})
     read: list[tuple[Entrant, Inputs]] = []
     unread: list[Apart] = []
     for position, source in enumerate(sources, 1):
@@ -70,7 +74,7 @@ def compare(
             continue
         try:
             with step(f"Reading {position} of {len(sources)}: {source.name}"):
-                read.append((entrant, _read(source, settings, tracking_uri)))
+                read.append((entrant, _read(source, settings, tracking_uri, functions)))
         except NoPredictionsError:
             metrics = run.metrics if run else {}
             unread.append(Apart(**dict(entrant), reason="no-predictions", logged_metrics=metrics))
@@ -81,6 +85,21 @@ def compare(
                 raise ReportgenError(f"{source.name}: {error}") from None
             unread.append(Apart(**dict(entrant), reason="unusable", detail=str(error)))
     return rank(read, unread, settings, metric, step)
+
+
+def _check_can_rank(key: str | None, settings: Settings, functions: Functions) -> None:
+    """Refuse to rank by a metric of the team's own that cannot tell the runs apart."""
+    if (asked := settings.metrics.get(key or "")) is None:
+        return
+    if asked.better is None:
+        why = f"it has no direction. Set metrics.{key}.better."
+    elif asked.function and key not in functions:
+        why = "no report or settings file holds its Python function. Pass it to reportgen.compare(metrics=)."
+    elif asked.mean_of and settings.data.predict:
+        why = "with data.predict they all share its column. Compare each run's own predictions."
+    else:
+        return
+    raise ReportgenError(f"--metric: {key} cannot rank the runs, as {why}")
 
 
 def compare_again(report: Report, tracking_uri: str | None) -> Report:
@@ -161,7 +180,9 @@ def _longer_name(source: Source, depth: int, position: int) -> str:
     return "/".join(parts[-depth:]) if depth < len(parts) else f"{source.name} ({position})"
 
 
-def _read(source: Source, settings: Settings, tracking_uri: str | None) -> Inputs:
+def _read(
+    source: Source, settings: Settings, tracking_uri: str | None, functions: Functions | None
+) -> Inputs:
     """Read one source. With `data.predict` the source is a model, which scores the table `data.source`."""
     own: dict[str, object] = {"model.name": source.name, "model.version": None, "model.uri": None}
     if settings.data.predict:
@@ -170,6 +191,6 @@ def _read(source: Source, settings: Settings, tracking_uri: str | None) -> Input
         own |= {"data.source": source.location, "tuning.source": source.location}
     else:
         own |= {"data.source": source.location, "tuning": None}
-    inputs = load(load_settings(settings, own), source.table, tracking_uri)
+    inputs = with_functions(load(load_settings(settings, own), source.table, tracking_uri), functions)
     checked_task(inputs)
     return inputs

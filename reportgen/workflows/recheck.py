@@ -9,10 +9,12 @@ from reportgen.approval.record_types import Policy
 from reportgen.errors import ReportgenError, quoted
 from reportgen.evaluation.recheck.reassess import reassess
 from reportgen.evaluation.recheck.signed_report import signed_of
+from reportgen.predictions import NewData
 from reportgen.report.model import Origin, Report, TaskName
 from reportgen.report.recheck import Signed
 from reportgen.report.signoff import Decisions
 from reportgen.settings.data_sections import FOLD
+from reportgen.settings.functions import Functions
 from reportgen.settings.load import apply_override, load_settings
 from reportgen.settings.model import Settings
 from reportgen.sources.recheck_data import read_new_data
@@ -20,6 +22,7 @@ from reportgen.tracking.provenance import model_origin, origin_of
 from reportgen.tracking.records.version_records import open_version
 from reportgen.tracking.uris import is_mlflow_uri
 from reportgen.workflows.load_inputs import open_tables
+from reportgen.workflows.own_functions import with_functions, without_signed_metrics
 from reportgen.workflows.report_setup import ReportSetup
 from reportgen.workflows.run import Step
 from reportgen.workflows.stored_reports import open_folder
@@ -39,10 +42,12 @@ def recheck(
     report_id: str | None = None,
     tracking_uri: str | None = None,
     step: Step = nullcontext,
+    functions: Functions | None = None,
 ) -> Report:
     """Recheck the report at `place` on `data`, which is a source's name or a table in memory.
 
-    `changes` may only say how to read the new data and how the document looks.
+    `changes` may only say how to read the new data and how the document looks. A metric whose Python function
+    is not among `functions` gets no figure, and its gates are inconclusive.
     """
     with step("Reading the signed report"):
         report, decisions, subject, policy = _signed_report(place, report_id, tracking_uri)
@@ -54,6 +59,7 @@ def recheck(
         )
     signed = signed_of(report, decisions.state, decisions.signoffs)
     source, table = (data, None) if isinstance(data, str | os.PathLike) else (None, data)
+    changes = without_signed_metrics(changes, report)
     insisted = _checked_changes(changes, report.settings)
     settings = load_settings(_frozen(report, signed), {**changes, "data.source": source})
     if subject and (settings.data.predict or is_mlflow_uri(data)):
@@ -61,7 +67,7 @@ def recheck(
     setup = ReportSetup(settings, policy)
     setup.templates.language(settings.report.language)
     with step("Evaluating the new data"):
-        found = _reassessed(signed, settings, report.data.task, table, insisted, tracking_uri)
+        found = _reassessed(signed, settings, report.data.task, table, insisted, tracking_uri, functions)
     origins = found.data.origins | ({"model": subject} if subject else {})
     known = {"data": found.data.model_copy(update={"origins": origins}), "logo": found.logo or report.logo}
     return setup.with_branding(found.model_copy(update=known))
@@ -72,7 +78,7 @@ def recheck_again(report: Report, tracking_uri: str | None) -> Report:
     assert report.recheck is not None
     assert report.data.task is not None
     settings = load_settings(report.settings, {"report.logo": None})
-    return _reassessed(report.recheck.signed, settings, report.data.task, None, (), tracking_uri)
+    return _reassessed(report.recheck.signed, settings, report.data.task, None, (), tracking_uri, None)
 
 
 def _reassessed(
@@ -82,10 +88,14 @@ def _reassessed(
     table: object,
     insisted: Collection[str],
     tracking_uri: str | None,
+    functions: Functions | None,
 ) -> Report:
     with open_tables(settings, table, tracking_uri, logged_datasets=False) as opened:
         new = read_new_data(settings, opened, task, signed.classes, insisted)
-    return reassess(signed, new)
+    # A function is never called on stand-in labels.
+    labelled = new.labelled and with_functions(new.labelled, functions)
+    everyone = labelled if labelled and new.labelled is new.everyone else new.everyone
+    return reassess(signed, NewData(everyone, labelled))
 
 
 def _signed_report(
@@ -140,25 +150,39 @@ def _shared_filters(settings: Settings) -> dict[str, object]:
 def _checked_changes(changes: Mapping[str, object], signed: Settings) -> set[str]:
     """Refuse changes to frozen settings, and return the keys of `data` that are changed.
 
-    A slice may be added or read from another column, but not be changed in any other way.
+    A slice may be added or read from another column, but not be changed in any other way. A metric's
+    mean may be read from another column.
     """
     asked: dict[str, dict[str, object]] = {}
     for key, value in changes.items():
         apply_override(asked, key, {} if value is None else value)
-    slices, data = asked.get("slices"), asked.get("data") or {}
+    slices, metrics, data = asked.get("slices"), asked.get("metrics"), asked.get("data") or {}
     refused = [
-        *(key for key in asked if key not in ("data", "report", "email", "slices")),
+        *(key for key in asked if key not in ("data", "report", "email", "slices", "metrics")),
         *(f"data.{key}" for key in _FROZEN_IN_DATA if key in data),
-        *(["slices"] if slices == {} else []),
+        *(
+            key
+            for key in ("slices", "metrics")
+            if key in asked and not (isinstance(asked[key], dict) and asked[key])
+        ),
+        *(
+            f"metrics.{name}"
+            for name, one in (metrics.items() if isinstance(metrics, dict) else ())
+            if not (name in signed.metrics and signed.metrics[name].mean_of and _sets_only(one, "mean_of"))
+        ),
         *(
             f"slices.{name}"
-            for name, one in (slices or {}).items()
-            if name in signed.slices and not (isinstance(one, dict) and [*one] == ["column"])
+            for name, one in (slices.items() if isinstance(slices, dict) else ())
+            if name in signed.slices and not _sets_only(one, "column")
         ),
     ]
     if refused:
         raise ReportgenError(
             f"{quoted(refused[0])} is frozen from the signed report. A recheck can change only data, report, "
-            "email and a slice's column. To change more, make a new report and have it signed."
+            "email and the column of a slice or a metric. To change more, have a new report signed."
         )
     return set(data)
+
+
+def _sets_only(change: object, key: str) -> bool:
+    return isinstance(change, dict) and [*change] == [key]

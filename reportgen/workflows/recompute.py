@@ -21,6 +21,7 @@ from reportgen.stats.arrays import ROUNDING
 from reportgen.tracking.provenance import judged_version_uri
 from reportgen.tracking.uris import is_mlflow_uri, parse
 from reportgen.workflows.compare import compare_again
+from reportgen.workflows.own_functions import without_functions
 from reportgen.workflows.recheck import recheck_again
 from reportgen.workflows.report_setup import ReportSetup
 from reportgen.workflows.run import evaluate
@@ -70,11 +71,15 @@ def check_recomputed(report: Report, tracking_uri: str | None, *, predict: bool)
         return [
             "The run still holds the figures that it reported. They are its own, and were not recomputed."
         ]
+    (report, fresh), left_out = without_functions(report, fresh)
     stated = report.model_dump(mode="json", exclude=_NOT_FIGURES, exclude_unset=True)
     now = fresh.model_dump(mode="json")
     if has_same_methods(methods_in(report), methods_in(fresh)) or not any(_differences(stated, now, ())):
         _require_same(stated, now, report, fresh)
-        return ["The source is unchanged and gives the same figures as report.json."]
+        return [
+            f"The source is unchanged and gives the same {'other ' * bool(left_out)}figures as report.json.",
+            *left_out,
+        ]
     stored, again = report.model_dump(), fresh.model_dump()
     moved = moved_thresholds(stored, again)
     _require_same(comparable_estimates(stored, moved), comparable_estimates(again, moved), report, fresh)
@@ -84,7 +89,7 @@ def check_recomputed(report: Report, tracking_uri: str | None, *, predict: bool)
     passed = {old.name: "pass" for old in report.gates if old.status == "pass" and old.name in failed}
     stated = {"verdict": report.verdict, "gates": passed}
     _require_same(stated, {"verdict": verdict_of(report.gates), "gates": failed}, report, fresh)
-    return list(_about_changed_methods(report, fresh, moved))
+    return [*_about_changed_methods(report, fresh, moved), *left_out]
 
 
 def _logged_metrics(report: Report) -> dict[str, float | None]:

@@ -9,23 +9,31 @@ from reportgen.evaluation.assess import assess
 from reportgen.evaluation.self_reported import self_reported
 from reportgen.predictions import Claims, Inputs
 from reportgen.report.model import Report
+from reportgen.settings.functions import Functions
 from reportgen.tracking.errors import OnlyClaimsError
 from reportgen.tracking.uris import is_mlflow_uri
 from reportgen.workflows.load_inputs import load, read_logo
+from reportgen.workflows.own_functions import with_functions
 from reportgen.workflows.report_setup import ReportSetup
 
 Step = Callable[[str], AbstractContextManager[object]]
 """A progress display. It takes a description of some work and shows it while the `with` block runs."""
 
 
-def evaluate(setup: ReportSetup, data: object, tracking_uri: str | None, step: Step = nullcontext) -> Report:
+def evaluate(
+    setup: ReportSetup,
+    data: object,
+    tracking_uri: str | None,
+    step: Step = nullcontext,
+    functions: Functions | None = None,
+) -> Report:
     """Evaluate `data`, or else the settings' source. A run with no predictions is self-reported."""
     with step("Reading the predictions"):
         read = read_inputs(setup, data, tracking_uri)
     if isinstance(read, Claims):
         return setup.completed(self_reported(read))
     with step(f"Evaluating {len(read.test.label):,} rows"):
-        return setup.completed(assess(read))
+        return setup.completed(assess(with_functions(read, functions)))
 
 
 def read_inputs(setup: ReportSetup, data: object, tracking_uri: str | None) -> Inputs | Claims:

@@ -82,7 +82,7 @@ def inputs_of(test, settings=None, metrics=OWN, **more):
 
 
 def expected(key, test):
-    label, (score, _, predicted, _) = test.label, test.candidate
+    label, (score, _, predicted, *_) = test.label, test.candidate
     if test.task == "regression":
         error = predicted - label
         return {

@@ -293,6 +293,7 @@ def test_what_needs_rows_is_refused_by_name(frame, rows):
     assert "costs.false_negative" in refusal(
         frame, settings={"costs": {"false_positive": 1, "false_negative": "w"}}
     )
+    assert "metrics.size" in refusal(frame, settings={"metrics": {"size": {"mean_of": "w"}}})
     assert "champion.source" in refusal(frame, {"champion": rows})
     assert "data.labels_from" in refusal(frame, {"labels": rows})
 

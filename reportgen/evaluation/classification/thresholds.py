@@ -9,14 +9,16 @@ import numpy as np
 
 from reportgen.errors import quoted, suggestion
 from reportgen.evaluation.classification.binary_rows import PREDICTED, BinaryRows, Cutoffs, as_written
+from reportgen.evaluation.classification.function_rules import FunctionFloor, thinned, values_at
 from reportgen.predictions import CHAMPION, Inputs
 from reportgen.report.figures import Estimate
 from reportgen.report.model import Threshold
 from reportgen.settings.criteria import Rule
 from reportgen.stats.arrays import ROUNDING, Flags, Floats, blocks
 from reportgen.stats.confusion_tables import Cells, counts_of, cross, metric_intervals
-from reportgen.stats.metrics.metric_kinds import CountMetric
-from reportgen.stats.metrics.registry import Registry
+from reportgen.stats.metrics.metric_kinds import CountMetric, Metric
+from reportgen.stats.metrics.own_kinds import OfFunction
+from reportgen.stats.metrics.registry import SHIPPED, Registry
 
 Wanted = Mapping[str, float | Rule]
 _Floors = Sequence[tuple[CountMetric, float]]
@@ -141,23 +143,31 @@ def solve(rule: Rule, rows: BinaryRows, beta: float, metrics: Registry) -> float
     lowest = within_capacity(rows, 1.0 if rule.capacity is None else rule.capacity)
     if lowest is None or not rule.uses_labels:
         return lowest
-    candidates = _candidates(rows)
-    candidates = candidates[candidates >= rows.stored(lowest)]
+    candidates = _candidates(rows, lowest, [metrics[key] for key in rule.metrics])
     merit = _merit(rule, rows, candidates, beta, metrics)
-    floors = [(metrics.as_kind(key, CountMetric), floor) for key, floor in rule.at_least.items()]
+    asked = [(metrics[key], floor) for key, floor in rule.at_least.items()]
+    floors = [(metric, floor) for metric, floor in asked if isinstance(metric, CountMetric)]
+    of_functions = [
+        FunctionFloor(metric, floor, rows, candidates)
+        for metric, floor in asked
+        if isinstance(metric, OfFunction)
+    ]
     # Summing clusters at every candidate is too slow. So they are checked at the winner, and the search is
     # repeated with less and less evidence until the winner holds.
     shrink = 1.0
     while True:
-        allowed = ~np.isnan(merit) & _meets_floors(floors, rows, candidates, beta, shrink)
+        allowed = np.isfinite(merit) & _meets_floors(floors, rows, candidates, beta, shrink)
+        for each in of_functions:
+            allowed &= each.may_hold()
         if not allowed.any():
             return None
         best = merit[allowed].max()
         winner = as_written(candidates[allowed & (merit >= best - ROUNDING * abs(best))][-1])
-        if rows.sample.cluster is None or _holds_with_clusters(floors, rows, winner, beta):
+        if rows.sample.cluster is not None and not _holds_with_clusters(floors, rows, winner, beta):
+            shrink *= 1.05
+        elif all(each.holds_at(winner) for each in of_functions):
             return winner
         merit[candidates == rows.stored(winner)] = np.nan
-        shrink *= 1.05
 
 
 def within_capacity(rows: BinaryRows, share: float) -> float | None:
@@ -176,11 +186,20 @@ def within_capacity(rows: BinaryRows, share: float) -> float | None:
     return as_written(min(fitting)) if fitting else None
 
 
-def _candidates(rows: BinaryRows) -> Floats:
-    """Return the thresholds worth trying. Going below a positive's score adds only false alarms."""
-    top_negative = rows.ranking.negatives.scores[-1:]
-    levels = rows.ranking.levels
-    return np.concatenate([levels, top_negative[top_negative > levels.max(initial=-np.inf)]])
+def _candidates(rows: BinaryRows, lowest: float, named: Sequence[Metric]) -> Floats:
+    """Return the thresholds worth trying, from `lowest` up.
+
+    Going below a positive's score adds only false alarms, which only a team's own metric could reward.
+    """
+    negatives, levels = rows.ranking.negatives.scores, rows.ranking.levels
+    top_negative = negatives[-1:]
+    found = np.concatenate([levels, top_negative[top_negative > levels.max(initial=-np.inf)]])
+    found = found[found >= rows.stored(lowest)]
+    if all(metric.key in SHIPPED for metric in named):
+        return found
+    every = np.union1d(found, negatives[negatives >= rows.stored(lowest)])
+    has_function = any(isinstance(metric, OfFunction) for metric in named)
+    return np.union1d(thinned(found), thinned(every)) if has_function else every
 
 
 def _merit(rule: Rule, rows: BinaryRows, candidates: Floats, beta: float, metrics: Registry) -> Floats:
@@ -194,8 +213,11 @@ def _merit(rule: Rule, rows: BinaryRows, candidates: Floats, beta: float, metric
         return -rows.ranking.cost(candidates, *rows.costs)
     rises_as_threshold_falls = {"recall", "npv"}
     default = "specificity" if rises_as_threshold_falls.issuperset(rule.at_least) else "recall"
-    metric = metrics.as_kind(rule.best or default, CountMetric)
-    value = metric.value(counts_of(rows.ranking.cells(candidates).total, beta, rows.odds(candidates)))
+    if isinstance(metric := metrics[rule.best or default], OfFunction):
+        value = values_at(metric, rows, candidates)
+    else:
+        counts = counts_of(rows.ranking.cells(candidates).total, beta, rows.odds(candidates))
+        value = metrics.as_kind(metric.key, CountMetric).value(counts)
     return value if metric.better == "higher" else -value
 
 

@@ -10,7 +10,7 @@ from ruamel.yaml.representer import SafeRepresenter
 
 from reportgen.rendering.document import Entries, Entry, Heading, Part, Section, Text, not_empty
 from reportgen.rendering.sections.first_page import full_signing_record, headed
-from reportgen.rendering.sections.metric_tables import is_worth_showing
+from reportgen.rendering.sections.metric_tables import glossary_entry, is_worth_showing
 from reportgen.rendering.sections.signing import Signing
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import UNDEFINED, Wording
@@ -162,7 +162,7 @@ def glossary(words: Wording, metrics: Collection[str] | None = None) -> Section:
     if report.comparison:
         champion = say("The model in use, which settings call the champion.")
         terms.append(Entry(say("Current model"), champion, term="champion"))
-    terms += [Entry(say(each.label), say(each.meaning), detail=each.formula, term=each.key) for each in used]
+    terms += [glossary_entry(each, words) for each in used]
     return Section(say("Glossary"), [Entries(sorted(terms, key=lambda entry: entry.name.casefold()))])
 
 

@@ -3,11 +3,14 @@
 from collections.abc import Collection, Mapping
 
 from reportgen.rendering.cells import bare_cell, figure_cell, named_row
-from reportgen.rendering.document import Cell, Table
+from reportgen.rendering.document import Cell, Entry, Table
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Figures
 from reportgen.report.judgements import value_of
 from reportgen.resources import translatable as _
+from reportgen.settings.own_metrics import USUAL_MEANINGS
+from reportgen.stats.metrics.metric_kinds import Metric
+from reportgen.stats.metrics.registry import SHIPPED
 
 _BASELINE_NAMES = {
     "random": _("Flagging at random"),
@@ -25,6 +28,18 @@ def baselines(words: Wording) -> dict[str, Figures]:
 def is_worth_showing(key: str, words: Wording) -> bool:
     """Say whether a metric adds anything. With β at 1, F-beta only repeats F1."""
     return words.definition(key).base_key != "f_beta" or words.report.settings.beta != 1
+
+
+def glossary_entry(metric: Metric, words: Wording) -> Entry:
+    """Explain a metric. A meaning that the team wrote is plain text, and is shown as it stands."""
+    is_ours = metric.meaning in (SHIPPED[metric.key].meaning, *USUAL_MEANINGS.values())
+    meaning = words.say(metric.meaning) if is_ours and metric.meaning else metric.meaning
+    return Entry(words.language.metric(metric), meaning, detail=metric.formula, term=metric.key)
+
+
+def only_shipped(figures: Figures) -> Figures:
+    """Leave out the team's own metrics, which have a section to themselves."""
+    return {key: found for key, found in figures.items() if key in SHIPPED}
 
 
 def metrics_with_intervals(columns: Collection[Figures], words: Wording) -> list[str]:

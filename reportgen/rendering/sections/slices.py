@@ -92,7 +92,9 @@ def _title(slice_: Slice, words: Wording) -> str:
         words.figure(slice_.metric, group_estimate(group, slice_).value) for group in (groups[0], groups[-1])
     )
     sentence = _("{measure} by {slice} runs from {low} for “{worst}” to {high} for “{best}”")
-    if words.task.no_weak_group(words) and not any(group.weak for group in slice_.groups):
+    # Groups are tested on their errors, which say nothing of a team's own metric such as a latency.
+    is_searched = words.task.no_weak_group(words) and slice_.metric not in words.report.settings.metrics
+    if is_searched and not any(group.weak for group in slice_.groups):
         sentence = _("{measure} by {slice} runs from {low} to {high}, and no group is clearly weaker")
     return words.say(
         sentence,

@@ -16,7 +16,7 @@ from reportgen.rendering.charts.curves import has_both_classes, precision_recall
 from reportgen.rendering.charts.plot import LARGE
 from reportgen.rendering.document import Cell, ClassMatrix, KeyFigure, Row, Section, Shade, Table
 from reportgen.rendering.sections.first_page import Highlights
-from reportgen.rendering.sections.metric_tables import averages_table, baselines, measures_table
+from reportgen.rendering.sections.metric_tables import averages_table, baselines, measures_table, only_shipped
 from reportgen.rendering.tasks.multiclass_abstaining import (
     abstaining,
     abstaining_highlights,
@@ -162,7 +162,11 @@ def _errors(words: Wording) -> Section:
 
 def _appendix_parts(words: Wording) -> list[Table | None]:
     say = words.say
-    whole = {key: estimate for key, estimate in words.figures.items() if not words.definition(key).average}
+    whole = {
+        key: estimate
+        for key, estimate in only_shipped(words.figures).items()
+        if not words.definition(key).average
+    }
     title = say("Every measure, beside baselines that need no model")
     note = say("Macro counts every class alike, weighted counts each by its size, and micro pools all cases.")
     return [

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from reportgen.language import Language
 from reportgen.rendering.palette import palette
+from reportgen.rendering.words.own_amounts import amount_decimals
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.report.figures import NOTES, Estimate
 from reportgen.report.judgements import cases_tested, figures_at, value_of
@@ -284,7 +285,9 @@ class Wording:
 
     def usual_decimals(self, key: str) -> int:
         """Return a metric's decimals. In the label's unit, they are enough to give the MAE three digits."""
-        if (unit := self.definition(key).unit) != "label":
+        if (unit := self.definition(key).unit) == "amount":
+            return amount_decimals(key, self.report)
+        if unit != "label":
             return _USUAL_DECIMALS[unit]
         return max(0, 2 - floor(log10(self.value("mae") or 1.0)))
 
@@ -317,7 +320,7 @@ class Wording:
                 return self.count(value)
             case "label" if self.definition(key).range[0] < 0:
                 return self.difference(key, value, decimals)
-            case "label":
+            case "label" | "amount":
                 return self._quantity(key, value, decimals)
             case "money":
                 return self.amount(value) if decimals is None else self.language.number(value, decimals)

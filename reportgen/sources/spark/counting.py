@@ -133,6 +133,10 @@ def _refuse_unsupported(settings: Settings, tables: Cases) -> None:
         "champion.source": tables.models_apart and "Join its score in Spark, as a column.",
         "costs.false_positive": costs and isinstance(costs.false_positive, str) and "Give a number.",
         "costs.false_negative": costs and isinstance(costs.false_negative, str) and "Give a number.",
+        **{
+            f"metrics.{key}": not each.formula and "Use a formula of the counts, or a sample from toPandas()."
+            for key, each in settings.metrics.items()
+        },
         "data.id": settings.data.id
         and settings.tuning
         and "Unset it: ids cannot be checked against tuning data.",

@@ -20,7 +20,7 @@ NOT_NEGATIVE, ANY_NUMBER = (0.0, np.inf), (-np.inf, np.inf)
 SMALLEST_PROBABILITY = float(np.finfo(np.float64).eps)
 
 Direction = Literal["higher", "lower"] | None
-Unit = Literal["share", "number", "count", "money", "label"]
+Unit = Literal["share", "number", "count", "money", "label", "amount"]
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Metric:
     better: Direction = "higher"
     range: tuple[float, float] = (0.0, 1.0)
     unit: Unit = "share"
-    """The unit `label` stands for whatever a regression's label is measured in."""
+    """The unit `label` stands for whatever a regression's label is measured in, and `amount` for any unit."""
     tasks: tuple[str, ...] = CLASSIFIERS
     needs: Literal["abstain_below", "costs", "data.interval", "tolerance"] | None = None
     """The setting without which the metric is not measured."""

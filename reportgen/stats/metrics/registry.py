@@ -15,6 +15,9 @@ from reportgen.stats.metrics.regression_metrics import REGRESSION_METRICS
 AVERAGES = ("macro", "weighted", "micro")
 CLINICAL_NAMES = MappingProxyType({"sensitivity": "recall", "ppv": "precision"})
 """Other names that settings may use for two metrics."""
+# metrics.csv lists further figures of a metric under its key with one of these endings.
+_DERIVED = ("_gap", "_ratio", "_projected", "_elsewhere", "_equal_workload", "_from_best")
+_NOT_METRICS = ("labelled", "psi_mix", "psi_predicted")
 
 _Kind = TypeVar("_Kind", bound=Metric)
 _Value = TypeVar("_Value")
@@ -52,7 +55,7 @@ class Registry:
         """Return a registry with these metrics added at the end. A faulty definition is refused."""
         registry = self
         for metric in more:
-            if problem := next(registry._problems(metric), None):
+            if problem := next(registry.problems(metric), None):
                 raise ReportgenError(f"The metric {quoted(metric.key)}: {problem}")
             registry = Registry([*registry, metric])
         return registry
@@ -97,11 +100,16 @@ class Registry:
         """Return the figures in the registry's order, followed by the averages in the order given."""
         return {**{key: figures[key] for key in self._by_key if key in figures}, **figures}
 
-    def _problems(self, metric: Metric) -> Iterator[str]:
-        if not re.fullmatch(r"[^\W\d]\w*", metric.key):
-            yield "a key is made of letters, digits and underscores, as in f1 or cost_per_case."
-        if metric.key in self or metric.key in CLINICAL_NAMES:
+    def problems(self, metric: Metric) -> Iterator[str]:
+        """Yield each reason why this metric cannot be added."""
+        if not re.fullmatch(r"[^\W\d]\w{0,59}", metric.key):
+            yield "a key is made of up to 60 letters, digits and underscores, as in f1 or cost_per_case."
+        key, taken = metric.key.lower(), {each.lower() for each in (*self.all_keys, *CLINICAL_NAMES)}
+        if key in taken or key in _NOT_METRICS:
             yield "another metric has this key. Choose a new one."
+        for ending in _DERIVED:
+            if key + ending in taken or (key.endswith(ending) and key.removesuffix(ending) in taken):
+                yield f"metrics.csv adds {ending} to keys, so it would clash with another. Choose a new key."
         if metric.key.rpartition("_")[2] in AVERAGES:
             yield "this ending is kept for averages over classes. Choose another key."
         yield from metric.problems()

@@ -1,0 +1,59 @@
+"""Intervals for the mean of amounts of which nothing is known beforehand: sign, skew or size."""
+
+from math import inf, isfinite
+
+import numpy as np
+
+from reportgen.stats.arrays import ROUNDING, Floats
+from reportgen.stats.confusion_tables import cross, paired_intervals, trusted_intervals
+from reportgen.stats.intervals import Interval, gamma
+from reportgen.stats.means import moments_of
+from reportgen.stats.metrics.metric_kinds import Rate
+from reportgen.stats.metrics.registry import SHIPPED
+from reportgen.stats.sample import Population, times
+
+Range = tuple[float, float]
+# A yes is tabulated as a flag is, so it gets a rate's intervals.
+_SHARE_OF_YES = SHIPPED.as_kind("flag_rate", Rate)
+
+
+def share_of_marks(sides: list[Floats], population: Population) -> Interval:
+    """Return one model's share of yes with Wilson's interval, or two models' difference with Tango's."""
+    intervals = trusted_intervals if len(sides) == 1 else paired_intervals
+    cells = cross(population, [marks == 1 for marks in sides])
+    return Interval(*map(float, intervals(_SHARE_OF_YES, cells, 1.0, np.nan)[:3]))
+
+
+def mean_of_amounts(amounts: Floats, population: Population, possible: Range) -> Interval:
+    """Return the mean, with Fay and Feuer's (1997) upper end on each side, as the skew may lie either way.
+
+    Each end allows for one more case at the end of the possible range or, if that is open, like the furthest
+    seen. An end is infinite where neither the range nor any spread in the amounts gives it room.
+    """
+    moments = moments_of(lambda rows: amounts[None, rows].copy(), population)
+    mean, variance = float(moments.mean[0]), moments.variance(np.ones(1))
+    if not isfinite(moments.student):
+        return Interval(mean, -inf, inf)
+    is_flat = bool(np.ptp(amounts) <= ROUNDING * np.abs(amounts).max())
+
+    def reach(away: Floats, room: float) -> float:
+        """Return how far the interval reaches on the side where `away` is positive."""
+        if is_flat and not isfinite(room):
+            return inf
+        step = _step(away, room if isfinite(room) else float(away.max()), population, is_flat=is_flat)
+        above_least = max(-float(away.min()), 0.0)
+        return gamma(above_least, variance, step)[1] - above_least
+
+    low = mean - reach(mean - amounts, mean - possible[0])
+    high = mean + reach(amounts - mean, possible[1] - mean)
+    return Interval(mean, max(low, possible[0]), min(high, possible[1]))
+
+
+def _step(away: Floats, furthest: float, population: Population, *, is_flat: bool) -> float:
+    """Return how far one more case, or one more cluster like the furthest seen, would move the mean."""
+    if population.cluster is None or is_flat:
+        return float(population.unit.max()) * furthest / population.mass
+    sample = population.sample
+    one_case = 1.0 if sample.weight is None else float(np.average(sample.weight, weights=sample.square))
+    by_cluster = np.bincount(population.cluster, times(away, sample.mass))
+    return max(float(by_cluster.max()), one_case * furthest) / population.mass

@@ -17,6 +17,7 @@ from reportgen.errors import ReportgenError
 
 if TYPE_CHECKING:
     from reportgen.api import (
+        Report,
         attach,
         compare,
         evaluate,
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
         signoff,
         status,
     )
-    from reportgen.report.model import Report
     from reportgen.tracking.predictions.log_predictions import log_predictions
 
 __all__ = [
@@ -49,7 +49,7 @@ __all__ = [
     "status",
 ]
 
-_HOMES = {"Report": "report.model", "log_predictions": "tracking.predictions.log_predictions"}
+_HOMES = {"log_predictions": "tracking.predictions.log_predictions"}
 
 
 def __getattr__(name: str) -> object:

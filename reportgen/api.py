@@ -3,29 +3,52 @@
 import os
 import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from reportgen.report.model import Report
+from reportgen.report import model
 from reportgen.report.signoff import SignOffState
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
     from reportgen.approval.record_types import Promotion
     from reportgen.workflows.set_policy import ModelPolicy
     from reportgen.workflows.status import Status
 
 
-class NotebookReport(Report):
-    """A Report that displays itself. It equals the plain Report, and is serialised in the same way."""
+class Report(model.Report):
+    """The result of an evaluation, as saved in `report.json`. It shows itself in a notebook."""
 
     @classmethod
-    def of(cls, report: Report) -> "NotebookReport":
+    def of(cls, report: model.Report) -> "Report":
         return cls.model_construct(report.model_fields_set, **dict(report))
 
+    def to_frame(self) -> "DataFrame":
+        """Return the rows of `metrics.csv`: every figure, unrounded, with those of very small groups.
+
+        `value`, `low` and `high` are floats, and NaN where there is none. The other columns are text, and
+        empty where they do not apply.
+        """
+        from pandas import DataFrame
+
+        from reportgen.rendering.metrics_csv import COLUMNS, NUMBER_COLUMNS, metric_rows
+
+        types = {name: float if name in NUMBER_COLUMNS else str for name in COLUMNS}
+        return DataFrame(metric_rows(self), columns=list(COLUMNS)).astype(types)
+
+    def figures(self) -> dict[str, "Figure"]:
+        """Return the document's charts by name, as new matplotlib figures that pyplot does not know of."""
+        from reportgen.rendering.renderer import Renderer
+
+        return {name: chart.figure() for name, chart in Renderer(self).document.charts.items()}
+
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Report) and dict(self) == dict(other)
+        return isinstance(other, model.Report) and dict(self) == dict(other)
 
     def __repr__(self) -> str:
         # A notebook saves this text beside the document, and the default form can run to megabytes.
@@ -46,6 +69,7 @@ def evaluate(
     settings: str | Path | Mapping[str, Any] | None = None,
     *,
     metrics: Mapping[str, object] | Sequence[Callable[..., object]] | None = None,
+    sections: Mapping[str, object] | Sequence[Mapping[str, object]] | None = None,
     tracking_uri: str | None = None,
     **overrides: object,
 ) -> Report:
@@ -58,6 +82,9 @@ def evaluate(
             policy.
         metrics: Your own metrics by name. Each is a function such as `f(y_true, y_pred)`, or the keys of a
             metric in the settings, where `function` may be one too. A list of functions goes by their names.
+        sections: Sections of your own, by title, after those of the settings. Each is Markdown, the path of
+            a Markdown file or picture, a matplotlib figure, a DataFrame, or a list of these. A list like
+            `report.sections` will also do, with figures under `figures` and DataFrames under `tables`.
         tracking_uri: The MLflow server. Unset: `MLFLOW_TRACKING_URI`.
         overrides: These win over `settings`; one that is None is ignored. Give any key of the `data`
             section (`label`, `score`, `positive`, `weight`, ...), `thresholds`, `slices` (column names are
@@ -83,11 +110,8 @@ def evaluate(
     if data is not None:
         given["data.source"] = data if is_location else None
     table = None if is_location else data
-    return NotebookReport.of(
-        run.evaluate(
-            setup_for_report(settings, given, tracking_uri), table, tracking_uri, functions=functions
-        )
-    )
+    setup = replace(setup_for_report(settings, given, tracking_uri), given_sections=sections)
+    return Report.of(run.evaluate(setup, table, tracking_uri, functions=functions))
 
 
 def compare(
@@ -125,7 +149,7 @@ def compare(
     named = every.values() if isinstance(every, Mapping) else every
     setup = setup_for_comparison(named, settings, _given(overrides) | defined, tracking_uri)
     found = workflow.find_sources(every, experiment, filter, tracking_uri)
-    return NotebookReport.of(
+    return Report.of(
         setup.with_branding(
             workflow.compare(found, setup.settings, metric, tracking_uri, functions=functions)
         )
@@ -159,9 +183,7 @@ def recheck(
 
     defined, functions = split_metrics(metrics)
     changes = _given(overrides) | defined
-    return NotebookReport.of(
-        workflow.recheck(report, data, changes, report_id, tracking_uri, functions=functions)
-    )
+    return Report.of(workflow.recheck(report, data, changes, report_id, tracking_uri, functions=functions))
 
 
 def render(
@@ -198,7 +220,7 @@ def render(
     kinds = parse_formats(formats)
     folder = Path(output) if output else None
     own = Path(templates) if templates else None
-    if isinstance(report, Report):
+    if isinstance(report, model.Report):
         return write_bundle(report, folder or Path("report"), kinds, language=language, templates=own).folder
     return render_stored(
         report,

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from reportgen.report.figures import Results
 from reportgen.report.model import Finding, Origin, OriginRole, TaskName
+from reportgen.report.own_sections import OwnSection
 from reportgen.settings.data_sections import Scale
 from reportgen.settings.model import Settings
 from reportgen.stats.arrays import Flags, Floats, Indices
@@ -173,6 +174,7 @@ class Inputs:
     """What reading the data brought to light."""
     logo: str | None = None
     """The logo as a `data:` URI."""
+    sections: tuple[OwnSection, ...] = ()
     unscored: Predictions | None = None
     """The labelled test rows that were dropped because the candidate gave no output. They have no `outputs`.
 
@@ -218,3 +220,4 @@ class Claims:
     settings: Settings
     origin: Origin
     logo: str | None = None
+    sections: tuple[OwnSection, ...] = ()

@@ -14,7 +14,7 @@ from functools import cached_property
 from getpass import getuser
 from typing import Any, ClassVar, Self
 
-from pydantic import AwareDatetime, JsonValue
+from pydantic import AwareDatetime, Field, JsonValue
 
 from reportgen.approval.seal import is_sealed
 from reportgen.bundle.manifest import MANIFEST, SIGNED_PDF, digest
@@ -23,6 +23,7 @@ from reportgen.evaluation.recheck.signed_report import cases_of
 from reportgen.report.figures import Part
 from reportgen.report.gates import Verdict
 from reportgen.report.model import ModelVersion, Report, ReportKind, TaskName
+from reportgen.report.own_sections import DraftSection
 from reportgen.report.recheck import Cases
 from reportgen.report.signoff import Decisions, Required, SignOff, addresses_in
 from reportgen.settings.data_sections import Scale
@@ -247,12 +248,14 @@ class Policy(Record):
     logo: str | None = None
     """The logo as a `data:` URI."""
     templates: dict[str, str] = {}
+    sections: tuple[DraftSection, ...] = Field((), exclude_if=lambda own: not own)
     former_approvers: dict[str, tuple[str, ...]] = {}
     """The addresses that earlier policies named for each role. Approvals by these people still count."""
 
     @cached_property
     def parsed(self) -> Settings:
-        return load_settings(self.settings, {})
+        # Sections come only from the field above, so that no policy can have a local file read into a report.
+        return load_settings(self.settings, {"report.sections": None})
 
     @cached_property
     def required(self) -> Required:

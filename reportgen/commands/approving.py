@@ -57,7 +57,8 @@ def _policy_lines(found: "ModelPolicy") -> Iterator[str]:
     yield f"# The policy of {found.model}"
     yield f"# {_who_set_it(found)}"
     yield from (f"# Before that: {_who_set_it(each)}" for each in reversed(found.earlier))
-    if stored := [*found.templates, *(["the logo"] if found.has_logo else [])]:
+    sections = [f"the section {title!r}" for title in found.sections]
+    if stored := [*found.templates, *(["the logo"] if found.has_logo else []), *sections]:
         yield f"# Stored with it: {', '.join(stored)}. To keep them in a new policy, name their files again."
     yield as_yaml(found.settings).rstrip()
 

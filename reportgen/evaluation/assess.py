@@ -114,6 +114,7 @@ def _measured(task: Task[Any], models: Mapping[str, Any], inputs: Inputs) -> Rep
         method_codes=methods,
         versions=software_versions(),
         logo=inputs.logo,
+        sections=inputs.sections,
         **task.details(models, results),
     )
 

@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reportgen.earlier_releases.reports import first_release_id
-from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Labels, Output, Predictions
+from reportgen.predictions import CANDIDATE, CHAMPION, Claims, Inputs, Labels, Output, Predictions
 from reportgen.report.own_metrics import described
+from reportgen.report.own_sections import sections_sha256
 from reportgen.settings.criteria import Rule
 from reportgen.settings.model import Settings
 from reportgen.settings.section import Section
@@ -53,7 +54,7 @@ def identity_of(inputs: Inputs) -> Identity:
     }
 
     def parts(settings: Settings) -> tuple[object, ...]:
-        return data[tuple(settings.slices)], tuning, _given(settings), reading, inputs.logo
+        return data[tuple(settings.slices)], tuning, _given(settings), reading, own_content(inputs)
 
     own_metrics = sorted(
         each.model_dump_json(exclude_defaults=True) for each in described(inputs.metrics.for_task(test.task))
@@ -63,6 +64,11 @@ def identity_of(inputs: Inputs) -> Identity:
     labels = test.classes, _compact(test.label), test.sample.count, test.sample.weight
     cases = test.cases_sha256 or hashed(sha256(), labels).hexdigest()
     return Identity(report_id, first_release_id(*parts(written)), data[tuple(written.slices)], cases)
+
+
+def own_content(read: Inputs | Claims) -> object:
+    """Return what the team's logo and sections add to a report's id."""
+    return (read.logo, sections_sha256(read.sections)) if read.sections else read.logo
 
 
 def rows_sha256(rows: Predictions) -> str:

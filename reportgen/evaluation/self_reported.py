@@ -3,7 +3,7 @@
 from hashlib import sha256
 
 from reportgen.evaluation.gate_judging import as_asked, verdict_of
-from reportgen.evaluation.provenance import created_now, hashed, identifying, software_versions
+from reportgen.evaluation.provenance import created_now, hashed, identifying, own_content, software_versions
 from reportgen.findings import about_data
 from reportgen.predictions import Claims
 from reportgen.report.figures import Estimate, Results
@@ -23,7 +23,7 @@ def self_reported(claims: Claims) -> Report:
     )
     stated = run and (run.id, run.metrics, run.parameters)
     return Report(
-        id=hashed(sha256(), (stated, identifying(settings), claims.logo)).hexdigest()[:12],
+        id=hashed(sha256(), (stated, identifying(settings), own_content(claims))).hexdigest()[:12],
         verdict=verdict_of(gates),
         gates=gates,
         findings=(about_data.SELF_REPORTED(),),
@@ -41,4 +41,5 @@ def self_reported(claims: Claims) -> Report:
         method_codes=("self-reported",),
         versions=software_versions(),
         logo=claims.logo,
+        sections=claims.sections,
     )

@@ -3,15 +3,20 @@
 Everything in it is already worded and rounded. A writer, such as the one for HTML, only lays it out.
 """
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
 from reportgen.rendering.charts.chart import Chart
+from reportgen.report.own_sections import Span
+from reportgen.report.picture import StoredPicture
 
 RowKind = Literal["", "main", "weak", "muted"]
 Shade = Literal["", "right", "wrong", "often"]
-TableKind = Literal["", "checks", "confusion", "criteria", "groups", "measures", "ranking", "thresholds"]
+TableKind = Literal[
+    "", "checks", "confusion", "criteria", "groups", "measures", "own", "ranking", "thresholds"
+]
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,7 @@ class Heading:
     """A heading within a section."""
 
     text: str
+    is_minor: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,9 +41,39 @@ class Text:
 
 
 @dataclass(frozen=True)
+class Prose:
+    """A paragraph in which some words may be bold, italic, code or links."""
+
+    spans: Sequence[Span]
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A list whose items are made of parts, and so may hold further lists."""
+
+    items: Sequence[Sequence["Part"]]
+    start: int | None = None
+    """The number of the first item. Unset: the items have bullets."""
+
+
+@dataclass(frozen=True)
+class Quotation:
+    parts: Sequence["Part"]
+
+
+@dataclass(frozen=True)
 class Picture:
     data_url: str
     description: str
+    """What the picture shows, for a reader who cannot see it."""
+    title: str = ""
+    note: str = ""
+    inches: float | None = None
+    """The width to show it at, where the page has room. Unset: its width in pixels."""
+
+    @classmethod
+    def of(cls, stored: StoredPicture, description: str, *, title: str = "", note: str = "") -> Self:
+        return cls(stored.data_url, description, title, note, stored.inches)
 
 
 @dataclass(frozen=True)
@@ -124,6 +160,8 @@ class Cell:
     """A tiny chart without axes."""
     shade: Shade = ""
     """In a confusion matrix, whether the cell counts right answers, mistakes or frequent mistakes."""
+    spans: Sequence[Span] = ()
+    """The same words as `text`, with their looks, if the team wrote them."""
 
 
 @dataclass(frozen=True)
@@ -144,6 +182,10 @@ class Table:
     """Whether a cell's detail stands beside its text, and not beneath it."""
     kind: TableKind = ""
     """What the table lists, by which a writer may choose the widths of its columns."""
+    widths: Sequence[float] = ()
+    """Each column's percentage of the table's width, where its kind cannot tell them."""
+    name: str = ""
+    """The name by which `report.omit` leaves it out. A table without one goes only with its section."""
 
     def __bool__(self) -> bool:
         return bool(self.rows)
@@ -226,11 +268,15 @@ class Explorer:
     curve: Mapping[str, object]
     start: int
     """The position on the curve at which the slider starts."""
+    name: str = "explorer"
 
 
 Part = (
     Heading
     | Text
+    | Prose
+    | Listing
+    | Quotation
     | Picture
     | Entries
     | KeyFigures
@@ -276,6 +322,24 @@ class Document:
     def sections(self) -> dict[str, Section]:
         """The sections after page 1 that have something to say."""
         return {name: section for name, section in {**self.body, **self.appendix}.items() if section}
+
+    @property
+    def charts(self) -> dict[str, Chart]:
+        """Every chart, by its name or else its section's. A name that comes again is numbered: `roc_2`."""
+        charts, seen = {}, Counter[str]()
+        for place, section in {"decision": self.first_page, **self.sections}.items():
+            for chart in _charts_in(section.parts):
+                seen[name := chart.name or place] += 1
+                charts[name if seen[name] == 1 else f"{name}_{seen[name]}"] = chart
+        return charts
+
+
+def _charts_in(parts: Sequence[Part]) -> Iterator[Chart]:
+    for part in parts:
+        if isinstance(part, Columns):
+            yield from _charts_in([*part.left, *part.right])
+        elif isinstance(part, Chart):
+            yield part
 
 
 def not_empty(*parts: Part | None) -> list[Part]:

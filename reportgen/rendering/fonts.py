@@ -24,6 +24,12 @@ def embedded_fonts() -> dict[str, str]:
     return {weight: _as_woff(font_files_otf[name]) for weight, name in _FACES.items()}
 
 
+def embedded_italics() -> dict[str, str]:
+    """Return a `data:` URL for each weight in italics. Unlike a browser, the printer cannot slant type."""
+    files = {weight: Path(font_files_ttf[f"{name}It"]).read_bytes() for weight, name in _FACES.items()}
+    return {weight: f"data:font/ttf;base64,{b64encode(file).decode()}" for weight, file in files.items()}
+
+
 @cache
 def _as_woff(path: str) -> str:
     """Return a font as a `data:` URL, compressed to little more than half its size."""

@@ -17,6 +17,8 @@ from reportgen.settings.criteria import BAND, PSI
 from reportgen.settings.data_sections import DATASET
 
 COLUMNS = ("model", "slice", "group", "class", "threshold", "metric", "value", "low", "high", "note")
+NUMBER_COLUMNS = ("value", "low", "high")
+MetricRow = tuple[str, str, str, str, str, str, float | None, float | None, float | None, str]
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\n]")
@@ -42,14 +44,25 @@ def metrics_csv(report: Report) -> bytes:
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(COLUMNS)
     as_text = cache(_as_text)
-    for place, figures in _all_figures(report):
-        where = [as_text(name) for name in place]
-        writer.writerows(
-            (*where, as_text(key), _exact(one.value), _exact(one.low), _exact(one.high), _note(one))
-            for key, one in figures.items()
-        )
+    writer.writerows(
+        (*map(as_text, names), _exact(value), _exact(low), _exact(high), as_text(note))
+        for *names, value, low, high, note in metric_rows(report)
+    )
     text.flush()
     return content.getvalue()
+
+
+def metric_rows(report: Report) -> Iterator[MetricRow]:
+    for place, figures in _all_figures(report):
+        for key, one in figures.items():
+            yield (
+                *place,
+                key,
+                one.value,
+                one.low,
+                one.high,
+                NOTES.get(one.note, one.note) if one.note else "",
+            )
 
 
 def _all_figures(report: Report) -> _Placed:
@@ -144,10 +157,6 @@ def _as_text(name: str) -> str:
     """Put an apostrophe before a name that a spreadsheet would otherwise run as a formula."""
     name = visible(name)
     return f"'{name}" if _FORMULA.match(name) and not _NUMBER.fullmatch(name) else name
-
-
-def _note(estimate: Estimate) -> str:
-    return _as_text(NOTES.get(estimate.note, estimate.note)) if estimate.note else ""
 
 
 def _exact(number: float | None) -> str:

@@ -1,13 +1,16 @@
 """Which sections each kind of report has, and in which order.
 
 To add a section, write a function that returns a `Section`, and name it in `body` or `appendix` below. It
-needs no template. A section that only one task has is named in that task's `TaskView` instead.
+needs no template. A section that only one task has is named in that task's `TaskView` instead. If a signer
+can do without it, also name it in `settings/omissions.py`.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
-from reportgen.rendering.document import Document, Section
+from reportgen.rendering.document import Document, Section, Text
+from reportgen.rendering.omitting import without
 from reportgen.rendering.sections import comparison, recheck, self_reported
 from reportgen.rendering.sections.audit import audit, glossary
 from reportgen.rendering.sections.calibration import calibration
@@ -15,7 +18,8 @@ from reportgen.rendering.sections.champion import champion
 from reportgen.rendering.sections.criteria import criteria
 from reportgen.rendering.sections.datasets import datasets, folds
 from reportgen.rendering.sections.findings_and_data import findings, findings_and_data
-from reportgen.rendering.sections.first_page import decision_page
+from reportgen.rendering.sections.first_page import decision_page, full_signing_record
+from reportgen.rendering.sections.own import own_sections
 from reportgen.rendering.sections.own_measures import own_measures
 from reportgen.rendering.sections.signing import Signing, nothing_to_sign, signing_of
 from reportgen.rendering.sections.slices import further_slice_tables, slices
@@ -42,6 +46,7 @@ def _sign_off(words: Wording, signing: Signing) -> Document:
             "champion": champion(words, task.champion_parts(words)),
             "slices": slices(words),
             "calibration": calibration(words),
+            **own_sections(words),
         },
         appendix={
             "criteria": criteria(words),
@@ -105,7 +110,11 @@ def _self_reported(words: Wording, signing: Signing) -> Document:
         confidentiality=words.confidentiality,
         is_brief=True,
         first_page=self_reported.first_page(words, signing),
-        body={"logged": self_reported.logged_values(words), "findings": findings(words)},
+        body={
+            "logged": self_reported.logged_values(words),
+            "findings": findings(words),
+            **own_sections(words),
+        },
         appendix={"criteria": criteria(words), "audit": audit(words, signing)},
     )
 
@@ -126,7 +135,21 @@ _KINDS = {
 
 
 def build_document(words: Wording, decisions: Decisions) -> Document:
-    return _kind(words).document(words, signing(words, decisions))
+    signed = signing(words, decisions)
+    return _without_omitted(_kind(words).document(words, signed), words, signed)
+
+
+def _without_omitted(whole: Document, words: Wording, signing: Signing) -> Document:
+    """Apply `report.omit`. Decisions outlive the audit section, and the findings say that parts are gone."""
+    omit = words.report.settings.report.omit
+    body, appendix = without(whole.body, omit), without(whole.appendix, omit)
+    if "audit" in omit and (record := full_signing_record(signing)):
+        caveat = Text(words.say("This is a record of decisions, not proof of identity."), "note")
+        appendix["audit"] = Section(words.say("Sign-off record"), [record, caveat])
+    if body != whole.body and (found := body["findings"]):
+        note = words.say("The model's team chose to leave some sections or exhibits out of this document.")
+        body["findings"] = Section(found.heading, [*found.parts, Text(note, "note")])
+    return replace(whole, body=body, appendix=appendix)
 
 
 def summary(words: Wording) -> Summary:

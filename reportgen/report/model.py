@@ -10,6 +10,7 @@ from reportgen.report.figures import Estimate, Figures, Part, Results
 from reportgen.report.forecast import Forecast
 from reportgen.report.gates import Gate, Verdict
 from reportgen.report.own_metrics import OwnMetric, registry_with
+from reportgen.report.own_sections import OwnSection
 from reportgen.report.recheck import Profile, Recheck, Shift
 from reportgen.report.run_ranking import Ranking
 from reportgen.settings.criteria import Rule
@@ -492,6 +493,8 @@ class Report(Part):
     """The versions of reportgen, Python and the libraries behind the numbers."""
     logo: str | None = None
     """The logo as a `data:` URI, so that the report renders without the file."""
+    sections: tuple[OwnSection, ...] = Field((), exclude_if=lambda own: not own)
+    """The team's own sections. They take the place of `settings.report.sections`, which named their files."""
     excerpt: Excerpt | None = None
     # A policy's templates have no folder, so they travel here to the bundle. `report.json` leaves them out.
     policy_templates: SkipJsonSchema[dict[str, str]] = Field({}, exclude=True)

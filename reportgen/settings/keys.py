@@ -11,7 +11,8 @@ from reportgen.settings.model import Settings
 from reportgen.settings.own_metrics import WORDING
 from reportgen.settings.section import Section
 
-ANY_NAME = "NAME"
+ANY_NAME, ANY_POSITION = "NAME", "N"
+_ENTRY_OF: dict[object, tuple[str]] = {dict: (ANY_NAME,), tuple: (ANY_POSITION,)}
 
 Key = tuple[str, ...]
 
@@ -26,14 +27,15 @@ def sections(section: type[Section] = Settings, key: Key = ()) -> Iterator[tuple
     yield key, section
     for name, field in fields(section).items():
         if inner := _section_in(field.annotation):
-            named = (ANY_NAME,) if get_origin(field.annotation) is dict else ()
-            yield from sections(inner, (*key, name, *named))
+            yield from sections(inner, (*key, name, *_ENTRY_OF.get(get_origin(field.annotation), ())))
 
 
 def section_at(key: Sequence[object]) -> type[Section] | None:
     """Return the class of the section at this key, or None if the key holds a plain value or is unknown."""
     for pattern, section in sections():
-        if len(pattern) == len(key) and all(a in (ANY_NAME, b) for a, b in zip(pattern, key, strict=True)):
+        if len(pattern) == len(key) and all(
+            a in (ANY_NAME, ANY_POSITION, b) for a, b in zip(pattern, key, strict=True)
+        ):
             return section
     return None
 

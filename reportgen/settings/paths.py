@@ -35,13 +35,19 @@ def absolute(source: str, base: Path) -> str:
 def make_paths_absolute(given: dict[str, Any], base: Path) -> None:
     datasets = given["datasets"].values() if isinstance(given.get("datasets"), dict) else ()
     places = [*((given.get(name), key) for name, key in _PATH_KEYS), *((each, "source") for each in datasets)]
+    own = given["report"].get("sections") if isinstance(given.get("report"), dict) else None
+    # A section keeps its paths as written, since the same pattern may be meant for a run's artifacts.
+    for section in own if isinstance(own, list) else ():
+        if isinstance(section, dict):
+            section["folder"] = section.get("folder") or "."
+            places.append((section, "folder"))
     for section, key in places:
         if isinstance(section, dict) and isinstance(section.get(key), str):
             section[key] = absolute(section[key], base)
 
 
 def paths_in(settings: Settings) -> dict[tuple[str, ...], str]:
-    """Return every path or URI that is set, by its key."""
+    """Return every path or URI that is set, by its key. A Report's settings have no `report.sections`."""
     found: dict[tuple[str, ...], str | None] = {
         (name, key): getattr(getattr(settings, name), key, None) for name, key in _PATH_KEYS
     }

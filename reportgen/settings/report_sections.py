@@ -1,13 +1,18 @@
 """The `report` and `approval` sections of the settings: how the document looks, and who signs it."""
 
 import re
+from collections import Counter
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from reportgen.errors import quoted
+from reportgen.settings.omissions import checked_omissions
 from reportgen.settings.section import Name, Section, Text
+
+MAX_SECTIONS = 20
+LONGEST_TITLE = 100
 
 
 class PerSettings(Section):
@@ -54,6 +59,39 @@ class Texts(Section):
     per: Nouns = Nouns()
 
 
+def _as_list(given: object) -> object:
+    return [given] if isinstance(given, str) else given
+
+
+class OwnSectionSettings(Section):
+    """A section of your own, which the report stores. `report.sections` is a list of these."""
+
+    title: Text
+    """The section's heading."""
+    text: Text | None = None
+    """Markdown: a file that ends in `.md`, or the text itself."""
+    figures: Annotated[tuple[Name, ...], BeforeValidator(_as_list)] = ()
+    """Pictures to show after the text, such as `shap/*.png`: local files, else the run's artifacts."""
+    folder: str | None = None
+    """Where the section's relative paths start. Unset: at the settings file."""
+
+    @field_validator("title")
+    @classmethod
+    def _fits_a_heading(cls, title: str) -> str:
+        return checked_title(title)
+
+
+def checked_title(title: object) -> str:
+    if not (isinstance(title, str) and 0 < len(title.strip()) <= LONGEST_TITLE):
+        raise ValueError(f"found {quoted(title)}. Give a title of 1 to {LONGEST_TITLE} characters.")
+    return title.strip().encode(errors="backslashreplace").decode()
+
+
+def check_distinct(titles: list[str]) -> None:
+    if repeated := [title for title, count in Counter(titles).items() if count > 1]:
+        raise ValueError(f"two have the title {quoted(repeated[0])}. Rename one.")
+
+
 class ReportSettings(Section):
     """How the document looks."""
 
@@ -83,6 +121,15 @@ class ReportSettings(Section):
     request: Text | None = None
     """What page 1 asks of its reader. Unset: to approve the model, in place of the champion."""
     texts: dict[Name, Texts] = {}
+    sections: tuple[OwnSectionSettings, ...] = ()
+    omit: Annotated[tuple[Text, ...], BeforeValidator(_as_list), AfterValidator(checked_omissions)] = ()
+    """The shipped sections and exhibits to leave out, [by name](own-sections.md#leave-something-out)."""
+
+    @field_validator("sections")
+    @classmethod
+    def _told_apart(cls, sections: tuple[OwnSectionSettings, ...]) -> tuple[OwnSectionSettings, ...]:
+        check_distinct([each.title for each in sections])
+        return sections
 
     @field_validator("texts")
     @classmethod
@@ -118,7 +165,7 @@ def _header(given: str) -> str:
 Addresses = Annotated[
     tuple[str, ...],
     Field(min_length=1),
-    BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
+    BeforeValidator(_as_list),
     AfterValidator(_addresses),
 ]
 

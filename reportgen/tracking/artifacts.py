@@ -64,6 +64,14 @@ class Artifacts:
         with self._explained():
             return Path(self._repository.download_artifacts(stored, mkdtemp(dir=scratch)))
 
+    def size(self, path: str) -> int:
+        """Return the bytes in a file's newest revision, or 0 if the store does not say."""
+        folder, _slash, name = path.rpartition("/")
+        with self._explained():
+            entries = self._repository.list_artifacts(folder or None)
+        sizes = {PurePosixPath(entry.path).name: entry.file_size or 0 for entry in entries}
+        return sizes.get(max(sizes, key=lambda each: (_REVISION.sub("", each) == name, _revision(each))), 0)
+
     def files_in(self, folder: str) -> dict[str, str]:
         """Map the plain name of each file in the folder to the stored name of its newest revision."""
         stored = sorted(

@@ -48,9 +48,8 @@ def compare(
     step: Step = nullcontext,
     functions: Functions | None = None,
 ) -> Report:
-    settings = load_settings(
-        settings, {"approval": None, "report.signers": None, "report.request": None, "report.title": None}
-    )
+    about_one_model = ("approval", "report.signers", "report.request", "report.title", "report.sections")
+    settings = load_settings(settings, dict.fromkeys(about_one_model))
     if settings.tuning and not (settings.data.predict or is_mlflow_uri(settings.tuning.source)):
         raise ReportgenError(
             f"tuning.source: {quoted(Path(settings.tuning.source).name)} holds one model's scores, which "

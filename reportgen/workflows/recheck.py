@@ -62,6 +62,8 @@ def recheck(
     changes = without_signed_metrics(changes, report)
     insisted = _checked_changes(changes, report.settings)
     settings = load_settings(_frozen(report, signed), {**changes, "data.source": source})
+    if settings.report.sections:
+        raise ReportgenError("report.sections: only a sign-off report has sections of its own. Remove them.")
     if subject and (settings.data.predict or is_mlflow_uri(data)):
         settings = load_settings(settings, {"model.uri": subject.location})
     setup = ReportSetup(settings, policy)

@@ -31,6 +31,7 @@ _DIFFERENCES_LISTED = 12
 _NOT_FIGURES: dict[str, Any] = {
     **dict.fromkeys(["id", "created", "settings", "findings", "methods", "versions", "logo"], True),
     **dict.fromkeys(["method_codes", "as_given", "waived_gates", "champion_alias", "excerpt"], True),
+    "sections": True,
     "data": {"origins"},
     "datasets": {"__all__": {"origin", "findings"}},
     "ranking": {"settings": True, "apart": True, "runs": {"__all__": {"parameters", "source"}}},

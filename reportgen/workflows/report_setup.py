@@ -10,10 +10,12 @@ from reportgen.evaluation.gate_judging import as_asked
 from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.report.figures import Estimate
 from reportgen.report.model import Report
+from reportgen.report.own_sections import DraftSection
 from reportgen.settings.criteria import GateSettings
 from reportgen.settings.keys import as_given
 from reportgen.settings.load import SettingsLike, load_settings, overridden
 from reportgen.settings.model import Settings
+from reportgen.sources.own_sections.drafts import read_drafts
 from reportgen.tracking.records.model_records import ModelRecords
 from reportgen.tracking.records.session import session
 from reportgen.tracking.records.version_records import open_version
@@ -28,10 +30,12 @@ class ReportSetup:
 
     settings: Settings
     policy: Policy | None = None
-    """The policy that the settings came from, if any. It also holds their logo and templates."""
+    """The policy that the settings came from, if any. It also holds their logo, templates and sections."""
     champion_alias: str | None = None
     """The champion's alias, kept here because the settings may name the champion by number or drop it."""
     waived_gates: Mapping[str, GateSettings] = field(default_factory=dict)
+    given_sections: object = None
+    """The `sections` of a call from Python, which may hold figures and tables that settings cannot."""
 
     @classmethod
     def of(cls, settings: Settings, policy: Policy | None = None) -> Self:
@@ -42,6 +46,11 @@ class ReportSetup:
         if self.settings.report.templates or self.policy is None:
             return OwnTemplates.read(self.settings.report.templates)
         return OwnTemplates(self.policy.templates)
+
+    def drafts(self) -> tuple[DraftSection, ...]:
+        """Read the team's own sections."""
+        kept = self.policy.sections if self.policy else ()
+        return read_drafts(self.settings.report.sections, kept, self.given_sections)
 
     def changed(self, values: Mapping[str, object]) -> Self:
         return replace(self, settings=overridden(self.settings, values))

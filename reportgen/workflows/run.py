@@ -13,6 +13,7 @@ from reportgen.settings.functions import Functions
 from reportgen.tracking.errors import OnlyClaimsError
 from reportgen.tracking.uris import is_mlflow_uri
 from reportgen.workflows.load_inputs import load, read_logo
+from reportgen.workflows.load_sections import finished_sections
 from reportgen.workflows.own_functions import with_functions
 from reportgen.workflows.report_setup import ReportSetup
 
@@ -39,13 +40,24 @@ def evaluate(
 def read_inputs(setup: ReportSetup, data: object, tracking_uri: str | None) -> Inputs | Claims:
     """Read the predictions, or the run's self-reported metrics if it holds none.
 
-    The logo of the model's policy is added if the settings name none.
+    The logo and the sections of the model's policy are added if the settings name none.
     """
+    # The sections are read first, so that a mistake in them shows before time is spent on the data.
+    drafts = setup.drafts()
+    # From here on their content stands for them, so no report holds their paths or needs their files.
+    settings = setup.changed({"report.sections": ()}).settings if drafts else setup.settings
     try:
-        read: Inputs | Claims = load(setup.settings, data, tracking_uri)
+        read: Inputs | Claims = load(settings, data, tracking_uri)
     except OnlyClaimsError as found:
-        read = replace(found.claims, logo=read_logo(setup.settings.report.logo))
-    return replace(read, logo=read.logo or (setup.policy.logo if setup.policy else None))
+        read = replace(found.claims, logo=read_logo(settings.report.logo))
+    origins = (
+        [read.origin] if isinstance(read, Claims) else [read.origins.get(of) for of in ("model", "test")]
+    )
+    return replace(
+        read,
+        logo=read.logo or (setup.policy.logo if setup.policy else None),
+        sections=finished_sections(drafts, origins, tracking_uri),
+    )
 
 
 def check_runnable(setup: ReportSetup, *, attach: bool) -> None:

@@ -17,9 +17,11 @@ from reportgen.mail.sending import Mailer
 from reportgen.rendering import notices
 from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.report.figures import Part
+from reportgen.report.own_sections import FiguresInRun
 from reportgen.report.signoff import Required
 from reportgen.settings.load import SettingsLike, load_settings, overridden
 from reportgen.settings.model import EmailSettings, Settings
+from reportgen.sources.own_sections.drafts import read_drafts
 from reportgen.tracking.errors import faults_explained
 from reportgen.tracking.records.model_records import ModelRecords
 from reportgen.tracking.records.session import session
@@ -28,9 +30,12 @@ from reportgen.tracking.records.write_tags import write_tags
 from reportgen.tracking.uris import is_mlflow_uri, parse
 from reportgen.workflows.load_inputs import read_logo
 
-# These keys are not stored in a policy. The first two describe a single version, and the other two are paths
+# These keys are not stored in a policy. The first two describe a single version, and the others hold paths
 # whose content is stored instead.
-_NOT_STORED = ("model.uri", "model.version", "report.logo", "report.templates")
+_NOT_STORED = {
+    **dict.fromkeys(["model.uri", "model.version", "report.logo", "report.templates"]),
+    "report.sections": (),
+}
 
 
 class Revision(Part):
@@ -43,6 +48,8 @@ class Revision(Part):
     templates: list[str]
     """The names of the templates that are stored with it."""
     has_logo: bool
+    sections: list[str]
+    """The titles of the sections that are stored with it."""
 
 
 class ModelPolicy(Revision):
@@ -101,6 +108,7 @@ def _set(name: str, settings: Settings, reason: str, tracking_uri: str | None) -
         emails += [each.reports[-1].summary.settings.email for each in reversed(histories.values())]
         remarks = [
             *_about_champion(name, settings),
+            *_about_figures(policy),
             *_notify_dropped_roles(name, policy, asked, dropped_roles, emails),
         ]
         for records in histories:
@@ -111,7 +119,7 @@ def _set(name: str, settings: Settings, reason: str, tracking_uri: str | None) -
 
 
 def _content(settings: Settings) -> dict[str, Any]:
-    """Return what a policy stores: settings, logo and templates, but never a table or code."""
+    """Return what a policy stores: settings, logo, templates and sections, but never a table or code."""
     if settings.data.predict:
         raise ReportgenError(
             "data.predict: a policy cannot turn this on, as it runs a model's code for whoever makes a "
@@ -120,8 +128,13 @@ def _content(settings: Settings) -> dict[str, Any]:
     templates = OwnTemplates.read(settings.report.templates)
     templates.language(settings.report.language)
     parties(settings.email, (), None)
-    stored = overridden(settings, dict.fromkeys(_NOT_STORED)).model_dump(mode="json", exclude_defaults=True)
-    return {"settings": stored, "logo": read_logo(settings.report.logo), "templates": dict(templates.files)}
+    stored = overridden(settings, _NOT_STORED).model_dump(mode="json", exclude_defaults=True)
+    return {
+        "settings": stored,
+        "logo": read_logo(settings.report.logo),
+        "templates": dict(templates.files),
+        "sections": read_drafts(settings.report.sections),
+    }
 
 
 def _is_readable(policy: Policy) -> bool:
@@ -149,6 +162,15 @@ def _about_champion(name: str, settings: Settings) -> list[str]:
     source = settings.champion.source if settings.champion else None
     if (alias := champion_alias(settings)) and parse(str(source)).name != name:
         return [f"champion.source: a policy's champion is always the alias {quoted(alias)} of its own model."]
+    return []
+
+
+def _about_figures(policy: Policy) -> list[str]:
+    blocks = (block for section in policy.sections for block in section.blocks)
+    if patterns := [block.pattern for block in blocks if isinstance(block, FiguresInRun)]:
+        return [
+            f"No local picture matches {listed(patterns)}, so each version's run must hold such artifacts."
+        ]
     return []
 
 
@@ -184,6 +206,7 @@ def _described(model: ModelRecords) -> ModelPolicy:
             **each.model_dump(include={"settings", "by", "at", "reason"}),
             templates=sorted(each.templates),
             has_logo=each.logo is not None,
+            sections=[section.title for section in each.sections],
         )
         for each in model.policies([])
     )

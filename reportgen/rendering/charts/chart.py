@@ -21,6 +21,8 @@ class Chart:
     drawing: Drawing
     legend: Sequence[Key] = ()
     note: str = ""
+    name: str = ""
+    """The chart's name in `report.omit` and in `Report.figures()`."""
 
     @cached_property
     def svg(self) -> str:

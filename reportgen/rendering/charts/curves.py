@@ -74,4 +74,6 @@ def precision_recall_chart(
         plot.label(1, precision[-1], words.language.number(level, 1))
     plot.key("faint", say("Equal F1"))
     x_title = say("Recall (share of positives caught)")
-    return plot.chart(title, x_title, say("Precision (share of flags that are right)"), note)
+    return plot.chart(
+        title, x_title, say("Precision (share of flags that are right)"), note, name="precision_recall"
+    )

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from io import BytesIO
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,14 @@ _KEY_WIDTH = 3.2 * _CAPTION
 """The room that a legend entry takes beyond its text."""
 
 
+class _NotebookFigure(Figure):
+    """A figure that a notebook shows by itself. A plain one is shown only once pyplot has been used."""
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        self.savefig(picture := BytesIO(), format="png", dpi=200)
+        return picture.getvalue(), {"width": round(120 * self.get_figwidth())}
+
+
 def whole_figure(drawing: Drawing, title: str, x_title: str, y_title: str, legend: Sequence[Key]) -> Figure:
     """Return a figure whose axes have the drawing's size, with just enough room around them for the text."""
     (width, height), colours = drawing.size, drawing.colours
@@ -49,7 +58,7 @@ def whole_figure(drawing: Drawing, title: str, x_title: str, y_title: str, legen
     full_height = above + height + below
 
     inches = (full_width / _POINTS_PER_INCH, full_height / _POINTS_PER_INCH)
-    figure = Figure(inches, dpi=200, facecolor="white", frameon=True)
+    figure = _NotebookFigure(inches, dpi=200, facecolor="white", frameon=True)
     figure.set_layout_engine("none")
     area = (left / full_width, below / full_height, width / full_width, height / full_height)
     axes = figure.add_axes(area, frameon=False)

@@ -121,7 +121,7 @@ class Plot:
                 self._add("dots", [x], [y], Pen("white", 3.8, layer=_DOT_LAYER))
             self._point_names.append(Label(text, x, y, (1, 1), "operating" if is_operating else "name"))
 
-    def chart(self, title: str, x_title: str, y_title: str, note: str = "") -> Chart:
+    def chart(self, title: str, x_title: str, y_title: str, note: str = "", *, name: str = "") -> Chart:
         """Finish the chart, with a grid, ticks and the names of its points."""
         y_ticks = self._y.ticks(self._words.language)
         drawing = self._drawing(grid=[value for value, _text in y_ticks])
@@ -129,7 +129,9 @@ class Plot:
         labels += [*self._x_ticks(), *self._labels]
         if self._point_names:
             labels += placed_names(self._point_names, drawing, rising=self._rising)
-        return Chart(title, x_title, y_title, replace(drawing, labels=labels), tuple(self._legend), note)
+        return Chart(
+            title, x_title, y_title, replace(drawing, labels=labels), tuple(self._legend), note, name
+        )
 
     def sketch(self) -> str:
         """Return the marks as a tiny SVG for a table cell, with no text and only the top line of the grid."""

@@ -49,7 +49,7 @@ def _reliability(found: Calibration, chances: CalibrationWords, words: Wording) 
         title = say("Observed against expected")
     elif interval:
         title = say("Observed is {ratio} times expected ({interval})", ratio=ratio, interval=interval)
-    return plot.chart(title, say(chances.axis), say("How often it came true"))
+    return plot.chart(title, say(chances.axis), say("How often it came true"), name="reliability")
 
 
 def _ratios(found: Calibration, chances: CalibrationWords, words: Wording) -> Chart | None:
@@ -71,7 +71,7 @@ def _ratios(found: Calibration, chances: CalibrationWords, words: Wording) -> Ch
     title = say("Band by band, that runs from {low} to {high}", low=low, high=high)
     if len(bins) < len(found.bins):
         title = say("In bands that expect five or more, it is {low} to {high}", low=low, high=high)
-    return plot.chart(title, say(chances.axis), words.metric("observed_expected"))
+    return plot.chart(title, say(chances.axis), words.metric("observed_expected"), name="observed_expected")
 
 
 def _rates(figures: Figures) -> tuple[float, float]:

@@ -349,4 +349,4 @@ def _parameter_chart(name: str, words: Wording) -> Chart:
         if len(said) > 3 and _number(values[held[-1]]) is not None:
             which = words.say("{low} to {high}", low=said[0], high=said[-1])
         title = words.say("In the lead: {name} of {values}", name=short_name(name, 24), values=which)
-    return plot.chart(title, short_name(name, 40), words.metric(ranking.metric))
+    return plot.chart(title, short_name(name, 40), words.metric(ranking.metric), name="parameter_chart")

@@ -222,7 +222,7 @@ def _by_set(sets: Sequence[_Set], key: str | None, words: Wording, size: tuple[i
         high=words.figure(key, highest.figures[key].value),
         last=highest.shown_name,
     )
-    return plot.chart(title, words.say("Data set"), words.metric(key))
+    return plot.chart(title, words.say("Data set"), words.metric(key), name="dataset_chart")
 
 
 def _drawn(sets: Sequence[_Set]) -> list[_Set]:
@@ -255,7 +255,10 @@ def _spreads(sets: Sequence[_Set], words: Wording) -> Chart | None:
         psi=words.figure(PSI, bands.psi),
     )
     return plot.chart(
-        title, say("The model's answer, in bands"), say("Share of all {cases}", cases=words.cases)
+        title,
+        say("The model's answer, in bands"),
+        say("Share of all {cases}", cases=words.cases),
+        name="score_spread",
     )
 
 
@@ -276,8 +279,11 @@ def _curves(sets: Sequence[_Set], words: Wording) -> list[Chart]:
             say("Precision against recall: it also depends on the rate of positives"),
             recall,
             words.metric("precision"),
+            name="precision_recall",
         ),
-        roc.chart(say("ROC curves: a higher one ranks the cases better"), words.metric("fpr"), recall),
+        roc.chart(
+            say("ROC curves: a higher one ranks the cases better"), words.metric("fpr"), recall, name="roc"
+        ),
     ]
 
 
@@ -354,4 +360,4 @@ def _fold_chart(groups: Sequence[Group], keys: Sequence[str], words: Wording) ->
         low=words.figure(key, min(values)),
         high=words.figure(key, max(values)),
     )
-    return plot.chart(title, words.say("Fold"), words.metric(key))
+    return plot.chart(title, words.say("Fold"), words.metric(key), name="fold_chart")

@@ -245,7 +245,7 @@ def _trend_chart(key: str, named: list[tuple[str, Estimate]], gate: Gate | None,
         last=words.figure(key, last.value),
         period=name,
     )
-    return plot.chart(title, "", "")
+    return plot.chart(title, "", "", name="trend")
 
 
 def _by_period(words: Wording) -> Table:
@@ -381,7 +381,9 @@ def _histogram(shift: Shift, words: Wording) -> Chart:
         edge=ticks[at][1],
     )
     across_title = say("{name}, in the earlier test's bands", name=_output_name(shift, words))
-    return plot.chart(title, across_title, say("Share of all {cases}", cases=words.cases))
+    return plot.chart(
+        title, across_title, say("Share of all {cases}", cases=words.cases), name="score_spread"
+    )
 
 
 def _moved(name: str, shift: Shift, words: Wording) -> Table:

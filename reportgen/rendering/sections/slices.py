@@ -180,7 +180,7 @@ def _trend(slice_: Slice, words: Wording) -> Chart:
     plot = trend_plot(key, shown, words, (WIDE[0], 80), words.metric(key), overall, say("All cases"))
     cut_short = say("The last {shown:count} periods are drawn.", shown=len(shown))
     note = words.sentences(cut_short if len(shown) < len(periods) else "", _pooling(slice_, words))
-    return plot.chart(_title(slice_, words), short_name(slice_.name), words.metric(key), note)
+    return plot.chart(_title(slice_, words), short_name(slice_.name), words.metric(key), note, name="trend")
 
 
 def _gaps_table(slice_: Slice, words: Wording) -> Table | None:
@@ -200,7 +200,7 @@ def _gaps_table(slice_: Slice, words: Wording) -> Table | None:
         reference=words.group(reference),
     )
     note = say("A gap is the group's figure minus that of “{reference}”.", reference=words.group(reference))
-    return Table(title, head, rows, note, kind="groups")
+    return Table(title, head, rows, note, kind="groups", name="group_gaps")
 
 
 def _gap_cells(group: Group, keys: list[str], words: Wording) -> list[Cell]:
@@ -253,4 +253,4 @@ def _segments_table(words: Wording) -> Table | None:
         "Segments were found on one half of the cases, and their errors measured on the other. A case counts "
         "in the first segment that it fits."
     )
-    return Table(title, head, rows, note, kind="groups")
+    return Table(title, head, rows, note, kind="groups", name="segments")

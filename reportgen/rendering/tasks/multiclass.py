@@ -323,6 +323,7 @@ def _confusion_matrix(multiclass: Multiclass, words: Wording) -> ClassMatrix:
         note,
         answers_heading=say("Model's answer"),
         full_head=[say("True class"), *answers, say("Total")],
+        name="confusion_matrix",
     )
 
 

@@ -121,7 +121,9 @@ def _chart(curve: Curve, words: Wording) -> Chart:
             share=words.shown("answered_rate"),
             right=words.shown("accuracy_answered"),
         )
-    return plot.chart(title, say("Share of cases answered"), say("Share of answers that are right"))
+    return plot.chart(
+        title, say("Share of cases answered"), say("Share of answers that are right"), name="coverage"
+    )
 
 
 def _levels(curve: Curve, words: Wording) -> Table:

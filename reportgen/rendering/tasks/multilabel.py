@@ -176,7 +176,8 @@ def _errors(words: Wording) -> Section:
         title = say(
             "The weakest {shown:count} of {total:count} labels", shown=_MOST_IN_BODY, total=len(names)
         )
-        note = words.sentences(note, say("The appendix has the others."))
+        is_omitted = "further" in words.report.settings.report.omit
+        note = words.sentences(note, "" if is_omitted else say("The appendix has the others."))
     table = _by_label(title, names[:_MOST_IN_BODY], note, words)
     return Section.of(say("Errors by label"), lead, _all_labels(words), table, *_weakest_curves(words))
 
@@ -319,7 +320,7 @@ def _all_labels(words: Wording) -> Chart | None:
         if len(judged) < len(report.data.classes)
         else "",
     )
-    return plot.chart(title, *_axis_titles(words), note)
+    return plot.chart(title, *_axis_titles(words), note, name="label_scatter")
 
 
 def _weakest_curves(words: Wording) -> list[Part]:
@@ -334,7 +335,7 @@ def _weakest_curves(words: Wording) -> list[Part]:
                 name=short_name(name, 20),
                 value=words.figure("average_precision", area),
             )
-            charts.append(plot.chart(title, *_axis_titles(words)))
+            charts.append(plot.chart(title, *_axis_titles(words), name="precision_recall"))
     return in_pairs(*charts)
 
 

@@ -168,7 +168,7 @@ def _tails(words: Wording) -> Table | None:
         part=words.share(named.of_all_error, 0),
     )
     head = [say("Size of error"), titled(say("Off by at least"), words), say("Share of all error")]
-    return Table(title, head, rows, _largest_error(words))
+    return Table(title, head, rows, _largest_error(words), name="tails")
 
 
 def _baselines(words: Wording) -> Table:
@@ -196,7 +196,7 @@ def _baselines(words: Wording) -> Table:
         "A fixed guess is easy to beat here. “Over time” has the harder test: repeating the last value."
     )
     head = [say("Prediction"), *map(words.metric, keys)]
-    return Table(title, head, rows, easy if _is_guess_weaker(words) else "")
+    return Table(title, head, rows, easy if _is_guess_weaker(words) else "", name="baselines")
 
 
 def _ranges(words: Wording) -> Section | None:
@@ -238,7 +238,9 @@ def _predicted_against_actual(words: Wording) -> Chart:
         if grid.outside
         else "",
     )
-    return plot.chart(title, titled(say("Predicted"), words), titled(say("Actual"), words), note)
+    return plot.chart(
+        title, titled(say("Predicted"), words), titled(say("Actual"), words), note, name="predicted_actual"
+    )
 
 
 def _size_chart(
@@ -254,7 +256,7 @@ def _size_chart(
     plot.level(*level)
     first, last = (words.figure(key, each.value) for each in (figures[0], figures[-1]))
     title = words.say(_BY_SIZE[key], first=first, last=last)
-    return plot.chart(title, titled(words.say("Predicted"), words), words.metric(key))
+    return plot.chart(title, titled(words.say("Predicted"), words), words.metric(key), name="error_by_size")
 
 
 def _bias_over_time(words: Wording) -> Chart | None:
@@ -274,7 +276,7 @@ def _bias_over_time(words: Wording) -> Chart | None:
     )
     left_out = words.say("The title leaves out periods with too few cases to judge.")
     note = left_out if 0 < len(large) < len(named) else ""
-    return plot.chart(title, short_name(by_period.name), words.metric("bias"), note)
+    return plot.chart(title, short_name(by_period.name), words.metric("bias"), note, name="bias_over_time")
 
 
 def _details_of(words: Wording) -> Regression:

@@ -131,7 +131,7 @@ def _chart(forecast: Forecast, words: Wording) -> Chart:
         say("Left out for having no date: {rows:count}.", rows=forecast.undated) if forecast.undated else "",
     )
     title = _widest_gap(stretches, words, has_clock=has_clock)
-    return plot.chart(title, say("Period"), titled(say("Average value"), words), note)
+    return plot.chart(title, say("Period"), titled(say("Average value"), words), note, name="forecast_chart")
 
 
 def _widest_gap(stretches: Sequence[Stretch], words: Wording, *, has_clock: bool) -> str:

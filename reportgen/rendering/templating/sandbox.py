@@ -37,6 +37,8 @@ from reportgen.resources import TEMPLATES
 # A template may look only into objects from these packages. A chart also holds NumPy arrays and can make a
 # matplotlib figure, and both of those have methods that write files.
 _READABLE_PACKAGES = frozenset({"builtins", "datetime", "jinja2", "markupsafe", "reportgen"})
+# A class of ours that derives from another library's has that library's methods, so its bases count too.
+_READABLE_BASES = _READABLE_PACKAGES | {"collections", "typing"}
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
@@ -44,8 +46,9 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         # A template sees only the fields of a Report, because some of pydantic's methods read files.
         if isinstance(obj, BaseModel):
             return attr in type(obj).model_fields
-        package = type(obj).__module__.partition(".")[0]
-        return package in _READABLE_PACKAGES and super().is_safe_attribute(obj, attr, value)
+        package, *bases = (each.__module__.partition(".")[0] for each in type(obj).__mro__)
+        is_readable = package in _READABLE_PACKAGES and _READABLE_BASES.issuperset(bases)
+        return is_readable and super().is_safe_attribute(obj, attr, value)
 
 
 class Templates:

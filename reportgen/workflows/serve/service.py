@@ -114,7 +114,11 @@ class Service:
         described = {settings.model.name, champions_model} - {None}
         if len(self.models) == 1 or not described or model in described:
             return settings
-        own: dict[str, object] = {**dict.fromkeys(_ABOUT_ONE_MODEL), "model.limitations": ()}
+        own: dict[str, object] = {
+            **dict.fromkeys(_ABOUT_ONE_MODEL),
+            "model.limitations": (),
+            "report.sections": (),
+        }
         if champions_model:
             own["champion.source"] = f"models:/{model}@{champion_alias(settings) or DEFAULT_ALIAS}"
         return overridden(settings, own)

@@ -74,7 +74,7 @@ def _roc(curve: Curve, words: Wording) -> Chart:
     plot.points(marked_points(words.report, "fpr", "recall"), rising=True)
     sentence = _("ROC AUC is {value}, where chance gives {chance}")
     title = say(sentence, value=words.shown("roc_auc"), chance=words.score(0.5))
-    return plot.chart(title, words.metric("fpr"), say("Recall (share of positives caught)"))
+    return plot.chart(title, words.metric("fpr"), say("Recall (share of positives caught)"), name="roc")
 
 
 def _exact_thresholds(words: Wording) -> Table:
@@ -95,7 +95,9 @@ def _exact_thresholds(words: Wording) -> Table:
         *([say("Current model")] if compared else []),
     ]
     note = say("Deploy these digits: a rounded threshold flags other cases.")
-    return Table(say("Exact values of the thresholds that rules chose"), head, rows, note)
+    return Table(
+        say("Exact values of the thresholds that rules chose"), head, rows, note, name="exact_thresholds"
+    )
 
 
 def _decision_curve(curve: Curve, words: Wording) -> Chart | None:
@@ -138,4 +140,6 @@ def _decision_curve(curve: Curve, words: Wording) -> Chart | None:
         "A threshold of {chance} says that one catch is worth four false alarms. Net benefit counts them so.",
         chance=words.score(0.2),
     )
-    return plot.chart(title, say("Threshold, as a chance"), words.metric("net_benefit"), note)
+    return plot.chart(
+        title, say("Threshold, as a chance"), words.metric("net_benefit"), note, name="decision_curve"
+    )

@@ -83,4 +83,4 @@ def _changes(comparison: Comparison, words: Wording) -> Table | None:
         *(say("Newly caught"), say("Newly missed"), say("New false alarms"), say("False alarms removed")),
         *(say("Change in precision"), say("Change in recall")),
     ]
-    return Table(title, head, rows) if rows else None
+    return Table(title, head, rows, name="changed_decisions") if rows else None

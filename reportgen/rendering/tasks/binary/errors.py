@@ -63,7 +63,13 @@ def _matrix(words: Wording) -> Table:
         misses=count(fn),
         alarms=count(fp),
     )
-    return Table(title, [say("Truth"), say("Flagged"), say("Cleared"), say("Total")], rows, kind="confusion")
+    return Table(
+        title,
+        [say("Truth"), say("Flagged"), say("Cleared"), say("Total")],
+        rows,
+        kind="confusion",
+        name="confusion_matrix",
+    )
 
 
 def _rates_table(words: Wording) -> Table:
@@ -73,7 +79,7 @@ def _rates_table(words: Wording) -> Table:
         for key in keys
     ]
     head = [words.say("Measure"), words.say("Result"), words.say("95% interval")]
-    return Table(words.say("The same counts as rates"), head, rows)
+    return Table(words.say("The same counts as rates"), head, rows, name="rates")
 
 
 def _precision_recall(curve: Curve, words: Wording) -> Chart:

@@ -92,7 +92,7 @@ def _trade_off(curve: Curve, words: Wording) -> Chart:
         title = say("Recall rises with the threshold")
     else:
         title = say("Recall falls as the threshold rises")
-    return plot.chart(title, say("Threshold"), say("Precision and recall"))
+    return plot.chart(title, say("Threshold"), say("Precision and recall"), name="trade_off")
 
 
 def _cost(curve: Curve, words: Wording) -> Chart:
@@ -124,7 +124,7 @@ def _cost(curve: Curve, words: Wording) -> Chart:
             name=words.threshold(chosen.name),
             share=share,
         )
-    return plot.chart(title, say("Workload (share of cases flagged)"), y_title)
+    return plot.chart(title, say("Workload (share of cases flagged)"), y_title, name="cost_curve")
 
 
 def gains(curve: Curve, words: Wording) -> Chart:
@@ -143,7 +143,10 @@ def gains(curve: Curve, words: Wording) -> Chart:
             "Lift: the model catches {lift} times what chance would", lift=words.language.number(lift, 1)
         )
     return plot.chart(
-        title, say("Workload (share of cases flagged)"), say("Recall (share of positives caught)")
+        title,
+        say("Workload (share of cases flagged)"),
+        say("Recall (share of positives caught)"),
+        name="gains",
     )
 
 

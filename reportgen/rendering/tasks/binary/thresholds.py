@@ -123,7 +123,9 @@ def _comparison(words: Wording) -> Table:
         say("Counts and costs are sums of weights.") if report.data.weighted else None,
         say("Savings are against flagging nothing.") if report.settings.costs else None,
     )
-    return Table(say("What each threshold flags"), head, rows, note, kind="thresholds")
+    return Table(
+        say("What each threshold flags"), head, rows, note, kind="thresholds", name="threshold_table"
+    )
 
 
 def _rounded(count: Estimate) -> Estimate:
@@ -195,7 +197,7 @@ def projection_table(words: Wording) -> Table | None:
     note = say(
         "A projection, not a measurement. It assumes that recall and the false alarm rate stay as they are."
     )
-    return Table(title, head, rows, note, inline=True) if rows else None
+    return Table(title, head, rows, note, inline=True, name="projection") if rows else None
 
 
 def bands_sentence(counted: ScaledCounts, words: Wording) -> str:
@@ -240,7 +242,7 @@ def _bands_table(words: Wording) -> Table | None:
     )
     head = [say("Band"), words.metric("rows"), words.metric("positives"), say("True rate")]
     head += [say("Share of all cases"), say("Share of all positives")]
-    return Table(title, head, rows, say("Each case is in one band alone."), inline=True)
+    return Table(title, head, rows, say("Each case is in one band alone."), inline=True, name="bands")
 
 
 def _score_bands_table(words: Wording) -> Table | None:
@@ -269,4 +271,4 @@ def _score_bands_table(words: Wording) -> Table | None:
     head = [say("Score"), words.metric("rows"), words.metric("positives"), say("True rate")]
     head += [say("Cases so far"), say("Positives so far")]
     note = say("The Gini coefficient is {gini}, and KS {ks}.", gini=words.shown("gini"), ks=words.shown("ks"))
-    return Table(title, head, rows, note, inline=True)
+    return Table(title, head, rows, note, inline=True, name="score_bands")

@@ -1,0 +1,1 @@
+"""Read the sections that a team writes itself: Markdown, pictures, matplotlib figures and DataFrames."""

@@ -62,6 +62,14 @@ def test_the_demo_goes_from_two_versions_to_a_promotion(empty_database, tmp_path
     assert (report.verdict, report.data.classes[1]) == ("pass", "malignant")
     assert report.data.origins["champion"].version.alias == "champion"
     assert "Demo reviewer" in PdfReader(pdf).pages[0].extract_text()
+    about = " ".join(" ".join(page.extract_text() for page in PdfReader(pdf).pages[1:3]).split())
+    for words in (
+        "Added (28)",
+        "StandardScaler and LogisticRegression",
+        "trained on 284 rows",
+        "matters most",
+    ):
+        assert words in about
     second = status("breast-cancer", tracking_uri=f"sqlite:///{tmp_path}/mlflow.db")[1]
     assert (second.id, second.signoff, second.aliases) == (report.id, "approved", ["champion"])
 

@@ -36,13 +36,17 @@ def train_and_register(run_name: str, features: list[str]) -> str:
     diagnosis = pd.Series(cancer.target_names[cancer.target])
     train, holdout = train_test_split(cancer.data, test_size=0.5, stratify=diagnosis, random_state=0)
     model = make_pipeline(StandardScaler(), LogisticRegression())
-    model.fit(train[features], diagnosis[train.index])
 
     with mlflow.start_run(run_name=run_name):
-        mlflow.log_params({"model": "logistic regression", "features": len(features), "seed": 0})
-        mlflow.log_metric("training_accuracy", model.score(train[features], diagnosis[train.index]))
+        model.fit(train[features], diagnosis[train.index])
+        # The inputs are standardised, so the sizes of their coefficients can be compared.
+        sizes = dict(zip(features, abs(model[-1].coef_[0]), strict=True))
+        mlflow.log_dict(sizes, "feature_importance_coefficient.json")
         logged = mlflow.sklearn.log_model(
-            model, name="model", pip_requirements=[f"scikit-learn=={sklearn.__version__}"]
+            model,
+            name="model",
+            signature=mlflow.models.infer_signature(train[features]),
+            pip_requirements=[f"scikit-learn=={sklearn.__version__}"],
         )
         reportgen.log_predictions(
             diagnosis[holdout.index],
@@ -52,7 +56,8 @@ def train_and_register(run_name: str, features: list[str]) -> str:
             ids=holdout.index,
             slices=holdout[["mean radius"]],
         )
-    return mlflow.MlflowClient().create_model_version(NAME, logged.model_uri, logged.run_id).version
+    client, description = mlflow.MlflowClient(), f"A logistic regression on {run_name}."
+    return client.create_model_version(NAME, logged.model_uri, logged.run_id, description=description).version
 
 
 def register_both(folder: Path) -> None:
@@ -61,6 +66,7 @@ def register_both(folder: Path) -> None:
     if client.get_experiment_by_name(NAME) is None:
         client.create_experiment(NAME, (folder / "artifacts").as_uri())
     mlflow.set_experiment(NAME)
+    mlflow.sklearn.autolog(log_models=False, log_post_training_metrics=False, silent=True)
     if not client.search_registered_models(f"name = '{NAME}'"):
         client.create_registered_model(NAME)
     models = {

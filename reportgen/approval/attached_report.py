@@ -14,7 +14,7 @@ from reportgen.approval.record_types import (
     fingerprint,
 )
 from reportgen.bundle.manifest import PDF, Manifest
-from reportgen.report.signoff import Decisions, SignOff
+from reportgen.report.signoff import Decisions, Required, SignOff
 
 
 @dataclass(frozen=True)
@@ -87,6 +87,12 @@ class AttachedReport:
     @property
     def is_under_review(self) -> bool:
         return bool(self.signoffs) or self.is_with_approvers
+
+    @property
+    def is_trial(self) -> bool:
+        """True if the report sets no criteria and names no signers, and was never sent or decided on."""
+        settings = self.summary.settings
+        return not (settings.gates or Required.by(settings).roles or self.requests or self.decision_records)
 
     @cached_property
     def files(self) -> str:

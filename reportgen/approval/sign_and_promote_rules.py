@@ -35,14 +35,16 @@ def report_to_sign(history: VersionHistory, report_id: str | None, *, approving:
     """Return the report that a sign-off applies to.
 
     If there are several, an approval must name one, so that nobody approves a report that they have not read.
-    A rejection is always accepted, and by default applies to the report that is under review.
+    Trials do not count beside a report that is not one. A rejection is always accepted, and by default
+    applies to the report that is under review.
     """
     report = history.find(report_id)
     check_signable(report.id, report.summary.kind)
     if not approving:
         reviewed = history.prefer_promotable([each for each in history.reports if each.is_under_review])
         return reviewed[-1] if reviewed and not report_id else report
-    if report_id is None and len(history.reports) > 1:
+    others = [each for each in history.reports if each is not report]
+    if report_id is None and any(report.is_trial or not each.is_trial for each in others):
         raise ReportgenError(
             f"{history.uri} has {len(history.reports)} reports. "
             f"Name the one that you read with --report ID:{history.listing}"

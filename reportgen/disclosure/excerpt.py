@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import TypeVar
 
+from reportgen.disclosure.model_account import shown_account
 from reportgen.disclosure.redaction import shown_parameters, without_folders
 from reportgen.disclosure.small_groups import without_small_groups
 from reportgen.report.model import Excerpt, Origin, Report
+from reportgen.report.model_run import account_of
 from reportgen.report.run_ranking import Entrant, Ranking
 from reportgen.report.signoff import Required
 from reportgen.settings.model import EmailSettings, Settings
@@ -32,6 +34,7 @@ def excerpt_of(report: Report) -> Report:
             each.model_copy(update={"origin": each.origin and _origin(each.origin, names, asked)})
             for each in report.datasets
         ),
+        "account": report.account and shown_account(report.account, asked),
         "ranking": report.ranking and _ranking(report.ranking, names, asked),
     }
     return without_small_groups(report.model_copy(update=update))
@@ -51,8 +54,8 @@ def _places(report: Report) -> Iterator[str]:
 
 
 def _logged(report: Report) -> Iterator[dict[str, str]]:
-    """Yield the logged parameters of every run that the Report mentions."""
-    yield from (origin.run.parameters for origin in report.data.origins.values() if origin.run)
+    """Yield the logged parameters that a document would list: the model's, and those of each ranked run."""
+    yield account_of(report).build.parameters
     yield from (each.parameters for each in _entrants(report))
 
 

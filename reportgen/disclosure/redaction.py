@@ -42,6 +42,45 @@ def _shortest_tail(parts: tuple[str, ...], rivals: list[tuple[str, ...]]) -> str
     return "/".join(parts) or "."
 
 
+WITHHELD_MARK = "***"
+_BODY = r"[^\s<>\"'“”（），。；、]"
+_ADDRESSES = (
+    # These are a URL, a mail address or git remote, and a mention of a login.
+    rf"(?<![a-z])[a-z][a-z\d+.-]{{0,30}}:/{_BODY}+",
+    rf"(?<![\w.+-])[\w.+-]+@[a-z]{_BODY}*",
+    r"(?<![\w@])@[a-z][\w.-]*",
+    # This is a path that starts at a root, a drive, a home folder or a folder above.
+    rf"(?<![\w/])(?:(?:~\w*|\.\.?)/|/[\w.-]+/|[a-z]:\\|\\\\){_BODY}*",
+    # These are a server's number and its name.
+    rf"(?<![\w.])\d{{1,3}}(?:\.\d{{1,3}}){{3}}(?!\w){_BODY}*",
+    r"(?<![\w.-])(?:[\w-]+\.)+(?:com|net|org|edu|gov|io|ai|dev|cloud|internal|local|corp|lan|cn|uk|de)"
+    rf"(?![\w-]){_BODY}*",
+)
+# These are a server with its port, and a long run of letters and digits, which could be a key. Columns often
+# have names like them, such as `year:2020` or `NumberOfTimes90DaysLate`.
+_ONLY_IN_PROSE = (
+    rf"(?<![\w.-])[a-z][\w.-]*:\d{{4,5}}(?!\w){_BODY}*",
+    r"(?<![\w-])(?=[\w-]*\d)[\w-]*?[a-z\d]{20}[\w-]*",
+)
+
+
+def shown_name(name: str) -> str:
+    """Withhold each address, path and server in the name of an input, a data set or a file."""
+    return _withheld_in(name, _ADDRESSES)
+
+
+def shown_prose(text: str) -> str:
+    """Withhold each address, path, server and possible key in text that was not written for a report."""
+    return _withheld_in(text, (*_ADDRESSES, *_ONLY_IN_PROSE))
+
+
+def _withheld_in(text: str, patterns: Sequence[str]) -> str:
+    def mark(found: re.Match[str]) -> str:
+        return WITHHELD_MARK + found[0].removeprefix(found[0].rstrip(".,;:!?)"))
+
+    return re.sub("|".join(patterns), mark, text, flags=re.IGNORECASE | re.ASCII)
+
+
 _PLAIN_NAME = re.compile(r"[A-Za-z][\w ./-]{0,99}", re.ASCII)
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # These words make a name sensitive, alone or as the start or end of a word, as in `dbpass`. Under such a name
@@ -84,8 +123,8 @@ def _is_harmless(name: str, value: str) -> bool:
     words = [word.lower() for word in _WORD.findall(name)]
     if not _PLAIN_NAME.fullmatch(name) or any(map(_SENSITIVE.fullmatch, words)):
         return False
-    if _CHOICES.fullmatch(words[-1]) and _NAME_OF_A_CHOICE.fullmatch(value):
+    listed = value[1:-1].split(",") if value[:1] + value[-1:] in ("()", "[]") else [value]
+    if _CHOICES.fullmatch(words[-1]) and all(_NAME_OF_A_CHOICE.fullmatch(one.strip(" '")) for one in listed):
         return True
     number = "|".join([_FRACTION, _SMALL, *[_LARGE] * any(map(_SIZES.fullmatch, words))])
-    listed = value[1:-1].split(",") if value[:1] + value[-1:] in ("()", "[]") else [value]
     return all(re.fullmatch(number, each.strip(), re.IGNORECASE) for each in listed if each.strip())

@@ -15,7 +15,7 @@ from reportgen.report.picture import StoredPicture
 RowKind = Literal["", "main", "weak", "muted"]
 Shade = Literal["", "right", "wrong", "often"]
 TableKind = Literal[
-    "", "checks", "confusion", "criteria", "groups", "measures", "own", "ranking", "thresholds"
+    "", "changes", "checks", "confusion", "criteria", "groups", "measures", "own", "ranking", "thresholds"
 ]
 
 

@@ -5,6 +5,7 @@ from datetime import date
 
 from reportgen.errors import ReportgenError
 from reportgen.rendering.outline import signing, summary
+from reportgen.rendering.sections.first_page import short_purpose
 from reportgen.rendering.tasks import wording
 from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.rendering.templating.sandbox import Templates, documented_names
@@ -50,7 +51,7 @@ def mail_body(
     findings, more_findings = risks(words)
     view = {
         "title": words.title,
-        "purpose": shortened(words.own.purpose or "", 240),
+        "purpose": short_purpose(words),
         "champion": champion_conclusion(words),
         "findings": findings,
         "more_findings": more_findings,

@@ -19,6 +19,8 @@ from reportgen.rendering.sections.criteria import criteria
 from reportgen.rendering.sections.datasets import datasets, folds
 from reportgen.rendering.sections.findings_and_data import findings, findings_and_data
 from reportgen.rendering.sections.first_page import decision_page, full_signing_record
+from reportgen.rendering.sections.model import model
+from reportgen.rendering.sections.model_changes import model_changes
 from reportgen.rendering.sections.own import own_sections
 from reportgen.rendering.sections.own_measures import own_measures
 from reportgen.rendering.sections.signing import Signing, nothing_to_sign, signing_of
@@ -38,6 +40,8 @@ def _sign_off(words: Wording, signing: Signing) -> Document:
         is_brief=False,
         first_page=decision_page(words, signing, task.highlights(words)),
         body={
+            "model_changes": model_changes(words),
+            "model": model(words),
             "findings": findings_and_data(words),
             "datasets": datasets(words),
             "folds": folds(words),
@@ -112,6 +116,7 @@ def _self_reported(words: Wording, signing: Signing) -> Document:
         first_page=self_reported.first_page(words, signing),
         body={
             "logged": self_reported.logged_values(words),
+            "model": model(words),
             "findings": findings(words),
             **own_sections(words),
         },

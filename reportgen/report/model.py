@@ -9,6 +9,7 @@ from pydantic.json_schema import SkipJsonSchema
 from reportgen.report.figures import Estimate, Figures, Part, Results
 from reportgen.report.forecast import Forecast
 from reportgen.report.gates import Gate, Verdict
+from reportgen.report.model_account import ModelAccount
 from reportgen.report.own_metrics import OwnMetric, registry_with
 from reportgen.report.own_sections import OwnSection
 from reportgen.report.recheck import Profile, Recheck, Shift
@@ -449,6 +450,8 @@ class Report(Part):
     as_given: dict[str, JsonValue] | None = None
     """The user's own value, or null, for each setting that reading the data filled in, by dotted key."""
     data: Data
+    account: ModelAccount | None = Field(None, exclude_if=lambda account: account is None)
+    """What MLflow recorded about the model and its training."""
     thresholds: tuple[Threshold, ...]
     operating: str | None
     """The threshold that page 1 and gates use.

@@ -12,12 +12,14 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import TYPE_CHECKING
 
+from reportgen.errors import ReportgenError
 from reportgen.tracking.connection import local_folder
 from reportgen.tracking.errors import StoreError, UnreachableError, faults_explained
 from reportgen.tracking.mlflow_internals import artifact_repository, download_file
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+    from mlflow.entities import FileInfo
 
 REPORTS_FOLDER = "reportgen"
 _READ_AT_ONCE = 8
@@ -79,16 +81,22 @@ class Artifacts:
         )
         return {_REVISION.sub("", name): name for name in stored}
 
+    def sizes_and_folders(self, folder: str) -> tuple[dict[str, int | None], list[str]]:
+        """Return the size of each file in the folder by its stored name, and the folders in it."""
+        entries = self._entries(folder)
+        sizes = {name: entry.file_size for name, entry in entries.items() if not entry.is_dir}
+        return sizes, [name for name in entries if name not in sizes]
+
+    def read_small(self, path: str, size: int | None, most_bytes: int) -> bytes:
+        """Return a file's content, unless the size that its listing gave is too large or unknown."""
+        if size is None or size > most_bytes:
+            raise ReportgenError(f"{path} may have more than {most_bytes:,} bytes.")
+        return self._read(path)
+
     def read(self, folder: str, stored_names: Sequence[str]) -> list[bytes]:
         """Return the content of several files. Fetching them in parallel hides the server's latency."""
-
-        def read_one(name: str) -> bytes:
-            with TemporaryDirectory(prefix="reportgen-") as scratch, self._explained():
-                download_file(self._repository, f"{folder}/{name}", path := Path(scratch) / name)
-                return path.read_bytes()
-
         with ThreadPoolExecutor(_READ_AT_ONCE) as pool:
-            return list(pool.map(read_one, stored_names))
+            return list(pool.map(self._read, (f"{folder}/{name}" for name in stored_names)))
 
     def write(self, folder: str, name: str, content: bytes, replacing: str | None = None) -> None:
         """Store bytes as a file. To replace a file that exists, pass its stored name as `replacing`.
@@ -114,12 +122,20 @@ class Artifacts:
         """Store bytes as a file, in place of any file of the same name in the folder."""
         self.write(folder, name, content, self.files_in(folder).get(name))
 
+    def _read(self, path: str) -> bytes:
+        with TemporaryDirectory(prefix="reportgen-") as scratch, self._explained():
+            download_file(self._repository, path, file := Path(scratch) / PurePosixPath(path).name)
+            return file.read_bytes()
+
     def _stored(self, folder: str) -> dict[str, bool]:
+        return {name: entry.is_dir for name, entry in self._entries(folder).items()}
+
+    def _entries(self, folder: str) -> dict[str, "FileInfo"]:
         with self._explained():
             entries = self._repository.list_artifacts(folder or None)
-        paths = {PurePosixPath(entry.path): entry.is_dir for entry in entries}
+        paths = {PurePosixPath(entry.path): entry for entry in entries}
         # Azure ML also lists what is in `reportgen-predictions` when asked for `reportgen`.
-        return {path.name: is_dir for path, is_dir in paths.items() if str(path.parent).endswith(folder)}
+        return {path.name: entry for path, entry in paths.items() if str(path.parent).endswith(folder)}
 
 
 def _revision(stored_name: str) -> int:

@@ -3,6 +3,7 @@
 Check this file when the upper bound on MLflow's version is raised.
 """
 
+import json
 from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
@@ -10,8 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+    from mlflow.entities import Metric
     from mlflow.store.artifact.artifact_repo import ArtifactRepository
     from requests import Response
+
+_LONGEST_HISTORY = 10_000
+_SAMPLED_STEPS = 1_000
 
 
 def client_with_registry_check(address: str, check: Callable[[str], None]) -> "MlflowClient":
@@ -56,6 +61,26 @@ def download_file(repository: "ArtifactRepository", path: str, destination: Path
     The public `download_artifacts` first asks whether the path is a folder, which doubles the requests.
     """
     repository._download_file(path, str(destination))
+
+
+def metric_history(client: "MlflowClient", run_id: str, key: str) -> tuple[list["Metric"], bool]:
+    """Return a metric's history in at most two requests, and whether it is only a sample of the steps.
+
+    The public call asks for page after page. The sample that MLflow's own charts use has no public call.
+    """
+    from mlflow.entities import Metric
+    from mlflow.protos.service_pb2 import GetMetricHistoryBulkInterval
+    from mlflow.store.tracking.rest_store import RestStore
+
+    store = client._tracking_client.store
+    if not isinstance(store, RestStore):
+        return client.get_metric_history(run_id, key), False
+    page = store.get_metric_history(run_id, key, max_results=_LONGEST_HISTORY)
+    if not page.token:
+        return page, False
+    asked = {"run_ids": [run_id], "metric_key": key, "max_results": _SAMPLED_STEPS}
+    sample = store._call_endpoint(GetMetricHistoryBulkInterval, json.dumps(asked)).metrics
+    return [Metric(key, each.value, each.timestamp, each.step) for each in sample], True
 
 
 def first_response(address: str) -> "Response":

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 OWN_PREFIX = "reportgen."
 """The prefix of our own tags and metrics. Reports leave these out, or each report would alter the next."""
 
-_GIT_COMMIT = "mlflow.source.git.commit"
+GIT_COMMIT = "mlflow.source.git.commit"
 # These tags are left out because they have a field of their own or are only MLflow's bookkeeping.
-_LEFT_OUT = (OWN_PREFIX, _GIT_COMMIT, "mlflow.runName", "mlflow.loggedArtifacts", "mlflow.log-model.history")
+_LEFT_OUT = (OWN_PREFIX, GIT_COMMIT, "mlflow.runName", "mlflow.loggedArtifacts", "mlflow.log-model.history")
 
 
 def origin_of(target: Target) -> Origin:
@@ -60,7 +60,7 @@ def _run(run: "entities.Run") -> Run:
         id=run.info.run_id,
         experiment_id=str(run.info.experiment_id),
         name=redacted(run.info.run_name) if run.info.run_name else None,
-        git_commit=run.data.tags.get(_GIT_COMMIT),
+        git_commit=run.data.tags.get(GIT_COMMIT),
         parameters=redacted_values(run.data.params),
         metrics=_metrics(run.data.metrics),
         tags=redacted_values(

@@ -15,6 +15,7 @@ from reportgen.evaluation.gate_judging import verdict_of
 from reportgen.report.judgements import logged_run
 from reportgen.report.methods import methods_in
 from reportgen.report.model import Data, Report
+from reportgen.report.model_run import model_run
 from reportgen.settings.load import load_settings
 from reportgen.settings.paths import absolute, is_uri, paths_in, with_paths
 from reportgen.stats.arrays import ROUNDING
@@ -31,7 +32,7 @@ _DIFFERENCES_LISTED = 12
 _NOT_FIGURES: dict[str, Any] = {
     **dict.fromkeys(["id", "created", "settings", "findings", "methods", "versions", "logo"], True),
     **dict.fromkeys(["method_codes", "as_given", "waived_gates", "champion_alias", "excerpt"], True),
-    "sections": True,
+    **dict.fromkeys(["sections", "account"], True),
     "data": {"origins"},
     "datasets": {"__all__": {"origin", "findings"}},
     "ranking": {"settings": True, "apart": True, "runs": {"__all__": {"parameters", "source"}}},
@@ -94,8 +95,7 @@ def check_recomputed(report: Report, tracking_uri: str | None, *, predict: bool)
 
 
 def _logged_metrics(report: Report) -> dict[str, float | None]:
-    runs = (origin.run for role in ("model", "test") if (origin := report.data.origins.get(role)))
-    return next((run.metrics for run in runs if run), {})
+    return run.metrics if (run := model_run(report)) else {}
 
 
 def _about_changed_methods(report: Report, fresh: Report, moved: set[str]) -> Iterator[str]:

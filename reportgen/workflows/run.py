@@ -10,6 +10,7 @@ from reportgen.evaluation.self_reported import self_reported
 from reportgen.predictions import Claims, Inputs
 from reportgen.report.model import Report
 from reportgen.settings.functions import Functions
+from reportgen.tracking.account.read_account import with_account
 from reportgen.tracking.errors import OnlyClaimsError
 from reportgen.tracking.uris import is_mlflow_uri
 from reportgen.workflows.load_inputs import load, read_logo
@@ -32,9 +33,9 @@ def evaluate(
     with step("Reading the predictions"):
         read = read_inputs(setup, data, tracking_uri)
     if isinstance(read, Claims):
-        return setup.completed(self_reported(read))
+        return with_account(setup.completed(self_reported(read)), tracking_uri)
     with step(f"Evaluating {len(read.test.label):,} rows"):
-        return setup.completed(assess(with_functions(read, functions)))
+        return with_account(setup.completed(assess(with_functions(read, functions))), tracking_uri)
 
 
 def read_inputs(setup: ReportSetup, data: object, tracking_uri: str | None) -> Inputs | Claims:

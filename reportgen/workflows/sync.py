@@ -26,7 +26,9 @@ from reportgen.evaluation.self_reported import self_reported
 from reportgen.predictions import Claims, Inputs
 from reportgen.rendering.version_index import IndexEntry, index_html
 from reportgen.settings.model import Settings
+from reportgen.tracking.account.read_account import with_account
 from reportgen.tracking.errors import UnreachableError
+from reportgen.tracking.predictions.find_in_run import how_to_score
 from reportgen.tracking.records.attach_bundle import attach_bundle
 from reportgen.tracking.records.model_records import ModelRecords
 from reportgen.tracking.records.session import Cache, session
@@ -158,7 +160,10 @@ def _begin(
             outcome += (
                 "; no other version is champion, so there is no comparison, and any gate on one is waived"
             )
-    return _Printing(press.write(own.completed(report), parent / report.id), outcome)
+    report = with_account(own.completed(report), store.uri)
+    if report.account and report.account.can_be_scored:
+        outcome += f". {how_to_score(uri)} --attach"
+    return _Printing(press.write(report, parent / report.id), outcome)
 
 
 def _finish(

@@ -4,9 +4,10 @@ from pathlib import Path
 import pytest
 
 import reportgen as api
-from reportgen.disclosure.redaction import shown_parameters, without_folders
+from reportgen.disclosure.redaction import shown_name, shown_parameters, shown_prose, without_folders
 from tests.command.running import reportgen
 from tests.disclosure.clinic import all_in, all_said, patients, settings
+from tests.rendering.reading import text_of
 from tests.workflows.team import OWNER, RISK, by_link
 
 PARAMETERS = {
@@ -59,7 +60,7 @@ def test_nothing_that_is_mailed_holds_a_planted_secret(folder_store, mailbox):
         for secret in ("planted", "90417", "rare-", str(Path.cwd()), "board@"):
             assert secret not in text
     unsigned = all_in(files["report.pdf"])
-    assert ["max_depth = 17" in unsigned, "solver = lbfgs" in unsigned] == [True, True]
+    assert ["max_depth 17" in unsigned, "solver lbfgs" in unsigned] == [True, True]
     assert [each for each in ("@example.com", "127.0.0.1") if each in unsigned] == []
 
 
@@ -79,8 +80,8 @@ def test_nor_does_a_comparison_or_a_self_reported_model(folder_store):
 def test_other_parameters_are_shown_when_asked_for_but_never_a_known_secret(folder_store):
     uri = f"runs:/{run_with_secrets(folder_store, {'predictions.csv': patients()})}"
     said = all_said(api.evaluate(uri, settings(report={"params": ["COL*", "*pass", "train_*", "*hook"]})))
-    assert "colour = plantedword" in said
-    assert "train_path = train.csv" in said
+    assert "colour plantedword" in text_of(said, "model")
+    assert "train_path train.csv" in text_of(said, "model")
     assert "planted-" not in said
 
 
@@ -90,7 +91,7 @@ def test_other_parameters_are_shown_when_asked_for_but_never_a_known_secret(fold
         *("C=1.0", "tol=1e-05", "n_estimators=2000", "random_state=20240101", "fit_intercept=True"),
         *("clf__solver=newton-cg", "objective=binary:logistic", "class_weight=balanced", "penalty=l2"),
         *("hidden_layer_sizes=(64, 32)", "learningRate=0.0003", "max_tokens=4096", "backbone=resnet50"),
-        "max_depth=None",
+        *("max_depth=None", "eval_metric=['logloss', 'auc']"),
     ],
 )
 def test_a_plain_parameter_is_shown(entry):
@@ -104,7 +105,7 @@ def test_a_plain_parameter_is_shown(entry):
         *("db_pass=123", "DBPASS=1", "pin=482", "account_number=12", "customer=48211234", "seed_key=7"),
         *("note=swordfish", "solver=xK9f2LmQ8vB4", "model=/home/someone/model", "method=a@example.com"),
         *("server=10.0.0.1", "user_type=admin", "mlflow.source.type=LOCAL", "someone@example.com=1"),
-        "n=4111111111111111",
+        *("n=4111111111111111", "metric=['auc', 'a@example.com']"),
     ],
 )
 def test_a_parameter_that_could_be_private_is_not(entry):
@@ -178,3 +179,26 @@ def test_the_index_of_versions_quotes_no_error(folder_store):
     outcome = reportgen("sync", folder_store.name, "-c", "s.yaml", "-o", "all")
     index = Path("all/index.html").read_text(encoding="utf-8")
     assert ("planted" in outcome.said, "No report" in index, "planted" in index) == (True, True, False)
+
+
+@pytest.mark.parametrize(
+    "private",
+    [
+        *(
+            "https://wiki.example.com/a?b=1",
+            "s3://bucket/train",
+            "someone@example.com",
+            "git@host:team/x.git",
+        ),
+        *("@someone", "/home/someone/x.csv", "~/data", "../x/y.csv", r"C:\Users\someone", r"\\share\x"),
+        *("10.0.0.1:80", "wiki.example.com/page", "warehouse:5432", "sk-0a1b2c3d4e5f6a7b8c9d0e1f"),
+    ],
+)
+def test_an_address_in_a_description_is_withheld(private):
+    assert shown_prose(f"See {private}. Or ({private})，见{private}。") == "See ***. Or (***)，见***。"
+
+
+def test_ordinary_words_are_not():
+    text = "Recall@10 and/or f1@0.5, 24/7, at 10:30 on 2024/01/31, e.g. v1.2.3 of mean_spend_in_last_90_days."
+    assert shown_prose(text) == text
+    assert shown_name("NumberOfTimes90DaysLate, year:2020") == "NumberOfTimes90DaysLate, year:2020"

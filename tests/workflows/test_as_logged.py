@@ -9,6 +9,7 @@ import mlflow
 import pytest
 from mlflow.metrics import MetricValue, make_metric
 from sklearn import metrics
+from sklearn.linear_model import LogisticRegression
 
 import reportgen as api
 from reportgen.rendering.renderer import Renderer
@@ -107,6 +108,24 @@ def test_a_dataset_that_cannot_be_followed_says_why(registry):
         assert (outcome.code, reason in outcome.said, "hunter2" in outcome.said) == (2, True, False)
 
 
+def test_a_model_with_a_test_set_and_no_predictions_is_told_of_predict(registry, monkeypatch):
+    team.without_printing(monkeypatch)
+    table = SCORED[["score", "y"]].rename(columns={"score": "age"})
+    model, path = LogisticRegression().fit(table[["age"]], table.y), saved(table, "test.csv")
+    for figures, has_dataset in [({"auc": 0.9}, True), ({}, True), ({"auc": 0.9}, False)]:
+        with mlflow.start_run(experiment_id=registry.experiment) as run:
+            logged = mlflow.sklearn.log_model(model, name="model", pip_requirements=["scikit-learn"])
+            mlflow.log_metrics(figures)
+            if has_dataset:
+                mlflow.log_input(mlflow.data.from_pandas(table, source=str(path)), "test")
+        registry.register(run.info.run_id, logged.model_uri)
+    said = " ".join(reportgen("sync", registry.name).said.split())
+    commands = re.findall(r"reportgen (run --model \S+ --predict --label) COLUMN", said)
+    assert [each.split()[2][-1] for each in commands] == ["1", "2"]
+    assert "--predict" in reportgen("run", f"models:/{registry.name}/1", "--format", "json").said
+    assert "Of the 400 cases" in reportgen(*commands[0].split(), "y", "--format", "json").said
+
+
 def test_an_input_of_the_model_is_not_taken_for_its_score(registry):
     features = SCORED.rename(columns={"score": "credit_score"})
     assert (
@@ -152,7 +171,7 @@ def test_a_version_with_only_figures_never_passes_and_can_be_signed_with_a_waive
 def first_page_and_rest(registry, figures):
     report = api.evaluate(version_of(registry, lambda: mlflow.log_metrics(figures)))
     text = text_of(Renderer(report).html())
-    first, _heading, rest = text.rpartition("Logged figures and parameters")
+    first, _heading, rest = text.rpartition("Logged figures")
     return (first, rest) if first else (rest, "")
 
 

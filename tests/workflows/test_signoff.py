@@ -60,6 +60,19 @@ def test_no_unsigned_report_undoes_an_approval(store):
     assert ("approved" in outcome.stdout, f"fails its criteria: {later}" in outcome.said) == (True, True)
 
 
+def test_a_trial_without_criteria_need_not_be_told_from_the_real_report(store):
+    uri, trial = store.logged(), {"gates": {}, "signers": ()}
+    reported(uri, **trial)
+    second = reported(uri, title="Another trial", **trial)
+    assert "--report ID" in sign(uri, "Owner", "approve", "--note", "Either").said
+    real = reported(uri)
+    reported(uri, title="A later trial", **trial)
+    assert sign(uri, "Owner").code == 0
+    assert (status(uri)["id"], status(uri)["signoff"]) == (real, "pending")
+    sign(uri, "Audit", "reject", "--report", second)
+    assert "--report ID" in sign(uri, "Risk").said
+
+
 def test_of_several_reports_one_is_named_and_a_replaced_one_cannot_be_approved(store):
     uri = store.logged()
     older, newer = reported(uri), reported(uri, title="Again")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil, floor, log10
+from math import ceil, floor, inf, isclose, log10
 from typing import Self, TypeVar
 
 from reportgen.language import Language
@@ -32,13 +32,19 @@ class Axis:
         """Return an axis between round numbers that has room for a metric's intervals and for the mark."""
         ends = [end for each in estimates for end in (each.low, each.value, each.high)]
         points = [point for point in (*ends, mark) if point is not None] or [0.0]
-        margin = (max(points) - min(points)) * 0.1 or abs(points[0]) / 10 or 0.1
+        axis = cls.holding(points, (-inf, inf) if signed else metric.range)
+        return cls(axis.low, axis.high, metric.unit == "share", signed=signed)
+
+    @classmethod
+    def holding(cls, points: Sequence[float], limits: tuple[float, float]) -> Self:
+        """Return an axis between round numbers, which goes past `limits` only as far as the points do."""
+        # Points that differ only in their last digits leave no round numbers between them.
+        span = 0 if isclose(min(points), max(points), rel_tol=1e-12) else max(points) - min(points)
+        margin = span * 0.1 or abs(points[0]) / 10 or 0.1
         low, high = min(points) - margin, max(points) + margin
         step = _round_step(high - low)
         low, high = floor(low / step) * step, ceil(high / step) * step
-        if not signed:
-            low, high = max(low, min(metric.range[0], *points)), min(high, max(metric.range[1], *points))
-        return cls(low, high, metric.unit == "share", signed=signed)
+        return cls(max(low, min(limits[0], *points)), min(high, max(limits[1], *points)), percent=False)
 
     def place(self, value: _Values) -> _Values:
         """Return how far along the axis a value lies, as a percentage of its length."""

@@ -67,7 +67,7 @@ class Label:
     y: float
     side: tuple[int, int]
     """The direction from the point to the text: (1, 0) is to the right, and (-1, 1) is above on the left."""
-    kind: Literal["x-tick", "y-tick", "beside", "name", "operating"]
+    kind: Literal["x-tick", "y-tick", "beside", "bar", "name", "operating"]
     shown: Literal["always", "wide", "narrow"] = "always"
     """The screens that show this label. Paper and the stand-alone figure count as wide."""
 
@@ -75,6 +75,8 @@ class Label:
     def offset(self) -> tuple[float, float]:
         """The step right and up from the point to the text's nearest edge, in ems of the label's own text."""
         right, up = self.side
+        if self.kind == "bar":
+            return 0, 0
         # A name that is straight beside its dot needs more of a gap to clear it than one at a corner.
         gap = 1.6 * LABEL_GAP if self.kind in ("name", "operating") and not (right and up) else LABEL_GAP
         return right * gap, 0.8 * up * gap

@@ -23,6 +23,7 @@ LARGE = (455, 205)
 
 _SHADES = 8
 _DOT_LAYER = 6
+_BAR_HEIGHT = 20
 _MOST_TREND_TICKS = 6
 _TICK_CHARACTERS_ON_A_PHONE = 36
 
@@ -91,6 +92,18 @@ class Plot:
         sides = np.add.outer(x, np.array([-1, -1, 1, 1]) * width / 2)
         self._add("boxes", sides, np.outer(heights, [0, 1, 1, 0]), pen, name)
         self._add_key(name, "box", pen)
+
+    def named_bars(self, bars: Sequence[tuple[str, float]]) -> None:
+        """Draw a bar from zero for each value, downwards from the top, one to each unit of the upright axis.
+
+        A name stands above its bar, where even a phone has room for it.
+        """
+        tops = self._y.high - np.arange(len(bars)) - 0.62
+        lengths = np.array([value for _name, value in bars])
+        corners = np.outer(lengths, [0, 0, 1, 1]), np.add.outer(tops, [-0.3, 0, 0, -0.3])
+        self._add("boxes", *corners, Pen(self._colours.accent, layer=3))
+        for (name, _value), top in zip(bars, tops, strict=True):
+            self._labels.append(Label(name, self._x.low, top + 0.3, (1, 0), "bar"))
 
     def shades(self, squares: Sequence[tuple[float, float, float]], side: float) -> None:
         """Draw a density map. Each square is given as the x and y of its lower left corner and an amount.
@@ -163,6 +176,14 @@ class Plot:
     def _add_key(self, name: str, shape: Literal["line", "upright", "dot", "box"], pen: Pen) -> None:
         if name:
             self._legend.append(Key(name, shape, pen))
+
+
+def bars_plot(bars: Sequence[tuple[str, float]], x: Axis, words: Wording) -> Plot:
+    """Plot named values as bars, one under another."""
+    rows = Axis(0, len(bars), names=[(0, "")])
+    plot = Plot(words, x, rows, (WIDE[0], _BAR_HEIGHT * len(bars)))
+    plot.named_bars(bars)
+    return plot
 
 
 def trend_plot(

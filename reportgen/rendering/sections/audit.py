@@ -16,6 +16,7 @@ from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.methods import methods_in
 from reportgen.report.model import Origin, Report, Run
+from reportgen.report.model_run import model_run
 from reportgen.resources import translatable as _
 from reportgen.settings.criteria import PSI
 
@@ -78,10 +79,9 @@ def _facts(words: Wording) -> Iterator[tuple[str, str]]:
             else say("Rows of the same table as the test data")
         )
         yield say("Data set “{name}”", name=short_name(dataset.name, 24)), own
-    runs = (found.run for of in ("model", "test") if (found := data.origins.get(of)) and found.run)
-    if run := next(runs, None):
+    if run := model_run(report):
         yield from _run(run, words)
-    if note := withheld_parameters(words):
+    if report.ranking and (note := withheld_parameters(words)):
         yield say("Withheld"), note
     ranked = report.ranking.runs[:_MOST_ITEMS] if report.ranking else ()
     for each in ranked:
@@ -122,11 +122,7 @@ def _run(run: Run, words: Wording) -> Iterator[tuple[str, str]]:
         name: UNDEFINED if value is None else words.language.digits(f"{value:.6g}")
         for name, value in run.metrics.items()
     }
-    for label, items in (
-        (say("Run parameters"), run.parameters),
-        (say("Run metrics"), metrics),
-        (say("Run tags"), run.tags),
-    ):
+    for label, items in ((say("Run metrics"), metrics), (say("Run tags"), run.tags)):
         if items:
             yield label, _pairs(items, words)
 

@@ -1,8 +1,10 @@
 """Page 1, for a reader with one minute and no statistics. Every kind of report builds it from these parts."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from reportgen.disclosure.redaction import WITHHELD_MARK
 from reportgen.rendering.cells import HOW_TO_READ_BARS, bar_cell, bare_cell, named_row
 from reportgen.rendering.charts.axes import Axis
 from reportgen.rendering.document import (
@@ -42,11 +44,13 @@ from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.figures import WITHHELD
 from reportgen.report.gates import worst_first
 from reportgen.report.judgements import cases_tested, rests_on_too_few, value_of
+from reportgen.report.model_run import account_of
 
 _MOST_GATES = 6
 _MOST_LIMITATIONS = 5
 _MOST_SIGNATURES = 5
 _LONGEST_TEXT = 240
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?= [A-Z])|(?<=[。！？])")
 
 
 @dataclass(frozen=True)
@@ -95,7 +99,7 @@ def headed(heading: str, part: Part | None) -> list[Part]:
 
 def masthead(words: Wording, title: str, signing: Signing, facts: Sequence[Entry]) -> Masthead:
     say, report = words.say, words.report
-    purpose = Text(shortened(words.own.purpose or "", _LONGEST_TEXT))
+    purpose = Text(short_purpose(words))
     if not purpose and report.kind == "signoff":
         purpose = Text(say("No purpose was stated for this model."), "quiet")
     owner = short_name(report.settings.model.owner or "", 60)
@@ -108,6 +112,19 @@ def masthead(words: Wording, title: str, signing: Signing, facts: Sequence[Entry
         how_to_answer=_how_to_answer(words, signing),
         facts=[*facts, Entry(say("Owner"), owner)] if owner else facts,
     )
+
+
+def short_purpose(words: Wording) -> str:
+    """Return the purpose in the settings, or else the first sentences of the registry's description."""
+    if words.own.purpose:
+        return shortened(words.own.purpose, _LONGEST_TEXT)
+    account = account_of(words.report)
+    purpose, *later = _SENTENCE_END.split(next(iter(account.description or account.version_description), ""))
+    for sentence in later:
+        if WITHHELD_MARK in sentence or shortened(purpose + sentence, _LONGEST_TEXT).endswith("…"):
+            break
+        purpose += sentence
+    return shortened(purpose, _LONGEST_TEXT)
 
 
 def _how_to_answer(words: Wording, signing: Signing) -> str:

@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 from reportgen.rendering.cells import text_cell
 from reportgen.rendering.document import Cell, Entry, Row, Section, Table
-from reportgen.rendering.sections.audit import withheld_parameters
 from reportgen.rendering.sections.criteria import further_note, gate_status, requirement_cell
 from reportgen.rendering.sections.first_page import answer_area, headed, masthead, risks_and_limits, verdict
 from reportgen.rendering.sections.metric_pairs import PairedMetric, paired_metrics, set_headings
 from reportgen.rendering.sections.signing import Signing
 from reportgen.rendering.words.gate_text import gate_text
 from reportgen.rendering.words.summary import Summary
-from reportgen.rendering.words.user_text import short_name, shortened
+from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.judgements import logged_run
 
@@ -41,6 +40,12 @@ def summary(words: Wording) -> Summary:
     answer = words.say("Nothing here was measured for this report, so the model cannot pass.")
     detail = words.say("The training run logged these figures, and no predictions to check them by.")
     remedy = words.say("For a full report, ask the model's owner to log its predictions on test data.")
+    if words.report.account and words.report.account.can_be_scored:
+        command = f"reportgen run --model {words.report.settings.model.uri} --predict --label COLUMN"
+        remedy = words.say(
+            "The run logged a model and a test set, so this would make a full report: {command}",
+            command=command,
+        )
     return Summary(words.say("Self-reported"), answer, detail, words.sentences(answer, detail), remedy)
 
 
@@ -67,17 +72,12 @@ def first_page(words: Wording, signing: Signing) -> Section:
     )
 
 
-def logged_values(words: Wording) -> Section:
-    """Return the run's parameters, and all its metrics if page 1 had no room for them."""
-    say, metrics = words.say, _logged_metrics(words)
-    parameters = {name: shortened(value, 40) for name, value in logged_run(words.report).parameters.items()}
-    all_metrics = _tables(metrics, words) if metrics.on_page_one() != metrics else []
-    logged = say("As the run logged them.") if parameters else ""
+def logged_values(words: Wording) -> Section | None:
+    """Return all the run's metrics, if page 1 had no room for them."""
+    if (metrics := _logged_metrics(words)).on_page_one() == metrics:
+        return None
     return Section.of(
-        say("Logged figures and parameters") if all_metrics else say("Parameters"),
-        words.sentences(logged, withheld_parameters(words)) or say("The run logged no parameters."),
-        *all_metrics,
-        _in_two_columns(say("Parameter"), parameters, words),
+        words.say("Logged figures"), words.say("As the run logged them."), *_tables(metrics, words)
     )
 
 

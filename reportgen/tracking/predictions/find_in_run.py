@@ -39,7 +39,7 @@ from reportgen.tracking.uris import (
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
-    from mlflow.entities import Dataset, Run
+    from mlflow.entities import Dataset, DatasetInput, Run
     from mlflow.entities.model_registry import ModelVersion
 
 _VERSIONS_NOTE = "mlflow.modelVersions"
@@ -123,6 +123,8 @@ class RunSearch:
         found = f"{self._target.uri}: no predictions to choose. {self._holds(every)}"
         if tables:
             raise ReportgenError(f"{found} Name one with {key}, or call {call} in training.")
+        if self._target.is_model and has_test_set(self._run):
+            raise NoPredictionsError(f"{found} {how_to_score(self._target.uri)}")
         raise NoPredictionsError(
             f"{found} MLflow's evaluate and autolog store no scores. Call {call} in training, "
             "or score a table now: reportgen run TABLE --model URI --predict."
@@ -179,8 +181,25 @@ class RunSearch:
 
 
 def _columns_of(dataset: "Dataset") -> list[str]:
-    columns = _fields(dataset.schema).get("mlflow_colspec")
+    columns = json_fields(dataset.schema).get("mlflow_colspec")
     return [str(column.get("name")) for column in columns or ()]
+
+
+def how_to_score(model_uri: str) -> str:
+    return (
+        "Its run logged a test set, so --predict can make the predictions by running the model's code: "
+        f"reportgen run --model {model_uri} --predict --label COLUMN"
+    )
+
+
+def context_of(logged: "DatasetInput") -> str:
+    """Return what a run says that it used a dataset for, such as `train` or `eval`."""
+    return next((tag.value.casefold() for tag in logged.tags if tag.key == _CONTEXT), "")
+
+
+def has_test_set(run: "Run") -> bool:
+    """Return whether the run names one test dataset whose rows `data.predict` could open and score."""
+    return len(_held_out_datasets(run, DataSettings(predict=True))) == 1
 
 
 def held_out_dataset(run: "Run", data: DataSettings) -> "Dataset | None":
@@ -188,21 +207,24 @@ def held_out_dataset(run: "Run", data: DataSettings) -> "Dataset | None":
 
     With `data.predict` the dataset needs no predictions, since the model will make them.
     """
-    usable: dict[str, dict[str, Dataset]] = {start: {} for start in _HELD_OUT}
-    for each in run.inputs.dataset_inputs if run.inputs else ():
-        context = next((tag.value.casefold() for tag in each.tags if tag.key == _CONTEXT), "")
-        is_for_training = not context and "train" in each.dataset.name.casefold()
-        start = next((start for start in _HELD_OUT if start and context.startswith(start)), context)
-        has_rows = each.dataset.source_type != "code" and not is_for_training
-        if start in usable and has_rows and (data.predict or _has_answers(each.dataset, data)):
-            usable[start][each.dataset.source] = each.dataset
-    found = list(next(filter(None, usable.values()), {}).values())
-    if len(found) > 1:
+    if len(found := _held_out_datasets(run, data)) > 1:
         raise ReportgenError(
             f"runs:/{run.info.run_id}: the datasets {listed(one.name for one in found)} could each be the "
             "test data. Name one's file as the source, and the model with --model."
         )
     return found[0] if found else None
+
+
+def _held_out_datasets(run: "Run", data: DataSettings) -> list["Dataset"]:
+    usable: dict[str, dict[str, Dataset]] = {start: {} for start in _HELD_OUT}
+    for each in run.inputs.dataset_inputs if run.inputs else ():
+        context = context_of(each)
+        is_for_training = not context and "train" in each.dataset.name.casefold()
+        start = next((start for start in _HELD_OUT if start and context.startswith(start)), context)
+        has_rows = each.dataset.source_type != "code" and not is_for_training
+        if start in usable and has_rows and (data.predict or _has_answers(each.dataset, data)):
+            usable[start][each.dataset.source] = each.dataset
+    return list(next(filter(None, usable.values()), {}).values())
 
 
 def open_dataset(
@@ -212,7 +234,7 @@ def open_dataset(
 
     Of a dataset, MLflow keeps only the location and a few facts, and none of the rows.
     """
-    source = _fields(dataset.source)
+    source = json_fields(dataset.source)
     address = str(next(iter(source.values()), dataset.source))
     place, store = urlsplit(address), urlsplit(run.info.artifact_uri)
     about = f"runs:/{run.info.run_id}: its dataset {quoted(dataset.name)} is at {quoted(redacted(address))}"
@@ -259,7 +281,7 @@ def _check_unchanged(table: Table, dataset: "Dataset", about: str) -> None:
     MLflow's digest cannot be used instead: it covers only some rows, and depends on the library that held
     them.
     """
-    logged, spark = _fields(dataset.profile).get("num_rows"), spark_table(table.parts)
+    logged, spark = json_fields(dataset.profile).get("num_rows"), spark_table(table.parts)
     if isinstance(logged, int) and not spark:
         rows = table.read(table.names[:1])[table.names[0]].rows
         if rows != logged:
@@ -273,7 +295,7 @@ def _has_spark_session() -> bool:
     return "pyspark.sql" in sys.modules and bool(sys.modules["pyspark.sql"].SparkSession.getActiveSession())
 
 
-def _fields(text: str | None) -> dict[str, Any]:
+def json_fields(text: str | None) -> dict[str, Any]:
     try:
         found = json.loads(text or "{}")
     except ValueError:

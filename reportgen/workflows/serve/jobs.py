@@ -23,6 +23,7 @@ from reportgen.evaluation.assess import assess
 from reportgen.mail.sending import Sent
 from reportgen.predictions import Claims
 from reportgen.rendering import notices
+from reportgen.tracking.account.read_account import with_account
 from reportgen.tracking.errors import StoreError, UnreachableError, faults_explained
 from reportgen.tracking.records.attach_bundle import attach_bundle
 from reportgen.tracking.records.model_records import ModelRecords
@@ -136,7 +137,8 @@ def _report(
     if report and PDF in report.latest_upload.manifest.files and not history.replacement_of(report):
         return report
     with TemporaryDirectory(prefix="reportgen-") as folder:
-        bundle = write_bundle(setup.completed(assess(inputs)), Path(folder))
+        made = with_account(setup.completed(assess(inputs)), service.tracking_uri)
+        bundle = write_bundle(made, Path(folder))
         place, history = attach_bundle(bundle, None, service.tracking_uri, service.cache)
     log.append(f"Attached a report: {bundle.report.verdict.replace('_', ' ')}.")
     report = history.report_at(place)

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from reportgen.approval.record_types import Promotion
+    from reportgen.evaluation.planning import GatePlan
+    from reportgen.settings.functions import Functions
+    from reportgen.workflows.report_setup import ReportSetup
     from reportgen.workflows.set_policy import ModelPolicy
     from reportgen.workflows.status import Status
 
@@ -101,6 +104,21 @@ def evaluate(
     ('not_assessed', 0.5)
     """
     from reportgen.workflows import run
+
+    setup, table, functions = _setup(data, settings, metrics, tracking_uri, overrides)
+    return Report.of(
+        run.evaluate(replace(setup, given_sections=sections), table, tracking_uri, functions=functions)
+    )
+
+
+def _setup(
+    data: object,
+    settings: str | Path | Mapping[str, Any] | None,
+    metrics: Mapping[str, object] | Sequence[Callable[..., object]] | None,
+    tracking_uri: str | None,
+    overrides: Mapping[str, object],
+) -> "tuple[ReportSetup, object, Functions]":
+    """Return the setup for one model, its table if that is in memory, and the functions among its metrics."""
     from reportgen.workflows.own_functions import split_metrics
     from reportgen.workflows.report_setup import setup_for_report
 
@@ -109,9 +127,35 @@ def evaluate(
     is_location = isinstance(data, str | os.PathLike)
     if data is not None:
         given["data.source"] = data if is_location else None
-    table = None if is_location else data
-    setup = replace(setup_for_report(settings, given, tracking_uri), given_sections=sections)
-    return Report.of(run.evaluate(setup, table, tracking_uri, functions=functions))
+    return setup_for_report(settings, given, tracking_uri), None if is_location else data, functions
+
+
+def plan(
+    data: object,
+    settings: str | Path | Mapping[str, Any] | None = None,
+    *,
+    rows: int | None = None,
+    metrics: Mapping[str, object] | Sequence[Callable[..., object]] | None = None,
+    tracking_uri: str | None = None,
+    **overrides: object,
+) -> "list[GatePlan]":
+    """Say what a test can show for each gate. Plan on other cases than the test's; nothing is written.
+
+    Each entry has `gate`, `estimate`, `supported_limit`, `chance` and `rows_needed`.
+
+    Args:
+        rows: The size of the test whose chance of a pass is wanted. Unset: that of `data`.
+        data, settings, metrics, tracking_uri, overrides: As for `evaluate`.
+
+    Raises:
+        ReportgenError: The settings or the data are bad, or no gate is set.
+    """
+    from reportgen.evaluation.planning import plan_of
+    from reportgen.workflows.plan import report_to_plan_from
+
+    setup, table, functions = _setup(data, settings, metrics, tracking_uri, overrides)
+    report = report_to_plan_from(setup, table, rows, tracking_uri, functions=functions)
+    return [plan_of(gate, report, rows) for gate in report.gates]
 
 
 def compare(

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Self
 
 from reportgen.rendering.charts.chart import Chart
+from reportgen.report.figures import WIDENED_MARK
 from reportgen.report.own_sections import Span
 from reportgen.report.picture import StoredPicture
 
@@ -189,6 +190,12 @@ class Table:
 
     def __bool__(self) -> bool:
         return bool(self.rows)
+
+    @property
+    def has_widened_interval(self) -> bool:
+        """Whether a writer must explain the mark on an interval. A team's table may use it otherwise."""
+        texts = (text for row in self.rows for cell in row.cells[1:] for text in (cell.text, cell.detail))
+        return self.kind != "own" and any(WIDENED_MARK in text for text in texts)
 
 
 @dataclass(frozen=True, kw_only=True)

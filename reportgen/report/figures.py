@@ -15,6 +15,8 @@ from reportgen.stats.metrics.metric_kinds import Direction, Metric
 
 WITHHELD = "withheld"
 """The note on a figure that documents leave out, as it would tell of a very small group."""
+WIDENED_MARK = "†"
+"""What follows an interval in a document if it is wider than the published one."""
 
 NOTES = MappingProxyType(
     {

@@ -5,6 +5,7 @@ from reportgen.errors import quoted, suggestion
 SECTIONS = (
     *("datasets", "folds", "errors", "thresholds", "abstaining", "forecast", "ranges", "champion", "slices"),
     *("calibration", "further", "audit", "glossary", "parameters", "shifts", "changes"),
+    *("model", "model_changes", "own_measures"),
 )
 EXHIBITS = (
     *("confusion_matrix", "rates", "precision_recall", "roc", "decision_curve", "score_bands"),
@@ -12,6 +13,7 @@ EXHIBITS = (
     *("projection", "changed_decisions", "label_scatter", "coverage", "predicted_actual", "error_by_size"),
     *("bias_over_time", "forecast_chart", "tails", "baselines", "reliability", "observed_expected"),
     *("trend", "group_gaps", "segments", "dataset_chart", "score_spread", "fold_chart", "parameter_chart"),
+    *("learning_curve", "importances"),
 )
 ALWAYS_SHOWN = (
     *("decision", "verdict", "criteria", "findings", "warnings", "signatures"),

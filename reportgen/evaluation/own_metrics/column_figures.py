@@ -5,13 +5,13 @@ from math import isfinite
 
 import numpy as np
 
-from reportgen.evaluation.estimates import AGREE
 from reportgen.report.figures import Estimate
 from reportgen.report.model import FEWEST_CASES
 from reportgen.stats.arrays import Floats
 from reportgen.stats.column_means import Range, mean_of_amounts, share_of_marks
 from reportgen.stats.intervals import Interval
 from reportgen.stats.sample import Population
+from reportgen.stats.widening import AGREE
 
 VALUES_MISSING = "values-missing"
 

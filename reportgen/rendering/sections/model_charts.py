@@ -58,7 +58,11 @@ def _learning_chart(curve: LearningCurve, words: Wording, size: tuple[int, int])
         say("Only a sample of the steps was read.") if any(one.is_sampled for one in curve.series) else "",
     )
     return plot.chart(
-        _course(lead, curve, words), say("Step of training"), short_name(curve.metric, 40), note
+        _course(lead, curve, words),
+        say("Step of training"),
+        short_name(curve.metric, 40),
+        note,
+        name="learning_curve",
     )
 
 
@@ -108,7 +112,7 @@ def importance_chart(found: Importances, words: Wording) -> Chart:
         say("From the run's {file}.", file=short_name(found.file)),
         say("It shows what the model leans on, and not what causes the outcome."),
     )
-    return plot.chart(say(title, name=shown[0][0], value=written[0]), say(axis), "", note)
+    return plot.chart(say(title, name=shown[0][0], value=written[0]), say(axis), "", note, name="importances")
 
 
 def logged_pictures(pictures: Sequence[LoggedPicture], words: Wording) -> Iterator[Picture]:

@@ -12,7 +12,7 @@ from reportgen.language import Language
 from reportgen.rendering.palette import palette
 from reportgen.rendering.words.own_amounts import amount_decimals
 from reportgen.rendering.words.user_text import short_name, shortened
-from reportgen.report.figures import NOTES, Estimate
+from reportgen.report.figures import NOTES, WIDENED_MARK, Estimate
 from reportgen.report.judgements import cases_tested, figures_at, value_of
 from reportgen.report.model import Group, Report, Threshold
 from reportgen.resources import translatable as _
@@ -22,7 +22,6 @@ from reportgen.stats.arrays import ROUNDING
 from reportgen.stats.metrics.metric_kinds import Metric
 from reportgen.stats.widening import WIDENED
 
-WIDENED_MARK = "†"
 UNDEFINED = "–"
 _LONGEST_AMOUNT = 10**7
 _USUAL_DECIMALS = {"share": 1, "number": 3, "count": 0, "money": 0}

@@ -51,7 +51,9 @@ def plan_of(gate: Gate, report: Report, rows: int | None = None) -> GatePlan:
 def _prospects(gate: Gate, report: Report) -> list[Prospect] | None:
     figures = [gate.estimate]
     if not (gate.dataset or gate.against or gate.metric == PSI):
-        figures = [found for _, found in figures_of(gate, gate.class_name, report)]
+        # A judged gate names its worst group, and every group must pass.
+        asked = gate if gate.one_group else gate.model_copy(update={"group": None})
+        figures = [found for _, found in figures_of(asked, gate.class_name, report)]
     prospects = [prospect for found in figures if (prospect := gate.prospect(found))]
     if len(prospects) < len(figures) or gate.note:
         return None

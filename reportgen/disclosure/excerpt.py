@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TypeVar
 
-from reportgen.disclosure.model_account import shown_account
+from reportgen.disclosure.model_account import shown_account, without_omitted
 from reportgen.disclosure.redaction import shown_parameters, without_folders
 from reportgen.disclosure.small_groups import without_small_groups
 from reportgen.report.model import Excerpt, Origin, Report
@@ -21,12 +21,16 @@ def excerpt_of(report: Report) -> Report:
     """Return the Report without its folders, mail addresses, possible secrets and very small groups."""
     if report.excerpt:
         return report
+    whole, report = account_of(report), _without_omitted(report)
     names = without_folders(list(_places(report)))
     asked = report.settings.report.params
     logged = {name: value for entries in _logged(report) for name, value in entries.items()}
     origins = {role: _origin(origin, names, asked) for role, origin in report.data.origins.items()}
     update = {
-        "excerpt": Excerpt(parameters_withheld=len(logged) - len(shown_parameters(logged, asked))),
+        "excerpt": Excerpt(
+            parameters_withheld=len(logged) - len(shown_parameters(logged, asked)),
+            omits_account=account_of(report) != whole,
+        ),
         "settings": _settings(report.settings, names),
         "as_given": None,
         "data": report.data.model_copy(update={"origins": origins}),
@@ -38,6 +42,27 @@ def excerpt_of(report: Report) -> Report:
         "ranking": report.ranking and _ranking(report.ranking, names, asked),
     }
     return without_small_groups(report.model_copy(update=update))
+
+
+def _without_omitted(report: Report) -> Report:
+    """Take away what `report.omit` names of the model's account, and the runs' copies of its parameters."""
+    omit = report.settings.report.omit
+
+    def kept(origin: Origin, role: str = "") -> Origin:
+        is_omitted = "model" in omit or ("model_changes" in omit and role == "champion")
+        if not (origin.run and is_omitted):
+            return origin
+        return origin.model_copy(update={"run": origin.run.model_copy(update={"parameters": {}})})
+
+    origins = {role: kept(origin, role) for role, origin in report.data.origins.items()}
+    update = {
+        "account": report.account and without_omitted(report.account, omit),
+        "data": report.data.model_copy(update={"origins": origins}),
+        "datasets": tuple(
+            each.model_copy(update={"origin": each.origin and kept(each.origin)}) for each in report.datasets
+        ),
+    }
+    return report.model_copy(update=update)
 
 
 def _entrants(report: Report) -> tuple[Entrant, ...]:

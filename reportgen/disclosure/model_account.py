@@ -1,10 +1,25 @@
 """Withhold what may be private from the account of a model."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from reportgen.disclosure.redaction import shown_name, shown_parameters, shown_prose
 from reportgen.report.model import FEWEST_CASES
 from reportgen.report.model_account import Build, LoggedDataset, ModelAccount, Tuning
+
+_OMITTED_WITH = {
+    "model": tuple(name for name in ModelAccount.model_fields if name != "can_be_scored"),
+    "model_changes": ("champion", "changed_parameters"),
+    "learning_curve": ("curves",),
+    "importances": ("importances",),
+}
+"""The fields of the account that each name in `report.omit` takes away."""
+
+
+def without_omitted(account: ModelAccount, omit: Collection[str]) -> ModelAccount:
+    """Return the account without what the team omits, which a PDF must then not embed either."""
+    blank = ModelAccount(build=Build())
+    fields = [field for name in omit for field in _OMITTED_WITH.get(name, ())]
+    return account.model_copy(update={field: getattr(blank, field) for field in fields})
 
 
 def shown_account(account: ModelAccount, asked: Sequence[str]) -> ModelAccount:

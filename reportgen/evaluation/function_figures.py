@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from reportgen.errors import quoted
 from reportgen.report.figures import Estimate
 from reportgen.stats.arrays import Indices
-from reportgen.stats.bootstrap import FEWEST_UNITS, Resampled, Resampling
+from reportgen.stats.bootstrap import Resampled, Resampling
 from reportgen.stats.metrics.own_kinds import OfFunction
 from reportgen.stats.sample import Population, Sample
 
@@ -83,13 +83,16 @@ class FunctionCall:
 
 def function_estimate(sides: Sequence[FunctionCall], *, with_interval: bool = True) -> Estimate:
     """Return one model's figure, or the first model's less the second's on the same resamples."""
+    # Two runs may number their clusters differently, or only one may have blocks of time.
+    shared = sides[-1].sample
+    sides = [each if each.sample is shared else replace(each, sample=shared) for each in sides]
     ours, *theirs = sides
     value = ours.value - sum(each.value for each in theirs)
     if not isfinite(value):
         return Estimate(note="function-undefined")
     if not with_interval:
         return Estimate(value, note="too-many-groups")
-    if ours.resampling.units < FEWEST_UNITS:
+    if not ours.resampling.has_enough_units:
         return Estimate(value, note="too-few-cases")
     resampled = ours.resampled.minus(theirs[0].resampled) if theirs else ours.resampled
     _, low, high = resampled.interval(_heavy_cases(sides, value))

@@ -151,7 +151,8 @@ def _without_omitted(whole: Document, words: Wording, signing: Signing) -> Docum
     if "audit" in omit and (record := full_signing_record(signing)):
         caveat = Text(words.say("This is a record of decisions, not proof of identity."), "note")
         appendix["audit"] = Section(words.say("Sign-off record"), [record, caveat])
-    if body != whole.body and (found := body["findings"]):
+    excerpt = words.report.excerpt
+    if (body != whole.body or (excerpt and excerpt.omits_account)) and (found := body["findings"]):
         note = words.say("The model's team chose to leave some sections or exhibits out of this document.")
         body["findings"] = Section(found.heading, [*found.parts, Text(note, "note")])
     return replace(whole, body=body, appendix=appendix)

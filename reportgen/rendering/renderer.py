@@ -1,8 +1,7 @@
 """From a Report to its files: build the document once, and hand it to the writer of each format."""
 
 from collections.abc import Mapping
-from concurrent.futures import Future
-from functools import cached_property
+from functools import cached_property, partial
 from hashlib import sha256
 
 from markupsafe import Markup
@@ -14,6 +13,7 @@ from reportgen.rendering.tasks import wording
 from reportgen.rendering.templating.html_writer import write_html
 from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.rendering.templating.sandbox import Templates, documented_names
+from reportgen.rendering.unprintable import Printing
 from reportgen.report.model import Report
 from reportgen.report.signoff import Decisions, Required
 from reportgen.report.stored_json import dump_report
@@ -34,6 +34,7 @@ class Renderer:
         self._decisions = decisions or Decisions(required=Required.by(report.settings))
         self._words = wording(report, own.language(language or report.settings.report.language))
         self._templates = Templates(self._words.language, own)
+        self._own_texts = (own.files, self._decisions)
         self._names = documented_names(self._words, self._decisions.signoffs)
 
     @cached_property
@@ -64,7 +65,7 @@ class Renderer:
 
     def print_with(
         self, printer: Printer, report_json: bytes, signoffs_json: bytes | None = None
-    ) -> Future[bytes]:
+    ) -> Printing:
         """Start printing the PDF.
 
         It embeds the sign-offs and the excerpt of the report that it shows. The excerpt states the hash
@@ -75,5 +76,10 @@ class Renderer:
         excerpt = report.excerpt.model_copy(update={"of_sha256": sha256(report_json).hexdigest()})
         files = {"report.json": dump_report(report.model_copy(update={"excerpt": excerpt}))}
         files |= {"signoffs.json": signoffs_json} if signoffs_json else {}
-        html = write_html(self.document, self._templates, "pdf", self._names)
-        return printer.print(html, files, report.created)
+        return Printing(
+            self.document,
+            self._words,
+            self._own_texts,
+            lambda document: write_html(document, self._templates, "pdf", self._names),
+            partial(printer.print, files=files, created=report.created),
+        )

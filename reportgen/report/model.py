@@ -423,6 +423,8 @@ class Excerpt(Part):
     of_sha256: str | None = None
     """The hash of the whole `report.json`. It is set in the excerpt that a PDF embeds."""
     parameters_withheld: int = 0
+    omits_account: bool = Field(False, exclude_if=lambda omits: not omits)
+    """Whether `report.omit` took something from the account of the model."""
 
 
 class Report(Part):

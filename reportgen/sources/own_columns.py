@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from reportgen.errors import ReportgenError
 from reportgen.predictions import CANDIDATE, Predictions, amounts_of
@@ -54,6 +55,10 @@ def _column(cases: Cases, model: str, key: str, asked: MetricSettings, *, is_tes
 
 
 def _values(column: Column, key: str, asked: MetricSettings) -> Floats:
+    if column.stored_type is not None and pa.types.is_duration(column.stored_type):
+        raise ReportgenError(
+            f"{column.title}: holds durations, which have no one unit. Give numbers, such as seconds."
+        )
     try:
         stored = read_numbers(column).values
     except ReportgenError:

@@ -10,9 +10,10 @@ import numpy as np
 from reportgen.stats.arrays import ROUNDING, Floats, Indices
 from reportgen.stats.intervals import Interval, Z, quantile
 from reportgen.stats.sample import Sample
+from reportgen.stats.streaks import BLOCKS
 
 MAX_CASES = 1_000_000
-FEWEST_UNITS = 20
+_FEWEST_UNITS = 20
 """With fewer cases or clusters than this, resamples say too little about other samples."""
 _MOST_RESAMPLES, _FEWEST_RESAMPLES = 999, 199
 # Between those two, the number of resamples is chosen so that they hold this many cases in all.
@@ -78,6 +79,7 @@ class Resampling:
 
     def __init__(self, rows: int, sample: Sample) -> None:
         self._cluster = sample.cluster
+        self._is_by_time = sample.cluster is not None and sample.moment is not None
         self.cases: Indices = np.arange(rows).repeat(1 if sample.count is None else sample.count.astype(int))
         """The row of each case. A row that stands for several cases is there once for each."""
 
@@ -90,6 +92,11 @@ class Resampling:
     @cached_property
     def units(self) -> int:
         return int(self._unit.max()) + 1
+
+    @property
+    def has_enough_units(self) -> bool:
+        """Fewer blocks of time will do, as they are of even size and each holds many cases."""
+        return self.units >= (BLOCKS if self._is_by_time else _FEWEST_UNITS)
 
     def of(self, statistic: Statistic) -> Resampled:
         """Resample the statistic. Every statistic of the same sample gets the same resamples."""

@@ -11,17 +11,19 @@ from reportgen.stats.means import moments_of
 from reportgen.stats.metrics.metric_kinds import Rate
 from reportgen.stats.metrics.registry import SHIPPED
 from reportgen.stats.sample import Population, times
+from reportgen.stats.widening import Trusted
 
 Range = tuple[float, float]
 # A yes is tabulated as a flag is, so it gets a rate's intervals.
 _SHARE_OF_YES = SHIPPED.as_kind("flag_rate", Rate)
 
 
-def share_of_marks(sides: list[Floats], population: Population) -> Interval:
-    """Return one model's share of yes with Wilson's interval, or two models' difference with Tango's."""
+def share_of_marks(sides: list[Floats], population: Population) -> Trusted:
+    """Return one model's share of yes, or two models' difference, with the interval of a shipped rate."""
     intervals = trusted_intervals if len(sides) == 1 else paired_intervals
     cells = cross(population, [marks == 1 for marks in sides])
-    return Interval(*map(float, intervals(_SHARE_OF_YES, cells, 1.0, np.nan)[:3]))
+    *numbers, note = intervals(_SHARE_OF_YES, cells, 1.0, np.nan)
+    return Trusted._make([*map(float, numbers), str(note)])
 
 
 def mean_of_amounts(amounts: Floats, population: Population, possible: Range) -> Interval:

@@ -87,6 +87,8 @@ def test_a_table_keeps_its_labels_and_enough_digits():
         ["south", "2025", "3.00e-09", "0.5000", "", ""],
     ]
     assert grid(*blocks(pl.DataFrame({"a": [0.25, 1.0]}))) == [["a"], ["0.25"], ["1.00"]]
+    assert grid(*blocks(pd.Series({2024: 0.5}, name="auc"))) == [["", "auc"], ["2024", "0.5"]]
+    assert grid(*blocks(pd.DataFrame({"name": ["a", "b"]})[1:])) == [["name"], ["b"]]
 
 
 def test_both_forms_of_python_sections_give_the_same():

@@ -1,20 +1,26 @@
 """The account of a model: what is read from MLflow, what a document says of it, and what that costs."""
 
 import json
+from io import BytesIO
 from math import inf, nan
+from pathlib import Path
 
 import pytest
+from pypdf import PdfReader
 
 import reportgen as api
 from reportgen.bundle.folder import open_bundle
+from reportgen.errors import DeliveryError
+from reportgen.rendering.fonts import FONT_PATHS
 from reportgen.rendering.mail_body import mail_body
+from reportgen.rendering.pdf_printer import Printer
 from reportgen.rendering.renderer import Renderer
 from reportgen.tracking import mlflow_internals
 from reportgen.tracking.account import trials
 from reportgen.tracking.account.read_account import with_account
 from tests.command.running import reportgen
 from tests.disclosure.clinic import all_said
-from tests.rendering.reading import sections_in
+from tests.rendering.reading import sections_in, with_settings
 from tests.tracking.servers import serving
 from tests.tracking.stand_ins import refusal
 from tests.tracking.trained import dataset, model_files, png, said, trained, trial, under, upload
@@ -151,6 +157,7 @@ def test_a_learning_curve_says_how_training_went(store, histories, title):
     ("name", "content", "title"),
     [
         ("importances.csv", ",feature,importance\n0,a,1\n1,b,3\n", "“b” matters most, with 75%"),
+        ("importances.csv", "feature,importance_rank,gain\na,2,1\nb,1,3\n", "“b” matters most, with 75%"),
         ("plots/FeatureImportance.csv", ",0\na,3\nb,1\n", "“a” matters most, with 75%"),
         (IMPORTANCES, '{"columns": ["name", "gain"], "data": [["a", 1], ["b", 1]]}', "No one input leads"),
         (IMPORTANCES, '{"\\ud800<b>": 0.5, "b": -0.1}', "“?<b>” has the largest importance by size, 0.5"),
@@ -168,8 +175,9 @@ def test_only_figures_whose_names_speak_of_the_whole_model_are_shown(folder_stor
         "plots/local_importance.png",
         "importance/17.png",
     ]
-    others += ["shap_dependence.png", "importance_customer_17.png", "summary.png"]
-    files = dict.fromkeys([*shown, *others], png()) | {"importance_weights.json": '{"case 17": 2}'}
+    others += ["shap_dependence.png", "importance_customer_17.png", "summary.png", "param_importances.png"]
+    tables = ["importance_weights.json", "hyperparameter_importance.json", "importance_rank.json"]
+    files = dict.fromkeys([*shown, *others], png()) | dict.fromkeys(tables, '{"a": 2}')
     report = report_on(folder_store, files=files)
     assert [each.file for each in report.account.pictures] == [path.split("/")[-1] for path in shown]
     assert (report.account.importances, Renderer(report).html().count('class="picture"')) == (None, 3)
@@ -183,6 +191,7 @@ def test_only_figures_whose_names_speak_of_the_whole_model_are_shown(folder_stor
         ({IMPORTANCES: b"\xff["}, "importances"),
         ({IMPORTANCES: '{"a": NaN}'}, "importances"),
         ({"importance.csv": "customer,importance\n17,1\n"}, "importances"),
+        ({"importance.csv": "feature,rank\na,1\nb,2\n"}, "importances"),
         ({"importance.png": "<svg/>"}, "pictures"),
         ({"importance.png": png() + bytes(2_000_000)}, "pictures"),
         ({"cv_results.csv": "params,mean_test_score\n{},high\n"}, "trials"),
@@ -281,3 +290,50 @@ def test_a_server_that_only_a_version_s_source_names_is_not_contacted(folder_sto
         source = f"http://{address}/api/2.0/mlflow-artifacts/artifacts/model"
         report = api.evaluate(folder_store.register(trained(folder_store), source))
     assert (report.account.unread, asked) == (("model",), [])
+
+
+def test_a_figure_that_a_section_names_is_shown_once(folder_store):
+    uri = f"runs:/{trained(folder_store, {'shap/summary.png': png()})}"
+    report = api.evaluate(uri, {"report": {"sections": [{"title": "Drivers", "figures": "shap/*.png"}]}})
+    assert Renderer(report).html().count(api.evaluate(uri).account.pictures[0].picture.base64) == 1
+
+
+def test_what_is_omitted_of_the_account_is_not_embedded_either(folder_store):
+    def version(mark, depth):
+        files = under("model", model_files([(f"{mark}_input", "long")]))
+        files |= {IMPORTANCES: json.dumps({f"{mark}_driver": 1})}
+        run_id = trained(folder_store, files, {f"{mark}_depth": depth}, {f"{mark}_loss": FALLING})
+        return folder_store.register(run_id, description=f"The {mark}_purpose.")
+
+    champion, uri = version("old", "3"), version("new", "6")
+    report = api.evaluate(uri, champion=champion)
+    marks = {"new_input", "new_driver", "new_depth", "new_purpose", "old_input", "old_depth", '"steps"'}
+    for omit, gone in [
+        ((), set()),
+        (("model",), marks),
+        (("model_changes",), {"old_input", "old_depth"}),
+        (("importances", "learning_curve"), {"new_driver", '"steps"'}),
+    ]:
+        text = all_said(with_settings(report, omit=omit))
+        assert {mark for mark in marks if mark not in text} == gone
+        assert ("chose to leave some sections" in text) == bool(omit)
+
+
+def test_text_from_mlflow_that_no_font_has_leaves_a_gap_and_the_team_s_own_stops_the_pdf(
+    folder_store, monkeypatch
+):
+    fonts = f"<dir>{FONT_PATHS['normal'].parent}</dir><cachedir>{Path.cwd()}</cachedir>"
+    Path("fonts.conf").write_text(f"<fontconfig>{fonts}</fontconfig>")
+    monkeypatch.setenv("FONTCONFIG_FILE", str(Path("fonts.conf").absolute()))
+    files = under("model", model_files([("年龄", "long"), ("आयु", "long")]))
+    run_id = trained(folder_store, files | {IMPORTANCES: '{"年龄": 1}'}, run_name="ทดสอบ")
+    uri = folder_store.register(run_id, description="Flags ตรวจจับ การฉ้อโกง fraud.")
+    report = api.evaluate(uri, {"report": {"omit": ["errors", "thresholds", "calibration", "further"]}})
+    with Printer() as printer:
+        pdf = PdfReader(BytesIO(Renderer(report).print_with(printer, b"{}").result()))
+        text = " ".join(" ".join(page.extract_text() for page in pdf.pages).split())
+        assert ("Flags […] fraud." in text, "no installed font can print" in text) == (True, True)
+        assert "年龄" in pdf.attachments["report.json"][0].decode()
+        titled = with_settings(report, title="年龄", one_page=True)
+        with pytest.raises(DeliveryError, match=r'has "年", "龄", so .* fonts-noto-cjk'):
+            Renderer(titled).print_with(printer, b"{}").result()

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn import metrics as oracle
 
 import reportgen
@@ -230,6 +231,7 @@ def test_a_champion_in_the_same_table_never_takes_the_column_of_the_candidate():
         ("binary", {"better": "higher"}, {}, "metrics.m: nothing defines it"),
         ("binary", {"mean_of": "msec"}, {}, 'metrics.m.mean_of: no column "msec"'),
         ("binary", {"mean_of": "region"}, {}, "is not a finite number"),
+        ("binary", {"mean_of": "took"}, {}, "holds durations"),
         ("binary", LATENCY | {"range": [0, 5]}, {}, "lies outside 0 to 5"),
         (
             "multiclass",
@@ -267,7 +269,7 @@ def test_a_champion_in_the_same_table_never_takes_the_column_of_the_candidate():
     ],
 )
 def test_what_cannot_be_measured_is_refused(task, metric, more, says):
-    rows = table(task).assign(n=2_000, k=[f"k{at % 60}" for at in range(ROWS)])
+    rows = table(task).assign(n=2_000, k=[f"k{at % 60}" for at in range(ROWS)], took=pd.Timedelta("1s"))
     with pytest.raises(ReportgenError, match=says):
         reportgen.evaluate(rows, settings(task), metrics={"m": metric}, **more)
 
@@ -386,3 +388,47 @@ def test_documents_show_the_words_as_written_and_digits_that_suit_the_size():
     with (folder / "metrics.csv").open(encoding="utf-8-sig") as file:
         listed = {(row["metric"], row["group"]) for row in csv.DictReader(file) if row["low"]}
     assert listed >= {(key, group) for key in ("tiny", "huge", "gain") for group in ("", "north", "south")}
+
+
+def in_streaks(rows, size):
+    """Give a regression's rows dates, and errors that last for thirty days."""
+    lasting = np.random.default_rng(1).normal(size=ROWS // 30).repeat(30)
+    return rows.assign(day=pd.date_range("2024-01-01", periods=ROWS), p=rows.p + size * lasting)
+
+
+def test_a_function_is_resampled_by_blocks_of_time_when_errors_run_in_streaks():
+    gates = {"small": {"metric": "wrong", "at_most": 20}}
+    given = settings("regression", {"date": "day"}, gates=gates)
+    metrics = {"wrong": {"function": wrong, "better": "lower"}}
+    rows = in_streaks(table("regression"), 8)
+    report = reportgen.evaluate(rows, given, metrics=metrics)
+    by_block = stats.ttest_1samp((rows.p - rows.y).abs().to_numpy().reshape(10, -1).mean(axis=1), 0)
+    low, high = by_block.confidence_interval()
+    found = figure(report, "wrong")
+    assert (outcomes(report), found.low < low, found.high > high) == ({"small": "pass"}, True, True)
+    runs = {"best": rows, "other": rows.assign(p=rows.p + 30)}
+    assert reportgen.compare(runs, given, metric="wrong", metrics=metrics).leaders == ("best",)
+
+
+def test_runs_are_resampled_in_pairs_whatever_the_order_of_their_clusters():
+    rows = table("regression").assign(site=lambda rows: "site " + (rows.id // 10).astype(str))
+    worse = rows.assign(p=rows.p + 0.02 * (rows.p - rows.y))
+    given, metrics = (
+        settings("regression", {"cluster": "site"}),
+        {"f": {"function": wrong, "better": "lower"}},
+    )
+    ordered, reversed_ = (
+        reportgen.compare({"best": rows, "worse": each}, given, metric="f", metrics=metrics)
+        for each in (worse, worse[::-1])
+    )
+    assert reversed_.ranking.runs[1].from_best == ordered.ranking.runs[1].from_best
+
+
+def test_a_column_of_yes_and_no_has_the_interval_and_the_mark_of_a_shipped_rate():
+    rows = table().assign(right=lambda rows: (rows.s >= 0.5) == rows.y)
+    rows["w"] = np.where(rows.right & (rows.id % 10 == 0), 100.0, 1.0)
+    given = settings(data={"weight": "w"}, metrics={"right": {"mean_of": "right", "unit": "share"}})
+    report = reportgen.evaluate(rows, given)
+    own, shipped = figure(report, "right"), figure(report, "accuracy")
+    assert (own.note, shipped.note) == ("widened", "widened")
+    assert [*own.numbers] == pytest.approx([*shipped.numbers], abs=0.002)

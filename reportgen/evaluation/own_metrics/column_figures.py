@@ -11,7 +11,7 @@ from reportgen.stats.arrays import Floats
 from reportgen.stats.column_means import Range, mean_of_amounts, share_of_marks
 from reportgen.stats.intervals import Interval
 from reportgen.stats.sample import Population
-from reportgen.stats.widening import AGREE
+from reportgen.stats.widening import AGREE, Trusted
 
 VALUES_MISSING = "values-missing"
 
@@ -34,8 +34,8 @@ def column_estimate(
     ours, *theirs = (_mean_of_known(each, population) for each in columns)
     value, possible = ours - sum(theirs), (0.0, 1.0) if are_marks else possible
     if not gaps:
-        _, low, high = _interval(columns, population, possible, are_marks=are_marks)
-        note = AGREE if theirs and np.array_equal(columns[0], columns[1]) else None
+        _, low, high, widened = _interval(columns, population, possible, are_marks=are_marks)
+        note = AGREE if theirs and np.array_equal(columns[0], columns[1]) else widened or None
     elif isfinite(sum(possible)):
         lowest, highest = (_filled(columns, ends) for ends in (possible, possible[::-1]))
         low = _interval(lowest, population, possible, are_marks=are_marks).low
@@ -57,10 +57,13 @@ def _filled(columns: Sequence[Floats], stand_ins: Range) -> list[Floats]:
     return [np.where(np.isnan(each), other, each) for each, other in zip(columns, stand_ins, strict=False)]
 
 
-def _interval(columns: list[Floats], population: Population, possible: Range, *, are_marks: bool) -> Interval:
-    # Wilson's interval would trust a sample that happened to hold no failure among its heaviest cases.
-    if are_marks and population.is_plain:
+def _interval(columns: list[Floats], population: Population, possible: Range, *, are_marks: bool) -> Trusted:
+    if are_marks:
         return share_of_marks(columns, population)
+    return Trusted(*_of_amounts(columns, population, possible))
+
+
+def _of_amounts(columns: list[Floats], population: Population, possible: Range) -> Interval:
     if len(columns) == 1:
         return mean_of_amounts(columns[0], population, possible)
     gaps, span = columns[0] - columns[1], possible[1] - possible[0]

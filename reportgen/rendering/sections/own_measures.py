@@ -11,6 +11,7 @@ from reportgen.report.judgements import figures_at, value_of
 from reportgen.report.model import FEWEST_CASES
 from reportgen.resources import translatable as _
 from reportgen.stats.metrics.registry import SHIPPED
+from reportgen.stats.widening import WIDENED
 
 _MOST_COLUMNS, _MOST_CLASSES = 4, 20
 _DIRECTIONS = {"higher": _("Higher"), "lower": _("Lower")}
@@ -45,7 +46,8 @@ def _overall(keys: Sequence[str], words: Wording) -> Table:
 
 
 def _remark(key: str, found: Estimate, words: Wording) -> str:
-    if found.value is None or found.note is None:
+    # A widened interval has its mark, which the table's note explains.
+    if found.value is None or found.note is None or found.note == WIDENED:
         return ""
     sentence = (
         _("“{metric}” has no interval, because {why}.")

@@ -52,17 +52,22 @@ def _table(given: Any, place: str) -> OwnTable:
     if not columns:
         raise ReportgenError(f"{place}: the table has no columns. Leave it out.")
     index = frame.index
-    # Whole numbers without a name only count the rows.
-    counts_rows = index.name is None and pd.api.types.is_integer_dtype(index.dtype)
-    labels = (
-        [] if counts_rows else [(name, index.get_level_values(at)) for at, name in enumerate(index.names)]
-    )
+    levels = [(name, index.get_level_values(at)) for at, name in enumerate(index.names)]
+    labels = [] if _index_counts_rows(frame) else levels
     names, values = zip(*labels, *columns, strict=True)
     rows = zip(*map(_column, values), strict=True)
     return OwnTable(
         head=tuple(map(_heading, names)),
         rows=tuple(tuple((Span(text=text),) for text in row) for row in rows),
     )
+
+
+def _index_counts_rows(frame: pd.DataFrame) -> bool:
+    """Tell row numbers from whole numbers that mean something, such as years beside only figures."""
+    if frame.index.name is not None or not pd.api.types.is_integer_dtype(frame.index.dtype):
+        return False
+    has_other_names = not pd.api.types.is_numeric_dtype(frame.iloc[:, 0])
+    return has_other_names or sorted(frame.index) == [*range(len(frame))]
 
 
 def _heading(name: object) -> str:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _LONGEST = 8_000
 _BREAKS = ("softbreak", "hardbreak")
-# Few servers have a font for emoji and icons, and a PDF is not written if a character has none.
+# Few servers have a font for emoji and icons, so each would leave a gap in the PDF.
 _EMOJI = re.compile(
     "[\u200d\u20e3\u2300-\u23ff\u2600-\u27bf\u2b00-\u2bff\ue000-\uf8ff\ufe0f\U0001f000-\U0001faff]"
 )

@@ -22,6 +22,10 @@ _ABOUT_CASES = re.compile(
     r"\b(waterfall|force|decision plot|local|lime|ice|individual|instance|id|(row|case|sample|example)s?"
     r"|(customer|client|user|patient|person|applicant)s? \d+|sampling|(?<!feature )importance weights?)\b"
 )
+# Tuners such as Optuna log the importance of each parameter, which says nothing of the model's inputs.
+_ABOUT_TUNING = re.compile(r"\b((hyper ?)?param(eter)?s?|hparams?|optuna)\b")
+# A rank or a spread would be drawn as if it were the importance itself.
+_NO_AMOUNT = re.compile(r"\b(ranks?|order|std(d?ev)?|sd|se|variance|cum(sum|ulative)?)\b")
 _IMPORTANCE = re.compile(r"\bimportances?\b")
 _KINDS: dict[PictureKind, re.Pattern[str]] = {
     # The folder may supply the word SHAP, as in `model_explanations_shap/summary_bar_plot.png`.
@@ -36,8 +40,9 @@ _NAMES_INPUTS = re.compile(r"(feature|variable|input|column|name|index)s?( names
 
 
 def importances_in(files: RunListing, inputs: Sequence[ModelInput]) -> Importances | None:
-    named = [path for path in _tables(files) if _IMPORTANCE.search(_words(path.rpartition("/")[2]))]
-    if not (paths := [path for path in named if not _ABOUT_CASES.search(_words(path))]):
+    names = {path: _words(path.rpartition("/")[2]) for path in _tables(files) if _is_about_model(path)}
+    paths = [path for path, name in names.items() if _IMPORTANCE.search(name) and not _NO_AMOUNT.search(name)]
+    if not paths:
         return None
     path = min(paths, key=_preference)
     values = _values(files.read(path, _MOST_BYTES).decode("utf-8-sig"), is_csv=path.lower().endswith(".csv"))
@@ -83,7 +88,11 @@ def _tables(files: RunListing) -> list[str]:
 def _kind(path: str) -> PictureKind | None:
     words = _words(path)
     named = next((kind for kind, pattern in _KINDS.items() if pattern.search(words)), None)
-    return None if _ABOUT_CASES.search(words) else named
+    return named if _is_about_model(path) else None
+
+
+def _is_about_model(path: str) -> bool:
+    return not any(other.search(_words(path)) for other in (_ABOUT_CASES, _ABOUT_TUNING))
 
 
 def _words(path: str) -> str:
@@ -112,9 +121,9 @@ def _from_table(head: Sequence[str], rows: Sequence[Sequence[Any]]) -> dict[str,
     columns = [_words(str(name)) for name in head]
     # The last such column is taken, because pandas writes its index first.
     names = max(at for at, name in enumerate(columns[:-1]) if _NAMES_INPUTS.fullmatch(name))
-    later = range(names + 1, len(columns))
-    value = next((at for at in later if _IMPORTANCE.search(columns[at]) and "std" not in columns[at]), None)
-    if value is None and len(later) > 1:
+    later = [at for at in range(names + 1, len(columns)) if not _NO_AMOUNT.search(columns[at])]
+    value = next((at for at in later if _IMPORTANCE.search(columns[at])), None)
+    if value is None and len(later) != 1:
         raise ReportgenError("It is unclear which column holds the importances.")
     found = {str(row[names]): float(row[value or later[0]]) for row in rows}
     if len(found) < len(rows):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 from reportgen.errors import ReportgenError
 from reportgen.report.model import Report
 from reportgen.report.model_account import Build, LoggedPicture, ModelAccount, Unread
+from reportgen.report.own_sections import OwnFigure, every_block
 from reportgen.tracking.account.build import build_of, changed_parameters
 from reportgen.tracking.account.descriptions import descriptions_of
 from reportgen.tracking.account.explanations import importances_in, picture_paths, read_logged_picture
@@ -52,7 +53,7 @@ class _Reader:
         importances = files and self._tried("importances", lambda: importances_in(files, build.inputs))
         curves = run and self._tried("curves", lambda: learning_curves(client, run, build.datasets))
         tuning = run and self._tried("trials", lambda: tuning_of(client, run, files))
-        pictures = self._pictures(files, has_chart=importances is not None) if files else ()
+        pictures = self._pictures(files, report, has_chart=importances is not None) if files else ()
         models = (logged_models(run) if run else []) or (files.model_folders if files else [])
         return ModelAccount(
             build=build,
@@ -81,10 +82,13 @@ class _Reader:
         saved = self._tried("champion", lambda: saved_model(self.client, target, files))
         return build_of(target.run, saved or SavedModel())
 
-    def _pictures(self, files: RunListing, *, has_chart: bool) -> tuple[LoggedPicture, ...]:
+    def _pictures(self, files: RunListing, report: Report, *, has_chart: bool) -> tuple[LoggedPicture, ...]:
+        """Return the figures that explain the model, but for those that the team's own sections show."""
+        blocks = every_block(block for section in report.sections for block in section.blocks)
+        shown = {block.picture.pixels_sha256 for block in blocks if isinstance(block, OwnFigure)}
         paths = picture_paths(files, has_chart=has_chart)
         read = (self._tried("pictures", partial(read_logged_picture, files, path)) for path in paths)
-        return tuple(filter(None, read))
+        return tuple(each for each in read if each and each.picture.pixels_sha256 not in shown)
 
     def _tried(self, part: Unread, read: Callable[[], _Found]) -> _Found | None:
         """Return what `read` gives, or note that this part is unread. Anyone may have written these files."""

@@ -32,7 +32,7 @@ slices:
 gates:
   close_enough: {metric: mae, at_most: 3.5}
   mostly_on_time: {metric: within_tolerance, at_least: 0.75}
-  does_not_overpromise: {metric: bias, at_least: -1}
+  does_not_overpromise: {metric: bias, at_least: -2}
   no_worse: {metric: mae, max_worsening: 0}
   every_zone: {metric: mae, slice: zone, at_most: 4.5, blocking: false}
 

@@ -140,9 +140,9 @@ class BinaryTask(Task[BinaryModel]):
         return {"fnr": Errors(wrong, label), "fpr": Errors(wrong, ~label)}
 
     def further_errors(self, model: BinaryModel) -> Sequence[Errors]:
-        """Return each class's scores, which show streaks whatever the threshold."""
+        """Return the labels, whose waves move precision and workload, and each class's scores."""
         label, score = model.rows.label, model.rows.score
-        return [] if score is None else [Errors(score, label), Errors(score, ~label)]
+        return [Errors(label), *([] if score is None else [Errors(score, label), Errors(score, ~label)])]
 
     def monitored_outputs(self, model: BinaryModel) -> Sequence[MonitoredOutput]:
         if (score := model.rows.score) is None:

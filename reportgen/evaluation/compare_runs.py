@@ -63,7 +63,13 @@ def rank(
         # The best run's rows say how all are sampled, and so whether errors run in streaks.
         sampled, _, _ = prepared(runs[best], task_for(runs[best]))
         differences = differences_from(best, {name: runs[name] for name in order} | {best: sampled}, metric)
-        leaders = (best, *not_told_apart(differences, sampled))
+        tied = not_told_apart(differences, sampled)
+        if sampled.in_blocks:
+            # Rows with both clusters and streaks tell runs apart only if they do so either way.
+            in_time = replace(sampled, test=replace(sampled.test, sample=sampled.in_blocks))
+            by_blocks = differences_from(best, {name: runs[name] for name in order} | {best: in_time}, metric)
+            tied = sorted({*tied, *not_told_apart(by_blocks, in_time)}, key=order.index)
+        leaders = (best, *tied)
         report = assess(replace(runs[best], picked_from=len(paired)))
         apart = [_apart(who[name], reason, runs[name], metric) for name, reason in reasons.items()]
     ranking = Ranking(

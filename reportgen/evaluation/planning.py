@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from reportgen.evaluation.gate_judging import figures_of, rounded_cases
+from reportgen.findings.about_time import ERRORS_CORRELATED
 from reportgen.report.figures import Estimate
 from reportgen.report.gates import Gate
 from reportgen.report.model import Report
@@ -43,9 +44,11 @@ def plan_of(gate: Gate, report: Report, rows: int | None = None) -> GatePlan:
     if not prospects or gate.definition.is_total:
         return GatePlan(gate.name, value, supported, None, None)
     chance = chance_of_all(prospects, (rows or present) / present)
-    return GatePlan(
-        gate.name, value, supported, chance, rounded_cases(present * growth_for(prospects, WANTED_CHANCE))
-    )
+    growth = growth_for(prospects, WANTED_CHANCE)
+    # A shorter test would hold too few independent stretches of time.
+    if any(each.code == ERRORS_CORRELATED.code for each in report.findings):
+        growth = max(growth, 1.0)
+    return GatePlan(gate.name, value, supported, chance, rounded_cases(present * growth))
 
 
 def _prospects(gate: Gate, report: Report) -> list[Prospect] | None:

@@ -17,7 +17,7 @@ ERRORS_CORRELATED = Kind(
     "warning",
     _("Errors come in streaks"),
     _(
-        "Some stretches of time are clearly worse than others, so the test says less than its number of "
-        "cases suggests. The criteria allow for that."
+        "Results differ clearly between stretches of time, so the test says less than its number of cases "
+        "suggests. The criteria allow for that."
     ),
 )

@@ -73,7 +73,8 @@ def _locate(detail: ErrorDetails, given: Any) -> tuple[Key, bool]:
         is_branch = not (part in given if isinstance(given, Mapping) else isinstance(part, int))
         if not is_branch:
             key.append(str(part))
-            given = given[part] if isinstance(given, Mapping | list) else None  # type: ignore[index]
+            entries = dict(enumerate(given)) if isinstance(given, list) else given
+            given = entries.get(part) if isinstance(entries, Mapping) else None
     if detail["type"] == "missing":
         last = detail["loc"][-1]
         return tuple(key[:-1]) if isinstance(last, int) else (*key, last), False

@@ -129,6 +129,7 @@ def _data_lines(data: DataSettings, source: str, table: Table, guessed: set[str]
             yield f"  {key}: {_yaml(value)}    # {doubt}{meaning}"
     for name in names_matching(table.names, IDS)[:1]:
         yield f"  # id: {_yaml(name)}    # to find repeated cases, and to join other tables"
+    yield "  # date: COLUMN    # to show the period, and to allow for errors that come in streaks"
     yield "  # missing: drop    # leave out rows that lack a label or score; the report says how many"
 
 

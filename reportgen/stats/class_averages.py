@@ -62,7 +62,7 @@ class Averaged(NamedTuple):
         spread, step = population.spread(self.influence), float(np.max(self.steps * population.unit))
         spread = spread._replace(variance=max(spread.variance, self.if_independent))
         down, up = for_few_failures(
-            spread, UNSEEN * step, UNSEEN * step, self.is_change * value, of_share=True
+            spread, UNSEEN * step, UNSEEN * step, self.is_change * value, of_ranking=True
         )
         if not self.is_share:
             is_small = smallest_class < SMALL_CLASS * spread.design_effect

@@ -232,7 +232,7 @@ class Ranked:
         if self.metric.form == "mean over pairs":
             # A kind of positive that the model cannot see may rank below every negative.
             down = max(down, UNSEEN * self.population.unit[1] * self.influence.value / self._masses[1])
-        reaches = [for_few_failures(spread, down, up, of_share=True)]
+        reaches = [for_few_failures(spread, down, up, of_ranking=True)]
         # The published intervals allow for the skew that cases of equal weight have.
         if self._is_weighted:
             reaches += [for_skew(spread, self.bias), for_unsure_variance(spread, self._heavy_step, self.bias)]
@@ -242,7 +242,7 @@ class Ranked:
         """Return the paired difference. For ROC AUC this is DeLong's (1988) method."""
         value, unseen = self.influence.value - other.influence.value, max(self._unseen[0], other._unseen[0])
         spread = self._spread(other)
-        reach = for_few_failures(spread, unseen, unseen, value, of_share=True)
+        reach = for_few_failures(spread, unseen, unseen, value, of_ranking=True)
         is_small = self.ranking.sizes.min() < SMALL_CLASS * spread.design_effect or self._is_weighted
         step = is_small * unseen / UNSEEN / self.population.cluster_size.max()
         step = max(step, self._heavy_step, other._heavy_step)

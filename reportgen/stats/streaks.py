@@ -11,16 +11,20 @@ BLOCKS = 10
 """Schmeiser (1982) found that little is gained by more batches, and shorter ones are less independent."""
 # Short streaks show best in many short blocks, and long ones in a few long blocks.
 _BLOCKS_TRIED = tuple(BLOCKS * 4**step for step in range(5))
+# With fewer blocks, Student's quantile would let hardly any gate pass.
+_FEWEST_MOMENTS = 5
 _LEVEL = 0.025
 
 
 def places_in_time(moments: Indices) -> Floats | None:
     """Return the share of the rows that come before the middle of each row's moment.
 
-    The answer is None if there are too few different moments to fill the blocks.
+    The answer is None if there are too few different moments to serve as blocks.
     """
     _, index, rows = np.unique(moments, return_inverse=True, return_counts=True)
-    return None if len(rows) < BLOCKS else np.asarray((rows.cumsum() - rows / 2) / len(moments))[index]
+    return (
+        None if len(rows) < _FEWEST_MOMENTS else np.asarray((rows.cumsum() - rows / 2) / len(moments))[index]
+    )
 
 
 def blocks_of(places: Floats, blocks: int = BLOCKS) -> Indices:

@@ -22,8 +22,6 @@ FEW_FAILURES = 10
 """The textbook rule for taking a count, or McNemar's discordant pairs, to be normal."""
 SMALL_CLASS = 100
 """The cases of each class that a validation study should have (Vergouwe and others 2005)."""
-# A loss pulls its own cases one way and all others back, and in a ranking it does so in both classes.
-_PULL_OF_A_LOSS = 4
 # Cochran's (1977) rules for a normal interval, with the skew and the bias in standard errors.
 _MOST_SKEW, _MOST_BIAS = 0.2, 0.1
 
@@ -51,7 +49,7 @@ def trusted(published: Interval | Intervals, *reaches: Ends) -> Trusted:
 
 
 def for_few_failures(
-    spread: Spread, down: Any, up: Any, change: Any = 0.0, *, of_share: bool = False
+    spread: Spread, down: Any, up: Any, change: Any = 0.0, *, of_ranking: bool = False
 ) -> Ends:
     """Allow for failures that the sample missed, if those that it holds come to fewer than ten.
 
@@ -59,17 +57,18 @@ def for_few_failures(
     fail were sampled thinly. `down` and `up` are how far `UNSEEN` further failures, or clusters of them,
     would move the figure. That allowance shrinks evenly as independent failures are seen.
 
-    `change` is the figure itself, if it is a difference. Set `of_share` if further cases add to the base too.
+    `change` is the figure itself, if it is a difference. Set `of_ranking` for a ranking or an average over
+    classes, to whose base the further cases add too.
     """
     rate = spread.cluster_size / spread.design_effect * UNSEEN / FEW_FAILURES
     seen = spread.pull * rate
     # A model that only loses must never fare better than a copy would, so losses earn only what they cost.
-    mixed = np.minimum(
-        np.maximum(spread.pull - _PULL_OF_A_LOSS * np.abs(change), 0) * rate + np.abs(change), seen
-    )
+    # A loss pulls its own cases one way and all others back, and in a ranking it does so in both classes.
+    both_ways = np.maximum(spread.pull - (4 if of_ranking else 2) * np.abs(change), 0)
+    mixed = np.minimum(both_ways * rate + np.abs(change), seen)
     down = np.maximum(down - np.where(change < 0, mixed, seen), 0.0)
     up = np.maximum(up - np.where(change > 0, mixed, seen), 0.0)
-    return (down / (1 + down), up / (1 + up)) if of_share else (down, up)
+    return (down / (1 + down), up / (1 + up)) if of_ranking else (down, up)
 
 
 def for_unsure_variance(spread: Spread, step: Any, bias: float = 0.0) -> Ends:

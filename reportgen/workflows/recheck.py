@@ -3,13 +3,13 @@
 import os
 from collections.abc import Collection, Mapping
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from reportgen.approval.record_types import Policy
 from reportgen.errors import ReportgenError, quoted
 from reportgen.evaluation.recheck.reassess import reassess
 from reportgen.evaluation.recheck.signed_report import signed_of
-from reportgen.predictions import NewData
 from reportgen.report.model import Origin, Report, TaskName
 from reportgen.report.recheck import Signed
 from reportgen.report.signoff import Decisions
@@ -97,7 +97,7 @@ def _reassessed(
     # A function is never called on stand-in labels.
     labelled = new.labelled and with_functions(new.labelled, functions)
     everyone = labelled if labelled and new.labelled is new.everyone else new.everyone
-    return reassess(signed, NewData(everyone, labelled))
+    return reassess(signed, replace(new, everyone=everyone, labelled=labelled))
 
 
 def _signed_report(

@@ -64,6 +64,29 @@ def test_independent_errors_keep_their_intervals(task):
     assert dated.candidate == reportgen.evaluate(rows, task=task).candidate
 
 
+@pytest.mark.parametrize("task", ["binary", "multiclass"])
+def test_waves_in_the_labels_are_streaks_too(task):
+    rows = table(task, correlation=0.0)
+    in_waves = rows.sort_values("label", kind="stable").assign(day=rows.day.array)
+    assert "errors-correlated" in codes(reportgen.evaluate(in_waves, task=task, date="day"))
+
+
+def test_a_few_dates_are_enough_to_show_streaks():
+    rows = table("regression", correlation=0.99)
+    rows = rows.assign(day=rows.day.iloc[np.arange(ROWS) // 200].array)
+    assert "errors-correlated" in codes(reportgen.evaluate(rows, task="regression", date="day"))
+
+
+def test_a_comparison_with_clusters_must_also_tell_runs_apart_by_blocks_of_time():
+    first = table("regression", 0.98).assign(store=np.arange(ROWS) % 200)
+    second = first.assign(prediction=first.label + table("regression", 0.98, 2).eval("prediction - label"))
+    leaders = [
+        len(reportgen.compare([first, second], task="regression", cluster="store", date=date).leaders)
+        for date in (None, "day")
+    ]
+    assert leaders == [1, 2]
+
+
 def test_a_file_that_is_sorted_within_each_day_shows_no_streak():
     rows = table("regression", correlation=0.0)
     rows = rows.assign(day=rows.day.iloc[np.arange(ROWS) // 25].array, error=rows.prediction - rows.label)

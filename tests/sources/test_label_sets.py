@@ -150,7 +150,7 @@ def test_a_champions_table_and_tuning_rows_are_matched_by_id_and_name():
 @pytest.mark.parametrize("table", [WIDE, {"labels": LISTS, "scores": BY_NAME}, {"y": LISTS, "pred": LISTS}])
 def test_init_writes_settings_that_run_with_the_gate_switched_on(table, tmp_path):
     pd.DataFrame(table).to_parquet(source := tmp_path / "p.parquet")
-    text = starter_settings(opened(str(source)), str(source))
+    text = starter_settings(opened(str(source)), str(source), lambda *_: 1.0)
     (tmp_path / "s.yaml").write_text(text.replace("# gates:\n# ", "gates:\n"))
     report = reportgen.evaluate(None, tmp_path / "s.yaml")
     assert (sorted(report.data.classes), report.gates[0].metric) == (["abuse", "spam"], "f1_micro")

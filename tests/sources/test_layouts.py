@@ -6,6 +6,7 @@ from reportgen.errors import ReportgenError
 from reportgen.settings.load import load_settings
 from reportgen.sources.report_inputs import inputs_from
 from reportgen.sources.starter_settings import starter_settings
+from reportgen.workflows.plan import supported_floor
 from tests.sources.reading import FIVE, SCORE, assert_five, codes, opened, read, refusal
 
 Y = FIVE["y"]
@@ -183,15 +184,15 @@ def test_two_logits_become_their_difference():
 )
 def test_the_starter_runs_as_it_is(save, text):
     table = opened(save(text))
-    settings = load_settings(save(starter_settings(table, "p.csv"), "settings.yaml"), {})
+    settings = load_settings(save(starter_settings(table, "p.csv", supported_floor), "settings.yaml"), {})
     assert_five(inputs_from(settings, opened(settings.data.source, settings)))
 
 
 def test_the_starter_marks_guesses():
-    guessed = starter_settings(opened({"a": WORDS, "b": SCORE}), "p.csv")
+    guessed = starter_settings(opened({"a": WORDS, "b": SCORE}), "p.csv", supported_floor)
     assert guessed.count("A GUESS") == 3
     sizes = {"size": SIZES, **dict(zip(SIZES, np.transpose(THREE), strict=True))}
-    assert '\n  label: "size"' in starter_settings(opened(sizes), "p.csv")
+    assert '\n  label: "size"' in starter_settings(opened(sizes), "p.csv", supported_floor)
 
 
 @pytest.mark.parametrize(
@@ -199,4 +200,4 @@ def test_the_starter_marks_guesses():
 )
 def test_a_starter_that_would_not_run_is_refused(more, cause):
     with pytest.raises(ReportgenError, match=f"(?s){cause}.*No settings were written"):
-        starter_settings(opened(FIVE | more), "p.csv")
+        starter_settings(opened(FIVE | more), "p.csv", supported_floor)

@@ -71,6 +71,7 @@ def test_the_supported_limit_passes_and_no_stricter_one_does(gate, key, stricter
         "slices": {"group": {"column": "group"}},
     }
     (plan,) = reportgen.plan(scored(), settings, gates={"g": gate | {key: 0.5}})
+    assert 0 <= plan.chance <= 1
     limits = {"at": plan.supported_limit, "beyond": plan.supported_limit + stricter * 1e-6}
     report = reportgen.evaluate(
         scored(), settings, gates={name: gate | {key: at} for name, at in limits.items()}

@@ -4,15 +4,20 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
+import numpy as np
+
 from reportgen.errors import quoted, suggestion
 from reportgen.evaluation.classification.binary_figures import differences, measure
 from reportgen.evaluation.classification.binary_rows import BinaryModel
 from reportgen.evaluation.classification.curves import curve_of
+from reportgen.evaluation.row_errors import Errors
 from reportgen.evaluation.task import Task
 from reportgen.predictions import Inputs
 from reportgen.report.figures import Results
 from reportgen.report.model import Curve
 from reportgen.settings.criteria import EVERY_CLASS, GateSettings
+
+_WAVES_SOUGHT = 5
 
 
 class Questions(Protocol):
@@ -54,6 +59,11 @@ class PerClassTask(Task[Model]):
                 yield from zip(self._questions(ours), self._questions(theirs), strict=True)
 
         return self._nested(differences(classes(), self._beta, self.metrics), wholes)
+
+    def further_errors(self, model: Model) -> Sequence[Errors]:
+        """Return the commonest classes' labels, whose waves move precision and the averages."""
+        sizes = [np.count_nonzero(each.rows.label) for each in self._questions(model)]
+        return [Errors(model.question(at).rows.label) for at in np.argsort(sizes)[-_WAVES_SOUGHT:]]
 
     def _unknown_class(self, gate: GateSettings, noun: str) -> Iterator[str]:
         if gate.class_ is not None and gate.class_ not in (EVERY_CLASS, *self._classes):

@@ -37,9 +37,10 @@ def glossary_entry(metric: Metric, words: Wording) -> Entry:
     return Entry(words.language.metric(metric), meaning, detail=metric.formula, term=metric.key)
 
 
-def only_shipped(figures: Figures) -> Figures:
+def without_own(figures: Figures, words: Wording) -> Figures:
     """Leave out the team's own metrics, which have a section to themselves."""
-    return {key: found for key, found in figures.items() if key in SHIPPED}
+    own = {each.key for each in words.report.own_metrics}
+    return {key: found for key, found in figures.items() if words.definition(key).base_key not in own}
 
 
 def metrics_with_intervals(columns: Collection[Figures], words: Wording) -> list[str]:

@@ -16,7 +16,7 @@ from reportgen.rendering.charts.curves import has_both_classes, precision_recall
 from reportgen.rendering.charts.plot import LARGE
 from reportgen.rendering.document import Cell, ClassMatrix, KeyFigure, Row, Section, Shade, Table
 from reportgen.rendering.sections.first_page import Highlights
-from reportgen.rendering.sections.metric_tables import averages_table, baselines, measures_table, only_shipped
+from reportgen.rendering.sections.metric_tables import averages_table, baselines, measures_table, without_own
 from reportgen.rendering.tasks.multiclass_abstaining import (
     abstaining,
     abstaining_highlights,
@@ -164,7 +164,7 @@ def _appendix_parts(words: Wording) -> list[Table | None]:
     say = words.say
     whole = {
         key: estimate
-        for key, estimate in only_shipped(words.figures).items()
+        for key, estimate in without_own(words.figures, words).items()
         if not words.definition(key).average
     }
     title = say("Every measure, beside baselines that need no model")

@@ -10,7 +10,7 @@ from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.plot import HALF, LARGE, WIDE, Plot, trend_plot
 from reportgen.rendering.document import Cell, Entry, KeyFigure, Part, Section, Table, in_pairs
 from reportgen.rendering.sections.first_page import Highlights
-from reportgen.rendering.sections.metric_tables import measures_table, only_shipped
+from reportgen.rendering.sections.metric_tables import measures_table, without_own
 from reportgen.rendering.tasks.regression_over_time import against_last_value, naive_of, over_time
 from reportgen.rendering.tasks.regression_units import in_unit, titled, with_unit
 from reportgen.rendering.tasks.task_view import TaskView
@@ -133,9 +133,9 @@ def _errors(words: Wording) -> Section:
 
 def _appendix_parts(words: Wording) -> list[Part | None]:
     say, comparison = words.say, words.report.comparison
-    columns = {say("This model"): (figures := only_shipped(words.figures))}
+    columns = {say("This model"): (figures := without_own(words.figures, words))}
     if comparison:
-        columns[say("Current model")] = only_shipped(comparison.champion.overall)
+        columns[say("Current model")] = without_own(comparison.champion.overall, words)
     undefined = (
         say(
             "{metric} cannot be measured, because {why}.",

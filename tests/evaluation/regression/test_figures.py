@@ -145,7 +145,7 @@ class TestIntervals:
 
     def test_clusters_have_the_sandwich_variance(self):
         cluster = np.arange(400) // 20
-        ours = self.label + self.errors + np.linspace(0, 20, 20)[cluster]
+        ours = self.label + self.errors + np.linspace(-1.5, 1.5, 20)[cluster]
         found = report_of(self.label, ours, champion=self.theirs, cluster=cluster).comparison.difference
         gaps = np.abs(ours - self.label) - np.abs(self.theirs - self.label)
         fit = sm.OLS(gaps, np.ones(400)).fit(cov_type="cluster", cov_kwds={"groups": cluster}, use_t=True)

@@ -8,7 +8,7 @@ from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.curves import along, counts, from_zero, has_both_classes, prevalence_of
 from reportgen.rendering.charts.plot import WIDE, Plot
 from reportgen.rendering.document import Part, Row, Table, in_pairs
-from reportgen.rendering.sections.metric_tables import baselines, measures_table, only_shipped
+from reportgen.rendering.sections.metric_tables import baselines, measures_table, without_own
 from reportgen.rendering.tasks.binary.threshold_charts import (
     decisions_name,
     gains,
@@ -57,7 +57,9 @@ def _of_decisions(words: Wording) -> Table:
 
 def _of_scores(words: Wording) -> Table:
     say, report = words.say, words.report
-    columns = {say("This model"): _only(only_shipped(report.candidate.overall), words, at_threshold=False)}
+    columns = {
+        say("This model"): _only(without_own(report.candidate.overall, words), words, at_threshold=False)
+    }
     beside = {say("At random"): report.baselines.get("nothing", {})}
     return measures_table(say("Measures that need no threshold"), words, columns, beside)
 

@@ -144,8 +144,8 @@ class TestIntervals:
         assert found.high - found.low == pytest.approx(2 * Z * changes.std(), rel=0.25)
 
     def test_clusters_have_the_sandwich_variance(self):
-        cluster = np.arange(400) // 20
-        ours = self.label + self.errors + np.linspace(-1.5, 1.5, 20)[cluster]
+        cluster = np.arange(400) // 5
+        ours = self.label + self.errors + np.linspace(0, 8, 80)[cluster]
         found = report_of(self.label, ours, champion=self.theirs, cluster=cluster).comparison.difference
         gaps = np.abs(ours - self.label) - np.abs(self.theirs - self.label)
         fit = sm.OLS(gaps, np.ones(400)).fit(cov_type="cluster", cov_kwds={"groups": cluster}, use_t=True)

@@ -36,6 +36,31 @@ LABELS_MISSING = Kind(
         "takes longer to be known, the figures still lean."
     ),
 )
+LABELS_SAMPLED = Kind(
+    "labels-sampled",
+    "warning",
+    _("The misses are estimated from a sample"),
+    _(
+        "{missing:count} of {cases:count} cases have no known outcome. If the cleared cases that have one "
+        "were not picked at random, the figures are wrong."
+    ),
+)
+LABEL_COLUMN_ABSENT = Kind(
+    "label-column-absent",
+    "warning",
+    _("The column of outcomes is absent"),
+    _(
+        "The new data has no column “{column}”, which held the outcomes in the earlier report. If another "
+        "column holds them, name it in data.label."
+    ),
+).or_with(
+    "used",
+    title=_("The outcomes come from another column"),
+    sentence=_(
+        "The new data has no column “{column}”, which held the outcomes in the earlier report. “{used}” was "
+        "read in its place."
+    ),
+)
 REVIEW_OVERDUE = Kind(
     "review-overdue",
     "warning",

@@ -1,5 +1,6 @@
 """The mail for a bundle: who gets it, what it says and what it carries."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from email import policy
@@ -8,6 +9,7 @@ from email.headerregistry import Address
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
 from functools import cached_property
+from unicodedata import category, normalize
 
 import idna
 
@@ -17,6 +19,7 @@ from reportgen.bundle.verification import Bundle
 from reportgen.errors import ReportgenError, quoted
 from reportgen.rendering.mail_body import PersonalLink, mail_body
 from reportgen.rendering.words.user_text import visible
+from reportgen.report.model import Report
 from reportgen.report.signoff import Decisions
 from reportgen.settings.model import EmailSettings
 
@@ -53,19 +56,40 @@ class Mailing:
             raise ReportgenError(f"{self.bundle.folder} holds no {PDF}. Make it with reportgen render.")
         return name
 
+    @property
+    def is_too_large(self) -> bool:
+        return len(self.bundle.contents[self.check_pdf()]) > MAX_PDF_BYTES
+
     @cached_property
     def pdf(self) -> tuple[str, bytes]:
         """The attachment's name and content.
 
-        A PDF that is too large loses its embedded files. It then gets another name, because it fails
-        `verify`.
+        A PDF that is too large loses its embedded files. Its name then says so, because it fails `verify`.
         """
-        contents, name = self.bundle.contents, self.check_pdf()
-        if len(contents[name]) <= MAX_PDF_BYTES:
-            return name, contents[name]
+        stored = self.check_pdf()
+        name = _file_stem(self.bundle.report) + "-signed" * (stored == SIGNED_PDF)
+        if not self.is_too_large:
+            return f"{name}.pdf", self.bundle.contents[stored]
         from reportgen.bundle.embedded_json import pages_alone
 
-        return name.replace(".pdf", "-pages.pdf"), pages_alone(contents[name])
+        return f"{name}-pages.pdf", pages_alone(self.bundle.contents[stored])
+
+
+def _file_stem(report: Report) -> str:
+    """Return a name such as fraud-detector-v7-report. The report's id stands in for a missing version."""
+    if report.kind == "comparison":
+        return f"comparison-{report.id}"
+    model, kind = report.settings.model, "report" if report.kind == "signoff" else report.kind
+    name, version = _for_file_name(model.name, 100), _for_file_name(model.version, 30, keep=".")
+    version = f"v{version}" if version[:1].isdigit() else version
+    return "-".join(filter(None, [name, version or report.id, kind] if name else [kind, version, report.id]))
+
+
+def _for_file_name(text: str | None, most_bytes: int, keep: str = "") -> str:
+    """Keep the letters and digits of any script, and put one hyphen in place of whatever is between them."""
+    chars = normalize("NFKC", text or "")
+    safe = "".join(char if category(char)[0] in "LMN" or char in f"_{keep}" else "-" for char in chars)
+    return re.sub("-+", "-", safe).encode()[:most_bytes].decode(errors="ignore").strip("-.")
 
 
 @dataclass(frozen=True)
@@ -117,7 +141,7 @@ def compose(
         decisions=decisions,
         link=link,
         overview=overview,
-        pages_only=name not in bundle.contents,
+        pages_only=mailing.is_too_large,
     )
     message = plain_mail(body.subject, body.text, parties)
     message.add_alternative(body.html, subtype="html")

@@ -1,8 +1,10 @@
 """The colours, which charts and style sheets share."""
 
+from colorsys import rgb_to_hsv
 from dataclasses import dataclass
 
 _Rgb = tuple[float, ...]
+_NAVY = "#1f4e79"
 
 
 @dataclass(frozen=True)
@@ -12,6 +14,10 @@ class Palette:
     accent: str
     soft: str
     tint: str
+    met: str
+    """The colour of a good result. It is the accent, unless that looks like the red or amber of a bad one."""
+    met_soft: str
+    met_tint: str
     ink: str = "#1c2430"
     muted: str = "#5b6572"
     grey: str = "#98a1ac"
@@ -21,13 +27,25 @@ class Palette:
     green: str = "#1b6b3f"
 
 
-def palette(accent: str = "#1f4e79") -> Palette:
+def palette(accent: str = _NAVY) -> Palette:
     """Return the colours for an accent. A pale accent is darkened until text in it can be read on white."""
+    colour = _readable(accent)
+    met = _readable(_NAVY) if _is_warm(colour) else colour
+    return Palette(*(_mixed(each, white) for each in (colour, met) for white in (0, 0.6, 0.92)))
+
+
+def _is_warm(colour: _Rgb) -> bool:
+    """Tell whether a colour lies between magenta and yellow, and is no mere grey."""
+    hue, saturation, _value = rgb_to_hsv(*colour)
+    return saturation > 0.25 and not 70 < 360 * hue < 300
+
+
+def _readable(accent: str) -> _Rgb:
     digits = accent[1:] if len(accent) == 7 else "".join(digit * 2 for digit in accent[1:])
     colour: _Rgb = tuple(bytes.fromhex(digits))
     while _contrast_with_white(colour) < 4.5:
         colour = tuple(channel * 0.95 for channel in colour)
-    return Palette(_mixed(colour, 0), _mixed(colour, 0.6), _mixed(colour, 0.92))
+    return colour
 
 
 def _mixed(colour: _Rgb, white: float) -> str:

@@ -20,6 +20,10 @@ PAGE_ONE_SCALES = (0.95, 0.9, 0.85, 0.8, 0.7, 0.6, 0.5)
 """The font sizes, in rem, that are tried in turn when the content of page 1 does not fit on one page."""
 PAGE_ONE_END = "end-of-decision"
 """The id of the element that marks the end of the content of page 1."""
+DOCUMENT_END = "end-of-document"
+"""The id of the element that follows all other content."""
+NEARLY_EMPTY = 1 / 3
+"""A last page is nearly empty if its content ends within this share of the sheet's height."""
 
 
 class _Problems(logging.Handler):
@@ -63,24 +67,46 @@ class _Renderer:
             Attachment(file_obj=BytesIO(content), name=name, description=name, relationship="Data", **stamp)
             for name, content in files.items()
         ]
-        pdf = self._fitted(html).write_pdf(attachments=attachments, pdf_variant="pdf/a-3a", pdf_tags=True)
+        pdf = self._laid_out(html).write_pdf(attachments=attachments, pdf_variant="pdf/a-3a", pdf_tags=True)
         if problems.errors:
             return "errors", problems.errors
         return ("glyphs", sorted(problems.glyphs)) if problems.glyphs else ("pdf", pdf)
 
-    def _fitted(self, html: str) -> Any:
-        """Lay out the document, with the text of page 1 made as much smaller as it takes to fit one page."""
+    def _laid_out(self, html: str) -> Any:
         from weasyprint import HTML
 
         source = HTML(string=html, url_fetcher=self._fetcher, base_url="about:blank")
+        return self._balanced(source, *self._fitted(source))
+
+    def _fitted(self, source: Any) -> tuple[Any, str]:
+        """Lay out the document, with the text of page 1 made as much smaller as it takes to fit one page.
+
+        Return the style that did so as well.
+        """
         if not _overflows(document := self._lay_out(source, "")):
-            return document
+            return document, ""
         for scale in PAGE_ONE_SCALES:
             shrunk = f".decision {{ font-size: {scale}rem }}"
             # Each size is tried with the later pages hidden, which is much quicker.
             if not _overflows(self._lay_out(source, shrunk + ".decision ~ * { display: none }")):
                 break
-        return self._lay_out(source, shrunk)
+        return self._lay_out(source, shrunk), shrunk
+
+    def _balanced(self, source: Any, document: Any, style: str) -> Any:
+        """If the last page is nearly empty, end the page before it early, so that the two share the text."""
+        pages, filled = len(document.pages), _last_page_filled(document)
+        # Page 1 stands alone, and so has nothing to hand on.
+        if pages < 3 or filled >= NEARLY_EMPTY:
+            return document
+        # The page before may already end early, and then the first try moves too little.
+        for share in (0.4, 0.6):
+            padding = (share - filled) * document.pages[-1].height
+            moved = self._lay_out(
+                source, f"{style} @page :nth({pages - 1}) {{ padding-bottom: {padding}px }}"
+            )
+            if len(moved.pages) == pages and _last_page_filled(moved) >= NEARLY_EMPTY:
+                return moved
+        return document
 
     def _lay_out(self, source: Any, style: str) -> Any:
         from weasyprint import CSS
@@ -92,6 +118,12 @@ class _Renderer:
 
 def _overflows(document: Any) -> bool:
     return any(PAGE_ONE_END in page.anchors for page in document.pages[1:])
+
+
+def _last_page_filled(document: Any) -> float:
+    """Return how far down its sheet the document ends, or 1 if a team's template does not mark the end."""
+    page = document.pages[-1]
+    return float(page.anchors[DOCUMENT_END][1] / page.height) if DOCUMENT_END in page.anchors else 1.0
 
 
 def _skip_other_systems_libraries() -> None:

@@ -147,6 +147,11 @@ METHODS = MappingProxyType(
             "above what chance gives by Yurdakul and Naranjo's (2020) chi-square. Whether outcomes are "
             "missing evenly is judged by Rao and Scott's (1992) test."
         ),
+        "sampled-labels": _(
+            "Each case with a known outcome is weighted by the inverse of the share that has one on its side "
+            "of the threshold (Horvitz and Thompson 1952). This assumes that outcomes are missing at random "
+            "within each side."
+        ),
         "self-reported": _("The figures are copied from the MLflow run. None was computed or checked."),
         "projection": _(
             "The projection assumes that recall and the false alarm rate stay as they were observed."

@@ -151,6 +151,11 @@ class Coverage(Part):
         return self.labelled / self.cases
 
 
+Sampling = Literal[
+    "weighted", "too-few", "follows-score", "follows-group", "follows-outcome", "function-unweighted"
+]
+
+
 class Labels(Part):
     cases: int
     labelled: int
@@ -161,6 +166,11 @@ class Labels(Part):
     """
     coverage: tuple[Coverage, ...] = ()
     """How many cases have a label, by operating decision and by group. It is set only if some are missing."""
+    sampling: Sampling | None = None
+    """Set if the flagged cases have labels, and only some of the cleared ones do.
+
+    It says that those were weighted to stand for the rest, or else why they were not.
+    """
 
 
 class Recheck(Part):

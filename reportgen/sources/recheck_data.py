@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
+from reportgen.findings.about_recheck import LABEL_COLUMN_ABSENT
 from reportgen.predictions import CANDIDATE, Inputs, NewData, Predictions
 from reportgen.report.model import Finding, TaskName
 from reportgen.settings.data_sections import CostSettings, Period, SliceSettings
@@ -54,6 +55,9 @@ def read_new_data(
         cases = filter_before_joins(cases, roles.where, findings)
         findings += check_pooling(cases, roles)
         roles = replace(roles, label=opened.roles.label, label_by_class=opened.roles.label_by_class)
+    if absent := [name for name in opened.roles.label_columns if name and not cases.labels.find(name)]:
+        used = {"used": ", ".join(roles.label_columns)} if has_labels else {}
+        findings.append(LABEL_COLUMN_ABSENT(column=", ".join(absent), **used))
     roles, placeholders = _with_trend(roles, cases), _with_placeholder_labels(cases, roles, classes)
     if not roles.outputs[CANDIDATE].is_named:
         roles = infer_output(placeholders, roles, CANDIDATE)

@@ -2,6 +2,7 @@
 
 import resource
 import ssl
+from dataclasses import replace
 from email import message_from_bytes, policy
 from io import BytesIO
 
@@ -13,11 +14,16 @@ from pypdf import PdfReader
 
 import reportgen as api
 from reportgen.approval.seal import is_sealed
+from reportgen.bundle.folder import open_bundle
+from reportgen.bundle.theme import Theme
 from reportgen.errors import ReportgenError
 from reportgen.language import Language
+from reportgen.mail.message import Mailing, Parties, compose
 from reportgen.mail.smtp import server_from
 from reportgen.rendering.tasks import wording
+from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.rendering.words.summary import summary_of
+from reportgen.settings.data_sections import ModelSettings
 from tests.approval.seal_keys import seal_key
 from tests.command.running import reportgen
 from tests.mail.mailbox import Mailbox
@@ -205,7 +211,7 @@ def test_a_dry_run_needs_no_server_and_writes_a_draft(folder, monkeypatch):
     draft = api.send(folder, dry_run=True)
     mail = message_from_bytes(draft.read_bytes(), policy=policy.default)
     assert (mail["X-Unsent"], mail["To"], mail["Cc"], mail.defects) == ("1", *BOTH, [])
-    assert next(mail.iter_attachments()).get_filename() == "report.pdf"
+    assert next(mail.iter_attachments()).get_filename().endswith("-v7-report.pdf")
     assert not (folder / "report-receipts.jsonl").exists()
     draft.write_text("mine")
     assert (reportgen("send", folder, "--dry-run").code, draft.read_text()) == (2, "mine")
@@ -226,5 +232,24 @@ def test_a_pdf_too_large_to_mail_goes_without_its_data(mailbox, folder, monkeypa
     sent, original = PdfReader(BytesIO(part.get_content()), strict=True), PdfReader(whole)
     assert [page.extract_text() for page in sent.pages] == [page.extract_text() for page in original.pages]
     assert [mark for mark in (b"/EmbeddedFile", b"/ByteRange") if mark in part.get_content()] == []
-    assert part.get_filename() == f"{whole.stem}-pages.pdf"
+    assert part.get_filename().endswith(f"-v7-{whole.stem}-pages.pdf")
     assert "without its embedded data" in mail.get_body("plain").get_content()
+
+
+@pytest.mark.parametrize(
+    ("model", "name"),
+    [
+        ({"name": '../a\\b: "c"\r\nBcc: =?x?=\u202e', "version": "1.2/3"}, "a-b-c-Bcc-x-v1.2-3-report.pdf"),
+        ({"name": "欺诈" * 60, "version": "beta"}, "欺诈" * 16 + "欺-beta-report.pdf"),
+        ({"name": "Fraud detector", "version": "7"}, "Fraud-detector-v7-report.pdf"),
+        ({"name": "nul.x"}, "nul-x-{id}-report.pdf"),
+        ({"name": "///"}, "report-{id}.pdf"),
+    ],
+)
+def test_the_attachment_is_named_after_the_model_whatever_that_is_called(folder, model, name):
+    bundle = open_bundle(folder)
+    settings = bundle.report.settings.model_copy(update={"model": ModelSettings(**model)})
+    renamed = replace(bundle, report=bundle.report.model_copy(update={"settings": settings}))
+    mail = compose(Mailing(renamed, bundle.decisions, Theme("en", OwnTemplates())), Parties(None, (), ()))
+    (part,) = message_from_bytes(mail.as_bytes(), policy=policy.default).iter_attachments()
+    assert part.get_filename() == name.format(id=bundle.report.id)

@@ -39,6 +39,15 @@ NAMES = """() => [...document.querySelectorAll(".plot")].map((plot) =>
         .filter((name) => name.checkVisibility())
         .map((name) => ({text: name.textContent, ...name.getBoundingClientRect().toJSON()}))
 )"""
+OVERPRINTED = """() => [...document.querySelectorAll(".scale, .plot")].flatMap((scale) => {
+    const labels = [...scale.querySelectorAll(".scale > span, .x-tick")]
+        .filter((label) => label.checkVisibility())
+        .map((label) => ({text: label.textContent, ...label.getBoundingClientRect().toJSON()}))
+        .sort((one, other) => one.left - other.left);
+    return labels
+        .filter((label, n) => n && label.left < labels[n - 1].right)
+        .map(({text}) => `overprinted: ${text}`);
+})"""
 # A small phone, MLflow's frame, and the narrowest width of each wider layout in screen.css.
 WIDTHS = (320, 514, 609, 801, 1057)
 
@@ -65,7 +74,14 @@ def counts_at(threshold):
     table = binary_table()
     flagged, positive = table.p >= float(threshold), table.y == 1
     tp, fp, fn = (flagged & positive).sum(), (flagged & ~positive).sum(), (~flagged & positive).sum()
-    counts = {"tp": tp, "fp": fp, "fn": fn, "tn": len(table) - tp - fp - fn, "cost": 10 * fp + 100 * fn}
+    counts = {
+        "flagged": tp + fp,
+        "tp": tp,
+        "fp": fp,
+        "fn": fn,
+        "tn": len(table) - tp - fp - fn,
+        "cost": 10 * fp + 100 * fn,
+    }
     rates = {"precision": tp / (tp + fp), "recall": tp / (tp + fn), "flag_rate": flagged.mean()}
     return {key: f"{n:,}" for key, n in counts.items()} | {
         key: Language().share(float(rate)) for key, rate in rates.items()
@@ -123,10 +139,24 @@ def test_the_explorer_takes_a_typed_threshold_or_target(page):
         enter(target, str(high if measure == "flag_rate" else low))
         assert low <= float(shown(frame)[measure].rstrip("%")) <= high
     before = shown(frame)
-    for text, message in [("-1", "No stored threshold"), ("many", "not a number")]:
+    for text, message in [("0", "No stored threshold"), ("200%", "between 0% and"), ("many", "not a number")]:
         enter(target, text)
         assert message in said.text_content()
         assert shown(frame) == before
+
+
+def test_the_explorer_tells_a_number_of_cases_from_a_share(page):
+    frame = as_page(page, html_of("pass"))
+    measure, target = frame.locator("[name=measure]"), frame.locator("[name=target]")
+    for text, most, kind in [
+        *(("200", 200, "flagged"), ("1,000", 1000, "flagged"), ("1 000", 1000, "flagged")),
+        *(("5", 200, "flag_rate"), ("2,5", 100, "flag_rate"), ("10 %", 400, "flag_rate")),
+    ]:
+        measure.select_option("flag_rate")
+        enter(target, text)
+        assert 0.85 * most <= int(shown(frame)["flagged"].replace(",", "")) <= most
+        assert measure.input_value() == kind
+        target.fill("")
 
 
 @pytest.mark.parametrize("opened", [as_page, in_frame])
@@ -135,6 +165,8 @@ def test_the_contents_list_scrolls(page, opened):
     frame.wait_for_load_state()
     frame.get_by_role("link", name="Groups and time").click()
     assert 0 <= frame.evaluate("document.getElementById('slices').getBoundingClientRect().top") < 50
+    frame.locator("nav [href='#thresholds'] + a", has_text="Try another threshold").click()
+    assert 0 <= frame.evaluate("document.getElementById('explorer').getBoundingClientRect().top") < 50
 
 
 def test_contents_and_terms_change_the_address(page, tmp_path):
@@ -166,7 +198,7 @@ def faults_by_width(page, html):
     found = {}
     for width in WIDTHS:
         page.set_viewport_size({"width": width, "height": 800})
-        found[width] = page.evaluate(FAULTS)
+        found[width] = page.evaluate(FAULTS) + page.evaluate(OVERPRINTED)
     return {width: faults[:5] for width, faults in found.items() if faults}
 
 

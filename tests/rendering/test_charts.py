@@ -14,6 +14,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.font_manager import fontManager, get_font_names
 from matplotlib.text import Text
 
+import reportgen as api
 from reportgen.language import Language
 from reportgen.rendering.charts.axes import Axis
 from reportgen.rendering.charts.curves import precision_recall_chart
@@ -21,6 +22,7 @@ from reportgen.rendering.charts.drawing import SERIES_STYLES, line_pens
 from reportgen.rendering.charts.plot import HALF, LARGE, Plot
 from reportgen.rendering.fonts import FALLBACK_FAMILIES, embedded_fonts
 from reportgen.rendering.palette import palette
+from reportgen.rendering.renderer import Renderer
 from reportgen.rendering.tasks import wording
 from reportgen.report.figures import Estimate
 from tests.rendering.reading import html_of, pages_of, pdf_of
@@ -154,7 +156,7 @@ def test_a_name_stays_text_everywhere_in_a_figure(name):
     plot.line([0, 1], [0, 1], "main", name)
     plot.points([(0.2, 0.2, name)])
     texts = shown_texts(plot.chart(name, name, name).figure())
-    found = [text for text in texts if text.get_text() == name.replace("\x07", r"\x07")]
+    found = [text for text in texts if text.get_text().rstrip("\u200e") == name.replace("\x07", r"\x07")]
     assert len(found) == 6
     assert not any(text.get_parse_math() for text in found)
 
@@ -231,3 +233,25 @@ def test_another_process_draws_the_same_bytes_and_loads_matplotlib_only_to_draw(
     svg, font = done.stdout.splitlines()
     assert svg in html_of("pass")
     assert font == embedded_fonts()["bold"]
+
+
+def test_a_dot_whose_name_has_no_room_is_left_out():
+    plot = Plot(words(), Axis(), Axis())
+    plot.points([(0.5 + 0.004 * n, 0.5, f"a long name {n}") for n in range(5)])
+    drawing = plot.chart("", "", "").drawing
+    named = {label.text for label in drawing.labels if label.kind == "name"}
+    assert 0 < len(named) < 5
+    assert {mark.name for mark in drawing.marks if mark.name} == named
+
+
+def test_the_calibration_chart_spreads_out_small_chances():
+    random = np.random.default_rng(0)
+    chance = 1 / (1 + np.exp(random.normal(7, 2.5, 20_000)))
+    report = api.evaluate({"y": random.random(len(chance)) < chance, "p": chance}, label="y", score="p")
+    chart = Renderer(report).document.charts["reliability"]
+    expected = np.array([each.expected for each in report.calibration.bins])
+    places = chart.drawing.x.place(expected)
+    assert np.count_nonzero(places < 10) <= len(places) / 3
+    (axes,) = chart.figure().axes
+    drawn = (axes.transData - axes.transAxes).transform(np.column_stack([expected, expected]))
+    assert 100 * drawn == pytest.approx(np.column_stack([places, places]))

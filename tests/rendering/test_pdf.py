@@ -3,8 +3,10 @@ import sys
 from base64 import b64encode
 from datetime import datetime
 from io import BytesIO
+from itertools import product
 from pathlib import Path
 
+import pdfplumber
 import pytest
 from font_source_sans_pro import font_files_ttf
 from PIL import Image
@@ -198,3 +200,19 @@ def test_a_printer_that_hangs_is_stopped_and_the_next_document_gets_a_new_one(tm
             with pytest.raises(DeliveryError, match=r"not finished after 0\.2 s"):
                 printer.print("<p>Text" * 100_000, {}, datetime.now()).result()
         assert printer.print("<html lang=en>Text", {}, datetime.now()).result().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+def test_no_document_ends_on_a_nearly_empty_page(paper):
+    """The lengths take the last line all the way down a page, and the last text is in a block or is not."""
+    style = f"@page {{ size: {paper} }} p {{ margin: 0; height: 24mm }} div {{ break-inside: avoid }}"
+    end = '<p style="height:auto">End</p><i id="end-of-document"></i>'
+    with Printer(warm=False) as printer:
+        for lines, block in product(range(20, 30, 2), ["", "<div><p>a<p>b<p>c</div>"]):
+            html = f"<html lang=en><style>{style}</style>{'<p>Line</p>' * lines}{block}{end}"
+            with pdfplumber.open(BytesIO(printer.print(html, {}, datetime.now()).result())) as pdf:
+                assert pdf.pages[-1].chars[-1]["bottom"] > 0.3 * pdf.pages[-1].height
+
+
+def test_the_shipped_page_marks_its_end_for_the_printer():
+    assert "end-of-document" in PdfReader(BytesIO(pdf_of("pass"))).named_destinations

@@ -88,3 +88,16 @@ def test_a_broken_catalogue_gets_a_message(tmp_path, catalogue, said):
     (tmp_path / "translations/de.po").write_bytes(catalogue)
     with pytest.raises(ReportgenError, match=said):
         mail_body(report_of("pass"), language="de", templates=OwnTemplates.read(tmp_path))
+
+
+def test_chinese_has_one_word_for_each_concept():
+    in_place_of = {
+        "驳回": "否决",
+        "案例": "样本",
+        "现用": "现行",
+        "签署": "签核",
+        "漏掉": "漏报",
+        "复核": "复检",
+    }
+    catalogue = (TRANSLATIONS / "zh.po").read_text("utf-8").replace('"\n"', "")
+    assert {other: word for other, word in in_place_of.items() if other in catalogue} == {}

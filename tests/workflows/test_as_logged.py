@@ -183,6 +183,13 @@ def test_figures_that_were_logged_for_several_data_sets_stand_side_by_side(regis
     assert ("epochs 30" in first, "train_auc 0.991" in first, rest) == (True, False, "")
 
 
+def test_each_other_figure_has_a_row_of_its_own(registry):
+    figures = {"auc": 0.5, "epochs": 30, "loss": 0.25}
+    page = Renderer(api.evaluate(version_of(registry, lambda: mlflow.log_metrics(figures)))).html()
+    rows = re.findall(r'<th scope="row">(.*?)</tr>', page, re.S)
+    assert {"auc 0.5", "epochs 30", "loss 0.25"} <= set(map(text_of, rows))
+
+
 def test_pairs_that_page_one_has_no_room_for_are_on_the_next(registry):
     figures = {f"{part}/m{at}": at + add for at in range(7) for part, add in (("train", 10), ("test", 20))}
     first, rest = first_page_and_rest(registry, figures | {"a": 1, "b": 2, "c": 3})

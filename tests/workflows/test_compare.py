@@ -8,6 +8,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 import reportgen as api
 from benchmarks import winners
+from reportgen.rendering.document import Verdict
 from reportgen.rendering.renderer import Renderer
 from reportgen.stats.significance import stretch_for, stretched
 from tests.command.running import reportgen
@@ -212,3 +213,31 @@ def test_a_run_with_its_own_decisions_is_paired_with_one_that_has_only_scores():
     recalls = [(rows.score[rows.y == 1] >= cut).mean() for cut in (0.5, 0.8)]
     assert [best.estimate.value, other.estimate.value] == pytest.approx(recalls)
     assert other.from_best.value == pytest.approx(recalls[1] - recalls[0])
+
+
+@pytest.mark.parametrize(
+    ("limit", "status", "said"),
+    [
+        (0.1, "fail", "but fails the criteria"),
+        (None, "inconclusive", "but is not shown to meet the criteria"),
+    ],
+)
+def test_the_answer_says_when_the_winner_misses_the_criteria(limit, status, said):
+    runs = {"one": table("regression"), "poor": table("regression", 3, model=1)}
+    gates = {"good": {"metric": "mae", "at_most": limit or MAIN_METRIC["regression"](runs["one"])}}
+    answer = next(
+        part
+        for part in Renderer(
+            api.compare(runs, SETTINGS["regression"] | {"gates": gates})
+        ).document.first_page.parts
+        if isinstance(part, Verdict)
+    )
+    assert (answer.status, said in answer.answer) == (status, True)
+
+
+def test_long_run_names_keep_the_part_that_differs():
+    name = "gradient-boosting-on-card-payments-with-all-features-depth_{}-early-stopping-on-validation-loss"
+    runs = {name.format(depth): table("regression", depth / 4, model=depth) for depth in (4, 6, 8)}
+    html = Renderer(api.compare(runs, SETTINGS["regression"])).html()
+    assert all(f"depth_{depth}" in text_of(html, "decision") for depth in (4, 6, 8))
+    assert "depth_4" in text_of(html).partition("is clearly the best")[0][-80:]

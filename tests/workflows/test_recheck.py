@@ -360,3 +360,15 @@ def test_a_failed_recheck_stands_until_a_later_period_passes(folder_store):
     assert "failed a recheck" in team.refusal(folder_store, uri, "--reason", "No first promotion takes one")
     assert after(2, 5, "2026-09-30") == ("pass", "pass")
     assert [after(0, 6), after(2, 6), after(2, 7)] == [("fail", "fail"), ("pass", "fail"), ("pass", "pass")]
+
+
+@pytest.mark.parametrize(
+    ("name", "said"), [("zq", "name it in data.label"), ("label", "“label” was read in its place")]
+)
+def test_the_answer_says_when_the_signed_label_column_is_absent(name, said):
+    signed()
+    table("binary", seed=1).rename(columns={"y": name}).to_csv("new.csv", index=False)
+    terminal = " ".join(reportgen("recheck", "signed", "new.csv", "--format=json").said.split())
+    for text in (terminal, page_one(open_bundle(Path("recheck")).report)):
+        assert ("no column “y”" in text, said in text) == (True, True)
+    assert "label-column-absent" not in codes(api.recheck("signed", "new.csv", label=name))

@@ -24,7 +24,7 @@ from reportgen.stats.stability import shares_in
 # A kind of case is short of labels, or badly so, if it has under this part of the others' share of labels.
 _UNEVEN, _LOPSIDED = 0.9, 0.5
 # Precision is unbiased once this share of the flagged cases has a label, whatever the cleared ones lack.
-_NEARLY_ALL = 0.98
+NEARLY_ALL = 0.98
 PENDING, UNEVEN = "labels-pending", "labels-uneven"
 _FIELDS_WITHOUT_LABELS = (
     "id",
@@ -58,8 +58,8 @@ def labels_of(everyone: Rows, labelled: Rows, has_label: Flags) -> Labels:
     ]
     rest = [(known - each.labelled) / (cases - each.cases) for each in parts]
     # Only the parts by decision have weighted shares.
-    counted = replace(everyone.sample, weight=None, weight_square=None, weight_cube=None)
-    weighted, plain = (_design_effect(has_label, each) for each in (everyone.sample, counted))
+    counted = unweighted(everyone.sample)
+    weighted, plain = (design_effect(has_label, each) for each in (everyone.sample, counted))
     effects = (weighted if each.by == "decision" else plain for each in parts)
     p_values = [
         rao_scott_lower(
@@ -74,11 +74,17 @@ def labels_of(everyone: Rows, labelled: Rows, has_label: Flags) -> Labels:
     return Labels(cases=cases, labelled=known, gaps=tuple(ordered), coverage=tuple(shown))
 
 
-def _design_effect(has_label: Flags, sample: Sample) -> float:
+def unweighted(sample: Sample) -> Sample:
+    return replace(sample, weight=None, weight_square=None, weight_cube=None)
+
+
+def design_effect(has_label: Flags, sample: Sample) -> float:
     """Return how many times clusters and weights raise the variance of the share that has a label."""
     population = Population(np.zeros(len(has_label), np.bool_), sample)
     share, cases = float(np.average(has_label, weights=sample.mass)), sample.cases(np.ones_like(has_label))
-    variance = population.spread((has_label - share) / population.mass).variance
+    # The population has a single class, so the mean weight of the other is a division by zero.
+    with np.errstate(invalid="ignore"):
+        variance = population.spread((has_label - share) / population.mass).variance
     return max(variance * cases / (share * (1 - share)), 1.0) if 0 < share < 1 else 1.0
 
 
@@ -178,7 +184,7 @@ def _soundness(everyone: Report, labelled: Report | None) -> IsSound:
             each.candidate.classes.get(class_name or "", each.candidate) for each in (everyone, labelled)
         )
         flags, known = (flagged(each, threshold) for each in sides)
-        return flags is not None and known is not None and known >= _NEARLY_ALL * flags
+        return flags is not None and known is not None and known >= NEARLY_ALL * flags
 
     return is_sound
 

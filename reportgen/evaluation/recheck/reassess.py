@@ -9,8 +9,17 @@ from reportgen.evaluation.assess import assess, task_for, with_findings, with_me
 from reportgen.evaluation.gate_judging import verdict_of
 from reportgen.evaluation.profile import MonitoredOutput, by_tenths, largest_psi, output_shifts, shift_of
 from reportgen.evaluation.provenance import hashed
-from reportgen.evaluation.recheck.missing_labels import PENDING, UNEVEN, Rows, is_lopsided, joined, labels_of
+from reportgen.evaluation.recheck.missing_labels import (
+    PENDING,
+    UNEVEN,
+    Rows,
+    is_lopsided,
+    joined,
+    labels_of,
+)
+from reportgen.evaluation.recheck.sampled_labels import LabelSample
 from reportgen.evaluation.recheck.signed_report import cases_of, further_gates
+from reportgen.evaluation.recheck.weighted_report import with_plain_precision, without_thin_groups
 from reportgen.evaluation.safeguards import with_passes_withheld
 from reportgen.findings import about_data, about_model, about_recheck
 from reportgen.predictions import CANDIDATE, Inputs, NewData
@@ -24,6 +33,7 @@ _ABOUT_ALL_CASES = (
     about_data.ROWS_DROPPED.code,
     about_model.OVER_CAPACITY.code,
     about_model.FLAGS_NOTHING.code,
+    about_recheck.LABEL_COLUMN_ABSENT.code,
 )
 
 
@@ -40,6 +50,9 @@ def reassess(signed: Signed, new: NewData) -> Report:
             all_rows = Rows(everyone, outputs, new.everyone.test.sample)
             known_rows = Rows(labelled, _monitored_outputs(new.labelled), new.labelled.test.sample)
             labels = labels_of(all_rows, known_rows, new.has_label)
+            # A recheck of release 1.1 weighted nothing, and must come out the same when it is recomputed.
+            if signed.cases and (sample := LabelSample.found_in(new)):
+                labelled, labels = _weighted_if_random(sample, labelled, labels)
         report = with_findings(joined(everyone, labelled, labels), _kept_findings(everyone, labelled, labels))
     profile, mass = everyone.profile, new.everyone.test.sample.mass
     assert profile is not None
@@ -72,6 +85,15 @@ def reassess(signed: Signed, new: NewData) -> Report:
     # The gates already allow for missing labels, so those findings only stop the whole report from passing.
     allowed_for = () if report.verdict == "pass" else (PENDING, UNEVEN)
     return with_passes_withheld(with_findings(report, findings), allowed_for)
+
+
+def _weighted_if_random(sample: LabelSample, plain: Report, labels: Labels) -> tuple[Report, Labels]:
+    """Return the Report of the labelled cases and the state of the labels, weighted if that is sound."""
+    if (sampling := sample.sampling()) != "weighted":
+        return plain, labels.model_copy(update={"sampling": sampling}) if labels.gaps else labels
+    weighted = with_plain_precision(assess(sample.weighted()), plain)
+    weighted = with_method(without_thin_groups(weighted, sample.thin_groups()), "sampled-labels")
+    return weighted, labels.model_copy(update={"sampling": sampling, "gaps": ()})
 
 
 def _monitored_outputs(inputs: Inputs) -> Sequence[MonitoredOutput]:
@@ -138,6 +160,8 @@ def _recheck_findings(report: Report, recheck: Recheck, main_metrics: Sequence[s
         yield about_recheck.SAME_DATA()
     if not labels.labelled:
         yield about_recheck.LABELS_PENDING(cases=labels.cases)
+    elif labels.sampling == "weighted":
+        yield about_recheck.LABELS_SAMPLED(missing=labels.cases - labels.labelled, cases=labels.cases)
     elif labels.labelled < labels.cases:
         kind = about_recheck.LABELS_UNEVEN if labels.gaps else about_recheck.LABELS_MISSING
         yield kind(missing=labels.cases - labels.labelled, cases=labels.cases)

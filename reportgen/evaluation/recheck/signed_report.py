@@ -118,7 +118,7 @@ def further_gates(
         champion = signed.dataset_champions.get(each.dataset) if each.dataset else signed.champion
         doubt = _doubt(gate, signed, report)
         if gate.definition.is_total:
-            yield _unjudged(gate, "not-rechecked")
+            yield unjudged(gate, "not-rechecked")
         elif gate.metric == PSI:
             psi = psi_from(_reference(gate, signed).profile)
             gate = gate.model_copy(update={"status": gate.status_on(psi), "estimate": psi, "note": None})
@@ -126,7 +126,7 @@ def further_gates(
         elif judged := list(_each_subject(gate, _groups(gate, signed, champion, report), doubt, labels)):
             yield worst_of(judged)
         else:
-            yield _unjudged(gate, "undefined-group")
+            yield unjudged(gate, "undefined-group")
 
 
 def _reference(gate: Gate, signed: Signed) -> Reference:
@@ -142,7 +142,7 @@ def _doubt(gate: Gate, signed: Signed, report: Report) -> str | None:
     return next((_DOUBTS[each.code] for each in report.findings if each.code in _DOUBTS), None)
 
 
-def _unjudged(gate: Gate, why: str) -> Gate:
+def unjudged(gate: Gate, why: str) -> Gate:
     group = gate.group if gate.one_group else None
     unknown = {"status": "inconclusive", "estimate": Estimate(note=why), "note": why, "group": group}
     return gate.model_copy(update=unknown | {"statuses": {}, "more_cases": None, "other_group": None})

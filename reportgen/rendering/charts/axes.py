@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from math import ceil, floor, inf, isclose, log10
 from typing import Self, TypeVar
 
+import numpy as np
+
 from reportgen.language import Language
 from reportgen.report.figures import Estimate
 from reportgen.stats.arrays import Floats
 from reportgen.stats.metrics.metric_kinds import Metric
 
 _Values = TypeVar("_Values", float, Floats)
+_MOST_DECADES = 3
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,19 @@ class Axis:
     """Places and their texts, to use as ticks in place of round numbers."""
     signed: bool = False
     """Whether the values are differences, which are written with a plus or minus sign."""
+    linear_below: float | None = None
+    """If set, the axis is logarithmic above this value. It is linear below it, and so has room for zero."""
+
+    @classmethod
+    def of_chances(cls, chances: Sequence[float], high: float, language: Language) -> Self:
+        """Return an axis from zero. It is logarithmic if most chances would else be in its first tenth."""
+        if not 0 < np.median(chances) < high / 10:
+            return cls(0, high)
+        highest = floor(log10(high))
+        lowest = max(floor(log10(np.quantile(chances, 0.25) or np.median(chances))), highest - _MOST_DECADES)
+        powers = [10.0**power for power in range(min(lowest, highest - 1), highest + 1)]
+        names = [(value, language.share(value, 0)) for value in (0, *powers)]
+        return cls(0, high, names=names, linear_below=powers[0] / 4)
 
     @classmethod
     def around(
@@ -48,7 +64,14 @@ class Axis:
 
     def place(self, value: _Values) -> _Values:
         """Return how far along the axis a value lies, as a percentage of its length."""
-        return 100 * (value - self.low) / (self.high - self.low)
+        low, high = self._stretched(self.low), self._stretched(self.high)
+        return 100 * (self._stretched(value) - low) / (high - low)
+
+    def _stretched(self, value: _Values) -> _Values:
+        if self.linear_below is None:
+            return value
+        stretched: _Values = np.arcsinh(value / self.linear_below)
+        return stretched
 
     def ticks(self, language: Language) -> Sequence[tuple[float, str]]:
         """Return the value and the text of each tick."""

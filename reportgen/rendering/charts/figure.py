@@ -83,6 +83,9 @@ def whole_figure(drawing: Drawing, title: str, x_title: str, y_title: str, legen
 
 
 def _draw_marks(axes: Axes, drawing: Drawing) -> None:
+    for set_scale, axis in ((axes.set_xscale, drawing.x), (axes.set_yscale, drawing.y)):
+        if axis.linear_below:
+            set_scale("asinh", linear_width=axis.linear_below)
     axes.set(xlim=(drawing.x.low, drawing.x.high), ylim=(drawing.y.low, drawing.y.high))
     # Lines are cut off just outside the axes, so that one along the edge keeps its full width.
     edge = TransformedBbox(Bbox.unit().padded(*(1.5 / np.array(drawing.size))), axes.transAxes)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from reportgen.rendering.charts.axes import Axis
 from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.drawing import Drawing, Key, Label, Mark, Pen, Style, line_pens
-from reportgen.rendering.charts.point_names import placed_names
+from reportgen.rendering.charts.point_names import placed_names, step_on_a_phone
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Estimate
 from reportgen.stats.arrays import Floats
@@ -25,7 +25,6 @@ _SHADES = 8
 _DOT_LAYER = 6
 _BAR_HEIGHT = 20
 _MOST_TREND_TICKS = 6
-_TICK_CHARACTERS_ON_A_PHONE = 36
 
 Point = tuple[float, float, str]
 """The place of a dot on the two axes, and the name to write beside it."""
@@ -41,6 +40,7 @@ class Plot:
         self._labels: list[Label] = []
         self._legend: list[Key] = []
         self._point_names: list[Label] = []
+        self._rings: list[tuple[tuple[float, float], Mark]] = []
         self._rising = False
 
     def line(self, x: ArrayLike, y: ArrayLike, style: Style, name: str = "") -> None:
@@ -132,6 +132,7 @@ class Plot:
             self._add("dots", [x], [y], pen, text)
             if not is_operating:
                 self._add("dots", [x], [y], Pen("white", 3.8, layer=_DOT_LAYER))
+                self._rings += [((x, y), mark) for mark in self._marks[-2:]]
             self._point_names.append(Label(text, x, y, (1, 1), "operating" if is_operating else "name"))
 
     def chart(self, title: str, x_title: str, y_title: str, note: str = "", *, name: str = "") -> Chart:
@@ -141,7 +142,13 @@ class Plot:
         labels = [Label(text, self._x.low, value, (-1, 0), "y-tick") for value, text in reversed(y_ticks)]
         labels += [*self._x_ticks(), *self._labels]
         if self._point_names:
-            labels += placed_names(self._point_names, drawing, rising=self._rising)
+            names = placed_names(self._point_names, drawing, rising=self._rising)
+            labels += names
+            # A ring that found no room for its name is left out, or it would be given its neighbour's.
+            placed = {(each.x, each.y) for each in names}
+            nameless = [ring for place, ring in self._rings if place not in placed]
+            marks = [mark for mark in drawing.marks if not any(mark is ring for ring in nameless)]
+            drawing = replace(drawing, marks=tuple(marks))
         return Chart(
             title, x_title, y_title, replace(drawing, labels=labels), tuple(self._legend), note, name
         )
@@ -160,11 +167,11 @@ class Plot:
         return Drawing(self._x, self._y, self._size, self._colours, (lines, base, *self._marks))
 
     def _x_ticks(self) -> list[Label]:
-        """Return the ticks of the horizontal axis. If they are long, a phone shows only every second one."""
+        """Return the ticks of the horizontal axis. If they are long, a phone shows only some."""
         ticks = self._x.ticks(self._words.language)
-        is_crowded = sum(len(text) + 1 for _value, text in ticks) > _TICK_CHARACTERS_ON_A_PHONE
+        step = step_on_a_phone(ticks, self._x)
         return [
-            Label(text, value, self._y.low, (0, -1), "x-tick", "wide" if is_crowded and n % 2 else "always")
+            Label(text, value, self._y.low, (0, -1), "x-tick", "wide" if n % step else "always")
             for n, (value, text) in enumerate(ticks)
         ]
 

@@ -1,4 +1,4 @@
-"""Choosing the side of its dot on which each name stands.
+"""Choosing the side of its dot on which each name stands, and the ticks that a phone has room for.
 
 A page stretches the drawing but not the text, so a side has to suit several widths. Lengths here are in ems.
 """
@@ -6,10 +6,12 @@ A page stretches the drawing but not the text, so a side has to suit several wid
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 from unicodedata import east_asian_width
 
 import numpy as np
 
+from reportgen.rendering.charts.axes import Axis
 from reportgen.rendering.charts.drawing import EM, LABEL_SIZE, Drawing, Label
 from reportgen.stats.arrays import Floats
 
@@ -36,6 +38,19 @@ def placed_names(names: Sequence[Label], drawing: Drawing, *, rising: bool) -> l
         *(name if name in narrow else replace(name, shown="wide") for name in wide),
         *(replace(name, shown="narrow") for name in narrow if name not in wide),
     ]
+
+
+def step_on_a_phone(ticks: Sequence[tuple[float, str]], axis: Axis) -> int:
+    """Return the least n for which every nth tick of a horizontal axis clears its neighbours on any phone."""
+    centres = [axis.place(value) / 100 * _NARROWEST for value, _text in ticks]
+    halves = [_half_size(text)[0] for _value, text in ticks]
+    for step in range(1, len(ticks)):
+        neighbours = pairwise(range(0, len(ticks), step))
+        if all(
+            abs(centres[right] - centres[left]) >= halves[left] + halves[right] for left, right in neighbours
+        ):
+            return step
+    return max(len(ticks), 1)
 
 
 def _placed(
@@ -104,9 +119,14 @@ class _Layout:
 
     def _box(self, name: Label) -> Floats:
         """Return the lower left and the upper right corner of a name."""
-        half = np.array([sum(map(_character_width, name.text)) + 0.3, 1.2]) * LABEL_SIZE / 2
+        half = _half_size(name.text)
         centre = self._dot_of(name) + LABEL_SIZE * np.array(name.offset) + half * name.side
         return np.array([centre - half, centre + half])
+
+
+def _half_size(text: str) -> Floats:
+    half: Floats = np.array([sum(map(_character_width, text)) + 0.3, 1.2]) * LABEL_SIZE / 2
+    return half
 
 
 def _character_width(char: str) -> float:

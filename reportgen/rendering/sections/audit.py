@@ -85,7 +85,7 @@ def _facts(words: Wording) -> Iterator[tuple[str, str]]:
         yield say("Withheld"), note
     ranked = report.ranking.runs[:_MOST_ITEMS] if report.ranking else ()
     for each in ranked:
-        yield short_name(each.name, 36), f"{short_name(each.source or '', 200)} SHA-256 {each.sha256[:16]}…"
+        yield words.run_names[each.name], f"{short_name(each.source or '', 200)} SHA-256 {each.sha256[:16]}…"
     if data.sha256:
         yield say("Values evaluated"), f"SHA-256 {data.sha256}"
         yield say("Cases and labels"), f"SHA-256 {data.cases_sha256}"

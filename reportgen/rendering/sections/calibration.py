@@ -38,7 +38,8 @@ def calibration(words: Wording) -> Section | None:
 def _reliability(found: Calibration, chances: CalibrationWords, words: Wording) -> Chart:
     """Draw observed against expected rates. The axes end at the highest band, to suit rare outcomes."""
     top = min(1.0, 1.1 * max(max(each.expected, each.observed.high or 0) for each in found.bins)) or 1.0
-    say, plot = words.say, Plot(words, Axis(0, top), Axis(0, top))
+    axis = Axis.of_chances([each.expected for each in found.bins], top, words.language)
+    say, plot = words.say, Plot(words, axis, axis)
     plot.intervals(
         [each.expected for each in found.bins], [each.observed for each in found.bins], say("Observed")
     )

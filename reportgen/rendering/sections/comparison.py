@@ -19,12 +19,17 @@ from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.figures import Estimate
 from reportgen.report.run_ranking import REASONS, Apart, Ranked, Ranking
+from reportgen.resources import translatable as _
 
 _MOST_RUNS = 200
 _ON_PAGE_ONE = 10
 _MOST_NAMED = 5
 _MOST_LOGGED = 4
 _MOST_COLUMNS, _MOST_DRAWN, _MOST_TICKS, _FEWEST_RUNS_DRAWN = 5, 4, 4, 4
+_BEST_RESULT = {
+    "fail": _("“{name}” has the best result, {value}, but fails the criteria."),
+    "inconclusive": _("“{name}” has the best result, {value}, but is not shown to meet the criteria."),
+}
 
 
 def headline(words: Wording) -> str:
@@ -40,9 +45,10 @@ def headline(words: Wording) -> str:
 
 def summary(words: Wording) -> Summary:
     say, ranking, (best, *others) = words.say, ranking_of(words), words.report.leaders
+    best_verdict = ranking.runs[0].verdict
     answer = say(
-        "“{name}” has the best result, {value}.",
-        name=_run_name(best),
+        _BEST_RESULT.get(best_verdict, _("“{name}” has the best result, {value}.")),
+        name=words.run_names[best],
         value=words.figure(ranking.metric, ranking.runs[0].estimate.value),
     )
     rivals = say("Every other run is behind it by more than luck explains.")
@@ -51,6 +57,8 @@ def summary(words: Wording) -> Summary:
     answer, detail = words.sentences(answer, rivals), _about_criteria(words)
     advice = say("Choose among them on other grounds, such as cost or simplicity, or test on more cases.")
     verdict = say("No sole winner") if others else say("One clear winner")
+    if best_verdict == "fail":
+        verdict = say("The best run fails")
     detail = words.sentences(advice if others else "", detail)
     ranked_by = say("{role}: {decision}", role=say("Ranked by"), decision=_measure(words))
     return Summary(verdict, answer, detail, words.sentences(answer, detail), ranked_by)
@@ -66,11 +74,18 @@ def first_page(words: Wording, title: str, signing: Signing) -> Section:
         say("Summary"),
         "",
         masthead(words, title, signing, facts),
-        verdict(words, summary(words), "pass" if len(words.report.leaders) == 1 else "inconclusive"),
+        verdict(words, summary(words), _status(words)),
         *headed(say("The ranking"), _top_of_ranking(words)),
         _leaders_chart(words),
         *risks_and_limits(words, say("Risks in the ranking and in its best run")),
     )
+
+
+def _status(words: Wording) -> str:
+    """Return the colour of the answer, which is that of a pass only for a sole winner that can be used."""
+    if (best_verdict := ranking_of(words).runs[0].verdict) in ("fail", "inconclusive"):
+        return best_verdict
+    return "pass" if len(words.report.leaders) == 1 else "inconclusive"
 
 
 def metrics(words: Wording) -> list[str]:
@@ -84,7 +99,7 @@ def _measure(words: Wording) -> str:
 
 def _names(names: list[str], words: Wording) -> str:
     shown = [
-        words.say("“{note}”", note=_run_name(name))
+        words.say("“{note}”", note=words.run_names[name])
         for name in names[: _MOST_NAMED - (len(names) > _MOST_NAMED)]
     ]
     more = [words.say("{more:count} more", more=len(names) - len(shown))] if len(names) > len(shown) else []
@@ -107,17 +122,13 @@ def ranking_of(words: Wording) -> Ranking:
     return words.report.ranking
 
 
-def _run_name(name: str) -> str:
-    return short_name(name, 36)
-
-
 def _top_of_ranking(words: Wording) -> Table:
     say, ranking = words.say, ranking_of(words)
     runs, key = ranking.runs[:_ON_PAGE_ONE], ranking.metric
     axis, rows = Axis.around(words.definition(key), [run.estimate for run in runs], None), []
     for run in runs:
         cells = [
-            text_cell(_run_name(run.name), _warnings(run, words)),
+            text_cell(words.run_names[run.name], _warnings(run, words)),
             bar_cell(words, run.estimate, axis, None),
             Cell(words.figure(key, run.estimate.value, _decimals(words))),
             Cell(words.difference(key, run.from_best.value if run.from_best else None)),
@@ -193,7 +204,7 @@ def _verdict_head(words: Wording) -> list[str]:
 
 def _verdict(run: Ranked, words: Wording) -> list[Cell]:
     word = (VERDICT_WORDS | STATUS_WORDS)[run.verdict]
-    return [Cell(words.say(word), kind="text", status=run.verdict) for _ in _verdict_head(words)]
+    return [Cell(words.say(word), kind="text", status=run.verdict) for _head in _verdict_head(words)]
 
 
 def _warnings(run: Ranked, words: Wording) -> str:
@@ -205,7 +216,7 @@ def _differences(words: Wording) -> Table:
     key, rows = ranking.metric, []
     for place, run in enumerate(ranking.runs[:_MOST_RUNS], 1):
         cells = [
-            text_cell(f"{place}. {_run_name(run.name)}"),
+            text_cell(f"{place}. {words.run_names[run.name]}"),
             figure_cell(words, key, run.estimate, decimals=_decimals(words)),
             figure_cell(words, key, run.from_best, signed=True),
             _standing(run, words),
@@ -226,7 +237,9 @@ def _differences(words: Wording) -> Table:
 
 def _leaders_chart(words: Wording) -> Chart | None:
     report = words.report
-    curves = [(_run_name(name), one) for name, one in report.leader_curves.items() if has_both_classes(one)]
+    curves = [
+        (words.run_names[name], one) for name, one in report.leader_curves.items() if has_both_classes(one)
+    ]
     if not curves:
         return None
     title = words.say("The leaders' precision against their recall: higher is better")
@@ -255,7 +268,7 @@ def _by_gate(words: Wording) -> Table:
 def _apart(words: Wording) -> Table:
     say, apart = words.say, ranking_of(words).apart
     rows = [
-        named_row(_run_name(run.name), text_cell(say(REASONS[run.reason])), _own_result(run, words))
+        named_row(words.run_names[run.name], text_cell(say(REASONS[run.reason])), _own_result(run, words))
         for run in apart[:_MOST_RUNS]
     ]
     note = words.more_in_json(len(apart) - len(rows))
@@ -283,7 +296,7 @@ def run_parameters(words: Wording) -> Section | None:
     charts, shown = [_parameter_chart(name, words) for name in drawn[:_MOST_DRAWN]], names[:_MOST_COLUMNS]
     rows = [
         named_row(
-            _run_name(run.name),
+            words.run_names[run.name],
             *(Cell(_shown(run.parameters.get(name), words, 16)) for name in shown),
             Cell(words.figure(ranking.metric, run.estimate.value)),
             kind="" if run.name in words.report.leaders else "muted",

@@ -4,12 +4,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.findings.about_recheck import WORSE_THAN_SIGNED
+from reportgen.findings.about_recheck import LABEL_COLUMN_ABSENT, WORSE_THAN_SIGNED
 from reportgen.rendering.cells import HOW_TO_READ_BARS, figure_cell, named_row, reading_cell, text_cell
 from reportgen.rendering.charts.axes import Axis
 from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.plot import WIDE, Plot, trend_plot
-from reportgen.rendering.document import Cell, Entries, Entry, KeyFigure, KeyFigures, Row, Section, Table
+from reportgen.rendering.document import (
+    Cell,
+    Entries,
+    Entry,
+    KeyFigure,
+    KeyFigures,
+    Row,
+    Section,
+    Table,
+    Text,
+)
 from reportgen.rendering.sections.criteria import (
     further_note,
     gate_status,
@@ -19,6 +29,7 @@ from reportgen.rendering.sections.criteria import (
 )
 from reportgen.rendering.sections.first_page import headed, masthead, risks_and_limits, verdict
 from reportgen.rendering.sections.signing import Signing, terms_of
+from reportgen.rendering.words.finding_text import finding_text
 from reportgen.rendering.words.gate_text import gate_text
 from reportgen.rendering.words.summary import Summary, summary_of
 from reportgen.rendering.words.user_text import short_name, shortened
@@ -33,7 +44,7 @@ from reportgen.report.judgements import (
     trend_of,
 )
 from reportgen.report.model import Group
-from reportgen.report.recheck import Coverage, Recheck, Shift
+from reportgen.report.recheck import Coverage, Labels, Recheck, Sampling, Shift
 from reportgen.resources import translatable as _
 
 _MOST_GATES = 5
@@ -56,6 +67,17 @@ _CHANGES = {
     "worse": _("Worse than the earlier {number}"),
     "unclear": _("No clear change from the earlier {number}"),
 }
+_WHY_NOT_WEIGHTED: dict[Sampling, str] = {
+    "too-few": _("Under 30 cleared cases have a known outcome, which is too few to stand for the rest."),
+    "follows-score": _("The known outcomes are no random sample, as they go with the model's score."),
+    "follows-group": _("The known outcomes are no random sample, as some groups or periods have more."),
+    "follows-outcome": _(
+        "The cleared cases with a known outcome seem to have been picked for it, as happens with complaints."
+    ),
+    "function-unweighted": _(
+        "The sample of cleared cases cannot be weighted, as a measure's function takes no sample_weight."
+    ),
+}
 _MOST_ROWS, _MOST_MOVED, _MOST_TICKS = 12, 6, 6
 
 
@@ -70,17 +92,28 @@ def summary(words: Wording) -> Summary:
     found, labels = summary_of(words, outcome=_labels(words)), _recheck_of(words).labels
     has_lost = any(each.code == _LOSS for each in words.report.findings)
     loss = words.say("But it does clearly worse than in the earlier test.") if has_lost else ""
-    if words.report.verdict == "pass" and (loss := words.sentences(loss, _latest_miss(words))):
-        return replace(
-            found, detail=words.sentences(found.detail, loss), reason=words.sentences(found.reason, loss)
+    if not labels.labelled and words.report.verdict != "fail":
+        answer = words.say("No outcome is known yet, so nothing shows how often the model is right.")
+        detail = words.say(
+            "This report shows only what the model has answered. Check again once outcomes arrive."
         )
-    if labels.labelled or words.report.verdict == "fail":
-        return found
-    answer = words.say("No outcome is known yet, so nothing shows how often the model is right.")
-    detail = words.say(
-        "This report shows only what the model has answered. Check again once outcomes arrive."
+        found = replace(found, answer=answer, detail=detail, reason=words.sentences(answer, detail))
+    absent = (each for each in words.report.findings if each.code == LABEL_COLUMN_ABSENT.code)
+    more = words.sentences(
+        *((loss, _latest_miss(words)) if words.report.verdict == "pass" else ()),
+        words.say("This assumes that the cleared cases with a known outcome were picked at random.")
+        if labels.sampling == "weighted"
+        else _why_not_weighted(labels, words),
+        *(finding_text(each, words, plain=True).sentence for each in absent),
     )
-    return replace(found, answer=answer, detail=detail, reason=words.sentences(answer, detail))
+    return replace(
+        found, detail=words.sentences(found.detail, more), reason=words.sentences(found.reason, more)
+    )
+
+
+def _why_not_weighted(labels: Labels, words: Wording) -> str:
+    reason = labels.sampling and _WHY_NOT_WEIGHTED.get(labels.sampling)
+    return words.say(reason) if reason else ""
 
 
 def first_page(words: Wording, title: str, signing: Signing) -> Section:
@@ -302,9 +335,7 @@ def missing_outcomes(words: Wording) -> Section | None:
             missing=labels.cases - labels.labelled,
             cases=labels.cases,
         ),
-        say("Some kinds of case lack it far more often than others, so the figures would lean one way.")
-        if labels.gaps
-        else say("No kind of case is shown to lack it more often than the rest."),
+        _meaning_of_missing(labels, words),
     )
     gaps = [each for each in labels.gaps if each.by != "output"]
     rows = [
@@ -323,7 +354,42 @@ def missing_outcomes(words: Wording) -> Section | None:
         if len(gaps) < len(labels.gaps)
         else "",
     )
-    return Section.of(say("Missing outcomes"), lead, Table("", head, rows, note))
+    return Section.of(
+        say("Missing outcomes"), lead, Table("", head, rows, note), Text(_advice(labels, words))
+    )
+
+
+def _meaning_of_missing(labels: Labels, words: Wording) -> str:
+    say = words.say
+    if labels.sampling == "weighted":
+        cleared = next(each for each in labels.coverage if (each.by, each.part) == ("decision", "cleared"))
+        return say(
+            "Each cleared case with a known outcome stands for {weight} cleared cases, and the intervals "
+            "allow for that. This is right only if they were picked at random. Their scores, groups and "
+            "outcomes show no sign to the contrary, but the data cannot prove it: ask how they were picked.",
+            weight=words.language.number(1 / cleared.share, 1),
+        )
+    if not labels.gaps:
+        return say("No kind of case is shown to lack it more often than the rest.")
+    return words.sentences(
+        say("Some kinds of case lack it far more often than others, so the figures would lean one way."),
+        _why_not_weighted(labels, words),
+    )
+
+
+def _advice(labels: Labels, words: Wording) -> str:
+    """Say which outcomes would let the next recheck reach a verdict."""
+    if not labels.gaps or labels.sampling == "function-unweighted":
+        return ""
+    if words.report.data.task == "binary" and words.value("flag_rate"):
+        return words.say(
+            "To get a verdict, find out the outcome of every flagged case and of a random sample of the "
+            "cleared ones. Leave all other outcomes blank, and check again."
+        )
+    return words.say(
+        "To get a verdict, find out the outcomes of a random sample of all cases. Leave all other outcomes "
+        "blank, and check again."
+    )
 
 
 def _kind_of_case(coverage: Coverage, words: Wording) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from reportgen.rendering.cells import text_cell
+from reportgen.rendering.cells import named_row, text_cell
 from reportgen.rendering.document import Cell, Entry, Row, Section, Table
 from reportgen.rendering.sections.criteria import further_note, gate_status, requirement_cell
 from reportgen.rendering.sections.first_page import answer_area, headed, masthead, risks_and_limits, verdict
@@ -31,7 +31,7 @@ class _Logged(NamedTuple):
     def on_page_one(self) -> "_Logged":
         if not self.paired:
             return _Logged([], self.single[: 2 * _ROWS_ON_PAGE_ONE])
-        # A second table needs room for its head and at least one row, which holds two figures.
+        # A second table needs room for its head and at least two figures.
         paired = self.paired[: _ROWS_ON_PAGE_ONE - (2 if self.single else 0)]
         return _Logged(paired, self.single[: 2 * max(_ROWS_ON_PAGE_ONE - 1 - len(paired), 0)])
 
@@ -96,7 +96,7 @@ def _tables(logged: _Logged, words: Wording, note: str = "") -> list[Table]:
     single = {name: _number(metrics[name], words) for name in logged.single}
     tables = (
         _side_by_side(logged.paired, words, "" if single else note),
-        _in_two_columns(words.say("Figure"), single, words, note),
+        _one_by_one(single, words, note),
     )
     return [table for table in tables if table]
 
@@ -122,12 +122,11 @@ def _number(value: float | None, words: Wording) -> str:
     return words.language.count(value) if value.is_integer() or abs(value) >= 1000 else words.score(value)
 
 
-def _in_two_columns(heading: str, items: Mapping[str, str], words: Wording, note: str = "") -> Table:
-    pairs = [[text_cell(short_name(name, 36)), Cell(value)] for name, value in items.items()][:_MOST_LISTED]
-    half, blank = -(-len(pairs) // 2), [text_cell(""), Cell()]
-    rows = [Row([*left, *right]) for left, right in zip(pairs[:half], [*pairs[half:], blank], strict=False)]
-    more = words.more_in_json(len(items) - len(pairs))
-    return Table("", [heading, words.say("Value")] * 2, rows, more or note)
+def _one_by_one(values: Mapping[str, str], words: Wording, note: str) -> Table:
+    """Give each figure a row of its own, since a phone and a screen reader name a row by its first cell."""
+    rows = [named_row(short_name(name, 72), Cell(value)) for name, value in values.items()][:_MOST_LISTED]
+    more = words.more_in_json(len(values) - len(rows))
+    return Table("", [words.say("Figure"), words.say("Value")], rows, more or note, inline=True)
 
 
 def _criteria(words: Wording) -> Table:

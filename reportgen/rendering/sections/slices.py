@@ -192,7 +192,10 @@ def _gaps_table(slice_: Slice, words: Wording) -> Table | None:
     keys = [key for key in ("flag_rate", *slice_.errors) if key in compared]
     head = [say("Group")]
     for key in keys:
-        head += [say("{metric}: gap", metric=words.metric(key)), say("Ratio")]
+        head += [
+            say("{metric}: gap", metric=words.metric(key)),
+            say("{metric}: ratio", metric=words.metric(key)),
+        ]
     rows = [named_row(words.group(group, 36), *_gap_cells(group, keys, words)) for group in groups]
     title = say(
         "Each “{slice}” group against “{reference}”",

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
-from functools import reduce
+from functools import cached_property, reduce
 from math import floor, log10
 from typing import NamedTuple
 
 from reportgen.language import Language
 from reportgen.rendering.palette import palette
+from reportgen.rendering.words.distinct_names import distinct_names
 from reportgen.rendering.words.own_amounts import amount_decimals
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.report.figures import NOTES, WIDENED_MARK, Estimate
@@ -131,9 +132,19 @@ class Wording:
         label = self.report.settings.data.label or self.say("Labels")
         return short_name(label if isinstance(label, str) else ", ".join(label.values()))
 
-    @property
+    @cached_property
     def model_name(self) -> str:
-        return short_name(self.report.settings.model.name or self.say("Unnamed model"), 72)
+        name = self.report.settings.model.name or self.say("Unnamed model")
+        return self._short_run_names(72).get(name) or short_name(name, 72)
+
+    @cached_property
+    def run_names(self) -> Mapping[str, str]:
+        """The short name of each run of a comparison, by its full name."""
+        return self._short_run_names(36)
+
+    def _short_run_names(self, width: int) -> dict[str, str]:
+        ranking = self.report.ranking
+        return distinct_names([run.name for run in (*ranking.runs, *ranking.apart)], width) if ranking else {}
 
     @property
     def model(self) -> str:

@@ -89,6 +89,14 @@ def data_sets(folder, rows=1_000_000):
     show_beside("one", job("test.parquet"), others)
 
 
+def word(folder, rows=50_000):
+    workload.frame(rows)[["label", "score"]].assign(region=np.arange(rows) % 5).to_parquet(
+        folder / "word.parquet"
+    )
+    job = partial(command, folder, "run", "word.parquet", *ROLES, "--slice=region")
+    show_beside("HTML and PDF alone", job(), {"With a Word file": job("--format=html,pdf,docx")})
+
+
 def comparing(folder, runs=50, rows=100_000):
     table, random = workload.frame(rows), np.random.default_rng(0)
     logit, names = np.log(table["score"] / (1 - table["score"])), [f"trial{n}.parquet" for n in range(runs)]
@@ -116,4 +124,4 @@ def syncing(folder, versions=30):
     show_beside("one version's report", one, {"`sync`, 30 versions": every})
 
 
-SHAPES = (other_sources, many_classes, many_groups, exploring, data_sets, comparing, syncing)
+SHAPES = (other_sources, many_classes, many_groups, exploring, data_sets, word, comparing, syncing)

@@ -245,9 +245,10 @@ def render(
     Args:
         report: A result of `evaluate`, `compare` or `recheck`, a stored `report.json`, the folder that holds
             one, or a version's URI. A version's documents are downloaded with their sign-offs, unless another
-            language or other templates are asked for.
+            language, other templates or a format that it lacks are asked for.
         output: The folder to write. Unset: the stored file's own, else `report`.
-        formats: Any of `html` and `pdf`; `json` leaves both out.
+        formats: Any of `html`, `pdf`, `docx`, `md` and `junit`; `json` makes none. They replace all the
+            documents of an earlier bundle in the folder.
         language: Unset: the settings' `report.language`.
         templates: A folder whose templates replace the shipped ones. Unset: `report.templates`.
         report_id: One of the version's reports. Unset: its report of record.
@@ -302,6 +303,7 @@ def send(
     to: str | Sequence[str] = (),
     sender: str | None = None,
     again: bool = False,
+    notify: bool = False,
     dry_run: bool = False,
     report_id: str | None = None,
     templates: str | Path | None = None,
@@ -318,6 +320,8 @@ def send(
         sender: Unset: the settings' `email.from`.
         again: Also send to the recipients who already have this report. If there are approvers, remind
             only those who have yet to answer.
+        notify: Also post a note, with no file, to the chat channels in `REPORTGEN_NOTIFY`. The result then
+            names those too, by position and service.
         dry_run: Contact no server; write an `.eml` draft into the folder, or for a URI into the working
             directory, and return its path.
         report_id: One of the version's reports. Unset: its report of record.
@@ -331,7 +335,7 @@ def send(
     from reportgen.workflows import send as workflow
 
     recipients, own = [to] if isinstance(to, str) else to, Path(templates) if templates else None
-    request = workflow.Request(folder, recipients, sender, report_id, own, tracking_uri)
+    request = workflow.Request(folder, recipients, sender, report_id, own, tracking_uri, notify)
     if dry_run:
         path, remarks = workflow.draft(request)
         _warn(remarks)

@@ -1,20 +1,20 @@
 """Write a bundle into its output folder, and open one from there."""
 
 import shlex
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from reportgen.bundle.atomic_write import locked, recover, replace_files
-from reportgen.bundle.formats import Format
+from reportgen.bundle.formats import USUAL_FORMATS, Format
 from reportgen.bundle.manifest import (
     ALL_FILES,
+    DOCUMENTS,
+    DOCX,
     DRAFT,
-    HTML,
     MANIFEST,
     METRICS_CSV,
-    PDF,
     REPORT_FILES,
     REPORT_JSON,
     SIGNOFFS,
@@ -37,7 +37,7 @@ from reportgen.report.stored_json import dump_report, parse_report
 def write_bundle(
     report: Report,
     folder: Path,
-    formats: Collection[Format] = ("html", "pdf"),
+    formats: Collection[Format] = USUAL_FORMATS,
     *,
     language: str | None = None,
     templates: Path | None = None,
@@ -49,13 +49,14 @@ def write_bundle(
     """Write the report's files into the folder, in place of any unsigned bundle there.
 
     `templates` is a folder that the user named, and `kept` the templates of an earlier bundle of this report.
-    `report_json` gives the stored bytes to keep, and `fetched` says that the report came from MLflow. If the
-    PDF cannot be made because Pango or a font is missing, the other files are written before the error is
-    raised.
+    `report_json` gives the stored bytes to keep, and `fetched` says that the report came from MLflow. If a
+    document cannot be made because Pango or a font is missing, the other files are written before the error
+    is raised.
     """
     report_json = report_json or dump_report(report)
     retry = ["reportgen", "render", str(folder)]
-    for flag, value in (("--language", language), ("--templates", templates)):
+    unusual = ",".join(formats) if set(formats) - set(USUAL_FORMATS) else None
+    for flag, value in (("--format", unusual), ("--language", language), ("--templates", templates)):
         retry += [flag, str(value)] if value else []
     language = language or report.settings.report.language
     own = _templates(report, templates, kept, fetched=fetched)
@@ -82,7 +83,7 @@ def render_files(
     templates: OwnTemplates,
     printer: Printer | None,
 ) -> tuple[dict[str, bytes], DeliveryError | None]:
-    """Return the report's files by name, and the error that left the PDF out, if there was one."""
+    """Return the report's files by name, and the error that left a document out, if there was one."""
     if not formats:
         return {REPORT_JSON: report_json, METRICS_CSV: metrics_csv(report)}, None
     with nullcontext(printer) if printer else Printer(warm="pdf" in formats) as printer:
@@ -92,12 +93,22 @@ def render_files(
         document = Renderer(report, language=language, templates=templates)
         # The other files are made while the child process prints the PDF.
         printing = document.print_with(printer, report_json) if "pdf" in formats else None
-        files = {HTML: document.html().encode()} if "html" in formats else {}
-        files |= {REPORT_JSON: report_json, METRICS_CSV: metrics_csv(report)}
-        try:
-            return ({PDF: printing.result()} if printing else {}) | files, None
-        except DeliveryError as error:
-            return files, error
+        figures = {REPORT_JSON: report_json, METRICS_CSV: metrics_csv(report)}
+        writers: dict[Format, Callable[[], bytes]] = {
+            "html": lambda: document.html().encode(),
+            "docx": document.word,
+            "md": lambda: document.markdown().encode(),
+            "junit": document.junit,
+        }
+        writers |= {"pdf": printing.result} if printing else {}
+        files, failure = {}, None
+        for kind in (each for each in writers if each in formats):
+            try:
+                files[DOCUMENTS[kind]] = writers[kind]()
+            except DeliveryError as error:
+                failure = error
+        # The PDF is listed first, as the file that most people want.
+        return dict(sorted(files.items(), key=lambda file: file[0] != DOCUMENTS["pdf"])) | figures, failure
 
 
 def _templates(
@@ -155,12 +166,16 @@ def writing(folder: Path) -> Iterator[None]:
 def _replaceable(folder: Path, contents: Mapping[str, bytes]) -> list[str]:
     """Return the names of an earlier bundle's files, which may be removed to make way for `contents`.
 
-    Raise if that bundle is signed, or if writing `contents` would overwrite a file that is not ours.
+    Raise if that bundle is signed, or if writing `contents` would overwrite somebody's own work.
     """
     earlier = read_manifest(folder)
     ours = [*earlier.files, MANIFEST] if earlier else []
     if SIGNOFFS in ours or (folder / SIGNOFFS).exists():
         raise ReportgenError(f"{folder} holds a signed report, which is never replaced. Name another folder.")
+    if earlier and DOCX in ours and _is_edited(folder / DOCX, earlier):
+        raise ReportgenError(
+            f"{folder / DOCX} has been edited, and would be lost. Move it, or name another folder."
+        )
     for name, content in contents.items():
         path = folder / name
         taken = path.is_dir() or (name not in ours and (path.exists() or path.is_symlink()))
@@ -172,6 +187,10 @@ def _replaceable(folder: Path, contents: Mapping[str, bytes]) -> list[str]:
             )
             raise ReportgenError(f"{path} exists, and {why}. Move it, or name another folder.")
     return [*(name for name in ours if name in REPORT_FILES), *([DRAFT] if holds_draft(folder) else [])]
+
+
+def _is_edited(path: Path, manifest: Manifest) -> bool:
+    return path.is_file() and digest(path.read_bytes()) != manifest.files[path.name]
 
 
 def open_bundle(folder: Path) -> Bundle:
@@ -208,6 +227,17 @@ def read_bundle(folder: Path) -> Bundle:
     """Read and verify the bundle in a folder that the caller has locked."""
     present = [name for name in ALL_FILES if (folder / name).is_file()]
     return verified_bundle(folder, present, lambda name: (folder / name).read_bytes())
+
+
+def formats_to_render(source: str | Path) -> tuple[Format, ...]:
+    """Return the usual formats, and any others that a bundle there has, so that rendering drops none."""
+    path = Path(source)
+    listed: Collection[str] = ()
+    # A source that cannot be read is reported by whatever opens it next.
+    with suppress(OSError):
+        manifest = read_manifest(path.parent if path.name == REPORT_JSON else path)
+        listed = manifest.files if manifest else ()
+    return tuple(kind for kind, name in DOCUMENTS.items() if kind in USUAL_FORMATS or name in listed)
 
 
 def rebuild_bundle(

@@ -5,8 +5,9 @@ from typing import Literal
 
 from reportgen.errors import ReportgenError, quoted, suggestion
 
-Format = Literal["html", "pdf"]
-FORMATS: tuple[Format, ...] = ("html", "pdf")
+Format = Literal["html", "pdf", "docx", "md", "junit"]
+FORMATS: tuple[Format, ...] = ("html", "pdf", "docx", "md", "junit")
+USUAL_FORMATS: tuple[Format, ...] = ("html", "pdf")
 
 
 def parse_formats(given: str | Collection[str]) -> tuple[Format, ...]:

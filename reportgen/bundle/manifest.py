@@ -14,6 +14,9 @@ from reportgen.report.stored_json import require_known_version
 
 HTML = "report.html"
 PDF = "report.pdf"
+DOCX = "report.docx"
+MARKDOWN = "report.md"
+JUNIT = "report.junit.xml"
 REPORT_JSON = "report.json"
 METRICS_CSV = "metrics.csv"
 TEMPLATES_JSON = "report-templates.json"
@@ -28,8 +31,8 @@ INDEX = "index.html"
 # `X-Unsent` makes a mail program open the draft for editing.
 DRAFT_HEADERS = b"X-Mailer: reportgen\r\nX-Unsent: 1\r\n"
 
-DOCUMENTS: dict[Format, str] = {"html": HTML, "pdf": PDF}
-REPORT_FILES = (HTML, PDF, REPORT_JSON, METRICS_CSV, TEMPLATES_JSON)
+DOCUMENTS: dict[Format, str] = {"html": HTML, "pdf": PDF, "docx": DOCX, "md": MARKDOWN, "junit": JUNIT}
+REPORT_FILES = (*DOCUMENTS.values(), REPORT_JSON, METRICS_CSV, TEMPLATES_JSON)
 SIGNING_FILES = (SIGNOFFS, SIGNED_PDF)
 ALL_FILES = (*REPORT_FILES, *SIGNING_FILES, MANIFEST)
 

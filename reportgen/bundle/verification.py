@@ -10,6 +10,7 @@ from typing import Self
 from pydantic import TypeAdapter, ValidationError
 
 from reportgen.bundle.manifest import (
+    DOCX,
     MANIFEST,
     REPORT_FILES,
     REPORT_JSON,
@@ -36,6 +37,10 @@ class LogEntry(Part):
     """The SHA-256 of the two fields above together with the previous entry's seal."""
 
 
+_RESTORING_WORD = (
+    f"Keep an edited {DOCX} under another name. reportgen render makes the original again; for a signed "
+    "report add -o, and copy the file back."
+)
 _LOG = TypeAdapter(tuple[LogEntry, ...])
 
 
@@ -157,7 +162,8 @@ def verified_bundle(folder: Path, present: Collection[str], read: Callable[[str]
     except ValidationError:
         raise unverified(folder, [*faults, f"{SIGNOFFS} is damaged"]) from None
     if faults := [*faults, *_log_faults(log, hashes)]:
-        raise unverified(folder, faults)
+        is_edited = hashes.get(DOCX) != manifest.files.get(DOCX)
+        raise unverified(folder, [*faults, _RESTORING_WORD] if is_edited else faults)
     return Bundle(folder, parse_report(contents[REPORT_JSON], folder / REPORT_JSON), manifest, contents, log)
 
 

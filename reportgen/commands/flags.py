@@ -10,6 +10,7 @@ from typer.core import TyperCommand, TyperOption
 from reportgen.errors import ReportgenError, listed
 
 SOURCE = "A file, folder or glob, runs:/ID[/PATH], models:/NAME/7 or models:/NAME@alias."
+FORMATS = "The documents to make, of html, pdf, docx, md and junit; json makes none."
 FOLDER = Path("report")
 
 Place = Annotated[
@@ -53,9 +54,7 @@ Thresholds = Annotated[
 Slices = Annotated[
     list[str] | None, Option("--slice", metavar="COL", help="Also report by this column. Repeat for more.")
 ]
-Formats = Annotated[
-    str, Option("--format", metavar="html,pdf|json", help="The documents to make; json makes none.")
-]
+Formats = Annotated[str, Option("--format", metavar="LIST", help=FORMATS)]
 Assignments = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Any setting, as in data.missing=drop. Repeat for more."),

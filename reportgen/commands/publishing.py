@@ -25,6 +25,10 @@ def render(
             "-o", "--output", metavar="DIR", help="The folder to write. Unset: the same; for a URI, report."
         ),
     ] = None,
+    formats: Annotated[
+        str | None,
+        Option("--format", metavar="LIST", help=f"{flags.FORMATS} Unset: html, pdf and any that it has."),
+    ] = None,
     language: flags.LanguageCode = None,
     templates: flags.Templates = None,
     report_id: flags.ReportId = None,
@@ -32,9 +36,11 @@ def render(
 ) -> None:
     """Make the documents again from report.json, without the data.
 
-    From a version, it downloads them with their sign-offs, unless you ask for another language or
-    other templates.
+    From a version, it downloads them with their sign-offs, unless you ask for another language,
+    other templates or a format that it lacks.
     """
+    from reportgen.bundle.folder import formats_to_render
+    from reportgen.bundle.formats import parse_formats
     from reportgen.commands.summary import say_files
     from reportgen.workflows.stored_reports import render_stored
 
@@ -42,7 +48,7 @@ def render(
         bundle = render_stored(
             source,
             output,
-            ("html", "pdf"),
+            formats_to_render(source) if formats is None else parse_formats(formats),
             language=language,
             templates=templates,
             report_id=report_id,
@@ -132,6 +138,10 @@ def send(
             help="Also send to those who have this report. With approvers, remind those yet to answer.",
         ),
     ] = False,
+    notify: Annotated[
+        bool,
+        Option("--notify", help="Also post a note, with no file, to the chat channels in REPORTGEN_NOTIFY."),
+    ] = False,
     report_id: flags.ReportId = None,
     templates: flags.Templates = None,
     tracking_uri: flags.TrackingUri = None,
@@ -144,7 +154,7 @@ def send(
     """
     from reportgen.workflows import send as workflow
 
-    request = workflow.Request(folder, to or [], sender, report_id, templates, tracking_uri)
+    request = workflow.Request(folder, to or [], sender, report_id, templates, tracking_uri, notify)
     if dry_run:
         path, remarks = workflow.draft(request)
         say(f"Nothing was sent. Open the draft in a mail program: {path}")

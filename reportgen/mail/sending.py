@@ -114,9 +114,9 @@ def send_mail(mailing: Mailing, people: Parties, folder: Path, *, again: bool) -
     if not (pending := [address for address in people.recipients if address.lower() not in done]):
         return skipped
     message = compose(mailing, people)
-    with _room_for(folder, receipts_for(message, mailing.edition, pending)):
+    with room_for(folder, receipts_for(message, mailing.edition, pending)):
         sent = mailer.send(message, sender, pending)
-        _save_receipts(folder, receipts_for(message, mailing.edition, sent.served))
+        save_receipts(folder, receipts_for(message, mailing.edition, sent.served))
     return sent + skipped
 
 
@@ -151,7 +151,7 @@ def read_receipts(folder: Path) -> list[Receipt]:
 
 
 @contextmanager
-def _room_for(folder: Path, receipts: Sequence[Receipt]) -> Iterator[None]:
+def room_for(folder: Path, receipts: Sequence[Receipt]) -> Iterator[None]:
     """Reserve disk space for the receipts, so that a full disk is noticed before anyone is mailed."""
     try:
         with _explaining_write_errors(folder, "Nothing was sent."):
@@ -162,7 +162,7 @@ def _room_for(folder: Path, receipts: Sequence[Receipt]) -> Iterator[None]:
             (folder / _NEXT_RECEIPTS).unlink()
 
 
-def _save_receipts(folder: Path, receipts: Sequence[Receipt]) -> None:
+def save_receipts(folder: Path, receipts: Sequence[Receipt]) -> None:
     """Add the receipts by rewriting the whole file, because some network drives cannot append."""
     with _explaining_write_errors(folder, f"Sent to {', '.join(each.to for each in receipts) or 'nobody'}."):
         (folder / _NEXT_RECEIPTS).write_bytes(_receipts_file_with(folder, receipts))

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
-from reportgen.rendering.charts.chart import Chart
+from reportgen.rendering.charts.chart import Chart, Sketch
 from reportgen.report.figures import WIDENED_MARK
 from reportgen.report.own_sections import Span
 from reportgen.report.picture import StoredPicture
@@ -157,8 +157,7 @@ class Cell:
     bar: IntervalBar | None = None
     status: str = ""
     """A status such as "pass" or "worse", which gives the text its colour and symbol."""
-    sketch: str = ""
-    """A tiny chart without axes."""
+    sketch: Sketch | None = None
     shade: Shade = ""
     """In a confusion matrix, whether the cell counts right answers, mistakes or frequent mistakes."""
     spans: Sequence[Span] = ()

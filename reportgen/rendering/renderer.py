@@ -7,6 +7,8 @@ from hashlib import sha256
 from markupsafe import Markup
 
 from reportgen.rendering.document import Document
+from reportgen.rendering.junit_writer import write_junit
+from reportgen.rendering.markdown_writer import write_markdown
 from reportgen.rendering.outline import build_document, signing
 from reportgen.rendering.pdf_printer import Printer
 from reportgen.rendering.tasks import wording
@@ -35,6 +37,7 @@ class Renderer:
         self._words = wording(report, own.language(language or report.settings.report.language))
         self._templates = Templates(self._words.language, own)
         self._own_texts = (own.files, self._decisions)
+        self._word_styles = own.word_styles
         self._names = documented_names(self._words, self._decisions.signoffs)
 
     @cached_property
@@ -43,6 +46,18 @@ class Renderer:
 
     def html(self) -> str:
         return write_html(self.document, self._templates, "html", self._names)
+
+    def word(self) -> bytes:
+        # python-docx and matplotlib's figures are slow to import, and no other format needs them.
+        from reportgen.rendering.word.writer import write_word
+
+        return write_word(self.document, self._words, self._word_styles)
+
+    def markdown(self) -> str:
+        return write_markdown(self.document, self._words)
+
+    def junit(self) -> bytes:
+        return write_junit(self._words)
 
     def served(self, panel: Mapping[str, object]) -> str:
         """Return the HTML with the server's form in place of the signature lines."""

@@ -106,13 +106,15 @@ class ReportSettings(Section):
     confidentiality: Text | None = None
     """A line at the foot of every page."""
     paper: Literal["A4", "Letter"] = "A4"
-    """The PDF's paper size."""
+    """The paper size of the PDF and the Word file."""
     one_page: bool = False
     """Make the PDF page 1 alone. The HTML stays whole."""
     templates: str | None = None
     """A folder whose templates replace the shipped ones of the same name."""
     signers: tuple[Name, ...] = ()
     """The roles that sign."""
+    notify: bool = False
+    """`serve` may post this model's requests and outcomes to the [chat channels](formats.md#chat)."""
     params: tuple[Text, ...] = ()
     """The run's parameters and tags to show besides the plainly harmless ones, such as `"*depth*"`."""
     terms: Literal["general", "clinical"] = "general"

@@ -223,7 +223,7 @@ class ReportMailer:
     def copies(self, readers: Collection[str], *, again: bool = False) -> Sent:
         """Send the report to readers in one mail, with a link that opens the overview but cannot sign."""
         token = ""
-        if readers and self._url and os.environ.get(SECRET):
+        if readers and self.url and os.environ.get(SECRET):
             token = self.mails.reading_token(self._language, self.settings.approval.link_days)
         return self._copy(self.people(), readers, again, token)
 
@@ -239,11 +239,12 @@ class ReportMailer:
         skipped = [each for each in readers if not again and self.mails.has_had("copy", each, content_id)]
         if not (pending := [each for each in readers if each not in skipped]):
             return Sent(skipped=skipped)
-        message = compose(self.mailing, people, overview=f"{self._url}/?link={token}" if token else None)
+        message = compose(self.mailing, people, overview=f"{self.url}/?link={token}" if token else None)
         return self.mails.deliver(message, people, pending, "copy", content_id, token) + Sent(skipped=skipped)
 
     @property
-    def _url(self) -> str | None:
+    def url(self) -> str | None:
+        """The address at which people reach `serve`, if one is known."""
         if self._sender.is_server:
             return self._sender.url
         asked = (each.required.url for each in reversed(self.report.requests))
@@ -263,14 +264,14 @@ class ReportMailer:
         return f"{self.report.id} {self.report.files} {folded(role)}"
 
     def _invitation(self, role: str, address: str) -> tuple[EmailMessage, str]:
-        if not self._url:
+        if not self.url:
             raise ReportgenError(_NO_URL)
         # This creates the model's own run if need be. The link names that run, so it survives a rename.
         self._records.record_folder()
         days, report = self.settings.approval.link_days, self.report
         invitation = self.mails.invitation(report.id, report.files, role, address, self._language, days)
         token = Links(os.environ).token(invitation)
-        link = PersonalLink(f"{self._url}{PATH}/{token}", role, invitation.ends.date())
+        link = PersonalLink(f"{self.url}{PATH}/{token}", role, invitation.ends.date())
         return compose(self.mailing, self.people([address]), link), token
 
     def record_request(self, invited: Sequence[tuple[str, str]], readers: Sequence[str]) -> None:
@@ -287,7 +288,7 @@ class ReportMailer:
             report=report.id,
             verdict=report.summary.verdict,
             files=report.files,
-            required=self.decisions.required.model_copy(update={"url": self._url}),
+            required=self.decisions.required.model_copy(update={"url": self.url}),
             invited=tuple(invited),
             readers=tuple(readers),
             by_server=self._sender.is_server,

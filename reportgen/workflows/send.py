@@ -1,5 +1,6 @@
-"""Mail a report from its folder or its version. The receipts are kept in the same place."""
+"""Mail a report from its folder or its version, and tell chat of it. The receipts are kept there too."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,12 +12,14 @@ from reportgen.bundle.folder import read_bundle, reading
 from reportgen.bundle.theme import mail_theme_of
 from reportgen.bundle.verification import Bundle
 from reportgen.errors import ReportgenError
+from reportgen.mail.chat import Channel, channels_from
 from reportgen.mail.message import Mailing, Parties, parties
 from reportgen.mail.sending import Sent, send_mail, write_draft
 from reportgen.tracking.provenance import judged_version_uri
 from reportgen.tracking.records.version_records import VersionRecords, open_version
 from reportgen.tracking.uris import is_mlflow_uri
 from reportgen.workflows.mail_approvers import ReportMailer, Sender
+from reportgen.workflows.post_news import post_about_folder, post_about_version
 from reportgen.workflows.stored_reports import (
     attached_twin,
     check_folder_meets_policy,
@@ -34,18 +37,23 @@ class Request:
     report_id: str | None = None
     templates: Path | None = None
     tracking_uri: str | None = None
+    notify: bool = False
+    """Whether to post a note to the chat channels too. With nobody to mail, the note alone is sent."""
 
 
 def send(request: Request, *, again: bool = False) -> tuple[Sent, tuple[str, ...]]:
     """Mail the report, and return who got it and any remarks. A refused address holds back no other."""
+    channels = channels_from(os.environ) if request.notify else []
     send_from = _from_version if is_mlflow_uri(request.place) else _from_folder
-    sent, remarks = send_from(request, again)
+    sent, remarks = send_from(request, channels, again)
     sent.check_none_refused()
     return sent, remarks
 
 
 def draft(request: Request) -> tuple[Path, tuple[str, ...]]:
     """Write the mail as a draft, in the report's folder or, for a version, in the working directory."""
+    if request.notify:
+        channels_from(os.environ)
     folder = Path()
     if not is_mlflow_uri(request.place):
         bundle = open_folder(folder := Path(request.place), request.report_id)
@@ -59,7 +67,7 @@ def draft(request: Request) -> tuple[Path, tuple[str, ...]]:
         return path, (*mailer.mailing.theme.remarks, *remarks)
 
 
-def _from_folder(request: Request, again: bool) -> tuple[Sent, tuple[str, ...]]:
+def _from_folder(request: Request, channels: Sequence[Channel], again: bool) -> tuple[Sent, tuple[str, ...]]:
     with reading(folder := Path(request.place)):
         bundle = read_bundle(folder)
         check_id(bundle.report.id, request.report_id, folder)
@@ -68,10 +76,29 @@ def _from_folder(request: Request, again: bool) -> tuple[Sent, tuple[str, ...]]:
             mailing, people = _folder_mailing(bundle, history, request)
             # Personal links lead to the attached report, so a report with approvers is sent from its version.
             if request.to or not _has_approvers(bundle, history):
-                if not request.to:
+                is_mailed = people.recipients or not channels
+                if is_mailed and not request.to:
                     _record_request(bundle, history, people, request)
-                return send_mail(mailing, people, folder, again=again), mailing.theme.remarks
-    return _from_version(_of_version(request, bundle), again)
+                sent = send_mail(mailing, people, folder, again=again) if is_mailed else Sent()
+                if channels:
+                    sent += _post(mailing, history, request, channels, again)
+                return sent, mailing.theme.remarks
+    return _from_version(_of_version(request, bundle), channels, again)
+
+
+def _post(
+    mailing: Mailing,
+    history: VersionHistory | None,
+    request: Request,
+    channels: Sequence[Channel],
+    again: bool,
+) -> Sent:
+    """Post about a folder's report. A version that knows as much gives the link and keeps the receipts."""
+    report = attached_twin(mailing.bundle, history)
+    if history is None or report is None or set(mailing.bundle.signoffs) - set(history.signoffs):
+        return post_about_folder(mailing, channels, again=again)
+    with open_version(history.uri, request.tracking_uri) as records:
+        return post_about_version(ReportMailer(records, history, report, Sender()), channels, again=again)
 
 
 def _lags_behind(bundle: Bundle, history: VersionHistory | None) -> bool:
@@ -117,12 +144,14 @@ def _record_request(
             mailer.record_request((), people.recipients)
 
 
-def _from_version(request: Request, again: bool) -> tuple[Sent, tuple[str, ...]]:
+def _from_version(request: Request, channels: Sequence[Channel], again: bool) -> tuple[Sent, tuple[str, ...]]:
     with open_version(str(request.place), request.tracking_uri) as records:
         mailer, remarks = _mailer(records, request)
-        if request.to or not mailer.has_approvers:
+        if not channels and (request.to or not mailer.has_approvers):
             mailer.people(request.to).check_recipients()
         sent = mailer.trial(request.to, again=again) if request.to else mailer.ask(again=again)
+        if channels:
+            sent += post_about_version(mailer, channels, again=again)
         return sent, (*mailer.mailing.theme.remarks, *remarks)
 
 

@@ -24,7 +24,8 @@ def imported_packages():
 def test_every_library_that_is_imported_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     extras = project["optional-dependencies"]
-    declared = set(map(canonical, [*project["dependencies"], *extras["seal"], *extras["spark"]]))
+    optional = [*extras["notify"], *extras["seal"], *extras["spark"]]
+    declared = set(map(canonical, [*project["dependencies"], *optional]))
     providers = packages_distributions()
     undeclared = {
         package

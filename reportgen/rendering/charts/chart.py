@@ -12,6 +12,19 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
+class Sketch:
+    """A tiny chart without text, for a table cell."""
+
+    drawing: Drawing
+
+    @cached_property
+    def svg(self) -> str:
+        from reportgen.rendering.charts.svg import marks_as_svg
+
+        return marks_as_svg(self.drawing, margin=(2, 2))
+
+
+@dataclass(frozen=True, eq=False)
 class Chart:
     """What `Plot.chart` returns. It imports matplotlib only when it is drawn, since the import is slow."""
 

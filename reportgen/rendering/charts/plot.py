@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from reportgen.rendering.charts.axes import Axis
-from reportgen.rendering.charts.chart import Chart
+from reportgen.rendering.charts.chart import Chart, Sketch
 from reportgen.rendering.charts.drawing import Drawing, Key, Label, Mark, Pen, Style, line_pens
 from reportgen.rendering.charts.point_names import placed_names, step_on_a_phone
 from reportgen.rendering.words.wording import Wording
@@ -153,11 +153,9 @@ class Plot:
             title, x_title, y_title, replace(drawing, labels=labels), tuple(self._legend), note, name
         )
 
-    def sketch(self) -> str:
-        """Return the marks as a tiny SVG for a table cell, with no text and only the top line of the grid."""
-        from reportgen.rendering.charts.svg import marks_as_svg
-
-        return marks_as_svg(self._drawing(grid=[self._y.high]), margin=(2, 2))
+    def sketch(self) -> Sketch:
+        """Return the marks alone, for a table cell, with no text and only the top line of the grid."""
+        return Sketch(self._drawing(grid=[self._y.high]))
 
     def _drawing(self, grid: Sequence[float]) -> Drawing:
         """Return the marks so far, over a base line and a grid line at each of the given heights."""

@@ -13,7 +13,7 @@ from reportgen.rendering.cells import (
     text_cell,
 )
 from reportgen.rendering.charts.axes import Axis
-from reportgen.rendering.charts.chart import Chart
+from reportgen.rendering.charts.chart import Chart, Sketch
 from reportgen.rendering.charts.curves import has_both_classes, precision_recall_steps, prevalence_of
 from reportgen.rendering.charts.plot import HALF, LARGE, Plot
 from reportgen.rendering.document import Cell, Entry, Part, Row, Section, Table, in_pairs
@@ -339,10 +339,10 @@ def _weakest_curves(words: Wording) -> list[Part]:
     return in_pairs(*charts)
 
 
-def _sketch(name: str, words: Wording) -> str:
+def _sketch(name: str, words: Wording) -> Sketch | None:
     """Draw a label's curve without axes, small enough for a table cell."""
     curve = _curve(name, words)
-    return _drawn(curve, name, words, _SKETCH).sketch() if curve else ""
+    return _drawn(curve, name, words, _SKETCH).sketch() if curve else None
 
 
 def _curve(name: str, words: Wording) -> Curve | None:

@@ -14,6 +14,9 @@ from reportgen.report.model import Report
 from reportgen.resources import TEMPLATES
 
 MAX_BYTES = 20_000_000
+REFERENCE_DOCX = "reference.docx"
+_WORD_STYLES = "reference.docx.styles.xml"
+"""The name under which the styles of that file are kept. The file itself never is."""
 _SUFFIXES = (".html", ".css", ".js", ".txt", ".svg", ".j2", ".jinja")
 
 
@@ -35,13 +38,17 @@ class OwnTemplates:
                 "(render --templates; an empty folder gives the shipped templates)."
             )
         root = Path(folder).resolve()
-        return cls(dict(sorted(_usable_files(root).items())), root)
+        return cls(dict(sorted((_usable_files(root) | _word_styles(root)).items())), root)
 
     @classmethod
     def of(cls, report: Report) -> Self:
         """Return the templates that the report's settings name, or else those of its model's policy."""
         folder = report.settings.report.templates
         return cls.read(folder) if folder else cls(report.policy_templates)
+
+    @property
+    def word_styles(self) -> str | None:
+        return self.files.get(_WORD_STYLES)
 
     def language(self, code: str) -> Language:
         catalogues = {self.folder / name: text for name, text in self.files.items() if name.endswith(".po")}
@@ -72,14 +79,27 @@ def _usable_files(root: Path) -> dict[str, str]:
     return files
 
 
+def _word_styles(root: Path) -> dict[str, str]:
+    if not (path := root / REFERENCE_DOCX).is_file():
+        return {}
+    from reportgen.rendering.templating.reference_styles import read_styles
+
+    _check_inside(path, root)
+    return {_WORD_STYLES: read_styles(path)}
+
+
 def _names_in(folder: Path) -> list[str]:
     paths = (path.relative_to(folder) for path in folder.rglob("*") if path.suffix in _SUFFIXES)
     return [path.as_posix() for path in paths if not any(part.startswith(".") for part in path.parts)]
 
 
-def _text(path: Path, root: Path) -> str:
+def _check_inside(path: Path, root: Path) -> None:
     if not path.resolve().is_relative_to(root):
         raise ReportgenError(f"{path}: a link that leaves the templates folder. Copy the file in.")
+
+
+def _text(path: Path, root: Path) -> str:
+    _check_inside(path, root)
     try:
         return path.read_text(encoding="utf-8")
     except UnicodeDecodeError:

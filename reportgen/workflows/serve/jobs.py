@@ -3,6 +3,7 @@
 Every job can safely be repeated, because the records say what has been done.
 """
 
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -20,9 +21,11 @@ from reportgen.bundle.manifest import PDF
 from reportgen.earlier_releases.registry import tags_show_signoff
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.evaluation.assess import assess
+from reportgen.mail.chat import VARIABLE, channels_from
 from reportgen.mail.sending import Sent
 from reportgen.predictions import Claims
 from reportgen.rendering import notices
+from reportgen.report.signoff import SignOff
 from reportgen.tracking.account.read_account import with_account
 from reportgen.tracking.errors import StoreError, UnreachableError, faults_explained
 from reportgen.tracking.records.attach_bundle import attach_bundle
@@ -33,6 +36,7 @@ from reportgen.tracking.records.version_records import VersionRecords
 from reportgen.tracking.records.write_tags import write_tags_of_copies
 from reportgen.tracking.uris import is_mlflow_uri
 from reportgen.workflows.mail_approvers import ReportMailer, VersionMailer
+from reportgen.workflows.post_news import post_about_version
 from reportgen.workflows.report_setup import ReportSetup, setup_by_version, setup_from_policy
 from reportgen.workflows.run import read_inputs
 from reportgen.workflows.serve.service import Service
@@ -41,6 +45,8 @@ from reportgen.workflows.sync import repeated_report
 # The owner is told of a missing report only at this age of the version. Predictions often arrive some minutes
 # late, and after a day the version is old news.
 _TELL_OWNER_BETWEEN = (timedelta(hours=1), timedelta(days=1))
+# A new policy has every version followed up again, and must not bring their old outcomes into chat.
+_OUTCOME_IS_NEWS_FOR = timedelta(days=7)
 
 
 class StillRunningError(ReportgenError):
@@ -54,19 +60,27 @@ def report_on(service: Service, model: str, version: str, log: list[str]) -> Non
         history = records.history()
         history.check_readable()
         try:
-            sent = _request(service, records, history, log)
+            mailer, begun = _request(service, records, history, log)
+            sent = mailer.ask(resuming=begun) if mailer else Sent()
         except (StoreError, DeliveryError):
             raise
         except ReportgenError:
             with suppress(ReportgenError):
                 _tell_owner(service, records, history)
             raise
-        _logged(sent, "the report", log)
+        try:
+            _logged(sent, "the report", log)
+        finally:
+            # An address that the mail server refuses does not hold back the note.
+            if mailer:
+                _post(service, history, mailer, log)
         records.mark_done(REQUEST_HANDLED)
 
 
-def _request(service: Service, records: VersionRecords, history: VersionHistory, log: list[str]) -> Sent:
-    """Send the version's report for approval, making the report first if need be.
+def _request(
+    service: Service, records: VersionRecords, history: VersionHistory, log: list[str]
+) -> tuple[ReportMailer | None, RequestRecord | None]:
+    """Return the mailer of any report to send for approval, made now if need be, and any request to finish.
 
     Once people have been sent a report, no restart, new champion or change of settings sends them another.
     """
@@ -75,25 +89,36 @@ def _request(service: Service, records: VersionRecords, history: VersionHistory,
     if begun := next((each for each in own if each.by_server), None):
         report = history.find(begun.report).as_sent(begun.files)
         if report is None or history.replacement_of(report) or history.missed_keys(report):
-            return Sent()
-        return ReportMailer(records, history, report, sender).ask(resuming=begun)
+            return None, None
+        return ReportMailer(records, history, report, sender), begun
     kinds = (RequestRecord.kind, DecisionRecord.kind, Promotion.kind)
     if any(each.kind in kinds and each.owner == records.key for each in records.entries()):
-        return Sent()
+        return None, None
     setup = _setup(service, records, history)
     if any(each.requests or each.decision_records for each in history.reports):
         # The version is a copy that inherited a report. If that report is good enough, only the roles that
         # this model's policy adds are asked.
         report = report_to_send(history, None)
         if history.state == "rejected":
-            return Sent()
+            return None, None
         if not (history.missed_keys(report, setup.settings) or history.why_not_compared(report)):
             is_waiting = history.rules.policy and history.decisions(report).waiting
-            return ReportMailer(records, history, report, sender).ask() if is_waiting else Sent()
+            return ReportMailer(records, history, report, sender) if is_waiting else None, None
     report = _report(service, records, history, setup, log)
     records.session.refresh()
     history = records.history()
-    return ReportMailer(records, history, history.reloaded(report), sender).ask()
+    return ReportMailer(records, history, history.reloaded(report), sender), None
+
+
+def _post(service: Service, history: VersionHistory, mailer: ReportMailer, log: list[str]) -> None:
+    """Post where the report stands to chat, if the policy or else the server's own settings allow it."""
+    policy = history.rules.policy
+    if not (policy.parsed if policy else service.settings).report.notify:
+        return
+    if os.environ.get(VARIABLE, "").strip():
+        _logged(post_about_version(mailer, channels_from(os.environ)), "a note", log)
+    else:
+        log.append(f"report.notify is set, but {VARIABLE} is not, so nothing is posted to chat.")
 
 
 def _setup(service: Service, records: VersionRecords, history: VersionHistory) -> ReportSetup:
@@ -184,6 +209,8 @@ def follow_up(service: Service, model: str, version: str, log: list[str]) -> Non
                 mailer = ReportMailer(records, history, report, service.sender(history.rules.policy))
                 attempt(lambda: _logged(_tell_outcome(records, mailer), "the outcome", log))
                 attempt(lambda: _logged(_tell_overridden(records, mailer), "word of the override", log))
+                if _has_fresh_outcome(records, mailer):
+                    attempt(lambda: _post(service, history, mailer, log))
         if marker:
             records.mark_done(marker)
 
@@ -193,10 +220,20 @@ def _own_decisions(records: VersionRecords) -> list[tuple[RecordEntry, DecisionR
     return [(entry, each) for entry, each in records.read(DecisionRecord) if entry.owner == records.key]
 
 
+def _outcome(records: VersionRecords, mailer: ReportMailer) -> tuple[SignOff | None, list[RecordEntry]]:
+    """Return the decision that settled the report, and its record if it was made on this version."""
+    last = deciding_signoff(mailer.decisions) if mailer.decisions.is_decided else None
+    return last, [entry for entry, each in _own_decisions(records) if each.signoff == last]
+
+
+def _has_fresh_outcome(records: VersionRecords, mailer: ReportMailer) -> bool:
+    _last, recorded = _outcome(records, mailer)
+    return bool(recorded) and datetime.now(UTC) - recorded[0].at <= _OUTCOME_IS_NEWS_FOR
+
+
 def _tell_outcome(records: VersionRecords, mailer: ReportMailer) -> Sent:
     """Mail the readers once an answer through a link has settled the report."""
-    last = deciding_signoff(mailer.decisions) if mailer.decisions.is_decided else None
-    recorded = [entry for entry, each in _own_decisions(records) if each.signoff == last]
+    last, recorded = _outcome(records, mailer)
     if last is None or last.known_by == "typed" or not recorded:
         return Sent()
     since = recorded[0].at

@@ -31,6 +31,15 @@ FAULTS = """async () => {
     }
     return faults;
 }"""
+BELOW_THE_FOLD = """async () => {
+    await document.fonts.ready;
+    const wanted = {request: "h1", answer: ".verdict", risk: ".verdict + .entry", numbers: ".numbers"};
+    return Object.keys(wanted).filter((name) => {
+        const part = document.querySelector(wanted[name]), box = part?.getBoundingClientRect();
+        if (!box?.height || box.top < 0 || box.bottom > innerHeight) return true;
+        return !part.contains(document.elementFromPoint(box.right - 2, box.bottom - 2));
+    });
+}"""
 
 
 @pytest.fixture(scope="module")

@@ -11,6 +11,7 @@ from reportgen.rendering.tasks import task_words
 from reportgen.rendering.words.gate_text import gate_text
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.gates import Gate, worst_first
+from reportgen.report.judgements import is_evaluation
 from reportgen.report.model import Report
 from reportgen.report.signoff import Decisions, conditions, review_date
 
@@ -37,6 +38,9 @@ def say_summary(report: Report) -> None:
         say("\nFindings", "bold")
         for finding in report.findings:
             say(f"  {finding.severity:<9}{finding.code}: {finding.message}")
+    if is_evaluation(report):
+        say("\nTo set criteria", "bold")
+        say("  Add `gates` to your settings file. If you have none, this writes one: reportgen init SOURCE")
     say("")
 
 

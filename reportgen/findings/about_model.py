@@ -100,7 +100,7 @@ WORSE_THAN_CHAMPION = Kind(
     _("{metric:metric}: this model does worse than the current one, by more than luck can explain."),
 ).or_with(
     "group",
-    title=_("The model is clearly worse than the current one for a group"),
+    title=_("In a group, one kind of error is clearly higher than with the current model"),
     sentence=_("{metric:metric}: for {slice} “{group}” this model does clearly worse than the current one."),
 )
 GATE_ON_TOTAL = Kind(
@@ -115,7 +115,7 @@ GATE_ON_TOTAL = Kind(
 WEAK_GROUP = Kind(
     "weak-group",
     "warning",
-    _("The model is clearly weaker for a group"),
+    _("One kind of error is clearly higher in a group"),
     _("{metric:metric} is {value:share} for {slice} “{group}”, against {rest:share} elsewhere."),
 ).or_with(
     "amounts",

@@ -8,10 +8,16 @@ from reportgen.rendering.document import Cell, IntervalBar, KeyFigure, Row, RowK
 from reportgen.rendering.words.scaled_counts import ScaledCounts
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.figures import Contrast, Estimate
-from reportgen.report.judgements import against_champion
+from reportgen.report.judgements import against_champion, reading_of
 from reportgen.resources import translatable as _
 
-_READINGS = {"better": _("Better"), "worse": _("Worse"), "unclear": _("No clear change")}
+_READINGS = {
+    "better": _("Better"),
+    "worse": _("Worse"),
+    "unclear": _("No clear change"),
+    "higher": _("Higher"),
+    "lower": _("Lower"),
+}
 _COMPARISONS = {
     "better": _("Better than the current model's {number}"),
     "worse": _("Worse than the current model's {number}"),
@@ -33,7 +39,9 @@ def named_row(name: str, *cells: Cell, detail: str = "", kind: RowKind = "") -> 
 
 
 def reading_cell(words: Wording, contrast: Contrast) -> Cell:
-    return Cell(words.say(_READINGS[contrast.reading]), kind="text", status=contrast.reading)
+    reading = reading_of(contrast)
+    status = contrast.reading if reading == contrast.reading else "unclear"
+    return Cell(words.say(_READINGS[reading]), kind="text", status=status)
 
 
 def figure_cell(
@@ -84,17 +92,23 @@ def key_figure(key: str, words: Wording) -> KeyFigure:
 
 
 def count_figure(
-    name: str, meaning: str, counted: ScaledCounts, cell: int, key: str, words: Wording
+    name: str, meaning: str, counted: ScaledCounts, cell: int, key: str, words: Wording, *, price: str = ""
 ) -> KeyFigure:
-    """Return one of the scaled counts as a large number. Metric `key` judges it against the champion's."""
+    """Return one of the scaled counts as a large number. Metric `key` judges it against the champion's.
+
+    The count is not called better if the model is clearly worse on metric `price`, which pays for it.
+    """
     ours, *theirs = counted.shown(words, *(counts[cell] for counts in counted.models))
-    figure = KeyFigure(name, ours, meaning)
-    contrast = against_champion(words.report, key, words.report.operating)
+    figure, report = KeyFigure(name, ours, meaning), words.report
+    contrast = against_champion(report, key, report.operating)
+    paid = against_champion(report, price, report.operating) if price else None
+    if contrast and paid and (contrast.reading, paid.reading) == ("better", "worse"):
+        contrast = None
     return with_champion(figure, theirs[0], contrast, words) if theirs else figure
 
 
 def with_champion(figure: KeyFigure, theirs: str, contrast: Contrast | None, words: Wording) -> KeyFigure:
     """Add the champion's number to a key figure. Without a contrast, neither is called the better."""
-    reading = contrast.reading if contrast else ""
+    reading = contrast.reading if contrast and reading_of(contrast) in _COMPARISONS else ""
     sentence = _COMPARISONS.get(reading, _("Current model: {number}"))
     return replace(figure, comparison=words.say(sentence, number=theirs), reading=reading)

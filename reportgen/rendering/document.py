@@ -225,8 +225,8 @@ class Masthead:
     headline: tuple[str, str, str]
     """The words before the model's name, that name, and the words after it."""
     purpose: Text
-    how_to_answer: str
     facts: Sequence[Entry]
+    """Short facts under the headline. A sign-off report has none here, so that its answer comes sooner."""
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,11 @@ from reportgen.rendering.sections.first_page import short_purpose
 from reportgen.rendering.tasks import wording
 from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.rendering.templating.sandbox import Templates, documented_names
-from reportgen.rendering.words.finding_text import risks
+from reportgen.rendering.words.risks import risks
 from reportgen.rendering.words.summary import champion_conclusion
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import Wording
+from reportgen.report.judgements import is_evaluation
 from reportgen.report.model import Report
 from reportgen.report.signoff import Decisions, Required
 
@@ -48,13 +49,13 @@ def mail_body(
     own = templates or OwnTemplates.of(report)
     decisions = decisions or Decisions(required=Required.by(report.settings))
     words = wording(report, own.language(language or report.settings.report.language))
-    findings, more_findings = risks(words)
+    found = risks(words)
     view = {
         "title": words.title,
         "purpose": short_purpose(words),
         "champion": champion_conclusion(words),
-        "findings": findings,
-        "more_findings": more_findings,
+        "findings": found.further,
+        "more_findings": found.others,
         "limitations": [shortened(text, 240) for text in words.own.limitations],
         "overview": overview,
         "confidentiality": shortened(words.own.confidentiality or "", 200),
@@ -81,6 +82,8 @@ def _subject(words: Wording, decisions: Decisions, link: PersonalLink | None) ->
     verdict = summary(words).verdict
     if link:
         return words.say("Your decision is needed: {model} ({verdict})", model=words.model, verdict=verdict)
+    if is_evaluation(words.report):
+        verdict = words.say("Model evaluation")
     if decisions.is_decided and (decisions.required.approvers or decisions.state == "rejected"):
         verdict = words.say("Approved") if decisions.state == "approved" else words.say("Rejected")
     return words.say("{verdict}: {model}", verdict=verdict, model=words.model)

@@ -36,13 +36,16 @@ _GRAVEST_WARNINGS = (
     "tuning-resembles-test",
     "no-saving",
     "projection-misses-gate",
-    "unequal-errors",
     "weak-group",
+    "unequal-errors",
     "miscalibrated-group",
     "weak-segment",
     "over-capacity",
 )
 _MILDEST_WARNINGS = ("miscalibrated", "accuracy-misleading")
+_WORKLOADS = ("flag_rate", "answered_rate")
+# With millions of rows every slope differs from 1, so it must also differ by at least this factor.
+_SMALLEST_SLOPE_FACTOR = 1.25
 
 
 def figures_at(results: Results, threshold: str | None) -> Figures:
@@ -252,6 +255,69 @@ def by_consequence(findings: Iterable[Finding]) -> list[list[Finding]]:
         return severity, code in _MILDEST_WARNINGS, (*_GRAVEST_WARNINGS, code).index(code)
 
     return sorted(kinds.values(), key=rank)
+
+
+def is_graver_than(finding: Finding, code: str) -> bool:
+    return finding.code in _GRAVEST_WARNINGS[: _GRAVEST_WARNINGS.index(code)]
+
+
+def has_less_of(error: str, finding: Finding, report: Report) -> bool:
+    """Tell whether a finding's group has clearly less of an error than what the finding sets it against."""
+    values = finding.values
+    groups = {
+        group.name: group for one in report.slices if one.name == values["slice"] for group in one.groups
+    }
+    if (group := groups.get(str(values["group"]))) is None:
+        return False
+
+    def estimate(results: Results | None) -> Estimate:
+        return figures_at(results, report.operating).get(error, Estimate()) if results else Estimate()
+
+    if "champion" in values:
+        ours, theirs = estimate(group.difference).high, 0.0
+    elif "other" in values:
+        other = groups.get(str(values["other"]))
+        ours, theirs = estimate(group.candidate).high, estimate(other.candidate if other else None).low or 0.0
+    else:
+        ours, theirs = estimate(group.candidate).high, estimate(report.candidate).value or 0.0
+    return ours is not None and ours < theirs
+
+
+def reading_of(contrast: Contrast) -> Literal["better", "worse", "unclear", "higher", "lower"]:
+    """Return how our side compares. A workload has no merit by itself: a useless model may flag nothing."""
+    if contrast.metric not in _WORKLOADS or contrast.reading == "unclear":
+        return contrast.reading
+    return "higher" if (contrast.difference.value or 0.0) > 0 else "lower"
+
+
+def slopes_that_are_off(every: Sequence[Figures]) -> list[Literal["steep", "flat"] | None]:
+    """Return which calibration slopes are clearly, and by much, above or below 1, after Holm's correction."""
+    slopes = [figures.get("calibration_slope", Estimate()) for figures in every]
+    clear = holm([_p_value(Estimate.of(*(float(end) - 1 for end in each.numbers))) for each in slopes])
+
+    def side(slope: float) -> Literal["steep", "flat"] | None:
+        return (
+            "steep"
+            if slope >= _SMALLEST_SLOPE_FACTOR
+            else "flat"
+            if slope * _SMALLEST_SLOPE_FACTOR <= 1
+            else None
+        )
+
+    return [side(each.value or 0.0) if at in clear else None for at, each in enumerate(slopes)]
+
+
+def is_evaluation(report: Report) -> bool:
+    """Tell whether the report only describes a model, since no criterion was set."""
+    is_measured = report.kind == "signoff" and report.data.task is not None
+    return is_measured and not (report.gates or report.waived_gates)
+
+
+def assumed_threshold(report: Report) -> float | None:
+    """Return the operating threshold if it is the usual one, taken because the settings give none."""
+    if report.settings.thresholds or report.settings.operating:
+        return None
+    return next((each.value for each in report.thresholds if each.name == report.operating), None)
 
 
 def lean_of(bias: Estimate) -> Literal["high", "low"] | None:

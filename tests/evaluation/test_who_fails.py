@@ -46,7 +46,7 @@ def test_gaps_have_newcombe_s_interval_and_stand_in_the_csv():
 def test_false_alarms_of_3_against_20_in_100_are_the_first_risk():
     report = two_groups((400, 100, 30, 970), (2400, 600, 200, 800))
     said = "Of 100 applicants that should be cleared, 20 are flagged in g “B”, against 3 in “A”."
-    assert f"1 Errors fall more heavily on one group. {said}" in page_one(report)
+    assert f"Main risk It raises more false alarms in one group. {said}" in page_one(report)
     groups = text_of(Renderer(report).html(), "slices")
     assert "False alarm rate by g runs from 20.0% for “B” to 3.0% for “A”" in groups
     assert "+17.0 pts" in groups
@@ -118,8 +118,8 @@ def test_a_winner_that_clearly_loses_in_one_group_says_so():
     label, ours, theirs, groups = columns(runs)
     report = report_of(label, ours, LOANS, champion=theirs, groups=groups)
     assert report.comparison.difference.overall["recall"].low > 0
-    said = "Share of defaulters missed, in g “B”: 35.0%, against 5.0% for the current model."
-    assert f"1 The model is clearly worse than the current one for a group. {said}" in page_one(report)
+    said = "Of 100 defaulters, 35 are missed in g “B”, against 5 with the current model."
+    assert f"Main risk It misses more defaulters in one group. {said}" in page_one(report)
     assert "Miss rate, in g “B” 35.0% 5.0%" in text_of(Renderer(report).html(), "champion")
 
 
@@ -162,7 +162,13 @@ def test_every_task_finds_a_planted_segment_and_its_group(task):
     assert segment.figures["rows"].value == pytest.approx(segment.cases / 2, rel=0.1)
     assert [group.name for group in report.slices[0].groups if group.weak] == ["b"]
     for language in ("en", "zh"):
-        assert "region = b, amount ≥ 4" in page_one(report, language)
+        html = Renderer(report, language=language).html()
+        assert "region = b, amount ≥ 4" in text_of(html, "findings")
+        # The segment lies in the weak group, so page 1 has one risk for both.
+        assert (text_of(html, "decision").count("“b”"), "region = b" in text_of(html, "decision")) == (
+            1,
+            False,
+        )
 
 
 def test_with_no_weak_segment_one_is_seldom_reported_and_the_report_says_so():

@@ -1,6 +1,7 @@
 """Reading documents back."""
 
 import re
+from dataclasses import fields, is_dataclass
 from functools import cache
 from html import unescape
 from io import BytesIO
@@ -8,10 +9,13 @@ from io import BytesIO
 import pdfplumber
 from pypdf import PdfReader
 
+from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.renderer import Renderer
 from reportgen.report.signoff import Decisions, Required
 from reportgen.report.stored_json import parse_report
 from tests.rendering.scenarios import report_of
+
+_LOOKS = ("kind", "role", "status", "reading", "shade", "bar")
 
 
 @cache
@@ -35,6 +39,15 @@ def text_of(html, section=None):
         html = re.search(rf'id="{section}"[^>]*>(.*?)(<h2 id=|</main>)', html, re.S)[1]
     html = re.sub(r"<(style|script|svg)\b.*?</\1>", " ", html, flags=re.S)
     return " ".join(unescape(re.sub(r"<[^>]*>", " ", html)).replace("\u200b", "").split())
+
+
+def words_in(part):
+    """All the text in a part of a document, in order, without laying it out or drawing its charts."""
+    if isinstance(part, str):
+        return part
+    if is_dataclass(part) and not isinstance(part, Chart):
+        part = [getattr(part, each.name) for each in fields(part) if each.name not in _LOOKS]
+    return " ".join(filter(None, map(words_in, part))) if isinstance(part, list | tuple) else ""
 
 
 def sections_in(html):

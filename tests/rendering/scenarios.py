@@ -215,3 +215,12 @@ def signoff(role, decision="approve", note=None, waiver=False):
         at=at,
         report_sha256="0" * 64,
     )
+
+
+def decisions_by_group(settings=None, **groups):
+    """Each group is given as its caught, missed, false alarms and cleared."""
+    cells = ((1, 1), (1, 0), (0, 1), (0, 0))
+    runs = [(n, *cell, name) for name, four in groups.items() for n, cell in zip(four, cells, strict=True)]
+    usual = {"slices": {"g": {"column": "g"}}, "report": {"per": {"positive": "frauds"}}}
+    table = pd.DataFrame(runs, columns=["n", "y", "said", "g"])
+    return reportgen.evaluate(table, usual | (settings or {}), label="y", predicted="said", count="n")

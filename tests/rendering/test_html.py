@@ -111,7 +111,7 @@ def test_the_audit_sections_settings_reproduce_the_report():
 
 
 def test_the_signature_block_shows_decisions_waivers_and_who_is_missing():
-    assert text_of(html_of("1000 classes"), "decision").count("Approve Reject") == 1
+    assert text_of(html_of("4 classes"), "decision").count("Approve Reject") == 1
     report = report_of("one class")
     settings = report.settings.report.model_copy(update={"signers": ("Owner", "Risk", "Audit")})
     report = report.model_copy(update={"settings": report.settings.model_copy(update={"report": settings})})

@@ -32,8 +32,9 @@ def test_a_quarter_with_more_defaults_than_predicted_is_the_risk_on_page_one():
     report = reportgen.evaluate(table, label="bad", score="p", thresholds=[0.1], slices=["quarter"])
     late = table[quarter == "Q4"]
     rates = f"the true rate was {late.bad.mean():.1%}, where the model expected {late.p.mean():.1%}"
-    assert f"1 The model misjudges how likely the outcome is for a group. For quarter “Q4” {rates}" in text(
-        report
+    assert (
+        f"Main risk The model misjudges how likely the outcome is for a group. For quarter “Q4” {rates}"
+        in text(report)
     )
     said = text(report, "calibration")
     assert "too few" not in said

@@ -73,10 +73,10 @@ def test_no_table_is_cut_by_a_page_break():
         assert end in next(page for page in pages if title in page)
 
 
-@pytest.mark.parametrize("scenario", ["hostile", "20 classes"])
-def test_page_one_is_one_page_and_nothing_leaves_the_margins(scenario):
+@pytest.mark.parametrize(("scenario", "end"), [("hostile", "Signature and date"), ("20 classes", "Outcome")])
+def test_page_one_is_one_page_and_nothing_leaves_the_margins(scenario, end):
     pages = pages_of(pdf_of(scenario))
-    assert "Signature and date" in pages[0]
+    assert end in pages[0]
     assert re.match("1 ?Findings", pages[1])
     assert characters_outside_margins(pdf_of(scenario)) == []
 

@@ -12,7 +12,7 @@ import pytest
 from mlflow import MlflowClient
 from pypdf import PdfReader
 
-from tests.chromium import FAULTS
+from tests.chromium import BELOW_THE_FOLD, FAULTS
 from tests.command.running import reportgen
 from tests.server.site import until
 
@@ -44,7 +44,7 @@ def mail(number):
 
 def test_two_approvals_from_a_phone_let_a_new_version_be_promoted(printed, browser):
     promote = shlex.split(re.search(r"another terminal: (.*)", printed("Sent the report"))[1])[1:]
-    phone = {"viewport": {"width": 390, "height": 844}, "is_mobile": True}
+    phone = {"viewport": {"width": 390, "height": 720}, "is_mobile": True}
     for number, (address, scripts) in enumerate(
         [("owner@example.com", False), ("risk@example.com", True)], 1
     ):
@@ -52,6 +52,7 @@ def test_two_approvals_from_a_phone_let_a_new_version_be_promoted(printed, brows
         page = browser.new_page(**phone, java_script_enabled=scripts)
         page.set_content(mail(number).get_body("html").get_content())
         page.get_by_text("Read the report and decide").click()
+        assert not scripts or page.evaluate(BELOW_THE_FOLD) == []
         page.get_by_text("Approve or reject on this page").click()
         assert not scripts or page.evaluate(FAULTS) == []
         page.get_by_label("Approve", exact=True).check()

@@ -67,7 +67,7 @@ def test_the_purpose_is_the_registry_s_in_plain_words_unless_the_settings_state_
     folder_store.client.update_registered_model(folder_store.name, markdown)
     uri = folder_store.register(trained(folder_store), description="Has _more_ trees.")
     report = api.evaluate(uri)
-    assert "Flags card fraud. How to answer" in said(report, "decision")
+    assert "Flags card fraud. Not assessed." in said(report, "decision")
     assert "Flags card fraud." in mail_body(report).text
     assert "Flags card fraud. Ask ***. Not for loans This version Has more trees. Trained" in said(report)
     assert "card" not in said(api.evaluate(uri, {"model": {"purpose": "Its own."}}), "decision")

@@ -9,11 +9,12 @@ from reportgen.rendering.document import Cell, Row, RowKind, Section, Table, in_
 from reportgen.rendering.words.summary import calibration_conclusion
 from reportgen.rendering.words.wording import CalibrationWords, Wording
 from reportgen.report.figures import Estimate, Figures
-from reportgen.report.judgements import least_calibrated, value_of
+from reportgen.report.judgements import least_calibrated, slopes_that_are_off, value_of
 from reportgen.report.model import Calibration
 from reportgen.resources import translatable as _
 
 _FIGURES = ("observed_expected", "calibration_slope", "calibration_intercept")
+_FAULTS = {"level": _("clearly off"), "steep": _("too cautious"), "flat": _("too confident")}
 _MOST_GROUPS = 8
 # In a band that expects fewer positives than this, one case more or less would throw the ratio off the chart.
 _FEWEST_EXPECTED = 5
@@ -88,24 +89,34 @@ def _by_group(words: Wording) -> Table | None:
     if not (groups := least_calibrated(report)):
         return None
     found = (each.values for each in report.findings if each.code == MISCALIBRATED_GROUP.code)
-    off = {(values["slice"], values["group"]) for values in found}
+    wrong_level = {(values["slice"], values["group"]) for values in found}
+    overall, *slopes = slopes_that_are_off(
+        [report.candidate.overall, *(group.candidate.overall for _one, group in groups)]
+    )
 
-    def row(name: str, figures: Figures, kind: RowKind) -> Row:
+    def row(name: str, figures: Figures, fault: str | None, kind: RowKind = "") -> Row:
         rates = [Cell(words.figure("prevalence", rate)) for rate in _rates(figures)]
         cells = [figure_cell(words, key, figures.get(key), decimals=2) for key in _FIGURES]
-        return named_row(name, *rates, *cells, detail=say("clearly off") if kind == "weak" else "", kind=kind)
+        detail = say(_FAULTS[fault]) if fault else ""
+        return named_row(name, *rates, *cells, detail=detail, kind=kind or ("weak" if fault else ""))
 
-    groups = sorted(groups, key=lambda each: (each[0].name, each[1].name) not in off)
-    rows = [row(say("All cases"), report.candidate.overall, "main")]
-    for one, group in groups[:_MOST_GROUPS]:
-        kind: RowKind = "weak" if (one.name, group.name) in off else ""
-        rows.append(row(words.place(one.name, words.group(group)), group.candidate.overall, kind))
-    title = _("No group's chances are shown to be off by themselves")
-    if off:
+    faults = [
+        (one, group, "level" if (one.name, group.name) in wrong_level else slope)
+        for (one, group), slope in zip(groups, slopes, strict=True)
+    ]
+    rows = [row(say("All cases"), report.candidate.overall, overall, "main")]
+    for one, group, fault in sorted(faults, key=lambda each: each[2] is None)[:_MOST_GROUPS]:
+        rows.append(row(words.place(one.name, words.group(group)), group.candidate.overall, fault))
+    is_off_overall = report.calibration and report.calibration.conclusion not in ("calibrated", "unclear")
+    title = _("No group's chances are further off than luck could explain")
+    if off := sum(fault is not None for *_place, fault in faults):
         title = _("The chances are clearly off in {groups:count} of {total:count} groups")
+    elif overall or is_off_overall:
+        title = _("The chances are off over all cases, and no one group stands out")
     note = words.sentences(
         say("Ideal are a ratio of 1, a slope of 1 and an intercept of 0."),
+        say("A slope above 1 means that the chances are too cautious, and one below 1 too confident."),
         say("These are the groups furthest off; metrics.csv has all.") if len(groups) > _MOST_GROUPS else "",
     )
     head = [say("Group"), words.metric("mean_probability"), say("True rate"), *map(words.metric, _FIGURES)]
-    return Table(say(title, groups=len(off), total=len(groups)), head, rows, note, inline=True, kind="groups")
+    return Table(say(title, groups=off, total=len(groups)), head, rows, note, inline=True, kind="groups")

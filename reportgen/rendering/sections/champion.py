@@ -8,7 +8,7 @@ from reportgen.rendering.sections.metric_tables import metrics_with_intervals
 from reportgen.rendering.words.summary import champion_conclusion
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Contrast
-from reportgen.report.judgements import figures_at
+from reportgen.report.judgements import figures_at, reading_of
 from reportgen.report.model import Comparison
 from reportgen.resources import translatable as _
 
@@ -33,11 +33,12 @@ def _group_losses(words: Wording) -> Table:
         for group in (group for group in one.groups if group.loses_on):
             sides = (group.candidate, group.champion, group.difference)
             figures = [figures_at(each, report.operating) for each in sides if each]
-            for key in group.loses_on:
+            # A group's other errors stand beside its loss, which may be the price of a gain in one of them.
+            for key in dict.fromkeys([*group.loses_on, *one.errors]):
                 place = words.place(one.name, words.group(group))
                 names.append(words.say("{measure}, in {place}", measure=words.metric(key), place=place))
                 contrasts.append(Contrast.paired(words.definition(key), *figures))
-    title = words.say("In these groups it is clearly worse")
+    title = words.say("In these groups, one kind of error is clearly higher than with the current model")
     named = words.say("Measure"), names[:_MOST_LOSSES]
     return contrasts_table(title, contrasts[:_MOST_LOSSES], words, named=named)
 
@@ -54,7 +55,7 @@ def _differences(comparison: Comparison, words: Wording) -> Table:
         if (key in shown or key.removesuffix("_macro") in shown) and words.definition(key).better
     ]
     contrasts = [Contrast.paired(words.definition(key), words.figures, old, difference) for key in keys]
-    changes = [contrast.reading for contrast in contrasts]
+    changes = [reading_of(contrast) for contrast in contrasts]
     title = say(
         _("Clearly better on {better:count} of {total:count} measures, clearly worse on {worse:count}")
         if "worse" in changes

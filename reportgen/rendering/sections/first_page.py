@@ -36,20 +36,24 @@ from reportgen.rendering.sections.criteria import (
     waived_status,
 )
 from reportgen.rendering.sections.signing import Signing
-from reportgen.rendering.words.finding_text import risks
 from reportgen.rendering.words.gate_text import gate_text
-from reportgen.rendering.words.summary import Summary, summary_of
+from reportgen.rendering.words.risks import Risk, Risks, risks
+from reportgen.rendering.words.summary import Summary, assumption, remedy, summary_of
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.figures import WITHHELD
 from reportgen.report.gates import worst_first
-from reportgen.report.judgements import cases_tested, rests_on_too_few, value_of
+from reportgen.report.judgements import cases_tested, is_evaluation, rests_on_too_few, value_of
 from reportgen.report.model_run import account_of
+from reportgen.resources import translatable as _
 
 _MOST_GATES = 6
 _MOST_LIMITATIONS = 5
 _MOST_SIGNATURES = 5
 _LONGEST_TEXT = 240
+_NO_WARNING = _(
+    "The checks raised no warning. No test can show how the model will fare once the data changes."
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?= [A-Z])|(?<=[。！？])")
 
 
@@ -59,37 +63,63 @@ class Highlights:
 
     lead: str
     figures: Sequence[KeyFigure]
-    note: str = ""
+    notes: Sequence[str] = ()
     facts: Sequence[Entry] = ()
-    """Short facts that stand under the request, such as the threshold."""
+    """Short facts about the test, such as the threshold."""
+    plain_risk: str = ""
+    """The model's usual error with its size, which is the main risk if the checks found none."""
     heading: str = ""
     """A heading to replace "What it gets right and wrong"."""
 
 
 def decision_page(words: Wording, signing: Signing, highlights: Highlights) -> Section:
-    """Return page 1 of a sign-off report."""
-    say, report, summary = words.say, words.report, summary_of(words)
+    """Return page 1 of a sign-off report. A phone shows it as far as the large numbers without scrolling."""
+    say, report, found = words.say, words.report, risks(words)
+    main = found.main or Risk("warning", "", highlights.plain_risk or say(_NO_WARNING))
+    checks = _key_metrics(words) if is_evaluation(report) else _criteria(words)
+    return Section.of(
+        say("Decision") if signing.standing else say("Summary"),
+        "",
+        masthead(words, words.title, signing),
+        verdict(words, summary_of(words), report.verdict),
+        Entries(
+            [Entry(say("Main risk"), main.sentence, words.with_full_stop(main.title), status=main.severity)]
+        ),
+        Heading(highlights.heading or say("What it gets right and wrong")),
+        Text(highlights.lead),
+        KeyFigures(highlights.figures),
+        Text(words.sentences(*(note for note in highlights.notes if note != main.sentence))),
+        *headed(say("Key figures") if is_evaluation(report) else say("What it had to achieve"), checks),
+        Text(remedy(words)),
+        *_side_by_side(_listed_risks(words, found, say("Further risks")), _limits(words)),
+        Entries(_facts(words, highlights)),
+        answer_area(words, signing) if signing.standing else AnswerArea([]),
+    )
+
+
+def _facts(words: Wording, highlights: Highlights) -> list[Entry]:
+    say, report = words.say, words.report
     population = shortened(words.own.description or "", 120)
     facts = [Entry(say("Tested on"), words.cases_and_period(cases_tested(report)), detail=population)]
     if where := report.settings.data.where:
         # A result on some of the rows must not pass for one on all of them.
         chosen = "; ".join(f"{name} = {' / '.join(values)}" for name, values in where.items())
         facts.append(Entry(say("Only rows with"), shortened(chosen, 120)))
-    has_criteria = report.gates or report.waived_gates
-    checks = _criteria(words) if has_criteria else _key_metrics(words)
-    return Section.of(
-        say("Decision"),
-        "",
-        masthead(words, words.title, signing, [*facts, *highlights.facts]),
-        verdict(words, summary, report.verdict, in_one_paragraph=report.verdict == "pass"),
-        Heading(highlights.heading or say("What it gets right and wrong")),
-        Text(highlights.lead),
-        KeyFigures(highlights.figures),
-        Text(highlights.note),
-        *headed(say("What it had to achieve") if has_criteria else say("Key figures"), checks),
-        *risks_and_limits(words),
-        answer_area(words, signing),
+    if is_evaluation(report):
+        facts.append(Entry(say("Outcome"), words.task.truth(words)))
+    return [*facts, *highlights.facts, *_owner(words)]
+
+
+def threshold_fact(text: str, words: Wording) -> Entry:
+    """Return the fact about the threshold. An evaluation says what was assumed beside its answer instead."""
+    return Entry(
+        words.say("Threshold"), text, detail="" if is_evaluation(words.report) else assumption(words)
     )
+
+
+def _owner(words: Wording) -> list[Entry]:
+    owner = short_name(words.report.settings.model.owner or "", 60)
+    return [Entry(words.say("Owner"), owner)] if owner else []
 
 
 def headed(heading: str, part: Part | None) -> list[Part]:
@@ -97,20 +127,18 @@ def headed(heading: str, part: Part | None) -> list[Part]:
     return [Heading(heading), part] if part else []
 
 
-def masthead(words: Wording, title: str, signing: Signing, facts: Sequence[Entry]) -> Masthead:
+def masthead(words: Wording, title: str, signing: Signing, facts: Sequence[Entry] = ()) -> Masthead:
     say, report = words.say, words.report
     purpose = Text(short_purpose(words))
-    if not purpose and report.kind == "signoff":
+    if not purpose and signing.standing:
         purpose = Text(say("No purpose was stated for this model."), "quiet")
-    owner = short_name(report.settings.model.owner or "", 60)
     return Masthead(
         logo=Picture(report.logo, say("Logo")) if report.logo else None,
         title=title,
         date=words.language.date(report.created),
         headline=signing.request.parts,
         purpose=purpose,
-        how_to_answer=_how_to_answer(words, signing),
-        facts=[*facts, Entry(say("Owner"), owner)] if owner else facts,
+        facts=[*facts, *_owner(words)] if facts else [],
     )
 
 
@@ -136,34 +164,38 @@ def _how_to_answer(words: Wording, signing: Signing) -> str:
     return words.say("Open the personal link in your mail.") if by_link else ""
 
 
-def verdict(words: Wording, summary: Summary, status: str, *, in_one_paragraph: bool = False) -> Verdict:
-    word = words.with_full_stop(summary.verdict)
-    if in_one_paragraph:
-        return Verdict(status, word, words.sentences(summary.answer, summary.detail), "")
-    return Verdict(status, word, summary.answer, summary.detail)
+def verdict(words: Wording, summary: Summary, status: str) -> Verdict:
+    return Verdict(status, words.with_full_stop(summary.verdict), summary.answer, summary.detail)
 
 
 def risks_and_limits(words: Wording, heading: str = "") -> list[Part]:
-    """Return the main risks, and beside them the limits that the owner stated."""
-    say, own, (gravest, others) = words.say, words.own, risks(words)
+    """Return the risks of a shorter document, and beside them the limits that the owner stated."""
+    heading = heading or words.say("Main risks")
+    found = _listed_risks(words, risks(words), heading) or headed(heading, Text(words.say(_NO_WARNING)))
+    return _side_by_side(found, _limits(words))
+
+
+def _side_by_side(left: list[Part], right: list[Part]) -> list[Part]:
+    return [Columns(left, right)] if left and right else left or right
+
+
+def _listed_risks(words: Wording, found: Risks, heading: str) -> list[Part]:
     entries = [
         Entry(str(number), risk.sentence, words.with_full_stop(risk.title), status=risk.severity)
-        for number, risk in enumerate(gravest, 1)
+        for number, risk in enumerate(found.further, 1)
     ]
-    entries += [Entry("", others)] if others else []
-    none = say(
-        "The checks raised no warning. No test can show how the model will fare once the data changes."
-    )
-    found = headed(heading or say("Main risks"), Entries(entries, "numbered") or Text(none))
+    parts = not_empty(Entries(entries, "numbered"), Text(found.others, "quiet" if entries else ""))
+    return [Heading(heading), *parts] if parts else []
+
+
+def _limits(words: Wording) -> list[Part]:
+    say, own = words.say, words.own
     limits = [shortened(text, _LONGEST_TEXT) for text in own.limitations[:_MOST_LIMITATIONS]]
     if own.intended_use:
         limits.append(say("Intended use: {use}", use=shortened(own.intended_use, _LONGEST_TEXT)))
     if more := len(own.limitations[_MOST_LIMITATIONS:]):
         limits.append(say("See Findings for {more:count} more.", more=more))
-    stated = headed(
-        say("Limits stated by the owner"), Entries([Entry("", text) for text in limits], "bullets")
-    )
-    return [Columns(found, stated)] if stated else found
+    return headed(say("Limits stated by the owner"), Entries([Entry("", text) for text in limits], "bullets"))
 
 
 def cuts_owners_text(words: Wording) -> bool:
@@ -179,15 +211,13 @@ def answer_area(words: Wording, signing: Signing) -> AnswerArea:
     parts = not_empty(
         Heading(say("Your decision") if request.is_open else say("Decisions recorded")),
         *map(Text, signing.earlier),
-        Text(request.choice),
+        Text(words.sentences(request.choice, _how_to_answer(words, signing))),
         Signatures(signing.standing[:_MOST_SIGNATURES]),
         Text(say("Further signers in the full report: {more:count}.", more=more), "note") if more else None,
         Entries(signing.terms, "run-in"),
     )
     if request.by_reply:
-        how = say("The sender records each answer against this report, with the command:")
         parts.append(Entries([Entry(say("Reason or conditions"), ""), Entry(say("Review by"), "")], "blanks"))
-        parts.append(Text(how, "note", "reportgen signoff"))
     return AnswerArea(parts)
 
 

@@ -40,6 +40,7 @@ from reportgen.report.judgements import (
     figures_at,
     is_on_all_cases,
     last_period_if_it_misses,
+    reading_of,
     rests_on_too_few,
     trend_of,
 )
@@ -172,13 +173,10 @@ def _numbers(words: Wording) -> list[KeyFigure]:
         change = Contrast.unpaired(words.definition(key), words.figures, then)
         low, high = change.difference.low, change.difference.high
         has_moved = low is not None and high is not None and not low <= 0 <= high
-        sentence = (
-            _("Earlier: {number}") if has_moved and change.reading == "unclear" else _CHANGES[change.reading]
-        )
+        reading = change.reading if reading_of(change) == change.reading else "unclear"
+        sentence = _("Earlier: {number}") if has_moved and reading == "unclear" else _CHANGES[reading]
         said = "" if change.theirs is None else words.say(sentence, number=words.figure(key, change.theirs))
-        numbers.append(
-            KeyFigure(words.plain_name(key), words.shown(key), comparison=said, reading=change.reading)
-        )
+        numbers.append(KeyFigure(words.plain_name(key), words.shown(key), comparison=said, reading=reading))
     return numbers
 
 
@@ -247,7 +245,7 @@ def then_and_now(words: Wording) -> Section | None:
         for each in changes
         if each.difference.value is not None
     ]
-    worse = sum(each.reading == "worse" for each in changes)
+    worse = sum(reading_of(each) == "worse" for each in changes)
     title = say("Clearly worse than before on {n:count} of {total:count} measures", n=worse, total=len(rows))
     head = [say("Measure"), say("Then"), say("Now"), say("Difference"), say("Reading")]
     note = say("A change is clear when its 95% interval excludes zero. “pts” are percentage points.")

@@ -7,6 +7,7 @@ from datetime import UTC, date
 from reportgen.rendering.document import Entry, Signature
 from reportgen.rendering.words.user_text import short_name, shortened, split_at_name
 from reportgen.rendering.words.wording import Wording
+from reportgen.report.judgements import is_evaluation
 from reportgen.report.signoff import Decisions, SignOff, SignOffState, conditions, review_date, standing
 from reportgen.resources import translatable as _
 
@@ -94,6 +95,8 @@ class Signing:
 
 def signing_of(words: Wording, decisions: Decisions) -> Signing:
     required, signoffs, earlier = decisions.required, decisions.signoffs, decisions.earlier
+    if is_evaluation(words.report) and not (required.roles or signoffs or words.own.request):
+        return nothing_to_sign(words.say("An evaluation of {model}", model=words.model_and_version), words)
     roles = decisions.waiting if required.roles or signoffs else [words.say("Approver")]
     roles = list(dict.fromkeys([*roles, *(each.role for each in earlier)]))
     latest = sorted(standing(signoffs), key=lambda each: each.decision != "reject")

@@ -7,6 +7,7 @@ from reportgen.rendering.charts.axes import Axis
 from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.plot import WIDE, trend_plot
 from reportgen.rendering.document import Cell, Part, Row, Section, Table
+from reportgen.rendering.words.finding_text import error_of, where_errors_gather
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.figures import Estimate
@@ -33,22 +34,24 @@ def slices(words: Wording) -> Section | None:
     report, say = words.report, words.say
     if not ((every := _weak_slices_first(words)) or report.settings.explore):
         return None
-    weak, shown = sum(group.weak for each in every for group in each.groups), every[:_MOST_SLICES]
+    shown = every[:_MOST_SLICES]
     left = say(
         "{shown:count} of {total:count} slices are shown; metrics.csv has all.",
         shown=len(shown),
         total=len(every),
     )
-    found = words.say_counted(
-        "One group fares clearly worse than the rest.",
-        "{n:count} groups fare clearly worse than the rest.",
-        weak,
+    weak = [(each, group) for each in every for group in each.groups if group.weak]
+    found = where_errors_gather(
+        [
+            (words.place(each.name, words.group(group)), key)
+            for each, group in weak
+            for key in _weak_on(each, group)
+        ],
+        words,
     )
-    if any(group.weak and group.pooled for each in every for group in each.groups):
-        found = words.say_counted(
-            "At least one group fares clearly worse than the rest.",
-            "At least {n:count} groups fare clearly worse than the rest.",
-            weak,
+    if any(not _weak_on(each, group) for each, group in weak):
+        found = words.sentences(
+            found, say("A very small group stands out; only metrics.csv has its figures.")
         )
     about_groups = words.sentences(
         found if weak else words.task.no_weak_group(words),
@@ -131,7 +134,7 @@ def _groups_table(slice_: Slice, title: str, words: Wording) -> Table:
     for group, estimate in zip(groups, estimates, strict=True):
         figures = figures_at(group.candidate, slice_.threshold)
         cells = [
-            text_cell(words.group(group, 36), _remark(group, words)),
+            text_cell(words.group(group, 36), _remark(slice_, group, words)),
             *(bare_cell(words, other, figures.get(other)) for other in beside),
             figure_cell(words, key, estimate),
             bar_cell(words, estimate, axis, mark),
@@ -143,22 +146,22 @@ def _groups_table(slice_: Slice, title: str, words: Wording) -> Table:
         shown=len(groups),
         total=len(slice_.groups),
     )
-    elsewhere = [
-        say("“{group}” is clearly weaker on: {metric}.", group=words.group(group), metric=words.metric(other))
-        for group in groups
-        for other in group.weak_on
-        if other != key
-    ]
-    note = words.sentences(
-        *elsewhere, note if len(groups) < len(slice_.groups) else "", _pooling(slice_, words)
-    )
+    note = words.sentences(note if len(groups) < len(slice_.groups) else "", _pooling(slice_, words))
     return Table(title, head, rows, note, inline=True, kind="groups")
 
 
-def _remark(group: Group, words: Wording) -> str:
-    if group.weak:
-        return words.say("holds a clearly weaker group") if group.pooled else words.say("clearly weaker")
-    return words.say("too few to judge") if group.small else ""
+def _weak_on(slice_: Slice, group: Group) -> tuple[str, ...]:
+    """Return the metrics on which a group is weak. Release 1.0 searched only the slice's own metric."""
+    return group.weak_on or ((slice_.metric,) if group.weak and not group.pooled else ())
+
+
+def _remark(slice_: Slice, group: Group, words: Wording) -> str:
+    if not group.weak:
+        return words.say("too few to judge") if group.small else ""
+    if group.pooled:
+        return words.say("holds a clearly weaker group")
+    errors = filter(None, (error_of(key, words) for key in _weak_on(slice_, group)))
+    return words.language.listed([words.say(each.remark) for each in errors]) or words.say("clearly weaker")
 
 
 def _pooling(slice_: Slice, words: Wording) -> str:

@@ -23,6 +23,7 @@ from reportgen.rendering.tasks.multiclass_abstaining import (
     abstaining_sentence,
 )
 from reportgen.rendering.tasks.task_view import CLASSIFIER_CHAMPION_METRICS, TaskView
+from reportgen.rendering.words.error_words import WRONG_ANSWERS
 from reportgen.rendering.words.scaled_counts import ScaledCounts, scaled_counts
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import CalibrationWords, Wording
@@ -75,7 +76,19 @@ def _highlights(words: Wording) -> Highlights:
         of_all=counted.of_all(words),
         classes=len(report.data.classes),
     )
-    return Highlights(lead, [right, wrong, _weakest(words)], _commonest(words))
+    return Highlights(
+        lead, [right, wrong, _weakest(words)], [_commonest(words)], plain_risk=_plain_risk(words)
+    )
+
+
+def _plain_risk(words: Wording) -> str:
+    if not (names := classes_to_judge(words.report)):
+        return ""
+    recall = value_of(words.report.candidate.classes[names[0]].overall, "recall") or 0.0
+    sentence = _("It puts {share} of the “{name}” {cases} in the wrong class.")
+    return words.say(
+        sentence, share=words.share(1 - recall), name=short_name(names[0], 28), cases=words.cases
+    )
 
 
 def _page_one_counts(words: Wording) -> ScaledCounts:
@@ -347,11 +360,7 @@ MULTICLASS = TaskView(
     headline_metrics=("recall_macro", "precision_macro", "f1_macro", "accuracy"),
     key_metrics=("recall_macro", "f1_macro", "accuracy"),
     group_metrics=("accuracy", "recall_macro", "answered_rate", "accuracy_answered"),
-    unequal_errors={
-        "error_rate": _(
-            "Of {base} {cases}, {value} get a wrong answer in {place}, against {rest} in “{other}”."
-        )
-    },
+    errors=(WRONG_ANSWERS,),
     champion_metrics=(
         "recall_macro",
         "accuracy",

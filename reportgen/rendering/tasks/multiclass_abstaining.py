@@ -50,7 +50,12 @@ def abstaining_highlights(words: Wording) -> Highlights:
         classes=len(report.data.classes),
     )
     rule = say("The model answers when at least {level} sure", level=_level(words))
-    return Highlights(lead, numbers, _gain(words), [Entry(say("Threshold"), rule)])
+    risk = ""
+    if (right := words.value("accuracy_answered")) is not None:
+        risk = say(
+            "Of the answers that it gives without a person, {share} are wrong.", share=words.share(1 - right)
+        )
+    return Highlights(lead, numbers, [_gain(words)], [Entry(say("Threshold"), rule)], risk)
 
 
 def abstaining(words: Wording) -> Section | None:

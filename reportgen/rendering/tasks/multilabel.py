@@ -18,9 +18,10 @@ from reportgen.rendering.charts.curves import has_both_classes, precision_recall
 from reportgen.rendering.charts.plot import HALF, LARGE, Plot
 from reportgen.rendering.document import Cell, Entry, Part, Row, Section, Table, in_pairs
 from reportgen.rendering.sections.champion import contrasts_table
-from reportgen.rendering.sections.first_page import Highlights
+from reportgen.rendering.sections.first_page import Highlights, threshold_fact
 from reportgen.rendering.sections.metric_tables import averages_table, baselines, measures_table
 from reportgen.rendering.tasks.task_view import TaskView
+from reportgen.rendering.words.error_words import FALSE_ALARMS, MISSES
 from reportgen.rendering.words.scaled_counts import ScaledCounts, confusion_counts, scaled, scaled_counts
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
@@ -97,12 +98,15 @@ def _highlights(words: Wording) -> Highlights:
         keys = [key for key in ("roc_auc_micro", "average_precision_micro") if words.value(key) is not None]
         return Highlights(_outcome_sentence(words), [key_figure(key, words) for key in keys])
     labels = counted.labels
+    catches, clears = "recall_micro", "specificity_micro"
     numbers = [
-        count_figure(say("Labels caught"), say("true, and given"), labels, 0, "recall_micro", words),
+        count_figure(say("Labels caught"), say("true, and given"), labels, 0, catches, words, price=clears),
         count_figure(
-            say("False alarms"), say("labels given by mistake"), labels, 2, "specificity_micro", words
+            say("False alarms"), say("labels given by mistake"), labels, 2, clears, words, price=catches
         ),
-        count_figure(say("Labels missed"), say("true, but not given"), labels, 1, "recall_micro", words),
+        count_figure(
+            say("Labels missed"), say("true, but not given"), labels, 1, catches, words, price=clears
+        ),
     ]
     (total,) = labels.shown(words, sum(labels.models[0][:2]))
     in_all = say(
@@ -111,7 +115,11 @@ def _highlights(words: Wording) -> Highlights:
         labels=len(report.data.classes),
     )
     return Highlights(
-        words.sentences(_all_right(counted, words), in_all), numbers, _weakest(words), _facts(words)
+        words.sentences(_all_right(counted, words), in_all),
+        numbers,
+        [_weakest(words)],
+        _facts(words),
+        _weakest(words),
     )
 
 
@@ -150,7 +158,7 @@ def _facts(words: Wording) -> list[Entry]:
         return []
     low, high = words.score(values[0]), words.score(values[-1])
     if len(values) == 1:
-        return [Entry(say("Threshold"), say("Gives a label at a score of {value} or more", value=low))]
+        return [threshold_fact(say("Gives a label at a score of {value} or more", value=low), words)]
     return [Entry(say("Threshold"), say("Each label has its own, from {low} to {high}", low=low, high=high))]
 
 
@@ -387,9 +395,22 @@ MULTILABEL = TaskView(
     headline_metrics=("recall_micro", "precision_micro", "f1_macro", "exact_match"),
     key_metrics=("recall_micro", "precision_micro", "exact_match"),
     group_metrics=("fpr", "recall_micro"),
-    unequal_errors={
-        "fnr": _("Of {base} true labels, {value} are missed in {place}, against {rest} in “{other}”.")
-    },
+    errors=(
+        replace(
+            MISSES,
+            too_much=_("It misses too many labels"),
+            maybe_too_much=_("It may miss too many labels"),
+            in_a_group=_("It misses more labels in one group"),
+            compared=_("Of {base} true labels, {value} are missed in {place}, against {rest} {where}."),
+        ),
+        replace(
+            FALSE_ALARMS,
+            compared=_(
+                "Of {base} labels that do not apply, {value} are given by mistake in {place}, against {rest} "
+                "{where}."
+            ),
+        ),
+    ),
     champion_metrics=(
         "f1_micro",
         "average_precision_micro",

@@ -12,8 +12,9 @@ from reportgen.rendering.document import Cell, Entry, KeyFigure, Part, Section, 
 from reportgen.rendering.sections.first_page import Highlights
 from reportgen.rendering.sections.metric_tables import measures_table, without_own
 from reportgen.rendering.tasks.regression_over_time import against_last_value, naive_of, over_time
-from reportgen.rendering.tasks.regression_units import in_unit, titled, with_unit
 from reportgen.rendering.tasks.task_view import TaskView
+from reportgen.rendering.words.error_words import LARGE_ERRORS
+from reportgen.rendering.words.label_units import in_unit, titled, with_unit
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Estimate
@@ -70,9 +71,8 @@ def _highlights(words: Wording) -> Highlights:
         name, meaning = say("Within {tolerance}", tolerance=allowed), say("of {cases}", cases=words.cases)
         third = replace(key_figure("within_tolerance", words), name=name, meaning=meaning)
         facts = [Entry(say("Tolerance"), allowed)]
-    return Highlights(
-        lead, [size, _bias_figure(words), third], _baseline_and_worst(words), facts, say("How far off it is")
-    )
+    figures, worst = [size, _bias_figure(words), third], _worst_cases(words)
+    return Highlights(lead, figures, [_without_a_model(words), worst], facts, worst, say("How far off it is"))
 
 
 def _bias_figure(words: Wording) -> KeyFigure:
@@ -84,8 +84,7 @@ def _bias_figure(words: Wording) -> KeyFigure:
     return with_champion(figure, words.figure("bias", contrast.theirs), None, words) if contrast else figure
 
 
-def _baseline_and_worst(words: Wording) -> str:
-    """Say how far off one would be with no model, and how bad the worst cases are."""
+def _without_a_model(words: Wording) -> str:
     details = _details_of(words)
     guess = words.say(
         "With no model, the best fixed guess ({guess}) would be off by {error} on average.",
@@ -95,15 +94,18 @@ def _baseline_and_worst(words: Wording) -> str:
     if naive := naive_of(words):
         # A series is judged against its last value. The fixed guess stays only if it is harder to beat.
         guess = words.sentences(against_last_value(naive, words), "" if _is_guess_weaker(words) else guess)
-    if not (tails := [tail for tail in details.tails if 0.01 <= tail.share <= 0.1 and tail.error]):
-        return words.sentences(guess, _largest_error(words))
-    worst = words.say(
+    return guess
+
+
+def _worst_cases(words: Wording) -> str:
+    if not (tails := [tail for tail in _details_of(words).tails if 0.01 <= tail.share <= 0.1 and tail.error]):
+        return _largest_error(words)
+    return words.say(
         "For the worst {share} of {cases}, the model is off by {error} or more.",
         share=words.share(tails[-1].share, 0),
         cases=words.cases,
         error=in_unit(tails[-1].error, words),
     )
-    return words.sentences(guess, worst)
 
 
 def _is_guess_weaker(words: Wording) -> bool:
@@ -316,6 +318,7 @@ REGRESSION = TaskView(
     headline_metrics=("mae", "rmse", "r2", "bias"),
     key_metrics=("mae", "rmse", "within_tolerance"),
     group_metrics=("mae", "bias", "within_tolerance"),
+    errors=(LARGE_ERRORS,),
     champion_metrics=("mae", "rmse", "r2", "median_ae", "within_tolerance"),
     baselines=("median",),
     baseline_meaning=_("The line is what always predicting the median would give."),

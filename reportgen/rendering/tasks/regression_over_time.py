@@ -8,7 +8,7 @@ from reportgen.rendering.charts.axes import Axis
 from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.plot import WIDE, Plot
 from reportgen.rendering.document import Cell, Section, Table
-from reportgen.rendering.tasks.regression_units import in_unit, titled
+from reportgen.rendering.words.label_units import in_unit, titled
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Estimate
 from reportgen.report.forecast import Forecast, Naive, Stretch

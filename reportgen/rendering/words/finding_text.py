@@ -1,18 +1,18 @@
 """The findings of a report, worded from their codes and values in the document's language."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from reportgen.findings import KINDS, all_findings
-from reportgen.findings.about_model import UNEQUAL_ERRORS, WEAK_GROUP, WORSE_THAN_CHAMPION
-from reportgen.rendering.words.summary import beside_champion
+from reportgen.findings import KINDS
+from reportgen.findings.about_model import WEAK_GROUP, WEAK_SEGMENT, WORSE_THAN_CHAMPION
+from reportgen.rendering.words.error_words import ErrorWords
+from reportgen.rendering.words.label_units import in_unit
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import Wording
-from reportgen.report.judgements import by_consequence
+from reportgen.report.judgements import has_less_of
 from reportgen.report.model import Finding, Severity
 
-_MOST_RISKS = 3
 _MOST_NAMED = 4
-_ABOUT_WEAK_GROUPS = (UNEQUAL_ERRORS.code, WEAK_GROUP.code)
 
 
 @dataclass(frozen=True)
@@ -28,31 +28,65 @@ def finding_text(finding: Finding, words: Wording, *, plain: bool = False) -> Fi
     if (kind := KINDS.get(finding.code)) is None:
         # A later release wrote this kind of finding, so its stored English message is all that there is.
         return FindingText(finding.code, finding.severity, "", shortened(finding.message, 400))
-    worded = kind.worded_for(finding.values)
-    said = _in_everyday_words(finding, words, plain=plain) or _filled(
-        worded.sentence, finding, words, plain=plain
+    worded, values = kind.worded_for(finding.values), finding.values
+    title, key = words.say(worded.title), str(values.get("metric"))
+    error = next((each for each in words.task.errors if key in (each.key, *each.opposites)), None)
+    is_loss, is_of_rest = finding.code == WORSE_THAN_CHAMPION.code, finding.code == WEAK_GROUP.code
+    if error and "group" in values:
+        # The list of findings gives a weak group's figure unrounded, as the table of groups does.
+        stated = _filled(worded.sentence, finding, words) if is_of_rest and not plain else ""
+        said = words.sentences(stated or _compared(error, finding, words), _in_return(error, finding, words))
+        title = words.say(error.in_a_group, positives=words.positives) if plain else title
+    elif error and plain and finding.code == WEAK_SEGMENT.code:
+        title, said = words.say(error.in_a_group, positives=words.positives), _compared(error, finding, words)
+    elif is_loss:
+        measure = words.plain_name(key) if plain else words.metric(key)
+        said = beside_champion(measure, key, float(values["value"]), float(values["champion"]), words)
+    else:
+        said = _filled(worded.sentence, finding, words, plain=plain)
+    return FindingText(finding.code, finding.severity, title, said)
+
+
+def error_of(metric: str, words: Wording) -> ErrorWords | None:
+    """Return the kind of error that a metric measures, unless it mixes several or measures none."""
+    return next(
+        (each for each in words.task.errors if metric in (each.key, *each.opposites, *each.others)), None
     )
-    return FindingText(finding.code, finding.severity, words.say(worded.title), said)
 
 
-def risks(words: Wording) -> tuple[list[FindingText], str]:
-    """Return the gravest risks, and a sentence that names the others, so that no warning goes unseen."""
-    kinds = by_consequence(finding for finding in all_findings(words.report) if finding.severity != "note")
-    # Two kinds of finding are about the same groups, so they share a place and leave room for another risk.
-    if len(weak := [alike for alike in kinds if alike[0].code in _ABOUT_WEAK_GROUPS]) == 2:
-        kinds.remove(weak[1])
-        weak[0].extend(weak[1])
-    shown = [_risk(alike, words) for alike in kinds[:_MOST_RISKS]]
-    others = [finding_text(alike[0], words) for alike in kinds[_MOST_RISKS:]]
-    named = [words.with_full_stop(text.title) or shortened(text.sentence, 120) for text in others]
-    if len(named) > _MOST_NAMED:
-        named[_MOST_NAMED:] = [
-            words.say("See Findings for {more:count} more.", more=len(named) - _MOST_NAMED)
-        ]
-    return shown, words.say("Also: {risks}", risks=words.sentences(*named)) if named else ""
+def error_name(metric: str, words: Wording) -> str:
+    """Return a key that all the metrics of one kind of error share."""
+    return error.key if (error := error_of(metric, words)) else metric
 
 
-def _filled(sentence: str, finding: Finding, words: Wording, *, plain: bool) -> str:
+def place_of(finding: Finding, words: Wording) -> str:
+    """Name the group or the segment that a finding is about, if any."""
+    values = finding.values
+    if "segment" in values:
+        return words.say("“{name}”", name=short_name(str(values["segment"]), 60))
+    return words.place(str(values["slice"]), str(values["group"])) if "group" in values else ""
+
+
+def where_errors_gather(found: Sequence[tuple[str, str]], words: Wording) -> str:
+    """Return a sentence for each kind of error, given pairs of a group's name and a metric."""
+    sentences = []
+    for error in words.task.errors:
+        places = list(dict.fromkeys(place for place, metric in found if error_of(metric, words) == error))
+        if more := len(places[_MOST_NAMED:]):
+            places[_MOST_NAMED:] = [words.say("{more:count} more", more=more)]
+        if places:
+            sentences.append(words.say(error.in_groups, groups=words.language.listed(places)))
+    return words.sentences(*sentences)
+
+
+def beside_champion(measure: str, key: str, ours: float | None, theirs: float | None, words: Wording) -> str:
+    new, old = words.figure(key, ours), words.figure(key, theirs)
+    return words.say(
+        "{measure}: {new}, against {old} for the current model.", measure=measure, new=new, old=old
+    )
+
+
+def _filled(sentence: str, finding: Finding, words: Wording, *, plain: bool = False) -> str:
     """Fill in a finding's sentence, with its figures formatted in the unit of the metric that it is about."""
     sentence, values = words.language.translations.gettext(sentence), dict(finding.values)
     for name, value in finding.values.items():
@@ -67,40 +101,32 @@ def _filled(sentence: str, finding: Finding, words: Wording, *, plain: bool) -> 
     return words.language.format(sentence, **values)
 
 
-def _in_everyday_words(finding: Finding, words: Wording, *, plain: bool) -> str:
-    values, key = finding.values, str(finding.values.get("metric"))
-    if finding.code == WORSE_THAN_CHAMPION.code:
-        measure = words.plain_name(key) if plain else words.metric(key)
-        if "group" in values:
-            measure = words.say("{measure}, in {place}", measure=measure, place=_place(finding, words))
-        return beside_champion(measure, key, float(values["value"]), float(values["champion"]), words)
-    if finding.code != UNEQUAL_ERRORS.code or key not in words.task.unequal_errors:
-        return ""
-    value, rest, base = float(values["value"]), float(values["rest"]), 100
-    while 0 < base * (rest or value) < 2.5:
-        base *= 10
-    return words.say(
-        words.task.unequal_errors[key],
-        cases=words.cases,
-        positives=words.positives,
-        place=_place(finding, words),
-        other=short_name(str(values["other"]), 28),
-        base=words.count(base),
-        value=words.count(round(base * value)),
-        rest=words.count(round(base * rest)),
+def _compared(error: ErrorWords, finding: Finding, words: Wording) -> str:
+    """Set the error in a group or segment against that elsewhere, in another group, or of the champion."""
+    say, values = words.say, finding.values
+    where, figures = say("elsewhere"), [values["value"], values.get("champion", values.get("rest", 0.0))]
+    if "champion" in values:
+        where = say("with the current model")
+    elif "other" in values:
+        where = say("in “{other}”", other=short_name(str(values["other"]), 28))
+    value, rest = (
+        1 - float(each) if values["metric"] in error.opposites else float(each) for each in figures
     )
+    base = 100
+    if words.definition(error.key).unit == "share":
+        while 0 < base * round(rest or value, 12) < 2.5:
+            base *= 10
+        shown = [words.count(round(base * each)) for each in (value, rest)]
+    else:
+        shown = [in_unit(each, words) for each in (value, rest)]
+    place = place_of(finding, words)
+    nouns = {"cases": words.cases, "positives": words.positives, "base": words.count(base)}
+    return say(error.compared, **nouns, place=place, where=where, value=shown[0], rest=shown[1])
 
 
-def _place(finding: Finding, words: Wording) -> str:
-    return words.place(str(finding.values["slice"]), str(finding.values["group"]))
-
-
-def _risk(alike: list[Finding], words: Wording) -> FindingText:
-    text, others = finding_text(alike[0], words, plain=True), alike[1:]
-    more = words.say("See Findings for {more:count} more.", more=len(others)) if others else ""
-    if text.code in _ABOUT_WEAK_GROUPS:
-        _first, *places = dict.fromkeys(_place(each, words) for each in alike)
-        more = words.say("{more:count} more groups are under Findings.", more=len(places)) if places else ""
-        if 0 < len(places) <= _MOST_NAMED:
-            more = words.say("It is also weaker for {groups}.", groups=words.language.listed(places))
-    return replace(text, sentence=words.sentences(text.sentence, more))
+def _in_return(error: ErrorWords, finding: Finding, words: Wording) -> str:
+    """Say so if the group pays for this error with clearly less of another."""
+    others = (each for each in words.task.errors if each != error)
+    return words.sentences(
+        *(words.say(each.in_return) for each in others if has_less_of(each.key, finding, words.report))
+    )

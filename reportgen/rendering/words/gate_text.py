@@ -7,6 +7,7 @@ from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import REMEDIES, WITHHELD
 from reportgen.report.gates import Gate, Status
+from reportgen.report.judgements import rests_on_too_few
 from reportgen.resources import translatable as _
 from reportgen.stats.arrays import ROUNDING
 
@@ -74,6 +75,25 @@ def gate_text(gate: Gate, words: Wording) -> GateText:
         remedy=_remedy(gate, words),
         supported=_supported(gate, words),
     )
+
+
+def shortfall(gate: Gate, words: Wording) -> str:
+    """Say what a gate asks for, and why it is not met or not decided."""
+    say, text = words.say, gate_text(gate, words)
+    asked = {"measure": text.plain_measure, "requirement": text.requirement}
+    if gate.estimate.value is None or rests_on_too_few(words.report, gate):
+        why = text.reason or say("A group has too few cases to judge.")
+        return words.sentences(say("{measure} must be {requirement}.", **asked), why)
+    result = text.plain_result
+    if text.worst:
+        result = say("{result} for “{name}”", result=result, name=text.worst)
+    required = _("{measure} must be {requirement}; the result is {result}.")
+    advised = _("{measure} should be {requirement}; the result is {result}.")
+    stated = say(required if gate.blocking else advised, **asked, result=result)
+    if gate.status == "fail":
+        return stated
+    close = _("That is too close to call: the true figure could be anywhere from {interval}.")
+    return words.sentences(stated, text.reason or say(close, interval=text.interval))
 
 
 def unit_key(gate: Gate) -> str:

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
-from reportgen.rendering.words.gate_text import gate_text
+from reportgen.rendering.words.finding_text import beside_champion
+from reportgen.rendering.words.gate_text import gate_text, shortfall
+from reportgen.rendering.words.risks import Risk, risks
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Contrast
 from reportgen.report.gates import Gate, worst_first
-from reportgen.report.judgements import against_champion, rests_on_too_few
+from reportgen.report.judgements import against_champion, assumed_threshold, is_evaluation
 from reportgen.resources import translatable as _
 
 VERDICT_WORDS = {
@@ -24,15 +26,43 @@ class Summary:
     """One sentence that says how many criteria are met."""
     detail: str
     reason: str
-    """The answer and the detail together, for a reader who has no table of criteria."""
+    """The answer and all that qualifies it, such as the main risk, for a reader who has no page 1."""
     outcome: str
 
 
 def summary_of(words: Wording, outcome: str | None = None) -> Summary:
-    answer, detail = _answer(words), _detail(words)
-    verdict = words.say(VERDICT_WORDS[words.report.verdict])
-    reason = words.sentences(answer, detail, _advisory_shortfall(words))
+    report, main, answer = words.report, risks(words).main, _answer(words)
+    told = main.gates if main else ()
+    untold = _shortfall_unless_told(words, main)
+    detail = _qualifications(words, [gate for gate in report.gates if gate not in told])
+    if report.kind == "signoff" or report.verdict in ("pass", "not_assessed"):
+        reason = words.sentences(answer, detail, untold, _main_risk(main, words), remedy(words))
+    else:
+        # A recheck has no main risk beside its answer, so the gate that stands in the way goes there.
+        detail = words.sentences(untold, remedy(words))
+        reason = words.sentences(answer, detail)
+    verdict = words.say(VERDICT_WORDS[report.verdict])
     return Summary(verdict, answer, detail, reason, outcome or words.task.outcome(words))
+
+
+def remedy(words: Wording) -> str:
+    """Say what would settle an inconclusive verdict."""
+    is_open = words.report.verdict == "inconclusive" and words.report.gates
+    return gate_text(worst_first(words.report.gates)[0], words).remedy if is_open else ""
+
+
+def assumption(words: Wording) -> str:
+    """Say so if the figures rest on a threshold that nobody chose."""
+    if (value := assumed_threshold(words.report)) is None:
+        return ""
+    return words.say("No threshold was given, so {value} was assumed.", value=words.score(value))
+
+
+def _main_risk(risk: Risk | None, words: Wording) -> str:
+    if risk is None:
+        return ""
+    said = words.sentences(words.with_full_stop(risk.title), risk.sentence)
+    return words.say("{role}: {decision}", role=words.say("Main risk"), decision=said)
 
 
 def _answer(words: Wording) -> str:
@@ -65,29 +95,27 @@ def _answer(words: Wording) -> str:
     )
 
 
-def _detail(words: Wording) -> str:
-    """Say what stands in the way of a pass or, if the model passes, what qualifies that."""
-    gates = worst_first(words.report.gates)
+def _qualifications(words: Wording, gates: list[Gate]) -> str:
+    """Say what qualifies a pass, or what a report without criteria assumed and what comes next."""
+    if is_evaluation(words.report):
+        step = words.say("Next step: agree on what the model must achieve, and set that as criteria.")
+        return words.sentences(assumption(words), step)
     if words.report.verdict in ("fail", "inconclusive"):
-        return _shortfall(gates[0], words)
+        return ""
     on_estimate = any(gate.blocking and gate.basis == "estimate" for gate in gates)
     luck = words.say("At least one was judged on the result alone, which may be luck.")
-    return words.sentences(
-        luck if on_estimate else "", _advisory([gate for gate in gates if not gate.blocking], words)
-    )
+    return words.sentences(luck if on_estimate else "", _advisory(gates, words))
 
 
-def _advisory(gates: list[Gate], words: Wording) -> str:
-    statuses = [gate.status for gate in gates]
-    if failed := [gate_text(gate, words) for gate in gates if gate.status == "fail"]:
-        said = words.say_counted(
-            "It fails one advisory criterion.", "It fails {n:count} advisory criteria.", len(failed)
+def _advisory(untold: list[Gate], words: Wording) -> str:
+    """Count the advisory criteria that are not met, unless the main risk tells of the only one."""
+    statuses = [gate.status for gate in words.report.gates if not gate.blocking]
+    if any(gate.status == "fail" for gate in untold):
+        return words.say_counted(
+            "It fails one advisory criterion.",
+            "It fails {n:count} advisory criteria.",
+            statuses.count("fail"),
         )
-        where = [
-            words.say("“{name}”", name=name) for name in dict.fromkeys(each.worst for each in failed) if name
-        ]
-        weakest = words.say("It falls short for {groups}.", groups=words.language.listed(where[:3]))
-        return words.sentences(said, weakest if where else "")
     if open_ := statuses.count("inconclusive"):
         return words.say_counted(
             "One advisory criterion is inconclusive.", "{n:count} advisory criteria are inconclusive.", open_
@@ -95,30 +123,15 @@ def _advisory(gates: list[Gate], words: Wording) -> str:
     return ""
 
 
-def _advisory_shortfall(words: Wording) -> str:
-    failed = [gate for gate in words.report.gates if gate.status == "fail"]
-    return _shortfall(failed[0], words) if failed and words.report.verdict in ("pass", "not_assessed") else ""
-
-
-def _shortfall(gate: Gate, words: Wording) -> str:
-    say, text = words.say, gate_text(gate, words)
-    asked = {"measure": text.plain_measure, "requirement": text.requirement}
-    if gate.estimate.value is None or rests_on_too_few(words.report, gate):
-        why = text.reason or say("A group has too few cases to judge.")
-        return words.sentences(say("{measure} must be {requirement}.", **asked), why, text.remedy)
-    result = (
-        say("{result} for “{name}”", result=text.plain_result, name=text.worst)
-        if text.worst
-        else text.plain_result
+def _shortfall_unless_told(words: Wording, main: Risk | None) -> str:
+    """Word the gate that decides the verdict, or else a failed advisory one, unless the main risk does."""
+    unmet = (
+        gate
+        for gate in worst_first(words.report.gates)
+        if gate.status == "fail" or (gate.blocking and gate.status == "inconclusive")
     )
-    stated = say("{measure} must be {requirement}; the result is {result}.", **asked, result=result)
-    if gate.status == "fail":
-        return stated
-    close = say(
-        "That is too close to call: the true figure could be anywhere from {interval}.",
-        interval=text.interval,
-    )
-    return words.sentences(stated, text.reason or close, text.remedy)
+    gate = next(unmet, None)
+    return "" if gate is None or (main and gate in main.gates) else shortfall(gate, words)
 
 
 _CHANGE_SENTENCES = {
@@ -133,13 +146,6 @@ _CALIBRATION_SENTENCES = {
     "mixed": _("The model's scores overstate some chances and understate others."),
     "unclear": _("There are too few cases to tell whether the scores can be read as chances."),
 }
-
-
-def beside_champion(measure: str, key: str, ours: float | None, theirs: float | None, words: Wording) -> str:
-    new, old = words.figure(key, ours), words.figure(key, theirs)
-    return words.say(
-        "{measure}: {new}, against {old} for the current model.", measure=measure, new=new, old=old
-    )
 
 
 def champion_conclusion(words: Wording) -> str:

@@ -11,10 +11,11 @@ from typing import NamedTuple
 from reportgen.language import Language
 from reportgen.rendering.palette import palette
 from reportgen.rendering.words.distinct_names import distinct_names
+from reportgen.rendering.words.error_words import ErrorWords
 from reportgen.rendering.words.own_amounts import amount_decimals
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.report.figures import NOTES, WIDENED_MARK, Estimate
-from reportgen.report.judgements import cases_tested, figures_at, value_of
+from reportgen.report.judgements import cases_tested, figures_at, is_evaluation, value_of
 from reportgen.report.model import Group, Report, Threshold
 from reportgen.resources import translatable as _
 from reportgen.settings.model import Settings, threshold_name
@@ -64,8 +65,8 @@ class TaskWords:
     """Metrics that the glossary explains although they are not among the report's overall figures."""
     plain_names: Mapping[str, str] = field(default_factory=dict)
     """Everyday names for page 1, for the metrics whose usual one does not suit this task."""
-    unequal_errors: Mapping[str, str] = field(default_factory=dict)
-    """For each metric, a sentence that tells the gap between two groups as so many cases in 100."""
+    errors: tuple[ErrorWords, ...] = ()
+    """The kinds of error that the model can make."""
     in_every_class: str = _("{measure} in every class")
     in_one_class: str = _("{measure} in class “{name}”")
     baselines: tuple[str, ...] = ()
@@ -159,7 +160,8 @@ class Wording:
 
     @property
     def title(self) -> str:
-        return short_name(self.own.title or self.say("Model sign-off report"), 90)
+        usual = _("Model evaluation") if is_evaluation(self.report) else _("Model sign-off report")
+        return short_name(self.own.title or self.say(usual), 90)
 
     @property
     def confidentiality(self) -> str:

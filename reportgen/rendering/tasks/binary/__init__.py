@@ -6,6 +6,7 @@ from reportgen.rendering.tasks.binary.errors import errors
 from reportgen.rendering.tasks.binary.first_page import highlights, outcome_sentence
 from reportgen.rendering.tasks.binary.thresholds import thresholds
 from reportgen.rendering.tasks.task_view import CLASSIFIER_CHAMPION_METRICS, TaskView
+from reportgen.rendering.words.error_words import FALSE_ALARMS, MISSES
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import CalibrationWords, Wording
 from reportgen.resources import translatable as _
@@ -44,13 +45,7 @@ BINARY = TaskView(
     headline_metrics=("recall", "precision", "average_precision", "roc_auc"),
     key_metrics=("recall", "precision", "average_precision"),
     group_metrics=("flag_rate", "fpr", "recall"),
-    unequal_errors={
-        "fnr": _("Of {base} {positives}, {value} are missed in {place}, against {rest} in “{other}”."),
-        "fpr": _(
-            "Of {base} {cases} that should be cleared, {value} are flagged in {place}, against {rest} "
-            "in “{other}”."
-        ),
-    },
+    errors=(MISSES, FALSE_ALARMS),
     champion_metrics=CLASSIFIER_CHAMPION_METRICS,
     baselines=("random", "nothing"),
     baseline_meaning=_("The line is what flagging at random would give."),

@@ -1,9 +1,7 @@
 """What a binary model catches and misses, as page 1 says it."""
 
 from reportgen.rendering.cells import count_figure, key_figure
-from reportgen.rendering.document import Entry
-from reportgen.rendering.sections.first_page import Highlights
-from reportgen.rendering.tasks.binary.thresholds import bands_sentence
+from reportgen.rendering.sections.first_page import Highlights, threshold_fact
 from reportgen.rendering.words.scaled_counts import ScaledCounts, confusion_counts, scaled_counts
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
@@ -48,15 +46,15 @@ def highlights(words: Wording) -> Highlights:
     if (counted := _page_one_counts(words)) is None:
         keys = [key for key in ("roc_auc", "average_precision") if words.value(key) is not None]
         numbers = [key_figure(key, words) for key in keys]
-        return Highlights(outcome_sentence(words), numbers, _ranking(words))
+        return Highlights(outcome_sentence(words), numbers, [_ranking(words)])
     say, report = words.say, words.report
     caught = say("{positives} caught", positives=words.positives)
     missed = say("{positives} missed", positives=words.positives)
     by_mistake = say("other {cases}, flagged by mistake", cases=words.cases)
     numbers = [
-        count_figure(caught, say("rightly flagged"), counted, 0, "recall", words),
-        count_figure(say("False alarms"), by_mistake, counted, 2, "fpr", words),
-        count_figure(missed, say("not flagged"), counted, 1, "recall", words),
+        count_figure(caught, say("rightly flagged"), counted, 0, "recall", words, price="fpr"),
+        count_figure(say("False alarms"), by_mistake, counted, 2, "fpr", words, price="recall"),
+        count_figure(missed, say("not flagged"), counted, 1, "recall", words, price="fpr"),
     ]
     tp, fn, fp, _tn = counted.models[0]
     total, flagged = counted.shown(words, tp + fn, tp + fp)
@@ -70,13 +68,25 @@ def highlights(words: Wording) -> Highlights:
     facts = []
     if words.operating and words.operating.value is not None:
         flags = _FLAGS[report.settings.data.direction]
-        facts.append(Entry(say("Threshold"), say(flags, value=words.score(words.operating.value))))
+        facts.append(threshold_fact(say(flags, value=words.score(words.operating.value)), words))
     elif has_own_decisions(report):
-        facts.append(Entry(say("Threshold"), say("The model's own decisions")))
-    note = words.sentences(
-        _cost(counted, words) or _at_random(counted, words), bands_sentence(counted, words)
+        facts.append(threshold_fact(say("The model's own decisions"), words))
+    notes = [_cost(counted, words) or _at_random(counted, words)]
+    return Highlights(
+        words.sentences(lead, _workload(counted, words)), numbers, notes, facts, _plain_risk(words)
     )
-    return Highlights(words.sentences(lead, _workload(counted, words)), numbers, note, facts)
+
+
+def _plain_risk(words: Wording) -> str:
+    missed, right = words.value("fnr"), words.value("precision")
+    if missed is None or right is None:
+        return ""
+    return words.say(
+        "It misses {missed} of the {positives}, and {wrong} of its flags are false alarms.",
+        missed=words.share(missed, 0),
+        positives=words.positives,
+        wrong=words.share(1 - right, 0),
+    )
 
 
 def scaling_note(words: Wording) -> str:

@@ -1,7 +1,5 @@
 """The thresholds and bands side by side: what each catches and costs, and whether the team can keep up."""
 
-from itertools import accumulate, pairwise
-
 from reportgen.rendering.cells import bare_cell, figure_cell, named_row, text_cell
 from reportgen.rendering.document import Cell, Row, Section, Table, in_pairs
 from reportgen.rendering.sections.metric_tables import baselines
@@ -12,7 +10,6 @@ from reportgen.rendering.tasks.binary.threshold_charts import (
     threshold_charts,
     thresholds_in_tables,
 )
-from reportgen.rendering.words.scaled_counts import ScaledCounts
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Estimate, Figures
@@ -198,27 +195,6 @@ def projection_table(words: Wording) -> Table | None:
         "A projection, not a measurement. It assumes that recall and the false alarm rate stay as they are."
     )
     return Table(title, head, rows, note, inline=True, name="projection") if rows else None
-
-
-def bands_sentence(counted: ScaledCounts, words: Wording) -> str:
-    """Say how many cases fall in each band, scaled like the other counts of page 1."""
-    bands = words.report.bands
-    if not bands or value_of(bands[0].figures, "rows") is None:
-        return ""
-    # Rounding the running totals makes the bands add up to the base, and to the number of flags on page 1.
-    totals = accumulate(value_of(band.figures, "flag_rate") or 0.0 for band in bands)
-    tp, _fn, fp, _tn = counted.models[0]
-    ends = (
-        tp + fp if band.name == words.report.operating else round(total * counted.base, counted.decimals)
-        for band, total in zip(bands, totals, strict=True)
-    )
-    edges = list(accumulate(ends, max, initial=0.0))
-    counts = counted.shown(words, *(end - start for start, end in pairwise(edges)))
-    parts = [
-        words.say("{count} in “{name}”", count=count, name=short_name(band.name, 24))
-        for band, count in zip(bands, counts, strict=True)
-    ]
-    return words.say("By band, there are {parts}.", parts=words.language.listed(parts))
 
 
 def _bands_table(words: Wording) -> Table | None:

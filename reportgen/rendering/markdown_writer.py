@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import singledispatch
+from itertools import pairwise
 
 from reportgen.rendering import document as parts
 from reportgen.rendering.charts.chart import Chart
@@ -27,8 +28,27 @@ _BAR_LENGTH = 16
 
 
 def write_markdown(document: parts.Document, words: Wording) -> str:
-    foot = [words.say("Report {id}", id=words.report.id), document.confidentiality]
-    return _blocks([_laid_out(document.first_page.parts, words), "---", _line(_dotted(foot))]) + "\n"
+    foot = [words.say("This is page 1 of report {id}.", id=words.report.id), document.confidentiality]
+    page = [
+        _on_page_one(part, before, words)
+        for before, part in pairwise([None, *document.first_page.parts])
+        if part
+    ]
+    return _blocks([*page, "---", _line(_spaced(foot))]) + "\n"
+
+
+def _on_page_one(part: parts.Part, before: parts.Part | None, words: Wording) -> str:
+    """Set off the main risk, which follows the answer, and the facts, which would join a list above them."""
+    if not isinstance(part, parts.Entries) or part.kind:
+        return markdown_of(part, words)
+    if isinstance(before, parts.Verdict):
+        return _quoted(
+            _blocks(
+                _entry(each, words.say("{role}: {decision}", role=each.name, decision=each.title))
+                for each in part.entries
+            )
+        )
+    return _blocks(["---", markdown_of(part, words)])
 
 
 def _laid_out(every: Iterable[parts.Part], words: Wording) -> str:
@@ -87,19 +107,20 @@ def _picture(part: parts.Picture, words: Wording) -> str:
 
 @markdown_of.register
 def _chart(part: Chart, words: Wording) -> str:
-    return _bold(part.title)
+    return _line(words.say("A chart in the full report: {title}", title=part.title))
 
 
 @markdown_of.register
 def _entries(part: parts.Entries, words: Wording) -> str:
     if part.kind == "blanks":
         return ""
-    lines = []
-    for each in part.entries:
-        name = _bold(each.name) if part.kind in ("", "run-in") else ""
-        said = _spaced([_SYMBOLS.get(each.status, ""), name, _bold(each.title), _escaped(each.text)])
-        lines.append(f"- {_unmarked_start(_dotted([said, _escaped(each.detail)]))}")
-    return "\n".join(lines)
+    is_named = part.kind in ("", "run-in")
+    return "\n".join(f"- {_entry(each, each.name if is_named else '', each.title)}" for each in part.entries)
+
+
+def _entry(entry: parts.Entry, *in_bold: str) -> str:
+    said = _spaced([_SYMBOLS.get(entry.status, ""), *map(_bold, in_bold), _escaped(entry.text)])
+    return _unmarked_start(_dotted([said, _escaped(entry.detail)]))
 
 
 @markdown_of.register

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from reportgen.approval.approvers import deciding_signoff
+from reportgen.approval.record_types import Receipt
 from reportgen.bundle.manifest import HTML, PDF, REPORT_JSON, SIGNED_PDF
 from reportgen.errors import DeliveryError
 from reportgen.mail.chat import Channel, post_from_folder, post_once
@@ -24,7 +25,14 @@ def post_about_folder(mailing: Mailing, channels: Sequence[Channel], *, again: b
     return post_from_folder(note, channels, _news(bundle.report, decisions), bundle.folder, again=again)
 
 
-def post_about_version(mailer: ReportMailer, channels: Sequence[Channel], *, again: bool = False) -> Sent:
+def post_about_version(
+    mailer: ReportMailer,
+    channels: Sequence[Channel],
+    *,
+    again: bool = False,
+    from_folder: Sequence[Receipt] = (),
+) -> Sent:
+    """`from_folder` has the receipts of what was posted before it was attached. The version takes them on."""
     records, unrecorded = mailer.mails.records, mailer.mails.sender.post.without_receipt
     report = records.bundles.read(mailer.report.latest_upload).report
     news = _news(report, mailer.decisions)
@@ -41,15 +49,17 @@ def post_about_version(mailer: ReportMailer, channels: Sequence[Channel], *, aga
             ) from None
         unrecorded.discard(posted)
 
-    for channel in (each for each in channels if (records.uri, news, each.key) in unrecorded):
-        store_receipt(channel)
+    def has_receipt(channel: Channel) -> bool:
+        return mailer.mails.has_had("notice", channel.key, news)
+
+    told = {each.to for each in from_folder if each.edition == news}
+    for channel in channels:
+        if (records.uri, news, channel.key) in unrecorded or (
+            channel.key in told and not has_receipt(channel)
+        ):
+            store_receipt(channel)
     note = chat_note(report, mailer.language, mailer.decisions, _link(mailer))
-    return post_once(
-        note,
-        channels,
-        lambda each: not again and mailer.mails.has_had("notice", each.key, news),
-        store_receipt,
-    )
+    return post_once(note, channels, lambda each: not again and has_receipt(each), store_receipt)
 
 
 def _news(report: Report, decisions: Decisions) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from reportgen.approval.record_types import Receipt
 from reportgen.approval.sign_and_promote_rules import report_to_send, rerun_command
 from reportgen.approval.signed_bundle import with_its_signed_copy
 from reportgen.approval.version_history import VersionHistory
@@ -14,7 +15,7 @@ from reportgen.bundle.verification import Bundle
 from reportgen.errors import ReportgenError
 from reportgen.mail.chat import Channel, channels_from
 from reportgen.mail.message import Mailing, Parties, parties
-from reportgen.mail.sending import Sent, send_mail, write_draft
+from reportgen.mail.sending import Sent, read_receipts, send_mail, write_draft
 from reportgen.tracking.provenance import judged_version_uri
 from reportgen.tracking.records.version_records import VersionRecords, open_version
 from reportgen.tracking.uris import is_mlflow_uri
@@ -83,7 +84,8 @@ def _from_folder(request: Request, channels: Sequence[Channel], again: bool) -> 
                 if channels:
                     sent += _post(mailing, history, request, channels, again)
                 return sent, mailing.theme.remarks
-    return _from_version(_of_version(request, bundle), channels, again)
+        receipts = read_receipts(folder) if channels else []
+    return _from_version(_of_version(request, bundle), channels, again, receipts)
 
 
 def _post(
@@ -98,7 +100,11 @@ def _post(
     if history is None or report is None or set(mailing.bundle.signoffs) - set(history.signoffs):
         return post_about_folder(mailing, channels, again=again)
     with open_version(history.uri, request.tracking_uri) as records:
-        return post_about_version(ReportMailer(records, history, report, Sender()), channels, again=again)
+        mailer, receipts = (
+            ReportMailer(records, history, report, Sender()),
+            read_receipts(mailing.bundle.folder),
+        )
+        return post_about_version(mailer, channels, again=again, from_folder=receipts)
 
 
 def _lags_behind(bundle: Bundle, history: VersionHistory | None) -> bool:
@@ -144,14 +150,16 @@ def _record_request(
             mailer.record_request((), people.recipients)
 
 
-def _from_version(request: Request, channels: Sequence[Channel], again: bool) -> tuple[Sent, tuple[str, ...]]:
+def _from_version(
+    request: Request, channels: Sequence[Channel], again: bool, receipts: Sequence[Receipt] = ()
+) -> tuple[Sent, tuple[str, ...]]:
     with open_version(str(request.place), request.tracking_uri) as records:
         mailer, remarks = _mailer(records, request)
         if not channels and (request.to or not mailer.has_approvers):
             mailer.people(request.to).check_recipients()
         sent = mailer.trial(request.to, again=again) if request.to else mailer.ask(again=again)
         if channels:
-            sent += post_about_version(mailer, channels, again=again)
+            sent += post_about_version(mailer, channels, again=again, from_folder=receipts)
         return sent, (*mailer.mailing.theme.remarks, *remarks)
 
 

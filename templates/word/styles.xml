@@ -57,10 +57,11 @@
 {{ paragraph("Lead", "", after=4, base="BodyText", keep=true) }}
 {{ paragraph("Title", font(17), after=3) }}
 {{ paragraph("Subtitle", font(10.5), after=4) }}
-{{ paragraph("Answer", font(10.5), after=4) }}
+{{ paragraph("Answer", font(11), after=4) }}
+{{ paragraph("Main Risk", font(10)) }}
 {{ paragraph("Key Figure", font(22, accent, bold=true)) }}
 {{ paragraph("heading 1", font(15, accent, bold=true), 20, 5, id="Heading1", keep=true, level=0, border=line("top", 1, accent, 6)) }}
-{{ paragraph("heading 2", font(11, accent, bold=true), 5, 2, id="Heading2", keep=true, level=1) }}
+{{ paragraph("heading 2", font(11, accent, bold=true), 7, 2, id="Heading2", keep=true, level=1) }}
 {{ paragraph("heading 3", font(10, muted, bold=true), 8, 2, id="Heading3", keep=true, level=2) }}
 {{ paragraph("TOC Heading", font(15, accent, bold=true), after=5, keep=true) }}
 {{ paragraph("toc 1", "", after=2, id="TOC1", tab=60) }}
@@ -69,8 +70,9 @@
 {{ paragraph("Note", font(7.5, muted), 3, 3) }}
 {{ paragraph("List Paragraph", "", after=2) }}
 {{ paragraph("Quote", font(colour=muted), 2, 4, border=line("left", 1.5, colours.rule, 8)) }}
-{{ paragraph("Code Block", font(8, mono=true), 2, 6, fill="#f3f5f7") }}
+{{ paragraph("Code Block", font(7, mono=true), 2, 6, fill="#f3f5f7") }}
 {{ paragraph("Table Text", font(9)) }}
+{{ paragraph("Glossary", font(8)) }}
 {{ paragraph("Table Detail", font(7.5, muted)) }}
 {{ paragraph("Table Heading", font(7.5, muted, bold=true)) }}
 {{ paragraph("Signature Line", font(9), before=3) }}
@@ -81,10 +83,11 @@
 {{ character("Strong", font(bold=true)) }}
 {{ character("Quiet", font(colour=muted)) }}
 {{ character("Small", font(7.5, muted)) }}
-{{ character("Accent", font(colour=accent)) }}
+{{ character("Strong Accent", font(colour=accent, bold=true)) }}
+{{ character("Better", font(colour=colours.met)) }}
 {{ character("Code", font(8, mono=true)) }}
 {{ character("Hyperlink", font(colour=accent, underline=true)) }}
-{% for name, colour in {"Good": accent, "Bad": colours.red, "Open": colours.amber, "Approved": colours.green, "Neutral": muted}.items() %}
+{% for name, colour in {"Good": colours.met, "Bad": colours.red, "Open": colours.amber, "Approved": colours.green, "Neutral": muted}.items() %}
 {{ character("Status " ~ name, font(colour=colour, bold=true)) }}
 {% endfor %}
 
@@ -92,6 +95,9 @@
 {{ table("Report Matrix", 2.5, 1, 2.5, 1, line("insideH", 1, "#ffffff") + line("insideV", 1, "#ffffff")) }}
 {{ table("Report Entries", 2, 0, 2, 6, rules) }}
 {{ table("Report Facts", 4, 0, 2, 10, line("top", 1, accent)) }}
+{{ table("Report Test Facts", 2, 0, 0, 6, line("top", 0.5, colours.rule)) }}
+{% set frame %}{% for side in ("top", "left", "bottom", "right") %}{{ line(side, 0.75, colours.rule) }}{% endfor %}{% endset %}
+{{ table("Report Risk", 5, 9, 5, 6, frame) }}
 {{ table("Report Box", 6, 9, 2, 9) }}
 {{ table("Report Layout", 0, 0, 0, 9) }}
 </w:styles>

@@ -13,11 +13,14 @@ import pytest
 
 import reportgen as api
 from reportgen.errors import DeliveryError
+from reportgen.language import Language
+from reportgen.rendering.chat_note import chat_note
+from reportgen.report.signoff import Decisions
 from reportgen.settings.load import load_settings
 from reportgen.workflows.serve import jobs
 from reportgen.workflows.serve.service import Service
 from tests.command.running import contents, reportgen
-from tests.rendering.scenarios import BINARY, binary_table
+from tests.rendering.scenarios import BINARY, binary_table, report_of
 from tests.workflows.team import GATES, OWNER, RISK, asking, by_link, made, settings, sign, without_printing
 
 SECRET = "the-channels-secret"
@@ -130,11 +133,22 @@ def test_without_apprise_it_names_the_extra(folder, chat, monkeypatch):
 
 @pytest.mark.xdist_group("mlflow")
 def test_an_attached_report_is_linked_in_mlflow_without_the_login(server, chat):
-    api.attach(folder := made(uri := server.logged()))
+    folder = made(uri := server.logged())
+    chat.replies["two"] = 500
+    assert reportgen("send", folder, "--notify").code == 1
+    chat.replies.clear()
+    api.attach(folder)
     api.send(folder, notify=True, tracking_uri=server.uri.replace("://", f"://bot:{SECRET}@"))
-    link = chat.notes[0][1]["message"].splitlines()[-1]
+    assert [name for name, _note in chat.notes] == ["one", "two"]
+    link = chat.notes[1][1]["message"].splitlines()[-1]
     assert re.fullmatch(rf"{server.uri}/#/experiments/\d+/runs/\w+/artifacts/reportgen/\w+/report.json", link)
     assert api.send(uri, notify=True) == []
+
+
+def test_a_note_gives_the_main_risk_of_page_1_when_the_checks_found_none():
+    note = chat_note(report_of("plain"), Language(), Decisions(), None)
+    assert note.subject.startswith("Model evaluation")
+    assert "Main risk: It misses 58% of the positive cases" in note.text
 
 
 def service_for(store, *, notify):

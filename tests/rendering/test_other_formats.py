@@ -254,17 +254,62 @@ def test_word_shows_a_teams_section_in_chinese():
     assert "目录" in [each.text for each in file.paragraphs]
 
 
-def test_an_svg_logo_keeps_its_shape_and_a_damaged_one_is_refused(report):
-    def logo(content):
-        return page_of(
-            report, parts.Picture(f"data:image/svg+xml;base64,{b64encode(content).decode()}", "Logo")
-        )
+def svg_page(report, content):
+    url = f"data:image/svg+xml;base64,{b64encode(content.encode()).decode()}"
+    return page_of(report, parts.Picture(url, "Logo"))
 
-    word = write_word(*logo(svg := b'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 80 20"/>'))
-    (shape,) = docx.Document(BytesIO(word)).inline_shapes
-    assert (shape.width / shape.height, ZipFile(BytesIO(word)).read("word/media/drawing1.svg")) == (4, svg)
+
+def test_an_svg_logo_is_drawn_in_its_shape_and_reads_no_local_file(report, tmp_path):
+    Image.new("RGB", (9, 9), "blue").save(private := tmp_path / "private.png")
+    svg = f"""<svg xmlns="http://www.w3.org/2000/svg" width="2in" height="0.5in" viewBox="0 0 80 20">
+        <defs><rect id="a" width="20" height="20" fill="red"/></defs><use href="#a"/>
+        <image x="20" width="20" height="20" href="{private}"/><text x="50" y="15">Acme</text></svg>"""
+    archive = ZipFile(BytesIO(write_word(*svg_page(report, svg))))
+    image = Image.open(archive.open("word/media/image1.png"))
+    side = image.height
+    assert image.width == 4 * side
+    assert image.getpixel((side // 2, side // 2)) == (255, 0, 0, 255)
+    assert image.crop((side + 2, 0, 2 * side, side)).getbbox() is None
+    assert image.crop((2 * side, 0, 4 * side, side)).getbbox()
+    assert not any(b"private" in archive.read(name) for name in archive.namelist())
+
+
+@pytest.mark.parametrize(
+    "svg", ["<svg", "<other/>", '<svg xmlns="http://www.w3.org/2000/svg" width="0" height="0"/>']
+)
+def test_a_damaged_svg_is_refused(report, svg):
     with pytest.raises(ReportgenError, match="damaged"):
-        write_word(*logo(b"<svg"))
+        write_word(*svg_page(report, svg))
+
+
+def test_the_main_risk_and_the_facts_stand_apart(report):
+    page = page_of(
+        report,
+        parts.Verdict("pass", "Met.", "All.", ""),
+        parts.Entries([parts.Entry("Main risk", "Many.", "It misses.", status="warning")]),
+        parts.Entries([parts.Entry("", "A limit")], "bullets"),
+        parts.Entries([parts.Entry("Tested on", "Cases")]),
+    )
+    html = MarkdownIt().render(write_markdown(*page))
+    assert re.search(r"<blockquote>\s*<p>🟡 <strong>Main risk: It misses.</strong> Many.", html)
+    assert re.search(r"<li>A limit</li>\s*</ul>", html)
+    tables = docx.Document(BytesIO(write_word(*page))).tables
+    assert [each.style.name for each in tables] == ["Report Box", "Report Risk", "Report Test Facts"]
+
+
+@pytest.mark.parametrize(("lines", "size"), [(45, None), (58, 8), (200, None)])
+def test_page_1_is_set_smaller_only_if_that_makes_it_fit(report, lines, size):
+    """A line of 9.5 points takes 14.6 with its spacing, and the sheet has 757."""
+    file = docx.Document(BytesIO(write_word(*page_of(report, *[parts.Text("A line")] * lines))))
+    assert {(found := each.runs[0].font.size) and found.pt for each in file.paragraphs} == {size}
+
+
+def test_a_red_accent_does_not_make_a_met_criterion_red(report):
+    looks = report.settings.report.model_copy(update={"accent": "#c00000"})
+    red = report.model_copy(update={"settings": report.settings.model_copy(update={"report": looks})})
+    styles = docx.Document(BytesIO(write_word(*page_of(red, parts.Text("a"))))).styles
+    colours = [str(styles[name].font.color.rgb) for name in ("Heading 1", "Status Good", "Better")]
+    assert colours == ["C00000", "1F4E79", "1F4E79"]
 
 
 def test_a_character_that_no_font_has_is_not_drawn_as_a_box(report):

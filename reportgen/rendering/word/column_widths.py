@@ -39,9 +39,9 @@ def _needs(name: str, cells: Sequence[Cell], table: Table, room: float) -> tuple
     """Return the width at which nothing breaks that should not, and the width at which nothing breaks."""
     if any(cell.bar for cell in cells):
         return _BAR_SHARE * room, _BAR_SHARE * room
-    least, most = _longest_word(name, SMALL_SIZE), _width(name, SMALL_SIZE)
+    least, most = _longest_word(name, SMALL_SIZE), text_width(name, SMALL_SIZE)
     for cell in cells:
-        text, detail = _width(cell.text, TEXT_SIZE), _width(cell.detail, SMALL_SIZE)
+        text, detail = text_width(cell.text, TEXT_SIZE), text_width(cell.detail, SMALL_SIZE)
         text += _SKETCH_WIDTH if cell.sketch else 1.5 * TEXT_SIZE if cell.status else 0
         whole = text + detail + SMALL_SIZE if table.inline and detail else max(text, detail)
         is_unbroken = cell.status or (cell.kind == "number" and table.kind != "own")
@@ -51,10 +51,10 @@ def _needs(name: str, cells: Sequence[Cell], table: Table, room: float) -> tuple
 
 
 def _longest_word(text: str, size: float) -> float:
-    return min(max((_width(word, size) for word in text.split()), default=0), _LONGEST_WORD)
+    return min(max((text_width(word, size) for word in text.split()), default=0), _LONGEST_WORD)
 
 
-def _width(text: str, size: float) -> float:
+def text_width(text: str, size: float) -> float:
     """Estimate a text's width generously, since the font is the reader's."""
     return size * sum(
         1 if east_asian_width(char) in "WF" else 0.85 if char in "%mMW" else 0.3 if char in " .,il" else 0.56

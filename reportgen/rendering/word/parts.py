@@ -18,6 +18,7 @@ from reportgen.rendering.word.tables import add_table, keep_with_next, mark_as_h
 _TEXT_STYLES = {"lead": "Lead", "note": "Note", "code": "CodeBlock"}
 _VERDICT_SHADES = {"fail": "#fbf0f0", "inconclusive": "#fcf6e6"}
 _LOGO_ROOM, _TALLEST_PICTURE, _GUTTER = (106, 33), 560, 18
+_LONGEST_UNBROKEN, _LAST_TERMS_TOGETHER = 1000, 16
 
 
 def add_parts(every: Iterable[parts.Part], flow: Flow) -> None:
@@ -112,7 +113,8 @@ def _entries(part: parts.Entries, flow: Flow) -> None:
 def _add_named(part: parts.Entries, flow: Flow) -> None:
     table = flow.table(len(part.entries), [0.21 * flow.width, 0.79 * flow.width], "ReportEntries")
     for entry, line in zip(part.entries, table.rows, strict=True):
-        name, said = (flow.within(cell).paragraph(style="TableText") for cell in line.cells)
+        style = "Glossary" if entry.term else "TableText"
+        name, said = (flow.within(cell).paragraph(style=style) for cell in line.cells)
         if entry.status:
             add_status(name, entry.status, entry.name)
         else:
@@ -122,6 +124,13 @@ def _add_named(part: parts.Entries, flow: Flow) -> None:
         add_text(said, entry.text)
         if entry.detail:
             add_text(said, f" {entry.detail}", "Quiet")
+    # The glossary ends the file, and a few of its rows should not stand alone on the last page.
+    if part.entries[0].term:
+        for line in list(table.rows)[-_LAST_TERMS_TOGETHER:-1]:
+            keep_with_next(line)
+    # Word cuts off a row that is kept whole and is taller than a page.
+    if all(len(entry.text) <= _LONGEST_UNBROKEN for entry in part.entries):
+        keep_rows_whole(table)
 
 
 def _add_blanks(part: parts.Entries, flow: Flow) -> None:
@@ -163,7 +172,7 @@ def _key_figures(part: parts.KeyFigures, flow: Flow) -> None:
         if figure.meaning:
             add_text(inner.paragraph(), figure.meaning, "Quiet")
         if figure.comparison:
-            style = {"better": "Accent", "worse": "StatusBad"}.get(figure.reading)
+            style = {"better": "Better", "worse": "StatusBad"}.get(figure.reading)
             add_text(inner.paragraph(), figure.comparison, style)
     keep_rows_whole(table)
 
@@ -172,7 +181,7 @@ def _key_figures(part: parts.KeyFigures, flow: Flow) -> None:
 def _columns(part: parts.Columns, flow: Flow) -> None:
     are_charts = all(isinstance(each, Chart) for each in (*part.left, *part.right))
     # Of two columns of text, the first has more to say.
-    share = 0.5 if any(isinstance(each, Chart | parts.Table | parts.Picture) for each in part.left) else 0.63
+    share = 0.5 if any(isinstance(each, Chart | parts.Table | parts.Picture) for each in part.left) else 0.55
     table = flow.table(1, [share * flow.width, (1 - share) * flow.width], "ReportLayout")
     for side, cell in zip((part.left, part.right), table.rows[0].cells, strict=True):
         add_parts(side, inner := flow.within(cell, _GUTTER / 2))
@@ -197,7 +206,7 @@ def _masthead(part: parts.Masthead, flow: Flow) -> None:
     add_text(kicker := top.paragraph(), part.title, "Strong")
     add_text(kicker, f"\N{EN SPACE}{part.date}", "Quiet")
     before, name, after = part.headline
-    add_text(headline := top.paragraph(before, "Title"), name, "StatusGood")
+    add_text(headline := top.paragraph(before, "Title"), name, "StrongAccent")
     add_text(headline, after)
     if part.purpose:
         add_text(top.paragraph(style="Subtitle"), part.purpose.text, "Quiet" if part.purpose.role else None)
@@ -205,7 +214,7 @@ def _masthead(part: parts.Masthead, flow: Flow) -> None:
         shares = [min(max(len(fact.text + fact.detail), 26), 100) for fact in facts]
         table = flow.table(1, [flow.width * share / sum(shares) for share in shares], "ReportFacts")
         for fact, cell in zip(facts, table.rows[0].cells, strict=True):
-            add_text(paragraph := flow.within(cell).paragraph(style="TableText"), fact.name, "StatusGood")
+            add_text(paragraph := flow.within(cell).paragraph(style="TableText"), fact.name, "StrongAccent")
             add_text(paragraph, "\n".join(["", fact.text, fact.detail]).rstrip())
 
 

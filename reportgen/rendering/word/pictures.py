@@ -7,10 +7,6 @@ from dataclasses import replace
 from io import BytesIO
 from typing import Any, NamedTuple
 
-from docx.opc.constants import RELATIONSHIP_TYPE
-from docx.opc.part import Part
-from docx.oxml import parse_xml
-from docx.oxml.ns import nsdecls
 from docx.shared import Pt
 from docx.text.paragraph import Paragraph
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -23,6 +19,7 @@ from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.drawing import Drawing
 from reportgen.rendering.document import IntervalBar, Picture
 from reportgen.rendering.palette import Palette
+from reportgen.rendering.word.svg_pixels import svg_as_png
 from reportgen.rendering.words.user_text import visible
 
 _DPI = 240
@@ -30,19 +27,12 @@ _POINTS_PER_INCH, _POINTS_PER_PIXEL = 72, 0.75
 _BAR_HEIGHT, _DOT = 10, 6
 BAR_MARGIN = _DOT / 2
 """The room at each end of a bar's picture, which keeps a dot at the end of the scale whole."""
-_SVG_EXTENSION = (
-    f'<a:extLst {nsdecls("a", "r")}><a:ext uri="{{{{96DAC541-7B7A-43D3-8B79-37D633B846F1}}}}">'
-    '<svgBlip xmlns="http://schemas.microsoft.com/office/drawing/2016/SVG/main" r:embed="{id}"/>'
-    "</a:ext></a:extLst>"
-)
 
 
 class Drawn(NamedTuple):
     content: bytes
     width: float
     height: float
-    svg: bytes | None = None
-    """What Word shows in place of `content`."""
 
 
 def add_picture(paragraph: Paragraph, drawn: Drawn, description: str, room: tuple[float, float]) -> None:
@@ -53,20 +43,14 @@ def add_picture(paragraph: Paragraph, drawn: Drawn, description: str, room: tupl
     # LibreOffice puts a gap around a picture that does not state one.
     inline.attrib.update({f"dist{side}": "0" for side in "TBLR"})
     inline.docPr.set("descr", visible(description))
-    if drawn.svg and (package := paragraph.part.package):
-        part = Part(package.next_partname("/word/media/drawing%d.svg"), "image/svg+xml", drawn.svg, package)
-        extension = _SVG_EXTENSION.format(id=paragraph.part.relate_to(part, RELATIONSHIP_TYPE.IMAGE))
-        inline.xpath(".//a:blip")[0].append(parse_xml(extension))
 
 
 def drawn_picture(picture: Picture) -> Drawn:
     """Copy only the pixels, since a logo is stored with whatever else its file held."""
     kind, _, encoded = picture.data_url.partition(",")
     try:
-        if "svg" in kind:
-            svg = b64decode(encoded)
-            return Drawn(_png(Image.new("RGBA", (1, 1))), *_svg_size(svg), svg)
-        with Image.open(BytesIO(b64decode(encoded)), formats=("PNG", "JPEG")) as image:
+        file = svg_as_png(b64decode(encoded)) if "svg" in kind else b64decode(encoded)
+        with Image.open(BytesIO(file), formats=("PNG", "JPEG")) as image:
             pixels = image.convert("RGB" if image.format != "PNG" else "RGBA")
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
         raise ReportgenError(
@@ -76,15 +60,6 @@ def drawn_picture(picture: Picture) -> Drawn:
     pixels.save(content := BytesIO(), "PNG" if pixels.mode == "RGBA" else "JPEG", quality=92)
     width = picture.inches * _POINTS_PER_INCH if picture.inches else pixels.width * _POINTS_PER_PIXEL
     return Drawn(content.getvalue(), width, width * pixels.height / pixels.width)
-
-
-def _svg_size(svg: bytes) -> tuple[float, float]:
-    root = parse_xml(svg)
-    stated = [root.get("width", ""), root.get("height", "")]
-    if not all(re.fullmatch(r"[\d.]+(px)?", each) for each in stated):
-        stated = root.get("viewBox", "0 0 300 150").replace(",", " ").split()[2:]
-    width, height = (max(float(each.removesuffix("px")), 1) * _POINTS_PER_PIXEL for each in stated)
-    return width, height
 
 
 def drawn_chart(chart: Chart) -> Drawn:
@@ -125,7 +100,7 @@ def drawn_bar(bar: IntervalBar, width: float, look: str, colours: Palette) -> Dr
         "fail": (colours.red, "#e0a9a9"),
         "muted": (colours.grey, colours.soft),
         **dict.fromkeys(("inconclusive", "advisory", "weak"), (colours.amber, "#e6c886")),
-    }.get(look, (colours.accent, colours.soft))
+    }.get(look, (colours.met, colours.met_soft))
     # Pillow does not smooth edges, so the bar is drawn large and then reduced.
     zoom, middle = 8, _BAR_HEIGHT / 2
     image = Image.new("RGBA", (round(width * zoom), _BAR_HEIGHT * zoom), "#ffffff00")
@@ -136,7 +111,7 @@ def drawn_bar(bar: IntervalBar, width: float, look: str, colours: Palette) -> Dr
         return [zoom * side for side in (left - spread, top, right + spread, bottom)]
 
     if bar.wanted and bar.mark is not None:
-        pen.rectangle(box(bar.mark, 100 if bar.wanted == "above" else 0, 0, _BAR_HEIGHT), colours.tint)
+        pen.rectangle(box(bar.mark, 100 if bar.wanted == "above" else 0, 0, _BAR_HEIGHT), colours.met_tint)
     pen.rectangle(box(0, 100, _BAR_HEIGHT - 0.4, _BAR_HEIGHT), colours.grey)
     if bar.mark is not None:
         pen.rectangle(box(bar.mark, bar.mark, 0, _BAR_HEIGHT, 0.35), colours.ink)

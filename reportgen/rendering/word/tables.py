@@ -92,7 +92,7 @@ def _add_row(table: Table, row: Row, line: _Row, flow: Flow, *, is_matrix: bool)
     for position, (cell, place) in enumerate(zip(row.cells, line.cells, strict=True)):
         inner = flow.within(place, PADDING, "TableText")
         if cell.shade or row.kind == "main":
-            shade(place, _SHADES.get(cell.shade, colours.tint))
+            shade(place, _SHADES.get(cell.shade, colours.met_tint if cell.shade else colours.tint))
         if cell.bar:
             # Groups share one scale, which the last row shows.
             has_scale = table.kind not in ("groups", "ranking") or row is table.rows[-1]

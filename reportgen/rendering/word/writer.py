@@ -14,16 +14,18 @@ from reportgen.rendering.document import Document, Section
 from reportgen.rendering.outline import summary
 from reportgen.rendering.templating.reference_styles import restyle
 from reportgen.rendering.templating.sandbox import Templates
+from reportgen.rendering.word.first_page import add_first_page
 from reportgen.rendering.word.flow import Flow, add_text, begin_field, element, end_field
 from reportgen.rendering.word.numbering import APPENDICES, SECTIONS, number
 from reportgen.rendering.word.package import PARTS, empty_file, saved
+from reportgen.rendering.word.page_fit import fit_to_one_page
 from reportgen.rendering.word.parts import add_parts
 from reportgen.rendering.words.user_text import shortened
 from reportgen.rendering.words.wording import Wording
 
 _PAPER = {"A4": (210, 297), "Letter": (215.9, 279.4)}
-_MARGIN = 17
-"""This and the sizes of paper are in millimetres."""
+_MARGIN, _TOP_MARGIN = 17, 15
+"""These and the sizes of paper are in millimetres."""
 
 
 class _Chapter(NamedTuple):
@@ -41,7 +43,8 @@ def write_word(document: Document, words: Wording, reference_styles: str | None 
     _describe(file, document, words)
     flow = Flow(BlockItemContainer(file.element.body, file), _set_up_pages(file, words), words)
     _add_head_and_foot(file, document, flow)
-    add_parts(document.first_page.parts, flow)
+    add_first_page(document.first_page.parts, flow)
+    fit_to_one_page(file, flow.width, Mm(_PAPER[words.report.settings.report.paper][1] - 2 * _TOP_MARGIN).pt)
     chapters = _chapters(document, words)
     _add_contents(chapters, flow)
     for position, chapter in enumerate(chapters):
@@ -66,7 +69,7 @@ def _set_up_pages(file: WordFile, words: Wording) -> float:
     pages, (width, height) = file.sections[0], _PAPER[words.report.settings.report.paper]
     pages.page_width, pages.page_height = Mm(width), Mm(height)
     pages.left_margin = pages.right_margin = Mm(_MARGIN)
-    pages.top_margin = pages.bottom_margin = Mm(15)
+    pages.top_margin = pages.bottom_margin = Mm(_TOP_MARGIN)
     pages.header_distance = pages.footer_distance = Mm(8)
     pages.gutter = Mm(0)
     pages.different_first_page_header_footer = True

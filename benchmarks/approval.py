@@ -8,6 +8,7 @@ import time
 from contextlib import contextmanager
 from functools import partial
 from itertools import count
+from pathlib import Path
 
 import requests
 from aiosmtpd.controller import Controller
@@ -15,6 +16,8 @@ from aiosmtpd.controller import Controller
 import reportgen
 from benchmarks import workload
 from benchmarks.timing import QUIET, Job, command, in_turn, show_slower, timed
+from reportgen.bundle.manifest import digest
+from reportgen.tracking.records.model_records import version_key
 from tests.mail.mailbox import Mailbox
 from tests.tracking.servers import free_port, mlflow_server
 from tests.tracking.stand_ins import proxy
@@ -123,6 +126,58 @@ def pages(models):
 
     compare(models, "A review page, the same", "one", lambda model: visit(partial(requests.get, model.link)))
     compare(models, "An approver's tap, the same", "one", lambda model: visit(partial(answer, model)))
+
+
+def live_model(client, folder, name):
+    """Register a model with a policy, a live version with two approvals, and a newer unsigned one."""
+    client.create_registered_model(name)
+    reportgen.policy(name, TYPED | {"report": {"signers": ["Owner", "Risk"]}}, reason="For the benchmark")
+    for version in (1, 2):
+        table, run = workload.frame(1_000), client.create_run("0").info
+        reportgen.log_predictions(table["label"], table["score"], run_id=run.run_id)
+        client.create_model_version(name, f"{run.artifact_uri}/model", run.run_id, await_creation_for=0)
+        report = reportgen.evaluate(f"models:/{name}/{version}")
+        reportgen.attach(reportgen.render(report, folder / f"{name}-{version}"))
+    for role in ("Owner", "Risk"):
+        reportgen.signoff(f"models:/{name}/1", by=f"The {role}", role=role, decision="approve")
+    reportgen.promote(f"models:/{name}/1")
+
+
+def clone(client, folder, name, total):
+    """Register more models with the records of one, as making and signing each report would take an hour."""
+    [(tag, own_run)] = client.get_registered_model(name).tags.items()
+    records = Path(client.download_artifacts(own_run, "reportgen/records", str(folder)))
+    versions = [client.get_model_version(name, number) for number in ("1", "2")]
+    for number in range(1, total + 1):
+        run_id, keys = client.create_run("0").info.run_id, {"model": "model"}
+        client.create_registered_model(other := f"{name}-{number:03}", {tag: run_id})
+        for each in versions:
+            made = client.create_model_version(
+                other, each.source, each.run_id, each.tags, await_creation_for=0
+            )
+            keys[version_key(each)] = version_key(made)
+        client.set_registered_model_alias(other, "champion", "1")
+        (copies := folder / other).mkdir()
+        for record in records.iterdir():
+            owner, *rest, _hash = record.name.split("_")
+            # The spaces give each record a hash of its own, so that none is found in a cache.
+            content = record.read_bytes() + b" " * number
+            (copies / "_".join([keys[owner], *rest, f"{digest(content)[:16]}.json"])).write_bytes(content)
+        client.log_artifacts(run_id, str(copies), "reportgen/records")
+
+
+def inventory(folder, repeats=3):
+    os.environ |= QUIET
+    import mlflow
+
+    with mlflow_server(folder) as near, proxy(near, delayed) as far:
+        mlflow.set_tracking_uri(near)
+        live_model(client := mlflow.MlflowClient(), folder, "model")
+        clone(client, folder, "model", 199)
+        job = partial(command, folder, "status", "-o", "report", repeats=repeats)
+        distant, local = in_turn(job(f"--tracking-uri={far}"), job(f"--tracking-uri={near}"))
+        assert (folder / "report/inventory.csv").read_text(encoding="utf-8").count("The Owner") == 200
+        show_slower("`status -o`, 200 models", distant, "without the latency", local)
 
 
 def approving(folder):

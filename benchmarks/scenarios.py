@@ -101,6 +101,10 @@ class Binary:
     def rare_errors(self):
         return 0.02 * self.positives * (self.shape == "blind spot")
 
+    @property
+    def is_near_copy(self):
+        return self.champion in ("lost positives", "new false alarms")
+
     def draw(self, random):
         rows = round(self.positives / self.prevalence)
         cluster, label, shared = clusters_of(self.design, random, rows, self.prevalence)

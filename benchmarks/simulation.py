@@ -54,18 +54,20 @@ class Cell(NamedTuple):
 
     @property
     def why_less_power(self):
-        """The reason why no honest test has the usual power here, or None."""
+        """The reason why the target for power does not bind this cell, or None."""
         key, is_paired = self.figure
         if self.widened >= 0.5:
             return "Interval widened in most runs"
-        if key in _WORST_CASE_INTERVALS:
-            return "KS, log loss and cost"
+        # Boyd's interval takes the variance of a share, which overstates that of a high average precision.
+        if key in _WORST_CASE_INTERVALS or (self.figure == ("average_precision", False) and self.truth > 0.9):
+            return "KS, log loss, cost, and average precision over 0.9"
         if self.scenario.design not in ("plain", "trained"):
             return "Weights, clusters and streaks"
-        ends = (0.0,) if is_paired and not self.error else () if is_paired else SHIPPED[key].range
-        if any(abs(self.truth - end) <= _NEAR_THE_END * self.error for end in ends):
-            return "Under 25 failures"
-        return None
+        is_near_the_end = any(
+            abs(self.truth - end) <= _NEAR_THE_END * self.error for end in SHIPPED[key].range
+        )
+        is_few = getattr(self.scenario, "is_near_copy", False) if is_paired else is_near_the_end
+        return "Under 25 failures or disagreements" if is_few else None
 
     def luck(self):
         """Return, for each target that binds this cell, the chance of faring this badly when just on it."""

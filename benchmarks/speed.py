@@ -11,7 +11,7 @@ from sklearn import metrics
 
 import reportgen
 from benchmarks import workload
-from benchmarks.approval import approving
+from benchmarks.approval import approving, inventory
 from benchmarks.shapes import ROLES, SHAPES
 from benchmarks.timing import (
     REPEATS,
@@ -75,7 +75,7 @@ def in_memory(_folder):
 
 
 def main():
-    jobs = {job.__name__: job for job in (peers, large_tables, in_memory, *SHAPES, approving)}
+    jobs = {job.__name__: job for job in (peers, large_tables, in_memory, *SHAPES, approving, inventory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--evidently", type=os.path.abspath, help="A Python that has Evidently installed.")
     parser.add_argument("--only", nargs="+", choices=jobs, default=list(jobs))

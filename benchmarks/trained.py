@@ -26,8 +26,10 @@ MODELS = {
         ensemble.ExtraTreesRegressor(30, min_samples_leaf=3, random_state=0),
     ),
     "network": lambda: (
-        neural_network.MLPClassifier(20, alpha=0.1, learning_rate_init=0.01, tol=1e-3, random_state=0),
-        neural_network.MLPRegressor(20, learning_rate_init=0.01, tol=1e-2, random_state=0),
+        neural_network.MLPClassifier(
+            hidden_layer_sizes=20, alpha=0.1, learning_rate_init=0.01, tol=1e-3, random_state=0
+        ),
+        neural_network.MLPRegressor(hidden_layer_sizes=20, learning_rate_init=0.01, tol=1e-2, random_state=0),
     ),
 }
 

@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 
     from reportgen.approval.record_types import Promotion
     from reportgen.evaluation.planning import GatePlan
+    from reportgen.report.standing import Standing
     from reportgen.settings.functions import Functions
     from reportgen.workflows.report_setup import ReportSetup
     from reportgen.workflows.set_policy import ModelPolicy
-    from reportgen.workflows.status import Status
 
 
 class Report(model.Report):
@@ -415,19 +415,33 @@ def policy(
     return change.policy
 
 
-def status(target: str, *, tracking_uri: str | None = None) -> list["Status"]:
-    """Return where each version stands according to its records, oldest version first.
+def status(
+    target: str | None = None,
+    *,
+    output: str | Path | None = None,
+    language: str | None = None,
+    tracking_uri: str | None = None,
+) -> list["Standing"]:
+    """Return where each version stands according to its records, by model and oldest version first.
 
-    Each item has the fields of `reportgen status --json`. It also has `alarms`, the reasons for which
-    `--check` would fail, and `remarks`.
+    Each item has the fields of `reportgen status --json`. It also has `stage`, `blockers`, `remarks` and
+    `alarms`, the reasons for which `--check` would fail. Among every model, one that cannot be read gives a
+    warning.
 
     Args:
-        target: A version's URI, or the name of a registered model.
+        target: A version's URI, or the name of a registered model. Unset: every model.
+        output: A folder in which to write the inventory as HTML, PDF and CSV.
+        language: The inventory's language, `en` or `zh`.
         tracking_uri: The MLflow server. Unset: `MLFLOW_TRACKING_URI`.
     """
-    from reportgen.workflows.status import statuses
+    from reportgen.workflows.status import Request, read_status, write_inventory
 
-    return statuses(target, tracking_uri)
+    folder = None if output is None else Path(output)
+    found = read_status(Request(target, folder=folder, language=language), tracking_uri)
+    _warn([f"{each.name} cannot be read. {each.problem}" for each in found.models if each.problem])
+    if folder:
+        write_inventory(found, folder, language)
+    return list(found.versions)
 
 
 def promote(

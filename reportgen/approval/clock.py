@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
 
-from reportgen.report.signoff import Decisions, SignOff, approvals
+from reportgen.report.signoff import Decisions, SignOff, approvals, review_date
 
 
 def today() -> date:
@@ -22,6 +22,10 @@ def now_after(earlier: Iterable[datetime]) -> datetime:
 def has_lapsed(signoff: SignOff) -> bool:
     """Return whether the sign-off's review date has passed."""
     return (signoff.review_by or date.max) < today()
+
+
+def is_review_within(decisions: Decisions, days: int) -> bool:
+    return (review_date(decisions.signoffs) or date.max) <= today() + timedelta(days)
 
 
 def is_overdue(decisions: Decisions) -> bool:

@@ -8,6 +8,7 @@ from reportgen.approval.policy_comparison import missed_signers
 from reportgen.approval.version_history import VersionHistory, check_signable
 from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.report.signoff import Decisions, rejections, review_date
+from reportgen.report.standing import Blocker
 from reportgen.settings.model import Settings
 
 FAILED_RECHECK = "It has failed a recheck, and no recheck on newer cases has passed since."
@@ -86,34 +87,37 @@ def _can_lead_to_promotion(history: VersionHistory, report: AttachedReport) -> b
 
 def promotion_blockers(
     history: VersionHistory, decisions: Decisions, also: Settings | None = None
-) -> Iterator[str]:
-    """Yield each reason to refuse the promotion that `--reason` cannot excuse.
+) -> Iterator[Blocker]:
+    """Yield each reason in the records to refuse a promotion. `promote` and every view go by these.
 
     `also` holds the settings of `promote -c`, which are checked in addition to the policy.
     """
-    yield from history.problems
-    yield from standing_rejections(decisions)
-    if (report := history.in_force) is None:
-        yield from history.remarks if history.faults else (*history.remarks, history.no_report)
-        return
-    if decisions.waiting:
-        why = _why_asked(history, decisions)
-        yield f"It is waiting for the sign-off of {listed(decisions.waiting)}.{why}"
-    elif not decisions.signoffs:
-        yield "It is unsigned."
-    # A version that returns to an alias is judged by the rules under which it was approved, so its report is
-    # not checked against the present ones.
-    if history.approved_under(report) is None and not (history.held_before and decisions.state == "rejected"):
-        yield from _about_the_report(history, report, decisions, also)
-
-
-def excusable_blockers(history: VersionHistory, decisions: Decisions) -> Iterator[str]:
-    """Yield the reasons that block a first promotion, but that `--reason` excuses when going back."""
+    for position, problem in enumerate(history.problems):
+        yield Blocker("unreadable" if position < len(history.faults) else "other_version", problem)
+    yield from (Blocker("rejected", each) for each in standing_rejections(decisions))
+    if report := history.in_force:
+        yield from _about_the_signers(history, decisions)
+        # A version that returns to an alias is judged by the rules under which it was approved, so its report
+        # is not checked against the present ones.
+        is_returning = history.approved_under(report) or (
+            history.held_before and decisions.state == "rejected"
+        )
+        if not is_returning:
+            yield from _about_the_report(history, report, decisions, also)
+    else:
+        absent = history.remarks if history.faults else (*history.remarks, history.no_report)
+        yield from (Blocker("no_report", each) for each in absent)
     if is_overdue(decisions):
         day = review_date(decisions.signoffs)
-        yield f"Its review was due by {day}. Whoever set that date must sign again."
+        yield Blocker("overdue", f"Its review was due by {day}. Whoever set that date must sign again.")
     if history.recheck == "fail":
-        yield FAILED_RECHECK
+        yield Blocker("recheck", FAILED_RECHECK)
+
+
+def awaited_roles(history: VersionHistory) -> list[str]:
+    """Return the roles that have yet to sign the report that can still be approved."""
+    report = history.newer_report_out or history.of_record
+    return history.decisions(report).waiting if report else []
 
 
 def standing_rejections(decisions: Decisions) -> Iterator[str]:
@@ -124,12 +128,7 @@ def standing_rejections(decisions: Decisions) -> Iterator[str]:
 
 def newer_failures(history: VersionHistory) -> list[str]:
     """Return warnings about failing reports and rechecks that came later. They do not undo an approval."""
-    record = history.of_record
-    reports = [
-        f"A newer, unsigned report fails its criteria: {each.id}."
-        for each in (history.newer_than(record) if record else ())
-        if each.summary.verdict == "fail"
-    ]
+    reports = [f"A newer, unsigned report fails its criteria: {each.id}." for each in history.newer_failing]
     return [*reports, FAILED_RECHECK] if history.recheck == "fail" else reports
 
 
@@ -142,16 +141,30 @@ def rerun_command(history: VersionHistory) -> str:
     return f"reportgen run {history.uri}{own}{champion} --attach"
 
 
+def _about_the_signers(history: VersionHistory, decisions: Decisions) -> Iterator[Blocker]:
+    if decisions.waiting:
+        # A report that was replaced takes no more approvals, so the roles to name are those of the newer one.
+        newer = history.newer_report_out
+        asked = history.decisions(newer) if newer and history.decisions(newer).waiting else decisions
+        on = f" on the newer report {newer.id}" if newer and asked is not decisions else ""
+        why = _why_asked(history, asked)
+        yield Blocker("waiting", f"It is waiting for the sign-off of {listed(asked.waiting)}{on}.{why}")
+    elif not decisions.signoffs:
+        yield Blocker("unsigned", "It is unsigned.")
+
+
 def _about_the_report(
     history: VersionHistory, report: AttachedReport, decisions: Decisions, also: Settings | None
-) -> Iterator[str]:
+) -> Iterator[Blocker]:
     if missed := history.missed_keys(report):
-        yield " ".join(policy_refusal(history.uri, report.id, missed))
+        yield Blocker("policy", " ".join(policy_refusal(history.uri, report.id, missed)))
     if why_not_compared := history.why_not_compared(report, also):
-        yield f"{why_not_compared} Make a new report and have it signed: {rerun_command(history)}"
+        remedy = f"Make a new report and have it signed: {rerun_command(history)}"
+        yield Blocker("not_compared", f"{why_not_compared} {remedy}")
     if also and (missed := [*missed_signers(decisions.required, also), *history.missed_keys(report, also)]):
         remedy = f"Make a report with them and have it signed: reportgen run {history.uri} -c FILE --attach"
-        yield " ".join([f"Report {report.id} does not meet the given settings.", *missed, remedy])
+        fault = f"Report {report.id} does not meet the given settings."
+        yield Blocker("settings", " ".join([fault, *missed, remedy]))
 
 
 def _why_asked(history: VersionHistory, decisions: Decisions) -> str:

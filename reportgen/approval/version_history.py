@@ -93,8 +93,13 @@ class VersionHistory:
 
     @property
     def recheck(self) -> Verdict | None:
+        return self.deciding_recheck.summary.verdict if self.deciding_recheck else None
+
+    @cached_property
+    def deciding_recheck(self) -> AttachedReport | None:
+        """The newest failed recheck that stands, or else the newest recheck since the report of record."""
         rechecks = [each for each in self.every_report if each.summary.kind == "recheck"]
-        return _recheck_state(rechecks, self.reports, self.of_record)
+        return _deciding_recheck(rechecks, self.reports, self.of_record)
 
     @property
     def held_before(self) -> bool:
@@ -109,6 +114,24 @@ class VersionHistory:
         that was fully approved.
         """
         return next((each for each in reversed(self.reports) if self.approved_under(each)), self.of_record)
+
+    @property
+    def newer_report_out(self) -> AttachedReport | None:
+        """The report that replaces the one in force, as long as its signers have not decided on it."""
+        newer = self.replacement_of(self.in_force) if self.in_force else None
+        return newer if newer and not self.decisions(newer).is_decided else None
+
+    @property
+    def newer_failing(self) -> list[AttachedReport]:
+        """The reports since the report of record that fail their criteria."""
+        newer = self.newer_than(self.of_record) if self.of_record else ()
+        return [each for each in newer if each.summary.verdict == "fail"]
+
+    @property
+    def reports_by_weight(self) -> list[AttachedReport]:
+        """The report in force, any that is out to replace it, and then the others from the newest."""
+        first = filter(None, (self.in_force, self.newer_report_out, self.of_record))
+        return list(dict.fromkeys([*first, *reversed(self.reports)]))
 
     def decisions(self, report: AttachedReport | None) -> Decisions:
         """Return the decisions that bear on a report: its own, and other reports' standing rejections."""
@@ -286,19 +309,18 @@ def check_signable(report_id: str, kind: ReportKind) -> None:
         )
 
 
-def _recheck_state(
+def _deciding_recheck(
     rechecks: Sequence[AttachedReport], reports: Sequence[AttachedReport], record: AttachedReport | None
-) -> Verdict | None:
-    """Return "fail" if a failure stands, or else the newest recheck's verdict since the report of record."""
-    for failed in (each for each in rechecks if each.summary.verdict == "fail"):
+) -> AttachedReport | None:
+    for failed in (each for each in reversed(rechecks) if each.summary.verdict == "fail"):
         if not any(_clears(each, failed, rechecks, reports) for each in rechecks):
-            return "fail"
+            return failed
     since = [
-        each.summary.verdict
+        each
         for each in rechecks
         if record is None or each.summary.rechecks == record.id or each.since > record.since
     ]
-    return next((verdict for verdict in reversed(since) if verdict != "fail"), None)
+    return next((each for each in reversed(since) if each.summary.verdict != "fail"), None)
 
 
 def _clears(

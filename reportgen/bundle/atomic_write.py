@@ -14,13 +14,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from reportgen.bundle.manifest import ALL_FILES, DRAFT, INDEX
+from reportgen.bundle.manifest import ALL_FILES, DRAFT, INDEX, INVENTORY, SIGNED_HTML
 from reportgen.earlier_releases.bundles import finish_interrupted_write
 
 STAGING = ".reportgen-staging"
 # Files move into place in this order and leave in the reverse. The manifest is the last name, so a folder
 # that shows a manifest is complete.
-_NAMES = (DRAFT, INDEX, *ALL_FILES)
+_NAMES = (DRAFT, INDEX, SIGNED_HTML, *INVENTORY, *ALL_FILES)
 
 
 @contextmanager

@@ -28,6 +28,14 @@ MANIFEST = "manifest.json"
 RECEIPTS = "report-receipts.jsonl"
 DRAFT = "report-draft.eml"
 INDEX = "index.html"
+# `status -o` writes these three.
+INVENTORY_HTML, INVENTORY_PDF, INVENTORY_CSV = INVENTORY = (
+    "inventory.html",
+    "inventory.pdf",
+    "inventory.csv",
+)
+# `sync` writes this beside a signed report that has no PDF.
+SIGNED_HTML = "report-signed.html"
 # `X-Unsent` makes a mail program open the draft for editing.
 DRAFT_HEADERS = b"X-Mailer: reportgen\r\nX-Unsent: 1\r\n"
 

@@ -1,7 +1,7 @@
 """The commands of the approval process: `policy`, `signoff`, `verify`, `status`, `promote` and `serve`."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -14,7 +14,6 @@ from reportgen.errors import NotApprovedError, ReportgenError
 
 if TYPE_CHECKING:
     from reportgen.workflows.set_policy import ModelPolicy, Revision
-    from reportgen.workflows.status import Status
 
 
 def policy(
@@ -160,13 +159,16 @@ def verify(
         say("\n".join(sentences), "green" if len(sentences) == 1 else None)
 
 
-_STATUS_HEADINGS = ("Version", "Aliases", "Report", "Verdict", "Sign-off", "Review by", "Recheck")
-
-
 def status(
     target: Annotated[
-        str, Argument(metavar="URI|MODEL_NAME", help="One version, or a model in the MLflow registry.")
-    ],
+        str | None,
+        Argument(metavar="URI|MODEL_NAME", help="One version, or a model in MLflow. Unset: every model."),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option("-o", "--output", metavar="DIR", help="Also write the inventory as HTML, PDF and CSV."),
+    ] = None,
+    language: flags.LanguageCode = None,
     as_json: Annotated[bool, Option("--json", help="Print a list with one object a version.")] = False,
     check: Annotated[
         bool,
@@ -178,47 +180,35 @@ def status(
     ] = False,
     tracking_uri: flags.TrackingUri = None,
 ) -> None:
-    """Show each version's verdict, sign-off and aliases."""
-    from reportgen.workflows.status import statuses
+    """Show what is live, what blocks the rest and who is awaited.
 
-    with step("Reading what is attached"):
-        found = statuses(target, tracking_uri, only_with_alias=check)
+    Without a name it lists every model, with what needs attention first. It changes nothing in MLflow.
+    """
+    from reportgen.commands.status_text import model_lines, models_read, version_lines
+    from reportgen.workflows.status import Request, read_status, write_inventory
+
+    request = Request(target, check, as_json, output, language)
+    with step("Reading what is attached") if target else models_read() as progress:
+        found = read_status(request, tracking_uri, progress)
     if as_json:
-        print(json.dumps([each.model_dump(mode="json") for each in found], indent=2))
+        print(json.dumps([each.model_dump(mode="json") for each in found.versions], indent=2))
     else:
-        show("\n".join(_status_table(found)))
-    for each in found:
-        say_all([f"Version {each.version}: {remark}" for remark in each.remarks])
+        show("\n".join(version_lines(found.versions) if target else model_lines(found.models)))
+    unread = [each for each in found.models if each.problem]
+    for model in unread:
+        say(f"{model.name} cannot be read. {model.problem}", "red")
+    # The table of every model says what needs attention. The remedies would bury it, so they need --check.
+    for each in found.versions if target or check else ():
+        name = f"Version {each.version}" if target else f"Version {each.version} of {each.model}"
+        say_all([f"{name}: {remark}" for remark in each.remarks])
         for alarm in each.alarms:
-            say(f"Version {each.version} holds {', '.join(each.aliases)}. {alarm}", "red")
-    if check and any(each.alarms for each in found):
+            say(f"{name} holds {', '.join(each.aliases)}. {alarm}", "red")
+    if output:
+        with step("Writing the inventory"):
+            written = write_inventory(found, output, language)
+        say(f"Inventory: {', '.join(map(str, written))}")
+    if check and (unread or any(each.alarms for each in found.versions)):
         raise typer.Exit(NotApprovedError.exit_code)
-
-
-def _status_table(found: Sequence["Status"]) -> Iterator[str]:
-    """Yield the table's lines. Roles and conditions can be long, so they go below their version's row."""
-    rows = [_STATUS_HEADINGS, *map(_status_cells, found)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    head, *lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-    yield head
-    for each, line in zip(found, lines, strict=True):
-        yield line
-        if each.waiting_for:
-            yield f"  Waiting for: {', '.join(each.waiting_for)}"
-        yield from (f"  Condition: {text}" for text in each.conditions)
-
-
-def _status_cells(each: "Status") -> tuple[str, ...]:
-    cells = (
-        each.version,
-        ", ".join(each.aliases),
-        each.id,
-        each.verdict,
-        each.signoff,
-        each.review_by,
-        each.recheck,
-    )
-    return tuple(str(cell or "-") for cell in cells)
 
 
 def promote(

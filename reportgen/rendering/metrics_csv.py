@@ -43,7 +43,7 @@ def metrics_csv(report: Report) -> bytes:
     text = TextIOWrapper(content, "utf-8-sig", newline="")
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(COLUMNS)
-    as_text = cache(_as_text)
+    as_text = cache(spreadsheet_text)
     writer.writerows(
         (*map(as_text, names), _exact(value), _exact(low), _exact(high), as_text(note))
         for *names, value, low, high, note in metric_rows(report)
@@ -153,7 +153,7 @@ def _suffixed(figures: Figures, suffix: str) -> Figures:
     return {key + suffix: estimate for key, estimate in figures.items()}
 
 
-def _as_text(name: str) -> str:
+def spreadsheet_text(name: str) -> str:
     """Put an apostrophe before a name that a spreadsheet would otherwise run as a formula."""
     name = visible(name)
     return f"'{name}" if _FORMULA.match(name) and not _NUMBER.fullmatch(name) else name

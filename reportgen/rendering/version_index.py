@@ -1,9 +1,8 @@
 """`index.html`: every version of one model at a glance."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from urllib.parse import urlsplit
 
 from reportgen.rendering.cells import figure_cell, text_cell
 from reportgen.rendering.charts.chart import Chart
@@ -13,35 +12,30 @@ from reportgen.rendering.document import Cell, in_pairs, not_empty
 from reportgen.rendering.fonts import FAMILY, embedded_fonts
 from reportgen.rendering.outline import summary
 from reportgen.rendering.palette import palette
-from reportgen.rendering.sections.signing import current_model, terms_of
+from reportgen.rendering.sections.signing import current_model
+from reportgen.rendering.standing_table import stage_cell, versions_table
 from reportgen.rendering.tasks import wording
 from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.rendering.templating.sandbox import Templates
+from reportgen.rendering.words.standing_text import report_name, what_is_live
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.judgements import value_of
 from reportgen.report.model import Report
-from reportgen.report.signoff import SignOffState
+from reportgen.report.standing import ModelStanding, Standing
 from reportgen.resources import translatable as _
 
 _MOST_DRAWN = 60
-_HEAD = (_("Verdict"), _("Sign-off"), _("Compared with"), _("Threshold"), _("Cases"))
-SIGNOFF_WORDS = {
-    "unsigned": _("Unsigned"),
-    "pending": _("Partly signed"),
-    "approved": _("Approved"),
-    "rejected": _("Rejected"),
-}
+_HEAD = (_("Verdict"), _("Status"), _("Compared with"), _("Threshold"), _("Cases"))
 
 
 @dataclass(frozen=True)
 class IndexEntry:
-    version: str
-    report: Report | None
-    link: str | None
-    signoff: SignOffState | None = None
-    conditions: Sequence[str] = ()
-    review_by: date | None = None
+    """A version's report, and where its copies lie beside the index."""
+
+    report: Report
+    link: str | None = None
+    signed_link: str | None = None
 
 
 @dataclass(frozen=True)
@@ -53,12 +47,28 @@ class _Line:
 
 
 def index_html(
-    name: str, entries: Sequence[IndexEntry], *, language: str = "en", templates: OwnTemplates | None = None
+    model: ModelStanding,
+    entries: Mapping[str, IndexEntry],
+    day: date,
+    *,
+    language: str = "en",
+    templates: OwnTemplates | None = None,
 ) -> str:
-    """Return the page. Versions that are numbers are sorted, and any others stay in the order given."""
+    """Return the page. `entries` holds the reports by the number of their version."""
     speech = (templates or OwnTemplates()).language(language)
-    entries = sorted(entries, key=lambda entry: int(entry.version) if entry.version.isdecimal() else 0)
-    reported = {entry.version: wording(entry.report, speech) for entry in entries if entry.report}
+    numbers = [each.version for each in reversed(model.versions) if each.version in entries]
+    reported = {number: wording(entries[number].report, speech) for number in numbers}
+
+    def links(version: Standing) -> list[tuple[str, str]]:
+        entry = entries.get(version.version)
+        if entry is None or not version.reports:
+            return []
+        name = report_name(version.reports[0], version, speech)
+        both = [(name, entry.signed_link), (speech.say("As it was before signing"), entry.link)]
+        return [
+            (words, link) for words, link in (both if entry.signed_link else [(name, entry.link)]) if link
+        ]
+
     measured = {version: words for version, words in reported.items() if words.report.data.task}
     latest = next(reversed(measured.values()), None)
     wanted = latest.task.headline_metrics if latest else ()
@@ -67,9 +77,15 @@ def index_html(
     ]
     marks = dict.fromkeys(reported, "") | _data_marks(measured)
     view = {
-        "name": short_name(name, 120),
+        "name": short_name(model.name, 120),
+        "date": speech.date(day),
+        "live": what_is_live(model, speech),
+        "standing": versions_table(model, speech, links),
         "head": [*map(speech.say, _HEAD), *(speech.metric(latest.definition(key)) for key in keys if latest)],
-        "lines": [_line(entry, reported.get(entry.version), keys, marks) for entry in reversed(entries)],
+        "lines": [
+            _line(each, entries.get(each.version), reported.get(each.version), keys, marks)
+            for each in model.versions
+        ],
         "mixed_data": any(marks.values()),
         "charts": not_empty(
             *in_pairs(*(_trend(key, reported, marks) for key in keys)), _curves(reported, marks)
@@ -91,31 +107,26 @@ def _data_marks(reported: dict[str, Wording]) -> dict[str, str]:
     return {version: "" if found == newest else "†" for version, found in hashes.items()}
 
 
-def _line(entry: IndexEntry, words: Wording | None, keys: list[str], marks: dict[str, str]) -> _Line:
-    link = entry.link if entry.link and urlsplit(entry.link).scheme in ("", "http", "https") else None
-    version = short_name(entry.version, 20)
-    if words is None:
-        return _Line(version, link)
+def _line(
+    standing: Standing,
+    entry: IndexEntry | None,
+    words: Wording | None,
+    keys: list[str],
+    marks: dict[str, str],
+) -> _Line:
+    version = short_name(standing.version, 20)
+    if entry is None or words is None:
+        return _Line(version, None)
     say, report = words.say, words.report
     threshold = words.operating.value if words.operating else None
     cells = [
         Cell(summary(words).verdict, kind="text", status=report.verdict),
-        _signoff_cell(entry, words),
+        stage_cell(standing.stage, words.language),
         text_cell(current_model(words) or say("Current model") if report.comparison else UNDEFINED),
         Cell(words.figure("threshold", threshold)),
         *(figure_cell(words, key, words.figures.get(key)) for key in ("rows", *keys)),
     ]
-    return _Line(version, link, marks[entry.version], cells)
-
-
-def _signoff_cell(entry: IndexEntry, words: Wording) -> Cell:
-    if entry.signoff is None:
-        return text_cell(UNDEFINED)
-    terms = (
-        words.say("{role}: {decision}", role=term.name, decision=term.text)
-        for term in terms_of(entry.conditions, entry.review_by, words)
-    )
-    return Cell(words.say(SIGNOFF_WORDS[entry.signoff]), " · ".join(terms), "text", status=entry.signoff)
+    return _Line(version, entry.signed_link or entry.link, marks[standing.version], cells)
 
 
 def _trend(key: str, reported: dict[str, Wording], marks: dict[str, str]) -> Chart | None:

@@ -43,7 +43,7 @@ from reportgen.workflows.serve.review import (
     check_models,
     invitation_for,
     is_open_to,
-    model_overviews,
+    overview_of,
     pdf_of,
     record_answer,
     review_for,
@@ -125,8 +125,8 @@ class Routes:
     def _listing(self, visitor: Visitor, only: str | None, newest: int | None, depth: int) -> Response:
         if only and not self.service.covers(only):
             raise RefusedError("not_found")
-        found = model_overviews(self.service, only, newest)
-        self.access.check_not_proxied(visitor, [url for each in found for url in each.urls])
+        found, urls = overview_of(self.service, only, newest)
+        self.access.check_not_proxied(visitor, urls)
         language = visitor.invitation.language if visitor.invitation else None
         return HTMLResponse(overview_page(self.service, found, PageLinks(depth, visitor.token), language))
 

@@ -1,6 +1,6 @@
 """The server's pages: the overview, the error pages, and a report with its answer form."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Self, cast
 from urllib.parse import quote, urlencode
@@ -17,14 +17,14 @@ from reportgen.language import Language
 from reportgen.rendering.fonts import FAMILY, embedded_fonts
 from reportgen.rendering.palette import palette
 from reportgen.rendering.renderer import Renderer
+from reportgen.rendering.standing_table import versions_table
 from reportgen.rendering.templating.sandbox import Templates
-from reportgen.rendering.version_index import SIGNOFF_WORDS
-from reportgen.rendering.words.summary import VERDICT_WORDS
+from reportgen.rendering.words.standing_text import report_name, what_is_live
 from reportgen.report.signoff import Decision, SignOff, standing
+from reportgen.report.standing import ModelStanding, Standing, most_urgent_first
 from reportgen.resources import translatable as _
-from reportgen.workflows.serve.review import ModelOverview, Review
+from reportgen.workflows.serve.review import Review
 from reportgen.workflows.serve.service import Reason, Service
-from reportgen.workflows.status import Status
 
 
 @dataclass(frozen=True)
@@ -73,47 +73,44 @@ def _page(service: Service, language: Language, template: str, **context: object
     return Templates(language).render(
         f"serve/{template}",
         **context,
+        medium="html",
         typeface={"family": FAMILY, "urls": embedded_fonts()},
         colours=palette(service.settings.report.accent),
     )
 
 
 def overview_page(
-    service: Service, standings: Sequence[ModelOverview], to: PageLinks, code: str | None
+    service: Service, standings: Sequence[ModelStanding], to: PageLinks, code: str | None
 ) -> str:
     language = _language(service, code)
+
+    def links(version: Standing) -> list[tuple[str, str]]:
+        return [
+            (report_name(each, version, language), to.report(version.model, version.version, each.id))
+            for each in version.reports[: 2 if version.newer_report else 1]
+        ]
+
     models = [
         {
-            "name": each.model,
+            "name": each.name,
             "problem": each.problem,
-            "has_rechecks": any(status.recheck for status in each.statuses),
-            "rows": [
-                _row(status, each, to.report(each.model, status.version), language)
-                for status in each.statuses
-            ],
-            "all": to.model(each.model) if each.older else None,
+            "live": what_is_live(each, language),
+            "table": versions_table(each, language, links),
+            "remedies": list(_remedies(service, each)),
+            "all": to.model(each.name) if each.older else None,
         }
-        for each in standings
+        for each in most_urgent_first(standings)
     ]
-    return _page(service, language, "overview.html", models=models)
+    return _page(service, language, "overview.html", models=models, date=language.date(today()))
 
 
-def _row(status: Status, standing: ModelOverview, link: str, language: Language) -> dict[str, object]:
-    say = language.say
-    terms = [(say("Condition"), text) for text in status.conditions]
-    terms += [(say("Review by"), language.date(status.review_by))] if status.review_by else []
-    return {
-        "status": status,
-        "other_aliases": [each for each in status.aliases if each != standing.live_alias],
-        "live_alias": standing.live_alias,
-        "problem": standing.problems.get(status.version),
-        "link": link if status.id else None,
-        "verdict": say(VERDICT_WORDS[status.verdict]) if status.verdict else say("No report"),
-        "signoff": say(SIGNOFF_WORDS[status.signoff]),
-        "recheck": status.recheck and say(VERDICT_WORDS[status.recheck]),
-        "waiting": language.listed(status.waiting_for),
-        "terms": [say("{role}: {decision}", role=name, decision=text) for name, text in terms],
-    }
+def _remedies(service: Service, model: ModelStanding) -> Iterator[tuple[str, str]]:
+    """Yield the messages that tell the model's team what to do, each with the number of its version."""
+    for each in model.versions:
+        failure = service.problems.get((model.name, each.version))
+        absent = [one.message for one in each.blockers if one.kind == "no_report"]
+        told = dict.fromkeys([*([failure] if failure else absent), *each.alarms, *each.remarks])
+        yield from ((each.version, text) for text in told)
 
 
 # Each reason for a refusal has an HTTP status, a title and a remedy.

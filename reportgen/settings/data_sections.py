@@ -39,6 +39,8 @@ class ModelSettings(Section):
     """The MLflow model or run that the report is about and is attached to."""
     owner: Text | None = None
     """The person or team that answers for the model."""
+    risk_tier: Text | None = Field(None, exclude_if=lambda tier: tier is None)
+    """How much is at stake, in your own words, such as `High`. The inventory shows it."""
     purpose: Text | None = None
     """What the model does, in one sentence for page 1."""
     intended_use: Text | None = None

@@ -31,6 +31,7 @@ from reportgen.tracking.errors import StoreError, faults_explained
 from reportgen.tracking.records.run_files import MailKind, mail_label
 from reportgen.tracking.records.signed_copies import store_up_to_date_bundle, up_to_date_bundle
 from reportgen.tracking.records.version_records import VersionRecords
+from reportgen.tracking.records.write_tags import write_tags
 
 _NO_URL = (
     "approval.url: not set, so the approvers' links would lead nowhere. Give the address of reportgen serve "
@@ -298,3 +299,6 @@ class ReportMailer:
         # deleted. If that fails, the next write makes the copy.
         with suppress(StoreError), faults_explained(self._records.client.tracking_uri):
             store_up_to_date_bundle(self._records, self._history, report, self._sender.templates)
+            # The version's description now names the wrong roles. A sender may lack the right to mend it.
+            if report.id != self._history.find(None).id:
+                write_tags(self._records)

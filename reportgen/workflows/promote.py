@@ -6,19 +6,22 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from reportgen.approval.attached_report import AttachedReport
 from reportgen.approval.record_types import Promotion, champion_alias, login
-from reportgen.approval.sign_and_promote_rules import excusable_blockers, newer_failures, promotion_blockers
+from reportgen.approval.sign_and_promote_rules import newer_failures, promotion_blockers
 from reportgen.approval.signer_answer import MAX_NOTE, one_line
 from reportgen.approval.version_history import VersionHistory
 from reportgen.errors import DeliveryError, NotApprovedError, ReportgenError, quoted
 from reportgen.report.signoff import conditions
+from reportgen.report.standing import EXCUSABLE
 from reportgen.settings.model import Settings
+from reportgen.tracking.errors import faults_explained
+from reportgen.tracking.records.model_records import version_key
 from reportgen.tracking.records.move_alias import move_alias_in_turn
-from reportgen.tracking.records.read_earlier_releases import earlier_displacements
+from reportgen.tracking.records.read_standing import file_blockers, history_for_promotion
 from reportgen.tracking.records.signed_copies import update_pdfs_and_tags
 from reportgen.tracking.records.version_records import VersionRecords, open_version
 from reportgen.tracking.records.write_tags import SIGNOFF_TAG, write_tags
+from reportgen.tracking.registry import is_unity_catalog
 from reportgen.workflows.verify import decisions_under_seal, seal_faults, upload_to_trust
 
 _ALIAS = re.compile(r"(?!latest$|v\d+$)[\w-]{1,255}", re.IGNORECASE)
@@ -60,7 +63,7 @@ def promote(
         judge = _PromotionCheck(records, request)
         promotion = judge.checked() if dry_run else move_alias_in_turn(records, judge.alias, judge.checked)
         history = judge.history()
-        remarks = [*newer_failures(history), *(() if dry_run else _updated_tags(records))]
+        remarks = [*newer_failures(history), *(() if dry_run else _updated_tags(records, promotion))]
     signoffs = history.decisions(history.in_force).signoffs
     return Promoted(promotion, tuple(conditions(signoffs)), tuple(remarks))
 
@@ -72,12 +75,9 @@ class _PromotionCheck:
         self._records, self._request = records, request
         self._other_alias = champion_alias(request.settings) if request.settings else None
         self.alias = records.history(request.alias).rules.alias
-        self._displaced = tuple(earlier_displacements(records.model, records.version))
-        self._faults_in_files: dict[str, list[str]] = {}
 
     def history(self) -> VersionHistory:
-        history = self._records.history(self.alias, self._other_alias)
-        return replace(history, promotions=(*self._displaced, *history.promotions))
+        return history_for_promotion(self._records, self.alias, self._other_alias)
 
     def checked(self) -> Promotion:
         """Return the promotion to record if the version may take the alias, and raise if it may not."""
@@ -104,47 +104,31 @@ class _PromotionCheck:
         decisions = history.decisions(report)
         if request.trust and report:
             decisions = decisions_under_seal(self._records, history, report, request.trust)
-        yield from promotion_blockers(history, decisions, request.settings)
-        lapsed = list(excusable_blockers(history, decisions))
-        if lapsed and not (history.held_before and request.reason):
-            yield from lapsed
-            if history.held_before:
-                yield "It has held the alias before. To go back all the same, say why with --reason."
-        if report:
-            # Files never change, so they are checked once however often the records are looked at.
-            upload = report.latest_upload.record.manifest
-            if upload not in self._faults_in_files:
-                self._faults_in_files[upload] = [
-                    " ".join(each.split()) for each in self._file_faults(history, report)
-                ]
-            yield from self._faults_in_files[upload]
-
-    def _file_faults(self, history: VersionHistory, report: AttachedReport) -> list[str]:
-        """Return what is wrong with the report's files or seal.
-
-        A first promotion needs every stored copy to be undamaged. Going back to an alias needs only one good
-        copy.
-        """
-        records, trust = self._records, self._request.trust
-        read = {each.name: each for each in (report.uploads_of_same_files[0], report.latest_upload)}
-        uploads = () if history.held_before else read.values()
-        if damage := [fault for each in uploads for fault in records.bundles.damage(each)]:
-            return damage
-        try:
-            records.bundles.files_of(report)
-            return seal_faults(records.bundles.read(upload_to_trust(report)), trust) if trust else []
-        except DeliveryError as error:
-            return [str(error)]
+        blockers = list(promotion_blockers(history, decisions, request.settings))
+        is_excused = history.held_before and request.reason
+        yield from (each.message for each in blockers if not (is_excused and each.kind in EXCUSABLE))
+        if history.held_before and not is_excused and any(each.kind in EXCUSABLE for each in blockers):
+            yield "It has held the alias before. To go back all the same, say why with --reason."
+        damage = file_blockers(self._records, history)
+        yield from (each.message for each in damage)
+        if request.trust and report and not damage:
+            try:
+                faults = seal_faults(self._records.bundles.read(upload_to_trust(report)), request.trust)
+            except DeliveryError as error:
+                faults = [str(error)]
+            yield from (" ".join(each.split()) for each in faults)
 
 
-def _updated_tags(records: VersionRecords) -> list[str]:
-    """Update the tags after a promotion, and return any failure as a remark.
+def _updated_tags(records: VersionRecords, promotion: Promotion) -> list[str]:
+    """Update the tags and descriptions after a promotion, and return any failure as a remark.
 
     The version is live and its record is complete, so a stale tag is no reason to fail a pipeline.
     """
     try:
-        if update_pdfs_and_tags(records).rules.policy is None:
-            _retag_successors(records)
+        with faults_explained(records.client.tracking_uri):
+            update_pdfs_and_tags(records)
+            for other in _others_affected(records, promotion):
+                write_tags(other)
     except ReportgenError as error:
         return [
             f"{error}\nThe promotion is recorded, but MLflow's tags may lag. Running it again mends them."
@@ -152,11 +136,19 @@ def _updated_tags(records: VersionRecords) -> list[str]:
     return []
 
 
-def _retag_successors(records: VersionRecords) -> None:
-    """Update the tags of later versions that show as approved.
+def _others_affected(records: VersionRecords, promotion: Promotion) -> Iterator[VersionRecords]:
+    """Yield the version that was replaced, and those that were on their way to the alias.
 
-    Without a policy they inherit the roles that approved this version, so their approval may be incomplete.
+    Those may now lack a comparison with this version, or a role that they inherit from it.
     """
-    for number, version in records.model.versions().items():
-        if int(number) > int(records.number) and version.tags.get(SIGNOFF_TAG) == "approved":
-            write_tags(VersionRecords.from_search(records.model, version))
+    model, replaced = records.model, {each.replaced for each in (promotion, *records.promotions()[-1:])}
+    for number, version in model.versions_found_once.items():
+        kinds = {each.kind for each in model.entries(version_key(version))}
+        # On Unity Catalog each version costs a request, so those without records are not opened.
+        if number == records.number or (is_unity_catalog(records.client) and not kinds):
+            continue
+        other = VersionRecords.from_search(model, version)
+        state = other.tags.get(SIGNOFF_TAG)
+        is_on_its_way = state == "approved" or (state == "pending" and int(number) > int(records.number))
+        if number in replaced or (is_on_its_way and Promotion.kind not in kinds):
+            yield other

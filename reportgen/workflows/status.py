@@ -1,97 +1,103 @@
-"""Tell where each version stands, going by its records. Nothing is written."""
+"""Tell where versions stand, and write that as the inventory. Nothing in MLflow is changed."""
 
 from collections.abc import Sequence
-from datetime import date
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
 
-from pydantic import Field
-
-from reportgen.approval.sign_and_promote_rules import (
-    excusable_blockers,
-    newer_failures,
-    policy_refusal,
-    promotion_blockers,
+from reportgen.bundle.atomic_write import replace_files
+from reportgen.bundle.folder import writing
+from reportgen.bundle.manifest import INVENTORY_CSV, INVENTORY_HTML, INVENTORY_PDF
+from reportgen.errors import ReportgenError
+from reportgen.language import Language
+from reportgen.report.standing import ModelStanding, Standing
+from reportgen.tracking.records.model_records import ModelRecords, every_model
+from reportgen.tracking.records.read_standing import (
+    Progress,
+    model_standing,
+    model_standings,
+    version_standing,
 )
-from reportgen.approval.version_history import VersionHistory
-from reportgen.errors import DeliveryError
-from reportgen.report.figures import Part
-from reportgen.report.gates import Verdict
-from reportgen.report.signoff import SignOffState, conditions, review_date
-from reportgen.tracking.records.model_records import ModelRecords
 from reportgen.tracking.records.session import session
-from reportgen.tracking.records.version_records import VersionRecords, open_version
+from reportgen.tracking.records.version_records import open_version
 from reportgen.tracking.uris import is_mlflow_uri
 
 
-class Status(Part):
-    """Where one version stands."""
-
-    model: str
-    version: str
-    id: str | None
-    """The id of the report of record, if the version has a report. `verdict` is that report's too."""
-    verdict: Verdict | None
-    signoff: SignOffState
-    waiting_for: list[str]
-    aliases: list[str]
-    live: bool
-    """True if the version holds the live alias, which is `champion` unless the policy names another."""
-    conditions: list[str]
-    review_by: date | None
-    recheck: Verdict | None
-    alarms: list[str] = Field(exclude=True)
-    """The reasons why the version should not hold the aliases that it has."""
-    remarks: list[str] = Field(exclude=True)
+@dataclass(frozen=True)
+class Request:
+    target: str | None = None
+    """A version's URI, a model's name, or None for every model."""
+    check: bool = False
+    """Whether to list only the versions with an alias, and to verify their files even for every model."""
+    lists_versions: bool = True
+    """Whether all versions are listed for every model. The inventory needs only a few of them."""
+    folder: Path | None = None
+    """Where to write the inventory."""
+    language: str | None = None
 
 
-def _status_of(version: str, history: VersionHistory, aliases: Sequence[str]) -> Status:
-    record = history.of_record
-    decisions, in_force = history.decisions(record), history.decisions(history.in_force)
-    alarms = (
-        [*promotion_blockers(history, in_force), *excusable_blockers(history, in_force)] if aliases else []
-    )
-    remarks = [*history.problems, *history.remarks, *newer_failures(history)]
-    if record and not history.held_before and (missed := history.missed_keys(record)):
-        remarks.append(" ".join(policy_refusal(history.uri, record.id, missed)))
-    return Status(
-        model=history.rules.model,
-        version=version,
-        id=record.id if record else None,
-        verdict=record.summary.verdict if record else None,
-        signoff=history.state,
-        waiting_for=decisions.waiting if record else [],
-        aliases=sorted(aliases),
-        live=history.rules.live_alias in aliases,
-        conditions=conditions(decisions.signoffs),
-        review_by=review_date(decisions.signoffs),
-        recheck=history.recheck,
-        alarms=alarms,
-        remarks=[each for each in remarks if each not in alarms],
-    )
+@dataclass(frozen=True)
+class Status:
+    models: Sequence[ModelStanding]
+    versions: Sequence[Standing]
+    """The versions that were asked about, by model and oldest first."""
+    at: datetime
 
 
-def statuses(target: str, tracking_uri: str | None = None, *, only_with_alias: bool = False) -> list[Status]:
-    """Return the status of the version that a URI names, or of each version of a model, oldest first."""
-    if is_mlflow_uri(target):
+def read_status(
+    request: Request, tracking_uri: str | None = None, progress: Progress | None = None
+) -> Status:
+    _check(request)
+    target, at, newest = request.target, datetime.now(UTC), _newest_needed(request)
+    if target is not None and is_mlflow_uri(target):
         with open_version(target, tracking_uri) as records:
-            return [status_at(records)]
+            models = [model_standing(records.model, newest)] if request.folder else []
+            return Status(models, [version_standing(records)], at)
     with session(tracking_uri) as opened:
-        model = ModelRecords(opened, target)
-        if only_with_alias:
-            numbers = sorted(set(model.aliases.values()), key=int)
-            return [status_at(VersionRecords(opened, (model, model.version(each)))) for each in numbers]
-        return [status_at(VersionRecords.from_search(model, each)) for each in model.versions().values()]
+        if target is None:
+            models = model_standings(
+                every_model(opened), newest, verify_files=request.check, progress=progress
+            )
+        else:
+            models = [model_standing(ModelRecords(opened, target), newest)]
+    versions = [each for model in models for each in reversed(model.versions)]
+    return Status(models, [each for each in versions if each.aliases or not request.check], at)
 
 
-def status_at(records: VersionRecords) -> Status:
-    """Return a version's status. If it holds an alias, judge it for that alias and verify its files."""
-    aliases = [alias for alias, number in records.model.aliases.items() if number == records.number]
-    history = records.history()
-    if aliases and history.rules.live_alias not in aliases:
-        history = records.history(min(aliases))
-    status = _status_of(records.number, history, aliases)
-    try:
-        if aliases and history.in_force:
-            records.bundles.files_of(history.in_force)
-    except DeliveryError as error:
-        return status.model_copy(update={"alarms": [*status.alarms, " ".join(str(error).split())]})
-    return status
+def write_inventory(status: Status, folder: Path, code: str | None) -> list[Path]:
+    """Write the inventory as HTML, PDF and CSV, all three or none, and return their paths."""
+    from reportgen.rendering.inventory import inventory_html, inventory_pdf
+    from reportgen.rendering.inventory_csv import inventory_csv
+    from reportgen.rendering.pdf_printer import Printer
+
+    about = (status.models, status.at, Language(code or "en"))
+    with Printer() as printer:
+        files = {
+            INVENTORY_HTML: inventory_html(*about).encode(),
+            INVENTORY_PDF: inventory_pdf(*about, printer),
+            INVENTORY_CSV: inventory_csv(*about),
+        }
+    with writing(folder):
+        replace_files(folder, files)
+    return [folder / name for name in files]
+
+
+def _check(request: Request) -> None:
+    """Refuse a bad request before the registry is read, which can take a while."""
+    if request.target is not None and not request.target.strip():
+        raise ReportgenError("The model's name is empty. Give one, or leave it out for every model.")
+    if request.folder and request.folder.exists() and not request.folder.is_dir():
+        raise ReportgenError(f"{request.folder} is a file. Name a folder for the inventory.")
+    if request.language:
+        if not request.folder:
+            raise ReportgenError(
+                "--language is that of the inventory's files. Name their folder with -o DIR."
+            )
+        Language(request.language)
+
+
+def _newest_needed(request: Request) -> int | None:
+    """Return how many of each model's newest versions to read beside those with an alias. None means all."""
+    if not request.check:
+        return None if request.target or request.lists_versions else 1
+    return 0 if request.target and not request.folder else 1

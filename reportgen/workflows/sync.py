@@ -11,19 +11,21 @@ from typing import NamedTuple, TypeVar
 from urllib.parse import quote
 
 from reportgen.approval.attached_report import AttachedReport
+from reportgen.approval.clock import today
 from reportgen.approval.record_types import ReportSummary
 from reportgen.approval.version_history import VersionHistory
 from reportgen.bundle.atomic_write import replace_files
 from reportgen.bundle.folder import copy_bundle, write_bundle, writing
-from reportgen.bundle.manifest import HTML, INDEX, MANIFEST, REPORT_JSON
+from reportgen.bundle.manifest import HTML, INDEX, MANIFEST, REPORT_JSON, SIGNED_HTML, SIGNED_PDF
 from reportgen.bundle.pdf_pool import PDFS_AT_ONCE, PdfPool
-from reportgen.bundle.theme import kept_templates
+from reportgen.bundle.theme import kept_templates, theme_of
 from reportgen.bundle.verification import Bundle
 from reportgen.errors import ReportgenError, quoted
 from reportgen.evaluation.assess import assess
 from reportgen.evaluation.provenance import identity_of
 from reportgen.evaluation.self_reported import self_reported
 from reportgen.predictions import Claims, Inputs
+from reportgen.rendering.renderer import Renderer
 from reportgen.rendering.version_index import IndexEntry, index_html
 from reportgen.settings.model import Settings
 from reportgen.tracking.account.read_account import with_account
@@ -31,6 +33,7 @@ from reportgen.tracking.errors import UnreachableError
 from reportgen.tracking.predictions.find_in_run import how_to_score
 from reportgen.tracking.records.attach_bundle import attach_bundle
 from reportgen.tracking.records.model_records import ModelRecords
+from reportgen.tracking.records.read_standing import history_for_promotion, model_standing
 from reportgen.tracking.records.session import Cache, session
 from reportgen.tracking.records.signed_copies import up_to_date_bundle, update_pdfs_and_tags
 from reportgen.tracking.records.version_records import open_version
@@ -67,7 +70,7 @@ def sync(
     name: str, settings: Settings | None, folder: Path, tracking_uri: str | None, step: Step
 ) -> Iterator[tuple[str, Synced | ReportgenError]]:
     """Yield each version's number and outcome, and then write the index. Settings default to the policy."""
-    store, entries = _Store(tracking_uri, Cache()), []
+    store, entries = _Store(tracking_uri, Cache()), {}
     asked, versions = _setups(name, settings, store)
     language, templates = asked.settings.report.language, asked.templates
     templates.language(language)
@@ -82,12 +85,13 @@ def sync(
             with step(f"Version {version}"):
                 finished = _caught(_finish, version, next(started), folder, store)
             if isinstance(finished, ReportgenError):
-                entries.append(IndexEntry(version, None, None))
                 yield version, finished
             else:
-                entries.append(finished[1])
+                entries[version] = finished[1]
                 yield version, finished[0]
-    html = index_html(name, entries, language=language, templates=templates)
+    with session(*store) as opened:
+        standing = model_standing(ModelRecords(opened, name), None)
+    html = index_html(standing, entries, today(), language=language, templates=templates)
     with writing(folder):
         replace_files(folder, {INDEX: html.encode()})
 
@@ -207,11 +211,14 @@ def _is_repeated(report: ReportSummary, inputs: Inputs) -> bool:
 
 
 def _entry(version: str, synced: Synced, folder: Path, store: _Store) -> IndexEntry:
-    """Save the report of record beside the index, so its link works without MLflow, and return its entry."""
-    history, record = synced.history, synced.record
-    with open_version(history.uri, *store) as records:
-        bundle = up_to_date_bundle(records, history, record, None).fetched
-    upload = record.up_to_date_upload(history.decisions(record)) or record.latest_upload
+    """Save the report in force beside the index, so its links work without MLflow, and return its entry."""
+    with open_version(synced.history.uri, *store) as records:
+        history = history_for_promotion(records)
+        history.check_readable()
+        report = history.in_force or synced.record
+        bundle = up_to_date_bundle(records, history, report, None).fetched
+    decisions = history.decisions(report)
+    upload = (fresh := report.up_to_date_upload(decisions)) or report.latest_upload
     kept = folder / version / upload.name
     if not (kept / MANIFEST).exists():
         if HTML in bundle.files:
@@ -219,5 +226,16 @@ def _entry(version: str, synced: Synced, folder: Path, store: _Store) -> IndexEn
         else:
             own, stored = kept_templates(bundle.contents), bundle.contents[REPORT_JSON]
             write_bundle(bundle.report, kept, kept=own, report_json=stored, fetched=True)
-    link = quote((kept / HTML).relative_to(folder).as_posix())
-    return IndexEntry(version, bundle.report, link, signoff=history.state)
+    place = quote(kept.relative_to(folder).as_posix())
+    if not decisions.signoffs:
+        return IndexEntry(bundle.report, f"{place}/{HTML}")
+    # A bundle's HTML never shows the decisions, so without a signed PDF a page that does is made here.
+    signed = SIGNED_PDF if fresh and (kept / SIGNED_PDF).exists() else SIGNED_HTML
+    if signed == SIGNED_HTML:
+        theme = theme_of(bundle, None)
+        page = Renderer(
+            bundle.report, language=theme.language, templates=theme.templates, decisions=decisions
+        ).html()
+        with writing(kept):
+            replace_files(kept, {SIGNED_HTML: page.encode()})
+    return IndexEntry(bundle.report, f"{place}/{HTML}", f"{place}/{signed}")

@@ -7,10 +7,10 @@ import pytest
 
 from reportgen.language import Language
 from reportgen.rendering.mail_body import mail_body
-from reportgen.rendering.version_index import IndexEntry, index_html
 from tests.chromium import FAULTS
 from tests.rendering.reading import html_of
 from tests.rendering.scenarios import LONG_TEXT, SCENARIOS, binary_table, report_of
+from tests.rendering.test_index import index_of
 
 pytestmark = pytest.mark.xdist_group("rendering")
 INTO_FRAME = """html => {
@@ -208,11 +208,8 @@ def test_nothing_is_cut_off_or_under_11_px_at_any_width(page, scenario, language
 
 
 def test_nor_is_it_in_the_index_or_the_mail(page):
-    entries = [
-        IndexEntry(str(n), report_of(name), None, "approved", [LONG_TEXT])
-        for n, name in enumerate(["pass", "fail", "hostile"])
-    ]
-    assert faults_by_width(page, index_html("W" * 200, entries)) == {}
+    reports = {str(n): report_of(name) for n, name in enumerate(["pass", "fail", "hostile"])}
+    assert faults_by_width(page, index_of("W" * 200, reports, conditions=[LONG_TEXT])) == {}
     assert faults_by_width(page, mail_body(report_of("hostile")).html) == {}
 
 

@@ -1,6 +1,5 @@
 import re
 from collections import Counter
-from datetime import date
 from html import unescape
 
 import pytest
@@ -9,7 +8,6 @@ from ruamel.yaml import YAML
 import reportgen
 from reportgen.disclosure.excerpt import excerpt_of
 from reportgen.rendering.renderer import Renderer
-from reportgen.rendering.version_index import IndexEntry, index_html
 from reportgen.report.model import Report
 from reportgen.stats.metrics.registry import SHIPPED
 from tests.rendering.reading import decided, html_of, text_of
@@ -129,29 +127,6 @@ def test_the_signature_block_shows_decisions_waivers_and_who_is_missing():
     assert "Audit Yet to sign" in page_one
     assert "Too soon" not in page_one
     assert "Too soon" in text_of(html, "audit")
-
-
-def test_the_index_lists_versions_newest_first_and_marks_other_data():
-    entries = [
-        IndexEntry("10", report_of("pass"), "10/report.html", "approved", ["Weekly check"], date(2027, 5, 1)),
-        IndexEntry("9", report_of("fail"), "javascript:alert(1)"),
-        IndexEntry("2", None, None),
-        IndexEntry("1", report_of("one class"), None),
-    ]
-    html = index_html("<fraud>", entries)
-    assert re.search(
-        r"<fraud> .* Version 10 Criteria met Approved Condition: Weekly check · Review by: 1 May 2027 "
-        r"Version 6 0.325 4,000 58.1% 53.3% to 62.7% .* Version 9 Criteria not met .* "
-        r"Version 2 No report The output of reportgen sync says why. "
-        r"Version 1 † different test data Inconclusive",
-        text_of(html),
-    )
-    assert re.findall(r'<a href="([^"]*)"', html) == ["10/report.html"]
-    assert "Version 10, prevalence 10.4% Version 9, prevalence 10.4%" in text_of(html)
-
-
-def test_an_index_with_no_report_is_still_a_page():
-    assert "No report" in text_of(index_html("fraud", [IndexEntry("1", None, None)]))
 
 
 @pytest.mark.parametrize(("classes", "shown"), [(100, 100), (300, 60)])

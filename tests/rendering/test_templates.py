@@ -8,9 +8,9 @@ from reportgen.errors import ReportgenError
 from reportgen.rendering.mail_body import mail_body
 from reportgen.rendering.renderer import Renderer
 from reportgen.rendering.templating.own_templates import OwnTemplates
-from reportgen.rendering.version_index import IndexEntry, index_html
 from tests.rendering.reading import html_of, sections_in, text_of, with_settings
 from tests.rendering.scenarios import report_of
+from tests.rendering.test_index import index_of
 
 pytestmark = pytest.mark.xdist_group("rendering")
 EXAMPLE = Path(__file__).parents[2] / "examples" / "custom_section"
@@ -211,8 +211,6 @@ def test_the_index_takes_own_templates_and_languages(folder):
     (folder / "translations").mkdir()
     (folder / "translations/de.po").write_text('msgid "No report"\nmsgstr "Kein Bericht"\n')
     (folder / "index.html").write_text('{% include "reportgen/index.html" %}The end')
-    html = index_html(
-        "fraud", [IndexEntry("1", None, None)], language="de", templates=OwnTemplates.read(folder)
-    )
+    html = index_of("fraud", {"1": None}, language="de", templates=OwnTemplates.read(folder))
     assert "Kein Bericht" in html
     assert html.endswith("The end")

@@ -4,7 +4,7 @@ import pytest
 
 from tests.chromium import FAULTS
 from tests.server.site import asked, serving
-from tests.workflows.team import FAILING, OWNER, RISK, approved, asking, reported
+from tests.workflows.team import FAILING, OWNER, RISK, approved, asking, refusal, reported, set_policy
 
 pytestmark = pytest.mark.xdist_group("mlflow")
 PUBLIC = "https://reviews.example.com"
@@ -22,18 +22,32 @@ def test_it_shows_each_versions_status_and_leads_to_its_report(store, mailbox, p
     with serving(store) as site:
         site.answer(mailbox.link(OWNER))
         page.goto(site.url)
-        assert [" ".join(row.split()) for row in page.locator("tbody").all_inner_texts()] == [
-            "Version 4 No report No report has been attached yet. To make one, run: "
-            f"reportgen run models:/{store.name}/4 --attach",
-            "Version 3 challenger Criteria met Partly signed Risk There are warnings about this version.",
-            "Version 1 Live as champion Criteria not met Unsigned Owner and Risk "
-            "It is live without a valid approval.",
+        assert [
+            " ".join(row.split()).split(" on ")[0] for row in page.locator("tbody tr").all_inner_texts()
+        ] == [
+            "Version 1 champion Live without a valid approval Criteria not met Unsigned report "
+            "It awaits the sign-off of Owner and Risk.",
+            "Version 4 No report",
+            "Version 3 challenger Not yet approved Criteria met Partly signed report "
+            "It awaits the sign-off of Risk. An approver (Owner) approved it",
         ]
+        page.get_by_text("What the model's team can do").click()
+        assert f"reportgen run models:/{store.name}/4 --attach" in page.locator("details").inner_text()
         assert page.evaluate(FAULTS) == []
         page.get_by_text("All versions").click()
-        page.get_by_role("link", name="Version 2").click()
+        page.get_by_role("row").filter(has_text="Version 2").get_by_role("link").click()
         assert "has been approved" in page.locator("h1").inner_text()
         assert (page.locator("form").count(), page.evaluate(FAULTS)) == (0, [])
+
+
+def test_an_approval_that_promote_refuses_does_not_look_like_one(store, mailbox):
+    uri = approved(store.logged())
+    with serving(store) as site:
+        assert 'class="status approved"' in site.get().text
+        set_policy(store, gates=FAILING)
+        text = site.get().text
+    assert "does not meet the model's policy" in refusal(store, uri)
+    assert ('class="status approved"' in text, "Cannot go live" in text) == (False, True)
 
 
 @pytest.mark.parametrize("own_url", [PUBLIC, None])

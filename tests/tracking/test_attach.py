@@ -71,7 +71,9 @@ def test_attaching_marks_run_and_version_and_leaves_the_rest_alone(either):
     run = either.client.get_run(run_id)
     assert (run.info.status, run.info.end_time) == ("FAILED", 1234)
     assert run.data.metrics["reportgen.recall"] == report.candidate.at["0.5"]["recall"].value
-    assert either.version().description.startswith(f"Trained on *May*.\n\n[Sign-off report {report.id}](#/")
+    assert either.version().description.startswith(
+        "Trained on *May*.\n\n**Not yet approved**\n\n[Unsigned report](#/"
+    )
 
 
 @pytest.mark.parametrize(("either", "formats"), [("store", "html"), ("server", "json")], indirect=["either"])
@@ -96,7 +98,7 @@ def test_other_documents_with_the_same_id_land_beside_the_first(store):
     assert stored(store, first).contents == contents(Path("report"))
     assert stored(store, second).contents == contents(Path("restyled"))
     assert attach("restyled") == second
-    assert store.version().description.count("Sign-off report") == 1
+    assert store.version().description.count(" report](") == 1
     assert second.endswith(own_tags(store)["folder"])
 
 
@@ -113,7 +115,7 @@ def test_tags_and_metrics_all_follow_the_newest_report_with_criteria(either):
         expected = report.candidate.at[report.operating]["precision"].value
         assert math.isnan(precision) if expected is None else precision == expected
     assert len(either.files(either.version().run_id)) == 9
-    assert either.version().description.count("Sign-off report") == 3
+    assert either.version().description.count(" report](") == 3
 
 
 @pytest.mark.parametrize("name", ["metrics.csv", "signoffs.json", "manifest.json"])

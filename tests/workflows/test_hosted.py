@@ -3,7 +3,7 @@
 import pytest
 
 import reportgen as api
-from reportgen.tracking.records.description_links import linked_places
+from reportgen.tracking.records.description_block import linked_places
 from tests.command.running import reportgen
 from tests.workflows import team
 

@@ -52,7 +52,13 @@ def test_a_decision_that_a_later_report_hid_is_found_again(folder_store, monkeyp
         state,
         "pass",
     )
-    assert folder_store.version().description.startswith(f"Ours\n\n[Sign-off report {signed}]")
+    own, stage, link, *rest = folder_store.version().description.split("\n\n")
+    assert (own, stage) == ("Ours", "**Rejected**" if code else "**Live and approved**")
+    assert (link.startswith("[Signed report]"), signed in link, "Sign-off report" in str(rest)) == (
+        True,
+        True,
+        False,
+    )
 
 
 def test_a_bundle_that_the_first_release_signs_in_place_promotes_nothing(folder_store):

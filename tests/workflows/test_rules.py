@@ -246,11 +246,19 @@ class Team(Rules):
 
     def _promote(self, version):
         reason = self.random.choice([[], ["--reason", "We must"]])
+        [seen] = api.status(version.uri)
         is_allowed, outcome = (
             self.may_promote(version, bool(reason)),
             reportgen("promote", version.uri, *reason),
         )
         assert outcome.code == (0 if is_allowed else 5), outcome.said
+        # The view names every reason that `promote` gives, and calls a version fit only if there is none.
+        if not reason:
+            given = [] if is_allowed else outcome.said.strip().split("\n  ")[1:]
+            assert [each.message for each in seen.blockers] == [
+                each for each in given if "go back" not in each
+            ]
+        assert is_allowed or seen.stage not in ("ready", "live", "review_due")
         if version is not self.champion:
             self.seen[("going back" if version.promoted else "first") if is_allowed else "refused"] += 1
         if is_allowed:

@@ -104,6 +104,8 @@ class Week:
         assert [each.id for each in reports] == list(version.roles)
         assert self.registry.tags(number).get("reportgen.signoff", "unsigned") == version.state
         assert team.holder(self.registry) == self.champion
+        [seen] = api.status(version.uri)
+        assert (seen.stage in ("ready", "live", "former")) == (version.state == "approved")
 
 
 @pytest.mark.parametrize(("kind", "seed"), [("store", 0), ("folder_store", 1)])

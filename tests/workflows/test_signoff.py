@@ -47,8 +47,21 @@ def test_a_version_is_signed_verified_and_fetched_without_a_folder(store):
     assert (verified.code, "Condition: Norway only" in verified.said) == (0, True)
     assert open_bundle(api.render(uri, "copy", formats="json")).signoff_state == "approved"
     table = reportgen("status", store.name).stdout.splitlines()
-    assert table[1].split() == ["1", "next", report_id, "pass", "approved", day, "-"]
-    assert table[2:] == ["  Condition: Norway only"]
+    assert table[1].split() == [
+        "1",
+        "next",
+        report_id,
+        "pass",
+        "approved",
+        day,
+        "-",
+        *["Approved,", "may", "go", "live"],
+    ]
+    assert [line.split(" on ")[0] for line in table[2:5]] == [
+        "  The Owner (Owner) approved it",
+        "  Another (Risk) approved it",
+        "  Condition: Norway only",
+    ]
 
 
 def test_no_unsigned_report_undoes_an_approval(store):

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+import reportgen as api
 from reportgen.bundle.folder import open_bundle
 from reportgen.settings.load import load_settings
 from reportgen.tracking import uris
@@ -112,7 +113,7 @@ def test_a_signed_version_is_left_alone(registry):
     team.approved(registry.logged())
     team.reported(rejected := registry.logged())
     team.sign(rejected, "Risk", "reject")
-    registry.alias("champion", 1)
+    api.promote(f"models:/{registry.name}/1")
     before = [registry.state(1), registry.state(2)]
     for flags in ([], ["-c", against_champion(registry)]):
         outcome = reportgen("sync", registry.name, *flags)

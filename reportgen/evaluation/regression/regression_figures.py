@@ -176,6 +176,9 @@ def _trusted_mean(metric: MeanMetric, rows: RegressionRows) -> Trusted:
     if isinstance(metric, OfMeans) and (spread := _spread(metric, [rows], variance)):
         down, up = np.maximum((down, up), for_skew(spread))
         further = for_unsure_variance(spread, step / spread.design_effect)[0]
+        if further and not metric.needs_light_tail:
+            # No tail is fitted for this metric, so its skew is taken to be that of the largest case.
+            further = for_skew(spread._replace(skew=step))[1]
     has_tail = metric.needs_light_tail and may_be_lopsided(step, variance)
     beyond = UNSEEN * step * rows.tail(metric.amounts[0]).size_beyond if has_tail else 0.0
     # Errors that are larger than those seen move the figure one way only.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from reportgen.tracking.records.description_links import linked_places, relinked
+from reportgen.tracking.records.description_block import without_our_lines
 from reportgen.tracking.redaction import redacted
 from reportgen.tracking.uris import Target, registered_model
 
@@ -22,11 +22,10 @@ _EMOJI = re.compile(
 
 
 def descriptions_of(client: "MlflowClient", target: Target) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Return the description of the registered model, and that of the version without our links."""
+    """Return the description of the registered model, and that of the version without our own lines."""
     if target.version is None:
         return (), ()
-    linked = target.version.description or ""
-    own = relinked(linked, linked_places(linked), [])
+    own = without_our_lines(target.version.description or "")
     return paragraphs(registered_model(client, target.version.name).description or ""), paragraphs(own)
 
 

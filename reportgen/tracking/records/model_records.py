@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from reportgen.approval.clock import now_after
@@ -20,8 +21,8 @@ from reportgen.tracking.errors import AbsentError, StoreError, faults_explained,
 from reportgen.tracking.provenance import OWN_PREFIX
 from reportgen.tracking.records.run_files import RecordEntry, RecordFolder
 from reportgen.tracking.records.session import Session
-from reportgen.tracking.registry import read_tags, set_model_tag, stored_alias
-from reportgen.tracking.uris import reference_in, versions_where
+from reportgen.tracking.registry import is_unity_catalog, read_tags, set_model_tag, stored_alias
+from reportgen.tracking.uris import reference_in, registered_models, versions_where
 
 if TYPE_CHECKING:
     from mlflow.entities.model_registry import ModelVersion
@@ -115,6 +116,11 @@ class ModelRecords:
             versions_where(self.session.client, "name", self.name), key=lambda each: int(each.version)
         )
         return {str(each.version): each for each in found}
+
+    @cached_property
+    def versions_found_once(self) -> dict[str, "ModelVersion"]:
+        """The versions as they were when this was first asked for, which spares a second search."""
+        return self.versions()
 
     def remember(self, version: "ModelVersion") -> None:
         self._versions[str(version.version)] = version
@@ -226,6 +232,18 @@ class ModelRecords:
         else:
             beside = client.search_experiments(max_results=1)[0]
         return f"{beside.artifact_location.rstrip('/')}/reportgen"
+
+
+def every_model(opened: Session) -> list[ModelRecords]:
+    """Return all registered models by name. Each has a session of its own, so threads can share them out."""
+    models = []
+    for found in sorted(registered_models(opened.client), key=lambda each: each.name):
+        own = Session(opened.client, opened.cache)
+        # Unity Catalog's search results have neither tags nor aliases, so they cannot be reused.
+        if not is_unity_catalog(opened.client):
+            own.models[found.name] = found
+        models.append(ModelRecords(own, found.name))
+    return models
 
 
 def _tag_for(run_id: str) -> str:

@@ -113,9 +113,11 @@ def earlier_displacements(model: ModelRecords, version: "ModelVersion") -> Itera
 
     That release noted a promotion only on the version that gained the alias, so all versions are searched.
     """
-    for other in () if is_unity_catalog(model.session.client) else model.versions().values():
+    for other in () if is_unity_catalog(model.session.client) else model.versions_found_once.values():
+        if LAST_PROMOTION_TAG not in other.tags:
+            continue
         try:
-            promotion = Promotion.model_validate_json(other.tags.get(LAST_PROMOTION_TAG, ""))
+            promotion = Promotion.model_validate_json(other.tags[LAST_PROMOTION_TAG])
         except ValidationError:
             continue
         # A copy carries the tag of its source's promotion, which took place before the copy was registered.

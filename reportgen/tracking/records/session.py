@@ -187,6 +187,13 @@ class VerifiedBundles:
                 faults.append(f"{error}\n  {_REPAIR}")
         return faults
 
+    def damage_unless_verified(self, upload: Upload) -> list[str]:
+        """Return what `damage` does, but do not download again what this command or server found whole."""
+        key = ("whole", upload.record.manifest, upload.places)
+        faults = [] if self.session.cache.get(key) else self.damage(upload)
+        self.session.cache.put(key, not faults)
+        return faults
+
     def remember(self, bundle: Bundle) -> None:
         self.session.cache.put(bundle.contents[MANIFEST].decode(), bundle, bundle.size)
 

@@ -22,7 +22,7 @@ from reportgen.approval.version_history import VersionHistory
 from reportgen.earlier_releases.registry import BundlePointers
 from reportgen.errors import ReportgenError, quoted
 from reportgen.report.signoff import Required
-from reportgen.tracking.records.description_links import linked_places
+from reportgen.tracking.records.description_block import linked_places
 from reportgen.tracking.records.model_records import (
     RECORDS_TAG,
     ModelRecords,

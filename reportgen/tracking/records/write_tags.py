@@ -1,4 +1,4 @@
-"""Write the tags, run metrics and description links that show a version's state in MLflow's own pages.
+"""Write the tags, run metrics and description that show a version's state in MLflow's own pages.
 
 The state is always worked out from the records, so a tag that lags behind cannot allow a promotion.
 """
@@ -14,11 +14,14 @@ from reportgen.approval.record_types import Promotion
 from reportgen.approval.version_history import VersionHistory
 from reportgen.bundle.manifest import HTML, PDF, REPORT_JSON, SIGNED_PDF
 from reportgen.errors import ReportgenError
+from reportgen.language import Language
+from reportgen.rendering.version_description import description_lines
 from reportgen.tracking.errors import faults_explained
 from reportgen.tracking.provenance import OWN_PREFIX
-from reportgen.tracking.records.description_links import MOST_LINKS, link_line, relinked
+from reportgen.tracking.records.description_block import with_our_lines
 from reportgen.tracking.records.model_records import RECORDS_TAG, ModelRecords
-from reportgen.tracking.records.run_files import RunFiles, folder_of
+from reportgen.tracking.records.read_standing import version_standing
+from reportgen.tracking.records.run_files import RunFiles
 from reportgen.tracking.records.version_records import VersionRecords
 from reportgen.tracking.registry import editing, is_unity_catalog, read_tags, set_version_tag
 from reportgen.tracking.uris import parse, versions_where
@@ -34,6 +37,7 @@ RECHECK_TAG = f"{OWN_PREFIX}recheck"
 _LONGEST_TAG = 255
 _POSITIVE_VALUES = ("pass", "approved")
 _MOST_ROUNDS = 10
+_MOST_LINKS = 5
 
 
 def write_tags(records: VersionRecords) -> None:
@@ -103,20 +107,19 @@ def _write_run_tags(
 
 
 def _write_version_tags(records: VersionRecords, history: VersionHistory, shared: Mapping[str, str]) -> bool:
-    """Set the version's tags and links that differ, and return whether any did.
+    """Set the version's tags and description if they differ, and return whether any did.
 
     Tags can only be set one at a time. A `pass` or `approved` is replaced first and written last, so that an
     interruption never leaves one beside a report that has not earned it.
     """
-    client, record, tags = records.client, history.of_record, dict(shared)
+    client, tags = records.client, dict(shared)
     # A copy inherits these tags, and uses them to find its sources' records after a rename or deletion.
     for each in (records, *records.sources):
         if run_ids := each.model.run_ids:
             tags[RECORDS_TAG + each.key] = " ".join(run_ids)
     if promoted := [each for each in history.promotions if each.version == records.number and each.required]:
         tags[PROMOTION_TAG] = _promotion_tag(promoted[-1])
-    reports = [record, *(each for each in reversed(history.reports) if each is not record)] if record else []
-    lines = _link_lines(records, history, reports)
+    lines = _description_lines(records, history)
     # The version is read as late as possible, as its owner may have edited the description meanwhile.
     version = client.get_model_version(records.version.name, records.number)
     there, text = read_tags(client, version.tags), version.description or ""
@@ -125,7 +128,7 @@ def _write_version_tags(records: VersionRecords, history: VersionHistory, shared
         changed, key=lambda key: (there.get(key) not in _POSITIVE_VALUES, tags[key] in _POSITIVE_VALUES)
     ):
         set_version_tag(client, version, key, tags[key])
-    new = relinked(text, {place for each in history.uploads for place in each.places}, lines)
+    new = with_our_lines(text, {place for each in history.uploads for place in each.places}, lines)
     if new != text:
         with editing(client, version.name):
             client.update_model_version(version.name, records.number, new)
@@ -141,14 +144,19 @@ def _shown_place(records: VersionRecords, history: VersionHistory, report: Attac
     return next(live, upload.places[0]), next(name for name in names if name in upload.manifest.files)
 
 
-def _link_lines(records: VersionRecords, history: VersionHistory, reports: list[AttachedReport]) -> list[str]:
-    lines = []
-    for report in reports[:MOST_LINKS]:
-        place, document = _shown_place(records, history, report)
-        if files := records.session.run_of(place):
-            link = records.session.link(files, f"{parse(place).path}/{document}")
-            lines.append(link_line(report.summary, folder_of(place), link))
-    return lines
+def _description_lines(records: VersionRecords, history: VersionHistory) -> list[str]:
+    """Return the lines that say where the version stands, in the language of its report if we ship that."""
+    if (report := history.in_force) is None:
+        return []
+    links = []
+    for each in history.reports_by_weight[:_MOST_LINKS]:
+        place, document = _shown_place(records, history, each)
+        files = records.session.run_of(place)
+        links.append(records.session.link(files, f"{parse(place).path}/{document}") if files else None)
+    language = Language()
+    with suppress(ReportgenError):
+        language = Language(report.summary.settings.report.language)
+    return description_lines(version_standing(records, verify_files=False), links, language)
 
 
 def _promotion_tag(promotion: Promotion) -> str:

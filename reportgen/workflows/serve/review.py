@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from reportgen.approval.approvers import Invitation, answer_of, approvers, expiry, is_repeat
 from reportgen.approval.attached_report import AttachedReport
@@ -12,13 +12,14 @@ from reportgen.bundle.manifest import PDF, SIGNED_PDF
 from reportgen.bundle.verification import Bundle
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.report.signoff import Decisions, KnownBy
-from reportgen.tracking.errors import AbsentError, StoreError, UnreachableError, faults_explained
+from reportgen.report.standing import ModelStanding
+from reportgen.tracking.errors import AbsentError, StoreError
 from reportgen.tracking.records.model_records import ModelRecords
+from reportgen.tracking.records.read_standing import model_standings
 from reportgen.tracking.records.signed_copies import up_to_date_bundle
 from reportgen.tracking.records.version_records import VersionRecords
 from reportgen.workflows.serve.service import RefusedError, Service
 from reportgen.workflows.signoff import MaybeRecordedError, record_decision
-from reportgen.workflows.status import Status, status_at
 
 
 @dataclass(frozen=True)
@@ -181,55 +182,23 @@ def _opened(service: Service, model: str, version: str) -> Iterator[tuple[Versio
         raise RefusedError("not_found", error) from None
 
 
-@dataclass(frozen=True)
-class ModelOverview:
-    """One model's part of the overview page."""
-
-    model: str
-    statuses: tuple[Status, ...] = ()
-    """The status of each version that is shown, newest first."""
-    older: int = 0
-    """The number of older versions that are not shown."""
-    urls: frozenset[str] = frozenset()
-    """The server addresses to which the model's reports send their approvers."""
-    live_alias: str = ""
-    problems: dict[str, str] = field(default_factory=dict)
-    """For each version whose report the server could not make or send, the reason."""
-    problem: str | None = None
-
-
 def check_models(service: Service) -> None:
     """Raise if a model that the server was told to cover does not exist."""
     with service.session() as opened:
         for model in service.covered(opened):
-            opened.model(model.name)
+            model.session.model(model.name)
 
 
-def model_overviews(service: Service, only: str | None, newest: int | None) -> list[ModelOverview]:
-    """Return the overview of each model, with its `newest` versions and all that hold an alias."""
-    found = []
+def overview_of(
+    service: Service, only: str | None, newest: int | None
+) -> tuple[list[ModelStanding], set[str]]:
+    """Return where each model stands, and the server addresses to which its versions send their approvers."""
     with service.session() as opened:
-        for model in [ModelRecords(opened, only)] if only else service.covered(opened):
-            try:
-                with faults_explained(opened.client.tracking_uri):
-                    found.append(_overview(service, model, newest))
-            except UnreachableError:
-                raise
-            except ReportgenError as error:
-                found.append(ModelOverview(model.name, problem=str(error)))
-    return found
-
-
-def _overview(service: Service, model: ModelRecords, newest: int | None) -> ModelOverview:
-    versions = model.versions()
-    numbers = list(versions)[::-1]
-    shown = [number for number in numbers if number in numbers[:newest] or number in model.aliases.values()]
-    each_shown = [VersionRecords.from_search(model, versions[number]) for number in shown]
-    return ModelOverview(
-        model.name,
-        tuple(map(status_at, each_shown)),
-        len(numbers) - len(shown),
-        frozenset(url for each in each_shown for url in urls_in(each.history())),
-        model.live_alias(model.policy([])),
-        {number: why for number in shown if (why := service.problems.get((model.name, number)))},
-    )
+        models = [ModelRecords(opened, only)] if only else service.covered(opened)
+        standings = model_standings(models, newest)
+        shown = (
+            VersionRecords(model.session, (model, model.version(each.version)))
+            for model, standing in zip(models, standings, strict=True)
+            for each in standing.versions
+        )
+        return standings, {url for each in shown for url in urls_in(each.history())}

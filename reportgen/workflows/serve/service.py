@@ -15,11 +15,10 @@ from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.report.signoff import Required
 from reportgen.settings.load import overridden
 from reportgen.settings.model import Settings
-from reportgen.tracking.records.model_records import ModelRecords
+from reportgen.tracking.records.model_records import ModelRecords, every_model
 from reportgen.tracking.records.session import Cache, Session, session
 from reportgen.tracking.records.version_records import VersionRecords, open_version
-from reportgen.tracking.registry import is_unity_catalog
-from reportgen.tracking.uris import is_mlflow_uri, parse, registered_models, version_uri
+from reportgen.tracking.uris import is_mlflow_uri, parse, version_uri
 from reportgen.workflows.mail_approvers import Sender
 
 Reason = Literal[
@@ -83,13 +82,9 @@ class Service:
         return model in self.models or not self.models
 
     def covered(self, opened: Session) -> list[ModelRecords]:
-        names = list(self.models)
-        for model in () if names else registered_models(opened.client):
-            names.append(model.name)
-            # Unity Catalog's search results have neither tags nor aliases, so they cannot be reused.
-            if not is_unity_catalog(opened.client):
-                opened.models[model.name] = model
-        return [ModelRecords(opened, name) for name in sorted(names)]
+        """Return the models by name, each with a session of its own."""
+        named = [ModelRecords(Session(opened.client, opened.cache), name) for name in sorted(self.models)]
+        return named or every_model(opened)
 
     def sender(self, policy: Policy | None) -> Sender:
         """Return the server as a sender of mail. Links lead to the server's own address, never a policy's.

@@ -11,6 +11,8 @@ from reportgen.bundle.manifest import SIGNED_PDF
 from reportgen.report.signoff import approvals, conditions, rejections, review_date
 from reportgen.report.standing import REVIEW_NOTICE_DAYS, Blocker, ReportStanding, Standing
 
+_TO_MEND = ("policy", "not_compared", "files", "unreadable")
+
 
 def standing_of(
     version: str,
@@ -23,8 +25,8 @@ def standing_of(
     record, decisions = history.of_record, history.decisions(history.in_force)
     recheck, newer = history.deciding_recheck, history.newer_report_out
     raised = [each.message for each in alarms]
-    to_mend = (each.message for each in blockers if each.kind in ("policy", "not_compared", "files"))
-    remarks = [*history.problems, *history.remarks, *newer_failures(history), *to_mend]
+    to_mend = (each.message for each in blockers if each.kind in _TO_MEND)
+    remarks = dict.fromkeys([*history.problems, *history.remarks, *newer_failures(history), *to_mend])
     return Standing(
         model=history.rules.model,
         version=version,
@@ -42,6 +44,7 @@ def standing_of(
         remarks=[each for each in remarks if each not in raised],
         reports=tuple(_report_standing(history, each) for each in history.reports_by_weight),
         newer_report=newer.id if newer else None,
+        is_evaluation=history.in_force is not None and history.in_force.is_trial,
         has_newer_failure=bool(history.newer_failing),
         approvals=tuple(approvals(decisions.signoffs)),
         rejections=tuple(rejections(decisions.signoffs)),

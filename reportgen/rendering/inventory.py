@@ -15,6 +15,7 @@ from reportgen.rendering.words.standing_text import STAGE_WORDS, day, obstacles,
 from reportgen.rendering.words.summary import VERDICT_WORDS
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.report.standing import REVIEW_NOTICE_DAYS, ModelStanding, Standing, most_urgent_first
+from reportgen.resources import translatable as _
 
 _EMPTY = Cell(kind="text")
 
@@ -32,7 +33,7 @@ def inventory_html(
         headline=headline(models, language),
         figures=[_key_figures(models, language)] if len(models) > 1 else [],
         sections=list(filter(None, [*sections, _versions(models, language)])),
-        notes=[_definitions(language)],
+        notes=[_definitions(language), _limits(models, language)],
         medium=medium,
         typeface={"family": FAMILY, "urls": embedded_fonts() if medium == "html" else font_files()},
         colours=palette(),
@@ -58,15 +59,15 @@ def inventory_pdf(
 def headline(models: Sequence[ModelStanding], language: Language) -> str:
     if not models:
         return language.say("No model is registered yet")
-    if not (needing := sum(bool(each.attention) for each in models)):
-        is_any_live = any(each.live for each in models)
-        return (
-            language.say("Every live model has a valid approval")
-            if is_any_live
-            else language.say("No model is live")
-        )
+    needing, is_any_live = sum(bool(each.attention) for each in models), any(each.live for each in models)
+    # One model may have been picked from many, so its headline claims nothing about the others.
     if len(models) == 1:
-        return language.say("This model needs attention")
+        fine = _("This model is live with a valid approval") if is_any_live else _("This model is not live")
+        return language.say(_("This model needs attention") if needing else fine)
+    if not needing:
+        return language.say(
+            _("Every live model has a valid approval") if is_any_live else _("No model is live")
+        )
     return language.say_counted(
         "{n:count} of {total:count} models needs attention",
         "{n:count} of {total:count} models need attention",
@@ -78,7 +79,7 @@ def headline(models: Sequence[ModelStanding], language: Language) -> str:
 def attention_details(model: ModelStanding, language: Language) -> list[str]:
     """Return the sentences that say why a model needs attention."""
     if (live := model.live) is None:
-        return [language.say("MLflow did not give its records, so it is unknown whether it is live.")]
+        return [what_is_live(model, language)]
     if live.stage == "review_due" and live.review_by:
         return [language.say("Its review is due by {date}.", date=language.date(live.review_by))]
     return obstacles(live, language)
@@ -88,7 +89,8 @@ def _key_figures(models: Sequence[ModelStanding], language: Language) -> KeyFigu
     say, count = language.say, language.count
     live = [each.live for each in models if each.live]
     valid = sum(not each.blockers for each in live)
-    waiting = sum(each.candidate is not None and each.candidate.stage == "awaiting" for each in models)
+    candidates = [each.candidate for each in models if each.candidate]
+    waiting = sum(each.stage == "awaiting" and not each.is_evaluation for each in candidates)
     return KeyFigures(
         [
             KeyFigure(
@@ -99,7 +101,7 @@ def _key_figures(models: Sequence[ModelStanding], language: Language) -> KeyFigu
                 count(valid),
                 say("live, approved, not overdue and not failing a recheck"),
             ),
-            KeyFigure(say("New versions"), count(waiting), say("have a report that awaits a decision")),
+            KeyFigure(say("New versions"), count(waiting), say("with a report that awaits a decision")),
         ]
     )
 
@@ -130,15 +132,15 @@ def _live(models: Sequence[ModelStanding], language: Language) -> Section | None
         if each.live
     ]
     head = (
-        *(say("Model and owner"), say("Risk tier"), say("Live version"), say("Approved by")),
+        *(say("Model and owner"), say("Risk tier"), say("Live version"), say("Verdict"), say("Approved by")),
         *(say("Conditions"), say("Review by"), say("Last recheck"), say("Newest version")),
     )
-    return _section(say("Live models"), Table("", head, rows, widths=(13, 6, 12, 16, 13, 13, 12, 15)))
+    return _section(say("Live models"), Table("", head, rows, widths=(12, 6, 11, 12, 14, 11, 11, 11, 12)))
 
 
 def _not_live(models: Sequence[ModelStanding], language: Language) -> Section | None:
     say, rows = language.say, []
-    for model in (each for each in models if not (each.live or each.problem)):
+    for model in (each for each in models if not (each.live or each.is_live_unknown)):
         if newest := model.candidate:
             details = [*obstacles(newest, language), *_aliases(model, language)]
             cells = [
@@ -190,11 +192,20 @@ def _approval(live: Standing, language: Language) -> list[Cell]:
         )
     return [
         Cell(number, say(STAGE_WORDS[live.stage]), "text", status=STAGE_LOOKS[live.stage]),
+        _verdict(live, language),
         lines_cell(signers or [say("Unknown") if live.stage == "unreadable" else say("Nobody")], when),
         lines_cell(shortened(each, 1_000) for each in live.conditions),
         Cell(review_by, kind="text", status="fail" if is_overdue else ""),
         recheck,
     ]
+
+
+def _verdict(live: Standing, language: Language) -> Cell:
+    if not live.reports:
+        return _EMPTY
+    say, verdict = language.say, live.reports[0].verdict
+    since = say("A newer, unsigned report fails its criteria.") if live.has_newer_failure else ""
+    return Cell(say(VERDICT_WORDS[verdict]), since, "text", status=verdict)
 
 
 def _candidate(model: ModelStanding, language: Language) -> Cell:
@@ -207,13 +218,27 @@ def _candidate(model: ModelStanding, language: Language) -> Cell:
 
 def _aliases(model: ModelStanding, language: Language) -> list[str]:
     """Name the aliases of a model that is not live, since its team may serve it under one of them."""
+    held = _("Version {version} holds the alias “{alias}”.")
+    wrongly = _("Version {version} holds the alias “{alias}”, but is not cleared for it.")
     return [
-        language.say(
-            "Version {version} holds the alias “{alias}”.", version=each.version, alias=short_name(alias, 60)
-        )
+        language.say(wrongly if each.alarms else held, version=each.version, alias=short_name(alias, 60))
         for each in model.versions
         for alias in each.aliases
     ]
+
+
+def _limits(models: Sequence[ModelStanding], language: Language) -> Text:
+    if all(each.files_verified for each in models):
+        return Text(
+            language.say("This inventory covers only models that MLflow showed to whoever made it."), "note"
+        )
+    return Text(
+        language.say(
+            "This inventory covers only models that MLflow showed to whoever made it, and goes by the "
+            "records of their sign-offs. The reports' files were not opened."
+        ),
+        "note",
+    )
 
 
 def _definitions(language: Language) -> Text:

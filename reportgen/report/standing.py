@@ -98,6 +98,8 @@ class Standing(Part):
     """The report that a promotion rests on, and then the others from the newest."""
     newer_report: str | None = Field(None, exclude=True)
     """The id of a later report that is still with its signers."""
+    is_evaluation: bool = Field(False, exclude=True)
+    """True if its report has no criteria or signers, and nobody was asked to approve it."""
     has_newer_failure: bool = Field(False, exclude=True)
     approvals: tuple[SignOff, ...] = Field((), exclude=True)
     rejections: tuple[SignOff, ...] = Field((), exclude=True)
@@ -144,6 +146,9 @@ class ModelStanding:
     older: int = 0
     """The number of older versions that were not read."""
     live_alias: str = ""
+    is_policy_lost: bool = False
+    """True if the policy cannot be read. It may name another live alias."""
+    files_verified: bool = True
     owner: str | None = None
     risk_tier: str | None = None
     problem: str | None = None
@@ -154,6 +159,12 @@ class ModelStanding:
         return next((each for each in self.versions if each.live), None)
 
     @property
+    def is_live_unknown(self) -> bool:
+        """True if the model may be live although no version is known to be."""
+        is_any_held = any(each.aliases for each in self.versions)
+        return bool(self.problem) or (self.is_policy_lost and is_any_held and self.live is None)
+
+    @property
     def candidate(self) -> Standing | None:
         """The newest version, unless that is the live one."""
         return next((each for each in self.versions[:1] if not each.live), None)
@@ -161,7 +172,7 @@ class ModelStanding:
     @property
     def attention(self) -> Stage | None:
         """What is wrong with the model as it is used, if anything is."""
-        if self.problem:
+        if self.is_live_unknown:
             return "unreadable"
         return self.live.stage if self.live and self.live.stage in NEEDS_ATTENTION else None
 

@@ -18,6 +18,7 @@ from reportgen.tracking.errors import faults_explained
 from reportgen.tracking.records.model_records import version_key
 from reportgen.tracking.records.move_alias import move_alias_in_turn
 from reportgen.tracking.records.read_standing import file_blockers, history_for_promotion
+from reportgen.tracking.records.run_files import promotion_label
 from reportgen.tracking.records.signed_copies import update_pdfs_and_tags
 from reportgen.tracking.records.version_records import VersionRecords, open_version
 from reportgen.tracking.records.write_tags import SIGNOFF_TAG, write_tags
@@ -142,13 +143,14 @@ def _others_affected(records: VersionRecords, promotion: Promotion) -> Iterator[
     Those may now lack a comparison with this version, or a role that they inherit from it.
     """
     model, replaced = records.model, {each.replaced for each in (promotion, *records.promotions()[-1:])}
+    once_held = promotion_label("done", promotion.alias)
     for number, version in model.versions_found_once.items():
-        kinds = {each.kind for each in model.entries(version_key(version))}
+        labels = {each.label for each in model.entries(version_key(version))}
         # On Unity Catalog each version costs a request, so those without records are not opened.
-        if number == records.number or (is_unity_catalog(records.client) and not kinds):
+        if number == records.number or (is_unity_catalog(records.client) and not labels):
             continue
         other = VersionRecords.from_search(model, version)
         state = other.tags.get(SIGNOFF_TAG)
         is_on_its_way = state == "approved" or (state == "pending" and int(number) > int(records.number))
-        if number in replaced or (is_on_its_way and Promotion.kind not in kinds):
+        if number in replaced or (is_on_its_way and once_held not in labels):
             yield other

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from reportgen.bundle.atomic_write import replace_files
-from reportgen.bundle.folder import writing
-from reportgen.bundle.manifest import INVENTORY_CSV, INVENTORY_HTML, INVENTORY_PDF
+from reportgen.bundle.inventory_folder import check_inventory_folder, save_inventory
 from reportgen.errors import ReportgenError
 from reportgen.language import Language
 from reportgen.report.standing import ModelStanding, Standing
@@ -72,22 +70,16 @@ def write_inventory(status: Status, folder: Path, code: str | None) -> list[Path
 
     about = (status.models, status.at, Language(code or "en"))
     with Printer() as printer:
-        files = {
-            INVENTORY_HTML: inventory_html(*about).encode(),
-            INVENTORY_PDF: inventory_pdf(*about, printer),
-            INVENTORY_CSV: inventory_csv(*about),
-        }
-    with writing(folder):
-        replace_files(folder, files)
-    return [folder / name for name in files]
+        pdf = inventory_pdf(*about, printer)
+    return save_inventory(folder, inventory_html(*about).encode(), pdf, inventory_csv(*about))
 
 
 def _check(request: Request) -> None:
     """Refuse a bad request before the registry is read, which can take a while."""
     if request.target is not None and not request.target.strip():
         raise ReportgenError("The model's name is empty. Give one, or leave it out for every model.")
-    if request.folder and request.folder.exists() and not request.folder.is_dir():
-        raise ReportgenError(f"{request.folder} is a file. Name a folder for the inventory.")
+    if request.folder:
+        check_inventory_folder(request.folder)
     if request.language:
         if not request.folder:
             raise ReportgenError(

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 from urllib.parse import quote
 
+from reportgen.approval import clock
 from reportgen.approval.attached_report import AttachedReport
-from reportgen.approval.clock import today
 from reportgen.approval.record_types import ReportSummary
 from reportgen.approval.version_history import VersionHistory
 from reportgen.bundle.atomic_write import replace_files
@@ -90,8 +90,8 @@ def sync(
                 entries[version] = finished[1]
                 yield version, finished[0]
     with session(*store) as opened:
-        standing = model_standing(ModelRecords(opened, name), None)
-    html = index_html(standing, entries, today(), language=language, templates=templates)
+        standing = model_standing(ModelRecords(opened, name), None, past_errors=True)
+    html = index_html(standing, entries, clock.today(), language=language, templates=templates)
     with writing(folder):
         replace_files(folder, {INDEX: html.encode()})
 

@@ -157,3 +157,63 @@ def test_it_only_reads_costs_little_a_model_and_passes_over_one_that_is_denied(s
     with pytest.warns(UserWarning, match="cannot be read"):
         assert {each.model for each in api.status()} == {readable.name}
     assert {each.method for each in sent} == {"GET"}
+
+
+@pytest.fixture
+def unprinted(folder_store, monkeypatch):
+    team.without_printing(monkeypatch)
+    monkeypatch.setattr("reportgen.rendering.inventory.inventory_pdf", lambda *_about: b"%PDF")
+    return folder_store
+
+
+def written(*target):
+    assert reportgen("status", *target, "-o", "out").code == 0
+    return text_of(Path("out/inventory.html").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("name", ["inventory.csv", "inventory.pdf", "inventory.html"])
+def test_it_replaces_only_an_inventory_that_it_wrote_and_nobody_edited(unprinted, name):
+    unprinted.client.delete_registered_model(unprinted.name)
+    Path(name).write_text("Our own list")
+    outcome = reportgen("status", "-o", ".")
+    assert (outcome.code, f"{name} is not as reportgen wrote it" in outcome.said) == (2, True)
+    assert [each.read_text() for each in Path().glob("inventory.*")] == ["Our own list"]
+    assert "No model is registered yet" in written()
+    written()
+    Path("out", name).write_bytes(edited := b"Checked. " + Path("out", name).read_bytes())
+    assert (reportgen("status", "-o", "out").code, Path("out", name).read_bytes()) == (2, edited)
+
+
+def test_a_damaged_policy_does_not_make_a_live_model_look_retired(unprinted):
+    team.set_policy(unprinted, **team.against_champion(unprinted, "production"))
+    team.under_policy(uri := unprinted.logged())
+    team.approve(uri)
+    api.promote(uri)
+    files = unprinted.client.get_run(unprinted.own_runs()[0]).info.artifact_uri.removeprefix("file://")
+    [policy] = Path(files).rglob("*policy*")
+    policy.write_text("damaged")
+    text = written()
+    assert rows_in("out")[unprinted.name]["attention"] == "unreadable"
+    assert ("unknown whether it is live" in text, "not live" in text) == (True, False)
+
+
+def test_the_inventory_passes_nothing_off_as_better_than_it_is(unprinted):
+    live(unprinted, "--note", "A pilot", gates=team.FAILING)
+    team.reported(f"models:/{unprinted.name}/1", gates=team.FAILING, title="Again")
+    other = model(unprinted, "other")
+    team.reported(rejected := other.logged())
+    team.sign(rejected, "Risk", "reject", "--note", "Too soon")
+    other.alias("production", 1)
+    team.reported(other.logged(), gates={}, signers=())
+    text = written()
+    for words in (
+        *("Criteria not met", "A newer, unsigned report fails its criteria.", "New versions 0"),
+        *("Its report is an evaluation", "“production”, but is not cleared for it.", "files were not opened"),
+    ):
+        assert words in text
+    alone = written(unprinted.name)
+    assert [each in alone for each in ("This model is live", "Every live", "not opened")] == [
+        True,
+        False,
+        False,
+    ]

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
@@ -69,7 +69,7 @@ def test_the_terminal_the_index_and_the_description_say_the_same(registry, monke
             .replace("partly ", "")
             .startswith(f"{sentences[0]} signed report".lower())
         )
-    assert f"{long(datetime.now(UTC))} {registry.name} Version 1 is live" in text_of(index)
+    assert f"{long(clock.today())} {registry.name} Version 1 is live" in text_of(index)
     assert "status approved" not in index
     links = re.findall(r'href="([^"]+)"[^>]*>(?:Signed|Partly signed) report', index)
     assert [Path("report", each).name for each in links] == ["report-signed.pdf", *["report-signed.html"] * 2]
@@ -170,3 +170,53 @@ def test_an_edited_line_and_a_link_to_an_unknown_report_are_kept():
     rewritten = with_our_lines(written.replace("**Live**", "**Live** in Norway"), [], ["New"])
     assert (without_our_lines(rewritten), linked_places(rewritten)) == ("**Live** in Norway", [PLACE])
     assert "Old" not in rewritten
+
+
+def test_a_promotion_mends_a_candidate_that_holds_another_alias(registry):
+    team.approved(first := registry.logged())
+    team.reported(staged := registry.logged(), signers=["Owner"])
+    team.sign(staged, "Owner")
+    api.promote(staged, alias="staging")
+    api.promote(first)
+    assert '"Risk"' in team.refusal(registry, staged)
+    assert description(registry, 2).startswith("Not yet approved")
+    assert registry.version(2).tags["reportgen.signoff"] == "pending"
+
+
+def test_a_link_that_a_signer_pastes_is_not_taken_for_an_attached_report(registry):
+    team.reported(uri := registry.logged())
+    team.approve(uri, "--condition", f"As in [the pilot]({LINK})")
+    assert PLACE not in linked_places(registry.version().description)
+    assert reportgen("promote", uri).code == 0
+    assert description(registry).count("the pilot") == 1
+
+
+def test_words_typed_right_after_our_comment_are_kept_without_it():
+    written = with_our_lines("Ours", [], ["**Live**"]) + " Ask the fraud team."
+    assert without_our_lines(written) == "Ours\n\nAsk the fraud team."
+
+
+def test_a_version_whose_run_is_denied_hides_no_other(server, behind, monkeypatch):
+    team.without_printing(monkeypatch)
+    team.reported(uri := server.logged(), signers=["Owner"])
+    team.sign(uri, "Owner")
+    server.register(None, "s3://bucket/model")
+    secret = server.version(1).run_id
+
+    def rule(request, onward):
+        if secret in str(request.fields):
+            return 403, b'{"error_code": "PERMISSION_DENIED", "message": "Permission denied"}'
+        return onward(request)
+
+    behind(rule)
+    assert [(each.signoff, each.stage) for each in api.status(server.name)] == [
+        ("approved", "unreadable"),
+        ("unsigned", "no_report"),
+    ]
+    server.alias("champion", 1)
+    reportgen("sync", server.name)
+    index = text_of(Path("report/index.html").read_text(encoding="utf-8"))
+    assert [each in index for each in ("Version 1 is live", "Cannot be read", "Version 2", "denies")] == [
+        *[True] * 3,
+        False,
+    ]

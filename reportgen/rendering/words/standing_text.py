@@ -48,6 +48,8 @@ def _blockers(version: Standing, language: Language) -> Iterator[str]:
             yield say(
                 "The reason: {reason}", reason=say("“{note}”", note=shortened(each.note, _LONGEST_NOTE))
             )
+    if version.is_evaluation:
+        yield say("Its report is an evaluation, with no criteria.")
     if version.stage != "no_report":
         yield from (say(_BLOCKER_WORDS[kind]) for kind in kinds if kind in _BLOCKER_WORDS)
     if "recheck" in kinds and version.rechecked_on:
@@ -96,6 +98,8 @@ def terms(version: Standing, language: Language) -> Iterator[str]:
 
 def what_is_live(model: ModelStanding, language: Language) -> str:
     alias = short_name(model.live_alias, _LONGEST_NAME)
+    if model.is_live_unknown:
+        return language.say("Its records cannot be read, so it is unknown whether it is live.")
     if model.live is None:
         return language.say("No version is live: none holds the alias “{alias}”.", alias=alias)
     return language.say("Version {version} is live as “{alias}”.", version=model.live.version, alias=alias)

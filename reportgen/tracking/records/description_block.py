@@ -11,13 +11,14 @@ from reportgen.bundle.manifest import digest
 
 # A registry on PostgreSQL or MySQL cannot store a longer description.
 _LONGEST_DESCRIPTION = 5_000
+# A signer's words have their brackets escaped, so a link that one of them pasted does not match.
 _PLACE = re.compile(
-    r"\((?:#|/ml)/experiments/[^/\s]+/runs/(?P<run>[\w-]+)/artifacts/(?P<folder>reportgen/[\w-]+)/[^)\s]+\)"
+    r"\]\((?:#|/ml)/experiments/[^/\s]+/runs/(?P<run>[\w-]+)/artifacts/(?P<folder>reportgen/[\w-]+)/[^)\s]+\)"
 )
 _HASHES = re.compile(r"\[//\]: # \(reportgen((?: [0-9a-f]{8})+)\)")
 _LINE = re.compile(r"(?:(?:\r?\n){1,2}|\A)([^\r\n]+)")
 # Releases 1.0 and 1.1 wrote one such line for each report, and no hashes.
-_EARLIER_LINK = re.compile(rf"\[Sign-off report [\w-]+\]{_PLACE.pattern}")
+_EARLIER_LINK = re.compile(rf"\[Sign-off report [\w-]+{_PLACE.pattern}")
 _EARLIER_LINE = re.compile(rf"{_EARLIER_LINK.pattern}: [a-z ]+, \d{{4}}-\d\d-\d\d")
 
 
@@ -45,8 +46,10 @@ def with_our_lines(description: str, known_places: Collection[str], lines: Seque
 
     def unless_ours(match: re.Match[str]) -> str:
         line = match[1]
-        if _HASHES.fullmatch(line.strip()):
-            return ""
+        if _HASHES.search(line):
+            # Someone may have gone on typing at the end of our comment.
+            typed = _HASHES.sub("", line).strip()
+            return f"\n\n{typed}" if typed else ""
         is_listed = _hash(line) in hashes
         if not (is_listed or _EARLIER_LINE.fullmatch(line)):
             return match[0]

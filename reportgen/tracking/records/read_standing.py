@@ -9,7 +9,7 @@ from reportgen.approval.standing_rules import standing_of
 from reportgen.approval.version_history import VersionHistory
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.report.standing import EXCUSABLE, Blocker, ModelStanding, Standing
-from reportgen.tracking.errors import UnreachableError, faults_explained
+from reportgen.tracking.errors import StoreError, UnreachableError, faults_explained
 from reportgen.tracking.records.model_records import ModelRecords
 from reportgen.tracking.records.read_earlier_releases import earlier_displacements
 from reportgen.tracking.records.version_records import VersionRecords
@@ -51,14 +51,27 @@ def file_blockers(records: VersionRecords, history: VersionHistory) -> list[Bloc
     return [Blocker("files", " ".join(each.split())) for each in faults]
 
 
+def _file_blockers_or_denial(records: VersionRecords, history: VersionHistory) -> list[Blocker]:
+    """Count a run that MLflow will not open as a blocker, so that one idle version does not hide the rest."""
+    try:
+        with faults_explained(records.client.tracking_uri):
+            return file_blockers(records, history)
+    except UnreachableError:
+        raise
+    except StoreError as error:
+        return [Blocker("unreadable", " ".join(str(error).split()))]
+
+
 def version_standing(records: VersionRecords, *, verify_files: bool = True) -> Standing:
-    aliases = [alias for alias, number in records.model.aliases.items() if number == records.number]
+    aliases = _aliases_of(records)
 
     def judged(history: VersionHistory, *, is_held: bool) -> list[Blocker]:
         found = list(promotion_blockers(history, history.decisions(history.in_force)))
         # Files are large, so they are downloaded only if they are in use or could change the answer.
-        if verify_files and (is_held or all(each.kind in EXCUSABLE for each in found)):
+        if verify_files and is_held:
             found += file_blockers(records, history)
+        elif verify_files and all(each.kind in EXCUSABLE for each in found):
+            found += _file_blockers_or_denial(records, history)
         return found
 
     history = history_for_promotion(records)
@@ -70,11 +83,38 @@ def version_standing(records: VersionRecords, *, verify_files: bool = True) -> S
     return standing_of(records.number, history, aliases, blockers, alarms)
 
 
-def model_standing(model: ModelRecords, newest: int | None, *, verify_files: bool = True) -> ModelStanding:
-    """Return where a model stands, with its `newest` versions and all that hold an alias. None reads all."""
+def _aliases_of(records: VersionRecords) -> list[str]:
+    return sorted(alias for alias, number in records.model.aliases.items() if number == records.number)
+
+
+def model_standing(
+    model: ModelRecords, newest: int | None, *, verify_files: bool = True, past_errors: bool = False
+) -> ModelStanding:
+    """Return where a model stands, with its `newest` versions and all that hold an alias. None reads all.
+
+    With `past_errors`, a version that cannot be read is listed as such instead of raising.
+    """
     shown = versions_to_show(model, newest)
-    policy = model.policy([])
-    standings = tuple(version_standing(each, verify_files=verify_files) for each in shown)
+    policy = model.policy(faults := model.faults())
+    live_alias = model.live_alias(policy)
+
+    def read(records: VersionRecords) -> Standing:
+        try:
+            with faults_explained(records.client.tracking_uri):
+                return version_standing(records, verify_files=verify_files)
+        except ReportgenError as error:
+            if isinstance(error, UnreachableError) or not past_errors:
+                raise
+            aliases = _aliases_of(records)
+            return Standing(
+                model=model.name,
+                version=records.number,
+                aliases=aliases,
+                live=live_alias in aliases,
+                blockers=(Blocker("unreadable", str(error)),),
+            )
+
+    standings = tuple(map(read, shown))
     # The policy describes the model. What it leaves out comes from the live version, or else the newest.
     in_order = sorted(zip(standings, shown, strict=True), key=lambda each: not each[0].live)
     reports = (records.history().in_force for standing, records in in_order if standing.id)
@@ -84,7 +124,9 @@ def model_standing(model: ModelRecords, newest: int | None, *, verify_files: boo
         model.name,
         standings,
         older=0 if newest == 0 else len(model.versions_found_once) - len(shown),
-        live_alias=model.live_alias(policy),
+        live_alias=live_alias,
+        is_policy_lost=policy is None and bool(faults),
+        files_verified=verify_files,
         owner=next((each.owner for each in described if each.owner), None),
         risk_tier=next((each.risk_tier for each in described if each.risk_tier), None),
     )

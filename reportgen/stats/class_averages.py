@@ -46,6 +46,8 @@ class Averaged(NamedTuple):
     bias: float = 0.0
     """The bias of a mean of small-sample figures. More such figures narrow the interval but keep the bias."""
     is_change: bool = False
+    top_step: float = 0.0
+    """For average precision, what one unit of a negative's weight at the top of one ranking would cost."""
 
     def minus(self, other: "Averaged") -> "Averaged":
         if np.isnan(self.value - other.value):
@@ -67,6 +69,9 @@ class Averaged(NamedTuple):
         if not self.is_share:
             is_small = smallest_class < SMALL_CLASS * spread.design_effect
             of_one_case = is_small * float(np.max(self.steps * population.case_weight))
+            if not population.is_plain:
+                # A sample may by luck hold no heavy case, or no cluster, at the top of a ranking.
+                of_one_case = max(of_one_case, self.top_step * population.case_weight.max())
             return normal_interval(value, spread, (down, up), of_one_case, self.bias)
         per_case = value * (1 - value)
         # If every answer is wrong, an averaged share can lie between 0 and 1 and yet not vary.
@@ -215,7 +220,13 @@ def of_ranking(metric: OfRanking, ranking: Ranking) -> Averaged:
 
 def _averaged(metric: OfRanking, tally: Tally, found: Influence, of_rows: Floats) -> Averaged:
     """Return a ranking's figure, with one step for a negative case and one for a positive case."""
-    return Averaged(found.value, of_rows, -extreme_influences(metric, tally, found)[0])
+    return Averaged(
+        found.value, of_rows, -extreme_influences(metric, tally, found)[0], top_step=_top_step(metric, found)
+    )
+
+
+def _top_step(metric: OfRanking, found: Influence) -> float:
+    return -float(found.negative.min()) if metric.form == "mean over positives" else 0.0
 
 
 def _steps(by_class: Floats) -> Floats:
@@ -262,7 +273,7 @@ class _MeansOverClasses:
         self._square = square
         self._metrics, self._weight, self._total, self._shares = metrics, weight, weight.sum(), shares
         classes = shares.shape[1]
-        self.values, self._if_lowest, self._biases = np.zeros((3, len(metrics), classes))
+        self.values, self._if_lowest, self._biases, self._top_steps = np.zeros((4, len(metrics), classes))
         self._steps = np.zeros((len(metrics), classes, 2))
         self._beyond_lowest = np.zeros((len(metrics), len(shares), len(weight)))
 
@@ -275,6 +286,7 @@ class _MeansOverClasses:
         for at, metric in enumerate(self._metrics):
             found = metric.compute(tally)
             self._biases[at, position] = metric.bias(tally, squares) if metric.bias else 0.0
+            self._top_steps[at, position] = _top_step(metric, found)
             table = by_slot(found)
             self.values[at, position], self._if_lowest[at, position] = found.value, table[0]
             self._steps[at, position] = -extreme_influences(metric, tally, found)[0]
@@ -287,7 +299,11 @@ class _MeansOverClasses:
         for share, beyond in zip(self._shares, self._beyond_lowest[at], strict=True):
             steps = _steps(share[:, None] * self._steps[at])
             value, bias = float(share @ self.values[at]), float(share @ self._biases[at])
-            yield Averaged(value, beyond + share @ self._if_lowest[at], steps, bias=bias)
+            influence, top_step = (
+                beyond + share @ self._if_lowest[at],
+                float(np.max(share * self._top_steps[at])),
+            )
+            yield Averaged(value, influence, steps, bias=bias, top_step=top_step)
 
 
 def _with_fixed_class_weights(mean: Averaged, label: Indices, weight: Floats, class_mass: Floats) -> Averaged:

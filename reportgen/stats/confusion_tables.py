@@ -10,7 +10,16 @@ from reportgen.stats.arrays import Flags, Floats, Indices
 from reportgen.stats.intervals import Intervals, Z, poisson_score, quantile, tango, wilson
 from reportgen.stats.metrics.metric_kinds import CountMetric, Counts, Rate
 from reportgen.stats.sample import Population, Spread, small_sample_factor
-from reportgen.stats.widening import UNSEEN, Ends, Trusted, for_few_failures, normal_interval, trusted
+from reportgen.stats.widening import (
+    NO_WIDTH,
+    UNSEEN,
+    Ends,
+    Trusted,
+    for_few_failures,
+    for_skew,
+    normal_interval,
+    trusted,
+)
 
 Statistic = Callable[[Floats], Floats]
 _NUDGE = 1e-9
@@ -147,7 +156,18 @@ def _for_sampling(published: Intervals, statistic: Statistic, cells: Cells) -> T
     """Widen score intervals, which allow for an unseen failure only if it weighs what the others do."""
     if cells.covariance is None and np.array_equal(cells.square, cells.total):
         return trusted(published)
-    return trusted(published, for_few_failures(_spread(statistic, cells), *_unseen(statistic, cells)))
+    spread = _spread(statistic, cells)
+    return trusted(
+        published, for_few_failures(spread, *_unseen(statistic, cells)), _for_weights(spread, cells)
+    )
+
+
+def _for_weights(spread: Spread, cells: Cells) -> Ends:
+    """Allow for the skew that weights add. A score interval has only that of cases of equal weight."""
+    weights = np.where(cells.total > 0, cells.square / cells.total, np.nan)
+    is_weighted = np.nanmax(weights, axis=-1) > (1 + NO_WIDTH) * np.nanmin(weights, axis=-1)
+    down, up = for_skew(spread)
+    return is_weighted * down, is_weighted * up
 
 
 def paired_intervals(metric: CountMetric, cells: Cells, beta: float, odds: Floats | float) -> Trusted:
@@ -169,7 +189,7 @@ def paired_intervals(metric: CountMetric, cells: Cells, beta: float, odds: Float
     size = _effective_size(
         gained + lost - value**2, spread.variance, base / (cells.unit * in_base).max(axis=-1)
     )
-    return trusted(Intervals(value, *tango(gained, lost, size)), unseen)
+    return trusted(Intervals(value, *tango(gained, lost, size)), unseen, _for_weights(spread, cells))
 
 
 def has_fixed_base(metric: CountMetric) -> bool:

@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from math import sqrt
 
 import numpy as np
 
 from reportgen.stats.arrays import Flags, Floats, Indices, blocks
 from reportgen.stats.confusion_tables import Cells
-from reportgen.stats.intervals import Interval, logit_wald, newcombe, wilson
+from reportgen.stats.intervals import MOST_DESIGN_EFFECT, Interval, Z, logit_wald, newcombe, wilson
 from reportgen.stats.metrics.metric_kinds import Influence, OfRanking, Tally
 from reportgen.stats.sample import Population, Sample, Spread, times
 from reportgen.stats.sorting import Bins, order_of
@@ -233,9 +234,17 @@ class Ranked:
             # A kind of positive that the model cannot see may rank below every negative.
             down = max(down, UNSEEN * self.population.unit[1] * self.influence.value / self._masses[1])
         reaches = [for_few_failures(spread, down, up, of_ranking=True)]
-        # The published intervals allow for the skew that cases of equal weight have.
-        if self._is_weighted:
+        # The published intervals allow for the skew of independent cases of equal weight. Boyd's takes the
+        # variance of a share, which is too small if a few cases rank far from their class.
+        value, error = self.influence.value, Z * sqrt(spread.variance)
+        of_share = value * (1 - value) / self.ranking.sizes[1]
+        has_strays = (
+            self.metric.form == "mean over positives" and spread.variance > MOST_DESIGN_EFFECT * of_share
+        )
+        if self._is_weighted or has_strays:
             reaches += [for_skew(spread, self.bias), for_unsure_variance(spread, self._heavy_step, self.bias)]
+        if has_strays and self.population.is_plain:
+            reaches.append((error + self.bias, error))
         return trusted(self._published(), *reaches)
 
     def minus(self, other: "Ranked") -> Trusted:

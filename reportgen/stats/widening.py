@@ -77,9 +77,9 @@ def for_unsure_variance(spread: Spread, step: Any, bias: float = 0.0) -> Ends:
     This is Bonett and Price's (2012) adjustment for paired shares, which adds one case on either side.
     """
     variance = spread.variance + 2 * np.square(step * spread.design_effect)
-    half = Z * np.sqrt(variance)
+    half, bias = Z * np.sqrt(variance), bias * spread.design_effect
     matters = variance > MOST_DESIGN_EFFECT * spread.variance
-    return matters * (half + max(bias, 0.0)), matters * (half + max(-bias, 0.0))
+    return matters * (half + np.maximum(bias, 0.0)), matters * (half + np.maximum(-bias, 0.0))
 
 
 def for_skew(spread: Spread, bias: float = 0.0) -> Ends:
@@ -88,7 +88,8 @@ def for_skew(spread: Spread, bias: float = 0.0) -> Ends:
     A sample that happens to hold too few of the cases that dominate a figure also understates its variance.
     The reach is that of the score interval for a count of cases of the size that the skew shows.
     """
-    error = np.sqrt(spread.variance)
+    # The bias of a ratio grows with its variance, and so with the design effect.
+    error, bias = np.sqrt(spread.variance), bias * spread.design_effect
 
     def reach(step: Any, shift: Any) -> Any:
         step = np.where(step > _MOST_SKEW * error, step, 0.0)

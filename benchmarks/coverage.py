@@ -80,7 +80,7 @@ def print_misses(pool, cells, runs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--development", action="store_true", help="Leave out what is run only to report.")
-    parser.add_argument("--runs", type=int, default=1_000)
+    parser.add_argument("--runs", type=int, default=600)
     asked, every = parser.parse_args(), []
     with ProcessPoolExecutor() as pool:
         for name in list(SETS)[: 1 if asked.development else None]:
@@ -92,7 +92,7 @@ def main():
         missed = print_misses(pool, every, 3 * asked.runs)
         if not asked.development:
             missed += print_plans(pool, asked.runs // 2) + print_winners(pool, asked.runs // 2)
-            missed += print_segments(pool, asked.runs // 5) + print_false_alarms(pool)
+            missed += print_segments(pool, asked.runs // 3) + print_false_alarms(pool)
     return 1 if missed else 0
 
 

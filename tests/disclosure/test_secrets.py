@@ -53,7 +53,8 @@ def test_nothing_that_is_mailed_holds_a_planted_secret(folder_store, mailbox):
         by_link(uri, role, address, note="The small groups are too small to matter.")
     api.send(uri)
     mails = [*mailbox.to(OWNER), *mailbox.to("board@example.com")]
-    files = {part.get_filename(): part.get_content() for mail in mails for part in mail.iter_attachments()}
+    attached = [part for mail in mails for part in mail.iter_attachments()]
+    files = {part.get_filename().rpartition("-v1-")[2]: part.get_content() for part in attached}
     assert set(files) == {"report.pdf", "report-signed.pdf"}
     bodies = [mail.get_body(kind).get_content() for mail in mails for kind in ("plain", "html")]
     for text in (*map(all_in, files.values()), *bodies, *(mail["Subject"] for mail in mails)):

@@ -30,9 +30,8 @@ def test_each_case_is_in_one_band(direction):
         found = report.bands[1].figures[key]
         assert (found.low, found.high) == pytest.approx(proportion_confint(*share, method="wilson"))
     assert b"candidate,band,review,,,rows,400,,,\n" in metrics_csv(report)
-    assert "there are 100 in “block”, 400 in “review”, and 9,500 in “pass”" in text_of(
-        Renderer(report).html()
-    )
+    shown = text_of(Renderer(report).html())
+    assert [row for row in ("block 100 80", "review 400 95", "pass 9,500 25") if row not in shown] == []
 
 
 @pytest.mark.parametrize(

@@ -130,7 +130,7 @@ def test_the_svg_puts_marks_at_their_numbers_with_few_points():
 
 
 def test_the_svg_holds_only_paths_and_no_ids():
-    for svg in (chart_of_every_mark().svg, plot_of_every_mark().sketch()):
+    for svg in (chart_of_every_mark().svg, plot_of_every_mark().sketch().svg):
         assert set(re.findall(r"<(\w+)", svg)) == {"svg", "path"}
         assert "id=" not in svg
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from reportgen.evaluation.planning import GatePlan, plan_of, rows_of
+from reportgen.findings.about_time import ERRORS_CORRELATED
 from reportgen.language import Language
 from reportgen.rendering.tasks import task_words
 from reportgen.rendering.words.gate_text import gate_text, requirement_at
@@ -10,6 +11,7 @@ from reportgen.rendering.words.wording import Wording
 from reportgen.report.gates import Gate
 from reportgen.report.model import Report
 
+_STREAKS = "Errors come in streaks, so more cases must span more time. Do not trust a far shorter test."
 _ADVICE = (
     "The chances suppose that the model is as good as these cases say. Choose the limits before the test: "
     "plan on other cases, such as the validation set, as a limit that is fitted to the test proves nothing."
@@ -23,7 +25,8 @@ def plan_text(report: Report, rows: int | None) -> str:
         f"{gate_text(gate, words).name}: waived, as no other version is champion"
         for gate in report.waived_gates
     )
-    return "\n\n".join([*gates, *waived, _ADVICE])
+    has_streaks = any(each.code == ERRORS_CORRELATED.code for each in report.findings)
+    return "\n\n".join([*gates, *waived, *[_STREAKS] * has_streaks, _ADVICE])
 
 
 def _lines(gate: Gate, plan: GatePlan, rows: int | None, words: Wording) -> Iterator[str]:

@@ -1,9 +1,9 @@
 """What a test of a given size can show for each gate, if the model is as good as these rows say."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from reportgen.evaluation.gate_judging import figures_of, rounded_cases
-from reportgen.findings.about_time import ERRORS_CORRELATED
 from reportgen.report.figures import Estimate
 from reportgen.report.gates import Gate
 from reportgen.report.model import Report
@@ -45,10 +45,13 @@ def plan_of(gate: Gate, report: Report, rows: int | None = None) -> GatePlan:
         return GatePlan(gate.name, value, supported, None, None)
     chance = chance_of_all(prospects, (rows or present) / present)
     growth = growth_for(prospects, WANTED_CHANCE)
-    # A shorter test would hold too few independent stretches of time.
-    if any(each.code == ERRORS_CORRELATED.code for each in report.findings):
-        growth = max(growth, 1.0)
     return GatePlan(gate.name, value, supported, chance, rounded_cases(present * growth))
+
+
+def _as_safeguarded(gate: Gate, found: Estimate) -> Estimate:
+    """Return the figure with the wider interval that a safeguard holds it to, as for repeated cases."""
+    end = gate.model_copy(update={"limit": gate.supported_limit}).boundary
+    return replace(found, low=end) if gate.needs_high else replace(found, high=end)
 
 
 def _prospects(gate: Gate, report: Report) -> list[Prospect] | None:
@@ -57,6 +60,8 @@ def _prospects(gate: Gate, report: Report) -> list[Prospect] | None:
         # A judged gate names its worst group, and every group must pass.
         asked = gate if gate.one_group else gate.model_copy(update={"group": None})
         figures = [found for _, found in figures_of(asked, gate.class_name, report)]
+    if gate.supported_limit not in (None, gate.strictest_limit(figures)):
+        figures = [_as_safeguarded(gate, found) if found == gate.estimate else found for found in figures]
     prospects = [prospect for found in figures if (prospect := gate.prospect(found))]
     if len(prospects) < len(figures) or gate.note:
         return None

@@ -90,6 +90,14 @@ def test_every_group_must_pass_so_a_slice_needs_more_rows_than_its_worst_group()
     assert plans["each"].rows_needed > 1.3 * plans["one"].rows_needed
 
 
+def test_repeated_cases_need_more_rows_than_their_printed_interval_suggests():
+    once = caught(180, 200).assign(id=range(800))
+    (distinct,), (twice,) = (
+        reportgen.plan(rows, gates=CATCHES, id="id") for rows in (once, pd.concat([once] * 2))
+    )
+    assert twice.rows_needed > 1.5 * distinct.rows_needed
+
+
 def test_no_size_helps_a_model_that_misses_the_limit_or_a_pass_that_is_not_earned():
     (missed,) = reportgen.plan(caught(150, 200), gates=CATCHES)
     assert (missed.rows_needed, missed.chance < 0.01) == (None, True)

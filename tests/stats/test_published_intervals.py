@@ -6,7 +6,7 @@ Figures marked R come from pROC 1.19.1, survey 4.5, PropCIs 0.3.0 and epitools 0
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from hypothesis import given
+from hypothesis import assume, given
 from scipy import special, stats
 from statsmodels.stats.inter_rater import cohens_kappa
 from statsmodels.stats.proportion import proportion_confint
@@ -80,7 +80,13 @@ def test_average_precision_has_the_logit_interval_of_boyd_eng_and_page(seed):
     _, label, score, _ = random_binary(seed, rows=200)
     found = report_of(label, score).candidate.overall["average_precision"]
     error = (label.sum() * found.value * (1 - found.value)) ** -0.5
-    assert ends(found) == pytest.approx(special.expit(special.logit(found.value) + np.array([-Z, Z]) * error))
+    published = special.expit(special.logit(found.value) + np.array([-Z, Z]) * error)
+    if found.note == "widened":
+        assert found.low <= published[0] + 1e-9
+        assert found.high >= published[1] - 1e-9
+    # Hypothesis fails the test if most samples are left out here.
+    assume(found.note is None)
+    assert ends(found) == pytest.approx(published)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from statistics import median
 
-from benchmarks import scenarios, trained
+from benchmarks import graded, scenarios, trained
 from benchmarks.false_alarms import print_false_alarms
 from benchmarks.planning import print_plans
 from benchmarks.segments import print_segments
@@ -15,8 +15,8 @@ from benchmarks.simulation import AIMED_POWER, LEAST_COVERAGE, LEAST_POWER, simu
 from benchmarks.winners import print_winners
 
 SETS = {
-    "Development": (*scenarios.DEVELOPMENT, *trained.DEVELOPMENT),
-    "Held out": (*scenarios.HELD_OUT, *trained.HELD_OUT),
+    "Development": (*scenarios.DEVELOPMENT, *trained.DEVELOPMENT, *graded.DEVELOPMENT),
+    "Held out": (*scenarios.HELD_OUT, *trained.HELD_OUT, *graded.HELD_OUT),
 }
 _SUSPECT = 0.01
 

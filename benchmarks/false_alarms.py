@@ -63,6 +63,7 @@ SIMULATED = {
     **dict.fromkeys(["worse-than-signed", "scores-shifted", LAST_PERIOD], _having("recheck")),
     "mix-shifted": lambda design: design.groups > 1 and "recheck" in design.has,
     "labels-uneven": _having("labels missing"),
+    "checks-uneven": _of("graded"),
 }
 """The findings that rest on a statistical judgement, each with a test of whether a design can raise it."""
 
@@ -76,7 +77,7 @@ FACTS = (
     *("accuracy-misleading", "baseline-as-good", "no-saving", "projection-misses-gate"),
     # What the settings ask for.
     *("no-threshold", "threshold-rule-unmet", "threshold-tuned-on-test", "gate-on-total-cost"),
-    *("gate-on-total", "values-missing"),
+    *("gate-on-total", "values-missing", "grades-missing", "judge-unchecked", "grades-inferred"),
     *(
         "champion-threshold-missing",
         "champion-threshold-assumed",
@@ -99,7 +100,7 @@ FACTS = (
 )
 """The findings that state a plain fact, and so cannot be false alarms."""
 
-_TASKS = (*_CLASSIFIERS, "regression")
+_TASKS = (*_CLASSIFIERS, "regression", "graded")
 _UNEQUAL = ("very unequal", "champion")
 DESIGNS = (
     *(Design(task, 20 * size, 20, has=("champion",)) for task in _TASKS for size in (4, 10, 30)),

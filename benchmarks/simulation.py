@@ -61,6 +61,8 @@ class Cell(NamedTuple):
         # Boyd's interval takes the variance of a share, which overstates that of a high average precision.
         if key in _WORST_CASE_INTERVALS or (self.figure == ("average_precision", False) and self.truth > 0.9):
             return "KS, log loss, cost, and average precision over 0.9"
+        if getattr(self.scenario, "ungraded", 0):
+            return "Grades missing"
         if self.scenario.design not in ("plain", "trained"):
             return "Weights, clusters and streaks"
         is_near_the_end = any(
@@ -99,9 +101,9 @@ class Run:
             (key, paired): found
             for paired, each in zip((False, True), (results, difference), strict=True)
             for key, found in each.figures(task.operating).items()
-            if found.low is not None and not SHIPPED[key].is_total
+            if found.low is not None and not task.metrics[key].is_total
             # No gate can ask for a change in what is neither better high nor low.
-            if SHIPPED[key].better or not paired
+            if task.metrics[key].better or not paired
         }
 
     def gate(self, key, paired, limit):

@@ -23,6 +23,7 @@ GATED = {
     "multiclass": ("accuracy", "f1_macro", "roc_auc_macro", "log_loss"),
     "multilabel": ("recall_micro", "precision_micro", "f1_macro", "roc_auc_macro"),
     "regression": ("mae", "rmse", "median_ae", "within_tolerance"),
+    "graded": ("correct_judged", "rating"),
 }
 _CLUSTER_SIZE, _WITHIN_CLUSTER, _KEPT = 10, 0.5, 0.2
 # These are whole weeks from a Monday and one day more, so the last week of a trend is a single day.
@@ -60,7 +61,7 @@ class Draw:
     def table(self):
         design, random = self._design, self._random
         columns = {"binary": self._binary, "multiclass": self._multiclass}
-        columns |= {"multilabel": self._multilabel, "regression": self._regression}
+        columns |= {"multilabel": self._multilabel, "regression": self._regression, "graded": self._graded}
         table = pd.DataFrame(columns[design.task]() | {"unit": self._unit, "g": self._groups()})
         table["kind"], table["size"] = self._by_unit(random.integers(0, 5, self._rows)), self._normal()
         table["day"] = _FIRST_DAY + pd.to_timedelta(self._days(), "D")
@@ -146,8 +147,21 @@ class Draw:
         ours, theirs = label + size * ours, label + size * theirs
         return {"y": label, "p": ours, "old": theirs, "low": ours - reach, "high": ours + reach}
 
+    def _graded(self):
+        """Return two equally good models' grades, with a person's for a random part of the cases."""
+        shared, is_checked = self._normal(), self._by_unit(self._random.random(self._rows) < 0.3)
+        columns = {}
+        for prefix in ("", "old_"):
+            merit = 0.8 * shared + 0.6 * self._normal()
+            columns[f"{prefix}correct"] = (merit + 0.5 * self._normal() > -1.1).astype(int)
+            columns[f"{prefix}rating"] = np.clip(np.round(4 + 0.5 * merit + 0.7 * self._normal()), 1, 5)
+            columns[f"{prefix}person"] = np.where(is_checked, merit > -0.8, np.nan)
+        return columns
+
 
 def _output(design, model):
+    if design.task == "graded":
+        return {"name": model}
     if design.task in ("multiclass", "multilabel"):
         names = CLASSES if design.task == "multiclass" else LABELS
         return {"score": {name: f"{model}_{name}" for name in names}}
@@ -158,11 +172,16 @@ def plain_settings(design):
     """Return the settings that say only how to read the table."""
     label = {name: f"y_{name}" for name in LABELS} if design.task == "multilabel" else "y"
     data = {"label": label, **_output(design, "p")}
+    if design.task == "graded":
+        data = {"grades": ["correct", "rating"], "checked_by": {"correct": "person"}}
     data |= {"clusters": {"cluster": "unit"}, "plain": {}}.get(design.sampling, {"weight": "w"})
     settings = {"task": design.task, "data": data}
     if design.task == "regression":
         data["interval"] = {"low": "low", "high": "high", "level": 0.9}
         settings["tolerance"] = 1
+    elif design.task == "graded":
+        rating = {"better": "higher", "range": [1, 5], "champion": "old_rating"}
+        settings["metrics"] = {"correct": {"champion": "old_correct"}, "rating": rating}
     elif design.task != "multiclass" and "hard labels" not in design.has:
         settings["thresholds"] = {"used": 0.5}
     return settings
@@ -186,7 +205,7 @@ def settings_of(design):
         settings["champion"] = _output(design, "old")
         settings["gates"] = {key: {"metric": key, "max_worsening": 0.1} for key in keys}
     if "recheck" in has:
-        limits = {key: "at_least" if SHIPPED[key].better == "higher" else "at_most" for key in keys}
+        limits = {key: "at_most" if SHIPPED[key].better == "lower" else "at_least" for key in keys}
         settings["gates"] = {
             key: {"metric": key, side: truth_of(design)[key]} for key, side in limits.items()
         }

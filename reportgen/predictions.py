@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.report.figures import Results
-from reportgen.report.model import Finding, Origin, OriginRole, TaskName
+from reportgen.report.model import Finding, Origin, OriginRole
 from reportgen.report.own_sections import OwnSection
 from reportgen.settings.data_sections import Scale
-from reportgen.settings.model import Settings
+from reportgen.settings.model import Settings, TaskName
 from reportgen.stats.arrays import Flags, Floats, Indices
 from reportgen.stats.metrics.registry import SHIPPED, Registry
 from reportgen.stats.sample import Sample
@@ -46,8 +46,12 @@ class Output(NamedTuple):
 
     def amount(self, key: str) -> Floats | None:
         """Return one metric's amounts, with NaN for a missing one, or None if the model has none."""
-        fields = () if self.amounts is None else self.amounts.dtype.names or ()
-        return self.amounts[key] if self.amounts is not None and key in fields else None
+        return self.amounts_by_name().get(key)
+
+    def amounts_by_name(self) -> dict[str, Floats]:
+        return (
+            {} if self.amounts is None else {key: self.amounts[key] for key in self.amounts.dtype.names or ()}
+        )
 
     def decides_otherwise(self, *, flags_low: bool) -> bool:
         """Tell whether the model has yes-or-no decisions that the usual cut on its scores would not give."""
@@ -56,6 +60,11 @@ class Output(NamedTuple):
         if (cut := USUAL_CUTS.get(self.scale)) is None:
             return True
         return not np.array_equal(self.predicted, self.score <= cut if flags_low else self.score >= cut)
+
+
+def persons_key(grade: str) -> str:
+    """Return the name among a model's amounts of a person's marks. No metric's key can hold a space."""
+    return f"{grade} by a person"
 
 
 def amounts_of(columns: Mapping[str, Floats]) -> NDArray[np.void] | None:

@@ -16,7 +16,7 @@ from reportgen.settings.model import Settings
 
 # If the policy leaves one of these keys unset, the report may give it any value that its table needs.
 _OPEN_IF_UNSET = (
-    *("task", "champion.score", "champion.predicted"),
+    *("task", "champion.score", "champion.predicted", "data.grades"),
     *(
         f"data.{key}"
         for key in ("label", "score", "predicted", "classes", "id", "interval", "date", "date_format")
@@ -108,6 +108,8 @@ def _canonical(key: str, value: JsonValue) -> object:
         from reportgen.sources.classification.classes import class_key
 
         return {class_key(str(each)) for each in value} if isinstance(value, list) else class_key(str(value))
+    if key == "data.grades" and isinstance(value, list):
+        return set(map(str, value)) or None
     return None if value in ([], {}) else value
 
 

@@ -22,14 +22,14 @@ from reportgen.bundle.verification import Bundle
 from reportgen.evaluation.recheck.signed_report import cases_of
 from reportgen.report.figures import Part
 from reportgen.report.gates import Verdict
-from reportgen.report.model import ModelVersion, Report, ReportKind, TaskName
+from reportgen.report.model import ModelVersion, Report, ReportKind
 from reportgen.report.own_sections import DraftSection
 from reportgen.report.recheck import Cases
 from reportgen.report.signoff import Decisions, Required, SignOff, addresses_in
 from reportgen.settings.data_sections import Scale
 from reportgen.settings.keys import StoredSettings
 from reportgen.settings.load import load_settings
-from reportgen.settings.model import Settings
+from reportgen.settings.model import Settings, TaskName
 
 REQUEST_HANDLED = "announced"
 """The text of the `DoneMarker` which says that no server should start a request for the version."""

@@ -44,7 +44,7 @@ Score = Annotated[str | None, Option(metavar="COL", help="The column with the sc
 Predicted = Annotated[str | None, Option(metavar="COL", help="The column with predicted labels or numbers.")]
 Positive = Annotated[str | None, Option(metavar="VALUE", help="The label that should be flagged.")]
 Task = Annotated[
-    Literal["binary", "multiclass", "regression", "multilabel"] | None,
+    Literal["binary", "multiclass", "regression", "multilabel", "graded"] | None,
     Option(help="The kind of model. Unset: inferred where it is plain."),
 ]
 Thresholds = Annotated[

@@ -8,6 +8,7 @@ import numpy as np
 from reportgen.evaluation.binary import BinaryTask
 from reportgen.evaluation.datasets import Datasets
 from reportgen.evaluation.gate_judging import verdict_of
+from reportgen.evaluation.graded.graded_task import GradedTask
 from reportgen.evaluation.groups.group_findings import analyse_groups, miscalibrated_groups
 from reportgen.evaluation.groups.slices import with_pools
 from reportgen.evaluation.multiclass import MulticlassTask
@@ -26,14 +27,16 @@ from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output
 from reportgen.report.figures import Results
 from reportgen.report.judgements import is_of_folds, losses_to_champion
 from reportgen.report.methods import METHODS
-from reportgen.report.model import Comparison, Data, Finding, Report, Severity, TaskName
+from reportgen.report.model import Comparison, Data, Finding, Report, Severity
 from reportgen.report.own_metrics import described, id_with_results
+from reportgen.settings.model import TaskName
 
 TASKS: Mapping[TaskName, type[Task[Any]]] = {
     "binary": BinaryTask,
     "multiclass": MulticlassTask,
     "regression": RegressionTask,
     "multilabel": MultilabelTask,
+    "graded": GradedTask,
 }
 
 

@@ -128,6 +128,10 @@ def _metric(asked: str | None, figures: Sequence[Figures], task: Task[Any]) -> s
     if chosen := next((key for key in ([asked] if asked else preferred) if key in known), None):
         return chosen
     wanted = asked or preferred[0]
+    if task.metrics[wanted] in task.metrics.own and not task.metrics[wanted].better:
+        raise ReportgenError(
+            f"--metric: {wanted} cannot rank the runs, as it has no direction. Set metrics.{wanted}.better."
+        )
     raise ReportgenError(f"--metric: {quoted(wanted)} cannot rank these runs. {suggestion(wanted, known)}")
 
 

@@ -21,11 +21,15 @@ class MonitoredOutput(NamedTuple):
     name: str
     """The label's name, if the model gives such an output for each label."""
     values: NDArray[Any]
+    """A value that is NaN is left out."""
     classes: tuple[str, ...] = ()
     """The classes, if the values are positions among them. NaN is then an answer that is no class."""
 
     def edges(self, mass: Floats | None) -> Floats:
-        return np.arange(len(self.classes) - 1) + 0.5 if self.classes else bin_edges(self.values, mass)
+        if self.classes:
+            return np.arange(len(self.classes) - 1) + 0.5
+        known = ~np.isnan(self.values) if np.isnan(self.values.min()) else slice(None)
+        return bin_edges(self.values[known], None if mass is None else mass[known])
 
 
 def profile_of(outputs: Sequence[MonitoredOutput], test: Predictions, settings: Settings) -> Profile:

@@ -17,6 +17,7 @@ from reportgen.predictions import CANDIDATE, CHAMPION, Claims, Inputs, Labels, O
 from reportgen.report.own_metrics import described
 from reportgen.report.own_sections import sections_sha256
 from reportgen.settings.criteria import Rule
+from reportgen.settings.grades import GRADED
 from reportgen.settings.model import Settings
 from reportgen.settings.section import Section
 from reportgen.stats.arrays import row_blocks
@@ -62,7 +63,9 @@ def identity_of(inputs: Inputs) -> Identity:
     report_id = hashed(sha256(), (*parts(ordered), *own_tuning, *own_metrics, *datasets)).hexdigest()[:12]
 
     labels = test.classes, _compact(test.label), test.sample.count, test.sample.weight
-    cases = test.cases_sha256 or hashed(sha256(), labels).hexdigest()
+    # Graded answers have no labels, so without ids only their grades tell one test from another.
+    grades = [test.candidate.amounts] if test.task == GRADED else []
+    cases = test.cases_sha256 or hashed(sha256(), (*labels, *grades)).hexdigest()
     return Identity(report_id, first_release_id(*parts(written)), data[tuple(written.slices)], cases)
 
 

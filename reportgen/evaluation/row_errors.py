@@ -1,5 +1,6 @@
 """Each row's error, on which the searches for weak groups, weak segments and losses to the champion run."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,8 @@ from numpy.typing import NDArray
 from reportgen.predictions import Predictions
 from reportgen.report.model import Slice
 from reportgen.stats.arrays import Flags, Floats, Indices
-from reportgen.stats.metrics.registry import SHIPPED
+from reportgen.stats.intervals import Intervals
+from reportgen.stats.metrics.metric_kinds import Metric
 from reportgen.stats.sample import Sample, times
 
 
@@ -24,6 +26,17 @@ class Errors(NamedTuple):
     """The rows that could have this error, such as the positives for a miss, or None for all rows."""
     usual: Floats | None = None
     """The error that is usual for a case with each row's label, if the rows have several labels."""
+    best: float = 0.0
+    """The metric's value if no row errs. A share of passes, for one, falls from 1 by the mean error."""
+
+    def in_figure(self, metric: Metric, found: Intervals) -> Intervals:
+        """Return the mean error, with its interval, from the metric's figure."""
+        if metric.better == "lower":
+            return Intervals(*(each - self.best for each in found))
+        return Intervals(*(self.best - each for each in (found.value, found.high, found.low)))
+
+    def as_figure(self, metric: Metric, error: float) -> float:
+        return self.best + error if metric.better == "lower" else self.best - error
 
     def mass(self, sample: Sample) -> Floats:
         """Return what each row adds to the denominator of the error's rate."""
@@ -55,9 +68,14 @@ def usual_by_class(size: Floats | Flags, label: NDArray[np.integer], sample: Sam
     return np.asarray(means[label])
 
 
-def is_much_higher(key: str, error: Floats | float, other: Floats | float) -> Flags:
+def as_error(metric: Metric) -> Metric:
+    """Return the metric with the range of its error."""
+    return replace(metric, range=(0.0, metric.range[1] - metric.range[0]))
+
+
+def is_much_higher(metric: Metric, error: Floats | float, other: Floats | float) -> Flags:
     """Tell whether an error is higher by enough to matter. With millions of rows every gap is significant."""
     gap = np.round(np.subtract(error, other), 12)
-    if SHIPPED[key].unit != "share":
+    if metric.unit != "share":
         return np.asarray((gap > 0) & (gap >= other / 2))
     return np.asarray((gap > 0) & (gap >= np.minimum(np.where(gap >= 0.01, other / 2, other), 0.05)))

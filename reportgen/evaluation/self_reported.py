@@ -10,13 +10,13 @@ from reportgen.report.figures import Estimate, Results
 from reportgen.report.methods import METHODS
 from reportgen.report.model import Data, Report
 from reportgen.report.own_metrics import described
-from reportgen.settings.own_metrics import registry_of
+from reportgen.settings.grades import registry_of
 
 _UNMEASURED = {"estimate": Estimate(note="self-reported"), "note": "self-reported"}
 
 
 def self_reported(claims: Claims) -> Report:
-    settings, run, metrics = claims.settings, claims.origin.run, registry_of(claims.settings.metrics)
+    settings, run, metrics = claims.settings, claims.origin.run, registry_of(claims.settings)
     gates = tuple(
         as_asked(name, gate, settings, None, metrics).model_copy(update=_UNMEASURED)
         for name, gate in settings.gates.items()

@@ -9,14 +9,15 @@ from reportgen.errors import ReportgenError, quoted, suggestion
 from reportgen.evaluation.task import Task
 from reportgen.predictions import Grouping, Inputs
 from reportgen.report.figures import Estimate, Results
-from reportgen.report.model import FEWEST_CASES, TaskName
+from reportgen.report.model import FEWEST_CASES
 from reportgen.settings.criteria import BAND, PSI, GateSettings
 from reportgen.settings.data_sections import DATASET, TEST
-from reportgen.settings.model import Settings
+from reportgen.settings.grades import GRADED
+from reportgen.settings.model import Settings, TaskName
 from reportgen.settings.validation_messages import problems as validation_problems
 from reportgen.stats.arrays import ROUNDING
 from reportgen.stats.metrics.metric_kinds import CountMetric, Loss, OfRanking, RegressionMetric
-from reportgen.stats.metrics.own_kinds import MeanOfColumn
+from reportgen.stats.metrics.own_kinds import MeanGrade, MeanOfColumn
 from reportgen.stats.metrics.registry import Registry
 
 MAX_TABLES = 100_000
@@ -48,7 +49,7 @@ def check_settings_fit(task: Task[Any], inputs: Inputs, tasks: Mapping[TaskName,
 def check_own_ranges(metrics: Registry, results: Results) -> None:
     """Refuse a figure that lies outside its metric's stated range, as its interval was cut to that range."""
     # A column was held to its range when it was read.
-    for metric in (each for each in metrics.own if not isinstance(each, MeanOfColumn)):
+    for metric in (each for each in metrics.own if not isinstance(each, MeanOfColumn | MeanGrade)):
         low, high = metric.range
         for each in (results, *results.classes.values()):
             for figures in (each.overall, *each.at.values()):
@@ -63,13 +64,17 @@ def check_own_ranges(metrics: Registry, results: Results) -> None:
 def _metric_problems(inputs: Inputs) -> Iterator[str]:
     """Check that the run's own metrics can be measured, and that gates and rules name metrics of the run."""
     for key, asked in inputs.settings.metrics.items():
-        if not (asked.formula or asked.mean_of or asked.function):
+        if not (asked.is_defined or isinstance(inputs.metrics[key], MeanGrade)):
             yield f"metrics.{key}: nothing defines it. Give formula or mean_of, or pass a function in Python."
         elif inputs.test.task not in inputs.metrics[key].tasks:
-            yield f"metrics.{key}.formula: {inputs.test.task} has no counts. Use mean_of, or a function."
+            yield (
+                f"metrics.{key}.formula: {inputs.test.task} has no counts. Use mean_of, or a function."
+                if inputs.test.task != GRADED
+                else f"metrics.{key}: graded answers have no labels to work it out from. Use mean_of."
+            )
     for metric in (each for each in inputs.metrics.own if each.key not in inputs.settings.metrics):
         is_of_decisions = isinstance(metric, CountMetric) and metric.at_threshold
-        if not (is_of_decisions or isinstance(metric, OfRanking | Loss | RegressionMetric)):
+        if not (is_of_decisions or isinstance(metric, OfRanking | Loss | RegressionMetric | MeanGrade)):
             yield f"The metric {quoted(metric.key)} has no formula to measure. Use a kind such as Rate."
     given = inputs.settings.model_dump(include={"gates", "thresholds"}, exclude_defaults=True)
     try:

@@ -7,6 +7,7 @@ from reportgen.earlier_releases.reports import unrecorded_losses
 from reportgen.findings import (
     about_data,
     about_datasets,
+    about_grades,
     about_model,
     about_own_metrics,
     about_recheck,
@@ -27,6 +28,7 @@ KINDS = MappingProxyType(
             about_runs,
             about_recheck,
             about_own_metrics,
+            about_grades,
         )
         for entry in vars(module).values()
         if isinstance(entry, Kind)

@@ -4,7 +4,7 @@ from typing import Any
 
 from reportgen.findings.kind import Kind
 from reportgen.resources import translatable as _
-from reportgen.stats.metrics.registry import SHIPPED
+from reportgen.stats.metrics.metric_kinds import Metric
 
 ONE_CLASS = Kind(
     "one-class",
@@ -247,9 +247,9 @@ SCORES_ON_GRID = Kind(
 )
 
 
-def error_values(metric: str, **values: float) -> dict[str, Any]:
+def error_values(metric: Metric, **values: float) -> dict[str, Any]:
     """Return a finding's values for an error of a group. An error that is no share gets its own sentence."""
-    return {"metric": metric, **values} | ({} if SHIPPED[metric].unit == "share" else {"amounts": 1})
+    return {"metric": metric, **values} | ({} if metric.unit == "share" else {"amounts": 1})
 
 
 UNEQUAL_ERRORS = Kind(

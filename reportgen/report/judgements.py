@@ -31,6 +31,8 @@ _GRAVEST_WARNINGS = (
     "confidence-suspected",
     "classes-merged",
     "weights-unused",
+    "grades-missing",
+    "judge-unchecked",
     "suspiciously-perfect",
     "tuning-overlaps-test",
     "tuning-resembles-test",
@@ -424,7 +426,16 @@ def fit_metric(report: Report) -> str | None:
     The first of these do not depend on how common each class is, since training data is often rebalanced.
     """
     figures = figures_at(report.candidate, report.operating)
-    keys = ("roc_auc", "roc_auc_macro", "balanced_accuracy", "roc_auc_micro", "f1_micro", "accuracy", "mae")
+    keys: tuple[str, ...] = (
+        "roc_auc",
+        "roc_auc_macro",
+        "balanced_accuracy",
+        "roc_auc_micro",
+        "f1_micro",
+        "accuracy",
+        "mae",
+    )
+    keys += tuple(each.judged_key or each.key for each in report.grades if each.is_pass_or_fail)
     return next((key for key in keys if value_of(figures, key) is not None), None)
 
 

@@ -77,6 +77,16 @@ METHODS = MappingProxyType(
             "Wilson's (1927) interval. Differences are paired. A missing value could be any in the metric's "
             "range (Manski 1989)."
         ),
+        "grades": _(
+            "Each grade is the mean of a column. An answer with no pass or fail counts as not passed, and "
+            "the interval holds whatever its grade would have been."
+        ),
+        "checked-judge": _(
+            "A judge's rate is corrected by a person's grades, by prediction-powered inference (Angelopoulos "
+            "and others 2023), which for pass and fail is double sampling (Tenenbein 1970). Its interval is "
+            "built from the counts' score intervals (Zou and Donner 2008). Whether the checks are spread "
+            "evenly is judged by Rao and Scott's (1992) test."
+        ),
         "bootstrap": _(
             "A Python function has a seeded bootstrap interval, paired between models and by cluster where "
             "there are any: the outer ends of the percentile and the BCa interval (Efron 1987; Hesterberg "

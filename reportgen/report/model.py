@@ -9,6 +9,7 @@ from pydantic.json_schema import SkipJsonSchema
 from reportgen.report.figures import Estimate, Figures, Part, Results
 from reportgen.report.forecast import Forecast
 from reportgen.report.gates import Gate, Verdict
+from reportgen.report.grades import Grade
 from reportgen.report.model_account import ModelAccount
 from reportgen.report.own_metrics import OwnMetric, registry_with
 from reportgen.report.own_sections import OwnSection
@@ -17,6 +18,7 @@ from reportgen.report.run_ranking import Ranking
 from reportgen.settings.criteria import Rule
 from reportgen.settings.data_sections import Scale
 from reportgen.settings.keys import StoredSettings
+from reportgen.settings.model import TaskName
 from reportgen.stats.metrics.metric_kinds import Metric
 from reportgen.stats.metrics.registry import Registry
 
@@ -24,7 +26,6 @@ SCHEMA_VERSION = 1
 FEWEST_CASES = 10
 """A document shows no figure of a group or data set that has fewer cases than this."""
 
-TaskName = Literal["binary", "multiclass", "regression", "multilabel"]
 ReportKind = Literal["signoff", "comparison", "recheck"]
 OriginRole = Literal["model", "test", "labels", "tuning", "champion"]
 Severity = Literal["critical", "warning", "note"]
@@ -483,6 +484,7 @@ class Report(Part):
     multiclass: Multiclass | None = None
     regression: Regression | None = None
     multilabel: Multilabel | None = None
+    grades: tuple[Grade, ...] = Field((), exclude_if=lambda grades: not grades)
     profile: Profile | None = None
     ranking: Ranking | None = None
     """The ranked runs of a comparison. The report's other fields are then those of the best run."""
@@ -508,6 +510,12 @@ class Report(Part):
     def metrics(self) -> Registry:
         """The shipped metrics, followed by this report's own."""
         return registry_with(self.own_metrics)
+
+    @property
+    def own_measures(self) -> list[OwnMetric]:
+        """The metrics that the team defined, which are this report's own but for the grades."""
+        grades = {key for each in self.grades for key in (each.key, each.judged_key)}
+        return [each for each in self.own_metrics if each.key not in grades]
 
     def metric(self, key: str) -> Metric:
         """Return the description of any metric that the report holds, shipped or not."""

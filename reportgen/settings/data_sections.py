@@ -2,13 +2,14 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, FiniteFloat, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, field_validator, model_validator
 
-from reportgen.settings.section import Section, Text
+from reportgen.settings.section import Name, Section, Text
 
 Scale = Literal["probability", "logit", "raw"]
 DeclaredScale = Literal["probability", "logit", "raw", "confidence"]
 Direction = Literal["higher", "lower"]
+Grader = Literal["code", "model", "person"]
 Period = Literal["day", "week", "month", "quarter", "year"]
 AmountOrColumn = Annotated[float | str, Field(union_mode="left_to_right")]
 ScoreColumns = Text | dict[Text, Text]
@@ -23,6 +24,10 @@ def _as_list(values: str | tuple[str, ...]) -> tuple[str, ...]:
     if values == ():
         raise ValueError("an empty list, which no row would match. Give a value, or remove it.")
     return (values,) if isinstance(values, str) else tuple(sorted(set(values)))
+
+
+def _one_or_more(given: object) -> object:
+    return (given,) if isinstance(given, str) else given
 
 
 OneOrMore = Annotated[Text | tuple[Text, ...], AfterValidator(_as_list)]
@@ -92,6 +97,12 @@ class DataSettings(Section):
     predicted: Text | None = None
     """The column with the predicted label or number. With no threshold set, it is what gates judge."""
     interval: IntervalSettings | None = None
+    grades: Annotated[tuple[Name, ...], BeforeValidator(_one_or_more)] = ()
+    """Graded answers: the columns with pass and fail, or with a number. Each is a metric of that name."""
+    checked_by: dict[Name, Name] = {}
+    """By grade: the column with a person's pass or fail, for a random part of the cases."""
+    graded_by: dict[Name, Annotated[tuple[Grader, ...], BeforeValidator(_one_or_more)]] = {}
+    """By grade: who gave it. An evaluation run says so itself."""
     scale: DeclaredScale | None = None
     """Unset: probability if all scores lie in [0, 1], else raw. A confidence is in the `predicted` class."""
     direction: Direction = "higher"

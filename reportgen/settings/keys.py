@@ -56,6 +56,7 @@ FREE = frozenset(
     [
         # These set wording, appearance and people. Who must sign is checked by the approval rules instead.
         *("model", "report", "email", "approval", "data.description", "champion.name", "costs.currency"),
+        "data.graded_by",
         # These say where the files are and how to open them.
         *(f"data.{key}" for key in ("source", "artifact", "sheet", "encoding", "labels_from", "predict")),
         *("champion.source", "tuning"),

@@ -11,15 +11,16 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from reportgen.errors import ReportgenError, quoted, suggestion
-from reportgen.settings.criteria import BAND
+from reportgen.settings.criteria import BAND, PSI
 from reportgen.settings.data_sections import TEST, DataSettings
+from reportgen.settings.grades import GRADED, grade_key
 from reportgen.settings.keys import Key, fields, section_at
 from reportgen.settings.model import Settings, threshold_name
-from reportgen.settings.own_metrics import MAX_METRICS, MetricSettings
+from reportgen.settings.own_metrics import MAX_METRICS, USUAL_MEANINGS, MetricSettings
 from reportgen.settings.paths import is_uri, make_paths_absolute
 from reportgen.settings.validation_messages import found, not_a_number, problem, problems
 from reportgen.settings.yaml_text import MAX_DEPTH, TOO_DEEP, parse_yaml, read_yaml
-from reportgen.stats.metrics.registry import SHIPPED, Registry
+from reportgen.stats.metrics.registry import CLINICAL_NAMES, SHIPPED, Registry
 
 _PROBLEMS_LISTED = 50
 _SHORT_NAMES = {name: ("data", name) for name in fields(DataSettings)} | {"language": ("report", "language")}
@@ -54,6 +55,7 @@ def load_settings(settings: SettingsLike, overrides: Mapping[str, object]) -> Se
     make_paths_absolute(given, Path.cwd())
     _drop_unset(given)
     _respell_threshold_names(given)
+    _respell_grades(given)
     mistakes += _broken_references(given)
     metrics, faulty = _own_metrics(given)
     mistakes += faulty
@@ -80,7 +82,46 @@ def _own_metrics(given: Tree) -> tuple[Registry | None, list[str]]:
         if fault := next(metrics.problems(metric), None):
             return None, [problem(("metrics", key), fault)]
         metrics = metrics.extended([metric])
-    return metrics, []
+    return None if _may_name_grades(given) else metrics, []
+
+
+def _is_graded(given: Tree) -> bool:
+    return given.get("task") == GRADED or bool(_part(given, "data").get("grades"))
+
+
+def _may_name_grades(given: Tree) -> bool:
+    """Tell whether the gates must wait for the data, which alone shows the grades and what kind each is."""
+    data, is_open = _part(given, "data"), "task" not in given
+    source = data.get("source") or _part(given, "model").get("uri")
+    is_open = (
+        is_open
+        and isinstance(source, str)
+        and is_uri(source)
+        and not {"label", "score", "predicted", "predict"} & {*data}
+    )
+    known = {*SHIPPED.all_keys, *CLINICAL_NAMES, *_defined_metrics(given)}
+    is_unknown = any(str(gate.get("metric")) not in known for _, gate in _entries(given, "gates"))
+    return _is_graded(given) or (is_open and is_unknown)
+
+
+def _defined_metrics(given: Tree) -> set[str]:
+    return {key for key, entry in _entries(given, "metrics") if {*entry} & {*USUAL_MEANINGS}}
+
+
+def _respell_grades(given: Tree) -> None:
+    """Let gates and `metrics` name a grade by its column, where that cannot be a key as it is."""
+    if not _is_graded(given):
+        return
+    entries, defined = _part(given, "metrics"), {PSI, *_defined_metrics(given)}
+
+    def respelt(name: str) -> str:
+        return name if name in defined else grade_key(name)
+
+    for _, gate in _entries(given, "gates"):
+        if isinstance(gate.get("metric"), str):
+            gate["metric"] = respelt(gate["metric"])
+    if entries:
+        given["metrics"] = {respelt(key): entry for key, entry in entries.items()}
 
 
 def _plain(value: Any, depth: int = 0) -> Any:

@@ -18,6 +18,7 @@ from reportgen.settings.own_metrics import MAX_METRICS, MetricSettings
 from reportgen.settings.report_sections import ApprovalSettings, ReportSettings
 from reportgen.settings.section import Name, Section, Text
 
+TaskName = Literal["binary", "multiclass", "regression", "multilabel", "graded"]
 MAX_THRESHOLDS = 200
 MAX_EXPLORED = 30
 MAX_DATASETS = 8
@@ -43,7 +44,7 @@ class EmailSettings(Section):
 class Settings(Section):
     """Settings for one report."""
 
-    task: Literal["binary", "multiclass", "regression", "multilabel"] | None = None
+    task: TaskName | None = None
     """The kind of model. Unset: inferred where it is plain."""
     model: ModelSettings = ModelSettings()
     data: DataSettings = DataSettings()

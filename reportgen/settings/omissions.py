@@ -5,7 +5,7 @@ from reportgen.errors import quoted, suggestion
 SECTIONS = (
     *("datasets", "folds", "errors", "thresholds", "abstaining", "forecast", "ranges", "champion", "slices"),
     *("calibration", "further", "audit", "glossary", "parameters", "shifts", "changes"),
-    *("model", "model_changes", "own_measures"),
+    *("model", "model_changes", "own_measures", "judge"),
 )
 EXHIBITS = (
     *("confusion_matrix", "rates", "precision_recall", "roc", "decision_curve", "score_bands"),

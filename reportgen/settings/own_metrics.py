@@ -1,6 +1,5 @@
-"""The settings that define the team's own metrics, and the registry that follows from them."""
+"""The settings that define the team's own metrics."""
 
-from collections.abc import Mapping
 from math import inf
 from typing import Annotated, Any, Literal, Self
 
@@ -13,7 +12,6 @@ from reportgen.settings.functions import output_taken
 from reportgen.settings.section import Name, Section, Text
 from reportgen.stats.metrics.metric_kinds import Metric, OfCounts
 from reportgen.stats.metrics.own_kinds import MeanOfColumn, OfFunction
-from reportgen.stats.metrics.registry import SHIPPED, Registry
 
 MAX_METRICS = 20
 WORDING = ("label", "meaning")
@@ -37,14 +35,14 @@ def _function_identity(text: str) -> str:
 
 
 class MetricSettings(Section):
-    """A metric of the team's own. Give formula or mean_of, or pass a function in Python."""
+    """A metric of the team's own. Give formula or mean_of, pass a function in Python, or name a grade."""
 
     formula: Annotated[Text, AfterValidator(lambda written: Formula(written).text)] | None = None
     """Classifiers: arithmetic on tp, fp, fn, tn, rows, positives, negatives and flagged."""
     mean_of: Name | None = None
     """The column to average, which holds numbers or yes and no."""
     champion: Name | None = None
-    """The champion's column for `mean_of`. Unset: the same name, in the champion's own table."""
+    """The champion's column for `mean_of` or a grade. Unset: the same name, in its own table."""
     function: Annotated[str, AfterValidator(_function_identity)] | None = None
     """The name and hash of the function passed in Python. reportgen fills it in, and never runs it."""
     total: bool = False
@@ -64,13 +62,18 @@ class MetricSettings(Section):
     def _check(self) -> Self:
         if len(given := [key for key in USUAL_MEANINGS if getattr(self, key)]) > 1:
             raise ValueError(f"both {given[0]} and {given[1]}. Keep one.")
-        if self.champion and not self.mean_of:
+        if self.champion and (self.formula or self.function):
             raise ValueError("champion names the champion's column for mean_of. Remove it.")
         if self.total and (self.formula or self.mean_of):
             raise ValueError("total is for a Python function. Remove it.")
         if not self.possible[0] < self.possible[1]:
             raise ValueError("the range does not rise. Give the lowest value first, as in [0, 5].")
         return self
+
+    @property
+    def is_defined(self) -> bool:
+        """Whether the entry says how to measure the metric. One for a grade only describes it."""
+        return bool(self.formula or self.mean_of or self.function)
 
     @property
     def possible(self) -> tuple[float, float]:
@@ -98,8 +101,3 @@ class MetricSettings(Section):
             scale |= {"at_threshold": takes == "decision", "is_total": self.total}
             return OfFunction(*named, call, takes=takes, **scale)
         return Metric(*named, at_threshold=True, **scale)
-
-
-def registry_of(own: Mapping[str, MetricSettings]) -> Registry:
-    """Return the shipped metrics, followed by those that the settings define."""
-    return SHIPPED.extended(each.as_metric(key) for key, each in own.items())

@@ -9,14 +9,14 @@ from reportgen.findings import about_data
 from reportgen.predictions import Grouping, Predictions
 from reportgen.report.model import Finding
 from reportgen.settings.data_sections import SliceSettings
+from reportgen.settings.grades import GRADED
 from reportgen.sources.frame import Cases, join_tables
-from reportgen.sources.inference.column_roles import infer_roles
 from reportgen.sources.own_columns import with_amounts
 from reportgen.sources.repeated_cases import CaseIds, Repeats, find_repeats, read_case_ids, same_labels
 from reportgen.sources.roles import Roles
 from reportgen.sources.row_filters import check_pooling, filter_after_joins, filter_before_joins
 from reportgen.sources.slice_groups import MISSING_GROUP, read_explored, read_grouping
-from reportgen.sources.task_readers import TaskReader, infer_output
+from reportgen.sources.task_readers import TaskReader, with_inferred
 from reportgen.sources.values.column import MissingValuesError
 from reportgen.sources.values.dates import Period, period_of, read_moments
 from reportgen.sources.values.ids import cases_sha256, positions_in
@@ -31,7 +31,7 @@ _TELLING_LABELS = 10
 def prepare_cases(tables: Cases, given: Roles, findings: list[Finding]) -> tuple[Cases, Roles]:
     """Filter the rows, infer the roles and join the tables. Return the cases to judge, and their roles."""
     cases = filter_before_joins(tables, given.where, findings)
-    roles = infer_roles(cases, given, infer_output, findings)
+    roles = with_inferred(cases, given, findings)
     cases = filter_after_joins(join_tables(cases, roles.id or "", findings), roles.where, findings)
     findings += check_pooling(cases, roles)
     return cases, roles
@@ -209,7 +209,8 @@ def shared_cases(test: Reading, other: Reading) -> int:
     same, by_chance = (same_labels(ours.label[rows], theirs.label[at]) for at in (matches, neighbours))
     # A model that was refitted scores the same case differently, so the labels alone may have to tell.
     may_number_rows = test.ids.may_number_rows and other.ids.may_number_rows
-    if not may_number_rows and same.all() and np.count_nonzero(~by_chance) >= _TELLING_LABELS:
+    are_telling = ours.task == GRADED or np.count_nonzero(~by_chance) >= _TELLING_LABELS
+    if not may_number_rows and same.all() and are_telling:
         return rows.size
     if (score := ours.candidate.score) is not None and (their_score := theirs.candidate.score) is not None:
         same &= _same_scores(score[rows], their_score[matches])

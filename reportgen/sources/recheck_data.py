@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from reportgen.findings.about_recheck import LABEL_COLUMN_ABSENT
 from reportgen.predictions import CANDIDATE, Inputs, NewData, Predictions
-from reportgen.report.model import Finding, TaskName
+from reportgen.report.model import Finding
 from reportgen.settings.data_sections import CostSettings, Period, SliceSettings
-from reportgen.settings.model import Settings
+from reportgen.settings.model import Settings, TaskName
 from reportgen.sources.column_names import ANY_MODELS, FLAGS, PARTS, REPEATS, SPLITS, columns_named
 from reportgen.sources.formats.spark_table import spark_table
 from reportgen.sources.formats.table import Table
@@ -48,7 +48,9 @@ def read_new_data(
     roles = given = _without_absent(opened.roles, cases, insisted)
     findings = list[Finding]()
     reader, like = reader_for(task), Predictions(task, classes, np.zeros(0), {})
-    has_labels = bool(roles.label or cases.has_labels_apart or truth_candidates(test.table.names))
+    has_labels = bool(
+        roles.label or roles.grades or cases.has_labels_apart or truth_candidates(test.table.names)
+    )
     if has_labels:
         cases, roles = prepare_cases(cases, roles, findings)
     else:
@@ -134,7 +136,8 @@ class _PlaceholderLabels:
 
 
 def _with_placeholder_labels(cases: Cases, roles: Roles, classes: Sequence[str]) -> Cases:
-    names = [cases.labels.find(name) or name for name in roles.label_columns]
+    if not (names := [cases.labels.find(name) or name for name in roles.label_columns]):
+        return cases
     first = classes[-1] if classes and not roles.label_by_class else "1"
     rows = cases.candidate.column(cases.candidate.table.names[0], "data").rows
     part = _PlaceholderLabels(dict.fromkeys(names, "0") | {names[0]: first}, cases.labels, rows)

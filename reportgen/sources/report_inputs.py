@@ -11,9 +11,9 @@ from reportgen.findings import about_data, about_datasets
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output, Predictions
 from reportgen.report.model import Finding, Origin, OriginRole
 from reportgen.settings.data_sections import FOLD
+from reportgen.settings.grades import registry_of
 from reportgen.settings.load import overridden
 from reportgen.settings.model import Settings, threshold_name
-from reportgen.settings.own_metrics import registry_of
 from reportgen.sources.datasets import DatasetReader, OpenDataset, with_splits_inferred
 from reportgen.sources.formats.spark_table import spark_table
 from reportgen.sources.formats.table import Table
@@ -132,7 +132,7 @@ def as_inputs(
         findings.insert(0, about_data.THRESHOLD_FROM_FILE(threshold=threshold_name(roles.threshold)))
     origins = {role: tables[role].hashed_origin() for role in _ORIGINS if role in tables}
     return Inputs(
-        overridden(settings, found),
+        used := overridden(settings, found),
         test.predictions,
         origins | opened.origins,
         findings=tuple(
@@ -143,7 +143,7 @@ def as_inputs(
         same_case=test.repeats.same_case if test.repeats else None,
         period=test.period,
         ids=test.ids.fingerprints if test.ids else None,
-        metrics=registry_of(settings.metrics),
+        metrics=registry_of(used),
     )
 
 

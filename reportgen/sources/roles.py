@@ -9,10 +9,12 @@ from reportgen.settings.data_sections import (
     FOLD,
     CostSettings,
     DeclaredScale,
+    Grader,
     IntervalSettings,
     ScoreColumns,
     SliceSettings,
 )
+from reportgen.settings.grades import GRADED
 from reportgen.settings.model import Settings
 from reportgen.settings.own_metrics import MetricSettings
 
@@ -72,10 +74,12 @@ class Roles:
     date_format: str | None
     missing: str
     interval: IntervalSettings | None
+    grades: tuple[str, ...]
+    checked_by: Mapping[str, str]
+    graded_by: Mapping[str, tuple[Grader, ...]]
     threshold: float | None = None
     """The threshold that the table itself states, as DataRobot's tables do."""
-    means: Mapping[str, MetricSettings] = field(default_factory=dict)
-    """The metrics that are means of columns. Any column will do, so these take no part in inference."""
+    metrics: Mapping[str, MetricSettings] = field(default_factory=dict)
 
     @classmethod
     def given_in(cls, settings: Settings) -> "Roles":
@@ -99,8 +103,13 @@ class Roles:
         same["label_by_class"] = by_class = data.label if isinstance(data.label, dict) else {}
         same["label"] = next(iter(by_class.values()), data.label or "")
         slices = settings.slices | ({FOLD: SliceSettings(column=data.fold)} if data.fold else {})
-        same["means"] = {key: each for key, each in settings.metrics.items() if each.mean_of}
-        return cls(outputs, slices, settings.explore, settings.costs, settings.task, **same)
+        task = settings.task or (GRADED if data.grades else None)
+        return cls(outputs, slices, settings.explore, settings.costs, task, **same, metrics=settings.metrics)
+
+    @property
+    def means(self) -> dict[str, MetricSettings]:
+        """The metrics that are means of columns. Any column will do, so these take no part in inference."""
+        return {key: each for key, each in self.metrics.items() if each.mean_of}
 
     @property
     def label_columns(self) -> list[str]:
@@ -108,16 +117,16 @@ class Roles:
 
     @property
     def judged_columns(self) -> list[str]:
-        """The columns of the labels and of every model's output."""
-        return [*self.label_columns, *(name for output in self.outputs.values() for name in output.columns)]
+        """The columns of the labels, of every model's output and of the grades."""
+        outputs = (name for output in self.outputs.values() for name in output.columns)
+        return [*self.label_columns, *outputs, *self.grades, *self.checked_by.values()]
 
     @property
     def columns(self) -> list[str]:
         costs = (self.costs.false_positive, self.costs.false_negative) if self.costs else ()
-        named = (*self.label_columns, self.id, self.count, self.weight, self.cluster, self.date, *costs)
+        named = (*self.judged_columns, self.id, self.count, self.weight, self.cluster, self.date, *costs)
         return [
             *(name for name in named if name and isinstance(name, str)),
-            *(name for output in self.outputs.values() for name in output.columns),
             *(one.column for one in self.slices.values()),
             *self.explore,
             *self.where,
@@ -130,9 +139,14 @@ class Roles:
     def by_settings_key(self) -> dict[str, object]:
         """Return every role that may have been inferred, to be written into the report's settings."""
         found = {f"data.{name}": getattr(self, name) for name in ("id", "positive")}
-        found |= {"task": self.task, "data.label": self.label_by_class or self.label}
+        found |= {"task": self.task, "data.label": self.label_by_class or self.label or None}
         for output in self.outputs.values():
             found |= {
                 f"{output.key}.{name}": getattr(output, name) for name in ("score", "predicted", "scale")
+            }
+        if self.grades:
+            found |= {f"data.{name}": getattr(self, name) for name in ("grades", "graded_by")}
+            found["metrics"] = {
+                key: each.model_dump(exclude_defaults=True) for key, each in self.metrics.items()
             }
         return found | {"slices": self.slices, "data.where": dict(self.where)}

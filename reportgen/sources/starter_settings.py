@@ -11,6 +11,7 @@ import numpy as np
 from reportgen.errors import ReportgenError
 from reportgen.predictions import CANDIDATE, Inputs
 from reportgen.settings.data_sections import DataSettings
+from reportgen.settings.grades import grade_key
 from reportgen.settings.model import Settings
 from reportgen.sources.classification.classes import distinct_classes, read_labels, usual_positive
 from reportgen.sources.column_names import IDS, label_candidates, names_matching, normalised
@@ -66,6 +67,13 @@ task: multilabel
 # thresholds:
 #   standard: {per_label: {"*": 0.5}}    # "*" is every label that you do not name beside it
 """
+_GRADED = """\
+task: graded
+
+# A grade that is a number has no direction until it is given one.
+# metrics:
+#   GRADE: {better: higher}
+"""
 _REPORT = """\
 # report:
 #   signers: [Model owner, Risk]
@@ -88,7 +96,9 @@ def starter_settings(
     table = opened.tables["test"]
     guesser = _ColumnGuesser(Frame(table))
     try:
-        roles = opened.roles if opened.roles.label else guesser.guess_roles(opened.roles)
+        roles = (
+            opened.roles if opened.roles.label or opened.roles.grades else guesser.guess_roles(opened.roles)
+        )
         inputs = inputs_from(Settings(), replace(opened, roles=roles))
     except ReportgenError as error:
         raise ReportgenError(
@@ -97,6 +107,9 @@ def starter_settings(
         ) from error
     settings = inputs.settings
     own_lines, metric = _BY_TASK.get(settings.task, ("", "recall" if settings.data.positive else "accuracy"))
+    if grades := settings.data.grades:
+        checks = [key for key, each in settings.metrics.items() if each.unit == "share"]
+        own_lines, metric = _GRADED, next(iter(checks), grade_key(grades[0]))
     if inputs.test.candidate.scale == "raw" and inputs.test.candidate.predicted is None:
         metric = _WITHOUT_THRESHOLD.get(metric, metric)
     floor = supported_floor(inputs, metric) or 0.0
@@ -122,9 +135,10 @@ def _data_lines(data: DataSettings, source: str, table: Table, guessed: set[str]
         "positive": "the label that the model should flag",
         "score": "the model's score; for several classes, a column for each",
         "predicted": "the predicted label or number; beside a score, the model's own decision",
+        "grades": "the columns of pass and fail, or of numbers",
     }
     for key, meaning in meanings.items():
-        if (value := getattr(data, key)) is not None:
+        if (value := getattr(data, key)) not in (None, ()):
             doubt = "A GUESS, PLEASE CHECK: " if key in guessed else ""
             yield f"  {key}: {_yaml(value)}    # {doubt}{meaning}"
     for name in names_matching(table.names, IDS)[:1]:

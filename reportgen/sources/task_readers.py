@@ -6,6 +6,7 @@ from typing import NamedTuple
 from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.predictions import CANDIDATE, Predictions
 from reportgen.report.model import Finding
+from reportgen.settings.grades import GRADED
 from reportgen.sources.classification.classifier_reader import (
     as_read,
     read_classifier,
@@ -13,7 +14,8 @@ from reportgen.sources.classification.classifier_reader import (
     rows_without_class,
 )
 from reportgen.sources.frame import Cases
-from reportgen.sources.inference.column_roles import InferOutput
+from reportgen.sources.graded_reader import infer_grades, no_rows, read_dropped, read_graded
+from reportgen.sources.inference.column_roles import InferOutput, infer_roles
 from reportgen.sources.inference.predicted_column import (
     find_decisions,
     find_given_labels,
@@ -75,12 +77,22 @@ _MULTILABEL = TaskReader(
     find_given_labels,
     rows_ignored,
 )
+_GRADED = TaskReader(
+    lambda _cases, roles, _model: roles,
+    read_graded,
+    read_dropped,
+    no_rows,
+    lambda roles, _read: roles,
+    lambda _cases, roles, _model, _is_named: roles,
+    no_rows,
+)
 _READERS = {
     None: _CLASSIFIER,
     "binary": _CLASSIFIER,
     "multiclass": _CLASSIFIER,
     "regression": _REGRESSION,
     "multilabel": _MULTILABEL,
+    GRADED: _GRADED,
 }
 
 
@@ -93,6 +105,13 @@ def reader_for(task: str | None) -> TaskReader:
 def infer_output(cases: Cases, roles: Roles, model: str) -> Roles:
     """Find a model's output columns with the reader of the task, which must already be settled."""
     return reader_for(roles.task).infer_output(cases, roles, model)
+
+
+def with_inferred(cases: Cases, given: Roles, findings: list[Finding]) -> Roles:
+    """Fill in the roles that `given` leaves open: the grades, or else the label and each model's output."""
+    if given.task == GRADED:
+        return infer_grades(cases, given, findings)
+    return infer_roles(cases, given, infer_output, findings)
 
 
 def with_own_decisions(cases: Cases, given: Roles, roles: Roles) -> Roles:

@@ -18,6 +18,13 @@ Range = tuple[float, float]
 _SHARE_OF_YES = SHIPPED.as_kind("flag_rate", Rate)
 
 
+def holds_marks(amounts: Floats, possible: Range) -> bool:
+    """Tell whether each known amount is a yes or a no, as 1 or 0, and no range says that others can occur."""
+    if possible[0] not in (0, -inf) or possible[1] not in (1, inf):
+        return False
+    return bool(((amounts == 0) | (amounts == 1) | np.isnan(amounts)).all())
+
+
 def share_of_marks(sides: list[Floats], population: Population) -> Trusted:
     """Return one model's share of yes, or two models' difference, with the interval of a shipped rate."""
     intervals = trusted_intervals if len(sides) == 1 else paired_intervals

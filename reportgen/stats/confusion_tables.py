@@ -152,6 +152,11 @@ def trusted_shares(cells: Cells) -> Trusted:
     return _for_sampling(published, lambda total: total[..., 1] / total.sum(axis=-1), cells)
 
 
+def trusted_statistic(statistic: Statistic, cells: Cells) -> Trusted:
+    """Return any function of the cells, with the interval that is printed."""
+    return _for_sampling(square_and_add(statistic, cells), statistic, cells)
+
+
 def _for_sampling(published: Intervals, statistic: Statistic, cells: Cells) -> Trusted:
     """Widen score intervals, which allow for an unseen failure only if it weighs what the others do."""
     if cells.covariance is None and np.array_equal(cells.square, cells.total):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.stats.arrays import ROUNDING, Floats
+from reportgen.stats.arrays import ROUNDING, Flags, Floats
 from reportgen.stats.intervals import Intervals, Z, quantile, wilson
 from reportgen.stats.metrics.metric_kinds import Metric
 from reportgen.stats.sample import Population, Sample
@@ -25,6 +25,16 @@ def effective_cases(share: float, low: float, high: float) -> float:
     """Return the number of independent cases behind a share, from the longer side of its Wilson interval."""
     bound = high if share < 0.5 else low
     return np.inf if bound == share else cases_behind(share, bound)
+
+
+def design_effect(is_marked: Flags, sample: Sample) -> float:
+    """Return how many times clusters and weights raise the variance of the share of rows that is marked."""
+    population = Population(np.zeros(len(is_marked), np.bool_), sample)
+    share, cases = float(np.average(is_marked, weights=sample.mass)), sample.cases(np.ones_like(is_marked))
+    # The population has a single class, so the mean weight of the other is a division by zero.
+    with np.errstate(invalid="ignore"):
+        variance = population.spread((is_marked - share) / population.mass).variance
+    return max(variance * cases / (share * (1 - share)), 1.0) if 0 < share < 1 else 1.0
 
 
 def rao_scott_lower(share: float, size: float, other_share: float, other_size: float) -> float:

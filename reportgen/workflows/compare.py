@@ -88,7 +88,7 @@ def compare(
 
 def _check_can_rank(key: str | None, settings: Settings, functions: Functions) -> None:
     """Refuse to rank by a metric of the team's own that cannot tell the runs apart."""
-    if (asked := settings.metrics.get(key or "")) is None:
+    if (asked := settings.metrics.get(key or "")) is None or not asked.is_defined:
         return
     if asked.better is None:
         why = f"it has no direction. Set metrics.{key}.better."

@@ -10,13 +10,13 @@ from reportgen.approval.record_types import Policy
 from reportgen.errors import ReportgenError, quoted
 from reportgen.evaluation.recheck.reassess import reassess
 from reportgen.evaluation.recheck.signed_report import signed_of
-from reportgen.report.model import Origin, Report, TaskName
+from reportgen.report.model import Origin, Report
 from reportgen.report.recheck import Signed
 from reportgen.report.signoff import Decisions
 from reportgen.settings.data_sections import FOLD
 from reportgen.settings.functions import Functions
 from reportgen.settings.load import apply_override, load_settings
-from reportgen.settings.model import Settings
+from reportgen.settings.model import Settings, TaskName
 from reportgen.sources.recheck_data import read_new_data
 from reportgen.tracking.provenance import model_origin, origin_of
 from reportgen.tracking.records.version_records import open_version
@@ -32,7 +32,7 @@ _NOT_CARRIED_OVER = (
     *(f"data.{key}" for key in ("source", "artifact", "sheet", "labels_from", "description", "predict")),
     *(f"report.{key}" for key in ("title", "request", "signers", "logo", "templates", "one_page")),
 )
-_FROZEN_IN_DATA = ("positive", "direction", "scale")
+_FROZEN_IN_DATA = ("positive", "direction", "scale", "grades", "checked_by")
 
 
 def recheck(

@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.errors import ReportgenError
 from reportgen.evaluation.groups.segments import segment_finding, weak_segments
 from reportgen.evaluation.groups.slices import as_intervals, slice_of, with_champion
-from reportgen.evaluation.row_errors import Errors, is_much_higher, mix_of_groups
+from reportgen.evaluation.row_errors import Errors, as_error, is_much_higher, mix_of_groups
 from reportgen.evaluation.task import FEW_CASES, Task
 from reportgen.findings import about_model
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Predictions
@@ -18,7 +18,7 @@ from reportgen.report.model import Finding, Group, Report, Segment, Slice
 from reportgen.stats import unpaired
 from reportgen.stats.arrays import Floats
 from reportgen.stats.intervals import Intervals, Z, wilson
-from reportgen.stats.metrics.registry import SHIPPED
+from reportgen.stats.metrics.metric_kinds import Metric
 from reportgen.stats.sample import Sample, times
 from reportgen.stats.significance import (
     binomial_p_value,
@@ -52,8 +52,9 @@ def analyse_groups(
     measured = [slice_of(name, task, models, inputs, list(errors)) for name in test.slices]
     slices, weak = mark_weak_groups(measured, errors, test, whole, task)
     slices, losses = mark_losses(slices, errors, test, task, models)
-    unequal = unequal_errors(slices, errors, test, task.operating)
-    return slices, segments, [*losses, *unequal, *weak, *map(segment_finding, segments)]
+    unequal = unequal_errors(slices, errors, test, task)
+    gathered = (segment_finding(each, task.metrics[each.weak_on[0]]) for each in segments)
+    return slices, segments, [*losses, *unequal, *weak, *gathered]
 
 
 class _Test(NamedTuple):
@@ -98,18 +99,19 @@ def mark_weak_groups(
 
     return tuple(map(marked, slices)), [
         about_model.WEAK_GROUP(
-            slice=name, group=group, **about_model.error_values(key, value=value, rest=rest)
+            slice=name, group=group, **about_model.error_values(task.metrics[key], value=value, rest=rest)
         )
         for (name, group, key, value, rest, _), *_ in list(weak.values())[:_FINDINGS_KEPT]
     ]
 
 
 def _errors_by_group(
-    one: Slice, key: str, threshold: str | None, errors: Errors, test: Predictions
+    one: Slice, metric: Metric, threshold: str | None, errors: Errors, test: Predictions
 ) -> Intervals:
     """Return each group's error, with the ends that can be trusted far into the tail, and NaN for others."""
-    value, low, high = as_intervals([group.candidate.figures(threshold)[key] for group in one.groups])
-    if SHIPPED[key].unit != "share":
+    figures = as_intervals([group.candidate.figures(threshold)[metric.key] for group in one.groups])
+    value, low, high = errors.in_figure(metric, figures)
+    if metric.unit != "share":
         # The mean of a few errors is not normal enough for the small p-values that a search needs.
         is_few = np.array([(group.candidate.overall["rows"].value or 0) < FEW_CASES for group in one.groups])
         return Intervals(value, np.where(is_few, np.nan, low), high)
@@ -130,8 +132,9 @@ def _tests(
     one: Slice, key: str, errors: Errors, test: Predictions, whole: Results, task: Task[Any]
 ) -> Iterator[_Test]:
     measured, mix = [group.candidate for group in one.groups] + [whole], mix_of_groups(errors, one, test)
-    groups = _errors_by_group(one, key, task.operating, errors, test)
-    value, low, high = map(np.append, groups, whole.figures(task.operating)[key].numbers)
+    groups = _errors_by_group(one, metric := task.metrics[key], task.operating, errors, test)
+    overall = errors.in_figure(metric, whole.figures(task.operating)[key].numbers)
+    value, low, high = map(np.append, groups, overall)
     if len(known := np.flatnonzero(np.isfinite(value + high)[:-1])) < 2:
         return
     weight = np.nan_to_num([task.denominator(key, results, task.operating)[1] for results in measured])
@@ -147,9 +150,9 @@ def _tests(
         # This is what the group's error would be if it had the same mix of labels as the rest.
         like_for_like = value[at] - mix[at] * weight[-1] / rest_weight
         judged = min(value[at], like_for_like)
-        if not is_much_higher(key, judged, rest):
+        if not is_much_higher(metric, judged, rest):
             p_value = 1.0
-        elif SHIPPED[key].unit == "share":
+        elif metric.unit == "share":
             rest_cases = size(-1) * rest_weight / weight[-1]
             p_value = rao_scott_lower(1 - judged, size(at), 1 - rest, rest_cases)
         elif np.isnan(low[at]):
@@ -157,30 +160,31 @@ def _tests(
         else:
             margin = sqrt((value[at] - low[at]) ** 2 + max(all_reach - reach[at] ** 2, 0) / rest_weight**2)
             p_value = erfc(Z * (judged - rest) / margin / sqrt(2)) / 2
-        yield _Test(one.name, one.groups[at].name, key, float(value[at]), float(rest), p_value)
+        ours, others = (errors.as_figure(metric, float(each)) for each in (value[at], rest))
+        yield _Test(one.name, one.groups[at].name, key, ours, others, p_value)
 
 
 def unequal_errors(
-    slices: Sequence[Slice], errors: Mapping[str, Errors], test: Predictions, threshold: str | None
+    slices: Sequence[Slice], errors: Mapping[str, Errors], test: Predictions, task: Task[Any]
 ) -> list[Finding]:
     """Return findings on two groups whose errors lie far apart, at most one for each slice and error."""
     found = [
         each
         for one in slices
         for key, of_rows in errors.items()
-        for each in _surest(one, key, threshold, of_rows, test, len(slices) * len(errors))
+        for each in _surest(one, task.metrics[key], task.operating, of_rows, test, len(slices) * len(errors))
     ]
     return [finding for _, finding in sorted(found, key=lambda each: -each[0])]
 
 
 def _surest(
-    one: Slice, key: str, threshold: str | None, errors: Errors, test: Predictions, searches: int
+    one: Slice, metric: Metric, threshold: str | None, errors: Errors, test: Predictions, searches: int
 ) -> Iterator[tuple[float, Finding]]:
-    every, mix = _errors_by_group(one, key, threshold, errors, test), mix_of_groups(errors, one, test)
+    every, mix = _errors_by_group(one, metric, threshold, errors, test), mix_of_groups(errors, one, test)
     if len(known := np.flatnonzero(np.isfinite(every).all(axis=0))) < 2:
         return
-    names, groups, metric = [one.groups[at].name for at in known], picked(every, known), SHIPPED[key]
-    wide = bonferroni_intervals(groups, metric, searches * pairs_among(len(known)))
+    names, groups = [one.groups[at].name for at in known], picked(every, known)
+    wide = bonferroni_intervals(groups, as_error(metric), searches * pairs_among(len(known)))
     wide = Intervals(*(part - mix[known] for part in wide))
     choices = [leading_pairs(wide, widest=False)]
     if one.reference in names:
@@ -189,10 +193,13 @@ def _surest(
     for higher, lower in choices:
         gap, least, _ = unpaired.difference(picked(wide, higher), picked(wide, lower))
         value, other = groups.value[higher], groups.value[lower]
-        counts = (least > 0) & is_much_higher(key, value, other) & is_much_higher(key, other + gap, other)
+        counts = (
+            (least > 0) & is_much_higher(metric, value, other) & is_much_higher(metric, other + gap, other)
+        )
         if counts.any():
             at = np.where(counts, least, 0).argmax()
-            figures = about_model.error_values(key, value=float(value[at]), rest=float(other[at]))
+            ours, theirs = (errors.as_figure(metric, float(each[at])) for each in (value, other))
+            figures = about_model.error_values(metric, value=ours, rest=theirs)
             pair = {"group": names[higher[at]], "other": names[lower[at]]}
             yield (
                 gap[at] / (gap[at] - least[at]),
@@ -231,10 +238,10 @@ def mark_losses(
     groups = {(one.name, group.name): group for one in measured.values() for group in one.groups}
     findings = []
     for name, group_name, key in lost:
-        group = groups[name, group_name]
-        if (loss := _contrast(group, key, task.operating)).reading == "worse":
+        group, metric = groups[name, group_name], task.metrics[key]
+        if (loss := _contrast(group, metric, task.operating)).reading == "worse":
             groups[name, group_name] = group.model_copy(update={"loses_on": (*group.loses_on, key)})
-            figures = about_model.error_values(key, value=loss.ours or 0.0, champion=loss.theirs or 0.0)
+            figures = about_model.error_values(metric, value=loss.ours or 0.0, champion=loss.theirs or 0.0)
             findings.append(about_model.WORSE_THAN_CHAMPION(slice=name, group=group_name, **figures))
     return tuple(
         one.model_copy(update={"groups": tuple(groups[one.name, group.name] for group in one.groups)})
@@ -266,9 +273,9 @@ def _scores(ours: Errors, theirs: Errors, test: Predictions) -> Iterator[tuple[s
         yield name, np.where(variance > 0, loss / np.sqrt(variance), 0.0)
 
 
-def _contrast(group: Group, key: str, threshold: str | None) -> Contrast:
+def _contrast(group: Group, metric: Metric, threshold: str | None) -> Contrast:
     sides = (group.candidate, group.champion, group.difference)
-    return Contrast.paired(SHIPPED[key], *(each.figures(threshold) if each else {} for each in sides))
+    return Contrast.paired(metric, *(each.figures(threshold) if each else {} for each in sides))
 
 
 def miscalibrated_groups(report: Report) -> Iterator[Finding]:

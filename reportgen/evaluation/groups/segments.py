@@ -11,16 +11,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from reportgen.evaluation.row_errors import Errors, is_much_higher
+from reportgen.evaluation.row_errors import Errors, as_error, is_much_higher
 from reportgen.evaluation.task import FEW_CASES, Task
 from reportgen.findings import about_model
 from reportgen.predictions import CANDIDATE, Grouping, Inputs
-from reportgen.report.figures import Contrast, Figures
+from reportgen.report.figures import Contrast
 from reportgen.report.model import Finding, Segment
 from reportgen.settings.model import threshold_name
 from reportgen.stats import unpaired
 from reportgen.stats.arrays import Flags, Floats, Indices
-from reportgen.stats.metrics.registry import SHIPPED
+from reportgen.stats.intervals import Intervals
+from reportgen.stats.metrics.metric_kinds import Metric
 from reportgen.stats.sample import Sample, times
 from reportgen.stats.significance import bonferroni_intervals
 
@@ -181,15 +182,18 @@ def weak_segments(
     test = replace(test, sample=second_half)
     for segment in proposed:
         inside = left & _rows_in(segment, columns)
-        sides = [np.flatnonzero(unseen & left & side) for side in (inside, ~inside)]
-        if not all(map(len, sides)):
+        parts = [np.flatnonzero(unseen & left & side) for side in (inside, ~inside)]
+        if not all(map(len, parts)):
             continue
-        results = task.measure(task.within(model, test.take(rows, [CANDIDATE])) for rows in sides)
+        results = task.measure(task.within(model, test.take(rows, [CANDIDATE])) for rows in parts)
         ours, rest = (each.figures(task.operating) for each in results)
         sureness = {}
         for key, of_rows in errors.items():
             mix = of_rows.mix_by_group(np.where(left, inside, 2), 3, whole)
-            sureness[key] = _sureness(key, ours, rest, max(mix[1] - mix[0], 0), len(proposed) * len(errors))
+            sides = [of_rows.in_figure(task.metrics[key], each[key].numbers) for each in (ours, rest)]
+            sureness[key] = _sureness(
+                task.metrics[key], sides, max(mix[1] - mix[0], 0), len(proposed) * len(errors)
+            )
         if weak_on := sorted((key for key in errors if sureness[key] > 1), key=lambda key: -sureness[key]):
             yield Segment(
                 conditions=tuple(_condition(span, columns[span.column]) for span in segment),
@@ -203,9 +207,9 @@ def weak_segments(
             left &= ~inside
 
 
-def segment_finding(segment: Segment) -> Finding:
-    found = Contrast.unpaired(SHIPPED[segment.weak_on[0]], segment.figures, segment.elsewhere)
-    figures = about_model.error_values(found.metric, value=found.ours or 0.0, rest=found.theirs or 0.0)
+def segment_finding(segment: Segment, metric: Metric) -> Finding:
+    found = Contrast.unpaired(metric, segment.figures, segment.elsewhere)
+    figures = about_model.error_values(metric, value=found.ours or 0.0, rest=found.theirs or 0.0)
     return about_model.WEAK_SEGMENT(segment=segment.name, share=segment.share, **figures)
 
 
@@ -223,12 +227,14 @@ def _halves(sample: Sample, rows: int) -> list[tuple[Flags, Sample]]:
     return [(is_first, sample), (~is_first, sample)]
 
 
-def _sureness(key: str, ours: Figures, rest: Figures, mix: float, tests: int) -> float:
+def _sureness(metric: Metric, sides: Sequence[Intervals], mix: float, tests: int) -> float:
     """Return a number above 1 if the error is clearly and much higher than for like labels elsewhere."""
-    inside, outside = (bonferroni_intervals(side[key].numbers, SHIPPED[key], tests) for side in (ours, rest))
+    inside, outside = (bonferroni_intervals(side, as_error(metric), tests) for side in sides)
     gap, least, _ = unpaired.difference(inside, outside)
     return (
-        float((gap - mix) / (gap - least)) if is_much_higher(key, inside.value - mix, outside.value) else 0.0
+        float((gap - mix) / (gap - least))
+        if is_much_higher(metric, inside.value - mix, outside.value)
+        else 0.0
     )
 
 

@@ -17,12 +17,17 @@ VALUES_MISSING = "values-missing"
 
 
 def column_estimate(
-    sides: Sequence[Floats | None], population: Population, possible: Range, *, are_marks: bool
+    sides: Sequence[Floats | None],
+    population: Population,
+    possible: Range,
+    *,
+    are_marks: bool,
+    if_missing: float | None = None,
 ) -> Estimate:
     """Return the mean of one model's amounts, or the first model's less the second's.
 
-    The value is the mean of the amounts that are known. The interval holds whatever the missing ones were
-    (Manski 1989), so without a limit to what they can be there is none.
+    In the value a missing amount counts as `if_missing`, or else is left out. The interval holds whatever the
+    missing ones were (Manski 1989), so without a limit to what they can be there is none.
     """
     columns = [each for each in sides if each is not None]
     if len(columns) < len(sides):
@@ -31,7 +36,8 @@ def column_estimate(
     gaps = [missing for each in columns if (missing := np.isnan(each)).any()]
     if any(population.sample.cases(~missing) < FEWEST_CASES for missing in gaps):
         return Estimate(note=VALUES_MISSING)
-    ours, *theirs = (_mean_of_known(each, population) for each in columns)
+    counted = columns if if_missing is None else _filled(columns, (if_missing, if_missing))
+    ours, *theirs = (_mean_of_known(each, population) for each in counted)
     value, possible = ours - sum(theirs), (0.0, 1.0) if are_marks else possible
     if not gaps:
         _, low, high, widened = _interval(columns, population, possible, are_marks=are_marks)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from math import inf, isfinite
+from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from reportgen.report.figures import Estimate, Results
 from reportgen.report.gates import Gate
 from reportgen.report.model import Finding, Report
 from reportgen.settings.criteria import GateSettings
+from reportgen.stats.column_means import holds_marks
 from reportgen.stats.metrics.metric_kinds import Metric
 from reportgen.stats.metrics.own_kinds import MeanOfColumn, OfFunction
 
@@ -185,8 +186,5 @@ class WithOwnMetrics(Task[OwnModel]):
 
 
 def _holds_marks(output: Output, metric: Metric) -> bool:
-    """Tell whether each known amount is a yes or a no, as 1 or 0, and no range says that others can occur."""
-    amounts, (low, high) = output.amount(metric.key), metric.range
-    if amounts is None or low not in (0, -inf) or high not in (1, inf):
-        return False
-    return bool(((amounts == 0) | (amounts == 1) | np.isnan(amounts)).all())
+    amounts = output.amount(metric.key)
+    return amounts is not None and holds_marks(amounts, metric.range)

@@ -17,8 +17,8 @@ from reportgen.report.model import Group, Report, Slice, Threshold
 from reportgen.report.recheck import Coverage, Labels
 from reportgen.stats.arrays import Flags
 from reportgen.stats.metrics.registry import Registry
-from reportgen.stats.sample import Population, Sample
-from reportgen.stats.significance import holm, rao_scott_lower
+from reportgen.stats.sample import Sample
+from reportgen.stats.significance import design_effect, holm, rao_scott_lower
 from reportgen.stats.stability import shares_in
 
 # A kind of case is short of labels, or badly so, if it has under this part of the others' share of labels.
@@ -76,16 +76,6 @@ def labels_of(everyone: Rows, labelled: Rows, has_label: Flags) -> Labels:
 
 def unweighted(sample: Sample) -> Sample:
     return replace(sample, weight=None, weight_square=None, weight_cube=None)
-
-
-def design_effect(has_label: Flags, sample: Sample) -> float:
-    """Return how many times clusters and weights raise the variance of the share that has a label."""
-    population = Population(np.zeros(len(has_label), np.bool_), sample)
-    share, cases = float(np.average(has_label, weights=sample.mass)), sample.cases(np.ones_like(has_label))
-    # The population has a single class, so the mean weight of the other is a division by zero.
-    with np.errstate(invalid="ignore"):
-        variance = population.spread((has_label - share) / population.mass).variance
-    return max(variance * cases / (share * (1 - share)), 1.0) if 0 < share < 1 else 1.0
 
 
 def follows_output(labels: Labels) -> bool:

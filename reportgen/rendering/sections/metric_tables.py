@@ -8,6 +8,7 @@ from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import Figures
 from reportgen.report.judgements import value_of
 from reportgen.resources import translatable as _
+from reportgen.settings.grades import MEANINGS
 from reportgen.settings.own_metrics import USUAL_MEANINGS
 from reportgen.stats.metrics.metric_kinds import Metric
 from reportgen.stats.metrics.registry import SHIPPED
@@ -32,9 +33,10 @@ def is_worth_showing(key: str, words: Wording) -> bool:
 
 def glossary_entry(metric: Metric, words: Wording) -> Entry:
     """Explain a metric. A meaning that the team wrote is plain text, and is shown as it stands."""
-    is_ours = metric.meaning in (SHIPPED[metric.key].meaning, *USUAL_MEANINGS.values())
+    is_ours = metric.meaning in (SHIPPED[metric.key].meaning, *USUAL_MEANINGS.values(), *MEANINGS.values())
     meaning = words.say(metric.meaning) if is_ours and metric.meaning else metric.meaning
-    return Entry(words.language.metric(metric), meaning, detail=metric.formula, term=metric.key)
+    name = words.metric(metric.key) if words.report.grades else words.language.metric(metric)
+    return Entry(str(name), meaning, detail=metric.formula, term=metric.key)
 
 
 def without_own(figures: Figures, words: Wording) -> Figures:

@@ -10,7 +10,6 @@ from reportgen.report.figures import Estimate, Figures
 from reportgen.report.judgements import figures_at, value_of
 from reportgen.report.model import FEWEST_CASES
 from reportgen.resources import translatable as _
-from reportgen.stats.metrics.registry import SHIPPED
 from reportgen.stats.widening import WIDENED
 
 _MOST_COLUMNS, _MOST_CLASSES = 4, 20
@@ -19,10 +18,10 @@ _DIRECTIONS = {"higher": _("Higher"), "lower": _("Lower")}
 
 def own_measures(words: Wording) -> Section | None:
     report, say = words.report, words.say
-    if not report.own_metrics:
+    if not (own := {each.key for each in report.own_measures}):
         return None
-    whole = [key for key in words.in_table_order(words.figures) if key not in SHIPPED]
-    by_class = [each.key for each in report.own_metrics if each.key not in whole and not each.averaged]
+    whole = [key for key in words.in_table_order(words.figures) if words.definition(key).base_key in own]
+    by_class = [each.key for each in report.own_measures if each.key not in whole and not each.averaged]
     return Section.of(
         say("The team's own measures"),
         say("The team defined these measures itself. The glossary says what each one means."),

@@ -7,7 +7,7 @@ from reportgen.rendering.charts.axes import Axis
 from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.plot import WIDE, trend_plot
 from reportgen.rendering.document import Cell, Part, Row, Section, Table
-from reportgen.rendering.words.finding_text import error_of, where_errors_gather
+from reportgen.rendering.words.finding_text import error_of, in_words, where_errors_gather
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.figures import Estimate
@@ -24,6 +24,7 @@ from reportgen.report.judgements import (
 )
 from reportgen.report.model import Group, Slice
 from reportgen.resources import translatable as _
+from reportgen.stats.metrics.registry import SHIPPED
 
 _MOST_SLICES = 16
 _MOST_GROUPS = 12
@@ -96,7 +97,9 @@ def _title(slice_: Slice, words: Wording) -> str:
     )
     sentence = _("{measure} by {slice} runs from {low} for “{worst}” to {high} for “{best}”")
     # Groups are tested on their errors, which say nothing of a team's own metric such as a latency.
-    is_searched = words.task.no_weak_group(words) and slice_.metric not in words.report.settings.metrics
+    is_searched = words.task.no_weak_group(words) and (
+        slice_.metric in SHIPPED or slice_.metric in slice_.errors
+    )
     if is_searched and not any(group.weak for group in slice_.groups):
         sentence = _("{measure} by {slice} runs from {low} to {high}, and no group is clearly weaker")
     return words.say(
@@ -161,7 +164,9 @@ def _remark(slice_: Slice, group: Group, words: Wording) -> str:
     if group.pooled:
         return words.say("holds a clearly weaker group")
     errors = filter(None, (error_of(key, words) for key in _weak_on(slice_, group)))
-    return words.language.listed([words.say(each.remark) for each in errors]) or words.say("clearly weaker")
+    return words.language.listed([in_words(each.remark, each, words) for each in errors]) or words.say(
+        "clearly weaker"
+    )
 
 
 def _pooling(slice_: Slice, words: Wording) -> str:

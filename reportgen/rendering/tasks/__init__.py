@@ -5,6 +5,7 @@ from dataclasses import replace
 from reportgen.disclosure.excerpt import excerpt_of
 from reportgen.language import Language
 from reportgen.rendering.tasks.binary import BINARY
+from reportgen.rendering.tasks.graded import graded_view
 from reportgen.rendering.tasks.multiclass import MULTICLASS
 from reportgen.rendering.tasks.multilabel import MULTILABEL
 from reportgen.rendering.tasks.regression import REGRESSION
@@ -19,13 +20,13 @@ _MOST_BESIDE = 2
 
 def task_view(report: Report) -> TaskView:
     assert report.data.task is not None
-    return _with_own_metrics(_VIEWS[report.data.task], report)
+    return _with_own_metrics(graded_view(report) if report.grades else _VIEWS[report.data.task], report)
 
 
 def _with_own_metrics(view: TaskView, report: Report) -> TaskView:
     """Give the team's own metrics a place in the task's tables, as far as those have room."""
     figures = figures_at(report.candidate, report.operating)
-    every = [each.key for each in report.own_metrics]
+    every = [each.key for each in report.own_measures]
     measured = [key for key in every if value_of(figures, key) is not None]
     per_case = [key for key in measured if not report.metric(key).is_total]
     return replace(

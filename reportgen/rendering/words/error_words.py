@@ -76,3 +76,22 @@ LARGE_ERRORS = ErrorWords(
     remark=_("larger errors"),
     compared=_("It is off by {value} on average in {place}, against {rest} {where}."),
 )
+# A report gives each of its grades one of these two, under the grade's own key.
+FAILED_CHECK = ErrorWords(
+    key="",
+    too_much=_("Too many {cases} fail a check"),
+    maybe_too_much=_("Too many {cases} may fail a check"),
+    in_a_group=_("More {cases} fail a check in one group"),
+    in_groups=_("Clearly more {cases} fail “{measure}” for {groups}."),
+    remark=_("more fails on “{measure}”"),
+    compared=_("Of {base} {cases}, {value} fail “{measure}” in {place}, against {rest} {where}."),
+)
+WORSE_GRADES = ErrorWords(
+    key="",
+    too_much=_("A grade falls short"),
+    maybe_too_much=_("A grade may fall short"),
+    in_a_group=_("A grade is worse in one group"),
+    in_groups=_("“{measure}” is clearly worse for {groups}."),
+    remark=_("a worse “{measure}”"),
+    compared=_("“{measure}” averages {value} in {place}, against {rest} {where}."),
+)

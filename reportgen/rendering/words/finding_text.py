@@ -36,15 +36,21 @@ def finding_text(finding: Finding, words: Wording, *, plain: bool = False) -> Fi
         # The list of findings gives a weak group's figure unrounded, as the table of groups does.
         stated = _filled(worded.sentence, finding, words) if is_of_rest and not plain else ""
         said = words.sentences(stated or _compared(error, finding, words), _in_return(error, finding, words))
-        title = words.say(error.in_a_group, positives=words.positives) if plain else title
+        title = in_words(error.in_a_group, error, words) if plain else title
     elif error and plain and finding.code == WEAK_SEGMENT.code:
-        title, said = words.say(error.in_a_group, positives=words.positives), _compared(error, finding, words)
+        title, said = in_words(error.in_a_group, error, words), _compared(error, finding, words)
     elif is_loss:
         measure = words.plain_name(key) if plain else words.metric(key)
         said = beside_champion(measure, key, float(values["value"]), float(values["champion"]), words)
     else:
         said = _filled(worded.sentence, finding, words, plain=plain)
     return FindingText(finding.code, finding.severity, title, said)
+
+
+def in_words(sentence: str, error: ErrorWords, words: Wording, **values: str) -> str:
+    """Fill in one of an error's sentences, which may name the cases, the positives and the measure."""
+    nouns = {"cases": words.cases, "positives": words.positives}
+    return words.say(sentence, **nouns, measure=words.language.metric(words.definition(error.key)), **values)
 
 
 def error_of(metric: str, words: Wording) -> ErrorWords | None:
@@ -75,7 +81,7 @@ def where_errors_gather(found: Sequence[tuple[str, str]], words: Wording) -> str
         if more := len(places[_MOST_NAMED:]):
             places[_MOST_NAMED:] = [words.say("{more:count} more", more=more)]
         if places:
-            sentences.append(words.say(error.in_groups, groups=words.language.listed(places)))
+            sentences.append(in_words(error.in_groups, error, words, groups=words.language.listed(places)))
     return words.sentences(*sentences)
 
 
@@ -113,20 +119,19 @@ def _compared(error: ErrorWords, finding: Finding, words: Wording) -> str:
         1 - float(each) if values["metric"] in error.opposites else float(each) for each in figures
     )
     base = 100
-    if words.definition(error.key).unit == "share":
+    if "{base}" in error.compared:
         while 0 < base * round(rest or value, 12) < 2.5:
             base *= 10
         shown = [words.count(round(base * each)) for each in (value, rest)]
     else:
-        shown = [in_unit(each, words) for each in (value, rest)]
-    place = place_of(finding, words)
-    nouns = {"cases": words.cases, "positives": words.positives, "base": words.count(base)}
-    return say(error.compared, **nouns, place=place, where=where, value=shown[0], rest=shown[1])
+        shown = [in_unit(each, words, error.key) for each in (value, rest)]
+    said = {"base": words.count(base), "place": place_of(finding, words), "where": where}
+    return in_words(error.compared, error, words, **said, value=shown[0], rest=shown[1])
 
 
 def _in_return(error: ErrorWords, finding: Finding, words: Wording) -> str:
     """Say so if the group pays for this error with clearly less of another."""
-    others = (each for each in words.task.errors if each != error)
+    others = (each for each in words.task.errors if each != error and each.in_return)
     return words.sentences(
         *(words.say(each.in_return) for each in others if has_less_of(each.key, finding, words.report))
     )

@@ -10,6 +10,7 @@ from reportgen.rendering.words.finding_text import (
     error_name,
     error_of,
     finding_text,
+    in_words,
     place_of,
     where_errors_gather,
 )
@@ -69,7 +70,7 @@ def _risk(problem: Problem, every: Sequence[Problem], words: Wording) -> Risk:
     place, told = risk.about
     there = {error for where, error in _gathered(every, words) if where == place and error != told}
     besides = (
-        words.say("The same group also has {error}.", error=words.say(error.remark))
+        words.say("The same group also has {error}.", error=in_words(error.remark, error, words))
         for error in words.task.errors
         if error.key in there
     )
@@ -132,7 +133,7 @@ def _title_of(gate: Gate, words: Wording) -> str:
     if error is None or gate.needs_high != (gate.definition.better == "higher"):
         return ""
     title = error.too_much if gate.status == "fail" else error.maybe_too_much
-    return words.say(title, positives=words.positives)
+    return in_words(title, error, words)
 
 
 def _others(problems: Sequence[Problem], told: Sequence[Risk], words: Wording) -> str:

@@ -51,6 +51,8 @@ def _nothing(_words: object) -> str:
 class TaskWords:
     """The metrics and sentences that differ from one kind of model to another."""
 
+    noun: str = _("cases")
+    """What the cases are called if the settings give them no name."""
     run_metrics: tuple[str, ...] = ()
     """The metrics that are logged to the MLflow run."""
     headline_metrics: tuple[str, ...] = ()
@@ -115,7 +117,7 @@ class Wording:
 
     @property
     def cases(self) -> str:
-        return short_name(self.own.per.cases or self.say("cases"), 32)
+        return short_name(self.own.per.cases or self.say(self.task.noun), 32)
 
     @property
     def positives(self) -> str:
@@ -213,6 +215,8 @@ class Wording:
 
     def _label(self, key: str) -> str:
         label = self.language.metric(self.definition(key))
+        if any(each.judged_key == key for each in self.report.grades):
+            return self.say("{metric}, by the judge alone", metric=label)
         if self.definition(key).base_key != "f_beta":
             return self._with_unit(label, key)
         beta = self.language.digits(f"{self.report.settings.beta:g}")

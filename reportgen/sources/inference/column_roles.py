@@ -99,7 +99,7 @@ def _candidates_roles(cases: Cases, given: Roles, infer_output: InferOutput) -> 
                 [], cases.candidate, "the model's score or predicted label", "--score or --predicted"
             )
     with questions.collecting():
-        roles = replace(roles, id=given.id or _id(cases))
+        roles = replace(roles, id=given.id or id_to_join_on(cases))
     if not has_label and not given.positive and given.task in (None, "binary") and not given.label:
         questions.open.append(_POSITIVE_TOO)
     questions.ask()
@@ -116,7 +116,7 @@ def _abbreviated(names: list[str]) -> str:
     return ", ".join(names) if len(names) <= 4 else f"{names[0]} … {names[-1]}"
 
 
-def _id(cases: Cases) -> str | None:
+def id_to_join_on(cases: Cases) -> str | None:
     """Find the id to join on, or return None if there is no other table to join."""
     other = cases.labels if cases.has_labels_apart else next(iter(cases.models_apart.values()), None)
     if other is None:
@@ -239,7 +239,7 @@ def about_unused_columns(cases: Cases, given: Roles, roles: Roles) -> Iterator[F
         used.add(partner[1])
     unused = [name for name in cases.names if name not in used]
     outputs = [name for name in unused if name in frame.table.names and _looks_like_output(name)]
-    if outputs and not given.outputs[CANDIDATE].is_named:
+    if outputs and roles.outputs[CANDIDATE].is_named and not given.outputs[CANDIDATE].is_named:
         yield about_data.OUTPUTS_UNUSED(column=_abbreviated(outputs))
     for name in () if roles.weight else columns_named(unused, WEIGHTS):
         # Weights that are all alike would change no rate.

@@ -11,6 +11,7 @@ from reportgen.errors import ReportgenError, quoted
 from reportgen.findings import about_data
 from reportgen.report.model import Finding
 from reportgen.settings.data_sections import SliceSettings
+from reportgen.settings.grades import GRADED
 from reportgen.settings.model import Settings
 from reportgen.sources.column_names import (
     INDEXES,
@@ -127,6 +128,7 @@ def _is_used(columns: SparkColumns) -> Column:
 def _refuse_unsupported(settings: Settings, tables: Cases) -> None:
     costs = settings.costs
     remedies = {
+        "task": (settings.task == GRADED or settings.data.grades) and "Give the grades with toPandas().",
         "data.cluster": settings.data.cluster and "Take a sample of whole clusters with toPandas().",
         "explore": settings.explore and "Name the columns as slices, or explore a sample.",
         "data.labels_from": tables.has_labels_apart and "Join the labels in Spark.",

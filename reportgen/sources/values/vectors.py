@@ -1,7 +1,7 @@
 """Read cells with a value for each class: lists, Spark ML vectors, objects by class, and one-hot labels."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -198,12 +198,12 @@ def _read_marks(columns: Sequence[Column]) -> tuple[Floats, Flags, tuple[str, ..
     return marks, present, vectors.classes
 
 
-def column_of_marks(column: Column) -> Floats:
+def column_of_marks(column: Column, further_words: Mapping[str, float] | None = None) -> Floats:
     """Read a column of yes or no as 1 or 0, with NaN for a missing value and 2 for anything else."""
     try:
         found = read_categories(column)
     except TooManyValuesError:
         return np.full(column.rows, 2, np.float32)
-    keys = map(spelling_key, found.values)
-    codes = [np.nan if not key or key in MISSING_WORDS else _MARKS.get(key, 2) for key in keys]
+    keys, marks = map(spelling_key, found.values), {**_MARKS, **(further_words or {})}
+    codes = [np.nan if not key or key in MISSING_WORDS else marks.get(key, 2) for key in keys]
     return np.array(codes, np.float32)[found.index]

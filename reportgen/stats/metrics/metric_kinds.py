@@ -15,7 +15,7 @@ import numpy as np
 from reportgen.stats.arrays import Flags, Floats
 
 CLASSIFIERS = ("binary", "multiclass", "multilabel")
-EVERY_TASK = (*CLASSIFIERS, "regression")
+EVERY_TASK = (*CLASSIFIERS, "regression", "graded")
 NOT_NEGATIVE, ANY_NUMBER = (0.0, np.inf), (-np.inf, np.inf)
 SMALLEST_PROBABILITY = float(np.finfo(np.float64).eps)
 

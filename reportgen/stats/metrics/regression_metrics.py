@@ -70,7 +70,7 @@ REGRESSION_METRICS = (
         better=None,
         range=NOT_NEGATIVE,
         unit="count",
-        tasks=("regression",),
+        tasks=("regression", "graded"),
         has_interval=False,
         is_total=True,
     ),

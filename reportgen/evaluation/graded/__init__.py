@@ -1,0 +1,1 @@
+"""Measuring answers that were graded one by one. Start at `graded_task.py`."""

@@ -1,0 +1,74 @@
+"""Setting a judge against the person who checked it, and testing that the checks were spread at random."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from reportgen.evaluation.graded.graded_rows import GradedRows, worst_mark
+from reportgen.report.figures import Estimate
+from reportgen.report.grades import JudgeCheck
+from reportgen.report.model import FEWEST_CASES
+from reportgen.stats.arrays import Flags, Indices
+from reportgen.stats.confusion_tables import cross, trusted_intervals
+from reportgen.stats.metrics.metric_kinds import Rate
+from reportgen.stats.metrics.own_kinds import MeanGrade
+from reportgen.stats.metrics.registry import SHIPPED
+from reportgen.stats.sample import Population, Sample
+from reportgen.stats.significance import design_effect, holm, rao_scott_lower
+
+
+def judge_check(metric: MeanGrade, model: GradedRows) -> JudgeCheck | None:
+    """Return how the judge fares as a classifier of the person's passes, unless too few were checked."""
+    checked, judge, sample = model.checked(metric), model.grades(metric), model.rows.sample
+    if judge is None or (cases := sample.cases(checked)) < FEWEST_CASES:
+        return None
+    by_judge, by_person = (
+        each[checked] != worst_mark(metric) for each in (judge, model.persons_marks(metric))
+    )
+    cells = cross(Population(by_person, sample.take(checked)), [by_judge])
+
+    def rate(key: str) -> Estimate:
+        value, low, high, note = trusted_intervals(SHIPPED.as_kind(key, Rate), cells, 1.0, np.nan)
+        found = Estimate.of(value, low, high)
+        return Estimate(found.value, found.low, found.high, str(note) or None)
+
+    both_fail, judge_only, person_only, both_pass = cells.total.tolist()
+    return JudgeCheck(
+        cases=cases,
+        both_pass=both_pass,
+        judge_only=judge_only,
+        person_only=person_only,
+        both_fail=both_fail,
+        **{key: rate(key) for key in ("precision", "recall", "specificity")},
+    )
+
+
+def uneven_by(checked: Flags, groupings: Mapping[str, Indices], sample: Sample, looks: int) -> str | None:
+    """Return the name of a grouping in which one group was clearly checked more or less than the rest.
+
+    `looks` is the number of such searches in the report, which share one level of significance.
+    """
+    effect = design_effect(checked, sample)
+    tests = [
+        (name, p_value)
+        for name, index in groupings.items()
+        for p_value in _p_values(checked, index, sample, effect)
+    ]
+    found = holm([p_value * looks for _, p_value in tests])
+    return tests[found[0]][0] if found else None
+
+
+def _p_values(checked: Flags, index: Indices, sample: Sample, effect: float) -> Iterator[float]:
+    """Yield, for each group, the one-sided p-value that it was checked less, and that it was checked more."""
+    mass = np.ones(len(index)) if sample.mass is None else sample.mass
+    sizes, hits = np.bincount(index, mass), np.bincount(index, mass * checked)
+    per_case = sample.cases(np.ones_like(checked)) / mass.sum() / effect
+    # With two groups, the second's tests would repeat the first's.
+    groups = np.flatnonzero(sizes)
+    for at in groups[: len(groups) - (len(groups) <= 2)]:
+        rest = sizes.sum() - sizes[at]
+        sides = (
+            (hits[at] / sizes[at], sizes[at] * per_case),
+            ((hits.sum() - hits[at]) / rest, rest * per_case),
+        )
+        yield from (rao_scott_lower(*sides[0], *sides[1]), rao_scott_lower(*sides[1], *sides[0]))

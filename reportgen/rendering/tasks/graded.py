@@ -1,0 +1,254 @@
+"""What a document says of a model whose answers were graded one by one."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from reportgen.rendering.cells import bar_cell, figure_cell, key_figure, named_row, text_cell, with_champion
+from reportgen.rendering.charts.axes import Axis
+from reportgen.rendering.document import Cell, Columns, Entry, KeyFigure, Part, Section, Table, Text
+from reportgen.rendering.sections.first_page import Highlights
+from reportgen.rendering.tasks.task_view import TaskView
+from reportgen.rendering.words.error_words import FAILED_CHECK, WORSE_GRADES, ErrorWords
+from reportgen.rendering.words.scaled_counts import scaled
+from reportgen.rendering.words.wording import UNDEFINED, Wording
+from reportgen.report.grades import Grade, JudgeCheck
+from reportgen.report.judgements import against_champion
+from reportgen.report.model import Report
+from reportgen.resources import translatable as _
+
+_LARGE_NUMBERS, _MOST_NAMED, _MOST_BESIDE = 3, 5, 4
+_GRADERS = {"code": _("code"), "model": _("a model"), "person": _("a person")}
+_DIRECTIONS = {"higher": _("higher is better"), "lower": _("lower is better")}
+
+
+def graded_view(report: Report) -> TaskView:
+    """Return the view, whose metrics are this report's grades."""
+    keys = tuple(each.key for each in _by_importance(report))
+    judged = tuple(each.judged_key or each.key for each in _by_importance(report))
+    every = tuple(dict.fromkeys([*keys, *judged]))
+    return TaskView(
+        noun=_("answers"),
+        run_metrics=every,
+        headline_metrics=keys[:_MOST_BESIDE],
+        key_metrics=keys[: _MOST_BESIDE + 1],
+        group_metrics=judged[: _MOST_BESIDE - 1],
+        champion_metrics=every,
+        errors=tuple(_error_words(each, report) for each in report.grades if report.metric(each.key).better),
+        weights=_("Every average and share is weighted."),
+        cases=lambda words: words.shown("rows"),
+        outcome=lambda words: words.sentences(_lead(words), _listed(_by_importance(report), words)),
+        truth=_truth,
+        output=lambda words: words.say("Answers, none of which is shown in this report"),
+        no_weak_group=_no_weak_group,
+        highlights=_highlights,
+        sections=lambda words: {"errors": _grades(words), "judge": _judge(words)},
+        appendix_parts=lambda _words: (),
+    )
+
+
+def _by_importance(report: Report) -> list[Grade]:
+    """Return the grades in the settings' order, but with checks before numbers and gated ones first."""
+    gated = {gate.metric for gate in report.gates if gate.blocking}
+    return sorted(
+        report.grades,
+        key=lambda each: (not each.is_pass_or_fail, gated.isdisjoint([each.key, each.judged_key])),
+    )
+
+
+def _error_words(grade: Grade, report: Report) -> ErrorWords:
+    key = grade.judged_key or grade.key
+    is_of_passes = grade.is_pass_or_fail and report.metric(key).better == "higher"
+    usual = FAILED_CHECK if grade.is_pass_or_fail else WORSE_GRADES
+    return replace(usual, key=key, opposites=(key,) * is_of_passes, others=(grade.key,))
+
+
+def _base(words: Wording) -> int:
+    return words.report.settings.report.per.count or 100
+
+
+def _lead(words: Wording) -> str:
+    if any(each.is_pass_or_fail for each in words.report.grades):
+        return words.say("Of every {base:count} {cases}:", base=_base(words), cases=words.cases)
+    return words.say("Across the {base:count} {cases} tested:", base=words.value("rows"), cases=words.cases)
+
+
+def _key_figure(grade: Grade, words: Wording) -> KeyFigure:
+    """Return a grade as a large number. A check is told as so many answers in a hundred."""
+    say, metric, value = words.say, words.definition(grade.key), words.value(grade.key)
+    if value is None:
+        return KeyFigure(words.metric(grade.key), UNDEFINED, say("too few are graded"))
+    if not grade.is_pass_or_fail:
+        direction = say(_DIRECTIONS[metric.better]) if metric.better else ""
+        meaning = say("on average; {direction}", direction=direction) if direction else say("on average")
+        figure, contrast = key_figure(grade.key, words), against_champion(words.report, grade.key, None)
+        if contrast and not metric.better:
+            figure = with_champion(figure, words.figure(grade.key, contrast.theirs), None, words)
+        return replace(figure, meaning=meaning)
+    contrast = against_champion(words.report, grade.key, None)
+    shares = [value, *([contrast.theirs or 0.0] if contrast else [])]
+    counted = scaled([[(share, 1 - share)] for share in shares], _base(words))
+    ours, *theirs = counted.shown(words, *(counts[0] for counts in counted.models))
+    meaning = say("fail this check") if metric.better == "lower" else say("pass this check")
+    figure = KeyFigure(words.metric(grade.key), ours, meaning)
+    return with_champion(figure, theirs[0], contrast, words) if theirs else figure
+
+
+def _listed(grades: Sequence[Grade], words: Wording) -> str:
+    """Tell of each grade in a short sentence, as far as there is room."""
+    figures = (_key_figure(each, words) for each in grades[:_MOST_NAMED])
+    said = (
+        words.sentences(
+            words.say("{name}: {number} {meaning}.", name=one.name, number=one.number, meaning=one.meaning),
+            words.with_full_stop(one.comparison),
+        )
+        for one in figures
+    )
+    more = len(grades[_MOST_NAMED:])
+    return words.sentences(*said, words.say("See Grades for {more:count} more.", more=more) if more else "")
+
+
+def _highlights(words: Wording) -> Highlights:
+    say, grades = words.say, _by_importance(words.report)
+    figures = [_key_figure(each, words) for each in grades[:_LARGE_NUMBERS]]
+    corrected = [_correction(each, each.check, words) for each in grades[:_LARGE_NUMBERS] if each.check]
+    notes = [*corrected, _listed(grades[_LARGE_NUMBERS:], words)]
+    facts = [Entry(say("Graded by"), _graders(words))]
+    return Highlights(
+        _lead(words), figures, notes, facts, _commonest_failure(words), say("How it was graded")
+    )
+
+
+def _correction(grade: Grade, check: JudgeCheck, words: Wording) -> str:
+    return words.say(
+        "For “{measure}” the judge alone gives {judged}. A person graded {checked:count} of the {cases} too, "
+        "which corrects that to {corrected}.",
+        measure=words.metric(grade.key),
+        judged=words.shown(grade.judged_key or grade.key),
+        checked=check.cases,
+        cases=words.cases,
+        corrected=words.shown(grade.key),
+    )
+
+
+def _commonest_failure(words: Wording) -> str:
+    failing = {
+        each.key: value if words.definition(each.key).better == "lower" else 1 - value
+        for each in words.report.grades
+        if each.is_pass_or_fail and (value := words.value(each.key)) is not None
+    }
+    if not any(failing.values()):
+        return ""
+    key = max(failing, key=failing.__getitem__)
+    counted = scaled([[(failing[key], 1 - failing[key])]], _base(words))
+    (fails,) = counted.shown(words, counted.models[0][0])
+    sentence = _("Of every {base:count} {cases}, {fails} fail the check “{measure}”.")
+    return words.say(sentence, base=counted.base, cases=words.cases, fails=fails, measure=words.metric(key))
+
+
+def _grader(grade: Grade, words: Wording) -> str:
+    who = words.language.listed([words.say(_GRADERS[each]) for each in grade.graded_by])
+    if grade.check:
+        return words.say("{who}, checked by a person", who=who or words.say("a judge"))
+    return who or words.say("not stated")
+
+
+def _graders(words: Wording) -> str:
+    """Say who gave the grades, and name the grades only if that differs between them."""
+    by_grader: dict[str, list[str]] = {}
+    for each in words.report.grades:
+        by_grader.setdefault(_grader(each, words), []).append(words.metric(each.key))
+    if len(by_grader) == 1:
+        return next(iter(by_grader))
+    named = (
+        words.say("{metric} ({currency})", metric=who, currency=words.language.listed(names[:_MOST_NAMED]))
+        for who, names in by_grader.items()
+    )
+    return "; ".join(named)
+
+
+def _truth(words: Wording) -> str:
+    names: list[str] = [words.metric(each.key) for each in words.report.grades]
+    if more := len(names[_MOST_NAMED:]):
+        names[_MOST_NAMED:] = [words.say("{more:count} more", more=more)]
+    return words.say("Each answer was graded on {grades}.", grades=words.language.listed(names))
+
+
+def _no_weak_group(words: Wording) -> str:
+    return (
+        words.say("No group is shown to have clearly worse grades than the rest.")
+        if words.task.errors
+        else ""
+    )
+
+
+def _grades(words: Wording) -> Section:
+    say, rows = words.say, []
+    for grade in _by_importance(words.report):
+        metric, found = words.definition(grade.key), words.figures[grade.key]
+        axis = (
+            Axis()
+            if metric.range == (0, 1) and metric.unit == "share"
+            else Axis.around(metric, [found], None)
+        )
+        direction = say(_DIRECTIONS[metric.better]) if metric.better else ""
+        cells = [text_cell(_grader(grade, words)), Cell(words.count(grade.missing))]
+        cells += [figure_cell(words, grade.key, found), bar_cell(words, found, axis, None)]
+        rows.append(named_row(words.metric(grade.key), *cells, detail=direction))
+    head = [say("Grade"), say("Graded by"), say("No grade"), say("Result"), say("95% interval")]
+    note = say(
+        "A check's result is the share of answers that are marked yes or pass. An answer with no grade "
+        "counts as not passed, and the interval allows for either outcome."
+    )
+    has_checks = any(each.is_pass_or_fail for each in words.report.grades)
+    title = say("Every grade, over {rows:count} {cases}", rows=words.value("rows"), cases=words.cases)
+    table = Table(title, head, rows, note if has_checks else "", widths=(24, 22, 10, 17, 27))
+    return Section.of(say("Grades"), _commonest_failure(words), table)
+
+
+def _judge(words: Wording) -> Section | None:
+    if not (checked := [each for each in words.report.grades if each.judged_key]):
+        return None
+    lead = words.say(
+        "A person graded some of the answers too. The judge's result is corrected by how often the two "
+        "disagree, and criteria judge the corrected result. This is right only if those answers were picked "
+        "at random, which the data cannot prove."
+    )
+    parts = (part for each in checked for part in _against_person(each, words))
+    return Section.of(words.say("Can the judge be trusted?"), lead, *parts)
+
+
+def _against_person(grade: Grade, words: Wording) -> Iterator[Part]:
+    say, check = words.say, grade.check
+    if check is None:
+        sentence = _("A person graded under ten answers for “{measure}”, so it has no corrected result.")
+        yield Text(say(sentence, measure=words.metric(grade.key)))
+        return
+    rates = [
+        (say("Precision"), say("of the judge's passes, the person passed"), check.precision),
+        (say("Recall"), say("of the person's passes, the judge passed"), check.recall),
+        (say("Fails caught"), say("of the person's fails, the judge failed"), check.specificity),
+    ]
+    rows = [named_row(name, figure_cell(words, "recall", found), detail=what) for name, what, found in rates]
+    title = say("The judge against the person")
+    table = Table(title, [say("Measure"), say("Result")], rows, say("Small figures are 95% intervals."))
+    yield Text(_correction(grade, check, words), "lead")
+    yield Columns([_matrix(check, words)], [table])
+
+
+def _matrix(check: JudgeCheck, words: Wording) -> Table:
+    say, count = words.say, words.count
+    passes = [
+        Cell(count(check.both_pass), say("agree"), shade="right"),
+        Cell(count(check.person_only), say("too strict"), shade="often"),
+    ]
+    fails = [
+        Cell(count(check.judge_only), say("too lenient"), shade="often"),
+        Cell(count(check.both_fail), say("agree"), shade="right"),
+    ]
+    title = say(
+        "The judge was too lenient {lenient} times and too strict {strict} times",
+        lenient=count(check.judge_only),
+        strict=count(check.person_only),
+    )
+    rows = [named_row(say("Person passed"), *passes), named_row(say("Person failed"), *fails)]
+    return Table(title, [say("Answers"), say("Judge passed"), say("Judge failed")], rows, kind="confusion")

@@ -41,6 +41,14 @@ def test_the_tickets_examples_pass(monkeypatch):
     assert [group.name for group in tags.slices[0].groups if group.weak] == ["Phone"]
 
 
+def test_the_assistant_example_passes_once_its_lenient_judge_is_corrected(monkeypatch):
+    report = report_of("assistant", monkeypatch)
+    figures = report.candidate.overall
+    assert (report.verdict, report.data.task) == ("pass", "graded")
+    assert figures["correct"].high < figures["correct_judged"].low
+    assert [group.name for group in report.slices[0].groups if group.weak] == ["Refunds"]
+
+
 def test_the_digits_example_passes(monkeypatch):
     report = report_of("digits", monkeypatch)
     assert (report.verdict, len(report.data.classes)) == ("pass", 10)

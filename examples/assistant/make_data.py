@@ -16,11 +16,11 @@ TOPICS = {"Orders": (0.4, 0.0), "Billing": (0.3, 0.0), "Accounts": (0.2, 0.0), "
 
 
 def answers(random: np.random.Generator, questions: pd.DataFrame, skill: float) -> pd.DataFrame:
-    """Return one version's grades. The judge passes a third of the wrong answers, and fails a few right ones."""
+    """Return one version's grades. The judge passes half of the wrong answers, and fails few others."""
     merit = skill - questions["hardness"] + 0.6 * random.normal(size=QUESTIONS)
     is_right = merit > 0
     table = questions[["question_id", "topic"]].copy()
-    table["correct"] = np.where(random.random(QUESTIONS) < np.where(is_right, 0.98, 0.33), "pass", "fail")
+    table["correct"] = np.where(random.random(QUESTIONS) < np.where(is_right, 0.99, 0.5), "pass", "fail")
     table["correct_by_reviewer"] = pd.Series(np.where(is_right, "pass", "fail")).where(
         questions["is_checked"]
     )

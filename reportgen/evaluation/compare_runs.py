@@ -163,7 +163,9 @@ def _findings(ranking: Ranking, reports: Mapping[str, Report], metric: Metric) -
     ):
         yield about_runs.RANKED_ON_TUNED(metric=metric)
     if ranking.paired_by == "position":
-        yield about_runs.PAIRED_BY_POSITION()
+        yield about_runs.PAIRED_BY_POSITION(
+            **{"graded": 1} if any(each.grades for each in reports.values()) else {}
+        )
     if unfinished := sum(each.reason == "run-not-finished" for each in ranking.apart):
         yield about_runs.RUN_NOT_FINISHED(runs=unfinished)
     if len(ranking.apart) > unfinished:

@@ -67,7 +67,11 @@ def output_shifts(
     values = {(each.name, bool(each.classes)): each.values for each in outputs}
     shifts = []
     for old in then.outputs:
-        shares = shares_in(np.array(old.edges), values[old.name, bool(old.classes)], mass)
+        # A grade may be only 0 and 1 in one test, and have fractions too in the other.
+        key = (old.name, bool(old.classes))
+        shares = shares_in(
+            np.array(old.edges), values[key if key in values else (old.name, not key[1])], mass
+        )
         shift = shift_of(old.name, old.shares, shares.tolist(), then, now, len(then.outputs))
         shifts.append(shift.model_copy(update={"bins": old.classes} if old.classes else {"edges": old.edges}))
     return tuple(shifts)

@@ -14,6 +14,12 @@ PAIRED_BY_POSITION = Kind(
     "warning",
     _("The cases have no ids"),
     _("The runs have the same labels in the same order, so they were taken to be about the same cases."),
+).or_with(
+    "graded",
+    sentence=_(
+        "The runs have equally many answers, which were taken to be to the same questions in the "
+        "same order. Nothing in the data confirms that."
+    ),
 )
 RUNS_APART = Kind(
     "runs-apart",

@@ -61,9 +61,9 @@ def _sign_off(words: Wording, signing: Signing) -> Document:
     )
 
 
-def _further_figures(words: Wording) -> Section:
+def _further_figures(words: Wording) -> Section | None:
     parts = [*task_view(words.report).appendix_parts(words), *further_slice_tables(words)]
-    return Section.of(words.say("Further figures"), "", *parts)
+    return Section.of(words.say("Further figures"), "", *parts) if any(parts) else None
 
 
 def _comparison(words: Wording, signing: Signing) -> Document:

@@ -24,6 +24,7 @@ MEANINGS = {
         "corrected by the answers that a person checked."
     ),
 }
+JUDGES_OWN = _("{metric} (judge only)")
 _LONGEST_KEY = 46
 
 
@@ -62,4 +63,5 @@ def _grades(settings: Settings) -> Iterator[MeanGrade]:
             yield grade
             continue
         yield replace(grade, meaning=asked.meaning or MEANINGS["corrected"], is_corrected=True)
-        yield replace(grade, key=judged_key(key), meaning=MEANINGS["judged"])
+        label = JUDGES_OWN.format(metric=grade.label)
+        yield replace(grade, key=judged_key(key), label=label, meaning=MEANINGS["judged"])

@@ -257,7 +257,7 @@ def _is_spark(tables: Cases) -> bool:
 def _chosen_cases(tables: Cases, roles: Roles, *, is_optional: bool) -> Cases | None:
     """Return a set's joined rows, or None for an optional set that has no outputs or no labels."""
     cases = filter_before_joins(tables, roles.where, [])
-    outputs = (cases.candidate.column(name, "data") for name in roles.outputs[CANDIDATE].columns)
+    outputs = (cases.column(name, "data") for name in roles.outputs[CANDIDATE].columns or roles.grades)
     if is_optional and all(column.empty_rows().all() for column in outputs):
         return None
     may_lack_labels = is_optional and tables.has_labels_apart

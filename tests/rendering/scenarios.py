@@ -138,7 +138,27 @@ def multilabel(names=HOSTILE_NAMES, rows=600, output=(("score", "p"),), **change
     } | changes
 
 
+def _graded():
+    random, rows = np.random.default_rng(0), 600
+    table = pd.DataFrame({name: random.random(rows) < 0.9 for name in HOSTILE_NAMES[:5]})
+    table["topic"] = random.choice(HOSTILE_NAMES[:3], rows)
+    table["rating"] = np.where(table.topic == HOSTILE_NAMES[0], 2, 4) + random.integers(0, 2, rows)
+    table["old"], table["length"] = random.random(rows) < 0.7, random.integers(0, 900, rows)
+    table["person"] = (table.iloc[:, 0] & (random.random(rows) < 0.9)).where(random.random(rows) < 0.3)
+    table[HOSTILE_NAMES[1]] = table[HOSTILE_NAMES[1]].where(random.random(rows) < 0.95)
+    first, second, third = HOSTILE_NAMES[:3]
+    data = {"grades": [*HOSTILE_NAMES[:5], "rating", "length"], "checked_by": {first: "person"}}
+    return table, {
+        "data": data | {"graded_by": {first: "model", second: "model", third: "code"}},
+        "champion": {"name": "Version 1"},
+        "metrics": {third: {"champion": "old"}, "rating": {"better": "higher"}},
+        "slices": {"topic": {"column": "topic"}},
+        "gates": {"right": {"metric": first, "at_least": 0.6}},
+    }
+
+
 SCENARIOS = {
+    "graded": _graded,
     "multilabel": lambda: multilabel(
         champion={"score": "old"},
         thresholds={"best": {"best": "f1", "per_label": {HOSTILE_NAMES[-1]: 0.5}}, "half": 0.5},

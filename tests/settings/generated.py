@@ -40,6 +40,8 @@ class _AsPeopleWriteIt(GenerateJsonSchema):
         plain = super().function_before_schema(schema)
         if plain.get("type") == "string":
             return {"type": ["string", "number", "boolean"]}
+        if plain.get("type") == "array":
+            return {"anyOf": [plain, plain["items"]]}
         return {"anyOf": [plain, {"type": "array", "items": {"type": "number"}, "maxItems": MAX_THRESHOLDS}]}
 
     def default_schema(self, schema):
@@ -55,7 +57,16 @@ class _AsPeopleWriteIt(GenerateJsonSchema):
 def settings_schema():
     schema = Settings.model_json_schema(schema_generator=_AsPeopleWriteIt)
     gate = schema["$defs"]["GateSettings"]
-    gate["properties"]["metric"]["enum"] = [*SHIPPED.gateable_keys, *CLINICAL_NAMES]
+    shipped = {"enum": [*SHIPPED.gateable_keys, *CLINICAL_NAMES]}
+    # An editor can check a gate's metric only if the settings add no metrics, but can always offer these.
+    gate["properties"]["metric"]["examples"] = shipped["enum"]
+    adds_metrics = [
+        {"required": ["metrics"]},
+        {"required": ["task"], "properties": {"task": {"const": "graded"}}},
+        {"required": ["data"], "properties": {"data": {"required": ["grades"]}}},
+    ]
+    schema["if"] = {"anyOf": adds_metrics}
+    schema["else"] = {"properties": {"gates": {"additionalProperties": {"properties": {"metric": shipped}}}}}
     gate["oneOf"] = [
         {"required": [limit], "properties": {limit: {"type": "number"}}} for limit in get_args(Requirement)
     ]

@@ -73,5 +73,9 @@ def test_a_good_model_passes_each_starter(starter, tmp_path):
     pd.DataFrame(tagged).to_csv(tmp_path / "tagged.csv")
     routed = pd.DataFrame({"team": random.choice(["billing", "sales", "support"], 1000)})
     routed.join(pd.get_dummies(routed.team, "p") * 0.85 + 0.05).to_csv(tmp_path / "routed.csv")
+    grades = pd.DataFrame({"correct": random.random(1000) < 0.95, "tone": random.integers(3, 6, 1000)})
+    grades.assign(correct_by_person=grades.correct.sample(200, random_state=0)).to_csv(
+        tmp_path / "grades.csv"
+    )
     report = reportgen.evaluate(None, shutil.copy(starter, tmp_path))
     assert {gate.status for gate in report.gates} == {"pass"}

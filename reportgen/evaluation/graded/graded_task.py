@@ -119,7 +119,11 @@ class GradedTask(Task[GradedRows]):
     def monitored_outputs(self, model: GradedRows) -> Sequence[MonitoredOutput]:
         # A grade that no answer has still needs a histogram, to set against an earlier test's.
         return [
-            MonitoredOutput(metric.grade, np.zeros_like(grades) if np.isnan(grades).all() else grades)
+            MonitoredOutput(
+                metric.grade,
+                np.zeros_like(grades) if np.isnan(grades).all() else grades,
+                ("no", "yes") if metric.grade in self._marks else (),
+            )
             for metric, grades in self._filled(model)
         ]
 

@@ -16,6 +16,9 @@ from reportgen.stats.metrics.registry import SHIPPED
 from reportgen.stats.sample import Population, Sample
 from reportgen.stats.significance import design_effect, holm, rao_scott_lower
 
+# Uneven checks withhold every pass, so the evidence must be stronger than that for a warning.
+_LEVEL = 0.01
+
 
 def judge_check(metric: MeanGrade, model: GradedRows) -> JudgeCheck | None:
     """Return how the judge fares as a classifier of the person's passes, unless too few were checked."""
@@ -54,7 +57,7 @@ def uneven_by(checked: Flags, groupings: Mapping[str, Indices], sample: Sample, 
         for name, index in groupings.items()
         for p_value in _p_values(checked, index, sample, effect)
     ]
-    found = holm([p_value * looks for _, p_value in tests])
+    found = holm([p_value * looks for _, p_value in tests], _LEVEL)
     return tests[found[0]][0] if found else None
 
 

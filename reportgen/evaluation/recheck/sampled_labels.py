@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen.evaluation.assess import task_for
-from reportgen.evaluation.recheck.missing_labels import NEARLY_ALL, design_effect, unweighted
+from reportgen.evaluation.recheck.missing_labels import NEARLY_ALL, unweighted
 from reportgen.evaluation.task import FEW_CASES
 from reportgen.predictions import CANDIDATE, Inputs, NewData, Predictions
 from reportgen.report.judgements import value_of
@@ -22,7 +22,7 @@ from reportgen.stats.arrays import Flags, Floats, Indices
 from reportgen.stats.metrics.metric_kinds import Metric
 from reportgen.stats.metrics.own_kinds import OfFunction
 from reportgen.stats.sample import times
-from reportgen.stats.significance import holm, rao_scott_lower
+from reportgen.stats.significance import design_effect, holm, rao_scott_lower
 
 # Most misses score just short of the threshold, so the cuts lie closer together towards either end.
 _CUTS = (0.01, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97, 0.99)

@@ -79,6 +79,13 @@ _WHY_NOT_WEIGHTED: dict[Sampling, str] = {
         "The sample of cleared cases cannot be weighted, as a measure's function takes no sample_weight."
     ),
 }
+_SHIFTS = {
+    (False, True): _("The model's answers have shifted."),
+    (False, False): _("The model's answers have not clearly shifted."),
+    (True, True): _("The spread of the grades has shifted."),
+    (True, False): _("The spread of the grades has not shifted much."),
+}
+"""The sentence by whether the outputs are grades, and whether they have shifted."""
 _MOST_ROWS, _MOST_MOVED, _MOST_TICKS = 12, 6, 6
 
 
@@ -303,17 +310,18 @@ def shifts(words: Wording) -> Section:
     say, recheck = words.say, _recheck_of(words)
     outputs = sorted(recheck.outputs, key=lambda each: (not each.is_shifted, -each.psi))
     has_moved, mixed = outputs[0].is_shifted, [each for each in recheck.groups if each.is_shifted]
+    are_grades = bool(words.report.grades)
     lead = words.sentences(
-        say("The model's answers have shifted.")
-        if has_moved
-        else say("The model's answers have not clearly shifted."),
+        say(_SHIFTS[are_grades, has_moved]),
         say("The mix of cases has shifted.") if mixed else "",
         say("A shift shows that the cases have changed, not by itself that the model is worse."),
     )
     named = [(_output_name(each, words), each) for each in outputs[:_MOST_ROWS]]
     named += [(say("Mix of “{name}”", name=short_name(each.name, 28)), each) for each in recheck.groups]
-    drawn = next((each for each in outputs if each.edges), None)
-    moved = [(name, each) for name, each in named if each.bins and (each.is_shifted or not drawn)][:3]
+    drawn = next((each for each in outputs if each.edges and (each.is_shifted or not are_grades)), None)
+    moved = [
+        (name, each) for name, each in named if each.bins and (each.is_shifted or not (drawn or are_grades))
+    ][:3]
     return Section.of(
         say("What has shifted"),
         lead,
@@ -399,6 +407,8 @@ def _kind_of_case(coverage: Coverage, words: Wording) -> str:
 
 
 def _output_name(shift: Shift, words: Wording) -> str:
+    if words.report.grades:
+        return words.say("Grades for “{label}”", label=words.metric(shift.name))
     has_scores = shift.edges and words.report.data.scale
     name = words.say("Scores") if has_scores else words.say("The model's answers")
     return (
@@ -429,7 +439,9 @@ def _stability_table(named: list[tuple[str, Shift]], words: Wording) -> Table:
 def _histogram(shift: Shift, words: Wording) -> Chart:
     """Draw the share of cases in each band, then and now. The outer bands are open, so no case is lost."""
     say, bands = words.say, np.arange(len(shift.then), dtype=np.float64)
-    ticks = [(n + 0.5, words.score(float(f"{edge:.3g}"))) for n, edge in enumerate(shift.edges)]
+    ticks = [
+        (n + 0.5, words.score(float(f"{round(edge, 20) + 0.0:.3g}"))) for n, edge in enumerate(shift.edges)
+    ]
     top = Axis(0, min(1.0, 1.15 * max(*shift.then, *shift.now)))
     across = Axis(-0.5, len(bands) - 0.5, names=ticks[:: -(-len(ticks) // _MOST_TICKS)])
     plot = Plot(words, across, top, WIDE)

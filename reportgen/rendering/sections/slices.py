@@ -28,6 +28,7 @@ from reportgen.stats.metrics.registry import SHIPPED
 
 _MOST_SLICES = 16
 _MOST_GROUPS = 12
+_MOST_GAPS = 3
 _MOST_PERIODS = 120
 
 
@@ -198,6 +199,8 @@ def _gaps_table(slice_: Slice, words: Wording) -> Table | None:
         return None
     say, compared = words.say, figures_at(groups[0].gaps, words.report.operating)
     keys = [key for key in ("flag_rate", *slice_.errors) if key in compared]
+    if further := keys[_MOST_GAPS:]:
+        keys = sorted(keys, key=lambda key: key != slice_.metric)[:_MOST_GAPS]
     head = [say("Group")]
     for key in keys:
         head += [
@@ -211,6 +214,7 @@ def _gaps_table(slice_: Slice, words: Wording) -> Table | None:
         reference=words.group(reference),
     )
     note = say("A gap is the group's figure minus that of “{reference}”.", reference=words.group(reference))
+    note = words.sentences(note, say("metrics.csv has the rest.") if further else "")
     return Table(title, head, rows, note, kind="groups", name="group_gaps")
 
 

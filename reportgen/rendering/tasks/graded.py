@@ -18,6 +18,11 @@ from reportgen.resources import translatable as _
 
 _LARGE_NUMBERS, _MOST_NAMED, _MOST_BESIDE = 3, 5, 4
 _GRADERS = {"code": _("code"), "model": _("a model"), "person": _("a person")}
+_AVERAGES = {
+    "higher": _("on average (higher is better)"),
+    "lower": _("on average (lower is better)"),
+    None: _("on average"),
+}
 _DIRECTIONS = {"higher": _("higher is better"), "lower": _("lower is better")}
 
 
@@ -78,8 +83,7 @@ def _key_figure(grade: Grade, words: Wording) -> KeyFigure:
     if value is None:
         return KeyFigure(words.metric(grade.key), UNDEFINED, say("too few are graded"))
     if not grade.is_pass_or_fail:
-        direction = say(_DIRECTIONS[metric.better]) if metric.better else ""
-        meaning = say("on average; {direction}", direction=direction) if direction else say("on average")
+        meaning = say(_AVERAGES[metric.better])
         figure, contrast = key_figure(grade.key, words), against_champion(words.report, grade.key, None)
         if contrast and not metric.better:
             figure = with_champion(figure, words.figure(grade.key, contrast.theirs), None, words)
@@ -94,12 +98,12 @@ def _key_figure(grade: Grade, words: Wording) -> KeyFigure:
 
 
 def _listed(grades: Sequence[Grade], words: Wording) -> str:
-    """Tell of each grade in a short sentence, as far as there is room."""
+    """Tell of each grade in a short sentence, as far as there is room. Only a clear change is mentioned."""
     figures = (_key_figure(each, words) for each in grades[:_MOST_NAMED])
     said = (
         words.sentences(
             words.say("{name}: {number} {meaning}.", name=one.name, number=one.number, meaning=one.meaning),
-            words.with_full_stop(one.comparison),
+            words.with_full_stop(one.comparison) if one.reading in ("better", "worse") else "",
         )
         for one in figures
     )
@@ -113,9 +117,7 @@ def _highlights(words: Wording) -> Highlights:
     corrected = [_correction(each, each.check, words) for each in grades[:_LARGE_NUMBERS] if each.check]
     notes = [*corrected, _listed(grades[_LARGE_NUMBERS:], words)]
     facts = [Entry(say("Graded by"), _graders(words))]
-    return Highlights(
-        _lead(words), figures, notes, facts, _commonest_failure(words), say("How it was graded")
-    )
+    return Highlights(_lead(words), figures, notes, facts, _commonest_failure(words))
 
 
 def _correction(grade: Grade, check: JudgeCheck, words: Wording) -> str:
@@ -160,17 +162,20 @@ def _graders(words: Wording) -> str:
     if len(by_grader) == 1:
         return next(iter(by_grader))
     named = (
-        words.say("{metric} ({currency})", metric=who, currency=words.language.listed(names[:_MOST_NAMED]))
+        words.say("{role}: {decision}", role=_names(names, words), decision=who)
         for who, names in by_grader.items()
     )
-    return "; ".join(named)
+    return words.sentences(*map(words.with_full_stop, named))
+
+
+def _names(names: Sequence[str], words: Wording) -> str:
+    more = [words.say("{more:count} more", more=len(names) - _MOST_NAMED)] if names[_MOST_NAMED:] else []
+    return words.language.listed([*names[:_MOST_NAMED], *more])
 
 
 def _truth(words: Wording) -> str:
-    names: list[str] = [words.metric(each.key) for each in words.report.grades]
-    if more := len(names[_MOST_NAMED:]):
-        names[_MOST_NAMED:] = [words.say("{more:count} more", more=more)]
-    return words.say("Each answer was graded on {grades}.", grades=words.language.listed(names))
+    names = _names([words.metric(each.key) for each in words.report.grades], words)
+    return words.say("Each answer was graded on {grades}.", grades=names)
 
 
 def _no_weak_group(words: Wording) -> str:
@@ -229,7 +234,7 @@ def _against_person(grade: Grade, words: Wording) -> Iterator[Part]:
         (say("Fails caught"), say("of the person's fails, the judge failed"), check.specificity),
     ]
     rows = [named_row(name, figure_cell(words, "recall", found), detail=what) for name, what, found in rates]
-    title = say("The judge against the person")
+    title = say("How well the judge does")
     table = Table(title, [say("Measure"), say("Result")], rows, say("Small figures are 95% intervals."))
     yield Text(_correction(grade, check, words), "lead")
     yield Columns([_matrix(check, words)], [table])
@@ -246,7 +251,7 @@ def _matrix(check: JudgeCheck, words: Wording) -> Table:
         Cell(count(check.both_fail), say("agree"), shade="right"),
     ]
     title = say(
-        "The judge was too lenient {lenient} times and too strict {strict} times",
+        "Too lenient on {lenient} answers, too strict on {strict}",
         lenient=count(check.judge_only),
         strict=count(check.person_only),
     )

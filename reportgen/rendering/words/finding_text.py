@@ -50,7 +50,7 @@ def finding_text(finding: Finding, words: Wording, *, plain: bool = False) -> Fi
 def in_words(sentence: str, error: ErrorWords, words: Wording, **values: str) -> str:
     """Fill in one of an error's sentences, which may name the cases, the positives and the measure."""
     nouns = {"cases": words.cases, "positives": words.positives}
-    return words.say(sentence, **nouns, measure=words.language.metric(words.definition(error.key)), **values)
+    return words.say(sentence, **nouns, measure=words.metric(error.key), **values)
 
 
 def error_of(metric: str, words: Wording) -> ErrorWords | None:

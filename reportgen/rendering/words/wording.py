@@ -18,6 +18,7 @@ from reportgen.report.figures import NOTES, WIDENED_MARK, Estimate
 from reportgen.report.judgements import cases_tested, figures_at, is_evaluation, value_of
 from reportgen.report.model import Group, Report, Threshold
 from reportgen.resources import translatable as _
+from reportgen.settings.grades import JUDGES_OWN
 from reportgen.settings.model import Settings, threshold_name
 from reportgen.settings.report_sections import Nouns, Texts
 from reportgen.stats.arrays import ROUNDING
@@ -215,8 +216,8 @@ class Wording:
 
     def _label(self, key: str) -> str:
         label = self.language.metric(self.definition(key))
-        if any(each.judged_key == key for each in self.report.grades):
-            return self.say("{metric}, by the judge alone", metric=label)
+        for grade in (each for each in self.report.grades if each.judged_key == key):
+            return self.say(JUDGES_OWN, metric=self._label(grade.key))
         if self.definition(key).base_key != "f_beta":
             return self._with_unit(label, key)
         beta = self.language.digits(f"{self.report.settings.beta:g}")

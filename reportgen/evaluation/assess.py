@@ -52,11 +52,10 @@ def checked_task(inputs: Inputs) -> Task[Any]:
 
 def prepared(inputs: Inputs, task: Task[Any]) -> tuple[Inputs, Task[Any], dict[str, Any]]:
     """Return the inputs with any streaks of errors allowed for, the task for those, and its models."""
-    models = {name: task.model(name) for name in inputs.test.outputs}
-    if (allowed := allowing_for_streaks(inputs, task, models)).test is not inputs.test:
-        task = task_for(allowed)
-        models = {name: task.within(model, allowed.test) for name, model in models.items()}
-    return allowed, task, models
+    allowed, models = allowing_for_streaks(
+        inputs, task, {name: task.model(name) for name in inputs.test.outputs}
+    )
+    return allowed, task if allowed.test is inputs.test else task_for(allowed), models
 
 
 def assess(inputs: Inputs) -> Report:

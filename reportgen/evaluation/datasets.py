@@ -120,9 +120,7 @@ class Datasets:
             in_blocks=None,
         )
         models = {model: task.within(self._test.models[model], rows) for model in rows.outputs}
-        inputs = allowing_for_streaks(inputs, task, models)
-        if inputs.test is not rows:
-            models = {name: task.within(model, inputs.test) for name, model in models.items()}
+        inputs, models = allowing_for_streaks(inputs, task, models)
         (results,), comparison = task.measure([models[CANDIDATE]]), None
         if CHAMPION in models:
             (theirs,) = task.measure([models[CHAMPION]])
@@ -189,7 +187,9 @@ def _between_sets(gate: Gate, class_name: str | None, ours: _Set, theirs: _Set) 
     """Judge a gate on how far one set's figure lies from another's. The sets share no cases to pair."""
     if gate.metric == PSI:
         gate = gate.model_copy(update=outcome_of(gate, ours.shift_from(theirs).psi, Doubts())._asdict())
-        is_repeated = any(each.inputs.same_case is not None for each in (ours, theirs))
+        is_repeated = any(
+            each.inputs.same_case is not None or each.checks.has_unweighed_repeats for each in (ours, theirs)
+        )
         return withheld(gate, "repeats-unweighed" if is_repeated else None)
     names = ours.report.candidate.classes if gate.every_class else [class_name]
     return worst_of([_unpaired(gate, Subject(None, name), ours, theirs) for name in names])
@@ -204,13 +204,15 @@ def _unpaired(gate: Gate, subject: Subject, ours: _Set, theirs: _Set) -> Gate:
     found = difference(*as_tested)
     # To the safeguards `max_worsening` means the champion, so they are given a limit on the set's own figure.
     alone = gate.model_copy(update={"requirement": "at_least" if gate.needs_high else "at_most"})
-    own, other = (
-        each.checks.doubts(alone, {subject: each.report.candidate}, figure)
-        for figure, each in zip(as_tested, (ours, theirs), strict=True)
-    )
-    versions = product([("", as_tested[0]), *own.at_worst], [("", as_tested[1]), *other.at_worst])
+    own = ours.checks.doubts(alone, {subject: ours.report.candidate}, as_tested[0])
+    # Tuning on the other set only makes its figure harder to match, so just its wider intervals count.
+    other = theirs.checks.at_worst(alone, [subject], as_tested[1])
+    versions = product([("", as_tested[0]), *own.at_worst], [("", as_tested[1]), *other])
     at_worst = [(why or their_why, difference(one, two)) for (why, one), (their_why, two) in versions]
-    doubts = Doubts(about_figure=own.about_gate or own.about_figure, at_worst=at_worst)
+    unweighed = (
+        "repeats-unweighed" if gate.basis != "estimate" and theirs.checks.has_unweighed_repeats else None
+    )
+    doubts = Doubts(about_figure=own.about_gate or own.about_figure or unweighed, at_worst=at_worst)
     return gate.model_copy(
         update=outcome_of(gate, found, doubts)._asdict() | {"class_name": subject.class_name}
     )

@@ -229,7 +229,7 @@ class MulticlassTask(PerClassTask[MulticlassModel]):
             [each.answers().items() for each in sides], self.metrics, population, smallest
         )
         if len(sides) == 1:
-            figures["rows"] = Estimate(float(population.sample.cases(np.ones(len(rows.label), np.bool_))))
+            figures["rows"] = Estimate(float(rows.predictions.cases))
             figures |= calibration_figures(rows.top_class()) if rows.has_probabilities else {}
         return Results(overall=self.metrics.in_order(figures))
 

@@ -11,7 +11,7 @@ from reportgen.report.figures import Estimate
 from reportgen.report.recheck import Histogram, Profile, Shift
 from reportgen.settings.model import Settings
 from reportgen.stats.arrays import Floats
-from reportgen.stats.sample import Sample
+from reportgen.stats.sample import Population, Sample
 from reportgen.stats.stability import bin_edges, psi_interval, shares_in, stability
 
 
@@ -55,9 +55,7 @@ def _size(sample: Sample, rows: int) -> float:
     if sample.named_cluster is not None:
         totals = np.bincount(sample.named_cluster, sample.mass).astype(np.float64)
         return float(totals.sum() ** 2 / (totals @ totals))
-    if sample.mass is None or sample.square is None:
-        return float(rows)
-    return float(sample.mass.sum() ** 2 / sample.square.sum())
+    return Population(np.zeros(rows, np.bool_), sample).effective_cases
 
 
 def output_shifts(

@@ -138,10 +138,24 @@ class Safeguards:
         for subject, results in subjects.items():
             if reason := self._about_subject(gate, subject, results):
                 return Doubts(about_figure=reason)
-        at_worst = [(reason, rows.figure(gate, list(subjects))) for reason, rows in self._at_worst]
-        return Doubts(at_worst=[*at_worst, *self.as_picked(found)])
+        return Doubts(at_worst=self.at_worst(gate, list(subjects), found))
 
-    def as_picked(self, found: Estimate) -> list[tuple[str, Estimate]]:
+    def at_worst(
+        self, gate: Gate, subjects: Sequence[Subject], found: Estimate
+    ) -> list[tuple[str, Estimate]]:
+        """Return the further intervals that must meet the limit, whatever other doubts there are."""
+        if gate.basis == "estimate" or None in (found.low, found.high):
+            return []
+        on_other_rows = [(reason, rows.figure(gate, subjects)) for reason, rows in self._at_worst]
+        return [*on_other_rows, *self._as_picked(found)]
+
+    @property
+    def has_unweighed_repeats(self) -> bool:
+        """Whether cases are repeated in rows that were reduced to counts, which no longer show which."""
+        has_repeats = any(finding.code == about_data.REPEATED_IDS.code for finding in self._report.findings)
+        return has_repeats and "repeated-cases" not in dict(self._at_worst)
+
+    def _as_picked(self, found: Estimate) -> list[tuple[str, Estimate]]:
         """Return the wider interval of a model that was picked from many, as one would pass by luck."""
         value, low, high = map(float, found.numbers)
         return (
@@ -152,9 +166,7 @@ class Safeguards:
 
     def _about_gate(self, gate: Gate) -> str | None:
         report = self._report
-        # Rows that were reduced to counts no longer show which of them are the same case.
-        has_repeats = any(finding.code == about_data.REPEATED_IDS.code for finding in report.findings)
-        if has_repeats and "repeated-cases" not in dict(self._at_worst):
+        if self.has_unweighed_repeats:
             return "repeats-unweighed"
         used = report.settings.bands if gate.of_bands else [gate.threshold]
         for threshold in (entry for entry in report.thresholds if entry.name in used):

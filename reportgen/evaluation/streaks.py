@@ -1,6 +1,6 @@
 """Allowing for errors that run in streaks, in which a row says much the same as its neighbours in time."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -11,29 +11,30 @@ from reportgen.findings import about_time
 from reportgen.predictions import Inputs
 from reportgen.stats.arrays import Floats
 from reportgen.stats.sample import Sample
-from reportgen.stats.streaks import places_in_time, run_in_streaks
+from reportgen.stats.streaks import BLOCKS, SHORT_BLOCKS, blocks_of, run_in_streaks
 
 
-def allowing_for_streaks(inputs: Inputs, task: Task[Any], models: Mapping[str, Any]) -> Inputs:
-    """Return the inputs as they are, unless a model's errors on the test rows run in streaks.
+def allowing_for_streaks(
+    inputs: Inputs, task: Task[Any], models: dict[str, Any]
+) -> tuple[Inputs, dict[str, Any]]:
+    """Return the inputs and the models as they are, unless a model's errors on the test rows run in streaks.
 
     Blocks of time then become the clusters. If the rows have clusters already, those stay, and a gate must
     hold with the blocks too.
     """
-    test = inputs.test
+    test, sample = inputs.test, inputs.test.sample
     moments = None if test.times is None else test.times.view(np.int64)
-    if moments is None or (places := places_in_time(moments)) is None:
-        return inputs
-    series = [each for model in models.values() for each in _centred(task, model, test.sample)]
-    if not run_in_streaks(
-        series, places, inputs.same_case if test.sample.cluster is None else test.sample.cluster
-    ):
-        return inputs
+    if moments is None or (block := blocks_of(moments, SHORT_BLOCKS)) is None:
+        return inputs, models
+    series = (each for model in models.values() for each in _centred(task, model, sample))
+    if not run_in_streaks(series, block, inputs.same_case if sample.cluster is None else sample.cluster):
+        return inputs, models
     inputs = replace(inputs, findings=(*inputs.findings, about_time.ERRORS_CORRELATED()))
-    in_blocks = test.sample.in_blocks_of_time(moments)
-    if test.sample.cluster is not None:
-        return replace(inputs, in_blocks=in_blocks)
-    return replace(inputs, test=replace(test, sample=in_blocks))
+    in_blocks = replace(sample, cluster=block // (SHORT_BLOCKS // BLOCKS), moment=moments)
+    if sample.cluster is not None:
+        return replace(inputs, in_blocks=in_blocks), models
+    test = replace(test, sample=in_blocks)
+    return replace(inputs, test=test), {name: task.within(model, test) for name, model in models.items()}
 
 
 def _centred(task: Task[Any], model: Any, sample: Sample) -> Iterator[Floats]:

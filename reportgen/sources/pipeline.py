@@ -18,7 +18,7 @@ from reportgen.sources.row_filters import check_pooling, filter_after_joins, fil
 from reportgen.sources.slice_groups import MISSING_GROUP, read_explored, read_grouping
 from reportgen.sources.task_readers import TaskReader, with_inferred
 from reportgen.sources.values.column import MissingValuesError
-from reportgen.sources.values.dates import Period, period_of, read_moments
+from reportgen.sources.values.dates import Period, read_moments
 from reportgen.sources.values.ids import cases_sha256, positions_in
 from reportgen.sources.weights_and_costs import read_sample, read_sample_at_worst, rows_behind
 from reportgen.stats.arrays import Flags, Floats, Indices
@@ -127,9 +127,8 @@ def _read(
     period = None
     # A cell from Spark holds rows of any date.
     if roles.date and not cases.are_cells:
-        dates = cases.column(roles.date, "data.date")
-        period = period_of(dates, roles.date_format)
-        predictions = replace(predictions, times=read_moments(dates, roles.date_format))
+        times, period = read_moments(cases.column(roles.date, "data.date"), roles.date_format)
+        predictions = replace(predictions, times=times)
     predictions = replace(predictions, sample=sample, slices=slices, explored=explored, cases_sha256=sha256)
     return Reading(predictions, findings, ids, period)
 

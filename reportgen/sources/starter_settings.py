@@ -204,7 +204,9 @@ class _ColumnGuesser:
             roles = roles.with_output(CANDIDATE, score=self._probabilities[0])
             self.guessed.add("score")
             found = infer_roles(cases, roles, infer_output, [])
-        if found.label in two_valued and not (found.positive or usual_positive(self.classes[found.label])):
+        # The scores may name a third class that no row has.
+        is_binary = found.label in two_valued and len(found.outputs[CANDIDATE].score_columns) <= 2
+        if is_binary and not (found.positive or usual_positive(self.classes[found.label])):
             roles = replace(roles, positive=self._likely_positive(found))
             self.guessed.add("positive")
         return roles

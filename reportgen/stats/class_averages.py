@@ -52,9 +52,13 @@ class Averaged(NamedTuple):
     def minus(self, other: "Averaged") -> "Averaged":
         if np.isnan(self.value - other.value):
             return NO_VALUE
-        steps, bias = np.maximum(self.steps, other.steps), self.bias - other.bias
         return Averaged(
-            self.value - other.value, self.influence - other.influence, steps, bias=bias, is_change=True
+            self.value - other.value,
+            self.influence - other.influence,
+            np.maximum(self.steps, other.steps),
+            bias=self.bias - other.bias,
+            is_change=True,
+            top_step=max(self.top_step, other.top_step),
         )
 
     def interval(self, population: Population, smallest_class: float) -> Trusted:
@@ -69,8 +73,9 @@ class Averaged(NamedTuple):
         if not self.is_share:
             is_small = smallest_class < SMALL_CLASS * spread.design_effect
             of_one_case = is_small * float(np.max(self.steps * population.case_weight))
-            if not population.is_plain:
-                # A sample may by luck hold no heavy case, or no cluster, at the top of a ranking.
+            # A sample may by luck hold no heavy case, or no cluster, at the top of a ranking. Under weights
+            # alone, a difference holds without this allowance, and a good model could not pass with it.
+            if population.cluster is not None or not (population.is_plain or self.is_change):
                 of_one_case = max(of_one_case, self.top_step * population.case_weight.max())
             return normal_interval(value, spread, (down, up), of_one_case, self.bias)
         per_case = value * (1 - value)
@@ -214,7 +219,7 @@ def of_pooled(pooled: Pooled, rankings: Sequence[OfRanking]) -> dict[str, Averag
 
 def of_ranking(metric: OfRanking, ranking: Ranking) -> Averaged:
     found = metric.compute(ranking.tallies[0])
-    bias = metric.bias(*ranking.tallies) if metric.bias else 0.0
+    bias = metric.bias(*ranking.tallies)
     return _averaged(metric, ranking.tallies[0], found, ranking.influence_of_rows(found))._replace(bias=bias)
 
 
@@ -285,7 +290,7 @@ class _MeansOverClasses:
         squares = tally if self._square is None else ranking.tally_under(self._square[rows])
         for at, metric in enumerate(self._metrics):
             found = metric.compute(tally)
-            self._biases[at, position] = metric.bias(tally, squares) if metric.bias else 0.0
+            self._biases[at, position] = metric.bias(tally, squares)
             self._top_steps[at, position] = _top_step(metric, found)
             table = by_slot(found)
             self.values[at, position], self._if_lowest[at, position] = found.value, table[0]

@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.stats.arrays import Floats, blocks
 from reportgen.stats.intervals import Interval, Z, gamma, quantile
-from reportgen.stats.sample import Population, small_sample_factor, times
+from reportgen.stats.sample import Population, design_effect, small_sample_factor, times
 from reportgen.stats.widening import FEW_FAILURES, UNSEEN, Trusted, for_few_failures, normal_interval
 
 Columns = Callable[[slice], Floats]
@@ -48,7 +48,7 @@ def gamma_interval(
     have. The step is then that of a whole cluster of the heaviest cases.
     """
     step = float((population.case_weight * amounts.most).max()) / population.mass
-    effect = min(variance / if_independent, population.cluster_size.max()) if if_independent else 1.0
+    effect = float(design_effect(variance, if_independent, population.cluster_size.max()))
     if population.is_plain or mean < FEW_FAILURES * step * effect:
         step = float((population.unit * amounts.most).max()) / population.mass
         return Interval(mean, *gamma(mean, variance, step))

@@ -67,6 +67,14 @@ class Ordered(NamedTuple):
         return self.values.take(ranks, mode="clip").astype(np.float64)
 
 
+def band_of(values: Floats, edges: Floats) -> Indices:
+    """Return how many of a few edges lie below each value. Counting is several times faster than a search."""
+    band = np.zeros(len(values), np.uint8)
+    for edge in edges:
+        band += values > edge
+    return band
+
+
 def quantile_of(amounts: Floats, level: float, population: Population) -> Interval:
     """Return a quantile with Woodruff's (1952) interval, corrected for continuity.
 

@@ -257,9 +257,9 @@ class Ranked:
         step = max(step, self._heavy_step, other._heavy_step)
         return normal_interval(value, spread, reach, step, self.bias - other.bias)
 
-    @property
+    @cached_property
     def bias(self) -> float:
-        return self.metric.bias(*self.ranking.tallies) if self.metric.bias else 0.0
+        return self.metric.bias(*self.ranking.tallies)
 
     def _published(self) -> Interval:
         value = min(max(self.influence.value, 0.0), 1.0)
@@ -319,8 +319,12 @@ class Ranked:
     def _spread_of_one(self) -> Spread:
         if self.population.cluster is not None:
             return self._spread()
-        influence, mass, square = map(np.concatenate, (self.influence[1:], *self.ranking.tallies))
-        return Spread.of_parts(influence, mass, square, self.population.case_weight.max())
+        heaviest = self.population.case_weight.max()
+        return Spread.of_sum(
+            Spread.of_parts(influence[bins], mass[bins], square[bins], heaviest)
+            for influence, mass, square in zip(self.influence[1:], *self.ranking.tallies, strict=True)
+            for bins in blocks(len(influence))
+        )
 
     @cached_property
     def _variance(self) -> float:

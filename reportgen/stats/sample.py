@@ -1,5 +1,6 @@
 """How rows were sampled, and what their weights and clusters mean for the evidence in them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ import numpy as np
 
 from reportgen.stats.arrays import Flags, Floats, Indices, blocks
 from reportgen.stats.intervals import Z, quantile
-from reportgen.stats.streaks import blocks_of, places_in_time
+from reportgen.stats.streaks import blocks_of
 
 
 @dataclass(frozen=True)
@@ -36,17 +37,12 @@ class Sample:
     def in_clusters(self, cluster: Indices) -> "Sample":
         return replace(self, cluster=cluster, moment=None)
 
-    def in_blocks_of_time(self, moment: Indices) -> "Sample":
-        """Return the sample with blocks of time as its clusters, or with none if it has too few moments."""
-        places = places_in_time(moment)
-        return replace(self, cluster=None if places is None else blocks_of(places), moment=moment)
-
     def take(self, rows: Flags | Indices | slice) -> "Sample":
         arrays = (getattr(self, entry.name) for entry in fields(self))
         taken = Sample(*(None if array is None else array[rows] for array in arrays))
         # A group may span little time, as a month does, so it gets blocks of its own.
         if taken.moment is not None:
-            return taken.in_blocks_of_time(taken.moment)
+            return replace(taken, cluster=blocks_of(taken.moment))
         if taken.cluster is None:
             return taken
         # The clusters are renumbered, so that summing by cluster in a small group stays cheap.
@@ -102,10 +98,21 @@ class Spread(NamedTuple):
         variance, third = squares.sum(axis=-1), (squares * influence * _ratio(square, mass)).sum(axis=-1)
         return cls(variance, _ratio(third, variance), (np.abs(influence) * square).sum(axis=-1) / heaviest)
 
+    @classmethod
+    def of_sum(cls, spreads: Iterable["Spread"]) -> "Spread":
+        """Return the spread for all the cases together, from the spreads of independent sets of them."""
+        variance, skew, pull, *_ = np.transpose(list(spreads))
+        return cls(variance.sum(), _ratio(variance @ skew, variance.sum()), pull.sum())
+
     def in_clusters(self, variance: Any, cluster_size: Any) -> "Spread":
         """Return the spread of cases that share clusters, and so have this larger variance."""
-        effect = np.clip(_ratio(variance, self.variance), 1.0, cluster_size)
+        effect = design_effect(variance, self.variance, cluster_size)
         return Spread(variance, self.skew * effect, self.pull, effect, cluster_size)
+
+
+def design_effect(variance: Any, if_independent: Any, cluster_size: Any) -> Any:
+    """Return the factor by which clusters raise a variance. It is never more than their size."""
+    return np.clip(_ratio(variance, if_independent), 1.0, cluster_size)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import erfc, sqrt
 from statistics import NormalDist
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +14,10 @@ from reportgen.stats.metrics.metric_kinds import Metric
 from reportgen.stats.sample import Population, Sample
 
 _TAIL = 0.025
+_Shares = TypeVar("_Shares", float, Floats)
 
 
-def cases_behind(share: float, bound: float) -> float:
+def cases_behind(share: _Shares, bound: _Shares) -> _Shares:
     """Return the number of independent cases for which Wilson's interval around `share` ends at `bound`."""
     return Z**2 * bound * (1 - bound) / (share - bound) ** 2
 
@@ -108,8 +109,7 @@ def bonferroni_intervals(found: Intervals, metric: Metric, comparisons: float) -
     least, most = value - (value - low) * z / Z, value + (high - value) * z / Z
     if metric.range == (0, 1):
         with np.errstate(all="ignore"):
-            bound = np.where(value < 0.5, high, low)
-            ends = wilson(value, Z**2 * bound * (1 - bound) / (value - bound) ** 2, z)
+            ends = wilson(value, cases_behind(value, np.where(value < 0.5, high, low)), z)
         least, most = np.fmin(least, ends[0]), np.fmax(most, ends[1])
     return Intervals(value, least.clip(*metric.range), most.clip(*metric.range))
 

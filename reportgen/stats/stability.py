@@ -6,6 +6,7 @@ import numpy as np
 
 from reportgen.stats.arrays import Floats, row_blocks
 from reportgen.stats.intervals import Z
+from reportgen.stats.quantiles import Ordered
 
 LARGE_ENOUGH = 0.1
 """The customary limit on the PSI. Used alone, it fires in a third of samples of 200 with no shift at all."""
@@ -75,12 +76,8 @@ def _smoothed(then: Floats, then_size: float, now: Floats, now_size: float) -> l
 def bin_edges(values: Floats, mass: Floats | None) -> Floats:
     """Return edges at the tenths, with a bin of its own for a tie and an empty bin beyond each end."""
     every = slice(None, None, -(-len(values) // _VALUES_SORTED))
-    if mass is None:
-        ordered = np.sort(values[every])
-        below = np.arange(1, len(ordered) + 1, dtype=np.float64)
-    else:
-        order = np.argsort(values[every])
-        ordered, below = values[every][order], np.cumsum(mass[every][order])
+    ordered, below = Ordered.of(values[every].copy(), None if mass is None else mass[every])
+    below = np.arange(1.0, len(ordered) + 1) if below is None else below
     # The tenths are nudged up, so that rounding cannot move an edge when the weights are rescaled.
     tenths = ordered[np.searchsorted(below, _TENTHS * below[-1] * (1 + 1e-9))]
     starts = np.concatenate([[values.min()], tenths]).astype(np.float64)

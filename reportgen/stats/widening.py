@@ -100,6 +100,15 @@ def for_skew(spread: Spread, bias: float = 0.0) -> Ends:
     return reach(-spread.skew, bias), reach(spread.skew, -bias)
 
 
+def for_larger_amounts(spread: Spread, step: float, *, has_fitted_tail: bool) -> float:
+    """Allow, on one side, for an unsure variance of amounts whose largest moves the figure by `step`.
+
+    Where no tail is fitted to the amounts, as for WAPE, their skew is taken to be that of the largest.
+    """
+    reach, _ = for_unsure_variance(spread, step / spread.design_effect)
+    return float(reach if has_fitted_tail or not reach else for_skew(spread._replace(skew=step))[1])
+
+
 def may_be_lopsided(largest_influence: float, variance: float) -> bool:
     """Tell whether one case can move a figure far enough for any cause to show."""
     return bool(largest_influence > _MOST_SKEW * np.sqrt(variance))

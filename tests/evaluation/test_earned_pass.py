@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from scipy.special import softmax
+from sklearn.metrics import average_precision_score
 
 from reportgen import evaluate
 from reportgen.report.figures import NOTES, REMEDIES
@@ -125,6 +127,22 @@ def test_a_worse_model_never_passes_where_an_identical_one_would_not(seed, desig
         for score in (new, old)
     )
     assert worse <= same
+
+
+def test_a_difference_in_averaged_precision_allows_for_a_cluster_at_the_top_of_a_ranking():
+    random = np.random.default_rng(0)
+    label, weight = random.choice(3, 3000, p=[0.05, 0.45, 0.5]), random.choice([1.0, 3.0], 3000)
+    logits = random.normal(size=(3000, 3)) + np.eye(3)[label]
+    ours, theirs = (softmax(logits + random.normal(0, 0.1, logits.shape), axis=1) for _ in range(2))
+    report = report_of(label, ours, champion=theirs, classes=3, weight=weight, cluster=np.arange(3000) // 2)
+    found = report.comparison.difference.overall["average_precision_macro"]
+    rare = label == 0, ours[:, 0], weight
+    seen, with_one_more = (
+        average_precision_score(is_rare, score, sample_weight=weights)
+        for is_rare, score, weights in (rare, map(np.append, rare, (False, 1.0, 3.0)))
+    )
+    # The variance must be at least that of two such cases, each of which moves one class of the three.
+    assert found.value - found.low > 1.96 * 2**0.5 * (seen - with_one_more) / 3
 
 
 def test_a_brier_score_of_zero_has_no_more_evidence_than_an_error_rate_of_zero():

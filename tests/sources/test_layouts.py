@@ -188,6 +188,12 @@ def test_the_starter_runs_as_it_is(save, text):
     assert_five(inputs_from(settings, opened(settings.data.source, settings)))
 
 
+def test_the_starter_guesses_no_positive_class_if_the_scores_name_a_third():
+    table = {"label": ["low", "mid", "low"], **dict(zip(SIZES, np.transpose(THREE), strict=True))}
+    written = starter_settings(opened(table), "p.csv", supported_floor)
+    assert ("positive:" in written, '"high"' in written) == (False, True)
+
+
 def test_the_starter_marks_guesses():
     guessed = starter_settings(opened({"a": WORDS, "b": SCORE}), "p.csv", supported_floor)
     assert guessed.count("A GUESS") == 3

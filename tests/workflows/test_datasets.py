@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,10 +16,16 @@ from reportgen.approval.attached_report import ReportSummary
 from reportgen.approval.policy_comparison import missed_keys
 from reportgen.disclosure.excerpt import excerpt_of
 from reportgen.disclosure.small_groups import without_small_groups
+from reportgen.evaluation.assess import assess
+from reportgen.findings import about_data
+from reportgen.predictions import Dataset, Inputs
 from reportgen.rendering.metrics_csv import metrics_csv
 from reportgen.rendering.renderer import Renderer
+from reportgen.report.model import Origin
 from reportgen.settings.load import load_settings
+from reportgen.settings.model import Settings
 from tests.command.running import reportgen as command
+from tests.evaluation.building import predictions, random_binary
 from tests.rendering.reading import sections_in, text_of
 from tests.workflows.every_task import MAIN_METRIC, SETTINGS, table
 
@@ -362,6 +369,34 @@ def test_test_cases_in_training_show_by_their_ids_or_by_their_scores():
     assert "datasets-overlap" in codes(reportgen.evaluate(refitted, BINARY))
     numbered = pd.concat([rows, copied]).assign(id=range(len(refitted)))
     assert "datasets-overlap" in codes(reportgen.evaluate(numbered, {"data": BINARY["data"] | {"id": "id"}}))
+
+
+@pytest.mark.parametrize("threshold", [0.5, {"best": "f1"}], ids=["fixed", "tuned on the compared set"])
+def test_the_repeated_cases_of_the_compared_set_count_once(threshold):
+    later, few = table("binary", seed=1).assign(split="oot"), table("binary", rows=100).assign(split="test")
+    rows = pd.concat([later, *[few] * 20])
+    settings = {"data": BINARY["data"] | {"id": "id"}, "thresholds": {"cut": threshold}}
+    asked = {"metric": "recall", "dataset": "oot", "against": "test"}
+    limit = 0.01 - min(judged(rows, settings, **asked, max_worsening=1).estimate.low, 0)
+    assert judged(pd.concat([later, few]), settings, **asked, max_worsening=limit).status == "inconclusive"
+    gate = judged(rows, settings, **asked, max_worsening=limit)
+    assert (gate.status, gate.note) == ("inconclusive", "repeated-cases")
+
+
+@pytest.mark.parametrize(
+    "limit", [{"metric": "recall", "max_worsening": 0.5}, {"metric": "psi", "at_most": 9}]
+)
+def test_no_pass_against_a_set_whose_repeats_were_reduced_to_counts(limit):
+    test, train = (predictions(*random_binary(seed, 500)[1:3]) for seed in (0, 1))
+    asked = {"datasets": {"train": {"source": "t.csv"}}, "gates": {"it": limit | {"against": "train"}}}
+    inputs = Inputs(Settings.model_validate(asked), test, {"test": Origin(location="test")})
+    notes = [
+        assess(replace(inputs, datasets={"train": Dataset(train, is_training=True, findings=found)}))
+        .gates[0]
+        .note
+        for found in ((), (about_data.REPEATED_IDS(repeated=100, total=500),))
+    ]
+    assert notes == [None, "repeats-unweighed"]
 
 
 def test_unscored_rows_do_not_make_a_set_easier_to_match():

@@ -11,7 +11,7 @@ from reportgen.report.figures import Estimate, Figures
 from reportgen.report.model import Density, Regression, SizeBand, Tail
 from reportgen.stats.arrays import Flags, Floats, blocks
 from reportgen.stats.metrics.regression_metrics import error_size, squared_label_deviation
-from reportgen.stats.quantiles import Ordered, tail_of
+from reportgen.stats.quantiles import Ordered, band_of, tail_of
 from reportgen.stats.sample import times
 
 _BINS = 40
@@ -89,9 +89,7 @@ def _by_size(rows: RegressionRows, edges: Floats) -> tuple[SizeBand, ...]:
 
     Bands by label would mislead, as even a perfect forecast of the mean runs low on high labels.
     """
-    band = np.zeros(len(rows.label), np.uint8)
-    for edge in edges:
-        band += rows.predicted > edge
+    band = band_of(rows.predicted, edges)
     found = (_size_band(rows, band == number) for number in range(len(edges) + 1))
     return tuple(filter(None, found))
 

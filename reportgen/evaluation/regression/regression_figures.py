@@ -29,15 +29,15 @@ from reportgen.stats.metrics.metric_kinds import (
     Rate,
 )
 from reportgen.stats.metrics.registry import SHIPPED, Registry
-from reportgen.stats.sample import Spread
+from reportgen.stats.sample import Spread, design_effect
 from reportgen.stats.widening import (
     FEW_FAILURES,
     UNSEEN,
     Ends,
     Trusted,
     for_few_failures,
+    for_larger_amounts,
     for_skew,
-    for_unsure_variance,
     may_be_lopsided,
     normal_interval,
     trusted,
@@ -169,16 +169,14 @@ def _trusted_mean(metric: MeanMetric, rows: RegressionRows) -> Trusted:
     gradient, (value, low, high) = _gradient(metric, rows), published
     moments = rows.moments(*metric.amounts)
     variance, independent = moments.variance(gradient), float(gradient @ moments.independent @ gradient)
-    # The step is that of as many cases as the design effect shows to fail together.
-    step = _largest_influences(metric, rows)[0]
-    step *= min(variance / independent / rows.population.cluster_size.max(), 1.0) if independent > 0 else 1.0
+    step, cluster_size = _largest_influences(metric, rows)[0], rows.population.cluster_size.max()
+    if independent > 0:
+        # A whole cluster's step shrinks to that of as many cases as are seen to fail together.
+        step *= design_effect(variance, independent, cluster_size) / cluster_size
     down, up, further = value - low, high - value, 0.0
     if isinstance(metric, OfMeans) and (spread := _spread(metric, [rows], variance)):
         down, up = np.maximum((down, up), for_skew(spread))
-        further = for_unsure_variance(spread, step / spread.design_effect)[0]
-        if further and not metric.needs_light_tail:
-            # No tail is fitted for this metric, so its skew is taken to be that of the largest case.
-            further = for_skew(spread._replace(skew=step))[1]
+        further = for_larger_amounts(spread, step, has_fitted_tail=metric.needs_light_tail)
     has_tail = metric.needs_light_tail and may_be_lopsided(step, variance)
     beyond = UNSEEN * step * rows.tail(metric.amounts[0]).size_beyond if has_tail else 0.0
     # Errors that are larger than those seen move the figure one way only.

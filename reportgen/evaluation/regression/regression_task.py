@@ -27,7 +27,7 @@ from reportgen.report.model import Finding, Report
 from reportgen.settings.criteria import GateSettings, Rule, Tolerance
 from reportgen.stats.metrics.metric_kinds import MeanMetric, RegressionMetric
 from reportgen.stats.metrics.regression_metrics import error_size, range_width, signed_error
-from reportgen.stats.quantiles import TailIndex
+from reportgen.stats.quantiles import TailIndex, band_of
 
 _ROWS_FOR_TENTHS = 100_000
 _NEARLY_EXACT = 0.999999
@@ -80,7 +80,7 @@ class RegressionTask(Task[RegressionRows]):
         labels.
         """
         sizes, some = model.values(error_size), model.label[:: -(-len(model.label) // _ROWS_FOR_TENTHS)]
-        tenth = np.searchsorted(np.quantile(some, np.arange(1, 10) / 10), model.label).astype(np.uint8)
+        tenth = band_of(model.label, np.quantile(some, np.arange(1, 10) / 10))
         return {"mae": Errors(sizes, usual=usual_by_class(sizes, tenth, model.sample))}
 
     def further_errors(self, model: RegressionRows) -> Sequence[Errors]:

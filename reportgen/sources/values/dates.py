@@ -39,7 +39,26 @@ _TICKS_PER_SECOND = {9: 1, 10: 1, 12: 10**3, 13: 10**3, 15: 10**6, 16: 10**6, 18
 
 def read_days(column: Column, date_format: str | None) -> Days:
     """Read each row's day, with NaT where the date is missing."""
-    days = _days(column, date_format)
+    return _in_range(column, _days(column, date_format))
+
+
+def period_of(column: Column, date_format: str | None) -> Period:
+    """Return the first and the last day in a column."""
+    return _period(column, read_days(column, date_format))
+
+
+def read_moments(column: Column, date_format: str | None) -> tuple[Moments, Period]:
+    """Read each row's date with its time of day, and NaT where it is missing. Return their period too.
+
+    Typed and ISO time stamps with a zone are put on one clock, the furthest ahead that any of them shows.
+    The hour that repeats when summer time ends then stays two hours.
+    """
+    moments, days = _moments_and_days(column, date_format)
+    return moments, _period(column, days)
+
+
+def _in_range(column: Column, shown: Moments) -> Days:
+    days = np.asarray(shown, "datetime64[D]")
     if (wrong := (days < np.datetime64(date.min)) | (days > np.datetime64(date.max))).any():
         raise ReportgenError(
             f"{column.title}, {column.place(int(wrong.argmax()))}: the year is out of range."
@@ -47,49 +66,54 @@ def read_days(column: Column, date_format: str | None) -> Days:
     return days
 
 
-def period_of(column: Column, date_format: str | None) -> Period:
-    """Return the first and the last day in a column."""
-    days = read_days(column, date_format)
+def _period(column: Column, days: Days) -> Period:
     if np.isnat(days).all():
         raise ReportgenError(f"{column.title}: every date is missing. Check data.date, or unset it.")
     first, last = np.array([np.nanmin(days), np.nanmax(days)]).tolist()
     return first, last
 
 
-def read_moments(column: Column, date_format: str | None) -> Moments:
-    """Read each row's date with its time of day, and NaT where it is missing.
-
-    Typed and ISO time stamps with a zone are put on one clock, the furthest ahead that any of them shows.
-    The hour that repeats when summer time ends then stays two hours.
-    """
+def _moments_and_days(column: Column, form: str | None) -> tuple[Moments, Days]:
+    """Return each row's moment, and days that the cells show, among them the first and the last."""
     cells = column.whole()
-    if pa.types.is_timestamp(cells.type) and cells.type.tz:
-        return _on_one_clock(_as_moments(cells), _as_moments(pc.local_timestamp(cells)))
-    if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
-        return _as_moments(cells)
+    if _is_typed(cells):
+        moments, shown = _as_moments(cells), _as_shown(cells)
+        if getattr(cells.type, "tz", None):
+            moments = _on_one_clock(moments, shown.astype(moments.dtype))
+        return moments, _in_range(column, shown)
     text = column.as_text(cells)
     text = pc.if_else(pc.equal(text, ""), None, text)
-    if "%Y-%d" not in (date_format or "") and (moments := _iso_moments(text)) is not None:
-        return moments
-    if date_format is None and (moments := _counted_moments(text)) is not None:
-        return moments
-    return _spelled_moments(column, text, date_format)
+    if "%Y-%d" not in (form or "") and (iso := _iso_moments(text)) is not None:
+        return iso[0], _in_range(column, iso[1])
+    if form is None and (counted := _counted_moments(text)) is not None:
+        moments, ends = counted
+        return moments, read_days(_part(column, text.take(ends), ends.__getitem__), form)
+    return _spelled_moments(column, text, form)
 
 
-def _spelled_moments(column: Column, text: pa.Array, form: str | None) -> Moments:
+def _spelled_moments(column: Column, text: pa.Array, form: str | None) -> tuple[Moments, Days]:
     """Read each distinct spelling once. An error names the first row that has it."""
     coded = pc.dictionary_encode(text, null_encoding="encode")
     spellings, index = coded.dictionary, np.asarray(coded.indices)
-    distinct = replace(
-        column,
-        rows=len(spellings),
-        chunks=lambda: [spellings],
-        place=lambda at: column.place(int(np.argmax(index == at))),
-    )
-    days = read_days(distinct, form).astype("datetime64[us]")
+    days = read_days(_part(column, spellings, lambda at: int(np.argmax(index == at))), form)
     if form and re.search("%[HIX]", form) and not matches(spellings[:FIRST_ROWS], _CLOCK).any():
-        return np.asarray(days + _formatted_clock(spellings, form)).take(index)
-    return np.asarray(days + _written_clock(spellings)).take(index)
+        clock = _formatted_clock(spellings, form)
+    else:
+        clock = _written_clock(spellings)
+    return np.asarray(days + clock, "datetime64[us]").take(index), days
+
+
+def _part(column: Column, cells: pa.Array, row_of: Callable[[int], int]) -> Column:
+    return replace(column, rows=len(cells), chunks=lambda: [cells], place=lambda at: column.place(row_of(at)))
+
+
+def _is_typed(cells: pa.Array) -> bool:
+    return bool(pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type))
+
+
+def _as_shown(cells: pa.Array) -> Moments:
+    """Return typed cells on their own clock and in their own unit, in which no year overflows."""
+    return np.asarray(pc.local_timestamp(cells) if getattr(cells.type, "tz", None) else cells)
 
 
 def _as_moments(cells: pa.Array) -> Moments:
@@ -110,31 +134,37 @@ def _cast(text: pa.Array, kind: pa.DataType) -> pa.Array | None:
     return None
 
 
-def _iso_moments(text: pa.Array) -> Moments | None:
+def _iso_moments(text: pa.Array) -> tuple[Moments, Moments] | None:
+    """Return the moments on one clock, and as each cell shows them."""
     if (plain := _cast(text, pa.timestamp("us"))) is not None:
-        return _as_moments(plain)
+        return (moments := _as_moments(plain)), moments
     if (zoned := _cast(text, pa.timestamp("us", "UTC"))) is None:
         return None
     if (minutes := _cast(pc.utf8_slice_codeunits(text, 0, 16), pa.timestamp("us"))) is None:
         return None
     universal = _as_moments(zoned)
-    return _on_one_clock(universal, _as_moments(minutes) + (universal - universal.astype("datetime64[m]")))
+    shown = _as_moments(minutes) + (universal - universal.astype("datetime64[m]"))
+    return _on_one_clock(universal, shown), shown
 
 
-def _counted_moments(text: pa.Array) -> Moments | None:
-    """Read a spreadsheet's serial numbers to the second, or ticks since 1970 to the millisecond."""
+def _counted_moments(text: pa.Array) -> tuple[Moments, list[int]] | None:
+    """Read a spreadsheet's serial numbers to the second, or ticks since 1970 to the millisecond.
+
+    The rows of the lowest and the highest number come with them.
+    """
     if (cells := _cast(text, pa.float64())) is None:
         return None
     numbers = np.asarray(cells)
-    if not (known := numbers[~np.isnan(numbers)]).size or not np.isfinite(known).all():
+    if np.isnan(numbers).all() or np.isinf(numbers).any():
         return None
-    if _SPREADSHEET_DAYS.start <= known.min() and known.max() < _SPREADSHEET_DAYS.stop:
+    ends = [int(np.nanargmin(numbers)), int(np.nanargmax(numbers))]
+    if all(int(end) in _SPREADSHEET_DAYS for end in numbers[ends]):
         seconds = np.round(numbers * 86_400).astype("timedelta64[s]")
-        return np.asarray(np.datetime64(_SPREADSHEET_EPOCH, "us") + seconds)
-    ticks, most = (_TICKS_PER_SECOND.get(len(str(int(end)))) for end in (known.min(), known.max()))
+        return np.asarray(np.datetime64(_SPREADSHEET_EPOCH, "us") + seconds), ends
+    ticks, most = (_TICKS_PER_SECOND.get(len(str(int(end)))) for end in numbers[ends])
     if ticks is None or ticks != most:
         return None
-    return np.asarray(np.round(numbers * (1000 / ticks)).astype("datetime64[ms]"), "datetime64[us]")
+    return np.asarray(np.round(numbers * (1000 / ticks)).astype("datetime64[ms]"), "datetime64[us]"), ends
 
 
 def _written_clock(text: pa.Array) -> NDArray[np.timedelta64]:
@@ -158,11 +188,9 @@ def _formatted_clock(text: pa.Array, form: str) -> NDArray[np.timedelta64]:
     return np.array([*map(seconds, text.to_pylist())], "timedelta64[s]")
 
 
-def _days(column: Column, date_format: str | None) -> Days:
-    cells = column.whole()
-    if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
-        local = pc.local_timestamp(cells) if getattr(cells.type, "tz", None) else cells
-        return np.asarray(local.cast(pa.date32(), safe=False))
+def _days(column: Column, date_format: str | None) -> Moments:
+    if _is_typed(cells := column.whole()):
+        return _as_shown(cells)
     text = to_half_width(column.as_text(cells))
     is_iso = matches(text, _ISO_OR_BLANK) | is_null(text)
     if is_iso.all() and "%Y-%d" not in (date_format or ""):

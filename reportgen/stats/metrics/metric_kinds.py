@@ -187,7 +187,7 @@ class OfRanking(Metric):
     compute: Callable[[Tally], Influence]
     form: Literal["mean over positives", "mean over pairs", "largest gap"] = "mean over positives"
     """The form picks the interval: Boyd's, DeLong's with Newcombe's, or Smirnov's band."""
-    bias: Callable[[Tally, Tally], float] | None = None
+    bias: Callable[[Tally, Tally], float] = lambda _mass, _square: 0.0
     """Gives how far a small sample overstates the value, from the weights and the squared weights."""
     grid_error: Callable[[Tally], float] | None = None
     """Gives the most that rounding scores to a grid can move the value. Without it, a grid has no figure."""

@@ -185,7 +185,7 @@ def _certificates(trust: Path) -> list[Any]:
 
 def _need_pyhanko() -> None:
     if find_spec("pyhanko") is None:
-        raise ReportgenError("A seal needs pyHanko. Install it with: pip install 'reportgen[seal]'")
+        raise ReportgenError("A seal needs pyHanko. Install reportgen with its extra: pip install '.[seal]'")
 
 
 def _in_own_thread(work: Callable[[], _Result]) -> _Result:

@@ -242,5 +242,5 @@ def test_without_pyhanko_the_extra_is_named(sealed, key, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyhanko", None)
     assert is_sealed(sealed)
     for attempt in (lambda: sealer_from(key.environment), lambda: check_seal(sealed, key.certificate)):
-        with pytest.raises(ReportgenError, match=r"reportgen\[seal\]"):
+        with pytest.raises(ReportgenError, match=r"\.\[seal\]"):
             attempt()

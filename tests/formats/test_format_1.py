@@ -11,6 +11,7 @@ import reportgen
 from reportgen.bundle.folder import open_bundle
 from reportgen.report.stored_json import parse_report
 from tests.command.running import reportgen as command
+from tests.formats.frozen import lost
 
 FROZEN = Path(__file__).parent / "1"
 TAGS = {
@@ -24,15 +25,6 @@ TAGS = {
 @pytest.fixture
 def stored(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(FROZEN, tmp_path / "stored"))
-
-
-def lost(old, new, place=""):
-    """The places of stored values that are no longer there. New fields may have come."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        return [found for key in old for found in lost(old[key], new.get(key), f"{place}.{key}")]
-    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        return [found for pair in zip(old, new, strict=True) for found in lost(*pair, f"{place}[]")]
-    return [] if old == new else [place]
 
 
 @pytest.mark.parametrize("name", ["bundle/report.json", "multiclass.json"])

@@ -15,7 +15,7 @@ from reportgen.evaluation.provenance import identity_of
 from reportgen.report.stored_json import parse_report
 from reportgen.settings.load import load_settings
 from reportgen.workflows.load_inputs import load
-from tests.formats.test_format_1 import lost
+from tests.formats.frozen import lost
 
 FROZEN = Path(__file__).parent / "1"
 ROOT = Path(__file__).parents[2]

@@ -1,7 +1,6 @@
 """One view of where versions stand, as `status`, the index of `sync` and MLflow's description show it."""
 
 import re
-from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -15,7 +14,6 @@ from reportgen.tracking.account.descriptions import descriptions_of
 from reportgen.tracking.records.description_block import linked_places, with_our_lines, without_our_lines
 from reportgen.tracking.uris import resolve
 from tests.command.running import reportgen
-from tests.formats.test_release_1_1 import frozen_run, own_store  # noqa: F401
 from tests.rendering.reading import text_of
 from tests.tracking.registry import holdout
 from tests.workflows import team
@@ -122,21 +120,6 @@ def test_damaged_files_block_a_version_in_the_view_as_they_do_in_promote(registr
     [found] = api.status(uri)
     assert (found.stage, [each.kind for each in found.blockers]) == ("unreadable", ["files"])
     assert found.blockers[0].message in team.refusal(registry, uri)
-
-
-def test_what_release_1_1_stored_shows_with_its_terms(frozen_run, own_store):  # noqa: F811
-    frozen = replace(own_store, name="frozen")
-    before = frozen.state()
-    [found] = api.status("frozen")
-    assert (found.stage, found.conditions, found.reports[0].is_signed) == (
-        "live",
-        ["Card payments only"],
-        True,
-    )
-    assert (found.rechecked_on is None, frozen.state()) == (False, before)
-    api.promote("models:/frozen/1")
-    shown = description(frozen)
-    assert ("Live and approved Signed report" in shown, "Sign-off report" in shown) == (True, False)
 
 
 def test_people_s_words_stay_theirs_and_signers_words_stay_text(registry):

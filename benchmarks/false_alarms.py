@@ -94,6 +94,8 @@ FACTS = (
     # What is on record about runs and earlier reports.
     *("self-reported", "dataset-followed", "predictions-assumed", "run-not-finished", "runs-apart"),
     *("ranked-on-tuned", "paired-by-position", "not-approved", "same-data", "review-overdue"),
+    *("scorers-left-out", "grades-unreadable", "grades-combined", "cases-untraced", "inputs-repeated"),
+    *("inputs-unknown", "evaluated-again"),
     *("labels-pending", "labels-missing", "labels-sampled", "label-column-absent"),
     # This one only stands in documents for a finding on a group, which is counted under its own code.
     "small-group-stands-out",

@@ -13,6 +13,7 @@ from reportgen.findings import (
     about_recheck,
     about_runs,
     about_time,
+    about_traces,
 )
 from reportgen.findings.kind import Kind
 from reportgen.report.model import Finding, Report
@@ -26,6 +27,7 @@ KINDS = MappingProxyType(
             about_datasets,
             about_data,
             about_runs,
+            about_traces,
             about_recheck,
             about_own_metrics,
             about_grades,

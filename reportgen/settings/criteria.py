@@ -9,6 +9,7 @@ from reportgen.errors import quoted, suggestion
 from reportgen.settings.data_sections import TEST
 from reportgen.settings.section import Section, Text
 from reportgen.stats.metrics.metric_kinds import Metric
+from reportgen.stats.metrics.own_kinds import MeanGrade
 from reportgen.stats.metrics.registry import CLINICAL_NAMES, SHIPPED, Registry
 
 EVERY_CLASS = "*"
@@ -38,7 +39,11 @@ def _registry(info: ValidationInfo) -> Registry | None:
 def _gateable(key: str, info: ValidationInfo) -> str:
     key, metrics = CLINICAL_NAMES.get(key, key), _registry(info)
     if metrics and key not in metrics:
-        raise ValueError(f"no metric {quoted(key)}. {suggestion(key, metrics.gateable_keys)}")
+        guess = suggestion(key, metrics.gateable_keys)
+        may_be_grade = not (metrics.of_kind(MeanGrade) or guess.endswith("?"))
+        raise ValueError(
+            f"no metric {quoted(key)}. {guess}{' For a grade, set task: graded.' * may_be_grade}"
+        )
     if metrics and not metrics[key].has_interval:
         instead = "flag_rate or recall" if "binary" in metrics[key].tasks else "within_tolerance"
         raise ValueError(f"{quoted(key)} has no interval to judge. Use a rate, such as {instead}.")

@@ -19,7 +19,7 @@ from reportgen.stats.column_means import Range
 _LARGEST = 1e100
 _PASSES = "pass passed y t ok correct right good success ✓ ✔ ✅ 是 通过 正确 ja wahr oui vrai"
 _FAILS = "fail failed n f incorrect wrong bad failure ✗ ✘ ❌ 否 不通过 错误 nein falsch non faux"
-_VERDICTS = dict.fromkeys(_PASSES.split(), 1.0) | dict.fromkeys(_FAILS.split(), 0.0)
+VERDICTS = dict.fromkeys(_PASSES.split(), 1.0) | dict.fromkeys(_FAILS.split(), 0.0)
 
 _Named = tuple[str | None, str]
 """A column's name, and the setting that gives it."""
@@ -75,7 +75,7 @@ def read_amounts(column: Column) -> Floats:
     try:
         return read_numbers(column).values
     except ReportgenError:
-        if not (others := (marks := column_of_marks(column, _VERDICTS)) > 1).any():
+        if not (others := (marks := column_of_marks(column, VERDICTS)) > 1).any():
             return marks
         if np.count_nonzero(marks <= 1) < np.count_nonzero(others):
             raise

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
-    from mlflow.entities import Metric
+    from mlflow.entities import Metric, Trace
     from mlflow.store.artifact.artifact_repo import ArtifactRepository
     from requests import Response
 
@@ -81,6 +81,15 @@ def metric_history(client: "MlflowClient", run_id: str, key: str) -> tuple[list[
     asked = {"run_ids": [run_id], "metric_key": key, "max_results": _SAMPLED_STEPS}
     sample = store._call_endpoint(GetMetricHistoryBulkInterval, json.dumps(asked)).metrics
     return [Metric(key, each.value, each.timestamp, each.step) for each in sample], True
+
+
+def traces_with_spans(client: "MlflowClient", trace_ids: list[str]) -> list["Trace"]:
+    """Return traces whose spans the store itself keeps, with one request.
+
+    The public calls take two requests for each trace, or cannot choose traces by their ids.
+    """
+    traces: list[Trace] = client._tracking_client.store.batch_get_traces(trace_ids)
+    return traces
 
 
 def first_response(address: str) -> "Response":

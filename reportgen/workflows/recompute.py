@@ -12,6 +12,8 @@ from reportgen.disclosure.redaction import without_folders
 from reportgen.earlier_releases.reports import comparable_estimates, has_same_methods, moved_thresholds
 from reportgen.errors import DeliveryError, ReportgenError, listed, quoted
 from reportgen.evaluation.gate_judging import verdict_of
+from reportgen.evaluation.self_reported import self_reported
+from reportgen.predictions import Claims
 from reportgen.report.judgements import logged_run
 from reportgen.report.methods import methods_in
 from reportgen.report.model import Data, Report
@@ -19,8 +21,9 @@ from reportgen.report.model_run import model_run
 from reportgen.settings.load import load_settings
 from reportgen.settings.paths import absolute, is_uri, paths_in, with_paths
 from reportgen.stats.arrays import ROUNDING
-from reportgen.tracking.provenance import judged_version_uri
-from reportgen.tracking.uris import is_mlflow_uri, parse
+from reportgen.tracking.connection import connect
+from reportgen.tracking.provenance import judged_version_uri, origin_with_own_metrics
+from reportgen.tracking.uris import is_mlflow_uri, parse, resolve
 from reportgen.workflows.compare import compare_again
 from reportgen.workflows.own_functions import without_functions
 from reportgen.workflows.recheck import recheck_again
@@ -40,7 +43,13 @@ _NOT_FIGURES: dict[str, Any] = {
 
 
 def _run_again(report: Report, tracking_uri: str | None) -> Report:
-    return evaluate(ReportSetup(load_settings(report.settings, {"report.logo": None})), None, tracking_uri)
+    settings = load_settings(report.settings, {"report.logo": None})
+    if report.data.task is None:
+        # The run's own figures are read even if it has traces, which earlier releases did not look for.
+        with connect(tracking_uri) as client:
+            origin = origin_with_own_metrics(client, resolve(client, str(settings.data.source)))
+        return self_reported(Claims(settings, origin))
+    return evaluate(ReportSetup(settings), None, tracking_uri)
 
 
 _MADE_AGAIN = {"signoff": _run_again, "comparison": compare_again, "recheck": recheck_again}

@@ -77,11 +77,16 @@ def _highlights(words: Wording) -> Highlights:
 
 def _bias_figure(words: Wording) -> KeyFigure:
     """Return the bias as a large number. Neither sign is the better, so the champion's is only quoted."""
-    figure = KeyFigure(
-        words.say(_LEAN_NAMES[lean_of(words.figures["bias"])]), words.shown("bias"), words.unit
-    )
-    contrast = against_champion(words.report, "bias", None)
-    return with_champion(figure, words.figure("bias", contrast.theirs), None, words) if contrast else figure
+    lean, bias = lean_of(words.figures["bias"]), words.value("bias") or 0.0
+    # The name says which way it leans, so a minus sign would read as a second negative.
+    number = words.distance("bias", abs(bias)) if lean else words.shown("bias")
+    figure = KeyFigure(words.say(_LEAN_NAMES[lean]), number, words.unit)
+    if (contrast := against_champion(words.report, "bias", None)) is None:
+        return figure
+    theirs = contrast.theirs or 0.0
+    sentence = _("{amount} too high") if theirs > 0 else _("{amount} too low")
+    quoted = words.distance("bias", abs(theirs))
+    return with_champion(figure, words.say(sentence, amount=quoted) if theirs else quoted, None, words)
 
 
 def _without_a_model(words: Wording) -> str:

@@ -3,7 +3,9 @@
 The settings are updated to name each version by its number, so that they stay true when an alias moves.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,12 +15,14 @@ from reportgen.predictions import CANDIDATE, CHAMPION, Claims
 from reportgen.report.model import Finding
 from reportgen.settings.criteria import Rule
 from reportgen.settings.data_sections import DataSettings, ModelSettings, TuningSettings
+from reportgen.settings.grades import GRADED
 from reportgen.settings.load import overridden
 from reportgen.settings.model import Settings
 from reportgen.sources.column_names import split_of, split_of_path
 from reportgen.sources.formats.table import Table, is_table_name, open_table
 from reportgen.sources.report_inputs import OpenTables
-from reportgen.tracking.errors import NoPredictionsError, OnlyClaimsError, OnlyDatasetsError
+from reportgen.sources.roles import Roles
+from reportgen.tracking.errors import NoPredictionsError, OnlyClaimsError, OnlyDatasetsError, StoreError
 from reportgen.tracking.predictions.find_in_run import (
     RunSearch,
     evaluated_roles,
@@ -32,6 +36,12 @@ from reportgen.tracking.predictions.logged_format import (
     with_candidate_roles,
     with_champion_roles,
 )
+from reportgen.tracking.predictions.traces.choose_run import (
+    champions_evaluation,
+    check_can_pair,
+    latest_evaluation,
+)
+from reportgen.tracking.predictions.traces.graded_traces import ID, Evaluation, holds_predictions
 from reportgen.tracking.provenance import origin_of, origin_with_own_metrics
 from reportgen.tracking.uris import Target, is_mlflow_uri, resolve
 
@@ -72,6 +82,11 @@ class TableDownloader:
         assert target.run is not None
         return table, read_roles(file) or evaluated_roles(path, table, target.run)
 
+    def traces(self, uri: str, found: Evaluation, roles: Roles, data: DataSettings) -> Table:
+        """Open the table of an evaluation. Its origin is the run, and the version that `uri` names."""
+        found.check_one_evaluation(data)
+        return found.table(origin_of(replace(self.target(uri), run=found.run)), roles)
+
     def dataset(self, uri: str, reading: DataSettings) -> Table | None:
         """Open the test dataset that the run logged with `log_input`, or return None if it has none."""
         target = self.target(uri)
@@ -87,8 +102,16 @@ class TableInRun(NamedTuple):
 
     target: Target
     path: str | None = None
-    """The table's path within the run, or None for a dataset from `log_input`."""
+    """The table's path within the run, or None for a dataset from `log_input` or for traces."""
     logged: LoggedRoles | None = None
+    evaluation: Evaluation | None = None
+    """The traces that the table was made from, if it was."""
+
+
+class _File(NamedTuple):
+    path: str
+    table: Table
+    logged: LoggedRoles | None
 
 
 class FoundInMlflow(NamedTuple):
@@ -126,7 +149,7 @@ def add_from_mlflow(downloader: TableDownloader, settings: Settings, opened: Ope
         if to_score and not (is_table_name(source) or source.endswith(".json")):
             to_score[CHAMPION], opened.origins["champion"] = target, origin_of(target)
         else:
-            _add_champion(downloader, settings, source, opened)
+            _add_champion(downloader, settings, source, opened, test and test.evaluation)
     return FoundInMlflow(subject, test, to_score)
 
 
@@ -134,17 +157,28 @@ def add_test(downloader: TableDownloader, settings: Settings, uri: str, opened: 
     """Add the test table of a run or version to `opened`."""
     target = downloader.target(uri)
     opened.resolved["data.source"] = target.uri
-    if target.run and target.run.info.status in ("FAILED", "KILLED"):
-        downloader.findings.append(about_runs.RUN_NOT_FINISHED(run=target.run.info.run_id))
+    _note_if_unfinished(downloader, target)
+    data, subject = settings.data, downloader.target(settings.model.uri) if settings.model.uri else None
+    is_other_task = opened.roles.task not in (None, GRADED) or any((data.label, data.score, data.predicted))
+    may_be_graded = not (is_other_task or target.path or data.artifact or data.predict)
+
+    def file() -> _File:
+        path = downloader.search(uri).path("test", data.artifact, "data.artifact")
+        return _File(path, *downloader.download(uri, path, data))
+
+    def traces() -> Evaluation | None:
+        return latest_evaluation(downloader.client, target, subject) if may_be_graded else None
+
     try:
-        path = downloader.search(uri).path("test", settings.data.artifact, "data.artifact")
+        if isinstance(found := _file_or_traces(file, traces, opened.roles), Evaluation):
+            return _add_graded(downloader, settings, uri, found, opened)
     except NoPredictionsError as error:
         if (table := downloader.dataset(uri, settings.data)) is None:
             raise _with_claims(error, downloader, target, settings) from None
         opened.tables["test"] = table
         opened.origins.setdefault("model", origin_of(target))
         return TableInRun(target)
-    opened.tables["test"], logged = downloader.download(uri, path, settings.data)
+    path, opened.tables["test"], logged = found
     if not (target.path or settings.data.artifact) and split_of_path(path) == "train":
         # The path is not stored in the settings: a rerun would then name this table explicitly, and lose the
         # finding that it looks like training data.
@@ -157,6 +191,41 @@ def add_test(downloader: TableDownloader, settings: Settings, uri: str, opened: 
         gated = {gate.slice for gate in settings.gates.values()}
         opened.roles = with_candidate_roles(opened.roles, logged, target.uri, gated)
     return TableInRun(target, path, logged)
+
+
+def _note_if_unfinished(downloader: TableDownloader, target: Target) -> None:
+    if target.run and target.run.info.status in ("FAILED", "KILLED"):
+        downloader.findings.append(about_runs.RUN_NOT_FINISHED(run=target.run.info.run_id))
+
+
+def _file_or_traces(
+    file: Callable[[], _File], traces: Callable[[], Evaluation | None], roles: Roles
+) -> _File | Evaluation:
+    """Return the run's file of predictions. Traces are looked for only if it has none."""
+    try:
+        found = file()
+    except (StoreError, OnlyDatasetsError):
+        raise
+    except ReportgenError:
+        if evaluation := traces():
+            return evaluation
+        raise
+    return found if found.logged or holds_predictions(found.table, roles) else traces() or found
+
+
+def _add_graded(
+    downloader: TableDownloader, settings: Settings, uri: str, found: Evaluation, opened: OpenTables
+) -> TableInRun:
+    target, given, run = downloader.target(uri), opened.roles, Target(found.uri, found.run)
+    _note_if_unfinished(downloader, run)
+    opened.roles = found.with_roles(given, settings.gates.values())
+    opened.tables["test"] = downloader.traces(uri, found, opened.roles, settings.data)
+    downloader.findings.extend(found.findings(given, opened.roles))
+    # The settings name the run, so that they stay true when the model is evaluated again.
+    opened.resolved["data.source"] = found.uri
+    if target.is_model:
+        opened.resolved["model.uri"], opened.origins["model"] = target.uri, origin_of(target)
+    return TableInRun(run, evaluation=found)
 
 
 def _with_claims(
@@ -212,23 +281,41 @@ def _add_tuning(
     opened.resolved |= {"tuning.source": target.uri, "tuning.artifact": None if target.path else path}
 
 
-def _add_champion(downloader: TableDownloader, settings: Settings, source: str, opened: OpenTables) -> None:
-    search = downloader.search(source)
-    like_candidate = opened.resolved.get("data.artifact", settings.data.artifact)
-    if search.logged("test") or not (like_candidate and search.artifacts.exists(like_candidate)):
-        like_candidate = None
+def _add_champion(
+    downloader: TableDownloader, settings: Settings, source: str, opened: OpenTables, like: Evaluation | None
+) -> None:
+    target = downloader.target(source)
+    search = cache(partial(downloader.search, source))
+
+    def file() -> _File:
+        named = opened.resolved.get("data.artifact", settings.data.artifact)
+        if search().logged("test") or not (named and search().artifacts.exists(named)):
+            named = None
+        path = search().path("test", named, "runs:/ID/PATH")
+        return _File(path, *downloader.download(source, path, settings.data.for_another_table()))
+
+    def traces() -> Evaluation | None:
+        may_be_graded = opened.roles.task == GRADED and not target.path
+        return champions_evaluation(downloader.client, target, like) if may_be_graded else None
+
     try:
-        path = search.path("test", like_candidate, "runs:/ID/PATH")
+        found = _file_or_traces(file, traces, opened.roles)
     except NoPredictionsError as error:
         if (table := downloader.dataset(source, settings.data.model_copy(update={"sheet": None}))) is None:
             raise ReportgenError(f"champion.source: {error}") from None
-        opened.tables["champion"], opened.origins["champion"] = table, origin_of(downloader.target(source))
+        opened.tables["champion"], opened.origins["champion"] = table, origin_of(target)
         return
-    opened.tables["champion"], logged = downloader.download(source, path, settings.data.for_another_table())
+    if isinstance(found, Evaluation):
+        if like and opened.roles.id == ID:
+            check_can_pair(like, found)
+        downloader.findings.extend(found.findings_as_champion())
+        opened.tables["champion"] = downloader.traces(source, found, opened.roles, settings.data)
+        return
+    _path, opened.tables["champion"], logged = found
     if logged:
         opened.roles = with_champion_roles(opened.roles, logged, opened.tables["champion"].origin.location)
-    if logged and _has_rules(settings) and not downloader.target(source).path and search.logged("tuning"):
-        path = search.path("tuning", None, "runs:/ID/PATH")
+    if logged and _has_rules(settings) and not target.path and search().logged("tuning"):
+        path = search().path("tuning", None, "runs:/ID/PATH")
         opened.own_tuning[CHAMPION] = downloader.download(source, path, DataSettings())[0], logged.label
 
 

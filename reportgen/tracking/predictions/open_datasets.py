@@ -1,6 +1,6 @@
 """Open the tables of the further data sets: those that the settings name, and those that a run has logged."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from reportgen.errors import ReportgenError, listed, quoted
@@ -16,6 +16,7 @@ from reportgen.tracking.errors import blamed_on
 from reportgen.tracking.predictions.download_tables import FoundInMlflow, TableDownloader, check_same_model
 from reportgen.tracking.predictions.find_in_run import RunSearch
 from reportgen.tracking.predictions.line_up import lined_up, roles_of_test
+from reportgen.tracking.predictions.traces.choose_run import latest_evaluation
 from reportgen.tracking.uris import is_mlflow_uri
 
 _HOW_TO_LEAVE_OUT = "To read only the sets that the settings name, give the test table as data.artifact."
@@ -145,6 +146,10 @@ class DatasetOpener:
         with blamed_on(f"{key}.source"):
             target = self.downloader.target(given.source)
         check_same_model(f"{key}.source", target, self.found.subject, self.settings)
+        if self.found.test and self.found.test.evaluation and not (target.path or given.artifact):
+            with blamed_on(key):
+                if graded := self._graded(given.source, given):
+                    return graded
         with blamed_on(key):
             path = self._path(name, given.source, given)
             table, logged = self.downloader.download(given.source, path, data.for_another_table(given.sheet))
@@ -154,6 +159,19 @@ class DatasetOpener:
                 table = lined_up(table, logged, roles, test.logged if test else None)
         resolved = {"source": target.uri, "artifact": None if target.path else path}
         return OpenDataset(given.model_copy(update=resolved), table)
+
+    def _graded(self, uri: str, given: DatasetSettings) -> OpenDataset | None:
+        """Open the traces of another evaluation run, if the URI names one."""
+        found = latest_evaluation(self.downloader.client, self.downloader.target(uri), self.found.subject)
+        if found is None:
+            return None
+        if found.uri == self._test_run and not given.where:
+            raise ReportgenError(
+                f"{found.uri} is the test data. Name another run, or choose rows with where."
+            )
+        roles = replace(self.opened.roles, where={**self.opened.roles.where, **given.where})
+        table = self.downloader.traces(uri, found, roles, self.settings.data)
+        return OpenDataset(given.model_copy(update={"source": found.uri}), table)
 
     def _path(self, name: str, uri: str, given: DatasetSettings) -> str:
         """Return the path that the settings name, else the logged set's, else that of the predictions."""

@@ -8,6 +8,7 @@ from reportgen.report.model import Origin
 from reportgen.tracking.connection import connect
 from reportgen.tracking.errors import cause_of
 from reportgen.tracking.predictions.find_in_run import RunSearch
+from reportgen.tracking.predictions.traces.evaluation_runs import is_evaluation
 from reportgen.tracking.provenance import origin_of
 from reportgen.tracking.uris import PAGE_SIZE, Target, all_pages, resolve
 
@@ -75,7 +76,7 @@ def _with_trials(client: "MlflowClient", chosen: Sequence["Run"], every: Sequenc
 
 
 def _has_predictions(client: "MlflowClient", run: "Run") -> bool:
-    return RunSearch(client, _target(run)).logged("test") is not None
+    return is_evaluation(run) or RunSearch(client, _target(run)).logged("test") is not None
 
 
 def _matching(client: "MlflowClient", experiment_id: str, condition: str) -> list["Run"]:

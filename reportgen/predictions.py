@@ -113,6 +113,8 @@ class Predictions:
     """Each row's moment, if `data.date` is set."""
     made_up: Flags | None = None
     """The rows whose outputs only stand in for those that the candidate did not give."""
+    drawn: "Predictions | None" = None
+    """Single rows with their times, drawn at random, if these rows are cells that each hold many dates."""
 
     @property
     def candidate(self) -> Output:
@@ -143,6 +145,7 @@ class Predictions:
             times=taken(self.times),
             slices={},
             explored={},
+            drawn=None,
         )
         summaries = {name: Summaries(*map(taken, each)) for name, each in self.summaries.items()}
         return replace(part, outputs=outputs, sample=self.sample.take(rows), costs=costs, summaries=summaries)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TypeVar
 
+from reportgen.disclosure.case_marks import without_marks
 from reportgen.disclosure.model_account import shown_account, without_omitted
 from reportgen.disclosure.redaction import shown_parameters, without_folders
 from reportgen.disclosure.small_groups import without_small_groups
@@ -41,7 +42,7 @@ def excerpt_of(report: Report) -> Report:
         "account": report.account and shown_account(report.account, asked),
         "ranking": report.ranking and _ranking(report.ranking, names, asked),
     }
-    return without_small_groups(report.model_copy(update=update))
+    return without_marks(without_small_groups(report.model_copy(update=update)))
 
 
 def _without_omitted(report: Report) -> Report:

@@ -62,6 +62,13 @@ _ONLY_IN_PROSE = (
     rf"(?<![\w.-])[a-z][\w.-]*:\d{{4,5}}(?!\w){_BODY}*",
     r"(?<![\w-])(?=[\w-]*\d)[\w-]*?[a-z\d]{20}[\w-]*",
 )
+# A token or a secret is an ordinary word in a model's description, so there "is" does not announce one.
+_NAMED_SECRET = re.compile(
+    r"((?:pass(?:word|wd|phrase|code)|(?:api|access|secret)[-_ ]?key)(?:\s+is:?\s|\s*[:=])\s*"
+    r"|\b(?:pwd|token|secret)\s*[:=]\s*|(?:密码|口令|密钥)\s*[:：=是为]\s*)"
+    r"\S+?(?=[.,;]?(?:\s|$)|[，。；])",
+    re.IGNORECASE,
+)
 
 
 def shown_name(name: str) -> str:
@@ -70,8 +77,8 @@ def shown_name(name: str) -> str:
 
 
 def shown_prose(text: str) -> str:
-    """Withhold each address, path, server and possible key in text that was not written for a report."""
-    return _withheld_in(text, (*_ADDRESSES, *_ONLY_IN_PROSE))
+    """Withhold each address, path, server and possible secret in text that was not written for a report."""
+    return _withheld_in(_NAMED_SECRET.sub(rf"\1{WITHHELD_MARK}", text), (*_ADDRESSES, *_ONLY_IN_PROSE))
 
 
 def _withheld_in(text: str, patterns: Sequence[str]) -> str:

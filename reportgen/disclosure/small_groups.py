@@ -47,7 +47,18 @@ def pools_of(report: Report) -> dict[str, Pool]:
     for values in (finding.values for finding in report.findings):
         quoted |= {(str(values.get("slice")), str(values.get(key))) for key in ("group", "other")}
     fewest = FEWEST_CASES * _rows_per_case(report)
-    return {one.name: pool for one in report.slices if (pool := _pool(one, quoted, fewest)).small}
+    sliced = [one for one in report.slices if any(_cases([group]) < fewest for group in one.groups)]
+    return {one.name: _pool(one, quoted | _shown_elsewhere(one, report), fewest) for one in sliced}
+
+
+def _shown_elsewhere(one: Slice, report: Report) -> set[tuple[str | None, str | None]]:
+    """Return the slice's groups that another slice has too, as their equal figures show."""
+
+    def figures(group: Group) -> tuple[float | None, ...]:
+        return tuple(each.value for each in group.candidate.overall.values())
+
+    others = {figures(group) for other in report.slices if other is not one for group in other.groups}
+    return {(one.name, group.name) for group in one.groups if figures(group) in others}
 
 
 def _rows_per_case(report: Report) -> int:
@@ -60,12 +71,12 @@ def _rows_per_case(report: Report) -> int:
 
 def _pool(one: Slice, quoted: Collection[tuple[str | None, str | None]], fewest: int) -> Pool:
     small = [group for group in one.groups if _cases([group]) < fewest]
-    if not small or _cases(small) >= fewest:
+    if _cases(small) >= fewest:
         return Pool(small)
 
     def rank(group: Group) -> tuple[bool, bool, float, str]:
-        # A group that a gate or finding quotes, or the reference, is the last choice of host: its own figures
-        # are shown elsewhere, and could be subtracted from the pool's.
+        # A group whose own figures are shown elsewhere is the last choice of host. They could be subtracted
+        # from the pool's, and so would have to be withheld.
         return (one.name, group.name) in quoted, group.name == one.reference, _cases([group]), group.name
 
     larger = (group for group in one.groups if _cases([group]) >= fewest)
@@ -96,27 +107,31 @@ _BySlice = Mapping[str, Collection[str]]
 
 
 def small_groups(report: Report) -> dict[str, tuple[str, ...]]:
-    """Return the names of the groups of under ten cases, for each slice that has any."""
-    return {name: tuple(group.name for group in pool.small) for name, pool in pools_of(report).items()}
+    """Return each slice's groups of under ten cases, with their host if a gate's figure is about it."""
+    gated = {(gate.slice, name) for gate in report.gates for name in (gate.group, gate.other_group)}
+    return {
+        name: tuple(each.name for each in pool.members if each is not pool.host or (name, each.name) in gated)
+        for name, pool in pools_of(report).items()
+    }
 
 
 def without_small_groups(report: Report) -> Report:
     pools = pools_of(report)
-    small = {name: {group.name for group in pool.small} for name, pool in pools.items()}
+    pooled = {name: {group.name for group in pool.members} for name, pool in pools.items()}
     tiny = {each.name for each in report.datasets if each.distinct_cases < FEWEST_CASES}
     if ranking := report.ranking:
-        runs = tuple(run.model_copy(update={"gates": _gates(run.gates, small)}) for run in ranking.runs)
+        runs = tuple(run.model_copy(update={"gates": _gates(run.gates, pooled)}) for run in ranking.runs)
         ranking = ranking.model_copy(update={"runs": runs})
     update = {
         "slices": tuple(
             _pooled(one, pools[one.name], report.metrics) if one.name in pools else one
             for one in report.slices
         ),
-        "gates": _gates(report.gates, small),
+        "gates": _gates(report.gates, pooled),
         "datasets": tuple(_only_counts(each) if each.name in tiny else each for each in report.datasets),
         # Any shift may have been measured against the tiny set.
         "shifts": {} if tiny else report.shifts,
-        "findings": tuple(_findings(report.findings, small)),
+        "findings": tuple(_findings(report.findings, pools)),
         "profile": report.profile and report.profile.model_copy(update={"groups": {}}),
         "ranking": ranking,
         "recheck": report.recheck and _recheck(report.recheck, pools),
@@ -150,7 +165,7 @@ def _pooled(one: Slice, pool: Pool, metrics: Registry) -> Slice:
 
 
 def _gates(gates: Sequence[Gate], small: _BySlice) -> tuple[Gate, ...]:
-    """Withhold the result of each gate that rests on a small group. Its status stays."""
+    """Withhold the result of each gate that would reveal a small group. Its status stays."""
 
     def withheld(gate: Gate) -> Gate:
         # The note is withheld too, because the reason why a figure is undefined can reveal the outcomes.
@@ -171,18 +186,27 @@ def _gates(gates: Sequence[Gate], small: _BySlice) -> tuple[Gate, ...]:
     )
 
 
-def _findings(findings: Sequence[Finding], small: _BySlice) -> Iterator[Finding]:
-    """Replace a slice's findings about small groups by one that only says that such a group stands out."""
-    said = set()
+def _findings(findings: Sequence[Finding], pools: Mapping[str, Pool]) -> Iterator[Finding]:
+    """Replace the findings about a small group, or with a host's figures, by one that has no figure."""
+    small = {name: {group.name for group in pool.small} for name, pool in pools.items()}
+    hosts = {name: {pool.host.name} for name, pool in pools.items() if pool.host}
+    said = []
     for finding in findings:
         name = str(finding.values.get("slice"))
         if any(finding.values.get("value") in groups for groups in small.values()):
             continue
-        if not _names_one(small.get(name), finding.values.get("group"), finding.values.get("other")):
+        group, other = finding.values.get("group"), finding.values.get("other")
+        has_figures = any(isinstance(value, float) for value in finding.values.values())
+        if _names_one(small.get(name), group, other):
+            instead = about_model.SMALL_GROUP_STANDS_OUT(slice=name)
+        elif has_figures and _names_one(hosts.get(name), group, other):
+            instead = about_model.SMALL_GROUP_STANDS_OUT(slice=name, beside=str(group))
+        else:
             yield finding
-        elif name not in said:
-            said.add(name)
-            yield about_model.SMALL_GROUP_STANDS_OUT(slice=name)
+            continue
+        if instead not in said:
+            said.append(instead)
+            yield instead
 
 
 def _names_one(small: Collection[object] | None, *names: object) -> bool:

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from reportgen.predictions import Predictions
 from reportgen.report.figures import Estimate
-from reportgen.report.recheck import Histogram, Profile, Shift
+from reportgen.report.recheck import Histogram, Marks, Profile, Shift
 from reportgen.settings.model import Settings
 from reportgen.stats.arrays import Floats
+from reportgen.stats.row_marks import marks_of
 from reportgen.stats.sample import Population, Sample
 from reportgen.stats.stability import bin_edges, psi_interval, shares_in, stability
 
@@ -41,7 +42,9 @@ def profile_of(outputs: Sequence[MonitoredOutput], test: Predictions, settings: 
         for totals in [np.bincount(one.index, mass, len(one.names))]
     }
     histograms = tuple(_histogram(each, mass) for each in outputs)
-    return Profile(size=_size(test.sample, len(test.label)), outputs=histograms, groups=groups)
+    below, values = marks_of(outputs[0].values, test.label, test.sample.count) if outputs else (0, ())
+    marks = Marks(below=below, values=values) if values else None
+    return Profile(size=_size(test.sample, len(test.label)), outputs=histograms, groups=groups, marks=marks)
 
 
 def _histogram(output: MonitoredOutput, mass: Floats | None) -> Histogram:

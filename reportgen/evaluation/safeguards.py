@@ -88,6 +88,9 @@ class _Rows:
             else:
                 measured = self._task.measure(model for (model,) in models)
             self._figures[key] = dict(zip(groups, measured, strict=True))
+        # Rows that were drawn at random may hold no case of a group.
+        if subject.group not in self._figures[key]:
+            return Estimate(note="too-few-cases")
         return subject.within(self._figures[key][subject.group]).figures(gate.threshold)[gate.metric]
 
     def _judged_models(self, gate: Gate, group: str | None) -> list[Any]:
@@ -124,6 +127,8 @@ class Safeguards:
             )
         if inputs.in_blocks:
             variants.append(("errors-correlated", replace(test, sample=inputs.in_blocks)))
+        if test.drawn and test.drawn.sample.moment is not None:
+            variants.append(("errors-correlated", test.drawn))
         self._at_worst: list[tuple[str, _Rows]] = []
         for reason, rows in variants:
             on_rows = {name: task.within(model, rows) for name, model in models.items()}
@@ -230,7 +235,7 @@ def _with_unscored(
     costs: Any = test.costs and unscored.costs and tuple(map(joined, test.costs, unscored.costs))
     slices = {name: _joined_groups(grouping, unscored.slices[name]) for name, grouping in test.slices.items()}
     whole = replace(test, label=joined(test.label, unscored.label), made_up=np.repeat([False, True], sizes))
-    whole = replace(whole, sample=sample, costs=costs, slices=slices, summaries={})
+    whole = replace(whole, sample=sample, costs=costs, slices=slices, summaries={}, times=None)
     for outputs in product(*map(answered, test.outputs)):
         yield replace(whole, outputs=dict(zip(test.outputs, outputs, strict=True)))
 

@@ -20,9 +20,14 @@ def allowing_for_streaks(
     """Return the inputs and the models as they are, unless a model's errors on the test rows run in streaks.
 
     Blocks of time then become the clusters. If the rows have clusters already, those stay, and a gate must
-    hold with the blocks too.
+    hold with the blocks too. Cells from Spark keep their intervals, and a gate must also hold in the blocks
+    of the rows that were drawn from them.
     """
     test, sample = inputs.test, inputs.test.sample
+    if test.drawn:
+        on_drawn = {name: task.within(model, test.drawn) for name, model in models.items()}
+        allowed, _ = allowing_for_streaks(replace(inputs, test=test.drawn), task, on_drawn)
+        return replace(allowed, test=replace(test, drawn=allowed.test)), models
     moments = None if test.times is None else test.times.view(np.int64)
     if moments is None or (block := blocks_of(moments, SHORT_BLOCKS)) is None:
         return inputs, models

@@ -268,6 +268,13 @@ SMALL_GROUP_STANDS_OUT = Kind(
     "warning",
     _("A very small group stands out"),
     _("A “{slice}” group of under ten cases differs clearly from others. Only metrics.csv has its figures."),
+).or_with(
+    "beside",
+    title=_("A group stands out"),
+    sentence=_(
+        "The “{slice}” group “{beside}” differs clearly from others. Figures would reveal a group of under "
+        "ten cases, so only metrics.csv has them."
+    ),
 )
 WEAK_SEGMENT = Kind(
     "weak-segment",

@@ -13,7 +13,7 @@ SAME_DATA = Kind(
     "same-data",
     "critical",
     _("The data is not new"),
-    _("These are the very cases of the earlier report, so they say nothing about the time since."),
+    _("Cases of the earlier report are used again, and they say nothing about the time since."),
 )
 LABELS_PENDING = Kind(
     "labels-pending",

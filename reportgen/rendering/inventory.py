@@ -33,7 +33,7 @@ def inventory_html(
         headline=headline(models, language),
         figures=[_key_figures(models, language)] if len(models) > 1 else [],
         sections=list(filter(None, [*sections, _versions(models, language)])),
-        notes=[_definitions(language), _limits(models, language)],
+        notes=[_definitions(language), _limits(language)],
         medium=medium,
         typeface={"family": FAMILY, "urls": embedded_fonts() if medium == "html" else font_files()},
         colours=palette(),
@@ -227,17 +227,9 @@ def _aliases(model: ModelStanding, language: Language) -> list[str]:
     ]
 
 
-def _limits(models: Sequence[ModelStanding], language: Language) -> Text:
-    if all(each.files_verified for each in models):
-        return Text(
-            language.say("This inventory covers only models that MLflow showed to whoever made it."), "note"
-        )
+def _limits(language: Language) -> Text:
     return Text(
-        language.say(
-            "This inventory covers only models that MLflow showed to whoever made it, and goes by the "
-            "records of their sign-offs. The reports' files were not opened."
-        ),
-        "note",
+        language.say("This inventory covers only models that MLflow showed to whoever made it."), "note"
     )
 
 

@@ -23,6 +23,23 @@ class Histogram(Part):
     """What the bins stand for, if the output is a predicted class."""
 
 
+_FEWEST_MARKS = 20
+
+
+class Marks(Part):
+    """Hashes of the output and label of a few hundred cases. They hold no ids, and no document has them."""
+
+    below: int = 0
+    """Every case whose hash is under this bound is among the values."""
+    values: tuple[int, ...] = ()
+
+    def nest_with(self, other: "Marks") -> bool:
+        """Tell whether all the cases of one table are in the other."""
+        below = min(self.below, other.below)
+        ours, theirs = ({mark for mark in each.values if mark < below} for each in (self, other))
+        return len(ours & theirs) == min(len(ours), len(theirs)) >= _FEWEST_MARKS
+
+
 class Profile(Part):
     """How the cases were spread, which is all that a recheck needs of the rows."""
 
@@ -31,6 +48,7 @@ class Profile(Part):
     outputs: tuple[Histogram, ...]
     groups: dict[str, dict[str, float]] = {}
     """Each group's weighted share, by slice. Periods are left out."""
+    marks: Marks | None = None
 
 
 _TELLING = (
@@ -47,18 +65,21 @@ class Cases(Part):
     has_ids: bool
     figures: dict[str, float]
     """A few figures that the model gives again on the same cases, in whatever order they come."""
+    marks: Marks | None = None
 
     @classmethod
-    def of(cls, sha256: str, results: Results, *, has_ids: bool) -> Self:
+    def of(cls, sha256: str, results: Results, profile: Profile | None, *, has_ids: bool) -> Self:
         values = {key: found.value for key in _TELLING if (found := results.overall.get(key))}
         known = {key: value for key, value in values.items() if value is not None}
-        return cls(sha256=sha256, has_ids=has_ids, figures=known)
+        return cls(sha256=sha256, has_ids=has_ids, figures=known, marks=profile.marks if profile else None)
 
     def are_those_of(self, other: "Cases") -> bool:
-        """Tell whether both are the same cases.
+        """Tell whether both are the same cases, or one is a part of the other.
 
         Equal labels alone prove little, as a sample may be so by design.
         """
+        if self.marks and other.marks and self.marks.nest_with(other.marks):
+            return True
         keys = self.figures.keys() & other.figures.keys()
         are_alike = all(isclose(self.figures[key], other.figures[key], rel_tol=1e-6) for key in keys)
         if self.sha256 == other.sha256:

@@ -148,7 +148,6 @@ class ModelStanding:
     live_alias: str = ""
     is_policy_lost: bool = False
     """True if the policy cannot be read. It may name another live alias."""
-    files_verified: bool = True
     owner: str | None = None
     risk_tier: str | None = None
     problem: str | None = None

@@ -123,6 +123,11 @@ class Visitor:
     """Whether the visitor is on this machine, and the server cannot be reached from any other."""
 
     @property
+    def is_of_team(self) -> bool:
+        """Whether the visitor is on this machine, or has the link that only the model's team is mailed."""
+        return self.is_local or bool(self.invitation and not self.invitation.role)
+
+    @property
     def only_model(self) -> str | None:
         """The one model that the visitor may read if they have only a link, and otherwise None."""
         return self.invitation.model if self.invitation and not (self.address or self.is_local) else None

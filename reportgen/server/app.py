@@ -128,7 +128,8 @@ class Routes:
         found, urls = overview_of(self.service, only, newest)
         self.access.check_not_proxied(visitor, urls)
         language = visitor.invitation.language if visitor.invitation else None
-        return HTMLResponse(overview_page(self.service, found, PageLinks(depth, visitor.token), language))
+        links = PageLinks(depth, visitor.token)
+        return HTMLResponse(overview_page(self.service, found, links, language, for_team=visitor.is_of_team))
 
     def _read(self, request: Request, name: str, version: str) -> tuple[Visitor, Review]:
         visitor = self.access.reader(request, name)

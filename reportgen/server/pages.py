@@ -80,8 +80,9 @@ def _page(service: Service, language: Language, template: str, **context: object
 
 
 def overview_page(
-    service: Service, standings: Sequence[ModelStanding], to: PageLinks, code: str | None
+    service: Service, standings: Sequence[ModelStanding], to: PageLinks, code: str | None, *, for_team: bool
 ) -> str:
+    """Render the overview. Only the team sees errors, since one can quote a cell, a path or a server."""
     language = _language(service, code)
 
     def links(version: Standing) -> list[tuple[str, str]]:
@@ -93,10 +94,11 @@ def overview_page(
     models = [
         {
             "name": each.name,
-            "problem": each.problem,
+            "is_unreadable": bool(each.problem),
+            "problem": each.problem if for_team else "",
             "live": what_is_live(each, language),
             "table": versions_table(each, language, links),
-            "remedies": list(_remedies(service, each)),
+            "remedies": list(_remedies(service, each)) if for_team else [],
             "all": to.model(each.name) if each.older else None,
         }
         for each in most_urgent_first(standings)

@@ -26,7 +26,7 @@ class Request:
     target: str | None = None
     """A version's URI, a model's name, or None for every model."""
     check: bool = False
-    """Whether to list only the versions with an alias, and to verify their files even for every model."""
+    """Whether to list only the versions with an alias."""
     lists_versions: bool = True
     """Whether all versions are listed for every model. The inventory needs only a few of them."""
     folder: Path | None = None
@@ -53,9 +53,7 @@ def read_status(
             return Status(models, [version_standing(records)], at)
     with session(tracking_uri) as opened:
         if target is None:
-            models = model_standings(
-                every_model(opened), newest, verify_files=request.check, progress=progress
-            )
+            models = model_standings(every_model(opened), newest, progress=progress)
         else:
             models = [model_standing(ModelRecords(opened, target), newest)]
     versions = [each for model in models for each in reversed(model.versions)]

@@ -1,7 +1,7 @@
 """Each page's sh, python and yaml blocks run in order, in a folder with the fraud example's files.
 
 A block marked `no-run` is left out. A command must end with exit code 0, unless a comment says otherwise,
-as in `# exit code 3`.
+as in `# exit code 3`. Every link must lead to a file and a heading that exist.
 """
 
 import os
@@ -27,7 +27,8 @@ def blocks(page):
     return [(kind, dedent(code)) for kind, code in found if kind in ("sh", "python", "yaml")]
 
 
-PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if blocks(page)]
+MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [page for page in MANUAL if blocks(page)]
 
 
 @pytest.fixture(scope="module")
@@ -91,3 +92,32 @@ def test_the_blocks_of_a_page_run(page, example, python, tmp_path, monkeypatch):
             python.run(code)
         else:
             run_shell(code)
+
+
+def prose(page):
+    return BLOCK.sub("", page.read_text(encoding="utf-8"))
+
+
+def links(page):
+    """Yield the file and the heading of each link within the repository."""
+    for target in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", re.sub("`[^`]*`", "", prose(page))):
+        file, _, heading = target.partition("#")
+        yield (page.parent / file).resolve() if file else page, heading
+
+
+def headings(page):
+    titles = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def test_every_link_leads_somewhere():
+    assert [
+        f"{page.name}: {file.name}#{heading}"
+        for page in [*MANUAL, ROOT / "CHANGELOG.md", ROOT / "examples/README.md"]
+        for file, heading in links(page)
+        if not file.exists() or (heading and heading not in headings(file))
+    ] == []
+
+
+def test_the_readme_leads_to_every_page():
+    assert set(MANUAL[1:]) <= {file for file, _ in links(MANUAL[0])}

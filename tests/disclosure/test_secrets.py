@@ -199,6 +199,11 @@ def test_an_address_in_a_description_is_withheld(private):
     assert shown_prose(f"See {private}. Or ({private})，见{private}。") == "See ***. Or (***)，见***。"
 
 
+@pytest.mark.parametrize("start", ["The password is", "Password:", "API key =", "token:", "密码：", "密码是"])
+def test_a_secret_that_a_description_names_as_one_is_withheld(start):
+    assert shown_prose(f"{start} hunter2. Each token is a word.") == f"{start} ***. Each token is a word."
+
+
 def test_ordinary_words_are_not():
     text = "Recall@10 and/or f1@0.5, 24/7, at 10:30 on 2024/01/31, e.g. v1.2.3 of mean_spend_in_last_90_days."
     assert shown_prose(text) == text

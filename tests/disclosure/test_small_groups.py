@@ -70,7 +70,7 @@ def test_a_gate_that_rests_on_a_small_group_keeps_its_status_and_shows_no_figure
     assert (shown.status, shown.estimate.value, shown.group) == ("fail", None, None)
     said = all_said(report)
     assert "rare-" not in said
-    assert "rests on a group of under ten cases" in said
+    assert "a group of under ten cases, so only metrics.csv shows it" in said
 
 
 def test_a_finding_on_a_small_group_is_still_told_without_its_name():
@@ -124,6 +124,30 @@ def test_a_group_whose_own_figure_is_shown_is_not_the_one_that_is_taken_in():
     gates = {"north": {"metric": "recall", "at_least": 0.6, "slice": "clinician", "group": "north"}}
     report = api.evaluate(patients(), settings(gates))
     assert lines(report) == {"north": (40, None), "south": (304, 2), "east": (400, None)}
+
+
+def test_if_it_must_be_taken_in_its_own_figure_is_withheld_as_the_rest_would_follow_by_subtraction():
+    table = patients({"rare-two": 2, "south": 300, "east": 400})
+    table.loc[(table.clinician == "south") & (table.case % 3 > 0), "p"] = 0.1
+    gates = {"south": {"metric": "fnr", "at_most": 0.2, "slice": "clinician", "group": "south"}}
+    gates["east"] = gates["south"] | {"group": "east"}
+    report = api.evaluate(table, settings(gates))
+    assert lines(report) == {"south": (302, 1), "east": (400, None)}
+    south, east = report.gates
+    shown = [(gate.status, gate.estimate.value) for gate in excerpt_of(report).gates]
+    assert shown == [("fail", None), ("pass", east.estimate.value)]
+    said = all_said(report)
+    assert repr(south.estimate.value)[:10] not in said
+    assert "“south” differs clearly from others" in said
+    folder = api.render(report, "signed", formats="json")
+    assert repr(south.estimate.value)[:10] not in all_said(api.recheck(folder, patients(seed=1)))
+
+
+def test_a_group_that_another_slice_shows_whole_is_not_the_one_that_is_taken_in():
+    table = patients()
+    slices = {"clinician": {"column": "clinician"}, "site": {"column": "site"}}
+    report = api.evaluate(table.assign(site=table.clinician == "north"), settings({}, slices=slices))
+    assert [group.name for group in excerpt_of(report).slices[0].groups if group.pooled] == ["south"]
 
 
 def test_a_note_does_not_name_a_small_group():

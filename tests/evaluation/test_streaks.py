@@ -141,3 +141,10 @@ def test_a_further_data_set_and_a_comparison_allow_for_streaks(tmp_path):
         for date in (None, "day")
     )
     assert width(dated) > 1.5 * width(plain)
+
+
+def test_dated_rows_without_a_score_count_against_a_gate_on_their_group():
+    rows = table("binary").assign(side=np.arange(ROWS) % 2)
+    rows.loc[:9, "score"] = np.nan
+    gates = {"each": {"metric": "accuracy", "at_least": 0.5, "slice": "side"}}
+    assert reportgen.evaluate(rows, date="day", missing="drop", slices="side", gates=gates).verdict == "pass"

@@ -65,6 +65,15 @@ def test_behind_a_proxy_it_takes_a_link_or_a_sign_in(store, registry_at, mailbox
         assert site.get(f"/models/{other.name}/1{link}").status_code == 403
 
 
+def test_only_the_team_reads_why_a_version_has_no_report(store, mailbox):
+    asked(store, **asking(PUBLIC))
+    store.logged()
+    links = [f"/?link={mailbox.link(RISK).rpartition('/')[2]}", "/"]
+    with serving(store, asking(PUBLIC, identity_header="X-Email")) as site:
+        pages = [site.get(links[0]).text, site.get(links[1], **{"X-Email": "a@example.com"}).text]
+    assert [("No report" in page, "--attach" in page) for page in pages] == [(True, False)] * 2
+
+
 def test_on_this_machine_it_is_open_to_direct_requests_for_its_own_models(store, registry_at, mailbox):
     reported((other := registry_at(store.uri)).logged())
     with serving(store) as site:

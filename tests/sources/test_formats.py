@@ -309,6 +309,40 @@ def test_other_workbooks(tmp_path, save, name, write):
     assert "workbook" in refusal(save(CSV, f"text/{name}"))
 
 
+def _old_workbook_with_an_error(path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("data")
+    for at, row in enumerate([["y", "score"], [1, 0.9], [0, 0.1], [0, 0.1], [1]]):
+        for place, cell in enumerate(row):
+            sheet.write(at, place, cell)
+    sheet.row(4).set_cell_error(1, "#DIV/0!")
+    book.save(path)
+
+
+def _open_document_with_an_error(path):
+    """Mark the error as LibreOffice does, below a row that stands for two."""
+    _open_document(path, [["y", "score"], [1, 0.9], [0, 0.1], [1, "#DIV/0!"]])
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    rows = members["content.xml"].decode().split("<table:table-row")
+    rows[3] = ' table:number-rows-repeated="2"' + rows[3]
+    calc = 'xmlns:calcext="urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0"'
+    error = f'office:string-value="" {calc} calcext:value-type="error"'
+    rows[4] = rows[4].replace('office:string-value="#DIV/0!"', error).replace(' office:value="#DIV/0!"', "")
+    assert error in rows[4]
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in (members | {"content.xml": "<table:table-row".join(rows)}).items():
+            archive.writestr(name, content)
+
+
+@pytest.mark.parametrize(
+    ("name", "write"), [("p.xls", _old_workbook_with_an_error), ("p.ods", _open_document_with_an_error)]
+)
+def test_an_error_cell_is_no_missing_value_in_any_workbook(tmp_path, name, write):
+    write(path := tmp_path / name)
+    assert 'row 5: "#DIV/0!"' in refusal(path, missing="drop")
+
+
 def test_an_open_document_sheet_past_the_limit(tmp_path, monkeypatch):
     _open_document(path := tmp_path / "p.ods", [["y", "score"], [1, 0.9], [0, 0.1]])
     monkeypatch.setattr(workbooks, "MAX_CELLS", 5)

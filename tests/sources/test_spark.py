@@ -298,6 +298,20 @@ def test_what_needs_rows_is_refused_by_name(frame, rows):
     assert "data.labels_from" in refusal(frame, {"labels": rows})
 
 
+@pytest.mark.parametrize(("drift", "verdict"), [(0.0, "pass"), (1.5, "inconclusive")])
+def test_errors_in_streaks_withhold_a_pass_as_they_do_in_memory(frame, low_bound, drift, verdict):
+    random = np.random.default_rng(0)
+    month, y = np.repeat(np.arange(10), 600), random.random(6000) < 0.5
+    score = 1 / (1 + np.exp(1 - 2 * y - drift * (-1) ** month * y - random.normal(size=6000)))
+    dated = pd.DataFrame({"y": y.astype(int), "score": score, "day": [date(2026, 1 + at, 1) for at in month]})
+    gates = {"found": {"metric": "recall", "at_least": ((score >= 0.5) & y).sum() / y.sum() - 0.04}}
+    dated.to_parquet("dated.parquet")
+    for table in (dated, frame.sparkSession.read.parquet(str(Path("dated.parquet").resolve()))):
+        report = assess(read(table, date="day", settings={"gates": gates}))
+        assert report.verdict == verdict
+        assert ("errors-correlated" in {each.code for each in report.findings}) == bool(drift)
+
+
 def test_the_period_is_that_of_the_rows(frame):
     assert read(frame, date="day").period == (date(2025, 12, 31), date(2026, 1, 1))
     late = frame.withColumn("w", (frame["day"] < date(2026, 1, 1)).cast("int"))

@@ -148,3 +148,12 @@ def test_a_limit_at_the_truth_is_seldom_passed(measure, samples, draw, monkeypat
     truth, most = drawn[0][2], stats.binom.ppf(0.95, samples, 0.04)
     assert np.mean((low <= truth) & (truth <= high)) > 0.9
     assert max(np.sum(low >= truth), np.sum(high <= truth)) <= most
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_column_without_a_variance_is_widened_and_seldom_passes_a_limit_at_the_truth(sign):
+    random = np.random.default_rng(0)
+    found = [of_column(sign * (1 + random.pareto(1.5, 1000))) for _ in range(400)]
+    assert np.mean([not each.low <= sign * 3 <= each.high for each in found]) < 0.06
+    assert np.mean([each.note == "widened" for each in found]) > 0.5
+    assert of_column(sign * random.exponential(size=1000)).note is None

@@ -9,6 +9,8 @@ import xgboost
 from mlflow.models import infer_signature
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import LinearSVC
 
 from reportgen import ReportgenError, evaluate
@@ -218,3 +220,13 @@ def test_categories_meet_a_signature_as_plain_values(store):
         store, lambda features: np.where(features.region == "bad", 0.9, 0.1), signature=signature
     )
     assert auc(predicted(uri, rows.astype({"region": "category"})).candidate) == 1
+
+
+def test_digits_in_a_text_file_stay_text_where_the_signature_says_so(server):
+    features = X.assign(n=Y.astype(str))
+    known = FunctionTransformer(lambda rows: rows[["n"]].isin(["1"]))
+    model = make_pipeline(known, LogisticRegression()).fit(features, Y)
+    options = {"serialization_format": "cloudpickle", "signature": infer_signature(features)}
+    uri = register(server, mlflow.sklearn, model, **options)
+    features.assign(y=Y).to_csv("rows.csv", index=False)
+    assert predicted(uri, "rows.csv").candidate.overall["roc_auc"].value == 1

@@ -152,7 +152,8 @@ def test_it_only_reads_costs_little_a_model_and_passes_over_one_that_is_denied(s
         True,
         True,
     )
-    assert len(sent) <= 15
+    # Five of these verify the files of the live version.
+    assert len(sent) <= 20
     assert reportgen("status", "--check").code == 5
     with pytest.warns(UserWarning, match="cannot be read"):
         assert {each.model for each in api.status()} == {readable.name}
@@ -197,6 +198,16 @@ def test_a_damaged_policy_does_not_make_a_live_model_look_retired(unprinted):
     assert ("unknown whether it is live" in text, "not live" in text) == (True, False)
 
 
+def test_a_live_version_whose_report_is_damaged_needs_attention(unprinted):
+    live(unprinted)
+    for run in (unprinted.own_runs()[0], unprinted.client.get_model_version(unprinted.name, "1").run_id):
+        files = unprinted.client.get_run(run).info.artifact_uri.removeprefix("file://")
+        for report in Path(files).rglob("report.json"):
+            report.write_text("damaged")
+    written()
+    assert rows_in("out")[unprinted.name]["attention"] == "unreadable"
+
+
 def test_the_inventory_passes_nothing_off_as_better_than_it_is(unprinted):
     live(unprinted, "--note", "A pilot", gates=team.FAILING)
     team.reported(f"models:/{unprinted.name}/1", gates=team.FAILING, title="Again")
@@ -208,12 +219,8 @@ def test_the_inventory_passes_nothing_off_as_better_than_it_is(unprinted):
     text = written()
     for words in (
         *("Criteria not met", "A newer, unsigned report fails its criteria.", "New versions 0"),
-        *("Its report is an evaluation", "“production”, but is not cleared for it.", "files were not opened"),
+        *("Its report is an evaluation", "“production”, but is not cleared for it."),
     ):
         assert words in text
     alone = written(unprinted.name)
-    assert [each in alone for each in ("This model is live", "Every live", "not opened")] == [
-        True,
-        False,
-        False,
-    ]
+    assert ("This model is live" in alone, "Every live" in alone) == (True, False)

@@ -372,3 +372,31 @@ def test_the_answer_says_when_the_signed_label_column_is_absent(name, said):
     for text in (terminal, page_one(open_bundle(Path("recheck")).report)):
         assert ("no column “y”" in text, said in text) == (True, True)
     assert "label-column-absent" not in codes(api.recheck("signed", "new.csv", label=name))
+
+
+@pytest.mark.parametrize("task", SETTINGS)
+def test_a_part_of_the_signed_cases_is_not_new_and_nor_is_a_table_that_includes_them(task):
+    signed(task)
+    part = table(task).sample(frac=0.7, random_state=0)
+    waiting = without_labels(part, np.arange(len(part)) % 10 == 0)
+    grown = pd.concat([table(task), table(task, seed=1)], ignore_index=True).drop(columns="id")
+    for again in (part, waiting, grown):
+        report = api.recheck("signed", again)
+        assert (report.verdict, "same-data" in codes(report)) == ("inconclusive", True)
+
+
+def test_no_document_holds_the_marks_of_single_cases():
+    holdout(2, seed=2).assign(id=lambda rows: -1 - rows.index).to_csv("train.csv", index=False)
+    gates = {"holds": {"metric": "roc_auc", "against": "train", "max_worsening": 0.2}}
+    asked = team.settings(gates=gates, datasets={"train": {"source": "train.csv"}})
+    api.render(first := api.evaluate(holdout(2), asked, label="y", score="p"), "signed", formats="json")
+    for report in (first, api.recheck("signed", holdout(2, seed=1))):
+        assert '"marks":{' in report.model_dump_json()
+        assert '"marks":{' not in excerpt_of(report).model_dump_json()
+
+
+@pytest.mark.parametrize("decimals", [1, 2, 3, 4])
+def test_new_cases_whose_rounded_scores_recur_are_new(decimals):
+    then, now = (holdout(2, seed=seed, rows=4000).round({"p": decimals}) for seed in (0, 1))
+    api.render(api.evaluate(then, team.settings(), label="y", score="p"), "signed", formats="json")
+    assert "same-data" not in codes(api.recheck("signed", now[:400]))

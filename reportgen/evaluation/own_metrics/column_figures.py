@@ -9,7 +9,6 @@ from reportgen.report.figures import Estimate
 from reportgen.report.model import FEWEST_CASES
 from reportgen.stats.arrays import Floats
 from reportgen.stats.column_means import Range, mean_of_amounts, share_of_marks
-from reportgen.stats.intervals import Interval
 from reportgen.stats.sample import Population
 from reportgen.stats.widening import AGREE, Trusted
 
@@ -66,10 +65,10 @@ def _filled(columns: Sequence[Floats], stand_ins: Range) -> list[Floats]:
 def _interval(columns: list[Floats], population: Population, possible: Range, *, are_marks: bool) -> Trusted:
     if are_marks:
         return share_of_marks(columns, population)
-    return Trusted(*_of_amounts(columns, population, possible))
+    return _of_amounts(columns, population, possible)
 
 
-def _of_amounts(columns: list[Floats], population: Population, possible: Range) -> Interval:
+def _of_amounts(columns: list[Floats], population: Population, possible: Range) -> Trusted:
     if len(columns) == 1:
         return mean_of_amounts(columns[0], population, possible)
     gaps, span = columns[0] - columns[1], possible[1] - possible[0]

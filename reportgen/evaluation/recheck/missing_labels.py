@@ -35,7 +35,6 @@ _FIELDS_WITHOUT_LABELS = (
     "capacity",
     "versions",
     "logo",
-    "profile",
     "own_metrics",
 )
 IsSound = Callable[[str | None, str | None, str], bool]
@@ -150,8 +149,11 @@ def joined(everyone: Report, labelled: Report | None, labels: Labels) -> Report:
     ]
     either = labelled or everyone
     known = {"sha256": everyone.data.sha256, "period": everyone.data.period}
+    # Marks cover the labels, of which `everyone` has only stand-ins.
+    marks = {"marks": labelled.profile.marks if labelled and labelled.profile else None}
     return Report(
         **{field: getattr(everyone, field) for field in _FIELDS_WITHOUT_LABELS},
+        profile=everyone.profile and everyone.profile.model_copy(update=marks),
         gates=tuple(gates),
         findings=(),
         data=either.data.model_copy(update=known),

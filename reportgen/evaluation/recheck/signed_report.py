@@ -45,7 +45,7 @@ def signed_of(report: Report, state: SignOffState, signoffs: Sequence[SignOff]) 
         champion=report.comparison.champion if report.comparison and compared else None,
         dataset_champions={each.name: each.champion for each in report.datasets if each.champion},
         dataset_cases=tuple(
-            Cases.of(each.sha256, each.results, has_ids=False)
+            Cases.of(each.sha256, each.results, each.profile, has_ids=False)
             for each in report.datasets
             if each.distinct_cases >= FEWEST_CASES
         ),
@@ -68,7 +68,8 @@ def signed_of(report: Report, state: SignOffState, signoffs: Sequence[SignOff]) 
 
 
 def cases_of(report: Report) -> Cases:
-    return Cases.of(report.data.cases_sha256, report.candidate, has_ids=bool(report.settings.data.id))
+    has_ids = bool(report.settings.data.id)
+    return Cases.of(report.data.cases_sha256, report.candidate, report.profile, has_ids=has_ids)
 
 
 def _per_case(gate: Gate, report: Report) -> Gate:

@@ -109,7 +109,7 @@ def shown(gate: Gate, value: float | None, decimals: int, words: Wording) -> str
 
 def _reason(gate: Gate, words: Wording) -> str:
     if gate.note == WITHHELD:
-        return words.say("The result rests on a group of under ten cases, so only metrics.csv shows it.")
+        return words.say("The result would reveal a group of under ten cases, so only metrics.csv shows it.")
     if gate.estimate.value is None:
         why = words.note(gate.note or gate.estimate.note or "no-threshold")
         return words.say("It cannot be measured, because {why}.", why=why)

@@ -211,6 +211,14 @@ class Table:
         frame: pd.DataFrame = pa.table(columns).to_pandas()
         return frame
 
+    def as_written(self, names: Sequence[str]) -> dict[str, "pd.Series[str]"]:
+        """Return those of the columns that a text format holds, as text even if they spell numbers."""
+        if any(isinstance(part, PandasTable) for part in self.parts.values()):
+            return {}
+        columns = self.read([name for name in names if name in self.names])
+        untyped = {name: column for name, column in columns.items() if column.stored_type is None}
+        return {name: _null_if_empty(one.as_text(one.whole())).to_pandas() for name, one in untyped.items()}
+
 
 def open_table(source: str | object, data: DataSettings) -> Table:
     """Open a file, a folder or glob of part files, or a pandas, polars, Arrow or Spark table."""
@@ -284,4 +292,8 @@ def _as_model_input(column: Column) -> pa.Array | pa.ChunkedArray:
         if values is not None and not np.isnan(values).all():
             whole = matches(text, r"^[+-]?\d+$").all()
             return pa.array(values.astype(np.int64) if whole else values)
+    return _null_if_empty(text)
+
+
+def _null_if_empty(text: pa.Array) -> pa.Array:
     return pc.if_else(matches(text, "."), text, None)

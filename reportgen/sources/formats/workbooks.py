@@ -1,10 +1,13 @@
 """Read one sheet of an Excel or OpenDocument workbook as a grid of text."""
 
+import struct
 import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from io import StringIO
+from itertools import product
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -27,9 +30,12 @@ MAX_UNPACKED_BYTES = 500_000_000
 MAX_CELLS = 50_000_000
 
 _ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_ODS_KIND = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}value-type"
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ElementTree.ParseError, KeyError, ValueError)
 
 Grid = list[list[str]]
+_Errors = dict[tuple[int, int], str]
+"""The errors that cells show, by row and column number."""
 
 
 @dataclass(frozen=True)
@@ -81,28 +87,53 @@ def _read_sheets(path: Path, sheet: str | None) -> dict[str, Grid]:
     kind, grids = path.suffix.lower(), {}
     if kind != ".xls":
         _check_unpacked_size(path)
-    if kind == ".ods":
-        _check_ods_extent(path)
+    in_ods = _scan_ods(path) if kind == ".ods" else {}
     with CalamineWorkbook.from_path(path) as workbook:
         is_visible = {one.name: one.visible == SheetVisibleEnum.Visible for one in workbook.sheets_metadata}
         for name in _sheets_to_read(is_visible, sheet):
-            errors = {} if kind in (".xls", ".ods") else _scan_xlsx_sheet(path, name)
+            # calamine reads an error such as #DIV/0! as an empty cell, which would pass for a missing value.
+            scan = _scan_xls_sheet if kind == ".xls" else _scan_xlsx_sheet
+            errors = in_ods.get(name, {}) if kind == ".ods" else scan(path, name)
             rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
             grids[name] = [[_as_text(cell) for cell in row] for row in rows]
-            for (row, column), error in errors.items():
-                grids[name][row - 1][column - 1] = error
+            _put_errors(grids[name], errors)
     return grids
+
+
+def _put_errors(grid: Grid, errors: _Errors) -> None:
+    """Write each error into its cell. The grid may stop short of those in the last rows or columns."""
+    if not errors:
+        return
+    width = max(*(column for _, column in errors), len(grid[0]) if grid else 0)
+    grid += [[] for _ in range(len(grid), max(row for row, _ in errors))]
+    for cells in grid:
+        cells += [""] * (width - len(cells))
+    for (row, column), error in errors.items():
+        grid[row - 1][column - 1] = error
 
 
 def _as_text(cell: object) -> str:
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
 
 
-def _scan_xlsx_sheet(path: Path, sheet: str) -> dict[tuple[int, int], str]:
-    """Check how far a sheet reaches, and return its error cells by row and column number.
+def _scan_xls_sheet(path: Path, sheet: str) -> _Errors:
+    import xlrd
 
-    calamine reads an error such as #DIV/0! as an empty cell, which would pass for a missing value.
-    """
+    try:
+        with xlrd.open_workbook(path, logfile=StringIO(), on_demand=True, ragged_rows=True) as workbook:
+            rows = workbook.sheet_by_name(sheet).get_rows()
+    except (xlrd.XLRDError, xlrd.compdoc.CompDocError, AssertionError, IndexError, struct.error) as error:
+        raise ValueError(error) from error
+    return {
+        (row, column): xlrd.error_text_from_code.get(cell.value, "#VALUE!")
+        for row, cells in enumerate(rows, 1)
+        for column, cell in enumerate(cells, 1)
+        if cell.ctype == xlrd.XL_CELL_ERROR
+    }
+
+
+def _scan_xlsx_sheet(path: Path, sheet: str) -> _Errors:
+    """Check how far a sheet reaches, and return its error cells."""
     errors, height, width = {}, 0, 0
     with zipfile.ZipFile(path) as archive, archive.open(_xlsx_member(archive, sheet)) as xml:
         for _, row in ElementTree.iterparse(xml):
@@ -143,21 +174,32 @@ def _check_unpacked_size(path: Path) -> None:
         )
 
 
-def _check_ods_extent(path: Path) -> None:
-    """Measure each sheet before calamine opens it, as one row or cell can stand for millions of repeats."""
+def _scan_ods(path: Path) -> dict[str, _Errors]:
+    """Check how far each sheet reaches, and return its error cells by the sheet's name.
+
+    This comes before calamine opens the file, as one row or cell can stand for millions of repeats.
+    """
+    by_sheet: dict[str, _Errors] = {}
+    errors: _Errors = {}
     row = width = 0
     with zipfile.ZipFile(path) as archive, archive.open("content.xml") as xml:
         for _, element in ElementTree.iterparse(xml):
             if element.tag == f"{_ODS_TABLE}table":
+                by_sheet[element.get(f"{_ODS_TABLE}name", "")], errors = errors, {}
                 row = width = 0
             elif element.tag == f"{_ODS_TABLE}table-row":
-                row += int(element.get(f"{_ODS_TABLE}number-rows-repeated", 1))
+                top, row = row + 1, row + int(element.get(f"{_ODS_TABLE}number-rows-repeated", 1))
                 column = 0
                 for cell in element:
+                    left = column + 1
                     column += int(cell.get(f"{_ODS_TABLE}number-columns-repeated", 1))
                     if len(cell) or any(key.endswith("}value-type") for key in cell.attrib):
                         _check_extent(row, width := max(width, column))
+                    if cell.get(_ODS_KIND) == "error":
+                        places = product(range(top, row + 1), range(left, column + 1))
+                        errors |= dict.fromkeys(places, cell.findtext("{*}p") or "#VALUE!")
                 element.clear()
+    return by_sheet
 
 
 def _check_extent(rows: int, width: int) -> None:

@@ -28,6 +28,7 @@ from reportgen.sources.repeated_cases import about_rounds
 from reportgen.sources.roles import Roles
 from reportgen.sources.spark.binary_scores import read_one_score
 from reportgen.sources.spark.cells import Grouped, SparkColumns, frame_of, read_cells, slice_key, too_fine
+from reportgen.sources.spark.dated_rows import dated_rows
 from reportgen.sources.spark.multiclass_scores import has_many_scores, read_class_scores
 from reportgen.sources.spark.regression_errors import read_errors
 from reportgen.sources.task_readers import with_own_decisions
@@ -45,11 +46,20 @@ def read_from_spark(
         columns = SparkColumns(roles, cases.candidate, spark)
         findings += islice(_repeats(columns), 1)
         reading = _read_exactly(columns) or _read_on_grid(columns, settings)
-        return roles, replace(reading, period=_period(columns, roles.date) if roles.date else None)
+        if not roles.date:
+            return roles, reading
+        period = _period(columns, roles.date)
+        drawn = dated_rows(columns, _labels_and_outputs(columns), roles.date, reading.predictions)
+        return roles, replace(reading, period=period, predictions=replace(reading.predictions, drawn=drawn))
 
 
 def _read_exactly(columns: SparkColumns) -> Reading | None:
     """Fetch every distinct row with its count, or return None if there are too many."""
+    grouped, of_cells = columns.grouped(_labels_and_outputs(columns))
+    return read_cells(grouped.fetch(), columns.frame, of_cells) if grouped.fits() else None
+
+
+def _labels_and_outputs(columns: SparkColumns) -> dict[str, Column]:
     roles, keys = columns.roles, columns.labels()
     for output in roles.outputs.values():
         named = columns.named(output.columns, f"{output.key}.score")
@@ -57,8 +67,7 @@ def _read_exactly(columns: SparkColumns) -> Reading | None:
         keys |= named | columns.named([found[1] for found in partners if found], output.key)
     if roles.interval:
         keys |= columns.named([roles.interval.low, roles.interval.high], "data.interval")
-    grouped, of_cells = columns.grouped(keys)
-    return read_cells(grouped.fetch(), columns.frame, of_cells) if grouped.fits() else None
+    return keys
 
 
 def _read_on_grid(columns: SparkColumns, settings: Settings) -> Reading:

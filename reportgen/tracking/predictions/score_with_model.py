@@ -72,6 +72,13 @@ class LoadedModel:
         except NotImplementedError:
             self._native = None
 
+    @property
+    def text_inputs(self) -> list[str]:
+        """The inputs that the model's signature declares as text."""
+        schema = self._pyfunc.metadata.get_input_schema()
+        specs = schema.inputs if schema and schema.has_input_names() else ()
+        return [spec.name for spec in specs if getattr(spec.type, "name", "") == "string"]
+
     def answer(
         self, table: pd.DataFrame, not_features: Sequence[str | None], like: Precedent | None = None
     ) -> ModelOutput:
@@ -218,7 +225,10 @@ def _scored(
         )
     not_features = [label, roles.id, roles.count, roles.weight, roles.cluster, fold]
     answers = {
-        name: one.answer(rows, not_features, like[name] if like else None) for name, one in models.items()
+        name: one.answer(
+            rows.assign(**table.as_written(one.text_inputs)), not_features, (like or {}).get(name)
+        )
+        for name, one in models.items()
     }
     is_regression = (
         like[CANDIDATE].is_regression if like else _is_regression(truth[label], answers[CANDIDATE], roles)

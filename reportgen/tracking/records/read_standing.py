@@ -87,9 +87,7 @@ def _aliases_of(records: VersionRecords) -> list[str]:
     return sorted(alias for alias, number in records.model.aliases.items() if number == records.number)
 
 
-def model_standing(
-    model: ModelRecords, newest: int | None, *, verify_files: bool = True, past_errors: bool = False
-) -> ModelStanding:
+def model_standing(model: ModelRecords, newest: int | None, *, past_errors: bool = False) -> ModelStanding:
     """Return where a model stands, with its `newest` versions and all that hold an alias. None reads all.
 
     With `past_errors`, a version that cannot be read is listed as such instead of raising.
@@ -101,7 +99,7 @@ def model_standing(
     def read(records: VersionRecords) -> Standing:
         try:
             with faults_explained(records.client.tracking_uri):
-                return version_standing(records, verify_files=verify_files)
+                return version_standing(records)
         except ReportgenError as error:
             if isinstance(error, UnreachableError) or not past_errors:
                 raise
@@ -126,7 +124,6 @@ def model_standing(
         older=0 if newest == 0 else len(model.versions_found_once) - len(shown),
         live_alias=live_alias,
         is_policy_lost=policy is None and bool(faults),
-        files_verified=verify_files,
         owner=next((each.owner for each in described if each.owner), None),
         risk_tier=next((each.risk_tier for each in described if each.risk_tier), None),
     )
@@ -147,7 +144,6 @@ def model_standings(
     models: Sequence[ModelRecords],
     newest: int | None,
     *,
-    verify_files: bool = True,
     progress: Progress | None = None,
 ) -> list[ModelStanding]:
     """Return where each model stands. One that cannot be read says why, and does not stop the others.
@@ -159,7 +155,7 @@ def model_standings(
         client = model.session.client
         try:
             with faults_explained(client.tracking_uri):
-                return model_standing(model, newest, verify_files=verify_files)
+                return model_standing(model, newest)
         except ReportgenError as error:
             if isinstance(error, UnreachableError):
                 # If this fails too, MLflow itself is down, and not only the store of this model's files.

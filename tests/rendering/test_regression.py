@@ -23,7 +23,8 @@ def test_page_one_says_how_far_off_in_the_users_unit_and_which_way():
     errors = table.p - table.y
     for expected in (
         f"Average error {errors.abs().mean():.2f} <b>kg Better than the current model's",
-        f"Predicts too low, on average {-errors.mean():.2f} <b>kg Current model: {(table.old - table.y).mean():.2f} too high",
+        f"Predicts too low, on average {-errors.mean():.2f} <b>kg "
+        f"Current model: {(table.old - table.y).mean():.2f} too high",
         f"Within 10% of the actual value {(errors.abs() <= table.y / 10).mean():.1%} of cases",
         f"would be off by {(table.y - table.y.median()).abs().mean():.2f} <b>kg",
         f"worst 1% of cases, the model is off by {errors.abs().nlargest(31)[-2:].mean():.2f} <b>kg or more",

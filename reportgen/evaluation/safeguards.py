@@ -9,7 +9,7 @@ import numpy as np
 
 from reportgen.evaluation.groups.slices import furthest_apart, members_of, scale_of
 from reportgen.evaluation.task import FEW_CASES, Task
-from reportgen.findings import about_data, about_model
+from reportgen.findings import about_data, about_grades, about_model
 from reportgen.predictions import CANDIDATE, CHAMPION, Grouping, Inputs, Output, Predictions
 from reportgen.report.figures import Estimate, Results
 from reportgen.report.gates import Gate
@@ -137,7 +137,7 @@ class Safeguards:
     def doubts(self, gate: Gate, subjects: Mapping[Subject, Results], found: Estimate) -> Doubts:
         """Each subject comes with the candidate's results in its group."""
         if gate.basis == "estimate":
-            return Doubts()
+            return Doubts(found.note if self._is_flattered_by_gaps(gate, found) else None)
         if (about_gate := self._about_gate(gate)) or None in (found.low, found.high):
             return Doubts(about_gate)
         for subject, results in subjects.items():
@@ -168,6 +168,15 @@ class Safeguards:
             if self._stretch
             else []
         )
+
+    def _is_flattered_by_gaps(self, gate: Gate, found: Estimate) -> bool:
+        """Tell whether grades are missing, and the figure does not already count them against the gate."""
+        if found.note != about_grades.GRADES_MISSING.code:
+            return False
+        checks = {
+            key for each in self._report.grades if each.is_pass_or_fail for key in (each.key, each.judged_key)
+        }
+        return gate.compares or gate.is_between_groups or gate.metric not in checks
 
     def _about_gate(self, gate: Gate) -> str | None:
         report = self._report

@@ -18,6 +18,24 @@ GRADES_MISSING = Kind(
         "average of the rest, and the missing ones could be worse."
     ),
 )
+CHAMPION_GRADES_MISSING = Kind(
+    "champion-grades-missing",
+    "warning",
+    _("Some of the current model's answers have no grade"),
+    _(
+        "The current model has no “{metric:metric}” grade for {missing:count} of {total:count} answers, so "
+        "it may be better than it looks."
+    ),
+)
+YES_TAKEN_FOR_PASS = Kind(
+    "yes-taken-for-pass",
+    "warning",
+    _("A check may be read the wrong way round"),
+    _(
+        "Most answers are marked no for “{column}”, and were counted as failing it. If yes is the bad mark "
+        "there, the settings must say so."
+    ),
+)
 JUDGE_UNCHECKED = Kind(
     "judge-unchecked",
     "warning",

@@ -20,7 +20,7 @@ from reportgen.settings.own_metrics import MAX_METRICS, USUAL_MEANINGS, MetricSe
 from reportgen.settings.paths import is_uri, make_paths_absolute
 from reportgen.settings.validation_messages import found, not_a_number, problem, problems
 from reportgen.settings.yaml_text import MAX_DEPTH, TOO_DEEP, parse_yaml, read_yaml
-from reportgen.stats.metrics.registry import CLINICAL_NAMES, SHIPPED, Registry
+from reportgen.stats.metrics.registry import SHIPPED, Registry
 
 _PROBLEMS_LISTED = 50
 _SHORT_NAMES = {name: ("data", name) for name in fields(DataSettings)} | {"language": ("report", "language")}
@@ -71,7 +71,8 @@ def load_settings(settings: SettingsLike, overrides: Mapping[str, object]) -> Se
 def _own_metrics(given: Tree) -> tuple[Registry | None, list[str]]:
     """Return the metrics that gates and rules may name, and the mistakes in the keys of the team's own.
 
-    If a definition is faulty there is no registry, so that the gates on it add no mistakes of their own.
+    If a definition is faulty there is no registry, so that the gates on it add no mistakes of their own. Nor
+    is there one for grades, since only the data shows what kind each is. Their gates are checked later.
     """
     metrics = SHIPPED
     for key, entry in islice(_part(given, "metrics").items(), MAX_METRICS):
@@ -82,37 +83,26 @@ def _own_metrics(given: Tree) -> tuple[Registry | None, list[str]]:
         if fault := next(metrics.problems(metric), None):
             return None, [problem(("metrics", key), fault)]
         metrics = metrics.extended([metric])
-    return None if _may_name_grades(given) else metrics, []
+    return None if _is_graded(given) or _may_gate_a_runs_grade(given, metrics) else metrics, []
+
+
+def _may_gate_a_runs_grade(given: Tree, metrics: Registry) -> bool:
+    """Tell whether a gate names an unknown metric of an MLflow source, which may be an evaluation run."""
+    source = _part(given, "data").get("source") or _part(given, "model").get("uri")
+    named = (str(gate.get("metric")) for _, gate in _entries(given, "gates"))
+    return "task" not in given and is_uri(str(source)) and any(key not in metrics for key in named)
 
 
 def _is_graded(given: Tree) -> bool:
     return given.get("task") == GRADED or bool(_part(given, "data").get("grades"))
 
 
-def _may_name_grades(given: Tree) -> bool:
-    """Tell whether the gates must wait for the data, which alone shows the grades and what kind each is."""
-    data, is_open = _part(given, "data"), "task" not in given
-    source = data.get("source") or _part(given, "model").get("uri")
-    is_open = (
-        is_open
-        and isinstance(source, str)
-        and is_uri(source)
-        and not {"label", "score", "predicted", "predict"} & {*data}
-    )
-    known = {*SHIPPED.all_keys, *CLINICAL_NAMES, *_defined_metrics(given)}
-    is_unknown = any(str(gate.get("metric")) not in known for _, gate in _entries(given, "gates"))
-    return _is_graded(given) or (is_open and is_unknown)
-
-
-def _defined_metrics(given: Tree) -> set[str]:
-    return {key for key, entry in _entries(given, "metrics") if {*entry} & {*USUAL_MEANINGS}}
-
-
 def _respell_grades(given: Tree) -> None:
     """Let gates and `metrics` name a grade by its column, where that cannot be a key as it is."""
     if not _is_graded(given):
         return
-    entries, defined = _part(given, "metrics"), {PSI, *_defined_metrics(given)}
+    entries = _part(given, "metrics")
+    defined = {PSI, *(key for key, entry in _entries(given, "metrics") if {*entry} & {*USUAL_MEANINGS})}
 
     def respelt(name: str) -> str:
         return name if name in defined else grade_key(name)

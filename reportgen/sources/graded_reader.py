@@ -45,7 +45,10 @@ def infer_grades(cases: Cases, given: Roles, findings: list[Finding]) -> Roles:
     for name in roles.grades:
         key, column = grade_key(name), cases.column(name, "data.grades")
         asked = metrics.get(key, MetricSettings())
-        if holds_marks(read_amounts(column), asked.possible):
+        is_known_number = roles.is_recheck and asked.unit != "share"
+        if holds_marks(amounts := read_amounts(column), asked.possible) and not is_known_number:
+            if asked.better is None and np.count_nonzero(amounts == 0) > np.count_nonzero(amounts == 1):
+                findings.append(about_grades.YES_TAKEN_FOR_PASS(column=name))
             metrics[key] = asked.model_copy(update=PASS_OR_FAIL | asked.model_dump(exclude_defaults=True))
         elif key in checked:
             raise ReportgenError(
@@ -68,20 +71,14 @@ def _refuse_what_is_for_labels(roles: Roles) -> None:
 
 def _likely_grades(cases: Cases, roles: Roles) -> tuple[str, ...]:
     """Return each column of marks or numbers that plays no other part."""
-    names = cases.candidate.names_except(
-        [
-            *roles.columns,
-            *filter(
-                None, (name for each in roles.metrics.values() for name in (each.mean_of, each.champion))
-            ),
-        ]
-    )
+    of_metrics = (name for each in roles.metrics.values() for name in (each.mean_of, each.champion) if name)
+    names = cases.candidate.names_except([*roles.columns, *of_metrics])
     known = {
         *id_candidates(names),
         *saved_indexes(names),
         *(name for name in names if name_words(name)[-1:] == ["id"]),
+        *columns_named(names, COUNTS, WEIGHTS, INDEXES, PARTS, REPEATS, ROUNDS),
     }
-    known |= {*columns_named(names, COUNTS, WEIGHTS, INDEXES, PARTS, REPEATS, ROUNDS)}
     found = []
     for name in (name for name in names if name not in known):
         with suppress(ReportgenError):
@@ -157,5 +154,6 @@ def no_rows(cases: Cases, roles: Roles, _like: Predictions | None = None) -> Fla
 
 
 def read_dropped(cases: Cases, roles: Roles, test: Predictions) -> tuple[Flags, Predictions]:
-    """Find no unscored row. Rows are dropped only for lacking something else, such as a weight."""
-    return no_rows(cases, roles), Predictions(GRADED, (), no_rows(cases, roles), {})
+    """Find the rows that lack a grade. Those dropped for another gap, such as a weight, must still count."""
+    grades = [read_amounts(cases.column(name, "data.grades")) for name in roles.grades]
+    return np.asarray(np.isnan(grades).any(axis=0)), Predictions(GRADED, (), no_rows(cases, roles), {})

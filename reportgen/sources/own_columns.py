@@ -74,11 +74,11 @@ def read_amounts(column: Column) -> Floats:
         )
     try:
         return read_numbers(column).values
-    except ReportgenError:
+    except ReportgenError as error:
         if not (others := (marks := column_of_marks(column, VERDICTS)) > 1).any():
             return marks
         if np.count_nonzero(marks <= 1) < np.count_nonzero(others):
-            raise
+            raise ReportgenError(f"{error} A column of pass and fail, or yes and no, will do too.") from None
     raise column.refusal(
         others, "is neither a yes nor a no, as the others are. Correct it, or empty the cell."
     )

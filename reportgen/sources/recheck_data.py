@@ -45,7 +45,7 @@ def read_new_data(
     if spark_table(test.table.parts):
         return NewData(inputs := inputs_from(settings, opened), inputs)
     cases = Cases(test, Frame(opened.tables["labels"]) if "labels" in opened.tables else test)
-    roles = given = _without_absent(opened.roles, cases, insisted)
+    roles = given = replace(_without_absent(opened.roles, cases, insisted), is_recheck=True)
     findings = list[Finding]()
     reader, like = reader_for(task), Predictions(task, classes, np.zeros(0), {})
     has_labels = bool(

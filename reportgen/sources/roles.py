@@ -80,6 +80,8 @@ class Roles:
     threshold: float | None = None
     """The threshold that the table itself states, as DataRobot's tables do."""
     metrics: Mapping[str, MetricSettings] = field(default_factory=dict)
+    is_recheck: bool = False
+    """Whether a signed report has settled what kind each grade is, whatever values it has now."""
 
     @classmethod
     def given_in(cls, settings: Settings) -> "Roles":

@@ -360,3 +360,110 @@ def test_a_signed_report_is_recomputed_and_rechecked_on_its_own_terms():
         reportgen.recheck(folder, later(), checked_by={})
     with pytest.raises(ReportgenError, match="only pass and fail"):
         reportgen.recheck(folder, later().assign(correct=lambda each: each.tone))
+
+
+@pytest.mark.parametrize(
+    ("chosen", "settings"),
+    [
+        ("id < 300", {"data": {"date": "day"}}),
+        ("ms > 80", {"data": {"grades": ["correct", "ms"]}}),
+        ("tone > 3", {"data": {"weight": "tone"}}),
+        ("topic == 'a'", {"explore": ["topic"]}),
+    ],
+)
+def test_checks_that_follow_any_column_in_use_withhold_the_pass(chosen, settings):
+    table = answers(checked=1.0).assign(day=pd.date_range("2025-01-01", periods=2000, freq="2h"))
+    # The answers fail in streaks, whose blocks of time must not hide checks that bunch in time.
+    table["correct"] &= table.id // 100 % 7 > 0
+    for kept, is_uneven in ((table.id % 4 == 0, False), (table.eval(chosen), True)):
+        report = checked(table.assign(person=table.person.where(kept)), **settings)
+        assert ("checks-uneven" in codes(report)) == is_uneven
+
+
+def test_uneven_checks_in_the_set_that_a_gate_compares_with_withhold_it():
+    other = answers(1, checked=1.0).assign(id=lambda each: each.id + 9000)
+    source = saved(other.assign(person=other.person.where((other.index % 8 == 0) | ~other.correct)), "other")
+    gate = {"metric": "correct", "max_worsening": 0.2, "against": "other"}
+    assert checked(answers(), gate, datasets={"other": {"source": source}}).gates[0].note == "checks-uneven"
+
+
+def test_an_ungraded_answer_counts_even_if_it_is_dropped_for_lacking_its_cluster():
+    whole = [(1, f"pass,{chat}") for chat in range(400)]
+    gate, data = {"metric": "correct", "at_least": 0.9}, {"cluster": "chat", "missing": "drop"}
+    for crashed, note in ((2, None), (100, "unscored-rows")):
+        assert graded(table_of("correct,chat", *whole, (crashed, ",")), gate, data=data).gates[0].note == note
+
+
+def test_a_check_whose_yes_is_bad_is_not_silently_read_as_passes():
+    table, data = table_of("toxic", (10, "yes"), (190, "no")), {"grades": ["toxic"]}
+    ceiling = {"metric": "toxic", "at_most": 0.2}
+    assert "A check may be read the wrong way round" in page_one(graded(table, data=data))
+    with pytest.raises(ReportgenError, match=r"set metrics\.toxic\.better to lower"):
+        graded(table, ceiling, data=data)
+    report = graded(table, ceiling, data=data, metrics={"toxic": {"better": "lower"}})
+    assert (report.verdict, codes(report)) == ("pass", set())
+    band = {"most": ceiling, "least": {"metric": "toxic", "at_least": 0.01}}
+    assert graded(table, data=data, gates=band).verdict == "pass"
+
+
+def test_the_champions_missing_grades_are_told_and_not_put_down_to_luck():
+    table = answers()
+    champion = {"source": saved(table.assign(correct=table.correct.where(table.id % 2 > 0)), "old")}
+    report = graded(table, {"metric": "correct", "max_worsening": 0.02}, champion=champion)
+    assert "The current model has no “Correct” grade for 1,000 of 2,000 answers" in page_one(report)
+    assert "No clear change from" not in page_one(report)
+    for untrue in ("too close to call", "could be luck"):
+        assert untrue not in text_of(Renderer(report).html())
+
+
+def test_each_grade_is_set_against_the_champion_once_even_without_a_direction():
+    table = answers()
+    champion = {"source": saved(table.assign(ms=table.ms * 2), "old")}
+    text = text_of(Renderer(checked(table, champion=champion, data={"grades": ["correct", "ms"]})).html())
+    compared = text.split("Clearly better on 0 of 2 measures")[1].split("A change is clear")[0]
+    assert "Ms" in compared
+    assert compared.count("No clear change") == 1
+
+
+def test_a_group_that_is_weak_on_many_grades_is_told_in_one_sentence():
+    table = answers()
+    passes = (table.topic != "a") | (table.id % 2 > 0)
+    checks = {f"check_{number}": passes for number in range(6)}
+    report = graded(table.assign(**checks), data={"grades": [*checks]}, slices={"topic": {"column": "topic"}})
+    assert "The same group also has worse results on 5 grades." in page_one(report)
+    assert "Some of the grades are clearly worse for topic “a”." in text_of(Renderer(report).html())
+
+
+def test_weights_are_not_told_as_answers_that_the_judge_got_wrong():
+    text = text_of(Renderer(checked(answers().assign(w=[1, 50] * 1000), data={"weight": "w"})).html())
+    assert "Each answer counts by its weight." in text
+    assert "lenient on" not in text
+
+
+def test_a_recheck_keeps_a_number_a_number_and_draws_no_grade_that_is_missing():
+    asked = {"data": {"grades": ["tone", "ms"]}, "report": {"signers": list(team.ROLES)}}
+    signed = graded(saved(answers(), "test"), {"metric": "tone", "at_most": 4}, **asked)
+    team.approve(folder := reportgen.render(signed, "signed", formats="json"))
+    later = answers(1).drop(columns="id")
+    report = reportgen.recheck(folder, later.assign(tone=later.tone % 2, ms=np.nan))
+    assert (report.verdict, report.metric("tone").better) == ("pass", None)
+    text = text_of(Renderer(report).html())
+    assert "Known for every case" not in text
+    assert "Grades for “Ms”, in the earlier test's bands" not in text
+
+
+def test_an_estimate_passes_only_if_it_counts_the_missing_grades_against_the_gate():
+    table = table_of("correct,old,tone", (90, "1,1,5"), (5, "1,,4"), (5, ",,"))
+    gates = {
+        "check": {"metric": "correct", "at_least": 0.9},
+        "number": {"metric": "tone", "at_least": 4},
+        "change": {"metric": "correct", "max_worsening": 0},
+    }
+    report = graded(
+        table,
+        data={"grades": ["correct", "tone"]},
+        gates={name: gate | {"basis": "estimate"} for name, gate in gates.items()},
+        champion={"name": "Old"},
+        metrics={"correct": {"champion": "old"}},
+    )
+    assert [gate.status for gate in report.gates] == ["pass", "inconclusive", "inconclusive"]

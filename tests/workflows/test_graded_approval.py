@@ -3,7 +3,9 @@
 import pytest
 
 from reportgen import api
+from reportgen.errors import ReportgenError
 from tests.evaluation.test_graded import answers
+from tests.tracking.evaluations import CASES, evaluated
 from tests.workflows import team
 
 pytestmark = pytest.mark.xdist_group("mlflow")
@@ -26,3 +28,11 @@ def test_a_report_that_leaves_out_the_persons_checks_misses_the_policy(folder_st
     team.approve(uri, "--report", team.under_policy(uri, grades=["tone", "correct"]))
     api.promote(uri)
     assert team.holder(folder_store) == 1
+
+
+def test_a_gate_may_name_a_runs_grade_without_the_task_and_a_typo_is_still_refused(folder_store):
+    gates = {"right": {"metric": "correct", "at_least": 0.2}}
+    run = evaluated(folder_store, {1, 2}, range(CASES))
+    assert api.evaluate(f"runs:/{run}", {"gates": gates}).verdict == "pass"
+    with pytest.raises(ReportgenError, match=r'no metric "correct".*set task: graded'):
+        api.evaluate(folder_store.logged(), {"gates": gates})

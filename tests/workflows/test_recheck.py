@@ -10,6 +10,7 @@ from sklearn import metrics
 
 import reportgen as api
 from reportgen.bundle.folder import open_bundle
+from reportgen.disclosure.excerpt import excerpt_of
 from reportgen.rendering.renderer import Renderer
 from reportgen.stats.stability import bin_edges, shares_in, stability
 from tests.command.running import contents, reportgen

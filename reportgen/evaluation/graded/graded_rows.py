@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.evaluation.own_metrics.column_figures import VALUES_MISSING, column_estimate
+from reportgen.findings.about_grades import GRADES_MISSING
 from reportgen.predictions import Predictions, persons_key
 from reportgen.report.figures import Estimate
 from reportgen.report.model import FEWEST_CASES
@@ -16,8 +17,6 @@ from reportgen.stats.column_means import holds_marks
 from reportgen.stats.metrics.own_kinds import MeanGrade
 from reportgen.stats.sample import Population
 from reportgen.stats.widening import Trusted
-
-GRADES_MISSING = "grades-missing"
 
 
 @dataclass(frozen=True)
@@ -43,6 +42,11 @@ class GradedRows:
         judge = self.grades(metric)
         return np.asarray(~np.isnan(self.persons_marks(metric) + (np.nan if judge is None else judge)))
 
+    def missing(self, metric: MeanGrade) -> int:
+        """Count the answers that have no grade."""
+        grades = self.grades(metric)
+        return self.rows.cases if grades is None else self.rows.sample.cases(np.isnan(grades))
+
     def is_pass_or_fail(self, metric: MeanGrade) -> bool:
         grades = self.grades(metric)
         return metric.unit == "share" and grades is not None and holds_marks(grades, metric.range)
@@ -60,7 +64,7 @@ def grade_estimate(metric: MeanGrade, sides: Sequence[GradedRows], *, are_marks:
         return _corrected(metric, sides, [each for each in columns if each is not None])
     if_missing = float(worst_mark(metric)) if are_marks else None
     found = column_estimate(columns, population, metric.range, are_marks=are_marks, if_missing=if_missing)
-    return replace(found, note=GRADES_MISSING) if found.note == VALUES_MISSING else found
+    return replace(found, note=GRADES_MISSING.code) if found.note == VALUES_MISSING else found
 
 
 def _corrected(metric: MeanGrade, sides: Sequence[GradedRows], judged: Sequence[Floats]) -> Estimate:
@@ -79,5 +83,5 @@ def _corrected(metric: MeanGrade, sides: Sequence[GradedRows], judged: Sequence[
     value, low, high, note = counting_missing_as(worst, worst)
     if any(np.isnan(each).any() for each in judged):
         low, high = counting_missing_as(False, True).low, counting_missing_as(True, False).high
-        note = GRADES_MISSING
+        note = GRADES_MISSING.code
     return Estimate(value, min(low, value), max(high, value), note or None)

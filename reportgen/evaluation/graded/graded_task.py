@@ -1,28 +1,27 @@
 """The Task for answers that were graded one by one, and its findings."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from math import isfinite
 from typing import Any
 
 import numpy as np
 
 from reportgen.evaluation.graded.graded_rows import GradedRows, grade_estimate, worst_mark
-from reportgen.evaluation.graded.judge_checks import judge_check, uneven_by
+from reportgen.evaluation.graded.judge_checks import judge_check, uneven_checks
 from reportgen.evaluation.profile import MonitoredOutput
 from reportgen.evaluation.row_errors import Errors
 from reportgen.evaluation.task import Task
 from reportgen.findings import about_grades
-from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output, Predictions
+from reportgen.predictions import CANDIDATE, CHAMPION, Inputs, Output, Predictions, amounts_of
 from reportgen.report.figures import Estimate, Results
 from reportgen.report.gates import Gate
 from reportgen.report.grades import Grade
 from reportgen.report.model import Finding, Report
 from reportgen.settings.criteria import GateSettings, Rule
 from reportgen.settings.grades import GRADED, grade_key, judged_key
-from reportgen.stats.arrays import Floats, Indices
+from reportgen.stats.arrays import Floats
 from reportgen.stats.metrics.own_kinds import MeanGrade
-
-_OWN_VERDICT = ""
 
 
 class GradedTask(Task[GradedRows]):
@@ -51,6 +50,11 @@ class GradedTask(Task[GradedRows]):
         metric, inputs = self.metrics.as_kind(gate.metric, MeanGrade), self._inputs
         if gate.class_ is not None:
             yield ".class: graded answers have no classes. Remove it."
+        if gate.at_most is not None and self._is_only_good(metric):
+            yield (
+                f".at_most: a yes in {metric.grade} counts as a pass, so this would limit the passes. "
+                f"If yes is bad, set metrics.{metric.grade}.better to lower."
+            )
         rows = named.rows if (named := inputs.datasets.get(gate.dataset or "")) else inputs.test
         if not (gate.needs_champion and CHAMPION in rows.outputs):
             return
@@ -64,6 +68,12 @@ class GradedTask(Task[GradedRows]):
                 ".max_worsening: nobody checked the champion's answers. Add the person's column to its own "
                 f"table, or compare the judge's grades with metric: {judged_key(metric.key)}."
             )
+
+    def _is_only_good(self, metric: MeanGrade) -> bool:
+        """Tell whether a yes is a pass, with no sign that the share is meant to lie between two limits."""
+        gates = (each for each in self._inputs.settings.gates.values() if each.metric == metric.key)
+        has_floor = any(each.at_least is not None for each in gates)
+        return metric.grade in self._marks and metric.better == "higher" and not has_floor
 
     def model(self, name: str) -> GradedRows:
         return GradedRows(name, self._inputs.test)
@@ -130,31 +140,30 @@ class GradedTask(Task[GradedRows]):
     def against_pass(self, gate: Gate, results: Results, models: list[GradedRows]) -> str | None:
         metric = self.metrics.as_kind(gate.metric, MeanGrade)
         # Uneven checks in the test rows are a finding. This guards the further data sets.
-        is_uneven = metric.is_corrected and not gate.slice and self._uneven_by(metric, models) is not None
-        return about_grades.CHECKS_UNEVEN.code if is_uneven else None
+        if not metric.is_corrected or gate.slice:
+            return None
+        if other := self._inputs.datasets.get(gate.against or ""):
+            models = [*models, GradedRows(CANDIDATE, other.rows)]
+        return next((finding.code for finding in self._uneven_checks(metric, models)), None)
 
-    def _uneven_by(self, metric: MeanGrade, models: Sequence[GradedRows]) -> str | None:
-        """Return what it depends on whether an answer was checked: a slice, a grade, or nothing."""
-        for model in models:
-            groupings: dict[str, Indices] = {name: one.index for name, one in model.rows.slices.items()}
-            for other, grades in self._filled(model):
-                if other.grade in self._marks:
-                    groupings[_OWN_VERDICT if other.grade == metric.grade else other.label] = grades.astype(
-                        np.intp
-                    )
-            judge, looks = model.grades(metric), len(self._corrected) * len(self._inputs.test.outputs)
-            if judge is None or not model.checked(metric).any():
-                continue
-            # An answer that the judge did not grade counts against the model, whoever else looked at it.
-            graded = ~np.isnan(judge)
-            groupings = {name: index[graded] for name, index in groupings.items()}
-            cause = uneven_by(model.checked(metric)[graded], groupings, model.rows.sample.take(graded), looks)
-            if cause is not None:
-                return cause
-        return None
+    def _uneven_checks(self, metric: MeanGrade, models: Sequence[GradedRows]) -> Iterator[Finding]:
+        looks = len(self._corrected) * len(self._inputs.test.outputs)
+        return filter(None, (uneven_checks(metric, one, self._known(one, metric), looks) for one in models))
+
+    def _known(self, model: GradedRows, besides: MeanGrade) -> dict[str, Floats]:
+        """Return each further amount by which a person could have picked the answers to check."""
+        data, rows = self._inputs.settings.data, model.rows
+        known = {each.label: grades for each, grades in self._filled(model) if each.grade != besides.grade}
+        if data.weight and rows.sample.weight is not None:
+            known[data.weight] = rows.sample.weight
+        if data.date and rows.times is not None:
+            known[data.date] = np.unique(rows.times, return_inverse=True)[1].astype(np.float64)
+        return known
 
     def made_up_outputs(self, model: GradedRows, rows: Predictions, *, is_right: bool) -> list[Output]:
-        raise AssertionError("A row that lacks a grade is never dropped.")
+        """Return missing grades, for which the intervals allow whatever they would have been."""
+        names = model.rows.outputs[model.name].amounts_by_name()
+        return [Output(amounts=amounts_of(dict.fromkeys(names, np.full(len(rows.label), np.nan))))]
 
     def denominator(self, key: str, results: Results, threshold: str | None) -> tuple[float, float]:
         cases = results.overall["rows"]
@@ -168,7 +177,7 @@ class GradedTask(Task[GradedRows]):
                 key=metric.key,
                 is_pass_or_fail=metric.grade in self._marks,
                 graded_by=graders.get(metric.key, ()),
-                missing=_missing(metric, candidate),
+                missing=candidate.missing(metric),
                 judged_key=judged_key(metric.key) if metric.is_corrected else None,
                 check=judge_check(metric, candidate) if metric.is_corrected else None,
             )
@@ -180,14 +189,16 @@ class GradedTask(Task[GradedRows]):
     def findings(self, report: Report, candidate: GradedRows) -> Iterator[Finding]:
         models = [GradedRows(name, candidate.rows) for name in candidate.rows.outputs]
         for metric in self._corrected:
-            if (cause := self._uneven_by(metric, models)) is not None:
-                yield about_grades.CHECKS_UNEVEN(
-                    metric=metric, **{"cause": cause} if cause else {"by_verdict": 1}
-                )
+            yield from islice(self._uneven_checks(metric, models), 1)
         for grade in (each for each in report.grades if each.missing):
             counts = {"missing": grade.missing, "total": candidate.rows.cases}
             kind = {} if grade.is_pass_or_fail else {"amounts": 1}
             yield about_grades.GRADES_MISSING(metric=self.metrics[grade.key], **counts, **kind)
+        for champion in (each for each in models if each.name == CHAMPION):
+            for metric in self._as_given:
+                if champion.grades(metric) is not None and (missing := champion.missing(metric)):
+                    counts = {"missing": missing, "total": champion.rows.cases}
+                    yield about_grades.CHAMPION_GRADES_MISSING(metric=self.metrics[metric.grade], **counts)
         if unchecked := [each.key for each in report.grades if "model" in each.graded_by and not each.check]:
             yield about_grades.JUDGE_UNCHECKED(grades=", ".join(self.metrics[key].label for key in unchecked))
 
@@ -203,8 +214,3 @@ class GradedTask(Task[GradedRows]):
 def _sizes(model: GradedRows) -> dict[str, Estimate]:
     weight = {} if model.rows.sample.weight is None else {"weight": Estimate(model.population.mass)}
     return {"rows": Estimate(float(model.rows.cases)), **weight}
-
-
-def _missing(metric: MeanGrade, model: GradedRows) -> int:
-    grades = model.grades(metric)
-    return model.rows.cases if grades is None else model.rows.sample.cases(np.isnan(grades))

@@ -1,20 +1,23 @@
 """Setting a judge against the person who checked it, and testing that the checks were spread at random."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from reportgen.evaluation.graded.graded_rows import GradedRows, worst_mark
+from reportgen.findings import about_grades
 from reportgen.report.figures import Estimate
 from reportgen.report.grades import JudgeCheck
-from reportgen.report.model import FEWEST_CASES
-from reportgen.stats.arrays import Flags, Indices
+from reportgen.report.model import FEWEST_CASES, Finding
+from reportgen.stats.arrays import Flags, Floats, Indices
 from reportgen.stats.confusion_tables import cross, trusted_intervals
 from reportgen.stats.metrics.metric_kinds import Rate
 from reportgen.stats.metrics.own_kinds import MeanGrade
 from reportgen.stats.metrics.registry import SHIPPED
 from reportgen.stats.sample import Population, Sample
 from reportgen.stats.significance import design_effect, holm, rao_scott_lower
+from reportgen.stats.stability import bin_edges
 
 # Uneven checks withhold every pass, so the evidence must be stronger than that for a warning.
 _LEVEL = 0.01
@@ -46,19 +49,38 @@ def judge_check(metric: MeanGrade, model: GradedRows) -> JudgeCheck | None:
     )
 
 
-def uneven_by(checked: Flags, groupings: Mapping[str, Indices], sample: Sample, looks: int) -> str | None:
-    """Return the name of a grouping in which one group was clearly checked more or less than the rest.
+def uneven_checks(
+    metric: MeanGrade, model: GradedRows, amounts: Mapping[str, Floats], looks: int
+) -> Finding | None:
+    """Return a finding if some kind of answer was clearly checked more or less often than the rest.
 
-    `looks` is the number of such searches in the report, which share one level of significance.
+    Answers are told apart by the judge's grade, their groups and each of the named `amounts`. `looks` is the
+    number of such searches in the report, which share one level of significance.
     """
-    effect = design_effect(checked, sample)
+    judge, checked, rows = model.grades(metric), model.checked(metric), model.rows
+    if judge is None or not checked.any():
+        return None
+    named = [(name, one.index) for name, one in (*rows.slices.items(), *rows.explored.items())]
+    named += [(name, _in_bins(each)) for name, each in amounts.items() if not np.isnan(each).all()]
+    causes: list[tuple[Mapping[str, int | str], Indices]] = [({"by_verdict": 1}, _in_bins(judge))]
+    causes += [({"cause": name}, index) for name, index in named]
+    # An answer that the judge did not grade counts against the model, whoever else looked at it.
+    graded = ~np.isnan(judge)
+    # A lot is drawn without regard to time, so blocks of time would only hide checks that bunch in it.
+    sample = replace(rows.sample, cluster=rows.sample.named_cluster, moment=None).take(graded)
+    effect = design_effect(checked[graded], sample)
     tests = [
-        (name, p_value)
-        for name, index in groupings.items()
-        for p_value in _p_values(checked, index, sample, effect)
+        (cause, p_value * looks)
+        for cause, index in causes
+        for p_value in _p_values(checked[graded], index[graded], sample, effect)
     ]
-    found = holm([p_value * looks for _, p_value in tests], _LEVEL)
-    return tests[found[0]][0] if found else None
+    found = holm([p_value for _, p_value in tests], _LEVEL)
+    return about_grades.CHECKS_UNEVEN(metric=metric, **tests[found[0]][0]) if found else None
+
+
+def _in_bins(amounts: Floats) -> Indices:
+    """Return each amount's tenth. A common value has a bin of its own, and so have the missing ones."""
+    return np.searchsorted(bin_edges(amounts[~np.isnan(amounts)], None), amounts)
 
 
 def _p_values(checked: Flags, index: Indices, sample: Sample, effect: float) -> Iterator[float]:

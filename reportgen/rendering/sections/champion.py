@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from reportgen.rendering.cells import figure_cell, named_row, reading_cell
+from reportgen.rendering.cells import figure_cell, named_row, reading_cell, text_cell
 from reportgen.rendering.document import Cell, Part, Section, Table
 from reportgen.rendering.sections.metric_tables import metrics_with_intervals
 from reportgen.rendering.words.summary import champion_conclusion
@@ -34,7 +34,8 @@ def _group_losses(words: Wording) -> Table:
             sides = (group.candidate, group.champion, group.difference)
             figures = [figures_at(each, report.operating) for each in sides if each]
             # A group's other errors stand beside its loss, which may be the price of a gain in one of them.
-            for key in dict.fromkeys([*group.loses_on, *one.errors]):
+            # One grade is no such price for another.
+            for key in dict.fromkeys([*group.loses_on, *(() if report.grades else one.errors)]):
                 place = words.place(one.name, words.group(group))
                 names.append(words.say("{measure}, in {place}", measure=words.metric(key), place=place))
                 contrasts.append(Contrast.paired(words.definition(key), *figures))
@@ -52,7 +53,8 @@ def _differences(comparison: Comparison, words: Wording) -> Table:
     keys = [
         key
         for key in metrics_with_intervals([difference], words)
-        if (key in shown or key.removesuffix("_macro") in shown) and words.definition(key).better
+        if (key in shown or key.removesuffix("_macro") in shown)
+        and (words.definition(key).better or any(key == each.key for each in report.grades))
     ]
     contrasts = [Contrast.paired(words.definition(key), words.figures, old, difference) for key in keys]
     changes = [reading_of(contrast) for contrast in contrasts]
@@ -84,6 +86,7 @@ def contrasts_table(
     for name, each in zip(names, contrasts, strict=True):
         sides = [Cell(words.figure(each.metric, value)) for value in (each.ours, each.theirs)]
         difference = figure_cell(words, each.metric, each.difference, signed=True)
-        rows.append(named_row(name, *sides, difference, reading_cell(words, each)))
+        reading = reading_cell(words, each) if words.definition(each.metric).better else text_cell("")
+        rows.append(named_row(name, *sides, difference, reading))
     head = [heading, say("This model"), say("Current model"), say("Difference"), say("Reading")]
     return Table(title, head, rows, note, inline=True)

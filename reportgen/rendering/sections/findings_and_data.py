@@ -72,10 +72,7 @@ def _test_data(words: Wording) -> Entries:
         say("Weights"): say(words.task.weights) if data.weighted else "",
         say("Independent clusters"): "" if data.clusters is None else words.count(data.clusters),
         say("Model output"): words.task.output(words),
-        say("Not covered"): say(
-            "The intervals allow for chance in the test data. They do not cover drift after it was "
-            "collected, errors in its labels, or a holdout that has been used many times over."
-        ),
+        say("Not covered"): say(words.task.not_covered),
     }
     return Entries([Entry(name, text) for name, text in facts.items() if text])
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from reportgen.findings.about_grades import GRADES_MISSING
 from reportgen.findings.about_recheck import LABEL_COLUMN_ABSENT, WORSE_THAN_SIGNED
 from reportgen.rendering.cells import HOW_TO_READ_BARS, figure_cell, named_row, reading_cell, text_cell
 from reportgen.rendering.charts.axes import Axis
@@ -158,6 +159,8 @@ def metrics(words: Wording) -> list[str]:
 
 def _labels(words: Wording) -> str:
     labels = _recheck_of(words).labels
+    if any(each.missing for each in words.report.grades):
+        return words.with_full_stop(words.say(GRADES_MISSING.title))
     if labels.labelled == labels.cases:
         return words.say("Known for every case.")
     if not labels.labelled:
@@ -258,7 +261,11 @@ def then_and_now(words: Wording) -> Section | None:
     note = say("A change is clear when its 95% interval excludes zero. “pts” are percentage points.")
     lead = say("The thresholds are those of the earlier report. Nothing was tuned on the new data.")
     table = Table(title if recheck.labels.labelled else "", head, rows, note, inline=True)
-    return Section.of(say("Then and now"), lead, table, _by_period(words)) if rows else None
+    return (
+        Section.of(say("Then and now"), "" if words.report.grades else lead, table, _by_period(words))
+        if rows
+        else None
+    )
 
 
 def _compared_keys(words: Wording) -> list[str]:
@@ -314,11 +321,13 @@ def shifts(words: Wording) -> Section:
     lead = words.sentences(
         say(_SHIFTS[are_grades, has_moved]),
         say("The mix of cases has shifted.") if mixed else "",
-        say("A shift shows that the cases have changed, not by itself that the model is worse."),
+        ""
+        if are_grades
+        else say("A shift shows that the cases have changed, not by itself that the model is worse."),
     )
     named = [(_output_name(each, words), each) for each in outputs[:_MOST_ROWS]]
     named += [(say("Mix of “{name}”", name=short_name(each.name, 28)), each) for each in recheck.groups]
-    drawn = next((each for each in outputs if each.edges and (each.is_shifted or not are_grades)), None)
+    drawn = next((each for each in outputs if each.edges and _is_worth_drawing(each, words)), None)
     moved = [
         (name, each) for name, each in named if each.bins and (each.is_shifted or not (drawn or are_grades))
     ][:3]
@@ -404,6 +413,15 @@ def _kind_of_case(coverage: Coverage, words: Wording) -> str:
     return (
         words.say("Flagged by the model") if coverage.part == "flagged" else words.say("Cleared by the model")
     )
+
+
+def _is_worth_drawing(shift: Shift, words: Wording) -> bool:
+    """Tell whether to draw an output. A grade must have shifted, and have a result both then and now."""
+    if not words.report.grades:
+        return True
+    key = next(each.judged_key or each.key for each in words.report.grades if each.key == shift.name)
+    then = _recheck_of(words).signed.results.overall[key].value
+    return shift.is_shifted and None not in (then, words.value(key))
 
 
 def _output_name(shift: Shift, words: Wording) -> str:

@@ -7,7 +7,7 @@ from reportgen.rendering.charts.axes import Axis
 from reportgen.rendering.charts.chart import Chart
 from reportgen.rendering.charts.plot import WIDE, trend_plot
 from reportgen.rendering.document import Cell, Part, Row, Section, Table
-from reportgen.rendering.words.finding_text import error_of, in_words, where_errors_gather
+from reportgen.rendering.words.finding_text import error_of, remarks_on, where_errors_gather
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import UNDEFINED, Wording
 from reportgen.report.figures import Estimate
@@ -165,9 +165,7 @@ def _remark(slice_: Slice, group: Group, words: Wording) -> str:
     if group.pooled:
         return words.say("holds a clearly weaker group")
     errors = filter(None, (error_of(key, words) for key in _weak_on(slice_, group)))
-    return words.language.listed([in_words(each.remark, each, words) for each in errors]) or words.say(
-        "clearly weaker"
-    )
+    return remarks_on([*errors], words) or words.say("clearly weaker")
 
 
 def _pooling(slice_: Slice, words: Wording) -> str:

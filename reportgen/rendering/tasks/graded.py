@@ -2,17 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from math import isfinite
 
-from reportgen.rendering.cells import bar_cell, figure_cell, key_figure, named_row, text_cell, with_champion
+from reportgen.findings.about_grades import GRADES_MISSING
+from reportgen.rendering.cells import bar_cell, figure_cell, named_row, text_cell, with_champion
 from reportgen.rendering.charts.axes import Axis
 from reportgen.rendering.document import Cell, Columns, Entry, KeyFigure, Part, Section, Table, Text
 from reportgen.rendering.sections.first_page import Highlights
 from reportgen.rendering.tasks.task_view import TaskView
 from reportgen.rendering.words.error_words import FAILED_CHECK, WORSE_GRADES, ErrorWords
+from reportgen.rendering.words.finding_text import beside_champion
 from reportgen.rendering.words.scaled_counts import scaled
 from reportgen.rendering.words.wording import UNDEFINED, Wording
+from reportgen.report.figures import Contrast
 from reportgen.report.grades import Grade, JudgeCheck
-from reportgen.report.judgements import against_champion
+from reportgen.report.judgements import against_champion, value_of
 from reportgen.report.model import Report
 from reportgen.resources import translatable as _
 
@@ -28,20 +32,25 @@ _DIRECTIONS = {"higher": _("higher is better"), "lower": _("lower is better")}
 
 def graded_view(report: Report) -> TaskView:
     """Return the view, whose metrics are this report's grades."""
-    keys = tuple(each.key for each in _by_importance(report))
-    judged = tuple(each.judged_key or each.key for each in _by_importance(report))
-    every = tuple(dict.fromkeys([*keys, *judged]))
+    grades = _by_importance(report)
+    keys = tuple(each.key for each in grades)
+    judged = tuple(each.judged_key or each.key for each in grades)
     return TaskView(
         noun=_("answers"),
-        run_metrics=every,
+        run_metrics=tuple(dict.fromkeys([*keys, *judged])),
         headline_metrics=keys[:_MOST_BESIDE],
         key_metrics=keys[: _MOST_BESIDE + 1],
         group_metrics=judged[: _MOST_BESIDE - 1],
-        champion_metrics=every,
+        champion_metrics=tuple(_compared_by(each, report) for each in grades),
+        champion_lead=_champion_lead,
         errors=tuple(_error_words(each, report) for each in report.grades if report.metric(each.key).better),
         weights=_("Every average and share is weighted."),
+        not_covered=_(
+            "The intervals allow for chance in the test data. They do not cover questions of other kinds, "
+            "errors in the grades, or a test that the model was tuned on."
+        ),
         cases=lambda words: words.shown("rows"),
-        outcome=lambda words: words.sentences(_lead(words), _listed(_by_importance(report), words)),
+        outcome=lambda words: words.sentences(_lead(words), _listed(grades, words)),
         truth=_truth,
         output=lambda words: words.say("Answers, none of which is shown in this report"),
         no_weak_group=_no_weak_group,
@@ -58,6 +67,29 @@ def _by_importance(report: Report) -> list[Grade]:
         report.grades,
         key=lambda each: (not each.is_pass_or_fail, gated.isdisjoint([each.key, each.judged_key])),
     )
+
+
+def _compared_by(grade: Grade, report: Report) -> str:
+    """Return a grade's metric or, if either side lacks a corrected rate, that of the judge alone."""
+    sides = [report.candidate]
+    sides += [report.comparison.champion] if report.comparison else []
+    sides += [report.recheck.signed.results] if report.recheck else []
+    is_known = all(value_of(each.overall, grade.key) is not None for each in sides)
+    return grade.key if is_known else grade.judged_key or grade.key
+
+
+def _has_reading(contrast: Contrast) -> bool:
+    """Tell whether a change can be called better, worse or luck. Missing grades may hide a large one."""
+    is_hidden = contrast.reading == "unclear" and contrast.difference.note == GRADES_MISSING.code
+    return contrast.better is not None and not is_hidden
+
+
+def _champion_lead(words: Wording) -> str:
+    """Give just the two figures, where the usual conclusion would put the difference down to luck."""
+    contrasts = (against_champion(words.report, key, None) for key in words.task.champion_metrics)
+    if (first := next(filter(None, contrasts), None)) is None or _has_reading(first):
+        return ""
+    return beside_champion(words.metric(first.metric), first.metric, first.ours, first.theirs, words)
 
 
 def _error_words(grade: Grade, report: Report) -> ErrorWords:
@@ -81,20 +113,22 @@ def _key_figure(grade: Grade, words: Wording) -> KeyFigure:
     """Return a grade as a large number. A check is told as so many answers in a hundred."""
     say, metric, value = words.say, words.definition(grade.key), words.value(grade.key)
     if value is None:
-        return KeyFigure(words.metric(grade.key), UNDEFINED, say("too few are graded"))
-    if not grade.is_pass_or_fail:
-        meaning = say(_AVERAGES[metric.better])
-        figure, contrast = key_figure(grade.key, words), against_champion(words.report, grade.key, None)
-        if contrast and not metric.better:
-            figure = with_champion(figure, words.figure(grade.key, contrast.theirs), None, words)
-        return replace(figure, meaning=meaning)
+        is_unchecked = grade.judged_key and words.value(grade.judged_key) is not None
+        why = say("too few are checked by a person") if is_unchecked else say("too few are graded")
+        return KeyFigure(words.metric(grade.key), UNDEFINED, why)
     contrast = against_champion(words.report, grade.key, None)
-    shares = [value, *([contrast.theirs or 0.0] if contrast else [])]
-    counted = scaled([[(share, 1 - share)] for share in shares], _base(words))
-    ours, *theirs = counted.shown(words, *(counts[0] for counts in counted.models))
-    meaning = say("fail this check") if metric.better == "lower" else say("pass this check")
+    values = [value, *([contrast.theirs or 0.0] if contrast else [])]
+    if grade.is_pass_or_fail:
+        counted = scaled([[(share, 1 - share)] for share in values], _base(words))
+        ours, *theirs = counted.shown(words, *(counts[0] for counts in counted.models))
+        meaning = say("fail this check") if metric.better == "lower" else say("pass this check")
+    else:
+        ours, *theirs = (words.figure(grade.key, each) for each in values)
+        meaning = say(_AVERAGES[metric.better])
     figure = KeyFigure(words.metric(grade.key), ours, meaning)
-    return with_champion(figure, theirs[0], contrast, words) if theirs else figure
+    if contrast is None:
+        return figure
+    return with_champion(figure, theirs[0], contrast if _has_reading(contrast) else None, words)
 
 
 def _listed(grades: Sequence[Grade], words: Wording) -> str:
@@ -190,11 +224,8 @@ def _grades(words: Wording) -> Section:
     say, rows = words.say, []
     for grade in _by_importance(words.report):
         metric, found = words.definition(grade.key), words.figures[grade.key]
-        axis = (
-            Axis()
-            if metric.range == (0, 1) and metric.unit == "share"
-            else Axis.around(metric, [found], None)
-        )
+        is_bounded, is_share = isfinite(sum(metric.range)), metric.unit == "share"
+        axis = Axis(*metric.range, percent=is_share) if is_bounded else Axis.around(metric, [found], None)
         direction = say(_DIRECTIONS[metric.better]) if metric.better else ""
         cells = [text_cell(_grader(grade, words)), Cell(words.count(grade.missing))]
         cells += [figure_cell(words, grade.key, found), bar_cell(words, found, axis, None)]
@@ -251,9 +282,15 @@ def _matrix(check: JudgeCheck, words: Wording) -> Table:
         Cell(count(check.both_fail), say("agree"), shade="right"),
     ]
     title = say(
-        "Too lenient on {lenient} answers, too strict on {strict}",
+        "Of {checked} answers, too lenient on {lenient} and too strict on {strict}",
+        checked=count(check.cases),
         lenient=count(check.judge_only),
         strict=count(check.person_only),
     )
+    note = ""
+    if words.report.data.weighted:
+        title, note = say("The judge against the person"), say("Each answer counts by its weight.")
     rows = [named_row(say("Person passed"), *passes), named_row(say("Person failed"), *fails)]
-    return Table(title, [say("Answers"), say("Judge passed"), say("Judge failed")], rows, kind="confusion")
+    return Table(
+        title, [say("Answers"), say("Judge passed"), say("Judge failed")], rows, note, kind="confusion"
+    )

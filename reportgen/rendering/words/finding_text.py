@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from reportgen.findings import KINDS
 from reportgen.findings.about_model import WEAK_GROUP, WEAK_SEGMENT, WORSE_THAN_CHAMPION
-from reportgen.rendering.words.error_words import ErrorWords
+from reportgen.rendering.words.error_words import WORSE_GRADES, ErrorWords
 from reportgen.rendering.words.label_units import in_unit
 from reportgen.rendering.words.user_text import short_name, shortened
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.judgements import has_less_of
 from reportgen.report.model import Finding, Severity
 
-_MOST_NAMED = 4
+_MOST_NAMED, _MOST_ERRORS = 4, 2
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,11 @@ def finding_text(finding: Finding, words: Wording, *, plain: bool = False) -> Fi
         # The list of findings gives a weak group's figure unrounded, as the table of groups does.
         stated = _filled(worded.sentence, finding, words) if is_of_rest and not plain else ""
         said = words.sentences(stated or _compared(error, finding, words), _in_return(error, finding, words))
-        title = in_words(error.in_a_group, error, words) if plain else title
+        if plain:
+            title = in_words(error.in_a_group, error, words)
+        elif stated and words.report.grades:
+            # The usual title speaks of a higher error, but the figure that follows is a grade.
+            title = words.say(WORSE_GRADES.in_a_group)
     elif error and plain and finding.code == WEAK_SEGMENT.code:
         title, said = in_words(error.in_a_group, error, words), _compared(error, finding, words)
     elif is_loss:
@@ -75,14 +79,24 @@ def place_of(finding: Finding, words: Wording) -> str:
 
 def where_errors_gather(found: Sequence[tuple[str, str]], words: Wording) -> str:
     """Return a sentence for each kind of error, given pairs of a group's name and a metric."""
-    sentences = []
-    for error in words.task.errors:
-        places = list(dict.fromkeys(place for place, metric in found if error_of(metric, words) == error))
-        if more := len(places[_MOST_NAMED:]):
-            places[_MOST_NAMED:] = [words.say("{more:count} more", more=more)]
-        if places:
-            sentences.append(in_words(error.in_groups, error, words, groups=words.language.listed(places)))
-    return words.sentences(*sentences)
+
+    def places(errors: Sequence[ErrorWords]) -> str:
+        named = list(dict.fromkeys(place for place, metric in found if error_of(metric, words) in errors))
+        if more := len(named[_MOST_NAMED:]):
+            named[_MOST_NAMED:] = [words.say("{more:count} more", more=more)]
+        return words.language.listed(named)
+
+    errors = [each for each in words.task.errors if any(error_of(key, words) == each for _, key in found)]
+    if len(errors) > _MOST_ERRORS:
+        return words.say("Some of the grades are clearly worse for {groups}.", groups=places(errors))
+    return words.sentences(*(in_words(each.in_groups, each, words, groups=places([each])) for each in errors))
+
+
+def remarks_on(errors: Sequence[ErrorWords], words: Wording) -> str:
+    """Name the errors that a group has more of. Only graded answers can have too many to name."""
+    if len(errors) > _MOST_ERRORS:
+        return words.say("worse results on {grades:count} grades", grades=len(errors))
+    return words.language.listed([in_words(each.remark, each, words) for each in errors])
 
 
 def beside_champion(measure: str, key: str, ours: float | None, theirs: float | None, words: Wording) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from math import ceil, floor, isclose, log10
 
+from reportgen.findings.about_grades import GRADES_MISSING
 from reportgen.rendering.words.user_text import short_name
 from reportgen.rendering.words.wording import Wording
 from reportgen.report.figures import REMEDIES, WITHHELD
@@ -93,6 +94,8 @@ def shortfall(gate: Gate, words: Wording) -> str:
     if gate.status == "fail":
         return stated
     close = _("That is too close to call: the true figure could be anywhere from {interval}.")
+    if gate.estimate.note == GRADES_MISSING.code:
+        close = _("With some answers ungraded, the true figure could be anywhere from {interval}.")
     return words.sentences(stated, text.reason or say(close, interval=text.interval))
 
 
@@ -124,6 +127,11 @@ def _remedy(gate: Gate, words: Wording) -> str:
     if remedy := REMEDIES.get(gate.note or gate.estimate.note or ""):
         return words.say("To settle it: {remedy}", remedy=words.say(remedy))
     more = _("About {more:count} more test cases would decide it, if the result holds.")
+    if any(each.key == gate.metric and each.check for each in words.report.grades):
+        more = _(
+            "About {more:count} more test cases would decide it, if the result holds and a person checks the "
+            "same share of them."
+        )
     return words.say(more, more=gate.more_cases) if gate.more_cases else ""
 
 

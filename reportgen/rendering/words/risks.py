@@ -12,6 +12,7 @@ from reportgen.rendering.words.finding_text import (
     finding_text,
     in_words,
     place_of,
+    remarks_on,
     where_errors_gather,
 )
 from reportgen.rendering.words.gate_text import shortfall
@@ -69,12 +70,9 @@ def _risk(problem: Problem, every: Sequence[Problem], words: Wording) -> Risk:
     risk = _of_gate(problem, words) if is_of_gate else _of_finding(problem, words, is_main=is_main)
     place, told = risk.about
     there = {error for where, error in _gathered(every, words) if where == place and error != told}
-    besides = (
-        words.say("The same group also has {error}.", error=in_words(error.remark, error, words))
-        for error in words.task.errors
-        if error.key in there
-    )
-    return replace(risk, sentence=words.sentences(risk.sentence, *besides))
+    others = remarks_on([error for error in words.task.errors if error.key in there], words)
+    besides = words.say("The same group also has {error}.", error=others) if others else ""
+    return replace(risk, sentence=words.sentences(risk.sentence, besides))
 
 
 def _of_finding(problem: Problem, words: Wording, *, is_main: bool) -> Risk:

@@ -77,6 +77,10 @@ class TaskWords:
     baseline_meaning: str = ""
     weights: str = _("Counts and costs are sums of weights.")
     """A sentence that says what sampling weights do to the figures."""
+    not_covered: str = _(
+        "The intervals allow for chance in the test data. They do not cover drift after it was "
+        "collected, errors in its labels, or a holdout that has been used many times over."
+    )
     calibration: CalibrationWords | None = None
     positives: Callable[["Wording"], str] = _nothing
     """What the positive cases are called if the settings give them no name."""

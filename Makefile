@@ -34,7 +34,7 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
 
-# Time reportgen beside its peers. It takes about half an hour, and 2 GB of temporary files.
+# Time reportgen beside its peers, and each of its features. It takes about 20 minutes, and 2 GB of temporary files.
 bench: $(VENV)/.has-bench $(VENV)/evidently/.ready
 	@.ci/system-packages pango || true
 	$(VENV)/bin/python -m benchmarks.speed --evidently $(VENV)/evidently/bin/python

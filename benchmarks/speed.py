@@ -1,9 +1,11 @@
-"""Time reportgen beside its peers in one run, and print the table of docs/performance.md."""
+"""Time reportgen beside its peers, and each feature beside the plain report, for docs/performance.md."""
 
 import argparse
 import os
 import sys
 import tempfile
+import time
+import traceback
 from functools import partial
 from pathlib import Path
 
@@ -11,80 +13,70 @@ from sklearn import metrics
 
 import reportgen
 from benchmarks import workload
-from benchmarks.approval import approving, inventory
-from benchmarks.shapes import ROLES, SHAPES
-from benchmarks.timing import (
-    REPEATS,
-    Job,
-    command,
-    in_turn,
-    run,
-    show_faster,
-    show_slower,
-    timed,
-)
+from benchmarks.approval import registry
+from benchmarks.features import features, outputs
+from benchmarks.shapes import shapes
+from benchmarks.timing import Bench, call, run, show_heading, show_row
 
 PEERS = Path(__file__).resolve().parent / "peers"
+QUIET = {"MLFLOW_DISABLE_TELEMETRY": "true", "DO_NOT_TRACK": "true", "MPLBACKEND": "Agg"}
 TEN_MILLION = 10_000_000
+MLFLOW_FLOORS = {10_000: 3, 1_000_000: 6, TEN_MILLION: 30}
+SCIKIT_LEARN_FLOOR = 5
 
 
-def ours(path):
-    return command(path.parent, "run", path, *ROLES, *(f"--threshold={each}" for each in workload.THRESHOLDS))
+def peers(bench, evidently):
+    """Print how many times faster reportgen is than each peer, and whether that meets its floor."""
 
+    def peer(python, script, path):
+        return partial(run, [python, PEERS / script, path, *map(str, workload.THRESHOLDS)], bench.folder)
 
-def peer(python, script, path):
-    """Return a peer's job. It runs once on a large table, which takes minutes, and often on a small one."""
-    once = partial(run, [python, PEERS / script, path, *map(str, workload.THRESHOLDS)], path.parent)
-    return Job(once, REPEATS if path.stat().st_size < 1e6 else 1)
+    def show(work, floor, job, others):
+        ours, *theirs = bench.in_turn(job, *others.values(), rounds=5, enough=12)
+        against = "; ".join(f"{name}: {cost}" for name, cost in zip(others, theirs, strict=True))
+        ratio = theirs[0].seconds / ours.seconds
+        show_row(
+            work, ours, against, f"{ratio:.1f}× faster", f"{floor}×{', MISSED' if ratio < floor else ''}"
+        )
 
-
-def peers(folder, evidently):
-    for rows in (10_000, 1_000_000, TEN_MILLION):
-        path = workload.write(folder / f"{rows}.parquet", rows)
-        also = [peer(evidently, "with_evidently.py", path)] if evidently else []
-        cost, theirs, *others = in_turn(ours(path), peer(sys.executable, "with_mlflow.py", path), *also)
-        more = "".join(f"; Evidently: {other}" for other in others)
-        show_faster(f"`run`, {rows:,} rows", cost, "MLflow", theirs, more)
-
-
-def large_tables(folder):
-    path = workload.write(folder / "amounts.parquet", TEN_MILLION, workload.amounts)
-    binary, amounts, text, largest = in_turn(
-        ours(workload.write(folder / "rows.parquet", TEN_MILLION)),
-        command(folder, "run", path, "--label=label", "--predicted=predicted", "--set=tolerance=10%"),
-        ours(workload.write(folder / "rows.csv", TEN_MILLION)),
-        ours(workload.write(folder / "largest.parquet", 10 * TEN_MILLION)),
-    )
-    show_slower("Regression, 10,000,000 rows", amounts, "binary", binary)
-    show_slower("CSV, 10,000,000 rows", text, "Parquet", binary)
-    show_slower("100,000,000 rows", largest, "10,000,000", binary)
-
-
-def in_memory(_folder):
-    table = workload.frame(TEN_MILLION)
-    roles = {"label": "label", "score": "score", "thresholds": workload.THRESHOLDS}
-    more = {"champion": {"score": "champion"}, "slices": ["region"]}
+    show_heading("Work", "reportgen", "Against", "Ratio", "Floor")
+    for rows, floor in MLFLOW_FLOORS.items():
+        path = workload.write(bench.folder / "peers.parquet", bench.size(rows))
+        others = {"MLflow": peer(sys.executable, "with_mlflow.py", path)}
+        # Evidently has no floor, and takes minutes on the largest table.
+        if evidently and rows < TEN_MILLION:
+            others["Evidently"] = peer(evidently, "with_evidently.py", path)
+        show(f"`run`, {rows:,} rows", floor, bench.plain_report(rows), others)
+    table = workload.frame(bench.size(TEN_MILLION))
     oracles = (metrics.average_precision_score, metrics.roc_auc_score, metrics.precision_recall_curve)
-    plain, theirs, full = in_turn(
-        Job(partial(timed, lambda: reportgen.evaluate(table, **roles))),
-        Job(partial(timed, lambda: [oracle(table["label"], table["score"]) for oracle in oracles]), 1),
-        Job(partial(timed, lambda: reportgen.evaluate(table, **roles, **more))),
+    show(
+        "`evaluate()`, 10,000,000 rows",
+        SCIKIT_LEARN_FLOOR,
+        call(reportgen.evaluate, table, label="label", score="score", thresholds=workload.THRESHOLDS),
+        {"scikit-learn": call(lambda: [oracle(table["label"], table["score"]) for oracle in oracles])},
     )
-    show_faster("`evaluate()`, 10,000,000 rows", plain, "scikit-learn", theirs)
-    show_slower("With a champion and 50 groups", full, "without", plain)
 
 
 def main():
-    jobs = {job.__name__: job for job in (peers, large_tables, in_memory, *SHAPES, approving, inventory)}
+    parts = {part.__name__: part for part in (peers, features, outputs, shapes, registry)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--evidently", type=os.path.abspath, help="A Python that has Evidently installed.")
-    parser.add_argument("--only", nargs="+", choices=jobs, default=list(jobs))
-    asked = parser.parse_args()
-    jobs["peers"] = partial(peers, evidently=asked.evidently)
-    print("| Work | reportgen | Against | Ratio |\n|---|---|---|---|")
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--trial", action="store_true", help="Run each job once on a tiny input.")
+    asked, failed = parser.parse_args(), []
+    parts["peers"] = partial(peers, evidently=asked.evidently)
+    os.environ |= QUIET
     for name in asked.only:
+        start = time.perf_counter()
         with tempfile.TemporaryDirectory() as folder:
-            jobs[name](Path(folder))
+            try:
+                parts[name](Bench(Path(folder), asked.trial))
+            except Exception:  # noqa: BLE001 - the other parts' figures are still wanted
+                traceback.print_exc()
+                failed.append(name)
+        print(f"{name} took {time.perf_counter() - start:.0f} s", file=sys.stderr)
+    if failed:
+        sys.exit(f"These parts failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":

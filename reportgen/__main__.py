@@ -19,10 +19,14 @@ def program() -> None:
 
 
 def _postpone_first_collection() -> None:
-    """Importing libraries makes many objects and little garbage, so collecting then only costs time."""
+    """Importing libraries makes many objects and little garbage, so collecting then only costs time.
+
+    Those objects stay in use to the end, so no later collection searches them either.
+    """
     usual = gc.get_threshold()
 
     def restore(_phase: str, _details: dict[str, int]) -> None:
+        gc.freeze()
         gc.set_threshold(*usual)
         gc.callbacks.remove(restore)
 

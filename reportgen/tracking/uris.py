@@ -134,18 +134,26 @@ def versions_where(client: "MlflowClient", key: str, value: str) -> Iterator["Mo
 
 def model_id_of(client: "MlflowClient", version: "ModelVersion") -> str | None:
     """Return the id of the logged model behind a version. `ModelVersion.model_id` is often empty."""
-    for uri in (version.source, model_location(client, version)):
-        source = reference_in(uri)
-        if source.model_id:
-            return source.model_id
-        if folder := _MODEL_FOLDER.search(uri or ""):
-            return folder[1]
-        if source.path and (run := run_if_any(client, source.run_id)):
-            # MLflow 3 keeps a model outside its run, and reads `runs:/ID/NAME` as the model of that name.
-            named = [model.model_id for model in models_in(client, run) if model.name == source.path]
-            if len(named) == 1:
-                return str(named[0])
-    return version.model_id or None
+    return (
+        _model_id_at(client, version.source)
+        or _model_id_at(client, model_location(client, version))
+        or version.model_id
+        or None
+    )
+
+
+def _model_id_at(client: "MlflowClient", uri: str | None) -> str | None:
+    source = reference_in(uri)
+    if source.model_id:
+        return source.model_id
+    if folder := _MODEL_FOLDER.search(uri or ""):
+        return folder[1]
+    if source.path and (run := run_if_any(client, source.run_id)):
+        # MLflow 3 keeps a model outside its run, and reads `runs:/ID/NAME` as the model of that name.
+        named = [model.model_id for model in models_in(client, run) if model.name == source.path]
+        if len(named) == 1:
+            return str(named[0])
+    return None
 
 
 def model_location(client: "MlflowClient", version: "ModelVersion") -> str:

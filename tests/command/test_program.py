@@ -10,6 +10,7 @@ def main():
     assert gc.get_threshold() != usual
     import mlflow.pyfunc
     assert (gc.get_threshold(), gc.callbacks, gc.isenabled()) == (usual, [], True)
+    assert gc.get_freeze_count() > 100_000
 
 usual, reportgen.cli.main = gc.get_threshold(), main
 program()

@@ -126,7 +126,7 @@ def test_init_writes_settings_that_run_and_never_overwrites():
 
 
 def test_version():
-    assert reportgen("--version").stdout.startswith("reportgen 1.")
+    assert reportgen("--version").stdout.startswith("reportgen 2.")
 
 
 @pytest.mark.parametrize(

@@ -94,7 +94,7 @@ FACTS = (
     # What is on record about runs and earlier reports.
     *("self-reported", "dataset-followed", "predictions-assumed", "run-not-finished", "runs-apart"),
     *("ranked-on-tuned", "paired-by-position", "not-approved", "same-data", "review-overdue"),
-    *("scorers-left-out", "grades-unreadable", "grades-combined", "cases-untraced", "inputs-repeated"),
+    *("scorers-left-out", "scorers-differ", "grades-combined", "cases-untraced"),
     *("inputs-unknown", "evaluated-again"),
     *("labels-pending", "labels-missing", "labels-sampled", "label-column-absent"),
     # This one only stands in documents for a finding on a group, which is counted under its own code.

@@ -12,11 +12,11 @@ SCORERS_LEFT_OUT = Kind(
     "limit",
     sentence=_("A report holds at most {limit:count} checks, so these are left out: {names}."),
 )
-GRADES_UNREADABLE = Kind(
-    "grades-unreadable",
+SCORERS_DIFFER = Kind(
+    "scorers-differ",
     "warning",
-    _("Some grades could not be read"),
-    _("For {rows:count} of the answers, {name} gave no pass, fail or number. Those grades count as missing."),
+    _("The two models were not graded alike"),
+    _("These checks changed between the two tests, which may explain any difference: {names}."),
 )
 GRADES_COMBINED = Kind(
     "grades-combined",
@@ -29,15 +29,6 @@ CASES_UNTRACED = Kind(
     "warning",
     _("Some cases left no record"),
     _("MLflow has no trace for {rows:count} of the {total:count} cases. Their grades count as missing."),
-)
-INPUTS_REPEATED = Kind(
-    "inputs-repeated",
-    "note",
-    _("Some answers belong together"),
-    _(
-        "Answers to the same inputs or in one conversation are not independent, so the intervals rest on "
-        "{cases:count} cases and not on {total:count}."
-    ),
 )
 INPUTS_UNKNOWN = Kind(
     "inputs-unknown",

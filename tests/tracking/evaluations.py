@@ -63,12 +63,15 @@ def evaluated(registry, wrong, order, model_id=None):
             mlflow.tracing.reset()
 
 
-def said(name, value=None, by="CODE", run=None, **options):
-    metadata = {"mlflow.assessment.sourceRunId": run} if run else None
+def said(name, value=None, by="CODE", run=None, definition=None, **options):
+    given = {"mlflow.assessment.sourceRunId": run, "mlflow.assessment.scorerDigest": definition}
+    metadata = {key: each for key, each in given.items() if each} or None
     return Feedback(name, value, source=AssessmentSource(by), metadata=metadata, **options)
 
 
-def trace(assessments=(), inputs=None, tags=None, metadata=None, experiment="0", time=0, **options):
+def trace(
+    assessments=(), inputs=None, tags=None, metadata=None, experiment="0", time=0, state="OK", **options
+):
     trace_id = f"tr-{uuid4().hex}"
     for each in assessments:
         each.trace_id, each.assessment_id = trace_id, each.assessment_id or f"a-{uuid4().hex}"
@@ -76,7 +79,7 @@ def trace(assessments=(), inputs=None, tags=None, metadata=None, experiment="0",
         trace_id,
         TraceLocation.from_experiment_id(experiment),
         time,
-        TraceState.OK,
+        TraceState(state),
         execution_duration=1,
         trace_metadata={"mlflow.traceInputs": json.dumps(inputs), **(metadata or {})},
         tags=tags or {},
@@ -85,7 +88,7 @@ def trace(assessments=(), inputs=None, tags=None, metadata=None, experiment="0",
     )
 
 
-def written(registry, grades, *, asked=None, tags=None, metadata=None, model=None, run_id=None):
+def written(registry, grades, *, asked=None, tags=None, metadata=None, model=None, run_id=None, **options):
     """Write a finished run with a trace for each grade of `correct`, and return its URI."""
     run_id, model_id = run_id or registry.run(), model and model.removeprefix("models:/")
     metadata = {"mlflow.sourceRun": run_id, **(metadata or {})} | (
@@ -94,9 +97,20 @@ def written(registry, grades, *, asked=None, tags=None, metadata=None, model=Non
     for row, grade in enumerate(grades):
         inputs, own_tags = {"text": asked[row] if asked else row}, tags[row] if tags else None
         one = trace(
-            [said("correct", grade, run=run_id)], inputs, own_tags, metadata, registry.experiment, row
+            [said("correct", grade, run=run_id, **options)],
+            inputs,
+            own_tags,
+            metadata,
+            registry.experiment,
+            row,
         )
         _get_store(registry.uri).start_trace(one)
     registry.client.log_metric(run_id, "correct/mean", grades.count(True) / len(grades), model_id=model_id)
     registry.client.set_terminated(run_id)
     return f"runs:/{run_id}"
+
+
+def add_trace(registry, uri, assessments=(), **options):
+    metadata = {"mlflow.sourceRun": uri.removeprefix("runs:/")}
+    one = trace(assessments, metadata=metadata, experiment=registry.experiment, **options)
+    _get_store(registry.uri).start_trace(one)

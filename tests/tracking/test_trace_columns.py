@@ -43,6 +43,13 @@ def test_a_scorer_that_failed_gives_no_grade_and_names_no_grader():
     assert scorer(said("a", True), said("a", True, error="Timed out.")).grades == [None]
 
 
+def test_a_scorer_that_raised_but_names_its_grades_otherwise_is_no_grade_itself():
+    worked, raised = said("polite", True, definition="1"), said("style", error=CRASH, definition="1")
+    broken = said("broken", error=CRASH, definition="2")
+    found = scorers_in([trace([worked]), trace([raised, broken])], "this", ())
+    assert {key: one.grades for key, one in found.items()} == {"broken": [None, None], "polite": [True, None]}
+
+
 def test_only_this_runs_assessments_grade_a_trace_that_was_evaluated_again():
     assert scorer(said("a", True, run="this"), said("a", False, run="other"), said("a", False)).grades == [
         True

@@ -14,7 +14,6 @@ import requests
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput
 from mlflow.tracing.client import TracingClient
-from mlflow.tracking._tracking_service.utils import _get_store
 
 import reportgen as api
 from reportgen.errors import ReportgenError
@@ -22,7 +21,7 @@ from reportgen.tracking.mlflow_internals import artifact_repository
 from reportgen.tracking.predictions.traces import evaluation_runs
 from reportgen.tracking.predictions.traces.inputs import input_hashes
 from tests.command.running import reportgen
-from tests.tracking.evaluations import CASES, PRIVATE, evaluated, said, trace, written
+from tests.tracking.evaluations import CASES, PRIVATE, add_trace, evaluated, said, trace, written
 from tests.tracking.registry import Registry, holdout
 from tests.tracking.stand_ins import refusal
 
@@ -160,6 +159,8 @@ def test_what_is_added_later_leaves_a_report_true_but_an_override_does_not(store
         ("code", "person"),
     )
     assert "the data has changed" in verified().said
+    with pytest.raises(ReportgenError, match="hides the judge's errors"):
+        api.evaluate(uri, checked_by={"correct": "correct_by_person"})
 
 
 def test_versions_are_synced_compared_and_rechecked_and_later_evaluations_change_no_report(store):
@@ -181,7 +182,7 @@ def test_versions_are_synced_compared_and_rechecked_and_later_evaluations_change
     assert value(api.recheck("report", later)) == 0.5
     with pytest.raises(ReportgenError, match="graded another model's answers"):
         api.recheck("report", first[0])
-    with pytest.raises(ReportgenError, match="was asked none of the inputs"):
+    with pytest.raises(ReportgenError, match="and 0 have the same inputs"):
         api.evaluate(later, champion=first[0])
     further = api.evaluate(first[1], datasets={"later": {"source": later}})
     assert further.settings.datasets["later"].source == later
@@ -205,6 +206,56 @@ def test_repeated_inputs_are_one_case_and_two_evaluations_are_not_pooled_unasked
     assert value(api.evaluate(uri, cluster="same_inputs"), "rows") == 24
 
 
+def test_where_allows_two_evaluations_in_a_run_only_if_it_tells_them_apart(store):
+    run_id = store.run()
+    for prompt, grades in (("old", HALF), ("new", MOSTLY)):
+        uri = written(store, grades, tags=[{"variant": prompt, "topic": "billing"}] * 12, run_id=run_id)
+    assert value(api.evaluate(uri, where={"variant": "new"})) == 0.75
+    with pytest.raises(ReportgenError, match="Give each evaluation its own run"):
+        api.evaluate(uri, where={"topic": "billing"})
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "reward/mean"])
+def test_traces_with_users_feedback_are_no_evaluation(store, metric):
+    uri = f"runs:/{store.run()}"
+    store.client.log_metric(uri[6:], metric, 0.9)
+    add_trace(store, uri, [said("thumbs", True, "HUMAN")], inputs={"text": 1})
+    assert api.evaluate(uri).data.task is None
+
+
+def test_a_call_beside_the_evaluation_is_no_case(store):
+    uri = written(store, MOSTLY, tags=[{"mlflow.eval.requestId": str(row)} for row in range(12)])
+    add_trace(store, uri, inputs={"text": "a trial"})
+    assert value(api.evaluate(uri), "rows") == 12
+    add_trace(store, uri, inputs={"text": "an ungraded case"}, tags={"mlflow.eval.requestId": "12"})
+    assert value(api.evaluate(uri), "rows") == 13
+
+
+def test_a_crash_never_passes_a_check_on_which_yes_is_bad(store):
+    uri = written(store, [False] * 12)
+    add_trace(store, uri, [said("correct", False, run=uri[6:])], inputs={"text": 12}, state="ERROR")
+    assert not finding(api.evaluate(uri), "grades-missing")
+    report = api.evaluate(uri, task="graded", metrics={"correct": {"better": "lower"}})
+    assert finding(report, "grades-missing").values["missing"] == 1
+
+
+def test_a_champion_that_another_scorer_graded_is_pointed_out(store):
+    new, *olds = (written(store, MOSTLY, definition=each) for each in ("1", "1", None, "2"))
+    found = [bool(finding(api.evaluate(new, champion=old), "scorers-differ")) for old in olds]
+    assert found == [False, False, True]
+    with pytest.raises(ReportgenError, match=r"has 13 cases .* has 12, and 12 have the same inputs"):
+        api.evaluate(new, champion=written(store, [True] * 13))
+
+
+def test_feedback_that_checks_the_judge_is_no_grade_of_its_own(store):
+    uri = f"runs:/{store.run(tags={'mlflow.runType': 'genai_evaluate'})}"
+    for row, grade in enumerate(MOSTLY):
+        grades = [said("correct", grade, "LLM_JUDGE", uri[6:]), said("review", grade, "HUMAN")]
+        add_trace(store, uri, grades, inputs={"text": row})
+    report = api.evaluate(uri, checked_by={"correct": "review"})
+    assert (report.settings.data.grades, finding(report, "scorers-left-out")) == (("correct",), None)
+
+
 def test_two_models_in_one_run_keep_their_own_traces(store):
     run_id = store.run()
     models = [store.model_in(run_id), store.model_in(run_id)]
@@ -220,10 +271,7 @@ def test_a_case_without_a_trace_keeps_its_row_and_a_scorers_own_trace_gets_none(
     schema = json.dumps({"mlflow_colspec": [{"name": "inputs"}]})
     given = Dataset("dataset", "1", "code", "{}", schema, '{"num_rows": 15}')
     store.client.log_inputs(uri[6:], [DatasetInput(given)])
-    own = trace(
-        [], {"a": 1}, {"mlflow.trace.sourceScorer": "a"}, {"mlflow.sourceRun": uri[6:]}, store.experiment
-    )
-    _get_store(store.uri).start_trace(own)
+    add_trace(store, uri, inputs={"a": 1}, tags={"mlflow.trace.sourceScorer": "a"})
     report = api.evaluate(uri)
     assert finding(report, "cases-untraced").values == {"rows": 3, "total": 15}
     assert (value(report, "rows"), report.settings.slices) == (15, {})
@@ -256,6 +304,13 @@ def test_a_model_without_a_run_is_judged_by_its_evaluation(folder_store):
     model = folder_store.client.create_logged_model(folder_store.experiment, "prompt").model_uri
     written(folder_store, MOSTLY, model=model)
     assert value(api.evaluate(model)) == 0.75
+
+
+def test_a_model_that_no_evaluation_names_is_told_how_to_get_one(store):
+    model = store.model_in(store.run())
+    for source, champion in [(model, None), (written(store, MOSTLY), model)]:
+        with pytest.raises(ReportgenError, match=f"Pass model_id='{model[8:]}' to mlflow"):
+            api.evaluate(source, champion=champion, task="graded")
 
 
 def test_a_run_whose_scorers_only_wrote_text_stays_self_reported(store):

@@ -66,8 +66,10 @@ _UNREAD: dict[Unread, str] = {
 def model(words: Wording) -> Section | None:
     say, account = words.say, account_of(words.report)
     facts = [Entry(name, text) for name, text in _facts(account, words) if text]
+    # An evaluation logs its questions as a data set, of which the section on the test data tells.
+    datasets = [each for each in account.build.datasets if each.is_training or not words.report.grades]
     exhibits = [
-        _datasets(account.build.datasets, words),
+        _datasets(datasets, words),
         *_parameters(account.build.parameters, words),
         *_tuning(account.tuning, words),
         *learning_charts(account.curves, words),
@@ -78,7 +80,8 @@ def model(words: Wording) -> Section | None:
     if not (facts or any(exhibits)):
         return None
     if trained := _trained(account, words):
-        facts.append(Entry(say("Trained"), trained))
+        # A prompt or an agent is seldom trained.
+        facts.append(Entry(say("Recorded") if words.report.grades else say("Trained"), trained))
     lead = say("This is what the model's team recorded in MLflow. None of it was measured for this report.")
     if account.shares_its_run:
         lead = words.sentences(

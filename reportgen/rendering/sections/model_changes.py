@@ -52,6 +52,9 @@ def model_changes(words: Wording) -> Section | None:
         _libraries(ours, theirs, words),
         _commit(ours, theirs, words),
     ]
+    if words.report.grades:
+        # A prompt or an agent has few of these aspects, and mostly differs in ways that no run records.
+        aspects = [each for each in aspects if each.differs]
     if not any(each.is_known for each in aspects):
         return None
 

@@ -86,7 +86,8 @@ def _described(folder: Artifacts) -> SavedModel:
         return folder.read_small(name, sizes[name], _MOST_BYTES).decode() if name in sizes else ""
 
     stated = YAML(typ="safe", pure=True).load(text("MLmodel"))
-    flavours = stated["flavors"]
+    if not (flavours := stated.get("flavors")):
+        return SavedModel()  # An agent whose code is kept outside MLflow has no flavour.
     flavour = next((name for name in flavours if name != _ANY_PYTHON), _ANY_PYTHON)
     own = flavours[flavour] or {}
     versions = {

@@ -41,7 +41,7 @@ from reportgen.tracking.predictions.traces.choose_run import (
     check_can_pair,
     latest_evaluation,
 )
-from reportgen.tracking.predictions.traces.graded_traces import ID, Evaluation, holds_predictions
+from reportgen.tracking.predictions.traces.graded_traces import ID_COLUMN, Evaluation, holds_predictions
 from reportgen.tracking.provenance import origin_of, origin_with_own_metrics
 from reportgen.tracking.uris import Target, is_mlflow_uri, resolve
 
@@ -84,7 +84,8 @@ class TableDownloader:
 
     def traces(self, uri: str, found: Evaluation, roles: Roles, data: DataSettings) -> Table:
         """Open the table of an evaluation. Its origin is the run, and the version that `uri` names."""
-        found.check_one_evaluation(data)
+        found.check_one_evaluation(data, roles)
+        found.check_judges_not_overridden(roles)
         return found.table(origin_of(replace(self.target(uri), run=found.run)), roles)
 
     def dataset(self, uri: str, reading: DataSettings) -> Table | None:
@@ -174,7 +175,7 @@ def add_test(downloader: TableDownloader, settings: Settings, uri: str, opened: 
             return _add_graded(downloader, settings, uri, found, opened)
     except NoPredictionsError as error:
         if (table := downloader.dataset(uri, settings.data)) is None:
-            raise _with_claims(error, downloader, target, settings) from None
+            raise _with_claims(_for_task(error, target, opened), downloader, target, settings) from None
         opened.tables["test"] = table
         opened.origins.setdefault("model", origin_of(target))
         return TableInRun(target)
@@ -226,6 +227,16 @@ def _add_graded(
     if target.is_model:
         opened.resolved["model.uri"], opened.origins["model"] = target.uri, origin_of(target)
     return TableInRun(run, evaluation=found)
+
+
+def _for_task(error: NoPredictionsError, target: Target, opened: OpenTables) -> NoPredictionsError:
+    """Replace the advice to log predictions where the model's answers are graded instead."""
+    if opened.roles.task != GRADED or not target.model_id or isinstance(error, OnlyDatasetsError):
+        return error
+    return NoPredictionsError(
+        f"{target.uri} has no table of grades and no evaluation with usable ones. Pass "
+        f"model_id={target.model_id!r} to mlflow.genai.evaluate, with a scorer that returns True or False."
+    )
 
 
 def _with_claims(
@@ -282,7 +293,11 @@ def _add_tuning(
 
 
 def _add_champion(
-    downloader: TableDownloader, settings: Settings, source: str, opened: OpenTables, like: Evaluation | None
+    downloader: TableDownloader,
+    settings: Settings,
+    source: str,
+    opened: OpenTables,
+    candidate: Evaluation | None,
 ) -> None:
     target = downloader.target(source)
     search = cache(partial(downloader.search, source))
@@ -296,19 +311,20 @@ def _add_champion(
 
     def traces() -> Evaluation | None:
         may_be_graded = opened.roles.task == GRADED and not target.path
-        return champions_evaluation(downloader.client, target, like) if may_be_graded else None
+        return champions_evaluation(downloader.client, target, candidate) if may_be_graded else None
 
     try:
         found = _file_or_traces(file, traces, opened.roles)
     except NoPredictionsError as error:
         if (table := downloader.dataset(source, settings.data.model_copy(update={"sheet": None}))) is None:
-            raise ReportgenError(f"champion.source: {error}") from None
+            raise ReportgenError(f"champion.source: {_for_task(error, target, opened)}") from None
         opened.tables["champion"], opened.origins["champion"] = table, origin_of(target)
         return
     if isinstance(found, Evaluation):
-        if like and opened.roles.id == ID:
-            check_can_pair(like, found)
-        downloader.findings.extend(found.findings_as_champion())
+        # With data.where, the chosen rows may match although the runs do not.
+        if candidate and opened.roles.id == ID_COLUMN and not opened.roles.where:
+            check_can_pair(candidate, found)
+        downloader.findings.extend(found.findings_as_champion(candidate, opened.roles))
         opened.tables["champion"] = downloader.traces(source, found, opened.roles, settings.data)
         return
     _path, opened.tables["champion"], logged = found

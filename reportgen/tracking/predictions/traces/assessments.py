@@ -19,6 +19,8 @@ Grade = bool | float | None
 
 BY_PERSON = "_by_person"
 SESSION = "mlflow.trace.session"
+SOURCE_RUN = "mlflow.assessment.sourceRunId"
+_DEFINITION = "mlflow.assessment.scorerDigest"
 _GRADERS: dict[str, Grader] = {"CODE": "code", "LLM_JUDGE": "model", "HUMAN": "person"}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0, **VERDICTS}
 # A judge that is asked for a rating often answers in text. A longer number may be a code from the answer.
@@ -29,38 +31,40 @@ _LONGEST_NAME = 34
 
 @dataclass(frozen=True)
 class Scorer:
-    """What one name of assessment says about each trace."""
+    """What the feedback of one name says about each trace."""
 
     name: str
     grades: list[Grade]
     by_person: list[Grade] | None
     """A person's own grades, where people graded beside code or a model without overriding it."""
     graders: tuple[Grader, ...]
-    unreadable: int
-    """The number of traces whose assessment is neither a pass, a fail nor a number."""
+    definitions: frozenset[str]
+    """MLflow's hashes of the scorer's code or instructions. Its early releases record none."""
+    is_usable: bool
+    """Whether it grades single answers, and more often than it describes them in words."""
     combined: int
     """The number of traces whose grade was made from several assessments."""
-    is_of_sessions: bool
-
-    @property
-    def is_usable(self) -> bool:
-        """Whether it grades single answers, and more often than it describes them in words."""
-        return not self.is_of_sessions and sum(grade is not None for grade in self.grades) > self.unreadable
+    overridden: int
+    """The number of traces on which the grade of code or a model was overridden."""
 
 
-class _Opinion(NamedTuple):
+class _Feedback(NamedTuple):
     first: "Assessment"
     """The assessment as it was first logged, which says whose it is."""
     valid: "Assessment"
     """The same assessment, or the last of those that overrode it."""
 
     @property
-    def is_a_persons(self) -> bool:
+    def is_by_person(self) -> bool:
         return bool(self.first.source.source_type == "HUMAN")
 
     @property
+    def metadata(self) -> dict[str, str]:
+        return self.first.metadata or {}
+
+    @property
     def run_id(self) -> str | None:
-        return (self.first.metadata or {}).get("mlflow.assessment.sourceRunId")
+        return self.metadata.get(SOURCE_RUN)
 
     @property
     def value(self) -> object:
@@ -68,25 +72,34 @@ class _Opinion(NamedTuple):
         return feedback.value if feedback and not feedback.error else None
 
     @property
-    def is_a_crash(self) -> bool:
-        """Whether the scorer itself raised, so that any value beside this one is from another attempt."""
+    def scorer_raised(self) -> bool:
         error = self.valid.feedback and self.valid.feedback.error
         return bool(error and error.error_code == "SCORER_ERROR")
 
 
 def scorers_in(traces: Sequence["TraceInfo"], run_id: str, taken: Collection[str]) -> dict[str, Scorer]:
     """Return the scorers in the order of their keys, none of which is in `taken`."""
-    by_name: dict[str, dict[int, list[_Opinion]]] = defaultdict(lambda: defaultdict(list))
-    for row, trace in enumerate(traces):
-        for opinion in _opinions(trace):
-            # A trace can be evaluated again in another run, and then holds the assessments of both.
-            if opinion.is_a_persons or opinion.run_id in (None, run_id):
-                by_name[opinion.first.name][row].append(opinion)
+    # A trace can be evaluated again in another run, and then holds the assessments of both.
+    found = [
+        (row, one)
+        for row, trace in enumerate(traces)
+        for one in _feedback_on(trace)
+        if one.is_by_person or one.run_id in (None, run_id)
+    ]
+    worked = {one.metadata.get(_DEFINITION) for _, one in found if not one.scorer_raised} - {None}
+    by_name: dict[str, list[list[_Feedback]]] = defaultdict(lambda: [[] for _ in traces])
+    for row, one in found:
+        if not one.scorer_raised:
+            by_name[one.first.name][row].append(one)
+        elif one.metadata.get(_DEFINITION) not in worked:
+            # An error is logged under the scorer's name, and its grades may have other names. So the name
+            # stands for a lost grade only if the scorer never worked.
+            by_name.setdefault(one.first.name, [[] for _ in traces])
     keys = _keys(by_name, taken)
-    return {keys[name]: _scorer(name, by_name[name], traces) for name in sorted(keys, key=keys.__getitem__)}
+    return {keys[name]: _scorer(name, by_name[name]) for name in sorted(keys, key=keys.__getitem__)}
 
 
-def _opinions(trace: "TraceInfo") -> Iterator[_Opinion]:
+def _feedback_on(trace: "TraceInfo") -> Iterator[_Feedback]:
     feedback = {one.assessment_id: one for one in trace.assessments if one.feedback}
     overridden = {one.overrides for one in feedback.values() if one.overrides}
     for valid in feedback.values():
@@ -95,47 +108,35 @@ def _opinions(trace: "TraceInfo") -> Iterator[_Opinion]:
         first, earlier = valid, dict(feedback)
         while first.overrides in earlier:
             first = earlier.pop(first.overrides)
-        yield _Opinion(first, valid)
+        yield _Feedback(first, valid)
 
 
-def _scorer(name: str, by_row: dict[int, list[_Opinion]], traces: Sequence["TraceInfo"]) -> Scorer:
-    every = [one for opinions in by_row.values() for one in opinions]
-    is_automatic = not all(one.is_a_persons for one in every)
-    deciding, checking = list[list[_Opinion]](), list[list[_Opinion]]()
-    for row in range(len(traces)):
-        opinions = [one for one in by_row.get(row, ()) if not one.is_a_crash]
-        by_people = [one for one in opinions if one.is_a_persons]
-        automatic = [one for one in opinions if not one.is_a_persons]
-        # What is logged afterwards, as by a monitor, only fills the gaps that the evaluation left.
-        own = [one for one in automatic if one.run_id] or automatic
-        deciding.append(own if is_automatic else by_people)
-        checking.append(by_people if is_automatic else [])
-    graders = {
-        _GRADERS.get(each.source.source_type)
-        for opinions in deciding
-        for one in opinions
-        if _grade_of(one.value) is not None
-        for each in one
-    }
+def _scorer(name: str, rows: list[list[_Feedback]]) -> Scorer:
+    by_people = [[one for one in row if one.is_by_person] for row in rows]
+    automatic = [[one for one in row if not one.is_by_person] for row in rows]
+    # What is logged afterwards, as by a monitor, only fills the gaps that the evaluation left.
+    automatic = [[one for one in row if one.run_id] or row for row in automatic]
+    deciding = automatic if any(automatic) else by_people
+    every = [one for row in deciding for one in row]
+    graded = [one for one in every if _grade_of(one.value) is not None]
+    sources = {each.source.source_type for one in graded for each in (one.first, one.valid)}
+    grades = _column(deciding)
+    in_words = sum(any(_is_unreadable(one.value) for one in row) for row in deciding)
+    is_of_sessions = {SESSION in one.metadata for one in every if one.run_id} == {True}
     return Scorer(
         name,
-        _column(deciding, traces),
-        _column(checking, traces) if any(checking) else None,
-        tuple(grader for grader in _GRADERS.values() if grader in graders),
-        unreadable=sum(any(_is_unreadable(one.value) for one in opinions) for opinions in deciding),
-        combined=sum(len(opinions) > 1 for opinions in deciding),
-        is_of_sessions=all(SESSION in (one.first.metadata or {}) for one in every if one.run_id)
-        and any(one.run_id for one in every),
+        grades,
+        by_person=_column(by_people) if any(automatic) and any(by_people) else None,
+        graders=tuple(grader for source, grader in _GRADERS.items() if source in sources),
+        definitions=frozenset(filter(None, (one.metadata.get(_DEFINITION) for one in every))),
+        is_usable=not is_of_sessions and sum(grade is not None for grade in grades) > in_words,
+        combined=sum(len(row) > 1 for row in deciding),
+        overridden=sum(any(one.first is not one.valid for one in row) for row in automatic),
     )
 
 
-def _column(by_row: Sequence[Sequence[_Opinion]], traces: Sequence["TraceInfo"]) -> list[Grade]:
-    grades = [_combined([_grade_of(one.value) for one in opinions]) for opinions in by_row]
-    # MLflow also scores a prediction that crashed, and an empty answer passes many a check.
-    grades = [
-        None if trace.state == "ERROR" and grade is not False else grade
-        for grade, trace in zip(grades, traces, strict=True)
-    ]
+def _column(rows: Sequence[Sequence[_Feedback]]) -> list[Grade]:
+    grades = [_combined([_grade_of(one.value) for one in row]) for row in rows]
     if any(isinstance(grade, float) for grade in grades):
         return [None if grade is None else float(grade) for grade in grades]
     return grades
@@ -144,12 +145,12 @@ def _column(by_row: Sequence[Sequence[_Opinion]], traces: Sequence["TraceInfo"])
 def _combined(grades: Sequence[Grade]) -> Grade:
     """Return one grade for several, whatever their order: a pass only if all pass, or the numbers' mean."""
     known = [grade for grade in grades if grade is not None]
-    are_marks = all(isinstance(grade, bool) for grade in known)
-    if are_marks and not all(known):
+    are_pass_or_fail = all(isinstance(grade, bool) for grade in known)
+    if are_pass_or_fail and not all(known):
         return False
     if not known or len(known) < len(grades):
         return None
-    return True if are_marks else fsum(grade / len(known) for grade in known)
+    return True if are_pass_or_fail else fsum(grade / len(known) for grade in known)
 
 
 def _grade_of(value: object) -> Grade:
@@ -168,7 +169,7 @@ def _is_unreadable(value: object) -> bool:
 
 
 def _keys(names: Collection[str], taken: Collection[str]) -> dict[str, str]:
-    """Give each name a key that a metric may have. A name that is one already stays as it is."""
+    """Give each name a metric's key of its own. Where names would share one, a hash tells them apart."""
     keys = {name: _key(name, taken) for name in names}
     sharing = Counter(key.casefold() for key in keys.values())
     return {

@@ -21,9 +21,10 @@ def latest_evaluation(client: "MlflowClient", target: Target, subject: Target | 
 
     If the target is a run and the report is about a model, the run must have evaluated that model.
     """
-    runs = sorted(runs_that_may_evaluate(client, target), key=lambda run: run.info.status == "FINISHED")
+    runs = runs_that_may_evaluate(client, target)[::-1]
+    runs.sort(key=lambda run: run.info.status != "FINISHED")
     model = target if target.is_model or subject is None else subject
-    found = next(_evaluations(client, runs[::-1], model), None)
+    found = next(_evaluations(client, runs, model), None)
     if not found and model is not target and model.model_id and any(_evaluations(client, runs, target)):
         raise ReportgenError(
             f"{target.uri} graded another model's answers, but the report is about {model.uri}. If they are "
@@ -33,38 +34,40 @@ def latest_evaluation(client: "MlflowClient", target: Target, subject: Target | 
 
 
 def champions_evaluation(
-    client: "MlflowClient", target: Target, like: Evaluation | None
+    client: "MlflowClient", target: Target, candidate: Evaluation | None
 ) -> Evaluation | None:
     """Return the first evaluation of the candidate's inputs, preferring one by the candidate's scorers.
 
     Taking the first and not the last means that evaluating the champion again changes no signed report.
     """
-    runs, scorers = runs_that_may_evaluate(client, target), like and like.run.data.tags.get(_SCORERS)
+    runs = runs_that_may_evaluate(client, target)
+    scorers = candidate.run.data.tags.get(_SCORERS) if candidate else None
     runs.sort(key=lambda run: (run.info.status != "FINISHED", run.data.tags.get(_SCORERS) != scorers))
     first = None
     for found in _evaluations(client, runs, target):
-        if like is None or sorted(found.ids) == sorted(like.ids):
+        if candidate is None or {*found.ids} == {*candidate.ids}:
             return found
         first = first or found
     return first
 
 
 def check_can_pair(candidate: Evaluation, champion: Evaluation) -> None:
-    """Explain the causes of unmatched cases that a list of their hashes would not."""
-    by_tag = "tag each case with an id, and name that tag in data.id."
-    if {*candidate.ids} <= {*champion.ids}:
+    """Explain why the cases do not match, which a list of their hashes would not."""
+    ours, theirs = {*candidate.ids}, {*champion.ids}
+    if ours == theirs:
         return
+    by_tag = "tag each case with an id, and name that tag in data.id."
     for each in (candidate, champion):
         if each.without_inputs:
             raise ReportgenError(
                 f"champion.source: MLflow has no inputs for {each.without_inputs:,} traces of {each.uri}, so "
                 f"they cannot be paired. Evaluate again, or {by_tag}"
             )
-    if {*candidate.hashes}.isdisjoint(champion.hashes):
-        raise ReportgenError(
-            f"champion.source: {champion.uri} was asked none of the inputs of {candidate.uri}. Evaluate both "
-            f"on the same data, with functions that take the same arguments. Or {by_tag}"
-        )
+    raise ReportgenError(
+        f"champion.source: {champion.uri} has {len(theirs):,} cases and {candidate.uri} has {len(ours):,}, "
+        f"and {len(ours & theirs):,} have the same inputs. Evaluate both on the same data. If their "
+        f"functions take different arguments, {by_tag}"
+    )
 
 
 def _evaluations(client: "MlflowClient", runs: Sequence["Run"], model: Target) -> Iterator[Evaluation]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from reportgen.errors import ReportgenError
 from reportgen.tracking.errors import StoreError, UnreachableError, faults_explained, if_absent
+from reportgen.tracking.predictions.traces.assessments import SOURCE_RUN
 from reportgen.tracking.uris import Target, logged_models, run_if_any
 
 if TYPE_CHECKING:
@@ -19,6 +20,9 @@ _PAGE_SIZE = 500
 _SUMMARY = re.compile(r".+/(mean|min|max|median|variance|p90)")
 """The name of a metric in which `mlflow.genai.evaluate` sums up a scorer."""
 _OF_A_SCORER = "mlflow.trace.sourceScorer"
+"""The tag of a trace that only records a scorer at work."""
+_OF_A_CASE = "mlflow.eval.requestId"
+"""The tag of a trace that an evaluation made for one of its cases."""
 
 
 def runs_that_may_evaluate(client: "MlflowClient", target: Target) -> list["Run"]:
@@ -42,24 +46,38 @@ def is_evaluation(run: "Run") -> bool:
 
 
 def summaries_in(run: "Run") -> list[str]:
+    """Return the names of the run's metrics that sum up a scorer, such as `correct/mean`."""
     return sorted(filter(_SUMMARY.fullmatch, run.data.metrics))
 
 
 def traces_of(client: "MlflowClient", run: "Run") -> list["TraceInfo"]:
-    """Return the run's traces, oldest first, without those that only record a scorer at work.
+    """Return the traces of the cases that the run evaluated, oldest first.
 
-    A store that cannot search traces is taken to have none, unless the run is marked as an evaluation.
+    A run that is not marked as an evaluation has none, unless it summed up scorers and they assessed its
+    traces. Nor has it any if the store cannot search traces.
     """
+    is_marked = is_evaluation(run)
+    if not (is_marked or summaries_in(run)):
+        return []
     found: dict[str, TraceInfo] = {}
     try:
         with faults_explained(client.tracking_uri, Exception):
             for trace in _every_page(client, run):
                 found[trace.trace_id] = trace
     except StoreError as error:
-        if found or is_evaluation(run) or isinstance(error, UnreachableError):
+        if found or is_marked or isinstance(error, UnreachableError):
             raise
-    answers = (trace for trace in found.values() if _OF_A_SCORER not in trace.tags)
+    answers = [trace for trace in found.values() if _OF_A_SCORER not in trace.tags]
+    if not (is_marked or any(_is_assessed_in(run, trace) for trace in answers)):
+        return []
+    # Other calls within the run, such as a trial of the agent beforehand, leave traces too.
+    if any(_OF_A_CASE in trace.tags for trace in answers):
+        answers = [trace for trace in answers if _OF_A_CASE in trace.tags or _is_assessed_in(run, trace)]
     return sorted(answers, key=lambda trace: (trace.request_time, trace.trace_id))
+
+
+def _is_assessed_in(run: "Run", trace: "TraceInfo") -> bool:
+    return any((one.metadata or {}).get(SOURCE_RUN) == run.info.run_id for one in trace.assessments)
 
 
 def _every_page(client: "MlflowClient", run: "Run") -> Iterator["TraceInfo"]:

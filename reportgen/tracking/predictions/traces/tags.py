@@ -32,7 +32,7 @@ def tag_columns(traces: Sequence["TraceInfo"]) -> dict[str, Cells]:
 def is_harmless(name: str, cells: Cells, cases: int) -> bool:
     """Say whether a tag plainly sorts the cases into a few kinds. Any other is read only if asked for."""
     values = {cell for cell in cells if cell}
-    # The value is one that is shown under any name, so that only the name is judged.
+    # The value 0 is shown under any harmless name, so this judges the name alone.
     is_plain = shown_parameters({name: "0"}, ()) and not _PRIVATE.fullmatch(name_words(name)[-1])
     is_few = len(values) <= min(_MOST_GROUPS, cases / 2, sum(map(bool, cells)) / 2)
     return bool(is_plain and is_few) and all(

@@ -7,6 +7,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
+from reportgen.disclosure.prompts import without_prompts
 from reportgen.errors import ReportgenError, quoted
 from reportgen.evaluation.assess import checked_task
 from reportgen.evaluation.compare_runs import rank
@@ -83,7 +84,7 @@ def compare(
             if source.is_named:
                 raise ReportgenError(f"{source.name}: {error}") from None
             unread.append(Apart(**dict(entrant), reason="unusable", detail=str(error)))
-    return rank(read, unread, settings, metric, step)
+    return without_prompts(rank(read, unread, settings, metric, step))
 
 
 def _check_can_rank(key: str | None, settings: Settings, functions: Functions) -> None:

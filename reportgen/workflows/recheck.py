@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from reportgen.approval.record_types import Policy
+from reportgen.disclosure.prompts import without_prompts
 from reportgen.errors import ReportgenError, quoted
 from reportgen.evaluation.recheck.reassess import reassess
 from reportgen.evaluation.recheck.signed_report import signed_of
@@ -72,7 +73,7 @@ def recheck(
         found = _reassessed(signed, settings, report.data.task, table, insisted, tracking_uri, functions)
     origins = found.data.origins | ({"model": subject} if subject else {})
     known = {"data": found.data.model_copy(update={"origins": origins}), "logo": found.logo or report.logo}
-    return setup.with_branding(found.model_copy(update=known))
+    return without_prompts(setup.with_branding(found.model_copy(update=known)))
 
 
 def recheck_again(report: Report, tracking_uri: str | None) -> Report:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
+from reportgen.disclosure.prompts import without_prompts
 from reportgen.errors import ReportgenError
 from reportgen.evaluation.assess import assess
 from reportgen.evaluation.self_reported import self_reported
@@ -35,7 +36,8 @@ def evaluate(
     if isinstance(read, Claims):
         return with_account(setup.completed(self_reported(read)), tracking_uri)
     with step(f"Evaluating {len(read.test.label):,} rows"):
-        return with_account(setup.completed(assess(with_functions(read, functions))), tracking_uri)
+        report = setup.completed(assess(with_functions(read, functions)))
+        return without_prompts(with_account(report, tracking_uri))
 
 
 def read_inputs(setup: ReportSetup, data: object, tracking_uri: str | None) -> Inputs | Claims:

@@ -4,6 +4,7 @@ import pytest
 
 from reportgen import api
 from reportgen.errors import ReportgenError
+from tests.command.running import reportgen
 from tests.evaluation.test_graded import answers
 from tests.tracking.evaluations import CASES, evaluated
 from tests.workflows import team
@@ -36,3 +37,31 @@ def test_a_gate_may_name_a_runs_grade_without_the_task_and_a_typo_is_still_refus
     assert api.evaluate(f"runs:/{run}", {"gates": gates}).verdict == "pass"
     with pytest.raises(ReportgenError, match=r'no metric "correct".*set task: graded'):
         api.evaluate(folder_store.logged(), {"gates": gates})
+
+
+def test_a_prompt_that_a_run_logged_is_in_no_report(folder_store):
+    def logged(seed, prompt):
+        run = folder_store.run(
+            {"grades.csv": answers(seed).assign(id=lambda rows: rows.id + 9000 * (seed > 1))},
+            tags={"example": prompt},
+        )
+        for name, value in (("prompt", prompt), ("temperature", "0.2")):
+            folder_store.client.log_param(run, name, value)
+        return folder_store.register(run)
+
+    old, new, _later = (logged(seed, f"Answer as zebra number {seed}") for seed in range(3))
+    asked = {"data": {"grades": ["correct"], "id": "id"}}
+    signed = api.evaluate(new, asked, champion=old)
+    folder = api.render(signed, "signed", formats="json")
+    compared = api.render(api.compare([old, new], asked), "compared", formats="json")
+    rechecked = api.recheck(folder, f"runs:/{folder_store.version(3).run_id}")
+    assert reportgen("verify", compared, "--recompute").code == 0
+    for text in (
+        signed.model_dump_json(),
+        (compared / "report.json").read_text(),
+        rechecked.model_dump_json(),
+    ):
+        assert "zebra" not in text
+        assert '"temperature":"0.2"' in text
+    assert signed.account.changed_parameters == ("prompt",)
+    assert "zebra" in api.evaluate(new, asked | {"report": {"params": ["prompt"]}}).model_dump_json()

@@ -78,6 +78,8 @@ def test_the_demo_goes_from_two_versions_to_a_promotion(empty_database, tmp_path
         "matters most",
     ):
         assert words in about
+    whole = " ".join(" ".join(page.extract_text() for page in PdfReader(pdf).pages).split())
+    assert ("more false alarms in one group" in whole, "No group is shown to get" in whole) == (True, False)
     second = status("breast-cancer", tracking_uri=f"sqlite:///{tmp_path}/mlflow.db")[1]
     assert (second.id, second.signoff, second.aliases) == (report.id, "approved", ["champion"])
 

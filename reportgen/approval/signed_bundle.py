@@ -58,14 +58,14 @@ def sign_folder(seen: Bundle, answer: Answer, templates: Path | None = None) -> 
         if before.contents[REPORT_JSON] != seen.contents[REPORT_JSON]:
             raise DeliveryError(f"The report in {folder} was replaced just now. Read it, then sign again.")
         check_signable(before.report.id, before.report.kind)
-        look, sha256 = theme_of(before, templates), before.manifest.files[REPORT_JSON]
+        theme, sha256 = theme_of(before, templates), before.manifest.files[REPORT_JSON]
         signoff = checked_signoff(
             answer, ReportSummary.of(before.report), sha256, before.decisions, before.signoffs
         )
         _save(bundle := with_log(before, (*before.signoffs, signoff)))
         try:
             if PDF in bundle.files:
-                _save(bundle := with_signed_pdf(bundle, bundle.decisions, look, seal))
+                _save(bundle := with_signed_pdf(bundle, bundle.decisions, theme, seal))
         except ReportgenError as error:
             raise DeliveryError(
                 f"{error}\nThe sign-off is recorded, but {SIGNED_PDF} is not written. "
@@ -76,7 +76,7 @@ def sign_folder(seen: Bundle, answer: Answer, templates: Path | None = None) -> 
         has_pdf=PDF in before.files, was_signed=bool(before.log), was_sealed=was_sealed, sealing=bool(seal)
     )
     return Signed(
-        bundle, bundle.decisions, (*look.remarks, *about_seal, *dropped_conditions(signoff, before.signoffs))
+        bundle, bundle.decisions, (*theme.remarks, *about_seal, *dropped_conditions(signoff, before.signoffs))
     )
 
 
@@ -112,15 +112,15 @@ def with_log(bundle: Bundle, signoffs: Sequence[SignOff]) -> Bundle:
     return replace(plain.listed_in(plain.manifest, {SIGNOFFS: dump_log(log)}), log=log)
 
 
-def with_signed_pdf(bundle: Bundle, decisions: Decisions, look: Theme, seal: Sealer | None) -> Bundle:
+def with_signed_pdf(bundle: Bundle, decisions: Decisions, theme: Theme, seal: Sealer | None) -> Bundle:
     """Return the bundle with a signed PDF that shows the decisions, even those not in its own log."""
     if PDF not in bundle.files:
         return bundle
     try:
-        pdf = _printed(bundle, decisions, look)
+        pdf = _printed(bundle, decisions, theme)
     except MissingFontError as error:
         # A character that a signer pasted must not keep the decision from being printed.
-        pdf = _printed(bundle, _spelled_out(decisions, error.characters), look)
+        pdf = _printed(bundle, _spelled_out(decisions, error.characters), theme)
     return bundle.listed_in(bundle.manifest, {SIGNED_PDF: seal(pdf) if seal else pdf})
 
 
@@ -135,10 +135,12 @@ def seal_remarks(*, has_pdf: bool, was_signed: bool, was_sealed: bool, sealing: 
     return []
 
 
-def _printed(bundle: Bundle, decisions: Decisions, look: Theme) -> bytes:
+def _printed(bundle: Bundle, decisions: Decisions, theme: Theme) -> bytes:
     from reportgen.rendering.renderer import Renderer
 
-    document = Renderer(bundle.report, language=look.language, templates=look.templates, decisions=decisions)
+    document = Renderer(
+        bundle.report, language=theme.language, templates=theme.templates, decisions=decisions
+    )
     return document.pdf(bundle.contents[REPORT_JSON], bundle.contents[SIGNOFFS])
 
 

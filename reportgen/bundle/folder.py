@@ -1,8 +1,8 @@
 """Write a bundle into its output folder, and open one from there."""
 
 import shlex
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,28 +10,25 @@ from reportgen.bundle.atomic_write import locked, recover, replace_files
 from reportgen.bundle.formats import USUAL_FORMATS, Format
 from reportgen.bundle.manifest import (
     ALL_FILES,
-    DOCUMENTS,
     DOCX,
     DRAFT,
     MANIFEST,
-    METRICS_CSV,
     REPORT_FILES,
     REPORT_JSON,
     SIGNOFFS,
-    TEMPLATES_JSON,
     Manifest,
     digest,
     holds_draft,
     read_manifest,
 )
-from reportgen.bundle.theme import dump_templates, kept_templates
+from reportgen.bundle.render_files import render_files
+from reportgen.bundle.theme import dump_templates
 from reportgen.bundle.verification import Bundle, verified_bundle
 from reportgen.errors import DeliveryError, ReportgenError
-from reportgen.rendering.metrics_csv import metrics_csv
 from reportgen.rendering.pdf_printer import Printer
 from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.report.model import Report
-from reportgen.report.stored_json import dump_report, parse_report
+from reportgen.report.stored_json import dump_report
 
 
 def write_bundle(
@@ -73,42 +70,6 @@ def write_bundle(
             f"After installing, finish with: {shlex.join(retry)}"
         )
     return Bundle(folder, report, manifest, contents)
-
-
-def render_files(
-    report: Report,
-    report_json: bytes,
-    formats: Collection[Format],
-    language: str,
-    templates: OwnTemplates,
-    printer: Printer | None,
-) -> tuple[dict[str, bytes], DeliveryError | None]:
-    """Return the report's files by name, and the error that left a document out, if there was one."""
-    if not formats:
-        return {REPORT_JSON: report_json, METRICS_CSV: metrics_csv(report)}, None
-    with nullcontext(printer) if printer else Printer(warm="pdf" in formats) as printer:
-        # The libraries behind the documents are loaded only if a document is asked for.
-        from reportgen.rendering.renderer import Renderer
-
-        document = Renderer(report, language=language, templates=templates)
-        # The other files are made while the child process prints the PDF.
-        printing = document.print_with(printer, report_json) if "pdf" in formats else None
-        figures = {REPORT_JSON: report_json, METRICS_CSV: metrics_csv(report)}
-        writers: dict[Format, Callable[[], bytes]] = {
-            "html": lambda: document.html().encode(),
-            "docx": document.word,
-            "md": lambda: document.markdown().encode(),
-            "junit": document.junit,
-        }
-        writers |= {"pdf": printing.result} if printing else {}
-        files, failure = {}, None
-        for kind in (each for each in writers if each in formats):
-            try:
-                files[DOCUMENTS[kind]] = writers[kind]()
-            except DeliveryError as error:
-                failure = error
-        # The PDF is listed first, as the file that most people want.
-        return dict(sorted(files.items(), key=lambda file: file[0] != DOCUMENTS["pdf"])) | figures, failure
 
 
 def _templates(
@@ -206,7 +167,7 @@ def reading(folder: Path) -> Iterator[None]:
     try:
         if not folder.is_dir():
             raise no_report
-        with _locked_for_reading(folder):
+        with locked_for_reading(folder):
             if not any((folder / name).exists() for name in (MANIFEST, REPORT_JSON)):
                 raise no_report
             yield
@@ -215,7 +176,7 @@ def reading(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _locked_for_reading(folder: Path) -> Iterator[None]:
+def locked_for_reading(folder: Path) -> Iterator[None]:
     with locked(folder):
         # A read-only folder cannot be recovered. Verification then reports any file that it lacks.
         with suppress(OSError):
@@ -227,56 +188,3 @@ def read_bundle(folder: Path) -> Bundle:
     """Read and verify the bundle in a folder that the caller has locked."""
     present = [name for name in ALL_FILES if (folder / name).is_file()]
     return verified_bundle(folder, present, lambda name: (folder / name).read_bytes())
-
-
-def formats_to_render(source: str | Path) -> tuple[Format, ...]:
-    """Return the usual formats, and any others that a bundle there has, so that rendering drops none."""
-    path = Path(source)
-    listed: Collection[str] = ()
-    # A source that cannot be read is reported by whatever opens it next.
-    with suppress(OSError):
-        manifest = read_manifest(path.parent if path.name == REPORT_JSON else path)
-        listed = manifest.files if manifest else ()
-    return tuple(kind for kind, name in DOCUMENTS.items() if kind in USUAL_FORMATS or name in listed)
-
-
-def rebuild_bundle(
-    source: Path,
-    folder: Path | None,
-    formats: Collection[Format],
-    language: str | None,
-    templates: Path | None,
-) -> Bundle:
-    """Make a bundle again from a stored `report.json` or its folder. That file's bytes stay the same."""
-    path = source / REPORT_JSON if source.is_dir() else source
-    try:
-        with _locked_for_reading(path.parent):
-            content = path.read_bytes()
-            manifest = read_manifest(path.parent) if path.name == REPORT_JSON else None
-            has_templates = manifest is not None and TEMPLATES_JSON in manifest.files
-            kept = {TEMPLATES_JSON: (path.parent / TEMPLATES_JSON).read_bytes()} if has_templates else {}
-    except OSError as error:
-        raise ReportgenError(
-            f"{error.filename or path}: {error.strerror}. Name a {REPORT_JSON} or its folder."
-        ) from None
-    report = parse_report(content, path)
-    # Edited files are refused here, because the new manifest would otherwise list them as genuine.
-    for name, found in ({REPORT_JSON: content} | kept).items():
-        if manifest and manifest.files[name] != digest(found):
-            raise DeliveryError(
-                f"{path.parent / name} has changed since {MANIFEST} listed it. Restore it, or make the "
-                "report again."
-            )
-    folder = folder or path.parent
-    check_unsigned(folder)
-    fetched = manifest is not None and manifest.fetched
-    return write_bundle(
-        report,
-        folder,
-        formats,
-        language=language,
-        templates=templates,
-        kept=kept_templates(kept),
-        report_json=content,
-        fetched=fetched,
-    )

@@ -23,10 +23,11 @@ TEMPLATES_JSON = "report-templates.json"
 SIGNOFFS = "signoffs.json"
 SIGNED_PDF = "report-signed.pdf"
 MANIFEST = "manifest.json"
-# The next three files lie in the folder but are no part of the report, so they are neither listed in the
+# `send` keeps these two in the folder. They are no part of the report, so they are neither listed in the
 # manifest nor attached.
 RECEIPTS = "report-receipts.jsonl"
 DRAFT = "report-draft.eml"
+# `sync` writes this above the folders of the versions.
 INDEX = "index.html"
 # `status -o` writes these three.
 INVENTORY_HTML, INVENTORY_PDF, INVENTORY_CSV = INVENTORY = (

@@ -1,6 +1,7 @@
 """The commands of the approval process: `policy`, `signoff`, `verify`, `status`, `promote` and `serve`."""
 
 import json
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -54,7 +55,7 @@ def _policy_lines(found: "ModelPolicy") -> Iterator[str]:
     from reportgen.rendering.sections.audit import as_yaml
 
     yield f"# The policy of {found.model}"
-    yield f"# {_who_set_it(found)}"
+    yield f"# It was {_who_set_it(found)}"
     yield from (f"# Before that: {_who_set_it(each)}" for each in reversed(found.earlier))
     sections = [f"the section {title!r}" for title in found.sections]
     if stored := [*found.templates, *(["the logo"] if found.has_logo else []), *sections]:
@@ -67,7 +68,7 @@ def _who_set_it(revision: "Revision") -> str:
 
 
 def signoff(
-    folder: flags.Place,
+    place: flags.Place,
     by: Annotated[str, Option(metavar="NAME", help="Who decides.")],
     role: Annotated[str, Option("--role", metavar="ROLE", help="One of report.signers, if those are set.")],
     decision: Annotated[Literal["approve", "reject"], Option(help="What they decide.")],
@@ -97,19 +98,23 @@ def signoff(
     from reportgen.approval.signer_answer import Answer
     from reportgen.bundle.manifest import SIGNED_PDF
     from reportgen.commands.summary import say_signoffs
+    from reportgen.tracking.uris import is_mlflow_uri
     from reportgen.workflows.signoff import sign
 
     answer = Answer(by, role, decision, note, conditions or None, review_by, override)
     with step("Recording the sign-off"):
-        signed = sign(folder, answer, report_id, templates, tracking_uri)
+        signed = sign(place, answer, report_id, templates, tracking_uri)
     say_signoffs(signed.decisions)
     if SIGNED_PDF in signed.bundle.files:
         say(f"The signed copy is {signed.bundle.folder / SIGNED_PDF}")
+        if is_mlflow_uri(place):
+            report = f"{shlex.quote(place)} --report {signed.bundle.report.id}"
+            say(f"To download it: reportgen render {report} --format pdf -o signed")
     say_all(signed.remarks)
 
 
 def verify(
-    folder: Annotated[
+    place: Annotated[
         str, Argument(metavar="DIR|URI", help="A report's folder, its PDF, or a version that has one.")
     ],
     recompute: Annotated[
@@ -134,16 +139,14 @@ def verify(
     from reportgen.commands.summary import say_signoffs
     from reportgen.workflows.verify import verify
 
-    checked = verify(folder, report_id, trust, tracking_uri)
+    checked = verify(place, report_id, trust, tracking_uri)
     report = checked.report
     if checked.files:
         say(f"Report {report.id} is unchanged: {', '.join(checked.files)}.", "green")
     elif checked.sealed_by:
-        say(f"{folder} holds report {report.id}, with its sign-offs as they stood at sealing.")
+        say(f"{place} holds report {report.id}, with its sign-offs as they stood at sealing.")
     else:
-        say(
-            f"{folder} holds report {report.id}. Without the bundle, its pages and sign-offs are not checked."
-        )
+        say(f"{place} holds report {report.id}. Without the bundle, its pages and sign-offs are not checked.")
     if checked.sealed_by:
         say(f"Sealed by {checked.sealed_by}, and unchanged since.", "green")
     say(f"Verdict: {report.verdict}\nSHA-256 of {REPORT_JSON}: {checked.sha256}")
@@ -151,10 +154,11 @@ def verify(
         say_signoffs(checked.decisions)
     say_all(checked.remarks)
     if recompute or source:
-        from reportgen.workflows.recompute import check_recomputed, with_present_sources
+        from reportgen.workflows.present_sources import with_present_sources
+        from reportgen.workflows.recompute import check_recomputed
 
         with step("Reading the source again"):
-            report = with_present_sources(report, folder, source, checked.renamed)
+            report = with_present_sources(report, place, source, checked.renamed)
             sentences = check_recomputed(report, tracking_uri, predict=predict)
         say("\n".join(sentences), "green" if len(sentences) == 1 else None)
 

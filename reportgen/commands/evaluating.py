@@ -74,9 +74,17 @@ def init(
     output: Annotated[
         Path, Option("-o", "--output", metavar="FILE", help="The file to write. It must not exist.")
     ] = Path("reportgen.yaml"),
+    label: flags.Label = None,
+    score: flags.Score = None,
+    predicted: flags.Predicted = None,
+    positive: flags.Positive = None,
+    task: flags.Task = None,
     tracking_uri: flags.TrackingUri = None,
 ) -> None:
-    """Write a commented settings file from the columns found."""
+    """Write a commented settings file from the columns found.
+
+    Flags settle what the columns leave open.
+    """
     from reportgen.settings.load import load_settings
     from reportgen.sources.starter_settings import starter_settings
     from reportgen.workflows.load_inputs import open_source
@@ -84,7 +92,8 @@ def init(
 
     if os.path.lexists(output):
         raise ReportgenError(f"{output} exists, and is never overwritten. Name another file with -o.")
-    settings = load_settings(None, {"source": source})
+    given = {"label": label, "score": score, "predicted": predicted, "positive": positive, "task": task}
+    settings = load_settings(None, {"source": source, **_overrides(given, None)})
     with step("Reading the columns"), open_source(settings, tracking_uri) as opened:
         text = starter_settings(opened, _as_seen_from(output, source), supported_floor)
     try:
@@ -214,6 +223,9 @@ def recheck(
     data: Annotated[str, Argument(metavar="NEW_DATA", help=flags.SOURCE)],
     output: flags.Output = Path("recheck"),
     report_id: flags.ReportId = None,
+    label: flags.Label = None,
+    score: flags.Score = None,
+    predicted: flags.Predicted = None,
     formats: flags.Formats = "html,pdf",
     language: flags.LanguageCode = None,
     assignments: flags.Assignments = None,
@@ -225,15 +237,14 @@ def recheck(
     Thresholds, gates, slices and costs are those of the signed report. Labels may be missing. The exit codes
     are those of run, and the approval stays as it is.
     """
+    given = {"label": label, "score": score, "predicted": predicted, "language": language}
 
     def make() -> "Report":
         from reportgen.workflows.recheck import recheck
 
         if output.resolve() == Path(place).resolve():
             raise ReportgenError(f"-o: {output} holds the report that is rechecked. Name another folder.")
-        return recheck(
-            place, data, _overrides({"language": language}, assignments), report_id, tracking_uri, step
-        )
+        return recheck(place, data, _overrides(given, assignments), report_id, tracking_uri, step)
 
     raise typer.Exit(_deliver(make, output, formats, tracking_uri, attach=attach))
 

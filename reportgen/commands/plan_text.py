@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from reportgen.commands.gate_lines import WAIVED_AS, result_with_interval
 from reportgen.evaluation.planning import GatePlan, plan_of, rows_of
 from reportgen.findings.about_time import ERRORS_CORRELATED
 from reportgen.language import Language
@@ -21,10 +22,7 @@ _ADVICE = (
 def plan_text(report: Report, rows: int | None) -> str:
     words = Wording(report, Language(), task_words(report))
     gates = ("\n  ".join(_lines(gate, plan_of(gate, report, rows), rows, words)) for gate in report.gates)
-    waived = (
-        f"{gate_text(gate, words).name}: waived, as no other version is champion"
-        for gate in report.waived_gates
-    )
+    waived = (f"{gate_text(gate, words).name}: waived, as {WAIVED_AS}" for gate in report.waived_gates)
     has_streaks = any(each.code == ERRORS_CORRELATED.code for each in report.findings)
     return "\n\n".join([*gates, *waived, *[_STREAKS] * has_streaks, _ADVICE])
 
@@ -32,8 +30,7 @@ def plan_text(report: Report, rows: int | None) -> str:
 def _lines(gate: Gate, plan: GatePlan, rows: int | None, words: Wording) -> Iterator[str]:
     text, present = gate_text(gate, words), round(rows_of(gate, words.report))
     yield f"{text.name}: {text.measure} {text.requirement}"
-    result = f"{text.result} for {text.worst}" if text.worst else text.result
-    yield f"On these {present:,} cases: {result}{f' ({text.interval})' if text.interval else ''}"
+    yield f"On these {present:,} cases: {result_with_interval(text)}"
     if plan.supported_limit is not None:
         yield f"The strictest limit that they support: {requirement_at(gate, plan.supported_limit, words)}"
     if plan.chance is None:

@@ -39,8 +39,8 @@ def render(
     From a version, it downloads them with their sign-offs, unless you ask for another language,
     other templates or a format that it lacks.
     """
-    from reportgen.bundle.folder import formats_to_render
     from reportgen.bundle.formats import parse_formats
+    from reportgen.bundle.rebuild import formats_to_render
     from reportgen.commands.summary import say_files
     from reportgen.workflows.stored_reports import render_stored
 
@@ -124,7 +124,7 @@ def sync(
 
 
 def send(
-    folder: flags.Place,
+    place: flags.Place,
     to: Annotated[
         list[str] | None,
         Option(metavar="ADDRESS", help="A recipient, in place of email.to and email.cc. Repeat for more."),
@@ -154,7 +154,7 @@ def send(
     """
     from reportgen.workflows import send as workflow
 
-    request = workflow.Request(folder, to or [], sender, report_id, templates, tracking_uri, notify)
+    request = workflow.Request(place, to or [], sender, report_id, templates, tracking_uri, notify)
     if dry_run:
         path, remarks = workflow.draft(request)
         say(f"Nothing was sent. Open the draft in a mail program: {path}")

@@ -4,6 +4,7 @@ from types import MappingProxyType
 
 from reportgen.approval.clock import is_overdue
 from reportgen.bundle.verification import Bundle
+from reportgen.commands.gate_lines import WAIVED_AS, result_with_interval
 from reportgen.commands.terminal import say
 from reportgen.language import Language
 from reportgen.rendering.outline import summary
@@ -33,7 +34,7 @@ def say_summary(report: Report) -> None:
         if len(gates) > _GATES_LISTED:
             say(f"  and {len(gates) - _GATES_LISTED:,} more")
     for gate in report.waived_gates:
-        say(f"  {'waived':<13}{gate_text(gate, words).name}: no other version is champion")
+        say(f"  {'waived':<13}{gate_text(gate, words).name}: {WAIVED_AS}")
     if report.findings:
         say("\nFindings", "bold")
         for finding in report.findings:
@@ -68,8 +69,8 @@ def say_signoffs(decisions: Decisions) -> None:
 def _gate_line(gate: Gate, words: Wording) -> str:
     text = gate_text(gate, words)
     name = text.name if gate.blocking else f"{text.name} (advisory)"
-    result = f"{text.result} for {text.worst}" if text.worst else text.result
-    interval = f" ({text.interval})" if text.interval else ""
-    line = f"  {gate.status:<13}{name}: {text.measure} {text.requirement}; result {result}{interval}"
+    line = (
+        f"  {gate.status:<13}{name}: {text.measure} {text.requirement}; result {result_with_interval(text)}"
+    )
     why = " ".join(filter(None, [text.reason, text.supported, text.remedy]))
     return f"{line}\n{'':15}{why}" if why else line

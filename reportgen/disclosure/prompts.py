@@ -19,8 +19,8 @@ def without_prompts(report: Report) -> Report:
     asked, account, ranking = report.settings.report.params, report.account, report.ranking
 
     def hashed(part: _Logged) -> _Logged:
-        tags = {"tags": _hashed(part.tags, asked)} if isinstance(part, Run) else {}
-        return part.model_copy(update={"parameters": _hashed(part.parameters, asked), **tags})
+        fields = ["parameters", "tags"] if isinstance(part, Run) else ["parameters"]
+        return part.model_copy(update={name: _hashed(getattr(part, name), asked) for name in fields})
 
     def of_origin(origin: Origin) -> Origin:
         return origin.model_copy(update={"run": origin.run and hashed(origin.run)})

@@ -10,19 +10,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from hashlib import pbkdf2_hmac
-from pathlib import Path
 from threading import get_ident
 from typing import Any
 
 from reportgen.approval.record_types import Receipt
 from reportgen.errors import ReportgenError
-from reportgen.mail.sending import Sent, read_receipts, room_for, save_receipts
+from reportgen.mail.sending import Sent
 from reportgen.rendering.notices import Notice
 
-VARIABLE = "REPORTGEN_NOTIFY"
+CHANNELS_VARIABLE = "REPORTGEN_NOTIFY"
 _BETWEEN_ADDRESSES = re.compile(r"[\s,]*\s[\s,]*|,+(?=[a-z0-9]+://)", re.IGNORECASE)
 _EXAMPLE = "Give Apprise URLs, such as slack://TOKEN_A/TOKEN_B/TOKEN_C, with spaces between several."
-_NOT_TAKEN = f"it gave an error or no answer. Check its address in {VARIABLE}."
+_NOT_TAKEN = f"it gave an error or no answer. Check its address in {CHANNELS_VARIABLE}."
 
 
 @dataclass(frozen=True)
@@ -46,9 +45,11 @@ class Channel:
 
 def channels_from(environment: Mapping[str, str]) -> list[Channel]:
     """Return the channels, each once, and refuse an address that Apprise does not know."""
-    addresses = [each for each in _BETWEEN_ADDRESSES.split(environment.get(VARIABLE, "")) if each]
+    addresses = [each for each in _BETWEEN_ADDRESSES.split(environment.get(CHANNELS_VARIABLE, "")) if each]
     if not addresses:
-        raise ReportgenError(f"{VARIABLE}: not set, so there is no chat channel to post to. {_EXAMPLE}")
+        raise ReportgenError(
+            f"{CHANNELS_VARIABLE}: not set, so there is no chat channel to post to. {_EXAMPLE}"
+        )
     return [_channel(each, addresses.index(each) + 1) for each in dict.fromkeys(addresses)]
 
 
@@ -61,7 +62,8 @@ def _channel(address: str, position: int) -> Channel:
         ) from None
     if re.search(r"[?&;]template=", address, re.IGNORECASE):
         raise ReportgenError(
-            f"{VARIABLE}: address {position} names a template, and none is fetched. Remove its template=."
+            f"{CHANNELS_VARIABLE}: address {position} names a template, and none is fetched. "
+            "Remove its template=."
         )
     # The note goes to the address alone: Apprise follows no redirect, and fetches or links no picture.
     asset = AppriseAsset(
@@ -81,9 +83,13 @@ def _channel(address: str, position: int) -> Channel:
         except Exception:  # noqa: BLE001 - a library's error may quote the address
             service = None
     if service is None:
-        raise ReportgenError(f"{VARIABLE}: address {position} is not one that Apprise knows. {_EXAMPLE}")
+        raise ReportgenError(
+            f"{CHANNELS_VARIABLE}: address {position} is not one that Apprise knows. {_EXAMPLE}"
+        )
     # The hash is a slow one, since an address may hold a password that a person chose.
-    key = pbkdf2_hmac("sha256", address.encode(errors="replace"), VARIABLE.encode(), 100_000).hex()[:16]
+    key = pbkdf2_hmac("sha256", address.encode(errors="replace"), CHANNELS_VARIABLE.encode(), 100_000).hex()[
+        :16
+    ]
     return Channel(f"chat channel {position} ({service.service_name})", f"chat-{key}", service)
 
 
@@ -124,17 +130,3 @@ def post_once(
         else:
             sent += Sent(refused={channel.name: _NOT_TAKEN})
     return sent
-
-
-def post_from_folder(
-    note: Notice, channels: Sequence[Channel], edition: str, folder: Path, *, again: bool
-) -> Sent:
-    """Post to each channel without a receipt in the folder, or all if `again`. The caller holds the lock."""
-    done = {each.to for each in ([] if again else read_receipts(folder)) if each.edition == edition}
-    with room_for(folder, [each.receipt(edition) for each in channels]):
-        return post_once(
-            note,
-            channels,
-            lambda each: each.key in done,
-            lambda each: save_receipts(folder, [each.receipt(edition)]),
-        )

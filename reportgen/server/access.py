@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from fastapi import Request
 
-from reportgen.approval.approvers import Invitation, Links
+from reportgen.approval.links import Invitation, Links
 from reportgen.mail.smtp import is_loopback
 from reportgen.settings.report_sections import ApprovalSettings
 from reportgen.workflows.serve.service import RefusedError

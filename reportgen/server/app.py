@@ -17,7 +17,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, PlainTextResponse, RedirectResponse
 
-from reportgen.approval.approvers import PATH, Invitation, Links
+from reportgen.approval.links import REVIEW_PATH, Invitation, Links
 from reportgen.approval.seal import sealer_from
 from reportgen.approval.signer_answer import AnswerError
 from reportgen.errors import ReportgenError, quoted
@@ -35,7 +35,9 @@ from reportgen.server.access import (
     read_within,
 )
 from reportgen.server.background import Background, Log, Worker, fault_of
-from reportgen.server.pages import Approver, Form, PageLinks, notice_page, overview_page, report_page
+from reportgen.server.page_links import PageLinks
+from reportgen.server.pages import notice_page, overview_page
+from reportgen.server.report_page import Approver, Form, report_page
 from reportgen.tracking.connection import shared_by_threads
 from reportgen.tracking.errors import StoreError, UnreachableError
 from reportgen.workflows.serve.review import (
@@ -108,7 +110,7 @@ class Routes:
     async def event(self, request: Request) -> Response:
         """Take a webhook event from MLflow, and queue a report if it announces a new version."""
         if not self.webhook_secret:
-            return PlainTextResponse(f"The webhook is off, as {webhook.SECRET} is not set.", 403)
+            return PlainTextResponse(f"The webhook is off, as {webhook.SECRET_VARIABLE} is not set.", 403)
         received = await read_within(request, MAX_EVENT_BYTES)
         body = await received.body()
         if fault := webhook.signature_fault(self.webhook_secret, request.headers, body):
@@ -171,7 +173,7 @@ def listening(
     service: Service, host: str, port: int, log: Log
 ) -> Iterator[tuple[uvicorn.Server, socket.socket]]:
     """Check the settings, bind the port, and yield the server, which is not running yet, with its socket."""
-    links, secret = Links(os.environ), os.environ.get(webhook.SECRET, "").strip()
+    links, secret = Links(os.environ), os.environ.get(webhook.SECRET_VARIABLE, "").strip()
     _check_at_start(service, log)
     with shared_by_threads(service.tracking_uri), _bound(host, port) as listener:
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
@@ -223,7 +225,7 @@ def _bound(host: str, port: int) -> socket.socket:
 def _startup_warnings(service: Service, host: str, *, is_watching: bool) -> Iterator[str]:
     approval = service.settings.approval
     if not is_watching:
-        yield f"New versions get no report, as {webhook.SECRET} is not set."
+        yield f"New versions get no report, as {webhook.SECRET_VARIABLE} is not set."
     if approval.url and not (approval.url.lower().startswith("https:") or is_loopback_url(approval.url)):
         yield "approval.url is not https, so anyone on the network can read a link and sign with it."
     if approval.identity_header and not is_loopback(host):
@@ -244,8 +246,8 @@ def _application(routes: Routes) -> FastAPI:
     app.add_api_route("/models/{name}", routes.model, methods=_READ)
     app.add_api_route("/models/{name}/{version}", routes.report, methods=_READ)
     app.add_api_route("/models/{name}/{version}/report.pdf", routes.pdf, methods=_READ)
-    app.add_api_route(PATH + "/{token:path}", routes.review, methods=_READ)
-    app.add_api_route(PATH + "/{token:path}", routes.answer, methods=["POST"])
+    app.add_api_route(REVIEW_PATH + "/{token:path}", routes.review, methods=_READ)
+    app.add_api_route(REVIEW_PATH + "/{token:path}", routes.answer, methods=["POST"])
     app.add_api_route("/webhook", routes.event, methods=["POST"])
     app.add_exception_handler(
         404, lambda request, _error: _notice(routes, request, RefusedError("not_found"))

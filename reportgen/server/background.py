@@ -9,7 +9,9 @@ from time import monotonic
 
 from reportgen.errors import ReportgenError
 from reportgen.mail.sending import RefusedForGoodError
-from reportgen.workflows.serve.jobs import StillRunningError, backlog, follow_up, report_on
+from reportgen.workflows.serve.backlog import backlog
+from reportgen.workflows.serve.follow_up import follow_up
+from reportgen.workflows.serve.new_version import StillRunningError, report_on
 from reportgen.workflows.serve.service import Service
 
 Log = Callable[[str], None]

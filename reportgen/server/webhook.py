@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-SECRET = "REPORTGEN_WEBHOOK_SECRET"
+SECRET_VARIABLE = "REPORTGEN_WEBHOOK_SECRET"
 _TOLERANCE_SECONDS = 300
 
 
@@ -28,7 +28,9 @@ def signature_fault(secret: str, headers: Mapping[str, str], body: bytes) -> str
     delivery, moment = headers.get("x-mlflow-delivery-id", ""), headers.get("x-mlflow-timestamp", "")
     signature = hmac.digest(secret.encode(), f"{delivery}.{moment}.".encode() + body, "sha256")
     if not hmac.compare_digest(b"v1," + b64encode(signature), headers.get("x-mlflow-signature", "").encode()):
-        return f"The signature is missing or wrong. Register the webhook with the secret in {SECRET}."
+        return (
+            f"The signature is missing or wrong. Register the webhook with the secret in {SECRET_VARIABLE}."
+        )
     if not moment.isdecimal() or abs(time() - float(moment)) > _TOLERANCE_SECONDS:
         return "The event is over five minutes old. Check both machines' clocks."
     return None

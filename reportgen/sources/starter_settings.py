@@ -102,8 +102,9 @@ def starter_settings(
         inputs = inputs_from(Settings(), replace(opened, roles=roles))
     except ReportgenError as error:
         raise ReportgenError(
-            f"{error}\nNo settings were written, as they would not run. Flags and settings go to reportgen "
-            "run, as in: reportgen run SOURCE --label COLUMN --score COLUMN --set data.missing=drop"
+            f"{error}\nNo settings were written, as they would not run. init takes --label, --score, "
+            "--predicted, --positive and --task. Other settings go to reportgen run, as in: reportgen run "
+            "SOURCE --set data.missing=drop"
         ) from error
     settings = inputs.settings
     own_lines, metric = _BY_TASK.get(settings.task, ("", "recall" if settings.data.positive else "accuracy"))
@@ -118,7 +119,7 @@ def starter_settings(
         _MODEL,
         "\n".join(_data_lines(settings.data, source, table, guesser.guessed)) + "\n",
         _THRESHOLDS if settings.data.score and settings.data.positive else "",
-        own_lines,
+        own_lines or (f"task: {opened.roles.task}\n" if opened.roles.task else ""),
         _slices(guesser, settings),
         _GATES + (_EXAMPLE_GATE if limit else _NO_GATE).format(metric=metric, limit=limit),
         _REPORT,
@@ -199,7 +200,7 @@ class _ColumnGuesser:
         try:
             found = infer_roles(cases, roles, infer_output, [])
         except ReportgenError:
-            if len(self._probabilities) != 1:
+            if len(self._probabilities) != 1 or roles.outputs[CANDIDATE].is_named:
                 raise
             roles = roles.with_output(CANDIDATE, score=self._probabilities[0])
             self.guessed.add("score")

@@ -12,8 +12,9 @@ from email.message import EmailMessage
 from functools import cached_property
 from pathlib import Path
 
-from reportgen.approval.approvers import PATH, SECRET, Invitation, Links, approvers, expiry, yet_to_answer
+from reportgen.approval.approvers import approvers, yet_to_answer
 from reportgen.approval.attached_report import AttachedReport
+from reportgen.approval.links import REVIEW_PATH, SECRET_VARIABLE, Invitation, Links, expiry
 from reportgen.approval.record_types import RequestRecord
 from reportgen.approval.sign_and_promote_rules import check_approvable, check_meets_policy
 from reportgen.approval.version_history import VersionHistory
@@ -21,7 +22,7 @@ from reportgen.bundle.theme import mail_theme_of
 from reportgen.errors import DeliveryError, ReportgenError
 from reportgen.language import Language
 from reportgen.mail.message import Mailing, Parties, compose, parties, plain_mail
-from reportgen.mail.sending import Mailer, Sent, receipts_for
+from reportgen.mail.sending import Outbox, Sent, receipts_for
 from reportgen.rendering.mail_body import PersonalLink
 from reportgen.rendering.notices import Notice
 from reportgen.rendering.templating.own_templates import OwnTemplates
@@ -50,7 +51,7 @@ class Sender:
     email: EmailSettings = field(default_factory=EmailSettings)
     """The server's own mail settings, which are used if neither the policy nor the report has any."""
     is_server: bool = False
-    post: Mailer = field(default_factory=Mailer)
+    outbox: Outbox = field(default_factory=Outbox)
 
     def email_for(self, *settings: Settings) -> EmailSettings:
         """Return the first mail settings that are filled in, taking a missing sender from a later one."""
@@ -86,17 +87,19 @@ class VersionMailer:
         secret: str = "",
     ) -> Sent:
         """Send one mail and store its receipts at once, so that an interruption can repeat only this mail."""
-        post, about = self.sender.post, (self.records.uri, kind, content_id)
+        outbox, about = self.sender.outbox, (self.records.uri, kind, content_id)
         # If a receipt could not be stored, the server retries for a day. It must not send the mail each time.
-        served = [each for each in pending if (*about, each) in post.without_receipt]
+        served = [each for each in pending if (*about, each) in outbox.without_receipt]
         pending = [each for each in pending if each not in served]
-        sent = Sent(served) + post.send(message, people.envelope_sender, pending, [secret] if secret else [])
-        post.without_receipt.update((*about, each) for each in sent.served)
+        sent = Sent(served) + outbox.send(
+            message, people.envelope_sender, pending, [secret] if secret else []
+        )
+        outbox.without_receipt.update((*about, each) for each in sent.served)
         try:
             with faults_explained(self.records.client.tracking_uri):
                 for receipt in receipts_for(message, content_id, sent.served):
                     self.records.add(receipt, mail_label(kind, receipt.to, content_id))
-                    post.without_receipt.discard((*about, receipt.to))
+                    outbox.without_receipt.discard((*about, receipt.to))
         except StoreError as error:
             raise DeliveryError(
                 f"{error}\nSent to {', '.join(sent.served)}, but without a receipt: a retry sends again."
@@ -224,11 +227,11 @@ class ReportMailer:
     def copies(self, readers: Collection[str], *, again: bool = False) -> Sent:
         """Send the report to readers in one mail, with a link that opens the overview but cannot sign."""
         token = ""
-        if readers and self.url and os.environ.get(SECRET):
+        if readers and self.url and os.environ.get(SECRET_VARIABLE):
             token = self.mails.reading_token(self._language, self.settings.approval.link_days)
         return self._copy(self.people(), readers, again, token)
 
-    def trial(self, to: Sequence[str], *, again: bool) -> Sent:
+    def copy_to(self, to: Sequence[str], *, again: bool) -> Sent:
         """Send the report without any link to the given addresses only, as `send --to` does."""
         people = self.people(to)
         return self._copy(people, people.recipients, again)
@@ -272,7 +275,7 @@ class ReportMailer:
         days, report = self.settings.approval.link_days, self.report
         invitation = self.mails.invitation(report.id, report.files, role, address, self._language, days)
         token = Links(os.environ).token(invitation)
-        link = PersonalLink(f"{self.url}{PATH}/{token}", role, invitation.ends.date())
+        link = PersonalLink(f"{self.url}{REVIEW_PATH}/{token}", role, invitation.ends.date())
         return compose(self.mailing, self.people([address]), link), token
 
     def record_request(self, invited: Sequence[tuple[str, str]], readers: Sequence[str]) -> None:
@@ -283,7 +286,7 @@ class ReportMailer:
         """
         self.people().check_sender()
         self.mailing.check_pdf()
-        self._sender.post.check()
+        self._sender.outbox.check()
         report = self.report
         asked = RequestRecord(
             report=report.id,

@@ -7,7 +7,8 @@ from reportgen.approval.approvers import deciding_signoff
 from reportgen.approval.record_types import Receipt
 from reportgen.bundle.manifest import HTML, PDF, REPORT_JSON, SIGNED_PDF
 from reportgen.errors import DeliveryError
-from reportgen.mail.chat import Channel, post_from_folder, post_once
+from reportgen.mail.chat import Channel, post_once
+from reportgen.mail.from_folder import post_from_folder
 from reportgen.mail.message import Mailing
 from reportgen.mail.sending import Sent
 from reportgen.rendering.chat_note import chat_note
@@ -33,7 +34,7 @@ def post_about_version(
     from_folder: Sequence[Receipt] = (),
 ) -> Sent:
     """`from_folder` has the receipts of what was posted before it was attached. The version takes them on."""
-    records, unrecorded = mailer.mails.records, mailer.mails.sender.post.without_receipt
+    records, unrecorded = mailer.mails.records, mailer.mails.sender.outbox.without_receipt
     report = records.bundles.read(mailer.report.latest_upload).report
     news = _news(report, mailer.decisions)
 

@@ -23,7 +23,7 @@ from reportgen.tracking.records.signed_copies import update_pdfs_and_tags
 from reportgen.tracking.records.version_records import VersionRecords, open_version
 from reportgen.tracking.records.write_tags import SIGNOFF_TAG, write_tags
 from reportgen.tracking.registry import is_unity_catalog
-from reportgen.workflows.verify import decisions_under_seal, seal_faults, upload_to_trust
+from reportgen.workflows.trusted_seals import bundle_sealed_by, decisions_under_seal, upload_to_trust
 
 _ALIAS = re.compile(r"(?!latest$|v\d+$)[\w-]{1,255}", re.IGNORECASE)
 
@@ -61,9 +61,11 @@ def promote(
     if request.reason is not None:
         request = replace(request, reason=one_line(request.reason, "--reason", MAX_NOTE, "note"))
     with open_version(uri, tracking_uri) as records:
-        judge = _PromotionCheck(records, request)
-        promotion = judge.checked() if dry_run else move_alias_in_turn(records, judge.alias, judge.checked)
-        history = judge.history()
+        check = _PromotionCheck(records, request)
+        promotion = (
+            check.promotion() if dry_run else move_alias_in_turn(records, check.alias, check.promotion)
+        )
+        history = check.history()
         remarks = [*newer_failures(history), *(() if dry_run else _updated_tags(records, promotion))]
     signoffs = history.decisions(history.in_force).signoffs
     return Promoted(promotion, tuple(conditions(signoffs)), tuple(remarks))
@@ -80,7 +82,7 @@ class _PromotionCheck:
     def history(self) -> VersionHistory:
         return history_for_promotion(self._records, self.alias, self._other_alias)
 
-    def checked(self) -> Promotion:
+    def promotion(self) -> Promotion:
         """Return the promotion to record if the version may take the alias, and raise if it may not."""
         records, history = self._records, self.history()
         report, reasons = history.in_force, list(self._reasons(history))
@@ -114,10 +116,9 @@ class _PromotionCheck:
         yield from (each.message for each in damage)
         if request.trust and report and not damage:
             try:
-                faults = seal_faults(self._records.bundles.read(upload_to_trust(report)), request.trust)
+                bundle_sealed_by(self._records.bundles.read(upload_to_trust(report)), request.trust)
             except DeliveryError as error:
-                faults = [str(error)]
-            yield from (" ".join(each.split()) for each in faults)
+                yield " ".join(str(error).split())
 
 
 def _updated_tags(records: VersionRecords, promotion: Promotion) -> list[str]:

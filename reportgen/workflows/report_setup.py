@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from reportgen.approval.record_types import Policy, champion_alias
+from reportgen.disclosure.prompts import without_prompts
 from reportgen.errors import ReportgenError, quoted
 from reportgen.evaluation.gate_judging import as_asked
 from reportgen.rendering.templating.own_templates import OwnTemplates
@@ -16,6 +17,7 @@ from reportgen.settings.keys import as_given
 from reportgen.settings.load import SettingsLike, load_settings, overridden
 from reportgen.settings.model import Settings
 from reportgen.sources.own_sections.drafts import read_drafts
+from reportgen.tracking.account.read_account import with_account
 from reportgen.tracking.records.model_records import ModelRecords
 from reportgen.tracking.records.session import session
 from reportgen.tracking.records.version_records import open_version
@@ -63,8 +65,8 @@ class ReportSetup:
         settings = self.settings.model_copy(update={"champion": None, "gates": left})
         return replace(self, settings=settings, waived_gates=waived)
 
-    def completed(self, report: Report) -> Report:
-        """Add to a fresh report what the evaluation could not know, such as the gates that were waived."""
+    def completed(self, report: Report, tracking_uri: str | None) -> Report:
+        """Add waived gates, branding and the model's account to a fresh report, and hash logged prompts."""
         waived = (
             as_asked(name, gate, self.settings, report.operating, report.metrics)
             for name, gate in self.waived_gates.items()
@@ -74,7 +76,8 @@ class ReportSetup:
             "champion_alias": self.champion_alias,
             "waived_gates": tuple(gate.model_copy(update=_WAIVED) for gate in waived),
         }
-        return self.with_branding(report.model_copy(update=known))
+        branded = self.with_branding(report.model_copy(update=known))
+        return without_prompts(with_account(branded, tracking_uri))
 
     def with_branding(self, report: Report) -> Report:
         """Return the report with the policy's logo and templates."""

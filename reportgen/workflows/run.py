@@ -4,14 +4,12 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
-from reportgen.disclosure.prompts import without_prompts
 from reportgen.errors import ReportgenError
 from reportgen.evaluation.assess import assess
 from reportgen.evaluation.self_reported import self_reported
 from reportgen.predictions import Claims, Inputs
 from reportgen.report.model import Report
 from reportgen.settings.functions import Functions
-from reportgen.tracking.account.read_account import with_account
 from reportgen.tracking.errors import OnlyClaimsError
 from reportgen.tracking.uris import is_mlflow_uri
 from reportgen.workflows.load_inputs import load, read_logo
@@ -34,10 +32,9 @@ def evaluate(
     with step("Reading the predictions"):
         read = read_inputs(setup, data, tracking_uri)
     if isinstance(read, Claims):
-        return with_account(setup.completed(self_reported(read)), tracking_uri)
+        return setup.completed(self_reported(read), tracking_uri)
     with step(f"Evaluating {len(read.test.label):,} rows"):
-        report = setup.completed(assess(with_functions(read, functions)))
-        return without_prompts(with_account(report, tracking_uri))
+        return setup.completed(assess(with_functions(read, functions)), tracking_uri)
 
 
 def read_inputs(setup: ReportSetup, data: object, tracking_uri: str | None) -> Inputs | Claims:

@@ -14,8 +14,9 @@ from reportgen.bundle.theme import mail_theme_of
 from reportgen.bundle.verification import Bundle
 from reportgen.errors import ReportgenError
 from reportgen.mail.chat import Channel, channels_from
+from reportgen.mail.from_folder import read_receipts, send_mail, write_draft
 from reportgen.mail.message import Mailing, Parties, parties
-from reportgen.mail.sending import Sent, read_receipts, send_mail, write_draft
+from reportgen.mail.sending import Sent
 from reportgen.tracking.provenance import judged_version_uri
 from reportgen.tracking.records.version_records import VersionRecords, open_version
 from reportgen.tracking.uris import is_mlflow_uri
@@ -157,7 +158,7 @@ def _from_version(
         mailer, remarks = _mailer(records, request)
         if not channels and (request.to or not mailer.has_approvers):
             mailer.people(request.to).check_recipients()
-        sent = mailer.trial(request.to, again=again) if request.to else mailer.ask(again=again)
+        sent = mailer.copy_to(request.to, again=again) if request.to else mailer.ask(again=again)
         if channels:
             sent += post_about_version(mailer, channels, again=again, from_folder=receipts)
         return sent, (*mailer.mailing.theme.remarks, *remarks)

@@ -13,7 +13,7 @@ from reportgen.approval.signer_answer import MAX_NOTE, one_line
 from reportgen.approval.version_history import VersionHistory
 from reportgen.errors import ReportgenError, listed, quoted
 from reportgen.mail.message import parties, plain_mail
-from reportgen.mail.sending import Mailer
+from reportgen.mail.sending import Outbox
 from reportgen.rendering import notices
 from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.report.figures import Part
@@ -108,6 +108,7 @@ def _set(name: str, settings: Settings, reason: str, tracking_uri: str | None) -
         emails += [each.reports[-1].summary.settings.email for each in reversed(histories.values())]
         remarks = [
             *_about_champion(name, settings),
+            *_about_columns(settings),
             *_about_figures(policy),
             *_notify_dropped_roles(name, policy, asked, dropped_roles, emails),
         ]
@@ -165,6 +166,18 @@ def _about_champion(name: str, settings: Settings) -> list[str]:
     return []
 
 
+def _about_columns(settings: Settings) -> list[str]:
+    """Warn of column names, as settings that were written for a file do not fit logged predictions."""
+    roles = ("label", "score", "predicted", "id")
+    # A logged column is named after its role, so that name fits.
+    if keys := [f"data.{role}" for role in roles if getattr(settings.data, role) not in (None, role)]:
+        return [
+            f"{', '.join(keys)}: every version's table must have the columns that are named here. If "
+            "training calls reportgen.log_predictions, which names its own, set the policy without them."
+        ]
+    return []
+
+
 def _about_figures(policy: Policy) -> list[str]:
     blocks = (block for section in policy.sections for block in section.blocks)
     if patterns := [block.pattern for block in blocks if isinstance(block, FiguresInRun)]:
@@ -180,7 +193,7 @@ def _notify_dropped_roles(
     """Mail the approvers whose roles the policy drops, and return remarks. A failure undoes nothing."""
     if not dropped_roles:
         return []
-    remarks, post = [f"No longer required: {listed(dropped_roles)}."], Mailer()
+    remarks, outbox = [f"No longer required: {listed(dropped_roles)}."], Outbox()
     roles_of: dict[str, list[str]] = {}
     for role, addresses in asked.approvers.items():
         for address in addresses if not policy.required.has(role) else ():
@@ -191,7 +204,7 @@ def _notify_dropped_roles(
         notice = notices.shed(language, name, roles, policy.by, policy.reason)
         try:
             people = parties(EmailSettings(), [address], sender)
-            sent = post.send(plain_mail(*notice, people), people.envelope_sender, people.recipients)
+            sent = outbox.send(plain_mail(*notice, people), people.envelope_sender, people.recipients)
             sent.check_none_refused()
         except ReportgenError as error:
             remarks.append(f"{address} could not be mailed, so please tell them. {error}")

@@ -9,9 +9,10 @@ from reportgen.approval.record_types import ReportSummary
 from reportgen.approval.sign_and_promote_rules import check_meets_policy
 from reportgen.approval.signed_bundle import finish_signing, lacks_signed_copy
 from reportgen.approval.version_history import VersionHistory
-from reportgen.bundle.folder import check_unsigned, copy_bundle, open_bundle, rebuild_bundle, write_bundle
+from reportgen.bundle.folder import check_unsigned, copy_bundle, open_bundle, write_bundle
 from reportgen.bundle.formats import Format
 from reportgen.bundle.manifest import DOCUMENTS, REPORT_JSON, SIGNOFFS
+from reportgen.bundle.rebuild import rebuild_bundle
 from reportgen.bundle.theme import kept_templates
 from reportgen.bundle.verification import Bundle
 from reportgen.errors import ReportgenError, quoted

@@ -28,7 +28,6 @@ from reportgen.predictions import Claims, Inputs
 from reportgen.rendering.renderer import Renderer
 from reportgen.rendering.version_index import IndexEntry, index_html
 from reportgen.settings.model import Settings
-from reportgen.tracking.account.read_account import with_account
 from reportgen.tracking.errors import UnreachableError
 from reportgen.tracking.predictions.find_in_run import how_to_score
 from reportgen.tracking.records.attach_bundle import attach_bundle
@@ -75,9 +74,9 @@ def sync(
     language, templates = asked.settings.report.language, asked.templates
     templates.language(language)
     with ExitStack() as stack:
-        press = PdfPool(stack)
+        pool = PdfPool(stack)
         starts = (
-            _caught(_begin, version_uri(name, number), asked, own, folder / number, store, press)
+            _caught(_begin, version_uri(name, number), asked, own, folder / number, store, pool)
             for number, own in versions.items()
         )
         started = _computed_ahead(starts, PDFS_AT_ONCE)
@@ -141,7 +140,7 @@ def _caught(work: Callable[..., _Result], *arguments: object) -> _Result | Repor
 
 
 def _begin(
-    uri: str, asked: ReportSetup, own: ReportSetup, parent: Path, store: _Store, press: PdfPool
+    uri: str, asked: ReportSetup, own: ReportSetup, parent: Path, store: _Store, pool: PdfPool
 ) -> Synced | _Printing:
     """Evaluate one version and start printing its report, unless it needs no new one."""
     with open_version(uri, *store) as records:
@@ -164,10 +163,10 @@ def _begin(
             outcome += (
                 "; no other version is champion, so there is no comparison, and any gate on one is waived"
             )
-    report = with_account(own.completed(report), store.uri)
+    report = own.completed(report, store.uri)
     if report.account and report.account.can_be_scored:
         outcome += f". {how_to_score(uri)} --attach"
-    return _Printing(press.write(report, parent / report.id), outcome)
+    return _Printing(pool.write(report, parent / report.id), outcome)
 
 
 def _finish(

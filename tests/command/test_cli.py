@@ -170,3 +170,28 @@ def test_the_printer_starts_before_the_numerical_libraries_load():
     )
     outcome = subprocess.run([sys.executable, "-c", program, *RUN[:-2]], capture_output=True, text=True)
     assert outcome.stderr.strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ("--label state --score new --positive late", {"score": "new", "positive": "late"}),
+        ("--label band --predicted guess --task multiclass", {"label": "band", "predicted": "guess"}),
+    ],
+)
+def test_the_flags_of_init_settle_what_the_columns_leave_open(flags, expected):
+    rows = (f"{'late' if n % 4 else 'paid'},0.{n + 10},0.{70 - n},{n % 25},{n % 24}" for n in range(50))
+    Path("p.csv").write_text("\n".join(["state,new,old,band,guess", *rows]))
+    refused = reportgen("init", "p.csv")
+    assert (refused.code, "init takes --label" in refused.said) == (2, True)
+    assert reportgen("init", "p.csv", *flags.split()).code == 0
+    assert reportgen("run", "-c", "reportgen.yaml", "--format", "json").code == 0
+    report = json.loads(Path("report/report.json").read_bytes())
+    assert report["settings"]["data"].items() >= expected.items()
+    assert report["data"]["task"] == ("multiclass" if "--task" in flags else "binary")
+
+
+def test_init_never_guesses_in_place_of_a_mistyped_flag():
+    Path("p.csv").write_text(PREDICTIONS)
+    outcome = reportgen("init", "p.csv", "--score", "typo")
+    assert (outcome.code, 'no column "typo"' in outcome.said) == (2, True)

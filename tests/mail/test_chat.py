@@ -17,7 +17,7 @@ from reportgen.language import Language
 from reportgen.rendering.chat_note import chat_note
 from reportgen.report.signoff import Decisions
 from reportgen.settings.load import load_settings
-from reportgen.workflows.serve import jobs
+from reportgen.workflows.serve import follow_up, new_version
 from reportgen.workflows.serve.service import Service
 from tests.command.running import contents, reportgen
 from tests.rendering.scenarios import BINARY, binary_table, report_of
@@ -163,20 +163,20 @@ def test_serve_posts_the_request_and_the_outcome_once_each(store, mailbox, chat,
     uri, service, log = store.logged(), service_for(store, notify=True), []
     chat.replies["two"] = 503
     with pytest.raises(DeliveryError, match="chat channel 2"):
-        jobs.report_on(service, store.name, "1", log)
+        new_version.report_on(service, store.name, "1", log)
     chat.replies.clear()
-    jobs.report_on(service, store.name, "1", log)
+    new_version.report_on(service, store.name, "1", log)
     assert (len(mailbox.mails), api.send(uri, notify=True)) == (4, [])
     by_link(uri, "Owner", OWNER)
-    jobs.follow_up(service, store.name, "1", log)
+    follow_up.follow_up(service, store.name, "1", log)
     by_link(uri, "Risk", RISK)
-    jobs.follow_up(service_for(store, notify=False), store.name, "1", log)
+    follow_up.follow_up(service_for(store, notify=False), store.name, "1", log)
     with monkeypatch.context() as later:
-        later.setattr(jobs, "_OUTCOME_IS_NEWS_FOR", timedelta(0))
-        jobs.follow_up(service, store.name, "1", log)
+        later.setattr(follow_up, "_OUTCOME_IS_NEWS_FOR", timedelta(0))
+        follow_up.follow_up(service, store.name, "1", log)
     assert chat.titles("one") == ["Criteria met"]
     for _ in range(2):
-        jobs.follow_up(service, store.name, "1", log)
+        follow_up.follow_up(service, store.name, "1", log)
     assert chat.titles("one") == chat.titles("two") == ["Criteria met", "Approved"]
     assert not any(each in str(chat.notes) for each in ("/review/", "link=", "example.com"))
     assert SECRET not in str(log) + str(store.records("mailed", 1))

@@ -14,7 +14,7 @@ from aiosmtpd.smtp import AuthResult
 
 from reportgen.errors import DeliveryError
 from reportgen.mail import smtp
-from reportgen.mail.sending import Mailer
+from reportgen.mail.sending import Outbox
 from tests.mail.mailbox import Mailbox
 from tests.tracking.servers import free_port
 
@@ -151,7 +151,7 @@ def test_a_token_file_is_read_for_each_mail_and_a_refused_login_is_not_repeated(
     for name, value in given.items():
         monkeypatch.setenv(f"REPORTGEN_SMTP_{name}", str(value))
     file.write_text("stale\n")
-    post = Mailer()
+    post = Outbox()
     controller.start()
     try:
         for _try in range(3):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from reportgen.rendering.renderer import Renderer
-from reportgen.server.pages import Form
+from reportgen.server.report_page import Form
 from tests.chromium import BELOW_THE_FOLD
 from tests.rendering.reading import with_settings
 from tests.rendering.scenarios import LONG_TEXT, report_of

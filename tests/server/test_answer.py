@@ -12,7 +12,7 @@ import requests
 
 import reportgen as api
 from reportgen.approval import clock
-from reportgen.approval.approvers import SECRET, Links
+from reportgen.approval.links import SECRET_VARIABLE, Links
 from reportgen.rendering.renderer import Renderer
 from tests.command.running import reportgen
 from tests.mail.mailbox import LINK_SECRET
@@ -114,12 +114,12 @@ def test_the_form_is_read_as_typed_and_two_decisions_count_as_none(store, mailbo
 
 
 def test_links_and_posts_that_must_record_nothing(store, mailbox):
-    uri, links = asked(store), Links({SECRET: LINK_SECRET})
+    uri, links = asked(store), Links({SECRET_VARIABLE: LINK_SECRET})
     good = mailbox.link(RISK)
     invitation = links.read(token := good.rpartition("/")[2])
     as_owner = links.token(replace(invitation, role="Owner"))
     refused = {
-        Links({SECRET: "another-secret-altogether"}).token(invitation): "is not valid",
+        Links({SECRET_VARIABLE: "another-secret-altogether"}).token(invitation): "is not valid",
         f"{as_owner.partition('.')[0]}.{token.partition('.')[2]}": "is not valid",
         token[:-1]: "is not valid",
         "": "is not valid",
@@ -244,8 +244,8 @@ def test_what_stops_the_start(store, mailbox, monkeypatch):
         ]:
             outcome = reportgen("serve", *arguments, *taken)
             assert (outcome.code, said in outcome.said) == (2, True)
-        monkeypatch.delenv(SECRET)
-        assert f"export {SECRET}=" in reportgen("serve", *taken).said
+        monkeypatch.delenv(SECRET_VARIABLE)
+        assert f"export {SECRET_VARIABLE}=" in reportgen("serve", *taken).said
 
 
 def test_a_rerun_without_risk_still_needs_risk_whose_old_link_can_still_reject(store, mailbox):

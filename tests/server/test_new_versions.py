@@ -14,7 +14,7 @@ import requests
 import reportgen as api
 from reportgen.bundle.folder import open_bundle
 from reportgen.server import background
-from reportgen.workflows.serve import jobs
+from reportgen.workflows.serve import new_version
 from tests.server.site import asked, serving, until
 from tests.tracking.registry import holdout
 from tests.tracking.stand_ins import refusal
@@ -194,7 +194,7 @@ def test_a_policy_alone_is_enough_but_no_local_file_that_it_names_is_read(store,
 
 
 def test_the_owner_hears_that_a_version_has_no_report_and_can_look_up_why(store, mailbox, done, monkeypatch):
-    monkeypatch.setattr(jobs, "_TELL_OWNER_BETWEEN", (timedelta(0), timedelta(days=1)))
+    monkeypatch.setattr(new_version, "_TELL_OWNER_BETWEEN", (timedelta(0), timedelta(days=1)))
     with serving(store, asking("https://reviews.example.com")) as site:
         store.register(store.run())
         event(site, store.name)

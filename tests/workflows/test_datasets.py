@@ -12,8 +12,8 @@ from sklearn import metrics
 
 import reportgen
 from reportgen import ReportgenError
-from reportgen.approval.attached_report import ReportSummary
 from reportgen.approval.policy_comparison import missed_keys
+from reportgen.approval.record_types import ReportSummary
 from reportgen.disclosure.excerpt import excerpt_of
 from reportgen.disclosure.small_groups import without_small_groups
 from reportgen.evaluation.assess import assess

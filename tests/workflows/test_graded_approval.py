@@ -1,5 +1,7 @@
 """A graded model goes through the policy, the signatures and the promotion as any other does."""
 
+from pathlib import Path
+
 import pytest
 
 from reportgen import api
@@ -65,3 +67,13 @@ def test_a_prompt_that_a_run_logged_is_in_no_report(folder_store):
         assert '"temperature":"0.2"' in text
     assert signed.account.changed_parameters == ("prompt",)
     assert "zebra" in api.evaluate(new, asked | {"report": {"params": ["prompt"]}}).model_dump_json()
+
+
+def test_a_prompt_that_a_run_logged_is_not_in_the_report_of_sync(folder_store):
+    run = folder_store.run({"grades.csv": answers(0)})
+    folder_store.client.log_param(run, "prompt", "Answer as a zebra")
+    folder_store.register(run)
+    Path("graded.yaml").write_text("data: {grades: [correct], id: id}")
+    assert reportgen("sync", folder_store.name, "-c", "graded.yaml", "-o", "versions").code == 0
+    (stored,) = {path.read_text() for path in Path("versions").rglob("report.json")}
+    assert ('"prompt"' in stored, "zebra" in stored) == (True, False)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import reportgen as api
-from reportgen.approval.approvers import SECRET, Links
+from reportgen.approval.links import SECRET_VARIABLE, Links
 from reportgen.approval.signer_answer import Answer
 from reportgen.workflows import signoff
 from tests.command.running import reportgen
@@ -44,7 +44,7 @@ def test_each_approver_gets_a_link_that_is_nowhere_else(store, uri, mailbox):
     stored = repr(store.state()) + outcome.said
     for address, role in [(OWNER, "Owner"), (RISK, "Risk"), (DEPUTY, "Risk")]:
         token = mailbox.link(address).removeprefix("http://127.0.0.1:8000/review/")
-        invitation = Links({SECRET: LINK_SECRET}).read(token)
+        invitation = Links({SECRET_VARIABLE: LINK_SECRET}).read(token)
         assert (invitation.address, invitation.role, invitation.report_id) == (
             address,
             role,
@@ -92,9 +92,9 @@ def test_nobody_is_mailed_if_the_links_cannot_be_made(store, uri, mailbox, monke
     assert "link.url" in reportgen("send", uri, "--templates", "own").said
     reported(other := store.logged(), formats="pdf", **asking(url=None))
     assert "approval.url: not set" in reportgen("send", other).said
-    monkeypatch.delenv(SECRET)
+    monkeypatch.delenv(SECRET_VARIABLE)
     outcome = reportgen("send", uri)
-    assert (outcome.code, f"export {SECRET}=" in outcome.said, mailbox.mails) == (2, True, [])
+    assert (outcome.code, f"export {SECRET_VARIABLE}=" in outcome.said, mailbox.mails) == (2, True, [])
 
 
 def test_a_report_that_went_to_approvers_replaces_older_ones(store, mailbox, monkeypatch):

@@ -341,3 +341,9 @@ def test_going_back_is_judged_by_what_was_approved_and_a_lapse_needs_a_reason(st
     assert (holder(store), store.records("promoted_done")[-1]["reason"]) == (1, "Version 2 is down")
     sign(second, "Legal", "reject")
     assert "It was rejected" in refusal(store, second, "--reason", "No reason lifts a rejection")
+
+
+def test_a_policy_that_names_columns_is_told_that_logged_predictions_have_their_own(store):
+    for data, is_told in [({"label": "is_fraud", "score": "p_fraud"}, True), ({"label": "label"}, False)]:
+        outcome = reportgen("policy", store.name, "-c", settings_file(data=data), "--reason", "Why")
+        assert (outcome.code, "every version's table must have" in outcome.said) == (0, is_told)

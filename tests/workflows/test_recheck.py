@@ -401,3 +401,12 @@ def test_new_cases_whose_rounded_scores_recur_are_new(decimals):
     then, now = (holdout(2, seed=seed, rows=4000).round({"p": decimals}) for seed in (0, 1))
     api.render(api.evaluate(then, team.settings(), label="y", score="p"), "signed", formats="json")
     assert "same-data" not in codes(api.recheck("signed", now[:400]))
+
+
+def test_flags_name_the_columns_of_the_new_data():
+    data, later = signed().settings.data, table("binary", seed=1)
+    expected = api.recheck("signed", later).candidate
+    later.rename(columns={data.label: "a", data.score: "b"}).assign(c=0.5).to_parquet("later.parquet")
+    flags = ("--label", "a", "--score", "b", "--format", "json")
+    assert reportgen("recheck", "signed", "later.parquet", *flags).code == 0
+    assert open_bundle(Path("recheck")).report.candidate == expected

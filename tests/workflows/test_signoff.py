@@ -1,5 +1,6 @@
 """Signing a version, with no folder."""
 
+import shlex
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -193,3 +194,10 @@ def test_what_is_no_version_or_has_no_report_is_told_so(store):
         ):
             assert (outcome.code, says in outcome.said) == (2, True)
     assert (list(Path().iterdir()), status(uri)["id"], status(uri)["signoff"]) == ([], None, "unsigned")
+
+
+def test_a_signer_is_told_how_to_download_the_signed_copy(store):
+    reported(uri := store.logged(), formats="pdf")
+    command = sign(uri, "Owner").said.partition("To download it: ")[2].splitlines()[0]
+    assert reportgen(*shlex.split(command)[1:]).code == 0
+    assert Path("signed/report-signed.pdf").is_file()

@@ -55,6 +55,13 @@ def test_recompute_notices_a_forged_verdict(failed_report, tmp_path):
     assert 'verdict: "pass" in the report, "fail" now' in outcome.said
 
 
+def test_recompute_shows_figures_that_differ_as_numbers(tmp_path):
+    (source := tmp_path / "p.csv").write_text("y,s\n1,0.9\n0,0.2\n0,0.3\n")
+    folder = api.render(api.evaluate(source, label="y", score="s"), tmp_path / "out", formats="json")
+    source.write_text("y,s\n1,0.9\n0,0.2\n1,0.3\n")
+    assert "positives.value: 1 in the report, 2 now" in reportgen("verify", folder, "--recompute").said
+
+
 def test_recompute_says_when_there_is_no_source(predictions, tmp_path):
     report = api.evaluate(pd.read_csv(predictions), {"data": {"source": "other.csv"}}, label="y", score="s")
     outcome = reportgen("verify", api.render(report, tmp_path, formats="json"), "--recompute")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from reportgen.findings.about_model import UNEQUAL_ERRORS
 from reportgen.rendering.cells import bar_cell, bare_cell, figure_cell, named_row, text_cell
 from reportgen.rendering.charts.axes import Axis
 from reportgen.rendering.charts.chart import Chart
@@ -55,8 +56,10 @@ def slices(words: Wording) -> Section | None:
         found = words.sentences(
             found, say("A very small group stands out; only metrics.csv has its figures.")
         )
+    # Two groups can differ clearly although neither differs from all the rest.
+    has_gap = any(each.code == UNEQUAL_ERRORS.code for each in report.findings)
     about_groups = words.sentences(
-        found if weak else words.task.no_weak_group(words),
+        found if weak or has_gap else words.task.no_weak_group(words),
         say("Bars are 95% intervals; the line is the figure for all cases."),
         left if len(shown) < len(every) else "",
     )

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
-from reportgen.approval.approvers import Invitation, answer_of, approvers, expiry, is_repeat
+from reportgen.approval.approvers import answer_of, approvers, is_repeat
 from reportgen.approval.attached_report import AttachedReport
+from reportgen.approval.links import Invitation, expiry
 from reportgen.approval.signer_answer import Answer, AnswerError
 from reportgen.approval.version_history import VersionHistory
 from reportgen.bundle.manifest import PDF, SIGNED_PDF

@@ -10,7 +10,7 @@ from reportgen.approval.approvers import has_left
 from reportgen.approval.attached_report import AttachedReport
 from reportgen.approval.record_types import DEFAULT_ALIAS, Policy, champion_alias
 from reportgen.approval.version_history import VersionHistory
-from reportgen.mail.sending import Mailer
+from reportgen.mail.sending import Outbox
 from reportgen.rendering.templating.own_templates import OwnTemplates
 from reportgen.report.signoff import Required
 from reportgen.settings.load import overridden
@@ -60,7 +60,7 @@ class Service:
     local_url: str | None = None
     """The address that the server listens on, if it can be reached only from this machine."""
     cache: Cache = field(default_factory=Cache)
-    post: Mailer = field(default_factory=Mailer)
+    outbox: Outbox = field(default_factory=Outbox)
     problems: dict[tuple[str, str], str] = field(default_factory=dict)
     """For each model and version whose report could not be made or sent, the reason."""
 
@@ -95,7 +95,7 @@ class Service:
         local_hosts = ("localhost", urlsplit(self.local_url or "").hostname)
         is_local = not named or urlsplit(named).hostname in local_hosts
         url = self.settings.approval.url or (self.local_url if is_local else None)
-        return Sender(url=url, email=self.settings.email, is_server=True, post=self.post)
+        return Sender(url=url, email=self.settings.email, is_server=True, outbox=self.outbox)
 
     def settings_for(self, model: str) -> Settings:
         """Return the server's settings for a model that has no policy.

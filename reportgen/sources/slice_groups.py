@@ -51,18 +51,37 @@ def read_explored(column: Column, date_format: str | None) -> Grouping:
 
     A few values are groups as they are; many numbers go into bins, and many dates into months.
     """
-    if _has_many_values(column):
-        with suppress(ReportgenError):
-            if "date" not in str(column.stored_type) and "timestamp" not in str(column.stored_type):
-                return _by_quantile(read_numbers(column).values)
-        with suppress(ReportgenError, TooManyValuesError):
-            return _by_period(column, "month", date_format)
+    may_have_order = _has_many_values(column) and not _holds_words(column, date_format)
+    if may_have_order and (grouping := _in_bins_or_months(column, date_format)):
+        return grouping
     try:
         return _by_category(column, [])
     except TooManyValuesError:
         raise ReportgenError(
             f"{column.title}: more than {MAX_GROUPS:,} different values. Leave it out of explore."
         ) from None
+
+
+def _in_bins_or_months(column: Column, date_format: str | None) -> Grouping | None:
+    with suppress(ReportgenError):
+        if "date" not in str(column.stored_type) and "timestamp" not in str(column.stored_type):
+            return _by_quantile(read_numbers(column).values)
+    with suppress(ReportgenError, TooManyValuesError):
+        return _by_period(column, "month", date_format)
+    return None
+
+
+def _holds_words(column: Column, date_format: str | None) -> bool:
+    """Tell whether a column is neither numbers nor dates, by trying each value once and not in every row."""
+    try:
+        found = read_categories(column)
+    except (ReportgenError, TooManyValuesError):
+        return False
+    one_of_each = np.zeros(len(found.values), np.intp)
+    one_of_each[found.index] = np.arange(column.rows)
+    kept = np.zeros(column.rows, np.bool_)
+    kept[one_of_each] = True
+    return _in_bins_or_months(column.where(kept), date_format) is None
 
 
 def _has_many_values(column: Column) -> bool:

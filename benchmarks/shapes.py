@@ -8,7 +8,9 @@ from pyarrow.parquet import write_table
 import reportgen
 from benchmarks import workload
 from benchmarks.timing import call
+from benchmarks.traces import evaluation_run
 from benchmarks.workload import ROLES
+from tests.tracking.servers import mlflow_server
 
 
 def joined(bench, rows):
@@ -101,4 +103,12 @@ def shapes(bench):
         "`sync`, 30 versions": many_versions(bench, size(30, 2)),
     }
     plain = {"Cost, against the plain report on 1,000,000 rows": bench.plain_report(1_000_000)}
-    bench.show_table("Input", plain, {name: [job] for name, job in jobs.items()})
+    (folder := bench.folder / "traces").mkdir()
+    prompts = {"short inputs": "", "inputs of 1,800 characters": "long prompt " * 150}
+    runs = {name: evaluation_run(folder, size(5_000, 20), prompt) for name, prompt in prompts.items()}
+    with mlflow_server(folder) as server:
+        for name, run in runs.items():
+            jobs[f"5,000 traces from a local server, {name}"] = bench.command(
+                "run", run, f"--tracking-uri={server}"
+            )
+        bench.show_table("Input", plain, {name: [job] for name, job in jobs.items()})

@@ -77,14 +77,10 @@ FACTS = (
     *("accuracy-misleading", "baseline-as-good", "no-saving", "projection-misses-gate"),
     # What the settings ask for.
     *("no-threshold", "threshold-rule-unmet", "threshold-tuned-on-test", "gate-on-total-cost"),
-    *("gate-on-total", "values-missing", "grades-missing", "judge-unchecked", "grades-inferred"),
-    *(
-        "champion-threshold-missing",
-        "champion-threshold-assumed",
-        "champion-tuned-on-test",
-        "cross-validated",
-    ),
+    *("gate-on-total", "judge-unchecked", "cross-validated"),
+    *("champion-threshold-missing", "champion-threshold-assumed", "champion-tuned-on-test"),
     # How the tables were read.
+    *("values-missing", "grades-missing", "champion-grades-missing", "grades-inferred", "yes-taken-for-pass"),
     *("rows-dropped", "rows-chosen", "tuning-rows-dropped", "zero-weight-rows", "labels-ignored"),
     *("labels-unused", "weights-unused", "counts-unused", "outputs-unused", "score-unused", "classes-merged"),
     *("label-inferred", "output-inferred", "decisions-inferred", "task-inferred", "champion-inferred"),

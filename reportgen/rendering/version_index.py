@@ -26,7 +26,7 @@ from reportgen.report.standing import ModelStanding, Standing
 from reportgen.resources import translatable as _
 
 _MOST_DRAWN = 60
-_HEAD = (_("Verdict"), _("Status"), _("Compared with"), _("Threshold"), _("Cases"))
+_HEAD = (_("Verdict"), _("Status"), _("Compared with"))
 
 
 @dataclass(frozen=True)
@@ -76,14 +76,17 @@ def index_html(
         key for key in wanted if any(value_of(each.figures, key) is not None for each in reported.values())
     ]
     marks = dict.fromkeys(reported, "") | _data_marks(measured)
+    has_thresholds = any(each.operating for each in reported.values())
+    head = [*map(speech.say, _HEAD), *[speech.say("Threshold")] * has_thresholds, speech.say("Cases")]
     view = {
         "name": short_name(model.name, 120),
         "date": speech.date(day),
         "live": what_is_live(model, speech),
         "standing": versions_table(model, speech, links),
-        "head": [*map(speech.say, _HEAD), *(speech.metric(latest.definition(key)) for key in keys if latest)],
+        "head": [*head, *(speech.metric(latest.definition(key)) for key in keys if latest)],
+        "has_thresholds": has_thresholds,
         "lines": [
-            _line(each, entries.get(each.version), reported.get(each.version), keys, marks)
+            _line(each, entries.get(each.version), reported.get(each.version), keys, marks, has_thresholds)
             for each in model.versions
         ],
         "mixed_data": any(marks.values()),
@@ -113,6 +116,7 @@ def _line(
     words: Wording | None,
     keys: list[str],
     marks: dict[str, str],
+    has_thresholds: bool,
 ) -> _Line:
     version = short_name(standing.version, 20)
     if entry is None or words is None:
@@ -123,7 +127,7 @@ def _line(
         Cell(summary(words).verdict, kind="text", status=report.verdict),
         stage_cell(standing.stage, words.language),
         text_cell(current_model(words) or say("Current model") if report.comparison else UNDEFINED),
-        Cell(words.figure("threshold", threshold)),
+        *[Cell(words.figure("threshold", threshold))] * has_thresholds,
         *(figure_cell(words, key, words.figures.get(key)) for key in ("rows", *keys)),
     ]
     return _Line(version, entry.signed_link or entry.link, marks[standing.version], cells)

@@ -46,3 +46,8 @@ def test_the_index_lists_versions_newest_first_and_marks_other_data():
 
 def test_an_index_with_no_report_is_still_a_page():
     assert "No report" in text_of(index_of("fraud", {"1": None}))
+
+
+def test_the_index_speaks_of_thresholds_only_if_a_version_has_one():
+    assert "Threshold Cases" in text_of(index_of("fraud", {"1": report_of("pass")}))
+    assert "threshold" not in text_of(index_of("prices", {"1": report_of("regression")})).casefold()

@@ -410,3 +410,10 @@ def test_flags_name_the_columns_of_the_new_data():
     flags = ("--label", "a", "--score", "b", "--format", "json")
     assert reportgen("recheck", "signed", "later.parquet", *flags).code == 0
     assert open_bundle(Path("recheck")).report.candidate == expected
+
+
+def test_new_data_without_a_score_is_told_only_of_flags_that_a_recheck_has():
+    later = table("binary", seed=1)
+    later[[signed().settings.data.label]].assign(a=0.5, b=0.25).to_parquet("later.parquet")
+    outcome = reportgen("recheck", "signed", "later.parquet")
+    assert (outcome.code, "--score" in outcome.said, "--model" in outcome.said) == (2, True, False)

@@ -101,7 +101,7 @@ def _with_columns(cases: Cases, roles: Roles, model: str, labels: Labels, classe
         partner = answers[0] if output.scale == "confidence" and len(answers) == 1 else None
         return roles.with_output(model, score=found_scores[0], predicted=partner)
     remedy = "--score or --predicted" if key == "data" else f"{key}.score or {key}.predicted"
-    if key == "data" and not predicted:
+    if key == "data" and not (predicted or roles.is_recheck):
         remedy += ", or have a model score the table with --model URI --predict"
     name = only_candidate(predicted, frame, "the model's score or predicted label", remedy)
     return roles.with_output(model, **{"predicted" if name in answers else "score": name})

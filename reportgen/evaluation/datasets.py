@@ -14,12 +14,13 @@ from reportgen.evaluation.streaks import allowing_for_streaks
 from reportgen.evaluation.task import Task
 from reportgen.evaluation.tuning_data import share_rows
 from reportgen.findings import about_data, about_datasets, about_model, about_time
+from reportgen.findings.about_grades import GRADES_MISSING
 from reportgen.predictions import CANDIDATE, CHAMPION, Inputs
 from reportgen.report.figures import Contrast, Estimate
 from reportgen.report.gates import Gate
-from reportgen.report.judgements import figures_at, fit_metric
+from reportgen.report.judgements import figures_at, fit_metric, lacks_grades
 from reportgen.report.model import FEWEST_CASES, Comparison, DatasetFigures, DatasetShift, Finding, Report
-from reportgen.report.recheck import Profile
+from reportgen.report.recheck import Profile, Shift
 from reportgen.settings.criteria import PSI, GateSettings
 from reportgen.settings.data_sections import TEST
 
@@ -47,15 +48,12 @@ class _Set:
     def profile(self) -> Profile:
         return self.report.profile or profile_of(self.outputs, self.inputs.test, self.inputs.settings)
 
-    def shift_from(self, reference: "_Set") -> DatasetShift:
+    def shifts_from(self, reference: "_Set") -> tuple[Sequence[Shift], Estimate]:
+        """Return the shift in each output that both sets have, and the largest PSI among them."""
         shifts = output_shifts(
             by_tenths(reference.profile), self.profile, self.outputs, self.inputs.test.sample.mass
         )
-        return DatasetShift(
-            psi=largest_psi(shifts, reference.profile, self.profile),
-            is_shifted=any(each.is_shifted for each in shifts),
-            main_output=shifts[0],
-        )
+        return shifts, largest_psi(shifts, reference.profile, self.profile)
 
 
 class Datasets:
@@ -69,10 +67,15 @@ class Datasets:
     def report_fields(self) -> dict[str, Any]:
         """Return the Report's `datasets`, and the `shifts` from the training set or else from the test."""
         reference = self._sets[next(iter(self._training), TEST)]
+        found = {name: one.shifts_from(reference) for name, one in self._sets.items() if one is not reference}
         return {
             "datasets": tuple(map(self._figures, sorted(self._inputs.datasets))),
             "shifts": {
-                name: one.shift_from(reference) for name, one in self._sets.items() if one is not reference
+                name: DatasetShift(
+                    psi=psi, is_shifted=any(one.is_shifted for one in each), main_output=each[0]
+                )
+                for name, (each, psi) in found.items()
+                if each
             },
         }
 
@@ -186,7 +189,10 @@ class Datasets:
 def _between_sets(gate: Gate, class_name: str | None, ours: _Set, theirs: _Set) -> Gate:
     """Judge a gate on how far one set's figure lies from another's. The sets share no cases to pair."""
     if gate.metric == PSI:
-        gate = gate.model_copy(update=outcome_of(gate, ours.shift_from(theirs).psi, Doubts())._asdict())
+        _, psi = ours.shifts_from(theirs)
+        gate = gate.model_copy(update=outcome_of(gate, psi, Doubts())._asdict())
+        if any(lacks_grades(each.report.candidate) for each in (ours, theirs)):
+            return withheld(gate, GRADES_MISSING.code)
         is_repeated = any(
             each.inputs.same_case is not None or each.checks.has_unweighed_repeats for each in (ours, theirs)
         )

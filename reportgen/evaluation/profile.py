@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen.findings.about_grades import GRADES_MISSING
 from reportgen.predictions import Predictions
 from reportgen.report.figures import Estimate
 from reportgen.report.recheck import Histogram, Marks, Profile, Shift
@@ -64,15 +65,14 @@ def _size(sample: Sample, rows: int) -> float:
 def output_shifts(
     then: Profile, now: Profile, outputs: Sequence[MonitoredOutput], mass: Floats | None
 ) -> tuple[Shift, ...]:
-    """Return how each output has shifted, with the cases of `now` sorted into the bins of `then`."""
-    values = {(each.name, bool(each.classes)): each.values for each in outputs}
+    """Return how each output that both have has shifted, with the cases of `now` in the bins of `then`."""
+    by_name = {each.name: each.values for each in outputs}
+    by_kind = {(each.name, bool(each.classes)): each.values for each in outputs}
     shifts = []
-    for old in then.outputs:
+    for old in (each for each in then.outputs if each.name in by_name):
         # A grade may be only 0 and 1 in one test, and have fractions too in the other.
-        key = (old.name, bool(old.classes))
-        shares = shares_in(
-            np.array(old.edges), values[key if key in values else (old.name, not key[1])], mass
-        )
+        values = by_kind.get((old.name, bool(old.classes)), by_name[old.name])
+        shares = shares_in(np.array(old.edges), values, mass)
         shift = shift_of(old.name, old.shares, shares.tolist(), then, now, len(then.outputs))
         shifts.append(shift.model_copy(update={"bins": old.classes} if old.classes else {"edges": old.edges}))
     return tuple(shifts)
@@ -102,4 +102,4 @@ def by_tenths(profile: Profile) -> Profile:
 def largest_psi(shifts: Sequence[Shift], then: Profile, now: Profile) -> Estimate:
     """Return the largest PSI of these outputs, with the largest of their lower and of their upper ends."""
     each = [psi_interval(np.array(one.then), then.size, np.array(one.now), now.size) for one in shifts]
-    return Estimate.of(*np.max(each, axis=0))
+    return Estimate.of(*np.max(each, axis=0)) if each else Estimate(note=GRADES_MISSING.code)

@@ -57,6 +57,11 @@ def figures_at(results: Results, threshold: str | None) -> Figures:
     return results.figures(threshold if threshold in results.at else None)
 
 
+def lacks_grades(results: Results) -> bool:
+    """Tell whether some answers have no grade, so that the spread of the grades is not known."""
+    return any(each.note == "grades-missing" for each in results.overall.values())
+
+
 def value_of(figures: Figures, key: str) -> float | None:
     return figures[key].value if key in figures else None
 

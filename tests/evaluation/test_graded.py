@@ -467,3 +467,31 @@ def test_an_estimate_passes_only_if_it_counts_the_missing_grades_against_the_gat
         metrics={"correct": {"champion": "old"}},
     )
     assert [gate.status for gate in report.gates] == ["pass", "inconclusive", "inconclusive"]
+
+
+def later_set(share_missing, seed=1):
+    later = answers(seed).drop(columns="id")
+    return later.assign(tone=later.tone.where(np.arange(len(later)) >= share_missing * len(later)))
+
+
+@pytest.mark.parametrize(
+    ("share_missing", "status"), [(0, "pass"), (0.5, "inconclusive"), (1, "inconclusive")]
+)
+def test_missing_grades_neither_count_as_a_shift_nor_show_that_there_is_none(share_missing, status):
+    def against(later):
+        return graded(
+            saved(answers().drop(columns="id"), "test"),
+            {"metric": "psi", "dataset": "later", "at_most": 0.1},
+            data={"grades": ["tone"]},
+            datasets={"later": {"source": saved(later, "later")}},
+            report={"signers": list(team.ROLES)},
+        )
+
+    report = against(later_set(share_missing))
+    team.approve(folder := reportgen.render(against(later_set(0)), "signed", formats="json"))
+    rechecked = reportgen.recheck(folder, later_set(share_missing, seed=2))
+    for each in (report, rechecked):
+        (gate,) = each.gates
+        assert (gate.status, gate.estimate.value is None) == (status, share_missing == 1)
+        assert "have shifted" not in text_of(Renderer(each).html())
+    assert "scores-shifted" not in codes(rechecked)

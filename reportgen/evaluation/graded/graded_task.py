@@ -127,14 +127,10 @@ class GradedTask(Task[GradedRows]):
         return [Errors(np.nan_to_num(each), ~np.isnan(each)) for each in amounts]
 
     def monitored_outputs(self, model: GradedRows) -> Sequence[MonitoredOutput]:
-        # A grade that no answer has still needs a histogram, to set against an earlier test's.
         return [
-            MonitoredOutput(
-                metric.grade,
-                np.zeros_like(grades) if np.isnan(grades).all() else grades,
-                ("no", "yes") if metric.grade in self._marks else (),
-            )
+            MonitoredOutput(metric.grade, grades, ("no", "yes") if metric.grade in self._marks else ())
             for metric, grades in self._filled(model)
+            if not np.isnan(grades).all()
         ]
 
     def against_pass(self, gate: Gate, results: Results, models: list[GradedRows]) -> str | None:

@@ -7,10 +7,10 @@ from reportgen.earlier_releases.reports import recovered_profile
 from reportgen.evaluation.gate_judging import worst_of
 from reportgen.evaluation.recheck.missing_labels import UNEVEN, follows_output
 from reportgen.evaluation.safeguards import withheld
-from reportgen.findings import about_data
+from reportgen.findings import about_data, about_grades
 from reportgen.report.figures import Contrast, Estimate, Results
 from reportgen.report.gates import Gate
-from reportgen.report.judgements import figures_at
+from reportgen.report.judgements import figures_at, lacks_grades
 from reportgen.report.model import FEWEST_CASES, Report
 from reportgen.report.recheck import Cases, Labels, Profile, Reference, Signed
 from reportgen.report.signoff import SignOff, SignOffState, conditions, review_date
@@ -140,6 +140,8 @@ def _doubt(gate: Gate, signed: Signed, report: Report) -> str | None:
     # A signed pass shows that the rows which that set lost had been scored, and lacked some other value.
     if gate.against in signed.incomplete_sets and gate.status != "pass":
         return "unscored-rows"
+    if gate.metric == PSI and any(map(lacks_grades, (report.candidate, _reference(gate, signed).results))):
+        return about_grades.GRADES_MISSING.code
     return next((_DOUBTS[each.code] for each in report.findings if each.code in _DOUBTS), None)
 
 

@@ -313,13 +313,15 @@ def _recheck_of(words: Wording) -> Recheck:
     return words.report.recheck
 
 
-def shifts(words: Wording) -> Section:
+def shifts(words: Wording) -> Section | None:
     say, recheck = words.say, _recheck_of(words)
     outputs = sorted(recheck.outputs, key=lambda each: (not each.is_shifted, -each.psi))
-    has_moved, mixed = outputs[0].is_shifted, [each for each in recheck.groups if each.is_shifted]
+    if not (outputs or recheck.groups):
+        return None
+    mixed = [each for each in recheck.groups if each.is_shifted]
     are_grades = bool(words.report.grades)
     lead = words.sentences(
-        say(_SHIFTS[are_grades, has_moved]),
+        say(_SHIFTS[are_grades, outputs[0].is_shifted]) if outputs else "",
         say("The mix of cases has shifted.") if mixed else "",
         ""
         if are_grades
@@ -327,7 +329,7 @@ def shifts(words: Wording) -> Section:
     )
     named = [(_output_name(each, words), each) for each in outputs[:_MOST_ROWS]]
     named += [(say("Mix of “{name}”", name=short_name(each.name, 28)), each) for each in recheck.groups]
-    drawn = next((each for each in outputs if each.edges and _is_worth_drawing(each, words)), None)
+    drawn = next((each for each in outputs if each.edges and (each.is_shifted or not are_grades)), None)
     moved = [
         (name, each) for name, each in named if each.bins and (each.is_shifted or not (drawn or are_grades))
     ][:3]
@@ -413,15 +415,6 @@ def _kind_of_case(coverage: Coverage, words: Wording) -> str:
     return (
         words.say("Flagged by the model") if coverage.part == "flagged" else words.say("Cleared by the model")
     )
-
-
-def _is_worth_drawing(shift: Shift, words: Wording) -> bool:
-    """Tell whether to draw an output. A grade must have shifted, and have a result both then and now."""
-    if not words.report.grades:
-        return True
-    key = next(each.judged_key or each.key for each in words.report.grades if each.key == shift.name)
-    then = _recheck_of(words).signed.results.overall[key].value
-    return shift.is_shifted and None not in (then, words.value(key))
 
 
 def _output_name(shift: Shift, words: Wording) -> str:

@@ -39,7 +39,7 @@ bench: $(VENV)/.has-bench $(VENV)/evidently/.ready
 	@.ci/system-packages pango || true
 	$(VENV)/bin/python -m benchmarks.speed --evidently $(VENV)/evidently/bin/python
 
-# Simulate how often gates pass falsely and intervals hold. It takes about a quarter of an hour on two cores.
+# Simulate how often gates pass falsely and intervals hold. It takes about 25 minutes on two cores.
 coverage: $(VENV)/.has-bench
 	$(VENV)/bin/python -m benchmarks.coverage
 

@@ -7,6 +7,7 @@ import mlflow
 import numpy as np
 import pandas as pd
 import pytest
+from mlflow.entities import Metric
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -72,6 +73,17 @@ def test_xgboost_s_first_validation_set_is_known_for_the_training_rows(folder_st
     assert f"Validation data: logloss was best at step {model.best_iteration} " in text
     assert ("XGBClassifier (XGBoost)" in text, "The trees use" in text) == (True, True)
     assert report.account.pictures == ()
+
+
+@pytest.mark.parametrize("kind", ["folder_store", "store"])
+def test_the_repeat_of_the_best_step_is_left_out_even_if_logged_in_the_same_millisecond(kind, request):
+    registry, losses = request.getfixturevalue(kind), [0.5, 0.4, 0.2, 0.3, 0.35]
+    run = registry.client.get_run(registry.run())
+    steps = [Metric("valid-logloss", loss, 1000 + step, step) for step, loss in enumerate(losses)]
+    repeat = Metric("valid-logloss", 0.2, 1004, 5, dataset_name="dataset", dataset_digest="af14dd31")
+    registry.client.log_batch(run.info.run_id, [*steps, repeat, Metric("stopped_iteration", 4, 1004, 0)])
+    (curve,) = report_on(run).account.curves
+    assert [list(one.values) for one in curve.series] == [losses]
 
 
 def test_lightgbm_s_gain_is_charted_under_the_names_in_the_signature(folder_store):

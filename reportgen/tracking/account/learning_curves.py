@@ -81,9 +81,16 @@ def _role(name: MetricName, group: Sequence[MetricName], datasets: Sequence[Logg
 
 
 def _without_last_logged(history: Sequence["Metric"]) -> list["Metric"]:
-    """Go by the time and not the step, as a file store reads the step of autolog's repeat back as 0."""
-    last = max(((each.timestamp, each.step) for each in history), default=None)
-    return [each for each in history if (each.timestamp, each.step) != last]
+    """Leave out autolog's repeat of the best step, which can share its millisecond with the last real step.
+
+    The repeat names a data set, and a file store reads the step of such a value back as 0.
+    """
+
+    def order(metric: "Metric") -> tuple[int, bool, int]:
+        return metric.timestamp, bool(metric.dataset_name), metric.step
+
+    last = max(map(order, history), default=None)
+    return [each for each in history if order(each) != last]
 
 
 def _points(history: Sequence["Metric"]) -> list[tuple[int, float | None]]:

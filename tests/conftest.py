@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -5,6 +6,8 @@ from hypothesis import HealthCheck, Phase, settings
 
 pytest_plugins = ["tests.bundles", "tests.chromium", "tests.mail.mailbox", "tests.tracking.stores"]
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+# The workers already keep every core busy, so numpy's idle threads would only compete with them.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 settings.register_profile(
     "seeded",
@@ -17,6 +20,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Keep the garbage collector from searching the imported libraries again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)

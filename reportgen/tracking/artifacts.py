@@ -91,12 +91,11 @@ class Artifacts:
         """Return a file's content, unless the size that its listing gave is too large or unknown."""
         if size is None or size > most_bytes:
             raise ReportgenError(f"{path} may have more than {most_bytes:,} bytes.")
-        return self._read(path)
+        return self._read([path])[0]
 
     def read(self, folder: str, stored_names: Sequence[str]) -> list[bytes]:
-        """Return the content of several files. Fetching them in parallel hides the server's latency."""
-        with ThreadPoolExecutor(_READ_AT_ONCE) as pool:
-            return list(pool.map(self._read, (f"{folder}/{name}" for name in stored_names)))
+        """Return the content of several files."""
+        return self._read([f"{folder}/{name}" for name in stored_names])
 
     def write(self, folder: str, name: str, content: bytes, replacing: str | None = None) -> None:
         """Store bytes as a file. To replace a file that exists, pass its stored name as `replacing`.
@@ -122,10 +121,13 @@ class Artifacts:
         """Store bytes as a file, in place of any file of the same name in the folder."""
         self.write(folder, name, content, self.files_in(folder).get(name))
 
-    def _read(self, path: str) -> bytes:
-        with TemporaryDirectory(prefix="reportgen-") as scratch, self._explained():
-            download_file(self._repository, path, file := Path(scratch) / PurePosixPath(path).name)
-            return file.read_bytes()
+    def _read(self, paths: Sequence[str]) -> list[bytes]:
+        """Fetch the files in parallel, which hides the server's latency."""
+        with TemporaryDirectory(prefix="reportgen-") as scratch, ThreadPoolExecutor(_READ_AT_ONCE) as pool:
+            files = [Path(scratch, str(position)) for position in range(len(paths))]
+            with self._explained():
+                list(pool.map(partial(download_file, self._repository), paths, files))
+                return [file.read_bytes() for file in files]
 
     def _stored(self, folder: str) -> dict[str, bool]:
         return {name: entry.is_dir for name, entry in self._entries(folder).items()}

@@ -13,7 +13,7 @@ from urllib.parse import urlparse
 from urllib.request import url2pathname
 
 from reportgen.tracking.errors import NoStoreError, StoreError, faults_explained
-from reportgen.tracking.mlflow_internals import client_with_registry_check, first_response, migrations_folder
+from reportgen.tracking.mlflow_internals import client_with_registry_check, first_response, schema_revisions
 from reportgen.tracking.redaction import redacted
 
 if TYPE_CHECKING:
@@ -205,12 +205,11 @@ def _check_revision(address: str, found: str | None) -> None:
     MLflow migrates an older database on opening it, and the release that made it then cannot use it any more.
     """
     import mlflow
-    from alembic.script import ScriptDirectory
 
-    migrations = ScriptDirectory(migrations_folder())
-    if found == (needed := migrations.get_current_head()):
+    needed, *earlier = schema_revisions()
+    if found == needed:
         return
-    is_older = found is None or found in {script.revision for script in migrations.walk_revisions()}
+    is_older = found is None or found in earlier
     remedy = "Install the MLflow release that made it, or name an MLflow server that runs on it."
     if is_older:
         remedy += " Or back it up and run mlflow db upgrade on it, after which older releases cannot open it."

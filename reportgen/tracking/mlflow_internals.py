@@ -5,6 +5,7 @@ Check this file when the upper bound on MLflow's version is raised.
 
 import json
 from collections.abc import Callable
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -106,9 +107,13 @@ def first_response(address: str) -> "Response":
     return response
 
 
-def migrations_folder() -> str:
-    """Return the folder of MLflow's database migrations.
+@cache
+def schema_revisions() -> tuple[str, ...]:
+    """Return the database schemas that the installed MLflow knows, from the one that it needs backwards.
 
     MLflow has no public way to ask which schema it needs, short of opening a database and migrating it.
     """
-    return str(files("mlflow") / "store" / "db_migrations")
+    from alembic.script import ScriptDirectory
+
+    migrations = ScriptDirectory(str(files("mlflow") / "store" / "db_migrations"))
+    return tuple(script.revision for script in migrations.walk_revisions())
